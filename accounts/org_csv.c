@@ -1,0 +1,154 @@
+#include "accounts/org_file.h"
+
+#include "accounts/account_list.h"
+#include "support/csv_table.h"
+#include "support/list.h"
+#include "support/text.h"
+
+#include <string.h>
+
+#define ROOT_ID "r-root"
+#define TAG_PREFIX "tag:"
+
+typedef enum {
+    COLUMN_NAME,
+    COLUMN_OU,
+    COLUMN_STATUS,
+    COLUMN_DELEGATED_ADMIN,
+    COLUMN_COUNT,
+} Column;
+
+static const char *const TITLES[] = {"name", "ou", "status", "delegated_admin"};
+
+typedef struct {
+    Org *org;
+    const CsvTable *table;
+    guint positions[COLUMN_COUNT]; /* G_MAXUINT for a column that the file lacks */
+    GHashTable *spellings;         /* OU path in folded case -> as first spelled */
+} Sheet;
+
+#define fail_on(sheet, row, error, format, ...)                                                    \
+    fail(error, ERR_INVALID, "%s:%d: " format, (sheet)->org->source, (row)->line, __VA_ARGS__)
+
+static const char *tag_key(const char *cell)
+{
+    if (g_ascii_strncasecmp(cell, TAG_PREFIX, strlen(TAG_PREFIX)) != 0)
+        return NULL;
+    const char *key = cell + strlen(TAG_PREFIX);
+    key += strspn(key, " ");
+    return *key ? key : NULL;
+}
+
+static bool read_header(Sheet *sheet, GError **error)
+{
+    const CsvRow *header = sheet->table->header;
+    for (Column column = 0; column < COLUMN_COUNT; column++)
+        sheet->positions[column] = G_MAXUINT;
+    FOR_EACH (const char, cell, header->cells) {
+        if (cell_index == sheet->table->key_column || !*cell || tag_key(cell))
+            continue;
+        g_autofree char *title = csv_title(cell);
+        Column column = 0;
+        while (column < COLUMN_COUNT && !g_str_equal(title, TITLES[column]))
+            column++;
+        /* Ignoring a mistyped "status" would deploy to suspended accounts. */
+        if (column == COLUMN_COUNT || sheet->positions[column] != G_MAXUINT)
+            return fail_on(sheet, header, error,
+                           "unknown or repeated column '%s'; the columns are id, name, ou, status, "
+                           "delegated_admin and tag:KEY",
+                           cell);
+        sheet->positions[column] = cell_index;
+    }
+    return true;
+}
+
+/* Adds the OUs along a row's path and returns the last one's id. An id derives from the path, so
+   that it does not change when rows move. */
+static char *add_units(Sheet *sheet, const CsvRow *row, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(csv_cell(row, sheet->positions[COLUMN_OU]), "/", -1);
+    g_autoptr(GString) path = g_string_new(NULL);
+    g_autofree char *parent_id = g_strdup(ROOT_ID);
+    for (char **segment = names; *segment; segment++) {
+        g_autofree char *name = g_utf8_normalize(g_strstrip(*segment), -1, G_NORMALIZE_NFC);
+        if (!*name)
+            continue;
+        g_string_append_printf(path, "/%s", name);
+        g_autofree char *folded = g_utf8_casefold(path->str, -1);
+        g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, folded, -1);
+        g_autofree char *id = g_strdup_printf("ou-%.12s", digest);
+        const char *spelling = g_hash_table_lookup(sheet->spellings, folded);
+        if (spelling && !g_str_equal(spelling, path->str)) {
+            (void)fail_on(sheet, row, error,
+                          "the OU '%s' is spelled '%s' on an earlier line; use one spelling",
+                          path->str, spelling);
+            return NULL;
+        }
+        if (!spelling && !org_add_unit(sheet->org, id, name, parent_id, row->line, error))
+            return NULL;
+        g_hash_table_replace(sheet->spellings, g_steal_pointer(&folded), g_strdup(path->str));
+        string_replace(&parent_id, id);
+    }
+    return g_steal_pointer(&parent_id);
+}
+
+static bool add_row(Sheet *sheet, const CsvRow *row, GError **error)
+{
+    const CsvRow *header = sheet->table->header;
+    g_autofree char *parent_id = add_units(sheet, row, error);
+    if (!parent_id)
+        return false;
+    Account *account =
+        org_add_account(sheet->org, csv_cell(row, sheet->table->key_column),
+                        csv_cell(row, sheet->positions[COLUMN_NAME]), parent_id,
+                        csv_cell(row, sheet->positions[COLUMN_STATUS]), row->line, error);
+    if (!account)
+        return false;
+    const char *delegated = csv_cell(row, sheet->positions[COLUMN_DELEGATED_ADMIN]);
+    if (*delegated && !text_parse_bool(delegated, &account->delegated_admin))
+        return fail_on(sheet, row, error, "delegated_admin must be yes, no or empty, not '%s'",
+                       delegated);
+    FOR_EACH (const char, cell, row->cells) {
+        const char *title = csv_cell(header, cell_index);
+        if (*cell && !*title)
+            return fail_on(sheet, row, error,
+                           "'%s' is in column %u, which has no title; remove the column, or quote "
+                           "a cell that holds the separator",
+                           cell, cell_index + 1);
+        if (*cell && tag_key(title) &&
+            !org_add_tag(sheet->org, account, tag_key(title), cell, error))
+            return false;
+    }
+    /* A title or total line has one cell, and would otherwise become an account in the root. */
+    return row->cells->len > sheet->positions[COLUMN_OU] ||
+           sheet->positions[COLUMN_OU] == G_MAXUINT ||
+           fail_on(sheet, row, error,
+                   "the row for '%s' ends before its ou column; write / for the root", account->id);
+}
+
+Org *org_from_csv(const char *text, const char *source, const char *management_id, GError **error)
+{
+    g_autoptr(CsvTable) table = csv_table_parse(text, source, ACCOUNT_ID_TITLES, error);
+    if (!table)
+        return NULL;
+    if (!table->header)
+        return fail_null(error, ERR_INVALID,
+                         "%s:1: no row has an 'id' column; start with a header such as id,name,ou",
+                         source);
+    if (!management_id)
+        return fail_null(error, ERR_INVALID,
+                         "%s: a CSV file does not name the management account; give "
+                         "--management-account to init, or set directory.management_account",
+                         source);
+    g_autoptr(Org) org = org_new(source, ROOT_ID);
+    org->management_id = g_strdup(management_id);
+    g_autoptr(GHashTable) spellings =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Sheet sheet = {.org = org, .table = table, .spellings = spellings};
+    if (!read_header(&sheet, error))
+        return NULL;
+    FOR_EACH (const CsvRow, row, table->rows)
+        if (!add_row(&sheet, row, error))
+            return NULL;
+    return org_link(org, error) ? g_steal_pointer(&org) : NULL;
+}

@@ -1,0 +1,36 @@
+/* A small file tree in memory. Reference-counted; share it between threads once it is built. */
+#pragma once
+
+#include "support/error.h"
+#include "support/json.h"
+
+typedef struct {
+    char *path; /* relative, with no empty, "." or ".." segment */
+    GBytes *content;
+    bool executable;
+} BundleFile;
+
+void bundle_file_free(BundleFile *file);
+
+typedef struct Bundle Bundle;
+
+Bundle *bundle_new(void);
+Bundle *bundle_ref(Bundle *bundle);
+void bundle_unref(Bundle *bundle);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_unref)
+
+/* Refuses a path that could leave the tree or collides with another, and a bundle past the
+   template limits. */
+bool bundle_add(Bundle *bundle, const char *path, GBytes *content, bool executable, GError **error);
+
+const BundleFile *bundle_find(const Bundle *bundle, const char *path);
+/* The files in path order. The array is the caller's; its items are borrowed. */
+GPtrArray *bundle_files(const Bundle *bundle);
+/* Identifies paths, contents and modes. Borrowed; no file may be added afterwards. */
+const char *bundle_digest(Bundle *bundle);
+
+bool bundle_write(const Bundle *bundle, const char *directory, GError **error);
+
+/* The form in requests: [{"path", "content_base64", "executable"}]. */
+json_t *bundle_to_json(const Bundle *bundle);
+Bundle *bundle_from_json(const json_t *files, GError **error);

@@ -1,0 +1,47 @@
+/* Conveniences for jansson. Getters accept NULL and treat a null field as absent. */
+#pragma once
+
+#include "support/error.h"
+
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Iterates over a JSON array, declaring `json_t *item`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): item is a name, not an expression */
+#define JSON_EACH(item, array)                                                                     \
+    for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                   \
+        for (json_t *item = NULL; (item = json_array_get(array, item##_index)); item##_index++)
+
+/* Iterates over a JSON object, declaring `const char *key` and `json_t *value`. */
+#define JSON_EACH_FIELD(key, value, object)                                                        \
+    for (const char *key = ""; key; key = NULL)                                                    \
+        for (json_t *value = NULL, *value##_once = json_true(); value##_once; value##_once = NULL) \
+            json_object_foreach ((json_t *)(object), key, value)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Borrowed results. */
+json_t *json_field(const json_t *object, const char *key);
+const char *json_text(const json_t *object, const char *key);
+const char *json_text_or(const json_t *object, const char *key, const char *fallback);
+gint64 json_int(const json_t *object, const char *key);
+bool json_flag(const json_t *object, const char *key);
+
+/* Sets a text field, mending invalid UTF-8. NULL sets nothing. */
+void json_put_text(json_t *object, const char *key, const char *text);
+void json_put_int(json_t *object, const char *key, gint64 value);
+
+json_t *json_from_strings(const GPtrArray *strings);
+GPtrArray *json_to_strings(const json_t *array);
+/* Adds every string found in `value`, at any depth, to `strings`. */
+void json_collect_strings(const json_t *value, GPtrArray *strings);
+
+/* {text at `key`: [object, ...]}, in order of first appearance. */
+json_t *json_group_by(const json_t *objects, const char *key);
+
+/* Encodes any value, with fractions as short as they were typed. Free with g_free. */
+char *json_encode(const json_t *value, size_t flags);
+/* `text` as a JSON string, quotes included. */
+char *json_quote(const char *text);
+/* Decodes a user's JSON text. The error has `name` and the line, but none of the text. */
+json_t *json_decode(const char *text, size_t flags, const char *name, GError **error);

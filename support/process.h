@@ -1,0 +1,35 @@
+/* Child processes. They get argv and an explicit environment, never a shell. */
+#pragma once
+
+#include "support/error.h"
+
+#include <sys/types.h>
+
+/* Where a child finds the descriptor that it was handed. */
+enum {
+    PROCESS_PASSED_FD = 3
+};
+
+typedef struct {
+    const char *program; /* a path */
+    const char *const *argv;
+    char **env;
+    const char *directory;
+} Command;
+
+/* Starts `command` in a session of its own, so that a terminal's Ctrl-C does not reach it.
+   Its stdout and stderr go to `output_fd`; `passed_fd` may be -1. Returns -1 on failure. */
+pid_t process_spawn(const Command *command, int output_fd, int passed_fd, GError **error);
+
+/* Runs `command` to its end and returns its output, with its wait status in *status. Kills it
+   and fails when `timeout_seconds` pass, the output gets too long or `cancel_fd` is readable. */
+char *process_run(const Command *command, int timeout_seconds, int cancel_fd, int *status,
+                  GError **error);
+
+/* Whether `fd` can be read or is closed at its other end. False for -1. */
+bool process_cancelled(int cancel_fd);
+
+/* Kills and reaps all children of this process. In a subreaper that is every descendant. */
+void process_kill_children(void);
+/* Kills every process whose environment holds `entry` (NAME=VALUE), and waits until none does. */
+void process_kill_marked(const char *entry);

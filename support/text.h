@@ -1,0 +1,34 @@
+/* Text as people type and read it. Returned strings belong to the caller. */
+#pragma once
+
+#include "support/error.h"
+
+#define TEXT_MASK "<sensitive>"
+
+/* UTF-8 bytes as text, less any BOM and with LF line ends. `name` is for the error. */
+char *text_decode(GBytes *bytes, const char *name, GError **error);
+char *text_read_file(const char *path, size_t limit, GError **error);
+
+/* Safe for a terminal: control and direction characters are escaped; newlines stay. */
+char *text_printable(const char *text);
+/* Terminal columns that one line takes. */
+int text_width(const char *text);
+/* Shortens `text` in place to at most `limit` bytes, marking the cut. */
+void text_truncate(char *text, size_t limit);
+
+/* " Did you mean 'x'?" for the candidate nearest to `word`, or "" when none is near. */
+char *text_suggest(const char *word, const GPtrArray *candidates);
+
+/* Replaces each secret with TEXT_MASK. Secrets under four bytes would mask ordinary words and
+   are left alone. */
+char *text_redact(const char *text, const GPtrArray *secrets);
+
+/* Reads "90", "90s", "15m", "6h" or "2d" as seconds. */
+bool text_parse_duration(const char *text, int *seconds, GError **error);
+/* "45s", "3m05s" or "2h10m". */
+char *text_duration(gint64 seconds);
+/* Reads true/false, yes/no, on/off or 1/0 in any letter case. */
+bool text_parse_bool(const char *text, bool *value);
+
+/* "s" unless `count` is 1. */
+const char *text_plural(gint64 count);

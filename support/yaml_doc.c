@@ -1,0 +1,258 @@
+#include "support/yaml_doc.h"
+
+#include "support/bounds.h"
+#include "support/list.h"
+#include "support/text.h"
+
+#include <string.h>
+#include <yaml.h>
+
+struct YamlDoc {
+    GPtrArray *nodes;
+    GStringChunk *strings;
+    const char *file;
+    YamlNode *root;
+};
+
+typedef struct {
+    YamlDoc *doc;
+    GHashTable *anchors; /* an alias shares its anchor's node, so it never expands */
+    YamlNode *open[MAX_NESTING];
+    const char *open_anchors[MAX_NESTING];
+    int depth;
+    size_t merged; /* nodes copied by << keys, which count toward MAX_YAML_NODES */
+} Builder;
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
+
+bool yaml_fail(const YamlNode *node, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return fail(error, ERR_INVALID, "%s:%d: %s", node->file, node->line, message);
+}
+
+static void node_free(YamlNode *node)
+{
+    if (node->items)
+        g_ptr_array_unref(node->items);
+    g_free(node);
+}
+
+static YamlNode *node_new(YamlDoc *doc, YamlKind kind, int line)
+{
+    YamlNode *node = g_new(YamlNode, 1);
+    *node = (YamlNode){.kind = kind, .line = line, .file = doc->file};
+    if (kind == YAML_LIST || kind == YAML_MAP)
+        node->items = g_ptr_array_new();
+    g_ptr_array_add(doc->nodes, node);
+    return node;
+}
+
+static const char *keep(Builder *builder, const yaml_char_t *text)
+{
+    return text ? g_string_chunk_insert(builder->doc->strings, (const char *)text) : NULL;
+}
+
+static bool attach(Builder *builder, YamlNode *node, const char *anchor, GError **error)
+{
+    if (builder->doc->nodes->len + builder->merged > MAX_YAML_NODES)
+        return yaml_fail(node, error, "more than the limit of %d values", MAX_YAML_NODES);
+    if (anchor)
+        g_hash_table_insert(builder->anchors, (char *)anchor, node);
+    if (builder->depth == 0) {
+        if (builder->doc->root->kind == YAML_NULL)
+            builder->doc->root = node;
+        else if (node->kind != YAML_NULL)
+            return yaml_fail(node, error, "a second YAML document starts here; keep only one");
+        return true;
+    }
+    YamlNode *parent = builder->open[builder->depth - 1];
+    if (parent->kind == YAML_MAP && parent->items->len % 2 == 0 && node->kind != YAML_TEXT)
+        return yaml_fail(node, error, "a key must be text");
+    g_ptr_array_add(parent->items, node);
+    return true;
+}
+
+/* Replaces a `<<: *anchor` entry with those of the anchor's entries that the map lacks. */
+static void merge_keys(Builder *builder, YamlNode *map)
+{
+    for (guint i = 0; i < map->items->len; i += 2) {
+        const YamlNode *key = map->items->pdata[i];
+        const YamlNode *source = map->items->pdata[i + 1];
+        if (!g_str_equal(key->text, "<<") || source->kind != YAML_MAP)
+            continue;
+        g_ptr_array_remove_range(map->items, i, 2);
+        g_autoptr(GHashTable) present = index_new();
+        for (guint j = 0; j < map->items->len; j += 2)
+            g_hash_table_add(present, (char *)((YamlNode *)map->items->pdata[j])->text);
+        for (guint j = 0; j < source->items->len; j += 2) {
+            if (g_hash_table_contains(present, ((YamlNode *)source->items->pdata[j])->text))
+                continue;
+            g_ptr_array_add(map->items, source->items->pdata[j]);
+            g_ptr_array_add(map->items, source->items->pdata[j + 1]);
+        }
+        builder->merged += source->items->len;
+        return;
+    }
+}
+
+static bool open_collection(Builder *builder, YamlNode *node, const yaml_char_t *anchor,
+                            GError **error)
+{
+    if (builder->depth == MAX_NESTING)
+        return yaml_fail(node, error, "nested deeper than the limit of %d levels", MAX_NESTING);
+    builder->open_anchors[builder->depth] = keep(builder, anchor);
+    builder->open[builder->depth++] = node;
+    return true;
+}
+
+static bool add_scalar(Builder *builder, const yaml_event_t *event, int line, GError **error)
+{
+    const char *text = keep(builder, event->data.scalar.value);
+    bool is_null = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+                   (!*text || g_str_equal(text, "~") || g_ascii_strcasecmp(text, "null") == 0);
+    YamlNode *node = node_new(builder->doc, is_null ? YAML_NULL : YAML_TEXT, line);
+    node->text = is_null ? NULL : text;
+    if (strlen(text) != event->data.scalar.length)
+        return yaml_fail(node, error, "text may not hold a NUL character");
+    return attach(builder, node, keep(builder, event->data.scalar.anchor), error);
+}
+
+static bool add_event(Builder *builder, const yaml_event_t *event, GError **error)
+{
+    int line = (int)event->start_mark.line + 1;
+    YamlNode *node = NULL;
+    switch (event->type) {
+    case YAML_SCALAR_EVENT:
+        return add_scalar(builder, event, line, error);
+    case YAML_ALIAS_EVENT:
+        node = g_hash_table_lookup(builder->anchors, event->data.alias.anchor);
+        return node ? attach(builder, node, NULL, error)
+                    : fail(error, ERR_INVALID,
+                           "%s:%d: the alias *%s has no finished anchor before it",
+                           builder->doc->file, line, (const char *)event->data.alias.anchor);
+    case YAML_SEQUENCE_START_EVENT:
+        return open_collection(builder, node_new(builder->doc, YAML_LIST, line),
+                               event->data.sequence_start.anchor, error);
+    case YAML_MAPPING_START_EVENT:
+        return open_collection(builder, node_new(builder->doc, YAML_MAP, line),
+                               event->data.mapping_start.anchor, error);
+    case YAML_SEQUENCE_END_EVENT:
+    case YAML_MAPPING_END_EVENT:
+        g_assert(builder->depth > 0);
+        node = builder->open[--builder->depth];
+        if (node->kind == YAML_MAP)
+            merge_keys(builder, node);
+        return attach(builder, node, builder->open_anchors[builder->depth], error);
+    default:
+        return true;
+    }
+}
+
+YamlDoc *yaml_doc_parse(const char *text, const char *file, GError **error)
+{
+    g_autoptr(YamlDoc) doc = g_new0(YamlDoc, 1);
+    doc->nodes = list_new(node_free);
+    doc->strings = g_string_chunk_new(KIB(16));
+    doc->file = g_string_chunk_insert(doc->strings, file);
+    doc->root = node_new(doc, YAML_NULL, 1);
+    g_autoptr(GHashTable) anchors = index_new();
+    Builder builder = {.doc = doc, .anchors = anchors};
+
+    g_auto(yaml_parser_t) parser = {0};
+    yaml_parser_initialize(&parser);
+    yaml_parser_set_input_string(&parser, (const yaml_char_t *)text, strlen(text));
+    for (;;) {
+        g_auto(yaml_event_t) event = {0};
+        if (!yaml_parser_parse(&parser, &event)) {
+            bool at_tab = parser.buffer.pointer && *parser.buffer.pointer == '\t';
+            return fail_null(error, ERR_INVALID, "%s:%zu: syntax error at column %zu: %s", file,
+                             parser.problem_mark.line + 1, parser.problem_mark.column + 1,
+                             at_tab ? "YAML allows no tab here; use spaces" : parser.problem);
+        }
+        if (event.type == YAML_STREAM_END_EVENT)
+            return g_steal_pointer(&doc);
+        if (!add_event(&builder, &event, error))
+            return NULL;
+    }
+}
+
+const YamlNode *yaml_doc_root(const YamlDoc *doc)
+{
+    return doc->root;
+}
+
+void yaml_doc_free(YamlDoc *doc)
+{
+    g_ptr_array_unref(doc->nodes);
+    g_string_chunk_free(doc->strings);
+    g_free(doc);
+}
+
+static bool fail_unknown_key(const YamlNode *key, const char *what, const char *const *known,
+                             GError **error)
+{
+    g_autoptr(GPtrArray) names = strings_new();
+    for (; *known; known++)
+        strings_add(names, *known);
+    g_autofree char *choices = strings_join(names, ", ");
+    g_autofree char *hint = text_suggest(key->text, names);
+    return yaml_fail(key, error, "unknown key '%s' in %s; the keys are %s.%s", key->text, what,
+                     choices, hint);
+}
+
+bool yaml_check_map(const YamlNode *node, const char *what, const char *const *known,
+                    GError **error)
+{
+    if (node->kind != YAML_MAP)
+        return yaml_fail(node, error, "%s must be a map, with keys such as '%s'", what, known[0]);
+    guint64 seen = 0;
+    for (guint i = 0; i < node->items->len; i += 2) {
+        const YamlNode *key = node->items->pdata[i];
+        guint match = 0;
+        while (known[match] && g_ascii_strcasecmp(known[match], key->text) != 0)
+            match++;
+        if (!known[match])
+            return fail_unknown_key(key, what, known, error);
+        if (seen & (1ULL << match))
+            return yaml_fail(key, error, "the key '%s' occurs twice in %s; keep one", key->text,
+                             what);
+        seen |= 1ULL << match;
+    }
+    return true;
+}
+
+const YamlNode *yaml_get(const YamlNode *map, const char *key)
+{
+    for (guint i = 0; map && map->kind == YAML_MAP && i < map->items->len; i += 2) {
+        const YamlNode *name = map->items->pdata[i];
+        const YamlNode *value = map->items->pdata[i + 1];
+        if (g_ascii_strcasecmp(name->text, key) == 0)
+            return value->kind == YAML_NULL ? NULL : value;
+    }
+    return NULL;
+}
+
+bool yaml_get_text(const YamlNode *map, const char *key, const char **text, GError **error)
+{
+    const YamlNode *value = yaml_get(map, key);
+    if (value && value->kind != YAML_TEXT)
+        return yaml_fail(value, error, "'%s' must be a single value, not a list or map", key);
+    if (value)
+        *text = value->text;
+    return true;
+}
+
+bool yaml_get_list(const YamlNode *map, const char *key, const GPtrArray **items, GError **error)
+{
+    const YamlNode *value = yaml_get(map, key);
+    if (value && value->kind != YAML_LIST)
+        return yaml_fail(value, error, "'%s' must be a list, such as [a, b]", key);
+    if (value)
+        *items = value->items;
+    return true;
+}

@@ -1,0 +1,41 @@
+/* YAML (and so JSON) as a tree that remembers lines. Scalars stay text, as typed. */
+#pragma once
+
+#include "support/error.h"
+
+typedef enum {
+    YAML_NULL,
+    YAML_TEXT,
+    YAML_LIST,
+    YAML_MAP,
+} YamlKind;
+
+typedef struct {
+    YamlKind kind;
+    int line;
+    const char *file;
+    const char *text; /* YAML_TEXT */
+    GPtrArray *items; /* a list's nodes, or a map's keys and values in turn */
+} YamlNode;
+
+typedef struct YamlDoc YamlDoc;
+
+YamlDoc *yaml_doc_parse(const char *text, const char *file, GError **error);
+/* Never NULL: an empty file has a YAML_NULL root. Nodes live as long as the document. */
+const YamlNode *yaml_doc_root(const YamlDoc *doc);
+void yaml_doc_free(YamlDoc *doc);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlDoc, yaml_doc_free)
+
+/* Fails with "file:line: message". */
+G_GNUC_PRINTF(3, 4) bool yaml_fail(const YamlNode *node, GError **error, const char *format, ...);
+
+/* Checks that `node` is a map whose keys are all in `known` (NULL-terminated), each once. Keys
+   match in any letter case. `what` names the map in errors. */
+bool yaml_check_map(const YamlNode *node, const char *what, const char *const *known,
+                    GError **error);
+
+/* The value of `key`, or NULL if it is absent or null. `map` may be NULL. */
+const YamlNode *yaml_get(const YamlNode *map, const char *key);
+/* These leave their result alone if the key is absent, and fail if it has another kind. */
+bool yaml_get_text(const YamlNode *map, const char *key, const char **text, GError **error);
+bool yaml_get_list(const YamlNode *map, const char *key, const GPtrArray **items, GError **error);
