@@ -1,0 +1,108 @@
+#include "model/records.h"
+
+#include "support/list.h"
+
+gint64 now_ms(void)
+{
+    return g_get_real_time() / 1000;
+}
+
+char *units_join(const GPtrArray *chain)
+{
+    return strings_join(chain, "/");
+}
+
+GPtrArray *units_split(const char *units)
+{
+    g_auto(GStrv) ids = g_strsplit(units, "/", -1);
+    GPtrArray *chain = strings_new();
+    for (char **id = ids; *id; id++)
+        strings_add(chain, *id);
+    return chain;
+}
+
+void stack_set_free(StackSet *set)
+{
+    g_free(set->uuid);
+    g_free(set->owner_id);
+    g_free(set->name);
+    g_free(set->description);
+    g_free(set->executor);
+    json_decref(set->agencies);
+    json_decref(set->preferences);
+    json_decref(set->scope);
+    g_free(set);
+}
+
+void revision_free(Revision *revision)
+{
+    g_free(revision->template_digest);
+    g_free(revision->provider_lock);
+    json_decref(revision->variables);
+    g_free(revision);
+}
+
+void inputs_free(Inputs *inputs)
+{
+    g_free(inputs->hash);
+    json_decref(inputs->overrides);
+    json_decref(inputs->builtins);
+    g_free(inputs);
+}
+
+void instance_free(Instance *instance)
+{
+    g_free(instance->account_id);
+    g_free(instance->region);
+    g_free(instance->account_name);
+    g_free(instance->units);
+    g_free(instance->status_message);
+    g_free(instance->latest_operation_uuid);
+    g_free(instance->stack.uuid);
+    g_free(instance->stack.good_hash);
+    json_decref(instance->overrides);
+    g_free(instance);
+}
+
+void operation_free(Operation *operation)
+{
+    g_free(operation->uuid);
+    g_free(operation->status_message);
+    g_free(operation->caller_id);
+    g_free(operation->retry_of);
+    g_free(operation->engine_id);
+    json_decref(operation->notices);
+    json_decref(operation->targets);
+    json_decref(operation->preferences);
+    json_decref(operation->agencies);
+    g_free(operation);
+}
+
+void region_tally_free(RegionTally *tally)
+{
+    g_free(tally->region);
+    g_free(tally);
+}
+
+void task_free(Task *task)
+{
+    g_free(task->account_id);
+    g_free(task->region);
+    g_free(task->account_name);
+    g_free(task->units);
+    g_free(task->attempt_id);
+    g_free(task->cause);
+    g_free(task->reason);
+    g_free(task);
+}
+
+RegionTally region_tally_sum(const GPtrArray *tallies)
+{
+    RegionTally sum = {0};
+    FOR_EACH (const RegionTally, tally, tallies) {
+        sum.total += tally->total;
+        for (TaskStatus status = 0; status < TASK_STATUS_COUNT; status++)
+            sum.counts[status] += tally->counts[status];
+    }
+    return sum;
+}

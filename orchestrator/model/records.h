@@ -1,0 +1,159 @@
+/* What the store holds. A record owns its strings and JSON. Times are Unix milliseconds. */
+#pragma once
+
+#include "accounts/identity.h"
+#include "model/status.h"
+#include "support/json.h"
+
+/* A row's key. 0 means none. */
+typedef gint64 Id;
+
+/* Where an instance is. Borrowed strings. */
+typedef struct {
+    const char *account_id;
+    const char *region;
+} Place;
+
+typedef struct {
+    Id id;
+    char *uuid;
+    char *owner_id;
+    char *name;
+    char *description;
+    PermissionModel permission_model;
+    json_t *agencies; /* RFS's three agency fields, by name */
+    bool parallel_operations;
+    bool auto_rollback;
+    char *executor;
+    int job_timeout; /* seconds; 0 for the configured default */
+    json_t *preferences;
+    json_t *scope; /* see scheduler/scope.h */
+    int latest_revision;
+    int promoted_revision;
+    bool busy; /* an operation is unfinished */
+    gint64 create_time;
+    gint64 update_time;
+} StackSet;
+
+/* Immutable. */
+typedef struct {
+    Id id;
+    int number;
+    char *template_digest;
+    json_t *variables; /* see template/variables.h */
+    char *provider_lock;
+} Revision;
+
+/* What one stack was given. Immutable. */
+typedef struct {
+    Id id;
+    Id revision_id;
+    char *hash; /* keyed; equal when a job would get the same, whatever the revision's number */
+    json_t *overrides;
+    json_t *builtins; /* the stackfan_* values that the template declares */
+} Inputs;
+
+typedef struct {
+    Id id;
+    char *uuid;
+    int resource_count;
+    Id attempted_inputs_id;
+    Id good_inputs_id;
+    Id state_inputs_id; /* those that last wrote the state, and so can destroy it */
+    bool last_attempt_ok;
+    char *good_hash;   /* of the good inputs, if any */
+    int good_revision; /* likewise */
+} Stack;
+
+typedef struct {
+    Id id;
+    char *account_id;
+    char *region;
+    char *account_name;
+    char *units; /* the OU ids from the root down, joined by '/', as last seen in scope */
+    json_t *overrides;
+    InstanceStatus status;
+    char *status_message;
+    Id latest_operation_id;
+    char *latest_operation_uuid;
+    Id changed_by; /* the newest operation that changed the stack or the overrides */
+    gint64 create_time;
+    gint64 update_time;
+    Stack stack;
+} Instance;
+
+typedef struct {
+    Id id;
+    char *uuid;
+    Id set_id;
+    Action action;
+    OperationStatus status;
+    char *status_message;
+    json_t *notices;
+    json_t *targets;
+    json_t *preferences;
+    json_t *agencies;
+    char *caller_id;
+    CallIdentity identity;
+    int revision;   /* 0 for a deletion */
+    char *retry_of; /* an operation's uuid */
+    bool retain;
+    bool skip_unchanged;
+    bool force;
+    bool stop_now;
+    char *engine_id; /* the engine that last took it on */
+    gint64 create_time;
+    gint64 update_time;
+} Operation;
+
+/* An operation's tasks in one region. */
+typedef struct {
+    char *region;
+    int total;
+    int counts[TASK_STATUS_COUNT];
+} RegionTally;
+
+typedef struct {
+    Id id;
+    Id operation_id;
+    char *account_id;
+    char *region;
+    char *account_name;
+    char *units;
+    Id inputs_id; /* 0 if the account has left */
+    Id as_of;     /* a change by a later operation than this supersedes a retry */
+    TaskStatus status;
+    TaskStep step;
+    char *attempt_id; /* while running */
+    char *cause;      /* set on a waiting task, it says why the task must be skipped */
+    char *reason;
+    int finish_order; /* 1 for the operation's first finished task */
+    gint64 start_time;
+    gint64 end_time;
+} Task;
+
+/* The Place of an instance or task. */
+#define PLACE_OF(record) ((Place){(record)->account_id, (record)->region})
+
+gint64 now_ms(void);
+
+/* Between an OU chain and the form that records hold. */
+char *units_join(const GPtrArray *chain);
+GPtrArray *units_split(const char *units);
+
+void stack_set_free(StackSet *set);
+void revision_free(Revision *revision);
+void inputs_free(Inputs *inputs);
+void instance_free(Instance *instance);
+void operation_free(Operation *operation);
+void region_tally_free(RegionTally *tally);
+void task_free(Task *task);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackSet, stack_set_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Revision, revision_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inputs, inputs_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Instance, instance_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Operation, operation_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
+
+/* The sum of a list of RegionTally. Its region is NULL. */
+RegionTally region_tally_sum(const GPtrArray *tallies);

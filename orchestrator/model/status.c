@@ -1,0 +1,67 @@
+#include "model/status.h"
+
+#include <string.h>
+
+const char *const PERMISSION_MODEL_NAMES[] = {"SELF_MANAGED", "SERVICE_MANAGED", NULL};
+
+const char *const ACTION_NAMES[] = {"CREATE_STACK_INSTANCES", "UPDATE_STACK_INSTANCES",
+                                    "DEPLOY_STACK_SET",       "DELETE_STACK_INSTANCES",
+                                    "DEPLOY_STACK_INSTANCES", NULL};
+
+const char *const OPERATION_STATUS_NAMES[] = {
+    "QUEUE_IN_PROGRESS", "OPERATION_IN_PROGRESS", "STOP_IN_PROGRESS", "OPERATION_COMPLETE",
+    "OPERATION_FAILED",  "STOP_COMPLETE",         "STOP_FAILED",      NULL};
+
+const char *const INSTANCE_STATUS_NAMES[] = {"WAIT_IN_PROGRESS",
+                                             "OPERATION_IN_PROGRESS",
+                                             "OPERATION_COMPLETE",
+                                             "OPERATION_FAILED",
+                                             "CANCEL_COMPLETE",
+                                             "INOPERABLE",
+                                             NULL};
+
+const char *const TASK_STATUS_NAMES[] = {"waiting",   "running", "complete",  "failed",
+                                         "cancelled", "skipped", "unchanged", NULL};
+
+const char *const TASK_STEP_NAMES[] = {"main", "rollback", NULL};
+
+int enum_from_name(const char *const *names, const char *name, int fallback)
+{
+    for (int i = 0; name && names[i]; i++)
+        if (strcmp(names[i], name) == 0)
+            return i;
+    return fallback;
+}
+
+bool operation_is_finished(OperationStatus status)
+{
+    return status >= OPERATION_COMPLETE;
+}
+
+bool operation_may_move(OperationStatus from, OperationStatus to)
+{
+    switch (from) {
+    case OPERATION_QUEUED:
+        return to == OPERATION_RUNNING || to == OPERATION_STOPPING;
+    case OPERATION_RUNNING:
+        return to == OPERATION_STOPPING || to == OPERATION_COMPLETE || to == OPERATION_FAILED;
+    case OPERATION_STOPPING:
+        return to == OPERATION_STOPPING || to == OPERATION_STOPPED || to == OPERATION_STOP_FAILED;
+    default:
+        return false;
+    }
+}
+
+bool task_is_finished(TaskStatus status)
+{
+    return status >= TASK_COMPLETE;
+}
+
+bool task_may_move(TaskStatus from, TaskStatus to)
+{
+    if (from == TASK_WAITING)
+        return to != TASK_WAITING && to != TASK_FAILED;
+    /* Running to running is the task's next step, or a fresh attempt at the same one. */
+    return from == TASK_RUNNING &&
+           (to == TASK_RUNNING || to == TASK_COMPLETE || to == TASK_FAILED || to == TASK_CANCELLED);
+}

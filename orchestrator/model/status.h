@@ -1,0 +1,75 @@
+/* The enumerations that records hold, their names in the store and the API, and the legal
+   transitions. Each NAMES table is indexed by its enum and ends with NULL. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+    SELF_MANAGED,
+    SERVICE_MANAGED,
+} PermissionModel;
+extern const char *const PERMISSION_MODEL_NAMES[];
+
+typedef enum {
+    ACTION_CREATE,
+    ACTION_UPDATE,
+    ACTION_DEPLOY,
+    ACTION_DELETE,
+    ACTION_REDEPLOY, /* a retry of any of the first three */
+} Action;
+extern const char *const ACTION_NAMES[];
+
+typedef enum {
+    OPERATION_QUEUED,
+    OPERATION_RUNNING,
+    OPERATION_STOPPING,
+    OPERATION_COMPLETE,
+    OPERATION_FAILED,
+    OPERATION_STOPPED,
+    OPERATION_STOP_FAILED,
+} OperationStatus;
+extern const char *const OPERATION_STATUS_NAMES[];
+
+typedef enum {
+    INSTANCE_WAITING,
+    INSTANCE_RUNNING,
+    INSTANCE_COMPLETE,
+    INSTANCE_FAILED,
+    INSTANCE_CANCELLED,
+    INSTANCE_INOPERABLE,
+} InstanceStatus;
+extern const char *const INSTANCE_STATUS_NAMES[];
+
+typedef enum {
+    TASK_WAITING,
+    TASK_RUNNING,
+    TASK_COMPLETE,
+    TASK_FAILED,
+    TASK_CANCELLED,
+    TASK_SKIPPED,
+    TASK_UNCHANGED,
+    TASK_STATUS_COUNT,
+} TaskStatus;
+extern const char *const TASK_STATUS_NAMES[];
+
+typedef enum {
+    STEP_MAIN, /* the apply or destroy that the operation asks for */
+    STEP_ROLLBACK,
+} TaskStep;
+extern const char *const TASK_STEP_NAMES[];
+
+/* Why a task was skipped, or, for CAUSE_INOPERABLE, also why it failed. Other failures have a
+   digest of their message as their cause. */
+#define CAUSE_SUSPENDED "suspended"
+#define CAUSE_DEPARTED "departed"
+#define CAUSE_INOPERABLE "inoperable"
+#define CAUSE_SUPERSEDED "superseded"
+#define CAUSE_DELETED "deleted"
+
+/* The index of `name` in a NAMES table, or `fallback` if `name` is NULL or not there. */
+int enum_from_name(const char *const *names, const char *name, int fallback);
+
+bool operation_is_finished(OperationStatus status);
+bool operation_may_move(OperationStatus from, OperationStatus to);
+bool task_is_finished(TaskStatus status);
+bool task_may_move(TaskStatus from, TaskStatus to);

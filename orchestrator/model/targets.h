@@ -1,0 +1,35 @@
+/* What an operation is aimed at: regions, OUs, account ids and how the last two combine. */
+#pragma once
+
+#include "support/json.h"
+
+typedef enum {
+    FILTER_NONE,
+    FILTER_INTERSECTION,
+    FILTER_DIFFERENCE,
+    FILTER_UNION,
+} Filter;
+extern const char *const FILTER_NAMES[];
+
+/* With no OUs, the accounts are simply those listed. */
+typedef struct {
+    GPtrArray *regions;
+    GPtrArray *unit_ids;
+    GPtrArray *account_ids;
+    GHashTable *account_index;
+    Filter filter;
+} Targets;
+
+/* From and to RFS's deployment_targets. Repeats are dropped. `object` may be NULL. */
+Targets *targets_from_json(const json_t *object);
+json_t *targets_to_json(const Targets *targets);
+void targets_free(Targets *targets);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Targets, targets_free)
+
+bool targets_list_account(const Targets *targets, const char *account_id);
+/* Whether a targeted OU is in `chain`, the OU ids from the root down to some account. */
+bool targets_span(const Targets *targets, const GPtrArray *chain);
+/* Whether the OUs, ids and filter select the account. With neither OUs nor ids, all are. */
+bool targets_select(const Targets *targets, const char *account_id, const GPtrArray *chain);
+
+bool region_check_name(const char *region, GError **error);

@@ -1,0 +1,31 @@
+/* A structural scanner for HCL: blocks, attributes and the source text of expressions. It
+   evaluates nothing, and its errors never quote a value. */
+#pragma once
+
+#include "support/error.h"
+
+typedef struct {
+    char *name;          /* a block's type, or an attribute's name */
+    char *expression;    /* an attribute's source text; NULL for a block */
+    GPtrArray *labels;   /* a block's */
+    GPtrArray *children; /* a block's attributes and blocks, in order */
+    int line;
+    size_t start; /* the bytes of the text that it takes */
+    size_t end;
+} HclNode;
+
+/* Returns a nameless block that holds the file's top level. */
+HclNode *hcl_parse(const char *text, const char *file, GError **error);
+/* Checks that `text` is one expression, and returns it without surrounding space or comments. */
+char *hcl_parse_expression(const char *text, const char *origin, GError **error);
+
+HclNode *hcl_block_new(const char *name, int line);
+HclNode *hcl_attribute_new(const char *name, const char *expression, int line);
+void hcl_node_free(HclNode *node);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HclNode, hcl_node_free)
+
+/* The source text of a block's attribute, or NULL. */
+const char *hcl_attribute(const HclNode *block, const char *name);
+
+bool hcl_is_name_start(char c);
+bool hcl_is_name_part(char c);

@@ -1,0 +1,11 @@
+/* HCL's literal values, to and from JSON. */
+#pragma once
+
+#include "support/json.h"
+
+/* The value of a literal: a quoted string, number, bool or null, or a tuple or object of those.
+   NULL for any other expression, and for a number that JSON would round. */
+json_t *hcl_literal(const char *expression);
+
+/* The literal, on one line, that evaluates to `value`. Text such as "${" stays text. */
+char *hcl_render(const json_t *value);

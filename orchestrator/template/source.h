@@ -1,0 +1,10 @@
+/* Reads a template from where a user keeps it. */
+#pragma once
+
+#include "support/bundle.h"
+
+/* `path` is a directory, a .zip, or one .tf or .tf.json file. Leaves out .git and .terraform,
+   and refuses links that lead out of the template. */
+Bundle *source_read(const char *path, GError **error);
+
+Bundle *source_unzip(GBytes *zip, const char *name, GError **error);

@@ -1,0 +1,35 @@
+/* A template: its files, and what Stackfan must know of them. */
+#pragma once
+
+#include "support/bundle.h"
+
+typedef struct {
+    char *name;
+    char *origin;        /* the file and line of its declaration */
+    char *default_value; /* HCL; NULL if the variable is required */
+    bool takes_text;     /* tofu reads --var as plain text for it, not as HCL */
+    bool sensitive;
+} Declaration;
+
+typedef struct {
+    Bundle *files;
+    GPtrArray *declarations; /* of the root module, in order */
+    GHashTable *declarations_by_name;
+    GPtrArray *root_files;
+    char *import_origin; /* the first import block, if any */
+} Template;
+
+/* Scans the root module and the modules that it calls. Refuses what Stackfan cannot run: bad
+   syntax, a backend, state or auto-loaded variable files, and modules from outside. */
+Template *template_load(Bundle *files, GError **error);
+void template_free(Template *template);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Template, template_free)
+
+const Declaration *template_declaration(const Template *template, const char *name);
+
+/* A module that holds only the root's variable blocks for `names`, each on its original line,
+   less the validations that need more than those variables. */
+Bundle *template_declarations_module(const Template *template, GHashTable *names);
+
+/* Whether tofu reads a file of this name as part of a module. */
+bool template_is_source_file(const char *name);

@@ -1,0 +1,265 @@
+#include "template/variables.h"
+
+#include "support/list.h"
+#include "support/text.h"
+#include "template/hcl.h"
+#include "template/hcl_value.h"
+
+#include <string.h>
+
+#define BUILTIN_PREFIX "stackfan_"
+
+static const char *const BUILTINS[] = {"stackfan_account_id",
+                                       "stackfan_account_name",
+                                       "stackfan_account_tags",
+                                       "stackfan_ou_path",
+                                       "stackfan_region",
+                                       "stackfan_set_name",
+                                       NULL};
+
+bool variables_is_builtin(const char *name)
+{
+    return g_str_has_prefix(name, BUILTIN_PREFIX);
+}
+
+static void add_entry(json_t *entries, const char *name, const char *expression, const char *origin)
+{
+    json_t *entry = json_pack("{ss ss}", "name", name, "expression", expression);
+    json_put_text(entry, "origin", origin);
+    json_array_append_new(entries, entry);
+}
+
+static bool read_json_file(const char *text, const char *file, json_t *entries, GError **error)
+{
+    g_autoptr(json_t) values = json_decode(text, JSON_REJECT_DUPLICATES, file, error);
+    if (!values)
+        return false;
+    if (!json_is_object(values))
+        return fail(error, ERR_VARIABLE, "%s must hold one JSON object of names and values", file);
+    JSON_EACH_FIELD (name, value, values) {
+        g_autofree char *expression = hcl_render(value);
+        if (!g_str_equal(name, "//"))
+            add_entry(entries, name, expression, file);
+    }
+    return true;
+}
+
+bool variables_read_file(const char *text, const char *file, json_t *entries, GError **error)
+{
+    /* HCL cannot start with a brace, so this also covers JSON from a pipe. */
+    if (g_str_has_suffix(file, ".json") || text[strspn(text, " \t\n")] == '{')
+        return read_json_file(text, file, entries, error);
+    g_autoptr(HclNode) top = hcl_parse(text, file, error);
+    if (!top)
+        return false;
+    g_autoptr(GHashTable) seen = index_new();
+    FOR_EACH (HclNode, node, top->children) {
+        g_autofree char *origin = g_strdup_printf("%s:%d", file, node->line);
+        const HclNode *twin = g_hash_table_lookup(seen, node->name);
+        if (!node->expression)
+            return fail(error, ERR_VARIABLE,
+                        "%s: a variable file holds assignments, not blocks; write NAME = VALUE",
+                        origin);
+        if (twin)
+            return fail(error, ERR_VARIABLE, "%s: '%s' is already set on line %d; keep one", origin,
+                        node->name, twin->line);
+        g_hash_table_insert(seen, node->name, node);
+        add_entry(entries, node->name, node->expression, origin);
+    }
+    return true;
+}
+
+bool variables_fail_unknown(const char *name, const Template *template, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH (const Declaration, declaration, template->declarations)
+        if (!variables_is_builtin(declaration->name))
+            g_ptr_array_add(names, declaration->name);
+    g_autofree char *hint = text_suggest(name, names);
+    g_autofree char *all = strings_join(names, ", ");
+    text_truncate(all, 400);
+    return fail(error, ERR_VARIABLE, "unknown variable '%s'.%s The template declares %s", name,
+                hint, names->len ? all : "none that can be set");
+}
+
+/* Literals get one spelling, so that reformatting a file is no change of inputs. */
+static char *read_entry_value(const json_t *entry, const Declaration *declaration, GError **error)
+{
+    const json_t *text = json_field(entry, "text");
+    if (text && declaration->takes_text)
+        return hcl_render(text);
+    g_autofree char *subject = g_strdup_printf(
+        "the value of '%s' must be HCL, such as [\"a\", \"b\"] or {k = \"v\"}", declaration->name);
+    g_autofree char *expression = hcl_parse_expression(
+        text ? json_string_value(text) : json_text_or(entry, "expression", ""), subject, error);
+    g_autoptr(json_t) literal = expression ? hcl_literal(expression) : NULL;
+    return literal ? hcl_render(literal) : g_steal_pointer(&expression);
+}
+
+static bool read_entry(const json_t *entry, const Template *template, json_t *values,
+                       GError **error)
+{
+    const char *name = json_text(entry, "name");
+    const Declaration *declaration = template_declaration(template, name);
+    if (variables_is_builtin(name))
+        return fail(error, ERR_VARIABLE,
+                    "'%s' cannot be set: Stackfan provides the stackfan_* variables", name);
+    if (!declaration)
+        return variables_fail_unknown(name, template, error);
+    g_autofree char *value = read_entry_value(entry, declaration, error);
+    if (!value)
+        return false;
+    json_object_set_new(values, name,
+                        json_pack("{ss sb}", "value", value, "sensitive",
+                                  declaration->sensitive || json_flag(entry, "sensitive")));
+    return true;
+}
+
+json_t *variables_from_patch(const json_t *patch, const Template *template, GError **error)
+{
+    g_autoptr(json_t) values = json_object();
+    JSON_EACH (entry, json_field(patch, "set")) {
+        if (read_entry(entry, template, values, error))
+            continue;
+        if (json_text(entry, "origin"))
+            g_prefix_error(error, "%s: ", json_text(entry, "origin"));
+        return NULL;
+    }
+    JSON_EACH (name, json_field(patch, "unset"))
+        if (json_object_get(values, json_string_value(name)))
+            return fail_null(error, ERR_VARIABLE,
+                             "the variable '%s' is both set and unset; drop one",
+                             json_string_value(name));
+    return g_steal_pointer(&values);
+}
+
+json_t *variables_merge(const json_t *base, const json_t *unset, const json_t *changes)
+{
+    json_t *merged = base ? json_copy((json_t *)base) : json_object();
+    JSON_EACH (name, unset)
+        json_object_del(merged, json_string_value(name));
+    json_object_update(merged, (json_t *)changes);
+    return merged;
+}
+
+const char *variables_first_undeclared(const json_t *values, const Template *template)
+{
+    JSON_EACH_FIELD (name, value, values)
+        if (!template_declaration(template, name))
+            return name;
+    return NULL;
+}
+
+bool variables_check_complete(const json_t *values, const Template *template, GError **error)
+{
+    g_autoptr(GPtrArray) missing = strings_new();
+    FOR_EACH (const Declaration, declaration, template->declarations)
+        if (!declaration->default_value && !variables_is_builtin(declaration->name) &&
+            !json_object_get(values, declaration->name))
+            g_ptr_array_add(missing,
+                            g_strdup_printf("'%s' (%s)", declaration->name, declaration->origin));
+    g_autofree char *names = strings_join(missing, ", ");
+    return missing->len == 0 ||
+           fail(error, ERR_VARIABLE,
+                "no value for the required variable%s %s; give one with --var or --var-file",
+                text_plural(missing->len), names);
+}
+
+bool variables_check_builtins(const Template *template, GError **error)
+{
+    g_autoptr(GPtrArray) known = strings_new();
+    for (const char *const *name = BUILTINS; *name; name++)
+        strings_add(known, *name);
+    FOR_EACH (const Declaration, declaration, template->declarations) {
+        if (!variables_is_builtin(declaration->name) || strings_contain(known, declaration->name))
+            continue;
+        g_autofree char *all = strings_join(known, ", ");
+        return fail(error, ERR_TEMPLATE,
+                    "%s: Stackfan has no value for '%s'; the stackfan_* variables are %s",
+                    declaration->origin, declaration->name, all);
+    }
+    return true;
+}
+
+json_t *variables_builtins(const Template *template, const Account *account, const char *region,
+                           const char *set_name)
+{
+    g_autoptr(json_t) all = json_pack("[s s O s s s]", account->id, account->name, account->tags,
+                                      account->unit->path, region, set_name);
+    json_t *values = json_object();
+    JSON_EACH (value, all) {
+        if (!template_declaration(template, BUILTINS[value_index]))
+            continue;
+        g_autofree char *literal = hcl_render(value);
+        json_object_set_new(values, BUILTINS[value_index], json_pack("{ss}", "value", literal));
+    }
+    return values;
+}
+
+char *variables_to_tfvars(const json_t *values)
+{
+    GString *out = g_string_new(NULL);
+    JSON_EACH_FIELD (name, entry, values)
+        g_string_append_printf(out, "%s = %s\n", name, json_text(entry, "value"));
+    return g_string_free(out, FALSE);
+}
+
+static bool is_sensitive(const char *name, const json_t *entry, const Template *template)
+{
+    const Declaration *declaration = template_declaration(template, name);
+    return json_flag(entry, "sensitive") || (declaration && declaration->sensitive);
+}
+
+json_t *variables_masked(const json_t *values, const Template *template)
+{
+    json_t *shown = json_object();
+    JSON_EACH_FIELD (name, entry, values) {
+        const char *source =
+            is_sensitive(name, entry, template) ? TEXT_MASK : json_text(entry, "value");
+        json_t *literal = hcl_literal(source);
+        json_object_set_new(shown, name, literal ? literal : json_string(source));
+    }
+    return shown;
+}
+
+char *variables_masked_tfvars(const json_t *values, const Template *template)
+{
+    g_autoptr(json_t) masked = json_copy((json_t *)values);
+    JSON_EACH_FIELD (name, entry, values)
+        if (is_sensitive(name, entry, template))
+            json_object_set_new(masked, name, json_pack("{ss}", "value", "\"" TEXT_MASK "\""));
+    return variables_to_tfvars(masked);
+}
+
+static void add_lines(GPtrArray *secrets, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        strings_add(secrets, g_strstrip(*line));
+}
+
+/* Programs print a secret a line at a time, and tofu prints it quoted, so each form counts. */
+static void add_secret(GPtrArray *secrets, const char *source)
+{
+    g_autoptr(json_t) literal = hcl_literal(source);
+    g_autoptr(GPtrArray) texts = json_to_strings(literal);
+    if (!literal || json_is_number(literal))
+        add_lines(secrets, source);
+    FOR_EACH (const char, text, texts) {
+        add_lines(secrets, text);
+        g_autofree char *quoted = json_quote(text);
+        g_ptr_array_add(secrets, g_strndup(quoted + 1, strlen(quoted) - 2));
+    }
+}
+
+GPtrArray *variables_secrets(const json_t *values, const Template *template)
+{
+    GPtrArray *secrets = strings_new();
+    JSON_EACH_FIELD (name, entry, values)
+        if (is_sensitive(name, entry, template))
+            add_secret(secrets, json_text(entry, "value"));
+    FOR_EACH (const Declaration, declaration, template->declarations)
+        if (declaration->sensitive && declaration->default_value)
+            add_secret(secrets, declaration->default_value);
+    return secrets;
+}

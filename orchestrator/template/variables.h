@@ -1,0 +1,40 @@
+/* Values for a template's variables.
+
+   Stored values are {NAME: {"value": HCL source, "sensitive": bool}}. Source text keeps what JSON
+   would change (heredocs, long numbers), and tofu evaluates it.
+
+   A patch is {"set": [{"name", "text" or "expression", "sensitive", "origin"}], "unset": [NAME]}.
+   A "text" is read as tofu reads -var. Later entries win. */
+#pragma once
+
+#include "accounts/org.h"
+#include "template/template.h"
+
+/* Appends the assignments of a .tfvars or .tfvars.json text to a patch's "set" list. */
+bool variables_read_file(const char *text, const char *file, json_t *entries, GError **error);
+
+/* The values that a patch sets. Refuses a name that the template does not declare. */
+json_t *variables_from_patch(const json_t *patch, const Template *template, GError **error);
+/* A new object: `base` (may be NULL) less the `unset` names (a list, or NULL), with `changes`. */
+json_t *variables_merge(const json_t *base, const json_t *unset, const json_t *changes);
+
+/* The first name in `values` that the template does not declare, or NULL. */
+const char *variables_first_undeclared(const json_t *values, const Template *template);
+/* Fails naming every required variable that has no value. */
+bool variables_check_complete(const json_t *values, const Template *template, GError **error);
+bool variables_fail_unknown(const char *name, const Template *template, GError **error);
+
+/* The stackfan_* values that the template declares. */
+json_t *variables_builtins(const Template *template, const Account *account, const char *region,
+                           const char *set_name);
+/* Refuses a required stackfan_* variable that Stackfan does not provide. */
+bool variables_check_builtins(const Template *template, GError **error);
+bool variables_is_builtin(const char *name);
+
+char *variables_to_tfvars(const json_t *values);
+/* For display: {NAME: value}, with sensitive values masked and other expressions as source. */
+json_t *variables_masked(const json_t *values, const Template *template);
+/* The same, as a .tfvars text. */
+char *variables_masked_tfvars(const json_t *values, const Template *template);
+/* The texts to keep out of logs: those of sensitive values and sensitive defaults. */
+GPtrArray *variables_secrets(const json_t *values, const Template *template);
