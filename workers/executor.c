@@ -1,0 +1,16 @@
+#include "workers/executor.h"
+
+#include "support/list.h"
+
+Executor *executor_find(const GPtrArray *executors, const char *name)
+{
+    FOR_EACH (Executor, executor, executors)
+        if (g_str_equal(executor->name, name))
+            return executor;
+    return NULL;
+}
+
+void executor_free(Executor *executor)
+{
+    executor->free(executor);
+}

@@ -1,0 +1,58 @@
+/* The interface between the engine and whatever runs jobs, here or elsewhere. */
+#pragma once
+
+#include "workers/job.h"
+
+/* Receives, from any thread, the one result of a start or reattach. It takes the result. */
+typedef struct {
+    void (*deliver)(void *receiver, JobResult *result);
+    void *receiver;
+} ResultSink;
+
+/* A request to check values against a module that holds only variable blocks. */
+typedef struct {
+    const Bundle *declarations;
+    const json_t *values; /* {NAME: {"value": HCL source}} */
+    const GPtrArray *secrets;
+} VariableCheck;
+
+typedef struct Executor Executor;
+
+/* Members marked optional may be NULL. */
+struct Executor {
+    const char *name;
+    int capacity;       /* jobs at once */
+    const char *caveat; /* optional: told to the user on every operation */
+
+    /* The engine's calls. They do not wait for the job. */
+    void (*start)(Executor *self, Job *job, ResultSink sink); /* takes the job */
+    /* Picks up an attempt that an earlier process may have started. */
+    void (*reattach)(Executor *self, const char *attempt_id, ResultSink sink);
+    /* Optional. Asks a job to stop and save its state. Safe to repeat. */
+    void (*cancel)(Executor *self, const char *attempt_id);
+    /* Optional. The attempt's result is committed, so its files may go. */
+    void (*release)(Executor *self, const char *attempt_id);
+    /* Optional. Releases every attempt that is not in `live`. Called before any start. */
+    void (*sweep)(Executor *self, const GPtrArray *live);
+    /* Optional. Leaves running jobs running, for a later reattach; no result follows. */
+    void (*detach)(Executor *self);
+
+    /* The services' calls, all optional. They block, and give up when `cancel_fd` is readable. */
+    /* Proves that the template initializes, and returns its provider lock. `lock` is the lock to
+       keep to, or NULL to choose providers afresh. */
+    char *(*prepare)(Executor *self, Bundle *template, const char *lock, int cancel_fd,
+                     GError **error);
+    bool (*check_variables)(Executor *self, const VariableCheck *check, int cancel_fd,
+                            GError **error);
+    /* The log so far of a running attempt, or NULL. */
+    char *(*live_log)(Executor *self, const char *attempt_id);
+
+    void (*free)(Executor *self);
+};
+
+/* Looks in a list of executors. NULL if none has that name. */
+Executor *executor_find(const GPtrArray *executors, const char *name);
+void executor_free(Executor *executor);
+
+/* Deploys nothing: every job succeeds at once. */
+Executor *noop_executor_new(void);

@@ -1,0 +1,32 @@
+#include "workers/job.h"
+
+void job_free(Job *job)
+{
+    g_free(job->attempt_id);
+    g_free(job->account_id);
+    g_free(job->region);
+    g_clear_pointer(&job->template, bundle_unref);
+    g_free(job->provider_lock);
+    g_free(job->variables);
+    g_clear_pointer(&job->secrets, g_ptr_array_unref);
+    g_free(job->state);
+    g_free(job->state_lock);
+    g_free(job);
+}
+
+JobResult *job_result_new(const char *attempt_id, JobOutcome outcome, const char *message)
+{
+    JobResult *result = g_new(JobResult, 1);
+    *result = (JobResult){g_strdup(attempt_id), outcome, .message = g_strdup(message)};
+    return result;
+}
+
+void job_result_free(JobResult *result)
+{
+    g_free(result->attempt_id);
+    g_free(result->message);
+    g_clear_pointer(&result->state, tfstate_free);
+    g_free(result->log);
+    json_decref(result->events);
+    g_free(result);
+}

@@ -1,0 +1,36 @@
+/* A job's private directory: all that an executor and a runner share. It outlives a crash of
+   Stackfan, and goes only when the job's result is committed.
+
+   The runner holds the control FIFO open from before it starts until it ends, close-on-exec. So
+   the FIFO is at once the lock that proves the runner alive, the way to wait for a runner that is
+   not our child, and the way to stop it without trusting a process id. */
+#pragma once
+
+#include "support/json.h"
+
+#define JOB_SPEC_FILE "job.json"      /* what to run; written by the executor */
+#define JOB_WORK_DIR "template"       /* the program's working directory */
+#define JOB_STARTED_FILE "started"    /* on disk before the program starts */
+#define JOB_OUTPUT_FILE "output"      /* the program's stdout and stderr, capped */
+#define JOB_RESULT_FILE "result.json" /* written last, atomically */
+#define JOB_RUNNER_LOG "runner.log"   /* the runner's own stderr */
+
+/* The first argument that makes this program act as a runner. */
+#define RUNNER_COMMAND "internal-runner"
+
+/* Starts a runner on a directory that has its spec. `env` becomes the job's environment, and
+   never touches the disk. Returns the process id, or -1. */
+pid_t job_dir_launch(const char *directory, char **env, GError **error);
+
+/* Returns true once no runner holds the directory, or false as soon as `cancel_fd` is readable. */
+bool job_dir_wait(const char *directory, int cancel_fd);
+/* Tells the runner, if there is one, to stop the job. */
+void job_dir_interrupt(const char *directory);
+/* Ends the job's processes after its runner has died without doing so. */
+void job_dir_kill_orphans(const char *directory);
+
+/* The job's TMPDIR. It lies outside the home, since a socket's path must stay short. */
+char *job_dir_temp_path(const char *directory);
+/* NULL if the file is missing or not whole. */
+json_t *job_dir_read_json(const char *directory, const char *name);
+void job_dir_remove(const char *directory);

@@ -1,0 +1,217 @@
+#include "workers/runner.h"
+
+#include "support/bounds.h"
+#include "support/files.h"
+#include "support/list.h"
+#include "support/process.h"
+#include "workers/job_dir.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The start and the end of a flood are kept, since errors come last. */
+typedef struct {
+    Fd file;
+    size_t written;
+    GString *tail;
+    bool truncated;
+} CappedLog;
+
+typedef struct {
+    const json_t *spec;
+    pid_t child;
+    Fd output;
+    Fd signals;
+    CappedLog log;
+    gint64 deadline; /* for the timeout, and after that for the grace period */
+    bool stopped;
+    bool timed_out;
+    bool interrupt_sent;
+    bool exited;
+    int status;
+} Runner;
+
+static void log_append(CappedLog *log, const char *data, size_t size)
+{
+    size_t head = MIN(size, MAX_LOG_HEAD_BYTES - log->written);
+    log->truncated |= !files_write_all(log->file, data, head);
+    log->written += head;
+    g_string_append_len(log->tail, data + head, (gssize)(size - head));
+    if (log->tail->len > 2 * MAX_LOG_TAIL_BYTES) {
+        g_string_erase(log->tail, 0, (gssize)(log->tail->len - MAX_LOG_TAIL_BYTES));
+        log->truncated = true;
+    }
+}
+
+static void log_finish(CappedLog *log)
+{
+    if (log->tail->len > MAX_LOG_TAIL_BYTES) {
+        g_string_erase(log->tail, 0, (gssize)(log->tail->len - MAX_LOG_TAIL_BYTES));
+        g_string_prepend(log->tail, "\n[the log passed its limit; the middle is left out]\n");
+        log->truncated = true;
+    }
+    log->truncated |= !files_write_all(log->file, log->tail->str, log->tail->len);
+}
+
+/* Returns false when there is nothing to read, for now or for good. */
+static bool copy_output(Runner *runner)
+{
+    char block[KIB(64)];
+    ssize_t count = read(runner->output, block, sizeof block);
+    if (count > 0)
+        log_append(&runner->log, block, (size_t)count);
+    if (count == 0)
+        fd_close(&runner->output);
+    return count > 0;
+}
+
+static gint64 seconds_from_now(const Runner *runner, const char *field)
+{
+    return g_get_monotonic_time() + json_int(runner->spec, field) * G_USEC_PER_SEC;
+}
+
+static void begin_stop(Runner *runner, bool *reason)
+{
+    if (runner->stopped || runner->timed_out)
+        return;
+    *reason = true;
+    runner->deadline = seconds_from_now(runner, "stop_grace");
+}
+
+static void read_signal(Runner *runner)
+{
+    struct signalfd_siginfo info;
+    if (read(runner->signals, &info, sizeof info) == sizeof info && info.ssi_signo != SIGCHLD)
+        begin_stop(runner, &runner->stopped);
+    int status = 0;
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (pid == runner->child) {
+            runner->exited = true;
+            runner->status = status;
+        }
+    }
+}
+
+static void enforce_deadline(Runner *runner)
+{
+    bool due = g_get_monotonic_time() >= runner->deadline;
+    if (due && (runner->stopped || runner->timed_out))
+        kill(runner->child, SIGKILL);
+    else if (due)
+        begin_stop(runner, &runner->timed_out);
+    /* One SIGINT, to tofu alone, once its output shows that it handles signals. A second one, or
+       one to its providers too, can lose the state. */
+    if ((runner->stopped || runner->timed_out) && !runner->interrupt_sent &&
+        runner->log.written > 0)
+        runner->interrupt_sent = kill(runner->child, SIGINT) == 0;
+}
+
+static void supervise(Runner *runner)
+{
+    runner->deadline = seconds_from_now(runner, "timeout");
+    while (!runner->exited) {
+        enforce_deadline(runner);
+        struct pollfd watched[] = {{runner->output, POLLIN, 0},
+                                   {PROCESS_PASSED_FD, POLLIN, 0},
+                                   {runner->signals, POLLIN, 0}};
+        gint64 left = (runner->deadline - g_get_monotonic_time()) / 1000;
+        poll(watched, G_N_ELEMENTS(watched), (int)MAX(left, 10));
+        char request = 0;
+        if (watched[0].revents)
+            copy_output(runner);
+        if (watched[1].revents && read(PROCESS_PASSED_FD, &request, 1) == 1)
+            begin_stop(runner, &runner->stopped);
+        if (watched[2].revents)
+            read_signal(runner);
+    }
+    process_kill_children();
+    while (copy_output(runner))
+        continue;
+    log_finish(&runner->log);
+}
+
+static bool become_supervisor(Runner *runner, GError **error)
+{
+    sigset_t handled;
+    sigemptyset(&handled);
+    sigaddset(&handled, SIGCHLD);
+    sigaddset(&handled, SIGINT);
+    sigaddset(&handled, SIGTERM);
+    sigaddset(&handled, SIGHUP);
+    sigprocmask(SIG_BLOCK, &handled, NULL);
+    runner->signals = signalfd(-1, &handled, SFD_CLOEXEC);
+    runner->log.file = open(JOB_OUTPUT_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    prctl(PR_SET_NAME, "sf-runner");
+    return (runner->signals >= 0 && runner->log.file >= 0 &&
+            prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
+            fcntl(PROCESS_PASSED_FD, F_SETFD, FD_CLOEXEC) == 0) ||
+           fail_errno(error, "set up", "the job's runner");
+}
+
+/* After a power cut, a job without the mark is run again. So the mark is on disk first. */
+static bool mark_started(GError **error)
+{
+    return files_write(".", JOB_STARTED_FILE, "", error) &&
+           ((files_sync(".") && files_sync("..")) || fail_errno(error, "write", JOB_STARTED_FILE));
+}
+
+static bool start_child(Runner *runner, const char *temp, GError **error)
+{
+    int ends[2];
+    if (mkdir(temp, 0700) != 0 || pipe2(ends, O_CLOEXEC) != 0)
+        return fail_errno(error, "create", temp);
+    runner->output = ends[0];
+    g_auto(Fd) writer = ends[1];
+    fcntl(runner->output, F_SETFL, O_NONBLOCK);
+    g_autoptr(GPtrArray) argv = json_to_strings(json_field(runner->spec, "argv"));
+    g_ptr_array_add(argv, NULL);
+    g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "TMPDIR", temp, TRUE);
+    Command command = {argv->pdata[0], (const char *const *)argv->pdata, env, JOB_WORK_DIR};
+    runner->child = mark_started(error) ? process_spawn(&command, writer, -1, error) : -1;
+    return runner->child > 0;
+}
+
+static json_t *describe_end(const Runner *runner)
+{
+    bool signalled = WIFSIGNALED(runner->status);
+    return json_pack("{si sb sb sb}", signalled ? "signal" : "exit_code",
+                     signalled ? WTERMSIG(runner->status) : WEXITSTATUS(runner->status), "stopped",
+                     runner->stopped, "timed_out", runner->timed_out, "truncated",
+                     runner->log.truncated);
+}
+
+int runner_main(const char *directory)
+{
+    g_autoptr(json_t) spec = job_dir_read_json(directory, JOB_SPEC_FILE);
+    if (!spec || chdir(directory) != 0) {
+        g_printerr("%s is not a job directory\n", directory);
+        return 1;
+    }
+    g_autoptr(GString) tail = g_string_new(NULL);
+    g_autofree char *temp = job_dir_temp_path(directory);
+    Runner runner = {.spec = spec, .output = -1, .log.tail = tail};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) result = NULL;
+    if (become_supervisor(&runner, &error) && start_child(&runner, temp, &error)) {
+        supervise(&runner);
+        result = describe_end(&runner);
+    } else {
+        result = json_object();
+        json_put_text(result, "error", error->message);
+        g_clear_error(&error);
+    }
+    files_remove_tree(temp);
+    JSON_EACH (path, json_field(spec, "keep"))
+        files_sync(json_string_value(path));
+    g_autofree char *text = json_encode(result, 0);
+    if (files_write_durably(".", JOB_RESULT_FILE, text, &error))
+        return 0;
+    g_printerr("%s\n", error->message);
+    return 1;
+}

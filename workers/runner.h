@@ -1,0 +1,9 @@
+/* The process that supervises one job, and outlives whoever started it.
+
+   It reads JOB_SPEC_FILE: {"argv", "timeout", "stop_grace" (both in seconds), "keep" (files to
+   flush to disk before the result)}. It writes JOB_RESULT_FILE: {"exit_code"} or {"signal"} or
+   {"error"} (nothing ran), with "stopped", "timed_out" and "truncated". */
+#pragma once
+
+/* Expects the control FIFO as PROCESS_PASSED_FD. Returns the process's exit code. */
+int runner_main(const char *directory);

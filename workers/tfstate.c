@@ -1,0 +1,109 @@
+#include "workers/tfstate.h"
+
+#include "support/list.h"
+#include "support/text.h"
+
+#include <string.h>
+
+#define PROVIDER_OPENING "provider[\""
+
+void tfstate_free(TfState *state)
+{
+    g_free(state->text);
+    g_free(state->lineage);
+    json_decref(state->outputs);
+    g_ptr_array_unref(state->secrets);
+    g_ptr_array_unref(state->providers);
+    g_free(state);
+}
+
+static void add_provider(TfState *state, const char *reference)
+{
+    const char *start = reference ? strstr(reference, PROVIDER_OPENING) : NULL;
+    if (!start)
+        return;
+    start += strlen(PROVIDER_OPENING);
+    g_autofree char *address = g_strndup(start, strcspn(start, "\""));
+    if (!g_str_has_prefix(address, "terraform.io/builtin/"))
+        strings_add_once(state->providers, address);
+}
+
+static void read_resources(TfState *state, const json_t *resources)
+{
+    JSON_EACH (resource, resources) {
+        const json_t *instances = json_field(resource, "instances");
+        if (g_strcmp0(json_text(resource, "mode"), "managed") == 0)
+            state->resource_count += (int)json_array_size(instances);
+        add_provider(state, json_text(resource, "provider"));
+        /* A provider with for_each is recorded on each instance instead. */
+        JSON_EACH (instance, instances)
+            add_provider(state, json_text(instance, "provider"));
+    }
+    strings_sort(state->providers);
+}
+
+static void read_outputs(TfState *state, const json_t *outputs)
+{
+    JSON_EACH_FIELD (name, output, outputs) {
+        json_t *value = json_field(output, "value");
+        if (json_flag(output, "sensitive")) {
+            json_collect_strings(value, state->secrets);
+            json_put_text(state->outputs, name, TEXT_MASK);
+        } else {
+            json_object_set(state->outputs, name, value ? value : json_null());
+        }
+    }
+}
+
+TfState *tfstate_parse(const char *text, GError **error)
+{
+    /* Tofu's integers have no upper bound, and a long one must not make a state unreadable. */
+    g_autoptr(json_t) document = json_loads(text, JSON_ALLOW_NUL, NULL);
+    if (!document)
+        document = json_decode(text, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, "the state", error);
+    if (!document)
+        return NULL;
+    const json_t *resources = json_field(document, "resources");
+    if (json_number_value(json_field(document, "version")) != 4 ||
+        !json_text(document, "lineage") || (resources && !json_is_array(resources)))
+        return fail_null(error, ERR_INVALID,
+                         "this is not an unencrypted Terraform state of format 4; "
+                         "'tofu state pull' prints one");
+    double serial = json_number_value(json_field(document, "serial"));
+    TfState *state = g_new(TfState, 1);
+    *state = (TfState){.text = g_strdup(text),
+                       .lineage = g_strdup(json_text(document, "lineage")),
+                       .serial = (gint64)CLAMP(serial, 0, 1e18),
+                       .outputs = json_object(),
+                       .secrets = strings_new(),
+                       .providers = strings_new()};
+    read_resources(state, resources);
+    read_outputs(state, json_field(document, "outputs"));
+    return state;
+}
+
+void tfstate_mask_outputs(TfState *state, const GPtrArray *secrets)
+{
+    JSON_EACH_FIELD (name, value, state->outputs) {
+        g_autofree char *text = json_encode(value, JSON_COMPACT);
+        g_autofree char *redacted = text_redact(text, secrets);
+        if (!g_str_equal(text, redacted))
+            json_put_text(state->outputs, name, TEXT_MASK);
+    }
+}
+
+char *tfstate_naming(const GPtrArray *providers)
+{
+    json_t *resources = json_array();
+    FOR_EACH (const char, address, providers) {
+        g_autofree char *reference = g_strdup_printf(PROVIDER_OPENING "%s\"]", address);
+        g_autofree char *name = g_strdup_printf("needed%u", address_index);
+        json_array_append_new(resources,
+                              json_pack("{ss ss ss ss s[{si s{}}]}", "mode", "managed", "type",
+                                        "stackfan_stub", "name", name, "provider", reference,
+                                        "instances", "schema_version", 0, "attributes"));
+    }
+    g_autoptr(json_t) state = json_pack("{si si ss so}", "version", 4, "serial", 1, "lineage",
+                                        "stackfan", "resources", resources);
+    return json_encode(state, JSON_COMPACT);
+}

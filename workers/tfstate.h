@@ -1,0 +1,26 @@
+/* A Terraform state file, and the little that Stackfan reads from it. */
+#pragma once
+
+#include "support/json.h"
+
+typedef struct {
+    char *text; /* exactly as tofu wrote it */
+    char *lineage;
+    gint64 serial;
+    int resource_count;   /* managed resource instances */
+    json_t *outputs;      /* {NAME: VALUE}, with sensitive values masked */
+    GPtrArray *secrets;   /* the strings in sensitive outputs */
+    GPtrArray *providers; /* source addresses, sorted, less the built-in one */
+} TfState;
+
+/* Fails unless `text` is a whole state of format 4. */
+TfState *tfstate_parse(const char *text, GError **error);
+void tfstate_free(TfState *state);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TfState, tfstate_free)
+
+/* Masks the outputs that hold any of `secrets`, though the template does not call them sensitive.
+ */
+void tfstate_mask_outputs(TfState *state, const GPtrArray *secrets);
+
+/* A state with one empty resource per provider, which makes `tofu init` install them. */
+char *tfstate_naming(const GPtrArray *providers);

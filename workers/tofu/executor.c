@@ -1,0 +1,248 @@
+#include "workers/tofu/executor.h"
+
+#include "support/bounds.h"
+#include "support/files.h"
+#include "support/list.h"
+#include "support/process.h"
+#include "support/text.h"
+#include "workers/job_dir.h"
+#include "workers/pool.h"
+#include "workers/tofu/job_files.h"
+#include "workers/tofu/variable_check.h"
+#include "workers/tofu/workspace.h"
+
+#include <sys/eventfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    Executor base;
+    const TofuSettings *settings;
+    char *jobs;
+    char *salvage;
+    WorkspaceCache *cache;
+    Pool *pool;
+    Fd detaching;           /* readable once detach is called */
+    GMutex lock;            /* orders a cancel against the launch of its runner */
+    GHashTable *unlaunched; /* attempt id -> Attempt */
+} TofuExecutor;
+
+typedef struct {
+    TofuExecutor *executor;
+    char *id;
+    char *directory;
+    Job *job; /* NULL when reattaching */
+    ResultSink sink;
+    bool cancelled;
+} Attempt;
+
+static Attempt *attempt_new(TofuExecutor *executor, const char *id, Job *job, ResultSink sink)
+{
+    Attempt *attempt = g_new(Attempt, 1);
+    *attempt = (Attempt){executor, g_strdup(id), path_join(executor->jobs, id), job, sink, false};
+    return attempt;
+}
+
+static void attempt_free(Attempt *attempt)
+{
+    g_free(attempt->id);
+    g_free(attempt->directory);
+    g_clear_pointer(&attempt->job, job_free);
+    g_free(attempt);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Attempt, attempt_free)
+
+/* Fills the job's directory, and returns its environment. */
+static char **set_up(const Attempt *attempt, const TfState *prior, GError **error)
+{
+    TofuExecutor *executor = attempt->executor;
+    const Job *job = attempt->job;
+    WorkspaceRequest request = {job->template, job->provider_lock, prior ? prior->providers : NULL,
+                                job->state_lock};
+    g_autofree char *workspace =
+        workspace_get(executor->cache, &request, executor->detaching, error);
+    g_autofree char *home = path_join(attempt->directory, "home");
+    if (!workspace || !files_make_dir(home, error) ||
+        !job_files_write(attempt->directory, job, prior, executor->settings, error))
+        return NULL;
+    g_autofree char *cli_config = path_join(workspace, WORKSPACE_CLI_CONFIG);
+    g_autofree char *data = path_join(workspace, WORKSPACE_DATA_DIR);
+    return tofu_environment(executor->settings, home, cli_config, data);
+}
+
+/* NULL if the executor detaches first. */
+static JobResult *await_runner(const Attempt *attempt, pid_t child)
+{
+    if (!job_dir_wait(attempt->directory, attempt->executor->detaching))
+        return NULL;
+    if (child > 0)
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    JobResult *result =
+        job_files_collect(attempt->directory, attempt->id, attempt->executor->salvage);
+    /* Trying again would loop, if our own runners cannot start. */
+    if (child > 0 && result->outcome == JOB_NOT_STARTED) {
+        g_autofree char *path = path_join(attempt->directory, JOB_RUNNER_LOG);
+        g_autofree char *log = text_read_file(path, MAX_REASON_BYTES, NULL);
+        result->outcome = JOB_FAILED;
+        result->message = g_strconcat("The job's runner ended before it started tofu. ", log, NULL);
+    }
+    return result;
+}
+
+static JobResult *run_job(Attempt *attempt)
+{
+    TofuExecutor *executor = attempt->executor;
+    const Job *job = attempt->job;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(TfState) prior = job->state ? tfstate_parse(job->state, &error) : NULL;
+    bool nothing_to_do =
+        !error && job->kind == JOB_DESTROY && (!prior || prior->resource_count == 0);
+    g_auto(GStrv) env = error || nothing_to_do ? NULL : set_up(attempt, prior, &error);
+
+    g_mutex_lock(&executor->lock);
+    g_hash_table_remove(executor->unlaunched, attempt->id);
+    bool held_back = attempt->cancelled || process_cancelled(executor->detaching);
+    pid_t runner = env && !held_back ? job_dir_launch(attempt->directory, env, &error) : -1;
+    g_mutex_unlock(&executor->lock);
+
+    if (held_back)
+        return job_result_new(attempt->id, JOB_NOT_STARTED, NULL);
+    if (error)
+        return job_result_new(attempt->id, JOB_FAILED, error->message);
+    if (nothing_to_do)
+        return job_result_new(attempt->id, JOB_SUCCEEDED, "nothing to destroy");
+    return await_runner(attempt, runner);
+}
+
+static void work_on(void *data)
+{
+    g_autoptr(Attempt) attempt = data;
+    g_autoptr(JobResult) result = attempt->job ? run_job(attempt) : await_runner(attempt, -1);
+    if (result && !process_cancelled(attempt->executor->detaching))
+        attempt->sink.deliver(attempt->sink.receiver, g_steal_pointer(&result));
+}
+
+static void start(Executor *self, Job *job, ResultSink sink)
+{
+    TofuExecutor *executor = (TofuExecutor *)self;
+    Attempt *attempt = attempt_new(executor, job->attempt_id, job, sink);
+    g_mutex_lock(&executor->lock);
+    g_hash_table_insert(executor->unlaunched, attempt->id, attempt);
+    g_mutex_unlock(&executor->lock);
+    pool_submit(executor->pool, work_on, attempt);
+}
+
+static void reattach(Executor *self, const char *attempt_id, ResultSink sink)
+{
+    TofuExecutor *executor = (TofuExecutor *)self;
+    pool_submit(executor->pool, work_on, attempt_new(executor, attempt_id, NULL, sink));
+}
+
+static void cancel(Executor *self, const char *attempt_id)
+{
+    TofuExecutor *executor = (TofuExecutor *)self;
+    g_autofree char *directory = path_join(executor->jobs, attempt_id);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&executor->lock);
+    Attempt *attempt = g_hash_table_lookup(executor->unlaunched, attempt_id);
+    if (attempt)
+        attempt->cancelled = true;
+    else
+        job_dir_interrupt(directory);
+}
+
+static void remove_directory(void *directory)
+{
+    job_dir_remove(directory);
+    g_free(directory);
+}
+
+static void release(Executor *self, const char *attempt_id)
+{
+    TofuExecutor *executor = (TofuExecutor *)self;
+    pool_submit(executor->pool, remove_directory, path_join(executor->jobs, attempt_id));
+}
+
+static void sweep(Executor *self, const GPtrArray *live)
+{
+    TofuExecutor *executor = (TofuExecutor *)self;
+    workspace_cache_sweep(executor->cache);
+    g_autoptr(GPtrArray) names = files_list(executor->jobs, NULL);
+    for (guint i = 0; names && i < names->len; i++)
+        if (!strings_contain(live, names->pdata[i]))
+            release(self, names->pdata[i]);
+}
+
+static void detach(Executor *self)
+{
+    TofuExecutor *executor = (TofuExecutor *)self;
+    eventfd_write(executor->detaching, 1);
+    g_clear_pointer(&executor->pool, pool_free);
+}
+
+static char *prepare(Executor *self, Bundle *template, const char *lock, int cancel_fd,
+                     GError **error)
+{
+    TofuExecutor *executor = (TofuExecutor *)self;
+    WorkspaceRequest request = {.template = template, .lock = lock};
+    g_autofree char *workspace = workspace_get(executor->cache, &request, cancel_fd, error);
+    if (!workspace)
+        return NULL;
+    g_autofree char *path = path_join(workspace, TOFU_LOCK_FILE);
+    return lock ? g_strdup(lock) : text_read_file(path, MAX_CONFIG_BYTES, error);
+}
+
+static bool check_variables(Executor *self, const VariableCheck *check, int cancel_fd,
+                            GError **error)
+{
+    TofuExecutor *executor = (TofuExecutor *)self;
+    const char *staging = workspace_cache_staging(executor->cache, error);
+    return staging && variable_check_run(executor->settings, staging, check, cancel_fd, error);
+}
+
+static char *live_log(Executor *self, const char *attempt_id)
+{
+    g_autofree char *directory = path_join(((TofuExecutor *)self)->jobs, attempt_id);
+    return job_files_log(directory);
+}
+
+static void tofu_free(Executor *self)
+{
+    TofuExecutor *executor = (TofuExecutor *)self;
+    detach(self);
+    workspace_cache_free(executor->cache);
+    g_hash_table_unref(executor->unlaunched);
+    g_mutex_clear(&executor->lock);
+    fd_close(&executor->detaching);
+    g_free(executor->jobs);
+    g_free(executor->salvage);
+    g_free(executor);
+}
+
+Executor *tofu_executor_new(const char *home, const TofuSettings *settings, int workers)
+{
+    g_autofree char *cache = path_join(home, "cache");
+    TofuExecutor *executor = g_new(TofuExecutor, 1);
+    *executor = (TofuExecutor){
+        .base = {.name = "tofu",
+                 .capacity = workers,
+                 .start = start,
+                 .reattach = reattach,
+                 .cancel = cancel,
+                 .release = release,
+                 .sweep = sweep,
+                 .detach = detach,
+                 .prepare = prepare,
+                 .check_variables = check_variables,
+                 .live_log = live_log,
+                 .free = tofu_free},
+        .settings = settings,
+        .jobs = path_join(home, "jobs"),
+        .salvage = path_join(home, "salvage"),
+        .cache = workspace_cache_new(cache, settings),
+        .pool = pool_new(workers),
+        .detaching = eventfd(0, EFD_CLOEXEC),
+        .unlaunched = index_new(),
+    };
+    g_mutex_init(&executor->lock);
+    return &executor->base;
+}

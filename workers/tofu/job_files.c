@@ -1,0 +1,205 @@
+#include "workers/tofu/job_files.h"
+
+#include "support/bounds.h"
+#include "support/files.h"
+#include "support/list.h"
+#include "support/text.h"
+#include "workers/job_dir.h"
+#include "workers/tofu/output.h"
+#include "workers/tofu/workspace.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define STATE_FILE JOB_WORK_DIR "/terraform.tfstate"
+/* Where tofu puts a state that it could not write in the usual place. */
+#define ERRORED_STATE_FILE JOB_WORK_DIR "/errored.tfstate"
+#define VALUES_FILE "the-variables"
+
+static char *digest_of(const char *state)
+{
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, state, -1);
+}
+
+static json_t *make_spec(const Job *job, const TfState *prior, const TofuSettings *settings,
+                         const char *binary)
+{
+    json_t *argv =
+        json_pack("[s s s s s s s]", binary, "apply", "-json", "-auto-approve", "-input=false",
+                  "-lock=false", "-var-file=" TOFU_VALUES_DIR "/" VALUES_FILE);
+    if (job->kind == JOB_DESTROY)
+        json_array_append_new(argv, json_string("-destroy"));
+    g_autoptr(GPtrArray) secrets = strings_copy(job->secrets);
+    if (prior)
+        g_ptr_array_extend_and_steal(secrets, strings_copy(prior->secrets));
+    g_autofree char *prior_digest = prior ? digest_of(prior->text) : NULL;
+    return json_pack("{so si si s[s s s] so ss*}", "argv", argv, "timeout",
+                     job->timeout ? job->timeout : settings->timeout, "stop_grace",
+                     settings->stop_grace, "keep", STATE_FILE, ERRORED_STATE_FILE, JOB_WORK_DIR,
+                     "secrets", json_from_strings(secrets), "prior_state_digest", prior_digest);
+}
+
+bool job_files_write(const char *directory, const Job *job, const TfState *prior,
+                     const TofuSettings *settings, GError **error)
+{
+    g_autofree char *binary = tofu_find_binary(settings, error);
+    g_autofree char *work = path_join(directory, JOB_WORK_DIR);
+    g_autofree char *values = path_join(work, TOFU_VALUES_DIR);
+    if (!binary || !bundle_write(job->template, work, error))
+        return false;
+    /* The workspace has already settled the providers. */
+    g_autofree char *own_lock = path_join(work, TOFU_LOCK_FILE);
+    unlink(own_lock);
+    g_autoptr(json_t) spec = make_spec(job, prior, settings, binary);
+    g_autofree char *spec_text = json_encode(spec, 0);
+    return files_make_dir(values, error) &&
+           files_write(values, VALUES_FILE, job->variables, error) &&
+           (!prior || files_write(directory, STATE_FILE, prior->text, error)) &&
+           files_write(directory, JOB_SPEC_FILE, spec_text, error);
+}
+
+static TofuOutput *read_output(const char *directory, const GPtrArray *secrets)
+{
+    g_autofree char *path = path_join(directory, JOB_OUTPUT_FILE);
+    g_autofree char *text = NULL;
+    gsize length = 0;
+    g_file_get_contents(path, &text, &length, NULL);
+    g_autofree char *valid = g_utf8_make_valid(text ? text : "", (gssize)length);
+    return tofu_output_parse(valid, secrets);
+}
+
+char *job_files_log(const char *directory)
+{
+    g_autoptr(json_t) spec = job_dir_read_json(directory, JOB_SPEC_FILE);
+    if (!spec)
+        return NULL;
+    g_autoptr(GPtrArray) secrets = json_to_strings(json_field(spec, "secrets"));
+    g_autoptr(TofuOutput) output = read_output(directory, secrets);
+    return g_strdup(output->log->str);
+}
+
+/* All that a finished job left behind. */
+typedef struct {
+    json_t *spec;
+    json_t *end;      /* the runner's result; NULL if the runner died */
+    char *state_path; /* NULL if there is no state file */
+    TfState *state;   /* NULL if it is missing or not whole */
+    GError *state_error;
+    TofuOutput *output;
+} Remains;
+
+static void remains_clear(Remains *remains)
+{
+    json_decref(remains->spec);
+    json_decref(remains->end);
+    g_free(remains->state_path);
+    g_clear_pointer(&remains->state, tfstate_free);
+    g_clear_error(&remains->state_error);
+    g_clear_pointer(&remains->output, tofu_output_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Remains, remains_clear)
+
+static void read_remains(const char *directory, Remains *remains)
+{
+    remains->spec = job_dir_read_json(directory, JOB_SPEC_FILE);
+    g_autoptr(GPtrArray) secrets = json_to_strings(json_field(remains->spec, "secrets"));
+    const char *name = files_exist(directory, ERRORED_STATE_FILE) ? ERRORED_STATE_FILE : STATE_FILE;
+    if (files_exist(directory, name)) {
+        remains->state_path = path_join(directory, name);
+        g_autofree char *text =
+            text_read_file(remains->state_path, MAX_STATE_BYTES, &remains->state_error);
+        remains->state = text ? tfstate_parse(text, &remains->state_error) : NULL;
+    }
+    if (remains->state) {
+        tfstate_mask_outputs(remains->state, secrets);
+        g_ptr_array_extend_and_steal(secrets, strings_copy(remains->state->secrets));
+    }
+    /* Without the spec there is no knowing what to mask. */
+    remains->output = remains->spec ? read_output(directory, secrets) : tofu_output_parse("", NULL);
+}
+
+/* Why the job's outcome cannot be known, or NULL if it can. */
+static char *doubt_about(const Remains *remains)
+{
+    const json_t *end = remains->end;
+    bool may_have_acted = remains->output->touched || json_flag(end, "truncated");
+    bool asked_to_stop = json_flag(end, "stopped") || json_flag(end, "timed_out");
+    int killer = (int)json_int(end, "signal");
+    if (!end)
+        return g_strdup("The job's runner was killed, or its machine went down.");
+    if (killer == SIGKILL && asked_to_stop)
+        return g_strdup("Tofu did not stop within the grace period, and was killed.");
+    if (killer && !(killer == SIGINT && asked_to_stop && !may_have_acted))
+        return g_strdup_printf("Tofu was killed by signal %d.", killer);
+    /* Tofu's own failures exit with 1. */
+    if (json_int(end, "exit_code") > 1 && may_have_acted)
+        return g_strdup_printf("Tofu crashed with exit code %d.", (int)json_int(end, "exit_code"));
+    if (remains->state_error && may_have_acted)
+        return g_strdup_printf("The job left an unusable state (%s).",
+                               remains->state_error->message);
+    bool succeeded = !killer && json_int(end, "exit_code") == 0;
+    if (!remains->state && (remains->output->completed || succeeded))
+        return g_strdup("The job left no state.");
+    return NULL;
+}
+
+static void salvage(const Remains *remains, const char *salvage_directory, JobResult *result)
+{
+    g_autofree char *path = g_strdup_printf("%s/%s.tfstate", salvage_directory, result->attempt_id);
+    if (!remains->state_error || !files_make_dir(salvage_directory, NULL))
+        return;
+    /* It is already there if an earlier process got this far before it crashed. */
+    if (link(remains->state_path, path) != 0 && !g_file_test(path, G_FILE_TEST_EXISTS))
+        return;
+    g_autofree char *message = result->message;
+    result->message = g_strdup_printf("%s What it wrote is kept as %s.", message, path);
+}
+
+static JobResult *judge(const Remains *remains, const char *attempt_id)
+{
+    const json_t *end = remains->end;
+    g_autofree char *doubt = doubt_about(remains);
+    if (doubt)
+        return job_result_new(attempt_id, JOB_LOST, doubt);
+    if (json_field(end, "exit_code") && json_int(end, "exit_code") == 0)
+        return job_result_new(attempt_id, JOB_SUCCEEDED,
+                              remains->output->summary ? remains->output->summary : "applied");
+    if (json_flag(end, "stopped"))
+        return job_result_new(attempt_id, JOB_STOPPED,
+                              "Interrupted by a stop; the state is saved.");
+    if (json_flag(end, "timed_out")) {
+        g_autofree char *limit = text_duration(json_int(remains->spec, "timeout"));
+        g_autofree char *message = g_strdup_printf(
+            "Timed out after %s; the state is saved. 'stackfan set update --timeout' allows more.",
+            limit);
+        return job_result_new(attempt_id, JOB_TIMED_OUT, message);
+    }
+    g_autofree char *failure = tofu_output_failure(remains->output);
+    return job_result_new(attempt_id, JOB_FAILED,
+                          *failure ? failure : "Tofu failed and printed nothing.");
+}
+
+JobResult *job_files_collect(const char *directory, const char *attempt_id,
+                             const char *salvage_directory)
+{
+    g_auto(Remains) remains = {.end = job_dir_read_json(directory, JOB_RESULT_FILE)};
+    if (json_text(remains.end, "error"))
+        return job_result_new(attempt_id, JOB_FAILED, json_text(remains.end, "error"));
+    if (!remains.end && !files_exist(directory, JOB_STARTED_FILE))
+        return job_result_new(attempt_id, JOB_NOT_STARTED, NULL);
+    if (!remains.end)
+        job_dir_kill_orphans(directory);
+    read_remains(directory, &remains);
+
+    JobResult *result = judge(&remains, attempt_id);
+    if (result->outcome == JOB_LOST)
+        salvage(&remains, salvage_directory, result);
+    result->touched = remains.output->touched || json_flag(remains.end, "truncated");
+    result->log = g_strdup(remains.output->log->str);
+    result->events = json_incref(remains.output->events);
+    g_autofree char *digest = remains.state ? digest_of(remains.state->text) : NULL;
+    if (digest && g_strcmp0(digest, json_text(remains.spec, "prior_state_digest")) != 0)
+        result->state = g_steal_pointer(&remains.state);
+    return result;
+}

@@ -1,0 +1,25 @@
+/* Reads what tofu prints with -json. */
+#pragma once
+
+#include "support/json.h"
+
+/* Variable files lie here, as seen from tofu's working directory. Diagnostics never quote them. */
+#define TOFU_VALUES_DIR "../values"
+
+typedef struct {
+    GString *log;      /* all of it, as text for people */
+    GPtrArray *errors; /* each error diagnostic, as tofu would print it */
+    json_t *events;    /* in RFS's StackEvent form */
+    char *summary;     /* such as "2 added, 0 changed, 0 destroyed" */
+    bool touched;      /* a change to a resource began */
+    bool completed;    /* and one finished */
+} TofuOutput;
+
+/* Takes a stream of messages, or the one document of `validate`. Lines that are not JSON go to
+   the log as they are. `secrets` (may be NULL) are masked everywhere. */
+TofuOutput *tofu_output_parse(const char *text, const GPtrArray *secrets);
+void tofu_output_free(TofuOutput *output);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TofuOutput, tofu_output_free)
+
+/* The errors as one text, or else the end of the log. */
+char *tofu_output_failure(const TofuOutput *output);

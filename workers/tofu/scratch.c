@@ -1,0 +1,80 @@
+#include "workers/tofu/scratch.h"
+
+#include "support/process.h"
+
+#include <sys/wait.h>
+
+#define CLI_CONFIG "tofurc"
+
+/* Long enough to download large providers on a slow line. */
+enum {
+    TIMEOUT_SECONDS = 30 * 60
+};
+
+static bool write_cli_config(const Scratch *scratch, GError **error)
+{
+    const char *mirror = scratch->settings->provider_mirror;
+    if (!mirror)
+        return files_write(scratch->root, CLI_CONFIG, "", error);
+    if (!g_file_test(mirror, G_FILE_TEST_IS_DIR))
+        return fail(
+            error, ERR_INVALID,
+            "the provider mirror %s is not a directory; correct STACKFAN_PROVIDER_MIRROR or "
+            "tofu.provider_mirror in config.yaml",
+            mirror);
+    g_autofree char *path = json_quote(mirror);
+    g_autofree char *text = g_strdup_printf(
+        "provider_installation {\n  filesystem_mirror {\n    path = %s\n  }\n}\n", path);
+    return files_write(scratch->root, CLI_CONFIG, text, error);
+}
+
+Scratch *scratch_new(const TofuSettings *settings, const char *parent, const Bundle *module,
+                     GError **error)
+{
+    g_autoptr(Scratch) scratch = g_new0(Scratch, 1);
+    scratch->settings = settings;
+    scratch->root = temp_dir_new(parent, "run", error);
+    scratch->temp = scratch->root ? temp_dir_new("/tmp", "sf", error) : NULL;
+    if (!scratch->temp)
+        return NULL;
+    scratch->work = path_join(scratch->root, "template");
+    scratch->data = path_join(scratch->root, "data");
+    bool ready = bundle_write(module, scratch->work, error) &&
+                 files_make_dir(scratch->data, error) && write_cli_config(scratch, error);
+    return ready ? g_steal_pointer(&scratch) : NULL;
+}
+
+void scratch_free(Scratch *scratch)
+{
+    g_clear_pointer(&scratch->root, temp_dir_free);
+    g_clear_pointer(&scratch->temp, temp_dir_free);
+    g_free(scratch->work);
+    g_free(scratch->data);
+    g_free(scratch);
+}
+
+TofuOutput *scratch_run(const Scratch *scratch, const char *const *arguments,
+                        const GPtrArray *secrets, int cancel_fd, bool *succeeded, GError **error)
+{
+    g_autofree char *binary = tofu_find_binary(scratch->settings, error);
+    if (!binary)
+        return NULL;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, binary);
+    g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autofree char *cli_config = path_join(scratch->root, CLI_CONFIG);
+    g_auto(GStrv) env = g_environ_setenv(
+        tofu_environment(scratch->settings, scratch->temp, cli_config, scratch->data), "TMPDIR",
+        scratch->temp, TRUE);
+    Command command = {binary, (const char *const *)argv, env, scratch->work};
+    int status = 0;
+    g_autofree char *text = process_run(&command, TIMEOUT_SECONDS, cancel_fd, &status, error);
+    if (!text)
+        return NULL;
+    if (WIFSIGNALED(status))
+        return fail_null(error, ERR_INTERNAL, "%s was killed by signal %d", binary,
+                         WTERMSIG(status));
+    *succeeded = WEXITSTATUS(status) == 0;
+    return tofu_output_parse(text, secrets);
+}

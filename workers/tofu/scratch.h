@@ -1,0 +1,25 @@
+/* A throwaway directory in which tofu runs a command that changes nothing outside it. */
+#pragma once
+
+#include "support/bundle.h"
+#include "support/files.h"
+#include "workers/tofu/output.h"
+#include "workers/tofu/settings.h"
+
+typedef struct {
+    const TofuSettings *settings;
+    TempDir *root;
+    TempDir *temp;
+    char *work; /* tofu's working directory, holding the module */
+    char *data;
+} Scratch;
+
+/* Providers come from the configured mirror, if there is one. */
+Scratch *scratch_new(const TofuSettings *settings, const char *parent, const Bundle *module,
+                     GError **error);
+void scratch_free(Scratch *scratch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
+
+/* `arguments` is NULL-terminated. Fails only if tofu did not run to its end. */
+TofuOutput *scratch_run(const Scratch *scratch, const char *const *arguments,
+                        const GPtrArray *secrets, int cancel_fd, bool *succeeded, GError **error);

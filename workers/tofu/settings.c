@@ -1,0 +1,46 @@
+#include "workers/tofu/settings.h"
+
+#include "support/list.h"
+
+char *tofu_find_binary(const TofuSettings *settings, GError **error)
+{
+    g_autofree char *path = g_find_program_in_path(settings->binary);
+    if (!path)
+        return fail_null(error, ERR_INVALID,
+                         "cannot find the program '%s'; install OpenTofu, or name it in "
+                         "STACKFAN_TOFU or as tofu.binary in config.yaml",
+                         settings->binary);
+    return g_canonicalize_filename(path, NULL);
+}
+
+static char **pass(char **env, const char *name)
+{
+    const char *value = g_getenv(name);
+    return value ? g_environ_setenv(env, name, value, TRUE) : env;
+}
+
+char **tofu_environment(const TofuSettings *settings, const char *home, const char *cli_config,
+                        const char *data_dir)
+{
+    static const char *const allowed[] = {"PATH", "LANG",          "LC_ALL",
+                                          "TZ",   "SSL_CERT_FILE", "SSL_CERT_DIR"};
+    const char *const fixed[][2] = {
+        {"HOME", home},
+        {"TF_CLI_CONFIG_FILE", cli_config},
+        {"TF_DATA_DIR", data_dir},
+        {"TF_IN_AUTOMATION", "1"},
+        {"CHECKPOINT_DISABLE", "1"},
+        /* Making certificates is half of a small job's time. The sockets are in a private TMPDIR.
+         */
+        {"TF_DISABLE_PLUGIN_TLS", "1"},
+    };
+    /* Short-lived Go programs spend much of their time collecting garbage. */
+    char **env = g_environ_setenv(NULL, "GOGC", "400", TRUE);
+    for (size_t i = 0; i < G_N_ELEMENTS(allowed); i++)
+        env = pass(env, allowed[i]);
+    FOR_EACH (const char, name, settings->pass_env)
+        env = pass(env, name);
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
+        env = g_environ_setenv(env, fixed[i][0], fixed[i][1], TRUE);
+    return env;
+}

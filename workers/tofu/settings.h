@@ -1,0 +1,19 @@
+/* How to run OpenTofu on this machine. */
+#pragma once
+
+#include "support/error.h"
+
+typedef struct {
+    char *binary;          /* a path, or a name on PATH */
+    char *provider_mirror; /* NULL to use the registries */
+    GPtrArray *pass_env;   /* names of further variables that jobs may see */
+    int timeout;           /* seconds, for a set that names none */
+    int stop_grace;        /* seconds between SIGINT and SIGKILL */
+} TofuSettings;
+
+/* The binary's absolute path. */
+char *tofu_find_binary(const TofuSettings *settings, GError **error);
+
+/* Builds tofu's environment from an allow list. `home` must be an empty directory. */
+char **tofu_environment(const TofuSettings *settings, const char *home, const char *cli_config,
+                        const char *data_dir);
