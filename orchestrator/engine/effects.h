@@ -1,0 +1,21 @@
+/* Executor calls that wait for the commit which records the intent to make them. */
+#pragma once
+
+#include "workers/executor.h"
+
+typedef enum {
+    EFFECT_START,
+    EFFECT_FAIL, /* report the attempt as failed, without running it */
+    EFFECT_REATTACH,
+    EFFECT_CANCEL,
+    EFFECT_RELEASE,
+} EffectKind;
+
+GPtrArray *effects_new(void);
+void effects_add(GPtrArray *effects, EffectKind kind, Executor *executor, const char *attempt_id);
+/* Takes the job. */
+void effects_add_start(GPtrArray *effects, Executor *executor, Job *job);
+void effects_add_failure(GPtrArray *effects, const char *attempt_id, const char *message);
+
+/* Makes the calls in order, and empties the list. */
+void effects_run(GPtrArray *effects, ResultSink sink);

@@ -1,0 +1,208 @@
+#include "engine/engine.h"
+
+#include "engine/rollouts.h"
+#include "store/tasks.h"
+#include "support/list.h"
+
+#include <pthread.h>
+
+/* Bounds a transaction, and so how long a request can wait to write. */
+enum {
+    MAX_BATCH = 2048
+};
+
+typedef enum {
+    MESSAGE_DRIVE,
+    MESSAGE_STOP,
+    MESSAGE_RESULT,
+    MESSAGE_QUIT,
+} MessageKind;
+
+/* A result's message belongs to the engine. Any other belongs to its waiting sender. */
+typedef struct {
+    MessageKind kind;
+    const char *operation_uuid;
+    bool now;
+    JobResult *result;
+    bool handled;
+} Message;
+
+struct Engine {
+    char *id;
+    const GPtrArray *executors;
+    Store *store;
+    Rollouts *rollouts;
+    GAsyncQueue *inbox;
+    pthread_t thread;
+
+    GMutex lock; /* guards what follows, and Message.handled */
+    GCond changed;
+    guint64 generation;
+    GError *halted;
+};
+
+static void deliver(void *receiver, JobResult *result)
+{
+    Engine *engine = receiver;
+    Message *message = g_new(Message, 1);
+    *message = (Message){.kind = MESSAGE_RESULT, .result = result};
+    g_async_queue_push(engine->inbox, message);
+}
+
+static void result_message_free(Message *message)
+{
+    job_result_free(message->result);
+    g_free(message);
+}
+
+/* One transaction for the whole batch. Nothing reaches an executor before it is on disk. */
+static bool apply_batch(Engine *engine, const GPtrArray *batch, GError **error)
+{
+    store_begin_write(engine->store);
+    FOR_EACH (const Message, message, batch) {
+        if (message->kind == MESSAGE_RESULT)
+            rollouts_take_result(engine->rollouts, message->result);
+        else if (message->kind == MESSAGE_DRIVE)
+            rollouts_adopt(engine->rollouts, message->operation_uuid);
+        else if (message->kind == MESSAGE_STOP)
+            rollouts_stop(engine->rollouts, message->operation_uuid, message->now);
+    }
+    rollouts_advance(engine->rollouts);
+    if (!store_commit(engine->store, error))
+        return false;
+    rollouts_carry_out(engine->rollouts, (ResultSink){deliver, engine});
+    return true;
+}
+
+/* Returns whether the batch held the message to quit. Takes `failure`. */
+static bool acknowledge(Engine *engine, const GPtrArray *batch, GError *failure)
+{
+    bool quit = false;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+    if (failure) {
+        g_prefix_error(&failure, "no more jobs will start, and those running keep their results "
+                                 "for 'stackfan op resume': ");
+        engine->halted = failure;
+    }
+    FOR_EACH (Message, message, batch) {
+        quit |= message->kind == MESSAGE_QUIT;
+        message->handled = true;
+        if (message->kind == MESSAGE_RESULT)
+            result_message_free(message);
+    }
+    engine->generation++;
+    g_cond_broadcast(&engine->changed);
+    return quit;
+}
+
+static void *run(void *data)
+{
+    Engine *engine = data;
+    for (bool quit = false; !quit;) {
+        g_autoptr(GPtrArray) batch = g_ptr_array_new();
+        for (Message *message = g_async_queue_pop(engine->inbox); message;) {
+            g_ptr_array_add(batch, message);
+            if (message->kind == MESSAGE_QUIT)
+                rollouts_start_no_more(engine->rollouts);
+            message = batch->len < MAX_BATCH ? g_async_queue_try_pop(engine->inbox) : NULL;
+        }
+        /* After a failed commit, memory is ahead of the store and must not be acted on. */
+        GError *failure = NULL;
+        if (!engine->halted)
+            apply_batch(engine, batch, &failure);
+        quit = acknowledge(engine, batch, failure);
+    }
+    return NULL;
+}
+
+static bool report_halt(const Engine *engine, GError **error)
+{
+    if (engine->halted)
+        g_propagate_error(error, g_error_copy(engine->halted));
+    return !engine->halted;
+}
+
+static bool send_and_wait(Engine *engine, Message message, GError **error)
+{
+    g_async_queue_push(engine->inbox, &message);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+    while (!message.handled)
+        g_cond_wait(&engine->changed, &engine->lock);
+    return report_halt(engine, error);
+}
+
+Engine *engine_start(const char *database, const GPtrArray *executors, GError **error)
+{
+    g_autoptr(Store) store = store_open(database, error);
+    if (!store)
+        return NULL;
+    g_autoptr(GPtrArray) live = tasks_live_attempts(store);
+    if (!store_check(store, error))
+        return NULL;
+    FOR_EACH (Executor, executor, executors)
+        if (executor->sweep)
+            executor->sweep(executor, live);
+
+    Engine *engine = g_new0(Engine, 1);
+    engine->id = g_uuid_string_random();
+    engine->executors = executors;
+    engine->store = g_steal_pointer(&store);
+    engine->rollouts = rollouts_new(engine->store, executors, engine->id);
+    engine->inbox = g_async_queue_new_full((GDestroyNotify)result_message_free);
+    g_mutex_init(&engine->lock);
+    g_cond_init(&engine->changed);
+    if (pthread_create(&engine->thread, NULL, run, engine) != 0)
+        g_error("cannot start the engine's thread");
+    return engine;
+}
+
+void engine_free(Engine *engine)
+{
+    send_and_wait(engine, (Message){.kind = MESSAGE_QUIT}, NULL);
+    pthread_join(engine->thread, NULL);
+    FOR_EACH (Executor, executor, engine->executors)
+        if (executor->detach)
+            executor->detach(executor);
+    g_async_queue_unref(engine->inbox);
+    rollouts_free(engine->rollouts);
+    store_close(engine->store);
+    g_clear_error(&engine->halted);
+    g_cond_clear(&engine->changed);
+    g_mutex_clear(&engine->lock);
+    g_free(engine->id);
+    g_free(engine);
+}
+
+const char *engine_id(const Engine *engine)
+{
+    return engine->id;
+}
+
+bool engine_drive(Engine *engine, const char *operation_uuid, GError **error)
+{
+    return send_and_wait(engine, (Message){.kind = MESSAGE_DRIVE, .operation_uuid = operation_uuid},
+                         error);
+}
+
+bool engine_stop_operation(Engine *engine, const char *operation_uuid, bool now, GError **error)
+{
+    return send_and_wait(
+        engine, (Message){.kind = MESSAGE_STOP, .operation_uuid = operation_uuid, .now = now},
+        error);
+}
+
+guint64 engine_generation(Engine *engine)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+    return engine->generation;
+}
+
+bool engine_wait(Engine *engine, guint64 generation, int milliseconds, GError **error)
+{
+    gint64 deadline = g_get_monotonic_time() + (gint64)milliseconds * 1000;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+    while (engine->generation == generation && !engine->halted &&
+           g_cond_wait_until(&engine->changed, &engine->lock, deadline))
+        continue;
+    return report_halt(engine, error);
+}

@@ -1,0 +1,26 @@
+/* The one thread that changes the status of operations and tasks. It drives only the operations
+   that it is handed; others that are unfinished stay interrupted. */
+#pragma once
+
+#include "support/error.h"
+
+typedef struct Engine Engine;
+
+/* Borrows `executors`. */
+Engine *engine_start(const char *database, const GPtrArray *executors, GError **error);
+/* Leaves running jobs to their runners, for the next engine to reattach. */
+void engine_free(Engine *engine);
+
+/* Stored on the operations that this engine drives. */
+const char *engine_id(const Engine *engine);
+
+/* These return once their effect is committed. Call them outside any write transaction. */
+/* Takes on an operation, new or interrupted. Safe to repeat. */
+bool engine_drive(Engine *engine, const char *operation_uuid, GError **error);
+/* Cancels its waiting tasks and, if `now`, interrupts its running jobs. */
+bool engine_stop_operation(Engine *engine, const char *operation_uuid, bool now, GError **error);
+
+/* Counts the engine's commits. Read it before the store, to wait for what comes after. */
+guint64 engine_generation(Engine *engine);
+/* Waits for a commit after `generation`. Fails if the engine has halted on a store failure. */
+bool engine_wait(Engine *engine, guint64 generation, int milliseconds, GError **error);

@@ -1,0 +1,162 @@
+#include "engine/rollouts.h"
+
+#include "engine/effects.h"
+#include "engine/rollout.h"
+#include "store/operations.h"
+#include "store/sets.h"
+#include "support/list.h"
+
+struct Rollouts {
+    Store *store;
+    const GPtrArray *executors;
+    const char *engine_id;
+    GPtrArray *all;
+    GPtrArray *effects;
+    bool queue_moved; /* an operation came or went, so a queued one may be free to run */
+    bool start_no_more;
+    guint64 turn;
+};
+
+Rollouts *rollouts_new(Store *store, const GPtrArray *executors, const char *engine_id)
+{
+    Rollouts *rollouts = g_new(Rollouts, 1);
+    *rollouts =
+        (Rollouts){store, executors, engine_id, list_new(rollout_free), .effects = effects_new()};
+    return rollouts;
+}
+
+void rollouts_free(Rollouts *rollouts)
+{
+    g_ptr_array_unref(rollouts->all);
+    g_ptr_array_unref(rollouts->effects);
+    g_free(rollouts);
+}
+
+/* NULL if the operation is finished. */
+static Rollout *adopt(Rollouts *rollouts, const char *uuid)
+{
+    rollouts->queue_moved = true;
+    FOR_EACH (Rollout, rollout, rollouts->all)
+        if (g_str_equal(rollout->ledger.operation->uuid, uuid))
+            return rollout;
+    g_autoptr(Operation) operation = operations_get(rollouts->store, uuid);
+    StackSet *set = operation && !operation_is_finished(operation->status)
+                        ? sets_get(rollouts->store, operation->set_id)
+                        : NULL;
+    if (!set)
+        return NULL;
+    Executor *executor = executor_find(rollouts->executors, set->executor);
+    g_assert(executor);
+    operations_set_engine(rollouts->store, operation->id, rollouts->engine_id);
+    Rollout *rollout = rollout_new((Ledger){rollouts->store, set, g_steal_pointer(&operation), 0},
+                                   executor, rollouts->effects);
+    g_ptr_array_add(rollouts->all, rollout);
+    return rollout;
+}
+
+void rollouts_adopt(Rollouts *rollouts, const char *operation_uuid)
+{
+    adopt(rollouts, operation_uuid);
+}
+
+void rollouts_stop(Rollouts *rollouts, const char *operation_uuid, bool now)
+{
+    Rollout *rollout = adopt(rollouts, operation_uuid);
+    if (rollout)
+        rollout_stop(rollout, now);
+}
+
+void rollouts_take_result(Rollouts *rollouts, const JobResult *result)
+{
+    FOR_EACH (Rollout, rollout, rollouts->all)
+        if (rollout_take_result(rollout, result))
+            return;
+}
+
+void rollouts_start_no_more(Rollouts *rollouts)
+{
+    rollouts->start_no_more = true;
+}
+
+static void load_unblocked(Rollouts *rollouts)
+{
+    FOR_EACH (Rollout, rollout, rollouts->all) {
+        if (rollout->loaded)
+            continue;
+        const Operation *operation = rollout->ledger.operation;
+        g_autoptr(Operation) blocker = operation->status == OPERATION_QUEUED
+                                           ? operations_blocker(rollouts->store, operation)
+                                           : NULL;
+        if (!blocker)
+            rollout_load(rollout);
+    }
+}
+
+/* Does what needs no slot: cancelling and finishing. */
+static void settle(Rollouts *rollouts)
+{
+    for (guint i = rollouts->all->len; i-- > 0;) {
+        Rollout *rollout = rollouts->all->pdata[i];
+        DecisionKind kind = rollout->loaded ? DECIDE_CANCEL : DECIDE_WAIT;
+        while (kind == DECIDE_CANCEL)
+            kind = rollout_step(rollout, false);
+        if (kind == DECIDE_FINISH) {
+            g_ptr_array_remove_index(rollouts->all, i);
+            rollouts->queue_moved = true;
+        }
+    }
+}
+
+static bool has_free_slot(const Rollouts *rollouts, const Executor *executor)
+{
+    int running = 0;
+    FOR_EACH (const Rollout, rollout, rollouts->all)
+        if (rollout->executor == executor)
+            running += rollout_running(rollout);
+    return running < executor->capacity;
+}
+
+/* The one with the fewest jobs running and, among equals, the one served longest ago. */
+static Rollout *most_deserving(const GPtrArray *candidates)
+{
+    Rollout *best = candidates->pdata[0];
+    FOR_EACH (Rollout, rollout, candidates) {
+        int lead = rollout_running(rollout) - rollout_running(best);
+        if (lead < 0 || (lead == 0 && rollout->last_turn < best->last_turn))
+            best = rollout;
+    }
+    return best;
+}
+
+static void share_out_slots(Rollouts *rollouts)
+{
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+    FOR_EACH (Rollout, rollout, rollouts->all)
+        if (rollout->loaded)
+            g_ptr_array_add(candidates, rollout);
+    while (candidates->len > 0) {
+        Rollout *rollout = most_deserving(candidates);
+        if (has_free_slot(rollouts, rollout->executor) &&
+            rollout_step(rollout, true) == DECIDE_START)
+            rollout->last_turn = ++rollouts->turn;
+        else
+            g_ptr_array_remove(candidates, rollout);
+    }
+}
+
+void rollouts_advance(Rollouts *rollouts)
+{
+    settle(rollouts);
+    while (rollouts->queue_moved) {
+        rollouts->queue_moved = false;
+        load_unblocked(rollouts);
+        settle(rollouts);
+    }
+    if (!rollouts->start_no_more)
+        share_out_slots(rollouts);
+}
+
+void rollouts_carry_out(Rollouts *rollouts, ResultSink sink)
+{
+    effects_run(rollouts->effects, sink);
+}

@@ -1,0 +1,95 @@
+#include "engine/screening.h"
+
+#include "store/instances.h"
+#include "store/revisions.h"
+#include "store/stacks.h"
+#include "store/tasks.h"
+
+/* A creation that waited behind a deletion finds its instance gone. The overrides are those of
+   the last request, which may be one still queued. */
+static Instance *recreate(const Ledger *ledger, const Task *task)
+{
+    Action last_action = ACTION_CREATE;
+    g_autoptr(Task) last =
+        tasks_last_pending(ledger->store, ledger->set->id, PLACE_OF(task), &last_action);
+    g_autoptr(Inputs) inputs =
+        inputs_get(ledger->store, last && last->inputs_id ? last->inputs_id : task->inputs_id);
+    if (!inputs)
+        return NULL;
+    InstanceSpec spec = {PLACE_OF(task), task->account_name, task->units, inputs->overrides};
+    instances_put(ledger->store, ledger->set->id, &spec, ledger->operation->id);
+    return ledger_instance(ledger, task);
+}
+
+static void drop(Ledger *ledger, Task *task, const Instance *instance, const char *reason)
+{
+    instances_remove(ledger->store, ledger->set->id, instance, ledger->operation->retain);
+    ledger_finish(ledger, task, TASK_COMPLETE, NULL, reason);
+}
+
+static void skip_inactive(Ledger *ledger, Task *task, const Instance *instance)
+{
+    bool deleting = ledger->operation->action == ACTION_DELETE;
+    if (deleting && instance->stack.resource_count == 0) {
+        drop(ledger, task, instance, "nothing to destroy");
+        return;
+    }
+    ledger_finish(ledger, task, TASK_SKIPPED, task->cause,
+                  g_str_equal(task->cause, CAUSE_SUSPENDED)
+                      ? "The account is suspended."
+                      : "The account has left the organization.");
+    ledger_show(ledger, task, instance, INSTANCE_CANCELLED);
+}
+
+static bool is_unchanged(const Ledger *ledger, const Task *task, const Instance *instance)
+{
+    if (!ledger->operation->skip_unchanged || !instance->stack.last_attempt_ok)
+        return false;
+    g_autoptr(Inputs) inputs = inputs_get(ledger->store, task->inputs_id);
+    return inputs && g_strcmp0(inputs->hash, instance->stack.good_hash) == 0;
+}
+
+static void keep_unchanged(Ledger *ledger, Task *task, Instance *instance)
+{
+    /* Equal inputs may come from a newer revision, which the stack is now on. */
+    Stack *stack = &instance->stack;
+    if (stack->good_inputs_id != task->inputs_id) {
+        stack->attempted_inputs_id = stack->good_inputs_id = stack->state_inputs_id =
+            task->inputs_id;
+        stacks_save_inputs(ledger->store, stack);
+    }
+    instances_mark_changed(ledger->store, instance->id, ledger->operation->id);
+    ledger_finish(ledger, task, TASK_UNCHANGED, NULL,
+                  "same inputs as its last deployment; not checked");
+    ledger_show(ledger, task, instance, INSTANCE_COMPLETE);
+}
+
+bool screening_admit(Ledger *ledger, Task *task)
+{
+    const Operation *operation = ledger->operation;
+    g_autoptr(Instance) instance = ledger_instance(ledger, task);
+    if (!instance && operation->action == ACTION_CREATE)
+        instance = recreate(ledger, task);
+
+    if (!instance) {
+        ledger_finish(ledger, task, TASK_SKIPPED, CAUSE_DELETED, "The instance has been deleted.");
+    } else if (operation->retry_of && instance->changed_by > task->as_of) {
+        ledger_finish(ledger, task, TASK_SKIPPED, CAUSE_SUPERSEDED,
+                      "Superseded: a later operation has changed the instance.");
+    } else if (operation->retain) {
+        drop(ledger, task, instance, "resources retained, state archived");
+    } else if (instance->status == INSTANCE_INOPERABLE && (!operation->force || task->cause)) {
+        ledger_finish(ledger, task, TASK_SKIPPED, CAUSE_INOPERABLE,
+                      "The instance is INOPERABLE: an earlier job's outcome is unknown.");
+    } else if (task->cause) {
+        skip_inactive(ledger, task, instance);
+    } else if (is_unchanged(ledger, task, instance)) {
+        keep_unchanged(ledger, task, instance);
+    } else {
+        /* A forced instance stays INOPERABLE until its job starts, in case that never happens. */
+        if (instance->status != INSTANCE_INOPERABLE)
+            ledger_show(ledger, task, instance, INSTANCE_WAITING);
+        return true;
+    }
+    return false;
+}

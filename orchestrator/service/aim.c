@@ -1,0 +1,104 @@
+#include "service/aim.h"
+
+#include "service/operations.h"
+#include "store/instances.h"
+#include "store/revisions.h"
+#include "store/sets.h"
+#include "store/tasks.h"
+#include "support/list.h"
+#include "template/variables.h"
+
+#include <string.h>
+
+Aim *aim_resolve(Call *call, const StackSet *set, Action action, const json_t *args, GError **error)
+{
+    g_autoptr(Aim) aim = g_new(Aim, 1);
+    *aim = (Aim){scope_from_json(set->scope), instances_all(call->store, set->id), NULL};
+    Fleet fleet = {call->org, set->permission_model, aim->scope, aim->instances};
+    aim->selection =
+        selection_resolve(&fleet, action, json_field(args, "deployment_targets"), error);
+    return aim->selection ? g_steal_pointer(&aim) : NULL;
+}
+
+void aim_free(Aim *aim)
+{
+    g_clear_pointer(&aim->selection, selection_free);
+    g_ptr_array_unref(aim->instances);
+    scope_free(aim->scope);
+    g_free(aim);
+}
+
+bool aim_propose(const Aim *aim, Proposal *proposal, const json_t *args, GError **error)
+{
+    g_autoptr(json_t) targets = targets_to_json(aim->selection->targets);
+    if (!proposal_aim(proposal, targets, proposal->set->preferences, args, error))
+        return false;
+    FOR_EACH (const Selected, item, aim->selection->selected)
+        proposal_count_task(proposal, item->place.region);
+    FOR_EACH (const char, notice, aim->selection->notices)
+        proposal_notice(proposal, "%s", notice);
+    return true;
+}
+
+void aim_save_scope(const Aim *aim, Call *call, const StackSet *set)
+{
+    g_autoptr(json_t) rules = scope_to_json(aim->scope);
+    sets_save_scope(call->store, set->id, rules);
+}
+
+Inputs *selected_inputs(const Proposal *proposal, const Draft *draft, const Selected *item,
+                        json_t *overrides)
+{
+    if (!item->account)
+        return NULL;
+    const Revision *revision = draft->revision;
+    json_t *builtins =
+        variables_builtins(draft->template, item->account, item->place.region, proposal->set->name);
+    g_autoptr(json_t) values = variables_merge(revision->variables, NULL, overrides);
+    g_autoptr(json_t) whole = json_pack("[s s? O O O]", revision->template_digest,
+                                        revision->provider_lock, values, overrides, builtins);
+    g_autofree char *text = json_encode(whole, JSON_COMPACT | JSON_SORT_KEYS);
+    const char *key = proposal->call->home->hash_key;
+    Inputs *inputs = g_new(Inputs, 1);
+    *inputs = (Inputs){
+        .hash = g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)key, strlen(key), text,
+                                          -1),
+        .overrides = json_incref(overrides),
+        .builtins = builtins,
+    };
+    return inputs;
+}
+
+const char *selected_account_name(const Selected *item)
+{
+    return item->account ? item->account->name : item->instance->account_name;
+}
+
+char *selected_units(const Selected *item)
+{
+    return item->chain ? units_join(item->chain) : g_strdup(item->instance->units);
+}
+
+void selected_add_task(const Proposal *proposal, const Draft *draft, const Selected *item,
+                       Inputs *inputs)
+{
+    Store *store = proposal->call->store;
+    g_autofree char *units = selected_units(item);
+    const char *name = selected_account_name(item);
+    if (item->instance && (!g_str_equal(item->instance->units, units) ||
+                           !g_str_equal(item->instance->account_name, name)))
+        instances_set_account(store, item->instance->id, name, units);
+    if (inputs)
+        inputs->revision_id = draft->revision->id;
+    Task task = {
+        .operation_id = proposal->operation->id,
+        .account_id = (char *)item->place.account_id,
+        .region = (char *)item->place.region,
+        .account_name = (char *)name,
+        .units = units,
+        .inputs_id = inputs ? inputs_intern(store, inputs) : 0,
+        .as_of = proposal->operation->id,
+        .cause = (char *)account_skip_cause(item->account),
+    };
+    tasks_insert(store, &task);
+}

@@ -1,0 +1,84 @@
+#include "service/deletions.h"
+
+#include "support/list.h"
+
+typedef struct {
+    StackSet *set;
+    Proposal *proposal;
+    Aim *aim;
+} Deletion;
+
+static void deletion_clear(Deletion *deletion)
+{
+    g_clear_pointer(&deletion->aim, aim_free);
+    g_clear_pointer(&deletion->proposal, proposal_free);
+    g_clear_pointer(&deletion->set, stack_set_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Deletion, deletion_clear)
+
+/* Shared by the preview, so that nobody is asked to consent to what would then be refused. */
+static bool propose(Deletion *deletion, Call *call, const json_t *args, GError **error)
+{
+    deletion->set = call_find_set_to_change(call, args, error);
+    deletion->proposal =
+        deletion->set ? proposal_new(call, deletion->set, ACTION_DELETE, error) : NULL;
+    deletion->aim =
+        deletion->proposal ? aim_resolve(call, deletion->set, ACTION_DELETE, args, error) : NULL;
+    return deletion->aim && aim_propose(deletion->aim, deletion->proposal, args, error);
+}
+
+Aim *deletion_service_preview(Call *call, const json_t *args, GError **error)
+{
+    g_auto(Deletion) deletion = {0};
+    return propose(&deletion, call, args, error) ? g_steal_pointer(&deletion.aim) : NULL;
+}
+
+char *deletion_digest(const Aim *aim)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    FOR_EACH (const Selected, item, aim->selection->selected)
+        g_checksum_update(sum, (const guchar *)item->instance->stack.uuid, -1);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+static bool check_consent(const Aim *aim, const json_t *args, GError **error)
+{
+    g_autofree char *digest = deletion_digest(aim);
+    return g_str_equal(json_text_or(args, "expected_digest", digest), digest) ||
+           fail(error, ERR_CONFLICT,
+                "the targets now select other instances than were listed; run the command again");
+}
+
+static bool prepare_templates(const Deletion *deletion, GError **error)
+{
+    FOR_EACH (const Selected, item, deletion->aim->selection->selected) {
+        const Stack *stack = &item->instance->stack;
+        if (stack->resource_count > 0 && item->account && !item->account->suspended &&
+            !proposal_prepare(deletion->proposal, stack->state_inputs_id, error))
+            return false;
+    }
+    return true;
+}
+
+char *deletion_service_start(Call *call, const json_t *args, GError **error)
+{
+    g_auto(Deletion) deletion = {0};
+    if (!propose(&deletion, call, args, error) || !check_consent(deletion.aim, args, error))
+        return NULL;
+    Proposal *proposal = deletion.proposal;
+    proposal->operation->retain = json_flag(args, "retain_all_resources");
+    /* A stack is destroyed with the inputs that made it. The latest serve for an adopted state. */
+    g_autoptr(Draft) draft = draft_latest(call, deletion.set, error);
+    if (!draft || (!proposal->operation->retain && !prepare_templates(&deletion, error)))
+        return NULL;
+
+    proposal_write(proposal);
+    scope_exclude(deletion.aim->scope, deletion.aim->selection->targets, call->org);
+    aim_save_scope(deletion.aim, call, deletion.set);
+    FOR_EACH (const Selected, item, deletion.aim->selection->selected) {
+        g_autoptr(Inputs) inputs =
+            selected_inputs(proposal, draft, item, item->instance->overrides);
+        selected_add_task(proposal, draft, item, inputs);
+    }
+    return proposal_commit(proposal, error);
+}

@@ -1,0 +1,171 @@
+#include "service/draft.h"
+
+#include "store/revisions.h"
+#include "support/list.h"
+#include "template/variables.h"
+
+#include <string.h>
+
+void draft_free(Draft *draft)
+{
+    g_clear_pointer(&draft->revision, revision_free);
+    g_clear_pointer(&draft->template, template_free);
+    g_free(draft);
+}
+
+bool draft_is_new(const Draft *draft)
+{
+    return draft->revision->id == 0;
+}
+
+static Revision *find_latest(Call *call, const StackSet *set, GError **error)
+{
+    Revision *revision = revisions_find(call->store, set->id, set->latest_revision);
+    return revision ? revision
+                    : fail_null(error, ERR_INTERNAL, "the set's latest revision is missing");
+}
+
+Draft *draft_latest(Call *call, const StackSet *set, GError **error)
+{
+    g_autoptr(Draft) draft = g_new0(Draft, 1);
+    draft->revision = find_latest(call, set, error);
+    if (!draft->revision)
+        return NULL;
+    g_autoptr(Bundle) files = revisions_template(call->store, draft->revision);
+    draft->template = template_load(files, error);
+    return draft->template ? g_steal_pointer(&draft) : NULL;
+}
+
+bool draft_check_imports(const Draft *draft, const StackSet *set, GError **error)
+{
+    return !set->auto_rollback || !draft->template->import_origin ||
+           fail(error, ERR_TEMPLATE,
+                "%s: a template with import blocks needs auto rollback off, since rolling back "
+                "would "
+                "destroy what it adopted; pass --no-auto-rollback to 'set create' or 'set update'",
+                draft->template->import_origin);
+}
+
+static json_t *patch_values(const json_t *base, const json_t *patch, const Template *template,
+                            GError **error)
+{
+    g_autoptr(json_t) changes = variables_from_patch(patch, template, error);
+    if (!changes)
+        return NULL;
+    JSON_EACH (item, json_field(patch, "unset")) {
+        const char *name = json_string_value(item);
+        if (!json_object_get(base, name) && !template_declaration(template, name)) {
+            variables_fail_unknown(name, template, error);
+            return NULL;
+        }
+    }
+    g_autoptr(json_t) values = variables_merge(base, json_field(patch, "unset"), changes);
+    const char *orphan = variables_first_undeclared(values, template);
+    if (orphan)
+        return fail_null(
+            error, ERR_VARIABLE,
+            "the set has a value for '%s', which the new template does not declare; add "
+            "--unset-var %s",
+            orphan, orphan);
+    return g_steal_pointer(&values);
+}
+
+/* The same template keeps its providers, so a redeploy never brings an unasked-for upgrade. */
+static bool settle_providers(Call *call, const StackSet *set, Draft *draft, const Revision *latest,
+                             GError **error)
+{
+    Revision *revision = draft->revision;
+    bool same_template = latest && g_str_equal(latest->template_digest, revision->template_digest);
+    const char *lock = same_template ? latest->provider_lock : NULL;
+    Executor *executor = call_executor(call, set);
+    revision->provider_lock =
+        executor->prepare
+            ? executor->prepare(executor, draft->template->files, lock, call->cancel_fd, error)
+            : g_strdup(lock);
+    return !executor->prepare || revision->provider_lock;
+}
+
+static bool same_content(const Revision *a, const Revision *b)
+{
+    return g_str_equal(a->template_digest, b->template_digest) &&
+           json_equal(a->variables, b->variables) &&
+           g_strcmp0(a->provider_lock, b->provider_lock) == 0;
+}
+
+Draft *draft_revise(Call *call, const StackSet *set, const json_t *changes, GError **error)
+{
+    const json_t *given = json_field(changes, "template_files");
+    g_autoptr(Revision) latest =
+        set->latest_revision || !given ? find_latest(call, set, error) : NULL;
+    if (!latest && (set->latest_revision || !given))
+        return NULL;
+    g_autoptr(Bundle) files =
+        given ? bundle_from_json(given, error) : revisions_template(call->store, latest);
+    g_autoptr(Draft) draft = g_new0(Draft, 1);
+    draft->template = files ? template_load(files, error) : NULL;
+    if (!draft->template || !variables_check_builtins(draft->template, error) ||
+        !draft_check_imports(draft, set, error))
+        return NULL;
+    draft->revision = g_new(Revision, 1);
+    *draft->revision = (Revision){
+        .number = set->latest_revision + 1,
+        .template_digest = g_strdup(bundle_digest(files)),
+        .variables = patch_values(latest ? latest->variables : NULL,
+                                  json_field(changes, "vars_patch"), draft->template, error),
+    };
+    if (!draft->revision->variables || !settle_providers(call, set, draft, latest, error))
+        return NULL;
+    if (latest && same_content(latest, draft->revision)) {
+        revision_free(draft->revision);
+        draft->revision = g_steal_pointer(&latest);
+    }
+    return g_steal_pointer(&draft);
+}
+
+void draft_save(Call *call, const StackSet *set, Draft *draft)
+{
+    if (draft_is_new(draft))
+        revisions_insert(call->store, set->id, draft->revision, draft->template->files);
+}
+
+/* Adds the file and line of each patched value that the error mentions. */
+static void add_origins(GError *error, const json_t *patch)
+{
+    g_autoptr(json_t) origins = json_object();
+    JSON_EACH (entry, json_field(patch, "set"))
+        json_object_set(origins, json_text(entry, "name"), (json_t *)entry);
+    GString *message = g_string_new(error->message);
+    JSON_EACH_FIELD (name, entry, origins) {
+        g_autofree char *escaped = g_regex_escape_string(name, -1);
+        g_autofree char *pattern =
+            g_strdup_printf("(var\\.|given for |variable \")%s(?![\\w-])", escaped);
+        if (json_text(entry, "origin") && g_regex_match_simple(pattern, error->message, 0, 0))
+            g_string_append_printf(message, "\n\nThe value of %s is from %s.", name,
+                                   json_text(entry, "origin"));
+    }
+    g_free(error->message);
+    error->message = g_string_free(message, FALSE);
+}
+
+bool draft_check_values(Call *call, const StackSet *set, const Draft *draft, const json_t *values,
+                        const json_t *patch, GError **error)
+{
+    Executor *executor = call_executor(call, set);
+    if (!executor->check_variables || json_object_size(values) == 0)
+        return true;
+    /* The stackfan_* values differ by instance, so what rests on them is each job's to check. */
+    g_autoptr(GHashTable) names = index_new();
+    FOR_EACH (const Declaration, declaration, draft->template->declarations)
+        if (!variables_is_builtin(declaration->name) &&
+            (declaration->default_value || json_object_get(values, declaration->name)))
+            g_hash_table_add(names, declaration->name);
+    g_autoptr(Bundle) module = template_declarations_module(draft->template, names);
+    g_autoptr(GPtrArray) secrets = variables_secrets(values, draft->template);
+    VariableCheck check = {module, values, secrets};
+    GError *problem = NULL;
+    if (executor->check_variables(executor, &check, call->cancel_fd, &problem))
+        return true;
+    add_origins(problem, patch);
+    g_propagate_error(error, problem);
+    return false;
+}

@@ -1,0 +1,31 @@
+/* The revision that a request works with: the set's latest, or a new one made from it. */
+#pragma once
+
+#include "service/call.h"
+#include "template/template.h"
+
+typedef struct {
+    Revision *revision; /* its id is 0 until a new one is saved */
+    Template *template;
+} Draft;
+
+/* The latest revision, as it is. */
+Draft *draft_latest(Call *call, const StackSet *set, GError **error);
+/* The latest revision (if the set has one) with the template_files and vars_patch in `changes`,
+   which may be NULL. It is a new revision only if that makes a difference. The template is
+   proved to initialize. */
+Draft *draft_revise(Call *call, const StackSet *set, const json_t *changes, GError **error);
+void draft_free(Draft *draft);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
+
+bool draft_is_new(const Draft *draft);
+/* Stores a new revision. Call it inside the write transaction. */
+void draft_save(Call *call, const StackSet *set, Draft *draft);
+
+/* Has the executor check `values`. Missing ones are no error here. `patch` may be NULL; it lets
+   the error say which file a value came from. */
+bool draft_check_values(Call *call, const StackSet *set, const Draft *draft, const json_t *values,
+                        const json_t *patch, GError **error);
+
+/* Refuses import blocks under auto rollback, which would destroy what they adopted. */
+bool draft_check_imports(const Draft *draft, const StackSet *set, GError **error);

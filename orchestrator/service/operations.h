@@ -1,0 +1,24 @@
+/* Finding, stopping and resuming operations. */
+#pragma once
+
+#include "service/call.h"
+
+/* Unfinished, with no engine driving it. */
+bool operation_is_interrupted(const Call *call, const Operation *operation);
+/* Refuses a request because `operation` is unfinished, and says what to do about it. */
+bool operation_fail_in_the_way(const Call *call, const StackSet *set, const Operation *operation,
+                               ErrorKind kind, GError **error);
+
+/* By the stack_set_operation_id in `args`: an id, the start of one, or "latest". */
+Operation *operation_service_find(Call *call, const StackSet *set, const json_t *args,
+                                  GError **error);
+
+/* Each returns the operation's id. */
+char *operation_service_stop(Call *call, const json_t *args, GError **error);
+char *operation_service_resume(Call *call, const json_t *args, GError **error);
+
+/* A JobLog for each of the task's jobs, the running one included. */
+GPtrArray *operation_service_logs(Call *call, const StackSet *set, const Task *task);
+
+/* CAUSE_SUSPENDED or CAUSE_DEPARTED, or NULL for an active account. */
+const char *account_skip_cause(const Account *account);

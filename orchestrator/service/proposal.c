@@ -1,0 +1,153 @@
+#include "service/proposal.h"
+
+#include "scheduler/scheduler.h"
+#include "service/operations.h"
+#include "store/operations.h"
+#include "store/revisions.h"
+#include "support/bounds.h"
+#include "support/list.h"
+
+static bool check_room(Call *call, const StackSet *set, GError **error)
+{
+    g_autoptr(GPtrArray) unfinished = operations_unfinished(call->store, set->id);
+    if (unfinished->len < (set->parallel_operations ? MAX_PARALLEL_OPERATIONS : 1))
+        return true;
+    operation_fail_in_the_way(call, set, unfinished->pdata[0], ERR_CONFLICT, error);
+    if (set->parallel_operations)
+        g_prefix_error(error, "a set holds at most %d unfinished operations; ",
+                       MAX_PARALLEL_OPERATIONS);
+    return false;
+}
+
+Proposal *proposal_new(Call *call, const StackSet *set, Action action, GError **error)
+{
+    if (!check_room(call, set, error))
+        return NULL;
+    Operation *operation = g_new(Operation, 1);
+    *operation = (Operation){.uuid = g_uuid_string_random(),
+                             .set_id = set->id,
+                             .action = action,
+                             .notices = json_array(),
+                             .agencies = json_incref(set->agencies),
+                             .caller_id = g_strdup(call->caller.account_id),
+                             .identity = call->caller.identity,
+                             .engine_id = g_strdup(engine_id(call->home->engine))};
+    Proposal *proposal = g_new(Proposal, 1);
+    *proposal = (Proposal){call,
+                           set,
+                           operation,
+                           NULL,
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                           g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+    return proposal;
+}
+
+void proposal_free(Proposal *proposal)
+{
+    operation_free(proposal->operation);
+    g_clear_pointer(&proposal->regions, g_ptr_array_unref);
+    g_hash_table_unref(proposal->totals);
+    g_hash_table_unref(proposal->prepared);
+    g_free(proposal);
+}
+
+bool proposal_aim(Proposal *proposal, json_t *targets, const json_t *base, const json_t *args,
+                  GError **error)
+{
+    Operation *operation = proposal->operation;
+    const json_t *given = json_field(args, "operation_preferences");
+    g_autoptr(GPtrArray) regions = json_to_strings(json_field(targets, "regions"));
+    if (!preferences_check(given, error) || !preferences_check_order(given, regions, error))
+        return false;
+    g_autoptr(json_t) defaults = preferences_defaults();
+    g_autoptr(json_t) inherited = preferences_merge(defaults, base);
+    operation->targets = json_incref(targets);
+    operation->preferences = preferences_merge(inherited, given);
+    proposal->regions = preferences_order_regions(operation->preferences, regions);
+    /* An inherited order is only a ranking, and may name other regions. */
+    if (json_field(operation->preferences, "region_order"))
+        json_object_set_new(operation->preferences, "region_order",
+                            json_from_strings(proposal->regions));
+    FOR_EACH (const char, region, proposal->regions)
+        g_hash_table_insert(proposal->totals, g_strdup(region), g_new0(int, 1));
+    return true;
+}
+
+void proposal_count_task(Proposal *proposal, const char *region)
+{
+    (*(int *)g_hash_table_lookup(proposal->totals, region))++;
+}
+
+void proposal_notice(Proposal *proposal, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    json_array_append_new(proposal->operation->notices, json_vsprintf(format, arguments));
+    va_end(arguments);
+}
+
+bool proposal_prepare(Proposal *proposal, Id inputs_id, GError **error)
+{
+    Call *call = proposal->call;
+    Executor *executor = call_executor(call, proposal->set);
+    g_autoptr(Inputs) inputs =
+        inputs_id && executor->prepare ? inputs_get(call->store, inputs_id) : NULL;
+    if (!inputs ||
+        !g_hash_table_add(proposal->prepared, g_memdup2(&inputs->revision_id, sizeof(Id))))
+        return true;
+    g_autoptr(Revision) revision = revisions_get(call->store, inputs->revision_id);
+    if (!revision)
+        return store_check(call->store, error);
+    g_autoptr(Bundle) files = revisions_template(call->store, revision);
+    g_autofree char *lock =
+        executor->prepare(executor, files, revision->provider_lock, call->cancel_fd, error);
+    return lock != NULL;
+}
+
+static void note_concurrency(Proposal *proposal)
+{
+    Preferences preferences = preferences_read(proposal->operation->preferences);
+    const Executor *executor = call_executor(proposal->call, proposal->set);
+    bool lowered = false;
+    int at_once = 0;
+    FOR_EACH (const char, region, proposal->regions) {
+        int total = *(int *)g_hash_table_lookup(proposal->totals, region);
+        int asked = scheduler_requested_concurrency(&preferences, total);
+        int allowed = scheduler_concurrency(&preferences, total, 0);
+        if (total > 0 && allowed < asked && !lowered) {
+            proposal_notice(
+                proposal,
+                "Concurrency is %d, not %d: strict mode runs at most the failure tolerance + 1 "
+                "at once. To reach %d, pass --tolerance %d or --soft.",
+                allowed, asked, asked, asked - 1);
+            lowered = true;
+        }
+        int here = MIN(allowed, total);
+        at_once = preferences.parallel_regions ? at_once + here : MAX(at_once, here);
+    }
+    if (at_once == 0)
+        proposal_notice(proposal, "The targets hold no instances, so there is nothing to do.");
+    if (at_once > executor->capacity)
+        proposal_notice(proposal,
+                        "At most %d jobs run at once here, not %d. 'workers' in config.yaml, or "
+                        "STACKFAN_WORKERS, sets that.",
+                        executor->capacity, at_once);
+    if (executor->caveat)
+        proposal_notice(proposal, "%s", executor->caveat);
+}
+
+void proposal_write(Proposal *proposal)
+{
+    note_concurrency(proposal);
+    store_begin_write(proposal->call->store);
+    operations_insert(proposal->call->store, proposal->operation, proposal->regions);
+}
+
+char *proposal_commit(Proposal *proposal, GError **error)
+{
+    const char *uuid = proposal->operation->uuid;
+    return call_commit(proposal->call, error) &&
+                   engine_drive(proposal->call->home->engine, uuid, error)
+               ? g_strdup(uuid)
+               : NULL;
+}

@@ -1,0 +1,34 @@
+/* An operation being put together. Whatever the request, it is admitted, described and committed
+   the same way. */
+#pragma once
+
+#include "service/call.h"
+
+typedef struct {
+    Call *call;
+    const StackSet *set;
+    Operation *operation;
+    GPtrArray *regions;   /* in deployment order */
+    GHashTable *totals;   /* region -> number of tasks */
+    GHashTable *prepared; /* ids of the revisions known to initialize */
+} Proposal;
+
+/* Refuses if the set has no room for another operation. */
+Proposal *proposal_new(Call *call, const StackSet *set, Action action, GError **error);
+void proposal_free(Proposal *proposal);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Proposal, proposal_free)
+
+/* Sets the targets, and the preferences: the request's over `base` over RFS's defaults. */
+bool proposal_aim(Proposal *proposal, json_t *targets, const json_t *base, const json_t *args,
+                  GError **error);
+/* Announces a task, so that the notices can describe the concurrency. */
+void proposal_count_task(Proposal *proposal, const char *region);
+G_GNUC_PRINTF(2, 3) void proposal_notice(Proposal *proposal, const char *format, ...);
+
+/* Proves once that the template behind stored inputs still initializes. 0 is passed over. */
+bool proposal_prepare(Proposal *proposal, Id inputs_id, GError **error);
+
+/* Begins the write transaction and stores the operation. The caller then adds its tasks. */
+void proposal_write(Proposal *proposal);
+/* Commits, hands the operation to the engine, and returns its id. */
+char *proposal_commit(Proposal *proposal, GError **error);

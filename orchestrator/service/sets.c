@@ -1,0 +1,178 @@
+#include "service/sets.h"
+
+#include "model/preferences.h"
+#include "service/draft.h"
+#include "service/operations.h"
+#include "store/instances.h"
+#include "store/operations.h"
+#include "store/sets.h"
+#include "support/list.h"
+#include "support/text.h"
+
+#define ADMINISTRATION_NAME "administration_agency_name"
+#define ADMINISTRATION_URN "administration_agency_urn"
+#define MANAGED_NAME "managed_agency_name"
+
+static bool check_name(const char *name, GError **error)
+{
+    return g_regex_match_simple("^[A-Za-z\\p{Han}][A-Za-z0-9_\\-\\p{Han}]{0,127}$", name,
+                                G_REGEX_DOLLAR_ENDONLY, 0) ||
+           fail(error, ERR_INVALID,
+                "'%s' is not a set name, which is 1 to 128 letters, Chinese characters, digits, "
+                "'-' or "
+                "'_', and starts with a letter or Chinese character",
+                name);
+}
+
+static bool apply_agencies(StackSet *set, const json_t *args, GError **error)
+{
+    static const char *const fields[] = {ADMINISTRATION_NAME, ADMINISTRATION_URN, MANAGED_NAME};
+    if (json_field(args, ADMINISTRATION_NAME) || json_field(args, ADMINISTRATION_URN)) {
+        json_object_del(set->agencies, ADMINISTRATION_NAME);
+        json_object_del(set->agencies, ADMINISTRATION_URN);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        json_put_text(set->agencies, fields[i], json_text(args, fields[i]));
+    if (set->permission_model == SERVICE_MANAGED)
+        return json_object_size(set->agencies) == 0 ||
+               fail(error, ERR_INVALID,
+                    "a SERVICE_MANAGED set takes no agencies; drop them, or make it SELF_MANAGED");
+    return (json_field(set->agencies, MANAGED_NAME) && json_object_size(set->agencies) == 2) ||
+           fail(error, ERR_INVALID,
+                "a SELF_MANAGED set needs " MANAGED_NAME ", and exactly one of " ADMINISTRATION_NAME
+                " and " ADMINISTRATION_URN);
+}
+
+static bool apply_executor(const Call *call, StackSet *set, const char *name, GError **error)
+{
+    string_replace(&set->executor, name);
+    if (call_executor(call, set))
+        return true;
+    g_autoptr(GPtrArray) names = strings_new();
+    FOR_EACH (const Executor, executor, call->home->executors)
+        strings_add(names, executor->name);
+    g_autofree char *all = strings_join(names, ", ");
+    return fail(error, ERR_INVALID, "unknown executor '%s'; the executors are %s", name, all);
+}
+
+/* Changes only the settings that `args` holds. */
+static bool apply_settings(const Call *call, StackSet *set, const json_t *args, GError **error)
+{
+    const json_t *managed = json_field(args, "managed_operation");
+    const json_t *preferences = json_field(args, "default_operation_preferences");
+    string_replace(&set->description,
+                   json_text_or(args, "stack_set_description", set->description));
+    if (json_field(managed, "enable_parallel_operation"))
+        set->parallel_operations = json_flag(managed, "enable_parallel_operation");
+    if (json_field(args, "enable_auto_rollback"))
+        set->auto_rollback = json_flag(args, "enable_auto_rollback");
+    if (json_field(args, "job_timeout_seconds"))
+        set->job_timeout = (int)json_int(args, "job_timeout_seconds");
+    g_autoptr(json_t) earlier = set->preferences;
+    set->preferences = preferences_merge(earlier, preferences);
+    return preferences_check(preferences, error) && apply_agencies(set, args, error) &&
+           apply_executor(call, set, json_text_or(args, "executor", set->executor), error);
+}
+
+static bool check_creator(const Call *call, PermissionModel model, GError **error)
+{
+    if (model == SERVICE_MANAGED)
+        return identity_require_service(call->org, &call->caller, error);
+    return !call_is_delegated(call) ||
+           fail(error, ERR_INVALID,
+                "DELEGATED_ADMIN applies only to SERVICE_MANAGED sets; call as SELF");
+}
+
+StackSet *set_service_create(Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) set = g_new(StackSet, 1);
+    *set = (StackSet){
+        .uuid = g_uuid_string_random(),
+        .owner_id = g_strdup(call->caller.owner_id),
+        .name = g_strdup(json_text(args, "stack_set_name")),
+        .permission_model = enum_from_name(PERMISSION_MODEL_NAMES,
+                                           json_text(args, "permission_model"), SELF_MANAGED),
+        .agencies = json_object(),
+        .auto_rollback = true,
+        .executor = g_strdup("tofu"),
+    };
+    if (!check_creator(call, set->permission_model, error) || !check_name(set->name, error) ||
+        !apply_settings(call, set, args, error))
+        return NULL;
+    call_claim(call, set->name);
+    g_autoptr(StackSet) twin = sets_find(call->store, set->owner_id, set->name);
+    if (twin)
+        return fail_null(
+            error, ERR_CONFLICT,
+            "a stack set named '%s' already exists; 'stackfan deploy' changes its template "
+            "and variables",
+            set->name);
+    g_autoptr(Draft) draft = draft_revise(call, set, args, error);
+    if (!draft || !draft_check_values(call, set, draft, draft->revision->variables,
+                                      json_field(args, "vars_patch"), error))
+        return NULL;
+    store_begin_write(call->store);
+    sets_insert(call->store, set);
+    draft_save(call, set, draft);
+    return call_commit(call, error) ? g_steal_pointer(&set) : NULL;
+}
+
+static StackSet *find_idle_set(Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
+    if (!set)
+        return NULL;
+    g_autoptr(GPtrArray) unfinished = operations_unfinished(call->store, set->id);
+    if (unfinished->len > 0) {
+        operation_fail_in_the_way(call, set, unfinished->pdata[0], ERR_BUSY, error);
+        return NULL;
+    }
+    return g_steal_pointer(&set);
+}
+
+static bool has_setting(const json_t *args)
+{
+    JSON_EACH_FIELD (key, value, args)
+        if (!g_str_equal(key, "stack_set_name") && !g_str_equal(key, "stack_set_id") &&
+            !g_str_equal(key, "call_identity"))
+            return true;
+    return false;
+}
+
+bool set_service_update(Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) set = find_idle_set(call, args, error);
+    if (!set)
+        return false;
+    if (!has_setting(args))
+        return fail(error, ERR_INVALID,
+                    "nothing to update; 'stackfan set update --help' lists the settings");
+    /* Else a deletion under noop could forget real resources, or noop's results pass for real. */
+    if (!g_str_equal(json_text_or(args, "executor", set->executor), set->executor) &&
+        instances_count(call->store, set->id) > 0)
+        return fail(
+            error, ERR_BUSY,
+            "the executor can change only while the set has no instances; delete them first");
+    g_autoptr(Draft) draft = draft_latest(call, set, error);
+    if (!draft || !apply_settings(call, set, args, error) ||
+        !draft_check_imports(draft, set, error))
+        return false;
+    store_begin_write(call->store);
+    sets_update(call->store, set);
+    return call_commit(call, error);
+}
+
+bool set_service_delete(Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) set = find_idle_set(call, args, error);
+    if (!set)
+        return false;
+    int count = instances_count(call->store, set->id);
+    if (count > 0)
+        return fail(error, ERR_BUSY,
+                    "the set '%s' still has %d instance%s; 'stackfan instances delete' comes first",
+                    set->name, count, text_plural(count));
+    store_begin_write(call->store);
+    sets_delete(call->store, set->id);
+    return call_commit(call, error);
+}

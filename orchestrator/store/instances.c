@@ -1,0 +1,134 @@
+#include "store/instances.h"
+
+#include "store/sql.h"
+
+#define SELECT_INSTANCES                                                                           \
+    "SELECT i.id, i.account_id, i.region, i.account_name, i.units, i.overrides, i.status,"         \
+    " i.status_message, i.latest_operation_id, o.uuid, i.changed_by, i.create_time,"               \
+    " i.update_time, s.id, s.uuid, s.resource_count, s.attempted_inputs_id, s.good_inputs_id,"     \
+    " s.state_inputs_id, s.last_attempt_ok, n.hash, r.number"                                      \
+    " FROM instances i JOIN stacks s ON s.id = i.stack_id"                                         \
+    " LEFT JOIN operations o ON o.id = i.latest_operation_id"                                      \
+    " LEFT JOIN inputs n ON n.id = s.good_inputs_id"                                               \
+    " LEFT JOIN revisions r ON r.id = n.revision_id WHERE i.set_id = ?"
+
+static void read_stack(Row *row, Stack *stack)
+{
+    stack->id = row_int(row);
+    stack->uuid = row_text(row);
+    stack->resource_count = (int)row_int(row);
+    stack->attempted_inputs_id = row_int(row);
+    stack->good_inputs_id = row_int(row);
+    stack->state_inputs_id = row_int(row);
+    stack->last_attempt_ok = row_int(row);
+    stack->good_hash = row_text(row);
+    stack->good_revision = (int)row_int(row);
+}
+
+static void *read_instance(Row *row)
+{
+    Instance *instance = g_new(Instance, 1);
+    instance->id = row_int(row);
+    instance->account_id = row_text(row);
+    instance->region = row_text(row);
+    instance->account_name = row_text(row);
+    instance->units = row_text(row);
+    instance->overrides = row_json(row);
+    instance->status = row_enum(row, INSTANCE_STATUS_NAMES);
+    instance->status_message = row_text(row);
+    instance->latest_operation_id = row_int(row);
+    instance->latest_operation_uuid = row_text(row);
+    instance->changed_by = row_int(row);
+    instance->create_time = row_int(row);
+    instance->update_time = row_int(row);
+    read_stack(row, &instance->stack);
+    return instance;
+}
+
+void instances_put(Store *store, Id set_id, const InstanceSpec *spec, Id operation_id)
+{
+    Id existing = sql_int(
+        store, "SELECT id FROM instances WHERE set_id = ? AND region = ? AND account_id = ?",
+        ARGS(ID(set_id), TEXT(spec->place.region), TEXT(spec->place.account_id)));
+    if (existing) {
+        instances_set_account(store, existing, spec->account_name, spec->units);
+        instances_mark_changed(store, existing, operation_id);
+        sql_run(store, "UPDATE instances SET overrides = ?, update_time = ? WHERE id = ?",
+                ARGS(JSON(spec->overrides), INT(now_ms()), ID(existing)));
+        return;
+    }
+    g_autofree char *uuid = g_uuid_string_random();
+    Id stack_id = sql_insert(store, "INSERT INTO stacks (uuid) VALUES (?)", ARGS(TEXT(uuid)));
+    sql_run(store,
+            "INSERT INTO instances (set_id, account_id, region, stack_id, account_name, units,"
+            " overrides, status, latest_operation_id, changed_by, create_time, update_time)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?9, ?9, ?10, ?10)",
+            ARGS(ID(set_id), TEXT(spec->place.account_id), TEXT(spec->place.region), ID(stack_id),
+                 TEXT(spec->account_name), TEXT(spec->units), JSON(spec->overrides),
+                 TEXT(INSTANCE_STATUS_NAMES[INSTANCE_WAITING]), INT(operation_id), INT(now_ms())));
+}
+
+void instances_set_account(Store *store, Id instance_id, const char *account_name,
+                           const char *units)
+{
+    sql_run(store,
+            "UPDATE instances SET account_name = ?1, units = ?2"
+            " WHERE id = ?3 AND (account_name != ?1 OR units != ?2)",
+            ARGS(TEXT(account_name), TEXT(units), ID(instance_id)));
+}
+
+void instances_set_status(Store *store, Id instance_id, Id operation_id, InstanceStatus status,
+                          const char *message, bool dormant)
+{
+    sql_run(store,
+            "UPDATE instances SET latest_operation_id = ?, status = ?, status_message = ?,"
+            " dormant = ?, update_time = ? WHERE id = ?",
+            ARGS(INT(operation_id), TEXT(INSTANCE_STATUS_NAMES[status]), TEXT(message),
+                 INT(dormant), INT(now_ms()), ID(instance_id)));
+}
+
+void instances_mark_changed(Store *store, Id instance_id, Id operation_id)
+{
+    sql_run(store, "UPDATE instances SET changed_by = ?1 WHERE id = ?2 AND changed_by < ?1",
+            ARGS(INT(operation_id), ID(instance_id)));
+}
+
+void instances_remove(Store *store, Id set_id, const Instance *instance, bool retain)
+{
+    sql_run(store, "DELETE FROM instances WHERE id = ?", ARGS(ID(instance->id)));
+    if (retain &&
+        sql_int(store, "SELECT 1 FROM states WHERE stack_id = ?", ARGS(ID(instance->stack.id))))
+        sql_run(store,
+                "INSERT INTO retained_stacks (set_id, account_id, region, stack_id, create_time)"
+                " VALUES (?, ?, ?, ?, ?)",
+                ARGS(ID(set_id), TEXT(instance->account_id), TEXT(instance->region),
+                     ID(instance->stack.id), INT(now_ms())));
+    else
+        sql_run(store, "DELETE FROM stacks WHERE id = ?", ARGS(ID(instance->stack.id)));
+}
+
+Instance *instances_find(Store *store, Id set_id, Place place)
+{
+    return sql_one(store, SELECT_INSTANCES " AND i.region = ? AND i.account_id = ?",
+                   ARGS(ID(set_id), TEXT(place.region), TEXT(place.account_id)), read_instance);
+}
+
+GPtrArray *instances_all(Store *store, Id set_id)
+{
+    return sql_all(store, SELECT_INSTANCES " ORDER BY i.id", ARGS(ID(set_id)), read_instance,
+                   (GDestroyNotify)instance_free);
+}
+
+GPtrArray *instances_list(Store *store, Id set_id, const char *status, Page page)
+{
+    return sql_all(store,
+                   SELECT_INSTANCES " AND (?2 IS NULL OR i.status = ?2) AND i.id < ?"
+                                    " ORDER BY i.id DESC LIMIT ?",
+                   ARGS(ID(set_id), TEXT(status), BEFORE(page), INT(page.limit)), read_instance,
+                   (GDestroyNotify)instance_free);
+}
+
+int instances_count(Store *store, Id set_id)
+{
+    return (int)sql_int(store, "SELECT count(*) FROM instances WHERE set_id = ?", ARGS(ID(set_id)));
+}

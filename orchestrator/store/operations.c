@@ -1,0 +1,139 @@
+#include "store/operations.h"
+
+#include "store/sql.h"
+
+#define SELECT_OPERATIONS                                                                          \
+    "SELECT id, uuid, set_id, action, status, status_message, notices, targets, preferences,"      \
+    " agencies, caller_id, call_identity, revision, retry_of, retain, skip_unchanged, force,"      \
+    " stop_now, engine_id, create_time, update_time FROM operations o"
+
+static void *read_operation(Row *row)
+{
+    Operation *operation = g_new(Operation, 1);
+    operation->id = row_int(row);
+    operation->uuid = row_text(row);
+    operation->set_id = row_int(row);
+    operation->action = row_enum(row, ACTION_NAMES);
+    operation->status = row_enum(row, OPERATION_STATUS_NAMES);
+    operation->status_message = row_text(row);
+    operation->notices = row_json(row);
+    operation->targets = row_json(row);
+    operation->preferences = row_json(row);
+    operation->agencies = row_json(row);
+    operation->caller_id = row_text(row);
+    operation->identity = row_enum(row, CALL_IDENTITY_NAMES);
+    operation->revision = (int)row_int(row);
+    operation->retry_of = row_text(row);
+    operation->retain = row_int(row);
+    operation->skip_unchanged = row_int(row);
+    operation->force = row_int(row);
+    operation->stop_now = row_int(row);
+    operation->engine_id = row_text(row);
+    operation->create_time = row_int(row);
+    operation->update_time = row_int(row);
+    return operation;
+}
+
+static GPtrArray *select_operations(Store *store, const char *sql, const Arg *args)
+{
+    return sql_all(store, sql, args, read_operation, (GDestroyNotify)operation_free);
+}
+
+void operations_insert(Store *store, Operation *operation, const GPtrArray *regions)
+{
+    operation->status = OPERATION_QUEUED;
+    operation->id = sql_insert(
+        store,
+        "INSERT INTO operations (uuid, set_id, action, status, notices, targets, preferences,"
+        " agencies, caller_id, call_identity, revision, retry_of, retain, skip_unchanged, force,"
+        " engine_id, create_time, update_time)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?17, ?17)",
+        ARGS(TEXT(operation->uuid), ID(operation->set_id), TEXT(ACTION_NAMES[operation->action]),
+             TEXT(OPERATION_STATUS_NAMES[operation->status]), JSON(operation->notices),
+             JSON(operation->targets), JSON(operation->preferences), JSON(operation->agencies),
+             TEXT(operation->caller_id), TEXT(CALL_IDENTITY_NAMES[operation->identity]),
+             INT(operation->revision), TEXT(operation->retry_of), INT(operation->retain),
+             INT(operation->skip_unchanged), INT(operation->force), TEXT(operation->engine_id),
+             INT(now_ms())));
+    FOR_EACH (const char, region, regions)
+        sql_run(store,
+                "INSERT INTO operation_regions (operation_id, region, position) VALUES (?, ?, ?)",
+                ARGS(ID(operation->id), TEXT(region), INT(region_index)));
+}
+
+void operations_move(Store *store, Operation *operation, OperationStatus status,
+                     const char *message)
+{
+    g_assert(operation_may_move(operation->status, status));
+    operation->status = status;
+    string_replace(&operation->status_message, message);
+    sql_run(store,
+            "UPDATE operations SET status = ?, finished = ?, status_message = ?, stop_now = ?,"
+            " update_time = ? WHERE id = ?",
+            ARGS(TEXT(OPERATION_STATUS_NAMES[status]), INT(operation_is_finished(status)),
+                 TEXT(operation->status_message), INT(operation->stop_now), INT(now_ms()),
+                 ID(operation->id)));
+}
+
+void operations_set_engine(Store *store, Id operation_id, const char *engine_id)
+{
+    sql_run(store, "UPDATE operations SET engine_id = ?1 WHERE id = ?2 AND engine_id != ?1",
+            ARGS(TEXT(engine_id), ID(operation_id)));
+}
+
+Operation *operations_get(Store *store, const char *uuid)
+{
+    return sql_one(store, SELECT_OPERATIONS " WHERE uuid = ?", ARGS(TEXT(uuid)), read_operation);
+}
+
+GPtrArray *operations_match(Store *store, Id set_id, const char *prefix)
+{
+    return select_operations(
+        store, SELECT_OPERATIONS " WHERE +set_id = ? AND uuid >= ?2 AND uuid < ?2 || '~' LIMIT 2",
+        ARGS(ID(set_id), TEXT(prefix)));
+}
+
+GPtrArray *operations_list(Store *store, Id set_id, Page page)
+{
+    return select_operations(
+        store, SELECT_OPERATIONS " WHERE set_id = ? AND id < ? ORDER BY id DESC LIMIT ?",
+        ARGS(ID(set_id), BEFORE(page), INT(page.limit)));
+}
+
+GPtrArray *operations_unfinished(Store *store, Id set_id)
+{
+    return select_operations(store,
+                             SELECT_OPERATIONS " WHERE set_id = ? AND NOT finished ORDER BY id",
+                             ARGS(ID(set_id)));
+}
+
+Operation *operations_blocker(Store *store, const Operation *operation)
+{
+    return sql_one(store,
+                   SELECT_OPERATIONS
+                   " WHERE set_id = ?1 AND NOT finished AND id < ?2 AND EXISTS"
+                   " (SELECT 1 FROM tasks mine JOIN tasks theirs USING (region, account_id)"
+                   "  WHERE mine.operation_id = ?2 AND theirs.operation_id = o.id)"
+                   " ORDER BY id LIMIT 1",
+                   ARGS(ID(operation->set_id), ID(operation->id)), read_operation);
+}
+
+static void *read_tally(Row *row)
+{
+    RegionTally *tally = g_new0(RegionTally, 1);
+    tally->region = row_text(row);
+    for (TaskStatus status = 0; status < TASK_STATUS_COUNT; status++) {
+        tally->counts[status] = (int)row_int(row);
+        tally->total += tally->counts[status];
+    }
+    return tally;
+}
+
+GPtrArray *operations_tallies(Store *store, Id operation_id)
+{
+    return sql_all(
+        store,
+        "SELECT region, waiting, running, complete, failed, cancelled, skipped, unchanged"
+        " FROM operation_regions WHERE operation_id = ? ORDER BY position",
+        ARGS(ID(operation_id)), read_tally, (GDestroyNotify)region_tally_free);
+}

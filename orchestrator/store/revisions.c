@@ -1,0 +1,110 @@
+#include "store/revisions.h"
+
+#include "store/sql.h"
+
+#define SELECT_REVISIONS                                                                           \
+    "SELECT id, number, template_digest, variables, provider_lock FROM revisions"
+
+static void insert_template(Store *store, const char *digest, const Bundle *template)
+{
+    if (sql_int(store, "SELECT 1 FROM templates WHERE digest = ?", ARGS(TEXT(digest))))
+        return;
+    sql_run(store, "INSERT INTO templates (digest) VALUES (?)", ARGS(TEXT(digest)));
+    g_autoptr(GPtrArray) files = bundle_files(template);
+    FOR_EACH (const BundleFile, file, files)
+        sql_run(
+            store,
+            "INSERT INTO template_files (digest, path, executable, content) VALUES (?, ?, ?, ?)",
+            ARGS(TEXT(digest), TEXT(file->path), INT(file->executable), BLOB(file->content)));
+}
+
+void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle *template)
+{
+    insert_template(store, revision->template_digest, template);
+    revision->id = sql_insert(
+        store,
+        "INSERT INTO revisions (set_id, number, template_digest, variables, provider_lock,"
+        " create_time) VALUES (?, ?, ?, ?, ?, ?)",
+        ARGS(ID(set_id), INT(revision->number), TEXT(revision->template_digest),
+             JSON(revision->variables), TEXT(revision->provider_lock), INT(now_ms())));
+    sql_run(store, "UPDATE stack_sets SET latest_revision = ?, update_time = ? WHERE id = ?",
+            ARGS(INT(revision->number), INT(now_ms()), ID(set_id)));
+}
+
+static void *read_revision(Row *row)
+{
+    Revision *revision = g_new(Revision, 1);
+    revision->id = row_int(row);
+    revision->number = (int)row_int(row);
+    revision->template_digest = row_text(row);
+    revision->variables = row_json(row);
+    revision->provider_lock = row_text(row);
+    return revision;
+}
+
+Revision *revisions_get(Store *store, Id revision_id)
+{
+    return sql_one(store, SELECT_REVISIONS " WHERE id = ?", ARGS(ID(revision_id)), read_revision);
+}
+
+Revision *revisions_find(Store *store, Id set_id, int number)
+{
+    return sql_one(store, SELECT_REVISIONS " WHERE set_id = ? AND number = ?",
+                   ARGS(ID(set_id), INT(number)), read_revision);
+}
+
+static void *read_file(Row *row)
+{
+    BundleFile *file = g_new(BundleFile, 1);
+    file->path = row_text(row);
+    file->executable = row_int(row);
+    file->content = row_blob(row);
+    return file;
+}
+
+Bundle *revisions_template(Store *store, const Revision *revision)
+{
+    g_autoptr(GPtrArray) files =
+        sql_all(store, "SELECT path, executable, content FROM template_files WHERE digest = ?",
+                ARGS(TEXT(revision->template_digest)), read_file, (GDestroyNotify)bundle_file_free);
+    Bundle *bundle = bundle_new();
+    FOR_EACH (const BundleFile, file, files)
+        bundle_add(bundle, file->path, file->content, file->executable, NULL);
+    /* Applying part of a template would destroy what the missing part declares. */
+    if (!store->failure && !g_str_equal(bundle_digest(bundle), revision->template_digest))
+        error_set(
+            &store->failure, ERR_INTERNAL,
+            "the stored template of revision %d is damaged; restore the database from a backup",
+            revision->number);
+    return bundle;
+}
+
+Id inputs_intern(Store *store, const Inputs *inputs)
+{
+    Id id = sql_int(store, "SELECT id FROM inputs WHERE revision_id = ? AND hash = ?",
+                    ARGS(ID(inputs->revision_id), TEXT(inputs->hash)));
+    return id ? id
+              : sql_insert(store,
+                           "INSERT INTO inputs (revision_id, hash, overrides, builtins) VALUES (?, "
+                           "?, ?, ?)",
+                           ARGS(ID(inputs->revision_id), TEXT(inputs->hash),
+                                JSON(inputs->overrides), JSON(inputs->builtins)));
+}
+
+static void *read_inputs(Row *row)
+{
+    Inputs *inputs = g_new(Inputs, 1);
+    inputs->id = row_int(row);
+    inputs->revision_id = row_int(row);
+    inputs->hash = row_text(row);
+    inputs->overrides = row_json(row);
+    inputs->builtins = row_json(row);
+    return inputs;
+}
+
+Inputs *inputs_get(Store *store, Id inputs_id)
+{
+    return sql_one(store,
+                   "SELECT id, revision_id, hash, overrides, builtins FROM inputs WHERE id = ?",
+                   ARGS(ID(inputs_id)), read_inputs);
+}

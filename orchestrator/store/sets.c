@@ -1,0 +1,109 @@
+#include "store/sets.h"
+
+#include "store/sql.h"
+
+#define SELECT_SETS                                                                                \
+    "SELECT id, uuid, owner_id, name, description, permission_model, agencies,"                    \
+    " parallel_operations, auto_rollback, executor, job_timeout, preferences, scope,"              \
+    " latest_revision, promoted_revision, create_time, update_time,"                               \
+    " EXISTS (SELECT 1 FROM operations WHERE set_id = s.id AND NOT finished)"                      \
+    " FROM stack_sets s WHERE delete_time IS NULL"
+
+static void *read_set(Row *row)
+{
+    StackSet *set = g_new(StackSet, 1);
+    set->id = row_int(row);
+    set->uuid = row_text(row);
+    set->owner_id = row_text(row);
+    set->name = row_text(row);
+    set->description = row_text(row);
+    set->permission_model = row_enum(row, PERMISSION_MODEL_NAMES);
+    set->agencies = row_json(row);
+    set->parallel_operations = row_int(row);
+    set->auto_rollback = row_int(row);
+    set->executor = row_text(row);
+    set->job_timeout = (int)row_int(row);
+    set->preferences = row_json(row);
+    set->scope = row_json(row);
+    set->latest_revision = (int)row_int(row);
+    set->promoted_revision = (int)row_int(row);
+    set->create_time = row_int(row);
+    set->update_time = row_int(row);
+    set->busy = row_int(row);
+    return set;
+}
+
+void sets_insert(Store *store, StackSet *set)
+{
+    set->id = sql_insert(
+        store,
+        "INSERT INTO stack_sets (uuid, owner_id, name, permission_model, description, agencies,"
+        " parallel_operations, auto_rollback, executor, job_timeout, preferences, create_time,"
+        " update_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?12)",
+        ARGS(TEXT(set->uuid), TEXT(set->owner_id), TEXT(set->name),
+             TEXT(PERMISSION_MODEL_NAMES[set->permission_model]), TEXT(set->description),
+             JSON(set->agencies), INT(set->parallel_operations), INT(set->auto_rollback),
+             TEXT(set->executor), INT(set->job_timeout), JSON(set->preferences), INT(now_ms())));
+}
+
+void sets_update(Store *store, const StackSet *set)
+{
+    sql_run(store,
+            "UPDATE stack_sets SET description = ?, agencies = ?, parallel_operations = ?,"
+            " auto_rollback = ?, executor = ?, job_timeout = ?, preferences = ?, update_time = ?"
+            " WHERE id = ?",
+            ARGS(TEXT(set->description), JSON(set->agencies), INT(set->parallel_operations),
+                 INT(set->auto_rollback), TEXT(set->executor), INT(set->job_timeout),
+                 JSON(set->preferences), INT(now_ms()), ID(set->id)));
+}
+
+void sets_save_scope(Store *store, Id set_id, const json_t *scope)
+{
+    sql_run(store, "UPDATE stack_sets SET scope = ? WHERE id = ?", ARGS(JSON(scope), ID(set_id)));
+}
+
+void sets_delete(Store *store, Id set_id)
+{
+    sql_run(store, "DELETE FROM operations WHERE set_id = ?", ARGS(ID(set_id)));
+    sql_run(store, "DELETE FROM revisions WHERE set_id = ?", ARGS(ID(set_id)));
+    sql_run(store,
+            "DELETE FROM templates WHERE digest NOT IN (SELECT template_digest FROM revisions)",
+            ARGS(NO_ARGS));
+    sql_run(store, "UPDATE stack_sets SET delete_time = ? WHERE id = ?",
+            ARGS(INT(now_ms()), ID(set_id)));
+}
+
+StackSet *sets_get(Store *store, Id set_id)
+{
+    return sql_one(store, SELECT_SETS " AND id = ?", ARGS(ID(set_id)), read_set);
+}
+
+StackSet *sets_find(Store *store, const char *owner_id, const char *name)
+{
+    return sql_one(store, SELECT_SETS " AND owner_id = ? AND name = ?",
+                   ARGS(TEXT(owner_id), TEXT(name)), read_set);
+}
+
+GPtrArray *sets_list(Store *store, const char *owner_id, bool service_managed_only, Page page)
+{
+    return sql_all(store,
+                   SELECT_SETS
+                   " AND owner_id = ? AND (NOT ? OR permission_model = 'SERVICE_MANAGED')"
+                   " AND id < ? ORDER BY id DESC LIMIT ?",
+                   ARGS(TEXT(owner_id), INT(service_managed_only), BEFORE(page), INT(page.limit)),
+                   read_set, (GDestroyNotify)stack_set_free);
+}
+
+void sets_promote_if_everywhere(Store *store, Id set_id, int revision)
+{
+    /* A revision that only skipped accounts were offered has proved nothing. */
+    sql_run(store,
+            "UPDATE stack_sets SET promoted_revision = ?2 WHERE id = ?1 AND promoted_revision < ?2"
+            " AND (SELECT count(*) = 0"
+            "             OR (min(i.dormant OR (r.number IS ?2 AND s.last_attempt_ok)) AND "
+            "max(r.number IS ?2))"
+            "      FROM instances i JOIN stacks s ON s.id = i.stack_id"
+            "      LEFT JOIN inputs n ON n.id = s.good_inputs_id"
+            "      LEFT JOIN revisions r ON r.id = n.revision_id WHERE i.set_id = ?1)",
+            ARGS(ID(set_id), INT(revision)));
+}

@@ -1,0 +1,156 @@
+#include "store/sql.h"
+
+void sql_note_failure(Store *store)
+{
+    if (!store->failure)
+        error_set(&store->failure, ERR_INTERNAL, "the database %s failed: %s",
+                  sqlite3_db_filename(store->db, "main"), sqlite3_errmsg(store->db));
+}
+
+static int bind_arg(sqlite3_stmt *statement, int index, const Arg *arg)
+{
+    gsize size = 0;
+    const void *bytes = NULL;
+    if (arg->kind == ARG_INT || (arg->kind == ARG_ID && arg->number))
+        return sqlite3_bind_int64(statement, index, arg->number);
+    if (!arg->data)
+        return sqlite3_bind_null(statement, index);
+    switch (arg->kind) {
+    case ARG_JSON:
+        return sqlite3_bind_text(statement, index, json_encode(arg->data, JSON_COMPACT), -1,
+                                 g_free);
+    case ARG_BLOB:
+        bytes = g_bytes_get_data((GBytes *)arg->data, &size);
+        return sqlite3_bind_blob64(statement, index, bytes ? bytes : "", size, SQLITE_STATIC);
+    default:
+        return sqlite3_bind_text(statement, index, arg->data, -1, SQLITE_STATIC);
+    }
+}
+
+/* NULL once the connection has failed. */
+static sqlite3_stmt *begin_statement(Store *store, const char *sql, const Arg *args)
+{
+    if (store->failure)
+        return NULL;
+    sqlite3_stmt *statement = g_hash_table_lookup(store->statements, sql);
+    if (!statement) {
+        if (sqlite3_prepare_v3(store->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL) !=
+            SQLITE_OK) {
+            sql_note_failure(store);
+            return NULL;
+        }
+        g_hash_table_insert(store->statements, (char *)sql, statement);
+    }
+    int count = 0;
+    for (; args[count].kind != ARG_END; count++)
+        if (bind_arg(statement, count + 1, &args[count]) != SQLITE_OK)
+            sql_note_failure(store);
+    g_assert(count == sqlite3_bind_parameter_count(statement));
+    return statement;
+}
+
+/* Reads up to `limit` rows into `items`, which may be NULL if the statement returns none. */
+static void read_rows(Store *store, const char *sql, const Arg *args, RowReader read,
+                      GPtrArray *items, guint limit)
+{
+    sqlite3_stmt *statement = begin_statement(store, sql, args);
+    if (!statement)
+        return;
+    int status = store->failure ? SQLITE_DONE : SQLITE_ROW;
+    while (status == SQLITE_ROW && (!items || items->len < limit)) {
+        status = sqlite3_step(statement);
+        if (status == SQLITE_ROW && items)
+            g_ptr_array_add(items, read(&(Row){statement, 0}));
+    }
+    if (status != SQLITE_ROW && status != SQLITE_DONE)
+        sql_note_failure(store);
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+}
+
+void sql_run(Store *store, const char *sql, const Arg *args)
+{
+    read_rows(store, sql, args, NULL, NULL, 0);
+}
+
+Id sql_insert(Store *store, const char *sql, const Arg *args)
+{
+    sql_run(store, sql, args);
+    return store->failure ? 0 : sqlite3_last_insert_rowid(store->db);
+}
+
+void *sql_one(Store *store, const char *sql, const Arg *args, RowReader read)
+{
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    read_rows(store, sql, args, read, items, 1);
+    return items->len ? items->pdata[0] : NULL;
+}
+
+GPtrArray *sql_all(Store *store, const char *sql, const Arg *args, RowReader read,
+                   GDestroyNotify free_item)
+{
+    GPtrArray *items = g_ptr_array_new_with_free_func(free_item);
+    read_rows(store, sql, args, read, items, G_MAXUINT);
+    return items;
+}
+
+static void *read_int(Row *row)
+{
+    gint64 value = row_int(row);
+    return g_memdup2(&value, sizeof value);
+}
+
+static void *read_text(Row *row)
+{
+    return row_text(row);
+}
+
+gint64 sql_int(Store *store, const char *sql, const Arg *args)
+{
+    g_autofree gint64 *value = sql_one(store, sql, args, read_int);
+    return value ? *value : 0;
+}
+
+char *sql_text(Store *store, const char *sql, const Arg *args)
+{
+    return sql_one(store, sql, args, read_text);
+}
+
+GPtrArray *sql_strings(Store *store, const char *sql, const Arg *args)
+{
+    return sql_all(store, sql, args, read_text, g_free);
+}
+
+static const char *row_peek(Row *row)
+{
+    return (const char *)sqlite3_column_text(row->statement, row->column++);
+}
+
+gint64 row_int(Row *row)
+{
+    return sqlite3_column_int64(row->statement, row->column++);
+}
+
+char *row_text(Row *row)
+{
+    return g_strdup(row_peek(row));
+}
+
+json_t *row_json(Row *row)
+{
+    const char *text = row_peek(row);
+    return text ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
+}
+
+GBytes *row_blob(Row *row)
+{
+    const void *data = sqlite3_column_blob(row->statement, row->column);
+    return g_bytes_new(data, (gsize)sqlite3_column_bytes(row->statement, row->column++));
+}
+
+int row_enum(Row *row, const char *const *names)
+{
+    int value = enum_from_name(names, row_peek(row), -1);
+    g_assert(value >= 0);
+    return value;
+}

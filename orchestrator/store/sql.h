@@ -1,0 +1,64 @@
+/* Statements, for the store's own files. Values are always bound, never spliced. */
+#pragma once
+
+#include "store/store.h"
+#include "support/list.h"
+
+#include <sqlite3.h>
+
+typedef struct {
+    enum {
+        ARG_END,
+        ARG_INT,
+        ARG_ID,
+        ARG_TEXT,
+        ARG_JSON,
+        ARG_BLOB
+    } kind;
+    gint64 number;
+    const void *data;
+} Arg;
+
+#define INT(value) ((Arg){ARG_INT, (value), NULL})
+#define ID(value) ((Arg){ARG_ID, (value), NULL}) /* 0 binds NULL */
+#define TEXT(value) ((Arg){ARG_TEXT, 0, (value)})
+#define JSON(value) ((Arg){ARG_JSON, 0, (value)})
+#define BLOB(value) ((Arg){ARG_BLOB, 0, (value)})
+#define NO_ARGS ((Arg){ARG_END, 0, NULL})
+#define ARGS(...) ((const Arg[]){__VA_ARGS__, NO_ARGS})
+/* For "id < ?" in a list that runs newest first. */
+#define BEFORE(page) INT((page).after ? (page).after : G_MAXINT64)
+
+/* The current row. Each getter reads the next column; text and JSON are the caller's. */
+typedef struct {
+    sqlite3_stmt *statement;
+    int column;
+} Row;
+
+gint64 row_int(Row *row);
+char *row_text(Row *row);
+json_t *row_json(Row *row);
+GBytes *row_blob(Row *row);
+int row_enum(Row *row, const char *const *names);
+
+typedef void *(*RowReader)(Row *row);
+
+/* `sql` must be a literal: its address keys the cache of prepared statements. */
+void sql_run(Store *store, const char *sql, const Arg *args);
+Id sql_insert(Store *store, const char *sql, const Arg *args);
+gint64 sql_int(Store *store, const char *sql, const Arg *args);
+char *sql_text(Store *store, const char *sql, const Arg *args);
+void *sql_one(Store *store, const char *sql, const Arg *args, RowReader read);
+GPtrArray *sql_all(Store *store, const char *sql, const Arg *args, RowReader read,
+                   GDestroyNotify free_item);
+GPtrArray *sql_strings(Store *store, const char *sql, const Arg *args);
+
+struct Store {
+    sqlite3 *db;
+    GHashTable *statements;
+    GError *failure;
+    bool writing;
+};
+
+/* Keeps SQLite's last error as the connection's failure, unless it has one. */
+void sql_note_failure(Store *store);

@@ -1,0 +1,71 @@
+#include "store/stacks.h"
+
+#include "store/sql.h"
+
+void stacks_save_inputs(Store *store, const Stack *stack)
+{
+    sql_run(store,
+            "UPDATE stacks SET attempted_inputs_id = ?, good_inputs_id = ?, state_inputs_id = ?,"
+            " last_attempt_ok = ? WHERE id = ?",
+            ARGS(ID(stack->attempted_inputs_id), ID(stack->good_inputs_id),
+                 ID(stack->state_inputs_id), INT(stack->last_attempt_ok), ID(stack->id)));
+}
+
+void stacks_add_state(Store *store, Stack *stack, const TfState *state)
+{
+    stack->resource_count = state->resource_count;
+    sql_run(
+        store,
+        "INSERT INTO states (stack_id, version, create_time, body)"
+        " VALUES (?1, (SELECT ifnull(max(version), 0) + 1 FROM states WHERE stack_id = ?1), ?, ?)",
+        ARGS(ID(stack->id), INT(now_ms()), TEXT(state->text)));
+    sql_run(store, "UPDATE stacks SET resource_count = ?, outputs = ? WHERE id = ?",
+            ARGS(INT(state->resource_count), JSON(state->outputs), ID(stack->id)));
+}
+
+char *stacks_state(Store *store, Id stack_id)
+{
+    return sql_text(store,
+                    "SELECT body FROM states WHERE stack_id = ? ORDER BY version DESC LIMIT 1",
+                    ARGS(ID(stack_id)));
+}
+
+static void *read_json(Row *row)
+{
+    return row_json(row);
+}
+
+static void free_json(gpointer value)
+{
+    json_decref(value);
+}
+
+json_t *stacks_outputs(Store *store, Id stack_id)
+{
+    return sql_one(store, "SELECT outputs FROM stacks WHERE id = ?", ARGS(ID(stack_id)), read_json);
+}
+
+json_t *stacks_events(Store *store, Id stack_id)
+{
+    g_autoptr(GPtrArray) jobs = sql_all(
+        store,
+        "SELECT events FROM job_logs WHERE task_id ="
+        " (SELECT task_id FROM job_logs WHERE stack_id = ? ORDER BY id DESC LIMIT 1) ORDER BY id",
+        ARGS(ID(stack_id)), read_json, free_json);
+    json_t *events = json_array();
+    FOR_EACH (json_t, job_events, jobs)
+        json_array_extend(events, job_events);
+    return events;
+}
+
+Id stacks_find_retained(Store *store, const char *owner_id, const char *set_name,
+                        bool service_managed_only, Place place)
+{
+    return sql_int(store,
+                   "SELECT r.stack_id FROM retained_stacks r JOIN stack_sets s ON s.id = r.set_id"
+                   " WHERE s.owner_id = ? AND s.name = ?"
+                   " AND (NOT ? OR s.permission_model = 'SERVICE_MANAGED')"
+                   " AND r.account_id = ? AND r.region = ? ORDER BY r.id DESC LIMIT 1",
+                   ARGS(TEXT(owner_id), TEXT(set_name), INT(service_managed_only),
+                        TEXT(place.account_id), TEXT(place.region)));
+}

@@ -1,0 +1,20 @@
+/* Stacks: their states, outputs, events and the inputs that they have had. */
+#pragma once
+
+#include "store/store.h"
+#include "workers/tfstate.h"
+
+/* Saves the three inputs and last_attempt_ok. */
+void stacks_save_inputs(Store *store, const Stack *stack);
+/* Adds a version to the stack's history, and takes its outputs. */
+void stacks_add_state(Store *store, Stack *stack, const TfState *state);
+
+/* The newest state, or NULL. */
+char *stacks_state(Store *store, Id stack_id);
+json_t *stacks_outputs(Store *store, Id stack_id);
+/* The events of its last task that ran a job, oldest first. */
+json_t *stacks_events(Store *store, Id stack_id);
+
+/* The stack last retained at `place` by a set of this name, deleted or not; or 0. */
+Id stacks_find_retained(Store *store, const char *owner_id, const char *set_name,
+                        bool service_managed_only, Place place);

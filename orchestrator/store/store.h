@@ -1,0 +1,32 @@
+/* A connection to the home's database. Each thread has its own.
+
+   The first failure sticks: later calls on the connection do nothing and find nothing, and
+   store_commit or store_check reports it. So callers check once, before they act on what they
+   read or wrote. Lookups return NULL or an empty list when there is no such row. */
+#pragma once
+
+#include "model/records.h"
+
+typedef struct Store Store;
+
+/* Creates or migrates the database. One from a newer version is refused untouched. */
+Store *store_open(const char *path, GError **error);
+void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+/* Gives the reads that follow one snapshot, until store_end. */
+void store_begin_read(Store *store);
+/* Waits for this process's other writers. Follow it with store_commit or store_end. */
+void store_begin_write(Store *store);
+bool store_commit(Store *store, GError **error);
+/* Ends any transaction, undoing its writes. */
+void store_end(Store *store);
+bool store_check(const Store *store, GError **error);
+
+/* A slice of a list, by key. `after` is the last key of the previous slice, or 0. */
+typedef struct {
+    Id after;
+    int limit;
+} Page;
+
+#define PAGE_ALL ((Page){0, G_MAXINT})

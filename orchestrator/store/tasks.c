@@ -1,0 +1,156 @@
+#include "store/tasks.h"
+
+#include "store/sql.h"
+
+#define SELECT_TASKS                                                                               \
+    "SELECT t.id, operation_id, account_id, region, account_name, units, inputs_id, as_of,"        \
+    " t.status, step, attempt_id, cause, reason, finish_order, start_time, end_time FROM tasks t"
+
+static void *read_task(Row *row)
+{
+    Task *task = g_new(Task, 1);
+    task->id = row_int(row);
+    task->operation_id = row_int(row);
+    task->account_id = row_text(row);
+    task->region = row_text(row);
+    task->account_name = row_text(row);
+    task->units = row_text(row);
+    task->inputs_id = row_int(row);
+    task->as_of = row_int(row);
+    task->status = row_enum(row, TASK_STATUS_NAMES);
+    task->step = row_enum(row, TASK_STEP_NAMES);
+    task->attempt_id = row_text(row);
+    task->cause = row_text(row);
+    task->reason = row_text(row);
+    task->finish_order = (int)row_int(row);
+    task->start_time = row_int(row);
+    task->end_time = row_int(row);
+    return task;
+}
+
+void tasks_insert(Store *store, const Task *task)
+{
+    sql_run(store,
+            "INSERT INTO tasks (operation_id, account_id, region, account_name, units, inputs_id,"
+            " as_of, cause) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            ARGS(ID(task->operation_id), TEXT(task->account_id), TEXT(task->region),
+                 TEXT(task->account_name), TEXT(task->units), ID(task->inputs_id), INT(task->as_of),
+                 TEXT(task->cause)));
+}
+
+void tasks_set_skip_cause(Store *store, Id task_id, const char *cause)
+{
+    sql_run(store, "UPDATE tasks SET cause = ? WHERE id = ? AND status = 'waiting'",
+            ARGS(TEXT(cause), ID(task_id)));
+}
+
+void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id)
+{
+    g_assert(task_may_move(task->status, TASK_RUNNING));
+    task->status = TASK_RUNNING;
+    task->step = step;
+    task->as_of = task->operation_id;
+    g_free(task->attempt_id);
+    task->attempt_id = g_uuid_string_random();
+    sql_run(store,
+            "UPDATE tasks SET status = 'running', step = ?, running_stack_id = ?, attempt_id = ?,"
+            " as_of = ?, cause = ?, reason = ?, start_time = ifnull(start_time, ?) WHERE id = ?",
+            ARGS(TEXT(TASK_STEP_NAMES[step]), ID(stack_id), TEXT(task->attempt_id),
+                 INT(task->as_of), TEXT(task->cause), TEXT(task->reason), INT(now_ms()),
+                 ID(task->id)));
+}
+
+void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order)
+{
+    g_assert(task_may_move(task->status, status) && task_is_finished(status));
+    task->status = status;
+    sql_run(store,
+            "UPDATE tasks SET status = ?, running_stack_id = NULL, attempt_id = NULL, cause = ?,"
+            " reason = ?, finish_order = ?, end_time = ? WHERE id = ?",
+            ARGS(TEXT(TASK_STATUS_NAMES[status]), TEXT(task->cause), TEXT(task->reason),
+                 INT(finish_order), INT(now_ms()), ID(task->id)));
+}
+
+Task *tasks_get(Store *store, Id task_id)
+{
+    return sql_one(store, SELECT_TASKS " WHERE id = ?", ARGS(ID(task_id)), read_task);
+}
+
+GPtrArray *tasks_list(Store *store, Id operation_id, TaskFilter filter, Page page)
+{
+    return sql_all(store,
+                   SELECT_TASKS
+                   " WHERE operation_id = ?1 AND (?2 IS NULL OR status = ?2)"
+                   " AND (?3 IS NULL OR account_id = ?3) AND (?4 IS NULL OR region = ?4)"
+                   " AND id > ? ORDER BY id LIMIT ?",
+                   ARGS(ID(operation_id), TEXT(filter.status), TEXT(filter.account_id),
+                        TEXT(filter.region), INT(page.after), INT(page.limit)),
+                   read_task, (GDestroyNotify)task_free);
+}
+
+GPtrArray *tasks_finished(Store *store, Id operation_id, Page page)
+{
+    return sql_all(store,
+                   SELECT_TASKS
+                   " WHERE operation_id = ? AND finish_order > ? ORDER BY finish_order LIMIT ?",
+                   ARGS(ID(operation_id), INT(page.after), INT(page.limit)), read_task,
+                   (GDestroyNotify)task_free);
+}
+
+GPtrArray *tasks_live_attempts(Store *store)
+{
+    return sql_strings(store, "SELECT attempt_id FROM tasks WHERE running_stack_id IS NOT NULL",
+                       ARGS(NO_ARGS));
+}
+
+bool tasks_any_lost(Store *store, Id operation_id)
+{
+    return sql_int(store,
+                   "SELECT 1 FROM tasks WHERE operation_id = ? AND status = 'failed' AND cause = ?",
+                   ARGS(ID(operation_id), TEXT(CAUSE_INOPERABLE)));
+}
+
+Task *tasks_last_pending(Store *store, Id set_id, Place place, Action *action)
+{
+    Task *task =
+        sql_one(store,
+                SELECT_TASKS " WHERE operation_id IN"
+                             " (SELECT id FROM operations WHERE set_id = ? AND NOT finished)"
+                             " AND region = ? AND account_id = ? AND finish_order IS NULL"
+                             " ORDER BY operation_id DESC LIMIT 1",
+                ARGS(ID(set_id), TEXT(place.region), TEXT(place.account_id)), read_task);
+    g_autofree char *name = task ? sql_text(store, "SELECT action FROM operations WHERE id = ?",
+                                            ARGS(ID(task->operation_id)))
+                                 : NULL;
+    *action = enum_from_name(ACTION_NAMES, name, ACTION_DEPLOY);
+    return task;
+}
+
+void job_log_free(JobLog *log)
+{
+    g_free(log->log);
+    g_free(log);
+}
+
+void tasks_add_log(Store *store, const Task *task, Id stack_id, const char *log,
+                   const json_t *events)
+{
+    sql_run(store,
+            "INSERT INTO job_logs (task_id, stack_id, step, events, log) VALUES (?, ?, ?, ?, ?)",
+            ARGS(ID(task->id), ID(stack_id), TEXT(TASK_STEP_NAMES[task->step]), JSON(events),
+                 TEXT(log)));
+}
+
+static void *read_log(Row *row)
+{
+    JobLog *log = g_new(JobLog, 1);
+    log->step = row_enum(row, TASK_STEP_NAMES);
+    log->log = row_text(row);
+    return log;
+}
+
+GPtrArray *tasks_logs(Store *store, Id task_id)
+{
+    return sql_all(store, "SELECT step, log FROM job_logs WHERE task_id = ? ORDER BY id",
+                   ARGS(ID(task_id)), read_log, (GDestroyNotify)job_log_free);
+}

@@ -1,0 +1,42 @@
+/* Tasks, and the logs of their jobs. */
+#pragma once
+
+#include "store/store.h"
+
+/* Stores it as waiting. */
+void tasks_insert(Store *store, const Task *task);
+/* Marks a task that is still waiting as one to skip. */
+void tasks_set_skip_cause(Store *store, Id task_id, const char *cause);
+/* These two change the record and its row, and save its cause and reason. Moves must be legal. */
+void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id);
+void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order);
+
+/* NULL members match anything. */
+typedef struct {
+    const char *status;
+    const char *account_id;
+    const char *region;
+} TaskFilter;
+
+Task *tasks_get(Store *store, Id task_id);
+/* Oldest first. */
+GPtrArray *tasks_list(Store *store, Id operation_id, TaskFilter filter, Page page);
+/* In the order they finished; the page's key is finish_order. */
+GPtrArray *tasks_finished(Store *store, Id operation_id, Page page);
+/* The attempt ids of all running tasks in the home. */
+GPtrArray *tasks_live_attempts(Store *store);
+/* Whether a job of this operation ended with its outcome unknown. */
+bool tasks_any_lost(Store *store, Id operation_id);
+/* The newest unfinished task at `place`, with its operation's action in *action; or NULL. */
+Task *tasks_last_pending(Store *store, Id set_id, Place place, Action *action);
+
+typedef struct {
+    TaskStep step;
+    char *log;
+} JobLog;
+
+void job_log_free(JobLog *log);
+void tasks_add_log(Store *store, const Task *task, Id stack_id, const char *log,
+                   const json_t *events);
+/* A JobLog for each of the task's jobs, oldest first. */
+GPtrArray *tasks_logs(Store *store, Id task_id);
