@@ -1,0 +1,164 @@
+#include "api/client.h"
+
+#include "api/dispatch.h"
+#include "api/errors.h"
+#include "api/host.h"
+#include "api/views.h"
+#include "api/wire.h"
+#include "support/files.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    RETRY_MILLISECONDS = 10,
+    MAX_RESENDS = 20,
+    /* A holder that is leaving first answers its last request, which may be running tofu init. */
+    HOLDER_PATIENCE_SECONDS = 35 * 60,
+};
+
+struct Client {
+    char *home;
+    char *account_id;
+    Host *host;
+};
+
+Client *client_new(const char *home, const char *account_id)
+{
+    Client *client = g_new(Client, 1);
+    *client = (Client){g_strdup(home), g_strdup(account_id), NULL};
+    return client;
+}
+
+void client_free(Client *client)
+{
+    g_clear_pointer(&client->host, host_close);
+    g_free(client->home);
+    g_free(client->account_id);
+    g_free(client);
+}
+
+void client_idle(Client *client)
+{
+    if (client->host && !host_has_engine(client->host))
+        g_clear_pointer(&client->host, host_close);
+}
+
+static bool check_greeting(const Client *client, const json_t *greeting, GError **error)
+{
+    if (!greeting && errno == EAGAIN)
+        return fail(
+            error, ERR_INTERNAL,
+            "the process that holds %s does not answer; if it is suspended (Ctrl-Z), resume it",
+            client->home);
+    return !greeting || json_int(greeting, "protocol") == WIRE_PROTOCOL ||
+           fail(error, ERR_INVALID, "another version of Stackfan holds %s; wait for it to end",
+                client->home);
+}
+
+static bool is_interrupted(const ClientRequest *request, int milliseconds)
+{
+    struct pollfd watched = {request->interrupt_fd ? *request->interrupt_fd : -1, POLLIN, 0};
+    return poll(&watched, 1, milliseconds) > 0;
+}
+
+/* A connection to a holder that can serve the request, or -1. */
+static int reach_holder(Client *client, const ClientRequest *request, GError **error)
+{
+    bool needs_engine = api_method_writes(request->method);
+    if (needs_engine)
+        client_idle(client);
+    gint64 deadline = g_get_monotonic_time() + (gint64)HOLDER_PATIENCE_SECONDS * G_USEC_PER_SEC;
+    while (g_get_monotonic_time() < deadline) {
+        g_auto(Fd) fd = wire_connect(client->home);
+        if (fd >= 0) {
+            wire_set_timeout(fd, WIRE_TIMEOUT_SECONDS);
+            g_autoptr(json_t) greeting = wire_receive(fd);
+            if (!check_greeting(client, greeting, error))
+                return -1;
+            if (greeting && (!needs_engine || json_flag(greeting, "engine")))
+                return g_steal_fd(&fd);
+        } else if (client->host) {
+            fail_errno(error, "connect to the socket in", client->home);
+            return -1;
+        } else {
+            client->host = host_try_open(client->home, needs_engine, error);
+            if (*error)
+                return -1;
+            if (client->host)
+                continue;
+        }
+        if (is_interrupted(request, RETRY_MILLISECONDS)) {
+            error_set(error, ERR_INVALID, "interrupted; nothing was changed");
+            return -1;
+        }
+    }
+    error_set(error, ERR_INTERNAL, "another process holds %s but does not serve it", client->home);
+    return -1;
+}
+
+static json_t *encode_request(const Client *client, const ClientRequest *request)
+{
+    json_t *message = json_pack("{ss ss}", "method", request->method, "path", request->path);
+    json_put_text(message, "account", client->account_id);
+    if (api_method_writes(request->method) && !g_str_equal(request->method, "DELETE")) {
+        json_object_set_new(message, "body",
+                            request->args ? json_incref((json_t *)request->args) : json_object());
+        return message;
+    }
+    json_t *query = json_object();
+    JSON_EACH_FIELD (name, value, request->args) {
+        g_autofree char *text =
+            json_is_string(value) ? g_strdup(json_string_value(value)) : json_encode(value, 0);
+        json_put_text(query, name, text);
+    }
+    json_object_set_new(message, "query", query);
+    return message;
+}
+
+/* After an interrupt the answer is still read, since the request may already be committed. */
+static json_t *await_answer(int fd, const ClientRequest *request)
+{
+    struct pollfd watched[] = {{fd, POLLIN, 0},
+                               {request->interrupt_fd ? *request->interrupt_fd : -1, POLLIN, 0}};
+    TEMP_FAILURE_RETRY(poll(watched, G_N_ELEMENTS(watched), -1));
+    if (watched[1].revents)
+        shutdown(fd, SHUT_WR);
+    wire_set_timeout(fd, 0);
+    return wire_receive(fd);
+}
+
+json_t *client_call(Client *client, ClientRequest request, GError **error)
+{
+    g_autoptr(json_t) message = encode_request(client, &request);
+    int resends = request.repeatable || !api_method_writes(request.method) ? MAX_RESENDS : 0;
+    for (int attempt = 0; attempt <= resends; attempt++) {
+        GError *problem = NULL;
+        g_auto(Fd) fd = reach_holder(client, &request, &problem);
+        if (fd < 0) {
+            g_propagate_error(error, problem);
+            return NULL;
+        }
+        g_autoptr(json_t) answer = wire_send(fd, message) ? await_answer(fd, &request) : NULL;
+        if (!answer)
+            continue;
+        if (json_int(answer, "status") < 400)
+            return json_incref(json_field(answer, "body"));
+        api_error_from_json(json_field(answer, "body"), error);
+        return NULL;
+    }
+    return fail_null(
+        error, ERR_INTERNAL,
+        "the process that held %s ended before it answered; 'stackfan op list' and 'set list' show "
+        "whether the request took effect",
+        client->home);
+}
+
+json_t *client_init_home(const char *home, const char *org_file, const char *management_id,
+                         bool consent, GError **error)
+{
+    g_autoptr(Org) org = home_init(home, org_file, management_id, consent, error);
+    return org ? view_org(org) : NULL;
+}

@@ -1,0 +1,27 @@
+/* Sends requests to whichever process holds a home, and becomes that process when none does. */
+#pragma once
+
+#include "support/json.h"
+
+typedef struct Client Client;
+
+typedef struct {
+    const char *method;
+    const char *path;
+    const json_t *args; /* the query for GET and DELETE, else the body; may be NULL */
+    bool repeatable;    /* safe to send again if the holder dies first; a GET always is */
+    const int
+        *interrupt_fd; /* optional; once readable, the holder is asked to abandon the request */
+} ClientRequest;
+
+/* `account_id` may be NULL, for the management account. */
+Client *client_new(const char *home, const char *account_id);
+void client_free(Client *client);
+
+json_t *client_call(Client *client, ClientRequest request, GError **error);
+/* Lets go of a home that is held only for reading. Call it before anything that can block. */
+void client_idle(Client *client);
+
+/* `init` needs no holder. Returns the organization's view. */
+json_t *client_init_home(const char *home, const char *org_file, const char *management_id,
+                         bool consent, GError **error);

@@ -1,0 +1,122 @@
+#include "api/host.h"
+
+#include "api/dispatch.h"
+#include "api/openapi.h"
+#include "api/wire.h"
+#include "support/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define LOCK_FILE "lock"
+
+enum {
+    MAX_CONNECTIONS = 64
+};
+
+struct Host {
+    char *path;
+    Fd lock;
+    Fd listener;
+    Fd closing;
+    Home *home;
+    json_t *document;
+    pthread_t acceptor;
+    GThreadPool *connections;
+};
+
+static void serve_connection(gpointer data, gpointer user)
+{
+    Host *host = user;
+    g_auto(Fd) fd = *(int *)data;
+    g_free(data);
+    wire_set_timeout(fd, WIRE_TIMEOUT_SECONDS);
+    g_autoptr(json_t) greeting =
+        json_pack("{si sb}", "protocol", WIRE_PROTOCOL, "engine", host_has_engine(host));
+    g_autoptr(json_t) request = wire_send(fd, greeting) ? wire_receive(fd) : NULL;
+    g_autoptr(json_t) answer =
+        request ? api_dispatch(host->home, host->document, request, fd) : NULL;
+    if (answer)
+        wire_send(fd, answer);
+}
+
+static void *accept_connections(void *data)
+{
+    Host *host = data;
+    for (;;) {
+        struct pollfd watched[] = {{host->listener, POLLIN, 0}, {host->closing, POLLIN, 0}};
+        poll(watched, G_N_ELEMENTS(watched), -1);
+        if (watched[1].revents)
+            return NULL;
+        int fd = watched[0].revents ? accept4(host->listener, NULL, NULL, SOCK_CLOEXEC) : -1;
+        if (fd >= 0)
+            g_thread_pool_push(host->connections, g_memdup2(&fd, sizeof fd), NULL);
+    }
+}
+
+/* -1 with no error if another process has it. */
+static int take_lock(const char *home, GError **error)
+{
+    if (!files_exist(home, CONFIG_FILE)) {
+        error_set(
+            error, ERR_INVALID,
+            "%s is not a Stackfan home yet; run 'stackfan init --org FILE', or choose another with "
+            "--home or STACKFAN_HOME",
+            home);
+        return -1;
+    }
+    g_autofree char *path = path_join(home, LOCK_FILE);
+    g_auto(Fd) fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+        return g_steal_fd(&fd);
+    if (errno != EWOULDBLOCK)
+        fail_errno(error, "lock", path);
+    return -1;
+}
+
+Host *host_try_open(const char *home, bool with_engine, GError **error)
+{
+    g_auto(Fd) lock = take_lock(home, error);
+    g_autoptr(Home) opened = lock < 0 ? NULL : home_open(home, with_engine, error);
+    int listener = opened ? wire_listen(home, error) : -1;
+    if (listener < 0)
+        return NULL;
+    Host *host = g_new(Host, 1);
+    *host = (Host){.path = g_strdup(home),
+                   .lock = g_steal_fd(&lock),
+                   .listener = listener,
+                   .closing = eventfd(0, EFD_CLOEXEC),
+                   .home = g_steal_pointer(&opened),
+                   .document = openapi_load(),
+                   .connections =
+                       g_thread_pool_new(serve_connection, host, MAX_CONNECTIONS, FALSE, NULL)};
+    if (host->closing < 0 || pthread_create(&host->acceptor, NULL, accept_connections, host) != 0)
+        g_error("cannot start the socket's thread");
+    return host;
+}
+
+bool host_has_engine(const Host *host)
+{
+    return host->home->engine != NULL;
+}
+
+void host_close(Host *host)
+{
+    wire_unlink(host->path);
+    eventfd_write(host->closing, 1);
+    pthread_join(host->acceptor, NULL);
+    fd_close(&host->listener);
+    g_thread_pool_free(host->connections, FALSE, TRUE);
+    home_close(host->home);
+    json_decref(host->document);
+    fd_close(&host->closing);
+    fd_close(&host->lock);
+    g_free(host->path);
+    g_free(host);
+}

@@ -1,0 +1,108 @@
+#include "api/validation.h"
+
+#include "support/list.h"
+
+#include <string.h>
+
+const json_t *validation_resolve(const json_t *document, const json_t *node)
+{
+    const char *reference = json_text(node, "$ref");
+    if (!reference)
+        return node;
+    g_auto(GStrv) keys = g_strsplit(reference + strlen("#/"), "/", -1);
+    const json_t *target = document;
+    for (char **key = keys; *key; key++)
+        target = json_field(target, *key);
+    g_assert(target);
+    return target;
+}
+
+typedef struct {
+    const char *least;
+    const char *most;
+    const char *verb;
+    const char *unit;
+} Bounds;
+
+static bool check_bounds(const json_t *schema, Bounds bounds, gint64 actual, const char *field,
+                         GError **error)
+{
+    bool low = json_field(schema, bounds.least) && actual < json_int(schema, bounds.least);
+    bool high = json_field(schema, bounds.most) && actual > json_int(schema, bounds.most);
+    return (!low && !high) || fail(error, ERR_INVALID, "%s must %s at %s %" G_GINT64_FORMAT "%s",
+                                   field, bounds.verb, low ? "least" : "most",
+                                   json_int(schema, low ? bounds.least : bounds.most), bounds.unit);
+}
+
+static bool check_string(const json_t *schema, const json_t *value, const char *field,
+                         GError **error)
+{
+    const char *text = json_string_value(value);
+    if (!text || strlen(text) != json_string_length(value))
+        return fail(error, ERR_INVALID, "%s must be text", field);
+    g_autoptr(GPtrArray) choices = json_to_strings(json_field(schema, "enum"));
+    if (choices->len && !strings_contain(choices, text)) {
+        g_autofree char *all = strings_join(choices, ", ");
+        return fail(error, ERR_INVALID, "%s must be one of %s; not '%.80s'", field, all, text);
+    }
+    return check_bounds(schema, (Bounds){"minLength", "maxLength", "have", " character(s)"},
+                        g_utf8_strlen(text, -1), field, error);
+}
+
+static bool check_array(const json_t *document, const json_t *schema, const json_t *value,
+                        const char *field, GError **error)
+{
+    if (!json_is_array(value))
+        return fail(error, ERR_INVALID, "%s must be a list", field);
+    if (!check_bounds(schema, (Bounds){"minItems", "maxItems", "have", " item(s)"},
+                      (gint64)json_array_size(value), field, error))
+        return false;
+    JSON_EACH (item, value) {
+        g_autofree char *name = g_strdup_printf("%s[%zu]", field, item_index);
+        if (!validation_check(document, json_field(schema, "items"), item, name, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_object(const json_t *document, const json_t *schema, const json_t *value,
+                         const char *field, GError **error)
+{
+    if (!json_is_object(value))
+        return fail(error, ERR_INVALID, "%s must be an object", field ? field : "the body");
+    g_autofree char *prefix = field ? g_strconcat(field, ".", NULL) : g_strdup("");
+    JSON_EACH (required, json_field(schema, "required"))
+        if (!json_field(value, json_string_value(required)))
+            return fail(error, ERR_INVALID, "%s%s is missing", prefix, json_string_value(required));
+    JSON_EACH_FIELD (key, member, value) {
+        const json_t *known = json_field(json_field(schema, "properties"), key);
+        const json_t *member_schema = known ? known : json_field(schema, "additionalProperties");
+        g_autofree char *name = g_strconcat(prefix, key, NULL);
+        if (!json_is_object(member_schema))
+            return fail(error, ERR_INVALID, "unknown field '%.200s'", name);
+        if (!json_is_null(member) &&
+            !validation_check(document, member_schema, member, name, error))
+            return false;
+    }
+    return true;
+}
+
+bool validation_check(const json_t *document, const json_t *schema, const json_t *value,
+                      const char *field, GError **error)
+{
+    schema = validation_resolve(document, schema);
+    const char *type = json_text(schema, "type");
+    if (g_str_equal(type, "object"))
+        return check_object(document, schema, value, field, error);
+    if (g_str_equal(type, "array"))
+        return check_array(document, schema, value, field, error);
+    if (g_str_equal(type, "string"))
+        return check_string(schema, value, field, error);
+    if (g_str_equal(type, "boolean"))
+        return json_is_boolean(value) ||
+               fail(error, ERR_INVALID, "%s must be true or false", field);
+    if (!json_is_integer(value))
+        return fail(error, ERR_INVALID, "%s must be a whole number", field);
+    return check_bounds(schema, (Bounds){"minimum", "maximum", "be", ""}, json_integer_value(value),
+                        field, error);
+}

@@ -1,0 +1,168 @@
+#include "api/views.h"
+
+#include "scheduler/scheduler.h"
+#include "service/operations.h"
+#include "store/operations.h"
+#include "support/list.h"
+
+enum {
+    DEFAULT_PAGE_SIZE = 1000
+};
+
+/* 0 sets nothing. */
+static void put_time(json_t *object, const char *key, gint64 milliseconds)
+{
+    g_autoptr(GDateTime) time =
+        milliseconds ? g_date_time_new_from_unix_utc(milliseconds / 1000) : NULL;
+    g_autofree char *seconds = time ? g_date_time_format(time, "%Y-%m-%dT%H:%M:%S") : NULL;
+    if (seconds)
+        json_object_set_new(object, key,
+                            json_sprintf("%s.%03dZ", seconds, (int)(milliseconds % 1000)));
+}
+
+static json_t *revision_or_null(int number)
+{
+    return number ? json_integer(number) : json_null();
+}
+
+json_t *view_org(const Org *org)
+{
+    json_t *units = json_array();
+    json_t *accounts = json_array();
+    json_t *admins = json_array();
+    FOR_EACH (const Unit, unit, org->units)
+        if (unit != org->root)
+            json_array_append_new(units,
+                                  json_pack("{ss ss ss ss}", "id", unit->id, "name", unit->name,
+                                            "parent", unit->parent->id, "path", unit->path));
+    FOR_EACH (const Account, account, org->accounts) {
+        json_array_append_new(accounts, json_pack("{ss ss ss ss ss so}", "id", account->id, "name",
+                                                  account->name, "parent", account->unit->id,
+                                                  "ou_path", account->unit->path, "status",
+                                                  account->suspended ? "suspended" : "active",
+                                                  "tags", json_deep_copy(account->tags)));
+        if (account->delegated_admin)
+            json_array_append_new(admins, json_string(account->id));
+    }
+    return json_pack("{ss so sb ss so so}", "management_account", org->management_id,
+                     "delegated_admins", admins, "trusted_service", org->trusted_service, "root",
+                     org->root->id, "units", units, "accounts", accounts);
+}
+
+json_t *view_set(const StackSet *set)
+{
+    json_t *view = json_pack("{ss ss ss* ss ss}", "stack_set_id", set->uuid, "stack_set_name",
+                             set->name, "stack_set_description", set->description,
+                             "permission_model", PERMISSION_MODEL_NAMES[set->permission_model],
+                             "status", set->busy ? "OPERATION_IN_PROGRESS" : "IDLE");
+    put_time(view, "create_time", set->create_time);
+    put_time(view, "update_time", set->update_time);
+    json_put_text(view, "executor", set->executor);
+    json_put_int(view, "latest_revision", set->latest_revision);
+    json_put_int(view, "promoted_revision", set->promoted_revision);
+    return view;
+}
+
+json_t *view_instance(const StackSet *set, const Instance *instance)
+{
+    json_t *view = json_pack(
+        "{ss ss ss ss ss ss* ss ss* ss so si}", "stack_set_id", set->uuid, "stack_set_name",
+        set->name, "stack_domain_id", instance->account_id, "region", instance->region, "status",
+        INSTANCE_STATUS_NAMES[instance->status], "status_message", instance->status_message,
+        "stack_id", instance->stack.uuid, "latest_stack_set_operation_id",
+        instance->latest_operation_uuid, "account_name", instance->account_name, "revision",
+        revision_or_null(instance->stack.good_revision), "resource_count",
+        instance->stack.resource_count);
+    json_object_set_new(view, "stack_name", json_sprintf("StackSet-%s", instance->stack.uuid));
+    put_time(view, "create_time", instance->create_time);
+    put_time(view, "update_time", instance->update_time);
+    return view;
+}
+
+static json_t *view_counts(const RegionTally *tally, TaskStatus first)
+{
+    json_t *counts = json_pack("{si}", "total", tally->total);
+    for (TaskStatus status = first; status < TASK_STATUS_COUNT; status++)
+        json_put_int(counts, TASK_STATUS_NAMES[status], tally->counts[status]);
+    return counts;
+}
+
+static void put_progress(json_t *view, Call *call, const Operation *operation)
+{
+    g_autoptr(GPtrArray) tallies = operations_tallies(call->store, operation->id);
+    Preferences preferences = preferences_read(operation->preferences);
+    RegionTally sum = region_tally_sum(tallies);
+    json_t *regions = json_array();
+    FOR_EACH (const RegionTally, tally, tallies)
+        json_array_append_new(
+            regions, json_pack("{ss si si so}", "region", tally->region, "max_concurrent",
+                               scheduler_concurrency(&preferences, tally->total, 0),
+                               "failure_tolerance", scheduler_tolerance(&preferences, tally->total),
+                               "counts", view_counts(tally, TASK_WAITING)));
+    json_object_set_new(view, "counts", view_counts(&sum, TASK_COMPLETE));
+    json_object_set_new(view, "regions", regions);
+    json_object_set_new(view, "interrupted",
+                        json_boolean(operation_is_interrupted(call, operation)));
+    g_autoptr(Operation) blocker =
+        operation->status == OPERATION_QUEUED ? operations_blocker(call->store, operation) : NULL;
+    if (blocker)
+        json_object_set_new(view, "waiting_for",
+                            json_pack("{ss sb}", "stack_set_operation_id", blocker->uuid,
+                                      "interrupted", operation_is_interrupted(call, blocker)));
+}
+
+/* RFS's clients read only status_message, so it repeats the notices. */
+static void put_message(json_t *view, const Operation *operation)
+{
+    g_autoptr(GPtrArray) sentences = json_to_strings(operation->notices);
+    if (operation->status_message)
+        g_ptr_array_insert(sentences, 0, g_strdup(operation->status_message));
+    g_autofree char *message = strings_join(sentences, " ");
+    json_put_text(view, "status_message", *message ? message : NULL);
+    json_put_text(view, "outcome", operation->status_message);
+    json_object_set(view, "notices", operation->notices);
+}
+
+json_t *view_operation(Call *call, const StackSet *set, const Operation *operation)
+{
+    json_t *view = json_pack(
+        "{ss ss ss ss ss sO sO ss ss so ss* sb}", "stack_set_operation_id", operation->uuid,
+        "stack_set_id", set->uuid, "stack_set_name", set->name, "action",
+        ACTION_NAMES[operation->action], "status", OPERATION_STATUS_NAMES[operation->status],
+        "deployment_targets", operation->targets, "operation_preferences", operation->preferences,
+        "call_identity", CALL_IDENTITY_NAMES[operation->identity], "caller_domain_id",
+        operation->caller_id, "revision", revision_or_null(operation->revision), "retry_of",
+        operation->retry_of, "retain_all_resources", operation->retain);
+    json_object_update(view, operation->agencies);
+    put_time(view, "create_time", operation->create_time);
+    put_time(view, "update_time", operation->update_time);
+    put_message(view, operation);
+    put_progress(view, call, operation);
+    return view;
+}
+
+json_t *view_task(const Task *task)
+{
+    json_t *view = json_pack("{ss ss ss ss ss*}", "stack_domain_id", task->account_id,
+                             "account_name", task->account_name, "region", task->region, "result",
+                             TASK_STATUS_NAMES[task->status], "cause", task->cause);
+    json_put_text(view, "reason", task->reason);
+    put_time(view, "start_time", task->start_time);
+    put_time(view, "end_time", task->end_time);
+    return view;
+}
+
+Page page_requested(const json_t *args)
+{
+    int limit = (int)json_int(args, "limit");
+    return (Page){json_int(args, "marker"), limit ? limit : DEFAULT_PAGE_SIZE};
+}
+
+json_t *view_page(const char *key, json_t *items, Page page, Id last)
+{
+    int count = (int)json_array_size(items);
+    json_t *info = json_pack("{si}", "current_count", count);
+    if (count == page.limit)
+        json_object_set_new(info, "next_marker", json_sprintf("%" G_GINT64_FORMAT, last));
+    return json_pack("{so so}", key, items, "page_info", info);
+}

@@ -1,0 +1,52 @@
+/* What a running command has to hand. */
+#pragma once
+
+#include "api/client.h"
+#include "cli/arguments.h"
+#include "cli/print.h"
+
+typedef enum {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,  /* an instance failed or was cancelled, or Stackfan itself failed */
+    EXIT_REFUSED = 2, /* nothing changed */
+} ExitCode;
+
+typedef struct {
+    const Arguments *arguments;
+    const char *set_name; /* the first operand, if any */
+    const char *operand;  /* the second, if any */
+    char *home;
+    const char *identity; /* NULL unless given */
+    bool json;
+    FILE *progress; /* stdout, or stderr when stdout is for JSON */
+    Client *client;
+    ExitCode exit_code; /* of a command that returns true */
+    bool changed;       /* something was changed, so an error is no longer a refusal */
+} Cli;
+
+bool cli_has(const Cli *cli, Flag flag);
+
+/* The route of the set: RFS's own, or one under /stackfan. `rest` is "" or starts with '/'. */
+char *cli_rfs_path(const Cli *cli, const char *rest);
+char *cli_own_path(const Cli *cli, const char *rest);
+/* The route of one of its operations. `verb` is "metadata", "stop" and so on. */
+char *cli_operation_path(const Cli *cli, const char *operation_id, const char *verb);
+
+/* Adds the call identity to the request's arguments. */
+json_t *cli_send(Cli *cli, ClientRequest request, GError **error);
+json_t *cli_call(Cli *cli, const char *method, const char *path, const json_t *args,
+                 GError **error);
+/* The list under `key`, with all pages merged. */
+json_t *cli_list(Cli *cli, const char *path, const json_t *query, const char *key, GError **error);
+/* The same a page at a time, for lists too large to hold. */
+bool cli_each_page(Cli *cli, const char *path, const json_t *query, const char *key,
+                   void (*take)(json_t *items, void *data), void *data, GError **error);
+
+/* Under --json, prints {key: value} (or `value` if `key` is NULL) and returns true. */
+bool cli_print_json(const Cli *cli, const char *key, json_t *value);
+/* A command to suggest: "stackfan ..." with this one's home and identity options. */
+G_GNUC_PRINTF(2, 3) char *cli_command_line(const Cli *cli, const char *format, ...);
+/* Prints "Next: " and such a command. */
+G_GNUC_PRINTF(2, 3) void cli_print_next(const Cli *cli, const char *format, ...);
+/* True under --yes or if a person at a terminal agrees. */
+bool cli_confirm(const Cli *cli, const char *question, GError **error);

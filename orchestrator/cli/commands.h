@@ -1,0 +1,28 @@
+/* The commands. Each returns false with an error, or true with cli->exit_code set. */
+#pragma once
+
+#include "cli/cli.h"
+
+typedef struct {
+    const char *name;     /* one or two words */
+    const char *operands; /* such as "NAME [OPERATION]" */
+    FlagSet flags;
+    bool (*run)(Cli *cli, GError **error);
+    const char *summary;
+    const char *details;
+    const char *examples; /* one a line, without "stackfan " */
+} CliCommand;
+
+/* Each table ends with a NULL name. */
+extern const CliCommand HOME_COMMANDS[];
+extern const CliCommand DEMO_COMMANDS[];
+extern const CliCommand SET_COMMANDS[];
+extern const CliCommand ROLLOUT_COMMANDS[];
+extern const CliCommand INSTANCE_COMMANDS[];
+extern const CliCommand OPERATION_COMMANDS[];
+
+/* All of them, in the order that help lists them. The items are static. */
+GPtrArray *commands_all(void);
+
+/* Runs one command line; argv[0] is ignored. */
+ExitCode commands_run(const char *const *argv);

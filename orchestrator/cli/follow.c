@@ -1,0 +1,205 @@
+#include "cli/follow.h"
+
+#include "cli/progress.h"
+#include "cli/summary.h"
+#include "support/list.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    WAIT_MILLISECONDS = 250,
+    /* Reading progress costs the engine's machine, so quick changes are shown in batches. */
+    PAUSE_MICROSECONDS = 40000,
+    /* A watcher allows this long for the operation's own command to take over from a holder. */
+    TAKEOVER_MICROSECONDS = 3000000,
+};
+
+/* Counts Ctrl-C and SIGTERM while an operation of our own is under way; else -1. */
+static int interrupts = -1;
+
+static void on_interrupt(int number G_GNUC_UNUSED)
+{
+    int saved = errno;
+    const guint64 one = 1;
+    G_GNUC_UNUSED ssize_t written = write(interrupts, &one, sizeof one);
+    errno = saved;
+}
+
+static void catch_interrupts(bool on)
+{
+    if (on && interrupts < 0)
+        interrupts = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
+    struct sigaction action = {.sa_handler = on ? on_interrupt : SIG_DFL, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+typedef struct {
+    Cli *cli;
+    FollowMode mode;
+    char *id;
+    Progress progress;
+    json_t *operation; /* as last seen */
+    gint64 marker;
+    int interrupt_count;
+    gint64 last_driven; /* when it was last seen with an engine, or else when we began */
+    char *queue_note;
+} Follower;
+
+static void follower_clear(Follower *follower)
+{
+    progress_erase(&follower->progress);
+    g_free(follower->id);
+    g_free(follower->queue_note);
+    json_decref(follower->operation);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Follower, follower_clear)
+
+static void say(Follower *follower, const char *message)
+{
+    progress_erase(&follower->progress);
+    print_styled(follower->progress.stream, YELLOW, "%s\n", message);
+}
+
+static bool steer(const Follower *follower, const char *verb, const json_t *body, GError **error)
+{
+    g_autofree char *path = cli_operation_path(follower->cli, follower->id, verb);
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(json_t) answer =
+        cli_send(follower->cli,
+                 (ClientRequest){.method = "POST", .path = path, .args = body, .repeatable = true},
+                 &problem);
+    /* A conflict means that it has ended meanwhile, which the next poll shows. */
+    if (answer || error_kind(problem) == ERR_CONFLICT)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&problem));
+    return false;
+}
+
+static bool answer_interrupts(Follower *follower, GError **error)
+{
+    eventfd_t count = 0;
+    while (follower->mode == FOLLOW_DRIVING && eventfd_read(interrupts, &count) == 0) {
+        bool now = ++follower->interrupt_count > 1;
+        if (follower->interrupt_count > 2)
+            return fail(error, ERR_INTERNAL,
+                        "left while jobs were still saving their state; 'stackfan op resume %s' "
+                        "collects it",
+                        follower->cli->set_name);
+        g_autoptr(json_t) body = json_pack("{sb}", "now", now);
+        if (!steer(follower, "stop", body, error))
+            return false;
+        say(follower, now ? "Interrupting the running jobs; each saves its state first."
+                          : "Stopping: no more jobs start, and those running will finish. Ctrl-C "
+                            "again interrupts them.");
+    }
+    return true;
+}
+
+static void note_queue(Follower *follower)
+{
+    const json_t *blocker = json_field(follower->operation, "waiting_for");
+    const char *id = json_text(blocker, "stack_set_operation_id");
+    if (!id)
+        return;
+    g_autofree char *resume =
+        cli_command_line(follower->cli, "op resume %s %.8s", follower->cli->set_name, id);
+    g_autofree char *note =
+        json_flag(blocker, "interrupted")
+            ? g_strdup_printf(
+                  "Queued behind operation %.8s, which was interrupted. In another terminal: %s",
+                  id, resume)
+            : g_strdup_printf(
+                  "Queued behind operation %.8s, which shares an instance with this one.", id);
+    if (g_strcmp0(note, follower->queue_note) != 0)
+        say(follower, note);
+    string_replace(&follower->queue_note, note);
+}
+
+/* Returns false on failure. *more says that finished tasks are still unread. */
+static bool poll_progress(Follower *follower, bool *more, GError **error)
+{
+    bool first = !follower->operation;
+    g_autofree char *path = cli_operation_path(follower->cli, follower->id, "progress");
+    g_autoptr(json_t) query = json_pack("{sI si}", "marker", (json_int_t)follower->marker,
+                                        "wait_milliseconds", first ? 0 : WAIT_MILLISECONDS);
+    g_autoptr(json_t) answer = cli_call(follower->cli, "GET", path, query, error);
+    if (!answer)
+        return false;
+    json_decref(follower->operation);
+    follower->operation = json_incref(json_field(answer, "operation"));
+    follower->marker = json_int(answer, "marker");
+    *more = json_flag(answer, "more");
+    /* "latest" must not come to mean another operation. */
+    string_replace(&follower->id, json_text(follower->operation, "stack_set_operation_id"));
+    if (first)
+        summary_print_heading(follower->progress.stream, follower->operation);
+    note_queue(follower);
+    progress_update(&follower->progress, follower->operation, json_field(answer, "finished_tasks"));
+    return true;
+}
+
+static bool follow_to_end(Follower *follower, GError **error)
+{
+    for (;;) {
+        bool more = false;
+        if (!poll_progress(follower, &more, error))
+            return false;
+        if (!more && summary_is_finished(follower->operation))
+            return true;
+        if (!answer_interrupts(follower, error))
+            return false;
+        gint64 now = g_get_monotonic_time();
+        if (!json_flag(follower->operation, "interrupted"))
+            follower->last_driven = now;
+        else if (follower->mode == FOLLOW_DRIVING && !steer(follower, "resume", NULL, error))
+            return false;
+        else if (follower->mode == FOLLOW_WATCHING && !more &&
+                 now - follower->last_driven > TAKEOVER_MICROSECONDS)
+            return true;
+        if (!more)
+            g_usleep(PAUSE_MICROSECONDS);
+    }
+}
+
+json_t *follow_operation(Cli *cli, const char *operation_id, FollowMode mode, GError **error)
+{
+    g_auto(Follower) follower = {cli, mode, g_strdup(operation_id), progress_new(cli->progress),
+                                 .last_driven = g_get_monotonic_time()};
+    if (mode == FOLLOW_DRIVING)
+        catch_interrupts(true);
+    bool followed = follow_to_end(&follower, error);
+    if (mode == FOLLOW_DRIVING)
+        catch_interrupts(false);
+    progress_erase(&follower.progress);
+    if (!followed || !summary_load(cli, follower.operation, error))
+        return NULL;
+    summary_print(cli, follower.operation);
+    ExitCode code = summary_exit_code(follower.operation);
+    cli->exit_code = MAX(cli->exit_code, code);
+    return g_steal_pointer(&follower.operation);
+}
+
+bool follow_request(Cli *cli, const char *method, const char *path, const json_t *body,
+                    GError **error)
+{
+    /* From before the request, so that no moment is left in which Ctrl-C would orphan it. */
+    catch_interrupts(true);
+    g_autoptr(json_t) answer = cli_send(
+        cli,
+        (ClientRequest){.method = method, .path = path, .args = body, .interrupt_fd = &interrupts},
+        error);
+    if (!answer)
+        return false;
+    cli->changed = true;
+    if (cli_has(cli, FLAG_NO_WAIT))
+        print(stderr, "No server is running to carry the operation on, so --no-wait is ignored.\n");
+    g_autoptr(json_t) operation =
+        follow_operation(cli, json_text(answer, "stack_set_operation_id"), FOLLOW_DRIVING, error);
+    if (operation)
+        cli_print_json(cli, NULL, operation);
+    return operation != NULL;
+}

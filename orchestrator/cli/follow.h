@@ -1,0 +1,16 @@
+/* Following an operation to its end. */
+#pragma once
+
+#include "cli/cli.h"
+
+typedef enum {
+    FOLLOW_WATCHING, /* changes nothing; gives up if the operation is interrupted */
+    FOLLOW_DRIVING,  /* takes over if the holder goes away, and Ctrl-C stops the operation */
+} FollowMode;
+
+/* Shows its progress and its summary, and sets the exit code. Returns its last view. */
+json_t *follow_operation(Cli *cli, const char *operation_id, FollowMode mode, GError **error);
+
+/* Sends a request that starts an operation, follows it, and prints it under --json. */
+bool follow_request(Cli *cli, const char *method, const char *path, const json_t *body,
+                    GError **error);

@@ -1,0 +1,220 @@
+#include "cli/commands.h"
+
+#include "cli/request.h"
+#include "cli/table.h"
+#include "model/status.h"
+#include "support/bounds.h"
+#include "support/files.h"
+#include "support/list.h"
+#include "support/text.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    SHOWN_MESSAGE_BYTES = 80
+};
+
+static int compare_places(gconstpointer left, gconstpointer right)
+{
+    const json_t *a = *(json_t *const *)left;
+    const json_t *b = *(json_t *const *)right;
+    int order = strcmp(json_text(a, "stack_domain_id"), json_text(b, "stack_domain_id"));
+    return order ? order : strcmp(json_text(a, "region"), json_text(b, "region"));
+}
+
+/* All pages of a list of instances, by account and region. */
+static json_t *list_by_place(Cli *cli, const char *path, const json_t *query, const char *key,
+                             GError **error)
+{
+    g_autoptr(json_t) items = cli_list(cli, path, query, key, error);
+    if (!items)
+        return NULL;
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    JSON_EACH (item, items)
+        g_ptr_array_add(order, item);
+    g_ptr_array_sort(order, compare_places);
+    json_t *sorted = json_array();
+    FOR_EACH (json_t, item, order)
+        json_array_append(sorted, item);
+    return sorted;
+}
+
+static bool add_status(const Cli *cli, json_t *query, GError **error)
+{
+    /* In the order of InstanceStatus. */
+    static const char *const short_names[] = {"waiting", "running",   "complete",
+                                              "failed",  "cancelled", NULL};
+    const char *status = NULL;
+    if (arguments_choice(cli->arguments, FLAG_STATUS, short_names, &status, NULL) && status)
+        status = INSTANCE_STATUS_NAMES[enum_from_name(short_names, status, 0)];
+    else if (!arguments_choice(cli->arguments, FLAG_STATUS, INSTANCE_STATUS_NAMES, &status, error))
+        return false;
+    json_put_text(query, "status", status);
+    return true;
+}
+
+static bool list_instances(Cli *cli, GError **error)
+{
+    g_autofree char *path = cli_rfs_path(cli, "/stack-instances");
+    g_autoptr(json_t) query = json_object();
+    g_autoptr(json_t) instances = add_status(cli, query, error)
+                                      ? list_by_place(cli, path, query, "stack_instances", error)
+                                      : NULL;
+    if (!instances || cli_print_json(cli, "stack_instances", instances))
+        return instances != NULL;
+    if (json_array_size(instances) == 0) {
+        print(stdout, "No instances%s.\n", cli_has(cli, FLAG_STATUS) ? " with that status" : "");
+        return true;
+    }
+    Table *table = table_new(PLACE_HEADINGS "\tSTATUS\tREVISION\tMESSAGE");
+    JSON_EACH (instance, instances) {
+        g_autofree char *message = g_strdup(json_text_or(instance, "status_message", ""));
+        message[strcspn(message, "\n")] = '\0';
+        text_truncate(message, SHOWN_MESSAGE_BYTES);
+        table_place(table, instance);
+        table_cell(table, style_for(json_text(instance, "status")), json_text(instance, "status"));
+        if (json_field(instance, "revision"))
+            table_number(table, json_int(instance, "revision"));
+        else
+            table_cell(table, DIM, "-");
+        table_cell(table, PLAIN, message);
+    }
+    table_finish(table, stdout);
+    return true;
+}
+
+static void print_events(const json_t *events)
+{
+    if (json_array_size(events) == 0)
+        return;
+    print_styled(stdout, BOLD, "\nEvents of its last job\n");
+    Table *table = table_new("TIME\tEVENT\tMESSAGE");
+    JSON_EACH (event, events) {
+        table_time(table, json_text(event, "time"));
+        table_cell(table, PLAIN, json_text(event, "event_type"));
+        table_cell(table, PLAIN, json_text(event, "event_message"));
+    }
+    table_finish(table, stdout);
+}
+
+static bool show_instance(Cli *cli, GError **error)
+{
+    g_autoptr(json_t) place = json_object();
+    if (!request_add_place(cli, place, true, error))
+        return false;
+    g_autofree char *address =
+        g_strconcat(json_text(place, "region"), "/", json_text(place, "stack_domain_id"), NULL);
+    g_autofree char *escaped = g_uri_escape_string(address, NULL, FALSE);
+    g_autofree char *rest = g_strconcat("/stack-instances/", escaped, NULL);
+    g_autofree char *path = cli_rfs_path(cli, rest);
+    g_autoptr(json_t) instance = cli_call(cli, "GET", path, NULL, error);
+    if (!instance || cli_print_json(cli, NULL, instance))
+        return instance != NULL;
+    g_autofree char *account = account_text(instance);
+    g_autofree char *revision = json_field(instance, "revision")
+                                    ? value_text(json_field(instance, "revision"))
+                                    : g_strdup("none yet");
+    g_autofree char *resources = value_text(json_field(instance, "resource_count"));
+    print_field("Account", account);
+    print_field("Region", json_text(instance, "region"));
+    print_field("Status", json_text(instance, "status"));
+    print_field("Message", json_text(instance, "status_message"));
+    print_field("Revision", revision);
+    print_field("Resources", resources);
+    print_field("Latest operation", json_text(instance, "latest_stack_set_operation_id"));
+    print_values("Overrides", json_field(instance, "overrides"));
+    print_values("Outputs", json_field(instance, "outputs"));
+    print_events(json_field(instance, "stack_events"));
+    return true;
+}
+
+static bool list_outputs(Cli *cli, GError **error)
+{
+    g_autofree char *path = cli_own_path(cli, "/outputs");
+    g_autoptr(json_t) instances = list_by_place(cli, path, NULL, "instances", error);
+    if (!instances || cli_print_json(cli, "instances", instances))
+        return instances != NULL;
+    Table *table = NULL;
+    JSON_EACH (instance, instances) {
+        JSON_EACH_FIELD (name, value, json_field(instance, "outputs")) {
+            g_autofree char *text = value_text(value);
+            table = table ? table : table_new(PLACE_HEADINGS "\tOUTPUT\tVALUE");
+            table_place(table, instance);
+            table_cell(table, PLAIN, name);
+            table_cell(table, PLAIN, text);
+        }
+    }
+    if (table)
+        table_finish(table, stdout);
+    else
+        print(stdout, "No instance of %s has outputs.\n", cli->set_name);
+    return true;
+}
+
+static bool pull_state(Cli *cli, GError **error)
+{
+    g_autofree char *path = cli_own_path(cli, "/state");
+    g_autoptr(json_t) query = json_object();
+    g_autoptr(json_t) answer = request_add_place(cli, query, true, error)
+                                   ? cli_call(cli, "GET", path, query, error)
+                                   : NULL;
+    if (!answer)
+        return false;
+    if (json_flag(answer, "retained"))
+        print(stderr, "The instance is deleted; this is the state that was archived then.\n");
+    if (isatty(STDOUT_FILENO))
+        print(stdout, "%s", json_text(answer, "state"));
+    else
+        (void)fputs(json_text(answer, "state"), stdout);
+    return true;
+}
+
+static bool push_state(Cli *cli, GError **error)
+{
+    g_autoptr(json_t) body = json_pack("{sb}", "force", cli_has(cli, FLAG_YES));
+    if (!request_add_place(cli, body, true, error))
+        return false;
+    if (isatty(STDIN_FILENO))
+        return fail(error, ERR_INVALID,
+                    "the state comes from standard input; add < terraform.tfstate");
+    g_autoptr(GBytes) bytes = files_read_fd(STDIN_FILENO, "the state", MAX_STATE_BYTES, error);
+    g_autofree char *state = bytes ? text_decode(bytes, "the state", error) : NULL;
+    if (!state)
+        return false;
+    if (!*state)
+        return fail(error, ERR_INVALID,
+                    "standard input is empty; pipe a state in, as from 'tofu state pull'");
+    json_put_text(body, "state", state);
+    g_autofree char *path = cli_own_path(cli, "/state");
+    g_autoptr(json_t) instance = cli_call(cli, "PUT", path, body, error);
+    if (!instance || cli_print_json(cli, NULL, instance))
+        return instance != NULL;
+    gint64 count = json_int(instance, "resource_count");
+    print(stdout, "Adopted a state with %d resource%s. Nothing is deployed yet.\n", (int)count,
+          text_plural(count));
+    cli_print_next(cli, "deploy %s --account %s --region %s", cli->set_name,
+                   json_text(instance, "stack_domain_id"), json_text(instance, "region"));
+    return true;
+}
+
+const CliCommand INSTANCE_COMMANDS[] = {
+    {"instances list", "NAME", ONE(FLAG_STATUS), list_instances, "List a set's instances",
+     "REVISION is that of the instance's last successful deployment.",
+     "instances list baseline\ninstances list baseline --status failed --json"},
+    {"instances show", "NAME", PLACE_FLAGS, show_instance,
+     "Show an instance's overrides, outputs and events", NULL,
+     "instances show baseline --account 012345678901 --region cn-north-4"},
+    {"outputs", "NAME", 0, list_outputs, "List every instance's outputs",
+     "Sensitive values are masked.", "outputs baseline\noutputs baseline --json"},
+    {"state pull", "NAME", PLACE_FLAGS, pull_state, "Print an instance's state",
+     "The state holds secrets in the clear. For an instance deleted with --retain, this prints "
+     "the\n"
+     "archived state.",
+     "state pull baseline --account 012345678901 --region cn-north-4 > backup.tfstate"},
+    {"state push", "NAME", PLACE_FLAGS, push_state, "Adopt an existing Terraform state",
+     "Reads the state from standard input and deploys nothing. Creates the instance if need be.\n"
+     "Replacing a state with an older or unrelated one needs --yes.",
+     "state push baseline --account 012345678901 --region cn-north-4 < terraform.tfstate"},
+    {0},
+};

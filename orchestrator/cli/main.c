@@ -1,0 +1,32 @@
+#include "cli/commands.h"
+#include "workers/job_dir.h"
+#include "workers/runner.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <sys/resource.h>
+
+/* Each running job holds a descriptor, and the usual soft limit is 1024. */
+static void raise_descriptor_limit(void)
+{
+    enum {
+        WANTED = 8192
+    };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < WANTED) {
+        limit.rlim_cur = MIN(limit.rlim_max, WANTED);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+int main(int argc, const char **argv)
+{
+    if (argc == 3 && g_str_equal(argv[1], RUNNER_COMMAND))
+        return runner_main(argv[2]);
+    /* A closed pipe, as after `| head`, must not end a rollout. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    /* libarchive converts the names in a zip to this. */
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    raise_descriptor_limit();
+    return commands_run(argv);
+}

@@ -1,0 +1,189 @@
+#include "cli/request.h"
+
+#include "accounts/account_list.h"
+#include "model/targets.h"
+#include "support/bounds.h"
+#include "support/list.h"
+#include "support/text.h"
+#include "template/source.h"
+#include "template/variables.h"
+
+#include <string.h>
+
+bool request_add_template(const Cli *cli, json_t *body, GError **error)
+{
+    const char *path = arguments_value(cli->arguments, FLAG_TEMPLATE);
+    g_autoptr(Bundle) files = path ? source_read(path, error) : NULL;
+    if (files)
+        json_object_set_new(body, "template_files", bundle_to_json(files));
+    return !path || files;
+}
+
+/* No message here repeats the value, which may be a secret. */
+static bool add_assignment(Option option, json_t *entries, GError **error)
+{
+    const FlagInfo *flag = &FLAGS[option.flag];
+    g_auto(GStrv) parts = g_strsplit(option.value, "=", 2);
+    if (!*parts[0] || !parts[1])
+        return fail(error, ERR_VARIABLE, "--%s takes %s, with an '='", flag->name, flag->value);
+    bool secret = option.flag == FLAG_VAR_ENV;
+    const char *text = secret ? g_getenv(parts[1]) : parts[1];
+    /* What does not look like a variable's name may be the secret itself, after a stray '$'. */
+    bool plain_name =
+        g_regex_match_simple("^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$|^[A-Z]{1,12}$", parts[1], 0, 0);
+    if (secret && (!text || !*text || !g_utf8_validate(text, -1, NULL)))
+        return fail(
+            error, ERR_VARIABLE,
+            "--var-env %s: the environment variable %s is unset, empty or not UTF-8; export it, "
+            "and give its name without '$'",
+            parts[0], plain_name ? parts[1] : "named");
+    json_array_append_new(
+        entries, json_pack("{ss ss sb}", "name", parts[0], "text", text, "sensitive", secret));
+    return true;
+}
+
+static bool add_variable_file(const char *path, json_t *entries, GError **error)
+{
+    g_autofree char *text = text_read_file(path, MAX_VAR_FILE_BYTES, error);
+    return text && variables_read_file(text, path, entries, error);
+}
+
+/* Appends the flag's comma-separated values to the list at `key`. */
+static bool add_list(const Cli *cli, Flag flag, json_t *object, const char *key, GError **error)
+{
+    g_autoptr(GPtrArray) values = arguments_list(cli->arguments, flag, error);
+    g_autoptr(json_t) added = values && values->len ? json_from_strings(values) : NULL;
+    if (added && json_array_extend(json_field(object, key), added) != 0)
+        json_object_set(object, key, added);
+    return values != NULL;
+}
+
+bool request_add_variables(const Cli *cli, json_t *body, GError **error)
+{
+    if (!(cli->arguments->given & (VAR_FLAGS | ONE(FLAG_USE_SET_VAR))))
+        return true;
+    json_t *entries = json_array();
+    json_t *patch = json_pack("{so}", "set", entries);
+    json_object_set_new(body, "vars_patch", patch);
+    /* In the order given, since the last value wins, as in tofu. */
+    for (guint i = 0; i < cli->arguments->options->len; i++) {
+        Option option = g_array_index(cli->arguments->options, Option, i);
+        if ((option.flag == FLAG_VAR || option.flag == FLAG_VAR_ENV) &&
+            !add_assignment(option, entries, error))
+            return false;
+        if (option.flag == FLAG_VAR_FILE && !add_variable_file(option.value, entries, error))
+            return false;
+    }
+    return add_list(cli, FLAG_UNSET_VAR, patch, "unset", error) &&
+           add_list(cli, FLAG_USE_SET_VAR, patch, "unset", error);
+}
+
+static bool add_accounts_file(const char *path, json_t *targets, GError **error)
+{
+    g_autofree char *text = text_read_file(path, MAX_ACCOUNTS_FILE_BYTES, error);
+    g_autoptr(json_t) origins = text ? account_list_parse(text, path, error) : NULL;
+    if (!origins)
+        return false;
+    g_autoptr(json_t) empty = json_pack("{s[] s{}}", "domain_ids", "domain_id_origins");
+    json_object_update_missing(targets, empty);
+    json_object_update_missing(json_field(targets, "domain_id_origins"), origins);
+    JSON_EACH_FIELD (id, origin, origins)
+        json_array_append_new(json_field(targets, "domain_ids"), json_string(id));
+    return true;
+}
+
+bool request_add_targets(const Cli *cli, json_t *body, GError **error)
+{
+    json_t *targets = json_object();
+    json_object_set_new(body, "deployment_targets", targets);
+    const char *filter = NULL;
+    if (!add_list(cli, FLAG_REGION, targets, "regions", error) ||
+        !add_list(cli, FLAG_OU, targets, "organizational_unit_ids", error) ||
+        !add_list(cli, FLAG_ACCOUNT, targets, "domain_ids", error) ||
+        !arguments_choice(cli->arguments, FLAG_FILTER, FILTER_NAMES, &filter, error))
+        return false;
+    for (guint i = 0; i < cli->arguments->options->len; i++) {
+        Option option = g_array_index(cli->arguments->options, Option, i);
+        if (option.flag == FLAG_ACCOUNTS_FILE && !add_accounts_file(option.value, targets, error))
+            return false;
+    }
+    if (json_field(targets, "domain_ids") && !cli_has(cli, FLAG_OU))
+        json_object_set_new(targets, "in_any_unit", json_true());
+    else if (json_field(targets, "domain_ids") && !filter)
+        filter = FILTER_NAMES[FILTER_INTERSECTION];
+    json_put_text(targets, "domain_id_filter_type", filter);
+    return true;
+}
+
+/* `field` gains "_count" or "_percentage". */
+static bool add_amount(const Cli *cli, Flag flag, const char *field, json_t *preferences,
+                       GError **error)
+{
+    const char *value = arguments_value(cli->arguments, flag);
+    if (!value)
+        return true;
+    bool percentage = g_str_has_suffix(value, "%");
+    g_autofree char *digits = g_strndup(value, strlen(value) - percentage);
+    gint64 number = 0;
+    int least = flag == FLAG_MAX_CONCURRENT;
+    if (!g_ascii_string_to_signed(digits, 10, least, percentage ? 100 : G_MAXINT, &number, NULL))
+        return fail(error, ERR_INVALID,
+                    "--%s takes a whole number from %d up, or a percentage up to 100%%; not '%s'",
+                    FLAGS[flag].name, least, value);
+    g_autofree char *key = g_strconcat(field, percentage ? "_percentage" : "_count", NULL);
+    json_put_int(preferences, key, number);
+    return true;
+}
+
+bool request_add_preferences(const Cli *cli, json_t *body, const char *key, GError **error)
+{
+    if (!(cli->arguments->given & PREFERENCE_FLAGS))
+        return true;
+    json_t *preferences = json_object();
+    json_object_set_new(body, key, preferences);
+    if (cli_has(cli, FLAG_SOFT) || cli_has(cli, FLAG_STRICT))
+        json_put_text(preferences, "failure_tolerance_mode",
+                      cli_has(cli, FLAG_SOFT) ? "SOFT_FAILURE_TOLERANCE"
+                                              : "STRICT_FAILURE_TOLERANCE");
+    if (cli_has(cli, FLAG_PARALLEL_REGIONS) || cli_has(cli, FLAG_SEQUENTIAL_REGIONS))
+        json_put_text(preferences, "region_concurrency_type",
+                      cli_has(cli, FLAG_PARALLEL_REGIONS) ? "PARALLEL" : "SEQUENTIAL");
+    return arguments_exclude(cli->arguments, FLAG_SOFT, FLAG_STRICT, error) &&
+           arguments_exclude(cli->arguments, FLAG_PARALLEL_REGIONS, FLAG_SEQUENTIAL_REGIONS,
+                             error) &&
+           add_amount(cli, FLAG_MAX_CONCURRENT, "max_concurrent", preferences, error) &&
+           add_amount(cli, FLAG_TOLERANCE, "failure_tolerance", preferences, error) &&
+           add_list(cli, FLAG_REGION_ORDER, preferences, "region_order", error);
+}
+
+static bool add_single(const Cli *cli, Flag flag, bool required, json_t *args, const char *key,
+                       GError **error)
+{
+    g_autoptr(GPtrArray) values = arguments_list(cli->arguments, flag, error);
+    if (!values)
+        return false;
+    if (values->len > 1 || (required && values->len == 0))
+        return fail(error, ERR_INVALID, "this command takes one --%s %s", FLAGS[flag].name,
+                    FLAGS[flag].value);
+    json_put_text(args, key, values->len ? values->pdata[0] : NULL);
+    return true;
+}
+
+bool request_add_place(const Cli *cli, json_t *args, bool required, GError **error)
+{
+    return add_single(cli, FLAG_ACCOUNT, required, args, "stack_domain_id", error) &&
+           add_single(cli, FLAG_REGION, required, args, "region", error);
+}
+
+json_t *request_for_operation(const Cli *cli, GError **error)
+{
+    g_autoptr(json_t) body = json_object();
+    if (cli_has(cli, FLAG_SKIP_UNCHANGED))
+        json_object_set_new(body, "skip_unchanged", json_true());
+    if (cli_has(cli, FLAG_RETAIN))
+        json_object_set_new(body, "retain_all_resources", json_true());
+    bool built = request_add_targets(cli, body, error) &&
+                 request_add_preferences(cli, body, "operation_preferences", error) &&
+                 request_add_template(cli, body, error) && request_add_variables(cli, body, error);
+    return built ? g_steal_pointer(&body) : NULL;
+}

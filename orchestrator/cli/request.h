@@ -1,0 +1,15 @@
+/* Turns options into the fields of a request. Each function adds nothing if its options are absent.
+ */
+#pragma once
+
+#include "cli/cli.h"
+
+bool request_add_template(const Cli *cli, json_t *body, GError **error);
+bool request_add_variables(const Cli *cli, json_t *body, GError **error);
+bool request_add_targets(const Cli *cli, json_t *body, GError **error);
+bool request_add_preferences(const Cli *cli, json_t *body, const char *key, GError **error);
+/* Adds stack_domain_id and region, each from a single value. */
+bool request_add_place(const Cli *cli, json_t *args, bool required, GError **error);
+
+/* All that the command's options say about an operation. */
+json_t *request_for_operation(const Cli *cli, GError **error);

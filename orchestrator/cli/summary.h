@@ -1,0 +1,16 @@
+/* The account of an operation: what went wrong, grouped by cause, and what to run next. */
+#pragma once
+
+#include "cli/cli.h"
+
+/* Adds "failed_tasks" and "skipped_tasks" to an operation's view. */
+bool summary_load(Cli *cli, json_t *operation, GError **error);
+
+void summary_print_heading(FILE *stream, const json_t *operation);
+/* These need what summary_load adds. */
+void summary_print(const Cli *cli, const json_t *operation);
+ExitCode summary_exit_code(const json_t *operation);
+
+bool summary_is_finished(const json_t *operation);
+/* Its status, or "INTERRUPTED". */
+const char *summary_status(const json_t *operation);

@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# Finds or installs what ./dev needs. Programs that Debian lacks go under .tools.
+
+BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libjansson-dev
+    libsqlite3-dev libyaml-dev libcsv-dev libarchive-dev)
+CHECK_PACKAGES=(libcriterion-dev clang-format clang-tidy shellcheck)
+export BUILD_PACKAGES CHECK_PACKAGES
+
+TOOLS=$PWD/.tools
+TOFU_VERSION=1.11.5
+TOFU_RELEASE_URL=${TOFU_RELEASE_URL:-https://github.com/opentofu/opentofu/releases/download/v$TOFU_VERSION}
+export CHECKPOINT_DISABLE=1
+
+die() {
+    echo "dev: $*" >&2
+    exit 1
+}
+
+install_packages() {
+    local package missing=() sudo=()
+    # Elsewhere than on Debian and its kin, CMake names what is missing.
+    command -v dpkg-query >/dev/null || return 0
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    [[ ${#missing[@]} -gt 0 ]] || return 0
+    echo "Installing ${missing[*]}"
+    [[ $EUID -eq 0 ]] || sudo=(sudo)
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+conda_program() {
+    command -v micromamba || command -v conda
+}
+
+# conda_install NAME PACKAGE...: makes the environment .tools/NAME from conda-forge.
+conda_install() {
+    echo "Installing ${*:2} from conda-forge"
+    rm -rf "${TOOLS:?}/$1"
+    "$(conda_program)" create -y -q -p "$TOOLS/$1" --override-channels -c conda-forge "${@:2}" >/dev/null
+}
+
+download_tofu() {
+    install_packages curl ca-certificates
+    local machine archive sums=tofu_${TOFU_VERSION}_SHA256SUMS download=$TOOLS/download file
+    machine=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+    archive=tofu_${TOFU_VERSION}_linux_$machine.tar.gz
+    echo "Downloading $archive"
+    mkdir -p "$download" "$TOOLS/tofu/bin"
+    for file in "$archive" "$sums"; do
+        curl -fsSL --proto-redir '=https' -o "$download/$file" "$TOFU_RELEASE_URL/$file"
+    done
+    (cd "$download" && grep " $archive\$" "$sums" | sha256sum --check --quiet) ||
+        die "$archive does not match its published checksum, so it was not installed"
+    tar -xzf "$download/$archive" -C "$download" tofu
+    mv "$download/tofu" "$TOOLS/tofu/bin/tofu"
+    rm -r "$download"
+}
+
+# Exports STACKFAN_TOFU.
+find_tofu() {
+    STACKFAN_TOFU=${STACKFAN_TOFU:-$(command -v tofu || echo "$TOOLS/tofu/bin/tofu")}
+    export STACKFAN_TOFU
+    if [[ $STACKFAN_TOFU != "$TOOLS/tofu/bin/tofu" || -x $STACKFAN_TOFU ]]; then
+        return
+    elif conda_program >/dev/null; then
+        conda_install tofu "opentofu=$TOFU_VERSION"
+    else
+        download_tofu
+    fi
+}
+
+# Exports STACKFAN_PROVIDER_MIRROR, a mirror with the local and random providers.
+find_providers() {
+    export STACKFAN_PROVIDER_MIRROR=${STACKFAN_PROVIDER_MIRROR:-$TOOLS/mirror}
+    [[ $STACKFAN_PROVIDER_MIRROR == "$TOOLS/mirror" && ! -d $TOOLS/mirror ]] || return 0
+    local draft=$TOOLS/mirror.draft
+    rm -rf "$draft"
+    mkdir -p "$draft"
+    if conda_program >/dev/null; then
+        conda_install providers --no-deps terraform-provider-local terraform-provider-random
+        # They install under Terraform's name for the registry, and tofu looks under its own.
+        mv "$TOOLS/providers/plugins/registry.terraform.io" "$draft/registry.opentofu.org"
+        rm -r "$TOOLS/providers"
+    else
+        install_packages ca-certificates
+        "$STACKFAN_TOFU" -chdir=examples/demo/baseline providers mirror "$draft"
+    fi
+    mv "$draft" "$TOOLS/mirror"
+}
+
+# Exports TERRAGRUNT.
+find_terragrunt() {
+    TERRAGRUNT=${TERRAGRUNT:-$(command -v terragrunt || echo "$TOOLS/terragrunt/bin/terragrunt")}
+    export TERRAGRUNT
+    [[ ! -x $TERRAGRUNT ]] || return 0
+    conda_program >/dev/null || die "the benchmark needs terragrunt on PATH, or micromamba or conda to install it"
+    conda_install terragrunt --no-deps terragrunt
+}
