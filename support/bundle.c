@@ -154,8 +154,7 @@ bool bundle_write(const Bundle *bundle, const char *directory, GError **error)
         gsize size = 0;
         const char *data = g_bytes_get_data(file->content, &size);
         if (!files_make_dir(parent, error) ||
-            !g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE,
-                                      file->executable ? 0755 : 0644, error))
+            !files_write_bytes(path, data, size, file->executable ? 0755 : 0644, error))
             return false;
     }
     return true;

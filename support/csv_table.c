@@ -97,7 +97,7 @@ static CsvTable *parse_with(char separator, const char *text, const char *file,
     table->rows = list_new(row_free);
     Reader reader = {table, key_titles, strings_new(), .row_line = 1};
     struct csv_parser parser;
-    csv_init(&parser, CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_init(&parser, CSV_REPALL_NL);
     csv_set_delim(&parser, (unsigned char)separator);
     csv_set_blk_size(&parser, KIB(64));
     /* A line at a time, since libcsv does not count them. */
@@ -108,6 +108,8 @@ static CsvTable *parse_with(char separator, const char *text, const char *file,
         csv_parse(&parser, at, size, on_cell, on_row, &reader);
         at += size;
     }
+    /* Strict only now: a stray quote inside a cell is fine, but one left open swallows rows. */
+    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
     bool closed = csv_fini(&parser, on_cell, on_row, &reader) == 0;
     csv_free(&parser);
     g_ptr_array_unref(reader.cells);

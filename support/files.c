@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -56,22 +57,23 @@ GBytes *files_read(const char *path, size_t limit, GError **error)
     return files_read_fd(fd, path, limit, error);
 }
 
-static bool write_file(const char *directory, const char *name, const char *text,
-                       GFileSetContentsFlags flags, GError **error)
+bool files_write_bytes(const char *path, const void *data, size_t size, int mode, GError **error)
 {
-    g_autofree char *path = path_join(directory, name);
-    return g_file_set_contents_full(path, text, -1, flags, 0600, error);
+    g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+    return (fd >= 0 && files_write_all(fd, data, size)) || fail_errno(error, "write", path);
 }
 
 bool files_write(const char *directory, const char *name, const char *text, GError **error)
 {
-    return write_file(directory, name, text, G_FILE_SET_CONTENTS_NONE, error);
+    g_autofree char *path = path_join(directory, name);
+    return files_write_bytes(path, text, strlen(text), 0600, error);
 }
 
 bool files_write_durably(const char *directory, const char *name, const char *text, GError **error)
 {
-    return write_file(directory, name, text,
-                      G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, error);
+    g_autofree char *path = path_join(directory, name);
+    return g_file_set_contents_full(
+        path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, error);
 }
 
 bool files_write_all(int fd, const void *data, size_t size)

@@ -21,6 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TempDir, temp_dir_free)
 GBytes *files_read(const char *path, size_t limit, GError **error);
 GBytes *files_read_fd(int fd, const char *name, size_t limit, GError **error);
 
+bool files_write_bytes(const char *path, const void *data, size_t size, int mode, GError **error);
 /* Writes a private file in `directory`. */
 bool files_write(const char *directory, const char *name, const char *text, GError **error);
 /* The same, atomically and on disk before it returns. */

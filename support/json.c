@@ -124,6 +124,10 @@ json_t *json_decode(const char *text, size_t flags, const char *name, GError **e
     json_t *value = json_loads(text, flags, &problem);
     if (value)
         return value;
+    if (json_error_code(&problem) == json_error_numeric_overflow)
+        return fail_null(error, ERR_INVALID,
+                         "%s:%d: a number is too long for JSON; put it in quotes", name,
+                         problem.line);
     /* What follows "near" is the input itself, which may be a secret. */
     char *excerpt = strstr(problem.text, " near '");
     if (excerpt)

@@ -37,6 +37,7 @@ typedef struct {
     JobOutcome outcome;
     char *message;  /* what changed, or what went wrong */
     bool touched;   /* it began to change a resource */
+    bool reshaped;  /* it may have moved, forgotten or imported a resource */
     TfState *state; /* NULL if the prior state still holds */
     char *log;      /* NULL if nothing ran */
     json_t *events; /* in RFS's StackEvent form, oldest first */

@@ -9,11 +9,16 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    SHUTDOWN_WAIT_MILLISECONDS = 2000
+};
 
 /* The start and the end of a flood are kept, since errors come last. */
 typedef struct {
@@ -32,7 +37,8 @@ typedef struct {
     gint64 deadline; /* for the timeout, and after that for the grace period */
     bool stopped;
     bool timed_out;
-    bool interrupt_sent;
+    bool interrupted; /* by us, or by anyone else */
+    gint64 interrupt_after;
     bool exited;
     int status;
 } Runner;
@@ -59,18 +65,6 @@ static void log_finish(CappedLog *log)
     log->truncated |= !files_write_all(log->file, log->tail->str, log->tail->len);
 }
 
-/* Returns false when there is nothing to read, for now or for good. */
-static bool copy_output(Runner *runner)
-{
-    char block[KIB(64)];
-    ssize_t count = read(runner->output, block, sizeof block);
-    if (count > 0)
-        log_append(&runner->log, block, (size_t)count);
-    if (count == 0)
-        fd_close(&runner->output);
-    return count > 0;
-}
-
 static gint64 seconds_from_now(const Runner *runner, const char *field)
 {
     return g_get_monotonic_time() + json_int(runner->spec, field) * G_USEC_PER_SEC;
@@ -84,11 +78,33 @@ static void begin_stop(Runner *runner, bool *reason)
     runner->deadline = seconds_from_now(runner, "stop_grace");
 }
 
+/* Returns false when there is nothing to read, for now or for good. */
+static bool copy_output(Runner *runner)
+{
+    char block[KIB(64)];
+    ssize_t count = read(runner->output, block, sizeof block);
+    if (count == 0)
+        fd_close(&runner->output);
+    if (count <= 0)
+        return false;
+    log_append(&runner->log, block, (size_t)count);
+    const char *notice = json_text(runner->spec, "interrupt_notice");
+    if (memmem(block, (size_t)count, notice, strlen(notice))) {
+        runner->interrupted = true;
+        begin_stop(runner, &runner->stopped);
+    }
+    return true;
+}
+
 static void read_signal(Runner *runner)
 {
     struct signalfd_siginfo info;
-    if (read(runner->signals, &info, sizeof info) == sizeof info && info.ssi_signo != SIGCHLD)
+    if (read(runner->signals, &info, sizeof info) == sizeof info && info.ssi_signo != SIGCHLD) {
+        /* A shutdown signals every process, so tofu may have had its one interrupt already. */
+        runner->interrupt_after =
+            g_get_monotonic_time() + (gint64)SHUTDOWN_WAIT_MILLISECONDS * 1000;
         begin_stop(runner, &runner->stopped);
+    }
     int status = 0;
     for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
         if (pid == runner->child) {
@@ -96,6 +112,11 @@ static void read_signal(Runner *runner)
             runner->status = status;
         }
     }
+}
+
+static bool owes_interrupt(const Runner *runner)
+{
+    return (runner->stopped || runner->timed_out) && !runner->interrupted;
 }
 
 static void enforce_deadline(Runner *runner)
@@ -107,9 +128,9 @@ static void enforce_deadline(Runner *runner)
         begin_stop(runner, &runner->timed_out);
     /* One SIGINT, to tofu alone, once its output shows that it handles signals. A second one, or
        one to its providers too, can lose the state. */
-    if ((runner->stopped || runner->timed_out) && !runner->interrupt_sent &&
-        runner->log.written > 0)
-        runner->interrupt_sent = kill(runner->child, SIGINT) == 0;
+    if (owes_interrupt(runner) && runner->log.written > 0 &&
+        g_get_monotonic_time() >= runner->interrupt_after)
+        runner->interrupted = kill(runner->child, SIGINT) == 0;
 }
 
 static void supervise(Runner *runner)
@@ -120,7 +141,8 @@ static void supervise(Runner *runner)
         struct pollfd watched[] = {{runner->output, POLLIN, 0},
                                    {PROCESS_PASSED_FD, POLLIN, 0},
                                    {runner->signals, POLLIN, 0}};
-        gint64 left = (runner->deadline - g_get_monotonic_time()) / 1000;
+        gint64 left =
+            owes_interrupt(runner) ? 0 : (runner->deadline - g_get_monotonic_time()) / 1000;
         poll(watched, G_N_ELEMENTS(watched), (int)MAX(left, 10));
         char request = 0;
         if (watched[0].revents)

@@ -85,7 +85,10 @@ TfState *tfstate_parse(const char *text, GError **error)
 void tfstate_mask_outputs(TfState *state, const GPtrArray *secrets)
 {
     JSON_EACH_FIELD (name, value, state->outputs) {
-        g_autofree char *text = json_encode(value, JSON_COMPACT);
+        /* The encoded form covers keys and numbers. */
+        g_autoptr(GPtrArray) parts = json_to_strings(value);
+        g_ptr_array_add(parts, json_encode(value, JSON_COMPACT));
+        g_autofree char *text = strings_join(parts, "\n");
         g_autofree char *redacted = text_redact(text, secrets);
         if (!g_str_equal(text, redacted))
             json_put_text(state->outputs, name, TEXT_MASK);

@@ -15,8 +15,7 @@
 enum {
     RETRY_MILLISECONDS = 10,
     MAX_RESENDS = 20,
-    /* A holder that is leaving first answers its last request, which may be running tofu init. */
-    HOLDER_PATIENCE_SECONDS = 35 * 60,
+    HOLDER_PATIENCE_SECONDS = 120,
 };
 
 struct Client {
@@ -58,6 +57,18 @@ static bool check_greeting(const Client *client, const json_t *greeting, GError 
                 client->home);
 }
 
+/* Passed variables can be credentials, and jobs get the holder's. */
+static bool check_job_settings(const Client *client, const json_t *greeting, GError **error)
+{
+    g_autoptr(Config) config = config_load(client->home, error);
+    g_autofree char *ours = config ? tofu_settings_digest(&config->tofu) : NULL;
+    return ours && (g_strcmp0(ours, json_text(greeting, "job_settings")) == 0 ||
+                    fail(error, ERR_CONFLICT,
+                         "another command holds this home and would run the jobs with its own tofu "
+                         "binary, provider mirror or pass_env values, which differ from this "
+                         "command's; wait for it to end, or use the same"));
+}
+
 static bool is_interrupted(const ClientRequest *request, int milliseconds)
 {
     struct pollfd watched = {request->interrupt_fd ? *request->interrupt_fd : -1, POLLIN, 0};
@@ -79,7 +90,9 @@ static int reach_holder(Client *client, const ClientRequest *request, GError **e
             if (!check_greeting(client, greeting, error))
                 return -1;
             if (greeting && (!needs_engine || json_flag(greeting, "engine")))
-                return g_steal_fd(&fd);
+                return !request->starts_jobs || check_job_settings(client, greeting, error)
+                           ? g_steal_fd(&fd)
+                           : -1;
         } else if (client->host) {
             fail_errno(error, "connect to the socket in", client->home);
             return -1;

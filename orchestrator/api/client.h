@@ -10,6 +10,7 @@ typedef struct {
     const char *path;
     const json_t *args; /* the query for GET and DELETE, else the body; may be NULL */
     bool repeatable;    /* safe to send again if the holder dies first; a GET always is */
+    bool starts_jobs;   /* refused if the holder would run them with other settings than ours */
     const int
         *interrupt_fd; /* optional; once readable, the holder is asked to abandon the request */
 } ClientRequest;

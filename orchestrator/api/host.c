@@ -29,21 +29,58 @@ struct Host {
     json_t *document;
     pthread_t acceptor;
     GThreadPool *connections;
+
+    GMutex mutex; /* guards what follows */
+    GCond quiet;
+    int writers; /* greeted clients that are, or may be, sending a request that writes */
+    bool leaving;
 };
+
+/* False once the host is leaving. */
+static bool admit_writer(Host *host)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&host->mutex);
+    host->writers += !host->leaving;
+    return !host->leaving;
+}
+
+static void dismiss_writer(Host *host)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&host->mutex);
+    host->writers--;
+    g_cond_signal(&host->quiet);
+}
+
+/* A write can take minutes. The engine runs meanwhile, so the host must stay in reach of a stop. */
+static void wait_for_writers(Host *host)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&host->mutex);
+    while (host->writers > 0)
+        g_cond_wait(&host->quiet, &host->mutex);
+    host->leaving = true;
+}
 
 static void serve_connection(gpointer data, gpointer user)
 {
     Host *host = user;
     g_auto(Fd) fd = *(int *)data;
     g_free(data);
+    if (!admit_writer(host))
+        return;
     wire_set_timeout(fd, WIRE_TIMEOUT_SECONDS);
-    g_autoptr(json_t) greeting =
-        json_pack("{si sb}", "protocol", WIRE_PROTOCOL, "engine", host_has_engine(host));
+    g_autofree char *settings = tofu_settings_digest(&host->home->config->tofu);
+    g_autoptr(json_t) greeting = json_pack("{si sb ss}", "protocol", WIRE_PROTOCOL, "engine",
+                                           host_has_engine(host), "job_settings", settings);
     g_autoptr(json_t) request = wire_send(fd, greeting) ? wire_receive(fd) : NULL;
+    bool writes = request && api_method_writes(json_text(request, "method"));
+    if (!writes)
+        dismiss_writer(host);
     g_autoptr(json_t) answer =
         request ? api_dispatch(host->home, host->document, request, fd) : NULL;
     if (answer)
         wire_send(fd, answer);
+    if (writes)
+        dismiss_writer(host);
 }
 
 static void *accept_connections(void *data)
@@ -96,6 +133,8 @@ Host *host_try_open(const char *home, bool with_engine, GError **error)
                    .document = openapi_load(),
                    .connections =
                        g_thread_pool_new(serve_connection, host, MAX_CONNECTIONS, FALSE, NULL)};
+    g_mutex_init(&host->mutex);
+    g_cond_init(&host->quiet);
     if (host->closing < 0 || pthread_create(&host->acceptor, NULL, accept_connections, host) != 0)
         g_error("cannot start the socket's thread");
     return host;
@@ -108,6 +147,7 @@ bool host_has_engine(const Host *host)
 
 void host_close(Host *host)
 {
+    wait_for_writers(host);
     wire_unlink(host->path);
     eventfd_write(host->closing, 1);
     pthread_join(host->acceptor, NULL);
@@ -117,6 +157,8 @@ void host_close(Host *host)
     json_decref(host->document);
     fd_close(&host->closing);
     fd_close(&host->lock);
+    g_cond_clear(&host->quiet);
+    g_mutex_clear(&host->mutex);
     g_free(host->path);
     g_free(host);
 }

@@ -3,7 +3,7 @@
 #include "api/views.h"
 #include "service/deletions.h"
 #include "service/deployments.h"
-#include "service/operations.h"
+#include "service/draft.h"
 #include "service/states.h"
 #include "store/instances.h"
 #include "store/stacks.h"
@@ -27,21 +27,8 @@ static json_t *delete_instances(Call *call, const json_t *args, GError **error)
 
 static json_t *preview_deletion(Call *call, const json_t *args, GError **error)
 {
-    g_autoptr(Aim) aim = deletion_service_preview(call, args, error);
-    if (!aim)
-        return NULL;
-    json_t *items = json_array();
-    FOR_EACH (const Selected, item, aim->selection->selected)
-        json_array_append_new(items, json_pack("{ss ss ss si ss*}", "stack_domain_id",
-                                               item->place.account_id, "account_name",
-                                               selected_account_name(item), "region",
-                                               item->place.region, "resource_count",
-                                               item->instance->stack.resource_count, "cause",
-                                               item->instance->status == INSTANCE_INOPERABLE
-                                                   ? CAUSE_INOPERABLE
-                                                   : account_skip_cause(item->account)));
-    g_autofree char *digest = deletion_digest(aim);
-    return json_pack("{so ss}", "stack_instances", items, "digest", digest);
+    g_autoptr(DeletionPreview) preview = deletion_service_preview(call, args, error);
+    return preview ? view_deletion_preview(preview) : NULL;
 }
 
 typedef json_t *(*InstanceView)(Call *call, const StackSet *set, const Instance *instance);
@@ -54,7 +41,7 @@ static json_t *list_as(Call *call, const json_t *args, const char *key, Instance
         return NULL;
     Page page = page_requested(args);
     g_autoptr(GPtrArray) instances =
-        instances_list(call->store, set->id, json_text(args, "status"), page);
+        instances_list(call->store, set->id, filter_requested(args, "status"), page);
     json_t *items = json_array();
     Id last = 0;
     FOR_EACH (const Instance, instance, instances) {

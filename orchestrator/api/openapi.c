@@ -2,6 +2,7 @@
 
 #include "api/validation.h"
 #include "schema/schema.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,11 +37,15 @@ static json_t *match_path(const char *pattern, char **segments)
 /* Parameters arrive as text; one that is not of its schema's type stays text, and is refused. */
 static json_t *typed_parameter(json_t *text, const json_t *schema)
 {
+    const char *type = json_text_or(schema, "type", "string");
+    const char *given = json_string_value(text);
     gint64 number = 0;
-    if (json_is_string(text) && g_strcmp0(json_text(schema, "type"), "integer") == 0 &&
-        g_ascii_string_to_signed(json_string_value(text), 10, G_MININT64, G_MAXINT64, &number,
-                                 NULL))
+    bool flag = false;
+    if (given && g_str_equal(type, "integer") &&
+        g_ascii_string_to_signed(given, 10, G_MININT64, G_MAXINT64, &number, NULL))
         return json_integer(number);
+    if (given && g_str_equal(type, "boolean") && text_parse_bool(given, &flag))
+        return json_boolean(flag);
     return json_incref(text);
 }
 

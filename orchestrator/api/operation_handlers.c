@@ -33,6 +33,12 @@ static json_t *retry_operation(Call *call, const json_t *args, GError **error)
     return handler_operation_started(retry_service_start(call, args, error));
 }
 
+static json_t *preview_retry(Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(DeletionPreview) preview = retry_service_preview(call, args, error);
+    return preview ? view_deletion_preview(preview) : NULL;
+}
+
 static json_t *list_operations(Call *call, const json_t *args, GError **error)
 {
     g_autoptr(StackSet) set = call_find_set(call, args, error);
@@ -134,8 +140,7 @@ static json_t *list_task_views(Call *call, const json_t *args, bool with_logs, G
         return NULL;
     Page page = page_requested(args);
     page.limit = with_logs ? LOG_PAGE_SIZE : page.limit;
-    TaskFilter filter = {json_text(args, "result"), json_text(args, "stack_domain_id"),
-                         json_text(args, "region")};
+    ListFilter filter = filter_requested(args, "result");
     g_autoptr(GPtrArray) tasks = tasks_list(call->store, subject.operation->id, filter, page);
     json_t *items = json_array();
     Id last = 0;
@@ -162,6 +167,7 @@ static json_t *list_logs(Call *call, const json_t *args, GError **error)
 const Handler OPERATION_HANDLERS[] = {
     {"StopOperation", stop_operation, true},
     {"ResumeOperation", resume_operation, false},
+    {"PreviewRetry", preview_retry, false},
     {"RetryOperation", retry_operation, false},
     {"ListStackSetOperations", list_operations, true},
     {"ShowStackSetOperationMetadata", show_operation, true},

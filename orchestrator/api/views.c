@@ -152,10 +152,22 @@ json_t *view_task(const Task *task)
     return view;
 }
 
+json_t *view_deletion_preview(const DeletionPreview *preview)
+{
+    return json_pack("{sO sb ss}", "stack_instances", preview->instances, "retain_all_resources",
+                     preview->retain, "digest", deletion_preview_digest(preview));
+}
+
 Page page_requested(const json_t *args)
 {
     int limit = (int)json_int(args, "limit");
     return (Page){json_int(args, "marker"), limit ? limit : DEFAULT_PAGE_SIZE};
+}
+
+ListFilter filter_requested(const json_t *args, const char *status_field)
+{
+    return (ListFilter){json_text(args, status_field), json_text(args, "stack_domain_id"),
+                        json_text(args, "region")};
 }
 
 json_t *view_page(const char *key, json_t *items, Page page, Id last)

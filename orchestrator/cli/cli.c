@@ -1,7 +1,5 @@
 #include "cli/cli.h"
 
-#include <unistd.h>
-
 bool cli_has(const Cli *cli, Flag flag)
 {
     return arguments_has(cli->arguments, flag);
@@ -116,18 +114,4 @@ void cli_print_next(const Cli *cli, const char *format, ...)
     va_end(arguments);
     print_styled(cli->progress, DIM, "Next: ");
     print(cli->progress, "%s\n", line);
-}
-
-bool cli_confirm(const Cli *cli, const char *question, GError **error)
-{
-    if (cli_has(cli, FLAG_YES))
-        return true;
-    if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
-        return fail(error, ERR_CONSENT,
-                    "this needs consent, and there is no terminal to ask at; pass --yes");
-    print_styled(stderr, BOLD, "%s Type yes to go on: ", question);
-    char answer[16] = "";
-    bool agreed =
-        fgets(answer, sizeof answer, stdin) && g_ascii_strcasecmp(g_strstrip(answer), "yes") == 0;
-    return agreed || fail(error, ERR_CONSENT, "not confirmed; nothing was changed");
 }

@@ -48,5 +48,3 @@ bool cli_print_json(const Cli *cli, const char *key, json_t *value);
 G_GNUC_PRINTF(2, 3) char *cli_command_line(const Cli *cli, const char *format, ...);
 /* Prints "Next: " and such a command. */
 G_GNUC_PRINTF(2, 3) void cli_print_next(const Cli *cli, const char *format, ...);
-/* True under --yes or if a person at a terminal agrees. */
-bool cli_confirm(const Cli *cli, const char *question, GError **error);

@@ -62,6 +62,8 @@ const FlagInfo FLAGS[FLAG_COUNT] = {
     [FLAG_SKIP_UNCHANGED] = {"skip-unchanged", NULL, FALSE,
                              "Skip instances that already have these inputs"},
     [FLAG_RETAIN] = {"retain", NULL, FALSE, "Destroy nothing; archive the states"},
+    [FLAG_RETAINED] = {"retained", NULL, FALSE,
+                       "The state last archived here, not the present one"},
     [FLAG_FORCE] = {"force", NULL, FALSE, "Include INOPERABLE instances"},
     [FLAG_NOW] = {"now", NULL, FALSE, "Also interrupt running jobs; they save their state"},
     [FLAG_WAIT] = {"wait", NULL, FALSE, "Return only once the operation has ended"},

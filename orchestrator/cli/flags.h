@@ -49,6 +49,7 @@ typedef enum {
 
     FLAG_SKIP_UNCHANGED,
     FLAG_RETAIN,
+    FLAG_RETAINED,
     FLAG_FORCE,
     FLAG_NOW,
     FLAG_WAIT,

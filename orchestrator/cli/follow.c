@@ -188,10 +188,13 @@ bool follow_request(Cli *cli, const char *method, const char *path, const json_t
 {
     /* From before the request, so that no moment is left in which Ctrl-C would orphan it. */
     catch_interrupts(true);
-    g_autoptr(json_t) answer = cli_send(
-        cli,
-        (ClientRequest){.method = method, .path = path, .args = body, .interrupt_fd = &interrupts},
-        error);
+    g_autoptr(json_t) answer = cli_send(cli,
+                                        (ClientRequest){.method = method,
+                                                        .path = path,
+                                                        .args = body,
+                                                        .starts_jobs = true,
+                                                        .interrupt_fd = &interrupts},
+                                        error);
     if (!answer)
         return false;
     cli->changed = true;

@@ -24,10 +24,11 @@ static int compare_places(gconstpointer left, gconstpointer right)
 }
 
 /* All pages of a list of instances, by account and region. */
-static json_t *list_by_place(Cli *cli, const char *path, const json_t *query, const char *key,
+static json_t *list_by_place(Cli *cli, const char *path, json_t *query, const char *key,
                              GError **error)
 {
-    g_autoptr(json_t) items = cli_list(cli, path, query, key, error);
+    g_autoptr(json_t) items =
+        request_add_place(cli, query, false, error) ? cli_list(cli, path, query, key, error) : NULL;
     if (!items)
         return NULL;
     g_autoptr(GPtrArray) order = g_ptr_array_new();
@@ -64,7 +65,7 @@ static bool list_instances(Cli *cli, GError **error)
     if (!instances || cli_print_json(cli, "stack_instances", instances))
         return instances != NULL;
     if (json_array_size(instances) == 0) {
-        print(stdout, "No instances%s.\n", cli_has(cli, FLAG_STATUS) ? " with that status" : "");
+        print(stdout, "No instances%s.\n", json_object_size(query) ? " match" : "");
         return true;
     }
     Table *table = table_new(PLACE_HEADINGS "\tSTATUS\tREVISION\tMESSAGE");
@@ -132,7 +133,8 @@ static bool show_instance(Cli *cli, GError **error)
 static bool list_outputs(Cli *cli, GError **error)
 {
     g_autofree char *path = cli_own_path(cli, "/outputs");
-    g_autoptr(json_t) instances = list_by_place(cli, path, NULL, "instances", error);
+    g_autoptr(json_t) query = json_object();
+    g_autoptr(json_t) instances = list_by_place(cli, path, query, "instances", error);
     if (!instances || cli_print_json(cli, "instances", instances))
         return instances != NULL;
     Table *table = NULL;
@@ -148,21 +150,21 @@ static bool list_outputs(Cli *cli, GError **error)
     if (table)
         table_finish(table, stdout);
     else
-        print(stdout, "No instance of %s has outputs.\n", cli->set_name);
+        print(stdout, "No outputs.\n");
     return true;
 }
 
 static bool pull_state(Cli *cli, GError **error)
 {
     g_autofree char *path = cli_own_path(cli, "/state");
-    g_autoptr(json_t) query = json_object();
+    g_autoptr(json_t) query = json_pack("{sb}", "retained", cli_has(cli, FLAG_RETAINED));
     g_autoptr(json_t) answer = request_add_place(cli, query, true, error)
                                    ? cli_call(cli, "GET", path, query, error)
                                    : NULL;
     if (!answer)
         return false;
     if (json_flag(answer, "retained"))
-        print(stderr, "The instance is deleted; this is the state that was archived then.\n");
+        print(stderr, "This is the state that was archived when the instance was deleted.\n");
     if (isatty(STDOUT_FILENO))
         print(stdout, "%s", json_text(answer, "state"));
     else
@@ -199,15 +201,17 @@ static bool push_state(Cli *cli, GError **error)
 }
 
 const CliCommand INSTANCE_COMMANDS[] = {
-    {"instances list", "NAME", ONE(FLAG_STATUS), list_instances, "List a set's instances",
-     "REVISION is that of the instance's last successful deployment.",
+    {"instances list", "NAME", ONE(FLAG_STATUS) | PLACE_FLAGS, list_instances,
+     "List a set's instances", "REVISION is that of the instance's last successful deployment.",
      "instances list baseline\ninstances list baseline --status failed --json"},
     {"instances show", "NAME", PLACE_FLAGS, show_instance,
      "Show an instance's overrides, outputs and events", NULL,
      "instances show baseline --account 012345678901 --region cn-north-4"},
-    {"outputs", "NAME", 0, list_outputs, "List every instance's outputs",
-     "Sensitive values are masked.", "outputs baseline\noutputs baseline --json"},
-    {"state pull", "NAME", PLACE_FLAGS, pull_state, "Print an instance's state",
+    {"outputs", "NAME", PLACE_FLAGS, list_outputs, "List every instance's outputs",
+     "Sensitive values are masked.",
+     "outputs baseline\noutputs baseline --region cn-north-4 --json"},
+    {"state pull", "NAME", PLACE_FLAGS | ONE(FLAG_RETAINED), pull_state,
+     "Print an instance's state",
      "The state holds secrets in the clear. For an instance deleted with --retain, this prints "
      "the\n"
      "archived state.",

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/consent.h"
 #include "cli/follow.h"
 #include "cli/request.h"
 #include "cli/summary.h"
@@ -8,6 +9,9 @@
 
 #define OPERANDS "NAME [OPERATION]"
 #define WHICH "OPERATION is an id, or the start of one; the default is the latest."
+
+#define WHICH_ACTIVE                                                                               \
+    "OPERATION is an id, or the start of one; the default is the latest unfinished one."
 
 static json_t *fetch_operation(Cli *cli, const char *id, GError **error)
 {
@@ -100,9 +104,15 @@ static bool show_operation(Cli *cli, GError **error)
     return true;
 }
 
+static const char *named_or_active(const Cli *cli)
+{
+    return cli->operand ? cli->operand : "active";
+}
+
 static bool watch_operation(Cli *cli, GError **error)
 {
-    g_autoptr(json_t) operation = follow_operation(cli, cli->operand, FOLLOW_WATCHING, error);
+    g_autoptr(json_t) operation =
+        follow_operation(cli, named_or_active(cli), FOLLOW_WATCHING, error);
     if (operation)
         cli_print_json(cli, NULL, operation);
     return operation != NULL;
@@ -111,18 +121,36 @@ static bool watch_operation(Cli *cli, GError **error)
 static json_t *steer(Cli *cli, const char *id, const char *verb, const json_t *body, GError **error)
 {
     g_autofree char *path = cli_operation_path(cli, id, verb);
-    json_t *answer = cli_call(cli, "POST", path, body, error);
+    json_t *answer = cli_send(cli,
+                              (ClientRequest){.method = "POST",
+                                              .path = path,
+                                              .args = body,
+                                              .starts_jobs = g_str_equal(verb, "resume")},
+                              error);
     cli->changed |= answer != NULL;
     return answer;
+}
+
+static void warn_of_others(Cli *cli)
+{
+    g_autoptr(json_t) all = fetch_operations(cli, NULL);
+    JSON_EACH (other, all) {
+        if (summary_is_finished(other) || g_str_has_prefix(json_text(other, "status"), "STOP_"))
+            continue;
+        g_autofree char *stop =
+            cli_command_line(cli, "op stop %s %.8s", cli->set_name, id_of(other));
+        print_styled(stderr, YELLOW, "Another operation of this set is not stopped: %s\n", stop);
+    }
 }
 
 static bool stop_operation(Cli *cli, GError **error)
 {
     g_autoptr(json_t) body = json_pack("{sb}", "now", cli_has(cli, FLAG_NOW));
-    g_autoptr(json_t) before = fetch_operation(cli, cli->operand, error);
+    g_autoptr(json_t) before = fetch_operation(cli, named_or_active(cli), error);
     g_autoptr(json_t) answer = before ? steer(cli, id_of(before), "stop", body, error) : NULL;
     if (!answer)
         return false;
+    warn_of_others(cli);
     /* Nobody else would collect the results of an interrupted operation's jobs. */
     bool stay = cli_has(cli, FLAG_WAIT) || json_flag(before, "interrupted");
     g_autoptr(json_t) operation = stay ? follow_operation(cli, id_of(before), FOLLOW_DRIVING, error)
@@ -188,9 +216,15 @@ static bool resume_operations(Cli *cli, GError **error)
 
 static bool retry_operation(Cli *cli, GError **error)
 {
-    g_autofree char *path = cli_operation_path(cli, cli->operand, "retry");
     g_autoptr(json_t) body = json_pack("{sb}", "force", cli_has(cli, FLAG_FORCE));
-    return request_add_preferences(cli, body, "operation_preferences", error) &&
+    g_autoptr(json_t) original = request_add_preferences(cli, body, "operation_preferences", error)
+                                     ? fetch_operation(cli, cli->operand, error)
+                                     : NULL;
+    if (!original)
+        return false;
+    g_autofree char *path = cli_operation_path(cli, id_of(original), "retry");
+    g_autofree char *preview = cli_operation_path(cli, id_of(original), "retry-preview");
+    return (!summary_is_deletion(original) || consent_to_deletion(cli, preview, body, error)) &&
            follow_request(cli, "POST", path, body, error);
 }
 
@@ -236,6 +270,11 @@ static bool show_logs(Cli *cli, GError **error)
     LogPrinter printer = {cli, 0};
     if (!cli_each_page(cli, path, query, "tasks", print_logs, &printer, error))
         return false;
+    if (printer.tasks == 0 && (cli->arguments->given & PLACE_FLAGS) && !cli_has(cli, FLAG_FAILED))
+        return fail(error, ERR_NOT_FOUND,
+                    "operation %.8s has no instance in that account and region; 'op show --tasks' "
+                    "lists its instances",
+                    id_of(operation));
     if (printer.tasks == 0)
         print(stdout, "Operation %.8s has no such instances.\n", id_of(operation));
     return true;
@@ -247,10 +286,10 @@ const CliCommand OPERATION_COMMANDS[] = {
      "Show an operation, with its failures by cause", WHICH,
      "op show baseline\nop show baseline 3f2a91c4 --tasks"},
     {"op watch", OPERANDS, 0, watch_operation, "Follow an operation to its end",
-     WHICH "\nExits as the operation's own command does. Ctrl-C ends only the watching.",
+     WHICH_ACTIVE "\nExits as the operation's own command does. Ctrl-C ends only the watching.",
      "op watch baseline"},
     {"op stop", OPERANDS, ONE(FLAG_NOW) | ONE(FLAG_WAIT), stop_operation, "Stop an operation",
-     WHICH "\nWaiting instances are cancelled. Running jobs finish, unless --now is given.",
+     WHICH_ACTIVE "\nWaiting instances are cancelled. Running jobs finish, unless --now is given.",
      "op stop baseline\nop stop baseline --now --wait"},
     {"op resume", OPERANDS, ONE(FLAG_NO_WAIT), resume_operations,
      "Carry on an operation that was interrupted",
@@ -262,7 +301,7 @@ const CliCommand OPERATION_COMMANDS[] = {
      "Run again what failed or was cancelled",
      WHICH "\nUses that operation's template, variables and preferences. An instance that a later "
            "operation\n"
-           "has changed is skipped.",
+           "has changed is skipped. Retrying a deletion asks again before it destroys.",
      "op retry baseline\nop retry baseline 3f2a91c4 --tolerance 5 --force"},
     {"op logs", OPERANDS, PLACE_FLAGS | ONE(FLAG_FAILED), show_logs,
      "Print tofu's output for an operation",

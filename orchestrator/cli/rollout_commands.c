@@ -1,9 +1,8 @@
 #include "cli/commands.h"
 
+#include "cli/consent.h"
 #include "cli/follow.h"
 #include "cli/request.h"
-#include "cli/table.h"
-#include "support/text.h"
 
 #define ROLLOUT_FLAGS (TARGET_FLAGS | PREFERENCE_FLAGS | ONE(FLAG_NO_WAIT))
 #define APPLY_FLAGS (ROLLOUT_FLAGS | VAR_FLAGS | ONE(FLAG_SKIP_UNCHANGED))
@@ -30,40 +29,13 @@ static bool deploy(Cli *cli, GError **error)
     return roll_out(cli, "POST", "/deployments", error);
 }
 
-static bool confirm_deletion(const Cli *cli, const json_t *instances, GError **error)
-{
-    bool retain = cli_has(cli, FLAG_RETAIN);
-    gint64 count = (gint64)json_array_size(instances);
-    gint64 resources = 0;
-    Table *table = table_new(PLACE_HEADINGS "\tRESOURCES\tNOTE");
-    JSON_EACH (instance, instances) {
-        table_place(table, instance);
-        table_number(table, json_int(instance, "resource_count"));
-        table_cell(table, YELLOW, json_text(instance, "cause"));
-        if (retain || !json_field(instance, "cause"))
-            resources += json_int(instance, "resource_count");
-    }
-    table_finish(table, cli->progress);
-    print(cli->progress, "\nThis deletes %d instance%s of %s and %s %d resource%s.\n", (int)count,
-          text_plural(count), cli->set_name, retain ? "stops managing" : "destroys", (int)resources,
-          text_plural(resources));
-    (void)fflush(cli->progress);
-    return cli_confirm(cli, retain ? "Forget them?" : "Destroy them?", error);
-}
-
 static bool delete_instances(Cli *cli, GError **error)
 {
-    g_autofree char *preview_path = cli_own_path(cli, "/stack-instances/deletion-preview");
     g_autofree char *path = cli_rfs_path(cli, "/stack-instances/deletion");
+    g_autofree char *preview = cli_own_path(cli, "/stack-instances/deletion-preview");
     g_autoptr(json_t) body = request_for_operation(cli, error);
-    ClientRequest request = {
-        .method = "POST", .path = preview_path, .args = body, .repeatable = true};
-    g_autoptr(json_t) preview = body ? cli_send(cli, request, error) : NULL;
-    const json_t *instances = json_field(preview, "stack_instances");
-    if (!preview || (json_array_size(instances) && !confirm_deletion(cli, instances, error)))
-        return false;
-    json_put_text(body, "expected_digest", json_text(preview, "digest"));
-    return follow_request(cli, "POST", path, body, error);
+    return body && consent_to_deletion(cli, preview, body, error) &&
+           follow_request(cli, "POST", path, body, error);
 }
 
 const CliCommand ROLLOUT_COMMANDS[] = {

@@ -57,7 +57,7 @@ ExitCode summary_exit_code(const json_t *operation)
     return clean ? EXIT_DONE : EXIT_FAILED;
 }
 
-static bool is_deletion(const json_t *operation)
+bool summary_is_deletion(const json_t *operation)
 {
     return g_str_equal(json_text(operation, "action"), ACTION_NAMES[ACTION_DELETE]);
 }
@@ -158,14 +158,23 @@ static void print_inactive_steps(const Cli *cli, const json_t *operation, int *s
 {
     const json_t *departed = first_with_cause(operation, "skipped_tasks", CAUSE_DEPARTED);
     const json_t *suspended = first_with_cause(operation, "skipped_tasks", CAUSE_SUSPENDED);
-    const json_t *stranded = departed || !is_deletion(operation) ? departed : suspended;
+    const json_t *stranded = departed || !summary_is_deletion(operation) ? departed : suspended;
     g_autofree char *place = stranded ? place_options(stranded) : NULL;
     if (place)
         print_step(cli->progress, steps, "to forget an instance whose account is out of reach",
                    cli_command_line(cli, "instances delete %s %s --retain", cli->set_name, place));
-    if (suspended && !is_deletion(operation))
+    if (suspended && !summary_is_deletion(operation))
         print_step(cli->progress, steps, "once a suspended account is active again",
                    cli_command_line(cli, "deploy %s --skip-unchanged", cli->set_name));
+}
+
+static const char *retry_purpose(const json_t *operation)
+{
+    if (summary_is_deletion(operation))
+        return "only if the rest should still be destroyed";
+    return json_int(json_field(operation, "counts"), "failed")
+               ? "after fixing the cause, run what failed or was cancelled"
+               : "run what was cancelled";
 }
 
 static void print_next_steps(const Cli *cli, const json_t *operation)
@@ -196,12 +205,10 @@ static void print_next_steps(const Cli *cli, const json_t *operation)
         print_step(stream, &steps, "then run it again",
                    cli_command_line(cli, "op retry %s --force", subject));
     } else if (failed || json_int(counts, "cancelled")) {
-        print_step(stream, &steps,
-                   failed ? "after fixing the cause, run what failed or was cancelled"
-                          : "run what was cancelled",
+        print_step(stream, &steps, retry_purpose(operation),
                    cli_command_line(cli, "op retry %s", subject));
     }
-    if (failed && !is_deletion(operation))
+    if (failed && !lost && !summary_is_deletion(operation))
         print_step(
             stream, &steps, "or, if the template or a variable must change",
             cli_command_line(cli, "deploy %s --template PATH --var NAME=VALUE", cli->set_name));
@@ -225,5 +232,9 @@ void summary_print(const Cli *cli, const json_t *operation)
     else if (json_text(operation, "outcome"))
         print(stream, ": %s", json_text(operation, "outcome"));
     print(stream, "\n");
+    if (g_str_equal(json_text(operation, "action"), ACTION_NAMES[ACTION_UPDATE]) &&
+        summary_is_finished(operation) && summary_exit_code(operation) != EXIT_DONE)
+        print(stream, "The new overrides stay on every targeted instance, so the next deploy "
+                      "applies them. 'instances update' changes them back.\n");
     print_next_steps(cli, operation);
 }

@@ -12,5 +12,6 @@ void summary_print(const Cli *cli, const json_t *operation);
 ExitCode summary_exit_code(const json_t *operation);
 
 bool summary_is_finished(const json_t *operation);
+bool summary_is_deletion(const json_t *operation);
 /* Its status, or "INTERRUPTED". */
 const char *summary_status(const json_t *operation);

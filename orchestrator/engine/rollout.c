@@ -117,7 +117,7 @@ void rollout_load(Rollout *rollout)
         g_ptr_array_add(rollout->waiting, g_array_new(FALSE, FALSE, sizeof(Id)));
     }
     for (Page page = {0, LOAD_PAGE};;) {
-        g_autoptr(GPtrArray) tasks = tasks_list(store, operation->id, (TaskFilter){0}, page);
+        g_autoptr(GPtrArray) tasks = tasks_list(store, operation->id, (ListFilter){0}, page);
         if (tasks->len == 0)
             break;
         g_ptr_array_set_free_func(tasks, NULL);

@@ -1,5 +1,6 @@
 #include "engine/screening.h"
 
+#include "scheduler/skips.h"
 #include "store/instances.h"
 #include "store/revisions.h"
 #include "store/stacks.h"
@@ -9,9 +10,10 @@
    the last request, which may be one still queued. */
 static Instance *recreate(const Ledger *ledger, const Task *task)
 {
-    Action last_action = ACTION_CREATE;
+
     g_autoptr(Task) last =
-        tasks_last_pending(ledger->store, ledger->set->id, PLACE_OF(task), &last_action);
+        tasks_last_pending(ledger->store, ledger->set->id, PLACE_OF(task),
+                           ACTION_BIT(ACTION_CREATE) | ACTION_BIT(ACTION_UPDATE));
     g_autoptr(Inputs) inputs =
         inputs_get(ledger->store, last && last->inputs_id ? last->inputs_id : task->inputs_id);
     if (!inputs)
@@ -27,18 +29,13 @@ static void drop(Ledger *ledger, Task *task, const Instance *instance, const cha
     ledger_finish(ledger, task, TASK_COMPLETE, NULL, reason);
 }
 
-static void skip_inactive(Ledger *ledger, Task *task, const Instance *instance)
+static void skip(Ledger *ledger, Task *task, const Instance *instance, const char *cause)
 {
-    bool deleting = ledger->operation->action == ACTION_DELETE;
-    if (deleting && instance->stack.resource_count == 0) {
-        drop(ledger, task, instance, "nothing to destroy");
-        return;
-    }
-    ledger_finish(ledger, task, TASK_SKIPPED, task->cause,
-                  g_str_equal(task->cause, CAUSE_SUSPENDED)
-                      ? "The account is suspended."
-                      : "The account has left the organization.");
-    ledger_show(ledger, task, instance, INSTANCE_CANCELLED);
+    /* Only an inactive account leaves its instance behind the rest, to catch up later. */
+    bool inactive = cause == task->cause;
+    ledger_finish(ledger, task, TASK_SKIPPED, cause, skip_reason(cause));
+    if (inactive)
+        ledger_show(ledger, task, instance, INSTANCE_CANCELLED);
 }
 
 static bool is_unchanged(const Ledger *ledger, const Task *task, const Instance *instance)
@@ -71,18 +68,17 @@ bool screening_admit(Ledger *ledger, Task *task)
     if (!instance && operation->action == ACTION_CREATE)
         instance = recreate(ledger, task);
 
-    if (!instance) {
-        ledger_finish(ledger, task, TASK_SKIPPED, CAUSE_DELETED, "The instance has been deleted.");
-    } else if (operation->retry_of && instance->changed_by > task->as_of) {
-        ledger_finish(ledger, task, TASK_SKIPPED, CAUSE_SUPERSEDED,
-                      "Superseded: a later operation has changed the instance.");
-    } else if (operation->retain) {
+    const char *cause = skip_cause(operation, task, instance);
+    if (cause) {
+        skip(ledger, task, instance, cause);
+        return false;
+    }
+    g_assert(instance);
+    if (operation->retain) {
         drop(ledger, task, instance, "resources retained, state archived");
-    } else if (instance->status == INSTANCE_INOPERABLE && (!operation->force || task->cause)) {
-        ledger_finish(ledger, task, TASK_SKIPPED, CAUSE_INOPERABLE,
-                      "The instance is INOPERABLE: an earlier job's outcome is unknown.");
     } else if (task->cause) {
-        skip_inactive(ledger, task, instance);
+        /* The account is out of reach, but the stack is empty. */
+        drop(ledger, task, instance, "nothing to destroy");
     } else if (is_unchanged(ledger, task, instance)) {
         keep_unchanged(ledger, task, instance);
     } else {

@@ -69,6 +69,29 @@ static char *state_lock(Store *store, const Stack *stack)
     return revision ? g_strdup(revision->provider_lock) : NULL;
 }
 
+static json_t *values_of(const LoadedRevision *loaded, const Inputs *inputs)
+{
+    json_t *values = variables_merge(loaded->revision->variables, NULL, inputs->overrides);
+    json_object_update(values, inputs->builtins);
+    return values;
+}
+
+/* Those of earlier inputs too: a rotated secret lives on in the state, and may still be valid. */
+static GPtrArray *secrets_for(Store *store, GHashTable *cache, const Task *task, const Stack *stack)
+{
+    const Id ids[] = {task->inputs_id, stack->state_inputs_id, stack->good_inputs_id};
+    GPtrArray *secrets = strings_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(ids); i++) {
+        g_autoptr(Inputs) inputs =
+            ids[i] && (i == 0 || ids[i] != ids[i - 1]) ? inputs_get(store, ids[i]) : NULL;
+        const LoadedRevision *loaded = inputs ? load_revision(store, cache, inputs, NULL) : NULL;
+        g_autoptr(json_t) values = loaded ? values_of(loaded, inputs) : NULL;
+        if (values)
+            g_ptr_array_extend_and_steal(secrets, variables_secrets(values, loaded->template));
+    }
+    return secrets;
+}
+
 static Job *make_job(const Ledger *ledger, GHashTable *cache, const Task *task, const Stack *stack,
                      GError **error)
 {
@@ -77,9 +100,7 @@ static Job *make_job(const Ledger *ledger, GHashTable *cache, const Task *task, 
     const LoadedRevision *loaded = load_revision(ledger->store, cache, inputs, error);
     if (!loaded)
         return NULL;
-    g_autoptr(json_t) values =
-        variables_merge(loaded->revision->variables, NULL, inputs->overrides);
-    json_object_update(values, inputs->builtins);
+    g_autoptr(json_t) values = values_of(loaded, inputs);
     Job *job = g_new(Job, 1);
     *job = (Job){
         .attempt_id = g_strdup(task->attempt_id),
@@ -89,7 +110,7 @@ static Job *make_job(const Ledger *ledger, GHashTable *cache, const Task *task, 
         .template = bundle_ref(loaded->template->files),
         .provider_lock = g_strdup(loaded->revision->provider_lock),
         .variables = variables_to_tfvars(values),
-        .secrets = variables_secrets(values, loaded->template),
+        .secrets = secrets_for(ledger->store, cache, task, stack),
         .state = stacks_state(ledger->store, stack->id),
         .state_lock = state_lock(ledger->store, stack),
         .timeout = ledger->set->job_timeout,
@@ -107,7 +128,8 @@ Job *steps_begin(const Ledger *ledger, GHashTable *cache, Task *task, TaskStep s
         instance->stack.attempted_inputs_id = work_for(ledger, task, &instance->stack).inputs_id;
         instance->stack.last_attempt_ok = false;
         stacks_save_inputs(ledger->store, &instance->stack);
-        instances_mark_changed(ledger->store, instance->id, ledger->operation->id);
+        /* Until it succeeds, a retry does not supersede the operation that it retries. */
+        instances_mark_changed(ledger->store, instance->id, task->as_of);
         ledger_show(ledger, task, instance, INSTANCE_RUNNING);
     }
     return make_job(ledger, cache, task, &instance->stack, error);
@@ -127,6 +149,9 @@ static void record_job(const Ledger *ledger, const Task *task, Stack *stack,
     if (succeeded && task->step == STEP_MAIN && ledger->operation->action != ACTION_DELETE) {
         stack->good_inputs_id = inputs_id;
         stack->last_attempt_ok = true;
+        stack->reshaped = false;
+    } else if (result->state) {
+        stack->reshaped |= result->reshaped;
     }
     stacks_save_inputs(ledger->store, stack);
 }
@@ -153,6 +178,10 @@ static const char *reason_not_to_roll_back(const Ledger *ledger, const Task *tas
         return "Not rolled back: auto rollback is off.";
     if (ledger->operation->stop_now)
         return "Not rolled back: the operation was stopped.";
+    /* The earlier template knows nothing of the new addresses. */
+    if (stack->reshaped)
+        return "Not rolled back: resources were moved, forgotten or imported, and the earlier "
+               "template would destroy or duplicate them.";
     if (!stack->good_inputs_id && !was_empty)
         return "Not rolled back: the stack has resources, but no successful deployment to return "
                "to.";
@@ -192,10 +221,12 @@ static void end_succeeded_main(Ledger *ledger, Task *task, const Instance *insta
         return;
     }
     ledger_finish(ledger, task, TASK_COMPLETE, NULL, result->message);
-    if (deleting)
+    if (deleting) {
         instances_remove(ledger->store, ledger->set->id, instance, false);
-    else
-        ledger_show(ledger, task, instance, INSTANCE_COMPLETE);
+        return;
+    }
+    instances_mark_changed(ledger->store, instance->id, ledger->operation->id);
+    ledger_show(ledger, task, instance, INSTANCE_COMPLETE);
 }
 
 static void end_rollback(Ledger *ledger, Task *task, const Instance *instance,
@@ -239,6 +270,11 @@ bool steps_end(Ledger *ledger, Task *task, const JobResult *result, TaskStep *ne
         ledger_finish(ledger, task, TASK_CANCELLED, NULL,
                       result->message ? result->message : "The operation was stopped.");
         ledger_show(ledger, task, instance, INSTANCE_CANCELLED);
+    } else if (result->outcome == JOB_TIMED_OUT && result->touched &&
+               operation->action != ACTION_DELETE) {
+        string_replace(&task->reason, result->message);
+        finish_failed(ledger, task, instance, "Not rolled back: a job that is stopped never is.",
+                      false);
     } else {
         finish_failed(ledger, task, instance, result->message, result->outcome == JOB_LOST);
     }

@@ -61,6 +61,7 @@ typedef struct {
     Id good_inputs_id;
     Id state_inputs_id; /* those that last wrote the state, and so can destroy it */
     bool last_attempt_ok;
+    bool reshaped;     /* resources were moved, forgotten or imported since the good inputs */
     char *good_hash;   /* of the good inputs, if any */
     int good_revision; /* likewise */
 } Stack;
@@ -121,7 +122,7 @@ typedef struct {
     char *account_name;
     char *units;
     Id inputs_id; /* 0 if the account has left */
-    Id as_of;     /* a change by a later operation than this supersedes a retry */
+    Id as_of;     /* the operation that first asked for this work, which its retries inherit */
     TaskStatus status;
     TaskStep step;
     char *attempt_id; /* while running */

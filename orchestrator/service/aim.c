@@ -1,6 +1,6 @@
 #include "service/aim.h"
 
-#include "service/operations.h"
+#include "scheduler/skips.h"
 #include "store/instances.h"
 #include "store/revisions.h"
 #include "store/sets.h"

@@ -1,5 +1,7 @@
 #include "service/deletions.h"
 
+#include "scheduler/skips.h"
+#include "service/aim.h"
 #include "support/list.h"
 
 typedef struct {
@@ -24,36 +26,34 @@ static bool propose(Deletion *deletion, Call *call, const json_t *args, GError *
         deletion->set ? proposal_new(call, deletion->set, ACTION_DELETE, error) : NULL;
     deletion->aim =
         deletion->proposal ? aim_resolve(call, deletion->set, ACTION_DELETE, args, error) : NULL;
-    return deletion->aim && aim_propose(deletion->aim, deletion->proposal, args, error);
+    if (!deletion->aim)
+        return false;
+    deletion->proposal->operation->retain = json_flag(args, "retain_all_resources");
+    return aim_propose(deletion->aim, deletion->proposal, args, error);
 }
 
-Aim *deletion_service_preview(Call *call, const json_t *args, GError **error)
+static DeletionPreview *preview_of(const Deletion *deletion)
+{
+    const Operation *operation = deletion->proposal->operation;
+    DeletionPreview *preview = deletion_preview_new(operation->retain);
+    FOR_EACH (const Selected, item, deletion->aim->selection->selected)
+        deletion_preview_add(preview, operation,
+                             &(Task){.cause = (char *)account_skip_cause(item->account)},
+                             item->instance);
+    return preview;
+}
+
+DeletionPreview *deletion_service_preview(Call *call, const json_t *args, GError **error)
 {
     g_auto(Deletion) deletion = {0};
-    return propose(&deletion, call, args, error) ? g_steal_pointer(&deletion.aim) : NULL;
-}
-
-char *deletion_digest(const Aim *aim)
-{
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    FOR_EACH (const Selected, item, aim->selection->selected)
-        g_checksum_update(sum, (const guchar *)item->instance->stack.uuid, -1);
-    return g_strdup(g_checksum_get_string(sum));
-}
-
-static bool check_consent(const Aim *aim, const json_t *args, GError **error)
-{
-    g_autofree char *digest = deletion_digest(aim);
-    return g_str_equal(json_text_or(args, "expected_digest", digest), digest) ||
-           fail(error, ERR_CONFLICT,
-                "the targets now select other instances than were listed; run the command again");
+    return propose(&deletion, call, args, error) ? preview_of(&deletion) : NULL;
 }
 
 static bool prepare_templates(const Deletion *deletion, GError **error)
 {
     FOR_EACH (const Selected, item, deletion->aim->selection->selected) {
         const Stack *stack = &item->instance->stack;
-        if (stack->resource_count > 0 && item->account && !item->account->suspended &&
+        if (stack->resource_count > 0 && !account_skip_cause(item->account) &&
             !proposal_prepare(deletion->proposal, stack->state_inputs_id, error))
             return false;
     }
@@ -63,10 +63,11 @@ static bool prepare_templates(const Deletion *deletion, GError **error)
 char *deletion_service_start(Call *call, const json_t *args, GError **error)
 {
     g_auto(Deletion) deletion = {0};
-    if (!propose(&deletion, call, args, error) || !check_consent(deletion.aim, args, error))
+    g_autoptr(DeletionPreview) preview =
+        propose(&deletion, call, args, error) ? preview_of(&deletion) : NULL;
+    if (!preview || !deletion_preview_check(preview, args, error))
         return NULL;
     Proposal *proposal = deletion.proposal;
-    proposal->operation->retain = json_flag(args, "retain_all_resources");
     /* A stack is destroyed with the inputs that made it. The latest serve for an adopted state. */
     g_autoptr(Draft) draft = draft_latest(call, deletion.set, error);
     if (!draft || (!proposal->operation->retain && !prepare_templates(&deletion, error)))

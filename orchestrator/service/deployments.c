@@ -1,7 +1,9 @@
 #include "service/deployments.h"
 
+#include "scheduler/skips.h"
 #include "service/aim.h"
 #include "store/instances.h"
+#include "store/stacks.h"
 #include "store/tasks.h"
 #include "support/list.h"
 #include "support/text.h"
@@ -47,15 +49,19 @@ static Action action_of(const Deployment *deployment)
 /* An instance that is created again after a queued deletion starts afresh. */
 static const json_t *present_overrides(const Deployment *deployment, const Selected *item)
 {
-    const Proposal *proposal = deployment->proposal;
+    const StackSet *set = deployment->proposal->set;
+    Store *store = deployment->proposal->call->store;
     if (!item->instance)
         return NULL;
-    Action pending = ACTION_DEPLOY;
-    g_autoptr(Task) task =
-        proposal->set->busy && action_of(deployment) == ACTION_CREATE
-            ? tasks_last_pending(proposal->call->store, proposal->set->id, item->place, &pending)
+    g_autoptr(Task) deletion =
+        set->busy && action_of(deployment) == ACTION_CREATE
+            ? tasks_last_pending(store, set->id, item->place, ACTION_BIT(ACTION_DELETE))
             : NULL;
-    return task && pending == ACTION_DELETE ? NULL : item->instance->overrides;
+    g_autoptr(Task) creation =
+        deletion ? tasks_last_pending(store, set->id, item->place, ACTION_BIT(ACTION_CREATE))
+                 : NULL;
+    bool doomed = deletion && (!creation || creation->operation_id < deletion->operation_id);
+    return doomed ? NULL : item->instance->overrides;
 }
 
 static const Selected *first_overriding(const Deployment *deployment, const char *name)
@@ -162,8 +168,8 @@ static void note_revisions(const Deployment *deployment)
     int fresh = 0;
     FOR_EACH (const Selected, item, deployment->aim->selection->selected) {
         int revision = item->instance ? item->instance->stack.good_revision : 0;
-        behind += revision && revision != set->latest_revision && item->account &&
-                  !item->account->suspended;
+        behind +=
+            revision && revision != set->latest_revision && !account_skip_cause(item->account);
         fresh += !item->instance;
     }
     if (draft_is_new(deployment->draft))
@@ -176,6 +182,23 @@ static void note_revisions(const Deployment *deployment)
         proposal_notice(
             proposal,
             "New instances get revision %d, which has not yet succeeded on the whole set.", number);
+}
+
+static void note_retained(const Deployment *deployment)
+{
+    Proposal *proposal = deployment->proposal;
+    int count = 0;
+    FOR_EACH (const Selected, item, deployment->aim->selection->selected)
+        count +=
+            !item->instance && stacks_find_retained(proposal->call->store, proposal->set->owner_id,
+                                                    proposal->set->name,
+                                                    call_is_delegated(proposal->call), item->place);
+    if (count)
+        proposal_notice(
+            proposal,
+            "%d new instance%s from nothing where an earlier one's resources were retained; "
+            "'state pull --retained' prints that state.",
+            count, count == 1 ? " starts" : "s start");
 }
 
 static void write_instance(const Deployment *deployment, const Planned *planned)
@@ -200,6 +223,7 @@ static char *commit(const Deployment *deployment, GError **error)
     Proposal *proposal = deployment->proposal;
     proposal->operation->revision = deployment->draft->revision->number;
     note_revisions(deployment);
+    note_retained(deployment);
     proposal_write(proposal);
     draft_save(proposal->call, proposal->set, deployment->draft);
     if (action_of(deployment) == ACTION_CREATE) {

@@ -1,5 +1,6 @@
 #include "service/operations.h"
 
+#include "scheduler/skips.h"
 #include "store/operations.h"
 #include "store/tasks.h"
 #include "support/list.h"
@@ -26,18 +27,15 @@ bool operation_fail_in_the_way(const Call *call, const StackSet *set, const Oper
         operation->uuid, set->name, set->name, operation->uuid);
 }
 
-const char *account_skip_cause(const Account *account)
-{
-    if (!account)
-        return CAUSE_DEPARTED;
-    return account->suspended ? CAUSE_SUSPENDED : NULL;
-}
-
 Operation *operation_service_find(Call *call, const StackSet *set, const json_t *args,
                                   GError **error)
 {
     const char *id = json_text(args, "stack_set_operation_id");
-    bool latest = g_str_equal(id, "latest");
+    g_autoptr(GPtrArray) unfinished =
+        g_str_equal(id, "active") ? operations_unfinished(call->store, set->id) : NULL;
+    if (unfinished && unfinished->len > 0)
+        return g_ptr_array_steal_index(unfinished, unfinished->len - 1);
+    bool latest = unfinished || g_str_equal(id, "latest");
     g_autoptr(GPtrArray) found = latest ? operations_list(call->store, set->id, (Page){0, 1})
                                         : operations_match(call->store, set->id, id);
     if (found->len == 1)
@@ -72,7 +70,7 @@ char *operation_service_stop(Call *call, const json_t *args, GError **error)
 static bool mark_inactive_accounts(Call *call, const Operation *operation, GError **error)
 {
     store_begin_write(call->store);
-    TaskFilter waiting = {.status = TASK_STATUS_NAMES[TASK_WAITING]};
+    ListFilter waiting = {.status = TASK_STATUS_NAMES[TASK_WAITING]};
     g_autoptr(GPtrArray) tasks = tasks_list(call->store, operation->id, waiting, PAGE_ALL);
     FOR_EACH (const Task, task, tasks) {
         const char *cause = account_skip_cause(org_account(call->org, task->account_id));

@@ -9,7 +9,8 @@ bool operation_is_interrupted(const Call *call, const Operation *operation);
 bool operation_fail_in_the_way(const Call *call, const StackSet *set, const Operation *operation,
                                ErrorKind kind, GError **error);
 
-/* By the stack_set_operation_id in `args`: an id, the start of one, or "latest". */
+/* By the stack_set_operation_id in `args`: an id, the start of one, "latest", or "active" for the
+ * newest unfinished one and else the latest. */
 Operation *operation_service_find(Call *call, const StackSet *set, const json_t *args,
                                   GError **error);
 
@@ -19,6 +20,3 @@ char *operation_service_resume(Call *call, const json_t *args, GError **error);
 
 /* A JobLog for each of the task's jobs, the running one included. */
 GPtrArray *operation_service_logs(Call *call, const StackSet *set, const Task *task);
-
-/* CAUSE_SUSPENDED or CAUSE_DEPARTED, or NULL for an active account. */
-const char *account_skip_cause(const Account *account);

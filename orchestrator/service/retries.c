@@ -1,8 +1,9 @@
 #include "service/retries.h"
 
+#include "scheduler/skips.h"
 #include "service/operations.h"
 #include "service/proposal.h"
-#include "store/operations.h"
+#include "store/instances.h"
 #include "store/tasks.h"
 #include "support/list.h"
 
@@ -21,7 +22,7 @@ static bool is_left_undone(const Call *call, const Task *task)
 static GPtrArray *undone_tasks(Call *call, const Operation *original)
 {
     GPtrArray *undone = list_new(task_free);
-    g_autoptr(GPtrArray) tasks = tasks_list(call->store, original->id, (TaskFilter){0}, PAGE_ALL);
+    g_autoptr(GPtrArray) tasks = tasks_list(call->store, original->id, (ListFilter){0}, PAGE_ALL);
     g_ptr_array_set_free_func(tasks, NULL);
     FOR_EACH (Task, task, tasks) {
         if (is_left_undone(call, task))
@@ -30,13 +31,6 @@ static GPtrArray *undone_tasks(Call *call, const Operation *original)
             task_free(task);
     }
     return undone;
-}
-
-/* A task that was planned while its account was away has no inputs, and stays skipped. */
-static const char *skip_cause(const Call *call, const Task *task)
-{
-    return task->inputs_id ? account_skip_cause(org_account(call->org, task->account_id))
-                           : CAUSE_DEPARTED;
 }
 
 static Proposal *propose(Call *call, const StackSet *set, const Operation *original,
@@ -62,30 +56,78 @@ static Proposal *propose(Call *call, const StackSet *set, const Operation *origi
     return g_steal_pointer(&proposal);
 }
 
+typedef struct {
+    StackSet *set;
+    Proposal *proposal;
+    GPtrArray *tasks;
+} Retry;
+
+static void retry_clear(Retry *retry)
+{
+    g_clear_pointer(&retry->tasks, g_ptr_array_unref);
+    g_clear_pointer(&retry->proposal, proposal_free);
+    g_clear_pointer(&retry->set, stack_set_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Retry, retry_clear)
+
+static bool plan(Retry *retry, Call *call, const json_t *args, GError **error)
+{
+    retry->set = call_find_set_to_change(call, args, error);
+    g_autoptr(Operation) original =
+        retry->set ? operation_service_find(call, retry->set, args, error) : NULL;
+    retry->proposal = original ? propose(call, retry->set, original, args, error) : NULL;
+    if (!retry->proposal)
+        return false;
+    retry->tasks = undone_tasks(call, original);
+    FOR_EACH (Task, task, retry->tasks) {
+        proposal_count_task(retry->proposal, task->region);
+        /* A task that was planned while its account was away has no inputs, and stays skipped. */
+        string_replace(
+            &task->cause,
+            account_skip_cause(task->inputs_id ? org_account(call->org, task->account_id) : NULL));
+    }
+    return retry->tasks->len > 0 || fail(error, ERR_CONFLICT,
+                                         "operation %.8s left nothing to retry; to retry an "
+                                         "earlier one, give its id from 'stackfan op list %s'",
+                                         original->uuid, retry->set->name);
+}
+
+static DeletionPreview *preview_of(const Retry *retry)
+{
+    const Operation *operation = retry->proposal->operation;
+    DeletionPreview *preview = deletion_preview_new(operation->retain);
+    if (operation->action != ACTION_DELETE)
+        return preview;
+    FOR_EACH (const Task, task, retry->tasks) {
+        g_autoptr(Instance) instance =
+            instances_find(retry->proposal->call->store, retry->set->id, PLACE_OF(task));
+        if (instance)
+            deletion_preview_add(preview, operation, task, instance);
+    }
+    return preview;
+}
+
+DeletionPreview *retry_service_preview(Call *call, const json_t *args, GError **error)
+{
+    g_auto(Retry) retry = {0};
+    return plan(&retry, call, args, error) ? preview_of(&retry) : NULL;
+}
+
 char *retry_service_start(Call *call, const json_t *args, GError **error)
 {
-    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
-    g_autoptr(Operation) original = set ? operation_service_find(call, set, args, error) : NULL;
-    g_autoptr(Proposal) proposal = original ? propose(call, set, original, args, error) : NULL;
-    if (!proposal)
+    g_auto(Retry) retry = {0};
+    g_autoptr(DeletionPreview) preview =
+        plan(&retry, call, args, error) ? preview_of(&retry) : NULL;
+    if (!preview || !deletion_preview_check(preview, args, error))
         return NULL;
-    g_autoptr(GPtrArray) tasks = undone_tasks(call, original);
-    if (tasks->len == 0)
-        return fail_null(
-            error, ERR_CONFLICT,
-            "operation %.8s left nothing to retry; to retry an earlier one, give its id from "
-            "'stackfan op list %s'",
-            original->uuid, set->name);
-    FOR_EACH (const Task, task, tasks) {
-        proposal_count_task(proposal, task->region);
-        if (original->action != ACTION_DELETE &&
+    Proposal *proposal = retry.proposal;
+    FOR_EACH (const Task, task, retry.tasks)
+        if (proposal->operation->action != ACTION_DELETE &&
             !proposal_prepare(proposal, task->inputs_id, error))
             return NULL;
-    }
     proposal_write(proposal);
-    FOR_EACH (Task, task, tasks) {
+    FOR_EACH (Task, task, retry.tasks) {
         task->operation_id = proposal->operation->id;
-        string_replace(&task->cause, skip_cause(call, task));
         tasks_insert(call->store, task);
     }
     return proposal_commit(proposal, error);

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "service/call.h"
+#include "service/deletion_preview.h"
+
+/* Lists no instances unless the operation is a deletion. Changes nothing. */
+DeletionPreview *retry_service_preview(Call *call, const json_t *args, GError **error);
 
 /* Returns the new operation's id. */
 char *retry_service_start(Call *call, const json_t *args, GError **error);

@@ -33,7 +33,11 @@ char *state_service_pull(Call *call, const json_t *args, bool *retained, GError 
     Place place = place_in(args);
     g_autoptr(GError) missing = NULL;
     g_autoptr(StackSet) set = call_find_set(call, args, &missing);
-    g_autoptr(Instance) instance = set ? instance_service_find(call, set, place, &missing) : NULL;
+    if (set && json_flag(args, "retained"))
+        error_set(&missing, ERR_NOT_FOUND, "no state was retained for account %s, region %s",
+                  place.account_id, place.region);
+    g_autoptr(Instance) instance =
+        missing ? NULL : instance_service_find(call, set, place, &missing);
     *retained = !instance;
     Id stack_id = instance ? instance->stack.id : 0;
     if (!instance && error_kind(missing) == ERR_NOT_FOUND)
@@ -47,14 +51,15 @@ char *state_service_pull(Call *call, const json_t *args, bool *retained, GError 
     char *state = stacks_state(call->store, stack_id);
     return state ? state
                  : fail_null(error, ERR_NOT_FOUND,
-                             "the instance in account %s, region %s has no state yet",
+                             "the instance in account %s, region %s has no state, so it tracks no "
+                             "resources",
                              place.account_id, place.region);
 }
 
 static bool check_not_pending(Call *call, const StackSet *set, Place place, GError **error)
 {
-    Action action = ACTION_DEPLOY;
-    g_autoptr(Task) task = tasks_last_pending(call->store, set->id, place, &action);
+
+    g_autoptr(Task) task = tasks_last_pending(call->store, set->id, place, ANY_ACTION);
     g_autoptr(GPtrArray) unfinished = operations_unfinished(call->store, set->id);
     FOR_EACH (const Operation, operation, unfinished)
         if (task && task->operation_id == operation->id)
@@ -104,13 +109,26 @@ static bool check_replaceable(const TfState *present, const TfState *pushed, GEr
                 related ? "has no higher serial" : "is of another lineage");
 }
 
+/* Deploying it here would change or destroy the other instance's resources. */
+static bool check_unclaimed(Call *call, const Instance *instance, const TfState *pushed,
+                            GError **error)
+{
+    g_autofree char *other = stacks_lineage_elsewhere(call->store, call->caller.owner_id,
+                                                      pushed->lineage, PLACE_OF(instance));
+    return !other || fail(error, ERR_CONSENT,
+                          "this state has the lineage of the instance in %s; check --account and "
+                          "--region, or pass --yes to push it all the same",
+                          other);
+}
+
 static bool replace_state(Call *call, Instance *instance, const TfState *pushed, bool force,
                           GError **error)
 {
     Stack *stack = &instance->stack;
     g_autofree char *text = stacks_state(call->store, stack->id);
     g_autoptr(TfState) present = text ? tfstate_parse(text, NULL) : NULL;
-    if (!force && !check_replaceable(present, pushed, error))
+    if (!force && (!check_replaceable(present, pushed, error) ||
+                   !check_unclaimed(call, instance, pushed, error)))
         return false;
     /* Rolling back to earlier inputs could destroy what this state adopts. */
     stack->good_inputs_id = 0;

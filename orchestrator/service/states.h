@@ -5,7 +5,8 @@
 
 Instance *instance_service_find(Call *call, const StackSet *set, Place place, GError **error);
 
-/* The instance's state or, if there is no such instance, the one last retained there. */
+/* The instance's state or, if there is none or "retained" is asked for, the one last retained
+ * there. */
 char *state_service_pull(Call *call, const json_t *args, bool *retained, GError **error);
 /* Creates the instance, undeployed, if need be, and returns it. Replacing a state that tracks
    resources by one that does not descend from it needs "force". */

@@ -6,7 +6,7 @@
     "SELECT i.id, i.account_id, i.region, i.account_name, i.units, i.overrides, i.status,"         \
     " i.status_message, i.latest_operation_id, o.uuid, i.changed_by, i.create_time,"               \
     " i.update_time, s.id, s.uuid, s.resource_count, s.attempted_inputs_id, s.good_inputs_id,"     \
-    " s.state_inputs_id, s.last_attempt_ok, n.hash, r.number"                                      \
+    " s.state_inputs_id, s.last_attempt_ok, s.reshaped, n.hash, r.number"                          \
     " FROM instances i JOIN stacks s ON s.id = i.stack_id"                                         \
     " LEFT JOIN operations o ON o.id = i.latest_operation_id"                                      \
     " LEFT JOIN inputs n ON n.id = s.good_inputs_id"                                               \
@@ -21,6 +21,7 @@ static void read_stack(Row *row, Stack *stack)
     stack->good_inputs_id = row_int(row);
     stack->state_inputs_id = row_int(row);
     stack->last_attempt_ok = row_int(row);
+    stack->reshaped = row_int(row);
     stack->good_hash = row_text(row);
     stack->good_revision = (int)row_int(row);
 }
@@ -119,13 +120,16 @@ GPtrArray *instances_all(Store *store, Id set_id)
                    (GDestroyNotify)instance_free);
 }
 
-GPtrArray *instances_list(Store *store, Id set_id, const char *status, Page page)
+GPtrArray *instances_list(Store *store, Id set_id, ListFilter filter, Page page)
 {
     return sql_all(store,
-                   SELECT_INSTANCES " AND (?2 IS NULL OR i.status = ?2) AND i.id < ?"
-                                    " ORDER BY i.id DESC LIMIT ?",
-                   ARGS(ID(set_id), TEXT(status), BEFORE(page), INT(page.limit)), read_instance,
-                   (GDestroyNotify)instance_free);
+                   SELECT_INSTANCES " AND (?2 IS NULL OR i.status = ?2)"
+                                    " AND (?3 IS NULL OR i.account_id = ?3)"
+                                    " AND (?4 IS NULL OR i.region = ?4)"
+                                    " AND i.id < ? ORDER BY i.id DESC LIMIT ?",
+                   ARGS(ID(set_id), TEXT(filter.status), TEXT(filter.account_id),
+                        TEXT(filter.region), BEFORE(page), INT(page.limit)),
+                   read_instance, (GDestroyNotify)instance_free);
 }
 
 int instances_count(Store *store, Id set_id)

@@ -26,6 +26,6 @@ void instances_remove(Store *store, Id set_id, const Instance *instance, bool re
 Instance *instances_find(Store *store, Id set_id, Place place);
 /* Oldest first. */
 GPtrArray *instances_all(Store *store, Id set_id);
-/* Newest first. `status` may be NULL. */
-GPtrArray *instances_list(Store *store, Id set_id, const char *status, Page page);
+/* Newest first. */
+GPtrArray *instances_list(Store *store, Id set_id, ListFilter filter, Page page);
 int instances_count(Store *store, Id set_id);

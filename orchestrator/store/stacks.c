@@ -6,9 +6,10 @@ void stacks_save_inputs(Store *store, const Stack *stack)
 {
     sql_run(store,
             "UPDATE stacks SET attempted_inputs_id = ?, good_inputs_id = ?, state_inputs_id = ?,"
-            " last_attempt_ok = ? WHERE id = ?",
+            " last_attempt_ok = ?, reshaped = ? WHERE id = ?",
             ARGS(ID(stack->attempted_inputs_id), ID(stack->good_inputs_id),
-                 ID(stack->state_inputs_id), INT(stack->last_attempt_ok), ID(stack->id)));
+                 ID(stack->state_inputs_id), INT(stack->last_attempt_ok), INT(stack->reshaped),
+                 ID(stack->id)));
 }
 
 void stacks_add_state(Store *store, Stack *stack, const TfState *state)
@@ -19,8 +20,9 @@ void stacks_add_state(Store *store, Stack *stack, const TfState *state)
         "INSERT INTO states (stack_id, version, create_time, body)"
         " VALUES (?1, (SELECT ifnull(max(version), 0) + 1 FROM states WHERE stack_id = ?1), ?, ?)",
         ARGS(ID(stack->id), INT(now_ms()), TEXT(state->text)));
-    sql_run(store, "UPDATE stacks SET resource_count = ?, outputs = ? WHERE id = ?",
-            ARGS(INT(state->resource_count), JSON(state->outputs), ID(stack->id)));
+    sql_run(store, "UPDATE stacks SET lineage = ?, resource_count = ?, outputs = ? WHERE id = ?",
+            ARGS(TEXT(state->lineage), INT(state->resource_count), JSON(state->outputs),
+                 ID(stack->id)));
 }
 
 char *stacks_state(Store *store, Id stack_id)
@@ -56,6 +58,18 @@ json_t *stacks_events(Store *store, Id stack_id)
     FOR_EACH (json_t, job_events, jobs)
         json_array_extend(events, job_events);
     return events;
+}
+
+char *stacks_lineage_elsewhere(Store *store, const char *owner_id, const char *lineage, Place place)
+{
+    return sql_text(
+        store,
+        "SELECT printf('account %s, region %s', i.account_id, i.region)"
+        " FROM stacks s JOIN instances i ON i.stack_id = s.id"
+        " JOIN stack_sets t ON t.id = i.set_id"
+        " WHERE t.owner_id = ? AND s.lineage = ? AND s.resource_count > 0"
+        " AND (i.account_id != ? OR i.region != ?)",
+        ARGS(TEXT(owner_id), TEXT(lineage), TEXT(place.account_id), TEXT(place.region)));
 }
 
 Id stacks_find_retained(Store *store, const char *owner_id, const char *set_name,

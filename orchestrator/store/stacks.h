@@ -4,7 +4,7 @@
 #include "store/store.h"
 #include "workers/tfstate.h"
 
-/* Saves the three inputs and last_attempt_ok. */
+/* Saves the three inputs and the two flags. */
 void stacks_save_inputs(Store *store, const Stack *stack);
 /* Adds a version to the stack's history, and takes its outputs. */
 void stacks_add_state(Store *store, Stack *stack, const TfState *state);
@@ -15,6 +15,10 @@ json_t *stacks_outputs(Store *store, Id stack_id);
 /* The events of its last task that ran a job, oldest first. */
 json_t *stacks_events(Store *store, Id stack_id);
 
+/* "account A, region R" of an instance elsewhere whose state of this lineage has resources; or
+ * NULL. */
+char *stacks_lineage_elsewhere(Store *store, const char *owner_id, const char *lineage,
+                               Place place);
 /* The stack last retained at `place` by a set of this name, deleted or not; or 0. */
 Id stacks_find_retained(Store *store, const char *owner_id, const char *set_name,
                         bool service_managed_only, Place place);

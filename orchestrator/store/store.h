@@ -29,4 +29,11 @@ typedef struct {
     int limit;
 } Page;
 
+/* Narrows a list of instances or tasks. NULL members match anything. */
+typedef struct {
+    const char *status;
+    const char *account_id;
+    const char *region;
+} ListFilter;
+
 #define PAGE_ALL ((Page){0, G_MAXINT})

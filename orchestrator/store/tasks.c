@@ -49,15 +49,14 @@ void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id)
     g_assert(task_may_move(task->status, TASK_RUNNING));
     task->status = TASK_RUNNING;
     task->step = step;
-    task->as_of = task->operation_id;
+
     g_free(task->attempt_id);
     task->attempt_id = g_uuid_string_random();
     sql_run(store,
             "UPDATE tasks SET status = 'running', step = ?, running_stack_id = ?, attempt_id = ?,"
-            " as_of = ?, cause = ?, reason = ?, start_time = ifnull(start_time, ?) WHERE id = ?",
+            " cause = ?, reason = ?, start_time = ifnull(start_time, ?) WHERE id = ?",
             ARGS(TEXT(TASK_STEP_NAMES[step]), ID(stack_id), TEXT(task->attempt_id),
-                 INT(task->as_of), TEXT(task->cause), TEXT(task->reason), INT(now_ms()),
-                 ID(task->id)));
+                 TEXT(task->cause), TEXT(task->reason), INT(now_ms()), ID(task->id)));
 }
 
 void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order)
@@ -76,7 +75,7 @@ Task *tasks_get(Store *store, Id task_id)
     return sql_one(store, SELECT_TASKS " WHERE id = ?", ARGS(ID(task_id)), read_task);
 }
 
-GPtrArray *tasks_list(Store *store, Id operation_id, TaskFilter filter, Page page)
+GPtrArray *tasks_list(Store *store, Id operation_id, ListFilter filter, Page page)
 {
     return sql_all(store,
                    SELECT_TASKS
@@ -110,20 +109,19 @@ bool tasks_any_lost(Store *store, Id operation_id)
                    ARGS(ID(operation_id), TEXT(CAUSE_INOPERABLE)));
 }
 
-Task *tasks_last_pending(Store *store, Id set_id, Place place, Action *action)
+Task *tasks_last_pending(Store *store, Id set_id, Place place, unsigned actions)
 {
-    Task *task =
-        sql_one(store,
-                SELECT_TASKS " WHERE operation_id IN"
-                             " (SELECT id FROM operations WHERE set_id = ? AND NOT finished)"
-                             " AND region = ? AND account_id = ? AND finish_order IS NULL"
-                             " ORDER BY operation_id DESC LIMIT 1",
-                ARGS(ID(set_id), TEXT(place.region), TEXT(place.account_id)), read_task);
-    g_autofree char *name = task ? sql_text(store, "SELECT action FROM operations WHERE id = ?",
-                                            ARGS(ID(task->operation_id)))
-                                 : NULL;
-    *action = enum_from_name(ACTION_NAMES, name, ACTION_DEPLOY);
-    return task;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (Action action = 0; ACTION_NAMES[action]; action++)
+        if (actions & ACTION_BIT(action))
+            g_string_append_printf(names, "%s ", ACTION_NAMES[action]);
+    return sql_one(store,
+                   SELECT_TASKS " WHERE operation_id IN (SELECT id FROM operations"
+                                "  WHERE set_id = ? AND NOT finished AND instr(?, action))"
+                                " AND region = ? AND account_id = ? AND finish_order IS NULL"
+                                " ORDER BY operation_id DESC LIMIT 1",
+                   ARGS(ID(set_id), TEXT(names->str), TEXT(place.region), TEXT(place.account_id)),
+                   read_task);
 }
 
 void job_log_free(JobLog *log)

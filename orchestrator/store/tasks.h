@@ -11,24 +11,19 @@ void tasks_set_skip_cause(Store *store, Id task_id, const char *cause);
 void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id);
 void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order);
 
-/* NULL members match anything. */
-typedef struct {
-    const char *status;
-    const char *account_id;
-    const char *region;
-} TaskFilter;
-
 Task *tasks_get(Store *store, Id task_id);
 /* Oldest first. */
-GPtrArray *tasks_list(Store *store, Id operation_id, TaskFilter filter, Page page);
+GPtrArray *tasks_list(Store *store, Id operation_id, ListFilter filter, Page page);
 /* In the order they finished; the page's key is finish_order. */
 GPtrArray *tasks_finished(Store *store, Id operation_id, Page page);
 /* The attempt ids of all running tasks in the home. */
 GPtrArray *tasks_live_attempts(Store *store);
 /* Whether a job of this operation ended with its outcome unknown. */
 bool tasks_any_lost(Store *store, Id operation_id);
-/* The newest unfinished task at `place`, with its operation's action in *action; or NULL. */
-Task *tasks_last_pending(Store *store, Id set_id, Place place, Action *action);
+#define ACTION_BIT(action) (1U << (action))
+#define ANY_ACTION (~0U)
+/* The newest unfinished task at `place` among operations with one of `actions`; or NULL. */
+Task *tasks_last_pending(Store *store, Id set_id, Place place, unsigned actions);
 
 typedef struct {
     TaskStep step;

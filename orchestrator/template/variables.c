@@ -238,7 +238,21 @@ static void add_lines(GPtrArray *secrets, const char *text)
         strings_add(secrets, g_strstrip(*line));
 }
 
-/* Programs print a secret a line at a time, and tofu prints it quoted, so each form counts. */
+/* As it looks when quoted, and after jsonencode, urlencode and base64encode. */
+static void add_encodings(GPtrArray *secrets, const char *text)
+{
+    g_autofree char *quoted = json_quote(text);
+    GString *escaped = g_string_new_len(quoted + 1, (gssize)strlen(quoted) - 2);
+    strings_add(secrets, escaped->str);
+    g_string_replace(escaped, "<", "\\u003c", 0);
+    g_string_replace(escaped, ">", "\\u003e", 0);
+    g_string_replace(escaped, "&", "\\u0026", 0);
+    g_ptr_array_add(secrets, g_string_free(escaped, FALSE));
+    g_ptr_array_add(secrets, g_strdelimit(g_uri_escape_string(text, " ", FALSE), " ", '+'));
+    g_ptr_array_add(secrets, g_base64_encode((const guchar *)text, strlen(text)));
+}
+
+/* A line at a time, since that is how programs' output is read. */
 static void add_secret(GPtrArray *secrets, const char *source)
 {
     g_autoptr(json_t) literal = hcl_literal(source);
@@ -247,8 +261,7 @@ static void add_secret(GPtrArray *secrets, const char *source)
         add_lines(secrets, source);
     FOR_EACH (const char, text, texts) {
         add_lines(secrets, text);
-        g_autofree char *quoted = json_quote(text);
-        g_ptr_array_add(secrets, g_strndup(quoted + 1, strlen(quoted) - 2));
+        add_encodings(secrets, text);
     }
 }
 

@@ -59,13 +59,16 @@ CREATE TABLE inputs (
 CREATE TABLE stacks (
     id INTEGER PRIMARY KEY,
     uuid TEXT NOT NULL,
+    lineage TEXT,
     resource_count INTEGER NOT NULL DEFAULT 0,
     outputs TEXT NOT NULL DEFAULT '{}', -- JSON, with sensitive values masked
     attempted_inputs_id INTEGER REFERENCES inputs ON DELETE SET NULL,
     good_inputs_id INTEGER REFERENCES inputs ON DELETE SET NULL,
     state_inputs_id INTEGER REFERENCES inputs ON DELETE SET NULL,
-    last_attempt_ok INTEGER NOT NULL DEFAULT 0
+    last_attempt_ok INTEGER NOT NULL DEFAULT 0,
+    reshaped INTEGER NOT NULL DEFAULT 0
 ) STRICT;
+CREATE INDEX stacks_by_lineage ON stacks (lineage) WHERE lineage IS NOT NULL;
 CREATE INDEX stacks_by_attempted_inputs ON stacks (attempted_inputs_id);
 CREATE INDEX stacks_by_good_inputs ON stacks (good_inputs_id);
 CREATE INDEX stacks_by_state_inputs ON stacks (state_inputs_id);

@@ -34,10 +34,11 @@ static json_t *make_spec(const Job *job, const TfState *prior, const TofuSetting
     if (prior)
         g_ptr_array_extend_and_steal(secrets, strings_copy(prior->secrets));
     g_autofree char *prior_digest = prior ? digest_of(prior->text) : NULL;
-    return json_pack("{so si si s[s s s] so ss*}", "argv", argv, "timeout",
+    return json_pack("{so si si s[s s s] so ss* ss}", "argv", argv, "timeout",
                      job->timeout ? job->timeout : settings->timeout, "stop_grace",
                      settings->stop_grace, "keep", STATE_FILE, ERRORED_STATE_FILE, JOB_WORK_DIR,
-                     "secrets", json_from_strings(secrets), "prior_state_digest", prior_digest);
+                     "secrets", json_from_strings(secrets), "prior_state_digest", prior_digest,
+                     "interrupt_notice", "\"@message\":\"\\nInterrupt received");
 }
 
 bool job_files_write(const char *directory, const Job *job, const TfState *prior,
@@ -86,6 +87,7 @@ typedef struct {
     char *state_path; /* NULL if there is no state file */
     TfState *state;   /* NULL if it is missing or not whole */
     GError *state_error;
+    bool state_is_empty;
     TofuOutput *output;
 } Remains;
 
@@ -109,6 +111,7 @@ static void read_remains(const char *directory, Remains *remains)
         remains->state_path = path_join(directory, name);
         g_autofree char *text =
             text_read_file(remains->state_path, MAX_STATE_BYTES, &remains->state_error);
+        remains->state_is_empty = text && !*text;
         remains->state = text ? tfstate_parse(text, &remains->state_error) : NULL;
     }
     if (remains->state) {
@@ -135,6 +138,8 @@ static char *doubt_about(const Remains *remains)
     /* Tofu's own failures exit with 1. */
     if (json_int(end, "exit_code") > 1 && may_have_acted)
         return g_strdup_printf("Tofu crashed with exit code %d.", (int)json_int(end, "exit_code"));
+    if (remains->state_is_empty && may_have_acted)
+        return g_strdup("Tofu left an empty state file.");
     if (remains->state_error && may_have_acted)
         return g_strdup_printf("The job left an unusable state (%s).",
                                remains->state_error->message);
@@ -147,7 +152,8 @@ static char *doubt_about(const Remains *remains)
 static void salvage(const Remains *remains, const char *salvage_directory, JobResult *result)
 {
     g_autofree char *path = g_strdup_printf("%s/%s.tfstate", salvage_directory, result->attempt_id);
-    if (!remains->state_error || !files_make_dir(salvage_directory, NULL))
+    if (!remains->state_error || remains->state_is_empty ||
+        !files_make_dir(salvage_directory, NULL))
         return;
     /* It is already there if an earlier process got this far before it crashed. */
     if (link(remains->state_path, path) != 0 && !g_file_test(path, G_FILE_TEST_EXISTS))
@@ -166,8 +172,7 @@ static JobResult *judge(const Remains *remains, const char *attempt_id)
         return job_result_new(attempt_id, JOB_SUCCEEDED,
                               remains->output->summary ? remains->output->summary : "applied");
     if (json_flag(end, "stopped"))
-        return job_result_new(attempt_id, JOB_STOPPED,
-                              "Interrupted by a stop; the state is saved.");
+        return job_result_new(attempt_id, JOB_STOPPED, "Interrupted; the state is saved.");
     if (json_flag(end, "timed_out")) {
         g_autofree char *limit = text_duration(json_int(remains->spec, "timeout"));
         g_autofree char *message = g_strdup_printf(
@@ -196,6 +201,7 @@ JobResult *job_files_collect(const char *directory, const char *attempt_id,
     if (result->outcome == JOB_LOST)
         salvage(&remains, salvage_directory, result);
     result->touched = remains.output->touched || json_flag(remains.end, "truncated");
+    result->reshaped = remains.output->reshaped;
     result->log = g_strdup(remains.output->log->str);
     result->events = json_incref(remains.output->events);
     g_autofree char *digest = remains.state ? digest_of(remains.state->text) : NULL;

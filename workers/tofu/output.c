@@ -144,6 +144,14 @@ static void read_summary(const Reader *reader, const json_t *message)
     reader->output->summary = g_string_free(summary, FALSE);
 }
 
+static void read_planned_change(const Reader *reader, const json_t *change)
+{
+    static const char *const actions[] = {"remove", "forget", "import", NULL};
+    reader->output->reshaped |= json_field(change, "previous_resource") ||
+                                json_field(change, "importing") ||
+                                g_strv_contains(actions, json_text_or(change, "action", ""));
+}
+
 static void read_message(const Reader *reader, const json_t *message)
 {
     const char *type = json_text_or(message, "type", "");
@@ -158,6 +166,8 @@ static void read_message(const Reader *reader, const json_t *message)
         read_hook(reader, message, "COMPLETE");
     else if (g_str_equal(type, "apply_errored"))
         read_hook(reader, message, "FAILED");
+    else if (g_str_equal(type, "planned_change"))
+        read_planned_change(reader, json_field(message, "change"));
     else if (g_str_equal(type, "change_summary"))
         read_summary(reader, message);
     else if (g_str_equal(type, "resource_drift"))

@@ -13,6 +13,7 @@ typedef struct {
     char *summary;     /* such as "2 added, 0 changed, 0 destroyed" */
     bool touched;      /* a change to a resource began */
     bool completed;    /* and one finished */
+    bool reshaped;     /* the plan moves, forgets or imports a resource */
 } TofuOutput;
 
 /* Takes a stream of messages, or the one document of `validate`. Lines that are not JSON go to

@@ -19,6 +19,17 @@ static char **pass(char **env, const char *name)
     return value ? g_environ_setenv(env, name, value, TRUE) : env;
 }
 
+char *tofu_settings_digest(const TofuSettings *settings)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s\n%s", settings->binary,
+                    settings->provider_mirror ? settings->provider_mirror : "");
+    FOR_EACH (const char, name, settings->pass_env)
+        if (g_getenv(name))
+            g_string_append_printf(text, "\n%s=%s", name, g_getenv(name));
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+}
+
 char **tofu_environment(const TofuSettings *settings, const char *home, const char *cli_config,
                         const char *data_dir)
 {

@@ -14,6 +14,9 @@ typedef struct {
 /* The binary's absolute path. */
 char *tofu_find_binary(const TofuSettings *settings, GError **error);
 
+/* Equal in two processes if they name the same binary and mirror, and pass the same values. */
+char *tofu_settings_digest(const TofuSettings *settings);
+
 /* Builds tofu's environment from an allow list. `home` must be an empty directory. */
 char **tofu_environment(const TofuSettings *settings, const char *home, const char *cli_config,
                         const char *data_dir);

@@ -1,0 +1,25 @@
+/* What a deletion, or the retry of one, would do: for the caller to consent to. */
+#pragma once
+
+#include "model/records.h"
+
+typedef struct {
+    bool retain;
+    json_t *instances; /* each with stack_domain_id, account_name, region, resource_count, and a
+                          cause if it would be skipped */
+    GChecksum *sum;
+} DeletionPreview;
+
+DeletionPreview *deletion_preview_new(bool retain);
+void deletion_preview_free(DeletionPreview *preview);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DeletionPreview, deletion_preview_free)
+
+/* `task` is the one that `operation` would have for the instance. */
+void deletion_preview_add(DeletionPreview *preview, const Operation *operation, const Task *task,
+                          const Instance *instance);
+
+/* Identifies the instances. */
+const char *deletion_preview_digest(const DeletionPreview *preview);
+/* Refuses a request whose expected_digest is not this preview's, so that consent covers exactly
+   what was shown. */
+bool deletion_preview_check(const DeletionPreview *preview, const json_t *args, GError **error);

@@ -1,0 +1,9 @@
+terraform {
+  required_providers {
+    local = { source = "hashicorp/local" }
+  }
+}
+
+provider "local" {
+  alias = "second"
+}
