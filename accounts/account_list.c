@@ -4,6 +4,8 @@
 #include "support/csv_table.h"
 #include "support/list.h"
 
+#include <string.h>
+
 const char *const ACCOUNT_ID_TITLES[] = {
     "account_id",  "accountid",  "domain_id", "stack_domain_id", "id",
     "account_ids", "domain_ids", "account",   "accounts",        NULL};
@@ -35,8 +37,13 @@ json_t *account_list_parse(const char *text, const char *source, GError **error)
         FOR_EACH (const char, cell, row->cells) {
             if (!*cell)
                 continue;
-            if (!table->header && !add_id(ids, cell, source, row->line, error))
+            if (!table->header && !add_id(ids, cell, source, row->line, error)) {
+                g_prefix_error(error, "%s",
+                               strchr(cell, ' ') && json_object_size(ids) == 0
+                                   ? "a title needs a header row with 'id' below it: "
+                                   : "");
                 return NULL;
+            }
             /* Dropping a second id from an exclusion list would deploy to that account. */
             if (table->header && cell_index >= table->header->cells->len)
                 return fail_null(error, ERR_INVALID,

@@ -1,6 +1,7 @@
 #include "accounts/directory.h"
 
 #include "accounts/org_file.h"
+#include "support/lock.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -39,7 +40,7 @@ static bool same_version(const struct stat *a, const struct stat *b)
 
 Org *directory_read(Directory *directory, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&directory->lock);
+    HOLD(&directory->lock);
     struct stat file = {0};
     if (stat(directory->path, &file) != 0 || !directory->last_good ||
         !same_version(&file, &directory->last_good_file)) {
@@ -59,7 +60,7 @@ Org *directory_read_or_last(Directory *directory, GError **error)
     Org *org = directory_read(directory, &problem);
     if (org)
         return org;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&directory->lock);
+    HOLD(&directory->lock);
     if (directory->last_good)
         return org_ref(directory->last_good);
     g_propagate_error(error, g_steal_pointer(&problem));

@@ -46,6 +46,7 @@ Org *org_new(const char *source, const char *root_id)
     Org *org = g_atomic_rc_box_new0(Org);
     org->source = g_strdup(source);
     org->trusted_service = true;
+    org->ignored = strings_new();
     org->units = list_new(unit_free);
     org->accounts = list_new(account_free);
     org->units_by_id = index_new();
@@ -71,6 +72,7 @@ static void org_clear(Org *org)
     g_hash_table_unref(org->accounts_by_id);
     g_ptr_array_unref(org->units);
     g_ptr_array_unref(org->accounts);
+    g_ptr_array_unref(org->ignored);
     g_free(org->source);
     g_free(org->management_id);
 }
@@ -149,14 +151,14 @@ static bool check_account(const Org *org, const char *id, const char *name, cons
 Account *org_add_account(Org *org, const char *id, const char *name, const char *parent_id,
                          const char *status, int line, GError **error)
 {
-    status = status ? status : "";
-    if (!check_account(org, id, name, status, line, error))
+    g_autofree char *word = g_strstrip(g_strdup(status ? status : ""));
+    if (!check_account(org, id, name, word, line, error))
         return NULL;
     Account *account = g_new(Account, 1);
     *account = (Account){.id = g_strdup(id),
                          .name = g_utf8_normalize(name && *name ? name : id, -1, G_NORMALIZE_NFC),
                          .tags = json_object(),
-                         .suspended = g_ascii_strcasecmp(status, "suspended") == 0,
+                         .suspended = g_ascii_strcasecmp(word, "suspended") == 0,
                          .parent_id = g_strdup(parent_id),
                          .line = line};
     g_ptr_array_add(org->accounts, account);

@@ -29,6 +29,7 @@ typedef struct {
     char *source; /* the file's name, for errors */
     char *management_id;
     bool trusted_service;
+    GPtrArray *ignored; /* the names of columns that were not read */
     Unit *root;
     GPtrArray *units;    /* in source order, the root first */
     GPtrArray *accounts; /* in source order */

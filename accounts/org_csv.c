@@ -18,7 +18,8 @@ typedef enum {
     COLUMN_COUNT,
 } Column;
 
-static const char *const TITLES[] = {"name", "ou", "status", "delegated_admin"};
+static const char *const TITLES[COLUMN_COUNT][3] = {
+    {"name", "account_name"}, {"ou", "ou_path"}, {"status", "account_status"}, {"delegated_admin"}};
 
 typedef struct {
     Org *org;
@@ -39,25 +40,56 @@ static const char *tag_key(const char *cell)
     return *key ? key : NULL;
 }
 
+static Column column_titled(const char *title)
+{
+    Column column = 0;
+    while (column < COLUMN_COUNT && !g_strv_contains(TITLES[column], title))
+        column++;
+    return column;
+}
+
+/* Ignoring a mistyped "status" would deploy to suspended accounts, so only a column that is
+   plainly something else is ignored. */
+static bool ignore_column(const Sheet *sheet, const char *cell, const char *title, GError **error)
+{
+    g_autoptr(GPtrArray) missing = strings_new();
+    for (Column column = 0; column < COLUMN_COUNT; column++)
+        if (sheet->positions[column] == G_MAXUINT)
+            strings_add(missing, TITLES[column][0]);
+    g_autofree char *hint = text_suggest(title, missing);
+    if (*hint || g_regex_match_simple(
+                     "^(state|suspended|active|parent.*|(org.*_)?units?|ou_.*|tags?([_=.].*)?)$",
+                     title, 0, 0))
+        return fail_on(sheet, sheet->table->header, error,
+                       "unknown column '%s'; the columns are id, name, ou, status, delegated_admin "
+                       "and tag:KEY.%s",
+                       cell, hint);
+    strings_add(sheet->org->ignored, cell);
+    return true;
+}
+
 static bool read_header(Sheet *sheet, GError **error)
 {
     const CsvRow *header = sheet->table->header;
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
     for (Column column = 0; column < COLUMN_COUNT; column++)
         sheet->positions[column] = G_MAXUINT;
-    FOR_EACH (const char, cell, header->cells) {
+    FOR_EACH (char, cell, header->cells) {
         if (cell_index == sheet->table->key_column || !*cell || tag_key(cell))
             continue;
         g_autofree char *title = csv_title(cell);
-        Column column = 0;
-        while (column < COLUMN_COUNT && !g_str_equal(title, TITLES[column]))
-            column++;
-        /* Ignoring a mistyped "status" would deploy to suspended accounts. */
-        if (column == COLUMN_COUNT || sheet->positions[column] != G_MAXUINT)
-            return fail_on(sheet, header, error,
-                           "unknown or repeated column '%s'; the columns are id, name, ou, status, "
-                           "delegated_admin and tag:KEY",
-                           cell);
-        sheet->positions[column] = cell_index;
+        Column column = column_titled(title);
+        if (column == COLUMN_COUNT)
+            g_ptr_array_add(others, cell);
+        else if (sheet->positions[column] != G_MAXUINT)
+            return fail_on(sheet, header, error, "the column '%s' occurs twice; keep one", cell);
+        else
+            sheet->positions[column] = cell_index;
+    }
+    FOR_EACH (const char, cell, others) {
+        g_autofree char *title = csv_title(cell);
+        if (!ignore_column(sheet, cell, title, error))
+            return false;
     }
     return true;
 }

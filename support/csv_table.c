@@ -77,7 +77,8 @@ static void on_row(int terminator G_GNUC_UNUSED, void *user)
     CsvTable *table = reader->table;
     CsvRow *row = g_new(CsvRow, 1);
     *row = (CsvRow){.line = reader->row_line, .cells = reader->cells};
-    if (!reader->has_text) {
+    /* Excel's line that names the separator. */
+    if (!reader->has_text || (row->line == 1 && g_str_has_prefix(csv_cell(row, 0), "sep="))) {
         row_free(row);
     } else if (!table->header && is_header(row, reader->key_titles, &table->key_column)) {
         table->header = row;

@@ -21,8 +21,8 @@ char *text_decode(GBytes *bytes, const char *name, GError **error)
         for (const char *at = data; at < end; at++)
             line += *at == '\n';
         return fail_null(error, ERR_INVALID,
-                         "%s:%d: the file is not UTF-8 text; save it with the UTF-8 encoding", name,
-                         line);
+                         "%s:%d: the file is not UTF-8 text%s; save it with the UTF-8 encoding",
+                         name, line, *end ? "" : " (it holds a NUL byte)");
     }
     GString *text = g_string_sized_new(size);
     for (gsize i = size >= 3 && memcmp(data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0; i < size; i++) {

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <yaml.h>
 
+#define NO_BREAK_SPACE_HINT "; the file holds no-break spaces, which YAML does not take for spaces"
+
 struct YamlDoc {
     GPtrArray *nodes;
     GStringChunk *strings;
@@ -153,6 +155,25 @@ static bool add_event(Builder *builder, const yaml_event_t *event, GError **erro
     }
 }
 
+/* Quotes the line, and names the two mistakes that cannot be seen in it. */
+static void fail_syntax(const yaml_parser_t *parser, const char *text, const char *file,
+                        GError **error)
+{
+    enum {
+        QUOTED_BYTES = 100
+    };
+    const char *start = text;
+    for (size_t line = 0; line < parser->problem_mark.line && strchr(start, '\n'); line++)
+        start = strchr(start, '\n') + 1;
+    g_autofree char *line = g_strndup(start, strcspn(start, "\n"));
+    text_truncate(line, QUOTED_BYTES);
+    bool at_tab = parser->buffer.pointer && *parser->buffer.pointer == '\t';
+    error_set(error, ERR_INVALID, "%s:%zu: syntax error at column %zu: %s%s\n    %s", file,
+              parser->problem_mark.line + 1, parser->problem_mark.column + 1,
+              at_tab ? "YAML allows no tab here; use spaces" : parser->problem,
+              strstr(text, "\u00A0") ? NO_BREAK_SPACE_HINT : "", line);
+}
+
 YamlDoc *yaml_doc_parse(const char *text, const char *file, GError **error)
 {
     g_autoptr(YamlDoc) doc = g_new0(YamlDoc, 1);
@@ -169,10 +190,8 @@ YamlDoc *yaml_doc_parse(const char *text, const char *file, GError **error)
     for (;;) {
         g_auto(yaml_event_t) event = {0};
         if (!yaml_parser_parse(&parser, &event)) {
-            bool at_tab = parser.buffer.pointer && *parser.buffer.pointer == '\t';
-            return fail_null(error, ERR_INVALID, "%s:%zu: syntax error at column %zu: %s", file,
-                             parser.problem_mark.line + 1, parser.problem_mark.column + 1,
-                             at_tab ? "YAML allows no tab here; use spaces" : parser.problem);
+            fail_syntax(&parser, text, file, error);
+            return NULL;
         }
         if (event.type == YAML_STREAM_END_EVENT)
             return g_steal_pointer(&doc);
@@ -209,7 +228,8 @@ bool yaml_check_map(const YamlNode *node, const char *what, const char *const *k
                     GError **error)
 {
     if (node->kind != YAML_MAP)
-        return yaml_fail(node, error, "%s must be a map, with keys such as '%s'", what, known[0]);
+        return yaml_fail(node, error, "%s must be a map, with keys such as '%s'%s", what, known[0],
+                         node->text && strstr(node->text, "\u00A0") ? NO_BREAK_SPACE_HINT : "");
     guint64 seen = 0;
     for (guint i = 0; i < node->items->len; i += 2) {
         const YamlNode *key = node->items->pdata[i];

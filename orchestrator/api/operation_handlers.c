@@ -103,7 +103,7 @@ static json_t *read_progress(Call *call, const json_t *args, bool *quiet, GError
              !operation_is_interrupted(call, subject.operation);
     return json_pack("{so so sI sb}", "operation",
                      view_operation(call, subject.set, subject.operation), "finished_tasks", items,
-                     "marker", (json_int_t)(page.after + tasks->len), "more",
+                     "marker", (json_int_t)page.after + tasks->len, "more",
                      (int)tasks->len == page.limit);
 }
 

@@ -44,9 +44,10 @@ json_t *view_org(const Org *org)
         if (account->delegated_admin)
             json_array_append_new(admins, json_string(account->id));
     }
-    return json_pack("{ss so sb ss so so}", "management_account", org->management_id,
+    return json_pack("{ss so sb ss so so so}", "management_account", org->management_id,
                      "delegated_admins", admins, "trusted_service", org->trusted_service, "root",
-                     org->root->id, "units", units, "accounts", accounts);
+                     org->root->id, "units", units, "accounts", accounts, "ignored_columns",
+                     json_from_strings(org->ignored));
 }
 
 json_t *view_set(const StackSet *set)

@@ -3,6 +3,7 @@
 #include "cli/progress.h"
 #include "cli/summary.h"
 #include "support/list.h"
+#include "support/lock.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -11,6 +11,9 @@ static void print_totals(const json_t *org)
         suspended += g_str_equal(json_text(account, "status"), "suspended");
     print(stdout, "%d account%s (%d suspended) in %d OU%s.\n", (int)accounts, text_plural(accounts),
           suspended, (int)units, text_plural(units));
+    g_autofree char *ignored = list_text(json_field(org, "ignored_columns"));
+    if (*ignored)
+        print_styled(stdout, YELLOW, "These columns are not read: %s.\n", ignored);
     if (!json_flag(org, "trusted_service"))
         print_styled(
             stdout, YELLOW,

@@ -3,6 +3,7 @@
 #include "engine/rollouts.h"
 #include "store/tasks.h"
 #include "support/list.h"
+#include "support/lock.h"
 
 #include <pthread.h>
 
@@ -78,7 +79,7 @@ static bool apply_batch(Engine *engine, const GPtrArray *batch, GError **error)
 static bool acknowledge(Engine *engine, const GPtrArray *batch, GError *failure)
 {
     bool quit = false;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+    HOLD(&engine->lock);
     if (failure) {
         g_prefix_error(&failure, "no more jobs will start, and those running keep their results "
                                  "for 'stackfan op resume': ");
@@ -125,7 +126,7 @@ static bool report_halt(const Engine *engine, GError **error)
 static bool send_and_wait(Engine *engine, Message message, GError **error)
 {
     g_async_queue_push(engine->inbox, &message);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+    HOLD(&engine->lock);
     while (!message.handled)
         g_cond_wait(&engine->changed, &engine->lock);
     return report_halt(engine, error);
@@ -193,14 +194,14 @@ bool engine_stop_operation(Engine *engine, const char *operation_uuid, bool now,
 
 guint64 engine_generation(Engine *engine)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+    HOLD(&engine->lock);
     return engine->generation;
 }
 
 bool engine_wait(Engine *engine, guint64 generation, int milliseconds, GError **error)
 {
     gint64 deadline = g_get_monotonic_time() + (gint64)milliseconds * 1000;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+    HOLD(&engine->lock);
     while (engine->generation == generation && !engine->halted &&
            g_cond_wait_until(&engine->changed, &engine->lock, deadline))
         continue;

@@ -5,6 +5,7 @@
 #include "store/operations.h"
 #include "store/sets.h"
 #include "support/list.h"
+#include "support/lock.h"
 
 struct Rollouts {
     Store *store;

@@ -4,6 +4,7 @@
 #include "support/bounds.h"
 #include "support/files.h"
 #include "support/list.h"
+#include "support/lock.h"
 #include "support/text.h"
 #include "workers/tofu/executor.h"
 
@@ -68,7 +69,7 @@ void home_close(Home *home)
 
 void home_claim(Home *home, const char *key)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&home->lock);
+    HOLD(&home->lock);
     while (g_hash_table_contains(home->claimed, key))
         g_cond_wait(&home->released, &home->lock);
     g_hash_table_add(home->claimed, g_strdup(key));
@@ -76,7 +77,7 @@ void home_claim(Home *home, const char *key)
 
 void home_release(Home *home, const char *key)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&home->lock);
+    HOLD(&home->lock);
     g_hash_table_remove(home->claimed, key);
     g_cond_broadcast(&home->released);
 }

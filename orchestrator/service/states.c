@@ -37,7 +37,7 @@ char *state_service_pull(Call *call, const json_t *args, bool *retained, GError 
         error_set(&missing, ERR_NOT_FOUND, "no state was retained for account %s, region %s",
                   place.account_id, place.region);
     g_autoptr(Instance) instance =
-        missing ? NULL : instance_service_find(call, set, place, &missing);
+        set && !missing ? instance_service_find(call, set, place, &missing) : NULL;
     *retained = !instance;
     Id stack_id = instance ? instance->stack.id : 0;
     if (!instance && error_kind(missing) == ERR_NOT_FOUND)

@@ -44,7 +44,8 @@ const char *printed(const Run *run);
 /* Fails the test only after far longer than any machine needs. */
 bool keep_waiting(gint64 *deadline, const char *condition);
 #define WAIT_UNTIL(condition)                                                                      \
-    for (gint64 deadline = 0; !(condition) && keep_waiting(&deadline, #condition);)
+    for (gint64 deadline = 0; !(condition) && keep_waiting(&deadline, #condition);)                \
+    continue
 
 G_GNUC_PRINTF(1, 2) const char *text_of(const char *format, ...);
 void write_file(const char *path, const char *text);

@@ -63,6 +63,9 @@ Test(org, every_way_of_saving_it_reads_the_same)
          "\xEF\xBB\xBFsep=;\r\nOur accounts, 2026;;;\r\n\r\nOU ; Account ID;Name;Status;Delegated "
          "Admin;Tag: Tier;\r\n"
          ";m;;Active;no;;\r\n;;;;;;\r\nprod/eu/; 007\u00a0;a, 😀;Suspended;TRUE;no;\r\n\r\n"},
+        {"g.csv",
+         "id,Account Name,Remarks,OU Path,status,delegated_admin,tag:Tier\nm,,x,/\n007,\"a, "
+         "😀\",y,/prod/eu,suspended,on,no"},
         {"f.tsv", "id\tname\tou\tstatus\tdelegated_admin\ttag:Tier\rm\t\t/\r007\ta, "
                   "😀\t/prod/eu\tsuspended\t1\tno\r"},
     };
@@ -105,7 +108,9 @@ Test(org, errors_name_the_thing_and_its_line)
         {"o.csv", "id,name\nm,\"two\nlines\"\n1.23457E+11,x",
          "o.csv:4: '1.23457E+11' is not an account id: a spreadsheet"},
         {"o.csv", "id,name\nm,\"open\n", "o.csv:2: a quoted cell is never closed"},
-        {"o.csv", "id,staus\nm,suspended", "o.csv:1: unknown or repeated column 'staus'"},
+        {"o.csv", "id,staus\nm,suspended", "Did you mean 'status'?"},
+        {"o.csv", "id,State\nm,suspended", "o.csv:1: unknown column 'State'"},
+        {"o.yaml", "root:\u00A0r\naccounts: []", "no-break spaces"},
         {"o.csv", "id,name\nm,Shop, Inc", "o.csv:2: 'Inc' is in column 3"},
         {"o.csv", "id,name\nm,x\n,y", "o.csv:3: this account has no id"},
         {"o.csv", "id,ou\nm,/prod\na,/Prod", "o.csv:3: the OU '/Prod' is spelled '/prod'"},
@@ -164,6 +169,7 @@ Test(org, account_lists)
         {"007,a2\na3\n", "007 a2 a3"},
         {" 007 ; a2\n\n\"a3\";007;\n", "007 a2 a3"},
         {"Exempt accounts\n\nName,Account ID\nx,007\ny,a2\n", "007 a2"},
+        {"sep=;\n007;a2\n", "007 a2"},
         {"id,account_id\n1,007\n", "007"},
         {"id\n007,a2\n",
          "f:2: 'a2' lies beyond the header's last column; put one account on each row"},

@@ -3,6 +3,7 @@
 #include "support/bounds.h"
 #include "support/files.h"
 #include "support/list.h"
+#include "support/lock.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "workers/job_dir.h"
@@ -142,7 +143,7 @@ static void cancel(Executor *self, const char *attempt_id)
 {
     TofuExecutor *executor = (TofuExecutor *)self;
     g_autofree char *directory = path_join(executor->jobs, attempt_id);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&executor->lock);
+    HOLD(&executor->lock);
     Attempt *attempt = g_hash_table_lookup(executor->unlaunched, attempt_id);
     if (attempt)
         attempt->cancelled = true;

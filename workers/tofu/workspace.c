@@ -2,6 +2,7 @@
 
 #include "support/bounds.h"
 #include "support/list.h"
+#include "support/lock.h"
 #include "support/text.h"
 #include "workers/tfstate.h"
 #include "workers/tofu/scratch.h"
@@ -241,7 +242,7 @@ char *workspace_get(WorkspaceCache *cache, const WorkspaceRequest *request, int 
     char *path = find_built(cache, &recipe);
     if (path)
         return path;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->building);
+    HOLD(&cache->building);
     path = find_built(cache, &recipe);
     return path ? path : build(cache, &recipe, cancel_fd, error);
 }
