@@ -1,7 +1,6 @@
 #include "accounts/org_file.h"
 
 #include "support/list.h"
-#include "support/text.h"
 #include "support/yaml_doc.h"
 
 static const char *const TOP_KEYS[] = {
@@ -85,9 +84,9 @@ static bool add_each(Org *org, const YamlNode *top, const char *key,
 static bool read_settings(Org *org, const YamlNode *top, const char *management_id, GError **error)
 {
     const char *named = management_id;
-    const char *trusted = "true";
+
     if (!yaml_get_text(top, "management_account", &named, error) ||
-        !yaml_get_text(top, "trusted_service", &trusted, error))
+        !yaml_get_bool(top, "trusted_service", &org->trusted_service, error))
         return false;
     if (!named)
         return yaml_fail(top, error, "'management_account' is missing; give that account's id");
@@ -96,9 +95,7 @@ static bool read_settings(Org *org, const YamlNode *top, const char *management_
                          "the management account is '%s' here, but '%s' was given; drop one", named,
                          management_id);
     org->management_id = g_strdup(named);
-    return text_parse_bool(trusted, &org->trusted_service) ||
-           yaml_fail(yaml_get(top, "trusted_service"), error,
-                     "'trusted_service' must be true or false, not '%s'", trusted);
+    return true;
 }
 
 static bool read_root_id(const YamlNode *top, const char **root_id, GError **error)

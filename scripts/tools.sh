@@ -2,7 +2,8 @@
 # Finds or installs what ./dev needs. Programs that Debian lacks go under .tools.
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libjansson-dev
-    libsqlite3-dev libyaml-dev libcsv-dev libarchive-dev)
+    libsqlite3-dev libyaml-dev libcsv-dev libarchive-dev libsodium-dev libmicrohttpd-dev
+    libcurl4-openssl-dev bubblewrap)
 CHECK_PACKAGES=(libcriterion-dev clang-format clang-tidy shellcheck)
 export BUILD_PACKAGES CHECK_PACKAGES
 

@@ -276,3 +276,48 @@ bool yaml_get_list(const YamlNode *map, const char *key, const GPtrArray **items
         *items = value->items;
     return true;
 }
+
+bool yaml_get_duration(const YamlNode *map, const char *key, int *seconds, GError **error)
+{
+    const char *text = NULL;
+    g_autoptr(GError) problem = NULL;
+    return yaml_get_text(map, key, &text, error) &&
+           (!text || text_parse_duration(text, seconds, &problem) ||
+            yaml_fail(yaml_get(map, key), error, "%s: %s", key, problem->message));
+}
+
+bool yaml_get_count(const YamlNode *map, const char *key, int most, int *count, GError **error)
+{
+    const char *text = NULL;
+    gint64 number = *count;
+    if (!yaml_get_text(map, key, &text, error))
+        return false;
+    if (text && !g_ascii_string_to_signed(text, 10, 1, most, &number, NULL))
+        return yaml_fail(yaml_get(map, key), error,
+                         "'%s' must be a whole number from 1 to %d, not '%s'", key, most, text);
+    *count = (int)number;
+    return true;
+}
+
+bool yaml_get_bool(const YamlNode *map, const char *key, bool *value, GError **error)
+{
+    const char *text = NULL;
+    return yaml_get_text(map, key, &text, error) &&
+           (!text || text_parse_bool(text, value) ||
+            yaml_fail(yaml_get(map, key), error, "'%s' must be true or false, not '%s'", key,
+                      text));
+}
+
+bool yaml_get_strings(const YamlNode *map, const char *key, GPtrArray *strings, GError **error)
+{
+    const GPtrArray *items = NULL;
+    if (!yaml_get_list(map, key, &items, error))
+        return false;
+    for (guint i = 0; items && i < items->len; i++) {
+        const YamlNode *item = items->pdata[i];
+        if (!item->text || !*item->text)
+            return yaml_fail(item, error, "each item of '%s' must be a single value", key);
+        strings_add(strings, item->text);
+    }
+    return true;
+}

@@ -39,3 +39,8 @@ const YamlNode *yaml_get(const YamlNode *map, const char *key);
 /* These leave their result alone if the key is absent, and fail if it has another kind. */
 bool yaml_get_text(const YamlNode *map, const char *key, const char **text, GError **error);
 bool yaml_get_list(const YamlNode *map, const char *key, const GPtrArray **items, GError **error);
+bool yaml_get_bool(const YamlNode *map, const char *key, bool *value, GError **error);
+bool yaml_get_count(const YamlNode *map, const char *key, int most, int *count, GError **error);
+bool yaml_get_duration(const YamlNode *map, const char *key, int *seconds, GError **error);
+/* Appends to `strings`. */
+bool yaml_get_strings(const YamlNode *map, const char *key, GPtrArray *strings, GError **error);

@@ -14,18 +14,35 @@
 #define MIRROR_VARIABLE "STACKFAN_PROVIDER_MIRROR"
 
 enum {
-    DEFAULT_WORKERS = 8,
-    DEFAULT_TIMEOUT_SECONDS = 6 * 3600,
-    DEFAULT_STOP_GRACE_SECONDS = 10 * 60,
+    MINUTE = 60,
+    HOUR = 3600
 };
 
-static const char *const TOP_KEYS[] = {"directory", "workers", "tofu", NULL};
+static const char *const TOP_KEYS[] = {"directory", "workers",  "tofu",        "sandbox", "server",
+                                       "uris",      "key_file", "member_sets", NULL};
 static const char *const DIRECTORY_KEYS[] = {"file", "management_account", NULL};
 static const char *const TOFU_KEYS[] = {"binary",  "provider_mirror", "pass_env",
                                         "timeout", "stop_grace",      NULL};
 
+static const char *const SANDBOX_KEYS[] = {"enabled", "writable", "readable", NULL};
+static const char *const URI_KEYS[] = {"allow", "ca_file", NULL};
+static const char *const SERVER_KEYS[] = {
+    "listen",          "tls_certificate", "tls_key",    "public_url",
+    "max_connections", "max_body_mib",    "rate_limit", "idle_timeout",
+    "drain_timeout",   "token_lifetime",  NULL};
+
 void config_free(Config *config)
 {
+    g_ptr_array_unref(config->tofu.sandbox.writable);
+    g_ptr_array_unref(config->tofu.sandbox.readable);
+    g_ptr_array_unref(config->tofu.sandbox.hidden);
+    g_ptr_array_unref(config->allowed_uris);
+    g_free(config->key_file);
+    g_free(config->uri_ca_file);
+    g_free(config->server.listen);
+    g_free(config->server.tls_certificate);
+    g_free(config->server.tls_key);
+    g_free(config->server.public_url);
     g_free(config->org_file);
     g_free(config->management_id);
     g_free(config->tofu.binary);
@@ -73,15 +90,10 @@ static bool read_directory(Config *config, const YamlNode *top, const char *home
 
 static bool read_workers(Config *config, const YamlNode *top, GError **error)
 {
-    const char *text = NULL;
-    if (!yaml_get_text(top, "workers", &text, error))
+    if (!yaml_get_count(top, "workers", MAX_WORKERS, &config->workers, error))
         return false;
     const char *forced = from_environment(WORKERS_VARIABLE);
-    gint64 workers = DEFAULT_WORKERS;
-    if (text && !g_ascii_string_to_signed(text, 10, 1, MAX_WORKERS, &workers, NULL))
-        return yaml_fail(yaml_get(top, "workers"), error,
-                         "'workers' must be a whole number from 1 to %d, not '%s'", MAX_WORKERS,
-                         text);
+    gint64 workers = config->workers;
     if (forced && !g_ascii_string_to_signed(forced, 10, 1, MAX_WORKERS, &workers, NULL))
         return fail(error, ERR_INVALID,
                     WORKERS_VARIABLE " must be a whole number from 1 to %d, not '%s'", MAX_WORKERS,
@@ -90,27 +102,14 @@ static bool read_workers(Config *config, const YamlNode *top, GError **error)
     return true;
 }
 
-static bool read_duration(const YamlNode *map, const char *key, int *seconds, GError **error)
-{
-    const char *text = NULL;
-    g_autoptr(GError) problem = NULL;
-    return yaml_get_text(map, key, &text, error) &&
-           (!text || text_parse_duration(text, seconds, &problem) ||
-            yaml_fail(yaml_get(map, key), error, "%s: %s", key, problem->message));
-}
-
 static bool read_pass_env(TofuSettings *tofu, const YamlNode *map, GError **error)
 {
-    const GPtrArray *names = NULL;
-    if (!yaml_get_list(map, "pass_env", &names, error))
+    if (!yaml_get_strings(map, "pass_env", tofu->pass_env, error))
         return false;
-    for (guint i = 0; names && i < names->len; i++) {
-        const YamlNode *name = names->pdata[i];
-        if (!name->text || !g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*$", name->text, 0, 0))
-            return yaml_fail(name, error,
+    FOR_EACH (const char, name, tofu->pass_env)
+        if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*$", name, 0, 0))
+            return yaml_fail(yaml_get(map, "pass_env"), error,
                              "'pass_env' lists names of environment variables, without values");
-        strings_add(tofu->pass_env, name->text);
-    }
     return true;
 }
 
@@ -130,8 +129,112 @@ static bool read_tofu(TofuSettings *tofu, const YamlNode *top, const char *home,
         tofu->provider_mirror =
             forced_mirror ? absolute(forced_mirror, NULL) : absolute(mirror, home);
     return read_pass_env(tofu, map, error) &&
-           read_duration(map, "timeout", &tofu->timeout, error) &&
-           read_duration(map, "stop_grace", &tofu->stop_grace, error);
+           yaml_get_duration(map, "timeout", &tofu->timeout, error) &&
+           yaml_get_duration(map, "stop_grace", &tofu->stop_grace, error);
+}
+
+static bool read_path(const YamlNode *map, const char *key, const char *home, char **path,
+                      GError **error)
+{
+    const char *text = NULL;
+    if (!yaml_get_text(map, key, &text, error))
+        return false;
+    g_autofree char *full = text ? absolute(text, home) : NULL;
+    if (full)
+        string_replace(path, full);
+    return true;
+}
+
+static bool read_paths(const YamlNode *map, const char *key, const char *home, GPtrArray *paths,
+                       GError **error)
+{
+    g_autoptr(GPtrArray) given = strings_new();
+    if (!yaml_get_strings(map, key, given, error))
+        return false;
+    FOR_EACH (const char, path, given)
+        g_ptr_array_add(paths, absolute(path, home));
+    return true;
+}
+
+static bool read_sandbox(Config *config, const YamlNode *top, const char *home, GError **error)
+{
+    const YamlNode *map = yaml_get(top, "sandbox");
+    SandboxSettings *sandbox = &config->tofu.sandbox;
+    const char *const secrets[] = {home, config->org_file, config->key_file,
+                                   config->server.tls_key};
+    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
+        if (secrets[i])
+            strings_add(sandbox->hidden, secrets[i]);
+    config->sandbox_chosen = yaml_get(map, "enabled") != NULL;
+    return (!map || yaml_check_map(map, "'sandbox'", SANDBOX_KEYS, error)) &&
+           yaml_get_bool(map, "enabled", &sandbox->enabled, error) &&
+           read_paths(map, "writable", home, sandbox->writable, error) &&
+           read_paths(map, "readable", home, sandbox->readable, error);
+}
+
+static bool read_uris(Config *config, const YamlNode *top, const char *home, GError **error)
+{
+    const YamlNode *map = yaml_get(top, "uris");
+    if (!yaml_get(map, "allow")) {
+        strings_add(config->allowed_uris, "https://*.obs.*.myhuaweicloud.com");
+        strings_add(config->allowed_uris, "https://obs.*.myhuaweicloud.com");
+    }
+    if ((map && !yaml_check_map(map, "'uris'", URI_KEYS, error)) ||
+        !yaml_get_strings(map, "allow", config->allowed_uris, error))
+        return false;
+    FOR_EACH (const char, origin, config->allowed_uris)
+        if (!g_regex_match_simple("^https?://([\\w.*-]+|\\[[0-9a-f:]+\\])(:(\\d+|\\*))?/?$", origin,
+                                  G_REGEX_CASELESS, 0))
+            return yaml_fail(
+                yaml_get(map, "allow"), error,
+                "'%s' is not an origin such as https://*.example.com or http://127.0.0.1:8000",
+                origin);
+    return read_path(map, "ca_file", home, &config->uri_ca_file, error);
+}
+
+static bool read_server(ServerSettings *server, const YamlNode *top, const char *home,
+                        GError **error)
+{
+    const YamlNode *map = yaml_get(top, "server");
+    const char *listen = "127.0.0.1:7440";
+    const char *public_url = NULL;
+    if ((map && !yaml_check_map(map, "'server'", SERVER_KEYS, error)) ||
+        !yaml_get_text(map, "listen", &listen, error) ||
+        !yaml_get_text(map, "public_url", &public_url, error))
+        return false;
+    server->listen = g_strdup(listen);
+    server->public_url = g_strdup(public_url);
+    return read_path(map, "tls_certificate", home, &server->tls_certificate, error) &&
+           read_path(map, "tls_key", home, &server->tls_key, error) &&
+           yaml_get_count(map, "max_connections", MAX_HTTP_CONNECTIONS, &server->max_connections,
+                          error) &&
+           yaml_get_count(map, "max_body_mib", (int)(MAX_MESSAGE_BYTES / MIB(1)),
+                          &server->max_body_mib, error) &&
+           yaml_get_count(map, "rate_limit", MAX_RATE_LIMIT, &server->rate_limit, error) &&
+           yaml_get_duration(map, "idle_timeout", &server->idle_timeout, error) &&
+           yaml_get_duration(map, "drain_timeout", &server->drain_timeout, error) &&
+           yaml_get_duration(map, "token_lifetime", &server->token_lifetime, error);
+}
+
+static Config *default_config(const char *home)
+{
+    Config *config = g_new(Config, 1);
+    *config = (Config){
+        .workers = 8,
+        .tofu = {.pass_env = strings_new(),
+                 .timeout = 6 * HOUR,
+                 .stop_grace = 10 * MINUTE,
+                 .sandbox = {false, strings_new(), strings_new(), strings_new()}},
+        .key_file = path_join(home, "secret.key"),
+        .allowed_uris = strings_new(),
+        .server = {.max_connections = 512,
+                   .max_body_mib = 12,
+                   .rate_limit = 100,
+                   .idle_timeout = 30,
+                   .drain_timeout = MINUTE,
+                   .token_lifetime = 24 * HOUR},
+    };
+    return config;
 }
 
 Config *config_load(const char *home, GError **error)
@@ -141,14 +244,16 @@ Config *config_load(const char *home, GError **error)
     g_autoptr(YamlDoc) doc = text ? yaml_doc_parse(text, path, error) : NULL;
     if (!doc)
         return NULL;
-    g_autoptr(Config) config = g_new0(Config, 1);
-    config->tofu = (TofuSettings){.pass_env = strings_new(),
-                                  .timeout = DEFAULT_TIMEOUT_SECONDS,
-                                  .stop_grace = DEFAULT_STOP_GRACE_SECONDS};
+    g_autoptr(Config) config = default_config(home);
     const YamlNode *top = yaml_doc_root(doc);
     bool read = yaml_check_map(top, "the configuration", TOP_KEYS, error) &&
                 read_directory(config, top, home, error) && read_workers(config, top, error) &&
-                read_tofu(&config->tofu, top, home, error);
+                read_tofu(&config->tofu, top, home, error) &&
+                read_path(top, "key_file", home, &config->key_file, error) &&
+                yaml_get_bool(top, "member_sets", &config->member_sets, error) &&
+                read_uris(config, top, home, error) &&
+                read_server(&config->server, top, home, error) &&
+                read_sandbox(config, top, home, error);
     return read ? g_steal_pointer(&config) : NULL;
 }
 

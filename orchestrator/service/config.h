@@ -6,10 +6,29 @@
 #define CONFIG_FILE "config.yaml"
 
 typedef struct {
+    char *listen;
+    char *tls_certificate; /* both or neither */
+    char *tls_key;
+    char *public_url; /* for download links; NULL to go by the request's Host */
+    int max_connections;
+    int max_body_mib;
+    int rate_limit;   /* requests a second, per caller */
+    int idle_timeout; /* seconds, like the next two */
+    int drain_timeout;
+    int token_lifetime;
+} ServerSettings;
+
+typedef struct {
     char *org_file;
     char *management_id; /* for a CSV organization */
     int workers;
     TofuSettings tofu;
+    bool sandbox_chosen; /* sandbox.enabled is given, and overrides the default */
+    char *key_file;
+    bool member_sets;
+    GPtrArray *allowed_uris;
+    char *uri_ca_file;
+    ServerSettings server;
 } Config;
 
 /* Relative paths in the file are relative to `home`. */

@@ -1,7 +1,7 @@
 /* How to run OpenTofu on this machine. */
 #pragma once
 
-#include "support/error.h"
+#include "workers/sandbox_settings.h"
 
 typedef struct {
     char *binary;          /* a path, or a name on PATH */
@@ -9,6 +9,7 @@ typedef struct {
     GPtrArray *pass_env;   /* names of further variables that jobs may see */
     int timeout;           /* seconds, for a set that names none */
     int stop_grace;        /* seconds between SIGINT and SIGKILL */
+    SandboxSettings sandbox;
 } TofuSettings;
 
 /* The binary's absolute path. */
