@@ -76,6 +76,12 @@ char *job_dir_temp_path(const char *directory)
     return g_strconcat("/tmp/sf-", attempt_id, NULL);
 }
 
+bool job_dir_make_temp(const char *directory, GError **error)
+{
+    g_autofree char *temp = job_dir_temp_path(directory);
+    return mkdir(temp, 0700) == 0 || fail_errno(error, "create", temp);
+}
+
 json_t *job_dir_read_json(const char *directory, const char *name)
 {
     g_autofree char *path = path_join(directory, name);

@@ -31,6 +31,8 @@ void job_dir_kill_orphans(const char *directory);
 
 /* The job's TMPDIR. It lies outside the home, since a socket's path must stay short. */
 char *job_dir_temp_path(const char *directory);
+/* Creates it, before job_dir_launch. Fails if it exists, since anyone can write to /tmp. */
+bool job_dir_make_temp(const char *directory, GError **error);
 /* NULL if the file is missing or not whole. */
 json_t *job_dir_read_json(const char *directory, const char *name);
 void job_dir_remove(const char *directory);

@@ -5,6 +5,8 @@
 #include "support/list.h"
 #include "support/process.h"
 #include "workers/job_dir.h"
+#include "workers/sandbox.h"
+#include "workers/untrusted.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -12,7 +14,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,6 +32,7 @@ typedef struct {
 typedef struct {
     const json_t *spec;
     pid_t child;
+    pid_t program; /* gets the signals: the child, or the process in its sandbox */
     Fd output;
     Fd signals;
     CappedLog log;
@@ -96,6 +98,23 @@ static bool copy_output(Runner *runner)
     return true;
 }
 
+static bool is_our_child(pid_t pid)
+{
+    siginfo_t info;
+    return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+static void note_exit(Runner *runner, pid_t pid, int status)
+{
+    if (runner->exited || (pid != runner->child && pid != runner->program))
+        return;
+    /* A shutdown's SIGTERM ends bubblewrap at once. Tofu is then ours, and still saving state. */
+    if (pid != runner->program && is_our_child(runner->program))
+        return;
+    runner->exited = true;
+    runner->status = pid == runner->program ? status : sandbox_program_status(status);
+}
+
 static void read_signal(Runner *runner)
 {
     struct signalfd_siginfo info;
@@ -106,12 +125,8 @@ static void read_signal(Runner *runner)
         begin_stop(runner, &runner->stopped);
     }
     int status = 0;
-    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (pid == runner->child) {
-            runner->exited = true;
-            runner->status = status;
-        }
-    }
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+        note_exit(runner, pid, status);
 }
 
 static bool owes_interrupt(const Runner *runner)
@@ -123,14 +138,14 @@ static void enforce_deadline(Runner *runner)
 {
     bool due = g_get_monotonic_time() >= runner->deadline;
     if (due && (runner->stopped || runner->timed_out))
-        kill(runner->child, SIGKILL);
+        kill(runner->program, SIGKILL);
     else if (due)
         begin_stop(runner, &runner->timed_out);
     /* One SIGINT, to tofu alone, once its output shows that it handles signals. A second one, or
        one to its providers too, can lose the state. */
     if (owes_interrupt(runner) && runner->log.written > 0 &&
         g_get_monotonic_time() >= runner->interrupt_after)
-        runner->interrupted = kill(runner->child, SIGINT) == 0;
+        runner->interrupted = kill(runner->program, SIGINT) == 0;
 }
 
 static void supervise(Runner *runner)
@@ -183,11 +198,24 @@ static bool mark_started(GError **error)
            ((files_sync(".") && files_sync("..")) || fail_errno(error, "write", JOB_STARTED_FILE));
 }
 
+static bool spawn(Runner *runner, const Command *command, int output, GError **error)
+{
+    int ends[2] = {-1, -1};
+    if (json_flag(runner->spec, "sandboxed") && pipe2(ends, O_CLOEXEC) != 0)
+        return fail_errno(error, "run", command->program);
+    g_auto(Fd) report = ends[0];
+    runner->child = process_spawn(command, output, ends[1], error);
+    fd_close(&ends[1]);
+    pid_t inside = report >= 0 ? sandbox_read_pid(report) : -1;
+    runner->program = inside > 0 ? inside : runner->child;
+    return runner->child > 0;
+}
+
 static bool start_child(Runner *runner, const char *temp, GError **error)
 {
     int ends[2];
-    if (mkdir(temp, 0700) != 0 || pipe2(ends, O_CLOEXEC) != 0)
-        return fail_errno(error, "create", temp);
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail_errno(error, "create", "a pipe");
     runner->output = ends[0];
     g_auto(Fd) writer = ends[1];
     fcntl(runner->output, F_SETFL, O_NONBLOCK);
@@ -195,8 +223,7 @@ static bool start_child(Runner *runner, const char *temp, GError **error)
     g_ptr_array_add(argv, NULL);
     g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "TMPDIR", temp, TRUE);
     Command command = {argv->pdata[0], (const char *const *)argv->pdata, env, JOB_WORK_DIR};
-    runner->child = mark_started(error) ? process_spawn(&command, writer, -1, error) : -1;
-    return runner->child > 0;
+    return mark_started(error) && spawn(runner, &command, writer, error);
 }
 
 static json_t *describe_end(const Runner *runner)
@@ -230,7 +257,7 @@ int runner_main(const char *directory)
     }
     files_remove_tree(temp);
     JSON_EACH (path, json_field(spec, "keep"))
-        files_sync(json_string_value(path));
+        untrusted_sync(json_string_value(path));
     g_autofree char *text = json_encode(result, 0);
     if (files_write_durably(".", JOB_RESULT_FILE, text, &error))
         return 0;

@@ -8,6 +8,7 @@
 #include "support/text.h"
 #include "workers/job_dir.h"
 #include "workers/pool.h"
+#include "workers/sandbox.h"
 #include "workers/tofu/job_files.h"
 #include "workers/tofu/variable_check.h"
 #include "workers/tofu/workspace.h"
@@ -23,6 +24,7 @@ typedef struct {
     char *salvage;
     WorkspaceCache *cache;
     Pool *pool;
+    int sandbox_proven;     /* atomic */
     Fd detaching;           /* readable once detach is called */
     GMutex lock;            /* orders a cancel against the launch of its runner */
     GHashTable *unlaunched; /* attempt id -> Attempt */
@@ -62,9 +64,11 @@ static char **set_up(const Attempt *attempt, const TfState *prior, GError **erro
                                 job->state_lock};
     g_autofree char *workspace =
         workspace_get(executor->cache, &request, executor->detaching, error);
-    g_autofree char *home = path_join(attempt->directory, "home");
+    g_autofree char *home = path_join(attempt->directory, JOB_HOME_DIR);
+    const char *const readable[] = {workspace, workspace_cache_providers(executor->cache), NULL};
     if (!workspace || !files_make_dir(home, error) ||
-        !job_files_write(attempt->directory, job, prior, executor->settings, error))
+        !job_dir_make_temp(attempt->directory, error) ||
+        !job_files_write(attempt->directory, job, prior, executor->settings, readable, error))
         return NULL;
     g_autofree char *cli_config = path_join(workspace, WORKSPACE_CLI_CONFIG);
     g_autofree char *data = path_join(workspace, WORKSPACE_DATA_DIR);
@@ -180,10 +184,23 @@ static void detach(Executor *self)
     g_clear_pointer(&executor->pool, pool_free);
 }
 
+/* Only success is remembered, so that mending the machine needs no restart. */
+static bool prove_sandbox(TofuExecutor *executor, GError **error)
+{
+    if (g_atomic_int_get(&executor->sandbox_proven))
+        return true;
+    if (!sandbox_check(&executor->settings->sandbox, error))
+        return false;
+    g_atomic_int_set(&executor->sandbox_proven, true);
+    return true;
+}
+
 static char *prepare(Executor *self, Bundle *template, const char *lock, int cancel_fd,
                      GError **error)
 {
     TofuExecutor *executor = (TofuExecutor *)self;
+    if (!prove_sandbox(executor, error))
+        return NULL;
     WorkspaceRequest request = {.template = template, .lock = lock};
     g_autofree char *workspace = workspace_get(executor->cache, &request, cancel_fd, error);
     if (!workspace)

@@ -5,8 +5,10 @@
 #include "support/list.h"
 #include "support/text.h"
 #include "workers/job_dir.h"
+#include "workers/sandbox.h"
 #include "workers/tofu/output.h"
 #include "workers/tofu/workspace.h"
+#include "workers/untrusted.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -22,40 +24,69 @@ static char *digest_of(const char *state)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, state, -1);
 }
 
-static json_t *make_spec(const Job *job, const TfState *prior, const TofuSettings *settings,
-                         const char *binary)
+/* The sandbox gets parts of the directory, never the whole: the rest is the runner's. */
+static char **make_command(const char *directory, const Job *job, const TofuSettings *settings,
+                           const char *const *readable, GError **error)
 {
-    json_t *argv =
-        json_pack("[s s s s s s s]", binary, "apply", "-json", "-auto-approve", "-input=false",
-                  "-lock=false", "-var-file=" TOFU_VALUES_DIR "/" VALUES_FILE);
-    if (job->kind == JOB_DESTROY)
-        json_array_append_new(argv, json_string("-destroy"));
+    g_autofree char *binary = tofu_find_binary(settings, error);
+    if (!binary)
+        return NULL;
+    const char *var_file = "-var-file=" TOFU_VALUES_DIR "/" VALUES_FILE;
+    const char *mode = job->kind == JOB_DESTROY ? "-destroy" : NULL;
+    const char *const argv[] = {binary,          "apply",        "-json",
+                                "-auto-approve", "-input=false", "-lock=false",
+                                var_file,        mode,           NULL};
+    g_autofree char *work = path_join(directory, JOB_WORK_DIR);
+    g_autofree char *home = path_join(directory, JOB_HOME_DIR);
+    g_autofree char *temp = job_dir_temp_path(directory);
+    g_autofree char *values = g_canonicalize_filename(TOFU_VALUES_DIR, work);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)readable);
+    g_strv_builder_add(builder, values);
+    g_auto(GStrv) inputs = g_strv_builder_end(builder);
+    const char *const writable[] = {work, home, temp, NULL};
+    SandboxRun run = {(const char *const *)inputs, writable, work, .supervised = true};
+    return sandbox_command(&settings->sandbox, &run, argv, error);
+}
+
+static json_t *make_spec(const Job *job, const TfState *prior, const TofuSettings *settings,
+                         char **command)
+{
+    json_t *argv = json_array();
+    for (; *command; command++)
+        json_array_append_new(argv, json_string(*command));
     g_autoptr(GPtrArray) secrets = strings_copy(job->secrets);
     if (prior)
         g_ptr_array_extend_and_steal(secrets, strings_copy(prior->secrets));
     g_autofree char *prior_digest = prior ? digest_of(prior->text) : NULL;
-    return json_pack("{so si si s[s s s] so ss* ss}", "argv", argv, "timeout",
+    return json_pack("{so si si s[s s s] so ss* ss sb}", "argv", argv, "timeout",
                      job->timeout ? job->timeout : settings->timeout, "stop_grace",
                      settings->stop_grace, "keep", STATE_FILE, ERRORED_STATE_FILE, JOB_WORK_DIR,
                      "secrets", json_from_strings(secrets), "prior_state_digest", prior_digest,
-                     "interrupt_notice", "\"@message\":\"\\nInterrupt received");
+                     "interrupt_notice", "\"@message\":\"\\nInterrupt received", "sandboxed",
+                     settings->sandbox.enabled);
 }
 
 bool job_files_write(const char *directory, const Job *job, const TfState *prior,
-                     const TofuSettings *settings, GError **error)
+                     const TofuSettings *settings, const char *const *readable, GError **error)
 {
-    g_autofree char *binary = tofu_find_binary(settings, error);
     g_autofree char *work = path_join(directory, JOB_WORK_DIR);
     g_autofree char *values = path_join(work, TOFU_VALUES_DIR);
-    if (!binary || !bundle_write(job->template, work, error))
+    if (!bundle_write(job->template, work, error) || !files_make_dir(values, error))
         return false;
     /* The workspace has already settled the providers. */
     g_autofree char *own_lock = path_join(work, TOFU_LOCK_FILE);
     unlink(own_lock);
-    g_autoptr(json_t) spec = make_spec(job, prior, settings, binary);
+    g_auto(GStrv) command = make_command(directory, job, settings, readable, error);
+    if (!command)
+        return false;
+    /* JSON would drop such a word, and with it a mount. */
+    for (char **word = command; *word; word++)
+        if (!g_utf8_validate(*word, -1, NULL))
+            return fail(error, ERR_INVALID, "a path that the job needs is not valid UTF-8");
+    g_autoptr(json_t) spec = make_spec(job, prior, settings, command);
     g_autofree char *spec_text = json_encode(spec, 0);
-    return files_make_dir(values, error) &&
-           files_write(values, VALUES_FILE, job->variables, error) &&
+    return files_write(values, VALUES_FILE, job->variables, error) &&
            (!prior || files_write(directory, STATE_FILE, prior->text, error)) &&
            files_write(directory, JOB_SPEC_FILE, spec_text, error);
 }
@@ -88,6 +119,7 @@ typedef struct {
     TfState *state;   /* NULL if it is missing or not whole */
     GError *state_error;
     bool state_is_empty;
+    bool state_is_special; /* a link, a FIFO or the like */
     TofuOutput *output;
 } Remains;
 
@@ -106,11 +138,13 @@ static void read_remains(const char *directory, Remains *remains)
 {
     remains->spec = job_dir_read_json(directory, JOB_SPEC_FILE);
     g_autoptr(GPtrArray) secrets = json_to_strings(json_field(remains->spec, "secrets"));
-    const char *name = files_exist(directory, ERRORED_STATE_FILE) ? ERRORED_STATE_FILE : STATE_FILE;
-    if (files_exist(directory, name)) {
-        remains->state_path = path_join(directory, name);
-        g_autofree char *text =
-            text_read_file(remains->state_path, MAX_STATE_BYTES, &remains->state_error);
+    g_autofree char *errored = path_join(directory, ERRORED_STATE_FILE);
+    g_autofree char *usual = path_join(directory, STATE_FILE);
+    const char *path = untrusted_exists(errored) ? errored : usual;
+    if (untrusted_exists(path)) {
+        remains->state_path = g_strdup(path);
+        remains->state_is_special = !untrusted_is_file(path);
+        g_autofree char *text = untrusted_read_text(path, MAX_STATE_BYTES, &remains->state_error);
         remains->state_is_empty = text && !*text;
         remains->state = text ? tfstate_parse(text, &remains->state_error) : NULL;
     }
@@ -138,6 +172,8 @@ static char *doubt_about(const Remains *remains)
     /* Tofu's own failures exit with 1. */
     if (json_int(end, "exit_code") > 1 && may_have_acted)
         return g_strdup_printf("Tofu crashed with exit code %d.", (int)json_int(end, "exit_code"));
+    if (remains->state_is_special)
+        return g_strdup("The job's state is not a regular file, and was refused.");
     if (remains->state_is_empty && may_have_acted)
         return g_strdup("Tofu left an empty state file.");
     if (remains->state_error && may_have_acted)
@@ -152,7 +188,7 @@ static char *doubt_about(const Remains *remains)
 static void salvage(const Remains *remains, const char *salvage_directory, JobResult *result)
 {
     g_autofree char *path = g_strdup_printf("%s/%s.tfstate", salvage_directory, result->attempt_id);
-    if (!remains->state_error || remains->state_is_empty ||
+    if (!remains->state_error || remains->state_is_empty || remains->state_is_special ||
         !files_make_dir(salvage_directory, NULL))
         return;
     /* It is already there if an earlier process got this far before it crashed. */

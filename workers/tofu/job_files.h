@@ -4,9 +4,12 @@
 #include "workers/job.h"
 #include "workers/tofu/settings.h"
 
-/* Fills `directory` for job_dir_launch. `prior` is the job's state, or NULL. */
+#define JOB_HOME_DIR "home" /* the job's HOME */
+
+/* Fills `directory` for job_dir_launch; its HOME and TMPDIR must exist. `prior` is the job's state,
+   or NULL. `readable` is what tofu needs from outside the directory, and ends with NULL. */
 bool job_files_write(const char *directory, const Job *job, const TfState *prior,
-                     const TofuSettings *settings, GError **error);
+                     const TofuSettings *settings, const char *const *readable, GError **error);
 
 /* Judges a directory whose runner has ended. A state file that cannot be used is moved to
    `salvage_directory`, since it may be the only trace of some resource. */

@@ -1,6 +1,7 @@
 #include "workers/tofu/scratch.h"
 
 #include "support/process.h"
+#include "workers/sandbox.h"
 
 #include <sys/wait.h>
 
@@ -53,7 +54,7 @@ void scratch_free(Scratch *scratch)
     g_free(scratch);
 }
 
-TofuOutput *scratch_run(const Scratch *scratch, const char *const *arguments,
+TofuOutput *scratch_run(const Scratch *scratch, const char *const *arguments, const char *providers,
                         const GPtrArray *secrets, int cancel_fd, bool *succeeded, GError **error)
 {
     g_autofree char *binary = tofu_find_binary(scratch->settings, error);
@@ -62,16 +63,25 @@ TofuOutput *scratch_run(const Scratch *scratch, const char *const *arguments,
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, binary);
     g_strv_builder_addv(builder, (const char **)arguments);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_auto(GStrv) tofu = g_strv_builder_end(builder);
+    const SandboxSettings *sandbox = &scratch->settings->sandbox;
+    const char *const readable[] = {scratch->root, providers, NULL};
+    const char *const writable[] = {scratch->work, scratch->data, scratch->temp, NULL};
+    SandboxRun run = {readable, writable, scratch->work, .supervised = false};
+    g_auto(GStrv) argv = sandbox_command(sandbox, &run, (const char *const *)tofu, error);
+    if (!argv)
+        return NULL;
     g_autofree char *cli_config = path_join(scratch->root, CLI_CONFIG);
     g_auto(GStrv) env = g_environ_setenv(
         tofu_environment(scratch->settings, scratch->temp, cli_config, scratch->data), "TMPDIR",
         scratch->temp, TRUE);
-    Command command = {binary, (const char *const *)argv, env, scratch->work};
+    Command command = {argv[0], (const char *const *)argv, env, scratch->work};
     int status = 0;
     g_autofree char *text = process_run(&command, TIMEOUT_SECONDS, cancel_fd, &status, error);
     if (!text)
         return NULL;
+    if (sandbox->enabled)
+        status = sandbox_program_status(status);
     if (WIFSIGNALED(status))
         return fail_null(error, ERR_INTERNAL, "%s was killed by signal %d", binary,
                          WTERMSIG(status));

@@ -20,6 +20,7 @@ Scratch *scratch_new(const TofuSettings *settings, const char *parent, const Bun
 void scratch_free(Scratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
 
-/* `arguments` is NULL-terminated. Fails only if tofu did not run to its end. */
-TofuOutput *scratch_run(const Scratch *scratch, const char *const *arguments,
+/* `arguments` is NULL-terminated. `providers` is a directory that the sandbox may read, or NULL.
+   Fails only if tofu did not run to its end. */
+TofuOutput *scratch_run(const Scratch *scratch, const char *const *arguments, const char *providers,
                         const GPtrArray *secrets, int cancel_fd, bool *succeeded, GError **error);

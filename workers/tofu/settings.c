@@ -27,6 +27,10 @@ char *tofu_settings_digest(const TofuSettings *settings)
     FOR_EACH (const char, name, settings->pass_env)
         if (g_getenv(name))
             g_string_append_printf(text, "\n%s=%s", name, g_getenv(name));
+    FOR_EACH (const char, path, settings->sandbox.writable)
+        g_string_append_printf(text, "\nwritable %s", path);
+    FOR_EACH (const char, path, settings->sandbox.readable)
+        g_string_append_printf(text, "\nreadable %s", path);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
 }
 

@@ -15,7 +15,8 @@ typedef struct {
 /* The binary's absolute path. */
 char *tofu_find_binary(const TofuSettings *settings, GError **error);
 
-/* Equal in two processes if they name the same binary and mirror, and pass the same values. */
+/* Equal in two processes if they name the same binary and mirror, pass the same values, and
+   share the same directories with the sandbox. */
 char *tofu_settings_digest(const TofuSettings *settings);
 
 /* Builds tofu's environment from an allow list. `home` must be an empty directory. */

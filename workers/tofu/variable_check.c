@@ -40,7 +40,7 @@ bool variable_check_run(const TofuSettings *settings, const char *staging,
     if (!arguments)
         return false;
     bool succeeded = false;
-    g_autoptr(TofuOutput) output = scratch_run(scratch, (const char *const *)arguments,
+    g_autoptr(TofuOutput) output = scratch_run(scratch, (const char *const *)arguments, NULL,
                                                check->secrets, cancel_fd, &succeeded, error);
     if (!output)
         return false;

@@ -3,11 +3,12 @@
 #include "support/bounds.h"
 #include "support/list.h"
 #include "support/lock.h"
-#include "support/text.h"
 #include "workers/tfstate.h"
 #include "workers/tofu/scratch.h"
+#include "workers/untrusted.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -56,6 +57,11 @@ void workspace_cache_sweep(WorkspaceCache *cache)
 const char *workspace_cache_staging(WorkspaceCache *cache, GError **error)
 {
     return files_make_dir(cache->staging, error) ? cache->staging : NULL;
+}
+
+const char *workspace_cache_providers(const WorkspaceCache *cache)
+{
+    return cache->providers;
 }
 
 /* The block for `address` in a lock file, which tofu always writes in one layout; or NULL. */
@@ -125,6 +131,22 @@ static bool store_package(const WorkspaceCache *cache, const char *installed, co
            (rename(copy, stored) == 0 || fail_errno(error, "create", stored));
 }
 
+/* Without a sandbox, tofu could itself read whatever a link leads to. */
+static bool check_copyable(const WorkspaceCache *cache, const char *directory, GError **error)
+{
+    return !cache->settings->sandbox.enabled || untrusted_check_tree(directory, error);
+}
+
+/* Init installs a package that the mirror holds unpacked as a link to it. */
+static bool is_from_mirror(const WorkspaceCache *cache, const char *installed, const char *relative)
+{
+    const char *mirror = cache->settings->provider_mirror;
+    g_autofree char *original = mirror ? path_join(mirror, relative) : NULL;
+    g_autofree char *expected = original ? realpath(original, NULL) : NULL;
+    g_autofree char *actual = realpath(installed, NULL);
+    return expected && g_strcmp0(actual, expected) == 0;
+}
+
 /* Replaces each package that init installed below `relative` by a link to the stored copy, and
    lists that copy in `overrides`. */
 static bool adopt_packages(const WorkspaceCache *cache, const Scratch *scratch,
@@ -134,6 +156,8 @@ static bool adopt_packages(const WorkspaceCache *cache, const Scratch *scratch,
     if (!g_file_test(installed, G_FILE_TEST_IS_DIR))
         return true;
     if (depth < PACKAGE_DEPTH) {
+        if (g_file_test(installed, G_FILE_TEST_IS_SYMLINK))
+            return fail(error, ERR_TEMPLATE, "%s is a link, not a directory", installed);
         g_autoptr(GPtrArray) names = files_list(installed, error);
         for (guint i = 0; names && i < names->len; i++) {
             g_autofree char *child = path_join(relative, names->pdata[i]);
@@ -143,7 +167,9 @@ static bool adopt_packages(const WorkspaceCache *cache, const Scratch *scratch,
         return names != NULL;
     }
     g_autofree char *stored = path_join(cache->providers, relative);
-    if (!store_package(cache, installed, stored, error))
+    bool safe =
+        is_from_mirror(cache, installed, relative) || check_copyable(cache, installed, error);
+    if (!safe || !store_package(cache, installed, stored, error))
         return false;
     files_remove_tree(installed);
     g_auto(GStrv) parts = g_strsplit(relative, "/", -1);
@@ -154,12 +180,12 @@ static bool adopt_packages(const WorkspaceCache *cache, const Scratch *scratch,
 }
 
 static bool run_step(const WorkspaceCache *cache, const Scratch *scratch,
-                     const char *const *arguments, const char *complaint, int cancel_fd,
-                     GError **error)
+                     const char *const *arguments, const char *providers, const char *complaint,
+                     int cancel_fd, GError **error)
 {
     bool succeeded = false;
     g_autoptr(TofuOutput) output =
-        scratch_run(scratch, arguments, NULL, cancel_fd, &succeeded, error);
+        scratch_run(scratch, arguments, providers, NULL, cancel_fd, &succeeded, error);
     if (!output || succeeded)
         return succeeded;
     g_autofree char *failure = tofu_output_failure(output);
@@ -180,9 +206,11 @@ static bool initialize(const WorkspaceCache *cache, const Scratch *scratch, cons
     return (!recipe->lock ||
             files_write(scratch->work, TOFU_LOCK_FILE, recipe->lock->str, error)) &&
            (!state || files_write(scratch->work, "terraform.tfstate", state, error)) &&
-           run_step(cache, scratch, init, "the template cannot be initialized", cancel_fd, error) &&
+           run_step(cache, scratch, init, cache->settings->provider_mirror,
+                    "the template cannot be initialized", cancel_fd, error) &&
            adopt_packages(cache, scratch, "", 0, overrides, error) &&
-           run_step(cache, scratch, validate, "the template is not valid", cancel_fd, error);
+           run_step(cache, scratch, validate, cache->providers, "the template is not valid",
+                    cancel_fd, error);
 }
 
 /* Keeps the lock, the list of modules and the overrides, and nothing else of the scratch. */
@@ -199,7 +227,8 @@ static bool publish(const WorkspaceCache *cache, const Scratch *scratch, const c
     g_autofree char *cli_config =
         g_strdup_printf("provider_installation {\n  dev_overrides {\n%s  }\n}\n", overrides);
     files_remove_tree(links);
-    return files_copy_tree(scratch->data, data, error) &&
+    return check_copyable(cache, scratch->data, error) &&
+           files_copy_tree(scratch->data, data, error) &&
            files_write_durably(draft, TOFU_LOCK_FILE, lock, error) &&
            files_write_durably(draft, WORKSPACE_CLI_CONFIG, cli_config, error) &&
            files_make_dir(cache->workspaces, error) &&
@@ -216,8 +245,8 @@ static char *build(WorkspaceCache *cache, const Recipe *recipe, int cancel_fd, G
         return NULL;
     g_autofree char *lock_path = path_join(scratch->work, TOFU_LOCK_FILE);
     /* A template with no providers gets no lock file. */
-    g_autofree char *lock = files_exist(scratch->work, TOFU_LOCK_FILE)
-                                ? text_read_file(lock_path, MAX_CONFIG_BYTES, error)
+    g_autofree char *lock = untrusted_exists(lock_path)
+                                ? untrusted_read_text(lock_path, MAX_CONFIG_BYTES, error)
                                 : g_strdup("");
     if (!lock)
         return NULL;

@@ -29,6 +29,8 @@ void workspace_cache_free(WorkspaceCache *cache);
 void workspace_cache_sweep(WorkspaceCache *cache);
 /* Where to make directories that workspace_cache_sweep removes. Created if need be. */
 const char *workspace_cache_staging(WorkspaceCache *cache, GError **error);
+/* The store of providers, which every workspace refers to. It may not exist yet. */
+const char *workspace_cache_providers(const WorkspaceCache *cache);
 
 /* Returns the workspace's directory, making it if need be. */
 char *workspace_get(WorkspaceCache *cache, const WorkspaceRequest *request, int cancel_fd,

@@ -1,0 +1,21 @@
+/* Files that a template's programs could write. Stackfan is outside the sandbox, so a link there
+   would lend them its sight, and a FIFO would hold it up for good.
+
+   A path's parent directories must be ones that those programs could not replace. */
+#pragma once
+
+#include "support/error.h"
+
+/* Whether `path` is `directory` or lies below it. Both must be canonical. */
+bool path_is_within(const char *path, const char *directory);
+
+/* True for a dangling link too. */
+bool untrusted_exists(const char *path);
+bool untrusted_is_file(const char *path);
+/* As text_read_file, but refuses anything but a regular file. */
+char *untrusted_read_text(const char *path, size_t limit, GError **error);
+/* Flushes a file or directory to disk, and leaves anything else alone. */
+void untrusted_sync(const char *path);
+/* Proves a tree safe to copy: it holds only files, directories and links that stay inside it.
+   The programs must have ended. Fails as ERR_TEMPLATE. */
+bool untrusted_check_tree(const char *directory, GError **error);
