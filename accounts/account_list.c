@@ -56,3 +56,14 @@ json_t *account_list_parse(const char *text, const char *source, GError **error)
         return fail_null(error, ERR_INVALID, "%s holds no account ids", source);
     return g_steal_pointer(&ids);
 }
+
+void account_list_add_to_targets(json_t *list, json_t *targets)
+{
+    if (!json_field(targets, "domain_ids"))
+        json_object_set_new(targets, "domain_ids", json_array());
+    if (!json_field(targets, "domain_id_origins"))
+        json_object_set_new(targets, "domain_id_origins", json_object());
+    json_object_update_missing(json_field(targets, "domain_id_origins"), list);
+    JSON_EACH_FIELD (id, origin, list)
+        json_array_append_new(json_field(targets, "domain_ids"), json_string(id));
+}

@@ -25,6 +25,7 @@ static void account_free(Account *account)
     g_free(account->name);
     g_free(account->parent_id);
     json_decref(account->tags);
+    json_decref(account->agencies);
     g_free(account);
 }
 
@@ -179,6 +180,25 @@ bool org_add_tag(const Org *org, Account *account, const char *key, const char *
                        MAX_TAGS, MAX_LABEL_BYTES);
     json_put_text(account->tags, key, value);
     return true;
+}
+
+void org_grant_agency(Account *account, const char *agency, const char *trusted_id)
+{
+    if (!account->agencies)
+        account->agencies = json_object();
+    if (!json_field(account->agencies, agency))
+        json_object_set_new(account->agencies, agency, json_array());
+    json_array_append_new(json_field(account->agencies, agency), json_string(trusted_id));
+}
+
+bool org_agency_trusts(const Org *org, const char *account_id, const char *agency,
+                       const char *trusted_id)
+{
+    const Account *account = org_account(org, account_id);
+    JSON_EACH (id, json_field(account ? account->agencies : NULL, agency))
+        if (g_str_equal(json_string_value(id), trusted_id))
+            return true;
+    return false;
 }
 
 static bool find_parent(const Org *org, const char *what, const char *id, const char *parent_id,

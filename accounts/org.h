@@ -18,6 +18,7 @@ typedef struct {
     char *id; /* text: never parse it as a number */
     char *name;
     json_t *tags;
+    json_t *agencies; /* {name: [ids of the accounts that may assume it]} */
     bool suspended;
     bool delegated_admin;
     Unit *unit;
@@ -47,6 +48,7 @@ Account *org_add_account(Org *org, const char *id, const char *name, const char 
                          const char *status, int line, GError **error);
 bool org_add_tag(const Org *org, Account *account, const char *key, const char *value,
                  GError **error);
+void org_grant_agency(Account *account, const char *agency, const char *trusted_id);
 /* Joins the tree, refusing unknown parents, cycles and ambiguous paths. */
 bool org_link(Org *org, GError **error);
 
@@ -55,6 +57,8 @@ void org_unref(Org *org);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Org, org_unref)
 
 Account *org_account(const Org *org, const char *id);
+bool org_agency_trusts(const Org *org, const char *account_id, const char *agency,
+                       const char *trusted_id);
 /* By id, or by a path that starts with '/'. NULL if there is none. */
 Unit *org_unit(const Org *org, const char *id_or_path);
 

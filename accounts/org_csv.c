@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define ROOT_ID "r-root"
-#define TAG_PREFIX "tag:"
 
 typedef enum {
     COLUMN_NAME,
@@ -31,13 +30,32 @@ typedef struct {
 #define fail_on(sheet, row, error, format, ...)                                                    \
     fail(error, ERR_INVALID, "%s:%d: " format, (sheet)->org->source, (row)->line, __VA_ARGS__)
 
-static const char *tag_key(const char *cell)
+/* What follows `prefix` in a column's title, or NULL. */
+static const char *after_prefix(const char *cell, const char *prefix)
 {
-    if (g_ascii_strncasecmp(cell, TAG_PREFIX, strlen(TAG_PREFIX)) != 0)
+    if (g_ascii_strncasecmp(cell, prefix, strlen(prefix)) != 0)
         return NULL;
-    const char *key = cell + strlen(TAG_PREFIX);
+    const char *key = cell + strlen(prefix);
     key += strspn(key, " ");
     return *key ? key : NULL;
+}
+
+static const char *tag_key(const char *cell)
+{
+    return after_prefix(cell, "tag:");
+}
+
+static const char *agency_name(const char *cell)
+{
+    return after_prefix(cell, "agency:");
+}
+
+static void add_agency(Account *account, const char *name, const char *cell)
+{
+    g_auto(GStrv) ids = g_strsplit_set(cell, " ,;", -1);
+    for (char **id = ids; *id; id++)
+        if (**id)
+            org_grant_agency(account, name, *id);
 }
 
 static Column column_titled(const char *title)
@@ -75,7 +93,7 @@ static bool read_header(Sheet *sheet, GError **error)
     for (Column column = 0; column < COLUMN_COUNT; column++)
         sheet->positions[column] = G_MAXUINT;
     FOR_EACH (char, cell, header->cells) {
-        if (cell_index == sheet->table->key_column || !*cell || tag_key(cell))
+        if (cell_index == sheet->table->key_column || !*cell || tag_key(cell) || agency_name(cell))
             continue;
         g_autofree char *title = csv_title(cell);
         Column column = column_titled(title);
@@ -147,6 +165,8 @@ static bool add_row(Sheet *sheet, const CsvRow *row, GError **error)
                            "'%s' is in column %u, which has no title; remove the column, or quote "
                            "a cell that holds the separator",
                            cell, cell_index + 1);
+        if (agency_name(title))
+            add_agency(account, agency_name(title), cell);
         if (*cell && tag_key(title) &&
             !org_add_tag(sheet->org, account, tag_key(title), cell, error))
             return false;

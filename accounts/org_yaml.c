@@ -1,12 +1,14 @@
 #include "accounts/org_file.h"
 
+#include "support/bounds.h"
 #include "support/list.h"
 #include "support/yaml_doc.h"
 
 static const char *const TOP_KEYS[] = {
     "management_account", "delegated_admins", "trusted_service", "root", "units", "accounts", NULL};
 static const char *const UNIT_KEYS[] = {"id", "name", "parent", NULL};
-static const char *const ACCOUNT_KEYS[] = {"id", "name", "parent", "status", "tags", NULL};
+static const char *const ACCOUNT_KEYS[] = {"id",   "name",     "parent", "status",
+                                           "tags", "agencies", NULL};
 
 typedef struct {
     const char *id;
@@ -45,6 +47,26 @@ static bool add_tags(const Org *org, Account *account, const YamlNode *tags, GEr
     return true;
 }
 
+static bool add_agencies(Account *account, const YamlNode *agencies, GError **error)
+{
+    if (agencies->kind != YAML_MAP || agencies->items->len / 2 > MAX_TAGS)
+        return yaml_fail(
+            agencies, error,
+            "'agencies' must be a map of up to %d names, such as {deployer: [ACCOUNT_ID]}",
+            MAX_TAGS);
+    for (guint i = 0; i < agencies->items->len; i += 2) {
+        const char *name = ((const YamlNode *)agencies->items->pdata[i])->text;
+        const YamlNode *trusted = agencies->items->pdata[i + 1];
+        if (trusted->kind != YAML_LIST || trusted->items->len > MAX_TAGS)
+            return yaml_fail(trusted, error, "the agency '%s' must list up to %d account ids", name,
+                             MAX_TAGS);
+        FOR_EACH (const YamlNode, id, trusted->items)
+            if (id->text)
+                org_grant_agency(account, name, id->text);
+    }
+    return true;
+}
+
 static bool add_account(Org *org, const YamlNode *node, GError **error)
 {
     Entry entry = {0};
@@ -54,7 +76,9 @@ static bool add_account(Org *org, const YamlNode *node, GError **error)
     Account *account =
         org_add_account(org, entry.id, entry.name, entry.parent, entry.status, node->line, error);
     const YamlNode *tags = yaml_get(node, "tags");
-    return account && (!tags || add_tags(org, account, tags, error));
+    const YamlNode *agencies = yaml_get(node, "agencies");
+    return account && (!tags || add_tags(org, account, tags, error)) &&
+           (!agencies || add_agencies(account, agencies, error));
 }
 
 static bool add_delegated_admin(Org *org, const YamlNode *node, GError **error)

@@ -53,16 +53,19 @@ static bool check_path(const char *path, GError **error)
                     path);
     g_auto(GStrv) segments = g_strsplit(path, "/", -1);
     if (strlen(path) > MAX_TEMPLATE_PATH || g_strv_length(segments) > MAX_NESTING)
-        return fail(error, ERR_TEMPLATE,
+        return fail(error, ERR_PATH_TOO_LONG,
                     "the path '%.80s...' is past the limit of %d bytes or %d levels", path,
                     MAX_TEMPLATE_PATH, MAX_NESTING);
     for (char **segment = segments; *segment; segment++) {
         if (!**segment || g_str_equal(*segment, ".") || g_str_equal(*segment, ".."))
-            return fail(error, ERR_TEMPLATE,
+            return fail(error,
+                        *path == '/'                  ? ERR_PATH_ABSOLUTE
+                        : g_str_equal(*segment, "..") ? ERR_PATH_ESCAPES
+                                                      : ERR_PATH_SEGMENT,
                         "the path '%s' must be relative, with no empty, '.' or '..' part", path);
         if (strlen(*segment) > MAX_FILE_NAME)
-            return fail(error, ERR_TEMPLATE, "a name in '%s' is longer than the limit of %d bytes",
-                        path, MAX_FILE_NAME);
+            return fail(error, ERR_FILE_NAME_TOO_LONG,
+                        "a name in '%s' is longer than the limit of %d bytes", path, MAX_FILE_NAME);
     }
     return true;
 }

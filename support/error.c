@@ -17,3 +17,10 @@ ErrorKind error_kind(const GError *error)
 {
     return error->domain == STACKFAN_ERROR ? (ErrorKind)error->code : ERR_INTERNAL;
 }
+
+bool fail_as(GError **error, ErrorKind kind)
+{
+    if (error && *error && error_kind(*error) != ERR_INTERNAL)
+        (*error)->code = kind;
+    return false;
+}

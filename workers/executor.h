@@ -14,6 +14,7 @@ typedef struct {
     const Bundle *declarations;
     const json_t *values; /* {NAME: {"value": HCL source}} */
     const GPtrArray *secrets;
+    bool member_owned; /* as for a Job */
 } VariableCheck;
 
 typedef struct Executor Executor;
@@ -40,8 +41,8 @@ struct Executor {
     /* The services' calls, all optional. They block, and give up when `cancel_fd` is readable. */
     /* Proves that the template initializes, and returns its provider lock. `lock` is the lock to
        keep to, or NULL to choose providers afresh. */
-    char *(*prepare)(Executor *self, Bundle *template, const char *lock, int cancel_fd,
-                     GError **error);
+    char *(*prepare)(Executor *self, Bundle *template, const char *lock, bool member_owned,
+                     int cancel_fd, GError **error);
     bool (*check_variables)(Executor *self, const VariableCheck *check, int cancel_fd,
                             GError **error);
     /* The log so far of a running attempt, or NULL. */

@@ -12,6 +12,7 @@ typedef enum {
 typedef struct {
     char *attempt_id; /* stored before the job starts; the key for all later calls */
     JobKind kind;
+    bool member_owned; /* it must get nothing of the operator's, such as passed variables */
     char *account_id;
     char *region;
     Bundle *template;

@@ -3,6 +3,7 @@
 #include "api/dispatch.h"
 #include "api/errors.h"
 #include "api/host.h"
+#include "api/remote.h"
 #include "api/views.h"
 #include "api/wire.h"
 #include "support/files.h"
@@ -22,18 +23,32 @@ struct Client {
     char *home;
     char *account_id;
     Host *host;
+    Remote *remote;
+    bool has_server;
 };
 
 Client *client_new(const char *home, const char *account_id)
 {
     Client *client = g_new(Client, 1);
-    *client = (Client){g_strdup(home), g_strdup(account_id), NULL};
+    *client = (Client){.home = g_strdup(home), .account_id = g_strdup(account_id)};
     return client;
+}
+
+Client *client_new_remote(const char *endpoint, GError **error)
+{
+    Client client = {.remote = remote_new(endpoint, error), .has_server = true};
+    return client.remote ? g_memdup2(&client, sizeof client) : NULL;
+}
+
+bool client_has_server(const Client *client)
+{
+    return client->has_server;
 }
 
 void client_free(Client *client)
 {
     g_clear_pointer(&client->host, host_close);
+    g_clear_pointer(&client->remote, remote_free);
     g_free(client->home);
     g_free(client->account_id);
     g_free(client);
@@ -89,15 +104,18 @@ static int reach_holder(Client *client, const ClientRequest *request, GError **e
             g_autoptr(json_t) greeting = wire_receive(fd);
             if (!check_greeting(client, greeting, error))
                 return -1;
+            client->has_server = json_flag(greeting, "server");
             if (greeting && (!needs_engine || json_flag(greeting, "engine")))
-                return !request->starts_jobs || check_job_settings(client, greeting, error)
+                return !request->starts_jobs || client->has_server ||
+                               check_job_settings(client, greeting, error)
                            ? g_steal_fd(&fd)
                            : -1;
         } else if (client->host) {
             fail_errno(error, "connect to the socket in", client->home);
             return -1;
         } else {
-            client->host = host_try_open(client->home, needs_engine, error);
+            client->host =
+                host_try_open(client->home, needs_engine ? HOME_COMMAND : HOME_READING, error);
             if (*error)
                 return -1;
             if (client->host)
@@ -114,7 +132,9 @@ static int reach_holder(Client *client, const ClientRequest *request, GError **e
 
 static json_t *encode_request(const Client *client, const ClientRequest *request)
 {
-    json_t *message = json_pack("{ss ss}", "method", request->method, "path", request->path);
+    g_autofree char *id = g_uuid_string_random();
+    json_t *message = json_pack("{ss ss s{ss}}", "method", request->method, "path", request->path,
+                                "headers", "client-request-id", id);
     json_put_text(message, "account", client->account_id);
     if (api_method_writes(request->method) && !g_str_equal(request->method, "DELETE")) {
         json_object_set_new(message, "body",
@@ -143,30 +163,37 @@ static json_t *await_answer(int fd, const ClientRequest *request)
     return wire_receive(fd);
 }
 
-json_t *client_call(Client *client, ClientRequest request, GError **error)
+/* If the holder dies first, the request is sent again under the same id. */
+static json_t *exchange_locally(Client *client, const ClientRequest *request, const json_t *message,
+                                GError **error)
 {
-    g_autoptr(json_t) message = encode_request(client, &request);
-    int resends = request.repeatable || !api_method_writes(request.method) ? MAX_RESENDS : 0;
-    for (int attempt = 0; attempt <= resends; attempt++) {
+    for (int attempt = 0; attempt <= MAX_RESENDS; attempt++) {
         GError *problem = NULL;
-        g_auto(Fd) fd = reach_holder(client, &request, &problem);
+        g_auto(Fd) fd = reach_holder(client, request, &problem);
         if (fd < 0) {
             g_propagate_error(error, problem);
             return NULL;
         }
-        g_autoptr(json_t) answer = wire_send(fd, message) ? await_answer(fd, &request) : NULL;
-        if (!answer)
-            continue;
-        if (json_int(answer, "status") < 400)
-            return json_incref(json_field(answer, "body"));
-        api_error_from_json(json_field(answer, "body"), error);
-        return NULL;
+        json_t *answer = wire_send(fd, message) ? await_answer(fd, request) : NULL;
+        if (answer)
+            return answer;
     }
-    return fail_null(
-        error, ERR_INTERNAL,
-        "the process that held %s ended before it answered; 'stackfan op list' and 'set list' show "
-        "whether the request took effect",
-        client->home);
+    return fail_null(error, ERR_INTERNAL,
+                     "the process that holds %s keeps ending before it answers; 'stackfan audit "
+                     "list' shows whether the request took effect",
+                     client->home);
+}
+
+json_t *client_call(Client *client, ClientRequest request, GError **error)
+{
+    g_autoptr(json_t) message = encode_request(client, &request);
+    g_autoptr(json_t) answer = client->remote ? remote_exchange(client->remote, message, error)
+                                              : exchange_locally(client, &request, message, error);
+    if (answer && json_int(answer, "status") < 400)
+        return json_incref(json_field(answer, "body"));
+    if (answer)
+        api_error_from_json(json_field(answer, "body"), error);
+    return NULL;
 }
 
 json_t *client_init_home(const char *home, const char *org_file, const char *management_id,

@@ -1,4 +1,5 @@
-/* Sends requests to whichever process holds a home, and becomes that process when none does. */
+/* Sends requests to whichever process holds a home, and becomes that process when none does; or
+   to a remote server. */
 #pragma once
 
 #include "support/json.h"
@@ -9,7 +10,6 @@ typedef struct {
     const char *method;
     const char *path;
     const json_t *args; /* the query for GET and DELETE, else the body; may be NULL */
-    bool repeatable;    /* safe to send again if the holder dies first; a GET always is */
     bool starts_jobs;   /* refused if the holder would run them with other settings than ours */
     const int
         *interrupt_fd; /* optional; once readable, the holder is asked to abandon the request */
@@ -17,6 +17,9 @@ typedef struct {
 
 /* `account_id` may be NULL, for the management account. */
 Client *client_new(const char *home, const char *account_id);
+Client *client_new_remote(const char *endpoint, GError **error);
+/* Whether a server answered the last request, and so will carry an operation on. */
+bool client_has_server(const Client *client);
 void client_free(Client *client);
 
 json_t *client_call(Client *client, ClientRequest request, GError **error);

@@ -2,10 +2,15 @@
 
 #include "api/errors.h"
 #include "api/openapi.h"
+#include "model/policy.h"
+#include "support/bounds.h"
+#include "support/list.h"
+#include "support/text.h"
 
 const Handler *api_find_handler(const char *operation_id)
 {
-    static const Handler *const tables[] = {SET_HANDLERS, INSTANCE_HANDLERS, OPERATION_HANDLERS};
+    static const Handler *const tables[] = {SET_HANDLERS, INSTANCE_HANDLERS, OPERATION_HANDLERS,
+                                            ACCESS_HANDLERS, SERVER_HANDLERS};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const Handler *handler = tables[i]; handler->operation_id; handler++)
             if (g_str_equal(handler->operation_id, operation_id))
@@ -18,25 +23,163 @@ bool api_method_writes(const char *method)
     return g_strcmp0(method, "GET") != 0;
 }
 
-static json_t *handle(Home *home, const json_t *request, const Route *route, int cancel_fd,
-                      GError **error)
+typedef struct {
+    Home *home;
+    const json_t *document;
+    const json_t *request;
+    const Origin *origin;
+    Route route;
+    AuditEntry *entry;
+} Exchange;
+
+static bool has_access(const Exchange *exchange, const char *access)
 {
-    if (api_method_writes(json_text(request, "method")) && !home->engine)
+    return g_str_equal(exchange->route.access, access);
+}
+
+static bool changes_something(const Exchange *exchange)
+{
+    return api_method_writes(json_text(exchange->request, "method")) &&
+           !json_flag(exchange->route.operation, "x-read-only");
+}
+
+/* Anyone can get a line into the log, so its texts are kept short. */
+static char *bounded(const char *text)
+{
+    char *copy = g_strdup(text);
+    if (copy)
+        text_truncate(copy, MAX_LABEL_BYTES / 2);
+    return copy;
+}
+
+/* The request's body or query: whichever the route reads its fields from. */
+static const json_t *fields_of(const Exchange *exchange)
+{
+    return json_field(exchange->request,
+                      json_field(exchange->route.operation, "requestBody") ? "body" : "query");
+}
+
+static char *resource_of(const Exchange *exchange)
+{
+
+    const char *set = json_text_or(exchange->route.args, "stack_set_name",
+                                   json_text(fields_of(exchange), "stack_set_name"));
+    /* A download's path is its secret. */
+    return bounded(set ? set
+                   : json_field(exchange->route.args, "token")
+                       ? "download"
+                       : json_text(exchange->request, "path"));
+}
+
+static char *principal_of(const Origin *origin)
+{
+    if (origin->is_owner)
+        return g_strconcat("owner:", g_get_user_name(), NULL);
+    if (origin->credential)
+        return credential_label(origin->credential);
+    return origin->claimed ? g_strconcat("unproved:", origin->claimed->name, NULL)
+                           : g_strdup("anonymous");
+}
+
+/* From the raw request, since a denial comes before validation. */
+static AuditEntry *describe(const Exchange *exchange)
+{
+    const Origin *origin = exchange->origin;
+    const json_t *request = exchange->request;
+    const char *identity = json_text(fields_of(exchange), "call_identity");
+    const Credential *named = origin->credential ? origin->credential : origin->claimed;
+    AuditEntry *entry = g_new(AuditEntry, 1);
+    *entry = (AuditEntry){
+        .principal = principal_of(origin),
+        .account_id = bounded(named ? named->account_id : json_text(request, "account")),
+        .call_identity = g_strdup(
+            CALL_IDENTITY_NAMES[enum_from_name(CALL_IDENTITY_NAMES, identity, IDENTITY_SELF)]),
+        .action = g_strdup(exchange->route.action),
+        .resource = resource_of(exchange),
+        .request_id = bounded(json_text(json_field(request, "headers"), "client-request-id")),
+        .source = g_strdup(origin->source),
+    };
+    return entry;
+}
+
+static bool authorize(const Exchange *exchange, GError **error)
+{
+    const Origin *origin = exchange->origin;
+    if (origin->is_owner || has_access(exchange, "public"))
+        return true;
+    if (!origin->credential) {
+        g_propagate_error(error, g_error_copy(origin->unproved));
+        return false;
+    }
+    /* Else a key could make itself a stronger one. */
+    if (has_access(exchange, "owner"))
+        return fail(error, ERR_DENIED,
+                    "only the home's owner manages keys and users, on the server's machine");
+    return has_access(exchange, "authenticated") ||
+           policy_check(origin->credential, exchange->route.action, error);
+}
+
+/* NULL if the request is not one whose answer is kept. */
+static char *repeat_hash(const Exchange *exchange)
+{
+    const AuditEntry *entry = exchange->entry;
+    if (!entry->request_id || !changes_something(exchange) ||
+        json_flag(exchange->route.operation, "x-secret-answer"))
+        return NULL;
+    g_autoptr(json_t) whole =
+        json_pack("[s s? s s O]", entry->principal, entry->account_id, entry->request_id,
+                  exchange->route.operation_id, exchange->route.args);
+    g_autofree char *text = json_encode(whole, JSON_COMPACT | JSON_SORT_KEYS);
+    return vault_hash(exchange->home->vault, text);
+}
+
+/* A repeat that arrives while the first is still being handled waits for its answer. */
+static json_t *handle_once(const Exchange *exchange, const Handler *handler, Call *call,
+                           GError **error)
+{
+    g_autofree char *hash = repeat_hash(exchange);
+    if (!hash)
+        return handler->handle(call, exchange->route.args, error);
+    claims_take(exchange->home->claims, hash);
+    call->receipt.repeat_hash = hash;
+    json_t *answer = receipts_answer(call->store, hash);
+    if (!answer)
+        answer = handler->handle(call, exchange->route.args, error);
+    call->receipt.repeat_hash = NULL;
+    claims_release(exchange->home->claims, hash);
+    return answer;
+}
+
+static json_t *handle(Exchange *exchange, GError **error)
+{
+    const Origin *origin = exchange->origin;
+    if (!authorize(exchange, error))
+        return NULL;
+    if (origin->unreadable)
+        return fail_null(error, error_kind(origin->unreadable), "%s", origin->unreadable->message);
+    if (!openapi_read_args(exchange->document, exchange->request, &exchange->route, error))
+        return NULL;
+    if (api_method_writes(json_text(exchange->request, "method")) && !exchange->home->engine)
         return fail_null(error, ERR_CONFLICT,
                          "the process that holds this home only reads; try again");
-    const Handler *handler = api_find_handler(route->operation_id);
+    const Handler *handler = api_find_handler(exchange->route.operation_id);
     CallOptions options = {
-        .account_id = json_text(request, "account"),
-        .identity = enum_from_name(CALL_IDENTITY_NAMES, json_text(route->args, "call_identity"),
-                                   IDENTITY_SELF),
+        .account_id = origin->credential ? origin->credential->account_id
+                                         : json_text(exchange->request, "account"),
+        .identity = enum_from_name(CALL_IDENTITY_NAMES,
+                                   json_text(exchange->route.args, "call_identity"), IDENTITY_SELF),
+        .anonymous = has_access(exchange, "public"),
+        .credential = origin->credential,
+        .entry = exchange->entry,
         .allow_stale_org = handler->allow_stale_org,
-        .cancel_fd = cancel_fd,
+        .cancel_fd = origin->cancel_fd,
     };
-    g_autoptr(Call) call = call_begin(home, options, error);
+    g_autoptr(Call) call = call_begin(exchange->home, options, error);
     if (!call)
         return NULL;
+    call->base_url = origin->base_url;
     g_autoptr(GError) refusal = NULL;
-    g_autoptr(json_t) body = handler->handle(call, route->args, &refusal);
+    g_autoptr(json_t) body = handle_once(exchange, handler, call, &refusal);
     /* After a store failure every lookup comes back empty, so neither answer can be trusted. */
     if (!store_check(call->store, error))
         return NULL;
@@ -47,14 +190,44 @@ static json_t *handle(Home *home, const json_t *request, const Route *route, int
     return g_steal_pointer(&body);
 }
 
-json_t *api_dispatch(Home *home, const json_t *document, const json_t *request, int cancel_fd)
+/* Every denial, and every write that did not happen. One that did is logged as it commits. */
+static void audit_failure(const Exchange *exchange, const GError *error)
+{
+    ErrorKind kind = error_kind(error);
+    bool denied = kind == ERR_DENIED || kind == ERR_UNAUTHENTICATED || kind == ERR_THROTTLED;
+    g_autoptr(Store) store =
+        denied || changes_something(exchange) ? home_open_store(exchange->home, NULL) : NULL;
+    if (!store)
+        return;
+    g_autoptr(json_t) body = api_error_to_json(error);
+    string_replace(&exchange->entry->result, denied                 ? "denied"
+                                             : kind == ERR_INTERNAL ? "failed"
+                                                                    : "refused");
+    string_replace(&exchange->entry->detail, json_text(body, "error_code"));
+    store_begin_write(store);
+    audit_append(store, exchange->entry);
+    store_commit(store, NULL);
+}
+
+json_t *api_refusal(const GError *error)
+{
+    return json_pack("{si so}", "status", api_error_status(error), "body",
+                     api_error_to_json(error));
+}
+
+json_t *api_dispatch(Home *home, const json_t *document, const json_t *request,
+                     const Origin *origin)
 {
     g_autoptr(GError) error = NULL;
-    Route route = {0};
-    json_t *body = openapi_route(document, request, &route, &error)
-                       ? handle(home, request, &route, cancel_fd, &error)
-                       : NULL;
-    json_decref(route.args);
-    return json_pack("{si so}", "status", body ? route.success_status : api_error_status(error),
-                     "body", body ? body : api_error_to_json(error));
+    Exchange exchange = {.home = home, .document = document, .request = request, .origin = origin};
+    if (!openapi_find_route(document, request, &exchange.route, &error))
+        return api_refusal(error);
+    exchange.entry = describe(&exchange);
+    json_t *body = handle(&exchange, &error);
+    if (!body)
+        audit_failure(&exchange, error);
+    audit_entry_free(exchange.entry);
+    json_decref(exchange.route.args);
+    return body ? json_pack("{si so}", "status", exchange.route.success_status, "body", body)
+                : api_refusal(error);
 }

@@ -13,6 +13,12 @@ typedef struct {
 extern const Handler SET_HANDLERS[];
 extern const Handler INSTANCE_HANDLERS[];
 extern const Handler OPERATION_HANDLERS[];
+extern const Handler ACCESS_HANDLERS[];
+extern const Handler SERVER_HANDLERS[];
 
-/* The answer of a call that starts or steers an operation. Takes `uuid`; NULL gives NULL. */
-json_t *handler_operation_started(char *uuid);
+/* A handler's answer may hold these, which are sent apart from its JSON: {name: value}, and a body
+   that is not JSON, in base64. */
+#define ANSWER_HEADERS "$headers"
+#define ANSWER_CONTENT "$content"
+
+json_t *handler_content(const void *data, size_t size, const char *media_type);

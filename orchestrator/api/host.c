@@ -70,14 +70,16 @@ static void serve_connection(gpointer data, gpointer user)
         return;
     wire_set_timeout(fd, WIRE_TIMEOUT_SECONDS);
     g_autofree char *settings = tofu_settings_digest(&host->home->config->tofu);
-    g_autoptr(json_t) greeting = json_pack("{si sb ss}", "protocol", WIRE_PROTOCOL, "engine",
-                                           host_has_engine(host), "job_settings", settings);
+    g_autoptr(json_t) greeting =
+        json_pack("{si sb sb ss}", "protocol", WIRE_PROTOCOL, "engine", host_has_engine(host),
+                  "server", host->home->mode == HOME_SERVER, "job_settings", settings);
     g_autoptr(json_t) request = wire_send(fd, greeting) ? wire_receive(fd) : NULL;
     bool writes = request && api_method_writes(json_text(request, "method"));
     if (!writes)
         dismiss_writer(host);
+    Origin origin = {.is_owner = true, .source = "socket", .cancel_fd = fd};
     g_autoptr(json_t) answer =
-        request ? api_dispatch(host->home, host->document, request, fd) : NULL;
+        request ? api_dispatch(host->home, host->document, request, &origin) : NULL;
     if (answer)
         wire_send(fd, answer);
     if (writes)
@@ -118,10 +120,10 @@ static int take_lock(const char *home, GError **error)
     return -1;
 }
 
-Host *host_try_open(const char *home, bool with_engine, GError **error)
+Host *host_try_open(const char *home, HomeMode mode, GError **error)
 {
     g_auto(Fd) lock = take_lock(home, error);
-    g_autoptr(Home) opened = lock < 0 ? NULL : home_open(home, with_engine, error);
+    g_autoptr(Home) opened = lock < 0 ? NULL : home_open(home, mode, error);
     int listener = opened ? wire_listen(home, error) : -1;
     if (listener < 0)
         return NULL;
@@ -139,6 +141,11 @@ Host *host_try_open(const char *home, bool with_engine, GError **error)
     if (host->closing < 0 || pthread_create(&host->acceptor, NULL, accept_connections, host) != 0)
         g_error("cannot start the socket's thread");
     return host;
+}
+
+Home *host_home(const Host *host)
+{
+    return host->home;
 }
 
 bool host_has_engine(const Host *host)

@@ -1,9 +1,11 @@
 #include "api/handlers.h"
 
+#include "api/listing.h"
 #include "api/views.h"
 #include "service/deletions.h"
 #include "service/deployments.h"
 #include "service/draft.h"
+#include "service/rfs_inputs.h"
 #include "service/states.h"
 #include "store/instances.h"
 #include "store/stacks.h"
@@ -12,17 +14,36 @@
 
 static json_t *create_instances(Call *call, const json_t *args, GError **error)
 {
-    return handler_operation_started(deployment_service_start(call, ACTION_CREATE, args, error));
+    return deployment_service_start(call, ACTION_CREATE, args, error);
 }
 
 static json_t *update_instances(Call *call, const json_t *args, GError **error)
 {
-    return handler_operation_started(deployment_service_start(call, ACTION_UPDATE, args, error));
+    return deployment_service_start(call, ACTION_UPDATE, args, error);
 }
 
-static json_t *delete_instances(Call *call, const json_t *args, GError **error)
+static json_t *from_rfs(Call *call, const json_t *args,
+                        json_t *(*handle)(Call *, const json_t *, GError **), GError **error)
 {
-    return handler_operation_started(deletion_service_start(call, args, error));
+    g_autoptr(json_t) own = json_deep_copy(args);
+    return call_check_visible(call, args, error) && rfs_read_targets(call->home->config, own, error)
+               ? handle(call, own, error)
+               : NULL;
+}
+
+static json_t *create_rfs_instances(Call *call, const json_t *args, GError **error)
+{
+    return from_rfs(call, args, create_instances, error);
+}
+
+static json_t *update_rfs_instances(Call *call, const json_t *args, GError **error)
+{
+    return from_rfs(call, args, update_instances, error);
+}
+
+static json_t *delete_rfs_instances(Call *call, const json_t *args, GError **error)
+{
+    return from_rfs(call, args, deletion_service_start, error);
 }
 
 static json_t *preview_deletion(Call *call, const json_t *args, GError **error)
@@ -31,33 +52,27 @@ static json_t *preview_deletion(Call *call, const json_t *args, GError **error)
     return preview ? view_deletion_preview(preview) : NULL;
 }
 
-typedef json_t *(*InstanceView)(Call *call, const StackSet *set, const Instance *instance);
-
-static json_t *list_as(Call *call, const json_t *args, const char *key, InstanceView view,
+static json_t *list_as(Call *call, const json_t *args, const char *key, ItemView view,
                        GError **error)
 {
+    static const char *const names[] = {"region", "stack_domain_id", NULL};
+    g_auto(Listing) listing = {0};
     g_autoptr(StackSet) set = call_find_set(call, args, error);
-    if (!set)
+    if (!set || !listing_read(&listing, args, names, NULL, error))
         return NULL;
-    Page page = page_requested(args);
-    g_autoptr(GPtrArray) instances =
-        instances_list(call->store, set->id, filter_requested(args, "status"), page);
-    json_t *items = json_array();
-    Id last = 0;
-    FOR_EACH (const Instance, instance, instances) {
-        json_array_append_new(items, view(call, set, instance));
-        last = instance->id;
-    }
-    return view_page(key, items, page, last);
+    return listing_view(&listing, key,
+                        instances_list(call->store, set->id, listing.filter, listing.page), view,
+                        call, set);
 }
 
-static json_t *plain_view(Call *call G_GNUC_UNUSED, const StackSet *set, const Instance *instance)
+static json_t *plain_view(Call *call G_GNUC_UNUSED, const StackSet *set, const void *instance)
 {
     return view_instance(set, instance);
 }
 
-static json_t *outputs_view(Call *call, const StackSet *set G_GNUC_UNUSED, const Instance *instance)
+static json_t *outputs_view(Call *call, const StackSet *set G_GNUC_UNUSED, const void *record)
 {
+    const Instance *instance = record;
     return json_pack("{ss ss ss ss so*}", "stack_domain_id", instance->account_id, "account_name",
                      instance->account_name, "region", instance->region, "status",
                      INSTANCE_STATUS_NAMES[instance->status], "outputs",
@@ -74,10 +89,23 @@ static json_t *list_outputs(Call *call, const json_t *args, GError **error)
     return list_as(call, args, "instances", outputs_view, error);
 }
 
+static json_t *view_var_overrides(const Instance *instance, const Draft *draft)
+{
+    json_t *view =
+        variables_masked_texts(instance->overrides, instance->override_texts, draft->template);
+    json_t *inherited = json_array();
+    JSON_EACH_FIELD (name, value, draft->revision->variables)
+        if (!json_object_get(instance->overrides, name))
+            json_array_append_new(inherited, json_string(name));
+    json_object_set_new(view, "use_stack_set_vars", inherited);
+    return view;
+}
+
 static json_t *show_instance(Call *call, const json_t *args, GError **error)
 {
-    g_auto(GStrv) address = g_strsplit(json_text(args, "stack_instance_addr"), "/", 2);
-    if (!address[1])
+    g_auto(GStrv) address =
+        g_regex_split_simple("/|%2F", json_text(args, "stack_instance_addr"), G_REGEX_CASELESS, 0);
+    if (g_strv_length(address) != 2)
         return fail_null(error, ERR_INVALID, "stack_instance_addr must be REGION/ACCOUNT");
     g_autoptr(StackSet) set = call_find_set(call, args, error);
     g_autoptr(Instance) instance =
@@ -86,9 +114,13 @@ static json_t *show_instance(Call *call, const json_t *args, GError **error)
     if (!draft)
         return NULL;
     json_t *view = view_instance(set, instance);
+    if (json_object_size(instance->overrides))
+        json_object_set_new(view, "var_overrides", view_var_overrides(instance, draft));
     json_object_set_new(view, "overrides", variables_masked(instance->overrides, draft->template));
-    json_object_set_new(view, "outputs", stacks_outputs(call->store, instance->stack.id));
-    json_object_set_new(view, "stack_events", stacks_events(call->store, instance->stack.id));
+    if (call_check_action(call, "rf:stackSet:listOutputs", NULL))
+        json_object_set_new(view, "outputs", stacks_outputs(call->store, instance->stack.id));
+    if (call_check_action(call, "rf:stackSet:listLogs", NULL))
+        json_object_set_new(view, "stack_events", stacks_events(call->store, instance->stack.id));
     return view;
 }
 
@@ -99,19 +131,16 @@ static json_t *pull_state(Call *call, const json_t *args, GError **error)
     return state ? json_pack("{ss sb}", "state", state, "retained", retained) : NULL;
 }
 
-static json_t *push_state(Call *call, const json_t *args, GError **error)
-{
-    g_autoptr(Instance) instance = state_service_push(call, args, error);
-    g_autoptr(StackSet) set = instance ? call_find_set(call, args, error) : NULL;
-    return set ? view_instance(set, instance) : NULL;
-}
-
 const Handler INSTANCE_HANDLERS[] = {
-    {"CreateStackInstance", create_instances, false},
-    {"UpdateStackInstances", update_instances, false},
-    {"DeleteStackInstance", delete_instances, false},
+    {"CreateStackInstance", create_rfs_instances, false},
+    {"UpdateStackInstances", update_rfs_instances, false},
+    {"DeleteStackInstance", delete_rfs_instances, false},
+    {"DeleteStackInstanceDeprecated", delete_rfs_instances, false},
+    {"CreateInstances", create_instances, false},
+    {"UpdateInstances", update_instances, false},
+    {"DeleteInstances", deletion_service_start, false},
     {"PreviewDeletion", preview_deletion, false},
-    {"PushState", push_state, false},
+    {"PushState", state_service_push, false},
     {"PullState", pull_state, false},
     {"ListStackInstances", list_instances, true},
     {"ShowStackInstance", show_instance, true},

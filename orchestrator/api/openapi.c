@@ -2,6 +2,7 @@
 
 #include "api/validation.h"
 #include "schema/schema.h"
+#include "support/list.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -41,6 +42,15 @@ static json_t *typed_parameter(json_t *text, const json_t *schema)
     const char *given = json_string_value(text);
     gint64 number = 0;
     bool flag = false;
+    if (g_str_equal(type, "array")) {
+        g_autoptr(GPtrArray) repeats = json_to_strings(text);
+        g_autofree char *joined = strings_join(repeats, ",");
+        g_auto(GStrv) items = g_strsplit(joined, ",", -1);
+        json_t *array = json_array();
+        for (char **item = items; *item; item++)
+            json_array_append_new(array, json_string(*item));
+        return array;
+    }
     if (given && g_str_equal(type, "integer") &&
         g_ascii_string_to_signed(given, 10, G_MININT64, G_MAXINT64, &number, NULL))
         return json_integer(number);
@@ -49,45 +59,59 @@ static json_t *typed_parameter(json_t *text, const json_t *schema)
     return json_incref(text);
 }
 
-/* Moves each declared parameter from `given` to `args`. */
-static bool take_parameters(const json_t *document, const json_t *operation, json_t *given,
-                            json_t *args, GError **error)
+static bool take_parameters(const json_t *document, const json_t *request, const Route *route,
+                            GError **error)
 {
-    JSON_EACH (reference, json_field(operation, "parameters")) {
+    g_autoptr(json_t) unread = json_copy(json_field(request, "query"));
+    JSON_EACH (reference, json_field(route->operation, "parameters")) {
         const json_t *parameter = validation_resolve(document, reference);
         const char *name = json_text(parameter, "name");
+        const char *place = json_text(parameter, "in");
         const json_t *schema = json_field(parameter, "schema");
-        if (!json_field(given, name)) {
-            if (json_flag(parameter, "required"))
-                return fail(error, ERR_INVALID, "%s is missing", name);
+        g_autofree char *lower = g_ascii_strdown(name, -1);
+        json_t *given = g_str_equal(place, "header")
+                            ? json_field(json_field(request, "headers"), lower)
+                            : json_field(g_str_equal(place, "path") ? route->args : unread, name);
+        if (!given && json_flag(parameter, "required"))
+            return fail(error, ERR_MISSING, "the %s parameter %s is missing", place, name);
+        if (!given)
             continue;
-        }
-        json_object_set_new(args, name, typed_parameter(json_field(given, name), schema));
-        json_object_del(given, name);
-        if (!validation_check(document, schema, json_field(args, name), name, error))
+        json_object_set_new(route->args, name, typed_parameter(given, schema));
+        if (g_str_equal(place, "query"))
+            json_object_del(unread, name);
+        if (!validation_check(document, schema, json_field(route->args, name), name, error))
             return false;
     }
-    JSON_EACH_FIELD (name, value, given)
-        return fail(error, ERR_INVALID, "unknown parameter '%s'", name);
+    JSON_EACH_FIELD (name, value, unread)
+        return fail(error, ERR_UNKNOWN_FIELD, "unknown parameter '%.200s'", name);
     return true;
 }
 
-static bool take_body(const json_t *document, const json_t *operation, json_t *body, json_t *args,
+static bool take_body(const json_t *document, const json_t *request, const Route *route,
                       GError **error)
 {
-    const json_t *content = json_field(json_field(operation, "requestBody"), "content");
+    const json_t *content = json_field(json_field(route->operation, "requestBody"), "content");
     const json_t *schema = json_field(json_field(content, "application/json"), "schema");
+    const json_t *body = json_field(request, "body");
     if (!schema)
         return true;
+    if (!body)
+        return fail(error, ERR_NO_BODY, "the request needs a JSON body");
     if (!validation_check(document, schema, body, NULL, error))
         return false;
     JSON_EACH_FIELD (name, value, body)
         if (!json_is_null(value))
-            json_object_set(args, name, value);
+            json_object_set(route->args, name, value);
     return true;
 }
 
-bool openapi_route(const json_t *document, const json_t *request, Route *route, GError **error)
+bool openapi_read_args(const json_t *document, const json_t *request, Route *route, GError **error)
+{
+    return take_parameters(document, request, route, error) &&
+           take_body(document, request, route, error);
+}
+
+bool openapi_find_route(const json_t *document, const json_t *request, Route *route, GError **error)
 {
     enum {
         MAX_SEGMENTS = 16
@@ -97,20 +121,29 @@ bool openapi_route(const json_t *document, const json_t *request, Route *route, 
     g_auto(GStrv) segments = g_strsplit(path, "/", MAX_SEGMENTS);
     JSON_EACH_FIELD (pattern, methods, json_field(document, "paths")) {
         const json_t *operation = json_field(methods, method);
-        g_autoptr(json_t) given = operation ? match_path(pattern, segments) : NULL;
-        if (!given)
+        json_t *args = operation ? match_path(pattern, segments) : NULL;
+        if (!args)
             continue;
-        json_object_update_missing(given, json_field(request, "query"));
-        g_autoptr(json_t) args = json_object();
-        if (!take_parameters(document, operation, given, args, error) ||
-            !take_body(document, operation, json_field(request, "body"), args, error))
-            return false;
         const char *status =
             json_object_iter_key(json_object_iter(json_field(operation, "responses")));
-        *route = (Route){json_text(operation, "operationId"), (int)strtol(status, NULL, 10),
-                         g_steal_pointer(&args)};
+        *route = (Route){operation,
+                         json_text(operation, "operationId"),
+                         json_text(operation, "x-action"),
+                         json_text_or(operation, "x-access", "action"),
+                         (int)strtol(status, NULL, 10),
+                         args};
         return true;
     }
-    return fail(error, ERR_NOT_FOUND, "there is no route %s %.200s",
+    return fail(error, ERR_NOT_FOUND, "there is no route %.20s %.200s",
                 json_text_or(request, "method", ""), path);
+}
+
+GPtrArray *openapi_actions(const json_t *document)
+{
+    GPtrArray *actions = strings_new();
+    JSON_EACH_FIELD (pattern, methods, json_field(document, "paths"))
+        JSON_EACH_FIELD (method, operation, methods)
+            if (!json_field(operation, "x-access"))
+                strings_add_once(actions, json_text(operation, "x-action"));
+    return actions;
 }

@@ -1,16 +1,23 @@
-/* Routing and request validation, as schema/openapi.json states them. */
+/* Routing and request validation, as schema/openapi.json states them. A request is {"method",
+   "path", "query": {NAME: text or texts}, "headers": {lower-case name: text}, "body"}. */
 #pragma once
 
 #include "support/json.h"
 
+/* Borrows from the document. */
 typedef struct {
-    const char *operation_id; /* borrowed from the document */
+    const json_t *operation;
+    const char *operation_id;
+    const char *action;
+    const char *access; /* "action", "public", "authenticated" or "owner" */
     int success_status;
-    json_t *args; /* path, query and body fields in one object; the caller's */
+    json_t *args; /* the caller's: at first the path's parameters, and then all arguments */
 } Route;
 
 json_t *openapi_load(void);
-
-/* `request` is {"method", "path", "query": {NAME: text}, "body"}. Finds its route and checks its
-   arguments. */
-bool openapi_route(const json_t *document, const json_t *request, Route *route, GError **error);
+bool openapi_find_route(const json_t *document, const json_t *request, Route *route,
+                        GError **error);
+/* Checks the path, query, headers and body, and merges their fields into route->args. */
+bool openapi_read_args(const json_t *document, const json_t *request, Route *route, GError **error);
+/* Every action that a key or user can be allowed. */
+GPtrArray *openapi_actions(const json_t *document);

@@ -1,5 +1,6 @@
 #include "api/handlers.h"
 
+#include "api/listing.h"
 #include "api/views.h"
 #include "service/operations.h"
 #include "service/retries.h"
@@ -12,52 +13,32 @@ enum {
     LOG_PAGE_SIZE = 10
 };
 
-json_t *handler_operation_started(char *uuid)
-{
-    g_autofree char *owned = uuid;
-    return owned ? json_pack("{ss}", "stack_set_operation_id", owned) : NULL;
-}
-
-static json_t *stop_operation(Call *call, const json_t *args, GError **error)
-{
-    return handler_operation_started(operation_service_stop(call, args, error));
-}
-
-static json_t *resume_operation(Call *call, const json_t *args, GError **error)
-{
-    return handler_operation_started(operation_service_resume(call, args, error));
-}
-
-static json_t *retry_operation(Call *call, const json_t *args, GError **error)
-{
-    return handler_operation_started(retry_service_start(call, args, error));
-}
-
 static json_t *preview_retry(Call *call, const json_t *args, GError **error)
 {
     g_autoptr(DeletionPreview) preview = retry_service_preview(call, args, error);
     return preview ? view_deletion_preview(preview) : NULL;
 }
 
+static json_t *listed_operation(Call *call, const StackSet *set, const void *record)
+{
+    const Operation *operation = record;
+    json_t *view = view_operation(call, set, operation);
+    /* RFS names the id differently in this list. Targets can be long, and it leaves them out. */
+    json_put_text(view, "operation_id", operation->uuid);
+    json_object_del(view, "deployment_targets");
+    return view;
+}
+
 static json_t *list_operations(Call *call, const json_t *args, GError **error)
 {
+    static const char *const names[] = {"status", "action", NULL};
+    g_auto(Listing) listing = {0};
     g_autoptr(StackSet) set = call_find_set(call, args, error);
-    if (!set)
+    if (!set || !listing_read(&listing, args, names, OPERATION_STATUS_NAMES, error))
         return NULL;
-    Page page = page_requested(args);
-    g_autoptr(GPtrArray) operations = operations_list(call->store, set->id, page);
-    json_t *items = json_array();
-    Id last = 0;
-    FOR_EACH (const Operation, operation, operations) {
-        json_t *view = view_operation(call, set, operation);
-        /* RFS names the id differently in this list. Targets can be long, and it leaves them out.
-         */
-        json_put_text(view, "operation_id", operation->uuid);
-        json_object_del(view, "deployment_targets");
-        json_array_append_new(items, view);
-        last = operation->id;
-    }
-    return view_page("stack_set_operations", items, page, last);
+    return listing_view(&listing, "stack_set_operations",
+                        operations_list(call->store, set->id, listing.filter, listing.page),
+                        listed_operation, call, set);
 }
 
 /* The set and the operation that a route names. */
@@ -89,12 +70,24 @@ static json_t *show_operation(Call *call, const json_t *args, GError **error)
                : NULL;
 }
 
+static json_t *show_rfs_operation(Call *call, const json_t *args, GError **error)
+{
+    const char *id = json_text(args, "stack_set_operation_id");
+    if (g_uuid_string_is_valid(id))
+        return show_operation(call, args, error);
+    return call_check_visible(call, args, error)
+               ? fail_null(error, ERR_NOT_FOUND, "the set has no operation with the id '%s'", id)
+               : NULL;
+}
+
 static json_t *read_progress(Call *call, const json_t *args, bool *quiet, GError **error)
 {
     g_auto(Subject) subject = {0};
-    if (!find_subject(&subject, call, args, error))
+    g_auto(Listing) listing = {0};
+    if (!find_subject(&subject, call, args, error) ||
+        !listing_read(&listing, args, NULL, NULL, error))
         return NULL;
-    Page page = page_requested(args);
+    Page page = {.after = listing.page.after, .limit = listing.page.limit - 1};
     g_autoptr(GPtrArray) tasks = tasks_finished(call->store, subject.operation->id, page);
     json_t *items = json_array();
     FOR_EACH (const Task, task, tasks)
@@ -133,25 +126,32 @@ static json_t *view_logs(Call *call, const StackSet *set, const Task *task)
     return views;
 }
 
+static json_t *plain_task(Call *call G_GNUC_UNUSED, const StackSet *set G_GNUC_UNUSED,
+                          const void *task)
+{
+    return view_task(task);
+}
+
+static json_t *task_with_logs(Call *call, const StackSet *set, const void *task)
+{
+    json_t *view = view_task(task);
+    json_object_set_new(view, "jobs", view_logs(call, set, task));
+    return view;
+}
+
 static json_t *list_task_views(Call *call, const json_t *args, bool with_logs, GError **error)
 {
     g_auto(Subject) subject = {0};
-    if (!find_subject(&subject, call, args, error))
+    g_auto(Listing) listing = {0};
+    if (!find_subject(&subject, call, args, error) ||
+        !listing_read(&listing, args, NULL, NULL, error))
         return NULL;
-    Page page = page_requested(args);
-    page.limit = with_logs ? LOG_PAGE_SIZE : page.limit;
-    ListFilter filter = filter_requested(args, "result");
-    g_autoptr(GPtrArray) tasks = tasks_list(call->store, subject.operation->id, filter, page);
-    json_t *items = json_array();
-    Id last = 0;
-    FOR_EACH (const Task, task, tasks) {
-        json_t *view = view_task(task);
-        if (with_logs)
-            json_object_set_new(view, "jobs", view_logs(call, subject.set, task));
-        json_array_append_new(items, view);
-        last = task->id;
-    }
-    return view_page("tasks", items, page, last);
+    if (with_logs)
+        listing.page.limit = LOG_PAGE_SIZE + 1;
+    return listing_view(
+        &listing, "tasks",
+        tasks_list(call->store, subject.operation->id, listing.filter, listing.page),
+        with_logs ? task_with_logs : plain_task, call, subject.set);
 }
 
 static json_t *list_tasks(Call *call, const json_t *args, GError **error)
@@ -165,12 +165,13 @@ static json_t *list_logs(Call *call, const json_t *args, GError **error)
 }
 
 const Handler OPERATION_HANDLERS[] = {
-    {"StopOperation", stop_operation, true},
-    {"ResumeOperation", resume_operation, false},
+    {"StopOperation", operation_service_stop, true},
+    {"ResumeOperation", operation_service_resume, false},
     {"PreviewRetry", preview_retry, false},
-    {"RetryOperation", retry_operation, false},
+    {"RetryOperation", retry_service_start, false},
     {"ListStackSetOperations", list_operations, true},
-    {"ShowStackSetOperationMetadata", show_operation, true},
+    {"ShowStackSetOperationMetadata", show_rfs_operation, true},
+    {"ShowOperation", show_operation, true},
     {"ShowProgress", show_progress, true},
     {"ListTasks", list_tasks, true},
     {"ListLogs", list_logs, true},

@@ -1,9 +1,12 @@
 #include "api/handlers.h"
 
+#include "api/listing.h"
 #include "api/views.h"
 #include "scheduler/scope.h"
 #include "service/deployments.h"
+#include "service/downloads.h"
 #include "service/draft.h"
+#include "service/rfs_inputs.h"
 #include "service/sets.h"
 #include "store/instances.h"
 #include "store/sets.h"
@@ -15,12 +18,6 @@ static json_t *show_organization(Call *call, const json_t *args G_GNUC_UNUSED, G
     return identity_require_management(call->org, &call->caller, "see the organization", error)
                ? view_org(call->org)
                : NULL;
-}
-
-static json_t *create_set(Call *call, const json_t *args, GError **error)
-{
-    g_autoptr(StackSet) set = set_service_create(call, args, error);
-    return set ? json_pack("{ss}", "stack_set_id", set->uuid) : NULL;
 }
 
 static json_t *update_set(Call *call, const json_t *args, GError **error)
@@ -35,23 +32,68 @@ static json_t *delete_set(Call *call, const json_t *args, GError **error)
 
 static json_t *deploy_set(Call *call, const json_t *args, GError **error)
 {
-    return handler_operation_started(deployment_service_start(call, ACTION_DEPLOY, args, error));
+    return deployment_service_start(call, ACTION_DEPLOY, args, error);
 }
 
-static json_t *list_sets(Call *call, const json_t *args, GError **error G_GNUC_UNUSED)
+static json_t *create_rfs_set(Call *call, const json_t *args, GError **error)
 {
-    Page page = page_requested(args);
-    g_autoptr(GPtrArray) sets =
-        sets_list(call->store, call->caller.owner_id, call_is_delegated(call), page);
-    json_t *items = json_array();
-    Id last = 0;
-    FOR_EACH (const StackSet, set, sets) {
-        json_array_append_new(items, view_set(set));
-        json_put_int(json_array_get(items, set_index), "instance_count",
-                     instances_count(call->store, set->id));
-        last = set->id;
-    }
-    return view_page("stack_sets", items, page, last);
+    g_autoptr(json_t) own = json_deep_copy(args);
+    return set_service_check_creator(call, args, error) &&
+                   rfs_read_revision(call->home->config, own, error)
+               ? set_service_create(call, own, error)
+               : NULL;
+}
+
+static json_t *deploy_rfs_set(Call *call, const json_t *args, GError **error)
+{
+    const Config *config = call->home->config;
+    g_autoptr(json_t) own = json_deep_copy(args);
+    return call_check_visible(call, args, error) && rfs_read_targets(config, own, error) &&
+                   rfs_read_revision(config, own, error)
+               ? deploy_set(call, own, error)
+               : NULL;
+}
+
+static json_t *listed_set(Call *call, const StackSet *unused G_GNUC_UNUSED, const void *record)
+{
+    const StackSet *set = record;
+    json_t *view = view_set(set);
+    json_put_int(view, "instance_count", instances_count(call->store, set->id));
+    return view;
+}
+
+static json_t *list_sets(Call *call, const json_t *args, GError **error)
+{
+    static const char *const names[] = {"permission_model", NULL};
+    g_auto(Listing) listing = {0};
+    if (!listing_read(&listing, args, names, NULL, error))
+        return NULL;
+    GPtrArray *sets = sets_list(call->store, call->caller.owner_id, call_is_delegated(call),
+                                listing.filter, listing.page);
+    return listing_view(&listing, "stack_sets", sets, listed_set, call, NULL);
+}
+
+static json_t *show_template(Call *call, const json_t *args, GError **error)
+{
+    g_autofree char *token = download_service_token(call, args, error);
+    return token ? json_pack("{s{so}}", ANSWER_HEADERS, "Location",
+                             json_sprintf("%s/stackfan/v1/downloads/%s",
+                                          call->base_url ? call->base_url : "", token))
+                 : NULL;
+}
+
+static json_t *download(Call *call, const json_t *args, GError **error)
+{
+    g_autofree char *name = NULL;
+    g_autoptr(GBytes) content = download_service_open(call, json_text(args, "token"),
+                                                      call->receipt.entry->source, &name, error);
+    if (!content)
+        return NULL;
+    json_t *answer = handler_content(g_bytes_get_data(content, NULL), g_bytes_get_size(content),
+                                     "application/octet-stream");
+    json_object_set_new(json_field(answer, ANSWER_HEADERS), "Content-Disposition",
+                        json_sprintf("attachment; filename=\"%s\"", name));
+    return answer;
 }
 
 static json_t *show_set(Call *call, const json_t *args, GError **error)
@@ -74,16 +116,27 @@ static json_t *show_set(Call *call, const json_t *args, GError **error)
                         "variables", variables_masked(draft->revision->variables, draft->template),
                         "template_digest", draft->revision->template_digest, "instance_count",
                         instances_count(call->store, set->id)));
-    g_autofree char *body = variables_masked_tfvars(draft->revision->variables, draft->template);
-    json_put_text(view, "vars_body", body);
+    json_object_update_new(view, variables_masked_texts(draft->revision->variables,
+                                                        draft->revision->variable_texts,
+                                                        draft->template));
+    json_put_text(view, "initial_stack_description", set->stack_description);
     if (set->job_timeout)
         json_put_int(view, "job_timeout_seconds", set->job_timeout);
     return view;
 }
 
 const Handler SET_HANDLERS[] = {
-    {"ShowOrganization", show_organization, false}, {"CreateStackSet", create_set, false},
-    {"UpdateStackSet", update_set, false},          {"DeleteStackSet", delete_set, false},
-    {"DeployStackSet", deploy_set, false},          {"ListStackSets", list_sets, true},
-    {"ShowStackSetMetadata", show_set, true},       {NULL, NULL, false},
+    {"ShowOrganization", show_organization, false},
+    {"CreateStackSet", create_rfs_set, false},
+    {"CreateSet", set_service_create, false},
+    {"UpdateSet", update_set, false},
+    {"DeploySet", deploy_set, false},
+    {"ShowStackSetTemplate", show_template, true},
+    {"Download", download, true},
+    {"UpdateStackSet", update_set, false},
+    {"DeleteStackSet", delete_set, false},
+    {"DeployStackSet", deploy_rfs_set, false},
+    {"ListStackSets", list_sets, true},
+    {"ShowStackSetMetadata", show_set, true},
+    {NULL, NULL, false},
 };

@@ -5,12 +5,7 @@
 #include "store/operations.h"
 #include "support/list.h"
 
-enum {
-    DEFAULT_PAGE_SIZE = 1000
-};
-
-/* 0 sets nothing. */
-static void put_time(json_t *object, const char *key, gint64 milliseconds)
+void view_put_time(json_t *object, const char *key, gint64 milliseconds)
 {
     g_autoptr(GDateTime) time =
         milliseconds ? g_date_time_new_from_unix_utc(milliseconds / 1000) : NULL;
@@ -56,8 +51,8 @@ json_t *view_set(const StackSet *set)
                              set->name, "stack_set_description", set->description,
                              "permission_model", PERMISSION_MODEL_NAMES[set->permission_model],
                              "status", set->busy ? "OPERATION_IN_PROGRESS" : "IDLE");
-    put_time(view, "create_time", set->create_time);
-    put_time(view, "update_time", set->update_time);
+    view_put_time(view, "create_time", set->create_time);
+    view_put_time(view, "update_time", set->update_time);
     json_put_text(view, "executor", set->executor);
     json_put_int(view, "latest_revision", set->latest_revision);
     json_put_int(view, "promoted_revision", set->promoted_revision);
@@ -75,8 +70,8 @@ json_t *view_instance(const StackSet *set, const Instance *instance)
         revision_or_null(instance->stack.good_revision), "resource_count",
         instance->stack.resource_count);
     json_object_set_new(view, "stack_name", json_sprintf("StackSet-%s", instance->stack.uuid));
-    put_time(view, "create_time", instance->create_time);
-    put_time(view, "update_time", instance->update_time);
+    view_put_time(view, "create_time", instance->create_time);
+    view_put_time(view, "update_time", instance->update_time);
     return view;
 }
 
@@ -135,8 +130,8 @@ json_t *view_operation(Call *call, const StackSet *set, const Operation *operati
         operation->caller_id, "revision", revision_or_null(operation->revision), "retry_of",
         operation->retry_of, "retain_all_resources", operation->retain);
     json_object_update(view, operation->agencies);
-    put_time(view, "create_time", operation->create_time);
-    put_time(view, "update_time", operation->update_time);
+    view_put_time(view, "create_time", operation->create_time);
+    view_put_time(view, "update_time", operation->update_time);
     put_message(view, operation);
     put_progress(view, call, operation);
     return view;
@@ -148,8 +143,8 @@ json_t *view_task(const Task *task)
                              "account_name", task->account_name, "region", task->region, "result",
                              TASK_STATUS_NAMES[task->status], "cause", task->cause);
     json_put_text(view, "reason", task->reason);
-    put_time(view, "start_time", task->start_time);
-    put_time(view, "end_time", task->end_time);
+    view_put_time(view, "start_time", task->start_time);
+    view_put_time(view, "end_time", task->end_time);
     return view;
 }
 
@@ -157,25 +152,4 @@ json_t *view_deletion_preview(const DeletionPreview *preview)
 {
     return json_pack("{sO sb ss}", "stack_instances", preview->instances, "retain_all_resources",
                      preview->retain, "digest", deletion_preview_digest(preview));
-}
-
-Page page_requested(const json_t *args)
-{
-    int limit = (int)json_int(args, "limit");
-    return (Page){json_int(args, "marker"), limit ? limit : DEFAULT_PAGE_SIZE};
-}
-
-ListFilter filter_requested(const json_t *args, const char *status_field)
-{
-    return (ListFilter){json_text(args, status_field), json_text(args, "stack_domain_id"),
-                        json_text(args, "region")};
-}
-
-json_t *view_page(const char *key, json_t *items, Page page, Id last)
-{
-    int count = (int)json_array_size(items);
-    json_t *info = json_pack("{si}", "current_count", count);
-    if (count == page.limit)
-        json_object_set_new(info, "next_marker", json_sprintf("%" G_GINT64_FORMAT, last));
-    return json_pack("{so so}", key, items, "page_info", info);
 }

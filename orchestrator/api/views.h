@@ -11,8 +11,5 @@ json_t *view_operation(Call *call, const StackSet *set, const Operation *operati
 json_t *view_task(const Task *task);
 json_t *view_deletion_preview(const DeletionPreview *preview);
 
-/* The slice that a request's marker and limit ask for. */
-Page page_requested(const json_t *args);
-ListFilter filter_requested(const json_t *args, const char *status_field);
-/* {key: items, "page_info"}. Takes `items`. `last` is the key of the last item. */
-json_t *view_page(const char *key, json_t *items, Page page, Id last);
+/* 0 sets nothing. */
+void view_put_time(json_t *object, const char *key, gint64 milliseconds);

@@ -1,6 +1,6 @@
 /* The home's Unix socket. A connection carries three lines of JSON: the host's greeting
-   {"protocol", "engine", "job_settings"}, one request, and its answer. A host answers everyone it
-   has greeted, so a client that got no greeting may safely try again. */
+   {"protocol", "engine", "server", "job_settings"}, one request, and its answer. A host answers
+   everyone it has greeted, so a client that got no greeting may safely try again. */
 #pragma once
 
 #include "support/json.h"

@@ -21,7 +21,7 @@ char *cli_operation_path(const Cli *cli, const char *operation_id, const char *v
 {
     g_autofree char *id = g_uri_escape_string(operation_id ? operation_id : "latest", NULL, FALSE);
     g_autofree char *rest = g_strconcat("/operations/", id, "/", verb, NULL);
-    return g_str_equal(verb, "metadata") ? cli_rfs_path(cli, rest) : cli_own_path(cli, rest);
+    return cli_own_path(cli, rest);
 }
 
 static json_t *send_keeping_home(Cli *cli, ClientRequest request, GError **error)
@@ -85,7 +85,7 @@ bool cli_print_json(const Cli *cli, const char *key, json_t *value)
 
 G_GNUC_PRINTF(2, 0) static char *command_line(const Cli *cli, const char *format, va_list arguments)
 {
-    static const Flag carried[] = {FLAG_HOME, FLAG_AS_ACCOUNT, FLAG_CALL_IDENTITY};
+    static const Flag carried[] = {FLAG_HOME, FLAG_ENDPOINT, FLAG_AS_ACCOUNT, FLAG_CALL_IDENTITY};
     GString *line = g_string_new("stackfan ");
     g_string_append_vprintf(line, format, arguments);
     for (size_t i = 0; i < G_N_ELEMENTS(carried); i++) {

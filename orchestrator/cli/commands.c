@@ -12,9 +12,9 @@
 
 GPtrArray *commands_all(void)
 {
-    static const CliCommand *const tables[] = {HOME_COMMANDS,     DEMO_COMMANDS,
-                                               SET_COMMANDS,      ROLLOUT_COMMANDS,
-                                               INSTANCE_COMMANDS, OPERATION_COMMANDS};
+    static const CliCommand *const tables[] = {
+        HOME_COMMANDS,     DEMO_COMMANDS,      SET_COMMANDS,    ROLLOUT_COMMANDS,
+        INSTANCE_COMMANDS, OPERATION_COMMANDS, SERVER_COMMANDS, AUDIT_COMMANDS};
     GPtrArray *all = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const CliCommand *command = tables[i]; command->name; command++)
@@ -136,6 +136,21 @@ static char *find_home(const Arguments *arguments, GError **error)
                 : path_join(g_get_user_state_dir(), "stackfan");
 }
 
+static Client *connect_client(const CliCommand *command, const Arguments *arguments,
+                              const char *home, GError **error)
+{
+    const char *endpoint = arguments_value(arguments, FLAG_ENDPOINT);
+    if (!endpoint)
+        return client_new(home, arguments_value(arguments, FLAG_AS_ACCOUNT));
+    if (g_str_equal(command->name, "init") || g_str_equal(command->name, "serve"))
+        return fail_null(error, ERR_INVALID, "'%s' works on a local home; drop --endpoint",
+                         command->name);
+    /* The key says who calls. */
+    return arguments_exclude(arguments, FLAG_ENDPOINT, FLAG_AS_ACCOUNT, error)
+               ? client_new_remote(endpoint, error)
+               : NULL;
+}
+
 /* Shows help or the version, if that is what was asked for. */
 static bool answer_question(Arguments *arguments)
 {
@@ -182,8 +197,8 @@ static bool run(Cli *cli, GError **error)
     cli->home = home;
     cli->set_name = word_at(arguments, name_length(command));
     cli->operand = word_at(arguments, name_length(command) + 1);
-    cli->client = client_new(home, arguments_value(arguments, FLAG_AS_ACCOUNT));
-    bool ran = command->run(cli, error);
+    cli->client = connect_client(command, arguments, home, error);
+    bool ran = cli->client && command->run(cli, error);
     g_clear_pointer(&cli->client, client_free);
     cli->home = NULL;
     return ran;

@@ -20,6 +20,8 @@ extern const CliCommand SET_COMMANDS[];
 extern const CliCommand ROLLOUT_COMMANDS[];
 extern const CliCommand INSTANCE_COMMANDS[];
 extern const CliCommand OPERATION_COMMANDS[];
+extern const CliCommand SERVER_COMMANDS[];
+extern const CliCommand AUDIT_COMMANDS[];
 
 /* All of them, in the order that help lists them. The items are static. */
 GPtrArray *commands_all(void);

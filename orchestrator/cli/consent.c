@@ -44,10 +44,7 @@ static void print_preview(const Cli *cli, const json_t *instances, bool retain)
 
 bool consent_to_deletion(Cli *cli, const char *preview_path, json_t *body, GError **error)
 {
-    g_autoptr(json_t) preview = cli_send(
-        cli,
-        (ClientRequest){.method = "POST", .path = preview_path, .args = body, .repeatable = true},
-        error);
+    g_autoptr(json_t) preview = cli_call(cli, "POST", preview_path, body, error);
     if (!preview)
         return false;
     json_put_text(body, "expected_digest", json_text(preview, "digest"));

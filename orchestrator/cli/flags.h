@@ -5,6 +5,7 @@
 
 typedef enum {
     FLAG_HOME,
+    FLAG_ENDPOINT,
     FLAG_JSON,
     FLAG_AS_ACCOUNT,
     FLAG_CALL_IDENTITY,
@@ -57,6 +58,17 @@ typedef enum {
     FLAG_STATUS,
     FLAG_TASKS,
     FLAG_FAILED,
+
+    FLAG_LISTEN,
+    FLAG_ALLOW,
+    FLAG_DENY,
+    FLAG_PASSWORD_ENV,
+    FLAG_PRINCIPAL,
+    FLAG_ACTION,
+    FLAG_RESOURCE,
+    FLAG_RESULT,
+    FLAG_SINCE,
+    FLAG_FORMAT,
     FLAG_COUNT,
 } Flag;
 

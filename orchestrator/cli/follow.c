@@ -69,10 +69,7 @@ static bool steer(const Follower *follower, const char *verb, const json_t *body
 {
     g_autofree char *path = cli_operation_path(follower->cli, follower->id, verb);
     g_autoptr(GError) problem = NULL;
-    g_autoptr(json_t) answer =
-        cli_send(follower->cli,
-                 (ClientRequest){.method = "POST", .path = path, .args = body, .repeatable = true},
-                 &problem);
+    g_autoptr(json_t) answer = cli_call(follower->cli, "POST", path, body, &problem);
     /* A conflict means that it has ended meanwhile, which the next poll shows. */
     if (answer || error_kind(problem) == ERR_CONFLICT)
         return true;
@@ -184,6 +181,18 @@ json_t *follow_operation(Cli *cli, const char *operation_id, FollowMode mode, GE
     return g_steal_pointer(&follower.operation);
 }
 
+static void report_started(Cli *cli, json_t *answer)
+{
+    const char *id = json_text(answer, "stack_set_operation_id");
+    g_autofree char *path = cli_operation_path(cli, id, "metadata");
+    /* A key may be allowed to start an operation and not to read it. */
+    g_autoptr(json_t) operation = cli_call(cli, "GET", path, NULL, NULL);
+    if (operation)
+        summary_print_heading(cli->progress, operation);
+    cli_print_next(cli, "op watch %s %.8s", cli->set_name, id);
+    cli_print_json(cli, NULL, operation ? operation : answer);
+}
+
 bool follow_request(Cli *cli, const char *method, const char *path, const json_t *body,
                     GError **error)
 {
@@ -199,6 +208,10 @@ bool follow_request(Cli *cli, const char *method, const char *path, const json_t
     if (!answer)
         return false;
     cli->changed = true;
+    if (cli_has(cli, FLAG_NO_WAIT) && client_has_server(cli->client)) {
+        report_started(cli, answer);
+        return true;
+    }
     if (cli_has(cli, FLAG_NO_WAIT))
         print(stderr, "No server is running to carry the operation on, so --no-wait is ignored.\n");
     g_autoptr(json_t) operation =

@@ -82,14 +82,9 @@ static bool add_accounts_file(const char *path, json_t *targets, GError **error)
 {
     g_autofree char *text = text_read_file(path, MAX_ACCOUNTS_FILE_BYTES, error);
     g_autoptr(json_t) origins = text ? account_list_parse(text, path, error) : NULL;
-    if (!origins)
-        return false;
-    g_autoptr(json_t) empty = json_pack("{s[] s{}}", "domain_ids", "domain_id_origins");
-    json_object_update_missing(targets, empty);
-    json_object_update_missing(json_field(targets, "domain_id_origins"), origins);
-    JSON_EACH_FIELD (id, origin, origins)
-        json_array_append_new(json_field(targets, "domain_ids"), json_string(id));
-    return true;
+    if (origins)
+        account_list_add_to_targets(origins, targets);
+    return origins != NULL;
 }
 
 bool request_add_targets(const Cli *cli, json_t *body, GError **error)

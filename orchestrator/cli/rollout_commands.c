@@ -9,7 +9,7 @@
 
 static bool roll_out(Cli *cli, const char *method, const char *rest, GError **error)
 {
-    g_autofree char *path = cli_rfs_path(cli, rest);
+    g_autofree char *path = cli_own_path(cli, rest);
     g_autoptr(json_t) body = request_for_operation(cli, error);
     return body && follow_request(cli, method, path, body, error);
 }
@@ -31,7 +31,7 @@ static bool deploy(Cli *cli, GError **error)
 
 static bool delete_instances(Cli *cli, GError **error)
 {
-    g_autofree char *path = cli_rfs_path(cli, "/stack-instances/deletion");
+    g_autofree char *path = cli_own_path(cli, "/stack-instances/deletion");
     g_autofree char *preview = cli_own_path(cli, "/stack-instances/deletion-preview");
     g_autoptr(json_t) body = request_for_operation(cli, error);
     return body && consent_to_deletion(cli, preview, body, error) &&

@@ -51,7 +51,9 @@ static json_t *change_set(Cli *cli, const char *method, const char *path, const 
 {
     g_autoptr(json_t) answer = cli_call(cli, method, path, body, error);
     cli->changed = answer != NULL;
-    return answer ? fetch_set(cli, error) : NULL;
+    /* A key may be allowed to change a set and not to read it. */
+    json_t *set = answer && cli->json ? fetch_set(cli, NULL) : NULL;
+    return set ? set : g_steal_pointer(&answer);
 }
 
 static bool create_set(Cli *cli, GError **error)
@@ -73,7 +75,7 @@ static bool create_set(Cli *cli, GError **error)
     if (!add_settings(cli, body, error) || !request_add_template(cli, body, error) ||
         !request_add_variables(cli, body, error))
         return false;
-    g_autoptr(json_t) set = change_set(cli, "POST", "/v1/stack-sets", body, error);
+    g_autoptr(json_t) set = change_set(cli, "POST", "/stackfan/v1/stack-sets", body, error);
     if (!set || cli_print_json(cli, NULL, set))
         return set != NULL;
     print(stdout, "Created the stack set %s. Nothing is deployed yet.\n", cli->set_name);
@@ -85,7 +87,7 @@ static bool create_set(Cli *cli, GError **error)
 static bool update_set(Cli *cli, GError **error)
 {
     g_autoptr(json_t) body = json_object();
-    g_autofree char *path = cli_rfs_path(cli, "");
+    g_autofree char *path = cli_own_path(cli, "");
     g_autoptr(json_t) set =
         add_settings(cli, body, error) ? change_set(cli, "PATCH", path, body, error) : NULL;
     if (set && !cli_print_json(cli, NULL, set))

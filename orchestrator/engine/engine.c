@@ -16,6 +16,7 @@ typedef enum {
     MESSAGE_DRIVE,
     MESSAGE_STOP,
     MESSAGE_RESULT,
+    MESSAGE_DRAIN,
     MESSAGE_QUIT,
 } MessageKind;
 
@@ -24,6 +25,7 @@ typedef struct {
     MessageKind kind;
     const char *operation_uuid;
     bool now;
+    const Receipt *receipt;
     JobResult *result;
     bool handled;
 } Message;
@@ -67,6 +69,10 @@ static bool apply_batch(Engine *engine, const GPtrArray *batch, GError **error)
             rollouts_adopt(engine->rollouts, message->operation_uuid);
         else if (message->kind == MESSAGE_STOP)
             rollouts_stop(engine->rollouts, message->operation_uuid, message->now);
+        else
+            rollouts_start_no_more(engine->rollouts);
+        if (message->receipt)
+            receipts_write(engine->store, message->receipt);
     }
     rollouts_advance(engine->rollouts);
     if (!store_commit(engine->store, error))
@@ -103,8 +109,6 @@ static void *run(void *data)
         g_autoptr(GPtrArray) batch = g_ptr_array_new();
         for (Message *message = g_async_queue_pop(engine->inbox); message;) {
             g_ptr_array_add(batch, message);
-            if (message->kind == MESSAGE_QUIT)
-                rollouts_start_no_more(engine->rollouts);
             message = batch->len < MAX_BATCH ? g_async_queue_try_pop(engine->inbox) : NULL;
         }
         /* After a failed commit, memory is ahead of the store and must not be acted on. */
@@ -132,9 +136,10 @@ static bool send_and_wait(Engine *engine, Message message, GError **error)
     return report_halt(engine, error);
 }
 
-Engine *engine_start(const char *database, const GPtrArray *executors, GError **error)
+Engine *engine_start(const char *database, const Vault *vault, const GPtrArray *executors,
+                     GError **error)
 {
-    g_autoptr(Store) store = store_open(database, error);
+    g_autoptr(Store) store = store_open(database, vault, error);
     if (!store)
         return NULL;
     g_autoptr(GPtrArray) live = tasks_live_attempts(store);
@@ -185,11 +190,19 @@ bool engine_drive(Engine *engine, const char *operation_uuid, GError **error)
                          error);
 }
 
-bool engine_stop_operation(Engine *engine, const char *operation_uuid, bool now, GError **error)
+bool engine_stop_operation(Engine *engine, const char *operation_uuid, bool now,
+                           const Receipt *receipt, GError **error)
 {
     return send_and_wait(
-        engine, (Message){.kind = MESSAGE_STOP, .operation_uuid = operation_uuid, .now = now},
+        engine,
+        (Message){
+            .kind = MESSAGE_STOP, .operation_uuid = operation_uuid, .now = now, .receipt = receipt},
         error);
+}
+
+void engine_drain(Engine *engine)
+{
+    send_and_wait(engine, (Message){.kind = MESSAGE_DRAIN}, NULL);
 }
 
 guint64 engine_generation(Engine *engine)

@@ -2,12 +2,13 @@
    that it is handed; others that are unfinished stay interrupted. */
 #pragma once
 
-#include "support/error.h"
+#include "store/receipts.h"
 
 typedef struct Engine Engine;
 
-/* Borrows `executors`. */
-Engine *engine_start(const char *database, const GPtrArray *executors, GError **error);
+/* Borrows `vault` and `executors`. */
+Engine *engine_start(const char *database, const Vault *vault, const GPtrArray *executors,
+                     GError **error);
 /* Leaves running jobs to their runners, for the next engine to reattach. */
 void engine_free(Engine *engine);
 
@@ -17,8 +18,12 @@ const char *engine_id(const Engine *engine);
 /* These return once their effect is committed. Call them outside any write transaction. */
 /* Takes on an operation, new or interrupted. Safe to repeat. */
 bool engine_drive(Engine *engine, const char *operation_uuid, GError **error);
-/* Cancels its waiting tasks and, if `now`, interrupts its running jobs. */
-bool engine_stop_operation(Engine *engine, const char *operation_uuid, bool now, GError **error);
+/* Cancels its waiting tasks and, if `now`, interrupts its running jobs. The receipt is
+   written in the same transaction. */
+bool engine_stop_operation(Engine *engine, const char *operation_uuid, bool now,
+                           const Receipt *receipt, GError **error);
+/* Lets running tasks finish, and starts no others. */
+void engine_drain(Engine *engine);
 
 /* Counts the engine's commits. Read it before the store, to wait for what comes after. */
 guint64 engine_generation(Engine *engine);

@@ -116,7 +116,7 @@ void rollout_load(Rollout *rollout)
             tally->total - tally->counts[TASK_WAITING] - tally->counts[TASK_RUNNING];
         g_ptr_array_add(rollout->waiting, g_array_new(FALSE, FALSE, sizeof(Id)));
     }
-    for (Page page = {0, LOAD_PAGE};;) {
+    for (Page page = {.limit = LOAD_PAGE};;) {
         g_autoptr(GPtrArray) tasks = tasks_list(store, operation->id, (ListFilter){0}, page);
         if (tasks->len == 0)
             break;

@@ -15,7 +15,7 @@ void rollouts_free(Rollouts *rollouts);
 void rollouts_adopt(Rollouts *rollouts, const char *operation_uuid);
 void rollouts_stop(Rollouts *rollouts, const char *operation_uuid, bool now);
 void rollouts_take_result(Rollouts *rollouts, const JobResult *result);
-/* The engine is about to quit, so a task started now would only be left behind. */
+/* The engine is draining or about to quit, so a task started now would only be left behind. */
 void rollouts_start_no_more(Rollouts *rollouts);
 
 /* Does all that the schedulers allow. */

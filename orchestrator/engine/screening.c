@@ -18,7 +18,7 @@ static Instance *recreate(const Ledger *ledger, const Task *task)
         inputs_get(ledger->store, last && last->inputs_id ? last->inputs_id : task->inputs_id);
     if (!inputs)
         return NULL;
-    InstanceSpec spec = {PLACE_OF(task), task->account_name, task->units, inputs->overrides};
+    InstanceSpec spec = {PLACE_OF(task), task->account_name, task->units, inputs->overrides, NULL};
     instances_put(ledger->store, ledger->set->id, &spec, ledger->operation->id);
     return ledger_instance(ledger, task);
 }

@@ -105,6 +105,7 @@ static Job *make_job(const Ledger *ledger, GHashTable *cache, const Task *task, 
     *job = (Job){
         .attempt_id = g_strdup(task->attempt_id),
         .kind = work.kind,
+        .member_owned = ledger->set->member_owned,
         .account_id = g_strdup(task->account_id),
         .region = g_strdup(task->region),
         .template = bundle_ref(loaded->template->files),

@@ -27,6 +27,7 @@ void stack_set_free(StackSet *set)
     g_free(set->owner_id);
     g_free(set->name);
     g_free(set->description);
+    g_free(set->stack_description);
     g_free(set->executor);
     json_decref(set->agencies);
     json_decref(set->preferences);
@@ -39,6 +40,7 @@ void revision_free(Revision *revision)
     g_free(revision->template_digest);
     g_free(revision->provider_lock);
     json_decref(revision->variables);
+    json_decref(revision->variable_texts);
     g_free(revision);
 }
 
@@ -61,6 +63,7 @@ void instance_free(Instance *instance)
     g_free(instance->stack.uuid);
     g_free(instance->stack.good_hash);
     json_decref(instance->overrides);
+    json_decref(instance->override_texts);
     g_free(instance);
 }
 
@@ -94,6 +97,27 @@ void task_free(Task *task)
     g_free(task->cause);
     g_free(task->reason);
     g_free(task);
+}
+
+void credential_free(Credential *credential)
+{
+    g_free(credential->name);
+    g_free(credential->account_id);
+    g_free(credential->secret);
+    g_free(credential->description);
+    json_decref(credential->allow);
+    json_decref(credential->deny);
+    g_free(credential);
+}
+
+void audit_entry_free(AuditEntry *entry)
+{
+    char *texts[] = {entry->principal,  entry->action,     entry->resource,
+                     entry->source,     entry->account_id, entry->call_identity,
+                     entry->request_id, entry->result,     entry->detail};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_free(entry);
 }
 
 RegionTally region_tally_sum(const GPtrArray *tallies)

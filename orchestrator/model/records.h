@@ -18,8 +18,10 @@ typedef struct {
     Id id;
     char *uuid;
     char *owner_id;
+    bool member_owned; /* its owner is not the management account */
     char *name;
     char *description;
+    char *stack_description;
     PermissionModel permission_model;
     json_t *agencies; /* RFS's three agency fields, by name */
     bool parallel_operations;
@@ -41,6 +43,8 @@ typedef struct {
     int number;
     char *template_digest;
     json_t *variables; /* see template/variables.h */
+    json_t
+        *variable_texts; /* {"vars_body", "vars_uri_content"} as an RFS client gave them, or NULL */
     char *provider_lock;
 } Revision;
 
@@ -73,6 +77,7 @@ typedef struct {
     char *account_name;
     char *units; /* the OU ids from the root down, joined by '/', as last seen in scope */
     json_t *overrides;
+    json_t *override_texts; /* as a revision's variable_texts */
     InstanceStatus status;
     char *status_message;
     Id latest_operation_id;
@@ -133,6 +138,35 @@ typedef struct {
     gint64 end_time;
 } Task;
 
+/* An access key or a user. */
+typedef struct {
+    Id id;
+    CredentialKind kind;
+    char *name; /* a key's is its access key */
+    char *account_id;
+    char *secret;  /* a secret key, or a password's hash */
+    json_t *allow; /* lists of action patterns */
+    json_t *deny;
+    char *description;
+    gint64 create_time;
+    gint64 revoke_time;
+} Credential;
+
+/* One line of the audit log. Any text but the first four may be NULL. */
+typedef struct {
+    Id id;
+    gint64 time;
+    char *principal;
+    char *action;
+    char *resource;
+    char *source;
+    char *account_id;
+    char *call_identity;
+    char *request_id;
+    char *result;
+    char *detail; /* what a write made, or an error's code */
+} AuditEntry;
+
 /* The Place of an instance or task. */
 #define PLACE_OF(record) ((Place){(record)->account_id, (record)->region})
 
@@ -149,6 +183,10 @@ void instance_free(Instance *instance);
 void operation_free(Operation *operation);
 void region_tally_free(RegionTally *tally);
 void task_free(Task *task);
+void credential_free(Credential *credential);
+void audit_entry_free(AuditEntry *entry);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Credential, credential_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AuditEntry, audit_entry_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackSet, stack_set_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Revision, revision_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inputs, inputs_free)

@@ -25,6 +25,8 @@ const char *const TASK_STATUS_NAMES[] = {"waiting",   "running", "complete",  "f
 
 const char *const TASK_STEP_NAMES[] = {"main", "rollback", NULL};
 
+const char *const CREDENTIAL_KIND_NAMES[] = {"key", "user", NULL};
+
 int enum_from_name(const char *const *names, const char *name, int fallback)
 {
     for (int i = 0; name && names[i]; i++)

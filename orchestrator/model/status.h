@@ -58,6 +58,12 @@ typedef enum {
 } TaskStep;
 extern const char *const TASK_STEP_NAMES[];
 
+typedef enum {
+    CREDENTIAL_KEY,
+    CREDENTIAL_USER,
+} CredentialKind;
+extern const char *const CREDENTIAL_KIND_NAMES[];
+
 /* Why a task was skipped, or, for CAUSE_INOPERABLE, also why it failed. Other failures have a
    digest of their message as their cause. */
 #define CAUSE_SUSPENDED "suspended"

@@ -33,9 +33,9 @@ static bool check_service_form(const Targets *targets, Action action, const json
                     "OUs and those of the accounts in two steps");
     bool needs_units = action == ACTION_CREATE || action == ACTION_DELETE;
     return has_units || !needs_units || (has_accounts && json_flag(request, "in_any_unit")) ||
-           fail(
-               error, ERR_INVALID,
-               "name the OUs (--ou) or the accounts (--account); --ou / is the whole organization");
+           fail(error, ERR_INVALID,
+                "organizational_unit_ids is needed to create or delete a SERVICE_MANAGED set's "
+                "instances; the root's id is the whole organization");
 }
 
 static bool check_form(const Fleet *fleet, const Targets *targets, Action action,

@@ -8,12 +8,28 @@
 #include "support/list.h"
 #include "template/variables.h"
 
-#include <string.h>
+/* Before the targets are resolved, so that no message tells a member which accounts exist. An
+   instance can be forgotten though its account is out of reach. */
+static bool check_named_accounts(const Aim *aim, const Call *call, const StackSet *set,
+                                 const json_t *args, GError **error)
+{
+    g_autoptr(GHashTable) forgettable = index_new();
+    if (json_flag(args, "retain_all_resources"))
+        FOR_EACH (const Instance, instance, aim->instances)
+            g_hash_table_add(forgettable, instance->account_id);
+    JSON_EACH (id, json_field(json_field(args, "deployment_targets"), "domain_ids"))
+        if (!g_hash_table_contains(forgettable, json_string_value(id)) &&
+            !call_check_reach(call, set, json_string_value(id), error))
+            return false;
+    return true;
+}
 
 Aim *aim_resolve(Call *call, const StackSet *set, Action action, const json_t *args, GError **error)
 {
     g_autoptr(Aim) aim = g_new(Aim, 1);
     *aim = (Aim){scope_from_json(set->scope), instances_all(call->store, set->id), NULL};
+    if (!check_named_accounts(aim, call, set, args, error))
+        return NULL;
     Fleet fleet = {call->org, set->permission_model, aim->scope, aim->instances};
     aim->selection =
         selection_resolve(&fleet, action, json_field(args, "deployment_targets"), error);
@@ -34,7 +50,8 @@ bool aim_propose(const Aim *aim, Proposal *proposal, const json_t *args, GError 
     if (!proposal_aim(proposal, targets, proposal->set->preferences, args, error))
         return false;
     FOR_EACH (const Selected, item, aim->selection->selected)
-        proposal_count_task(proposal, item->place.region);
+        if (!proposal_add_task(proposal, item->place, error))
+            return false;
     FOR_EACH (const char, notice, aim->selection->notices)
         proposal_notice(proposal, "%s", notice);
     return true;
@@ -58,11 +75,10 @@ Inputs *selected_inputs(const Proposal *proposal, const Draft *draft, const Sele
     g_autoptr(json_t) whole = json_pack("[s s? O O O]", revision->template_digest,
                                         revision->provider_lock, values, overrides, builtins);
     g_autofree char *text = json_encode(whole, JSON_COMPACT | JSON_SORT_KEYS);
-    const char *key = proposal->call->home->hash_key;
+
     Inputs *inputs = g_new(Inputs, 1);
     *inputs = (Inputs){
-        .hash = g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)key, strlen(key), text,
-                                          -1),
+        .hash = vault_hash(proposal->call->home->vault, text),
         .overrides = json_incref(overrides),
         .builtins = builtins,
     };

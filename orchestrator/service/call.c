@@ -1,5 +1,6 @@
 #include "service/call.h"
 
+#include "model/policy.h"
 #include "store/sets.h"
 #include "support/list.h"
 #include "support/process.h"
@@ -8,13 +9,26 @@
 Call *call_begin(Home *home, CallOptions options, GError **error)
 {
     g_autoptr(Call) call = g_new(Call, 1);
-    *call = (Call){.home = home, .cancel_fd = options.cancel_fd};
-    call->org =
-        (options.allow_stale_org ? directory_read_or_last : directory_read)(home->directory, error);
-    if (!call->org ||
-        !identity_resolve(call->org, options.account_id, options.identity, &call->caller, error))
+    *call = (Call){.home = home,
+                   .credential = options.credential,
+                   .receipt.entry = options.entry,
+                   .cancel_fd = options.cancel_fd};
+    bool is_owner = !options.credential && !options.anonymous;
+    call->org = (options.allow_stale_org ? directory_read_or_last : directory_read)(
+        home->directory, is_owner ? error : NULL);
+    if (!call->org && !is_owner)
+        error_set(error, ERR_UNAVAILABLE,
+                  "the organization cannot be read; on the server, 'stackfan org show' says why");
+    if (!call->org)
         return NULL;
-    call->store = store_open(home->database, error);
+    if (!options.anonymous) {
+        string_replace(&options.entry->account_id,
+                       options.account_id ? options.account_id : call->org->management_id);
+        if (!identity_resolve(call->org, options.account_id, options.identity, &call->caller,
+                              error))
+            return NULL;
+    }
+    call->store = home_open_store(home, error);
     return call->store ? g_steal_pointer(&call) : NULL;
 }
 
@@ -23,7 +37,7 @@ void call_end(Call *call)
     g_clear_pointer(&call->store, store_close);
     g_clear_pointer(&call->org, org_unref);
     if (call->claim)
-        home_release(call->home, call->claim);
+        claims_release(call->home->claims, call->claim);
     g_free(call->claim);
     g_free(call);
 }
@@ -32,19 +46,26 @@ void call_claim(Call *call, const char *set_name)
 {
     g_assert(!call->claim);
     call->claim = g_strconcat(call->caller.owner_id, "/", set_name, NULL);
-    home_claim(call->home, call->claim);
+    claims_take(call->home->claims, call->claim);
 }
 
-bool call_commit(Call *call, GError **error)
+bool call_commit(Call *call, const json_t *answer, GError **error)
 {
     if (process_cancelled(call->cancel_fd))
         return fail(error, ERR_INVALID, "interrupted; nothing was changed");
+    Receipt receipt = {call->receipt.entry, call->receipt.repeat_hash, answer};
+    receipts_write(call->store, &receipt);
     return store_commit(call->store, error);
 }
 
 bool call_is_delegated(const Call *call)
 {
     return call->caller.identity == IDENTITY_DELEGATED_ADMIN;
+}
+
+bool call_check_action(const Call *call, const char *action, GError **error)
+{
+    return !call->credential || policy_check(call->credential, action, error);
 }
 
 static bool fail_unknown_set(Call *call, const char *name, GError **error)
@@ -56,11 +77,12 @@ static bool fail_unknown_set(Call *call, const char *name, GError **error)
             error, ERR_INVALID,
             "'%s' is a SELF_MANAGED set, which DELEGATED_ADMIN does not apply to; call as SELF",
             name);
-    g_autoptr(GPtrArray) sets =
-        sets_list(call->store, call->caller.owner_id, call_is_delegated(call), PAGE_ALL);
+    g_autoptr(GPtrArray) sets = sets_list(call->store, call->caller.owner_id,
+                                          call_is_delegated(call), (ListFilter){0}, PAGE_ALL);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     FOR_EACH (const StackSet, set, sets)
-        g_ptr_array_add(names, set->name);
+        if (call_check_action(call, "rf:stackSet:list", NULL))
+            g_ptr_array_add(names, set->name);
     g_autofree char *hint = text_suggest(name, names);
     bool could_delegate = !call_is_delegated(call) &&
                           org_account(call->org, call->caller.account_id)->delegated_admin;
@@ -80,9 +102,16 @@ StackSet *call_find_set(Call *call, const json_t *args, GError **error)
         return NULL;
     }
     if (id && !g_str_equal(id, set->uuid))
-        return fail_null(error, ERR_INVALID, "stack_set_id %s is not the id of the set '%s'", id,
-                         name);
+        return fail_null(error, ERR_ID_MISMATCH, "stack_set_id %s is not the id of the set '%s'",
+                         id, name);
     return g_steal_pointer(&set);
+}
+
+bool call_check_visible(Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) set = call_find_set(call, args, error);
+    store_end(call->store);
+    return set != NULL;
 }
 
 StackSet *call_find_set_to_change(Call *call, const json_t *args, GError **error)
@@ -92,7 +121,30 @@ StackSet *call_find_set_to_change(Call *call, const json_t *args, GError **error
     if (set && set->permission_model == SERVICE_MANAGED &&
         !identity_require_service(call->org, &call->caller, error))
         return NULL;
-    return g_steal_pointer(&set);
+    return set && call_check_may_own(call, error) ? g_steal_pointer(&set) : NULL;
+}
+
+/* The home's owner is the operator, whichever account it acts as. */
+static bool is_remote_member(const Call *call)
+{
+    return call->credential && !g_str_equal(call->caller.owner_id, call->org->management_id);
+}
+
+bool call_check_may_own(const Call *call, GError **error)
+{
+    return !is_remote_member(call) || call->home->config->member_sets ||
+           fail(error, ERR_DENIED,
+                "sets owned by member accounts are off; the operator turns them on with "
+                "member_sets in config.yaml");
+}
+
+bool call_check_reach(const Call *call, const StackSet *set, const char *account_id, GError **error)
+{
+    const char *agency = json_text_or(set->agencies, "managed_agency_name", "");
+    return !is_remote_member(call) ||
+           org_agency_trusts(call->org, account_id, agency, set->owner_id) ||
+           fail(error, ERR_DENIED, "account %s has not granted account %s the agency '%s'",
+                account_id, set->owner_id, agency);
 }
 
 Executor *call_executor(const Call *call, const StackSet *set)

@@ -5,21 +5,27 @@
 #pragma once
 
 #include "service/home.h"
-#include "store/store.h"
+#include "store/receipts.h"
 #include "workers/executor.h"
 
 typedef struct {
     Home *home;
     Store *store;
     Org *org;
-    Caller caller;
-    int cancel_fd; /* readable once the client has given up; may be -1 */
+    Caller caller;                /* empty on a public route */
+    const Credential *credential; /* NULL for the home's owner, and on a public route */
+    Receipt receipt;
+    const char *base_url; /* by which the client reaches the server; NULL on the socket */
+    int cancel_fd;        /* readable once the client has given up; may be -1 */
     char *claim;
 } Call;
 
 typedef struct {
     const char *account_id; /* NULL for the management account */
     CallIdentity identity;
+    bool anonymous;
+    const Credential *credential;
+    AuditEntry *entry;
     bool allow_stale_org; /* see directory_read_or_last */
     int cancel_fd;
 } CallOptions;
@@ -31,13 +37,24 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_end)
 
 /* Keeps other requests from changing the caller's set of this name, until the call ends. */
 void call_claim(Call *call, const char *set_name);
-/* Commits, unless the client has given up. */
-bool call_commit(Call *call, GError **error);
+/* Commits, with the audit entry and `answer` (which may be NULL), unless the client has given up.
+ */
+bool call_commit(Call *call, const json_t *answer, GError **error);
 
 /* Whether the caller is limited to SERVICE_MANAGED sets. */
 bool call_is_delegated(const Call *call);
 /* The set that `args` names, if the caller may see it. Starts a read snapshot. */
 StackSet *call_find_set(Call *call, const json_t *args, GError **error);
-/* The same, claimed, if the caller may also deploy it. */
+/* Checks only that, and ends the snapshot: for before a download on the caller's behalf. */
+bool call_check_visible(Call *call, const json_t *args, GError **error);
+/* The set, claimed, if the caller may also deploy it. */
 StackSet *call_find_set_to_change(Call *call, const json_t *args, GError **error);
+/* For what a route does beyond its own action. The home's owner may do anything. */
+bool call_check_action(const Call *call, const char *action, GError **error);
+/* Checks that the caller may own sets at all. */
+bool call_check_may_own(const Call *call, GError **error);
+/* The server's own rights must not serve whoever asks: a member's key or user reaches only the
+   accounts that have granted that member the set's managed agency. */
+bool call_check_reach(const Call *call, const StackSet *set, const char *account_id,
+                      GError **error);
 Executor *call_executor(const Call *call, const StackSet *set);

@@ -60,7 +60,7 @@ static bool prepare_templates(const Deletion *deletion, GError **error)
     return true;
 }
 
-char *deletion_service_start(Call *call, const json_t *args, GError **error)
+json_t *deletion_service_start(Call *call, const json_t *args, GError **error)
 {
     g_auto(Deletion) deletion = {0};
     g_autoptr(DeletionPreview) preview =

@@ -6,5 +6,5 @@
 
 /* Changes nothing. */
 DeletionPreview *deletion_service_preview(Call *call, const json_t *args, GError **error);
-/* Returns the operation's id. */
-char *deletion_service_start(Call *call, const json_t *args, GError **error);
+/* Returns {"stack_set_operation_id"}. */
+json_t *deletion_service_start(Call *call, const json_t *args, GError **error);

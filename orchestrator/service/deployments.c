@@ -83,19 +83,48 @@ static bool fail_overridden(const Deployment *deployment, const Selected *item, 
         item->place.account_id, item->place.region, name);
 }
 
-static bool check_unset_names(const Deployment *deployment, GError **error)
+static bool check_dropped_names(const Deployment *deployment, GError **error)
 {
-    const Template *template = deployment->draft->template;
-    JSON_EACH (entry, json_field(deployment->patch, "unset")) {
-        const char *name = json_string_value(entry);
+    FOR_EACH (const char, name, deployment->draft->dropped) {
         const Selected *item = first_overriding(deployment, name);
-        if (action_of(deployment) == ACTION_DEPLOY && item)
+        if (item)
             return fail_overridden(deployment, item, name, "this deployment drops from the set",
                                    error);
-        if (action_of(deployment) != ACTION_DEPLOY && !item &&
-            !template_declaration(template, name))
+    }
+    return true;
+}
+
+static bool check_unset_names(const Deployment *deployment, const json_t *patch, GError **error)
+{
+    const Template *template = deployment->draft->template;
+    JSON_EACH (entry, json_field(patch, "unset")) {
+        const char *name = json_string_value(entry);
+        if (!template_declaration(template, name) && !first_overriding(deployment, name))
             return variables_fail_unknown(name, template, error);
     }
+    return true;
+}
+
+/* RFS's var_overrides must name each of the set's variables exactly once, and no other. */
+static bool check_names_each_once(const json_t *recorded, const json_t *changes,
+                                  const json_t *unset, GError **error)
+{
+    g_autoptr(json_t) named = json_copy((json_t *)changes);
+    JSON_EACH (name, unset) {
+        if (json_object_get(named, json_string_value(name)))
+            return fail(error, ERR_VARIABLE, "var_overrides names '%s' twice",
+                        json_string_value(name));
+        json_object_set(named, json_string_value(name), name);
+    }
+    JSON_EACH_FIELD (name, value, named)
+        if (!json_object_get(recorded, name))
+            return fail(error, ERR_VARIABLE,
+                        "var_overrides names '%s', for which the set has no value", name);
+    JSON_EACH_FIELD (name, value, recorded)
+        if (!json_object_get(named, name))
+            return fail(
+                error, ERR_VARIABLE,
+                "var_overrides must name '%s', in vars_body, vars_uri or use_stack_set_vars", name);
     return true;
 }
 
@@ -103,12 +132,16 @@ static bool plan_instances(Deployment *deployment, GError **error)
 {
     const json_t *patch = action_of(deployment) == ACTION_DEPLOY ? NULL : deployment->patch;
     g_autoptr(json_t) changes = variables_from_patch(patch, deployment->draft->template, error);
-    if (!changes || !check_unset_names(deployment, error))
+    bool replace = json_flag(patch, "replace");
+    if (!changes || !check_dropped_names(deployment, error) ||
+        !check_unset_names(deployment, patch, error) ||
+        (replace && !check_names_each_once(deployment->draft->revision->variables, changes,
+                                           json_field(patch, "unset"), error)))
         return false;
     FOR_EACH (const Selected, item, deployment->aim->selection->selected) {
         Planned *planned = g_new(Planned, 1);
         planned->item = item;
-        planned->overrides = variables_merge(present_overrides(deployment, item),
+        planned->overrides = variables_merge(replace ? NULL : present_overrides(deployment, item),
                                              json_field(patch, "unset"), changes);
         planned->inputs =
             selected_inputs(deployment->proposal, deployment->draft, item, planned->overrides);
@@ -212,13 +245,17 @@ static void write_instance(const Deployment *deployment, const Planned *planned)
                                       : NULL;
     if (action_of(deployment) == ACTION_CREATE || current) {
         g_autofree char *units = selected_units(item);
-        InstanceSpec spec = {item->place, selected_account_name(item), units, planned->overrides};
+        bool untouched = item->instance && !deployment->patch &&
+                         json_equal(item->instance->overrides, planned->overrides);
+        InstanceSpec spec = {item->place, selected_account_name(item), units, planned->overrides,
+                             untouched ? item->instance->override_texts
+                                       : json_field(deployment->patch, "texts")};
         instances_put(store, proposal->set->id, &spec, proposal->operation->id);
     }
     selected_add_task(proposal, deployment->draft, item, planned->inputs);
 }
 
-static char *commit(const Deployment *deployment, GError **error)
+static json_t *commit(const Deployment *deployment, GError **error)
 {
     Proposal *proposal = deployment->proposal;
     proposal->operation->revision = deployment->draft->revision->number;
@@ -235,7 +272,7 @@ static char *commit(const Deployment *deployment, GError **error)
     return proposal_commit(proposal, error);
 }
 
-char *deployment_service_start(Call *call, Action action, const json_t *args, GError **error)
+json_t *deployment_service_start(Call *call, Action action, const json_t *args, GError **error)
 {
     g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
     g_auto(Deployment) deployment = {.patch = json_field(args, "vars_patch"),

@@ -10,6 +10,7 @@ void draft_free(Draft *draft)
 {
     g_clear_pointer(&draft->revision, revision_free);
     g_clear_pointer(&draft->template, template_free);
+    g_clear_pointer(&draft->dropped, g_ptr_array_unref);
     g_free(draft);
 }
 
@@ -59,7 +60,8 @@ static json_t *patch_values(const json_t *base, const json_t *patch, const Templ
             return NULL;
         }
     }
-    g_autoptr(json_t) values = variables_merge(base, json_field(patch, "unset"), changes);
+    g_autoptr(json_t) values = variables_merge(json_flag(patch, "replace") ? NULL : base,
+                                               json_field(patch, "unset"), changes);
     const char *orphan = variables_first_undeclared(values, template);
     if (orphan)
         return fail_null(
@@ -78,16 +80,17 @@ static bool settle_providers(Call *call, const StackSet *set, Draft *draft, cons
     bool same_template = latest && g_str_equal(latest->template_digest, revision->template_digest);
     const char *lock = same_template ? latest->provider_lock : NULL;
     Executor *executor = call_executor(call, set);
-    revision->provider_lock =
-        executor->prepare
-            ? executor->prepare(executor, draft->template->files, lock, call->cancel_fd, error)
-            : g_strdup(lock);
+    revision->provider_lock = executor->prepare
+                                  ? executor->prepare(executor, draft->template->files, lock,
+                                                      set->member_owned, call->cancel_fd, error)
+                                  : g_strdup(lock);
     return !executor->prepare || revision->provider_lock;
 }
 
 static bool same_content(const Revision *a, const Revision *b)
 {
-    return g_str_equal(a->template_digest, b->template_digest) &&
+    return (!b->variable_texts || json_equal(a->variable_texts, b->variable_texts)) &&
+           g_str_equal(a->template_digest, b->template_digest) &&
            json_equal(a->variables, b->variables) &&
            g_strcmp0(a->provider_lock, b->provider_lock) == 0;
 }
@@ -109,12 +112,17 @@ Draft *draft_revise(Call *call, const StackSet *set, const json_t *changes, GErr
     draft->revision = g_new(Revision, 1);
     *draft->revision = (Revision){
         .number = set->latest_revision + 1,
+        .variable_texts = json_incref(json_field(json_field(changes, "vars_patch"), "texts")),
         .template_digest = g_strdup(bundle_digest(files)),
         .variables = patch_values(latest ? latest->variables : NULL,
                                   json_field(changes, "vars_patch"), draft->template, error),
     };
     if (!draft->revision->variables || !settle_providers(call, set, draft, latest, error))
         return NULL;
+    draft->dropped = strings_new();
+    JSON_EACH_FIELD (name, value, latest ? latest->variables : NULL)
+        if (!json_object_get(draft->revision->variables, name))
+            strings_add(draft->dropped, name);
     if (latest && same_content(latest, draft->revision)) {
         revision_free(draft->revision);
         draft->revision = g_steal_pointer(&latest);
@@ -161,7 +169,7 @@ bool draft_check_values(Call *call, const StackSet *set, const Draft *draft, con
             g_hash_table_add(names, declaration->name);
     g_autoptr(Bundle) module = template_declarations_module(draft->template, names);
     g_autoptr(GPtrArray) secrets = variables_secrets(values, draft->template);
-    VariableCheck check = {module, values, secrets};
+    VariableCheck check = {module, values, secrets, set->member_owned};
     GError *problem = NULL;
     if (executor->check_variables(executor, &check, call->cancel_fd, &problem))
         return true;

@@ -7,6 +7,7 @@
 typedef struct {
     Revision *revision; /* its id is 0 until a new one is saved */
     Template *template;
+    GPtrArray *dropped; /* names that the latest revision has a value for, and this has not */
 } Draft;
 
 /* The latest revision, as it is. */

@@ -1,56 +1,72 @@
 #include "service/home.h"
 
 #include "accounts/org_file.h"
-#include "support/bounds.h"
+#include "store/credentials.h"
 #include "support/files.h"
 #include "support/list.h"
-#include "support/lock.h"
-#include "support/text.h"
 #include "workers/tofu/executor.h"
 
 #include <stdio.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 
 #define DATABASE_FILE "stackfan.db"
-#define HASH_KEY_FILE "hash.key"
 
-/* Kept outside the database, so that a hash of inputs is no way to guess a secret. Losing it only
-   makes every instance look changed. */
-static char *load_hash_key(const char *home, GError **error)
+/* Five wrong passwords, and then one a minute. */
+enum {
+    LOGIN_ATTEMPTS = 5,
+    LOGIN_REFILL_SECONDS = 60
+};
+
+static Vault *open_vault(const Home *home, GError **error)
 {
-    g_autofree char *path = path_join(home, HASH_KEY_FILE);
-    if (files_exist(home, HASH_KEY_FILE))
-        return text_read_file(path, KIB(1), error);
-    guchar random[32];
-    if (getrandom(random, sizeof random, 0) != sizeof random) {
-        fail_errno(error, "generate", path);
-        return NULL;
-    }
-    g_autofree char *key = g_base64_encode(random, sizeof random);
-    return files_write_durably(home, HASH_KEY_FILE, key, error) ? g_steal_pointer(&key) : NULL;
+    const char *path = home->config->key_file;
+    bool missing = !g_file_test(path, G_FILE_TEST_EXISTS);
+    if (missing && g_file_test(home->database, G_FILE_TEST_EXISTS))
+        return fail_null(error, ERR_INTERNAL,
+                         "the key %s is missing, and the database cannot be read without it; "
+                         "restore it, or correct key_file in config.yaml",
+                         path);
+    return vault_open(path, missing, error);
 }
 
-Home *home_open(const char *path, bool with_engine, GError **error)
+Store *home_open_store(const Home *home, GError **error)
+{
+    return store_open(home->database, home->vault, error);
+}
+
+/* Templates may come from others once there is a server, or anyone who could have used one. */
+static bool choose_sandbox(const Home *home, GError **error)
+{
+    g_autoptr(Store) store = home_open_store(home, error);
+    if (store && !home->config->sandbox_chosen)
+        home->config->tofu.sandbox.enabled = home->mode == HOME_SERVER || credentials_exist(store);
+    return store && store_check(store, error);
+}
+
+Home *home_open(const char *path, HomeMode mode, GError **error)
 {
     Config *config = config_load(path, error);
     if (!config)
         return NULL;
     g_autoptr(Home) home = g_new0(Home, 1);
     home->database = path_join(path, DATABASE_FILE);
+    home->mode = mode;
     home->config = config;
+    home->login_brake = rate_limiter_new(1.0 / LOGIN_REFILL_SECONDS, LOGIN_ATTEMPTS);
     home->directory = directory_new_file(config->org_file, config->management_id);
     home->executors = list_new(executor_free);
     g_ptr_array_add(home->executors, tofu_executor_new(path, &config->tofu, config->workers));
     g_ptr_array_add(home->executors, noop_executor_new());
-    home->claimed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_mutex_init(&home->lock);
-    g_cond_init(&home->released);
-    if (!with_engine)
+    home->claims = claims_new();
+    home->vault = open_vault(home, error);
+    if (!home->vault)
+        return NULL;
+    if (mode == HOME_READING)
         return g_steal_pointer(&home);
-    home->engine = engine_start(home->database, home->executors, error);
-    home->hash_key = home->engine ? load_hash_key(path, error) : NULL;
-    return home->hash_key ? g_steal_pointer(&home) : NULL;
+    home->engine = choose_sandbox(home, error)
+                       ? engine_start(home->database, home->vault, home->executors, error)
+                       : NULL;
+    return home->engine ? g_steal_pointer(&home) : NULL;
 }
 
 void home_close(Home *home)
@@ -59,27 +75,11 @@ void home_close(Home *home)
     g_ptr_array_unref(home->executors);
     directory_free(home->directory);
     config_free(home->config);
-    g_hash_table_unref(home->claimed);
-    g_cond_clear(&home->released);
-    g_mutex_clear(&home->lock);
-    g_free(home->hash_key);
+    claims_free(home->claims);
+    g_clear_pointer(&home->vault, vault_free);
+    rate_limiter_free(home->login_brake);
     g_free(home->database);
     g_free(home);
-}
-
-void home_claim(Home *home, const char *key)
-{
-    HOLD(&home->lock);
-    while (g_hash_table_contains(home->claimed, key))
-        g_cond_wait(&home->released, &home->lock);
-    g_hash_table_add(home->claimed, g_strdup(key));
-}
-
-void home_release(Home *home, const char *key)
-{
-    HOLD(&home->lock);
-    g_hash_table_remove(home->claimed, key);
-    g_cond_broadcast(&home->released);
 }
 
 static bool already_names(const char *home, const char *org_file, const char *management_id)

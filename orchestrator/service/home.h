@@ -5,28 +5,35 @@
 #include "accounts/directory.h"
 #include "engine/engine.h"
 #include "service/config.h"
+#include "support/claims.h"
+#include "support/rate_limiter.h"
+
+typedef enum {
+    HOME_READING, /* no engine */
+    HOME_COMMAND,
+    HOME_SERVER,
+} HomeMode;
 
 typedef struct {
+    HomeMode mode;
     char *database;
+    Vault *vault;
     Config *config;
     Directory *directory;
     GPtrArray *executors;
     Engine *engine; /* NULL in a process that only reads */
-    char *hash_key; /* likewise */
+    RateLimiter *login_brake;
+    gint draining; /* atomic */
 
-    GMutex lock;
-    GCond released;
-    GHashTable *claimed; /* the sets that a request is changing */
+    /* Requests that change one set take turns. Their checks can run tofu for minutes, which is too
+       long to hold a transaction. */
+    Claims *claims;
 } Home;
 
-Home *home_open(const char *path, bool with_engine, GError **error);
+Home *home_open(const char *path, HomeMode mode, GError **error);
+Store *home_open_store(const Home *home, GError **error);
 void home_close(Home *home);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Home, home_close)
-
-/* Makes requests that change one set take turns. Their checks can run tofu for minutes, which is
-   too long to hold a transaction. */
-void home_claim(Home *home, const char *key);
-void home_release(Home *home, const char *key);
 
 /* Checks the organization file and writes config.yaml. One that names another file is replaced
    only with `consent`, and kept beside it. Returns the organization. */

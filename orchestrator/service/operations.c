@@ -2,6 +2,7 @@
 
 #include "scheduler/skips.h"
 #include "store/operations.h"
+#include "store/sets.h"
 #include "store/tasks.h"
 #include "support/list.h"
 
@@ -36,8 +37,9 @@ Operation *operation_service_find(Call *call, const StackSet *set, const json_t 
     if (unfinished && unfinished->len > 0)
         return g_ptr_array_steal_index(unfinished, unfinished->len - 1);
     bool latest = unfinished || g_str_equal(id, "latest");
-    g_autoptr(GPtrArray) found = latest ? operations_list(call->store, set->id, (Page){0, 1})
-                                        : operations_match(call->store, set->id, id);
+    g_autoptr(GPtrArray) found =
+        latest ? operations_list(call->store, set->id, (ListFilter){0}, (Page){.limit = 1})
+               : operations_match(call->store, set->id, id);
     if (found->len == 1)
         return g_ptr_array_steal_index(found, 0);
     if (latest)
@@ -50,7 +52,18 @@ Operation *operation_service_find(Call *call, const StackSet *set, const json_t 
         found->len ? "more than one" : "no", set->name, id, set->name);
 }
 
-char *operation_service_stop(Call *call, const json_t *args, GError **error)
+bool operation_check_may_continue(const Call *call, const Operation *operation, GError **error)
+{
+    return operation->action != ACTION_DELETE ||
+           call_check_action(call, "rf:stackSet:deleteInstances", error);
+}
+
+json_t *operation_answer(const Operation *operation)
+{
+    return json_pack("{ss}", "stack_set_operation_id", operation->uuid);
+}
+
+json_t *operation_service_stop(Call *call, const json_t *args, GError **error)
 {
     /* No claim on the set: a stop must not wait behind another request's checks. */
     g_autoptr(StackSet) set = call_find_set(call, args, error);
@@ -61,35 +74,70 @@ char *operation_service_stop(Call *call, const json_t *args, GError **error)
         return fail_null(error, ERR_CONFLICT, "operation %.8s has already ended, as %s",
                          operation->uuid, OPERATION_STATUS_NAMES[operation->status]);
     store_end(call->store);
-    return engine_stop_operation(call->home->engine, operation->uuid, json_flag(args, "now"), error)
-               ? g_strdup(operation->uuid)
+    g_autoptr(json_t) answer = operation_answer(operation);
+    Receipt receipt = {call->receipt.entry, call->receipt.repeat_hash, answer};
+    return engine_stop_operation(call->home->engine, operation->uuid, json_flag(args, "now"),
+                                 &receipt, error)
+               ? g_steal_pointer(&answer)
                : NULL;
 }
 
-/* Accounts may have been suspended, or have left, while the operation lay interrupted. */
-static bool mark_inactive_accounts(Call *call, const Operation *operation, GError **error)
+static GPtrArray *waiting_tasks(Store *store, const Operation *operation)
 {
-    store_begin_write(call->store);
-    ListFilter waiting = {.status = TASK_STATUS_NAMES[TASK_WAITING]};
-    g_autoptr(GPtrArray) tasks = tasks_list(call->store, operation->id, waiting, PAGE_ALL);
-    FOR_EACH (const Task, task, tasks) {
-        const char *cause = account_skip_cause(org_account(call->org, task->account_id));
-        if (cause)
-            tasks_set_skip_cause(call->store, task->id, cause);
-    }
-    return store_commit(call->store, error);
+    return tasks_list(store, operation->id, (ListFilter){.status = TASK_STATUS_NAMES[TASK_WAITING]},
+                      PAGE_ALL);
 }
 
-char *operation_service_resume(Call *call, const json_t *args, GError **error)
+/* Accounts may have been suspended, or have left, while the operation lay interrupted. */
+static void mark_inactive_accounts(Store *store, const Org *org, const GPtrArray *tasks)
+{
+    FOR_EACH (const Task, task, tasks) {
+        const char *cause = account_skip_cause(org_account(org, task->account_id));
+        if (cause)
+            tasks_set_skip_cause(store, task->id, cause);
+    }
+}
+
+json_t *operation_service_resume(Call *call, const json_t *args, GError **error)
 {
     g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
     g_autoptr(Operation) operation = set ? operation_service_find(call, set, args, error) : NULL;
-    if (!operation)
+    if (!operation || !operation_check_may_continue(call, operation, error))
         return NULL;
-    bool resumed = !operation_is_interrupted(call, operation) ||
-                   (mark_inactive_accounts(call, operation, error) &&
-                    engine_drive(call->home->engine, operation->uuid, error));
-    return resumed ? g_strdup(operation->uuid) : NULL;
+    store_begin_write(call->store);
+    if (operation_is_interrupted(call, operation)) {
+        g_autoptr(GPtrArray) tasks = waiting_tasks(call->store, operation);
+        FOR_EACH (const Task, task, tasks)
+            if (!operation->retain && !call_check_reach(call, set, task->account_id, error))
+                return NULL;
+        mark_inactive_accounts(call->store, call->org, tasks);
+    }
+    g_autoptr(json_t) answer = operation_answer(operation);
+    return call_commit(call, answer, error) &&
+                   engine_drive(call->home->engine, operation->uuid, error)
+               ? g_steal_pointer(&answer)
+               : NULL;
+}
+
+int operation_service_resume_all(Home *home, const Org *org, GError **error)
+{
+    g_autoptr(Store) store = home_open_store(home, error);
+    if (!store)
+        return -1;
+    int count = 0;
+    g_autoptr(GPtrArray) sets = sets_with_unfinished_operations(store);
+    FOR_EACH (const StackSet, set, sets) {
+        g_autoptr(GPtrArray) operations = operations_unfinished(store, set->id);
+        FOR_EACH (const Operation, operation, operations) {
+            store_begin_write(store);
+            g_autoptr(GPtrArray) tasks = waiting_tasks(store, operation);
+            mark_inactive_accounts(store, org, tasks);
+            if (!store_commit(store, error) || !engine_drive(home->engine, operation->uuid, error))
+                return -1;
+            count++;
+        }
+    }
+    return store_check(store, error) ? count : -1;
 }
 
 GPtrArray *operation_service_logs(Call *call, const StackSet *set, const Task *task)

@@ -14,9 +14,16 @@ bool operation_fail_in_the_way(const Call *call, const StackSet *set, const Oper
 Operation *operation_service_find(Call *call, const StackSet *set, const json_t *args,
                                   GError **error);
 
-/* Each returns the operation's id. */
-char *operation_service_stop(Call *call, const json_t *args, GError **error);
-char *operation_service_resume(Call *call, const json_t *args, GError **error);
+/* Carrying on a deletion, by a retry or a resume, is deleting. */
+bool operation_check_may_continue(const Call *call, const Operation *operation, GError **error);
+
+json_t *operation_answer(const Operation *operation);
+/* Each returns {"stack_set_operation_id"}. */
+json_t *operation_service_stop(Call *call, const json_t *args, GError **error);
+json_t *operation_service_resume(Call *call, const json_t *args, GError **error);
+
+/* For a server that is starting: takes on every unfinished operation. Returns how many, or -1. */
+int operation_service_resume_all(Home *home, const Org *org, GError **error);
 
 /* A JobLog for each of the task's jobs, the running one included. */
 GPtrArray *operation_service_logs(Call *call, const StackSet *set, const Task *task);

@@ -73,9 +73,11 @@ bool proposal_aim(Proposal *proposal, json_t *targets, const json_t *base, const
     return true;
 }
 
-void proposal_count_task(Proposal *proposal, const char *region)
+bool proposal_add_task(Proposal *proposal, Place place, GError **error)
 {
-    (*(int *)g_hash_table_lookup(proposal->totals, region))++;
+    (*(int *)g_hash_table_lookup(proposal->totals, place.region))++;
+    return proposal->operation->retain ||
+           call_check_reach(proposal->call, proposal->set, place.account_id, error);
 }
 
 void proposal_notice(Proposal *proposal, const char *format, ...)
@@ -99,8 +101,8 @@ bool proposal_prepare(Proposal *proposal, Id inputs_id, GError **error)
     if (!revision)
         return store_check(call->store, error);
     g_autoptr(Bundle) files = revisions_template(call->store, revision);
-    g_autofree char *lock =
-        executor->prepare(executor, files, revision->provider_lock, call->cancel_fd, error);
+    g_autofree char *lock = executor->prepare(executor, files, revision->provider_lock,
+                                              proposal->set->member_owned, call->cancel_fd, error);
     return lock != NULL;
 }
 
@@ -143,11 +145,11 @@ void proposal_write(Proposal *proposal)
     operations_insert(proposal->call->store, proposal->operation, proposal->regions);
 }
 
-char *proposal_commit(Proposal *proposal, GError **error)
+json_t *proposal_commit(Proposal *proposal, GError **error)
 {
-    const char *uuid = proposal->operation->uuid;
-    return call_commit(proposal->call, error) &&
-                   engine_drive(proposal->call->home->engine, uuid, error)
-               ? g_strdup(uuid)
+    g_autoptr(json_t) answer = operation_answer(proposal->operation);
+    return call_commit(proposal->call, answer, error) &&
+                   engine_drive(proposal->call->home->engine, proposal->operation->uuid, error)
+               ? g_steal_pointer(&answer)
                : NULL;
 }

@@ -21,8 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Proposal, proposal_free)
 /* Sets the targets, and the preferences: the request's over `base` over RFS's defaults. */
 bool proposal_aim(Proposal *proposal, json_t *targets, const json_t *base, const json_t *args,
                   GError **error);
-/* Announces a task, so that the notices can describe the concurrency. */
-void proposal_count_task(Proposal *proposal, const char *region);
+/* Announces a task, and refuses one that is out of the caller's reach. */
+bool proposal_add_task(Proposal *proposal, Place place, GError **error);
 G_GNUC_PRINTF(2, 3) void proposal_notice(Proposal *proposal, const char *format, ...);
 
 /* Proves once that the template behind stored inputs still initializes. 0 is passed over. */
@@ -30,5 +30,5 @@ bool proposal_prepare(Proposal *proposal, Id inputs_id, GError **error);
 
 /* Begins the write transaction and stores the operation. The caller then adds its tasks. */
 void proposal_write(Proposal *proposal);
-/* Commits, hands the operation to the engine, and returns its id. */
-char *proposal_commit(Proposal *proposal, GError **error);
+/* Commits, hands the operation to the engine, and returns its operation_answer. */
+json_t *proposal_commit(Proposal *proposal, GError **error);

@@ -40,6 +40,8 @@ static Proposal *propose(Call *call, const StackSet *set, const Operation *origi
         operation_fail_in_the_way(call, set, original, ERR_CONFLICT, error);
         return NULL;
     }
+    if (!operation_check_may_continue(call, original, error))
+        return NULL;
     Action action = original->action == ACTION_DELETE ? ACTION_DELETE : ACTION_REDEPLOY;
     g_autoptr(Proposal) proposal = proposal_new(call, set, action, error);
     if (!proposal || !proposal_aim(proposal, original->targets, original->preferences, args, error))
@@ -80,7 +82,8 @@ static bool plan(Retry *retry, Call *call, const json_t *args, GError **error)
         return false;
     retry->tasks = undone_tasks(call, original);
     FOR_EACH (Task, task, retry->tasks) {
-        proposal_count_task(retry->proposal, task->region);
+        if (!proposal_add_task(retry->proposal, PLACE_OF(task), error))
+            return false;
         /* A task that was planned while its account was away has no inputs, and stays skipped. */
         string_replace(
             &task->cause,
@@ -113,7 +116,7 @@ DeletionPreview *retry_service_preview(Call *call, const json_t *args, GError **
     return plan(&retry, call, args, error) ? preview_of(&retry) : NULL;
 }
 
-char *retry_service_start(Call *call, const json_t *args, GError **error)
+json_t *retry_service_start(Call *call, const json_t *args, GError **error)
 {
     g_auto(Retry) retry = {0};
     g_autoptr(DeletionPreview) preview =

@@ -7,5 +7,5 @@
 /* Lists no instances unless the operation is a deletion. Changes nothing. */
 DeletionPreview *retry_service_preview(Call *call, const json_t *args, GError **error);
 
-/* Returns the new operation's id. */
-char *retry_service_start(Call *call, const json_t *args, GError **error);
+/* Returns {"stack_set_operation_id"}. */
+json_t *retry_service_start(Call *call, const json_t *args, GError **error);

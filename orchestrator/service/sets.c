@@ -17,7 +17,7 @@ static bool check_name(const char *name, GError **error)
 {
     return g_regex_match_simple("^[A-Za-z\\p{Han}][A-Za-z0-9_\\-\\p{Han}]{0,127}$", name,
                                 G_REGEX_DOLLAR_ENDONLY, 0) ||
-           fail(error, ERR_INVALID,
+           fail(error, ERR_BAD_NAME,
                 "'%s' is not a set name, which is 1 to 128 letters, Chinese characters, digits, "
                 "'-' or "
                 "'_', and starts with a letter or Chinese character",
@@ -62,6 +62,8 @@ static bool apply_settings(const Call *call, StackSet *set, const json_t *args, 
     const json_t *preferences = json_field(args, "default_operation_preferences");
     string_replace(&set->description,
                    json_text_or(args, "stack_set_description", set->description));
+    string_replace(&set->stack_description,
+                   json_text_or(args, "initial_stack_description", set->stack_description));
     if (json_field(managed, "enable_parallel_operation"))
         set->parallel_operations = json_flag(managed, "enable_parallel_operation");
     if (json_field(args, "enable_auto_rollback"))
@@ -74,36 +76,43 @@ static bool apply_settings(const Call *call, StackSet *set, const json_t *args, 
            apply_executor(call, set, json_text_or(args, "executor", set->executor), error);
 }
 
-static bool check_creator(const Call *call, PermissionModel model, GError **error)
+static PermissionModel model_in(const json_t *args)
 {
-    if (model == SERVICE_MANAGED)
-        return identity_require_service(call->org, &call->caller, error);
-    return !call_is_delegated(call) ||
-           fail(error, ERR_INVALID,
-                "DELEGATED_ADMIN applies only to SERVICE_MANAGED sets; call as SELF");
+    return enum_from_name(PERMISSION_MODEL_NAMES, json_text(args, "permission_model"),
+                          SELF_MANAGED);
 }
 
-StackSet *set_service_create(Call *call, const json_t *args, GError **error)
+bool set_service_check_creator(const Call *call, const json_t *args, GError **error)
+{
+    if (model_in(args) == SERVICE_MANAGED)
+        return identity_require_service(call->org, &call->caller, error);
+    if (call_is_delegated(call))
+        return fail(error, ERR_INVALID,
+                    "DELEGATED_ADMIN applies only to SERVICE_MANAGED sets; call as SELF");
+    return call_check_may_own(call, error);
+}
+
+json_t *set_service_create(Call *call, const json_t *args, GError **error)
 {
     g_autoptr(StackSet) set = g_new(StackSet, 1);
     *set = (StackSet){
         .uuid = g_uuid_string_random(),
         .owner_id = g_strdup(call->caller.owner_id),
         .name = g_strdup(json_text(args, "stack_set_name")),
-        .permission_model = enum_from_name(PERMISSION_MODEL_NAMES,
-                                           json_text(args, "permission_model"), SELF_MANAGED),
+        .permission_model = model_in(args),
+        .member_owned = !g_str_equal(call->caller.owner_id, call->org->management_id),
         .agencies = json_object(),
         .auto_rollback = true,
         .executor = g_strdup("tofu"),
     };
-    if (!check_creator(call, set->permission_model, error) || !check_name(set->name, error) ||
+    if (!set_service_check_creator(call, args, error) || !check_name(set->name, error) ||
         !apply_settings(call, set, args, error))
         return NULL;
     call_claim(call, set->name);
     g_autoptr(StackSet) twin = sets_find(call->store, set->owner_id, set->name);
     if (twin)
         return fail_null(
-            error, ERR_CONFLICT,
+            error, ERR_NAME_TAKEN,
             "a stack set named '%s' already exists; 'stackfan deploy' changes its template "
             "and variables",
             set->name);
@@ -114,7 +123,8 @@ StackSet *set_service_create(Call *call, const json_t *args, GError **error)
     store_begin_write(call->store);
     sets_insert(call->store, set);
     draft_save(call, set, draft);
-    return call_commit(call, error) ? g_steal_pointer(&set) : NULL;
+    g_autoptr(json_t) answer = json_pack("{ss}", "stack_set_id", set->uuid);
+    return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
 }
 
 static StackSet *find_idle_set(Call *call, const json_t *args, GError **error)
@@ -134,7 +144,7 @@ static bool has_setting(const json_t *args)
 {
     JSON_EACH_FIELD (key, value, args)
         if (!g_str_equal(key, "stack_set_name") && !g_str_equal(key, "stack_set_id") &&
-            !g_str_equal(key, "call_identity"))
+            !g_str_equal(key, "call_identity") && !g_str_equal(key, "Client-Request-Id"))
             return true;
     return false;
 }
@@ -145,7 +155,7 @@ bool set_service_update(Call *call, const json_t *args, GError **error)
     if (!set)
         return false;
     if (!has_setting(args))
-        return fail(error, ERR_INVALID,
+        return fail(error, ERR_NO_CHANGE,
                     "nothing to update; 'stackfan set update --help' lists the settings");
     /* Else a deletion under noop could forget real resources, or noop's results pass for real. */
     if (!g_str_equal(json_text_or(args, "executor", set->executor), set->executor) &&
@@ -159,7 +169,7 @@ bool set_service_update(Call *call, const json_t *args, GError **error)
         return false;
     store_begin_write(call->store);
     sets_update(call->store, set);
-    return call_commit(call, error);
+    return call_commit(call, NULL, error);
 }
 
 bool set_service_delete(Call *call, const json_t *args, GError **error)
@@ -174,5 +184,5 @@ bool set_service_delete(Call *call, const json_t *args, GError **error)
                     set->name, count, text_plural(count));
     store_begin_write(call->store);
     sets_delete(call->store, set->id);
-    return call_commit(call, error);
+    return call_commit(call, NULL, error);
 }

@@ -83,12 +83,13 @@ static Instance *create_instance(Call *call, const StackSet *set, Place place, G
         sets_save_scope(call->store, set->id, rules);
     }
     /* A retry of any earlier operation was meant for an instance that is gone. */
-    g_autoptr(GPtrArray) latest = operations_list(call->store, set->id, (Page){0, 1});
+    g_autoptr(GPtrArray) latest =
+        operations_list(call->store, set->id, (ListFilter){0}, (Page){.limit = 1});
     Id newest = latest->len ? ((Operation *)latest->pdata[0])->id : 0;
     g_autoptr(json_t) overrides = json_object();
     g_autofree char *units = units_join(account->unit->chain);
-    instances_put(call->store, set->id, &(InstanceSpec){place, account->name, units, overrides},
-                  newest + 1);
+    instances_put(call->store, set->id,
+                  &(InstanceSpec){place, account->name, units, overrides, NULL}, newest + 1);
     Instance *instance = instance_service_find(call, set, place, error);
     if (instance)
         instance->latest_operation_id = 0;
@@ -143,7 +144,7 @@ static bool replace_state(Call *call, Instance *instance, const TfState *pushed,
     return true;
 }
 
-Instance *state_service_push(Call *call, const json_t *args, GError **error)
+json_t *state_service_push(Call *call, const json_t *args, GError **error)
 {
     Place place = place_in(args);
     g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
@@ -152,7 +153,8 @@ Instance *state_service_push(Call *call, const json_t *args, GError **error)
     if (!pushed)
         return NULL;
     store_begin_write(call->store);
-    if (!check_not_pending(call, set, place, error))
+    if (!call_check_reach(call, set, place.account_id, error) ||
+        !check_not_pending(call, set, place, error))
         return NULL;
     g_autoptr(Instance) instance = instances_find(call->store, set->id, place);
     if (!instance)
@@ -163,8 +165,11 @@ Instance *state_service_push(Call *call, const json_t *args, GError **error)
         variables_merge(draft->revision->variables, NULL, instance->overrides);
     g_autoptr(GPtrArray) secrets = variables_secrets(values, draft->template);
     tfstate_mask_outputs(pushed, secrets);
+    g_autoptr(json_t) answer = json_pack("{ss ss ss si}", "stack_id", instance->stack.uuid,
+                                         "stack_domain_id", place.account_id, "region",
+                                         place.region, "resource_count", pushed->resource_count);
     return replace_state(call, instance, pushed, json_flag(args, "force"), error) &&
-                   call_commit(call, error)
-               ? instance_service_find(call, set, place, error)
+                   call_commit(call, answer, error)
+               ? g_steal_pointer(&answer)
                : NULL;
 }

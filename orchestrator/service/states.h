@@ -8,6 +8,6 @@ Instance *instance_service_find(Call *call, const StackSet *set, Place place, GE
 /* The instance's state or, if there is none or "retained" is asked for, the one last retained
  * there. */
 char *state_service_pull(Call *call, const json_t *args, bool *retained, GError **error);
-/* Creates the instance, undeployed, if need be, and returns it. Replacing a state that tracks
+/* Creates the instance, undeployed, if need be. Replacing a state that tracks
    resources by one that does not descend from it needs "force". */
-Instance *state_service_push(Call *call, const json_t *args, GError **error);
+json_t *state_service_push(Call *call, const json_t *args, GError **error);

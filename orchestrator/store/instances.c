@@ -3,7 +3,8 @@
 #include "store/sql.h"
 
 #define SELECT_INSTANCES                                                                           \
-    "SELECT i.id, i.account_id, i.region, i.account_name, i.units, i.overrides, i.status,"         \
+    "SELECT i.id, i.account_id, i.region, i.account_name, i.units, i.overrides, "                  \
+    "i.override_texts, i.status,"                                                                  \
     " i.status_message, i.latest_operation_id, o.uuid, i.changed_by, i.create_time,"               \
     " i.update_time, s.id, s.uuid, s.resource_count, s.attempted_inputs_id, s.good_inputs_id,"     \
     " s.state_inputs_id, s.last_attempt_ok, s.reshaped, n.hash, r.number"                          \
@@ -34,7 +35,8 @@ static void *read_instance(Row *row)
     instance->region = row_text(row);
     instance->account_name = row_text(row);
     instance->units = row_text(row);
-    instance->overrides = row_json(row);
+    instance->overrides = row_sealed_json(row);
+    instance->override_texts = row_sealed_json(row);
     instance->status = row_enum(row, INSTANCE_STATUS_NAMES);
     instance->status_message = row_text(row);
     instance->latest_operation_id = row_int(row);
@@ -54,19 +56,23 @@ void instances_put(Store *store, Id set_id, const InstanceSpec *spec, Id operati
     if (existing) {
         instances_set_account(store, existing, spec->account_name, spec->units);
         instances_mark_changed(store, existing, operation_id);
-        sql_run(store, "UPDATE instances SET overrides = ?, update_time = ? WHERE id = ?",
-                ARGS(JSON(spec->overrides), INT(now_ms()), ID(existing)));
+        sql_run(
+            store,
+            "UPDATE instances SET overrides = ?, override_texts = ?, update_time = ? WHERE id = ?",
+            ARGS(SEALED_JSON(spec->overrides), SEALED_JSON(spec->override_texts), INT(now_ms()),
+                 ID(existing)));
         return;
     }
     g_autofree char *uuid = g_uuid_string_random();
     Id stack_id = sql_insert(store, "INSERT INTO stacks (uuid) VALUES (?)", ARGS(TEXT(uuid)));
     sql_run(store,
             "INSERT INTO instances (set_id, account_id, region, stack_id, account_name, units,"
-            " overrides, status, latest_operation_id, changed_by, create_time, update_time)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?9, ?9, ?10, ?10)",
+            " overrides, status, latest_operation_id, changed_by, create_time, update_time,"
+            " override_texts) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?9, ?9, ?10, ?10, ?)",
             ARGS(ID(set_id), TEXT(spec->place.account_id), TEXT(spec->place.region), ID(stack_id),
-                 TEXT(spec->account_name), TEXT(spec->units), JSON(spec->overrides),
-                 TEXT(INSTANCE_STATUS_NAMES[INSTANCE_WAITING]), INT(operation_id), INT(now_ms())));
+                 TEXT(spec->account_name), TEXT(spec->units), SEALED_JSON(spec->overrides),
+                 TEXT(INSTANCE_STATUS_NAMES[INSTANCE_WAITING]), INT(operation_id), INT(now_ms()),
+                 SEALED_JSON(spec->override_texts)));
 }
 
 void instances_set_account(Store *store, Id instance_id, const char *account_name,
@@ -123,13 +129,20 @@ GPtrArray *instances_all(Store *store, Id set_id)
 GPtrArray *instances_list(Store *store, Id set_id, ListFilter filter, Page page)
 {
     return sql_all(store,
-                   SELECT_INSTANCES " AND (?2 IS NULL OR i.status = ?2)"
-                                    " AND (?3 IS NULL OR i.account_id = ?3)"
-                                    " AND (?4 IS NULL OR i.region = ?4)"
-                                    " AND i.id < ? ORDER BY i.id DESC LIMIT ?",
+                   PAGED(page,
+                         SELECT_INSTANCES MATCHES(2, "i.status") MATCHES(3, "i.account_id")
+                             MATCHES(4, "i.region"),
+                         "i.id"),
                    ARGS(ID(set_id), TEXT(filter.status), TEXT(filter.account_id),
-                        TEXT(filter.region), BEFORE(page), INT(page.limit)),
+                        TEXT(filter.region), PAGE_ARGS(page)),
                    read_instance, (GDestroyNotify)instance_free);
+}
+
+GPtrArray *instances_regions(Store *store, const char *account_id)
+{
+    return sql_strings(store,
+                       "SELECT DISTINCT region FROM instances WHERE account_id = ? ORDER BY region",
+                       ARGS(TEXT(account_id)));
 }
 
 int instances_count(Store *store, Id set_id)

@@ -9,6 +9,7 @@ typedef struct {
     const char *account_name;
     const char *units;
     const json_t *overrides;
+    const json_t *override_texts;
 } InstanceSpec;
 
 /* Creates the instance, waiting and with an empty stack, or else updates it. `operation_id` (0 if
@@ -29,3 +30,5 @@ GPtrArray *instances_all(Store *store, Id set_id);
 /* Newest first. */
 GPtrArray *instances_list(Store *store, Id set_id, ListFilter filter, Page page);
 int instances_count(Store *store, Id set_id);
+/* Those in which the account has an instance of any set. */
+GPtrArray *instances_regions(Store *store, const char *account_id);

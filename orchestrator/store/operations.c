@@ -93,11 +93,13 @@ GPtrArray *operations_match(Store *store, Id set_id, const char *prefix)
         ARGS(ID(set_id), TEXT(prefix)));
 }
 
-GPtrArray *operations_list(Store *store, Id set_id, Page page)
+GPtrArray *operations_list(Store *store, Id set_id, ListFilter filter, Page page)
 {
     return select_operations(
-        store, SELECT_OPERATIONS " WHERE set_id = ? AND id < ? ORDER BY id DESC LIMIT ?",
-        ARGS(ID(set_id), BEFORE(page), INT(page.limit)));
+        store,
+        PAGED(page, SELECT_OPERATIONS " WHERE set_id = ?" MATCHES(2, "status") MATCHES(3, "action"),
+              "id"),
+        ARGS(ID(set_id), TEXT(filter.status), TEXT(filter.kind), PAGE_ARGS(page)));
 }
 
 GPtrArray *operations_unfinished(Store *store, Id set_id)

@@ -14,7 +14,7 @@ Operation *operations_get(Store *store, const char *uuid);
 /* Those of the set whose id starts with `prefix`; at most two. */
 GPtrArray *operations_match(Store *store, Id set_id, const char *prefix);
 /* Newest first. */
-GPtrArray *operations_list(Store *store, Id set_id, Page page);
+GPtrArray *operations_list(Store *store, Id set_id, ListFilter filter, Page page);
 /* Oldest first. */
 GPtrArray *operations_unfinished(Store *store, Id set_id);
 /* The oldest unfinished earlier operation that shares an instance with this one, or NULL. */

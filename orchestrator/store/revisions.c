@@ -3,7 +3,7 @@
 #include "store/sql.h"
 
 #define SELECT_REVISIONS                                                                           \
-    "SELECT id, number, template_digest, variables, provider_lock FROM revisions"
+    "SELECT id, number, template_digest, variables, variable_texts, provider_lock FROM revisions"
 
 static void insert_template(Store *store, const char *digest, const Bundle *template)
 {
@@ -15,7 +15,8 @@ static void insert_template(Store *store, const char *digest, const Bundle *temp
         sql_run(
             store,
             "INSERT INTO template_files (digest, path, executable, content) VALUES (?, ?, ?, ?)",
-            ARGS(TEXT(digest), TEXT(file->path), INT(file->executable), BLOB(file->content)));
+            ARGS(TEXT(digest), TEXT(file->path), INT(file->executable),
+                 SEALED_BYTES(file->content)));
 }
 
 void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle *template)
@@ -24,9 +25,10 @@ void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle 
     revision->id = sql_insert(
         store,
         "INSERT INTO revisions (set_id, number, template_digest, variables, provider_lock,"
-        " create_time) VALUES (?, ?, ?, ?, ?, ?)",
+        " create_time, variable_texts) VALUES (?, ?, ?, ?, ?, ?, ?)",
         ARGS(ID(set_id), INT(revision->number), TEXT(revision->template_digest),
-             JSON(revision->variables), TEXT(revision->provider_lock), INT(now_ms())));
+             SEALED_JSON(revision->variables), TEXT(revision->provider_lock), INT(now_ms()),
+             SEALED_JSON(revision->variable_texts)));
     sql_run(store, "UPDATE stack_sets SET latest_revision = ?, update_time = ? WHERE id = ?",
             ARGS(INT(revision->number), INT(now_ms()), ID(set_id)));
 }
@@ -37,7 +39,8 @@ static void *read_revision(Row *row)
     revision->id = row_int(row);
     revision->number = (int)row_int(row);
     revision->template_digest = row_text(row);
-    revision->variables = row_json(row);
+    revision->variables = row_sealed_json(row);
+    revision->variable_texts = row_sealed_json(row);
     revision->provider_lock = row_text(row);
     return revision;
 }
@@ -58,7 +61,7 @@ static void *read_file(Row *row)
     BundleFile *file = g_new(BundleFile, 1);
     file->path = row_text(row);
     file->executable = row_int(row);
-    file->content = row_blob(row);
+    file->content = row_sealed_bytes(row);
     return file;
 }
 
@@ -88,7 +91,7 @@ Id inputs_intern(Store *store, const Inputs *inputs)
                            "INSERT INTO inputs (revision_id, hash, overrides, builtins) VALUES (?, "
                            "?, ?, ?)",
                            ARGS(ID(inputs->revision_id), TEXT(inputs->hash),
-                                JSON(inputs->overrides), JSON(inputs->builtins)));
+                                SEALED_JSON(inputs->overrides), JSON(inputs->builtins)));
 }
 
 static void *read_inputs(Row *row)
@@ -97,7 +100,7 @@ static void *read_inputs(Row *row)
     inputs->id = row_int(row);
     inputs->revision_id = row_int(row);
     inputs->hash = row_text(row);
-    inputs->overrides = row_json(row);
+    inputs->overrides = row_sealed_json(row);
     inputs->builtins = row_json(row);
     return inputs;
 }

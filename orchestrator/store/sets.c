@@ -3,7 +3,8 @@
 #include "store/sql.h"
 
 #define SELECT_SETS                                                                                \
-    "SELECT id, uuid, owner_id, name, description, permission_model, agencies,"                    \
+    "SELECT id, uuid, owner_id, member_owned, name, description, stack_description, "              \
+    "permission_model, agencies,"                                                                  \
     " parallel_operations, auto_rollback, executor, job_timeout, preferences, scope,"              \
     " latest_revision, promoted_revision, create_time, update_time,"                               \
     " EXISTS (SELECT 1 FROM operations WHERE set_id = s.id AND NOT finished)"                      \
@@ -15,8 +16,10 @@ static void *read_set(Row *row)
     set->id = row_int(row);
     set->uuid = row_text(row);
     set->owner_id = row_text(row);
+    set->member_owned = row_int(row);
     set->name = row_text(row);
     set->description = row_text(row);
+    set->stack_description = row_text(row);
     set->permission_model = row_enum(row, PERMISSION_MODEL_NAMES);
     set->agencies = row_json(row);
     set->parallel_operations = row_int(row);
@@ -39,22 +42,25 @@ void sets_insert(Store *store, StackSet *set)
         store,
         "INSERT INTO stack_sets (uuid, owner_id, name, permission_model, description, agencies,"
         " parallel_operations, auto_rollback, executor, job_timeout, preferences, create_time,"
-        " update_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?12)",
+        " update_time, stack_description, member_owned) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "?12, ?12, ?, ?)",
         ARGS(TEXT(set->uuid), TEXT(set->owner_id), TEXT(set->name),
              TEXT(PERMISSION_MODEL_NAMES[set->permission_model]), TEXT(set->description),
              JSON(set->agencies), INT(set->parallel_operations), INT(set->auto_rollback),
-             TEXT(set->executor), INT(set->job_timeout), JSON(set->preferences), INT(now_ms())));
+             TEXT(set->executor), INT(set->job_timeout), JSON(set->preferences), INT(now_ms()),
+             TEXT(set->stack_description), INT(set->member_owned)));
 }
 
 void sets_update(Store *store, const StackSet *set)
 {
     sql_run(store,
-            "UPDATE stack_sets SET description = ?, agencies = ?, parallel_operations = ?,"
+            "UPDATE stack_sets SET stack_description = ?, description = ?, agencies = ?, "
+            "parallel_operations = ?,"
             " auto_rollback = ?, executor = ?, job_timeout = ?, preferences = ?, update_time = ?"
             " WHERE id = ?",
-            ARGS(TEXT(set->description), JSON(set->agencies), INT(set->parallel_operations),
-                 INT(set->auto_rollback), TEXT(set->executor), INT(set->job_timeout),
-                 JSON(set->preferences), INT(now_ms()), ID(set->id)));
+            ARGS(TEXT(set->stack_description), TEXT(set->description), JSON(set->agencies),
+                 INT(set->parallel_operations), INT(set->auto_rollback), TEXT(set->executor),
+                 INT(set->job_timeout), JSON(set->preferences), INT(now_ms()), ID(set->id)));
 }
 
 void sets_save_scope(Store *store, Id set_id, const json_t *scope)
@@ -84,14 +90,25 @@ StackSet *sets_find(Store *store, const char *owner_id, const char *name)
                    ARGS(TEXT(owner_id), TEXT(name)), read_set);
 }
 
-GPtrArray *sets_list(Store *store, const char *owner_id, bool service_managed_only, Page page)
+GPtrArray *sets_list(Store *store, const char *owner_id, bool service_managed_only,
+                     ListFilter filter, Page page)
+{
+    return sql_all(
+        store,
+        PAGED(page,
+              SELECT_SETS
+              " AND owner_id = ? AND (NOT ? OR permission_model = 'SERVICE_MANAGED')" MATCHES(
+                  3, "permission_model"),
+              "id"),
+        ARGS(TEXT(owner_id), INT(service_managed_only), TEXT(filter.kind), PAGE_ARGS(page)),
+        read_set, (GDestroyNotify)stack_set_free);
+}
+
+GPtrArray *sets_with_unfinished_operations(Store *store)
 {
     return sql_all(store,
-                   SELECT_SETS
-                   " AND owner_id = ? AND (NOT ? OR permission_model = 'SERVICE_MANAGED')"
-                   " AND id < ? ORDER BY id DESC LIMIT ?",
-                   ARGS(TEXT(owner_id), INT(service_managed_only), BEFORE(page), INT(page.limit)),
-                   read_set, (GDestroyNotify)stack_set_free);
+                   SELECT_SETS " AND id IN (SELECT set_id FROM operations WHERE NOT finished)",
+                   ARGS(NO_ARGS), read_set, (GDestroyNotify)stack_set_free);
 }
 
 void sets_promote_if_everywhere(Store *store, Id set_id, int revision)

@@ -14,7 +14,9 @@ void sets_delete(Store *store, Id set_id);
 StackSet *sets_get(Store *store, Id set_id);
 StackSet *sets_find(Store *store, const char *owner_id, const char *name);
 /* Newest first. */
-GPtrArray *sets_list(Store *store, const char *owner_id, bool service_managed_only, Page page);
+GPtrArray *sets_list(Store *store, const char *owner_id, bool service_managed_only,
+                     ListFilter filter, Page page);
+GPtrArray *sets_with_unfinished_operations(Store *store);
 
 /* Promotes `revision` if every instance with an active account has it as its last good one. */
 void sets_promote_if_everywhere(Store *store, Id set_id, int revision);

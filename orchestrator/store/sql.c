@@ -1,5 +1,7 @@
 #include "store/sql.h"
 
+#include <string.h>
+
 void sql_note_failure(Store *store)
 {
     if (!store->failure)
@@ -7,24 +9,32 @@ void sql_note_failure(Store *store)
                   sqlite3_db_filename(store->db, "main"), sqlite3_errmsg(store->db));
 }
 
-static int bind_arg(sqlite3_stmt *statement, int index, const Arg *arg)
+static int bind_sealed(Store *store, sqlite3_stmt *statement, int index, const Arg *arg)
 {
+    g_autofree char *encoded =
+        arg->kind == ARG_SEALED_JSON ? json_encode(arg->data, JSON_COMPACT) : NULL;
+    const char *plain = encoded ? encoded : arg->data;
     gsize size = 0;
-    const void *bytes = NULL;
+    if (arg->kind == ARG_SEALED_BYTES)
+        plain = g_bytes_get_data((GBytes *)arg->data, &size);
+    else
+        size = strlen(plain);
+    void *sealed = g_bytes_unref_to_data(vault_seal(store->vault, plain, size), &size);
+    return sqlite3_bind_blob64(statement, index, sealed, size, g_free);
+}
+
+static int bind_arg(Store *store, sqlite3_stmt *statement, int index, const Arg *arg)
+{
     if (arg->kind == ARG_INT || (arg->kind == ARG_ID && arg->number))
         return sqlite3_bind_int64(statement, index, arg->number);
     if (!arg->data)
         return sqlite3_bind_null(statement, index);
-    switch (arg->kind) {
-    case ARG_JSON:
+    if (arg->kind == ARG_JSON)
         return sqlite3_bind_text(statement, index, json_encode(arg->data, JSON_COMPACT), -1,
                                  g_free);
-    case ARG_BLOB:
-        bytes = g_bytes_get_data((GBytes *)arg->data, &size);
-        return sqlite3_bind_blob64(statement, index, bytes ? bytes : "", size, SQLITE_STATIC);
-    default:
+    if (arg->kind == ARG_TEXT)
         return sqlite3_bind_text(statement, index, arg->data, -1, SQLITE_STATIC);
-    }
+    return bind_sealed(store, statement, index, arg);
 }
 
 /* NULL once the connection has failed. */
@@ -43,7 +53,7 @@ static sqlite3_stmt *begin_statement(Store *store, const char *sql, const Arg *a
     }
     int count = 0;
     for (; args[count].kind != ARG_END; count++)
-        if (bind_arg(statement, count + 1, &args[count]) != SQLITE_OK)
+        if (bind_arg(store, statement, count + 1, &args[count]) != SQLITE_OK)
             sql_note_failure(store);
     g_assert(count == sqlite3_bind_parameter_count(statement));
     return statement;
@@ -60,7 +70,7 @@ static void read_rows(Store *store, const char *sql, const Arg *args, RowReader 
     while (status == SQLITE_ROW && (!items || items->len < limit)) {
         status = sqlite3_step(statement);
         if (status == SQLITE_ROW && items)
-            g_ptr_array_add(items, read(&(Row){statement, 0}));
+            g_ptr_array_add(items, read(&(Row){store, statement, 0}));
     }
     if (status != SQLITE_ROW && status != SQLITE_DONE)
         sql_note_failure(store);
@@ -116,6 +126,16 @@ char *sql_text(Store *store, const char *sql, const Arg *args)
     return sql_one(store, sql, args, read_text);
 }
 
+static void *read_sealed_text(Row *row)
+{
+    return row_sealed_text(row);
+}
+
+char *sql_sealed_text(Store *store, const char *sql, const Arg *args)
+{
+    return sql_one(store, sql, args, read_sealed_text);
+}
+
 GPtrArray *sql_strings(Store *store, const char *sql, const Arg *args)
 {
     return sql_all(store, sql, args, read_text, g_free);
@@ -142,10 +162,31 @@ json_t *row_json(Row *row)
     return text ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
 }
 
-GBytes *row_blob(Row *row)
+GBytes *row_sealed_bytes(Row *row)
 {
     const void *data = sqlite3_column_blob(row->statement, row->column);
-    return g_bytes_new(data, (gsize)sqlite3_column_bytes(row->statement, row->column++));
+    size_t size = (size_t)sqlite3_column_bytes(row->statement, row->column++);
+    if (!data)
+        return NULL;
+    GBytes *plain = vault_unseal(row->store->vault, data, size);
+    if (!plain && !row->store->failure)
+        error_set(
+            &row->store->failure, ERR_INTERNAL,
+            "cannot decrypt %s: it is damaged, or key_file is not the key that it was made with",
+            sqlite3_db_filename(row->store->db, "main"));
+    return plain ? plain : g_bytes_new_static("{}", 2);
+}
+
+char *row_sealed_text(Row *row)
+{
+    g_autoptr(GBytes) plain = row_sealed_bytes(row);
+    return plain ? g_strdup(g_bytes_get_data(plain, NULL)) : NULL;
+}
+
+json_t *row_sealed_json(Row *row)
+{
+    g_autofree char *text = row_sealed_text(row);
+    return text ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
 }
 
 int row_enum(Row *row, const char *const *names)

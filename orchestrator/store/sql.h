@@ -13,7 +13,9 @@ typedef struct {
         ARG_ID,
         ARG_TEXT,
         ARG_JSON,
-        ARG_BLOB
+        ARG_SEALED_TEXT,
+        ARG_SEALED_JSON,
+        ARG_SEALED_BYTES
     } kind;
     gint64 number;
     const void *data;
@@ -23,14 +25,24 @@ typedef struct {
 #define ID(value) ((Arg){ARG_ID, (value), NULL}) /* 0 binds NULL */
 #define TEXT(value) ((Arg){ARG_TEXT, 0, (value)})
 #define JSON(value) ((Arg){ARG_JSON, 0, (value)})
-#define BLOB(value) ((Arg){ARG_BLOB, 0, (value)})
+#define SEALED_TEXT(value) ((Arg){ARG_SEALED_TEXT, 0, (value)})
+#define SEALED_JSON(value) ((Arg){ARG_SEALED_JSON, 0, (value)})
+#define SEALED_BYTES(value) ((Arg){ARG_SEALED_BYTES, 0, (value)})
 #define NO_ARGS ((Arg){ARG_END, 0, NULL})
 #define ARGS(...) ((const Arg[]){__VA_ARGS__, NO_ARGS})
-/* For "id < ?" in a list that runs newest first. */
-#define BEFORE(page) INT((page).after ? (page).after : G_MAXINT64)
+/* Ends a query with a page of `key`, newest first. It takes PAGE_ARGS. */
+#define PAGED(page, sql, key)                                                                      \
+    ((page).reversed ? sql " AND " key " > ? ORDER BY " key " LIMIT ?"                             \
+                     : sql " AND " key " < ? ORDER BY " key " DESC LIMIT ?")
+#define PAGE_ARGS(page)                                                                            \
+    INT((page).after || (page).reversed ? (page).after : G_MAXINT64), INT((page).limit)
+/* A condition for a ListFilter member, bound as parameter `number`. */
+#define MATCHES(number, column)                                                                    \
+    " AND (?" #number " IS NULL OR instr('|' || ?" #number " || '|', '|' || " column " || '|'))"
 
 /* The current row. Each getter reads the next column; text and JSON are the caller's. */
 typedef struct {
+    Store *store;
     sqlite3_stmt *statement;
     int column;
 } Row;
@@ -38,7 +50,10 @@ typedef struct {
 gint64 row_int(Row *row);
 char *row_text(Row *row);
 json_t *row_json(Row *row);
-GBytes *row_blob(Row *row);
+/* One that cannot be unsealed fails the connection, and reads as empty. */
+GBytes *row_sealed_bytes(Row *row);
+char *row_sealed_text(Row *row);
+json_t *row_sealed_json(Row *row);
 int row_enum(Row *row, const char *const *names);
 
 typedef void *(*RowReader)(Row *row);
@@ -47,6 +62,7 @@ typedef void *(*RowReader)(Row *row);
 void sql_run(Store *store, const char *sql, const Arg *args);
 Id sql_insert(Store *store, const char *sql, const Arg *args);
 gint64 sql_int(Store *store, const char *sql, const Arg *args);
+char *sql_sealed_text(Store *store, const char *sql, const Arg *args);
 char *sql_text(Store *store, const char *sql, const Arg *args);
 void *sql_one(Store *store, const char *sql, const Arg *args, RowReader read);
 GPtrArray *sql_all(Store *store, const char *sql, const Arg *args, RowReader read,
@@ -55,6 +71,7 @@ GPtrArray *sql_strings(Store *store, const char *sql, const Arg *args);
 
 struct Store {
     sqlite3 *db;
+    const Vault *vault;
     GHashTable *statements;
     GError *failure;
     bool writing;

@@ -19,22 +19,22 @@ void stacks_add_state(Store *store, Stack *stack, const TfState *state)
         store,
         "INSERT INTO states (stack_id, version, create_time, body)"
         " VALUES (?1, (SELECT ifnull(max(version), 0) + 1 FROM states WHERE stack_id = ?1), ?, ?)",
-        ARGS(ID(stack->id), INT(now_ms()), TEXT(state->text)));
+        ARGS(ID(stack->id), INT(now_ms()), SEALED_TEXT(state->text)));
     sql_run(store, "UPDATE stacks SET lineage = ?, resource_count = ?, outputs = ? WHERE id = ?",
-            ARGS(TEXT(state->lineage), INT(state->resource_count), JSON(state->outputs),
+            ARGS(TEXT(state->lineage), INT(state->resource_count), SEALED_JSON(state->outputs),
                  ID(stack->id)));
 }
 
 char *stacks_state(Store *store, Id stack_id)
 {
-    return sql_text(store,
-                    "SELECT body FROM states WHERE stack_id = ? ORDER BY version DESC LIMIT 1",
-                    ARGS(ID(stack_id)));
+    return sql_sealed_text(
+        store, "SELECT body FROM states WHERE stack_id = ? ORDER BY version DESC LIMIT 1",
+        ARGS(ID(stack_id)));
 }
 
 static void *read_json(Row *row)
 {
-    return row_json(row);
+    return row_sealed_json(row);
 }
 
 static void free_json(gpointer value)
@@ -44,7 +44,10 @@ static void free_json(gpointer value)
 
 json_t *stacks_outputs(Store *store, Id stack_id)
 {
-    return sql_one(store, "SELECT outputs FROM stacks WHERE id = ?", ARGS(ID(stack_id)), read_json);
+    json_t *outputs =
+        sql_one(store, "SELECT outputs FROM stacks WHERE id = ? AND outputs IS NOT NULL",
+                ARGS(ID(stack_id)), read_json);
+    return outputs ? outputs : json_object();
 }
 
 json_t *stacks_events(Store *store, Id stack_id)

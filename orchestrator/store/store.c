@@ -41,6 +41,8 @@ static bool migrate(Store *store, GError **error)
         execute(store, SCHEMA_MIGRATIONS[version].text);
         execute(store, stamp);
     }
+    sql_run(store, "INSERT INTO key_check SELECT ? WHERE NOT EXISTS (SELECT 1 FROM key_check)",
+            ARGS(SEALED_TEXT("stackfan")));
     return store_commit(store, error);
 }
 
@@ -49,13 +51,14 @@ static void finalize(gpointer statement)
     sqlite3_finalize(statement);
 }
 
-Store *store_open(const char *path, GError **error)
+Store *store_open(const char *path, const Vault *vault, GError **error)
 {
     /* It holds secrets, and SQLite would create it readable by all. Closing a descriptor of a
        database that is in use would drop SQLite's locks, hence O_EXCL. */
     Fd created = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     fd_close(&created);
     g_autoptr(Store) store = g_new0(Store, 1);
+    store->vault = vault;
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     if (sqlite3_open_v2(path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
         SQLITE_OK)
@@ -70,8 +73,10 @@ Store *store_open(const char *path, GError **error)
                          path, version, known_version());
     execute(store,
             "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY");
-    bool ready = version < known_version() ? migrate(store, error) : store_check(store, error);
-    return ready ? g_steal_pointer(&store) : NULL;
+    if (version < known_version() && !migrate(store, error))
+        return NULL;
+    g_free(sql_sealed_text(store, "SELECT sealed FROM key_check", ARGS(NO_ARGS)));
+    return store_check(store, error) ? g_steal_pointer(&store) : NULL;
 }
 
 void store_close(Store *store)

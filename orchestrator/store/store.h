@@ -6,11 +6,13 @@
 #pragma once
 
 #include "model/records.h"
+#include "support/vault.h"
 
 typedef struct Store Store;
 
-/* Creates or migrates the database. One from a newer version is refused untouched. */
-Store *store_open(const char *path, GError **error);
+/* Creates or migrates the database. One from a newer version is refused untouched, and so is one
+ * sealed with another key. Borrows `vault`. */
+Store *store_open(const char *path, const Vault *vault, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
@@ -27,13 +29,15 @@ bool store_check(const Store *store, GError **error);
 typedef struct {
     Id after;
     int limit;
+    bool reversed; /* against the list's usual order, where it has two */
 } Page;
 
-/* Narrows a list of instances or tasks. NULL members match anything. */
+/* Narrows a list. A member is the values to match, joined by '|'; NULL matches anything. */
 typedef struct {
+    const char *kind; /* a set's permission model, or an operation's action */
     const char *status;
     const char *account_id;
     const char *region;
 } ListFilter;
 
-#define PAGE_ALL ((Page){0, G_MAXINT})
+#define PAGE_ALL ((Page){.limit = G_MAXINT})

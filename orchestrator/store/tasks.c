@@ -135,15 +135,15 @@ void tasks_add_log(Store *store, const Task *task, Id stack_id, const char *log,
 {
     sql_run(store,
             "INSERT INTO job_logs (task_id, stack_id, step, events, log) VALUES (?, ?, ?, ?, ?)",
-            ARGS(ID(task->id), ID(stack_id), TEXT(TASK_STEP_NAMES[task->step]), JSON(events),
-                 TEXT(log)));
+            ARGS(ID(task->id), ID(stack_id), TEXT(TASK_STEP_NAMES[task->step]), SEALED_JSON(events),
+                 SEALED_TEXT(log)));
 }
 
 static void *read_log(Row *row)
 {
     JobLog *log = g_new(JobLog, 1);
     log->step = row_enum(row, TASK_STEP_NAMES);
-    log->log = row_text(row);
+    log->log = row_sealed_text(row);
     return log;
 }
 

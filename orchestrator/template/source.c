@@ -4,16 +4,12 @@
 #include "support/files.h"
 #include "support/list.h"
 #include "template/template.h"
+#include "template/zip.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-typedef struct archive Archive;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_read_free)
 
 typedef struct {
     Bundle *bundle;
@@ -22,13 +18,13 @@ typedef struct {
     int entries;
 } Walk;
 
-static bool is_left_out(const char *path)
+bool source_is_left_out(const char *path)
 {
     return g_regex_match_simple("(^|/)(\\.git|\\.terraform|__MACOSX|\\.DS_Store)(/|$)", path,
                                 G_REGEX_RAW, 0);
 }
 
-static bool add_file(Bundle *bundle, const char *path, GBytes *content, mode_t mode, GError **error)
+bool source_add_file(Bundle *bundle, const char *path, GBytes *content, mode_t mode, GError **error)
 {
     gsize size = 0;
     const char *data = g_bytes_get_data(content, &size);
@@ -66,7 +62,7 @@ static bool walk_entry(Walk *walk, const char *path, const char *relative, GErro
     if (!S_ISREG(info.st_mode))
         return fail(error, ERR_TEMPLATE, "%s is not a regular file; remove it", relative);
     g_autoptr(GBytes) content = files_read(real, MAX_TEMPLATE_BYTES, error);
-    return content && add_file(walk->bundle, relative, content, info.st_mode, error);
+    return content && source_add_file(walk->bundle, relative, content, info.st_mode, error);
 }
 
 static bool walk_directory(Walk *walk, const char *directory, const char *prefix, GError **error)
@@ -78,63 +74,11 @@ static bool walk_directory(Walk *walk, const char *directory, const char *prefix
     FOR_EACH (const char, name, names) {
         g_autofree char *path = path_join(directory, name);
         g_autofree char *relative = g_strconcat(prefix, name, NULL);
-        if (!is_left_out(name) && !walk_entry(walk, path, relative, error))
+        if (!source_is_left_out(name) && !walk_entry(walk, path, relative, error))
             return false;
     }
     g_ptr_array_remove_index(walk->open_directories, walk->open_directories->len - 1);
     return true;
-}
-
-static bool fail_archive(Archive *archive, const char *name, GError **error)
-{
-    const char *problem = archive_error_string(archive);
-    return fail(error, ERR_TEMPLATE, "%s is not a readable zip file: %s", name,
-                problem ? problem : "it is damaged");
-}
-
-static bool unzip_entry(Archive *archive, struct archive_entry *entry, const char *name,
-                        Bundle *bundle, GError **error)
-{
-    const char *path = archive_entry_pathname(entry);
-    if (!path)
-        return fail_archive(archive, name, error);
-    if (archive_entry_filetype(entry) == AE_IFDIR || is_left_out(path))
-        return true;
-    if (archive_entry_filetype(entry) != AE_IFREG)
-        return fail(error, ERR_TEMPLATE, "%s in %s is a link or device; store a copy instead", path,
-                    name);
-    g_autoptr(GByteArray) data = g_byte_array_new();
-    guint8 block[KIB(64)];
-    la_ssize_t count = 0;
-    /* One block past the limit is enough for bundle_add to refuse it. */
-    while (data->len <= MAX_TEMPLATE_BYTES &&
-           (count = archive_read_data(archive, block, sizeof block)) > 0)
-        g_byte_array_append(data, block, (guint)count);
-    if (count < 0)
-        return fail_archive(archive, name, error);
-    g_autoptr(GBytes) content = g_byte_array_free_to_bytes(g_steal_pointer(&data));
-    return add_file(bundle, path + (g_str_has_prefix(path, "./") ? 2 : 0), content,
-                    archive_entry_perm(entry), error);
-}
-
-Bundle *source_unzip(GBytes *zip, const char *name, GError **error)
-{
-    g_autoptr(Archive) archive = archive_read_new();
-    archive_read_support_format_zip(archive);
-    gsize size = 0;
-    const void *data = g_bytes_get_data(zip, &size);
-    g_autoptr(Bundle) bundle = bundle_new();
-    struct archive_entry *entry = NULL;
-    int status = archive_read_open_memory(archive, data, size);
-    while (status == ARCHIVE_OK &&
-           (status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK)
-        if (!unzip_entry(archive, entry, name, bundle, error))
-            return NULL;
-    if (status != ARCHIVE_EOF) {
-        fail_archive(archive, name, error);
-        return NULL;
-    }
-    return g_steal_pointer(&bundle);
 }
 
 Bundle *source_read(const char *path, GError **error)
@@ -152,10 +96,10 @@ Bundle *source_read(const char *path, GError **error)
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *lower = g_ascii_strdown(name, -1);
     if (g_str_has_suffix(lower, ".zip"))
-        return source_unzip(content, path, error);
+        return zip_read(content, path, false, error);
     if (!template_is_source_file(name))
         return fail_null(error, ERR_TEMPLATE,
                          "%s is not a template; give a directory, or a .tf, .tf.json or .zip file",
                          path);
-    return add_file(bundle, name, content, 0, error) ? g_steal_pointer(&bundle) : NULL;
+    return source_add_file(bundle, name, content, 0, error) ? g_steal_pointer(&bundle) : NULL;
 }

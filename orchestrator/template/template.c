@@ -108,7 +108,8 @@ static bool index_files(Loader *loader, GError **error)
         g_ptr_array_add(paths, file->path);
     }
     return g_hash_table_contains(loader->modules, ".") ||
-           fail(error, ERR_TEMPLATE, "the template has no .tf or .tf.json file at its top level");
+           fail(error, ERR_NO_ROOT_MODULE,
+                "the template has no .tf or .tf.json file at its top level");
 }
 
 static SourceFile *parse_file(const Bundle *files, const char *path, GError **error)

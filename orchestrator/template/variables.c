@@ -222,13 +222,33 @@ json_t *variables_masked(const json_t *values, const Template *template)
     return shown;
 }
 
-char *variables_masked_tfvars(const json_t *values, const Template *template)
+/* `given` is the text that they came from, or NULL. */
+static char *masked_text(const json_t *values, const char *given, const Template *template)
 {
     g_autoptr(json_t) masked = json_copy((json_t *)values);
     JSON_EACH_FIELD (name, entry, values)
         if (is_sensitive(name, entry, template))
             json_object_set_new(masked, name, json_pack("{ss}", "value", "\"" TEXT_MASK "\""));
-    return variables_to_tfvars(masked);
+    return given && json_equal(masked, values) ? g_strdup(given) : variables_to_tfvars(masked);
+}
+
+json_t *variables_masked_texts(const json_t *values, const json_t *texts, const Template *template)
+{
+    json_t *shown = json_object();
+    g_autofree char *all =
+        !texts && json_object_size(values) ? masked_text(values, NULL, template) : NULL;
+    json_put_text(shown, "vars_body", all);
+    JSON_EACH_FIELD (field, text, texts) {
+        g_autoptr(json_t) entries = json_array();
+        g_autoptr(json_t) own = json_object();
+        variables_read_file(json_string_value(text), field, entries, NULL);
+        JSON_EACH (entry, entries)
+            json_object_set(own, json_text(entry, "name"),
+                            json_field(values, json_text(entry, "name")));
+        g_autofree char *masked = masked_text(own, json_string_value(text), template);
+        json_put_text(shown, field, masked);
+    }
+    return shown;
 }
 
 static void add_lines(GPtrArray *secrets, const char *text)

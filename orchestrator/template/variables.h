@@ -4,7 +4,8 @@
    would change (heredocs, long numbers), and tofu evaluates it.
 
    A patch is {"set": [{"name", "text" or "expression", "sensitive", "origin"}], "unset": [NAME]}.
-   A "text" is read as tofu reads -var. Later entries win. */
+   A "text" is read as tofu reads -var. Later entries win. With "replace": true it starts from
+   nothing, and "texts" holds what an RFS client sent. */
 #pragma once
 
 #include "accounts/org.h"
@@ -34,7 +35,8 @@ bool variables_is_builtin(const char *name);
 char *variables_to_tfvars(const json_t *values);
 /* For display: {NAME: value}, with sensitive values masked and other expressions as source. */
 json_t *variables_masked(const json_t *values, const Template *template);
-/* The same, as a .tfvars text. */
-char *variables_masked_tfvars(const json_t *values, const Template *template);
+/* {"vars_body", "vars_uri_content"}: `texts` as they were given, except that one with a sensitive
+   value is written anew. If `texts` is NULL, all values are in vars_body. */
+json_t *variables_masked_texts(const json_t *values, const json_t *texts, const Template *template);
 /* The texts to keep out of logs: those of sensitive values and sensitive defaults. */
 GPtrArray *variables_secrets(const json_t *values, const Template *template);

@@ -1,12 +1,20 @@
 -- Times are Unix milliseconds. Columns marked JSON hold what model/records.h describes.
+-- Every BLOB is sealed with the home's key.
+
+-- A known text, sealed: proves that a key is this database's.
+CREATE TABLE key_check (
+    sealed BLOB NOT NULL
+) STRICT;
 
 -- A deleted set leaves its row behind, since states that it retained can still be pulled.
 CREATE TABLE stack_sets (
     id INTEGER PRIMARY KEY,
     uuid TEXT NOT NULL UNIQUE,
     owner_id TEXT NOT NULL,
+    member_owned INTEGER NOT NULL,
     name TEXT NOT NULL,
     description TEXT,
+    stack_description TEXT,
     permission_model TEXT NOT NULL,
     agencies TEXT NOT NULL, -- JSON
     parallel_operations INTEGER NOT NULL,
@@ -40,7 +48,8 @@ CREATE TABLE revisions (
     set_id INTEGER NOT NULL REFERENCES stack_sets,
     number INTEGER NOT NULL,
     template_digest TEXT NOT NULL REFERENCES templates,
-    variables TEXT NOT NULL, -- JSON
+    variables BLOB NOT NULL, -- JSON
+    variable_texts BLOB, -- JSON
     provider_lock TEXT,
     create_time INTEGER NOT NULL,
     UNIQUE (set_id, number)
@@ -51,7 +60,7 @@ CREATE TABLE inputs (
     id INTEGER PRIMARY KEY,
     revision_id INTEGER NOT NULL REFERENCES revisions ON DELETE CASCADE,
     hash TEXT NOT NULL,
-    overrides TEXT NOT NULL, -- JSON
+    overrides BLOB NOT NULL, -- JSON
     builtins TEXT NOT NULL, -- JSON
     UNIQUE (revision_id, hash)
 ) STRICT;
@@ -61,7 +70,7 @@ CREATE TABLE stacks (
     uuid TEXT NOT NULL,
     lineage TEXT,
     resource_count INTEGER NOT NULL DEFAULT 0,
-    outputs TEXT NOT NULL DEFAULT '{}', -- JSON, with sensitive values masked
+    outputs BLOB, -- JSON, with sensitive values masked
     attempted_inputs_id INTEGER REFERENCES inputs ON DELETE SET NULL,
     good_inputs_id INTEGER REFERENCES inputs ON DELETE SET NULL,
     state_inputs_id INTEGER REFERENCES inputs ON DELETE SET NULL,
@@ -77,7 +86,7 @@ CREATE TABLE states (
     stack_id INTEGER NOT NULL REFERENCES stacks ON DELETE CASCADE,
     version INTEGER NOT NULL,
     create_time INTEGER NOT NULL,
-    body TEXT NOT NULL,
+    body BLOB NOT NULL,
     PRIMARY KEY (stack_id, version)
 ) STRICT;
 
@@ -128,7 +137,8 @@ CREATE TABLE instances (
     stack_id INTEGER NOT NULL UNIQUE REFERENCES stacks,
     account_name TEXT NOT NULL,
     units TEXT NOT NULL,
-    overrides TEXT NOT NULL, -- JSON
+    overrides BLOB NOT NULL, -- JSON
+    override_texts BLOB, -- JSON
     status TEXT NOT NULL,
     status_message TEXT,
     dormant INTEGER NOT NULL DEFAULT 0, -- last skipped because its account was not active
@@ -206,8 +216,58 @@ CREATE TABLE job_logs (
     task_id INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
     stack_id INTEGER REFERENCES stacks ON DELETE SET NULL,
     step TEXT NOT NULL,
-    events TEXT NOT NULL, -- JSON
-    log TEXT NOT NULL
+    events BLOB NOT NULL, -- JSON
+    log BLOB NOT NULL
 ) STRICT;
 CREATE INDEX job_logs_by_task ON job_logs (task_id);
 CREATE INDEX job_logs_by_stack ON job_logs (stack_id);
+
+-- Access keys and users. A user's secret is the hash of its password.
+CREATE TABLE credentials (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    account_id TEXT NOT NULL,
+    secret BLOB NOT NULL,
+    allow TEXT NOT NULL, -- JSON
+    deny TEXT NOT NULL, -- JSON
+    description TEXT,
+    create_time INTEGER NOT NULL,
+    revoke_time INTEGER
+) STRICT;
+CREATE UNIQUE INDEX credentials_by_name ON credentials (kind, name, account_id) WHERE revoke_time IS NULL;
+
+CREATE TABLE tokens (
+    hash TEXT PRIMARY KEY,
+    credential_id INTEGER NOT NULL REFERENCES credentials,
+    expire_time INTEGER NOT NULL
+) STRICT;
+CREATE INDEX tokens_by_expiry ON tokens (expire_time);
+
+-- The answers to recent writes, by a keyed hash of the caller, request id and request.
+CREATE TABLE answers (
+    hash TEXT PRIMARY KEY,
+    body TEXT NOT NULL, -- JSON
+    create_time INTEGER NOT NULL
+) STRICT;
+CREATE INDEX answers_by_age ON answers (create_time);
+
+CREATE TABLE audit (
+    id INTEGER PRIMARY KEY,
+    time INTEGER NOT NULL,
+    principal TEXT NOT NULL,
+    account_id TEXT,
+    call_identity TEXT,
+    action TEXT NOT NULL,
+    resource TEXT NOT NULL,
+    request_id TEXT,
+    source TEXT NOT NULL,
+    result TEXT NOT NULL,
+    detail TEXT
+) STRICT;
+CREATE TRIGGER audit_is_never_changed BEFORE UPDATE ON audit BEGIN
+    SELECT raise(ABORT, 'the audit log is append-only');
+END;
+CREATE TRIGGER audit_is_never_cut BEFORE DELETE ON audit BEGIN
+    SELECT raise(ABORT, 'the audit log is append-only');
+END;

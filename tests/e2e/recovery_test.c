@@ -411,3 +411,18 @@ Test(recovery, when_the_database_fails_no_more_jobs_start_and_nothing_is_lost)
     expect_counts(ok("op resume s --json")->json, "complete=3");
     cr_expect_eq(ledger("begin"), 3);
 }
+
+Test(recovery, a_slow_init_holds_up_no_other_template)
+{
+    make_home(1);
+    use_slow_init();
+    touch("slow");
+    Run *first = start("set create s --template '" BASELINE "'");
+    WAIT_UNTIL(count_files("home/cache/staging") == 1);
+    Run *second = start("set create t --template '" SOURCE_DIR "/examples/demo/baseline'");
+    WAIT_UNTIL(count_files("home/cache/staging") == 2);
+    remove_file("slow");
+    finish(second, 0);
+    finish(first, 0);
+    cr_expect_eq(count_in(shell("find home -name 'terraform-provider-*'")->out, "\n"), 2);
+}

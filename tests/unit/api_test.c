@@ -12,15 +12,23 @@ Test(api, the_document_and_the_handlers_agree)
             routes++;
         }
     }
-    const Handler *const tables[] = {SET_HANDLERS, INSTANCE_HANDLERS, OPERATION_HANDLERS};
+    const Handler *const tables[] = {SET_HANDLERS, INSTANCE_HANDLERS, OPERATION_HANDLERS,
+                                     ACCESS_HANDLERS, SERVER_HANDLERS};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const Handler *handler = tables[i]; handler->operation_id; handler++)
             routes--;
     cr_expect_eq(routes, 0);
 }
 
-#define DEPLOY "{'method': 'POST', 'path': '/v1/stack-sets/s/deployments', "
+#define REQUEST_ID "00000000-0000-4000-8000-000000000000"
+#define DEPLOY "{'method': 'POST', 'path': '/stackfan/v1/stack-sets/s/deployments', "
 #define LIST "{'method': 'GET', 'path': '/v1/stack-sets', "
+
+static bool check(const json_t *document, const json_t *request, Route *route, GError **error)
+{
+    return openapi_find_route(document, request, route, error) &&
+           openapi_read_args(document, request, route, error);
+}
 
 Test(api, requests_are_checked_against_the_document)
 {
@@ -29,7 +37,8 @@ Test(api, requests_are_checked_against_the_document)
         {"{'method': 'GET', 'path': '/v1/stack-sets/%00/metadata'}", "stack_set_name is missing"},
         {LIST "'query': {'limit': '5'}}", "limit must be at least 10"},
         {LIST "'query': {'limit': 'ten'}}", "limit must be a whole number"},
-        {LIST "'query': {'colour': 'x'}}", "unknown parameter 'colour'"},
+        {LIST "'query': {'colour': 'x'}, 'headers': {'client-request-id': '" REQUEST_ID "'}}",
+         "unknown parameter 'colour'"},
         {LIST "'query': {'call_identity': 'ROOT'}}", "must be one of SELF, DELEGATED_ADMIN"},
         {DEPLOY "'body': []}", "the body must be an object"},
         {DEPLOY "'body': {'colour': 1}}", "unknown field 'colour'"},
@@ -44,12 +53,13 @@ Test(api, requests_are_checked_against_the_document)
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(json_t) request = parse(rows[i][0]);
         GError *error = NULL;
-        cr_expect_not(openapi_route(document, request, &route, &error));
+        cr_expect_not(check(document, request, &route, &error));
         expect_error(&error, rows[i][1]);
+        g_clear_pointer(&route.args, json_decref);
     }
     g_autoptr(json_t) good = parse(DEPLOY "'body': {'skip_unchanged': true, 'vars_patch': null}}");
-    cr_assert(openapi_route(document, good, &route, NULL));
-    expect_text(route.operation_id, "DeployStackSet");
+    cr_assert(check(document, good, &route, NULL));
+    expect_text(route.operation_id, "DeploySet");
     cr_expect_eq(route.success_status, 202);
     expect_json(route.args, "{'stack_set_name': 's', 'skip_unchanged': true}");
     json_decref(route.args);

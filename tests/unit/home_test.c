@@ -54,12 +54,14 @@ Test(store, a_newer_database_is_refused_untouched)
 {
     g_autoptr(TempDir) home = temp_dir_new("/tmp", "stackfan-test", NULL);
     g_autofree char *path = path_join(home, "db");
-    Store *store = store_open(path, NULL);
+    g_autofree char *key = path_join(home, "key");
+    g_autoptr(Vault) vault = vault_open(key, true, NULL);
+    Store *store = store_open(path, vault, NULL);
     sql_run(store, "PRAGMA user_version = 999", ARGS(NO_ARGS));
     store_close(store);
     g_autoptr(GBytes) before = files_read(path, G_MAXINT, NULL);
     GError *error = NULL;
-    cr_expect_null(store_open(path, &error));
+    cr_expect_null(store_open(path, vault, &error));
     expect_error(&error, "has format 999, from a newer Stackfan");
     g_autoptr(GBytes) after = files_read(path, G_MAXINT, NULL);
     cr_expect(g_bytes_equal(before, after));
@@ -69,7 +71,9 @@ Test(store, it_is_durable_and_one_failure_undoes_the_transaction)
 {
     g_autoptr(TempDir) home = temp_dir_new("/tmp", "stackfan-test", NULL);
     g_autofree char *path = path_join(home, "db");
-    g_autoptr(Store) store = store_open(path, NULL);
+    g_autofree char *key = path_join(home, "key");
+    g_autoptr(Vault) vault = vault_open(key, true, NULL);
+    g_autoptr(Store) store = store_open(path, vault, NULL);
     g_autofree char *journal = sql_text(store, "PRAGMA journal_mode", ARGS(NO_ARGS));
     expect_text(journal, "wal");
     cr_expect_eq(sql_int(store, "PRAGMA synchronous", ARGS(NO_ARGS)), 2);
@@ -89,6 +93,6 @@ Test(store, it_is_durable_and_one_failure_undoes_the_transaction)
     GError *error = NULL;
     cr_expect_not(store_commit(store, &error));
     expect_error(&error, "UNIQUE");
-    g_autoptr(Store) fresh = store_open(path, NULL);
+    g_autoptr(Store) fresh = store_open(path, vault, NULL);
     cr_expect_null(sets_find(fresh, "o", "n"));
 }

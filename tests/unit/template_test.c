@@ -3,6 +3,7 @@
 #include "support/files.h"
 #include "template/source.h"
 #include "template/variables.h"
+#include "template/zip.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -168,10 +169,10 @@ Test(template, a_zip_cannot_escape_link_or_inflate)
     GError *error = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(GBytes) zip = zip_of(rows[i].path, rows[i].type, rows[i].size);
-        cr_expect_null(source_unzip(zip, "t.zip", &error));
+        cr_expect_null(zip_read(zip, "t.zip", false, &error));
         expect_error(&error, rows[i].message);
     }
     g_autoptr(GBytes) junk = g_bytes_new_static("not a zip", 9);
-    cr_expect_null(source_unzip(junk, "t.zip", &error));
+    cr_expect_null(zip_read(junk, "t.zip", false, &error));
     expect_error(&error, "t.zip is not a readable zip file");
 }

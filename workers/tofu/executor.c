@@ -20,6 +20,7 @@
 typedef struct {
     Executor base;
     const TofuSettings *settings;
+    GPtrArray *member_pass_env;
     char *jobs;
     char *salvage;
     WorkspaceCache *cache;
@@ -38,6 +39,15 @@ typedef struct {
     ResultSink sink;
     bool cancelled;
 } Attempt;
+
+/* A shallow copy. */
+static TofuSettings settings_for(const TofuExecutor *executor, bool member_owned)
+{
+    TofuSettings settings = *executor->settings;
+    if (member_owned)
+        settings.pass_env = executor->member_pass_env;
+    return settings;
+}
 
 static Attempt *attempt_new(TofuExecutor *executor, const char *id, Job *job, ResultSink sink)
 {
@@ -60,8 +70,9 @@ static char **set_up(const Attempt *attempt, const TfState *prior, GError **erro
 {
     TofuExecutor *executor = attempt->executor;
     const Job *job = attempt->job;
-    WorkspaceRequest request = {job->template, job->provider_lock, prior ? prior->providers : NULL,
-                                job->state_lock};
+    TofuSettings settings = settings_for(executor, job->member_owned);
+    WorkspaceRequest request = {&settings, job->template, job->provider_lock,
+                                prior ? prior->providers : NULL, job->state_lock};
     g_autofree char *workspace =
         workspace_get(executor->cache, &request, executor->detaching, error);
     g_autofree char *home = path_join(attempt->directory, JOB_HOME_DIR);
@@ -72,7 +83,7 @@ static char **set_up(const Attempt *attempt, const TfState *prior, GError **erro
         return NULL;
     g_autofree char *cli_config = path_join(workspace, WORKSPACE_CLI_CONFIG);
     g_autofree char *data = path_join(workspace, WORKSPACE_DATA_DIR);
-    return tofu_environment(executor->settings, home, cli_config, data);
+    return tofu_environment(&settings, home, cli_config, data);
 }
 
 /* NULL if the executor detaches first. */
@@ -195,13 +206,14 @@ static bool prove_sandbox(TofuExecutor *executor, GError **error)
     return true;
 }
 
-static char *prepare(Executor *self, Bundle *template, const char *lock, int cancel_fd,
-                     GError **error)
+static char *prepare(Executor *self, Bundle *template, const char *lock, bool member_owned,
+                     int cancel_fd, GError **error)
 {
     TofuExecutor *executor = (TofuExecutor *)self;
     if (!prove_sandbox(executor, error))
         return NULL;
-    WorkspaceRequest request = {.template = template, .lock = lock};
+    TofuSettings settings = settings_for(executor, member_owned);
+    WorkspaceRequest request = {.settings = &settings, .template = template, .lock = lock};
     g_autofree char *workspace = workspace_get(executor->cache, &request, cancel_fd, error);
     if (!workspace)
         return NULL;
@@ -214,7 +226,8 @@ static bool check_variables(Executor *self, const VariableCheck *check, int canc
 {
     TofuExecutor *executor = (TofuExecutor *)self;
     const char *staging = workspace_cache_staging(executor->cache, error);
-    return staging && variable_check_run(executor->settings, staging, check, cancel_fd, error);
+    TofuSettings settings = settings_for(executor, check->member_owned);
+    return staging && variable_check_run(&settings, staging, check, cancel_fd, error);
 }
 
 static char *live_log(Executor *self, const char *attempt_id)
@@ -231,6 +244,7 @@ static void tofu_free(Executor *self)
     g_hash_table_unref(executor->unlaunched);
     g_mutex_clear(&executor->lock);
     fd_close(&executor->detaching);
+    g_ptr_array_unref(executor->member_pass_env);
     g_free(executor->jobs);
     g_free(executor->salvage);
     g_free(executor);
@@ -254,6 +268,7 @@ Executor *tofu_executor_new(const char *home, const TofuSettings *settings, int 
                  .live_log = live_log,
                  .free = tofu_free},
         .settings = settings,
+        .member_pass_env = tofu_member_pass_env(settings),
         .jobs = path_join(home, "jobs"),
         .salvage = path_join(home, "salvage"),
         .cache = workspace_cache_new(cache, settings),

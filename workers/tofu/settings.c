@@ -59,3 +59,12 @@ char **tofu_environment(const TofuSettings *settings, const char *home, const ch
         env = g_environ_setenv(env, fixed[i][0], fixed[i][1], TRUE);
     return env;
 }
+
+GPtrArray *tofu_member_pass_env(const TofuSettings *settings)
+{
+    GPtrArray *names = strings_new();
+    FOR_EACH (const char, name, settings->pass_env)
+        if (g_regex_match_simple("^(https?|no)_proxy$", name, G_REGEX_CASELESS, 0))
+            strings_add(names, name);
+    return names;
+}

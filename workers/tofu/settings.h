@@ -12,6 +12,9 @@ typedef struct {
     SandboxSettings sandbox;
 } TofuSettings;
 
+/* The names in pass_env that a member's set may still see: those of proxies. */
+GPtrArray *tofu_member_pass_env(const TofuSettings *settings);
+
 /* The binary's absolute path. */
 char *tofu_find_binary(const TofuSettings *settings, GError **error);
 

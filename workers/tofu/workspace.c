@@ -1,12 +1,13 @@
 #include "workers/tofu/workspace.h"
 
 #include "support/bounds.h"
+#include "support/claims.h"
 #include "support/list.h"
-#include "support/lock.h"
 #include "workers/tfstate.h"
 #include "workers/tofu/scratch.h"
 #include "workers/untrusted.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,7 @@ struct WorkspaceCache {
     char *workspaces;
     char *providers;
     char *staging;
-    GMutex building; /* one init at a time, so that jobs needing the same one wait for it */
+    Claims *building; /* by template, so that jobs needing the same init wait for it */
 };
 
 WorkspaceCache *workspace_cache_new(const char *directory, const TofuSettings *settings)
@@ -35,13 +36,13 @@ WorkspaceCache *workspace_cache_new(const char *directory, const TofuSettings *s
     cache->workspaces = path_join(directory, "workspaces");
     cache->providers = path_join(directory, "providers");
     cache->staging = path_join(directory, "staging");
-    g_mutex_init(&cache->building);
+    cache->building = claims_new();
     return cache;
 }
 
 void workspace_cache_free(WorkspaceCache *cache)
 {
-    g_mutex_clear(&cache->building);
+    claims_free(cache->building);
     g_free(cache->directory);
     g_free(cache->workspaces);
     g_free(cache->providers);
@@ -127,8 +128,9 @@ static bool store_package(const WorkspaceCache *cache, const char *installed, co
         return true;
     g_autofree char *parent = g_path_get_dirname(stored);
     g_autoptr(TempDir) copy = temp_dir_new(cache->staging, "provider", error);
+    /* Another template's init may have stored it meanwhile. */
     return copy && files_make_dir(parent, error) && files_copy_tree(installed, copy, error) &&
-           (rename(copy, stored) == 0 || fail_errno(error, "create", stored));
+           (rename(copy, stored) == 0 || errno == ENOTEMPTY || fail_errno(error, "create", stored));
 }
 
 /* Without a sandbox, tofu could itself read whatever a link leads to. */
@@ -235,11 +237,12 @@ static bool publish(const WorkspaceCache *cache, const Scratch *scratch, const c
            (rename(draft, path) == 0 || fail_errno(error, "create", path));
 }
 
-static char *build(WorkspaceCache *cache, const Recipe *recipe, int cancel_fd, GError **error)
+static char *build(WorkspaceCache *cache, const TofuSettings *settings, const Recipe *recipe,
+                   int cancel_fd, GError **error)
 {
     const char *staging = workspace_cache_staging(cache, error);
     g_autoptr(Scratch) scratch =
-        staging ? scratch_new(cache->settings, staging, recipe->template, error) : NULL;
+        staging ? scratch_new(settings, staging, recipe->template, error) : NULL;
     g_autoptr(GString) overrides = g_string_new(NULL);
     if (!scratch || !initialize(cache, scratch, recipe, overrides, cancel_fd, error))
         return NULL;
@@ -271,7 +274,10 @@ char *workspace_get(WorkspaceCache *cache, const WorkspaceRequest *request, int 
     char *path = find_built(cache, &recipe);
     if (path)
         return path;
-    HOLD(&cache->building);
+    claims_take(cache->building, bundle_digest(request->template));
     path = find_built(cache, &recipe);
-    return path ? path : build(cache, &recipe, cancel_fd, error);
+    if (!path)
+        path = build(cache, request->settings, &recipe, cancel_fd, error);
+    claims_release(cache->building, bundle_digest(request->template));
+    return path;
 }

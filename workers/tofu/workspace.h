@@ -16,6 +16,7 @@
 typedef struct WorkspaceCache WorkspaceCache;
 
 typedef struct {
+    const TofuSettings *settings; /* the cache's own, or those for a member's set */
     Bundle *template;
     const char *lock;                 /* NULL lets init choose the providers */
     const GPtrArray *state_providers; /* those that the prior state names; may be NULL */

@@ -1,0 +1,22 @@
+/* Lists: the page and filter that a request asks for, and the page that it gets. */
+#pragma once
+
+#include "service/call.h"
+
+typedef struct {
+    Page page; /* asks the store for one item more than the client gets, to learn if there is one */
+    ListFilter filter;
+    GPtrArray *texts; /* behind the filter */
+} Listing;
+
+/* `names` are those that RFS's filter parameter may use here; NULL-terminated, or NULL. */
+bool listing_read(Listing *listing, const json_t *args, const char *const *names,
+                  const char *const *statuses, GError **error);
+void listing_clear(Listing *listing);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
+
+typedef json_t *(*ItemView)(Call *call, const StackSet *set, const void *record);
+
+/* {key: [...], "page_info"}. Takes `records`, each of which starts with its Id. */
+json_t *listing_view(const Listing *listing, const char *key, GPtrArray *records, ItemView view,
+                     Call *call, const StackSet *set);

@@ -1,0 +1,8 @@
+/* Prometheus metrics. They name no set, account or caller, and so need no login. */
+#pragma once
+
+#include "store/store.h"
+
+/* Thread-safe. */
+void metrics_count_request(int status, gint64 microseconds);
+char *metrics_text(Store *store);

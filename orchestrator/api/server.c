@@ -1,0 +1,90 @@
+#include "api/server.h"
+
+#include "api/host.h"
+#include "api/http.h"
+#include "api/log.h"
+#include "service/operations.h"
+#include "store/statistics.h"
+#include "workers/sandbox.h"
+
+#include <signal.h>
+
+enum {
+    POLL_MILLISECONDS = 50,
+    HOLDER_POLLS = 100
+};
+
+/* A command that only reads holds the home for a moment, so this waits a little. */
+static Host *take_home(const char *path, GError **error)
+{
+    for (int i = 0; i < HOLDER_POLLS; i++) {
+        Host *host = host_try_open(path, HOME_SERVER, error);
+        if (host || *error)
+            return host;
+        g_usleep((gulong)POLL_MILLISECONDS * 1000);
+    }
+    return fail_null(error, ERR_CONFLICT,
+                     "another server or a running command holds %s; wait for it to end", path);
+}
+
+/* Requests are still answered meanwhile, so a rollout can be watched or stopped. Jobs that outlast
+   the wait go on under their runners, and the next start collects them. */
+static void drain(Home *home, Http *http, const sigset_t *signals)
+{
+    g_atomic_int_set(&home->draining, 1);
+    engine_drain(home->engine);
+    log_event("draining", NULL);
+    g_autoptr(Store) store = home_open_store(home, NULL);
+    gint64 deadline =
+        g_get_monotonic_time() + (gint64)home->config->server.drain_timeout * G_USEC_PER_SEC;
+    const struct timespec pause = {.tv_nsec = POLL_MILLISECONDS * 1000000L};
+    while (store && (statistics_running_tasks(store) > 0 || http_is_busy(http)) &&
+           g_get_monotonic_time() < deadline && sigtimedwait(signals, NULL, &pause) < 0)
+        continue;
+    log_event("stopped",
+              json_pack("{si}", "jobs_left_running", store ? statistics_running_tasks(store) : 0));
+}
+
+static bool serve(Home *home, const char *listen, const sigset_t *signals, GError **error)
+{
+    const Config *config = home->config;
+    g_autoptr(Org) org = directory_read(home->directory, error);
+    Http *http = org && sandbox_check(&config->tofu.sandbox, error)
+                     ? http_start(home, listen ? listen : config->server.listen, error)
+                     : NULL;
+    if (!http)
+        return false;
+    int resumed = operation_service_resume_all(home, org, error);
+    if (resumed >= 0) {
+        log_event("listening",
+                  json_pack("{ss sb si}", "url", http_url(http), "sandbox",
+                            config->tofu.sandbox.enabled, "operations_resumed", resumed));
+        if (!g_regex_match_simple("^https:|//(127\\.|localhost:|\\[::1\\])", http_url(http), 0, 0))
+            log_event(
+                "warning",
+                json_pack(
+                    "{ss}", "message",
+                    "without TLS, passwords, tokens and variables cross the network in the clear"));
+        int received = 0;
+        sigwait(signals, &received);
+        drain(home, http, signals);
+    }
+    http_stop(http);
+    return resumed >= 0;
+}
+
+bool server_run(const char *home_path, const char *listen, GError **error)
+{
+    /* Before any thread starts, so that each inherits the mask. */
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    Host *host = take_home(home_path, error);
+    if (!host)
+        return false;
+    bool served = serve(host_home(host), listen, &signals, error);
+    host_close(host);
+    return served;
+}

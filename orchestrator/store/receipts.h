@@ -1,0 +1,21 @@
+/* What a request leaves behind: its line in the audit log, and its answer for a repeat. */
+#pragma once
+
+#include "store/store.h"
+
+/* Borrowed. */
+typedef struct {
+    AuditEntry *entry;
+    const char *repeat_hash; /* NULL if the request cannot be repeated */
+    const json_t *answer;
+} Receipt;
+
+/* Records a success. Call it in the transaction that makes the change. */
+void receipts_write(Store *store, const Receipt *receipt);
+/* The answer that such a request got in the last 24 hours, or NULL. */
+json_t *receipts_answer(Store *store, const char *repeat_hash);
+
+void audit_append(Store *store, const AuditEntry *entry);
+/* Newest first. `like` has the exact texts to match, or NULLs; its action is a pattern, and its
+   time the earliest to list. */
+GPtrArray *audit_list(Store *store, const AuditEntry *like, Page page);

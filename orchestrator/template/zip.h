@@ -1,0 +1,8 @@
+/* Templates as zip archives. No entry may escape, link or inflate past the limits. */
+#pragma once
+
+#include "support/bundle.h"
+
+/* `rfs_rules` adds RFS's: 1 MiB unpacked, 100 files, no .tfvars file and no "./". */
+Bundle *zip_read(GBytes *zip, const char *name, bool rfs_rules, GError **error);
+GBytes *zip_write(const Bundle *bundle);
