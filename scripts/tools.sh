@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libjansson-dev
     libsqlite3-dev libyaml-dev libcsv-dev libarchive-dev libsodium-dev libmicrohttpd-dev
     libcurl4-openssl-dev bubblewrap)
-CHECK_PACKAGES=(libcriterion-dev clang-format clang-tidy shellcheck)
+CHECK_PACKAGES=(libcriterion-dev clang-format clang-tidy shellcheck openssl)
 export BUILD_PACKAGES CHECK_PACKAGES
 
 TOOLS=$PWD/.tools
@@ -31,6 +31,13 @@ install_packages() {
     "${sudo[@]}" apt-get update -qq
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Huawei's signer, a schema validator and ESLint, for tests/api.
+install_node_packages() {
+    command -v npm >/dev/null || install_packages nodejs npm
+    [[ tests/api/node_modules -nt tests/api/package-lock.json ]] ||
+        (cd tests/api && npm ci --ignore-scripts --no-audit --no-fund --silent)
 }
 
 conda_program() {

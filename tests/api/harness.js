@@ -1,0 +1,204 @@
+// Runs the real server in a directory of its own, and calls it through Huawei's own signer.
+// Every answer is checked against the served OpenAPI document.
+import assert from 'node:assert/strict';
+import { execFile, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import http from 'node:http';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import signer from '@huaweicloud/huaweicloud-sdk-core/auth/AKSKSigner.js';
+import Ajv from 'ajv';
+
+export const SOURCE = path.resolve(fileURLToPath(import.meta.url), '../../..');
+export const PROBE = `${SOURCE}/tests/templates/probe`;
+export const SETS = '/v1/stack-sets';
+export const DOCUMENT = JSON.parse(fs.readFileSync(`${SOURCE}/schema/openapi.json`));
+export const ROUTES = Object.entries(DOCUMENT.paths).flatMap(([pattern, methods]) =>
+  Object.entries(methods).map(([method, operation]) => ({ pattern, method: method.toUpperCase(), ...operation })),
+);
+const PROGRAM = process.env.STACKFAN_PROGRAM;
+assert(PROGRAM, 'run these tests with ./dev test');
+
+const ajv = new Ajv({ strict: false }).addSchema(DOCUMENT, 'api');
+
+export const ORG = `management_account: boss
+delegated_admins: [admin]
+root: r-1
+units: [{id: ou-prod, name: prod, parent: r-1}]
+accounts:
+  - {id: boss, name: headquarters, parent: r-1}
+  - {id: admin, parent: r-1}
+  - {id: member, parent: r-1}
+  - {id: a1, parent: ou-prod, agencies: {deployer: [member]}}
+  - {id: a2, parent: ou-prod}
+`;
+
+export async function waitUntil(condition) {
+  for (const deadline = Date.now() + 180_000; Date.now() < deadline; await sleep(20)) {
+    const value = await condition();
+    if (value) return value;
+  }
+  assert.fail(`gave up waiting until ${condition}`);
+}
+
+function checkAgainstSchema(method, pathname, answer) {
+  const route = ROUTES.find(
+    (each) => each.method === method && new RegExp(`^${each.pattern.replace(/{\w+}/g, '[^/]*')}$`).test(pathname),
+  );
+  let pointer = 'components/schemas/Error';
+  if (answer.status < 400) {
+    const declared = route.responses[answer.status];
+    assert(declared, `${method} ${pathname} answered an undeclared ${answer.status}`);
+    if (!declared.content) assert.equal(answer.text, '');
+    if (!declared.content?.['application/json']) return;
+    const escaped = encodeURIComponent(route.pattern.replaceAll('/', '~1'));
+    pointer = `paths/${escaped}/${method.toLowerCase()}/responses/${answer.status}/content/application~1json/schema`;
+  }
+  const validate = ajv.getSchema(`api#/${pointer}`);
+  assert(validate(answer.body), `${method} ${pathname}: ${JSON.stringify(validate.errors)} in ${answer.text}`);
+  assert(answer.headers['x-request-id']);
+}
+
+export function send(url, method, headers, payload, options = {}) {
+  return new Promise((resolve, reject) => {
+    const length = payload === undefined ? {} : { 'content-length': Buffer.byteLength(payload) };
+    const request = http.request(url, { method, headers: { ...length, ...headers }, agent: false, ...options }, (response) => {
+      const chunks = [];
+      response.on('data', (chunk) => chunks.push(chunk));
+      response.on('end', () => {
+        const bytes = Buffer.concat(chunks);
+        const isJson = response.headers['content-type'] === 'application/json';
+        const text = bytes.toString();
+        resolve({ status: response.statusCode, headers: response.headers, bytes, text, body: isJson ? JSON.parse(text) : undefined });
+      });
+    });
+    request.on('error', reject).end(payload);
+  });
+}
+
+export function expectStatus(answer, status, code, message) {
+  assert.equal(answer.status, status, answer.text);
+  if (code) assert.equal(answer.body.error_code, code, answer.text);
+  if (message) assert(answer.body.error_msg.includes(message), answer.text);
+  return answer.body;
+}
+
+export class Site {
+  // `settings` are lines of config.yaml; DIR in them is the test's directory.
+  static async start(t, settings = '', serverSettings = 'rate_limit: 100000') {
+    const site = new Site(t, settings, serverSettings);
+    await site.serve();
+    return site;
+  }
+
+  constructor(t, settings, serverSettings) {
+    this.dir = fs.mkdtempSync('/tmp/stackfan-test-');
+    this.env = { ...process.env, STACKFAN_HOME: `${this.dir}/home`, OPERATORS_KEY: 'operators-own', no_proxy: '*', NO_PROXY: '*' };
+    this.write('org.yaml', ORG);
+    this.write(
+      'home/config.yaml',
+      `directory: {file: ../org.yaml}
+tofu: {pass_env: [ASAN_OPTIONS, UBSAN_OPTIONS, G_SLICE, G_DEBUG, OPERATORS_KEY]}
+sandbox: {writable: [DIR]}
+server: {${serverSettings}}
+${settings}\n`.replaceAll('DIR', this.dir),
+    );
+    t.after(async () => {
+      for (const name of fs.readdirSync(this.dir)) if (name.startsWith('hold')) this.remove(name);
+      if (this.server) assert.equal(await this.stop('SIGTERM'), 0, this.log);
+      fs.rmSync(this.dir, { recursive: true, force: true });
+    });
+  }
+
+  write(name, text) {
+    fs.mkdirSync(path.dirname(`${this.dir}/${name}`), { recursive: true });
+    fs.writeFileSync(`${this.dir}/${name}`, text);
+  }
+
+  read(name) {
+    return fs.existsSync(`${this.dir}/${name}`) ? fs.readFileSync(`${this.dir}/${name}`, 'utf8') : '';
+  }
+
+  remove(name) {
+    fs.rmSync(`${this.dir}/${name}`);
+  }
+
+  ledger(prefix) {
+    return this.read('ledger').split('\n').filter((line) => line.startsWith(prefix)).length;
+  }
+
+  async serve(listen = '127.0.0.1:0') {
+    this.log = '';
+    this.server = spawn(PROGRAM, ['serve', '--listen', listen], { env: this.env, stdio: ['ignore', 'ignore', 'pipe'] });
+    this.exited = once(this.server, 'close');
+    this.server.stderr.on('data', (chunk) => (this.log += chunk));
+    await waitUntil(() => this.log.includes('\n'));
+    assert(this.log.startsWith('{'), this.log);
+    this.url = JSON.parse(this.log.split('\n')[0]).url;
+  }
+
+  async stop(signal) {
+    if (signal) this.server.kill(signal);
+    const [code] = await this.exited;
+    this.server = undefined;
+    return code;
+  }
+
+  // Words are split at spaces.
+  cli(command, expectedCode = 0, env = {}) {
+    return new Promise((resolve, reject) => {
+      execFile(PROGRAM, command.split(' '), { env: { ...this.env, ...env }, cwd: this.dir }, (error, out, err) => {
+        if ((error?.code ?? 0) !== expectedCode) reject(new Error(`${command}: exit ${error?.code ?? 0}\n${out}${err}`));
+        else resolve({ out, err, json: command.includes('--json') ? JSON.parse(out) : undefined });
+      });
+    });
+  }
+
+  async key(account, grants = '--allow *') {
+    return (await this.cli(`key create --account ${account} ${grants} --json`.replace('  ', ' '))).json;
+  }
+
+  async audit(options = '') {
+    return (await this.cli(`audit list --json ${options}`.trim())).json.entries;
+  }
+
+  // `who` is a key, {token}, or null. `tamper` may change the signed headers.
+  async call(who, method, pathname, { query = {}, body, raw, headers = {}, tamper } = {}) {
+    const payload = raw ?? (body === undefined ? undefined : JSON.stringify(body));
+    let all = { 'content-type': 'application/json', 'Client-Request-Id': randomUUID(), ...headers };
+    all = Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
+    if (raw !== undefined) all['X-Sdk-Content-Sha256'] ??= 'UNSIGNED-PAYLOAD';
+    if (who?.token) all['X-Auth-Token'] = who.token;
+    if (who?.access_key) {
+      const request = { method, endpoint: this.url + pathname, headers: all, queryParams: structuredClone(query), data: body };
+      all = signer.AKSKSigner.sign(request, { getAk: () => who.access_key, getSk: () => who.secret_key });
+    }
+    tamper?.(all);
+    const search = new URLSearchParams(Object.entries(query).flatMap(([name, value]) => [value].flat().map((item) => [name, item])));
+    const answer = await send(`${this.url}${pathname}${search.toString() && '?'}${search}`, method, all, payload);
+    checkAgainstSchema(method, pathname, answer);
+    return answer;
+  }
+
+  // Polls an accepted operation to its end, as an RFS client does.
+  async finish(who, set, accepted, query = {}) {
+    const id = expectStatus(accepted, 202).stack_set_operation_id;
+    return waitUntil(async () => {
+      const operation = expectStatus(await this.call(who, 'GET', `${SETS}/${set}/operations/${id}/metadata`, { query }), 200);
+      return !operation.status.endsWith('_IN_PROGRESS') && operation;
+    });
+  }
+
+  // The set "s" on the probe template.
+  probeSet(options = '') {
+    return this.cli(`set create s --template ${PROBE} --var dir=${this.dir} ${options}`.trim());
+  }
+}
+
+export const PROD = { regions: ['r1'], organizational_unit_ids: ['ou-prod'] };
+export const newSet = (name, fields) => ({
+  body: { stack_set_name: name, permission_model: 'SERVICE_MANAGED', template_body: 'output "x" { value = 1 }', ...fields },
+});
