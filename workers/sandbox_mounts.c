@@ -210,6 +210,8 @@ static void add_options(GStrvBuilder *command, const GPtrArray *mounts)
 {
     g_autoptr(GPtrArray) sealed = strings_new();
     strings_add(sealed, "/");
+    /* Else a file written there would vanish with the job, which would still report success. */
+    strings_add(sealed, "/tmp");
     g_strv_builder_add_many(command, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", NULL);
     FOR_EACH (const Mount, mount, mounts) {
         if (mount->kind == MOUNT_LINK) {

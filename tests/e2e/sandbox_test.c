@@ -98,16 +98,24 @@ Test(sandbox, a_job_writes_only_where_it_may)
     write_org(1, "");
     shell("mkdir out reference elsewhere && echo known >reference/file");
     configure("", "enabled: true, writable: [../out], readable: [../reference]");
-    make_script_set("s",
-                    "for place in . $HOME $TMPDIR $dir/out; do touch $place/new || exit 1; done\n"
-                    "for place in / /usr /etc ../values $TF_DATA_DIR $dir/home/cache/providers "
-                    "$dir/reference; do\n  [ -d $place -a ! -w $place ] || exit 1\ndone\n"
-                    "mkdir -p $dir/elsewhere && touch $dir/elsewhere/new $dir/home/new\n"
-                    "cp $dir/reference/file $dir/out");
+    make_script_set(
+        "s", "for place in . $HOME $TMPDIR $dir/out; do touch $place/new || exit 1; done\n"
+             "for place in / /tmp /usr /etc ../values $TF_DATA_DIR $dir/home/cache/providers "
+             "$dir/reference; do\n  [ -d $place -a ! -w $place ] || exit 1\ndone\n"
+             "mkdir -p $dir/elsewhere && touch $dir/elsewhere/new $dir/home/new\n"
+             "cp $dir/reference/file $dir/out");
     ok(CREATE_ONE);
     expect_text(read_file("out/file"), "known\n");
     cr_expect_eq(count_files("elsewhere"), 0);
     cr_expect(!files_exist("home", "new"));
+}
+
+Test(sandbox, a_write_outside_the_writable_directories_fails_the_job)
+{
+    write_org(1, "");
+    configure("", "enabled: true");
+    ok("set create s --template '" BASELINE "' --var out=%s/out", test_dir);
+    expect_has(exits(1, CREATE_ONE)->out, "read-only file system");
 }
 
 Test(sandbox, secrets_stay_hidden_and_in_place_behind_links)
