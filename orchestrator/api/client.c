@@ -72,9 +72,12 @@ static bool check_greeting(const Client *client, const json_t *greeting, GError 
                 client->home);
 }
 
-/* Passed variables can be credentials, and jobs get the holder's. */
-static bool check_job_settings(const Client *client, const json_t *greeting, GError **error)
+/* Passed variables can be credentials, and jobs get the holder's. A server's are meant to. */
+static bool check_job_settings(const Client *client, const ClientRequest *request,
+                               const json_t *greeting, GError **error)
 {
+    if (!request->starts_jobs || client->has_server)
+        return true;
     g_autoptr(Config) config = config_load(client->home, error);
     g_autofree char *ours = config ? tofu_settings_digest(&config->tofu) : NULL;
     return ours && (g_strcmp0(ours, json_text(greeting, "job_settings")) == 0 ||
@@ -106,10 +109,7 @@ static int reach_holder(Client *client, const ClientRequest *request, GError **e
                 return -1;
             client->has_server = json_flag(greeting, "server");
             if (greeting && (!needs_engine || json_flag(greeting, "engine")))
-                return !request->starts_jobs || client->has_server ||
-                               check_job_settings(client, greeting, error)
-                           ? g_steal_fd(&fd)
-                           : -1;
+                return check_job_settings(client, request, greeting, error) ? g_steal_fd(&fd) : -1;
         } else if (client->host) {
             fail_errno(error, "connect to the socket in", client->home);
             return -1;

@@ -28,6 +28,7 @@ struct Host {
     Fd closing;
     Home *home;
     json_t *document;
+    json_t *greeting;
     pthread_t acceptor;
     GThreadPool *connections;
 
@@ -69,11 +70,7 @@ static void serve_connection(gpointer data, gpointer user)
     if (!admit_writer(host))
         return;
     wire_set_timeout(fd, WIRE_TIMEOUT_SECONDS);
-    g_autofree char *settings = tofu_settings_digest(&host->home->config->tofu);
-    g_autoptr(json_t) greeting =
-        json_pack("{si sb sb ss}", "protocol", WIRE_PROTOCOL, "engine", host_has_engine(host),
-                  "server", host->home->mode == HOME_SERVER, "job_settings", settings);
-    g_autoptr(json_t) request = wire_send(fd, greeting) ? wire_receive(fd) : NULL;
+    g_autoptr(json_t) request = wire_send(fd, host->greeting) ? wire_receive(fd) : NULL;
     bool writes = request && api_method_writes(json_text(request, "method"));
     if (!writes)
         dismiss_writer(host);
@@ -120,6 +117,13 @@ static int take_lock(const char *home, GError **error)
     return -1;
 }
 
+static json_t *greeting_for(const Home *home)
+{
+    g_autofree char *settings = tofu_settings_digest(&home->config->tofu);
+    return json_pack("{si sb sb ss}", "protocol", WIRE_PROTOCOL, "engine", home->engine != NULL,
+                     "server", home->mode == HOME_SERVER, "job_settings", settings);
+}
+
 Host *host_try_open(const char *home, HomeMode mode, GError **error)
 {
     g_auto(Fd) lock = take_lock(home, error);
@@ -136,6 +140,7 @@ Host *host_try_open(const char *home, HomeMode mode, GError **error)
                    .document = openapi_load(),
                    .connections =
                        g_thread_pool_new(serve_connection, host, MAX_CONNECTIONS, FALSE, NULL)};
+    host->greeting = greeting_for(host->home);
     g_mutex_init(&host->mutex);
     g_cond_init(&host->quiet);
     if (host->closing < 0 || pthread_create(&host->acceptor, NULL, accept_connections, host) != 0)
@@ -163,6 +168,7 @@ void host_close(Host *host)
     g_thread_pool_free(host->connections, FALSE, TRUE);
     home_close(host->home);
     json_decref(host->document);
+    json_decref(host->greeting);
     fd_close(&host->closing);
     fd_close(&host->lock);
     g_cond_clear(&host->quiet);
