@@ -1,6 +1,11 @@
 #include "support/claims.h"
 
 #include "support/lock.h"
+#include "support/process.h"
+
+enum {
+    CANCEL_POLL_MICROSECONDS = 50000
+};
 
 struct Claims {
     GMutex lock;
@@ -25,12 +30,17 @@ void claims_free(Claims *claims)
     g_free(claims);
 }
 
-void claims_take(Claims *claims, const char *key)
+bool claims_take(Claims *claims, const char *key, int cancel_fd, GError **error)
 {
     HOLD(&claims->lock);
-    while (g_hash_table_contains(claims->taken, key))
-        g_cond_wait(&claims->released, &claims->lock);
+    while (g_hash_table_contains(claims->taken, key)) {
+        if (process_cancelled(cancel_fd))
+            return fail(error, ERR_INVALID, "interrupted while it waited for another request");
+        g_cond_wait_until(&claims->released, &claims->lock,
+                          g_get_monotonic_time() + CANCEL_POLL_MICROSECONDS);
+    }
     g_hash_table_add(claims->taken, g_strdup(key));
+    return true;
 }
 
 void claims_release(Claims *claims, const char *key)
@@ -38,4 +48,10 @@ void claims_release(Claims *claims, const char *key)
     HOLD(&claims->lock);
     g_hash_table_remove(claims->taken, key);
     g_cond_broadcast(&claims->released);
+}
+
+bool claims_is_taken(Claims *claims, const char *key)
+{
+    HOLD(&claims->lock);
+    return g_hash_table_contains(claims->taken, key);
 }

@@ -68,6 +68,8 @@ struct Executor {
 
     /* What an attempt is waiting for, or NULL. Quick. */
     char *(*obstacle)(Executor *self, const char *attempt_id);
+    /* How many attempts wait for an init, and so have not begun. Quick. */
+    int (*initializing)(Executor *self);
 
     void (*free)(Executor *self);
 };

@@ -1,5 +1,6 @@
 #include "api/dispatch.h"
 
+#include "api/closing.h"
 #include "api/errors.h"
 #include "api/openapi.h"
 #include "model/policy.h"
@@ -37,6 +38,7 @@ typedef struct {
     const Origin *origin;
     Route route;
     AuditEntry *entry;
+    int cancel_fd;
 } Exchange;
 
 static bool has_access(const Exchange *exchange, const char *access)
@@ -148,7 +150,8 @@ static json_t *handle_once(const Exchange *exchange, const Handler *handler, Cal
     g_autofree char *hash = repeat_hash(exchange);
     if (!hash)
         return handler->handle(call, exchange->route.args, error);
-    claims_take(exchange->home->claims, hash);
+    if (!claims_take(exchange->home->claims, hash, call->cancel_fd, error))
+        return NULL;
     call->receipt.repeat_hash = hash;
     json_t *answer = receipts_answer(call->store, hash);
     if (!answer)
@@ -180,7 +183,7 @@ static json_t *handle(Exchange *exchange, GError **error)
         .credential = origin->credential,
         .entry = exchange->entry,
         .org_need = handler->org_need,
-        .cancel_fd = origin->cancel_fd,
+        .cancel_fd = exchange->cancel_fd,
     };
     g_autoptr(Call) call = call_begin(exchange->home, options, error);
     if (!call)
@@ -232,7 +235,12 @@ json_t *api_dispatch(Home *home, const json_t *document, const json_t *request,
     if (!openapi_find_route(document, request, &exchange.route, &error))
         return api_refusal(error);
     exchange.entry = describe(&exchange);
+    Watch watch = {origin->cancel_fd, .own = -1};
+    if (origin->is_owner && home->mode == HOME_SERVER)
+        watch = closing_watch(origin->cancel_fd, api_method_writes(json_text(request, "method")));
+    exchange.cancel_fd = watch.cancel_fd;
     json_t *body = handle(&exchange, &error);
+    closing_unwatch(&watch);
     if (!body)
         audit_failure(&exchange, error);
     audit_entry_free(exchange.entry);

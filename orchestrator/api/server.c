@@ -1,5 +1,6 @@
 #include "api/server.h"
 
+#include "api/closing.h"
 #include "api/host.h"
 #include "api/http.h"
 #include "api/log.h"
@@ -9,6 +10,7 @@
 #include "store/organization.h"
 #include "store/statistics.h"
 #include "support/files.h"
+#include "support/list.h"
 #include "workers/sandbox.h"
 
 #include <signal.h>
@@ -17,6 +19,8 @@
 enum {
     POLL_MILLISECONDS = 50,
     TICK_MILLISECONDS = 250,
+    PATIENCE_MILLISECONDS = 100, /* of a tick, with one set */
+    GRACE_SECONDS = 3,
     HOLDER_POLLS = 100
 };
 
@@ -33,6 +37,32 @@ static Host *take_home(const char *path, GError **error)
                      "another server or a running command holds %s; wait for it to end", path);
 }
 
+static int jobs_initializing(const Home *home)
+{
+    int count = 0;
+    FOR_EACH (Executor, executor, home->executors)
+        count += executor->initializing ? executor->initializing(executor) : 0;
+    return count;
+}
+
+/* Only a job that may have acted is worth the whole wait. A request, or a job that is still in its
+   init, has changed nothing, and gets a short grace. */
+static void await_work(Home *home, Store *store, Http *http, const sigset_t *signals)
+{
+    const struct timespec pause = {.tv_nsec = POLL_MILLISECONDS * 1000000L};
+    gint64 last_job = g_get_monotonic_time();
+    gint64 deadline = last_job + (gint64)home->config->server.drain_timeout * G_USEC_PER_SEC;
+    do {
+        gint64 now = g_get_monotonic_time();
+        int running = statistics_running_tasks(store);
+        if (running > jobs_initializing(home))
+            last_job = now;
+        if (now >= MIN(deadline, last_job + (gint64)GRACE_SECONDS * G_USEC_PER_SEC) ||
+            (running == 0 && !http_is_busy(http) && !closing_has_writers()))
+            return;
+    } while (sigtimedwait(signals, NULL, &pause) < 0);
+}
+
 /* Requests are still answered meanwhile, so a rollout can be watched or stopped. Jobs that outlast
    the wait go on under their runners, and the next start collects them. */
 static void drain(Home *home, Http *http, const sigset_t *signals)
@@ -41,12 +71,8 @@ static void drain(Home *home, Http *http, const sigset_t *signals)
     engine_drain(home->engine);
     log_event("draining", NULL);
     g_autoptr(Store) store = home_open_store(home, NULL);
-    gint64 deadline =
-        g_get_monotonic_time() + (gint64)home->config->server.drain_timeout * G_USEC_PER_SEC;
-    const struct timespec pause = {.tv_nsec = POLL_MILLISECONDS * 1000000L};
-    while (store && (statistics_running_tasks(store) > 0 || http_is_busy(http)) &&
-           g_get_monotonic_time() < deadline && sigtimedwait(signals, NULL, &pause) < 0)
-        continue;
+    if (store)
+        await_work(home, store, http, signals);
     log_event("stopped",
               json_pack("{si}", "jobs_left_running", store ? statistics_running_tasks(store) : 0));
 }
@@ -93,6 +119,7 @@ static void work_until_signalled(Home *home, Automation *automation, const sigse
     const struct timespec pause = {.tv_nsec = TICK_MILLISECONDS * 1000000L};
     gint64 last_refresh = g_get_monotonic_time();
     bool troubled = false;
+    automation_set_patience(automation, PATIENCE_MILLISECONDS);
     while (sigtimedwait(signals, NULL, &pause) < 0) {
         if (directory->kind != SOURCE_FILE &&
             g_get_monotonic_time() - last_refresh >= (gint64)directory->refresh * G_USEC_PER_SEC) {
@@ -136,6 +163,7 @@ static bool serve(Home *home, const char *listen, const sigset_t *signals, GErro
             log_warning(stale->message);
         readiness_announce();
         work_until_signalled(home, automation, signals, signal_fd);
+        g_clear_pointer(&automation, automation_free);
         drain(home, http, signals);
     }
     http_stop(http);
@@ -154,6 +182,7 @@ bool server_run(const char *home_path, const char *listen, GError **error)
     if (!host)
         return false;
     bool served = serve(host_home(host), listen, &signals, error);
+    closing_call_off();
     host_close(host);
     return served;
 }

@@ -2,6 +2,7 @@
 
 #include "store/credentials.h"
 #include "support/list.h"
+#include "support/process.h"
 
 json_t *actor_of(const Call *call)
 {
@@ -72,7 +73,7 @@ json_t *actor_run(Home *home, const Errand *errand, GError **error)
                           .resource = g_strdup(errand->set_name),
                           .source = g_strdup(errand->source)};
     json_t *answer = run_as(home, store, errand, entry, error);
-    if (answer)
+    if (answer || process_cancelled(errand->cancel_fd))
         return answer;
     string_replace(&entry->result, audit_result_for(error_kind(*error)));
     store_begin_write(store);

@@ -20,5 +20,6 @@ typedef struct {
     Schedule *schedule;
 } Errand;
 
-/* Runs it as a request of the actor's, who is checked as on any other. A failure is audited. */
+/* Runs it as a request of the actor's, who is checked as on any other. A failure is audited,
+   unless the errand was cancelled. */
 json_t *actor_run(Home *home, const Errand *errand, GError **error);

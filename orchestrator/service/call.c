@@ -59,11 +59,25 @@ void call_release(Call *call)
     g_clear_pointer(&call->claim, g_free);
 }
 
-void call_claim(Call *call, const char *set_name)
+static char *claim_key(const char *owner_id, const char *set_name)
+{
+    return g_strconcat(owner_id, "/", set_name, NULL);
+}
+
+bool call_claim(Call *call, const char *set_name, GError **error)
 {
     g_assert(!call->claim);
-    call->claim = g_strconcat(call->caller.owner_id, "/", set_name, NULL);
-    claims_take(call->home->claims, call->claim);
+    g_autofree char *key = claim_key(call->caller.owner_id, set_name);
+    if (!claims_take(call->home->claims, key, call->cancel_fd, error))
+        return false;
+    call->claim = g_steal_pointer(&key);
+    return true;
+}
+
+bool call_set_is_claimed(const Home *home, const StackSet *set)
+{
+    g_autofree char *key = claim_key(set->owner_id, set->name);
+    return claims_is_taken(home->claims, key);
 }
 
 bool call_commit(Call *call, const json_t *answer, GError **error)
@@ -158,7 +172,8 @@ bool call_check_visible(Call *call, const json_t *args, GError **error)
 
 StackSet *call_find_set_to_change(Call *call, const json_t *args, GError **error)
 {
-    call_claim(call, json_text(args, "stack_set_name"));
+    if (!call_claim(call, json_text(args, "stack_set_name"), error))
+        return NULL;
     g_autoptr(StackSet) set = call_find_set(call, args, error);
     if (set && set->permission_model == SERVICE_MANAGED &&
         !identity_require_service(call->org, &call->caller, error))

@@ -40,8 +40,10 @@ Call *call_begin(Home *home, CallOptions options, GError **error);
 void call_end(Call *call);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_end)
 
-/* Keeps other requests from changing the caller's set of this name, until the call ends. */
-void call_claim(Call *call, const char *set_name);
+/* Keeps other requests from changing the caller's set of this name, until the call ends. Fails
+   if the client gives up while it waits. */
+bool call_claim(Call *call, const char *set_name, GError **error);
+bool call_set_is_claimed(const Home *home, const StackSet *set);
 /* Ends the claim, if any, and the snapshot. */
 void call_release(Call *call);
 /* Commits, with the audit entry and `answer` (which may be NULL), unless the client has given up.

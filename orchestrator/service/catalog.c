@@ -34,10 +34,10 @@ CatalogItem *catalog_service_find(Call *call, const json_t *args, GError **error
 }
 
 /* Changes to a shelf take turns, so that no two can pass a quota together. */
-static void claim(Call *call, const json_t *args)
+static bool claim(Call *call, const json_t *args, GError **error)
 {
     g_autofree char *name = g_strconcat("/catalog/", json_text(args, "kind"), NULL);
-    call_claim(call, name);
+    return call_claim(call, name, error);
 }
 
 static json_t *commit(Call *call, json_t *answer, GError **error)
@@ -136,7 +136,8 @@ json_t *catalog_service_create(Call *call, const json_t *args, GError **error)
                           g_strdup(json_text(args, kind->description_field)),
                           .settings = json_object()};
     g_auto(Addition) addition = {0};
-    claim(call, args);
+    if (!claim(call, args, error))
+        return NULL;
     if (!call_check_may_own(call, error) ||
         !(is_provider ? name_check_provider(name, error) : name_check(name, kind->name, error)) ||
         !check_room(call, shelf, name, error) ||
@@ -158,7 +159,8 @@ json_t *catalog_service_create(Call *call, const json_t *args, GError **error)
 
 json_t *catalog_service_add_version(Call *call, const json_t *args, GError **error)
 {
-    claim(call, args);
+    if (!claim(call, args, error))
+        return NULL;
     g_auto(Addition) addition = {0};
     g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);
     if (!item || !call_check_may_own(call, error) ||
@@ -176,7 +178,8 @@ json_t *catalog_service_add_version(Call *call, const json_t *args, GError **err
 json_t *catalog_service_update(Call *call, const json_t *args, GError **error)
 {
     const CatalogKind *kind = catalog_kind_in(args);
-    claim(call, args);
+    if (!claim(call, args, error))
+        return NULL;
     g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);
     if (!item || (kind->apply_settings && !kind->apply_settings(call, item, args, error)))
         return NULL;
@@ -196,7 +199,8 @@ json_t *catalog_service_delete(Call *call, const json_t *args, GError **error)
 {
     const CatalogKind *kind = catalog_kind_in(args);
     const char *name = json_text(args, kind->version_field);
-    claim(call, args);
+    if (!claim(call, args, error))
+        return NULL;
     g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);
     g_autoptr(CatalogVersion) version =
         item && name ? catalog_kind_find_version(call, kind, item, name, error) : NULL;

@@ -14,7 +14,8 @@ json_t *preview_reject(Call *call, const StackSet *set, const char *uuid, GError
 {
     /* An approval holds the same claim from its look at the preview to its commit. */
     store_end(call->store);
-    call_claim(call, set->name);
+    if (!call_claim(call, set->name, error))
+        return NULL;
     store_begin_write(call->store);
     g_autoptr(Operation) preview = operations_get(call->store, uuid);
     if (!preview || !preview_is_open(preview))

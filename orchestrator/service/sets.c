@@ -136,7 +136,8 @@ json_t *set_service_create(Call *call, const json_t *args, GError **error)
     g_autoptr(StackSet) set = set_service_describe(call, args, error);
     if (!set || !set_policy_authorize(call, set, NULL, true, error))
         return NULL;
-    call_claim(call, set->name);
+    if (!call_claim(call, set->name, error))
+        return NULL;
     g_autoptr(StackSet) twin = sets_find(call->store, set->owner_id, set->name);
     if (twin)
         return fail_null(

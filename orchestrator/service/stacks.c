@@ -109,7 +109,8 @@ json_t *stack_service_create(Call *call, const json_t *args, GError **error)
         return NULL;
     /* A project's creations take turns, so that no two can pass its quota together. */
     g_autofree char *claim = g_strconcat(call->region, "/", NULL);
-    call_claim(call, claim);
+    if (!call_claim(call, claim, error))
+        return NULL;
     g_autoptr(StackSet) twin = sets_find_for_stack(call->store, project_place(call), name);
     if (twin)
         return fail_null(

@@ -79,7 +79,8 @@ bool standing_find(Call *call, const json_t *args, Standing *standing, GError **
 bool standing_find_to_change(Call *call, const json_t *args, Standing *standing, GError **error)
 {
     g_autofree char *claim = g_strconcat(call->region, "/", json_text(args, "stack_name"), NULL);
-    call_claim(call, claim);
+    if (!call_claim(call, claim, error))
+        return false;
     if (!standing_find(call, args, standing, error))
         return false;
     if (!standing->set->stack_region)

@@ -32,6 +32,7 @@ typedef struct {
     Pool *pool;
     Launcher *launcher;     /* under the lock */
     int busy;               /* atomic: jobs that are being set up or run */
+    int initializing;       /* atomic: those of them that wait for a workspace */
     int sandbox_proven;     /* atomic */
     Fd detaching;           /* readable once detach is called */
     GMutex lock;            /* orders a cancel against the launch of its runner */
@@ -45,6 +46,7 @@ typedef struct {
     Job *job; /* NULL when reattaching */
     ResultSink sink;
     bool cancelled;
+    Fd ends_init; /* while it waits for a workspace; under the executor's lock */
 } Attempt;
 
 /* A shallow copy. */
@@ -59,7 +61,8 @@ static TofuSettings settings_for(const TofuExecutor *executor, bool member_owned
 static Attempt *attempt_new(TofuExecutor *executor, const char *id, Job *job, ResultSink sink)
 {
     Attempt *attempt = g_new(Attempt, 1);
-    *attempt = (Attempt){executor, g_strdup(id), path_join(executor->jobs, id), job, sink, false};
+    *attempt =
+        (Attempt){executor, g_strdup(id), path_join(executor->jobs, id), job, sink, false, -1};
     return attempt;
 }
 
@@ -79,7 +82,15 @@ static bool is_called_off(void *data)
     return attempt->cancelled || process_cancelled(attempt->executor->detaching);
 }
 
-static char *get_workspace(Attempt *attempt, const WorkspaceRequest *request, GError **error)
+/* Under the executor's lock. */
+static void call_off(Attempt *attempt)
+{
+    attempt->cancelled = true;
+    if (attempt->ends_init >= 0)
+        eventfd_write(attempt->ends_init, 1);
+}
+
+static char *wait_for_workspace(Attempt *attempt, const WorkspaceRequest *request, GError **error)
 {
     const TofuExecutor *executor = attempt->executor;
     g_auto(Fd) turn = -1;
@@ -89,7 +100,22 @@ static char *get_workspace(Attempt *attempt, const WorkspaceRequest *request, GE
         if (turn < 0)
             return NULL;
     }
-    return workspace_get(executor->cache, request, executor->detaching, error);
+    int cancel_fd = attempt->ends_init >= 0 ? attempt->ends_init : executor->detaching;
+    return workspace_get(executor->cache, request, cancel_fd, error);
+}
+
+static char *get_workspace(Attempt *attempt, const WorkspaceRequest *request, GError **error)
+{
+    TofuExecutor *executor = attempt->executor;
+    g_mutex_lock(&executor->lock);
+    attempt->ends_init = eventfd(attempt->cancelled, EFD_CLOEXEC);
+    g_mutex_unlock(&executor->lock);
+    g_atomic_int_inc(&executor->initializing);
+    char *workspace = wait_for_workspace(attempt, request, error);
+    g_atomic_int_add(&executor->initializing, -1);
+    HOLD(&executor->lock);
+    fd_close(&attempt->ends_init);
+    return workspace;
 }
 
 /* Fills the job's directory, and returns its environment. */
@@ -234,7 +260,7 @@ static void cancel(Executor *self, const char *attempt_id)
     HOLD(&executor->lock);
     Attempt *attempt = g_hash_table_lookup(executor->unlaunched, attempt_id);
     if (attempt)
-        attempt->cancelled = true;
+        call_off(attempt);
     else
         job_dir_interrupt(directory);
 }
@@ -265,6 +291,12 @@ static void detach(Executor *self)
 {
     TofuExecutor *executor = (TofuExecutor *)self;
     eventfd_write(executor->detaching, 1);
+    g_mutex_lock(&executor->lock);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, executor->unlaunched);
+    for (gpointer attempt = NULL; g_hash_table_iter_next(&iterator, NULL, &attempt);)
+        call_off(attempt);
+    g_mutex_unlock(&executor->lock);
     g_clear_pointer(&executor->pool, pool_free);
 }
 
@@ -309,6 +341,11 @@ static char *live_log(Executor *self, const char *attempt_id)
     return job_outcome_log(directory);
 }
 
+static int count_initializing(Executor *self)
+{
+    return g_atomic_int_get(&((TofuExecutor *)self)->initializing);
+}
+
 static void tofu_free(Executor *self)
 {
     TofuExecutor *executor = (TofuExecutor *)self;
@@ -344,6 +381,7 @@ Executor *tofu_executor_new_hosted(const char *home, const TofuSettings *setting
                  .prepare = prepare,
                  .check_variables = check_variables,
                  .live_log = live_log,
+                 .initializing = count_initializing,
                  .free = tofu_free},
         .settings = settings,
         .host = host,

@@ -286,7 +286,8 @@ char *workspace_get(WorkspaceCache *cache, const WorkspaceRequest *request, int 
     char *path = find_built(cache, &recipe);
     if (path)
         return path;
-    claims_take(cache->building, bundle_digest(request->template));
+    if (!claims_take(cache->building, bundle_digest(request->template), cancel_fd, error))
+        return NULL;
     path = find_built(cache, &recipe);
     if (!path)
         path = build(cache, request->settings, &recipe, cancel_fd, error);
