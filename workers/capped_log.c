@@ -29,8 +29,10 @@ void capped_log_append(CappedLog *log, const char *data, size_t size)
     size_t wanted = MIN(size, log->head_limit - log->written);
     size_t head = write_some(log->file, data, wanted);
     log->written += head;
-    if (head < wanted)
+    if (head < wanted) {
+        log->tail_limit += log->head_limit - log->written;
         log->head_limit = log->written;
+    }
     g_string_append_len(log->tail, data + head, (gssize)(size - head));
     if (log->tail->len > 2 * log->tail_limit)
         cut_tail(log);

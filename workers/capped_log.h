@@ -4,7 +4,7 @@
 #include "support/files.h"
 
 /* The start and the end of a flood are kept, since errors come last. What a full disk refuses
-   counts as the end, and so waits in memory. */
+   of the start waits in memory, with the end. */
 typedef struct {
     Fd file;
     size_t head_limit;

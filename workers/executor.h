@@ -63,6 +63,11 @@ struct Executor {
     char *(*prepare)(Executor *self, const Preparation *preparation, int cancel_fd, GError **error);
     bool (*check_variables)(Executor *self, const VariableCheck *check, int cancel_fd,
                             GError **error);
+    /* For a stop that the disk has no room to commit: interrupts the attempts, and waits until
+       there is room or their files have gone. If it returns true, no result is delivered until
+       `resume_results`, so that the stop is committed first. With room, it does nothing. */
+    bool (*make_room)(Executor *self, const GPtrArray *attempt_ids, int cancel_fd);
+    void (*resume_results)(Executor *self);
     /* The log so far of a running attempt, or NULL. */
     char *(*live_log)(Executor *self, const char *attempt_id);
 

@@ -2,6 +2,8 @@
 
 #include "support/files.h"
 #include "support/process.h"
+#include "workers/clearing.h"
+#include "workers/untrusted.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,6 +59,12 @@ bool job_dir_wait(const char *directory, int cancel_fd)
     }
 }
 
+bool job_dir_has_runner(const char *directory)
+{
+    g_auto(Fd) control = open_control(directory);
+    return control >= 0 || (errno != ENXIO && errno != ENOENT);
+}
+
 void job_dir_interrupt(const char *directory)
 {
     g_auto(Fd) control = open_control(directory);
@@ -87,6 +95,28 @@ json_t *job_dir_read_json(const char *directory, const char *name)
 {
     g_autofree char *path = path_join(directory, name);
     return json_load_file(path, 0, NULL);
+}
+
+void job_dir_shed(const char *directory, const json_t *spec)
+{
+    clearing_empty(directory, JOB_WORK_DIR, json_field(spec, "keep"));
+    clearing_empty(directory, JOB_HOME_DIR, json_field(spec, "keep"));
+    /* Last, since its absence shows that the rest is done. */
+    g_autofree char *temp = job_dir_temp_path(directory);
+    clearing_empty("/", temp, NULL);
+    files_remove_tree(temp);
+}
+
+bool job_dir_is_shed(const char *directory)
+{
+    g_autofree char *temp = job_dir_temp_path(directory);
+    return !untrusted_exists(temp);
+}
+
+bool job_dir_is_abandoned(const char *directory)
+{
+    return files_exist(directory, JOB_STARTED_FILE) && !job_dir_has_runner(directory) &&
+           !files_exist(directory, JOB_RESULT_FILE);
 }
 
 void job_dir_remove(const char *directory)

@@ -11,6 +11,7 @@
 
 #define JOB_SPEC_FILE "job.json"      /* what to run; written by the executor */
 #define JOB_WORK_DIR "template"       /* the program's working directory */
+#define JOB_HOME_DIR "home"           /* and its HOME */
 #define JOB_STARTED_FILE "started"    /* on disk before the program starts */
 #define JOB_OUTPUT_FILE "output"      /* the program's stdout and stderr, capped */
 #define JOB_REPORT_FILE "report"      /* the same of the second program; never logged */
@@ -23,6 +24,7 @@ bool job_dir_launch(Launcher *launcher, const char *directory, char **env, GErro
 
 /* Returns true once no runner holds the directory, or false as soon as `cancel_fd` is readable. */
 bool job_dir_wait(const char *directory, int cancel_fd);
+bool job_dir_has_runner(const char *directory);
 /* Tells the runner, if there is one, to stop the job. */
 void job_dir_interrupt(const char *directory);
 /* Takes `env`, and returns it with the mark by which job_dir_kill_orphans knows a process. */
@@ -36,6 +38,12 @@ char *job_dir_temp_path(const char *directory);
 bool job_dir_make_temp(const char *directory, GError **error);
 /* NULL if the file is missing or not whole. */
 json_t *job_dir_read_json(const char *directory, const char *name);
+/* Frees the room that the job took: empties its working directory and HOME of all but the spec's
+   "keep", and removes its TMPDIR. Its programs must have ended. */
+void job_dir_shed(const char *directory, const json_t *spec);
+bool job_dir_is_shed(const char *directory);
+/* Whether the job was started, and its runner has gone without writing a result. */
+bool job_dir_is_abandoned(const char *directory);
 void job_dir_remove(const char *directory);
 /* For a runner, after a failed write: pauses and returns true, if it failed for lack of room. What
    a runner holds may be the only record of a job, so it waits for as long as the job's directory

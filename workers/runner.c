@@ -31,6 +31,7 @@ typedef struct {
     Fd output;
     Fd signals;
     CappedLog log;
+    CappedLog report;
     gint64 deadline; /* for the timeout, and after that for the grace period */
     bool has_printed;
     bool stopped;
@@ -67,8 +68,8 @@ static bool copy_output(Runner *runner)
     runner->has_printed = true;
     const char *dump = json_text(runner->spec, "dump_notice");
     if (dump && memmem(block, (size_t)count, dump, strlen(dump)))
-        runner->log.tail_limit = MAX_STATE_BYTES + MAX_LOG_TAIL_BYTES;
-    capped_log_append(&runner->log, block, (size_t)count);
+        runner->log.tail_limit = MAX_LOG_HEAD_BYTES + MAX_STATE_BYTES + MAX_LOG_TAIL_BYTES;
+    capped_log_append(runner->reporting ? &runner->report : &runner->log, block, (size_t)count);
     const char *notice = json_text(runner->spec, "interrupt_notice");
     if (!runner->reporting && memmem(block, (size_t)count, notice, strlen(notice))) {
         runner->interrupted = true;
@@ -148,7 +149,6 @@ static void supervise(Runner *runner)
     process_kill_children();
     while (copy_output(runner))
         continue;
-    capped_log_finish(&runner->log);
 }
 
 static bool become_supervisor(Runner *runner, GError **error)
@@ -207,13 +207,10 @@ static bool start_child(Runner *runner, const char *field, const char *temp, GEr
 static bool turn_to_report(Runner *runner, GError **error)
 {
     fd_close(&runner->output);
-    fd_close(&runner->log.file);
-    runner->log = (CappedLog){open(JOB_REPORT_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600),
-                              MAX_SHOWN_PLAN_BYTES, MAX_LOG_TAIL_BYTES,
-                              .tail = g_string_truncate(runner->log.tail, 0)};
+    runner->report.file = open(JOB_REPORT_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     runner->reporting = true;
     runner->exited = false;
-    return runner->log.file >= 0 || fail_errno(error, "write", JOB_REPORT_FILE);
+    return runner->report.file >= 0 || fail_errno(error, "write", JOB_REPORT_FILE);
 }
 
 static bool run_programs(Runner *runner, const char *temp, GError **error)
@@ -242,8 +239,8 @@ static json_t *describe_end(const Runner *runner)
     return json_pack("{si sb sb sb sb sI}", signalled ? "signal" : "exit_code",
                      signalled ? WTERMSIG(runner->status) : WEXITSTATUS(runner->status), "stopped",
                      runner->stopped, "timed_out", runner->timed_out, "truncated",
-                     runner->log.truncated, "reported", runner->reporting, "end_time",
-                     (json_int_t)now_ms());
+                     runner->log.truncated || runner->report.truncated, "reported",
+                     runner->reporting, "end_time", (json_int_t)now_ms());
 }
 
 static bool write_result(const json_t *result, GError **error)
@@ -267,21 +264,26 @@ int runner_main(const char *directory)
         return 1;
     }
     g_autoptr(GString) tail = g_string_new(NULL);
+    g_autoptr(GString) report_tail = g_string_new(NULL);
     g_autofree char *temp = job_dir_temp_path(directory);
-    Runner runner = {
-        .spec = spec,
-        .output = -1,
-        .log = {.head_limit = MAX_LOG_HEAD_BYTES, .tail_limit = MAX_LOG_TAIL_BYTES, .tail = tail}};
+    Runner runner = {.spec = spec,
+                     .output = -1,
+                     .log = {-1, MAX_LOG_HEAD_BYTES, MAX_LOG_TAIL_BYTES, .tail = tail},
+                     .report = {-1, MAX_SHOWN_PLAN_BYTES, MAX_LOG_TAIL_BYTES, .tail = report_tail}};
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) result = NULL;
-    if (run_programs(&runner, temp, &error)) {
+    bool ran = run_programs(&runner, temp, &error);
+    /* Before anything waits for room, since the job may be what took it. */
+    job_dir_shed(directory, spec);
+    capped_log_finish(&runner.log);
+    capped_log_finish(&runner.report);
+    if (ran) {
         result = describe_end(&runner);
     } else {
         result = json_object();
         json_put_text(result, "error", error->message);
         g_clear_error(&error);
     }
-    files_remove_tree(temp);
     JSON_EACH (path, json_field(spec, "keep"))
         untrusted_sync(json_string_value(path));
     if (write_result(result, &error))

@@ -1,9 +1,10 @@
 /* The process that supervises one job, and outlives whoever started it.
 
    It reads JOB_SPEC_FILE: {"argv", "timeout", "stop_grace" (both in seconds), "keep" (files to
-   flush to disk before the result), "interrupt_notice" (what the program prints once it has been
-   interrupted), "dump_notice" (what starts a state that it could only print, which is then kept
-   whole), "sandboxed" (argv is a supervised sandbox_command)}. It writes JOB_RESULT_FILE:
+   flush to disk before the result; all else that the job wrote is removed first),
+   "interrupt_notice" (what the program prints once it has been interrupted), "dump_notice" (what
+   starts a state that it could only print, which is then kept whole), "sandboxed" (argv is a
+   supervised sandbox_command)}. It writes JOB_RESULT_FILE:
    {"exit_code"} or {"signal"} or
    {"error"} (nothing ran), with "stopped", "timed_out", "truncated" and "end_time".
 

@@ -17,5 +17,6 @@ if [ "$1" = apply ]; then
     fi
 else
     echo "check - $1 $TMPDIR" >>"$CHAOS_CLOUD/ledger"
+    if [ "$1" = show ] && [ -e "$CHAOS_CLOUD/fill.show" ]; then ./cloud.sh finish show - -; fi
 fi
 exec "$CHAOS_TOFU" "$@"

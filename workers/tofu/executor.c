@@ -14,11 +14,16 @@
 #include "workers/tofu/job_files.h"
 #include "workers/tofu/job_outcome.h"
 #include "workers/tofu/provider_source.h"
+#include "workers/tofu/room.h"
 #include "workers/tofu/variable_check.h"
 #include "workers/tofu/workspace.h"
 
 #include <sys/eventfd.h>
 #include <unistd.h>
+
+enum {
+    HOLD_POLL_MICROSECONDS = 10000
+};
 
 typedef struct {
     Executor base;
@@ -33,6 +38,7 @@ typedef struct {
     Launcher *launcher;     /* under the lock */
     int busy;               /* atomic: jobs that are being set up or run */
     int initializing;       /* atomic: those of them that wait for a workspace */
+    int holds;              /* atomic: stops that no result may overtake */
     int sandbox_proven;     /* atomic */
     Fd detaching;           /* readable once detach is called */
     GMutex lock;            /* orders a cancel against the launch of its runner */
@@ -232,6 +238,8 @@ static void work_on(void *data)
     g_atomic_int_inc(&attempt->executor->busy);
     g_autoptr(JobResult) result = attempt->job ? run_job(attempt) : await_runner(attempt, false);
     g_atomic_int_add(&attempt->executor->busy, -1);
+    while (g_atomic_int_get(&attempt->executor->holds) > 0)
+        g_usleep(HOLD_POLL_MICROSECONDS);
     if (result && !process_cancelled(attempt->executor->detaching))
         attempt->sink.deliver(attempt->sink.receiver, g_steal_pointer(&result));
 }
@@ -265,6 +273,23 @@ static void cancel(Executor *self, const char *attempt_id)
         job_dir_interrupt(directory);
 }
 
+static bool make_room(Executor *self, const GPtrArray *attempt_ids, int cancel_fd)
+{
+    TofuExecutor *executor = (TofuExecutor *)self;
+    if (!room_is_short(executor->jobs))
+        return false;
+    g_atomic_int_inc(&executor->holds);
+    FOR_EACH (const char, id, attempt_ids)
+        cancel(self, id);
+    room_await(executor->jobs, attempt_ids, cancel_fd);
+    return true;
+}
+
+static void resume_results(Executor *self)
+{
+    g_atomic_int_add(&((TofuExecutor *)self)->holds, -1);
+}
+
 static void remove_directory(void *directory)
 {
     job_dir_remove(directory);
@@ -281,6 +306,8 @@ static void sweep(Executor *self, const GPtrArray *live)
 {
     TofuExecutor *executor = (TofuExecutor *)self;
     workspace_cache_sweep(executor->cache);
+    /* Reattaching them takes a commit first. */
+    room_take_from_abandoned(executor->jobs);
     g_autoptr(GPtrArray) names = files_list(executor->jobs, NULL);
     for (guint i = 0; names && i < names->len; i++)
         if (!strings_contain(live, names->pdata[i]))
@@ -380,6 +407,8 @@ Executor *tofu_executor_new_hosted(const char *home, const TofuSettings *setting
                  .detach = detach,
                  .prepare = prepare,
                  .check_variables = check_variables,
+                 .make_room = make_room,
+                 .resume_results = resume_results,
                  .live_log = live_log,
                  .initializing = count_initializing,
                  .free = tofu_free},

@@ -4,7 +4,6 @@
 #include "workers/job_keys.h"
 #include "workers/tofu/settings.h"
 
-#define JOB_HOME_DIR "home" /* the job's HOME */
 #define JOB_STATE_FILE JOB_WORK_DIR "/terraform.tfstate"
 /* Where tofu puts a state that it could not write in the usual place. */
 #define JOB_ERRORED_STATE_FILE JOB_WORK_DIR "/errored.tfstate"

@@ -279,6 +279,8 @@ JobResult *job_outcome_collect(const char *directory, const char *attempt_id,
     if (!remains.end)
         job_dir_kill_orphans(directory);
     remains.spec = job_dir_read_json(directory, JOB_SPEC_FILE);
+    if (!remains.end && remains.spec)
+        job_dir_shed(directory, remains.spec);
     if (json_field(remains.spec, "report_argv"))
         return collect_plan(directory, &remains, attempt_id, opa);
     read_remains(directory, &remains);

@@ -1,10 +1,11 @@
 // The home's file system fills while a rollout runs: first below the limit, and then to the last byte.
+// Then a job fills it itself, and nobody comes to make room.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { waitUntil } from '../../api/harness.js';
 import { checkAtRest, checkTracked } from '../invariants.js';
-import { EVERYWHERE } from '../world.js';
+import { EVERYWHERE, REGION } from '../world.js';
 
 export const mounts = true;
 
@@ -118,19 +119,135 @@ async function runOutOfFiles(world, disk) {
   return lost.length;
 }
 
-export async function run({ short, random, newWorld }) {
-  const world = newWorld({ accounts: short ? 3 : 6, settings: `min_free_disk_mib: ${MIN_FREE_MIB}` });
+/** Starts a deployment whose first job fills the disk from `place`, and then hangs. Returns the command. */
+async function startFilling(world, value, place, options = '--no-wait') {
+  world.steer('fill.a1', place);
+  world.steer('hang.a1');
+  // The padding makes the state grow, so that tofu cannot write it.
+  const ended = world.cli(`deploy s --var value=${value} --var padded_account=a1 ${options}`, [0, 1]);
+  await waitUntil(() => world.book.find({ event: 'full', value }).length);
+  world.release('fill.a1');
+  return { ended };
+}
+
+function hasRoom(world) {
+  const { bavail, bsize } = fs.statfsSync(world.home);
+  return bavail * bsize > MIN_FREE_MIB * MIB;
+}
+
+/** Checks that a1's job ended for that reason with its state and log, and that the set can go on. */
+async function checkSaved(world, reason) {
+  await waitUntil(() => hasRoom(world));
+  const operation = await world.settled();
+  const instances = await checkTracked(world);
+  assert.match(instances.find((each) => each.stack_domain_id === 'a1').status_message, reason);
+  assert.match((await world.cli(`op logs s --account a1 --region ${REGION}`)).out, /terraform_data.tracked: Creation complete/);
+  await world.cli('deploy s --var padded_account=none --account a1');
+  return operation;
+}
+
+async function stopFilling(world, value, options) {
+  const { ended } = await startFilling(world, value, 'home', options);
+  await world.cli('op stop s --now');
+  await ended;
+  world.release('hang.a1');
+  const operation = await checkSaved(world, /Interrupted; the state is saved/);
+  assert.match(operation.status, /^STOP_/);
+  assert.equal(world.book.find({ event: 'create', value, account: 'a2' }).length, 0, 'a job started after the stop');
+}
+
+/** Each way in which a job that has filled the disk can end. */
+const ENDINGS = {
+  async 'a stop with no server'(world) {
+    await stopFilling(world, 'v1', '--max-concurrent 1');
+  },
+
+  async 'by itself'(world) {
+    await world.serve();
+    await startFilling(world, 'v2', 'work');
+    world.release('hang.a1');
+    await checkSaved(world, /Stackfan has saved the state/);
+  },
+
+  async 'a stop'(world) {
+    await stopFilling(world, 'v3');
+  },
+
+  async 'a timeout'(world) {
+    await world.cli('set update s --timeout 8s');
+    await startFilling(world, 'v4', 'work');
+    await waitUntil(() => !world.processes().some((each) => each.argv[0] === world.env.CHAOS_TOFU));
+    world.release('hang.a1');
+    await checkSaved(world, /Timed out after 8s; the state is saved/);
+    await world.cli('set update s --timeout 1h');
+  },
+
+  // The disk fills between the plan and its report, which the padding makes larger than the end of a log.
+  async 'a preview'(world) {
+    world.steer('fill.show', 'home');
+    const preview = await world.json('preview s --var value=p --var padded_account=a1 --account a1');
+    world.release('fill.show');
+    assert.equal(world.book.find({ event: 'full', account: 'show' }).length, 1);
+    await world.cli(`approve s ${preview.stack_set_operation_id} --yes`);
+    await checkTracked(world);
+    assert.equal(world.book.live().find((entry) => entry.account === 'a1').value, 'p');
+    await world.cli('deploy s --var padded_account=none --account a1');
+  },
+
+  async 'while the server is down'(world) {
+    await startFilling(world, 'v5', 'home');
+    await world.stop('SIGKILL');
+    world.release('hang.a1');
+    await waitUntil(() => world.processes().length === 0);
+    await world.serve();
+    await checkSaved(world, /Stackfan has saved the state/);
+  },
+
+  async 'with its runner'(world) {
+    await startFilling(world, 'v6', 'work');
+    await world.killAll();
+    world.release('hang.a1');
+    await world.serve();
+    await world.settled();
+    await checkTracked(world, ['a1']);
+  },
+};
+
+async function onSmallDisk(world, run) {
   const disk = new Disk(world.home);
   try {
-    await world.createSet(`--max-concurrent ${AT_ONCE} --tolerance 100%`);
-    await world.serve();
-    await runLow(world, disk, random);
-    const rescued = await runOutOfBytes(world, disk);
-    const lost = await runOutOfFiles(world, disk);
-    await checkAtRest(world);
-    return `low: ${world.accounts.length - AT_ONCE} held back; no bytes: ${rescued} of ${AT_ONCE} states rescued, none lost; no inodes: ${lost} of ${AT_ONCE} INOPERABLE, none in silence`;
+    return await run(disk);
   } finally {
     await world.killAll();
     disk.unmount();
   }
+}
+
+async function fillFromJobs(world) {
+  await world.createSet('--max-concurrent 1 --tolerance 100% --no-auto-rollback');
+  await world.cli(`instances create s ${EVERYWHERE}`);
+  for (const [name, end] of Object.entries(ENDINGS)) {
+    world.note(`ending: ${name}`);
+    await end(world);
+  }
+  await checkAtRest(world);
+  return `filled by a job: room again after ${Object.keys(ENDINGS).length} kinds of ending`;
+}
+
+async function fillFromOutside(world, disk, random) {
+  await world.createSet(`--max-concurrent ${AT_ONCE} --tolerance 100%`);
+  await world.serve();
+  await runLow(world, disk, random);
+  const rescued = await runOutOfBytes(world, disk);
+  const lost = await runOutOfFiles(world, disk);
+  await checkAtRest(world);
+  return `low: ${world.accounts.length - AT_ONCE} held back; no bytes: ${rescued} of ${AT_ONCE} states rescued, none lost; no inodes: ${lost} of ${AT_ONCE} INOPERABLE, none in silence`;
+}
+
+export async function run({ short, random, newWorld }) {
+  const settings = `min_free_disk_mib: ${MIN_FREE_MIB}`;
+  const own = newWorld({ accounts: 2, settings });
+  const byJobs = await onSmallDisk(own, () => fillFromJobs(own));
+  const world = newWorld({ accounts: short ? 3 : 6, settings });
+  return `${await onSmallDisk(world, (disk) => fillFromOutside(world, disk, random))}; ${byJobs}`;
 }

@@ -1,0 +1,15 @@
+/* A stop is committed before any job hears of it. So a job that has filled the disk is interrupted
+   first, to make room for that commit. */
+#pragma once
+
+#include "service/call.h"
+
+/* Keeps the jobs' results from the engine until it is freed, after the stop. */
+typedef Executor StopRoom;
+void stop_room_free(StopRoom *room);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StopRoom, stop_room_free)
+
+/* `args` are those of the stop. NULL if nothing was done; a wrong request is the stop's to refuse.
+ */
+StopRoom *stop_room_for_operation(Call *call, const json_t *args);
+StopRoom *stop_room_for_stack(Call *call, const json_t *args);
