@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { waitUntil } from '../../api/harness.js';
+import { SOURCE, waitUntil } from '../../api/harness.js';
 import { checkAtRest, checkTracked } from '../invariants.js';
 import { EVERYWHERE, REGION } from '../world.js';
 
@@ -44,6 +44,8 @@ class Disk {
   /** Leaves the home's files where it was mounted, as evidence. */
   unmount() {
     this.free();
+    // What a job filled the disk with is too deep to copy.
+    execFileSync('find', [this.home, '-name', '0'.repeat(60), '-prune', '-exec', 'rm', '-rf', '{}', '+']);
     execFileSync('cp', ['-a', this.home, `${this.home}-kept`]);
     execFileSync('umount', ['--lazy', this.home]);
     fs.rmSync(this.home, { recursive: true });
@@ -125,6 +127,7 @@ async function startFilling(world, value, place, options = '--no-wait') {
   world.steer('hang.a1');
   // The padding makes the state grow, so that tofu cannot write it.
   const ended = world.cli(`deploy s --var value=${value} --var padded_account=a1 ${options}`, [0, 1]);
+  ended.catch(() => {}); // Whoever awaits it later sees that.
   await waitUntil(() => world.book.find({ event: 'full', value }).length);
   world.release('fill.a1');
   return { ended };
@@ -210,6 +213,17 @@ const ENDINGS = {
     await world.serve();
     await world.settled();
     await checkTracked(world, ['a1']);
+  },
+
+  async "a stack's stop"(world) {
+    world.steer('fill.boss', 'work');
+    world.steer('hang.boss');
+    await world.cli(`stack create k --region ${REGION} --template ${SOURCE}/tests/chaos/template --var value=v7 --no-wait`);
+    await waitUntil(() => world.book.find({ event: 'full', value: 'v7' }).length);
+    await world.cli(`stack stop k --region ${REGION}`, [0, 1]);
+    await waitUntil(() => hasRoom(world));
+    const [{ id }] = world.book.find({ event: 'create', value: 'v7' });
+    await waitUntil(async () => (await world.cli(`stack resources k --region ${REGION} --json`, [0, 2])).out.includes(id));
   },
 };
 
