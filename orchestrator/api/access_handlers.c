@@ -153,7 +153,8 @@ static json_t *view_audit_entry(Call *call G_GNUC_UNUSED, const void *owner G_GN
                                      {"request_id", entry->request_id},
                                      {"source", entry->source},
                                      {"result", entry->result},
-                                     {"detail", entry->detail}};
+                                     {"detail", entry->detail},
+                                     {"note", entry->note}};
     json_t *view = json_object();
     view_put_time(view, "time", entry->time);
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)

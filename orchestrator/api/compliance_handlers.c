@@ -8,6 +8,7 @@
 #include "service/deployments.h"
 #include "service/explanations.h"
 #include "service/manifests.h"
+#include "service/promotions.h"
 #include "service/rollbacks.h"
 #include "service/schedules.h"
 #include "service/upkeep.h"
@@ -111,6 +112,7 @@ const Handler COMPLIANCE_HANDLERS[] = {
     {"CreatePreview", deployment_service_preview, ORG_FRESH},
     {"ApproveOperation", approval_service_approve, ORG_FRESH},
     {"RollBackSet", rollback_service_start, ORG_FRESH},
+    {"PromoteRevision", promotion_service_promote, ORG_KNOWN},
     {"CheckDrift", upkeep_check_drift, ORG_FRESH},
     {"ListDrift", list_drift, ORG_LAST},
     {"ListRevisions", list_revisions, ORG_LAST},

@@ -5,7 +5,6 @@
 #include "api/openapi.h"
 #include "model/policy.h"
 #include "service/projects.h"
-#include "service/stop_room.h"
 #include "support/bounds.h"
 #include "support/list.h"
 #include "support/text.h"
@@ -144,29 +143,19 @@ static char *repeat_hash(const Exchange *exchange)
     return vault_hash(exchange->home->vault, text);
 }
 
-static json_t *run_handler(const Handler *handler, Call *call, const json_t *args, GError **error)
-{
-    g_autoptr(StopRoom) room = NULL;
-    if (g_str_equal(handler->operation_id, "StopOperation"))
-        room = stop_room_for_operation(call, args);
-    else if (g_str_equal(handler->operation_id, "StopStack"))
-        room = stop_room_for_stack(call, args);
-    return handler->handle(call, args, error);
-}
-
 /* A repeat that arrives while the first is still being handled waits for its answer. */
 static json_t *handle_once(const Exchange *exchange, const Handler *handler, Call *call,
                            GError **error)
 {
     g_autofree char *hash = repeat_hash(exchange);
     if (!hash)
-        return run_handler(handler, call, exchange->route.args, error);
+        return handler->handle(call, exchange->route.args, error);
     if (!claims_take(exchange->home->claims, hash, call->cancel_fd, error))
         return NULL;
     call->receipt.repeat_hash = hash;
     json_t *answer = receipts_answer(call->store, hash);
     if (!answer)
-        answer = run_handler(handler, call, exchange->route.args, error);
+        answer = handler->handle(call, exchange->route.args, error);
     call->receipt.repeat_hash = NULL;
     claims_release(exchange->home->claims, hash);
     return answer;

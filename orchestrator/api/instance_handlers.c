@@ -14,12 +14,12 @@
 
 static json_t *create_instances(Call *call, const json_t *args, GError **error)
 {
-    return deployment_service_start(call, ACTION_CREATE, args, error);
+    return deployment_service_start(call, KIND_CREATE, args, error);
 }
 
 static json_t *update_instances(Call *call, const json_t *args, GError **error)
 {
-    return deployment_service_start(call, ACTION_UPDATE, args, error);
+    return deployment_service_start(call, KIND_UPDATE, args, error);
 }
 
 static json_t *from_rfs(Call *call, const json_t *args,

@@ -106,8 +106,8 @@ static json_t *read_progress(Call *call, const json_t *args, bool *quiet, GError
     json_t *items = json_array();
     FOR_EACH (const Task, task, tasks)
         json_array_append_new(items, view_task(task));
-    *quiet = tasks->len == 0 && !operation_awaits_a_person(subject.operation) &&
-             !operation_is_finished(subject.operation->status) &&
+    *quiet = tasks->len == 0 && !phase_awaits_a_person(subject.operation->phase) &&
+             !phase_is_finished(subject.operation->phase) &&
              !operation_is_interrupted(call, subject.operation);
     return json_pack("{so so sI sb}", "operation",
                      view_operation(call, subject.set, subject.operation), "finished_tasks", items,

@@ -151,7 +151,7 @@ static bool serve(Home *home, const char *listen, const sigset_t *signals, GErro
                      : NULL;
     if (!http)
         return false;
-    int resumed = operation_service_resume_all(home, org, error);
+    int resumed = operation_service_resume_all(home, error);
     if (resumed >= 0) {
         log_event("listening",
                   json_pack("{ss sb si}", "url", http_url(http), "sandbox",

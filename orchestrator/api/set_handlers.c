@@ -6,6 +6,7 @@
 #include "scheduler/scope.h"
 #include "service/deployments.h"
 #include "service/draft.h"
+#include "service/promotions.h"
 #include "service/rfs_inputs.h"
 #include "service/sets.h"
 #include "store/instances.h"
@@ -26,7 +27,7 @@ static json_t *delete_set(Call *call, const json_t *args, GError **error)
 
 static json_t *deploy_set(Call *call, const json_t *args, GError **error)
 {
-    return deployment_service_start(call, ACTION_DEPLOY, args, error);
+    return deployment_service_start(call, KIND_DEPLOY, args, error);
 }
 
 static json_t *create_rfs_set(Call *call, const json_t *args, GError **error)
@@ -117,6 +118,7 @@ static json_t *show_set(Call *call, const json_t *args, GError **error)
     json_object_update(view, set->policy);
     json_put_text(view, "auto_deploy_principal", json_text(set->auto_deployer, "principal"));
     put_wiring(view, call, draft);
+    json_object_set_new(view, "promotion_hold", promotion_service_hold(call, set));
     json_put_text(view, "initial_stack_description", set->stack_description);
     if (set->job_timeout)
         json_put_int(view, "job_timeout_seconds", set->job_timeout);

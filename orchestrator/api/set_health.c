@@ -1,7 +1,8 @@
 #include "api/fleet_views.h"
 
 #include "api/views.h"
-#include "service/previews.h"
+#include "lifecycle/approval.h"
+#include "service/promotions.h"
 #include "service/survey.h"
 #include "store/instances.h"
 #include "store/operations.h"
@@ -133,7 +134,8 @@ static bool awaits_review(Call *call, const StackSet *set, const Operation *prev
 {
     return preview_is_open(preview) && preview->base_revision == set->latest_revision &&
            now_ms() - preview->create_time < (gint64)call->home->config->retention.plans * 1000 &&
-           !(latest && latest->id > preview->id && latest->purpose == PURPOSE_ROLLOUT) &&
+           !(latest && latest->id > preview->id &&
+             g_str_equal(operation_label(latest), KINDS[KIND_DEPLOY].label)) &&
            plans_count(call->store, preview->id).changing > 0;
 }
 
@@ -156,7 +158,8 @@ static void put_operations(json_t *view, Call *call, const StackSet *set)
 
 json_t *view_set_health(Call *call, const StackSet *set)
 {
-    json_t *view = json_pack("{so}", "stack_set", view_set(set));
+    json_t *view = json_pack("{so so*}", "stack_set", view_set(set), "promotion_hold",
+                             promotion_service_hold(call, set));
     if (call_check_action(call, "rf:stackSet:listInstances", NULL))
         put_standing(view, call, set);
     if (call_check_action(call, "rf:stackSet:listOperations", NULL))

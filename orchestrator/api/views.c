@@ -1,8 +1,11 @@
 #include "api/views.h"
 
-#include "scheduler/scheduler.h"
+#include "lifecycle/queue.h"
+#include "lifecycle/retries.h"
+#include "lifecycle/scheduler.h"
 #include "service/operations.h"
 #include "service/remote_jobs.h"
+#include "store/changes.h"
 #include "store/operations.h"
 #include "store/plans.h"
 #include "store/sets.h"
@@ -125,18 +128,37 @@ static void put_progress(json_t *view, Call *call, const Operation *operation)
     json_object_set_new(view, "regions", regions);
     json_object_set_new(view, "interrupted",
                         json_boolean(operation_is_interrupted(call, operation)));
-    if (operation->status == OPERATION_RUNNING && sum.counts[TASK_WAITING] > 0 &&
+    if (operation->phase == PHASE_RUNNING && sum.counts[TASK_WAITING] > 0 &&
         !disk_check(&call->home->config->disk, NULL))
         json_object_set_new(view, "waiting_for_disk", json_true());
-    g_autoptr(Operation) blocker =
-        operation->status == OPERATION_QUEUED ? operations_blocker(call->store, operation) : NULL;
-    g_autoptr(StackSet) other = blocker ? sets_get(call->store, blocker->set_id) : NULL;
-    if (other)
-        json_object_set_new(view, "waiting_for",
-                            json_pack("{ss ss sb sb}", "stack_set_operation_id", blocker->uuid,
-                                      "stack_set_name", other->name, "needs_approval",
-                                      operation_awaits_a_person(blocker), "interrupted",
-                                      operation_is_interrupted(call, blocker)));
+}
+
+static json_t *view_blocker(Call *call, const Operation *operation)
+{
+    g_autoptr(Operation) blocker = queue_waits_for(call_ledger(call), operation);
+    g_autoptr(StackSet) set = blocker ? sets_get(call->store, blocker->set_id) : NULL;
+    if (!set)
+        return NULL;
+    Hold hold = phase_hold(blocker->phase);
+    return json_pack(
+        "{ss ss sb sb ss* so*}", "stack_set_operation_id", blocker->uuid, "stack_set_name",
+        set->name, "needs_approval", hold == HOLD_APPROVAL || hold == HOLD_GATE, "interrupted",
+        operation_is_interrupted(call, blocker), "hold", hold ? HOLD_NAMES[hold] : NULL, "wave",
+        blocker->wave >= 0 ? json_integer(blocker->wave + 1) : NULL);
+}
+
+static json_t *view_verdicts(Call *call, const Operation *operation)
+{
+    g_autoptr(GPtrArray) verdicts = verdicts_of(call->store, operation->id);
+    json_t *views = verdicts->len ? json_array() : NULL;
+    FOR_EACH (const Verdict, verdict, verdicts)
+        json_array_append_new(
+            views,
+            json_pack("{ss ss so* ss so*}", "decision", verdict->approved ? "approved" : "rejected",
+                      "by", verdict->person, "time", view_time(verdict->time), "hold",
+                      HOLD_NAMES[verdict->wave ? HOLD_GATE : HOLD_APPROVAL], "wave",
+                      verdict->wave ? json_integer(verdict->wave) : NULL));
+    return views;
 }
 
 /* RFS's clients read only status_message, so it repeats the notices. */
@@ -145,7 +167,7 @@ static void put_message(json_t *view, const Operation *operation)
     g_autoptr(GPtrArray) sentences = json_to_strings(operation->notices);
     if (operation->status_message)
         g_ptr_array_insert(sentences, 0, g_strdup(operation->status_message));
-    if (operation_awaits_a_person(operation))
+    if (operation->phase == PHASE_AWAITING_APPROVAL || operation->phase == PHASE_AT_GATE)
         g_ptr_array_insert(sentences, 0, g_strdup("Waiting for approval."));
     g_autofree char *message = strings_join(sentences, " ");
     json_put_text(view, "status_message", *message ? message : NULL);
@@ -155,24 +177,28 @@ static void put_message(json_t *view, const Operation *operation)
 
 static void put_course(json_t *view, Call *call, const Operation *operation)
 {
-    const char *const fields[][2] = {
-        {"kind", operation_kind(operation)},
-        {"requester", operation->requester},
-        {"approver", operation->approver},
-        {"schedule", operation->schedule},
-        {"origin_operation_id", operation->origin},
-        {"preview_operation_id", operation->preview},
-        {"follow_up_operation_id", operation->follow_up},
-        {"hold", operation->hold && operation->status < OPERATION_STOPPING
-                     ? HOLD_NAMES[operation->hold]
-                     : NULL}};
+    Hold hold = phase_hold(operation->phase);
+    const char *const fields[][2] = {{"kind", operation_label(operation)},
+                                     {"requester", operation->requester},
+                                     {"approver", operation->approver},
+                                     {"schedule", operation->schedule},
+                                     {"origin_operation_id", operation->origin},
+                                     {"preview_operation_id", operation->preview},
+                                     {"follow_up_operation_id", operation->follow_up},
+                                     {"hold", hold ? HOLD_NAMES[hold] : NULL}};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_put_text(view, fields[i][0], fields[i][1]);
-    view_put_time(view, "hold_until", operation->hold == HOLD_BAKE ? operation->hold_until : 0);
-    json_object_set(view, "waves", operation->waves);
+    view_put_time(view, "hold_until", hold == HOLD_BAKE ? operation->bake_end : 0);
+    json_object_set_new(view, "waves", operation_waves(operation));
+    json_object_set_new(view, "waiting_for", view_blocker(call, operation));
+    json_object_set_new(view, "decisions", view_verdicts(call, operation));
+    json_object_set_new(view, "accepted", json_boolean(operation->accepted));
+    json_object_set_new(view, "withdrawn", operation->withdrawn ? json_true() : NULL);
+    if (phase_is_finished(operation->phase) && retry_has_checks_left(call_ledger(call), operation))
+        json_object_set_new(view, "retryable", json_true());
     if (operation->waves && operation->wave >= 0)
         json_put_int(view, "wave", operation->wave + 1);
-    if (operation_only_reads(operation) && operation_is_finished(operation->status))
+    if (operation_only_reads(operation) && phase_is_finished(operation->phase))
         json_put_int(view, "changing_count", plans_count(call->store, operation->id).changing);
 }
 
@@ -181,11 +207,12 @@ json_t *view_operation(Call *call, const StackSet *set, const Operation *operati
     json_t *view = json_pack(
         "{ss ss ss ss ss sO sO ss ss so ss* sb}", "stack_set_operation_id", operation->uuid,
         "stack_set_id", set->uuid, "stack_set_name", set->name, "action",
-        ACTION_NAMES[operation->action], "status", OPERATION_STATUS_NAMES[operation->status],
-        "deployment_targets", operation->targets, "operation_preferences", operation->preferences,
-        "call_identity", CALL_IDENTITY_NAMES[operation->identity], "caller_domain_id",
-        operation->caller_id, "revision", revision_or_null(operation->revision), "retry_of",
-        operation->retry_of, "retain_all_resources", operation->retain);
+        ACTION_NAMES[operation_action(operation)], "status",
+        OPERATION_STATUS_NAMES[operation_status(operation)], "deployment_targets",
+        operation->targets, "operation_preferences", operation->preferences, "call_identity",
+        CALL_IDENTITY_NAMES[operation->identity], "caller_domain_id", operation->caller_id,
+        "revision", revision_or_null(operation->revision), "retry_of", operation->retry_of,
+        "retain_all_resources", operation_traits(operation)->forgets);
     json_object_update(view, operation->agencies);
     view_put_time(view, "create_time", operation->create_time);
     view_put_time(view, "update_time", operation->update_time);

@@ -20,7 +20,7 @@ void effects_add_start(GPtrArray *effects, Executor *executor, Job *job);
 void effects_add_reattach(GPtrArray *effects, Executor *executor, const char *attempt_id, Job *job);
 void effects_add_failure(GPtrArray *effects, const char *attempt_id, const char *message);
 
-/* Takes `check`, from pauses_health_check. */
+/* Takes `check`: {"name", "env", "instances"}. */
 void effects_add_health_check(GPtrArray *effects, const char *id, json_t *check);
 
 /* Makes the calls in order, and empties the list. */

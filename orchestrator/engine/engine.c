@@ -1,8 +1,12 @@
 #include "engine/engine.h"
 
-#include "engine/rollouts.h"
+#include "engine/effects.h"
+#include "engine/ledger.h"
+#include "engine/readings.h"
+#include "engine/throttling.h"
+#include "store/damage.h"
 #include "store/tasks.h"
-#include "support/list.h"
+#include "support/clock.h"
 #include "support/lock.h"
 
 #include <pthread.h>
@@ -10,24 +14,14 @@
 /* Bounds a transaction, and so how long a request can wait to write. */
 enum {
     MAX_BATCH = 2048,
-    RETRY_MICROSECONDS = G_USEC_PER_SEC
+    RETRY_MILLISECONDS = 1000
 };
 
-typedef enum {
-    MESSAGE_DRIVE,
-    MESSAGE_STOP,
-    MESSAGE_APPROVE,
-    MESSAGE_RESULT,
-    MESSAGE_DRAIN,
-    MESSAGE_QUIT,
-} MessageKind;
-
-/* A result's message belongs to the engine. Any other belongs to its waiting sender. */
+/* One with no sender belongs to the engine: it brings a result, or only wakes it. */
 typedef struct {
-    MessageKind kind;
-    const char *operation_uuid;
-    bool now;
-    const char *approver;
+    bool has_sender;
+    bool quits;
+    LifecycleEvent event;
     const Receipt *receipt;
     JobResult *result;
     bool handled;
@@ -38,12 +32,16 @@ struct Engine {
     char *id;
     EngineSettings settings;
     Store *store;
-    Rollouts *rollouts;
+    StoreLedger *ledger;
+    Lifecycle *lifecycle;
+    Readings *readings;
+    HealthChecks *health;
     GAsyncQueue *inbox;
     pthread_t thread;
-    /* What failed batches held that nobody will send again: */
-    GPtrArray *owed_results;
-    GPtrArray *owed_drives; /* uuids */
+
+    /* What no commit has taken yet, and nobody will send again: */
+    GPtrArray *results;
+    GPtrArray *drives; /* uuids */
 
     GMutex lock; /* guards what follows, and Message.handled */
     GCond changed;
@@ -54,12 +52,15 @@ struct Engine {
 static void deliver(void *receiver, JobResult *result)
 {
     Engine *engine = receiver;
-    Message *message = g_new(Message, 1);
-    *message = (Message){.kind = MESSAGE_RESULT, .result = result};
-    g_async_queue_push(engine->inbox, message);
+    g_async_queue_push(engine->inbox, g_memdup2(&(Message){.result = result}, sizeof(Message)));
 }
 
-static void result_message_free(Message *message)
+static void wake(void *engine)
+{
+    deliver(engine, NULL);
+}
+
+static void own_message_free(Message *message)
 {
     g_clear_pointer(&message->result, job_result_free);
     g_free(message);
@@ -70,42 +71,70 @@ static bool has_halted(const Engine *engine)
     return engine->trouble && !engine->settings.persists;
 }
 
-static void catch_up(Engine *engine)
+static StepReply offer_result(Engine *engine, const JobResult *job, const Moment *now)
 {
-    rollouts_rewind(engine->rollouts);
-    FOR_EACH (const JobResult, result, engine->owed_results)
-        rollouts_take_result(engine->rollouts, result);
-    FOR_EACH (const char, uuid, engine->owed_drives)
-        rollouts_adopt(engine->rollouts, uuid);
+    static const ResultKind kinds[] = {
+        [JOB_SUCCEEDED] = RESULT_SUCCEEDED, [JOB_FAILED] = RESULT_FAILED,
+        [JOB_TIMED_OUT] = RESULT_TIMED_OUT, [JOB_STOPPED] = RESULT_STOPPED,
+        [JOB_LOST] = RESULT_LOST,           [JOB_NOT_STARTED] = RESULT_NOT_STARTED,
+        [JOB_LAPSED] = RESULT_LAPSED};
+    Task *task = lifecycle_running_task(engine->lifecycle, job->attempt_id);
+    g_autoptr(JobResult) given_up =
+        task ? throttling_track(task, job, g_get_monotonic_time()) : NULL;
+    job = given_up ? given_up : job;
+    Result result = {job->attempt_id, kinds[job->outcome], job->message, job->touched,
+                     job->reshaped,   job->state != NULL,  job->blocked, job};
+    return lifecycle_step(engine->lifecycle, &(LifecycleEvent){LIFECYCLE_RESULT, .result = &result},
+                          now, NULL);
+}
+
+/* Commands come first, so that a stop is known before any result leads to another job. The results
+   that must wait are added to `deferred`. */
+static void step(Engine *engine, const GPtrArray *batch, const Moment *now, GHashTable *deferred)
+{
+    Lifecycle *lifecycle = engine->lifecycle;
+    if (engine->trouble) {
+        store_ledger_forget(engine->ledger);
+        lifecycle_rewind(lifecycle, now);
+        g_ptr_array_set_size(engine->ledger->effects, 0);
+    }
+    FOR_EACH (const char, uuid, engine->drives)
+        lifecycle_step(lifecycle, &(LifecycleEvent){LIFECYCLE_DRIVE, .operation_uuid = uuid}, now,
+                       NULL);
+    FOR_EACH (Message, message, batch)
+        if (lifecycle_step(lifecycle, &message->event, now, &message->failure) == STEP_TAKEN &&
+            message->receipt)
+            receipts_write(engine->store, message->receipt);
+    FOR_EACH (JobResult, result, engine->results)
+        if (offer_result(engine, result, now) == STEP_DEFERRED)
+            g_hash_table_add(deferred, result);
+    lifecycle_step(lifecycle, &(LifecycleEvent){.kind = LIFECYCLE_ADVANCE}, now, NULL);
 }
 
 /* One transaction for the whole batch. Nothing reaches an executor before it is on disk. */
 static bool apply_batch(Engine *engine, const GPtrArray *batch, GError **error)
 {
     store_forget_failure(engine->store);
+    Moment now = {0};
+    g_autoptr(Org) org = readings_last(engine->readings, engine->store, &now);
     store_begin_write(engine->store);
-    if (engine->trouble)
-        catch_up(engine);
-    FOR_EACH (const Message, message, batch) {
-        if (message->kind == MESSAGE_RESULT)
-            rollouts_take_result(engine->rollouts, message->result);
-        else if (message->kind == MESSAGE_DRIVE)
-            rollouts_adopt(engine->rollouts, message->operation_uuid);
-        else if (message->kind == MESSAGE_STOP)
-            rollouts_stop(engine->rollouts, message->operation_uuid, message->now);
-        else if (message->kind == MESSAGE_APPROVE)
-            rollouts_approve(engine->rollouts, message->operation_uuid, message->approver);
-        else
-            rollouts_start_no_more(engine->rollouts);
-        if (message->receipt)
-            receipts_write(engine->store, message->receipt);
-    }
-    rollouts_advance(engine->rollouts);
+    store_ledger_begin(engine->ledger, org);
+    now.wall = now_ms();
+    now.monotonic = g_get_monotonic_time() / 1000;
+    now.short_of_disk = !disk_check(engine->settings.disk, NULL);
+    g_autoptr(GHashTable) deferred = g_hash_table_new(NULL, NULL);
+    step(engine, batch, &now, deferred);
     if (!store_commit(engine->store, error))
         return false;
-    rollouts_carry_out(engine->rollouts, (ResultSink){deliver, engine});
-    g_ptr_array_set_size(engine->owed_results, 0);
-    g_ptr_array_set_size(engine->owed_drives, 0);
+    lifecycle_committed(engine->lifecycle);
+    effects_run(engine->ledger->effects, engine->health, (ResultSink){deliver, engine});
+    if (engine->ledger->wants_directory)
+        readings_ask(engine->readings);
+    engine->ledger->wants_directory = false;
+    for (guint i = engine->results->len; i-- > 0;)
+        if (!g_hash_table_contains(deferred, engine->results->pdata[i]))
+            g_ptr_array_remove_index(engine->results, i);
+    g_ptr_array_set_size(engine->drives, 0);
     return true;
 }
 
@@ -123,14 +152,12 @@ static bool acknowledge(Engine *engine, const GPtrArray *batch, GError *failure)
         engine->trouble = failure;
     }
     FOR_EACH (Message, message, batch) {
-        quit |= message->kind == MESSAGE_QUIT;
+        quit |= message->quits;
         message->handled = true;
-        if (message->kind == MESSAGE_RESULT && failure && persists)
-            g_ptr_array_add(engine->owed_results, g_steal_pointer(&message->result));
-        if (message->kind == MESSAGE_RESULT)
-            result_message_free(message);
-        else if (message->kind == MESSAGE_DRIVE && failure && persists)
-            strings_add_once(engine->owed_drives, message->operation_uuid);
+        if (engine->trouble)
+            g_clear_error(&message->failure);
+        if (message->event.kind == LIFECYCLE_DRIVE && failure && persists)
+            strings_add_once(engine->drives, message->event.operation_uuid);
         else if (engine->trouble)
             message->failure = g_error_copy(engine->trouble);
     }
@@ -139,16 +166,17 @@ static bool acknowledge(Engine *engine, const GPtrArray *batch, GError *failure)
     return quit;
 }
 
-/* NULL once something is due.  */
+/* NULL once something is due. */
 static Message *next_message(Engine *engine)
 {
+    gint64 now = g_get_monotonic_time() / 1000;
     gint64 due = has_halted(engine) ? G_MAXINT64
-                 : engine->trouble  ? g_get_monotonic_time() + RETRY_MICROSECONDS
-                                    : rollouts_next_due(engine->rollouts);
-    if (due == G_MAXINT64)
-        return g_async_queue_pop(engine->inbox);
-    gint64 left = due - g_get_monotonic_time();
-    return g_async_queue_timeout_pop(engine->inbox, (guint64)MAX(left, 1));
+                 : engine->trouble  ? now + RETRY_MILLISECONDS
+                                    : lifecycle_next_due(engine->lifecycle);
+    /* Even when more is due at once, a request that waits to write gets its chance. */
+    return due == G_MAXINT64
+               ? g_async_queue_pop(engine->inbox)
+               : g_async_queue_timeout_pop(engine->inbox, (guint64)MAX((due - now) * 1000, 100));
 }
 
 static void *run(void *data)
@@ -156,9 +184,15 @@ static void *run(void *data)
     Engine *engine = data;
     for (bool quit = false; !quit;) {
         g_autoptr(GPtrArray) batch = g_ptr_array_new();
+        int taken = 0;
         for (Message *message = next_message(engine); message;) {
-            g_ptr_array_add(batch, message);
-            message = batch->len < MAX_BATCH ? g_async_queue_try_pop(engine->inbox) : NULL;
+            if (message->result)
+                g_ptr_array_add(engine->results, g_steal_pointer(&message->result));
+            if (message->has_sender)
+                g_ptr_array_add(batch, message);
+            else
+                g_free(message);
+            message = ++taken < MAX_BATCH ? g_async_queue_try_pop(engine->inbox) : NULL;
         }
         /* After a failed commit, memory is ahead of the store and must not be acted on. */
         GError *failure = NULL;
@@ -178,6 +212,7 @@ static bool report_trouble(const Engine *engine, GError **error)
 
 static bool send_and_wait(Engine *engine, Message message, GError **error)
 {
+    message.has_sender = true;
     g_async_queue_push(engine->inbox, &message);
     HOLD(&engine->lock);
     while (!message.handled)
@@ -203,10 +238,16 @@ Engine *engine_start(const char *database, const EngineSettings *settings, GErro
     engine->id = g_uuid_string_random();
     engine->settings = *settings;
     engine->store = g_steal_pointer(&store);
-    engine->rollouts = rollouts_new(engine->store, &engine->settings, engine->id);
-    engine->inbox = g_async_queue_new_full((GDestroyNotify)result_message_free);
-    engine->owed_results = list_new(job_result_free);
-    engine->owed_drives = strings_new();
+    store_tolerate_damage(engine->store);
+    engine->ledger = store_ledger_new(engine->store, &engine->settings, NULL);
+    engine->ledger->engine_id = engine->id;
+    engine->ledger->effects = effects_new();
+    engine->lifecycle = lifecycle_new(&engine->ledger->base);
+    engine->readings = readings_new(&engine->settings, wake, engine);
+    engine->health = health_checks_new(settings->health_commands);
+    engine->inbox = g_async_queue_new_full((GDestroyNotify)own_message_free);
+    engine->results = list_new(job_result_free);
+    engine->drives = strings_new();
     g_mutex_init(&engine->lock);
     g_cond_init(&engine->changed);
     if (pthread_create(&engine->thread, NULL, run, engine) != 0)
@@ -216,16 +257,20 @@ Engine *engine_start(const char *database, const EngineSettings *settings, GErro
 
 void engine_free(Engine *engine)
 {
-    send_and_wait(engine, (Message){.kind = MESSAGE_QUIT}, NULL);
+    send_and_wait(engine, (Message){.quits = true, .event.kind = LIFECYCLE_DRAIN}, NULL);
     pthread_join(engine->thread, NULL);
     FOR_EACH (Executor, executor, engine->settings.executors)
         if (executor->detach)
             executor->detach(executor);
-    rollouts_free(engine->rollouts);
+    health_checks_free(engine->health);
+    readings_free(engine->readings);
+    lifecycle_free(engine->lifecycle);
+    g_ptr_array_unref(engine->ledger->effects);
+    store_ledger_free(engine->ledger);
     g_async_queue_unref(engine->inbox);
     store_close(engine->store);
-    g_ptr_array_unref(engine->owed_results);
-    g_ptr_array_unref(engine->owed_drives);
+    g_ptr_array_unref(engine->results);
+    g_ptr_array_unref(engine->drives);
     g_clear_error(&engine->trouble);
     g_cond_clear(&engine->changed);
     g_mutex_clear(&engine->lock);
@@ -240,34 +285,19 @@ const char *engine_id(const Engine *engine)
 
 bool engine_drive(Engine *engine, const char *operation_uuid, GError **error)
 {
-    return send_and_wait(engine, (Message){.kind = MESSAGE_DRIVE, .operation_uuid = operation_uuid},
-                         error);
+    return engine_command(
+        engine, &(LifecycleEvent){LIFECYCLE_DRIVE, .operation_uuid = operation_uuid}, NULL, error);
 }
 
-bool engine_stop_operation(Engine *engine, const char *operation_uuid, bool now,
-                           const Receipt *receipt, GError **error)
+bool engine_command(Engine *engine, const LifecycleEvent *event, const Receipt *receipt,
+                    GError **error)
 {
-    return send_and_wait(
-        engine,
-        (Message){
-            .kind = MESSAGE_STOP, .operation_uuid = operation_uuid, .now = now, .receipt = receipt},
-        error);
-}
-
-bool engine_approve(Engine *engine, const char *operation_uuid, const char *approver,
-                    const Receipt *receipt, GError **error)
-{
-    return send_and_wait(engine,
-                         (Message){.kind = MESSAGE_APPROVE,
-                                   .operation_uuid = operation_uuid,
-                                   .approver = approver,
-                                   .receipt = receipt},
-                         error);
+    return send_and_wait(engine, (Message){.event = *event, .receipt = receipt}, error);
 }
 
 void engine_drain(Engine *engine)
 {
-    send_and_wait(engine, (Message){.kind = MESSAGE_DRAIN}, NULL);
+    engine_command(engine, &(LifecycleEvent){.kind = LIFECYCLE_DRAIN}, NULL, NULL);
 }
 
 guint64 engine_generation(Engine *engine)

@@ -1,8 +1,9 @@
-/* The one thread that changes the status of operations and tasks. It drives only the operations
-   that it is handed; others that are unfinished stay interrupted. */
+/* The one thread that runs the lifecycle: it loads the facts, steps, commits, and then acts. It
+   drives only the operations that it is handed; others that are unfinished stay interrupted. */
 #pragma once
 
-#include "engine/ledger.h"
+#include "engine/settings.h"
+#include "lifecycle/lifecycle.h"
 #include "store/receipts.h"
 
 typedef struct Engine Engine;
@@ -17,13 +18,10 @@ const char *engine_id(const Engine *engine);
 /* These return once their effect is committed. Call them outside any write transaction. */
 /* Takes on an operation, new or interrupted. Safe to repeat. */
 bool engine_drive(Engine *engine, const char *operation_uuid, GError **error);
-/* Cancels its waiting tasks and, if `now`, interrupts its running jobs. The receipt is
-   written in the same transaction. */
-bool engine_stop_operation(Engine *engine, const char *operation_uuid, bool now,
-                           const Receipt *receipt, GError **error);
-/* Ends a hold that waits for a person. */
-bool engine_approve(Engine *engine, const char *operation_uuid, const char *approver,
-                    const Receipt *receipt, GError **error);
+/* Gives the lifecycle a person's command. The receipt, which may be NULL, is written in the same
+   transaction, unless the command is refused. */
+bool engine_command(Engine *engine, const LifecycleEvent *event, const Receipt *receipt,
+                    GError **error);
 /* Lets running tasks finish, and starts no others. */
 void engine_drain(Engine *engine);
 

@@ -10,69 +10,10 @@
 
 #include <string.h>
 
-typedef struct {
-    Id id;
-    Revision *revision;
-    Template *template;
-} LoadedRevision;
-
-static void loaded_revision_free(LoadedRevision *loaded)
-{
-    revision_free(loaded->revision);
-    template_free(loaded->template);
-    g_free(loaded);
-}
-
-GHashTable *jobs_cache_new(void)
-{
-    return g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
-                                 (GDestroyNotify)loaded_revision_free);
-}
-
-static const LoadedRevision *load_revision(Store *store, GHashTable *cache, const Inputs *inputs,
+static const LoadedRevision *load_revision(StoreLedger *ledger, const Inputs *inputs,
                                            GError **error)
 {
-    LoadedRevision *loaded = inputs ? g_hash_table_lookup(cache, &inputs->revision_id) : NULL;
-    if (loaded)
-        return loaded;
-    g_autoptr(Revision) revision = inputs ? revisions_get(store, inputs->revision_id) : NULL;
-    if (!revision)
-        return fail_null(error, ERR_INTERNAL, "the task's inputs are missing from the database");
-    g_autoptr(Bundle) files = revisions_template(store, revision);
-    Template *template = template_load(files, error);
-    if (!template)
-        return NULL;
-    loaded = g_new(LoadedRevision, 1);
-    *loaded = (LoadedRevision){inputs->revision_id, g_steal_pointer(&revision), template};
-    g_hash_table_insert(cache, &loaded->id, loaded);
-    return loaded;
-}
-
-const Revision *jobs_revision(const Ledger *ledger, const Inputs *inputs)
-{
-    const LoadedRevision *loaded = load_revision(ledger->store, ledger->revisions, inputs, NULL);
-    return loaded ? loaded->revision : NULL;
-}
-
-typedef struct {
-    JobKind kind;
-    Id inputs_id;
-} Work;
-
-static Work work_for(const Ledger *ledger, const Task *task, const Stack *stack)
-{
-    if (task->step == STEP_ROLLBACK && stack->good_inputs_id)
-        return (Work){JOB_APPLY, stack->good_inputs_id};
-    /* Only the template that made the resources is sure to configure their providers. */
-    if (task->step == STEP_ROLLBACK || ledger->operation->action == ACTION_DELETE)
-        return (Work){JOB_DESTROY,
-                      stack->state_inputs_id ? stack->state_inputs_id : task->inputs_id};
-    return (Work){JOB_APPLY, task->inputs_id};
-}
-
-Id jobs_inputs_id(const Ledger *ledger, const Task *task, const Stack *stack)
-{
-    return work_for(ledger, task, stack).inputs_id;
+    return store_ledger_revision(ledger, inputs ? inputs->revision_id : 0, error);
 }
 
 static char *state_lock(Store *store, const Stack *stack)
@@ -84,7 +25,7 @@ static char *state_lock(Store *store, const Stack *stack)
 }
 
 /* Those of earlier inputs too: a rotated secret lives on in the state, and may still be valid. */
-static void add_secrets(const Ledger *ledger, const Task *task, const Stack *stack,
+static void add_secrets(StoreLedger *ledger, const Task *task, const Stack *stack,
                         const json_t *own_values, Job *job)
 {
     const Id ids[] = {task->inputs_id, stack->state_inputs_id, stack->good_inputs_id};
@@ -99,8 +40,7 @@ static void add_secrets(const Ledger *ledger, const Task *task, const Stack *sta
     for (size_t i = 0; i < G_N_ELEMENTS(ids); i++) {
         g_autoptr(Inputs) inputs =
             ids[i] && (i == 0 || ids[i] != ids[i - 1]) ? inputs_get(ledger->store, ids[i]) : NULL;
-        const LoadedRevision *loaded =
-            inputs ? load_revision(ledger->store, ledger->revisions, inputs, NULL) : NULL;
+        const LoadedRevision *loaded = inputs ? load_revision(ledger, inputs, NULL) : NULL;
         g_autoptr(json_t) values = loaded ? inputs_values(loaded->revision, inputs) : NULL;
         if (values)
             g_ptr_array_extend_and_steal(job->secrets, variables_secrets(values, loaded->template));
@@ -108,14 +48,13 @@ static void add_secrets(const Ledger *ledger, const Task *task, const Stack *sta
 }
 
 /* A return to an earlier revision must destroy what a later one's private providers made. */
-static void add_later_providers(const Ledger *ledger, const Stack *stack, Job *job)
+static void add_later_providers(StoreLedger *ledger, const Stack *stack, Job *job)
 {
     g_autoptr(Inputs) inputs = job->state_lock && strstr(job->state_lock, PRIVATE_PROVIDERS) &&
                                        g_strcmp0(job->state_lock, job->provider_lock) != 0
                                    ? inputs_get(ledger->store, stack->state_inputs_id)
                                    : NULL;
-    const LoadedRevision *later =
-        inputs ? load_revision(ledger->store, ledger->revisions, inputs, NULL) : NULL;
+    const LoadedRevision *later = inputs ? load_revision(ledger, inputs, NULL) : NULL;
     Bundle **templates[] = {&job->template, &job->registry_template};
     for (size_t i = 0; later && i < G_N_ELEMENTS(templates) && *templates[i]; i++) {
         g_autoptr(Bundle) own = *templates[i];
@@ -123,9 +62,8 @@ static void add_later_providers(const Ledger *ledger, const Stack *stack, Job *j
     }
 }
 
-static json_t *hooks_for(const Ledger *ledger, const Task *task, const Job *job)
+static json_t *hooks_for(StoreLedger *ledger, const StackSet *set, const Task *task, const Job *job)
 {
-    const StackSet *set = ledger->set;
     g_autoptr(json_t) list =
         job->mode == MODE_PREVIEW ? catalog_active_hooks(ledger->store, set->owner_id) : NULL;
     if (json_array_size(list) == 0)
@@ -137,9 +75,8 @@ static json_t *hooks_for(const Ledger *ledger, const Task *task, const Job *job)
 }
 
 /* The approved plan, or else the one that the hooks have passed; or NULL. */
-static GBytes *saved_plan(const Ledger *ledger, const Task *task)
+static GBytes *saved_plan(StoreLedger *ledger, const Operation *operation, const Task *task)
 {
-    const Operation *operation = ledger->operation;
     if (task->step == STEP_ROLLBACK || operation_only_reads(operation))
         return NULL;
     return plans_saved(ledger->store,
@@ -148,33 +85,33 @@ static GBytes *saved_plan(const Ledger *ledger, const Task *task)
                            : task->id);
 }
 
-Job *jobs_make(const Ledger *ledger, const Task *task, const Instance *instance, GError **error)
+Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
 {
     static const JobMode modes[] = {[OPERATION_RUNS] = MODE_RUN,
                                     [OPERATION_PREVIEWS] = MODE_PREVIEW,
                                     [OPERATION_CHECKS_DRIFT] = MODE_DRIFT};
-    const Operation *operation = ledger->operation;
+    const Operation *operation = order->operation;
+    const Task *task = order->task;
     const Stack unborn = {.uuid = operation->uuid};
-    const Stack *stack = instance ? &instance->stack : &unborn;
-    g_autoptr(GBytes) plan = saved_plan(ledger, task);
+    const Stack *stack = order->instance ? &order->instance->stack : &unborn;
+    g_autoptr(GBytes) plan = saved_plan(ledger, operation, task);
     if (operation->preview && task->step != STEP_ROLLBACK && !plan)
         return fail_null(error, ERR_INTERNAL, "the approved plan is missing from the database");
-    Work work = work_for(ledger, task, stack);
-    g_autoptr(Inputs) inputs = inputs_get(ledger->store, work.inputs_id);
-    const LoadedRevision *loaded = load_revision(ledger->store, ledger->revisions, inputs, error);
+    g_autoptr(Inputs) inputs = inputs_get(ledger->store, order->inputs_id);
+    const LoadedRevision *loaded = load_revision(ledger, inputs, error);
     if (!loaded)
         return NULL;
     g_autoptr(json_t) values = inputs_values(loaded->revision, inputs);
-    KeyRequest target = stack_set_target(ledger->set, PLACE_OF(task));
+    KeyRequest target = stack_set_target(order->set, PLACE_OF(task));
     Bundle *registry_files = loaded->template->registry_files;
     Job *job = g_new(Job, 1);
     *job = (Job){
         .attempt_id = g_strdup(task->attempt_id),
-        .kind = work.kind,
-        .mode = task->step == STEP_CHECK ? MODE_PREVIEW : modes[operation->mode],
+        .kind = order->destroys ? JOB_DESTROY : JOB_APPLY,
+        .mode = task->step == STEP_CHECK ? MODE_PREVIEW : modes[operation_mode(operation)],
         .itemized = operation->plan_name != NULL,
         .plan = g_steal_pointer(&plan),
-        .member_owned = ledger->set->member_owned,
+        .member_owned = order->set->member_owned,
         .stack_name = stack_name(stack),
         .target = key_request_copy(&target),
         .registry_template = registry_files ? bundle_ref(registry_files) : NULL,
@@ -184,10 +121,10 @@ Job *jobs_make(const Ledger *ledger, const Task *task, const Instance *instance,
 
         .state = stacks_state(ledger->store, stack->id),
         .state_lock = state_lock(ledger->store, stack),
-        .timeout = ledger->set->job_timeout,
+        .timeout = order->set->job_timeout,
     };
     add_secrets(ledger, task, stack, values, job);
     add_later_providers(ledger, stack, job);
-    job->hooks = hooks_for(ledger, task, job);
+    job->hooks = hooks_for(ledger, order->set, task, job);
     return job;
 }

@@ -1,46 +1,54 @@
-/* Records the progress of one operation's tasks, keeping each instance in step. */
+/* The lifecycle's Ledger, on the store, the organization and the executors. Each ledger_*.c file
+   fills in one part of it. */
 #pragma once
 
-#include "engine/disk.h"
-#include "store/store.h"
-
-#define STOPPED_REASON "The operation was stopped."
-
-/* What the engine borrows from its home. */
-typedef struct {
-    const Vault *vault;
-    const GPtrArray *executors;
-    const GPtrArray *webhooks;
-    GHashTable *health_commands;
-    const DiskReserve *disk;
-    bool persists; /* after a store failure it tries again, rather than halt */
-} EngineSettings;
+#include "engine/settings.h"
+#include "lifecycle/ledger.h"
+#include "template/template.h"
 
 typedef struct {
+    Ledger base;
     Store *store;
     const EngineSettings *settings;
-    StackSet *set; /* its settings cannot change while a rollout is unfinished */
-    Operation *operation;
-    int finished;          /* tasks so far */
-    GHashTable *revisions; /* see jobs_cache_new */
-} Ledger;
+    Org *org;              /* borrowed; NULL if it has never been read */
+    const char *engine_id; /* NULL outside the engine, and so are the effects */
+    GPtrArray *effects;
+    bool wants_directory;
 
-/* NULL if the instance has been deleted. */
-Instance *ledger_instance(const Ledger *ledger, const Task *task);
+    /* What is slow to read again for each task: */
+    GHashTable *revisions;  /* by row id */
+    GHashTable *operations; /* their targets and waves, by uuid */
+    GHashTable *scopes;     /* by set */
+    guint64 transaction;    /* counts them */
+} StoreLedger;
 
-/* Finishes a task and leaves its instance alone. `cause` may be NULL. */
-void ledger_finish(Ledger *ledger, Task *task, TaskStatus status, const char *cause,
-                   const char *reason);
-/* Gives the instance a status, with the task's reason as its message; unless the operation only
- * reads. */
-void ledger_show(const Ledger *ledger, const Task *task, const Instance *instance,
-                 InstanceStatus status);
-/* Cancels a task that never ran. */
-void ledger_cancel(Ledger *ledger, Task *task, const char *reason);
-/* Skips a task, and leaves its instance as it was before the operation, as far as that is known. */
-void ledger_skip(Ledger *ledger, Task *task, const char *cause, const char *reason);
-/* Makes these the stack's good inputs, and keeps its history and its instance's overrides in step.
+/* Borrows all three. */
+StoreLedger *store_ledger_new(Store *store, const EngineSettings *settings, Org *org);
+void store_ledger_free(StoreLedger *ledger);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoreLedger, store_ledger_free)
+
+/* For each new transaction, since others may have written meanwhile. */
+void store_ledger_begin(StoreLedger *ledger, Org *org);
+/* Drops what it has read. Row ids are used again, so do this whenever an operation comes or goes.
  */
-void ledger_settle_inputs(const Ledger *ledger, Instance *instance, Id inputs_id, bool reshaped);
-/* Records that the instance was changed on behalf of that operation, which supersedes retries. */
-void ledger_mark_changed(const Ledger *ledger, const Instance *instance, Id operation_id);
+void store_ledger_forget(StoreLedger *ledger);
+
+/* For the ledger's own files, and for jobs.h. */
+
+typedef struct {
+    Id id;
+    Revision *revision;
+    Template *template;
+} LoadedRevision;
+
+/* Borrowed. NULL if it cannot be loaded. */
+const LoadedRevision *store_ledger_revision(StoreLedger *ledger, Id revision_id, GError **error);
+
+#define STORE_OF(self) (((StoreLedger *)(self))->store)
+
+void ledger_bind_records(Ledger *ledger);
+void ledger_bind_organization(StoreLedger *ledger);
+void ledger_bind_inputs(StoreLedger *ledger);
+void ledger_bind_results(Ledger *ledger);
+void ledger_bind_changes(Ledger *ledger);
+void ledger_bind_effects(Ledger *ledger);

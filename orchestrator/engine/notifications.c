@@ -46,17 +46,18 @@ void notify_of_operation(Store *store, const GPtrArray *webhooks, Event event, c
     g_autoptr(Operation) preview =
         operation->preview ? operations_get(store, operation->preview) : NULL;
     PlanCounts plans = plans_count(store, preview ? preview->id : operation->id);
-    if (operation->mode == OPERATION_CHECKS_DRIFT)
+    if (operation_mode(operation) == OPERATION_CHECKS_DRIFT)
         json_put_int(counts, "drifted", plans.changing);
     if (preview)
         json_object_update_new(counts, json_pack("{si si}", "changing", plans.changing,
                                                  "destructive", plans.destructive));
+    Hold hold = phase_hold(operation->phase);
     json_t *details =
         json_pack("{ss ss ss ss so ss* ss* ss*}", "stack_set_operation_id", operation->uuid, "kind",
-                  operation_kind(operation), "action", ACTION_NAMES[operation->action], "status",
-                  OPERATION_STATUS_NAMES[operation->status], "counts", counts, "requester",
-                  operation->requester, "schedule", operation->schedule, "hold",
-                  operation->hold ? HOLD_NAMES[operation->hold] : NULL);
+                  operation_label(operation), "action", ACTION_NAMES[operation_action(operation)],
+                  "status", OPERATION_STATUS_NAMES[operation_status(operation)], "counts", counts,
+                  "requester", operation->requester, "schedule", operation->schedule, "hold",
+                  hold ? HOLD_NAMES[hold] : NULL);
     json_put_text(details, "message", operation->status_message);
     notify(store, webhooks, event, set, details);
 }

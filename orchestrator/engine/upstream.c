@@ -27,8 +27,13 @@ static char *add_values(Store *store, const StackSet *set, const json_t *depende
     Place place = {json_text_or(dependency, "stack_domain_id", own.account_id),
                    json_text_or(dependency, "region", own.region)};
     g_autoptr(StackSet) other = sets_find(store, set->owner_id, name);
-    g_autoptr(Instance) instance = other ? instances_find(store, other->id, place) : NULL;
-    if (!instance || !instance->stack.last_attempt_ok)
+    g_autoptr(Instance) instance = other ? instances_find_briefly(store, other->id, place) : NULL;
+    /* A redeployment that is under way gives it nothing new. */
+    bool is_redeploying = instance && instance->status == INSTANCE_RUNNING &&
+                          instance->stack.good_inputs_id && !instance->stack.deleting &&
+                          instance->stack.attempted_inputs_id == instance->stack.good_inputs_id &&
+                          !instance->unsettled;
+    if (!instance || !(instance->stack.last_attempt_ok || is_redeploying))
         return g_strdup_printf("It waits for the set '%s', which %s in account %s, region %s.",
                                name,
                                instance && instance->stack.attempted_inputs_id

@@ -12,20 +12,46 @@ json_t *inputs_values(const Revision *revision, const Inputs *inputs)
     return values;
 }
 
+const KindTraits *operation_traits(const Operation *operation)
+{
+    return &KINDS[operation->subject];
+}
+
+OperationMode operation_mode(const Operation *operation)
+{
+    return KINDS[operation->kind].mode;
+}
+
 bool operation_only_reads(const Operation *operation)
 {
-    return operation->mode != OPERATION_RUNS;
+    return operation_mode(operation) != OPERATION_RUNS;
 }
 
-bool operation_reapplies(const Operation *operation)
+Action operation_action(const Operation *operation)
 {
-    return operation->purpose >= PURPOSE_REDEPLOY;
+    const KindTraits *traits = operation_traits(operation);
+    return operation->retry_of && !traits->removes ? ACTION_REDEPLOY : traits->action;
 }
 
-const char *operation_kind(const Operation *operation)
+OperationStatus operation_status(const Operation *operation)
 {
-    return operation_only_reads(operation) ? OPERATION_MODE_NAMES[operation->mode]
-                                           : PURPOSE_NAMES[operation->purpose];
+    return phase_status(operation->phase == PHASE_AWAITING_RESUME ? operation->paused_in
+                                                                  : operation->phase);
+}
+
+json_t *operation_waves(const Operation *operation)
+{
+    return operation->waves ? json_loads(operation->waves, 0, NULL) : NULL;
+}
+
+char *waves_text(const json_t *waves)
+{
+    return json_array_size(waves) ? json_encode(waves, JSON_COMPACT) : NULL;
+}
+
+const char *operation_label(const Operation *operation)
+{
+    return KINDS[operation->kind].label;
 }
 
 char *stack_name(const Stack *stack)
@@ -136,7 +162,9 @@ void operation_free(Operation *operation)
     g_free(operation->preview);
     g_free(operation->follow_up);
     json_decref(operation->upstream);
-    json_decref(operation->waves);
+    json_decref(operation->actor);
+    json_decref(operation->proposal);
+    g_free(operation->waves);
     g_free(operation);
 }
 
@@ -195,6 +223,7 @@ void task_free(Task *task)
     g_free(task->region);
     g_free(task->account_name);
     g_free(task->units);
+    g_free(task->placement);
     g_free(task->attempt_id);
     g_free(task->cause);
     g_free(task->reason);
@@ -214,9 +243,9 @@ void credential_free(Credential *credential)
 
 void audit_entry_free(AuditEntry *entry)
 {
-    char *texts[] = {entry->principal,  entry->action,     entry->resource,
-                     entry->source,     entry->account_id, entry->call_identity,
-                     entry->request_id, entry->result,     entry->detail};
+    char *texts[] = {entry->principal,  entry->action,        entry->resource,   entry->source,
+                     entry->account_id, entry->call_identity, entry->request_id, entry->result,
+                     entry->detail,     entry->note};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_free(entry);

@@ -3,7 +3,8 @@
 
 #include "accounts/credentials.h"
 #include "accounts/identity.h"
-#include "model/status.h"
+#include "model/kinds.h"
+#include "model/phase.h"
 #include "support/clock.h"
 #include "support/json.h"
 
@@ -33,13 +34,15 @@ typedef struct {
     int job_timeout; /* seconds; 0 for the configured default */
     json_t *preferences;
     json_t *scope; /* see scheduler/scope.h */
-    /* The API's approval, separate_approver, waves, rollback_on_failure, auto_deploy and manifest.
-       For a stand-alone stack, its enable_deletion_protection and agencies. */
+    /* The API's approval, separate_approver, promote, waves, rollback_on_failure, auto_deploy and
+       manifest. For a stand-alone stack, its enable_deletion_protection and agencies. */
     json_t *policy;
     json_t *auto_deployer; /* who turned auto-deploy on; see service/actor.h */
     int latest_revision;
     int promoted_revision;
-    bool busy; /* an operation that deploys is unfinished */
+    int cleared_revision; /* the newest that has no stage left to pass; or 0 */
+    bool restored;        /* from a backup, and nobody has yet let auto-deploy create instances */
+    bool busy;            /* an operation that deploys is unfinished */
     gint64 create_time;
     gint64 update_time;
 } StackSet;
@@ -56,6 +59,13 @@ typedef struct {
     json_t *wiring; /* {"rules", "dependencies"}, or NULL; see scheduler/rules.h */
 } Revision;
 
+/* What has become of a revision. */
+typedef struct {
+    RevisionStatus status;
+    bool cleared; /* it has no stage left to pass */
+    bool promoted;
+} RevisionState;
+
 /* What one stack was given. Immutable. */
 typedef struct {
     Id id;
@@ -69,6 +79,12 @@ typedef struct {
     char *own_hash;       /* the hash before it did */
 } Inputs;
 
+/* Enough of them to tell them apart. All zero for none. */
+typedef struct {
+    char hash[65];
+    int revision; /* its number */
+} InputsMark;
+
 typedef struct {
     Id id;
     char *uuid;
@@ -77,13 +93,22 @@ typedef struct {
     Id good_inputs_id;
     Id state_inputs_id; /* those that last wrote the state, and so can destroy it */
     bool last_attempt_ok;
-    bool reshaped;       /* resources were moved, forgotten or imported since the good inputs */
-    char *good_hash;     /* of the good inputs, if any */
-    int good_revision;   /* likewise */
-    char *good_own_hash; /* likewise */
-    bool drifted;        /* as last checked, and not deployed since */
+    bool reshaped;        /* resources were moved, forgotten or imported since the good inputs */
+    char *good_hash;      /* of the good inputs, if any */
+    int good_revision;    /* likewise */
+    char *good_own_hash;  /* likewise */
+    bool drifted;         /* as last checked, and not deployed since */
+    bool deleting;        /* a destroy has run, and has not finished the deletion */
+    int changed_revision; /* the revision with which its good inputs last changed in content */
     gint64 drift_check_time;
 } Stack;
+
+/* A template that a stack has had. */
+typedef struct {
+    int revision;
+    char *template_digest;
+    bool reshaped; /* the next one moved, forgot or imported a resource */
+} HistoryStep;
 
 typedef struct {
     Id id;
@@ -95,6 +120,7 @@ typedef struct {
     json_t *override_texts; /* as a revision's variable_texts */
     char *placement;        /* see scheduler/reconciliation.h; may be NULL */
     bool dormant;           /* last skipped for an inactive account, or to wait for another set */
+    bool unsettled;         /* the last change that was asked of it has not succeeded */
     InstanceStatus status;
     char *status_message;
     Id latest_operation_id;
@@ -109,45 +135,65 @@ typedef struct {
     Id id;
     char *uuid;
     Id set_id;
-    Action action;
-    OperationStatus status;
-    char *status_message;
+    OperationKind kind;
+    OperationKind subject; /* what a preview plans; for any other, its own kind */
+    Phase phase;
+    Phase paused_in;      /* the phase to resume */
+    char *status_message; /* why it waits, fails or has ended */
     json_t *notices;
     json_t *targets;
     json_t *preferences;
     json_t *agencies;
     char *caller_id;
     CallIdentity identity;
-    int revision;   /* 0 for a deletion */
-    char *retry_of; /* an operation's uuid */
-    bool retain;
-    bool skip_unchanged;
-    bool force;
-    bool stop_now;
+    char *requester; /* "PRINCIPAL@ACCOUNT", like the approver */
+    char *approver;  /* the last */
+    json_t *actor;   /* whose rights it runs under; see service/actor.h */
     char *engine_id; /* the engine that last took it on */
+    char *schedule;  /* the name of the one that started it */
+    char *plan_name; /* set if it is an execution plan */
+    char *plan_description;
+    json_t *upstream; /* names of the sets that it depends on; may be NULL */
     gint64 create_time;
     gint64 update_time;
 
-    OperationMode mode;
-    Purpose purpose;
-    char *requester; /* "PRINCIPAL@ACCOUNT", like the approver */
-    char *approver;
-    int base_revision; /* the set's latest, before the request */
-    json_t *upstream;  /* names of the sets that it depends on; may be NULL */
-    char *schedule;    /* the name of the one that started it */
-    char *plan_name;   /* set if it is an execution plan */
-    char *plan_description;
-    bool wants_follow_up; /* a repair of the drift that it finds, or a rollback if it fails */
+    /* The request's options: */
+    bool skip_unchanged;
+    bool force;
+    bool rollback_on_failure;
+
+    /* What it proposes for its set, and what has come of that: */
+    int revision;          /* the one that it deploys; 0 if it has no single one */
+    int base_revision;     /* the set's latest, before the request */
+    int proposed_revision; /* to become the latest; or 0 */
+    /* {"targets": a list of deployment_targets, "override_texts", and for a deletion "scope", as it
+       was before}, each optional. May be NULL. */
+    json_t *proposal;
+    bool accepted;  /* the proposal has been written */
+    bool repeats;   /* it retries a request whose instances and scope have been written */
+    bool overtaken; /* before it was accepted, another request changed overrides that it rests on */
+    bool reached;   /* it has run a job in some instance, or moved one to its revision */
+    bool withdrawn; /* it reached none, so the set has gone back to the base revision */
+
     /* Other operations' uuids: */
+    char *retry_of;
     char *origin;  /* the one that it was made for, or after */
     char *preview; /* the one whose saved plans it applies */
     char *follow_up;
 
-    json_t *waves; /* see scheduler/waves.h; may be NULL */
-    int wave;      /* the present one, from 0; -1 until they are assigned */
-    Hold hold;
-    gint64 hold_until;
+    char *waves;    /* JSON text, as in model/guards.h; NULL if it has none */
+    bool own_waves; /* a request gave them, or asked for none */
+    Id change_id;   /* see model/changes.h */
+    int wave;       /* the present one, from 0; -1 until they are assigned */
+    bool waves_done;
+    gint64 bake_end;
 } Operation;
+
+/* Bits that say how an account stands towards an operation. */
+enum {
+    COVERED_BY_SCOPE = 1,
+    COVERED_BY_TARGETS = 2,
+};
 
 /* An operation's tasks in one region. */
 typedef struct {
@@ -163,8 +209,11 @@ typedef struct {
     char *region;
     char *account_name;
     char *units;
-    Id inputs_id; /* 0 if the account has left */
-    Id as_of;     /* the operation that first asked for this work, which its retries inherit */
+    char *placement;    /* of its account at the request; may be NULL */
+    unsigned coverage;  /* likewise, as COVERED_ bits */
+    Id inputs_id;       /* 0 if the account has left */
+    Id asked_inputs_id; /* as requested, before today's rules and outputs were put in */
+    Id as_of; /* the operation that first asked for this work, which its retries inherit */
     TaskStatus status;
     TaskStep step;
     char *attempt_id; /* while running */
@@ -174,7 +223,6 @@ typedef struct {
     int finish_order; /* 1 for the operation's first finished task */
     gint64 start_time;
     gint64 end_time;
-    guint32 wave_mask;      /* a bit for each wave whose conditions it meets */
     int wave;               /* -1 if it has none */
     gint64 throttled_since; /* monotonic, and not stored */
 } Task;
@@ -191,6 +239,11 @@ typedef struct {
     json_t *items; /* these two as in a JobResult */
     json_t *warnings;
 } Plan;
+
+typedef struct {
+    int changing;
+    int destructive;
+} PlanCounts;
 
 typedef struct {
     Id id;
@@ -256,6 +309,7 @@ typedef struct {
     char *request_id;
     char *result;
     char *detail; /* what a write made, or an error's code */
+    char *note;   /* what an auditor should know of it */
 } AuditEntry;
 
 /* The Place of an instance or task. */
@@ -263,11 +317,18 @@ typedef struct {
 
 /* All that a job is given, from the lowest precedence to the highest. */
 json_t *inputs_values(const Revision *revision, const Inputs *inputs);
+/* What it does, or would do if it is a preview. */
+const KindTraits *operation_traits(const Operation *operation);
+OperationMode operation_mode(const Operation *operation);
 bool operation_only_reads(const Operation *operation);
-/* Whether its tasks get their instances' last good inputs. */
-bool operation_reapplies(const Operation *operation);
-/* Its mode if it only reads, and else its purpose. */
-const char *operation_kind(const Operation *operation);
+Action operation_action(const Operation *operation);
+OperationStatus operation_status(const Operation *operation);
+/* Parsed; NULL if it has none. */
+json_t *operation_waves(const Operation *operation);
+/* As operations and changes hold them; NULL for none. */
+char *waves_text(const json_t *waves);
+/* The API's `kind`. */
+const char *operation_label(const Operation *operation);
 
 #define INSTANCE_STACK_PREFIX "StackSet-"
 /* As RFS names an instance's stack. */

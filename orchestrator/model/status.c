@@ -10,10 +10,9 @@ const char *const ACTION_NAMES[] = {"CREATE_STACK_INSTANCES", "UPDATE_STACK_INST
 
 const char *const OPERATION_MODE_NAMES[] = {"run", "preview", "drift", NULL};
 
-const char *const PURPOSE_NAMES[] = {"rollout",  "rollback", "reconcile", "undo",
-                                     "redeploy", "repair",   NULL};
-
-const char *const HOLD_NAMES[] = {"none", "plans", "approval", "bake", "health", "gate", NULL};
+const char *const HOLD_NAMES[] = {"none",   "plans", "approval", "bake",
+                                  "health", "gate",  "resume",   NULL};
+const char *const REVISION_STATUS_NAMES[] = {"proposed", "accepted", "withdrawn", NULL};
 
 const char *const OPERATION_STATUS_NAMES[] = {
     "QUEUE_IN_PROGRESS", "OPERATION_IN_PROGRESS", "STOP_IN_PROGRESS", "OPERATION_COMPLETE",
@@ -53,26 +52,12 @@ int enum_from_name(const char *const *names, const char *name, int fallback)
 
 bool hold_needs_a_person(Hold hold)
 {
-    return hold == HOLD_APPROVAL || hold == HOLD_GATE;
+    return hold == HOLD_APPROVAL || hold == HOLD_GATE || hold == HOLD_RESUME;
 }
 
 bool operation_is_finished(OperationStatus status)
 {
     return status >= OPERATION_COMPLETE;
-}
-
-bool operation_may_move(OperationStatus from, OperationStatus to)
-{
-    switch (from) {
-    case OPERATION_QUEUED:
-        return to == OPERATION_RUNNING || to == OPERATION_STOPPING;
-    case OPERATION_RUNNING:
-        return to == OPERATION_STOPPING || to == OPERATION_COMPLETE || to == OPERATION_FAILED;
-    case OPERATION_STOPPING:
-        return to == OPERATION_STOPPING || to == OPERATION_STOPPED || to == OPERATION_STOP_FAILED;
-    default:
-        return false;
-    }
 }
 
 bool task_is_finished(TaskStatus status)
@@ -83,7 +68,7 @@ bool task_is_finished(TaskStatus status)
 bool task_may_move(TaskStatus from, TaskStatus to)
 {
     if (from == TASK_WAITING)
-        return to != TASK_WAITING && to != TASK_FAILED;
+        return to != TASK_WAITING;
     /* Running to running is the task's next step, or a fresh attempt at the same one. */
     return from == TASK_RUNNING && to != TASK_WAITING && to != TASK_UNCHANGED;
 }

@@ -28,18 +28,7 @@ typedef enum {
 } OperationMode;
 extern const char *const OPERATION_MODE_NAMES[];
 
-typedef enum {
-    PURPOSE_ROLLOUT,
-    PURPOSE_ROLLBACK,
-    PURPOSE_RECONCILE,
-    PURPOSE_UNDO, /* its tasks start at STEP_ROLLBACK */
-    /* These two give each instance its own last good inputs, as they are when its turn comes. */
-    PURPOSE_REDEPLOY,
-    PURPOSE_REPAIR,
-} Purpose;
-extern const char *const PURPOSE_NAMES[];
-
-/* What an unfinished operation waits for. The last three follow a wave, in this order. */
+/* What an unfinished operation waits for. */
 typedef enum {
     HOLD_NONE,
     HOLD_PLANS,
@@ -47,6 +36,7 @@ typedef enum {
     HOLD_BAKE,
     HOLD_HEALTH,
     HOLD_GATE,
+    HOLD_RESUME,
 } Hold;
 extern const char *const HOLD_NAMES[];
 bool hold_needs_a_person(Hold hold);
@@ -117,6 +107,13 @@ typedef enum {
 extern const char *const PLAN_STATUS_NAMES[];
 
 typedef enum {
+    REVISION_PROPOSED, /* its request has not been approved */
+    REVISION_ACCEPTED,
+    REVISION_WITHDRAWN, /* it was rolled back, or reached no instance */
+} RevisionStatus;
+extern const char *const REVISION_STATUS_NAMES[];
+
+typedef enum {
     CREDENTIAL_KEY,
     CREDENTIAL_USER,
 } CredentialKind;
@@ -135,11 +132,15 @@ extern const char *const CREDENTIAL_KIND_NAMES[];
 #define CAUSE_RESHAPED "reshaped"
 #define CAUSE_UNDEPLOYED "undeployed"
 #define CAUSE_BUSY "busy"
+#define CAUSE_MOVED "moved"
+#define CAUSE_OUTDATED "outdated"
+#define CAUSE_DENIED "denied"
+#define CAUSE_DELETING "deleting"
+#define CAUSE_STAGED "staged"
 
 /* The index of `name` in a NAMES table, or `fallback` if `name` is NULL or not there. */
 int enum_from_name(const char *const *names, const char *name, int fallback);
 
 bool operation_is_finished(OperationStatus status);
-bool operation_may_move(OperationStatus from, OperationStatus to);
 bool task_is_finished(TaskStatus status);
 bool task_may_move(TaskStatus from, TaskStatus to);

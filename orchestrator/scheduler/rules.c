@@ -31,6 +31,22 @@ bool condition_holds(const json_t *condition, const Account *account, const char
            tags_meet_all(account->tags, json_field(condition, "tags"));
 }
 
+guint32 waves_mask(const json_t *waves, const Account *account, const char *region)
+{
+    guint32 mask = 0;
+    JSON_EACH (wave, account ? waves : NULL)
+        mask |= (guint32)condition_holds(json_field(wave, "when"), account, region) << wave_index;
+    return mask;
+}
+
+bool conditions_use_tags(const json_t *conditional)
+{
+    JSON_EACH (item, conditional)
+        if (json_field(json_field(item, "when"), "tags"))
+            return true;
+    return false;
+}
+
 char *condition_text(const Org *org, const json_t *condition)
 {
     g_autoptr(GPtrArray) parts = strings_new();

@@ -10,6 +10,10 @@
 /* A copy with the OU as an id and the tags sorted, so that equal conditions are equal JSON. */
 json_t *condition_resolve(const Org *org, const json_t *given, GError **error);
 bool condition_holds(const json_t *condition, const Account *account, const char *region);
+/* A bit for each wave whose condition holds. `account` is NULL if it has left. */
+guint32 waves_mask(const json_t *waves, const Account *account, const char *region);
+/* Whether any of a list of rules or waves goes by tags. */
+bool conditions_use_tags(const json_t *conditional);
 /* Such as "ou=/prod,tag:tier=gold". */
 char *condition_text(const Org *org, const json_t *condition);
 

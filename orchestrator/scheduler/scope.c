@@ -152,6 +152,22 @@ bool scope_reaches(const Scope *scope, const Account *account)
     return false;
 }
 
+bool scope_uses_tags(const Scope *scope)
+{
+    FOR_EACH (const Rule, rule, scope->rules)
+        if (targets_use_tags(rule->targets))
+            return true;
+    return false;
+}
+
+Scope *scope_of_targets(const json_t *list)
+{
+    Scope *scope = scope_from_json(NULL);
+    JSON_EACH (targets, list)
+        g_ptr_array_add(scope->rules, rule_new(true, targets));
+    return scope;
+}
+
 static GPtrArray *included_names(const Scope *scope, bool regions)
 {
     GPtrArray *names = strings_new();

@@ -26,6 +26,10 @@ bool scope_covered(const Scope *scope, const Account *account, const GPtrArray *
 /* Whether the account is under an OU that an including rule names, or is named by one. */
 bool scope_reaches(const Scope *scope, const Account *account);
 
+/* Whether any rule goes by tags. */
+bool scope_uses_tags(const Scope *scope);
+/* A scope that includes each of a list of deployment_targets. */
+Scope *scope_of_targets(const json_t *list);
 /* What the including rules name, in order of first mention. */
 GPtrArray *scope_regions(const Scope *scope);
 GPtrArray *scope_unit_ids(const Scope *scope);

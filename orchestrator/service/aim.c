@@ -1,46 +1,83 @@
 #include "service/aim.h"
 
+#include "engine/inputs.h"
 #include "scheduler/reconciliation.h"
 #include "scheduler/rules.h"
 #include "scheduler/skips.h"
-#include "scheduler/waves.h"
 #include "store/instances.h"
 #include "store/revisions.h"
 #include "store/sets.h"
 #include "store/tasks.h"
+#include "support/bounds.h"
 #include "support/list.h"
 #include "template/variables.h"
 
 /* Before the targets are resolved, so that no message tells a member which accounts exist. An
    instance can be forgotten though its account is out of reach. */
 static bool check_named_accounts(const Aim *aim, const Call *call, const StackSet *set,
-                                 const json_t *args, GError **error)
+                                 const json_t *targets, bool forgets, GError **error)
 {
     g_autoptr(GHashTable) forgettable = index_new();
-    if (json_flag(args, "retain_all_resources"))
+    if (forgets)
         FOR_EACH (const Instance, instance, aim->instances)
             g_hash_table_add(forgettable, instance->account_id);
-    JSON_EACH (id, json_field(json_field(args, "deployment_targets"), "domain_ids"))
+    JSON_EACH (id, json_field(targets, "domain_ids"))
         if (!g_hash_table_contains(forgettable, json_string_value(id)) &&
             !call_check_reach(call, set, json_string_value(id), error))
             return false;
     return true;
 }
 
+static bool add_part(Aim *aim, Call *call, const StackSet *set, Action action,
+                     const json_t *targets, bool forgets, GError **error)
+{
+    Fleet fleet = aim_fleet(aim, call, set);
+    Selection *part = check_named_accounts(aim, call, set, targets, forgets, error)
+                          ? selection_resolve(&fleet, action, targets, error)
+                          : NULL;
+    if (part)
+        g_ptr_array_add(aim->parts, part);
+    return part != NULL;
+}
+
+static Selection *unite(const GPtrArray *parts, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    FOR_EACH (const Selection, part, parts)
+        FOR_EACH (Selected, item, part->selected)
+            if (g_hash_table_add(seen,
+                                 g_strjoin("/", item->place.region, item->place.account_id, NULL)))
+                g_ptr_array_add(items, item);
+    if (items->len > MAX_OPERATION_INSTANCES)
+        return fail_null(error, ERR_INVALID,
+                         "the targets hold more than the limit of %d instances in one operation; "
+                         "create them in parts",
+                         MAX_OPERATION_INSTANCES);
+    Selection *whole = selection_of(items);
+    FOR_EACH (const Selection, part, parts)
+        g_ptr_array_extend_and_steal(whole->notices, strings_copy(part->notices));
+    return whole;
+}
+
 Aim *aim_resolve(Call *call, const StackSet *set, Action action, const json_t *args, GError **error)
 {
     g_autoptr(Aim) aim = aim_at_nothing(call, set);
-    if (!check_named_accounts(aim, call, set, args, error))
+    bool forgets = json_flag(args, "retain_all_resources");
+    if (!add_part(aim, call, set, action, json_field(args, "deployment_targets"), forgets, error))
         return NULL;
-    Fleet fleet = aim_fleet(aim, call, set);
+    JSON_EACH (targets, action == ACTION_CREATE ? json_field(args, "more_targets") : NULL)
+        if (!add_part(aim, call, set, action, targets, forgets, error))
+            return NULL;
     aim->selection =
-        selection_resolve(&fleet, action, json_field(args, "deployment_targets"), error);
+        aim->parts->len == 1 ? g_ptr_array_steal_index(aim->parts, 0) : unite(aim->parts, error);
     return aim->selection ? g_steal_pointer(&aim) : NULL;
 }
 
 Aim *aim_at_nothing(Call *call, const StackSet *set)
 {
-    Aim aim = {scope_from_json(set->scope), instances_all(call->store, set->id), NULL};
+    Aim aim = {scope_from_json(set->scope), instances_all(call->store, set->id), NULL,
+               list_new(selection_free)};
     return g_memdup2(&aim, sizeof aim);
 }
 
@@ -52,6 +89,7 @@ Fleet aim_fleet(const Aim *aim, const Call *call, const StackSet *set)
 void aim_free(Aim *aim)
 {
     g_clear_pointer(&aim->selection, selection_free);
+    g_ptr_array_unref(aim->parts);
     g_ptr_array_unref(aim->instances);
     scope_free(aim->scope);
     g_free(aim);
@@ -67,13 +105,11 @@ bool aim_propose(const Aim *aim, Proposal *proposal, const json_t *args, GError 
             return false;
     FOR_EACH (const char, notice, aim->selection->notices)
         proposal_notice(proposal, "%s", notice);
+    json_t *several = aim->parts->len ? json_array() : NULL;
+    FOR_EACH (const Selection, part, aim->parts)
+        json_array_append_new(several, targets_to_json(part->targets));
+    proposal_put(proposal, "targets", several);
     return true;
-}
-
-void aim_save_scope(const Aim *aim, Call *call, const StackSet *set)
-{
-    g_autoptr(json_t) rules = scope_to_json(aim->scope);
-    sets_save_scope(call->store, set->id, rules);
 }
 
 Inputs *selected_inputs(const Call *call, const StackSet *set, const Draft *draft,
@@ -81,23 +117,9 @@ Inputs *selected_inputs(const Call *call, const StackSet *set, const Draft *draf
 {
     if (!item->account)
         return NULL;
-    const Revision *revision = draft->revision;
-    g_autoptr(json_t) builtins =
-        variables_builtins(draft->template, item->account, item->place.region, set->name);
-    json_t *rule_values =
-        rules_values(json_field(revision->wiring, "rules"), item->account, item->place.region);
-    g_autoptr(json_t) values = variables_merge(revision->variables, NULL, rule_values);
-    json_object_update(values, overrides);
-    g_autoptr(json_t) whole = json_pack("[s s? O O O]", revision->template_digest,
-                                        revision->provider_lock, values, overrides, builtins);
-    g_autofree char *text = json_encode(whole, JSON_COMPACT | JSON_SORT_KEYS);
-
-    Inputs *inputs = g_new(Inputs, 1);
-    *inputs = (Inputs){
-        .hash = vault_hash(call->home->vault, text),
-        .overrides = json_incref(overrides),
-        .rule_values = rule_values,
-    };
+    InputsBasis basis = {call->home->vault, set->name, draft->revision, draft->template};
+    Inputs *inputs = inputs_compose(basis, item->account, item->place.region, overrides);
+    g_clear_pointer(&inputs->builtins, json_decref);
     return inputs;
 }
 
@@ -111,11 +133,12 @@ char *selected_units(const Selected *item)
     return item->chain ? units_join(item->chain) : g_strdup(item->instance->units);
 }
 
-char *selected_instance_units(const Aim *aim, const Selected *item)
+json_t *selected_kept_overrides(const Call *call, const StackSet *set, const Selected *item)
 {
-    bool is_outside = item->instance && item->account &&
-                      !scope_covers(aim->scope, item->account, item->place.region);
-    return is_outside ? g_strdup(item->instance->units) : selected_units(item);
+    g_autoptr(Instance) earlier = instances_find_left_behind(call->store, set->id, item->place);
+    g_autoptr(Inputs) inputs =
+        earlier ? inputs_get(call->store, earlier->stack.good_inputs_id) : NULL;
+    return inputs ? json_incref(inputs->overrides) : NULL;
 }
 
 Id selected_save_inputs(const Proposal *proposal, const Draft *draft, const Selected *item,
@@ -131,28 +154,15 @@ Id selected_save_inputs(const Proposal *proposal, const Draft *draft, const Sele
     return inputs_intern(proposal->call->store, &whole);
 }
 
-void selected_refresh(const Proposal *proposal, const Aim *aim, const Selected *item)
-{
-    const Instance *instance = item->instance;
-    if (!instance)
-        return;
-    Store *store = proposal->call->store;
-    g_autofree char *units = selected_instance_units(aim, item);
-    const char *name = selected_account_name(item);
-    if (!g_str_equal(instance->units, units) || !g_str_equal(instance->account_name, name))
-        instances_set_account(store, instance->id, name, units);
-    /* One that has left the scope stays auto-deploy's to deal with. */
-    g_autofree char *placement = placement_of(item->account);
-    if (g_strcmp0(placement, instance->placement) != 0 &&
-        (proposal->operation->purpose == PURPOSE_RECONCILE ||
-         proposal->operation->action == ACTION_DELETE ||
-         (item->account && scope_covers(aim->scope, item->account, item->place.region))))
-        instances_set_placement(store, instance->id, placement);
-}
-
 void selected_add_task(const Proposal *proposal, const Selected *item, Id inputs_id)
 {
     g_autofree char *units = selected_units(item);
+    g_autofree char *placement = placement_of(item->account);
+    Ledger *ledger = call_ledger(proposal->call);
+    /* A creation is about to bring its targets into the scope. */
+    unsigned coverage = operation_traits(proposal->operation)->creates
+                            ? COVERED_BY_SCOPE | COVERED_BY_TARGETS
+                            : ledger->coverage(ledger, proposal->operation, item->place);
     Task task = {
         .operation_id = proposal->operation->id,
         .account_id = (char *)item->place.account_id,
@@ -162,7 +172,8 @@ void selected_add_task(const Proposal *proposal, const Selected *item, Id inputs
         .inputs_id = inputs_id,
         .as_of = proposal->operation->id,
         .cause = (char *)account_skip_cause(item->account),
-        .wave_mask = waves_mask(proposal->operation->waves, item->account, item->place.region),
+        .placement = placement,
+        .coverage = coverage,
     };
     tasks_insert(proposal->call->store, &task);
 }

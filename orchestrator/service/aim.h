@@ -9,8 +9,10 @@ typedef struct {
     Scope *scope;
     GPtrArray *instances;
     Selection *selection;
+    GPtrArray *parts; /* of Selection, if `selection` is the union of several; else empty */
 } Aim;
 
+/* With the request's "more_targets" too. */
 Aim *aim_resolve(Call *call, const StackSet *set, Action action, const json_t *args,
                  GError **error);
 /* With no selection yet. */
@@ -21,7 +23,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Aim, aim_free)
 
 /* Gives the proposal these targets, their notices and the request's preferences. */
 bool aim_propose(const Aim *aim, Proposal *proposal, const json_t *args, GError **error);
-void aim_save_scope(const Aim *aim, Call *call, const StackSet *set);
 
 /* What the instance would get from the draft. NULL if its account has left. The built-in values are
  * hashed, but left out until it is saved: they would be half of a large request's memory. */
@@ -31,14 +32,11 @@ Inputs *selected_inputs(const Call *call, const StackSet *set, const Draft *draf
 const char *selected_account_name(const Selected *item);
 char *selected_units(const Selected *item);
 
-/* The same for its instance, which keeps the OUs that it was last in scope under: they are how a
- * leaver is known. */
-char *selected_instance_units(const Aim *aim, const Selected *item);
+/* The overrides that its stack had, if a new instance there takes one up; else NULL. */
+json_t *selected_kept_overrides(const Call *call, const StackSet *set, const Selected *item);
 
 /* The rest are for the write transaction. */
 /* 0 for NULL. The draft must have been saved. */
 Id selected_save_inputs(const Proposal *proposal, const Draft *draft, const Selected *item,
                         const Inputs *inputs);
-/* Brings what its instance records of the account up to date. */
-void selected_refresh(const Proposal *proposal, const Aim *aim, const Selected *item);
 void selected_add_task(const Proposal *proposal, const Selected *item, Id inputs_id);

@@ -1,64 +1,34 @@
 #include "service/approvals.h"
 
+#include "lifecycle/approval.h"
 #include "service/deployments.h"
 #include "service/operations.h"
 #include "store/operations.h"
 #include "support/text.h"
 
-static bool check_approver(const Call *call, const StackSet *set, const Operation *operation,
-                           GError **error)
-{
-    g_autofree char *approver = call_person(call);
-    return !json_flag(set->policy, "separate_approver") ||
-           g_strcmp0(approver, operation->requester) != 0 ||
-           fail(error, ERR_DENIED,
-                "the set needs approval from someone other than the requester, %s", approver);
-}
-
 static json_t *apply_preview(Call *call, const StackSet *set, Operation *preview,
                              const json_t *args, GError **error)
 {
-    if (preview->status != OPERATION_COMPLETE)
-        return fail_null(error, ERR_CONFLICT,
-                         "preview %.8s is %s; only one that ran to its end can be approved",
-                         preview->uuid, OPERATION_STATUS_NAMES[preview->status]);
-    if (preview->follow_up)
-        return fail_null(error, ERR_CONFLICT,
-                         "preview %.8s has already been approved, as operation %.8s", preview->uuid,
-                         preview->follow_up);
-    int lifetime = call->home->config->retention.plans;
-    g_autofree char *age = text_duration(lifetime);
-    if (now_ms() - preview->create_time > (gint64)lifetime * 1000)
-        return fail_null(error, ERR_CONFLICT,
-                         "the approval has lapsed: preview %.8s is over %s old. Preview again",
-                         preview->uuid, age);
-    return check_approver(call, set, preview, error)
+    g_autofree char *person = call_person(call);
+    return operation_check_is_unstaged(preview, args, error) &&
+                   preview_check_approval(call_ledger(call), set, preview, person, now_ms(),
+                                          call->home->config->retention.plans, error)
                ? deployment_apply_preview(call, set, preview, args, error)
                : NULL;
 }
 
-static json_t *release(Call *call, const StackSet *set, const Operation *operation,
+static json_t *release(Call *call, const StackSet *set, const Operation *operation, Seen seen,
                        const json_t *args, GError **error)
 {
-    if (!operation_awaits_a_person(operation))
-        return fail_null(error, ERR_CONFLICT,
-                         "operation %.8s is not waiting for approval; it is %s", operation->uuid,
-                         operation->hold == HOLD_PLANS ? "still being planned"
-                                                       : OPERATION_STATUS_NAMES[operation->status]);
-    if (json_field(args, "operation_preferences") || json_field(args, "waves") ||
-        json_field(args, "rollback_on_failure"))
+    if (phase_awaits_a_person(operation->phase) &&
+        (json_field(args, "operation_preferences") || json_field(args, "waves") ||
+         json_field(args, "rollback_on_failure")))
         return fail_null(error, ERR_INVALID,
                          "operation %.8s has its own preferences and waves; approve it without any",
                          operation->uuid);
-    store_begin_write(call->store);
-    if (!check_approver(call, set, operation, error) ||
-        !operation_check_again(call, set, operation, error) || !store_commit(call->store, error))
-        return NULL;
-    g_autofree char *approver = call_person(call);
-    g_autoptr(json_t) answer = operation_answer(operation);
-    Receipt receipt = {call->receipt.entry, call->receipt.repeat_hash, answer};
-    return engine_approve(call->home->engine, operation->uuid, approver, &receipt, error)
-               ? g_steal_pointer(&answer)
+    return operation_check_reach(call, set, operation, error)
+               ? operation_send(call, operation, (LifecycleEvent){LIFECYCLE_APPROVE, .seen = seen},
+                                error)
                : NULL;
 }
 
@@ -72,9 +42,16 @@ json_t *approval_service_approve(Call *call, const json_t *args, GError **error)
     g_autoptr(Operation) named = set ? operation_service_find(call, set, args, error) : NULL;
     if (!named)
         return NULL;
-    if (named->mode == OPERATION_PREVIEWS && !named->origin)
+    if (named->kind == KIND_PREVIEW && !named->origin)
         return apply_preview(call, set, named, args, error);
+    /* Named by its plans, an operation is approved only where it waits for those. */
     g_autoptr(Operation) held =
-        named->mode == OPERATION_PREVIEWS ? operations_get(call->store, named->origin) : NULL;
-    return release(call, set, held && held->hold != HOLD_GATE ? held : named, args, error);
+        named->kind == KIND_PREVIEW ? operations_get(call->store, named->origin) : NULL;
+    Seen seen = operation_seen(args);
+    if (held && !seen.has_wave)
+        seen = (Seen){true, 0, HOLD_NONE};
+    /* Two who approve at once must not open two gates. */
+    if (!seen.has_wave && phase_awaits_a_person(named->phase))
+        seen = (Seen){true, named->wave + 1, seen.hold};
+    return release(call, set, held ? held : named, seen, args, error);
 }

@@ -1,7 +1,9 @@
 #include "service/auto_deploy.h"
 
 #include "engine/upstream.h"
+#include "lifecycle/arrivals.h"
 #include "scheduler/reconciliation.h"
+#include "scheduler/rules.h"
 #include "service/deletions.h"
 #include "store/instances.h"
 #include "store/revisions.h"
@@ -44,12 +46,9 @@ bool auto_deploy_check_allowed(const Call *call, GError **error)
            call_check_action(call, "rf:stackSet:deleteInstances", error);
 }
 
-/* The promoted revision; but a canary that moves is not taken back from a newer one. */
 static const Draft *draft_for(Survey *survey, const Selected *item, GError **error)
 {
-    int own = item->instance ? item->instance->stack.good_revision : 0;
-    int number = own <= survey->set->latest_revision ? MAX(own, survey->set->promoted_revision)
-                                                     : survey->set->promoted_revision;
+    int number = arrival_revision(call_ledger(survey->call), survey->set, item->instance);
     Draft *draft = g_hash_table_lookup(survey->drafts, &number);
     if (!draft && (draft = draft_at(survey->call, survey->set, number, error)))
         g_hash_table_insert(survey->drafts, &draft->revision->number, draft);
@@ -81,14 +80,10 @@ static bool check_tags_known(Call *call, const StackSet *set, GError **error)
 {
     if (!call->org->tags_unread)
         return true;
-    bool used = false;
-    JSON_EACH (rule, set->scope) {
-        g_autoptr(Targets) targets = targets_from_json(json_field(rule, "targets"));
-        used |= targets_use_tags(targets);
-    }
+    g_autoptr(Scope) scope = scope_from_json(set->scope);
     g_autoptr(Revision) revision = revisions_find(call->store, set->id, set->promoted_revision);
-    JSON_EACH (rule, json_field(revision ? revision->wiring : NULL, "rules"))
-        used |= json_field(json_field(rule, "when"), "tags") != NULL;
+    bool used = scope_uses_tags(scope) ||
+                conditions_use_tags(json_field(revision ? revision->wiring : NULL, "rules"));
     return !used || org_check_tags_known(call->org, error);
 }
 
@@ -123,6 +118,32 @@ static json_t *contested_accounts(Call *call, const char *owner_id, const char *
     return accounts;
 }
 
+/* Drops the arrivals that the lifecycle does not let through. `waiting` may be NULL. */
+static void drop_unready_arrivals(Survey *survey, bool consent, json_t *waiting)
+{
+    g_autoptr(json_t) staged = json_object();
+    g_autoptr(json_t) restored = json_object();
+    g_autoptr(GPtrArray) all = survey->found->arrivals;
+    survey->found->arrivals = list_new(g_free);
+    FOR_EACH (const Selected, item, all) {
+        ArrivalState state = arrival_examine(call_ledger(survey->call), survey->set, item->instance,
+                                             item->place, consent);
+        if (state == ARRIVAL_READY)
+            g_ptr_array_add(survey->found->arrivals, g_memdup2(item, sizeof *item));
+        else if (state != ARRIVAL_DECLINED)
+            json_object_set_new(state == ARRIVAL_AWAITS_STAGES ? staged : restored,
+                                item->place.account_id, json_true());
+    }
+    if (json_object_size(staged) > 0)
+        note_waiting(waiting, survey->set, "stages", staged,
+                     g_strdup("A change that these accounts would get has not passed its waves."));
+    if (json_object_size(restored) > 0)
+        note_waiting(
+            waiting, survey->set, "consent", restored,
+            g_strdup("The home was restored from a backup, and these accounts may have got "
+                     "their resources since. If so, push their states first."));
+}
+
 /* Accounts that a set which this one depends on has yet to follow. Its outputs may be about to
    change there, and each change is acted on only once. */
 static json_t *unready_accounts(Call *call, const StackSet *set)
@@ -134,6 +155,7 @@ static json_t *unready_accounts(Call *call, const StackSet *set)
             !depends_on(call->store, set, other->name))
             continue;
         g_auto(Survey) survey = survey_new(call, other);
+        drop_unready_arrivals(&survey, false, NULL);
         json_object_update_new(accounts, accounts_of(survey.found->arrivals));
     }
     return accounts;
@@ -218,76 +240,81 @@ static bool dependents_are_gone(const Survey *survey, json_t *waiting)
     return json_object_size(held) == 0;
 }
 
-static Proposal *propose(Survey *survey, Action action, const GPtrArray *items, bool retain,
-                         GError **error)
+static Proposal *propose(Survey *survey, OperationKind kind, const GPtrArray *items, GError **error)
 {
-    g_autoptr(Proposal) proposal = proposal_new(
-        survey->call, survey->set, (Intent){action, .purpose = PURPOSE_RECONCILE}, error);
+    g_autoptr(Proposal) proposal =
+        proposal_new(survey->call, survey->set, (Intent){.kind = kind}, error);
     if (!proposal)
         return NULL;
-    proposal->operation->retain = retain;
     survey->aim->selection = selection_of(items);
     return aim_propose(survey->aim, proposal, NULL, error) ? g_steal_pointer(&proposal) : NULL;
 }
 
 static json_t *remove_instances(Survey *survey, const GPtrArray *items, bool retain, GError **error)
 {
-    g_autoptr(Proposal) proposal = propose(survey, ACTION_DELETE, items, retain, error);
+    g_autoptr(Proposal) proposal =
+        propose(survey, retain ? KIND_AUTO_FORGET : KIND_AUTO_DELETE, items, error);
     return proposal ? deletion_commit(proposal, survey->aim, error) : NULL;
 }
 
 /* An account that returns gets its retained stack back, with the overrides that it had. */
 static void write_arrival(Survey *survey, Proposal *proposal, const Selected *item)
 {
-    Store *store = survey->call->store;
     const Draft *draft = draft_for(survey, item, NULL);
-    Id retained = item->instance ? 0 : stacks_find_left_behind(store, survey->set->id, item->place);
-    g_autoptr(Inputs) earlier =
-        retained ? inputs_get(store, stacks_good_inputs(store, retained)) : NULL;
-    const json_t *kept = earlier ? earlier->overrides : NULL;
-    g_autoptr(json_t) overrides =
-        variables_merge(item->instance ? item->instance->overrides : kept, NULL, NULL);
-    if (!item->instance) {
-        g_autofree char *units = selected_units(item);
-        g_autofree char *placement = placement_of(item->account);
-        InstanceSpec spec = {item->place, item->account->name, units,   overrides,
-                             NULL,        placement,           retained};
-        instances_put(store, survey->set->id, &spec, proposal->operation->id);
-    }
-    /* Else a catch-up that is refused or lapses would be started again at once, for ever. */
-    const Instance *instance = item->instance;
-    if (instance && instance->dormant)
-        instances_set_status(store, instance->id, instance->latest_operation_id, instance->status,
-                             instance->status_message, false);
-    if (retained)
-        stacks_doubt(store, retained);
+    g_autoptr(json_t) kept = item->instance
+                                 ? json_incref(item->instance->overrides)
+                                 : selected_kept_overrides(survey->call, survey->set, item);
+    g_autoptr(json_t) overrides = variables_merge(kept, NULL, NULL);
     g_autoptr(Inputs) inputs = selected_inputs(survey->call, survey->set, draft, item, overrides);
-    selected_refresh(proposal, survey->aim, item);
     selected_add_task(proposal, item, selected_save_inputs(proposal, draft, item, inputs));
 }
 
 static json_t *add_instances(Survey *survey, GError **error)
 {
     g_autoptr(Proposal) proposal =
-        propose(survey, ACTION_CREATE, survey->found->arrivals, false, error);
+        propose(survey, KIND_AUTO_DEPLOY, survey->found->arrivals, error);
     if (!proposal)
         return NULL;
     proposal->operation->revision = survey->set->promoted_revision;
     proposal->operation->skip_unchanged = true;
     g_autoptr(GList) drafts = g_hash_table_get_values(survey->drafts);
-    for (const GList *each = drafts; each; each = each->next)
-        proposal_depend(proposal, ((Draft *)each->data)->revision);
+    for (const GList *each = drafts; each; each = each->next) {
+        const Draft *draft = each->data;
+        proposal_depend(proposal, draft->revision);
+        /* Else a slow init would be waited for in every worker. */
+        g_autofree char *lock = call_executor(survey->call, survey->set)->prepare
+                                    ? template_prepare(survey->call, survey->set, draft->template,
+                                                       draft->revision->provider_lock, error)
+                                    : g_strdup("");
+        if (!lock)
+            return NULL;
+    }
     proposal_write(proposal);
     FOR_EACH (const Selected, item, survey->aim->selection->selected)
         write_arrival(survey, proposal, item);
     return proposal_commit(proposal, error);
 }
 
+static bool accept_restoration(Call *call, const StackSet *set, GError **error)
+{
+    AuditEntry entry = *call->receipt.entry;
+    entry.resource = set->name;
+    entry.result = "success";
+    entry.note = "let auto-deploy create instances again, after a restore";
+    store_begin_write(call->store);
+    sets_mark_restored(call->store, set->id, false);
+    audit_append(call->store, &entry);
+    bool committed = store_commit(call->store, error);
+    store_begin_read(call->store);
+    return committed;
+}
+
 /* NULL with no error if there is nothing to start. */
 static json_t *advance(Call *call, const StackSet *set, bool consent, json_t *waiting,
                        GError **error)
 {
-    if (!check_tags_known(call, set, error))
+    if (!check_tags_known(call, set, error) ||
+        (consent && set->restored && !accept_restoration(call, set, error)))
         return NULL;
     g_auto(Survey) survey = survey_new(call, set);
     const Reconciliation *found = survey.found;
@@ -306,6 +333,7 @@ static json_t *advance(Call *call, const StackSet *set, bool consent, json_t *wa
     if (found->leavers->len > 0 && leavers_may_go(&survey, consent, waiting) &&
         dependents_are_gone(&survey, waiting))
         return remove_instances(&survey, found->leavers, !destroys_leavers(set), error);
+    drop_unready_arrivals(&survey, consent, waiting);
     return hold_back_arrivals(&survey, waiting, error) && found->arrivals->len > 0
                ? add_instances(&survey, error)
                : NULL;

@@ -42,6 +42,7 @@ Call *call_begin(Home *home, CallOptions options, GError **error)
 
 void call_end(Call *call)
 {
+    g_clear_pointer(&call->ledger, store_ledger_free);
     g_clear_pointer(&call->store, store_close);
     g_clear_pointer(&call->org, org_unref);
     g_clear_error(&call->org_error);
@@ -87,6 +88,13 @@ bool call_commit(Call *call, const json_t *answer, GError **error)
     Receipt receipt = {call->receipt.entry, call->receipt.repeat_hash, answer};
     receipts_write(call->store, &receipt);
     return store_commit(call->store, error);
+}
+
+Ledger *call_ledger(Call *call)
+{
+    if (!call->ledger)
+        call->ledger = store_ledger_new(call->store, &call->home->engine_settings, call->org);
+    return &call->ledger->base;
 }
 
 char *call_person(const Call *call)

@@ -4,6 +4,7 @@
    checked against schema/openapi.json. */
 #pragma once
 
+#include "engine/ledger.h"
 #include "service/home.h"
 #include "store/receipts.h"
 #include "workers/executor.h"
@@ -21,6 +22,7 @@ typedef struct {
     int cancel_fd;        /* readable once the client has given up; may be -1 */
     char *region;         /* of the project that the route names, if it names one */
     char *claim;
+    StoreLedger *ledger; /* see call_ledger */
     Schedule *schedule; /* the one that calls: its run is saved with the operation that it starts */
     const json_t *coming_sets; /* names, as keys, of sets that a manifest is about to create */
 } Call;
@@ -49,6 +51,9 @@ void call_release(Call *call);
 /* Commits, with the audit entry and `answer` (which may be NULL), unless the client has given up.
  */
 bool call_commit(Call *call, const json_t *answer, GError **error);
+
+/* For asking the lifecycle, on the call's own connection and organization. Borrowed. */
+Ledger *call_ledger(Call *call);
 
 /* "PRINCIPAL@ACCOUNT". */
 char *call_person(const Call *call);

@@ -191,7 +191,7 @@ static bool hook_may_lose(Call *call G_GNUC_UNUSED, const CatalogItem *item,
 
 #define FIELDS(kind) kind, kind "_name", kind "_id", kind "_description"
 
-static const CatalogKind KINDS[] = {
+static const CatalogKind CATALOG_KINDS[] = {
     {FIELDS("template"), "version_id", "version_description",
      "rf:privateTemplate:showVersionContent", MAX_CATALOG_VERSIONS, .is_regional = true,
      .read_rfs = rfs_read_template, .read_version = read_template, .may_lose = template_may_lose,
@@ -209,8 +209,8 @@ static const CatalogKind KINDS[] = {
 
 const CatalogKind *catalog_kind(const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(KINDS); i++)
-        if (g_str_equal(KINDS[i].name, name))
-            return &KINDS[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(CATALOG_KINDS); i++)
+        if (g_str_equal(CATALOG_KINDS[i].name, name))
+            return &CATALOG_KINDS[i];
     g_assert_not_reached();
 }

@@ -2,6 +2,7 @@
 
 #include "scheduler/reconciliation.h"
 #include "service/aim.h"
+#include "service/promotions.h"
 #include "support/list.h"
 
 /* From the best to the worst. */
@@ -97,8 +98,13 @@ json_t *compliance_report(Call *call, const json_t *args, GError **error)
     if (!sets)
         return NULL;
     g_autoptr(json_t) rows = json_object();
-    FOR_EACH (const StackSet, set, sets)
+    g_autoptr(json_t) holds = json_array();
+    FOR_EACH (const StackSet, set, sets) {
         add_set(rows, call, set);
+        json_t *hold = promotion_service_hold(call, set);
+        json_put_text(hold, "stack_set_name", set->name);
+        json_array_append_new(holds, hold);
+    }
     g_autoptr(GPtrArray) ids = strings_new();
     JSON_EACH_FIELD (id, row, rows)
         strings_add(ids, id);
@@ -110,5 +116,6 @@ json_t *compliance_report(Call *call, const json_t *args, GError **error)
             json_object_del(json_field(rows, id), "ou_path");
         json_array_append(accounts, json_field(rows, id));
     }
-    return json_pack("{so}", "accounts", accounts);
+    return json_pack("{so sO*}", "accounts", accounts, "promotion_holds",
+                     json_array_size(holds) ? holds : NULL);
 }

@@ -18,27 +18,30 @@ static void deletion_clear(Deletion *deletion)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Deletion, deletion_clear)
 
+Intent deletion_intent(const json_t *args)
+{
+    return (Intent){.kind = json_flag(args, "retain_all_resources") ? KIND_FORGET : KIND_DELETE};
+}
+
 /* Shared by the preview, so that nobody is asked to consent to what would then be refused. */
 static bool propose(Deletion *deletion, Call *call, const json_t *args, GError **error)
 {
     deletion->set = call_find_set_to_change(call, args, error);
     deletion->proposal =
-        deletion->set ? proposal_new(call, deletion->set, (Intent){.action = ACTION_DELETE}, error)
-                      : NULL;
+        deletion->set ? proposal_new(call, deletion->set, deletion_intent(args), error) : NULL;
     deletion->aim =
         deletion->proposal ? aim_resolve(call, deletion->set, ACTION_DELETE, args, error) : NULL;
     if (!deletion->aim)
         return false;
-    deletion->proposal->operation->retain = json_flag(args, "retain_all_resources");
     return aim_propose(deletion->aim, deletion->proposal, args, error) &&
-           (deletion->proposal->operation->retain ||
+           (operation_traits(deletion->proposal->operation)->forgets ||
             proposal_stage(deletion->proposal, args, error));
 }
 
 static DeletionPreview *preview_of(const Deletion *deletion)
 {
     const Operation *operation = deletion->proposal->operation;
-    DeletionPreview *preview = deletion_preview_new(operation->retain);
+    DeletionPreview *preview = deletion_preview_new(operation_traits(operation)->forgets);
     FOR_EACH (const Selected, item, deletion->aim->selection->selected)
         deletion_preview_add(preview, operation,
                              &(Task){.cause = (char *)account_skip_cause(item->account)},
@@ -68,18 +71,16 @@ json_t *deletion_commit(Proposal *proposal, Aim *aim, GError **error)
     Call *call = proposal->call;
     /* A stack is destroyed with the inputs that made it. The latest serve for an adopted state. */
     g_autoptr(Draft) draft = draft_latest(call, proposal->set, error);
-    if (!draft || (!proposal->operation->retain && !prepare_templates(proposal, aim, error)))
+    const KindTraits *does = operation_traits(proposal->operation);
+    if (!draft || (!does->forgets && !prepare_templates(proposal, aim, error)))
         return NULL;
 
+    if (!does->follows_org)
+        proposal_put(proposal, "scope", json_incref(proposal->set->scope));
     proposal_write(proposal);
-    if (proposal->operation->purpose != PURPOSE_RECONCILE) {
-        scope_exclude(aim->scope, aim->selection->targets, call->org);
-        aim_save_scope(aim, call, proposal->set);
-    }
     FOR_EACH (const Selected, item, aim->selection->selected) {
         g_autoptr(Inputs) inputs =
             selected_inputs(call, proposal->set, draft, item, item->instance->overrides);
-        selected_refresh(proposal, aim, item);
         selected_add_task(proposal, item, selected_save_inputs(proposal, draft, item, inputs));
     }
     return proposal_commit(proposal, error);

@@ -4,6 +4,8 @@
 #include "service/aim.h"
 #include "service/deletion_preview.h"
 
+/* Of a request that may have "retain_all_resources". */
+Intent deletion_intent(const json_t *args);
 /* Changes nothing. */
 DeletionPreview *deletion_service_preview(Call *call, const json_t *args, GError **error);
 /* Returns {"stack_set_operation_id"}. */

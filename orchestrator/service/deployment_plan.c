@@ -25,27 +25,27 @@ void deployment_clear(Deployment *deployment)
     g_clear_pointer(&deployment->proposal, proposal_free);
 }
 
-static Action action_of(const Deployment *deployment)
+static bool creates(const Deployment *deployment)
 {
-    return deployment->proposal->operation->action;
+    return operation_traits(deployment->proposal->operation)->creates;
 }
 
 /* An instance that is created again after a queued deletion starts afresh. */
-static const json_t *present_overrides(const Deployment *deployment, const Selected *item)
+static json_t *present_overrides(const Deployment *deployment, const Selected *item)
 {
     const StackSet *set = deployment->proposal->set;
     Store *store = deployment->proposal->call->store;
     if (!item->instance)
-        return NULL;
+        return selected_kept_overrides(deployment->proposal->call, set, item);
     g_autoptr(Task) deletion =
-        set->busy && action_of(deployment) == ACTION_CREATE
+        set->busy && creates(deployment)
             ? tasks_last_pending(store, set->id, item->place, ACTION_BIT(ACTION_DELETE))
             : NULL;
     g_autoptr(Task) creation =
         deletion ? tasks_last_pending(store, set->id, item->place, ACTION_BIT(ACTION_CREATE))
                  : NULL;
     bool doomed = deletion && (!creation || creation->operation_id < deletion->operation_id);
-    return doomed ? NULL : item->instance->overrides;
+    return doomed ? NULL : json_incref(item->instance->overrides);
 }
 
 static const Selected *first_overriding(const Deployment *deployment, const char *name)
@@ -130,9 +130,8 @@ bool deployment_plan(Deployment *deployment, GError **error)
     FOR_EACH (const Selected, item, deployment->aim->selection->selected) {
         Planned *planned = g_new(Planned, 1);
         planned->item = item;
-        g_autoptr(json_t) overrides =
-            variables_merge(replace ? NULL : present_overrides(deployment, item),
-                            json_field(patch, "unset"), changes);
+        g_autoptr(json_t) present = replace ? NULL : present_overrides(deployment, item);
+        g_autoptr(json_t) overrides = variables_merge(present, json_field(patch, "unset"), changes);
         /* Most are alike, and a fleet's worth of copies is tens of megabytes. */
         planned->overrides = previous =
             json_incref(json_equal(overrides, previous) ? previous : overrides);
@@ -173,7 +172,8 @@ bool deployment_check_values(const Deployment *deployment, GError **error)
         const Instance *instance = planned->item->instance;
         bool proven = planned->inputs && instance &&
                       g_strcmp0(planned->inputs->hash, instance->stack.good_own_hash) == 0;
-        bool left_alone = !planned->inputs && action_of(deployment) == ACTION_DEPLOY;
+        bool left_alone =
+            !planned->inputs && !operation_traits(deployment->proposal->operation)->overrides;
         g_autoptr(json_t) own =
             proven || left_alone
                 ? NULL

@@ -1,5 +1,6 @@
 #include "service/deployments.h"
 
+#include "lifecycle/approval.h"
 #include "scheduler/reconciliation.h"
 #include "scheduler/skips.h"
 #include "service/deployment_plan.h"
@@ -9,6 +10,7 @@
 #include "store/revisions.h"
 #include "store/stacks.h"
 #include "store/tasks.h"
+#include "support/clock.h"
 #include "support/list.h"
 #include "support/text.h"
 
@@ -41,44 +43,28 @@ static void note_retained(const Deployment *deployment)
 {
     Proposal *proposal = deployment->proposal;
     int count = 0;
-    FOR_EACH (const Selected, item, deployment->aim->selection->selected)
-        count +=
-            !item->instance && stacks_find_retained(proposal->call->store, proposal->set->owner_id,
-                                                    proposal->set->name,
-                                                    call_is_delegated(proposal->call), item->place);
+    int returning = 0;
+    Store *store = proposal->call->store;
+    FOR_EACH (const Selected, item, deployment->aim->selection->selected) {
+        if (item->instance ||
+            !stacks_find_retained(store, proposal->set->owner_id, proposal->set->name,
+                                  call_is_delegated(proposal->call), item->place))
+            continue;
+        g_autoptr(Instance) earlier =
+            instances_find_left_behind(store, proposal->set->id, item->place);
+        *(earlier ? &returning : &count) += 1;
+    }
+    if (returning)
+        proposal_notice(proposal,
+                        "%d new instance%s back the state that was retained when the account left "
+                        "the scope.",
+                        returning, returning == 1 ? " gets" : "s get");
     if (count)
         proposal_notice(
             proposal,
             "%d new instance%s from nothing where an earlier one's resources were retained; "
             "'state pull --retained' prints that state.",
             count, count == 1 ? " starts" : "s start");
-}
-
-static void write_instance(const Deployment *deployment, const Planned *planned)
-{
-    const Proposal *proposal = deployment->proposal;
-    Store *store = proposal->call->store;
-    const Selected *item = planned->item;
-    /* A parallel deletion may have finished since the snapshot, and an update must not undo it. */
-    g_autoptr(Instance) current = proposal->operation->action == ACTION_UPDATE
-                                      ? instances_find(store, proposal->set->id, item->place)
-                                      : NULL;
-    if (proposal->operation->action == ACTION_CREATE || current) {
-        g_autofree char *units = selected_instance_units(deployment->aim, item);
-        const json_t *patch = deployment->revises ? NULL : deployment->patch;
-        g_autofree char *placement = item->instance ? NULL : placement_of(item->account);
-        bool untouched =
-            item->instance && !patch && json_equal(item->instance->overrides, planned->overrides);
-        InstanceSpec spec = {item->place,
-                             selected_account_name(item),
-                             units,
-                             planned->overrides,
-                             untouched ? item->instance->override_texts
-                                       : json_field(patch, "texts"),
-                             .placement = placement};
-        instances_put(store, proposal->set->id, &spec, proposal->operation->id);
-    }
-    selected_refresh(proposal, deployment->aim, item);
 }
 
 static json_t *commit(const Deployment *deployment, GError **error)
@@ -90,6 +76,11 @@ static json_t *commit(const Deployment *deployment, GError **error)
     if (previews && draft_is_new(draft))
         draft->revision->number = revisions_next_number(store, proposal->set->id, true);
     proposal->operation->revision = draft->revision->number;
+    if (!previews && draft_is_new(draft))
+        proposal->operation->proposed_revision = draft->revision->number;
+    if (!deployment->revises)
+        proposal_put(proposal, "override_texts",
+                     json_incref(json_field(deployment->patch, "texts")));
     proposal_depend(proposal, draft->revision);
     if (!previews)
         note_revisions(deployment);
@@ -98,21 +89,12 @@ static json_t *commit(const Deployment *deployment, GError **error)
         proposal_notice(proposal, "%s: " OWN_LOGIN_WARNING, draft->template->own_login_origin);
     proposal_write(proposal);
     draft_save(proposal->call, proposal->set, draft);
-
-    if (proposal->operation->action == ACTION_CREATE && !previews) {
-        scope_include(deployment->aim->scope, deployment->aim->selection->targets);
-        aim_save_scope(deployment->aim, proposal->call, proposal->set);
-    }
-    FOR_EACH (const Planned, planned, deployment->planned) {
-        if (!previews)
-            write_instance(deployment, planned);
+    FOR_EACH (const Planned, planned, deployment->planned)
         selected_add_task(proposal, planned->item,
                           selected_save_inputs(proposal, draft, planned->item, planned->inputs));
-    }
-    if (deployment->preview) {
-        string_replace(&deployment->preview->follow_up, proposal->operation->uuid);
-        operations_save_course(store, deployment->preview);
-    }
+    if (deployment->preview)
+        preview_note_approval(call_ledger(proposal->call), deployment->preview, proposal->operation,
+                              now_ms());
     return proposal_commit(proposal, error);
 }
 
@@ -135,13 +117,12 @@ static bool check_regions(const Deployment *deployment, GError **error)
 json_t *deployment_start(Call *call, const StackSet *set, Intent intent, const json_t *args,
                          GError **error)
 {
-    bool previews = intent.mode == OPERATION_PREVIEWS;
-    g_auto(Deployment) deployment =
-        deployment_new(json_field(args, "vars_patch"),
-                       previews || intent.action == ACTION_DEPLOY || intent.unsaved);
+    bool previews = intent.previews;
+    g_auto(Deployment) deployment = deployment_new(
+        json_field(args, "vars_patch"), previews || intent.kind == KIND_DEPLOY || intent.unsaved);
     deployment.proposal = proposal_new(call, set, intent, error);
     deployment.aim =
-        deployment.proposal ? aim_resolve(call, set, intent.action, args, error) : NULL;
+        deployment.proposal ? aim_resolve(call, set, KINDS[intent.kind].action, args, error) : NULL;
     if (!deployment.aim || !aim_propose(deployment.aim, deployment.proposal, args, error) ||
         (!previews && !proposal_stage(deployment.proposal, args, error)))
         return NULL;
@@ -157,10 +138,10 @@ json_t *deployment_start(Call *call, const StackSet *set, Intent intent, const j
                : NULL;
 }
 
-json_t *deployment_service_start(Call *call, Action action, const json_t *args, GError **error)
+json_t *deployment_service_start(Call *call, OperationKind kind, const json_t *args, GError **error)
 {
     g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
-    return set ? deployment_start(call, set, (Intent){.action = action}, args, error) : NULL;
+    return set ? deployment_start(call, set, (Intent){.kind = kind}, args, error) : NULL;
 }
 
 json_t *deployment_service_preview(Call *call, const json_t *args, GError **error)
@@ -174,8 +155,7 @@ json_t *deployment_service_preview(Call *call, const json_t *args, GError **erro
                    (json_object_size(json_field(args, "deployment_targets")) > 0 &&
                     instances_count(call->store, set->id) == 0);
     return deployment_start(
-        call, set, (Intent){creates ? ACTION_CREATE : ACTION_DEPLOY, .mode = OPERATION_PREVIEWS},
-        args, error);
+        call, set, (Intent){creates ? KIND_CREATE : KIND_DEPLOY, .previews = true}, args, error);
 }
 
 /* Accounts that have joined the targets since were never previewed. */
@@ -201,10 +181,10 @@ json_t *deployment_apply_preview(Call *call, const StackSet *set, Operation *pre
     g_autoptr(json_t) request =
         json_pack("{so}", "deployment_targets", json_copy(preview->targets));
     json_object_set_new(json_field(request, "deployment_targets"), "in_any_unit", json_true());
-    deployment.proposal = proposal_new(call, set, (Intent){.action = preview->action}, error);
+    deployment.proposal = proposal_new(call, set, (Intent){.kind = preview->subject}, error);
     deployment.draft = deployment.proposal ? draft_from_preview(call, set, preview, error) : NULL;
     deployment.aim =
-        deployment.draft ? aim_resolve(call, set, preview->action, request, error) : NULL;
+        deployment.draft ? aim_resolve(call, set, operation_action(preview), request, error) : NULL;
     if (!deployment.aim)
         return NULL;
     keep_previewed(call->store, preview, deployment.aim->selection->selected);

@@ -4,7 +4,8 @@
 
 #include "service/proposal.h"
 
-json_t *deployment_service_start(Call *call, Action action, const json_t *args, GError **error);
+json_t *deployment_service_start(Call *call, OperationKind kind, const json_t *args,
+                                 GError **error);
 json_t *deployment_service_preview(Call *call, const json_t *args, GError **error);
 /* Either, for a set that is claimed. */
 json_t *deployment_start(Call *call, const StackSet *set, Intent intent, const json_t *args,

@@ -28,7 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
 
 bool draft_is_given_template(const json_t *changes);
 bool draft_is_new(const Draft *draft);
-/* Stores a new revision. Call it inside the write transaction. */
+/* Stores a new revision, as proposed. Call it inside the write transaction. */
 void draft_save(Call *call, const StackSet *set, Draft *draft);
 
 /* Has the executor check `values`. Missing ones are no error here. `patch` may be NULL; it lets

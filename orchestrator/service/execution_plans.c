@@ -19,9 +19,9 @@ ExecutionPlan execution_plan_of(Call *call, const Standing *stack, Operation *op
         operation->follow_up ? operations_get(call->store, operation->follow_up) : NULL;
     if (operation->follow_up) {
         plan.status =
-            applying && !operation_is_finished(applying->status) ? PLAN_APPLYING : PLAN_APPLIED;
+            applying && !phase_is_finished(applying->phase) ? PLAN_APPLYING : PLAN_APPLIED;
         plan.apply_time = applying ? applying->create_time : 0;
-    } else if (operation_is_finished(operation->status)) {
+    } else if (phase_is_finished(operation->phase)) {
         plan.status =
             plan.task && plan.task->status == TASK_COMPLETE ? PLAN_AVAILABLE : PLAN_FAILED;
     }
@@ -66,7 +66,7 @@ static bool check_room(Call *call, const StackSet *set, const char *name, GError
                         "the stack already has an execution plan named '%s'; delete it, or choose "
                         "another name",
                         name);
-        unfinished += !operation_is_finished(plan->status);
+        unfinished += !phase_is_finished(plan->phase);
     }
     if (plans->len >= MAX_EXECUTION_PLANS)
         return fail(error, ERR_QUOTA,
@@ -88,8 +88,7 @@ json_t *execution_plan_create(Call *call, const json_t *args, GError **error)
                    name_check(name, "plan", error) &&
                    standing_check_idle(call, &stack, ERR_BUSY, error) &&
                    check_room(call, stack.set, name, error)
-               ? stack_service_start(call, stack.set,
-                                     (Intent){ACTION_DEPLOY, .mode = OPERATION_PREVIEWS}, args,
+               ? stack_service_start(call, stack.set, (Intent){KIND_DEPLOY, .previews = true}, args,
                                      error)
                : NULL;
 }

@@ -1,5 +1,6 @@
 #include "service/home.h"
 
+#include "service/rights.h"
 #include "store/credentials.h"
 #include "support/files.h"
 #include "support/list.h"
@@ -39,13 +40,39 @@ static bool choose_sandbox(const Home *home, GError **error)
     return store && store_check(store, error);
 }
 
+static Org *last_reading(void *home, Store *store, bool *is_fresh)
+{
+    return org_cache_last(((Home *)home)->org_cache, store, is_fresh);
+}
+
+static bool read_directory(void *data, int cancel_fd, GError **error)
+{
+    const Home *home = data;
+    g_autoptr(Store) store = home_open_store(home, error);
+    g_autoptr(Org) org =
+        store ? org_cache_get(home->org_cache, store, ORG_FRESH, cancel_fd, error) : NULL;
+    return org != NULL;
+}
+
+static EngineSettings engine_settings(Home *home)
+{
+    const Config *config = home->config;
+    return (EngineSettings){home->vault,
+                            home->executors,
+                            config->webhooks,
+                            config->health_commands,
+                            &config->disk,
+                            home->mode == HOME_SERVER,
+                            home,
+                            last_reading,
+                            read_directory,
+                            rights_check};
+}
+
 static bool start_threads(Home *home, GError **error)
 {
     const Config *config = home->config;
-    EngineSettings settings = {home->vault,      home->executors,
-                               config->webhooks, config->health_commands,
-                               &config->disk,    home->mode == HOME_SERVER};
-    home->engine = engine_start(home->database, &settings, error);
+    home->engine = engine_start(home->database, &home->engine_settings, error);
     if (!home->engine || config->webhooks->len == 0)
         return home->engine != NULL;
     Store *store = home_open_store(home, error);
@@ -86,6 +113,7 @@ Home *home_open(const char *path, HomeMode mode, GError **error)
     if (!home->vault)
         return NULL;
     add_nomad(home, path);
+    home->engine_settings = engine_settings(home);
     home->stores = store_pool_new(home->database, home->vault);
     /* Any migration happens here, before there are threads to race for it. */
     g_autoptr(Store) store = home_open_store(home, error);

@@ -29,7 +29,8 @@ typedef struct {
     Cloud *cloud;
     OrgCache *org_cache;
     GPtrArray *executors;
-    Desk *desk;         /* the nomad executor's */
+    Desk *desk; /* the nomad executor's */
+    EngineSettings engine_settings;
     Engine *engine;     /* NULL in a process that only reads */
     Notifier *notifier; /* NULL without an engine or webhooks */
     RateLimiter *login_brake;

@@ -11,6 +11,7 @@
 #include "service/set_policy.h"
 #include "service/sets.h"
 #include "service/upkeep.h"
+#include "store/changes.h"
 #include "store/schedules.h"
 #include "store/sets.h"
 #include "support/list.h"
@@ -211,10 +212,30 @@ static GPtrArray *wanted_places(const Comparison *comparison, const Reconciliati
     return items;
 }
 
+/* Takes the list of deployment_targets. */
+static void add_creation(const Comparison *comparison, json_t *list, int count)
+{
+    g_autoptr(GPtrArray) names = strings_new();
+    JSON_EACH (targets, list)
+        JSON_EACH (region, json_field(targets, "regions"))
+            strings_add_once(names, json_string_value(region));
+    g_autofree char *regions = strings_join(names, ", ");
+    json_t *body =
+        json_pack("{sO sb}", "deployment_targets", json_array_get(list, 0), "skip_unchanged", true);
+    json_array_remove(list, 0);
+    if (json_array_size(list) > 0)
+        json_object_set(body, "more_targets", list);
+    json_decref(list);
+    manifest_add_step(comparison->steps, comparison->set->name, "POST", "/stack-instances", body,
+                      "create %d instance%s in %s", count, text_plural(count), regions);
+}
+
+/* Under waves they are one operation, or the first targets would be deployed with no canary. */
 static void add_creations(const Comparison *comparison, const GPtrArray *planned_items)
 {
     g_autoptr(json_t) rules = scope_to_json(comparison->scope);
     g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+    g_autoptr(json_t) together = json_array();
     JSON_EACH (rule, rules) {
         g_autoptr(Targets) targets = targets_from_json(json_field(rule, "targets"));
         int count = 0;
@@ -227,14 +248,25 @@ static void add_creations(const Comparison *comparison, const GPtrArray *planned
         }
         if (count == 0)
             continue;
-        g_autofree char *regions = strings_join(targets->regions, ", ");
         json_t *request = targets_to_json(targets);
         json_object_set_new(request, "in_any_unit", json_true());
-        manifest_add_step(
-            comparison->steps, comparison->set->name, "POST", "/stack-instances",
-            json_pack("{so sb}", "deployment_targets", request, "skip_unchanged", true),
-            "create %d instance%s in %s", count, text_plural(count), regions);
+        if (json_field(comparison->set->policy, "waves"))
+            json_array_append_new(together, request);
+        else
+            add_creation(comparison, json_pack("[o]", request), count);
     }
+    if (json_array_size(together) > 0)
+        add_creation(comparison, g_steal_pointer(&together), (int)g_hash_table_size(counted));
+}
+
+/* As when the health check after its last wave failed, though every instance has the change. */
+static bool has_stages_left(const Comparison *comparison)
+{
+    g_autoptr(GPtrArray) changes = changes_of(comparison->call->store, comparison->set->id);
+    FOR_EACH (const Change, change, changes)
+        if (!change->removes && !change->cleared)
+            return true;
+    return false;
 }
 
 static bool add_deploy_step(const Comparison *comparison, int active, int stale, GError **error)
@@ -246,7 +278,8 @@ static bool add_deploy_step(const Comparison *comparison, int active, int stale,
      */
     bool promotes =
         active > 0 && comparison->set->promoted_revision < comparison->set->latest_revision;
-    if (!revises && stale == 0 && !promotes)
+    bool checks = active > 0 && has_stages_left(comparison);
+    if (!revises && stale == 0 && !promotes && !checks)
         return true;
     g_autoptr(Draft) latest = draft_latest(comparison->call, comparison->present, error);
     if (!latest)
@@ -260,7 +293,8 @@ static bool add_deploy_step(const Comparison *comparison, int active, int stale,
         revises || stale
             ? g_strdup_printf("deploy %srevision %d to %d instance%s", revises ? "the new " : "",
                               number, stale, text_plural(stale))
-            : g_strdup_printf("promote revision %d", number);
+        : checks ? g_strdup_printf("take revision %d through the rest of its waves", number)
+                 : g_strdup_printf("promote revision %d", number);
     manifest_add_step(comparison->steps, comparison->set->name, "POST", "/deployments", body,
                       "%s%s", description, changes);
     return true;
@@ -275,8 +309,8 @@ static bool add_deployments(const Comparison *comparison, bool upstream_changes,
     g_autoptr(GPtrArray) items = wanted_places(comparison, found);
     g_autoptr(Selection) selection = selection_of(items);
     Proposal proposal = {comparison->call, comparison->set,
-                         .operation = &(Operation){.action = ACTION_DEPLOY}};
-    Aim aim = {comparison->scope, comparison->aim->instances, selection};
+                         .operation = &(Operation){.kind = KIND_DEPLOY, .subject = KIND_DEPLOY}};
+    Aim aim = {comparison->scope, comparison->aim->instances, .selection = selection};
     Deployment deployment = deployment_new(json_field(comparison->definition, "vars_patch"), true);
     g_autoptr(GPtrArray) planned_items = deployment.planned;
     deployment.proposal = &proposal;

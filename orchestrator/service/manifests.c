@@ -83,6 +83,26 @@ static void make_whole(json_t *definition, const char *manifest)
     json_put_text(definition, "manifest", manifest);
 }
 
+/* So that the caller knows which sets can go on when one has failed. */
+static void note_dependencies(json_t *steps, const json_t *by_name)
+{
+    JSON_EACH (step, steps) {
+        const json_t *wanted = json_field(by_name, json_text(step, "stack_set_name"));
+        const json_t *wiring = json_field(json_field(wanted, "definition"), "wiring_patch");
+        g_autoptr(GPtrArray) names = strings_new();
+        JSON_EACH (dependency, json_field(wiring, "dependencies"))
+            strings_add_once(names, json_text(dependency, "set"));
+        /* A set with nothing to do has no step, and yet passes its own dependencies on. */
+        for (guint i = 0; i < names->len; i++) {
+            wiring = json_field(json_field(json_field(by_name, names->pdata[i]), "definition"),
+                                "wiring_patch");
+            JSON_EACH (dependency, json_field(wiring, "dependencies"))
+                strings_add_once(names, json_text(dependency, "set"));
+        }
+        json_object_set_new(step, "depends_on", json_from_strings(names));
+    }
+}
+
 json_t *manifest_service_plan(Call *call, const json_t *args, GError **error)
 {
     const char *manifest = json_text(args, "name");
@@ -112,5 +132,6 @@ json_t *manifest_service_plan(Call *call, const json_t *args, GError **error)
     call->coming_sets = NULL;
     json_t *all =
         planned ? manifest_add_removals(call, manifest, by_name, removals, steps, error) : NULL;
+    note_dependencies(all, by_name);
     return all ? json_pack("{so}", "steps", all) : NULL;
 }

@@ -1,33 +1,42 @@
 #include "service/operations.h"
 
+#include "lifecycle/approval.h"
+#include "lifecycle/queue.h"
 #include "scheduler/skips.h"
-#include "service/previews.h"
+#include "service/actor.h"
+#include "service/stop_room.h"
 #include "store/operations.h"
 #include "store/sets.h"
 #include "store/tasks.h"
+#include "support/clock.h"
 #include "support/list.h"
 
-bool operation_awaits_a_person(const Operation *operation)
-{
-    return hold_needs_a_person(operation->hold) && operation->status < OPERATION_STOPPING;
-}
-
-bool operation_is_interrupted(const Call *call, const Operation *operation)
+bool operation_is_interrupted(Call *call, const Operation *operation)
 {
     const Engine *engine = call->home->engine;
-    return !operation_is_finished(operation->status) && !operation_awaits_a_person(operation) &&
-           (!engine || !g_str_equal(operation->engine_id, engine_id(engine)));
+    if (phase_is_finished(operation->phase) || phase_awaits_a_person(operation->phase) ||
+        (engine && g_str_equal(operation->engine_id, engine_id(engine))))
+        return false;
+    g_autoptr(Operation) blocker = queue_waits_for(call_ledger(call), operation);
+    return !blocker || !phase_awaits_a_person(blocker->phase);
 }
 
-bool operation_fail_in_the_way(const Call *call, const StackSet *set, const Operation *operation,
+bool operation_fail_in_the_way(Call *call, const StackSet *set, const Operation *operation,
                                ErrorKind kind, GError **error)
 {
-    if (operation_awaits_a_person(operation))
+    const char *id = operation->uuid;
+    int wave = operation->wave + 1;
+    if (operation->phase == PHASE_AWAITING_RESUME)
+        return fail(
+            error, kind,
+            "operation %.8s of '%s' waits for someone to take it over. Do so with 'stackfan "
+            "op resume %s %.8s', or end it with 'stackfan op stop %s %.8s'",
+            id, set->name, set->name, id, set->name, id);
+    if (phase_awaits_a_person(operation->phase))
         return fail(error, kind,
                     "operation %.8s of '%s' waits for approval. Give it with 'stackfan approve %s "
-                    "%.8s', or refuse it with 'stackfan op stop %s %.8s'",
-                    operation->uuid, set->name, set->name, operation->uuid, set->name,
-                    operation->uuid);
+                    "%.8s --at-wave %d', or refuse it with 'stackfan op stop %s %.8s --at-wave %d'",
+                    id, set->name, set->name, id, wave, set->name, id, wave);
     if (operation_is_interrupted(call, operation))
         return fail(
             error, kind,
@@ -74,13 +83,56 @@ Operation *operation_service_find(Call *call, const StackSet *set, const json_t 
 
 bool operation_check_may_continue(const Call *call, const Operation *operation, GError **error)
 {
-    return operation->action != ACTION_DELETE ||
+    return !operation_traits(operation)->removes ||
            call_check_action(call, "rf:stackSet:deleteInstances", error);
 }
 
 json_t *operation_answer(const Operation *operation)
 {
     return json_pack("{ss}", "stack_set_operation_id", operation->uuid);
+}
+
+Seen operation_seen(const json_t *args)
+{
+    return (Seen){json_field(args, "at_wave") != NULL, (int)json_int(args, "at_wave"),
+                  enum_from_name(HOLD_NAMES, json_text(args, "at_hold"), HOLD_NONE)};
+}
+
+bool operation_check_is_unstaged(const Operation *preview, const json_t *args, GError **error)
+{
+    Seen seen = operation_seen(args);
+    return (seen.wave == 0 && seen.hold != HOLD_GATE) ||
+           fail(error, ERR_CONFLICT, "%.8s is a preview, and is at no gate", preview->uuid);
+}
+
+json_t *operation_send(Call *call, const Operation *operation, LifecycleEvent event, GError **error)
+{
+    store_end(call->store);
+    g_autofree char *person = call_person(call);
+    g_autoptr(json_t) actor = actor_of(call);
+    g_autoptr(json_t) answer = operation_answer(operation);
+    event.operation_uuid = operation->uuid;
+    event.person = person;
+    event.actor = actor;
+    Receipt receipt = {call->receipt.entry, call->receipt.repeat_hash, answer};
+    return engine_command(call->home->engine, &event, &receipt, error) ? g_steal_pointer(&answer)
+                                                                       : NULL;
+}
+
+static json_t *reject_preview(Call *call, const StackSet *set, const Operation *preview,
+                              GError **error)
+{
+    /* An approval holds the same claim from its look at the preview to its commit. */
+    store_end(call->store);
+    if (!call_claim(call, set->name, error))
+        return NULL;
+    store_begin_write(call->store);
+    g_autofree char *person = call_person(call);
+    g_autoptr(json_t) answer = operation_answer(preview);
+    return preview_reject(call_ledger(call), preview->uuid, person, now_ms(), error) &&
+                   call_commit(call, answer, error)
+               ? g_steal_pointer(&answer)
+               : NULL;
 }
 
 json_t *operation_service_stop(Call *call, const json_t *args, GError **error)
@@ -91,47 +143,31 @@ json_t *operation_service_stop(Call *call, const json_t *args, GError **error)
     if (!operation)
         return NULL;
     if (preview_is_open(operation))
-        return preview_reject(call, set, operation->uuid, error);
-    if (operation_is_finished(operation->status))
-        return fail_null(error, ERR_CONFLICT, "operation %.8s has already ended, as %s",
-                         operation->uuid, OPERATION_STATUS_NAMES[operation->status]);
-    if (!executor_check(call_executor(call, set), error))
+        return operation_check_is_unstaged(operation, args, error)
+                   ? reject_preview(call, set, operation, error)
+                   : NULL;
+    if (!phase_is_finished(operation->phase) && !executor_check(call_executor(call, set), error))
         return NULL;
-    store_end(call->store);
-    g_autoptr(json_t) answer = operation_answer(operation);
-    Receipt receipt = {call->receipt.entry, call->receipt.repeat_hash, answer};
-    return engine_stop_operation(call->home->engine, operation->uuid, json_flag(args, "now"),
-                                 &receipt, error)
-               ? g_steal_pointer(&answer)
-               : NULL;
+    LifecycleEvent stop = {LIFECYCLE_STOP, .seen = operation_seen(args),
+                           .interrupts = json_flag(args, "now")};
+    /* A stop that names a wave may yet be refused, and must then have interrupted nothing. */
+    g_autoptr(StopRoom) room =
+        stop.seen.has_wave || stop.seen.hold ? NULL : stop_room_for_operation(call, args);
+    return operation_send(call, operation, stop, error);
 }
 
-static GPtrArray *waiting_tasks(Store *store, const Operation *operation)
-{
-    return tasks_list(store, operation->id, (ListFilter){.status = TASK_STATUS_NAMES[TASK_WAITING]},
-                      PAGE_ALL);
-}
-
-/* Accounts may have been suspended, or have left, while the operation lay interrupted. */
-static void mark_inactive_accounts(Store *store, const Org *org, const GPtrArray *tasks)
-{
-    FOR_EACH (const Task, task, tasks) {
-        const char *cause = account_skip_cause(org_account(org, task->account_id));
-        if (cause)
-            tasks_set_skip_cause(store, task->id, cause);
-    }
-}
-
-bool operation_check_again(Call *call, const StackSet *set, const Operation *operation,
+bool operation_check_reach(Call *call, const StackSet *set, const Operation *operation,
                            GError **error)
 {
+    if (phase_is_finished(operation->phase))
+        return true;
     if (!executor_check(call_executor(call, set), error))
         return false;
-    g_autoptr(GPtrArray) tasks = waiting_tasks(call->store, operation);
-    FOR_EACH (const Task, task, tasks)
-        if (!operation->retain && !call_check_reach(call, set, task->account_id, error))
+    if (!set->member_owned || operation_traits(operation)->forgets)
+        return true;
+    EACH_RECORD (const Task, task, call_ledger(call), waiting_tasks, operation->id)
+        if (!call_check_reach(call, set, task->account_id, error))
             return false;
-    mark_inactive_accounts(call->store, call->org, tasks);
     return true;
 }
 
@@ -141,36 +177,23 @@ json_t *operation_service_resume(Call *call, const json_t *args, GError **error)
     g_autoptr(Operation) operation = set ? operation_service_find(call, set, args, error) : NULL;
     if (!operation || !operation_check_may_continue(call, operation, error))
         return NULL;
-    store_begin_write(call->store);
-    if (operation_is_interrupted(call, operation) &&
-        !operation_check_again(call, set, operation, error))
-        return NULL;
-    g_autoptr(json_t) answer = operation_answer(operation);
-    return call_commit(call, answer, error) &&
-                   engine_drive(call->home->engine, operation->uuid, error)
-               ? g_steal_pointer(&answer)
+    bool has_lain =
+        operation->phase == PHASE_AWAITING_RESUME || operation_is_interrupted(call, operation);
+    return !has_lain || operation_check_reach(call, set, operation, error)
+               ? operation_send(call, operation, (LifecycleEvent){.kind = LIFECYCLE_RESUME}, error)
                : NULL;
 }
 
-int operation_service_resume_all(Home *home, const Org *org, GError **error)
+int operation_service_resume_all(Home *home, GError **error)
 {
     g_autoptr(Store) store = home_open_store(home, error);
     if (!store)
         return -1;
-    int count = 0;
-    g_autoptr(GPtrArray) sets = sets_with_unfinished_operations(store);
-    FOR_EACH (const StackSet, set, sets) {
-        g_autoptr(GPtrArray) operations = operations_unfinished(store, set->id, (ListFilter){0});
-        FOR_EACH (const Operation, operation, operations) {
-            store_begin_write(store);
-            g_autoptr(GPtrArray) tasks = waiting_tasks(store, operation);
-            mark_inactive_accounts(store, org, tasks);
-            if (!store_commit(store, error) || !engine_drive(home->engine, operation->uuid, error))
-                return -1;
-            count++;
-        }
-    }
-    return store_check(store, error) ? count : -1;
+    g_autoptr(GPtrArray) uuids = operations_all_unfinished(store);
+    FOR_EACH (const char, uuid, uuids)
+        if (!engine_drive(home->engine, uuid, error))
+            return -1;
+    return store_check(store, error) ? (int)uuids->len : -1;
 }
 
 GPtrArray *operation_service_logs(Call *call, const StackSet *set, const Task *task)

@@ -3,12 +3,10 @@
 
 #include "service/call.h"
 
-/* At an approval or a gate. It needs no engine meanwhile. */
-bool operation_awaits_a_person(const Operation *operation);
 /* Unfinished, and in need of an engine that it does not have. */
-bool operation_is_interrupted(const Call *call, const Operation *operation);
+bool operation_is_interrupted(Call *call, const Operation *operation);
 /* Refuses a request because `operation` is unfinished, and says what to do about it. */
-bool operation_fail_in_the_way(const Call *call, const StackSet *set, const Operation *operation,
+bool operation_fail_in_the_way(Call *call, const StackSet *set, const Operation *operation,
                                ErrorKind kind, GError **error);
 
 /* Refuses in that way if the set has an unfinished rollout. */
@@ -22,18 +20,24 @@ Operation *operation_service_find(Call *call, const StackSet *set, const json_t 
 /* Carrying on a deletion, by a retry or a resume, is deleting. */
 bool operation_check_may_continue(const Call *call, const Operation *operation, GError **error);
 
-/* For one that has lain still: checks the caller's reach, and marks the tasks of accounts that are
- * no longer active. Call it in a write transaction. */
-bool operation_check_again(Call *call, const StackSet *set, const Operation *operation,
+/* Checks that its jobs can run here, and that the caller may reach the accounts that are left. */
+bool operation_check_reach(Call *call, const StackSet *set, const Operation *operation,
                            GError **error);
 
+/* The request's at_wave and at_hold. */
+Seen operation_seen(const json_t *args);
+/* Refuses those for a preview that stands by itself, which has no waves. */
+bool operation_check_is_unstaged(const Operation *preview, const json_t *args, GError **error);
+/* Gives the engine the caller's command for the operation. Returns its operation_answer. */
+json_t *operation_send(Call *call, const Operation *operation, LifecycleEvent event,
+                       GError **error);
 json_t *operation_answer(const Operation *operation);
 /* Each returns {"stack_set_operation_id"}. */
 json_t *operation_service_stop(Call *call, const json_t *args, GError **error);
 json_t *operation_service_resume(Call *call, const json_t *args, GError **error);
 
 /* For a server that is starting: takes on every unfinished operation. Returns how many, or -1. */
-int operation_service_resume_all(Home *home, const Org *org, GError **error);
+int operation_service_resume_all(Home *home, GError **error);
 
 /* A JobLog for each of the task's jobs, the running one included. */
 GPtrArray *operation_service_logs(Call *call, const StackSet *set, const Task *task);

@@ -183,3 +183,12 @@ Org *org_cache_get(OrgCache *cache, Store *store, OrgNeed need, int cancel_fd, G
     json_decref(sync.changes);
     return org;
 }
+
+Org *org_cache_last(OrgCache *cache, Store *store, bool *is_fresh)
+{
+    gint64 max_age = (gint64)cache->cloud->settings->directory.max_age * 1000;
+    Org *org = is_file(cache) ? get_from_file(cache, store, ORG_KNOWN, NULL)
+                              : remembered(cache, store, NULL, now_ms() - max_age);
+    *is_fresh = org != NULL;
+    return org ? org : remembered(cache, store, NULL, 0);
+}

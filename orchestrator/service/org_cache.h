@@ -20,6 +20,9 @@ void org_cache_free(OrgCache *cache);
 
 Org *org_cache_get(OrgCache *cache, Store *store, OrgNeed need, int cancel_fd, GError **error);
 
+/* The last good reading, or NULL. It reads no source but a file, and writes nothing. */
+Org *org_cache_last(OrgCache *cache, Store *store, bool *is_fresh);
+
 typedef struct {
     gint64 since;              /* a reading that began at this time or later will do */
     bool consent;              /* to removing the accounts that were already missing */

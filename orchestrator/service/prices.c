@@ -80,7 +80,7 @@ static void add_to_totals(json_t *totals, const Price *price)
 json_t *prices_for_preview(Call *call, const Operation *preview)
 {
     const Config *config = call->home->config;
-    if (!config->price_file || preview->mode != OPERATION_PREVIEWS)
+    if (!config->price_file || preview->kind != KIND_PREVIEW)
         return NULL;
     g_autoptr(GError) error = NULL;
     g_autoptr(PriceList) list = load(config, &error);

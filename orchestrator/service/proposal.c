@@ -1,6 +1,9 @@
 #include "service/proposal.h"
 
-#include "scheduler/scheduler.h"
+#include "lifecycle/acceptance.h"
+#include "lifecycle/queue.h"
+#include "lifecycle/scheduler.h"
+#include "service/actor.h"
 #include "service/auto_deploy.h"
 #include "service/draft.h"
 #include "service/operations.h"
@@ -17,30 +20,30 @@
 /* Each mode has room of its own. */
 static bool check_room(Call *call, const StackSet *set, OperationMode mode, GError **error)
 {
-    g_autoptr(GPtrArray) unfinished = operations_unfinished(
-        call->store, set->id, (ListFilter){.mode = OPERATION_MODE_NAMES[mode]});
-    bool several = set->parallel_operations || mode != OPERATION_RUNS;
-    if (unfinished->len < (several ? MAX_PARALLEL_OPERATIONS : 1))
+    g_autoptr(Operation) obstacle = queue_obstacle(call_ledger(call), set, mode);
+    if (!obstacle)
         return true;
-    operation_fail_in_the_way(call, set, unfinished->pdata[0], ERR_CONFLICT, error);
-    if (several)
+    operation_fail_in_the_way(call, set, obstacle, ERR_CONFLICT, error);
+    if (queue_capacity(set, mode) > 1)
         g_prefix_error(error, "a set holds at most %d unfinished operations; ",
-                       MAX_PARALLEL_OPERATIONS);
+                       queue_capacity(set, mode));
     return false;
 }
 
 Proposal *proposal_new(Call *call, const StackSet *set, Intent intent, GError **error)
 {
+    OperationKind kind = intent.previews ? KIND_PREVIEW : intent.kind;
     if (!executor_check(call_executor(call, set), error) ||
-        !check_room(call, set, intent.mode, error) || !disk_check(&call->home->config->disk, error))
+        !check_room(call, set, KINDS[kind].mode, error) ||
+        !disk_check(&call->home->config->disk, error))
         return NULL;
     Operation *operation = g_new(Operation, 1);
     *operation = (Operation){
         .uuid = g_uuid_string_random(),
         .set_id = set->id,
-        .action = intent.action,
-        .mode = intent.mode,
-        .purpose = intent.purpose,
+        .kind = kind,
+        .subject = intent.kind,
+        .actor = actor_of(call),
         /* RFS has no INOPERABLE: whoever deploys such a stack again has read why it failed. */
         .force = set->stack_region != NULL,
         .requester = call_person(call),
@@ -103,9 +106,10 @@ bool proposal_stage(Proposal *proposal, const json_t *args, GError **error)
     if ((given && !waves) || !wiring_check_tags_known(proposal->call, waves, error) ||
         !set_policy_check_health(proposal->call, proposal->set, waves, error))
         return false;
-    operation->waves = json_array_size(waves) ? g_steal_pointer(&waves) : NULL;
-    operation->wants_follow_up =
-        operation->action != ACTION_DELETE &&
+    operation->own_waves = given != NULL;
+    operation->waves = given ? waves_text(waves) : NULL;
+    operation->rollback_on_failure =
+        !operation_traits(operation)->removes &&
         json_flag(json_field(args, "rollback_on_failure") ? args : policy, "rollback_on_failure");
     return true;
 }
@@ -121,10 +125,18 @@ void proposal_depend(Proposal *proposal, const Revision *revision)
     }
 }
 
+void proposal_put(Proposal *proposal, const char *key, json_t *value)
+{
+    Operation *operation = proposal->operation;
+    if (value && !operation->proposal)
+        operation->proposal = json_object();
+    json_object_set_new(operation->proposal, key, value);
+}
+
 bool proposal_add_task(Proposal *proposal, Place place, GError **error)
 {
     (*(int *)g_hash_table_lookup(proposal->totals, place.region))++;
-    return proposal->operation->retain ||
+    return operation_traits(proposal->operation)->forgets ||
            call_check_reach(proposal->call, proposal->set, place.account_id, error);
 }
 
@@ -195,6 +207,7 @@ void proposal_write(Proposal *proposal)
 {
     note_concurrency(proposal);
     store_begin_write(proposal->call->store);
+    store_ledger_forget((StoreLedger *)call_ledger(proposal->call));
     if (proposal->unsaved)
         sets_insert(proposal->call->store, proposal->unsaved);
     proposal->operation->set_id = proposal->set->id;
@@ -208,15 +221,18 @@ void proposal_write(Proposal *proposal)
 
 static json_t *stack_answer(const StackSet *set, const Operation *operation)
 {
-    if (operation->action == ACTION_DELETE)
+    if (operation_traits(operation)->removes)
         return json_object();
     return json_pack("{ss ss*}", operation->plan_name ? "execution_plan_id" : "deployment_id",
                      operation->uuid, "stack_id",
-                     operation->action == ACTION_CREATE ? set->uuid : NULL);
+                     operation_traits(operation)->creates ? set->uuid : NULL);
 }
 
 json_t *proposal_commit(Proposal *proposal, GError **error)
 {
+    AuditEntry *entry = proposal->call->receipt.entry;
+    g_free(entry->note);
+    entry->note = acceptance_submit(call_ledger(proposal->call), proposal->operation);
     const Retention *retention = &proposal->call->home->config->retention;
     retention_apply(proposal->call->store, proposal->set->id, retention,
                     now_ms() - CAP_PERIOD_MILLISECONDS);

@@ -15,9 +15,8 @@ typedef struct {
 } Proposal;
 
 typedef struct {
-    Action action;
-    OperationMode mode;
-    Purpose purpose;
+    OperationKind kind;
+    bool previews;     /* it only plans what that kind would do */
     StackSet *unsaved; /* the set itself, if it is to be stored with the operation */
 } Intent;
 
@@ -29,10 +28,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Proposal, proposal_free)
 /* Sets the targets, and the preferences: the request's over `base` over RFS's defaults. */
 bool proposal_aim(Proposal *proposal, json_t *targets, const json_t *base, const json_t *args,
                   GError **error);
-/* Sets the waves, and whether a failure is rolled back: the request's, or else the set's. */
+/* Takes the request's waves, and whether a failure is rolled back. Checks the set's waves, which
+   the lifecycle falls back on. */
 bool proposal_stage(Proposal *proposal, const json_t *args, GError **error);
 /* Announces that tasks get this revision, so that they wait for the sets that it depends on. */
 void proposal_depend(Proposal *proposal, const Revision *revision);
+/* Adds to what it proposes; see Operation.proposal. Takes `value`, which may be NULL. */
+void proposal_put(Proposal *proposal, const char *key, json_t *value);
 /* Announces a task, and refuses one that is out of the caller's reach. */
 bool proposal_add_task(Proposal *proposal, Place place, GError **error);
 G_GNUC_PRINTF(2, 3) void proposal_notice(Proposal *proposal, const char *format, ...);
@@ -42,6 +44,6 @@ bool proposal_prepare(Proposal *proposal, Id inputs_id, GError **error);
 
 /* Begins the write transaction and stores the operation. The caller then adds its tasks. */
 void proposal_write(Proposal *proposal);
-/* Commits, hands the operation to the engine, and returns its operation_answer; or, for a
-   stand-alone stack, RFS's answer. */
+/* Has the lifecycle accept it if it may, commits, hands the operation to the engine, and returns
+   its operation_answer; or, for a stand-alone stack, RFS's answer. */
 json_t *proposal_commit(Proposal *proposal, GError **error);

@@ -13,7 +13,7 @@
 char *remote_jobs_obstacle(const Call *call, const StackSet *set, const Operation *operation)
 {
     Executor *executor = call_executor(call, set);
-    if (!executor->obstacle || operation_is_finished(operation->status))
+    if (!executor->obstacle || phase_is_finished(operation->phase))
         return NULL;
     g_autoptr(GPtrArray) attempts = remote_jobs_attempts(call->store, operation->id);
     char *obstacle = NULL;
@@ -48,8 +48,7 @@ static char *adopt(Store *store, Instance *instance, const LateResult *late)
         result->state ? "and that state is now the instance's." : "with no new state.",
         result->outcome == JOB_LOST ? " Resources may still exist that it does not track." : "",
         (int)strcspn(ending, "\n"), ending);
-    instances_set_status(store, instance->id, instance->latest_operation_id, INSTANCE_INOPERABLE,
-                         message, false);
+    instances_set_status(store, instance, INSTANCE_INOPERABLE, message);
     return message;
 }
 

@@ -1,20 +1,14 @@
 #include "service/rollbacks.h"
 
+#include "lifecycle/rollbacks.h"
 #include "service/aim.h"
 #include "service/operations.h"
 #include "service/wiring.h"
-#include "store/history.h"
 #include "store/revisions.h"
 #include "store/sets.h"
 #include "support/list.h"
 #include "support/text.h"
 #include "template/variables.h"
-
-typedef struct {
-    int revision;
-    bool is_named; /* every instance gets it, with its present overrides and rules */
-    Id undone_id;  /* or else, if it is set, the operation whose change of overrides is undone */
-} Goal;
 
 /* Where one instance goes: to stored inputs, or to new ones. */
 typedef struct {
@@ -27,64 +21,6 @@ static void way_free(Way *way)
 {
     g_clear_pointer(&way->inputs, inputs_free);
     g_free(way);
-}
-
-/* Whether a change of its overrides was recorded, but failed or never ran. */
-static bool has_undeployed_overrides(Store *store, const Instance *instance)
-{
-    g_autoptr(Inputs) good = inputs_get(store, instance->stack.good_inputs_id);
-    return good && !instance->dormant && !json_equal(good->overrides, instance->overrides);
-}
-
-/* The operation that last changed only overrides, whether or not that took; 0 if none has since the
- * revision. */
-static Id last_change_of_overrides(Store *store, const StackSet *set, const Aim *aim)
-{
-    Id last = history_last_change_within(store, set->id, set->latest_revision);
-    FOR_EACH (const Instance, instance, aim->instances)
-        if (instance->changed_by > last && has_undeployed_overrides(store, instance))
-            last = instance->changed_by;
-    return last;
-}
-
-static bool choose_goal(Call *call, const StackSet *set, const Aim *aim, const json_t *args,
-                        Goal *goal, GError **error)
-{
-    *goal =
-        (Goal){(int)json_int(args, "revision"), .is_named = json_field(args, "revision") != NULL};
-    if (goal->is_named)
-        return true;
-    goal->revision = set->promoted_revision;
-    if (set->latest_revision != set->promoted_revision)
-        return true;
-    goal->undone_id = last_change_of_overrides(call->store, set, aim);
-    if (!goal->undone_id)
-        goal->revision = revisions_promoted_before(call->store, set->id, set->latest_revision);
-    return goal->revision > 0 ||
-           fail(error, ERR_CONFLICT, "the set '%s' has nothing earlier to return to", set->name);
-}
-
-/* False if the instance stays as it is. */
-static bool find_way(Store *store, Goal goal, Way *way)
-{
-    const Instance *instance = way->item->instance;
-    const Stack *stack = &instance->stack;
-    if (goal.undone_id) {
-        way->inputs_id = history_replaced_by(store, stack->id, goal.undone_id);
-        if (!way->inputs_id && instance->changed_by == goal.undone_id &&
-            has_undeployed_overrides(store, instance))
-            way->inputs_id = stack->good_inputs_id;
-        return way->inputs_id != 0;
-    }
-    if (goal.is_named)
-        return true;
-    if (stack->good_revision > goal.revision) {
-        way->inputs_id = history_up_to_revision(store, stack->id, goal.revision);
-        return true;
-    }
-    /* One that failed or was cancelled on its way forward is put right where it was. */
-    way->inputs_id = stack->good_inputs_id;
-    return stack->good_inputs_id && instance->status != INSTANCE_COMPLETE && !instance->dormant;
 }
 
 static bool make_inputs(Proposal *proposal, const Draft *draft, Way *way, GError **error)
@@ -104,13 +40,14 @@ static bool make_inputs(Proposal *proposal, const Draft *draft, Way *way, GError
     return true;
 }
 
-static GPtrArray *find_ways(Proposal *proposal, Aim *aim, const Draft *draft, Goal goal,
+static GPtrArray *find_ways(Proposal *proposal, Aim *aim, const Draft *draft, RollbackGoal goal,
                             GError **error)
 {
     g_autoptr(GPtrArray) ways = list_new(way_free);
     FOR_EACH (Selected, item, aim->selection->selected) {
         Way way = {.item = item};
-        if (!find_way(proposal->call->store, goal, &way))
+        if (!rollback_takes(call_ledger(proposal->call), proposal->set, goal, item->instance,
+                            &way.inputs_id))
             continue;
         if (way.inputs_id ? !proposal_prepare(proposal, way.inputs_id, error)
                           : !make_inputs(proposal, draft, &way, error))
@@ -124,17 +61,18 @@ static GPtrArray *find_ways(Proposal *proposal, Aim *aim, const Draft *draft, Go
 
 json_t *rollback_service_start(Call *call, const json_t *args, GError **error)
 {
-    Goal goal;
+    RollbackGoal goal;
     g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
     /* What is still running would change where each instance is to go back from. */
     if (!set || !operation_check_idle(call, set, ERR_CONFLICT, error))
         return NULL;
-    g_autoptr(Proposal) proposal =
-        proposal_new(call, set, (Intent){ACTION_DEPLOY, .purpose = PURPOSE_ROLLBACK}, error);
+    g_autoptr(Proposal) proposal = proposal_new(call, set, (Intent){.kind = KIND_ROLLBACK}, error);
     g_autoptr(Aim) aim = proposal ? aim_resolve(call, set, ACTION_DEPLOY, NULL, error) : NULL;
-    g_autoptr(Draft) draft = aim && choose_goal(call, set, aim, args, &goal, error)
-                                 ? draft_at(call, set, goal.revision, error)
-                                 : NULL;
+    g_autoptr(Draft) draft =
+        aim && rollback_choose_goal(call_ledger(call), set, (int)json_int(args, "revision"), &goal,
+                                    error)
+            ? draft_at(call, set, goal.revision, error)
+            : NULL;
     if (!draft || !draft_check_runnable(call, set, draft, error))
         return NULL;
     g_autoptr(json_t) targets = targets_to_json(aim->selection->targets);
@@ -145,6 +83,7 @@ json_t *rollback_service_start(Call *call, const json_t *args, GError **error)
         return NULL;
     Operation *operation = proposal->operation;
     operation->revision = goal.revision;
+    operation->proposed_revision = goal.revision == set->latest_revision ? 0 : goal.revision;
     operation->skip_unchanged = true;
     operation->force = json_flag(args, "force");
     proposal_depend(proposal, draft->revision);
@@ -155,7 +94,6 @@ json_t *rollback_service_start(Call *call, const json_t *args, GError **error)
         proposal_notice(proposal, "This takes the set from revision %d to revision %d.",
                         set->latest_revision, goal.revision);
     proposal_write(proposal);
-    sets_return_to(call->store, set->id, goal.revision);
     FOR_EACH (const Way, way, ways)
         selected_add_task(proposal, way->item,
                           way->inputs_id

@@ -93,9 +93,12 @@ bool set_policy_apply(const Call *call, StackSet *set, const json_t *args, GErro
     static const char *const switches[] = {"separate_approver", "rollback_on_failure"};
     json_t *policy = set->policy;
     const char *approval = json_text(args, "approval");
+    const char *promote = json_text(args, "promote");
     const char *manifest = json_text(args, "manifest");
     if (approval)
         put_unless(policy, "approval", json_string(approval), g_str_equal(approval, "never"));
+    if (promote)
+        put_unless(policy, "promote", json_string(promote), g_str_equal(promote, "everywhere"));
     if (manifest)
         put_unless(policy, "manifest", json_string(manifest), !*manifest);
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)

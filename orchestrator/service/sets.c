@@ -1,6 +1,7 @@
 #include "service/sets.h"
 
 #include "accounts/huawei/agencies.h"
+#include "lifecycle/revisions.h"
 #include "model/names.h"
 #include "model/preferences.h"
 #include "scheduler/selection.h"
@@ -152,6 +153,7 @@ json_t *set_service_create(Call *call, const json_t *args, GError **error)
     store_begin_write(call->store);
     sets_insert(call->store, set);
     draft_save(call, set, draft);
+    revision_make_latest(call_ledger(call), set, draft->revision->number);
     g_autoptr(json_t) answer = json_pack("{ss}", "stack_set_id", set->uuid);
     return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
 }
@@ -232,7 +234,10 @@ bool set_service_update(Call *call, const json_t *args, GError **error)
     g_autoptr(json_t) rules = scope ? scope_to_json(scope) : NULL;
     if (targets && !scope)
         return false;
+    /* A drift check may have started its repair meanwhile. */
     store_begin_write(call->store);
+    if (!operation_check_idle(call, set, ERR_BUSY, error))
+        return false;
     sets_update(call->store, set);
     if (rules)
         sets_save_scope(call->store, set->id, rules);
@@ -249,12 +254,12 @@ bool set_service_delete(Call *call, const json_t *args, GError **error)
         return fail(error, ERR_BUSY,
                     "the set '%s' still has %d instance%s; 'stackfan instances delete' comes first",
                     set->name, count, text_plural(count));
+    store_begin_write(call->store);
     g_autoptr(GPtrArray) reading = operations_unfinished(call->store, set->id, (ListFilter){0});
     if (reading->len > 0)
         return operation_fail_in_the_way(call, set, reading->pdata[0], ERR_BUSY, error);
     if (!wiring_check_no_dependents(call, set, error))
         return false;
-    store_begin_write(call->store);
     sets_delete(call->store, set->id);
     return call_commit(call, NULL, error);
 }

@@ -2,12 +2,14 @@
 
 #include "accounts/huawei/agencies.h"
 #include "model/names.h"
+#include "service/actor.h"
 #include "service/deletions.h"
 #include "service/deployments.h"
 #include "service/operations.h"
 #include "service/projects.h"
 #include "service/rfs_inputs.h"
 #include "service/standing.h"
+#include "service/stop_room.h"
 #include "store/instances.h"
 #include "store/operations.h"
 #include "store/sets.h"
@@ -79,7 +81,7 @@ static json_t *create_empty(Call *call, StackSet *set, GError **error)
     g_autoptr(json_t) overrides = json_object();
     store_begin_write(call->store);
     sets_insert(call->store, set);
-    instances_put(
+    instances_add(
         call->store, set->id,
         &(InstanceSpec){project_place(call), account->name, units, .overrides = overrides}, 0);
     g_autoptr(json_t) answer = json_pack("{ss}", "stack_id", set->uuid);
@@ -121,8 +123,7 @@ json_t *stack_service_create(Call *call, const json_t *args, GError **error)
         return fail_null(error, ERR_QUOTA,
                          "the project has its limit of %d stacks; delete one first", MAX_STACKS);
     return json_has_any(args, inputs) || json_array_size(json_field(args, "vars_structure"))
-               ? stack_service_start(call, set, (Intent){ACTION_CREATE, .unsaved = set}, args,
-                                     error)
+               ? stack_service_start(call, set, (Intent){KIND_CREATE, .unsaved = set}, args, error)
                : create_empty(call, set, error);
 }
 
@@ -155,8 +156,7 @@ json_t *stack_service_deploy(Call *call, const json_t *args, GError **error)
     g_auto(Standing) stack = {0};
     return standing_find_to_change(call, args, &stack, error) &&
                    standing_check_idle(call, &stack, ERR_BUSY, error)
-               ? stack_service_start(call, stack.set, (Intent){.action = ACTION_DEPLOY}, args,
-                                     error)
+               ? stack_service_start(call, stack.set, (Intent){.kind = KIND_DEPLOY}, args, error)
                : NULL;
 }
 
@@ -174,7 +174,7 @@ json_t *stack_service_continue(Call *call, const json_t *args, GError **error)
 {
     g_auto(Standing) stack = {0};
     return find_to_continue(call, args, STACK_DEPLOYMENT_FAILED, &stack, error)
-               ? deployment_start(call, stack.set, (Intent){.action = ACTION_DEPLOY}, NULL, error)
+               ? deployment_start(call, stack.set, (Intent){.kind = KIND_DEPLOY}, NULL, error)
                : NULL;
 }
 
@@ -183,9 +183,10 @@ static Aim *aim_at_stack(Proposal *proposal, GError **error)
 {
     g_autoptr(json_t) request =
         proposal ? json_pack("{so}", "deployment_targets", own_place(proposal->call)) : NULL;
-    g_autoptr(Aim) aim = proposal ? aim_resolve(proposal->call, proposal->set,
-                                                proposal->operation->action, request, error)
-                                  : NULL;
+    g_autoptr(Aim) aim = proposal
+                             ? aim_resolve(proposal->call, proposal->set,
+                                           operation_action(proposal->operation), request, error)
+                             : NULL;
     return aim && aim_propose(aim, proposal, NULL, error) ? g_steal_pointer(&aim) : NULL;
 }
 
@@ -195,7 +196,7 @@ json_t *stack_service_continue_rollback(Call *call, const json_t *args, GError *
     if (!find_to_continue(call, args, STACK_ROLLBACK_FAILED, &stack, error))
         return NULL;
     g_autoptr(Proposal) proposal =
-        proposal_new(call, stack.set, (Intent){ACTION_DEPLOY, .purpose = PURPOSE_UNDO}, error);
+        proposal_new(call, stack.set, (Intent){.kind = KIND_UNDO}, error);
     g_autoptr(Aim) aim = aim_at_stack(proposal, error);
     if (!aim)
         return NULL;
@@ -234,10 +235,7 @@ json_t *stack_service_delete(Call *call, const json_t *args, GError **error)
                          name, name);
     if (!stack.set->latest_revision)
         return delete_empty(call, &stack, error);
-    g_autoptr(Proposal) proposal =
-        proposal_new(call, stack.set, (Intent){.action = ACTION_DELETE}, error);
-    if (proposal)
-        proposal->operation->retain = json_flag(args, "retain_all_resources");
+    g_autoptr(Proposal) proposal = proposal_new(call, stack.set, deletion_intent(args), error);
     g_autoptr(Aim) aim = aim_at_stack(proposal, error);
     return aim ? deletion_commit(proposal, aim, error) : NULL;
 }
@@ -251,17 +249,25 @@ static json_t *steer(Call *call, const json_t *args, bool stops, GError **error)
         operations_unfinished(call->store, stack.set->id, (ListFilter){0});
     store_begin_write(call->store);
     FOR_EACH (const Operation, operation, unfinished)
-        if (!stops && ((operation->action == ACTION_DELETE &&
+        if (!stops && ((operation_traits(operation)->removes &&
                         !call_check_action(call, "rf:stack:deleteStack", error)) ||
-                       !operation_check_again(call, stack.set, operation, error)))
+                       !operation_check_reach(call, stack.set, operation, error)))
             return NULL;
     if (!call_commit(call, NULL, error))
         return NULL;
-    Engine *engine = call->home->engine;
-    FOR_EACH (const Operation, operation, unfinished)
-        if (!(stops ? engine_stop_operation(engine, operation->uuid, true, NULL, error)
-                    : engine_drive(engine, operation->uuid, error)))
+    g_autoptr(json_t) actor = actor_of(call);
+    g_autofree char *person = call_person(call);
+    FOR_EACH (const Operation, operation, unfinished) {
+        LifecycleEvent event = {stops ? LIFECYCLE_STOP : LIFECYCLE_RESUME, operation->uuid, person,
+                                actor, .interrupts = true};
+        g_autoptr(GError) problem = NULL;
+        /* A conflict means that it has ended meanwhile. */
+        if (!engine_command(call->home->engine, &event, NULL, &problem) &&
+            error_kind(problem) != ERR_CONFLICT) {
+            g_propagate_error(error, g_steal_pointer(&problem));
             return NULL;
+        }
+    }
     return json_object();
 }
 
@@ -272,5 +278,6 @@ json_t *stack_service_resume(Call *call, const json_t *args, GError **error)
 
 json_t *stack_service_stop(Call *call, const json_t *args, GError **error)
 {
+    g_autoptr(StopRoom) room = stop_room_for_stack(call, args);
     return steer(call, args, true, error);
 }

@@ -9,8 +9,8 @@
 
 static StackStatus status_after(const Task *task, const Operation *operation)
 {
-    bool deletes = operation->action == ACTION_DELETE;
-    bool undoes = task->step == STEP_ROLLBACK || operation->purpose == PURPOSE_UNDO;
+    bool deletes = operation_traits(operation)->removes;
+    bool undoes = task->step == STEP_ROLLBACK || operation->kind == KIND_UNDO;
     if (!task_is_finished(task->status))
         return deletes ? STACK_DELETING : undoes ? STACK_ROLLING_BACK : STACK_DEPLOYING;
     if (deletes)
@@ -91,9 +91,9 @@ bool standing_find_to_change(Call *call, const json_t *args, Standing *standing,
     return call_check_may_own(call, error);
 }
 
-bool standing_check_idle(const Call *call, const Standing *standing, ErrorKind kind, GError **error)
+bool standing_check_idle(Call *call, const Standing *standing, ErrorKind kind, GError **error)
 {
-    if (!standing->operation || operation_is_finished(standing->operation->status))
+    if (!standing->operation || phase_is_finished(standing->operation->phase))
         return true;
     return fail(error, kind,
                 "the stack '%s' is %s%s; 'stackfan stack wait %s --region %s' sees that to its end",

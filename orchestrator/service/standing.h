@@ -21,8 +21,7 @@ bool standing_find(Call *call, const json_t *args, Standing *standing, GError **
 /* The same, claimed, and only if it stands alone. */
 bool standing_find_to_change(Call *call, const json_t *args, Standing *standing, GError **error);
 /* Refuses as `kind` if it is busy. */
-bool standing_check_idle(const Call *call, const Standing *standing, ErrorKind kind,
-                         GError **error);
+bool standing_check_idle(Call *call, const Standing *standing, ErrorKind kind, GError **error);
 
 char *standing_name(const Standing *standing);
 const char *standing_id(const Standing *standing);

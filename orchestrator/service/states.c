@@ -102,7 +102,7 @@ static Instance *create_instance(Call *call, const StackSet *set, Place place, G
     Id newest = latest->len ? ((Operation *)latest->pdata[0])->id : 0;
     g_autoptr(json_t) overrides = json_object();
     g_autofree char *units = units_join(account->unit->chain);
-    instances_put(call->store, set->id,
+    instances_add(call->store, set->id,
                   &(InstanceSpec){place, account->name, units, .overrides = overrides}, newest + 1);
     Instance *instance = instance_service_find(call, set, place, error);
     if (instance)
@@ -147,14 +147,13 @@ static bool replace_state(Call *call, Instance *instance, const TfState *pushed,
         return false;
     /* Rolling back to earlier inputs could destroy what this state adopts. */
     stack->good_inputs_id = 0;
-    stack->last_attempt_ok = false;
+    stack->last_attempt_ok = stack->deleting = false;
     if (!present || !g_str_equal(present->lineage, pushed->lineage))
         stack->state_inputs_id = 0;
     stacks_save_inputs(call->store, stack);
     stacks_add_state(call->store, stack, pushed);
-    instances_set_status(call->store, instance->id, instance->latest_operation_id,
-                         INSTANCE_CANCELLED, "A state was pushed, and has not been deployed yet.",
-                         false);
+    instances_set_status(call->store, instance, INSTANCE_CANCELLED,
+                         "A state was pushed, and has not been deployed yet.");
     return true;
 }
 

@@ -35,7 +35,7 @@ StopRoom *stop_room_for_operation(Call *call, const json_t *args)
     g_autoptr(StackSet) set = call_find_set(call, args, NULL);
     g_autoptr(Operation) operation = set ? operation_service_find(call, set, args, NULL) : NULL;
     /* Any stop interrupts the preview that an operation waits for. */
-    g_autoptr(Operation) preview = operation && operation->hold == HOLD_PLANS
+    g_autoptr(Operation) preview = operation && operation->phase == PHASE_PLANNING
                                        ? operations_get(call->store, operation->preview)
                                        : NULL;
     g_autoptr(GPtrArray) ids = strings_new();

@@ -10,19 +10,16 @@ bool upkeep_check_allowed(const Call *call, const char *task, GError **error)
            (g_str_equal(task, "drift") || call_check_action(call, "rf:stackSet:deploy", error));
 }
 
-static json_t *start(Call *call, OperationMode mode, const char *task, const json_t *args,
+static json_t *start(Call *call, OperationKind kind, const char *task, const json_t *args,
                      GError **error)
 {
     g_autoptr(StackSet) set =
         upkeep_check_allowed(call, task, error) ? call_find_set_to_change(call, args, error) : NULL;
     g_autoptr(Proposal) proposal =
-        set ? proposal_new(call, set, (Intent){ACTION_REDEPLOY, mode, .purpose = PURPOSE_REDEPLOY},
-                           error)
-            : NULL;
+        set ? proposal_new(call, set, (Intent){.kind = kind}, error) : NULL;
     g_autoptr(Aim) aim = proposal ? aim_resolve(call, set, ACTION_DEPLOY, args, error) : NULL;
     if (!aim || !aim_propose(aim, proposal, args, error))
         return NULL;
-    proposal->operation->wants_follow_up = g_str_equal(task, "repair");
     FOR_EACH (const Selected, item, aim->selection->selected)
         if (!proposal_prepare(proposal, item->instance->stack.good_inputs_id, error))
             return NULL;
@@ -34,11 +31,11 @@ static json_t *start(Call *call, OperationMode mode, const char *task, const jso
 
 json_t *upkeep_check_drift(Call *call, const json_t *args, GError **error)
 {
-    return start(call, OPERATION_CHECKS_DRIFT, json_flag(args, "repair") ? "repair" : "drift", args,
-                 error);
+    return json_flag(args, "repair") ? start(call, KIND_DRIFT_REPAIR, "repair", args, error)
+                                     : start(call, KIND_DRIFT, "drift", args, error);
 }
 
 json_t *upkeep_redeploy(Call *call, const json_t *args, GError **error)
 {
-    return start(call, OPERATION_RUNS, "redeploy", args, error);
+    return start(call, KIND_REDEPLOY, "redeploy", args, error);
 }

@@ -1,5 +1,6 @@
 #include "service/wiring.h"
 
+#include "lifecycle/revisions.h"
 #include "scheduler/rules.h"
 #include "scheduler/selection.h"
 #include "store/revisions.h"
@@ -107,29 +108,19 @@ static json_t *dependencies_of(Call *call, const StackSet *set, int number)
     return revision ? json_incref(json_field(revision->wiring, "dependencies")) : NULL;
 }
 
-/* `path` starts with the set that is being revised. A manifest checks its own sets' cycles. */
-static bool check_no_cycle(Call *call, const json_t *dependencies, GPtrArray *path, json_t *cleared,
+/* A manifest checks its own sets' cycles. */
+static bool check_no_cycle(Call *call, const StackSet *set, const json_t *dependencies,
                            GError **error)
 {
-    JSON_EACH (dependency, dependencies) {
-        const char *name = json_text(dependency, "set");
-        bool closes = g_str_equal(name, path->pdata[0]);
-        if (!closes && (json_object_get(cleared, name) || json_object_get(call->coming_sets, name)))
-            continue;
-        json_object_set_new(cleared, name, json_true());
-        strings_add(path, name);
-        g_autofree char *cycle = closes ? strings_join(path, " -> ") : NULL;
-        if (closes)
-            return fail(error, ERR_INVALID, "the sets would depend on each other in a cycle: %s",
-                        cycle);
-        g_autoptr(StackSet) other = sets_find(call->store, call->caller.owner_id, name);
-        g_autoptr(json_t) further =
-            dependencies_of(call, other, other ? other->latest_revision : 0);
-        if (!check_no_cycle(call, further, path, cleared, error))
-            return false;
-        g_ptr_array_remove_index(path, path->len - 1);
-    }
-    return true;
+    g_autoptr(GPtrArray) names = strings_new();
+    g_autoptr(GPtrArray) coming = strings_new();
+    JSON_EACH (dependency, dependencies)
+        strings_add_once(names, json_text(dependency, "set"));
+    JSON_EACH_FIELD (name, unused, call->coming_sets)
+        strings_add(coming, name);
+    g_autofree char *cycle = dependencies_find_cycle(call_ledger(call), set, names, coming);
+    return !cycle ||
+           fail(error, ERR_INVALID, "the sets would depend on each other in a cycle: %s", cycle);
 }
 
 static bool check_declared(const Call *call, const json_t *wiring, const Template *template,
@@ -179,11 +170,7 @@ bool wiring_revise(Call *call, const StackSet *set, const json_t *base, const js
     JSON_EACH (change, json_field(patch, "dependencies"))
         if (!add_dependency(call, dependencies, change, error))
             return blame(change, error);
-    g_autoptr(GPtrArray) path = strings_new();
-    g_autoptr(json_t) cleared = json_object();
-    strings_add(path, set->name);
-    if ((json_field(patch, "dependencies") &&
-         !check_no_cycle(call, dependencies, path, cleared, error)) ||
+    if ((json_field(patch, "dependencies") && !check_no_cycle(call, set, dependencies, error)) ||
         !check_declared(call, revised, template, error))
         return false;
     *wiring =
@@ -193,10 +180,7 @@ bool wiring_revise(Call *call, const StackSet *set, const json_t *base, const js
 
 bool wiring_check_tags_known(const Call *call, const json_t *conditional, GError **error)
 {
-    JSON_EACH (item, conditional)
-        if (json_field(json_field(item, "when"), "tags"))
-            return org_check_tags_known(call->org, error);
-    return true;
+    return !conditions_use_tags(conditional) || org_check_tags_known(call->org, error);
 }
 
 bool wiring_check_no_dependents(Call *call, const StackSet *set, GError **error)

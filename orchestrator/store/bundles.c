@@ -1,5 +1,6 @@
 #include "store/bundles.h"
 
+#include "store/damage.h"
 #include "store/sql.h"
 
 bool bundles_exist(Store *store, const char *digest)
@@ -39,10 +40,8 @@ Bundle *bundles_get(Store *store, const char *digest)
     FOR_EACH (const BundleFile, file, files)
         bundle_add(bundle, file->path, file->content, file->executable, NULL);
     /* Applying part of a template would destroy what the missing part declares. */
-    if (!store->failure && !g_str_equal(bundle_digest(bundle), digest))
-        error_set(&store->failure, ERR_INTERNAL,
-                  "the stored template %.12s is damaged; restore the database from a backup",
-                  digest);
+    if (!g_str_equal(bundle_digest(bundle), digest))
+        store_note_damage(store, "template_files", "content");
     return bundle;
 }
 

@@ -14,12 +14,13 @@
     "  (SELECT number FROM revisions WHERE id = (SELECT revision_id FROM inputs WHERE id = "       \
     "?2))), 0)"
 
-void history_push(Store *store, Id stack_id, Id inputs_id, Id operation_id, bool reshaped)
+void history_push(Store *store, const Stack *stack, Id operation_id, bool incidental)
 {
     sql_run(store,
-            "INSERT INTO earlier_inputs (stack_id, inputs_id, replaced_by, reshaped) VALUES (?, ?, "
-            "?, ?)",
-            ARGS(ID(stack_id), ID(inputs_id), ID(operation_id), INT(reshaped)));
+            "INSERT INTO earlier_inputs (stack_id, inputs_id, replaced_by, reshaped, incidental)"
+            " VALUES (?, ?, ?, ?, ?)",
+            ARGS(ID(stack->id), ID(stack->good_inputs_id), ID(operation_id), INT(stack->reshaped),
+                 INT(incidental)));
 }
 
 void history_pop_to(Store *store, Id stack_id, Id inputs_id)
@@ -28,10 +29,39 @@ void history_pop_to(Store *store, Id stack_id, Id inputs_id)
             ARGS(ID(stack_id), ID(inputs_id)));
 }
 
-bool history_reshaped_since(Store *store, Id stack_id, Id inputs_id)
+static void *read_step(Row *row)
 {
-    return sql_int(store, "SELECT 1 FROM earlier_inputs WHERE reshaped AND " SINCE_INPUTS,
-                   ARGS(ID(stack_id), ID(inputs_id)));
+    HistoryStep *step = g_new(HistoryStep, 1);
+    step->revision = (int)row_int(row);
+    step->template_digest = row_text(row);
+    step->reshaped = row_int(row);
+    return step;
+}
+
+static void step_free(void *step)
+{
+    g_free(((HistoryStep *)step)->template_digest);
+    g_free(step);
+}
+
+GPtrArray *history_templates(Store *store, const Stack *stack, Id inputs_id)
+{
+    return sql_all(store,
+                   "WITH steps (position, inputs_id, reshaped) AS (VALUES (1 << 62, ?, 0),"
+                   " (1 << 61, ?, 0), (1 << 60, ?, ?) UNION ALL"
+                   " SELECT id, inputs_id, reshaped FROM earlier_inputs WHERE stack_id = ?)"
+                   " SELECT number, template_digest, reshaped FROM steps"
+                   " JOIN inputs n ON n.id = inputs_id JOIN revisions r ON r.id = n.revision_id"
+                   " ORDER BY position DESC",
+                   ARGS(ID(inputs_id), ID(stack->reshaped ? stack->state_inputs_id : 0),
+                        ID(stack->good_inputs_id), INT(stack->reshaped), ID(stack->id)),
+                   read_step, step_free);
+}
+
+bool history_has_reshaping(Store *store, Id stack_id)
+{
+    return sql_int(store, "SELECT 1 FROM earlier_inputs WHERE stack_id = ? AND reshaped",
+                   ARGS(ID(stack_id)));
 }
 
 Id history_replaced_by(Store *store, Id stack_id, Id operation_id)
@@ -53,7 +83,8 @@ Id history_last_change_within(Store *store, Id set_id, int revision)
 {
     return sql_int(store,
                    "SELECT iif(r.number = ?2, e.replaced_by, 0) FROM " WITH_REVISIONS
-                   " JOIN instances i ON i.stack_id = e.stack_id WHERE r.set_id = ?1 ORDER BY e.id "
+                   " JOIN instances i ON i.stack_id = e.stack_id WHERE r.set_id = ?1 AND NOT "
+                   "incidental ORDER BY e.id "
                    "DESC LIMIT 1",
                    ARGS(ID(set_id), INT(revision)));
 }

@@ -2,17 +2,22 @@
 
 #include "store/sql.h"
 
+#define STACK_COLUMNS                                                                              \
+    " s.id, s.uuid, s.resource_count, s.attempted_inputs_id, s.good_inputs_id, s.state_inputs_id," \
+    " s.last_attempt_ok, s.reshaped, n.hash, r.number, ifnull(n.own_hash, n.hash), s.drifted,"     \
+    " s.drift_check_time, s.deleting, s.changed_revision"
+#define WITH_GOOD_INPUTS                                                                           \
+    " LEFT JOIN inputs n ON n.id = s.good_inputs_id LEFT JOIN revisions r ON r.id = n.revision_id"
+#define SELECT_WITH(details, joins)                                                                \
+    "SELECT i.id, i.account_id, i.region, i.account_name, i.units, i.status, i.status_message,"    \
+    " i.latest_operation_id, i.changed_by, i.create_time, i.update_time, i.placement, i.dormant,"  \
+    " i.unsettled, " details "," STACK_COLUMNS                                                     \
+    " FROM instances i JOIN stacks s ON s.id = i.stack_id" joins WITH_GOOD_INPUTS                  \
+    " WHERE i.set_id = ?"
 #define SELECT_INSTANCES                                                                           \
-    "SELECT i.id, i.account_id, i.region, i.account_name, i.units, i.overrides, "                  \
-    "i.override_texts, i.status,"                                                                  \
-    " i.status_message, i.latest_operation_id, o.uuid, i.changed_by, i.create_time,"               \
-    " i.update_time, s.id, s.uuid, s.resource_count, s.attempted_inputs_id, s.good_inputs_id,"     \
-    " s.state_inputs_id, s.last_attempt_ok, s.reshaped, n.hash, r.number, ifnull(n.own_hash, "     \
-    "n.hash), s.drifted, s.drift_check_time, i.placement, i.dormant"                               \
-    " FROM instances i JOIN stacks s ON s.id = i.stack_id"                                         \
-    " LEFT JOIN operations o ON o.id = i.latest_operation_id"                                      \
-    " LEFT JOIN inputs n ON n.id = s.good_inputs_id"                                               \
-    " LEFT JOIN revisions r ON r.id = n.revision_id WHERE i.set_id = ?"
+    SELECT_WITH("i.overrides, i.override_texts, o.uuid",                                           \
+                " LEFT JOIN operations o ON o.id = i.latest_operation_id")
+#define SELECT_BRIEFLY SELECT_WITH("NULL, NULL, NULL", "")
 
 static void read_stack(Row *row, Stack *stack)
 {
@@ -29,6 +34,8 @@ static void read_stack(Row *row, Stack *stack)
     stack->good_own_hash = row_text(row);
     stack->drifted = row_int(row);
     stack->drift_check_time = row_int(row);
+    stack->deleting = row_int(row);
+    stack->changed_revision = (int)row_int(row);
 }
 
 static void *read_instance(Row *row)
@@ -39,36 +46,24 @@ static void *read_instance(Row *row)
     instance->region = row_text(row);
     instance->account_name = row_text(row);
     instance->units = row_text(row);
-    instance->overrides = row_sealed_json(row);
-    instance->override_texts = row_sealed_json(row);
     instance->status = row_enum(row, INSTANCE_STATUS_NAMES);
     instance->status_message = row_text(row);
     instance->latest_operation_id = row_int(row);
-    instance->latest_operation_uuid = row_text(row);
     instance->changed_by = row_int(row);
     instance->create_time = row_int(row);
     instance->update_time = row_int(row);
-    read_stack(row, &instance->stack);
     instance->placement = row_text(row);
     instance->dormant = row_int(row);
+    instance->unsettled = row_int(row);
+    instance->overrides = row_sealed_json(row);
+    instance->override_texts = row_sealed_json(row);
+    instance->latest_operation_uuid = row_text(row);
+    read_stack(row, &instance->stack);
     return instance;
 }
 
-void instances_put(Store *store, Id set_id, const InstanceSpec *spec, Id operation_id)
+void instances_add(Store *store, Id set_id, const InstanceSpec *spec, Id operation_id)
 {
-    Id existing = sql_int(
-        store, "SELECT id FROM instances WHERE set_id = ? AND region = ? AND account_id = ?",
-        ARGS(ID(set_id), TEXT(spec->place.region), TEXT(spec->place.account_id)));
-    if (existing) {
-        instances_set_account(store, existing, spec->account_name, spec->units);
-        instances_mark_changed(store, existing, operation_id);
-        sql_run(
-            store,
-            "UPDATE instances SET overrides = ?, override_texts = ?, update_time = ? WHERE id = ?",
-            ARGS(SEALED_JSON(spec->overrides), SEALED_JSON(spec->override_texts), INT(now_ms()),
-                 ID(existing)));
-        return;
-    }
     g_autofree char *uuid = g_uuid_string_random();
     Id stack_id = spec->retained_stack_id;
     if (stack_id)
@@ -78,48 +73,42 @@ void instances_put(Store *store, Id set_id, const InstanceSpec *spec, Id operati
     sql_run(store,
             "INSERT INTO instances (set_id, account_id, region, stack_id, account_name, units,"
             " overrides, status, latest_operation_id, changed_by, create_time, update_time,"
-            " override_texts, placement) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?9, ?9, ?10, ?10, ?, ?)",
+            " override_texts, placement, unsettled) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?9, ?9, ?10, "
+            "?10, ?, ?, 1)",
             ARGS(ID(set_id), TEXT(spec->place.account_id), TEXT(spec->place.region), ID(stack_id),
                  TEXT(spec->account_name), TEXT(spec->units), SEALED_JSON(spec->overrides),
                  TEXT(INSTANCE_STATUS_NAMES[INSTANCE_WAITING]), INT(operation_id), INT(now_ms()),
                  SEALED_JSON(spec->override_texts), TEXT(spec->placement)));
 }
 
-void instances_set_account(Store *store, Id instance_id, const char *account_name,
-                           const char *units)
+void instances_save(Store *store, const Instance *instance)
 {
     sql_run(store,
-            "UPDATE instances SET account_name = ?1, units = ?2"
-            " WHERE id = ?3 AND (account_name != ?1 OR units != ?2)",
-            ARGS(TEXT(account_name), TEXT(units), ID(instance_id)));
+            "UPDATE instances SET update_time = iif(latest_operation_id = ?1 AND status = ?2 AND"
+            " changed_by = ?3, update_time, ?), latest_operation_id = ?1, status = ?2,"
+            " changed_by = ?3, status_message = ?, dormant = ?, unsettled = ?, account_name = ?,"
+            " units = ?, placement = ? WHERE id = ?",
+            ARGS(INT(instance->latest_operation_id), TEXT(INSTANCE_STATUS_NAMES[instance->status]),
+                 INT(instance->changed_by), INT(now_ms()), TEXT(instance->status_message),
+                 INT(instance->dormant), INT(instance->unsettled), TEXT(instance->account_name),
+                 TEXT(instance->units), TEXT(instance->placement), ID(instance->id)));
 }
 
-void instances_set_status(Store *store, Id instance_id, Id operation_id, InstanceStatus status,
-                          const char *message, bool dormant)
+void instances_set_status(Store *store, Instance *instance, InstanceStatus status,
+                          const char *message)
 {
-    sql_run(store,
-            "UPDATE instances SET latest_operation_id = ?, status = ?, status_message = ?,"
-            " dormant = ?, update_time = ? WHERE id = ?",
-            ARGS(INT(operation_id), TEXT(INSTANCE_STATUS_NAMES[status]), TEXT(message),
-                 INT(dormant), INT(now_ms()), ID(instance_id)));
+    instance->status = status;
+    instance->dormant = false;
+    instance->unsettled = true;
+    string_replace(&instance->status_message, message);
+    instances_save(store, instance);
 }
 
-void instances_set_placement(Store *store, Id instance_id, const char *placement)
+void instances_set_overrides(Store *store, Id instance_id, const json_t *overrides,
+                             const json_t *texts)
 {
-    sql_run(store, "UPDATE instances SET placement = ? WHERE id = ?",
-            ARGS(TEXT(placement), ID(instance_id)));
-}
-
-void instances_set_overrides(Store *store, Id instance_id, const json_t *overrides)
-{
-    sql_run(store, "UPDATE instances SET overrides = ?, override_texts = NULL WHERE id = ?",
-            ARGS(SEALED_JSON(overrides), ID(instance_id)));
-}
-
-void instances_mark_changed(Store *store, Id instance_id, Id operation_id)
-{
-    sql_run(store, "UPDATE instances SET changed_by = ?1 WHERE id = ?2 AND changed_by < ?1",
-            ARGS(INT(operation_id), ID(instance_id)));
+    sql_run(store, "UPDATE instances SET overrides = ?, override_texts = ? WHERE id = ?",
+            ARGS(SEALED_JSON(overrides), SEALED_JSON(texts), ID(instance_id)));
 }
 
 void instances_remove(Store *store, Id set_id, const Instance *instance, bool retain)
@@ -140,6 +129,39 @@ Instance *instances_find(Store *store, Id set_id, Place place)
 {
     return sql_one(store, SELECT_INSTANCES " AND i.region = ? AND i.account_id = ?",
                    ARGS(ID(set_id), TEXT(place.region), TEXT(place.account_id)), read_instance);
+}
+
+Instance *instances_find_briefly(Store *store, Id set_id, Place place)
+{
+    return sql_one(store, SELECT_BRIEFLY " AND i.region = ? AND i.account_id = ?",
+                   ARGS(ID(set_id), TEXT(place.region), TEXT(place.account_id)), read_instance);
+}
+
+GPtrArray *instances_list_briefly(Store *store, Id set_id, Page page)
+{
+    return sql_all(store, SELECT_BRIEFLY " AND i.id > ? ORDER BY i.id LIMIT ?",
+                   ARGS(ID(set_id), INT(page.after), INT(page.limit)), read_instance,
+                   (GDestroyNotify)instance_free);
+}
+
+static void *read_left_behind(Row *row)
+{
+    Instance *instance = g_new0(Instance, 1);
+    instance->account_id = row_text(row);
+    instance->region = row_text(row);
+    instance->status = INSTANCE_CANCELLED;
+    read_stack(row, &instance->stack);
+    return instance;
+}
+
+Instance *instances_find_left_behind(Store *store, Id set_id, Place place)
+{
+    return sql_one(store,
+                   "SELECT k.account_id, k.region," STACK_COLUMNS
+                   " FROM retained_stacks k JOIN stacks s ON s.id = k.stack_id" WITH_GOOD_INPUTS
+                   " WHERE k.set_id = ? AND k.account_id = ? AND k.region = ? AND k.left_scope"
+                   " ORDER BY k.id DESC LIMIT 1",
+                   ARGS(ID(set_id), TEXT(place.account_id), TEXT(place.region)), read_left_behind);
 }
 
 GPtrArray *instances_all(Store *store, Id set_id)

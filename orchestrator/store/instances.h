@@ -10,26 +10,30 @@ typedef struct {
     const char *units;
     const json_t *overrides;
     const json_t *override_texts;
-    /* For a new instance: */
     const char *placement;
     Id retained_stack_id; /* to take up again, or 0 */
 } InstanceSpec;
 
-/* Creates the instance, waiting and with an empty stack, or else updates it. `operation_id` (0 if
-   there is none) becomes the last to have changed it. */
-void instances_put(Store *store, Id set_id, const InstanceSpec *spec, Id operation_id);
-void instances_set_account(Store *store, Id instance_id, const char *account_name,
-                           const char *units);
-/* `operation_id` becomes its latest operation. */
-void instances_set_status(Store *store, Id instance_id, Id operation_id, InstanceStatus status,
-                          const char *message, bool dormant);
-void instances_set_placement(Store *store, Id instance_id, const char *placement);
-void instances_set_overrides(Store *store, Id instance_id, const json_t *overrides);
-void instances_mark_changed(Store *store, Id instance_id, Id operation_id);
+/* Creates the instance, waiting. `operation_id` (0 if there is none) is the last to have changed
+ * it. */
+void instances_add(Store *store, Id set_id, const InstanceSpec *spec, Id operation_id);
+/* All but its overrides and its stack. */
+void instances_save(Store *store, const Instance *instance);
+/* For what happens to it outside any operation. Changes the record and its row. */
+void instances_set_status(Store *store, Instance *instance, InstanceStatus status,
+                          const char *message);
+void instances_set_overrides(Store *store, Id instance_id, const json_t *overrides,
+                             const json_t *texts);
 /* Removes the instance. Its stack goes too, unless `retain`. */
 void instances_remove(Store *store, Id set_id, const Instance *instance, bool retain);
 
 Instance *instances_find(Store *store, Id set_id, Place place);
+/* These two unseal nothing: they leave out the overrides, and the latest operation's uuid. The list
+   is oldest first. */
+Instance *instances_find_briefly(Store *store, Id set_id, Place place);
+GPtrArray *instances_list_briefly(Store *store, Id set_id, Page page);
+/* Only a place and the stack that was retained there when its account left the scope; or NULL. */
+Instance *instances_find_left_behind(Store *store, Id set_id, Place place);
 /* Oldest first. */
 GPtrArray *instances_all(Store *store, Id set_id);
 /* Newest first. */

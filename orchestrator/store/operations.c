@@ -4,11 +4,12 @@
 #include "store/sql.h"
 
 #define SELECT_OPERATIONS                                                                          \
-    "SELECT id, uuid, set_id, action, status, status_message, notices, targets, preferences,"      \
-    " agencies, caller_id, call_identity, revision, retry_of, retain, skip_unchanged, force,"      \
-    " stop_now, engine_id, create_time, update_time, mode, purpose, requester, approver, "         \
-    "base_revision, upstream, schedule, wants_follow_up, origin, preview, follow_up, waves, "      \
-    "wave, hold, hold_until, plan_name, plan_description FROM operations o"
+    "SELECT id, uuid, set_id, kind, subject, phase, paused_in, status_message, notices, targets,"  \
+    " preferences, agencies, caller_id, call_identity, requester, approver, actor, engine_id,"     \
+    " schedule, plan_name, plan_description, upstream, create_time, update_time, skip_unchanged,"  \
+    " force, rollback_on_failure, revision, base_revision, proposed_revision, proposal, accepted," \
+    " repeats, overtaken, reached, withdrawn, retry_of, origin, preview, follow_up, waves,"        \
+    " own_waves, change_id, wave, waves_done, bake_end FROM operations o"
 
 static void *read_operation(Row *row)
 {
@@ -16,8 +17,10 @@ static void *read_operation(Row *row)
     operation->id = row_int(row);
     operation->uuid = row_text(row);
     operation->set_id = row_int(row);
-    operation->action = row_enum(row, ACTION_NAMES);
-    operation->status = row_enum(row, OPERATION_STATUS_NAMES);
+    operation->kind = row_enum(row, KIND_NAMES);
+    operation->subject = row_enum(row, KIND_NAMES);
+    operation->phase = row_enum(row, PHASE_NAMES);
+    operation->paused_in = row_enum(row, PHASE_NAMES);
     operation->status_message = row_text(row);
     operation->notices = row_json(row);
     operation->targets = row_json(row);
@@ -25,32 +28,38 @@ static void *read_operation(Row *row)
     operation->agencies = row_json(row);
     operation->caller_id = row_text(row);
     operation->identity = row_enum(row, CALL_IDENTITY_NAMES);
-    operation->revision = (int)row_int(row);
-    operation->retry_of = row_text(row);
-    operation->retain = row_int(row);
-    operation->skip_unchanged = row_int(row);
-    operation->force = row_int(row);
-    operation->stop_now = row_int(row);
-    operation->engine_id = row_text(row);
-    operation->create_time = row_int(row);
-    operation->update_time = row_int(row);
-    operation->mode = row_enum(row, OPERATION_MODE_NAMES);
-    operation->purpose = row_enum(row, PURPOSE_NAMES);
     operation->requester = row_text(row);
     operation->approver = row_text(row);
-    operation->base_revision = (int)row_int(row);
-    operation->upstream = row_json(row);
+    operation->actor = row_json(row);
+    operation->engine_id = row_text(row);
     operation->schedule = row_text(row);
-    operation->wants_follow_up = row_int(row);
+    operation->plan_name = row_text(row);
+    operation->plan_description = row_text(row);
+    operation->upstream = row_json(row);
+    operation->create_time = row_int(row);
+    operation->update_time = row_int(row);
+    operation->skip_unchanged = row_int(row);
+    operation->force = row_int(row);
+    operation->rollback_on_failure = row_int(row);
+    operation->revision = (int)row_int(row);
+    operation->base_revision = (int)row_int(row);
+    operation->proposed_revision = (int)row_int(row);
+    operation->proposal = row_sealed_json(row);
+    operation->accepted = row_int(row);
+    operation->repeats = row_int(row);
+    operation->overtaken = row_int(row);
+    operation->reached = row_int(row);
+    operation->withdrawn = row_int(row);
+    operation->retry_of = row_text(row);
     operation->origin = row_text(row);
     operation->preview = row_text(row);
     operation->follow_up = row_text(row);
-    operation->waves = row_json(row);
-    operation->wave = (int)row_int(row);
-    operation->hold = row_enum(row, HOLD_NAMES);
-    operation->hold_until = row_int(row);
-    operation->plan_name = row_text(row);
-    operation->plan_description = row_text(row);
+    operation->waves = row_json_text(row);
+    operation->own_waves = row_int(row);
+    operation->change_id = row_int(row);
+    operation->wave = row_wave(row);
+    operation->waves_done = row_int(row);
+    operation->bake_end = row_int(row);
     return operation;
 }
 
@@ -61,62 +70,64 @@ static GPtrArray *select_operations(Store *store, const char *sql, const Arg *ar
 
 void operations_insert(Store *store, Operation *operation, const GPtrArray *regions)
 {
-    operation->status = OPERATION_QUEUED;
     operation->wave = -1;
     operation->id = sql_insert(
         store,
-        "INSERT INTO operations (uuid, set_id, action, status, notices, targets, preferences,"
-        " agencies, caller_id, call_identity, revision, retry_of, retain, skip_unchanged, force,"
-        " engine_id, create_time, update_time, mode, purpose, requester, approver, base_revision, "
-        "upstream, schedule, wants_follow_up, origin, preview, waves, plan_name, plan_description)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?17, ?17, ?, ?, ?, ?, ?, ?, ?, "
-        "?, ?, ?, ?, ?, ?)",
-        ARGS(TEXT(operation->uuid), ID(operation->set_id), TEXT(ACTION_NAMES[operation->action]),
-             TEXT(OPERATION_STATUS_NAMES[operation->status]), JSON(operation->notices),
+        "INSERT INTO operations (uuid, set_id, kind, subject, action, mode, status, notices,"
+        " targets, preferences, agencies, caller_id, call_identity, requester, actor, engine_id,"
+        " schedule, plan_name, plan_description, upstream, create_time, update_time,"
+        " skip_unchanged, force, rollback_on_failure, revision, base_revision, proposal, repeats,"
+        " retry_of, origin) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "?21,"
+        " ?21, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        ARGS(TEXT(operation->uuid), ID(operation->set_id), TEXT(KIND_NAMES[operation->kind]),
+             TEXT(KIND_NAMES[operation->subject]), TEXT(ACTION_NAMES[operation_action(operation)]),
+             TEXT(OPERATION_MODE_NAMES[operation_mode(operation)]),
+             TEXT(OPERATION_STATUS_NAMES[operation_status(operation)]), JSON(operation->notices),
              JSON(operation->targets), JSON(operation->preferences), JSON(operation->agencies),
              TEXT(operation->caller_id), TEXT(CALL_IDENTITY_NAMES[operation->identity]),
-             INT(operation->revision), TEXT(operation->retry_of), INT(operation->retain),
-             INT(operation->skip_unchanged), INT(operation->force), TEXT(operation->engine_id),
-             INT(now_ms()), TEXT(OPERATION_MODE_NAMES[operation->mode]),
-             TEXT(PURPOSE_NAMES[operation->purpose]), TEXT(operation->requester),
-             TEXT(operation->approver), INT(operation->base_revision), JSON(operation->upstream),
-             TEXT(operation->schedule), INT(operation->wants_follow_up), TEXT(operation->origin),
-             TEXT(operation->preview), JSON(operation->waves), TEXT(operation->plan_name),
-             TEXT(operation->plan_description)));
+             TEXT(operation->requester), JSON(operation->actor), TEXT(operation->engine_id),
+             TEXT(operation->schedule), TEXT(operation->plan_name),
+             TEXT(operation->plan_description), JSON(operation->upstream), INT(now_ms()),
+             INT(operation->skip_unchanged), INT(operation->force),
+             INT(operation->rollback_on_failure), INT(operation->revision),
+             INT(operation->base_revision), SEALED_JSON(operation->proposal),
+             INT(operation->repeats), TEXT(operation->retry_of), TEXT(operation->origin)));
+    operations_save(store, operation);
     FOR_EACH (const char, region, regions)
         sql_run(store,
                 "INSERT INTO operation_regions (operation_id, region, position) VALUES (?, ?, ?)",
                 ARGS(ID(operation->id), TEXT(region), INT(region_index)));
 }
 
-void operations_move(Store *store, Operation *operation, OperationStatus status,
-                     const char *message)
+void operations_save(Store *store, const Operation *operation)
 {
-    g_assert(operation_may_move(operation->status, status));
-    operation->status = status;
-    string_replace(&operation->status_message, message);
-    sql_run(store,
-            "UPDATE operations SET status = ?, finished = ?, status_message = ?, stop_now = ?,"
-            " update_time = ? WHERE id = ?",
-            ARGS(TEXT(OPERATION_STATUS_NAMES[status]), INT(operation_is_finished(status)),
-                 TEXT(operation->status_message), INT(operation->stop_now), INT(now_ms()),
-                 ID(operation->id)));
+    sql_run(
+        store,
+        "UPDATE operations SET update_time = iif(status = ?1 OR finished, update_time, ?2),"
+        " status = ?1, finished = ?, phase = ?, paused_in = ?, status_message = ?, approver = ?,"
+        " proposed_revision = ?, accepted = ?, reached = ?, withdrawn = ?, preview = ?,"
+        " follow_up = ?, waves = ?, own_waves = ?, change_id = ?, wave = ?, waves_done = ?,"
+        " bake_end = ? WHERE id = ?",
+        ARGS(TEXT(OPERATION_STATUS_NAMES[operation_status(operation)]), INT(now_ms()),
+             INT(phase_is_finished(operation->phase)), TEXT(PHASE_NAMES[operation->phase]),
+             TEXT(PHASE_NAMES[operation->paused_in]), TEXT(operation->status_message),
+             TEXT(operation->approver), INT(operation->proposed_revision), INT(operation->accepted),
+             INT(operation->reached), INT(operation->withdrawn), TEXT(operation->preview),
+             TEXT(operation->follow_up), TEXT(operation->waves), INT(operation->own_waves),
+             ID(operation->change_id), INT(operation->wave), INT(operation->waves_done),
+             INT(operation->bake_end), ID(operation->id)));
 }
 
-void operations_reject_preview(Store *store, Id preview_id, const char *message)
+void operations_save_texts(Store *store, const Operation *operation)
 {
-    sql_run(store, "UPDATE operations SET status = ?, status_message = ? WHERE id = ?",
-            ARGS(TEXT(OPERATION_STATUS_NAMES[OPERATION_STOPPED]), TEXT(message), ID(preview_id)));
+    sql_run(store, "UPDATE operations SET notices = ?, actor = ? WHERE id = ?",
+            ARGS(JSON(operation->notices), JSON(operation->actor), ID(operation->id)));
 }
 
-void operations_save_course(Store *store, const Operation *operation)
+void operations_mark_overtaken(Store *store, Id operation_id)
 {
-    sql_run(store,
-            "UPDATE operations SET approver = ?, preview = ?, follow_up = ?, wave = ?, hold = ?, "
-            "hold_until = ? WHERE id = ?",
-            ARGS(TEXT(operation->approver), TEXT(operation->preview), TEXT(operation->follow_up),
-                 INT(operation->wave), TEXT(HOLD_NAMES[operation->hold]),
-                 INT(operation->hold_until), ID(operation->id)));
+    sql_run(store, "UPDATE operations SET overtaken = 1 WHERE id = ?", ARGS(ID(operation_id)));
 }
 
 void operations_set_engine(Store *store, Id operation_id, const char *engine_id)
@@ -183,6 +194,12 @@ GPtrArray *operations_unfinished(Store *store, Id set_id, ListFilter filter)
                              ARGS(ID(set_id), TEXT(filter.mode)));
 }
 
+GPtrArray *operations_all_unfinished(Store *store)
+{
+    return sql_strings(store, "SELECT uuid FROM operations WHERE NOT finished ORDER BY id",
+                       ARGS(NO_ARGS));
+}
+
 bool operations_schedule_is_running(Store *store, Id set_id, const char *schedule)
 {
     return sql_int(store,
@@ -199,24 +216,30 @@ char *operations_activity_mark(Store *store)
                     ARGS(NO_ARGS));
 }
 
-Operation *operations_blocker(Store *store, const Operation *operation)
+GPtrArray *operations_unfinished_upstream(Store *store, const Operation *operation)
 {
-    if (operation_only_reads(operation))
-        return NULL;
-    /* Another set's automatic rollback stands where the rollout that it undoes stood. */
-    return sql_one(
+    return select_operations(
         store,
         SELECT_OPERATIONS
-        " WHERE id IN (SELECT id FROM operations WHERE NOT finished) AND mode = 'run'"
-        " AND CASE WHEN set_id = ?1 THEN id < ?2 AND EXISTS"
-        " (SELECT 1 FROM tasks mine JOIN tasks theirs USING (region, account_id)"
-        "  WHERE mine.operation_id = ?2 AND theirs.operation_id = o.id)"
-        " ELSE set_id IN (SELECT id FROM stack_sets WHERE name IN (SELECT value FROM json_each(?3))"
-        "  AND stack_region IS NULL AND owner_id = (SELECT owner_id FROM stack_sets WHERE id = ?1))"
-        " AND ifnull((SELECT id FROM operations WHERE uuid = o.origin AND mode = 'run'), id) < ?2 "
-        "END"
-        " ORDER BY id LIMIT 1",
-        ARGS(ID(operation->set_id), ID(operation->id), JSON(operation->upstream)), read_operation);
+        " WHERE id IN (SELECT id FROM operations WHERE NOT finished) AND set_id IN"
+        " (SELECT id FROM stack_sets WHERE name IN (SELECT value FROM json_each(?))"
+        "  AND stack_region IS NULL AND owner_id = (SELECT owner_id FROM stack_sets WHERE id = ?))"
+        " ORDER BY id",
+        ARGS(JSON(operation->upstream), ID(operation->set_id)));
+}
+
+GPtrArray *operations_of_change(Store *store, Id change_id)
+{
+    return select_operations(store, SELECT_OPERATIONS " WHERE change_id = ? ORDER BY id",
+                             ARGS(ID(change_id)));
+}
+
+bool operations_share_a_place(Store *store, Id operation_id, Id other_id)
+{
+    return sql_int(store,
+                   "SELECT 1 FROM tasks mine JOIN tasks theirs USING (region, account_id)"
+                   " WHERE mine.operation_id = ? AND theirs.operation_id = ? LIMIT 1",
+                   ARGS(ID(operation_id), ID(other_id)));
 }
 
 static void *read_tally(Row *row)

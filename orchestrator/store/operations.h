@@ -3,15 +3,13 @@
 
 #include "store/store.h"
 
-/* Stores it as queued, with `regions` in deployment order, and fills in its id. */
+/* Stores it, with `regions` in deployment order, and fills in its id. */
 void operations_insert(Store *store, Operation *operation, const GPtrArray *regions);
-/* Changes the record and its row. The move must be legal. */
-void operations_move(Store *store, Operation *operation, OperationStatus status,
-                     const char *message);
-/* A preview that has ended is no longer the engine's, so this alone moves one again: to stopped. */
-void operations_reject_preview(Store *store, Id preview_id, const char *message);
-/* Saves its approver, preview, follow-up, wave and hold. */
-void operations_save_course(Store *store, const Operation *operation);
+/* Saves its phase, and all else that the lifecycle changes but for the two below. */
+void operations_save(Store *store, const Operation *operation);
+/* Its notices and its actor. */
+void operations_save_texts(Store *store, const Operation *operation);
+void operations_mark_overtaken(Store *store, Id operation_id);
 void operations_set_engine(Store *store, Id operation_id, const char *engine_id);
 
 Operation *operations_get(Store *store, const char *uuid);
@@ -21,12 +19,15 @@ GPtrArray *operations_match(Store *store, Id set_id, const char *prefix);
 GPtrArray *operations_list(Store *store, Id set_id, ListFilter filter, Page page);
 /* Oldest first. */
 GPtrArray *operations_unfinished(Store *store, Id set_id, ListFilter filter);
+/* The uuids of those of every set. */
+GPtrArray *operations_all_unfinished(Store *store);
 bool operations_schedule_is_running(Store *store, Id set_id, const char *schedule);
 /* Changes when a rollout starts or ends, or a set changes. */
 char *operations_activity_mark(Store *store);
-/* The oldest unfinished earlier rollout that shares an instance with this one, or is of a set that
- * it depends on; or NULL. */
-Operation *operations_blocker(Store *store, const Operation *operation);
+/* Those of the sets that it depends on, oldest first. */
+GPtrArray *operations_unfinished_upstream(Store *store, const Operation *operation);
+GPtrArray *operations_of_change(Store *store, Id change_id);
+bool operations_share_a_place(Store *store, Id operation_id, Id other_id);
 
 /* A RegionTally for each region, in deployment order. */
 GPtrArray *operations_tallies(Store *store, Id operation_id);

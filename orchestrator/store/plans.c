@@ -90,15 +90,6 @@ Id plans_find_saved(Store *store, const char *preview_uuid, Place place)
         ARGS(TEXT(preview_uuid), TEXT(place.region), TEXT(place.account_id)));
 }
 
-char *plans_why_none(Store *store, const char *preview_uuid, Place place)
-{
-    return sql_text(store,
-                    "SELECT t.reason FROM operations o JOIN tasks t ON t.operation_id = o.id"
-                    " WHERE o.uuid = ? AND t.region = ? AND t.account_id = ?"
-                    " AND t.status != 'complete'",
-                    ARGS(TEXT(preview_uuid), TEXT(place.region), TEXT(place.account_id)));
-}
-
 GPtrArray *plans_with_changes(Store *store, Id operation_id)
 {
     return sql_all(store,

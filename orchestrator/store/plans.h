@@ -16,16 +16,9 @@ json_t *plans_items(Store *store, Id task_id);
 json_t *plans_warnings(Store *store, Id task_id);
 /* The preview's task at this place if its plan is still saved; else 0. */
 Id plans_find_saved(Store *store, const char *preview_uuid, Place place);
-/* The reason of the preview's task there, if that failed or was passed over; else NULL. */
-char *plans_why_none(Store *store, const char *preview_uuid, Place place);
-
 /* Those that change something, in their tasks' order, without changes or saved plans. */
 GPtrArray *plans_with_changes(Store *store, Id operation_id);
 GPtrArray *plans_with_warnings(Store *store, Id operation_id);
-typedef struct {
-    int changing;
-    int destructive;
-} PlanCounts;
 PlanCounts plans_count(Store *store, Id operation_id);
 
 /* Saved plans hold secrets and states, so they go once they are of no more use. */

@@ -4,7 +4,7 @@
 
 #define AUDIT_COLUMNS                                                                              \
     "time, principal, action, resource, source, account_id, call_identity, request_id, result, "   \
-    "detail"
+    "detail, note"
 
 enum {
     ANSWER_LIFETIME_MILLISECONDS = 24 * 3600 * 1000
@@ -40,10 +40,11 @@ json_t *receipts_answer(Store *store, const char *repeat_hash)
 
 void audit_append(Store *store, const AuditEntry *entry)
 {
-    sql_run(store, "INSERT INTO audit (" AUDIT_COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    sql_run(store, "INSERT INTO audit (" AUDIT_COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             ARGS(INT(now_ms()), TEXT(entry->principal), TEXT(entry->action), TEXT(entry->resource),
                  TEXT(entry->source), TEXT(entry->account_id), TEXT(entry->call_identity),
-                 TEXT(entry->request_id), TEXT(entry->result), TEXT(entry->detail)));
+                 TEXT(entry->request_id), TEXT(entry->result), TEXT(entry->detail),
+                 TEXT(entry->note)));
 }
 
 static void *read_entry(Row *row)
@@ -51,9 +52,9 @@ static void *read_entry(Row *row)
     AuditEntry *entry = g_new(AuditEntry, 1);
     entry->id = row_int(row);
     entry->time = row_int(row);
-    char **texts[] = {&entry->principal,  &entry->action,     &entry->resource,
-                      &entry->source,     &entry->account_id, &entry->call_identity,
-                      &entry->request_id, &entry->result,     &entry->detail};
+    char **texts[] = {&entry->principal,  &entry->action,        &entry->resource,   &entry->source,
+                      &entry->account_id, &entry->call_identity, &entry->request_id, &entry->result,
+                      &entry->detail,     &entry->note};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = row_text(row);
     return entry;

@@ -25,25 +25,30 @@
 /* Revision r of set ?1 is not among the ?2 newest, and nothing refers to it. */
 #define IS_SPARE_REVISION                                                                          \
     " r.set_id = ?1 AND NOT EXISTS (SELECT 1 FROM inputs WHERE revision_id = r.id)"                \
-    " AND r.number NOT IN (SELECT number FROM revisions WHERE set_id = ?1 AND number > 0 ORDER "   \
+    " AND r.number NOT IN (SELECT number FROM revisions WHERE set_id = ?1 AND status != "          \
+    "'proposed' ORDER "                                                                            \
     "BY number DESC LIMIT ?2)"                                                                     \
     " AND r.number NOT IN (SELECT revision FROM operations WHERE set_id = ?1"                      \
     "  UNION SELECT base_revision FROM operations WHERE set_id = ?1 AND NOT finished"              \
+    "  UNION SELECT proposed_revision FROM operations WHERE set_id = ?1 AND NOT finished"          \
     "  UNION SELECT latest_revision FROM stack_sets WHERE id = ?1"                                 \
     "  UNION SELECT promoted_revision FROM stack_sets WHERE id = ?1)"
 
-/* An instance's latest operation stays: it explains its status, and is the one to retry. */
+/* An instance's latest operation stays: it explains its status, and is the one to retry. So does
+   the first of an unfinished change, for its rollback. */
 static void prune_operations(Store *store, Id set_id, int keep, gint64 cap_start)
 {
     sql_run(
         store,
         "DELETE FROM operations WHERE id IN (" OLD_OPERATIONS ") AND plan_name IS NULL"
-        " AND NOT (purpose = 'reconcile' AND action = ?3 AND create_time >= ?4)"
+        " AND NOT (kind = ?3 AND create_time >= ?4)"
         " AND uuid NOT IN (SELECT preview FROM operations WHERE NOT finished AND preview NOT NULL)"
         " AND uuid NOT IN (SELECT follow_up FROM operations WHERE set_id = ?1 AND follow_up NOT "
         "NULL)"
+        " AND id NOT IN (SELECT min(id) FROM operations WHERE change_id IN"
+        "  (SELECT id FROM changes WHERE set_id = ?1) GROUP BY change_id)"
         " AND id NOT IN (SELECT latest_operation_id FROM instances WHERE set_id = ?1)",
-        ARGS(ID(set_id), INT(keep), TEXT(ACTION_NAMES[ACTION_DELETE]), INT(cap_start)));
+        ARGS(ID(set_id), INT(keep), TEXT(KIND_NAMES[KIND_AUTO_DELETE]), INT(cap_start)));
 }
 
 /* The logs of a stack's last task stay, for its events. */
@@ -86,6 +91,7 @@ static void prune_inputs(Store *store, Id set_id)
         store,
         "DELETE FROM inputs AS n WHERE revision_id IN (SELECT id FROM revisions WHERE set_id = ?)"
         " AND NOT EXISTS (SELECT 1 FROM tasks WHERE inputs_id = n.id)"
+        " AND NOT EXISTS (SELECT 1 FROM tasks WHERE asked_inputs_id = n.id)"
         " AND NOT EXISTS (SELECT 1 FROM earlier_inputs WHERE inputs_id = n.id)"
         " AND NOT EXISTS (SELECT 1 FROM stacks WHERE good_inputs_id = n.id)"
         " AND NOT EXISTS (SELECT 1 FROM stacks WHERE state_inputs_id = n.id)"

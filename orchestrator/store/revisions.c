@@ -7,20 +7,68 @@
     "SELECT id, number, template_digest, variables, variable_texts, provider_lock, wiring FROM "   \
     "revisions"
 
+/* Revision r was proposed by a request that has ended without being accepted. */
+#define IS_REFUSED                                                                                 \
+    "(r.status = 'proposed' AND r.number NOT IN (SELECT proposed_revision FROM operations"         \
+    " WHERE set_id = r.set_id AND NOT finished))"
+
+/* A refused revision gives its number up, and is then kept as one of a preview is. */
+static void free_number(Store *store, Id set_id, int number)
+{
+    for (gint64 taken = 0;
+         (taken = sql_int(store,
+                          "SELECT max(number) FROM revisions WHERE set_id = ? AND number >= ?"
+                          " AND status = 'proposed'",
+                          ARGS(ID(set_id), INT(number))));) {
+        const Arg *args =
+            ARGS(INT(revisions_next_number(store, set_id, true)), ID(set_id), INT(taken));
+        sql_run(store, "UPDATE revisions SET number = ? WHERE set_id = ? AND number = ?", args);
+        sql_run(store,
+                "UPDATE operations SET revision = ? WHERE set_id = ? AND revision = ? AND finished",
+                args);
+    }
+}
+
 void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle *template)
 {
+    if (revision->number > 0)
+        free_number(store, set_id, revision->number);
     bundles_insert(store, revision->template_digest, template);
     revision->id = sql_insert(
         store,
         "INSERT INTO revisions (set_id, number, template_digest, variables, provider_lock,"
-        " create_time, variable_texts, wiring, was_promoted) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?2 = "
-        "1)",
+        " create_time, variable_texts, wiring, status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'proposed')",
         ARGS(ID(set_id), INT(revision->number), TEXT(revision->template_digest),
              SEALED_JSON(revision->variables), TEXT(revision->provider_lock), INT(now_ms()),
              SEALED_JSON(revision->variable_texts), SEALED_JSON(revision->wiring)));
-    if (revision->number > 0)
-        sql_run(store, "UPDATE stack_sets SET latest_revision = ?, update_time = ? WHERE id = ?",
-                ARGS(INT(revision->number), INT(now_ms()), ID(set_id)));
+}
+
+static void *read_state(Row *row)
+{
+    RevisionState *state = g_new(RevisionState, 1);
+    state->status = row_enum(row, REVISION_STATUS_NAMES);
+    state->cleared = row_int(row);
+    state->promoted = row_int(row);
+    return state;
+}
+
+bool revisions_state(Store *store, Id set_id, int number, RevisionState *state)
+{
+    g_autofree RevisionState *found = sql_one(
+        store,
+        "SELECT status, cleared, was_promoted FROM revisions WHERE set_id = ? AND number = ?",
+        ARGS(ID(set_id), INT(number)), read_state);
+    *state = found ? *found : (RevisionState){REVISION_ACCEPTED, false, false};
+    return found != NULL;
+}
+
+void revisions_save_state(Store *store, Id set_id, int number, RevisionState state)
+{
+    sql_run(store,
+            "UPDATE revisions SET status = ?, cleared = ?, was_promoted = ? WHERE set_id = ? AND "
+            "number = ?",
+            ARGS(TEXT(REVISION_STATUS_NAMES[state.status]), INT(state.cleared), INT(state.promoted),
+                 ID(set_id), INT(number)));
 }
 
 static void *read_revision(Row *row)
@@ -36,19 +84,20 @@ static void *read_revision(Row *row)
     return revision;
 }
 
-int revisions_next_number(Store *store, Id set_id, bool proposed)
+int revisions_next_number(Store *store, Id set_id, bool for_preview)
 {
     return (int)sql_int(
         store,
         "SELECT iif(?2, min(ifnull(min(number), 0), 0) - 1, max(ifnull(max(number), 0), 0) + 1)"
-        " FROM revisions WHERE set_id = ?1",
-        ARGS(ID(set_id), INT(proposed)));
+        " FROM revisions r WHERE set_id = ?1 AND (?2 OR NOT " IS_REFUSED ")",
+        ARGS(ID(set_id), INT(for_preview)));
 }
 
-int revisions_promoted_before(Store *store, Id set_id, int number)
+int revisions_promoted_up_to(Store *store, Id set_id, int number)
 {
     return (int)sql_int(
-        store, "SELECT max(number) FROM revisions WHERE set_id = ? AND number < ? AND was_promoted",
+        store,
+        "SELECT max(number) FROM revisions WHERE set_id = ? AND number <= ? AND was_promoted",
         ARGS(ID(set_id), INT(number)));
 }
 
@@ -68,7 +117,8 @@ GPtrArray *revisions_list(Store *store, Id set_id, Page page)
         PAGED(page,
               "SELECT number, create_time, (SELECT count(*) FROM inputs n"
               " JOIN stacks s ON s.good_inputs_id = n.id JOIN instances i ON i.stack_id = s.id"
-              " WHERE n.revision_id = r.id) FROM revisions r WHERE set_id = ? AND number > 0",
+              " WHERE n.revision_id = r.id) FROM revisions r WHERE set_id = ? AND status != "
+              "'proposed'",
               "number"),
         ARGS(ID(set_id), PAGE_ARGS(page)), read_summary, g_free);
 }
@@ -76,6 +126,12 @@ GPtrArray *revisions_list(Store *store, Id set_id, Page page)
 Revision *revisions_get(Store *store, Id revision_id)
 {
     return sql_one(store, SELECT_REVISIONS " WHERE id = ?", ARGS(ID(revision_id)), read_revision);
+}
+
+Id revisions_id(Store *store, Id set_id, int number)
+{
+    return sql_int(store, "SELECT id FROM revisions WHERE set_id = ? AND number = ?",
+                   ARGS(ID(set_id), INT(number)));
 }
 
 Revision *revisions_find(Store *store, Id set_id, int number)
@@ -115,6 +171,24 @@ static void *read_inputs(Row *row)
     inputs->upstream_values = row_sealed_json(row);
     inputs->own_hash = row_text(row);
     return inputs;
+}
+
+static void *read_mark(Row *row)
+{
+    InputsMark *mark = g_new0(InputsMark, 1);
+    g_autofree char *hash = row_text(row);
+    g_strlcpy(mark->hash, hash, sizeof mark->hash);
+    mark->revision = (int)row_int(row);
+    return mark;
+}
+
+InputsMark inputs_mark(Store *store, Id inputs_id)
+{
+    g_autofree InputsMark *mark = sql_one(
+        store,
+        "SELECT hash, number FROM inputs n JOIN revisions r ON r.id = revision_id WHERE n.id = ?",
+        ARGS(ID(inputs_id)), read_mark);
+    return mark ? *mark : (InputsMark){0};
 }
 
 Inputs *inputs_get(Store *store, Id inputs_id)

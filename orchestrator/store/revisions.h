@@ -4,11 +4,15 @@
 #include "store/store.h"
 #include "support/bundle.h"
 
-/* Stores the revision, as the set's latest unless it is only proposed, and fills in its id. */
+/* Stores the revision as proposed, and fills in its id. */
 void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle *template);
-int revisions_next_number(Store *store, Id set_id, bool proposed);
-/* The newest earlier one that was promoted and has not been rolled back; or 0. */
-int revisions_promoted_before(Store *store, Id set_id, int number);
+/* A refused revision's number is used again. */
+int revisions_next_number(Store *store, Id set_id, bool for_preview);
+/* False if there is no such revision. */
+bool revisions_state(Store *store, Id set_id, int number, RevisionState *state);
+void revisions_save_state(Store *store, Id set_id, int number, RevisionState state);
+/* The newest that was promoted and has not been rolled back, up to that number; or 0. */
+int revisions_promoted_up_to(Store *store, Id set_id, int number);
 
 typedef struct {
     Id number;
@@ -19,9 +23,12 @@ typedef struct {
 /* Newest first. */
 GPtrArray *revisions_list(Store *store, Id set_id, Page page);
 Revision *revisions_get(Store *store, Id revision_id);
+Id revisions_id(Store *store, Id set_id, int number);
 Revision *revisions_find(Store *store, Id set_id, int number);
 Bundle *revisions_template(Store *store, const Revision *revision);
 
 /* Returns the id of these inputs, storing them if they are new. */
 Id inputs_intern(Store *store, const Inputs *inputs);
+/* It unseals nothing. */
+InputsMark inputs_mark(Store *store, Id inputs_id);
 Inputs *inputs_get(Store *store, Id inputs_id);

@@ -11,7 +11,9 @@
     " parallel_operations, auto_rollback, executor, job_timeout, preferences, scope,"              \
     " latest_revision, promoted_revision, create_time, update_time,"                               \
     " EXISTS (SELECT 1 FROM operations WHERE set_id = s.id AND NOT finished AND mode = 'run'), "   \
-    "policy, auto_deployer, stack_region"                                                          \
+    "policy, auto_deployer, stack_region, restored, (SELECT number FROM revisions WHERE set_id = " \
+    "s.id"                                                                                         \
+    " AND cleared AND number <= latest_revision ORDER BY number DESC LIMIT 1)"                     \
     " FROM stack_sets s WHERE delete_time IS NULL"
 
 static void *read_set(Row *row)
@@ -40,6 +42,8 @@ static void *read_set(Row *row)
     set->policy = row_json(row);
     set->auto_deployer = row_json(row);
     set->stack_region = row_text(row);
+    set->restored = row_int(row);
+    set->cleared_revision = (int)row_int(row);
     return set;
 }
 
@@ -86,6 +90,7 @@ void sets_save_scope(Store *store, Id set_id, const json_t *scope)
 void sets_delete(Store *store, Id set_id)
 {
     sql_run(store, "DELETE FROM schedules WHERE set_id = ?", ARGS(ID(set_id)));
+    sql_run(store, "DELETE FROM changes WHERE set_id = ?", ARGS(ID(set_id)));
     sql_run(store, "DELETE FROM operations WHERE set_id = ?", ARGS(ID(set_id)));
     sql_run(store, "DELETE FROM revisions WHERE set_id = ?", ARGS(ID(set_id)));
     bundles_drop_unused(store);
@@ -161,35 +166,24 @@ GPtrArray *sets_with_unfinished_operations(Store *store)
                    ARGS(NO_ARGS), read_set, (GDestroyNotify)stack_set_free);
 }
 
-void sets_promote_if_everywhere(Store *store, Id set_id, int revision)
+void sets_save_revisions(Store *store, const StackSet *set)
 {
-    /* A revision that only skipped accounts were offered has proved nothing. */
-    sql_run(store,
-            "UPDATE stack_sets SET promoted_revision = ?2 WHERE id = ?1 AND promoted_revision < ?2 "
-            "AND ?2 <= latest_revision"
-            " AND (SELECT count(*) = 0"
-            "             OR (min(i.dormant OR (r.number IS ?2 AND s.last_attempt_ok)) AND "
-            "max(r.number IS ?2))"
-            "      FROM instances i JOIN stacks s ON s.id = i.stack_id"
-            "      LEFT JOIN inputs n ON n.id = s.good_inputs_id"
-            "      LEFT JOIN revisions r ON r.id = n.revision_id WHERE i.set_id = ?1)",
-            ARGS(ID(set_id), INT(revision)));
-    sql_run(store,
-            "UPDATE revisions SET was_promoted = 1 WHERE set_id = ?1 AND NOT was_promoted"
-            " AND number = (SELECT promoted_revision FROM stack_sets WHERE id = ?1)",
-            ARGS(ID(set_id)));
+    sql_run(
+        store,
+        "UPDATE stack_sets SET update_time = iif(latest_revision = ?1, update_time, ?2),"
+        " latest_revision = ?1, promoted_revision = ? WHERE id = ?",
+        ARGS(INT(set->latest_revision), INT(now_ms()), INT(set->promoted_revision), ID(set->id)));
 }
 
-void sets_return_to(Store *store, Id set_id, int revision)
+void sets_mark_restored(Store *store, Id set_id, bool restored)
 {
-    /* What is rolled back no longer counts as proved. */
-    sql_run(store, "UPDATE revisions SET was_promoted = 0 WHERE set_id = ? AND number > ?",
-            ARGS(ID(set_id), INT(revision)));
-    sql_run(store,
-            "UPDATE stack_sets SET latest_revision = ?2, update_time = ?3, promoted_revision ="
-            " (SELECT ifnull(max(number), 1) FROM revisions WHERE set_id = ?1 AND was_promoted)"
-            " WHERE id = ?1",
-            ARGS(ID(set_id), INT(revision), INT(now_ms())));
+    sql_run(store, "UPDATE stack_sets SET restored = ? WHERE id = ifnull(?, id)",
+            ARGS(INT(restored), ID(set_id)));
+}
+
+char *sets_scope_text(Store *store, Id set_id)
+{
+    return sql_text(store, "SELECT scope FROM stack_sets WHERE id = ?", ARGS(ID(set_id)));
 }
 
 GPtrArray *sets_with_auto_deploy(Store *store)

@@ -18,10 +18,11 @@ GPtrArray *sets_list(Store *store, const char *owner_id, bool service_managed_on
                      ListFilter filter, Page page);
 GPtrArray *sets_with_unfinished_operations(Store *store);
 
-/* Promotes `revision` if every instance with an active account has it as its last good one. */
-void sets_promote_if_everywhere(Store *store, Id set_id, int revision);
-/* Makes an existing revision the latest. The promoted one is then no newer. */
-void sets_return_to(Store *store, Id set_id, int revision);
+/* The numbers of its latest and promoted ones. */
+void sets_save_revisions(Store *store, const StackSet *set);
+/* Of every set, for 0. */
+void sets_mark_restored(Store *store, Id set_id, bool restored);
+char *sets_scope_text(Store *store, Id set_id);
 GPtrArray *sets_with_auto_deploy(Store *store);
 
 /* sets_find and sets_list pass over the sets that carry stand-alone stacks. These take both kinds:

@@ -1,5 +1,8 @@
 #include "store/sql.h"
 
+#include "store/damage.h"
+#include "support/bounds.h"
+
 #include <string.h>
 
 void sql_note_failure(Store *store)
@@ -162,10 +165,36 @@ char *row_text(Row *row)
     return g_strdup(row_peek(row));
 }
 
+/* For the column just read. */
+static void note_damage(const Row *row)
+{
+    store_note_damage(row->store, sqlite3_column_table_name(row->statement, row->column - 1),
+                      sqlite3_column_origin_name(row->statement, row->column - 1));
+}
+
 json_t *row_json(Row *row)
 {
     const char *text = row_peek(row);
-    return text ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
+    json_t *value = text ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
+    if (!text || value)
+        return value;
+    note_damage(row);
+    return json_object();
+}
+
+char *row_json_text(Row *row)
+{
+    g_autoptr(json_t) checked = row_json(row);
+    row->column--;
+    return row_text(row);
+}
+
+int row_wave(Row *row)
+{
+    gint64 wave = row_int(row);
+    if (wave < -1 || wave > MAX_WAVES)
+        note_damage(row);
+    return (int)CLAMP(wave, -1, MAX_WAVES);
 }
 
 GBytes *row_sealed_bytes(Row *row)
@@ -175,11 +204,8 @@ GBytes *row_sealed_bytes(Row *row)
     if (!data)
         return NULL;
     GBytes *plain = vault_unseal(row->store->vault, data, size);
-    if (!plain && !row->store->failure)
-        error_set(
-            &row->store->failure, ERR_INTERNAL,
-            "cannot decrypt %s: it is damaged, or key_file is not the key that it was made with",
-            sqlite3_db_filename(row->store->db, "main"));
+    if (!plain)
+        note_damage(row);
     return plain ? plain : g_bytes_new_static("{}", 2);
 }
 
@@ -198,6 +224,7 @@ json_t *row_sealed_json(Row *row)
 int row_enum(Row *row, const char *const *names)
 {
     int value = enum_from_name(names, row_peek(row), -1);
-    g_assert(value >= 0);
-    return value;
+    if (value < 0)
+        note_damage(row);
+    return MAX(value, 0);
 }

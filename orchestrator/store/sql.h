@@ -50,7 +50,11 @@ typedef struct {
 gint64 row_int(Row *row);
 char *row_text(Row *row);
 json_t *row_json(Row *row);
-/* One that cannot be unsealed fails the connection, and reads as empty. */
+/* The same text, not parsed for the caller. */
+char *row_json_text(Row *row);
+/* From -1 to MAX_WAVES. */
+int row_wave(Row *row);
+/* A value that cannot be read is damage, and reads as empty; see store/damage.h. */
 GBytes *row_sealed_bytes(Row *row);
 char *row_sealed_text(Row *row);
 json_t *row_sealed_json(Row *row);
@@ -76,6 +80,8 @@ struct Store {
     const Vault *vault;
     GHashTable *statements;
     GError *failure;
+    bool tolerates_damage;
+    char *damage;
     bool writing;
     StorePool *pool;     /* that it returns to, if any */
     gint64 next_restart; /* no sooner does it wait for readers again */

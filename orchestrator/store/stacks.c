@@ -7,10 +7,12 @@ void stacks_save_inputs(Store *store, const Stack *stack)
 {
     sql_run(store,
             "UPDATE stacks SET attempted_inputs_id = ?, good_inputs_id = ?, state_inputs_id = ?,"
-            " last_attempt_ok = ?, reshaped = ?, drifted = ? WHERE id = ?",
+            " last_attempt_ok = ?, reshaped = ?, drifted = ?, deleting = ?, changed_revision = ? "
+            "WHERE id = ?",
             ARGS(ID(stack->attempted_inputs_id), ID(stack->good_inputs_id),
                  ID(stack->state_inputs_id), INT(stack->last_attempt_ok), INT(stack->reshaped),
-                 INT(stack->drifted), ID(stack->id)));
+                 INT(stack->drifted), INT(stack->deleting), INT(stack->changed_revision),
+                 ID(stack->id)));
 }
 
 void stacks_add_state(Store *store, Stack *stack, const TfState *state)
@@ -122,11 +124,14 @@ Id stacks_find_retained_alone(Store *store, Place place, const char *stack_name)
                    ARGS(TEXT(place.account_id), TEXT(place.region), TEXT(stack_name)));
 }
 
-char *stacks_state_mark(Store *store, Id stack_id)
+char *stacks_state_mark(Store *store, Id set_id, Place place, Id stack_id)
 {
-    char *mark =
-        sql_text(store, "SELECT stack_id || ':' || max(version) FROM states WHERE stack_id = ?",
-                 ARGS(INT(stack_id)));
+    char *mark = sql_text(
+        store,
+        "SELECT ifnull((SELECT stack_id || ':' || max(version) FROM states WHERE stack_id = ?),"
+        " (SELECT 'retained:' || max(stack_id) FROM retained_stacks WHERE set_id = ? AND "
+        "account_id = ? AND region = ?))",
+        ARGS(INT(stack_id), ID(set_id), TEXT(place.account_id), TEXT(place.region)));
     return mark ? mark : g_strdup("");
 }
 
@@ -136,27 +141,8 @@ void stacks_note_drift(Store *store, Id stack_id, bool drifted)
             ARGS(INT(drifted), INT(now_ms()), ID(stack_id)));
 }
 
-Id stacks_find_left_behind(Store *store, Id set_id, Place place)
-{
-    return sql_int(
-        store,
-        "SELECT stack_id FROM retained_stacks WHERE set_id = ? AND account_id = ? AND region = ?"
-        " AND left_scope ORDER BY id DESC LIMIT 1",
-        ARGS(ID(set_id), TEXT(place.account_id), TEXT(place.region)));
-}
-
 void stacks_mark_left_behind(Store *store, Id stack_id)
 {
     sql_run(store, "UPDATE retained_stacks SET left_scope = 1 WHERE stack_id = ?",
             ARGS(ID(stack_id)));
-}
-
-Id stacks_good_inputs(Store *store, Id stack_id)
-{
-    return sql_int(store, "SELECT good_inputs_id FROM stacks WHERE id = ?", ARGS(INT(stack_id)));
-}
-
-void stacks_doubt(Store *store, Id stack_id)
-{
-    sql_run(store, "UPDATE stacks SET last_attempt_ok = 0 WHERE id = ?", ARGS(ID(stack_id)));
 }

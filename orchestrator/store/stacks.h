@@ -4,7 +4,7 @@
 #include "store/store.h"
 #include "workers/tfstate.h"
 
-/* Saves the three inputs and the three flags. */
+/* Saves its three inputs, its flags and changed_revision. */
 void stacks_save_inputs(Store *store, const Stack *stack);
 /* Adds a version to the stack's history, and takes its outputs. */
 void stacks_add_state(Store *store, Stack *stack, const TfState *state);
@@ -39,13 +39,10 @@ Id stacks_find_retained(Store *store, const char *owner_id, const char *set_name
 /* The same for a stand-alone stack. */
 Id stacks_find_retained_alone(Store *store, Place place, const char *stack_name);
 
-/* Changes with every new state. "" if there is none, or no such stack. */
-char *stacks_state_mark(Store *store, Id stack_id);
+/* Changes with every new state of the stack or, if it has none, with every stack that is retained
+   at the place. */
+char *stacks_state_mark(Store *store, Id set_id, Place place, Id stack_id);
 void stacks_note_drift(Store *store, Id stack_id, bool drifted);
 
-/* A stack that auto-deploy retained when its account left the scope. */
+/* A stack that was retained because its account left the scope. */
 void stacks_mark_left_behind(Store *store, Id stack_id);
-Id stacks_find_left_behind(Store *store, Id set_id, Place place);
-Id stacks_good_inputs(Store *store, Id stack_id);
-/* Its last attempt no longer counts as proof, so its next task is never skipped as unchanged. */
-void stacks_doubt(Store *store, Id stack_id);

@@ -46,9 +46,10 @@ int statistics_drifted_instances(Store *store)
 
 int statistics_operations_awaiting_approval(Store *store)
 {
-    return (int)sql_int(store,
-                        "SELECT count(*) FROM operations WHERE NOT finished AND hold IN (?, ?)",
-                        ARGS(TEXT(HOLD_NAMES[HOLD_APPROVAL]), TEXT(HOLD_NAMES[HOLD_GATE])));
+    return (int)sql_int(
+        store, "SELECT count(*) FROM operations WHERE NOT finished AND phase IN (?, ?, ?)",
+        ARGS(TEXT(PHASE_NAMES[PHASE_AWAITING_APPROVAL]), TEXT(PHASE_NAMES[PHASE_AT_GATE]),
+             TEXT(PHASE_NAMES[PHASE_AWAITING_RESUME])));
 }
 
 /* A repair's failure is in the operation that follows its drift check. */

@@ -118,7 +118,7 @@ Store *store_pool_take(StorePool *pool, GError **error)
 static bool return_to_pool(Store *store)
 {
     StorePool *pool = g_steal_pointer(&store->pool);
-    if (!pool || store->failure)
+    if (!pool || store->failure || store->tolerates_damage)
         return false;
     sqlite3_db_release_memory(store->db);
     HOLD(&pool->lock);
@@ -136,11 +136,15 @@ void store_close(Store *store)
     g_hash_table_unref(store->statements);
     sqlite3_close(store->db);
     g_clear_error(&store->failure);
+    g_free(store->damage);
     g_free(store);
 }
 
 void store_begin_read(Store *store)
 {
+    /* A write transaction is one snapshot already. */
+    if (store->writing)
+        return;
     store_end(store);
     sql_run(store, "BEGIN", ARGS(NO_ARGS));
 }

@@ -24,7 +24,7 @@ StorePool *store_pool_new(const char *path, const Vault *vault);
 void store_pool_free(StorePool *pool);
 Store *store_pool_take(StorePool *pool, GError **error);
 
-/* Gives the reads that follow one snapshot, until store_end. */
+/* Gives the reads that follow one snapshot, until store_end. An open write goes on. */
 void store_begin_read(Store *store);
 /* Waits for this process's other writers. Follow it with store_commit or store_end. */
 void store_begin_write(Store *store);

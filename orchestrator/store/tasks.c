@@ -4,8 +4,8 @@
 
 #define SELECT_TASKS                                                                               \
     "SELECT t.id, operation_id, account_id, region, account_name, units, inputs_id, as_of,"        \
-    " t.status, step, attempt_id, cause, reason, finish_order, start_time, end_time, wave_mask, "  \
-    "t.wave, rolled_back FROM tasks t"
+    " t.status, step, attempt_id, cause, reason, finish_order, start_time, end_time, t.wave,"      \
+    " rolled_back, placement, coverage, ifnull(asked_inputs_id, inputs_id) FROM tasks t"
 
 static void *read_task(Row *row)
 {
@@ -26,9 +26,11 @@ static void *read_task(Row *row)
     task->finish_order = (int)row_int(row);
     task->start_time = row_int(row);
     task->end_time = row_int(row);
-    task->wave_mask = (guint32)row_int(row);
-    task->wave = (int)row_int(row);
+    task->wave = row_wave(row);
     task->rolled_back = row_int(row);
+    task->placement = row_text(row);
+    task->coverage = (unsigned)row_int(row);
+    task->asked_inputs_id = row_int(row);
     return task;
 }
 
@@ -36,22 +38,18 @@ void tasks_insert(Store *store, const Task *task)
 {
     sql_run(store,
             "INSERT INTO tasks (operation_id, account_id, region, account_name, units, inputs_id,"
-            " as_of, cause, wave_mask) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            " as_of, cause, placement, coverage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             ARGS(ID(task->operation_id), TEXT(task->account_id), TEXT(task->region),
                  TEXT(task->account_name), TEXT(task->units), ID(task->inputs_id), INT(task->as_of),
-                 TEXT(task->cause), INT(task->wave_mask)));
-}
-
-void tasks_set_skip_cause(Store *store, Id task_id, const char *cause)
-{
-    sql_run(store, "UPDATE tasks SET cause = ? WHERE id = ? AND status = 'waiting'",
-            ARGS(TEXT(cause), ID(task_id)));
+                 TEXT(task->cause), TEXT(task->placement), INT(task->coverage)));
 }
 
 void tasks_set_inputs(Store *store, Task *task, Id inputs_id)
 {
     if (task->inputs_id != inputs_id)
-        sql_run(store, "UPDATE tasks SET inputs_id = ? WHERE id = ?",
+        sql_run(store,
+                "UPDATE tasks SET asked_inputs_id = ifnull(asked_inputs_id, inputs_id),"
+                " inputs_id = ? WHERE id = ?",
                 ARGS(ID(inputs_id), ID(task->id)));
     task->inputs_id = inputs_id;
 }
@@ -61,29 +59,37 @@ void tasks_set_wave(Store *store, Id task_id, int wave)
     sql_run(store, "UPDATE tasks SET wave = ? WHERE id = ?", ARGS(INT(wave), ID(task_id)));
 }
 
-int tasks_next_wave(Store *store, Id operation_id, int after)
+Task *tasks_find(Store *store, Id operation_id, Place place)
 {
-    return (int)sql_int(store,
-                        "SELECT min(wave) + 1 FROM tasks WHERE operation_id = ? AND wave > ? AND "
-                        "status = 'waiting'",
-                        ARGS(ID(operation_id), INT(after))) -
-           1;
+    return sql_one(store, SELECT_TASKS " WHERE operation_id = ? AND region = ? AND account_id = ?",
+                   ARGS(ID(operation_id), TEXT(place.region), TEXT(place.account_id)), read_task);
 }
 
-int tasks_failed_in_wave(Store *store, Id operation_id, int wave)
+Task *tasks_next_waiting(Store *store, Id operation_id, int wave, const char *region)
 {
-    return (int)sql_int(store,
-                        "SELECT count(*) FROM tasks WHERE operation_id = ? AND wave = ? AND "
-                        "(status IN ('failed', 'cancelled') OR cause = ?)",
-                        ARGS(ID(operation_id), INT(wave), TEXT(CAUSE_LAPSED)));
+    return sql_one(store,
+                   SELECT_TASKS " INDEXED BY tasks_waiting WHERE status = 'waiting' AND "
+                                "operation_id = ? AND wave = ? AND region = ? ORDER BY id LIMIT 1",
+                   ARGS(ID(operation_id), INT(wave), TEXT(region)), read_task);
 }
 
-GPtrArray *tasks_places_in_wave(Store *store, Id operation_id, int wave)
+int tasks_count_waiting(Store *store, Id operation_id, int wave, const char *region)
 {
-    return sql_strings(store,
-                       "SELECT account_id || ' ' || region FROM tasks WHERE operation_id = ? AND "
-                       "wave = ? AND status = 'complete' ORDER BY id",
-                       ARGS(ID(operation_id), INT(wave)));
+    return (int)sql_int(store,
+                        "SELECT count(*) FROM tasks INDEXED BY tasks_waiting WHERE status = "
+                        "'waiting' AND operation_id = ? AND wave = ?"
+                        " AND region BETWEEN ifnull(?3, '') AND ifnull(?3, x'ff')",
+                        ARGS(ID(operation_id), INT(wave), TEXT(region)));
+}
+
+bool tasks_were_declined(Store *store, Id set_id, Place place, const char *placement)
+{
+    return sql_int(store,
+                   "SELECT 1 FROM operations o CROSS JOIN tasks t ON t.operation_id = o.id"
+                   " WHERE set_id = ? AND kind = ? AND NOT accepted AND t.region = ?"
+                   " AND t.account_id = ? AND t.placement = ?",
+                   ARGS(ID(set_id), TEXT(KIND_NAMES[KIND_AUTO_DEPLOY]), TEXT(place.region),
+                        TEXT(place.account_id), TEXT(placement)));
 }
 
 GPtrArray *tasks_accounts_destroyed_since(Store *store, Id set_id, gint64 time)
@@ -91,9 +97,8 @@ GPtrArray *tasks_accounts_destroyed_since(Store *store, Id set_id, gint64 time)
     return sql_strings(
         store,
         "SELECT DISTINCT account_id FROM operations o JOIN tasks t ON t.operation_id = o.id"
-        " WHERE set_id = ? AND o.create_time >= ? AND mode = 'run' AND purpose = 'reconcile' AND "
-        "action = ? AND NOT retain",
-        ARGS(ID(set_id), INT(time), TEXT(ACTION_NAMES[ACTION_DELETE])));
+        " WHERE set_id = ? AND o.create_time >= ? AND kind = ?",
+        ARGS(ID(set_id), INT(time), TEXT(KIND_NAMES[KIND_AUTO_DELETE])));
 }
 
 GPtrArray *tasks_accounts_being_deleted(Store *store, const char *owner_id)
@@ -122,7 +127,6 @@ GPtrArray *tasks_drifted(Store *store, Id set_id, ListFilter filter, Page page)
 
 void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id)
 {
-    g_assert(task_may_move(task->status, TASK_RUNNING));
     task->status = TASK_RUNNING;
     task->step = step;
 
@@ -137,7 +141,6 @@ void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id)
 
 void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order)
 {
-    g_assert(task_may_move(task->status, status) && task_is_finished(status));
     task->status = status;
     sql_run(store,
             "UPDATE tasks SET status = ?, running_stack_id = NULL, attempt_id = NULL, cause = ?,"
@@ -191,13 +194,16 @@ Task *tasks_last_pending(Store *store, Id set_id, Place place, unsigned actions)
     for (Action action = 0; ACTION_NAMES[action]; action++)
         if (actions & ACTION_BIT(action))
             g_string_append_printf(names, "%s ", ACTION_NAMES[action]);
-    return sql_one(
-        store,
-        SELECT_TASKS " WHERE operation_id IN (SELECT id FROM operations"
-                     "  WHERE set_id = ? AND NOT finished AND mode = 'run' AND instr(?, action))"
-                     " AND region = ? AND account_id = ? AND finish_order IS NULL"
-                     " ORDER BY operation_id DESC LIMIT 1",
-        ARGS(ID(set_id), TEXT(names->str), TEXT(place.region), TEXT(place.account_id)), read_task);
+    return sql_one(store,
+                   SELECT_TASKS
+                   " WHERE operation_id IN (SELECT id FROM operations"
+                   "  WHERE set_id = ? AND NOT finished AND mode = 'run' AND instr(?, action)"
+                   "  AND (accepted OR NOT ?))"
+                   " AND region = ? AND account_id = ? AND finish_order IS NULL"
+                   " ORDER BY operation_id DESC LIMIT 1",
+                   ARGS(ID(set_id), TEXT(names->str), INT(actions != ANY_ACTION),
+                        TEXT(place.region), TEXT(place.account_id)),
+                   read_task);
 }
 
 GPtrArray *tasks_of_stack(Store *store, const StackSet *set, const Instance *instance, Page page)

@@ -5,11 +5,9 @@
 
 /* Stores it as waiting. */
 void tasks_insert(Store *store, const Task *task);
-/* Marks a task that is still waiting as one to skip. */
-void tasks_set_skip_cause(Store *store, Id task_id, const char *cause);
 void tasks_set_inputs(Store *store, Task *task, Id inputs_id);
 void tasks_set_wave(Store *store, Id task_id, int wave);
-/* These two change the record and its row, and save its cause and reason. Moves must be legal. */
+/* These two change the record and its row, and save its cause and reason. */
 void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id);
 void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order);
 
@@ -18,13 +16,13 @@ Task *tasks_get(Store *store, Id task_id);
 GPtrArray *tasks_list(Store *store, Id operation_id, ListFilter filter, Page page);
 /* In the order they finished; the page's key is finish_order. */
 GPtrArray *tasks_finished(Store *store, Id operation_id, Page page);
-/* The first later wave with a waiting task, or -1. */
-int tasks_next_wave(Store *store, Id operation_id, int after);
-/* A lapsed plan counts, and so does a job that a shutdown interrupted: neither has proved anything.
- */
-int tasks_failed_in_wave(Store *store, Id operation_id, int wave);
-/* "ACCOUNT REGION" for each that is complete. */
-GPtrArray *tasks_places_in_wave(Store *store, Id operation_id, int wave);
+Task *tasks_find(Store *store, Id operation_id, Place place);
+/* The oldest. */
+Task *tasks_next_waiting(Store *store, Id operation_id, int wave, const char *region);
+/* In any region, if that is NULL. */
+int tasks_count_waiting(Store *store, Id operation_id, int wave, const char *region);
+/* Whether auto-deploy has asked for an instance there, at that placement, and was not let. */
+bool tasks_were_declined(Store *store, Id set_id, Place place, const char *placement);
 /* Where auto-deploy has been asked to destroy since that time. */
 GPtrArray *tasks_accounts_destroyed_since(Store *store, Id set_id, gint64 time);
 /* Where any set of this owner has a deletion unfinished. */
@@ -37,7 +35,8 @@ GPtrArray *tasks_live_attempts(Store *store);
 bool tasks_any_lost(Store *store, Id operation_id);
 #define ACTION_BIT(action) (1U << (action))
 #define ANY_ACTION (~0U)
-/* The newest unfinished task at `place` among operations with one of `actions`; or NULL. */
+/* The newest unfinished task at `place` among accepted operations with one of `actions`, or among
+   all for ANY_ACTION; or NULL. */
 Task *tasks_last_pending(Store *store, Id set_id, Place place, unsigned actions);
 /* Those that deploy or delete the instance's stack, newest first; the page's key is operation_id.
    For a set's instance, less those that ended without a job. */

@@ -1,5 +1,5 @@
 #include "expect.h"
-#include "scheduler/scheduler.h"
+#include "lifecycle/scheduler.h"
 
 Test(scheduler, concurrency_and_tolerance)
 {

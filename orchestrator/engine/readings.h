@@ -1,0 +1,19 @@
+/* The engine's view of the directory. A reading can take minutes, so it is made on another thread.
+ */
+#pragma once
+
+#include "engine/settings.h"
+#include "lifecycle/lifecycle.h"
+
+typedef struct Readings Readings;
+
+/* Borrows the settings. `ended` is called, from another thread, after each reading. */
+Readings *readings_new(const EngineSettings *settings, void (*ended)(void *data), void *data);
+/* Gives up a reading that is under way. */
+void readings_free(Readings *readings);
+
+/* The last good one, or NULL. Fills in how the directory stands, with a text that is borrowed until
+   the next call. Call it outside any transaction. */
+Org *readings_last(Readings *readings, Store *store, Moment *now);
+/* Starts one, unless one is under way. */
+void readings_ask(Readings *readings);

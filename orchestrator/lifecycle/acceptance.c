@@ -1,0 +1,225 @@
+#include "lifecycle/acceptance.h"
+
+#include "lifecycle/revisions.h"
+#include "lifecycle/skips.h"
+#include "lifecycle/staging.h"
+
+bool acceptance_create(Ledger *ledger, const Operation *operation, const Task *task)
+{
+    if (!operation_traits(operation)->creates || operation->repeats || !task->inputs_id ||
+        g_strcmp0(ledger->inactivity(ledger, task->account_id), CAUSE_DEPARTED) == 0 ||
+        skip_for_move(operation, task, ledger->coverage(ledger, operation, PLACE_OF(task))))
+        return false;
+    g_autoptr(Instance) earlier = ledger->left_behind(ledger, operation->set_id, PLACE_OF(task));
+    ledger->add_instance(ledger, operation, task, earlier ? earlier->stack.id : 0);
+    /* Anything may have happened to it meanwhile, so it is never skipped as unchanged. */
+    if (earlier) {
+        earlier->stack.last_attempt_ok = false;
+        ledger->save_stack(ledger, &earlier->stack);
+    }
+    return true;
+}
+
+/* Returns whether the instance now differs. It keeps the OUs that it was last in scope under, since
+   they are how a leaver is known; and a leaver stays auto-deploy's to deal with. */
+static bool note_account(const KindTraits *does, const Task *task, Instance *instance)
+{
+    bool in_scope = task->coverage & COVERED_BY_SCOPE;
+    const char *units = in_scope && !does->removes ? task->units : instance->units;
+    const char *placement = task->placement && (in_scope || does->removes || does->follows_org)
+                                ? task->placement
+                                : instance->placement;
+    bool differs = !g_str_equal(instance->account_name, task->account_name) ||
+                   !g_str_equal(instance->units, units) ||
+                   g_strcmp0(instance->placement, placement) != 0;
+    if (differs) {
+        string_replace(&instance->account_name, task->account_name);
+        string_replace(&instance->units, units);
+        string_replace(&instance->placement, placement);
+    }
+    return differs;
+}
+
+/* Returns whether it changed any instance's overrides. */
+static bool write_instances(Ledger *ledger, const Operation *operation)
+{
+    const KindTraits *does = operation_traits(operation);
+    bool changed = false;
+    EACH_RECORD (const Task, task, ledger, waiting_tasks, operation->id) {
+        g_autoptr(Instance) instance = ledger->instance(ledger, operation->set_id, PLACE_OF(task));
+        if (!instance)
+            changed |= acceptance_create(ledger, operation, task);
+        /* Screening fails the task of an instance that cannot be read. */
+        g_autofree char *damage = ledger->damage(ledger);
+        if (!instance || damage || skip_as_superseded(operation, task, instance))
+            continue;
+        bool overrides =
+            does->overrides && task->inputs_id &&
+            !skip_for_move(operation, task, ledger->coverage(ledger, operation, PLACE_OF(task)));
+        if (overrides) {
+            changed |= ledger->set_overrides(ledger, operation, instance, task->inputs_id);
+            instance->changed_by = MAX(instance->changed_by, operation->id);
+        }
+        if (note_account(does, task, instance) || overrides)
+            ledger->save_instance(ledger, instance);
+    }
+    return changed;
+}
+
+/* Their tasks were made from overrides that are no longer so. */
+static void overtake_others(Ledger *ledger, const Operation *operation)
+{
+    g_autoptr(GPtrArray) others = ledger->unfinished(ledger, operation->set_id);
+    FOR_EACH (const Operation, other, others)
+        if (other->id > operation->id && !other->accepted && !operation_only_reads(other) &&
+            operation_traits(other)->advances &&
+            ledger->share_a_place(ledger, operation->id, other->id))
+            ledger->mark_overtaken(ledger, other->id);
+}
+
+/* Why the proposal can no longer be accepted, or NULL. */
+static char *find_lapse(Ledger *ledger, const StackSet *set, const Operation *operation)
+{
+    const KindTraits *does = operation_traits(operation);
+    g_autoptr(Operation) stored = ledger->operation(ledger, operation->uuid);
+    if (stored && stored->overtaken)
+        return g_strdup("another request has changed its instances' overrides");
+    bool rests_on_revision = operation->revision && !does->follows_org;
+    if (rests_on_revision && set->latest_revision != operation->base_revision &&
+        set->latest_revision != operation->revision)
+        return g_strdup_printf("the set has gone from revision %d to %d", operation->base_revision,
+                               set->latest_revision);
+    g_autofree char *cycle = operation->proposed_revision
+                                 ? revision_find_cycle(ledger, set, operation->proposed_revision)
+                                 : NULL;
+    return cycle ? g_strconcat("the sets would depend on each other in a cycle: ", cycle, NULL)
+                 : NULL;
+}
+
+static void accept(Ledger *ledger, StackSet *set, Operation *operation)
+{
+    const KindTraits *does = operation_traits(operation);
+    /* An automatic rollback leaves the set alone once a later request has revised it. */
+    if (set->latest_revision != operation->base_revision)
+        operation->proposed_revision = 0;
+    if (operation->proposed_revision)
+        revision_make_latest(ledger, set, operation->proposed_revision);
+    bool writes = !operation->repeats && (does->advances || does->removes);
+    if (writes && !does->follows_org && (does->creates || does->removes))
+        ledger->save_scope(ledger, operation, does->creates);
+    operation->accepted = true;
+    ledger->save_operation(ledger, operation);
+    if (writes && write_instances(ledger, operation))
+        overtake_others(ledger, operation);
+}
+
+/* Auto-deploy acts on each change of an account once, even if it is then refused. */
+static void note_acted_on(Ledger *ledger, const Operation *operation)
+{
+    EACH_RECORD (const Task, task, ledger, waiting_tasks, operation->id) {
+        g_autoptr(Instance) instance = ledger->instance(ledger, operation->set_id, PLACE_OF(task));
+        if (!instance)
+            continue;
+        string_replace(&instance->placement, task->placement);
+        instance->dormant = false;
+        ledger->save_instance(ledger, instance);
+    }
+}
+
+char *acceptance_submit(Ledger *ledger, Operation *operation)
+{
+    g_autoptr(StackSet) set = ledger->set(ledger, operation->set_id);
+    if (!set || operation_only_reads(operation))
+        return NULL;
+    staging_choose(ledger, set, operation);
+    if (operation_traits(operation)->follows_org && !operation->retry_of)
+        note_acted_on(ledger, operation);
+    char *note = staging_describe_bypass(ledger, set, operation);
+    bool is_approved =
+        operation->preview || ledger->guards(ledger, set, NULL).approval == APPROVAL_NEVER;
+    g_autofree char *lapse = is_approved ? find_lapse(ledger, set, operation) : NULL;
+    if (is_approved && !lapse)
+        accept(ledger, set, operation);
+    return note;
+}
+
+bool acceptance_accept(Run *run)
+{
+    if (run->operation->accepted || run_only_reads(run))
+        return true;
+    run_reload_set(run);
+    g_autofree char *lapse = find_lapse(run->ledger, run->set, run->operation);
+    if (lapse)
+        run_abort(run, "The request has lapsed, and changed nothing: %s. Ask for it again.", lapse);
+    else
+        accept(run->ledger, run->set, run->operation);
+    return !lapse;
+}
+
+/* Whether some instance in an active account is still as it was: on `revision`, or for 0 on any. */
+static bool any_left_as_it_was(const Run *run, int revision)
+{
+    EACH_RECORD (const Instance, instance, run->ledger, instances, run->set->id)
+        if ((!revision || instance->stack.good_revision == revision) &&
+            !run->ledger->inactivity(run->ledger, instance->account_id))
+            return true;
+    return false;
+}
+
+/* A rollback has reached nobody if it left behind all that it was for, whoever else already had its
+   inputs. */
+static bool reached_nobody(const Run *run)
+{
+    const Operation *operation = run->operation;
+    if (!run->does->restores)
+        return !operation->reached && any_left_as_it_was(run, 0);
+    g_autoptr(GPtrArray) tallies = run->ledger->tallies(run->ledger, operation->id);
+    RegionTally sum = region_tally_sum(tallies);
+    bool ran = sum.counts[TASK_COMPLETE] + sum.counts[TASK_FAILED] > 0 ||
+               (operation->reached && sum.counts[TASK_CANCELLED] > 0);
+    return !ran && any_left_as_it_was(run, operation->base_revision);
+}
+
+/* A request that was accepted since rests on the revision too. */
+static bool is_relied_on(const Run *run)
+{
+    g_autoptr(GPtrArray) others = run->ledger->unfinished(run->ledger, run->set->id);
+    FOR_EACH (Operation, other, others)
+        if (other->id != run->operation->id && other->accepted && !operation_only_reads(other) &&
+            other->revision == run->operation->proposed_revision)
+            return true;
+    return false;
+}
+
+static bool is_in_use(const Run *run)
+{
+    int revision = run->operation->proposed_revision;
+    EACH_RECORD (const Instance, instance, run->ledger, instances, run->set->id)
+        if (instance->stack.good_revision == revision)
+            return true;
+    return false;
+}
+
+char *acceptance_settle(Run *run)
+{
+    Ledger *ledger = run->ledger;
+    Operation *operation = run->operation;
+    int proposed = operation->proposed_revision;
+    int base = operation->base_revision;
+    if (!operation->accepted || !proposed || run_only_reads(run))
+        return NULL;
+    /* A stand-alone stack shows its last template, whatever became of it. */
+    bool goes_back = base && !run->set->stack_region && run->set->latest_revision == proposed &&
+                     reached_nobody(run) && !is_relied_on(run) &&
+                     (run->does->restores || !is_in_use(run));
+    g_autofree char *cycle = goes_back ? revision_find_cycle(ledger, run->set, base) : NULL;
+    if (!goes_back || cycle) {
+        revision_withdraw_between(ledger, run->set, proposed, base);
+        return NULL;
+    }
+    operation->withdrawn = true;
+    revision_make_latest(ledger, run->set, base);
+    revision_withdraw_between(ledger, run->set, base, proposed);
+    return g_strdup_printf("Revision %d reached no instance, so the set stays on revision %d.",
+                           proposed, base);
+}

@@ -1,0 +1,239 @@
+#include "lifecycle/approval.h"
+
+#include "lifecycle/follow_ups.h"
+#include "lifecycle/phases.h"
+#include "lifecycle/queue.h"
+#include "lifecycle/stages.h"
+#include "lifecycle/staging.h"
+#include "support/text.h"
+
+bool approval_leave_queue(Run *run, bool queue_moved)
+{
+    Ledger *ledger = run->ledger;
+    Operation *operation = run->operation;
+    if (!run->is_unblocked && queue_moved) {
+        g_autoptr(Operation) blocker = queue_blocker(ledger, operation);
+        run->is_unblocked = !blocker;
+    }
+    if (!run->is_unblocked)
+        return false;
+    bool needs_plans =
+        !run_only_reads(run) && !operation->preview && run->guards.approval != APPROVAL_NEVER;
+    if (needs_plans && !run_may_act(run))
+        return operation->phase != PHASE_QUEUED;
+    /* The operations before it may have left a change halfway. */
+    run_reload_set(run);
+    staging_choose(ledger, run->set, operation);
+    run->guards = ledger->guards(ledger, run->set, operation);
+    if (needs_plans)
+        follow_up_with_preview(run);
+    run_move(run, needs_plans ? PHASE_PLANNING : PHASE_SCREENING, NULL);
+    return true;
+}
+
+/* Without approval, those failures would have stopped the rollout. */
+static bool failed_past_tolerance(const Run *run, const Operation *preview)
+{
+    g_autoptr(GPtrArray) tallies = run->ledger->tallies(run->ledger, preview->id);
+    FOR_EACH (const RegionTally, tally, tallies)
+        if (tally->counts[TASK_FAILED] >
+            scheduler_tolerance(&run->guards.preferences, tally->total))
+            return true;
+    return false;
+}
+
+/* Plans that change nothing need nobody, so scheduled redeploys of a clean fleet go through. */
+static bool needs_a_person(const Run *run, const Operation *preview)
+{
+    PlanCounts totals = run->ledger->plan_counts(run->ledger, preview->id);
+    return totals.destructive > 0 ||
+           (totals.changing > 0 &&
+            (run->guards.approval == APPROVAL_ALWAYS || failed_past_tolerance(run, preview)));
+}
+
+bool approval_take_plans(Run *run)
+{
+    g_autoptr(Operation) preview = run->ledger->operation(run->ledger, run->operation->preview);
+    if (preview && !phase_is_finished(preview->phase))
+        return false;
+    /* Whoever stopped the planning did not ask for the plans so far to be applied. */
+    if (!preview || preview->phase != PHASE_COMPLETE)
+        run_stop(run, false, "Its planning did not finish.");
+    else
+        run_move(run, needs_a_person(run, preview) ? PHASE_AWAITING_APPROVAL : PHASE_SCREENING,
+                 NULL);
+    return true;
+}
+
+static char *name_of_gate(int wave)
+{
+    return wave ? g_strdup_printf("wave %d", wave) : g_strdup("the plan");
+}
+
+/* If the sender's gate has been decided, says by whom. */
+static bool check_undecided(Ledger *ledger, const Operation *operation, Seen seen, GError **error)
+{
+    g_autoptr(GPtrArray) verdicts = ledger->verdicts(ledger, operation->id);
+    FOR_EACH (const Verdict, verdict, verdicts) {
+        g_autofree char *gate = name_of_gate(verdict->wave);
+        if (seen.has_wave ? verdict->wave == seen.wave
+                          : seen.hold == HOLD_APPROVAL && verdict->wave == 0)
+            return fail(error, ERR_CONFLICT,
+                        "%s was %s by %s, and operation %.8s has moved on; look at it again", gate,
+                        verdict->approved ? "approved" : "rejected", verdict->person,
+                        operation->uuid);
+    }
+    return true;
+}
+
+static bool check_seen(const Run *run, Seen seen, GError **error)
+{
+    const Operation *operation = run->operation;
+    if (!check_undecided(run->ledger, operation, seen, error))
+        return false;
+    int wave = operation->wave + 1;
+    if (seen.has_wave && seen.wave != wave)
+        return fail(error, ERR_CONFLICT, "operation %.8s is at wave %d, not %d; look at it again",
+                    operation->uuid, wave, seen.wave);
+    return seen.hold == HOLD_NONE || seen.hold == phase_hold(operation->phase) ||
+           fail(error, ERR_CONFLICT, "operation %.8s is not held for '%s'; look at it again",
+                operation->uuid, HOLD_NAMES[seen.hold]);
+}
+
+static bool check_approver(const Guards *guards, const Operation *operation, const char *person,
+                           GError **error)
+{
+    return !guards->separate_approver || g_strcmp0(person, operation->requester) != 0 ||
+           fail(error, ERR_DENIED,
+                "the set needs approval from someone other than the requester, %s", person);
+}
+
+static bool awaits_a_verdict(const Operation *operation)
+{
+    return operation->phase == PHASE_AWAITING_APPROVAL || operation->phase == PHASE_AT_GATE;
+}
+
+static void add_verdict(Ledger *ledger, const Operation *operation, bool approved,
+                        const char *person, gint64 now)
+{
+    ledger->add_verdict(ledger, operation->id,
+                        &(Verdict){approved, operation->wave + 1, (char *)person, now});
+}
+
+static bool refuse_approval(const Operation *operation, GError **error)
+{
+    const char *state = operation->phase == PHASE_PLANNING ? "still being planned"
+                        : operation->phase == PHASE_AWAITING_RESUME
+                            ? "waiting for 'stackfan op resume'"
+                            : OPERATION_STATUS_NAMES[operation_status(operation)];
+    return fail(error, ERR_CONFLICT, "operation %.8s is not waiting for approval; it is %s",
+                operation->uuid, state);
+}
+
+bool approval_approve(Run *run, const LifecycleEvent *event, GError **error)
+{
+    Operation *operation = run->operation;
+    if (!check_seen(run, event->seen, error))
+        return false;
+    if (!awaits_a_verdict(operation))
+        return refuse_approval(operation, error);
+    if (!check_approver(&run->guards, operation, event->person, error))
+        return false;
+    add_verdict(run->ledger, operation, true, event->person, run->now->wall);
+    string_replace(&operation->approver, event->person);
+    if (operation->phase == PHASE_AT_GATE)
+        stages_end_pause(run);
+    else
+        run_move(run, PHASE_SCREENING, NULL);
+    return true;
+}
+
+bool approval_stop(Run *run, const LifecycleEvent *event, GError **error)
+{
+    const Operation *operation = run->operation;
+    if (!check_seen(run, event->seen, error))
+        return false;
+    g_autofree char *message = NULL;
+    if (awaits_a_verdict(operation)) {
+        add_verdict(run->ledger, operation, false, event->person, run->now->wall);
+        message = operation->phase == PHASE_AT_GATE
+                      ? g_strdup_printf("Rejected by %s at the gate after wave %d.", event->person,
+                                        operation->wave + 1)
+                      : g_strdup_printf("Rejected by %s.", event->person);
+    }
+    run_stop(run, event->interrupts, message);
+    return true;
+}
+
+bool approval_refuse_ended(Ledger *ledger, const LifecycleEvent *event, GError **error)
+{
+    g_autoptr(Operation) operation = ledger->operation(ledger, event->operation_uuid);
+    if (!operation)
+        return fail(error, ERR_NOT_FOUND, "operation %.8s is gone", event->operation_uuid);
+    if (!check_undecided(ledger, operation, event->seen, error))
+        return false;
+    return event->kind == LIFECYCLE_APPROVE
+               ? refuse_approval(operation, error)
+               : fail(error, ERR_CONFLICT, "operation %.8s has already ended, as %s",
+                      operation->uuid, OPERATION_STATUS_NAMES[operation_status(operation)]);
+}
+
+void approval_resume(Run *run, const void *actor)
+{
+    Ledger *ledger = run->ledger;
+    Operation *operation = run->operation;
+    g_autofree char *denial = ledger->denial(ledger, run->set, operation, NULL);
+    if (denial)
+        ledger->set_actor(ledger, operation, actor);
+    if (operation->phase == PHASE_AWAITING_RESUME)
+        run_move(run, operation->paused_in, NULL);
+}
+
+bool preview_is_open(const Operation *preview)
+{
+    return preview->kind == KIND_PREVIEW && preview->phase == PHASE_COMPLETE && !preview->origin &&
+           !preview->follow_up;
+}
+
+bool preview_check_approval(Ledger *ledger, const StackSet *set, const Operation *preview,
+                            const char *person, gint64 now, int lifetime, GError **error)
+{
+    if (preview->phase != PHASE_COMPLETE)
+        return fail(error, ERR_CONFLICT,
+                    "preview %.8s is %s; only one that ran to its end can be approved. %s",
+                    preview->uuid, OPERATION_STATUS_NAMES[operation_status(preview)],
+                    preview->status_message ? preview->status_message : "");
+    if (preview->follow_up)
+        return fail(error, ERR_CONFLICT,
+                    "preview %.8s has already been approved, as operation %.8s", preview->uuid,
+                    preview->follow_up);
+    g_autofree char *age = text_duration(lifetime);
+    if (now - preview->create_time > (gint64)lifetime * 1000)
+        return fail(error, ERR_CONFLICT,
+                    "the approval has lapsed: preview %.8s is over %s old. Preview again",
+                    preview->uuid, age);
+    Guards guards = ledger->guards(ledger, set, NULL);
+    return check_approver(&guards, preview, person, error);
+}
+
+void preview_note_approval(Ledger *ledger, Operation *preview, const Operation *applier, gint64 now)
+{
+    string_replace(&preview->follow_up, applier->uuid);
+    ledger->save_operation(ledger, preview);
+    add_verdict(ledger, preview, true, applier->approver, now);
+    add_verdict(ledger, applier, true, applier->approver, now);
+}
+
+bool preview_reject(Ledger *ledger, const char *uuid, const char *person, gint64 now,
+                    GError **error)
+{
+    g_autoptr(Operation) preview = ledger->operation(ledger, uuid);
+    if (!preview || !preview_is_open(preview))
+        return fail(error, ERR_CONFLICT, "preview %.8s has just been approved or rejected", uuid);
+    g_autofree char *message =
+        g_strdup_printf("Rejected by %s. %s", person, preview->status_message);
+    add_verdict(ledger, preview, false, person, now);
+    phase_move(ledger, preview, PHASE_STOPPED, message);
+    ledger->discard_plans(ledger, uuid);
+    return true;
+}

@@ -1,0 +1,44 @@
+#include "lifecycle/arrivals.h"
+
+int arrival_revision(Ledger *ledger, const StackSet *set, const Instance *instance)
+{
+    int own = instance ? instance->stack.good_revision : 0;
+    RevisionState state;
+    return own > set->promoted_revision && own <= set->latest_revision &&
+                   ledger->revision(ledger, set->id, own, &state) &&
+                   state.status == REVISION_ACCEPTED
+               ? own
+               : set->promoted_revision;
+}
+
+bool arrival_awaits_stages(Ledger *ledger, const StackSet *set, const Instance *instance,
+                           Place place)
+{
+    g_autoptr(GPtrArray) changes = ledger->changes(ledger, set->id);
+    FOR_EACH (const Change, change, changes) {
+        if (change->removes || change->cleared)
+            continue;
+        /* The first revision counts as promoted before it has been anywhere. */
+        bool is_first = set->cleared_revision < set->promoted_revision &&
+                        !(instance && instance->stack.good_inputs_id);
+        g_autoptr(Member) member =
+            change->overrides && instance ? ledger->member(ledger, change->id, place) : NULL;
+        if (is_first || (member && member->state != MEMBER_REACHED &&
+                         (!instance->stack.good_inputs_id ||
+                          ledger->has_undeployed_overrides(ledger, set->id, instance))))
+            return true;
+    }
+    return false;
+}
+
+ArrivalState arrival_examine(Ledger *ledger, const StackSet *set, const Instance *instance,
+                             Place place, bool consent)
+{
+    if (arrival_awaits_stages(ledger, set, instance, place))
+        return ARRIVAL_AWAITS_STAGES;
+    if (consent || (instance && instance->stack.good_inputs_id))
+        return ARRIVAL_READY;
+    if (!instance && ledger->was_declined(ledger, set->id, place))
+        return ARRIVAL_DECLINED;
+    return set->restored ? ARRIVAL_AWAITS_CONSENT : ARRIVAL_READY;
+}

@@ -1,0 +1,82 @@
+#include "lifecycle/findings.h"
+
+#include "lifecycle/outcomes.h"
+#include "lifecycle/skips.h"
+#include "lifecycle/steps.h"
+
+/* What a plan made now would rest on. */
+static Plan *present_marks(const Run *run, const Task *task, const Instance *instance)
+{
+    Ledger *ledger = run->ledger;
+    const Stack *stack = instance ? &instance->stack : &(Stack){0};
+    InputsMark inputs = ledger->inputs(ledger, steps_work(run, task, stack).inputs_id);
+    Plan plan = {task->id, g_strdup(inputs.hash),
+                 .state_mark = ledger->state_mark(ledger, run->set->id, PLACE_OF(task), stack->id)};
+    return g_memdup2(&plan, sizeof plan);
+}
+
+void findings_begin(const Run *run, const Task *task, const Instance *instance)
+{
+    g_autoptr(Plan) marks = present_marks(run, task, instance);
+    run->ledger->begin_plan(run->ledger, run->operation->id, marks);
+}
+
+/* What a deployment has just made would pass for drift. */
+static bool was_disturbed(const Run *run, const Task *task)
+{
+    g_autoptr(Instance) instance = outcome_instance(run, task);
+    g_autoptr(Plan) then = run->ledger->plan(run->ledger, task->id);
+    g_autoptr(Plan) now = present_marks(run, task, instance);
+    return !instance || instance->status == INSTANCE_RUNNING || !then ||
+           !g_str_equal(then->state_mark, now->state_mark);
+}
+
+void findings_end(Run *run, Task *task, const Result *result)
+{
+    Ledger *ledger = run->ledger;
+    bool checks_drift = operation_mode(run->operation) == OPERATION_CHECKS_DRIFT;
+    ledger->keep_log(ledger, task, 0, result);
+    if (result->kind == RESULT_STOPPED || result->kind == RESULT_NOT_STARTED) {
+        outcome_finish(run, task, TASK_CANCELLED, NULL, STOPPED_REASON);
+    } else if (checks_drift && was_disturbed(run, task)) {
+        outcome_finish(run, task, TASK_SKIPPED, CAUSE_BUSY, skip_reason(CAUSE_BUSY));
+    } else if (result->kind != RESULT_SUCCEEDED) {
+        outcome_finish(run, task, TASK_FAILED, NULL, result->message);
+    } else {
+        ledger->keep_plan(ledger, run->operation, task, result,
+                          checks_drift ? KEEP_DRIFT : KEEP_PLAN);
+        outcome_finish(run, task, TASK_COMPLETE, NULL, result->message);
+    }
+}
+
+void findings_note_forgetting(Run *run, Task *task, const Instance *instance)
+{
+    findings_begin(run, task, instance);
+    run->ledger->keep_plan(run->ledger, run->operation, task, NULL, KEEP_FORGETTING);
+    outcome_finish(run, task, TASK_COMPLETE, NULL,
+                   "the instance would be forgotten, and nothing destroyed");
+}
+
+static char *explain_no_plan(const Run *run, const Task *task)
+{
+    Ledger *ledger = run->ledger;
+    g_autoptr(Operation) preview = ledger->operation(ledger, run->operation->preview);
+    g_autoptr(Task) planned = preview ? ledger->task_at(ledger, preview->id, PLACE_OF(task)) : NULL;
+    return planned && planned->status != TASK_COMPLETE && planned->reason
+               ? g_strconcat("There is no plan for it. Its preview said: ", planned->reason, NULL)
+               : g_strdup("There is no plan for it: its preview has expired.");
+}
+
+char *findings_lapse(const Run *run, const Task *task, const Instance *instance)
+{
+    g_autoptr(Plan) then =
+        run->ledger->saved_plan(run->ledger, run->operation->preview, PLACE_OF(task));
+    if (!then)
+        return explain_no_plan(run, task);
+    g_autoptr(Plan) now = present_marks(run, task, instance);
+    if (!g_str_equal(then->inputs_hash, now->inputs_hash))
+        return g_strdup("The approval has lapsed: its inputs have changed since the preview.");
+    return g_str_equal(then->state_mark, now->state_mark)
+               ? NULL
+               : g_strdup("The approval has lapsed: its state has changed since the preview.");
+}

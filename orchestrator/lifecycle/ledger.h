@@ -1,0 +1,253 @@
+/* All that the lifecycle knows of the world, and all that it can do to it. The engine backs this
+   with the store and the executors. The simulation backs it with memory.
+
+   No function here decides anything. Facts reflect the writes made so far. Writes take effect with
+   the caller's commit, and effects only after it. Records, lists and texts that are returned are
+   the caller's. Their JSON is opaque to the lifecycle. */
+#pragma once
+
+#include "model/changes.h"
+#include "model/guards.h"
+#include "support/list.h"
+
+typedef struct Ledger Ledger;
+
+/* At most `page_size` of an owner's records with ids above `after`, lowest first. */
+typedef GPtrArray *(*PageReader)(Ledger *self, Id owner, Id after);
+
+typedef enum {
+    RESULT_SUCCEEDED,
+    RESULT_FAILED,
+    RESULT_TIMED_OUT,
+    RESULT_STOPPED,     /* with its state saved */
+    RESULT_LOST,        /* resources may be untracked */
+    RESULT_NOT_STARTED, /* it certainly did nothing */
+    RESULT_LAPSED,      /* it did nothing, as its plan no longer holds */
+} ResultKind;
+
+/* How a job or a health check ended. Borrowed. */
+typedef struct {
+    const char *attempt_id; /* a health check's is its operation's uuid */
+    ResultKind kind;
+    const char *message;
+    bool touched;  /* it began to change a resource */
+    bool reshaped; /* it may have moved, forgotten or imported one */
+    bool has_state;
+    bool blocked;        /* by a hook */
+    const void *payload; /* its state, log and plan, for the ledger to keep */
+} Result;
+
+/* The inputs that a task would get now. */
+typedef struct {
+    Id id;              /* 0 if they cannot be known yet */
+    char *obstacle;     /* why not */
+    bool place_differs; /* the rules or built-in values are no longer those of the task's inputs */
+} FreshInputs;
+
+typedef enum {
+    NOTICE_ENDED,
+    NOTICE_DRIFT_FOUND,
+    NOTICE_AWAITS_A_PERSON,
+} Notice;
+
+/* How a job's result is kept. */
+typedef enum {
+    KEEP_PLAN,       /* a preview's changes and plan */
+    KEEP_DRIFT,      /* a drift check's findings */
+    KEEP_CHECKED,    /* the plan that the hooks have passed, and their warnings */
+    KEEP_FORGETTING, /* there was no job: the instance would only be dropped */
+} Keeping;
+
+typedef enum {
+    CALL_OFF_WITHDRAW, /* only if it has not begun */
+    CALL_OFF_INTERRUPT,
+    CALL_OFF_RELEASE, /* its result is stored, so its files may go */
+} CallOff;
+
+/* The job for a running task's present step. Borrowed. */
+typedef struct {
+    const StackSet *set;
+    const Operation *operation;
+    const Task *task;
+    const Instance *instance; /* NULL in a preview of a new one */
+    Id inputs_id;
+    bool destroys;
+} JobOrder;
+
+struct Ledger {
+    int page_size;
+
+    /* Sets and revisions. */
+    StackSet *(*set)(Ledger *self, Id set_id);
+    StackSet *(*set_named)(Ledger *self, const StackSet *sibling, const char *name);
+    /* With the operation's preferences and waves, or the set's if it is NULL. */
+    Guards (*guards)(Ledger *self, const StackSet *set, const Operation *operation);
+    char *(*set_waves)(Ledger *self, const StackSet *set);
+    /* False if there is no such revision. */
+    bool (*revision)(Ledger *self, Id set_id, int number, RevisionState *state);
+    /* The newest that is marked as promoted, up to that number; or 0. */
+    int (*promoted_up_to)(Ledger *self, Id set_id, int number);
+    /* The names of the sets that it depends on. */
+    GPtrArray *(*dependencies)(Ledger *self, Id set_id, int revision);
+    bool (*has_hooks)(Ledger *self, const StackSet *set);
+
+    /* Operations and tasks. */
+    Operation *(*operation)(Ledger *self, const char *uuid);
+    GPtrArray *(*unfinished)(Ledger *self, Id set_id); /* oldest first, like the next two */
+    GPtrArray *(*unfinished_upstream)(Ledger *self, const Operation *operation);
+    GPtrArray *(*operations_of_change)(Ledger *self, const Change *change);
+    bool (*share_a_place)(Ledger *self, Id operation_id, Id other_id);
+    GPtrArray *(*verdicts)(Ledger *self, Id operation_id); /* oldest first */
+    GPtrArray *(*tallies)(Ledger *self, Id operation_id);
+    PageReader tasks;
+    PageReader waiting_tasks;
+    PageReader running_tasks;
+    Task *(*task_at)(Ledger *self, Id operation_id, Place place);
+    /* The oldest that waits in a wave and region. */
+    Task *(*next_task)(Ledger *self, Id operation_id, int wave, const char *region);
+    /* In any region, if that is NULL. */
+    int (*count_waiting)(Ledger *self, Id operation_id, int wave, const char *region);
+    bool (*any_lost)(Ledger *self, Id operation_id);
+    /* The stack's newest task that had a job, in an operation before that one. */
+    Task *(*earlier_task)(Ledger *self, const StackSet *set, const Instance *instance, Id before);
+    /* Whether auto-deploy has asked for an instance there as the account now stands, in vain. */
+    bool (*was_declined)(Ledger *self, Id set_id, Place place);
+
+    /* Instances, without their overrides. */
+    Instance *(*instance)(Ledger *self, Id set_id, Place place);
+    PageReader instances;
+    int (*count_instances)(Ledger *self, Id set_id);
+    /* One with no id, around the stack that was retained when the account left the scope. */
+    Instance *(*left_behind)(Ledger *self, Id set_id, Place place);
+    bool (*has_undeployed_overrides)(Ledger *self, Id set_id, const Instance *instance);
+
+    /* The organization, as it is now. */
+    /* CAUSE_SUSPENDED, CAUSE_MISSING or CAUSE_DEPARTED; NULL for an active account. */
+    const char *(*inactivity)(Ledger *self, const char *account_id);
+    unsigned (*coverage)(Ledger *self, const Operation *operation, Place place);
+    /* A bit for each of the operation's waves whose condition holds. */
+    guint32 (*wave_mask)(Ledger *self, const Operation *operation, Place place);
+    /* Why the operation's actor may no longer run it, in that account or, for NULL, at all. */
+    char *(*denial)(Ledger *self, const StackSet *set, const Operation *operation,
+                    const char *account_id);
+
+    /* Inputs, and each stack's pile of earlier ones. */
+    InputsMark (*inputs)(Ledger *self, Id inputs_id);
+    FreshInputs (*fresh_inputs)(Ledger *self, const StackSet *set, const Task *task,
+                                InputsSource source);
+    bool (*same_overrides)(Ledger *self, Id inputs_id, Id other_id);
+    /* Whether the revision would give the instance anything but its last good inputs. */
+    bool (*would_change)(Ledger *self, const StackSet *set, int revision, const Instance *instance);
+    /* Whether `later` keeps anything that `changed` altered in `base`. */
+    bool (*carries)(Ledger *self, Id set_id, int base, int changed, int later);
+    /* A HistoryStep for those inputs, and then for all that the stack has had, newest first. NULL
+       if it has never been reshaped. */
+    GPtrArray *(*templates)(Ledger *self, const Stack *stack, Id inputs_id);
+    Id (*replaced_by)(Ledger *self, Id stack_id, Id operation_id);
+    Id (*inputs_up_to)(Ledger *self, Id stack_id, int revision);
+    /* The last operation to change the set's instances, if it changed only overrides; else 0. */
+    Id (*last_override_change)(Ledger *self, Id set_id, int revision);
+
+    /* Plans. */
+    /* The marks of the preview's plan for the place, if that is still saved. */
+    Plan *(*saved_plan)(Ledger *self, const char *preview, Place place);
+    Plan *(*plan)(Ledger *self, Id task_id);
+    PlanCounts (*plan_counts)(Ledger *self, Id operation_id);
+    /* Changes whenever the place gets a new state, or one is retained there. */
+    char *(*state_mark)(Ledger *self, Id set_id, Place place, Id stack_id);
+    char *(*warnings)(Ledger *self, Id task_id); /* of its hooks; NULL if there are none */
+
+    /* Changes. */
+    GPtrArray *(*changes)(Ledger *self, Id set_id); /* oldest first */
+    bool (*change_touches)(Ledger *self, Id change_id, Id operation_id);
+    PageReader members;
+    Member *(*member)(Ledger *self, Id change_id, Place place);
+    int (*count_members)(Ledger *self, Id change_id, int wave, MemberState state);
+
+    /* What was found unreadable since the last call, with the way back; or NULL. Such a record's
+       fields are not to be trusted. */
+    char *(*damage)(Ledger *self);
+
+    /* Writes. */
+    void (*save_set)(Ledger *self, const StackSet *set); /* its revisions' numbers */
+    void (*save_revision)(Ledger *self, Id set_id, int number, RevisionState state);
+    /* Adds the operation's targets to the scope, or takes them out. */
+    void (*save_scope)(Ledger *self, const Operation *operation, bool include);
+    void (*delete_set)(Ledger *self, Id set_id);
+
+    /* Stores it, with its origin's regions. Returns the record. */
+    Operation *(*add_operation)(Ledger *self, const Operation *operation);
+    void (*save_operation)(Ledger *self, const Operation *operation);
+    void (*take_on)(Ledger *self, Operation *operation); /* records this engine as its driver */
+    void (*mark_overtaken)(Ledger *self, Id operation_id);
+    void (*set_actor)(Ledger *self, Operation *operation, const void *actor);
+    void (*add_notice)(Ledger *self, Operation *operation, const char *text);
+    void (*add_verdict)(Ledger *self, Id operation_id, const Verdict *verdict);
+    void (*notify)(Ledger *self, Notice notice, const StackSet *set, const Operation *operation);
+
+    void (*add_task)(Ledger *self, const Task *task);
+    void (*set_task_inputs)(Ledger *self, Task *task, Id inputs_id);
+    void (*set_task_wave)(Ledger *self, Id task_id, int wave);
+    /* Makes it running, under a new attempt id. `stack_id` is 0 if it only reads. */
+    void (*begin_attempt)(Ledger *self, Task *task, TaskStep step, Id stack_id);
+    /* A failure with no cause gets one from its reason. */
+    void (*finish_task)(Ledger *self, Task *task, TaskStatus status, int order);
+
+    /* Creates it, with the task's overrides, on `stack_id` or for 0 on a new stack. */
+    void (*add_instance)(Ledger *self, const Operation *operation, const Task *task, Id stack_id);
+    void (*save_instance)(Ledger *self, const Instance *instance); /* all but its stack */
+    /* Gives it those of the inputs. Returns whether they differ from what it had. */
+    bool (*set_overrides)(Ledger *self, const Operation *operation, const Instance *instance,
+                          Id inputs_id);
+    void (*remove_instance)(Ledger *self, Id set_id, const Instance *instance, bool retain,
+                            bool left_scope);
+    void (*save_stack)(Ledger *self, const Stack *stack);
+    void (*push_history)(Ledger *self, const Stack *stack, Id operation_id, bool incidental);
+    void (*pop_history)(Ledger *self, Id stack_id, Id inputs_id);
+
+    void (*keep_log)(Ledger *self, const Task *task, Id stack_id, const Result *result);
+    void (*keep_state)(Ledger *self, Stack *stack, const Result *result); /* updates its count */
+    void (*begin_plan)(Ledger *self, Id operation_id, const Plan *marks);
+    void (*keep_plan)(Ledger *self, const Operation *operation, const Task *task,
+                      const Result *result, Keeping keeping);
+    void (*discard_plans)(Ledger *self, const char *operation_uuid);
+
+    void (*save_change)(Ledger *self, Change *change); /* gives a new one its id */
+    void (*delete_change)(Ledger *self, Id change_id);
+    void (*save_member)(Ledger *self, Id change_id, const Member *member);
+    void (*set_member_wave)(Ledger *self, Id member_id, int wave);
+    void (*delete_member)(Ledger *self, Id change_id, Place place);
+
+    /* Effects. Each start, reattachment and health check is answered by one result. */
+    int (*capacity)(Ledger *self, const StackSet *set); /* jobs at once; 0 if none can run here */
+    void (*start_job)(Ledger *self, const JobOrder *order, bool reattaches);
+    void (*call_off)(Ledger *self, const StackSet *set, const char *attempt_id, CallOff how);
+    void (*check_health)(Ledger *self, const StackSet *set, const Operation *operation);
+    void (*read_directory)(Ledger *self); /* safe to repeat; a step follows when it has ended */
+};
+
+/* The reason of a task that fails for damage. */
+char *damage_at(Place place, const char *damage);
+
+/* A place in a paged list. */
+typedef struct {
+    Ledger *ledger;
+    PageReader read;
+    Id owner;
+    Id after;
+    GPtrArray *page;
+    guint index;
+} Cursor;
+
+/* Borrowed until the next call. NULL at the end. */
+void *cursor_next(Cursor *cursor);
+void cursor_clear(Cursor *cursor);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cursor, cursor_clear)
+
+/* Iterates over one of the ledger's paged lists, declaring `Type *item`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): Type and item are names, not expressions */
+#define EACH_RECORD(Type, item, from, list, owner_id)                                              \
+    for (g_auto(Cursor) item##_cursor = {from, (from)->list, .owner = owner_id};                   \
+         item##_cursor.ledger; item##_cursor.ledger = NULL)                                        \
+        for (Type *item = NULL; (item = cursor_next(&item##_cursor));)
+/* NOLINTEND(bugprone-macro-parentheses) */

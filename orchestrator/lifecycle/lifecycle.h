@@ -1,0 +1,78 @@
+/* Decides everything about running operations. It has no store, clock or disk: the caller gives it
+   each event with the time, and it reads and writes through a Ledger. All that it holds in memory
+   can be rebuilt from there. */
+#pragma once
+
+#include "lifecycle/ledger.h"
+#include "support/error.h"
+
+typedef struct Lifecycle Lifecycle;
+
+typedef enum {
+    DIRECTORY_FRESH,
+    DIRECTORY_STALE,      /* the last reading is older than max_age */
+    DIRECTORY_UNREADABLE, /* and reading it again has just failed */
+} DirectoryState;
+
+/* The facts that are no record's. */
+typedef struct {
+    gint64 wall;      /* Unix milliseconds */
+    gint64 monotonic; /* milliseconds */
+    DirectoryState directory;
+    const char *directory_problem;
+    bool short_of_disk;
+} Moment;
+
+typedef enum {
+    LIFECYCLE_DRIVE,  /* takes on an operation, new or interrupted; safe to repeat */
+    LIFECYCLE_RESUME, /* the same, for someone whose rights it may run under from now on */
+    LIFECYCLE_APPROVE,
+    LIFECYCLE_STOP,
+    LIFECYCLE_RESULT,
+    LIFECYCLE_DRAIN,   /* from now on no task starts */
+    LIFECYCLE_ADVANCE, /* does what the events before it allow, up to a page of each operation */
+} LifecycleEventKind;
+
+/* What the sender of a decision saw. */
+typedef struct {
+    bool has_wave;
+    int wave;  /* from 1; 0 before the first */
+    Hold hold; /* HOLD_NONE if it is not given */
+} Seen;
+
+/* Borrowed. */
+typedef struct {
+    LifecycleEventKind kind;
+    const char *operation_uuid;
+    const char *person;
+    const void *actor;
+    Seen seen;
+    bool interrupts; /* a stop interrupts running jobs too */
+    const Result *result;
+} LifecycleEvent;
+
+typedef enum {
+    STEP_TAKEN,
+    STEP_REFUSED,  /* nothing has changed */
+    STEP_DEFERRED, /* a result: offer it again once the directory has been read */
+} StepReply;
+
+Lifecycle *lifecycle_new(Ledger *ledger);
+void lifecycle_free(Lifecycle *lifecycle);
+
+/* End each commit's events with LIFECYCLE_ADVANCE. */
+StepReply lifecycle_step(Lifecycle *lifecycle, const LifecycleEvent *event, const Moment *now,
+                         GError **error);
+void lifecycle_committed(Lifecycle *lifecycle);
+/* After a failed commit: puts memory back to the last one. Drop the effects that this asks for,
+   since those jobs are already with their executors. */
+void lifecycle_rewind(Lifecycle *lifecycle, const Moment *now);
+
+/* The monotonic time by which it must advance again though nothing happens; or G_MAXINT64. */
+gint64 lifecycle_next_due(const Lifecycle *lifecycle);
+/* Borrowed; NULL if no operation that it drives has that attempt. */
+Task *lifecycle_running_task(const Lifecycle *lifecycle, const char *attempt_id);
+
+/* Ends an operation of a restored home, whose jobs stayed behind with the original. Returns how
+   many instances that leaves in doubt. */
+int lifecycle_abandon(Ledger *ledger, const char *operation_uuid);

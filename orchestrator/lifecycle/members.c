@@ -1,0 +1,291 @@
+#include "lifecycle/members.h"
+
+#include "lifecycle/outcomes.h"
+#include "lifecycle/staging.h"
+#include "lifecycle/waves.h"
+
+/* The order in which members get seats. Before these come those that have had some of the change,
+   by the wave that they were in. */
+enum {
+    RANK_CHANGES = MAX_WAVES + 1,
+    RANK_STAYS_THE_SAME
+};
+
+typedef struct {
+    Id member_id;
+    Id task_id; /* 0 if it has no job in this operation */
+    Seat seat;
+    short rank;
+    short lane;
+    bool is_new; /* to its wave */
+} Candidate;
+
+static bool is_live(const Task *task)
+{
+    return task && (task->status == TASK_WAITING || task->status == TASK_UNCHANGED);
+}
+
+static char *content_of(const Run *run, const Task *task, const Instance *instance)
+{
+    if (run->does->removes)
+        return g_strdup(instance->stack.uuid);
+    return g_strdup(run->ledger->inputs(run->ledger, task->inputs_id).hash);
+}
+
+/* Whether the operation brings any place something that the change did not. */
+static bool alters(const Run *run, const Change *change)
+{
+    Ledger *ledger = run->ledger;
+    if (change->revision != run->operation->revision ||
+        !g_str_equal(change->waves, run->operation->waves))
+        return true;
+    EACH_RECORD (const Task, task, ledger, tasks, run->operation->id) {
+        g_autoptr(Instance) instance = is_live(task) ? outcome_instance(run, task) : NULL;
+        g_autoptr(Member) member =
+            instance ? ledger->member(ledger, change->id, PLACE_OF(task)) : NULL;
+        g_autofree char *content = instance ? content_of(run, task, instance) : NULL;
+        if (member && member->content && !g_str_equal(member->content, content))
+            return true;
+        /* What it gets beyond the revision has not been through the waves. */
+        bool is_unknown = instance && !(member && member->content) && task->status == TASK_WAITING;
+        Id good = instance ? instance->stack.good_inputs_id : 0;
+        if (is_unknown &&
+            (change->cleared || (good && !run->does->removes &&
+                                 !ledger->same_overrides(ledger, good, task->inputs_id))))
+            return true;
+    }
+    return false;
+}
+
+/* Those that have passed their wave have nothing left to prove. */
+static void absorb(const Run *run, const Change *earlier)
+{
+    Ledger *ledger = run->ledger;
+    EACH_RECORD (const Member, member, ledger, members, earlier->id)
+        if (!earlier->cleared && !(member->state == MEMBER_REACHED && member->wave >= 0 &&
+                                   (earlier->passed >> member->wave & 1)))
+            ledger->save_member(ledger, run->change->id, member);
+    run->change->overrides |= earlier->overrides && !earlier->cleared;
+    ledger->delete_change(ledger, earlier->id);
+}
+
+/* Returns true if it carries one on, and false if it begins one. */
+static bool find_change(Run *run)
+{
+    Ledger *ledger = run->ledger;
+    Operation *operation = run->operation;
+    g_autoptr(GPtrArray) related = staging_related(ledger, run->set, operation);
+    bool carries_on = related->len == 1 && !alters(run, related->pdata[0]);
+    g_clear_pointer(&run->change, change_free);
+    Change begun = {.set_id = run->set->id,
+                    .removes = run->does->removes,
+                    .revision = operation->revision,
+                    .waves = carries_on ? NULL : g_strdup(operation->waves)};
+    run->change =
+        carries_on ? g_ptr_array_steal_index(related, 0) : g_memdup2(&begun, sizeof begun);
+    run->change->overrides |= run->does->overrides;
+    run->change->own_waves = operation->own_waves;
+    ledger->save_change(ledger, run->change);
+    FOR_EACH (const Change, earlier, related)
+        absorb(run, earlier);
+    operation->change_id = run->change->id;
+    return carries_on;
+}
+
+/* Whether it got its inputs from a revision that has not passed its stages. */
+static bool has_unproved(const Run *run, const Instance *instance)
+{
+    return !run->does->removes && instance->stack.changed_revision > run->set->cleared_revision;
+}
+
+static Member *member_at(const Run *run, Place place)
+{
+    Member *member = run->ledger->member(run->ledger, run->change->id, place);
+    if (member)
+        return member;
+    Member pending = {0, g_strdup(place.account_id), g_strdup(place.region), .wave = -1};
+    return g_memdup2(&pending, sizeof pending);
+}
+
+/* `has_it` says that the instance has all that the change means for it. */
+static void set_state(const Run *run, Member *member, const Instance *instance, bool has_it)
+{
+    if (member->state != MEMBER_PENDING || has_unproved(run, instance))
+        member->state = has_it ? MEMBER_REACHED : MEMBER_TRIED;
+}
+
+static void enroll_task(const Run *run, const Task *task)
+{
+    static const char *const not_its_business[] = {CAUSE_SUPERSEDED, CAUSE_MOVED, CAUSE_DELETING,
+                                                   NULL};
+    Ledger *ledger = run->ledger;
+    g_autoptr(Instance) instance = outcome_instance(run, task);
+    if (!instance || (task->cause && g_strv_contains(not_its_business, task->cause)))
+        return;
+    g_autoptr(Member) member = member_at(run, PLACE_OF(task));
+    if (is_live(task)) {
+        g_free(member->content);
+        member->content = content_of(run, task, instance);
+        set_state(run, member, instance,
+                  instance->stack.last_attempt_ok &&
+                      g_strcmp0(member->content, instance->stack.good_hash) == 0);
+    } else if (member->state == MEMBER_TRIED && ledger->inactivity(ledger, task->account_id)) {
+        member->state = MEMBER_PENDING;
+    }
+    /* The change makes no difference there. */
+    if (task->status == TASK_UNCHANGED && member->state == MEMBER_PENDING)
+        ledger->delete_member(ledger, run->change->id, PLACE_OF(task));
+    else
+        ledger->save_member(ledger, run->change->id, member);
+}
+
+/* An unproved revision is a change for the whole set, whichever instances the request names. */
+static void enroll_bystander(const Run *run, const Instance *instance)
+{
+    Ledger *ledger = run->ledger;
+    Place place = PLACE_OF(instance);
+    g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, place);
+    if (is_live(task) || instance->stack.deleting)
+        return;
+    g_autoptr(Member) member = member_at(run, place);
+    bool lacks_it = ledger->would_change(ledger, run->set, run->operation->revision, instance);
+    g_free(ledger->damage(ledger));
+    if (lacks_it && member->state == MEMBER_REACHED)
+        member->state = MEMBER_PENDING;
+    else if (!lacks_it && member->state == MEMBER_PENDING && has_unproved(run, instance))
+        member->state = instance->stack.last_attempt_ok ? MEMBER_REACHED : MEMBER_TRIED;
+    if (lacks_it || member->state != MEMBER_PENDING)
+        ledger->save_member(ledger, run->change->id, member);
+    else if (member->id && !run->change->overrides)
+        ledger->delete_member(ledger, run->change->id, place);
+}
+
+static bool expects_change(const Run *run, const Member *member, const Instance *instance)
+{
+    const char *preview = run->operation->preview;
+    g_autoptr(Plan) plan =
+        preview ? run->ledger->saved_plan(run->ledger, preview, PLACE_OF(member)) : NULL;
+    return plan ? plan->shape != NULL : g_strcmp0(member->content, instance->stack.good_hash) != 0;
+}
+
+static short lane_of(const GPtrArray *tallies, const char *region)
+{
+    FOR_EACH (const RegionTally, tally, tallies)
+        if (g_str_equal(tally->region, region))
+            return (short)tally_index;
+    return (short)tallies->len;
+}
+
+/* Adds the member if it is to have a wave: if it gets a job, or has had some of the change. */
+static void consider(const Run *run, const Member *member, bool keeps_waves,
+                     const GPtrArray *tallies, GArray *candidates)
+{
+    Ledger *ledger = run->ledger;
+    Place place = PLACE_OF(member);
+    g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, place);
+    g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, place);
+    bool gets_job = instance && task && task->status == TASK_WAITING;
+    bool is_new = member->state == MEMBER_PENDING;
+    if (!instance && !(run->does->removes && !is_new)) {
+        ledger->delete_member(ledger, run->change->id, place);
+    } else if (is_new && !gets_job) {
+        ledger->set_member_wave(ledger, member->id, -1);
+    } else {
+        int rank = !is_new                                 ? MAX(member->wave, 0)
+                   : expects_change(run, member, instance) ? RANK_CHANGES
+                                                           : RANK_STAYS_THE_SAME;
+        Candidate candidate = {member->id,
+                               gets_job ? task->id : 0,
+                               {ledger->wave_mask(ledger, run->operation, place),
+                                keeps_waves && !is_new ? member->wave : -1},
+                               (short)rank,
+                               lane_of(tallies, member->region),
+                               is_new || member->wave < 0};
+        g_array_append_val(candidates, candidate);
+    }
+}
+
+static int compare_candidates(gconstpointer left, gconstpointer right)
+{
+    const Candidate *a = left;
+    const Candidate *b = right;
+    if (a->rank != b->rank)
+        return a->rank - b->rank;
+    return a->lane != b->lane ? a->lane - b->lane
+                              : (a->task_id > b->task_id) - (a->task_id < b->task_id);
+}
+
+static void assign(Run *run, bool keeps_waves)
+{
+    Ledger *ledger = run->ledger;
+    g_autoptr(GPtrArray) tallies = ledger->tallies(ledger, run->operation->id);
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    EACH_RECORD (const Member, member, ledger, members, run->change->id)
+        consider(run, member, keeps_waves, tallies, candidates);
+    g_array_sort(candidates, compare_candidates);
+    g_autofree Seat *seats = g_new(Seat, candidates->len);
+    for (guint i = 0; i < candidates->len; i++)
+        seats[i] = g_array_index(candidates, Candidate, i).seat;
+    waves_assign(&run->guards, seats, (int)candidates->len);
+    for (guint i = 0; i < candidates->len; i++) {
+        const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        int wave = seats[i].wave;
+        ledger->set_member_wave(ledger, candidate->member_id, wave);
+        if (candidate->task_id)
+            ledger->set_task_wave(ledger, candidate->task_id, wave);
+        /* A wave's checks speak only for the members that it had. */
+        if (candidate->is_new && run->guards.waves[wave].is_stage) {
+            run->change->passed &= ~(1U << wave);
+            run->change->cleared = false;
+        }
+    }
+    ledger->save_change(ledger, run->change);
+}
+
+void members_enroll(Run *run)
+{
+    Ledger *ledger = run->ledger;
+    bool carries_on = find_change(run);
+    EACH_RECORD (const Task, task, ledger, tasks, run->operation->id)
+        enroll_task(run, task);
+    if (run->operation->revision > run->set->cleared_revision)
+        EACH_RECORD (const Instance, instance, ledger, instances, run->set->id)
+            enroll_bystander(run, instance);
+    assign(run, carries_on);
+    /* Screening has failed the tasks of the instances that cannot be read. */
+    g_free(ledger->damage(ledger));
+}
+
+void members_note_task(const Run *run, const Task *task, bool had_job)
+{
+    Ledger *ledger = run->ledger;
+    bool never_ran = task->status == TASK_CANCELLED && !had_job;
+    g_autoptr(Member) member = task->wave < 0 || never_ran
+                                   ? NULL
+                                   : ledger->member(ledger, run->change->id, PLACE_OF(task));
+    if (!member)
+        return;
+    /* A lapsed plan and an interrupted job have proved nothing, and count against the wave. */
+    if (task->status != TASK_SKIPPED || g_strcmp0(task->cause, CAUSE_LAPSED) == 0)
+        member->state = task->status == TASK_COMPLETE ? MEMBER_REACHED : MEMBER_TRIED;
+    else if (member->state != MEMBER_REACHED)
+        *member = (Member){member->id, member->account_id, member->region, member->content,
+                           -1,         MEMBER_PENDING};
+    if (member->state == MEMBER_PENDING && g_strcmp0(task->cause, CAUSE_MOVED) == 0)
+        ledger->delete_member(ledger, run->change->id, PLACE_OF(task));
+    else
+        ledger->save_member(ledger, run->change->id, member);
+}
+
+guint32 members_absent(const Run *run, bool only_active)
+{
+    Ledger *ledger = run->ledger;
+    guint32 mask = 0;
+    if (ledger->count_members(ledger, run->change->id, -1, MEMBER_PENDING) == 0)
+        return 0;
+    EACH_RECORD (const Member, member, ledger, members, run->change->id)
+        if (member->wave < 0 && !(only_active && ledger->inactivity(ledger, member->account_id)))
+            mask |= ledger->wave_mask(ledger, run->operation, PLACE_OF(member)) |
+                    1U << run->guards.wave_count;
+    return mask;
+}

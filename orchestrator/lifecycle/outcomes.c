@@ -1,0 +1,121 @@
+#include "lifecycle/outcomes.h"
+
+#include "lifecycle/members.h"
+
+Instance *outcome_instance(const Run *run, const Task *task)
+{
+    Ledger *ledger = run->ledger;
+    Instance *instance = ledger->instance(ledger, run->set->id, PLACE_OF(task));
+    return !instance && run_only_reads(run) && run->does->creates && !run->operation->repeats
+               ? ledger->left_behind(ledger, run->set->id, PLACE_OF(task))
+               : instance;
+}
+
+void outcome_finish(Run *run, Task *task, TaskStatus status, const char *cause, const char *reason)
+{
+    g_assert(task_may_move(task->status, status) && task_is_finished(status));
+    bool had_job = task->status == TASK_RUNNING;
+    string_replace(&task->cause, cause);
+    string_replace(&task->reason, reason);
+    run->ledger->finish_task(run->ledger, task, status, ++run->finished);
+    if (run->change)
+        members_note_task(run, task, had_job);
+}
+
+static bool reapplies(const Run *run)
+{
+    return run->does->inputs == INPUTS_LAST_GOOD;
+}
+
+void outcome_show(const Run *run, const Task *task, Instance *instance, InstanceStatus status)
+{
+    bool failed = status == INSTANCE_FAILED || status == INSTANCE_INOPERABLE;
+    /* Putting back what was there does not make good a change that failed or never ran. */
+    if (run_only_reads(run) || (reapplies(run) && instance->unsettled && !failed &&
+                                instance->status != INSTANCE_INOPERABLE))
+        return;
+    instance->latest_operation_id = run->operation->id;
+    instance->status = status;
+    string_replace(&instance->status_message, task->reason);
+    if (!reapplies(run)) {
+        instance->dormant = task->status == TASK_SKIPPED;
+        instance->unsettled = status != INSTANCE_COMPLETE;
+    }
+    run->ledger->save_instance(run->ledger, instance);
+}
+
+/* An operation that has not screened the task has not taken its instance over. */
+static void let_go(const Run *run, const Task *task)
+{
+    g_autoptr(Instance) instance = run_only_reads(run) ? NULL : outcome_instance(run, task);
+    if (!instance || instance->latest_operation_id != run->operation->id ||
+        instance->status > INSTANCE_RUNNING)
+        return;
+    instance->status = INSTANCE_CANCELLED;
+    instance->dormant = false;
+    string_replace(&instance->status_message, task->reason);
+    run->ledger->save_instance(run->ledger, instance);
+}
+
+void outcome_cancel(Run *run, Task *task, const char *reason)
+{
+    outcome_finish(run, task, TASK_CANCELLED, NULL, reason);
+    let_go(run, task);
+}
+
+void outcome_skip(Run *run, Task *task, const char *cause, const char *reason)
+{
+    outcome_finish(run, task, TASK_SKIPPED, cause, reason);
+    let_go(run, task);
+}
+
+static void keep_history(Run *run, const Task *task, const Instance *instance, bool reshaped)
+{
+    Ledger *ledger = run->ledger;
+    const Stack *stack = &instance->stack;
+    Id good = stack->good_inputs_id;
+    if (run->does->restores) {
+        ledger->set_overrides(ledger, run->operation, instance, task->inputs_id);
+        if (good && good != task->asked_inputs_id)
+            ledger->pop_history(ledger, stack->id, task->asked_inputs_id);
+        return;
+    }
+    if (!good || good == task->inputs_id)
+        return;
+    /* Then only the account's place or another set's outputs have changed. */
+    bool incidental = ledger->inputs(ledger, task->inputs_id).revision == stack->good_revision &&
+                      ledger->same_overrides(ledger, good, task->inputs_id);
+    Stack earlier = *stack;
+    earlier.reshaped |= reshaped;
+    if (!incidental || !run->does->follows_org || earlier.reshaped)
+        ledger->push_history(ledger, &earlier, run->operation->id, incidental);
+}
+
+void outcome_settle_inputs(Run *run, const Task *task, Instance *instance, bool reshaped)
+{
+    Stack *stack = &instance->stack;
+    keep_history(run, task, instance, reshaped);
+    InputsMark inputs = run->ledger->inputs(run->ledger, task->inputs_id);
+    if (g_strcmp0(inputs.hash, stack->good_hash) != 0)
+        stack->changed_revision = inputs.revision;
+    stack->changed_revision = MIN(stack->changed_revision, inputs.revision);
+    stack->attempted_inputs_id = stack->good_inputs_id = stack->state_inputs_id = task->inputs_id;
+    stack->last_attempt_ok = true;
+    stack->reshaped = stack->deleting = false;
+    run->ledger->save_stack(run->ledger, stack);
+}
+
+void outcome_mark_changed(const Run *run, Instance *instance, Id operation_id)
+{
+    /* Putting back what was there must not keep a failed rollout from being retried. */
+    if (!reapplies(run))
+        instance->changed_by = MAX(instance->changed_by, operation_id);
+}
+
+void outcome_mark_reached(Run *run)
+{
+    if (run->operation->reached)
+        return;
+    run->operation->reached = true;
+    run->ledger->save_operation(run->ledger, run->operation);
+}

@@ -1,0 +1,139 @@
+#include "lifecycle/promotion.h"
+
+#include "lifecycle/revisions.h"
+#include "lifecycle/scheduler.h"
+#include "lifecycle/stages.h"
+#include "support/text.h"
+
+typedef struct {
+    int total;
+    int laggards;
+} RegionCount;
+
+static int find_unpassed_wave(Ledger *ledger, const StackSet *set)
+{
+    g_autoptr(GPtrArray) changes = ledger->changes(ledger, set->id);
+    FOR_EACH (const Change, change, changes)
+        if (!change->removes && !change->cleared && change->revision > set->promoted_revision &&
+            change->revision <= set->latest_revision)
+            return stages_first_unpassed(change);
+    return 0;
+}
+
+static bool is_within_tolerance(GHashTable *regions, const Preferences *preferences)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, regions);
+    for (gpointer value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
+        const RegionCount *count = value;
+        if (count->laggards > scheduler_tolerance(preferences, count->total))
+            return false;
+    }
+    return true;
+}
+
+PromotionHold promotion_examine(Ledger *ledger, const StackSet *set, const Operation *operation,
+                                int revision)
+{
+    PromotionHold hold = {find_unpassed_wave(ledger, set), .is_empty = true,
+                          .named = list_new(instance_free)};
+    g_autoptr(GHashTable) regions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    EACH_RECORD (const Instance, instance, ledger, instances, set->id) {
+        hold.is_empty = false;
+        if (ledger->inactivity(ledger, instance->account_id))
+            continue;
+        RegionCount *count = g_hash_table_lookup(regions, instance->region);
+        if (!count)
+            g_hash_table_insert(regions, g_strdup(instance->region),
+                                count = g_new0(RegionCount, 1));
+        bool lags = instance->stack.good_revision != revision || !instance->stack.last_attempt_ok;
+        count->total++;
+        count->laggards += lags;
+        hold.laggards += lags;
+        hold.deployed += !lags;
+        Instance *named = lags && hold.named->len < NAMED_LAGGARDS
+                              ? ledger->instance(ledger, set->id, PLACE_OF(instance))
+                              : NULL;
+        if (named)
+            g_ptr_array_add(hold.named, named);
+    }
+    Guards guards = ledger->guards(ledger, set, operation);
+    hold.within_tolerance = guards.promotes_within_tolerance && hold.laggards < hold.deployed &&
+                            is_within_tolerance(regions, &guards.preferences);
+    return hold;
+}
+
+void promotion_hold_clear(PromotionHold *hold)
+{
+    g_clear_pointer(&hold->named, g_ptr_array_unref);
+}
+
+char *promotion_explain(const StackSet *set, const PromotionHold *hold)
+{
+    g_autofree char *cause =
+        hold->unpassed_wave
+            ? g_strdup_printf("it has not passed wave %d. 'stackfan deploy %s --skip-unchanged' "
+                              "carries it on",
+                              hold->unpassed_wave, set->name)
+        : hold->laggards
+            ? g_strdup_printf("%d instance%s not deployed it. Deploy it there, or decide with "
+                              "'stackfan set promote %s'",
+                              hold->laggards, hold->laggards == 1 ? " has" : "s have", set->name)
+            : g_strdup_printf("no operation has completed with it on every instance. 'stackfan "
+                              "deploy %s --skip-unchanged' does that",
+                              set->name);
+    return g_strdup_printf("New accounts get revision %d. Revision %d is not promoted, since %s.",
+                           set->promoted_revision, set->latest_revision, cause);
+}
+
+static void promote(Ledger *ledger, StackSet *set, int revision)
+{
+    ledger->save_revision(ledger, set->id, revision,
+                          (RevisionState){REVISION_ACCEPTED, true, true});
+    set->promoted_revision = revision;
+    set->cleared_revision = MAX(set->cleared_revision, revision);
+    ledger->save_set(ledger, set);
+}
+
+static bool is_accepted(Ledger *ledger, const StackSet *set, int revision)
+{
+    RevisionState state;
+    return revision <= set->latest_revision &&
+           ledger->revision(ledger, set->id, revision, &state) && state.status == REVISION_ACCEPTED;
+}
+
+void promotion_consider(Ledger *ledger, StackSet *set, const Operation *operation)
+{
+    bool is_its_own = operation->revision && !operation_traits(operation)->follows_org;
+    int revision = is_its_own ? operation->revision : set->latest_revision;
+    if (revision <= set->promoted_revision || !is_accepted(ledger, set, revision))
+        return;
+    g_auto(PromotionHold) hold = promotion_examine(ledger, set, operation, revision);
+    /* A revision that only inactive accounts were offered has proved nothing. */
+    bool is_everywhere = hold.laggards == 0 && (hold.deployed > 0 || (hold.is_empty && is_its_own));
+    if (!hold.unpassed_wave && (is_everywhere || (is_its_own && hold.within_tolerance)))
+        promote(ledger, set, revision);
+}
+
+bool promotion_by_hand(Ledger *ledger, StackSet *set, int revision, GError **error)
+{
+    if (!is_accepted(ledger, set, revision))
+        return fail(error, ERR_INVALID,
+                    "the set has no revision %d, or has gone back from it; 'stackfan set revisions "
+                    "%s' lists them",
+                    revision, set->name);
+    if (revision < set->promoted_revision)
+        return fail(error, ERR_CONFLICT,
+                    "revision %d is promoted already; 'stackfan rollback %s --to %d' goes back",
+                    set->promoted_revision, set->name, revision);
+    int wave = revision > set->promoted_revision && revision > set->cleared_revision
+                   ? find_unpassed_wave(ledger, set)
+                   : 0;
+    if (wave)
+        return fail(error, ERR_CONFLICT,
+                    "revision %d has not passed wave %d; 'stackfan deploy %s --skip-unchanged' "
+                    "carries it on, and with --no-waves goes round",
+                    revision, wave, set->name);
+    promote(ledger, set, revision);
+    return true;
+}

@@ -1,0 +1,68 @@
+#include "lifecycle/queue.h"
+
+int queue_capacity(const StackSet *set, OperationMode mode)
+{
+    return set->parallel_operations || mode != OPERATION_RUNS ? MAX_PARALLEL_OPERATIONS : 1;
+}
+
+Operation *queue_obstacle(Ledger *ledger, const StackSet *set, OperationMode mode)
+{
+    g_autoptr(GPtrArray) unfinished = ledger->unfinished(ledger, set->id);
+    for (guint i = unfinished->len; i-- > 0;)
+        if (operation_mode(unfinished->pdata[i]) != mode)
+            g_ptr_array_remove_index(unfinished, i);
+    return (int)unfinished->len < queue_capacity(set, mode)
+               ? NULL
+               : g_ptr_array_steal_index(unfinished, 0);
+}
+
+/* The later one may carry the earlier one's change, and must then find out how far that has come.
+ */
+static bool must_follow(const Operation *later, const Operation *earlier)
+{
+    const KindTraits *does = operation_traits(later);
+    bool goes_round = later->own_waves && !later->waves;
+    return earlier->waves && (does->staged || later->waves) && !goes_round &&
+           does->removes == operation_traits(earlier)->removes;
+}
+
+/* Another set's automatic rollback stands where the rollout that it undoes stood. */
+static Id place_in_queue(Ledger *ledger, const Operation *operation)
+{
+    g_autoptr(Operation) origin = operation_traits(operation)->follows_up && operation->origin
+                                      ? ledger->operation(ledger, operation->origin)
+                                      : NULL;
+    return origin ? origin->id : operation->id;
+}
+
+Operation *queue_blocker(Ledger *ledger, const Operation *operation)
+{
+    if (operation->phase != PHASE_QUEUED || operation_only_reads(operation))
+        return NULL;
+    g_autoptr(GPtrArray) own = ledger->unfinished(ledger, operation->set_id);
+    FOR_EACH (const Operation, other, own)
+        if (other->id < operation->id && !operation_only_reads(other) &&
+            (must_follow(operation, other) ||
+             ledger->share_a_place(ledger, operation->id, other->id)))
+            return g_ptr_array_steal_index(own, other_index);
+    g_autoptr(GPtrArray) upstream = ledger->unfinished_upstream(ledger, operation);
+    FOR_EACH (const Operation, other, upstream)
+        if (!operation_only_reads(other) && place_in_queue(ledger, other) < operation->id)
+            return g_ptr_array_steal_index(upstream, other_index);
+    return NULL;
+}
+
+Operation *queue_waits_for(Ledger *ledger, const Operation *operation)
+{
+    g_autoptr(Operation) first = queue_blocker(ledger, operation);
+    /* Following only older ones, it must end. */
+    Id newest = first ? first->id : 0;
+    for (Operation *link = first ? queue_blocker(ledger, first) : NULL; link;) {
+        if (phase_awaits_a_person(link->phase))
+            return link;
+        g_autoptr(Operation) passed = link;
+        link = passed->id < newest ? queue_blocker(ledger, passed) : NULL;
+        newest = passed->id;
+    }
+    return g_steal_pointer(&first);
+}

@@ -1,0 +1,75 @@
+#include "lifecycle/retries.h"
+
+/* A request that was refused, or reached no instance, proposes its revision again. */
+static bool inherit_revision(const StackSet *set, const Operation *original, Operation *retry,
+                             GError **error)
+{
+    bool proposes = original->proposed_revision && (!original->accepted || original->withdrawn);
+    bool rests_on_set =
+        proposes || (!original->accepted && !original->repeats && original->revision);
+    retry->revision = original->revision;
+    if (!original->overtaken && original->revision >= 0 &&
+        (!rests_on_set || set->latest_revision == original->base_revision ||
+         set->latest_revision == original->proposed_revision)) {
+        retry->proposed_revision = proposes && set->latest_revision == original->base_revision
+                                       ? original->proposed_revision
+                                       : 0;
+        return true;
+    }
+    return fail(error, ERR_CONFLICT,
+                "the set has changed since operation %.8s was asked for, and nothing of that was "
+                "kept; ask for it again instead",
+                original->uuid);
+}
+
+bool retry_inherit(const StackSet *set, const Operation *original, Operation *retry, GError **error)
+{
+    if (operation_only_reads(original))
+        return fail(error, ERR_INVALID,
+                    "operation %.8s only read, so run 'stackfan %s' again instead", original->uuid,
+                    operation_label(original));
+    retry->retry_of = g_strdup(original->uuid);
+    retry->repeats = original->accepted || original->repeats;
+    retry->skip_unchanged = original->skip_unchanged;
+    retry->rollback_on_failure = original->rollback_on_failure;
+    retry->waves = g_strdup(original->waves);
+    retry->own_waves = original->own_waves;
+    retry->change_id = original->change_id;
+    return inherit_revision(set, original, retry, error);
+}
+
+static bool is_left_undone(Ledger *ledger, const StackSet *set, const Task *task)
+{
+    static const char *const passing[] = {
+        CAUSE_INOPERABLE, CAUSE_WAITING, CAUSE_RESHAPED, CAUSE_OUTDATED, CAUSE_DENIED,
+        CAUSE_STAGED,     NULL};
+    static const char *const inactive[] = {CAUSE_SUSPENDED, CAUSE_MISSING, NULL};
+    if (task->status != TASK_SKIPPED || !task->cause)
+        return task->status == TASK_FAILED || task->status == TASK_CANCELLED;
+    /* Only where the retry is itself planned and approved. */
+    if (g_str_equal(task->cause, CAUSE_LAPSED))
+        return ledger->guards(ledger, set, NULL).approval != APPROVAL_NEVER;
+    return g_strv_contains(passing, task->cause) || (g_strv_contains(inactive, task->cause) &&
+                                                     !ledger->inactivity(ledger, task->account_id));
+}
+
+bool retry_takes(Ledger *ledger, const StackSet *set, Task *task)
+{
+    if (!is_left_undone(ledger, set, task))
+        return false;
+    /* A task that was planned while its account was away has no inputs, and stays skipped. */
+    string_replace(&task->cause,
+                   task->inputs_id ? ledger->inactivity(ledger, task->account_id) : CAUSE_DEPARTED);
+    return true;
+}
+
+bool retry_has_checks_left(Ledger *ledger, const Operation *original)
+{
+    if (!original->change_id || original->phase == PHASE_COMPLETE || original->follow_up)
+        return false;
+    g_autoptr(GPtrArray) changes = ledger->changes(ledger, original->set_id);
+    FOR_EACH (const Change, change, changes)
+        if (change->id == original->change_id)
+            return !change->cleared;
+    return false;
+}

@@ -1,0 +1,199 @@
+#include "lifecycle/rollout.h"
+
+#include "lifecycle/acceptance.h"
+#include "lifecycle/approval.h"
+#include "lifecycle/ending.h"
+#include "lifecycle/outcomes.h"
+#include "lifecycle/screening.h"
+#include "lifecycle/stages.h"
+#include "lifecycle/steps.h"
+
+static const char *region_of(const Run *run, int lane)
+{
+    return ((const RegionTally *)run->regions->pdata[lane])->region;
+}
+
+static void load_lanes(Run *run)
+{
+    if (run->regions)
+        return;
+    Ledger *ledger = run->ledger;
+    const Operation *operation = run->operation;
+    run->regions = ledger->tallies(ledger, operation->id);
+    run->cancelling.kind = DECIDE_WAIT;
+    run->scheduler =
+        (Scheduler){run_only_reads(run) ? preferences_unbounded() : run->guards.preferences,
+                    g_renew(Lane, run->scheduler.lanes, run->regions->len),
+                    .lane_count = (int)run->regions->len};
+    FOR_EACH (const RegionTally, tally, run->regions)
+        run->scheduler.lanes[tally_index] =
+            (Lane){tally->total,
+                   ledger->count_waiting(ledger, operation->id, operation->wave, tally->region),
+                   tally->counts[TASK_RUNNING], tally->counts[TASK_FAILED]};
+}
+
+static void note_end(Run *run, const Task *task)
+{
+    for (int lane = 0; run->regions && lane < run->scheduler.lane_count; lane++)
+        if (g_str_equal(region_of(run, lane), task->region))
+            scheduler_task_ended(&run->scheduler, lane, task->status == TASK_FAILED);
+}
+
+static char *describe_excess(const Run *run, int lane)
+{
+    return g_strdup_printf(
+        "Region %s passed its failure tolerance of %d.", region_of(run, lane),
+        scheduler_tolerance(&run->scheduler.preferences, run->scheduler.lanes[lane].total));
+}
+
+static Task *next_task(const Run *run, int lane)
+{
+    const Operation *operation = run->operation;
+    return run->ledger->next_task(run->ledger, operation->id, operation->wave,
+                                  region_of(run, lane));
+}
+
+static void cancel_lane(Run *run)
+{
+    g_autofree char *reason = describe_excess(run, run->cancelling.failed_lane);
+    for (; run->budget > 0; run->budget--) {
+        g_autoptr(Task) task = next_task(run, run->cancelling.lane);
+        if (!task) {
+            run->cancelling.kind = DECIDE_WAIT;
+            return;
+        }
+        outcome_cancel(run, task, reason);
+    }
+}
+
+static bool advance_wave(Run *run)
+{
+    load_lanes(run);
+    if (run->cancelling.kind == DECIDE_CANCEL) {
+        cancel_lane(run);
+        return true;
+    }
+    Decision decision = scheduler_next(&run->scheduler, false);
+    g_autofree char *excess =
+        decision.failed_lane < 0 ? NULL : describe_excess(run, decision.failed_lane);
+    if (decision.kind == DECIDE_CANCEL)
+        run->cancelling = decision;
+    else if (decision.kind == DECIDE_WAIT)
+        return false;
+    else if (excess)
+        run_abort(run, "%s", excess);
+    else if (run->operation->waves && !run->operation->waves_done)
+        stages_end_wave(run);
+    else
+        ending_record(run);
+    return true;
+}
+
+static bool screen_page(Run *run)
+{
+    if (!run_may_act(run))
+        return run->operation->phase != PHASE_SCREENING;
+    if (!acceptance_accept(run))
+        return true;
+    run_reload_set(run);
+    g_auto(Cursor) cursor = {run->ledger, run->ledger->waiting_tasks, run->operation->id,
+                             .after = run->screened};
+    for (; run->budget > 0; run->budget--) {
+        Task *task = cursor_next(&cursor);
+        if (!task) {
+            if (run->operation->waves)
+                stages_begin(run);
+            else
+                run_move(run, PHASE_RUNNING, NULL);
+            return true;
+        }
+        screening_screen(run, task);
+        run->screened = task->id;
+    }
+    return true;
+}
+
+static bool wind_down(Run *run)
+{
+    const Operation *operation = run->operation;
+    EACH_RECORD (Task, task, run->ledger, waiting_tasks, operation->id) {
+        if (run->budget-- <= 0)
+            return false;
+        outcome_cancel(run, task,
+                       operation->status_message ? operation->status_message : STOPPED_REASON);
+    }
+    if (run_running(run) == 0)
+        ending_record(run);
+    return false;
+}
+
+bool rollout_advance(Run *run, bool queue_moved)
+{
+    switch (run->operation->phase) {
+    case PHASE_QUEUED:
+        return approval_leave_queue(run, queue_moved);
+    case PHASE_PLANNING:
+        return queue_moved && approval_take_plans(run);
+    case PHASE_SCREENING:
+        return screen_page(run);
+    case PHASE_RUNNING:
+        return advance_wave(run);
+    case PHASE_BAKING:
+    case PHASE_CHECKING_HEALTH:
+        return stages_advance_pause(run);
+    default:
+        return phase_is_ending(run->operation->phase) && wind_down(run);
+    }
+}
+
+SlotUse rollout_use_slot(Run *run)
+{
+    load_lanes(run);
+    int lane =
+        run->cancelling.kind == DECIDE_CANCEL ? -1 : scheduler_lane_with_room(&run->scheduler);
+    if (lane < 0 || !run_may_act(run))
+        return SLOT_DECLINED;
+    scheduler_start(&run->scheduler, lane);
+    run->budget--;
+    g_autoptr(Task) task = next_task(run, lane);
+    g_autoptr(Instance) instance = NULL;
+    if (task && screening_confirm(run, task, &instance)) {
+        steps_begin(run, g_steal_pointer(&task), instance, steps_first(run));
+        return SLOT_TAKEN;
+    }
+    scheduler_task_ended(&run->scheduler, lane, task && task->status == TASK_FAILED);
+    return SLOT_SETTLED_A_TASK;
+}
+
+/* A stack's own rollback needs no leave. Any other job is decided on today's facts, as the task's
+   first was. Finishes the task, or returns true. */
+static bool confirm_next_step(Run *run, Task *task, TaskStep step, Instance **instance)
+{
+    if (step == STEP_ROLLBACK) {
+        *instance = outcome_instance(run, task);
+        return true;
+    }
+    if (run->operation->phase == PHASE_RUNNING && run_may_act(run))
+        return screening_confirm(run, task, instance);
+    const char *why = run->operation->status_message;
+    outcome_cancel(run, task, why ? why : STOPPED_REASON);
+    return false;
+}
+
+StepReply rollout_take_result(Run *run, const Result *result)
+{
+    const Task *flight = g_hash_table_lookup(run->flights, result->attempt_id);
+    bool may_go_on = result->kind == RESULT_NOT_STARTED || flight->step == STEP_CHECK;
+    if (may_go_on && run->operation->phase == PHASE_RUNNING && !run_knows_directory(run))
+        return STEP_DEFERRED;
+    run->ledger->call_off(run->ledger, run->set, result->attempt_id, CALL_OFF_RELEASE);
+    g_autoptr(Task) task = NULL;
+    g_hash_table_steal_extended(run->flights, result->attempt_id, NULL, (gpointer *)&task);
+    TaskStep next = STEP_MAIN;
+    g_autoptr(Instance) instance = NULL;
+    if (steps_end(run, task, result, &next) && confirm_next_step(run, task, next, &instance))
+        steps_begin(run, g_steal_pointer(&task), instance, next);
+    else
+        note_end(run, task);
+    return STEP_TAKEN;
+}

@@ -1,0 +1,55 @@
+/* One unfinished operation, in memory. */
+#pragma once
+
+#include "lifecycle/lifecycle.h"
+#include "lifecycle/scheduler.h"
+
+typedef struct {
+    Ledger *ledger;
+    const Moment *now;
+    StackSet *set; /* its settings cannot change meanwhile; see run_reload_set for the rest */
+    Operation *operation;
+    const KindTraits *does;
+    Guards guards;
+    Change *change; /* NULL unless its waves have been assigned */
+
+    GHashTable *flights; /* attempt id -> the running Task */
+    int finished;        /* tasks so far */
+    GPtrArray *regions;  /* a RegionTally for each of the scheduler's lanes; NULL between waves */
+    Scheduler scheduler;
+    Decision cancelling; /* of the kind DECIDE_CANCEL while that is under way */
+    Id screened;         /* the last task */
+
+    gint64 bake_end; /* monotonic, so that setting the clock moves no bake time */
+    bool checking_health;
+    bool is_unblocked; /* no earlier operation keeps it in the queue */
+    bool has_looked;   /* at a fresh directory, since it last waited */
+    guint64 last_turn; /* when it last got a slot */
+
+    /* For the present step: */
+    int budget; /* of tasks that it may still handle */
+    bool rights_checked;
+} Run;
+
+/* Takes the operation. NULL if its set is gone. */
+Run *run_new(Ledger *ledger, Operation *operation, const Moment *now);
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+/* For the numbers of its revisions, which other operations move. */
+void run_reload_set(Run *run);
+int run_running(const Run *run);
+bool run_only_reads(const Run *run);
+
+void run_move(Run *run, Phase to, const char *message);
+/* Begins its end, unless that has begun. */
+G_GNUC_PRINTF(2, 3) void run_abort(Run *run, const char *format, ...);
+void run_stop(Run *run, bool interrupts, const char *message);
+/* Tells its running jobs of the stop. */
+void run_call_off(Run *run);
+
+/* Whether the directory is fresh enough to act on. If not, it asks for a reading. */
+bool run_knows_directory(Run *run);
+/* Whether it may act now. If its requester has lost the right, it waits or stops; if the directory
+   is too old, it waits or fails. */
+bool run_may_act(Run *run);

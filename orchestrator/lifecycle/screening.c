@@ -1,0 +1,231 @@
+#include "lifecycle/screening.h"
+
+#include "lifecycle/acceptance.h"
+#include "lifecycle/arrivals.h"
+#include "lifecycle/findings.h"
+#include "lifecycle/outcomes.h"
+#include "lifecycle/skips.h"
+
+/* One task under examination. Each check below returns false once it has finished the task. */
+typedef struct {
+    Run *run;
+    Task *task;
+    Instance *instance;
+    bool starting; /* its job is about to start */
+} Case;
+
+const char *screening_inactivity(Ledger *ledger, const Task *task)
+{
+    const char *cause = ledger->inactivity(ledger, task->account_id);
+    /* Whoever consented to a deletion was told that this one would be skipped. */
+    return cause ? cause : task->cause;
+}
+
+static bool skip(const Case *c, const char *cause, const char *reason)
+{
+    outcome_skip(c->run, c->task, cause, reason ? reason : skip_reason(cause));
+    return false;
+}
+
+/* Leaves the instance behind the rest, for auto-deploy or a later deployment to catch up. */
+static bool leave_behind(const Case *c, const char *cause, const char *reason)
+{
+    if (!c->instance || c->run->does->inputs == INPUTS_LAST_GOOD)
+        return skip(c, cause, reason);
+    outcome_finish(c->run, c->task, TASK_SKIPPED, cause, reason ? reason : skip_reason(cause));
+    if (c->instance->status != INSTANCE_INOPERABLE)
+        outcome_show(c->run, c->task, c->instance, INSTANCE_CANCELLED);
+    return false;
+}
+
+static bool check_readable(const Case *c)
+{
+    g_autofree char *damage = c->run->ledger->damage(c->run->ledger);
+    if (!damage)
+        return true;
+    g_autofree char *reason = damage_at(PLACE_OF(c->task), damage);
+    outcome_finish(c->run, c->task, TASK_FAILED, NULL, reason);
+    if (c->instance && c->instance->status != INSTANCE_INOPERABLE)
+        outcome_show(c->run, c->task, c->instance, INSTANCE_FAILED);
+    return false;
+}
+
+/* So that auto-deploy looks at the account again, wherever it goes next. */
+static void forget_placement(const Case *c)
+{
+    if (!c->instance || run_only_reads(c->run))
+        return;
+    string_replace(&c->instance->placement, "");
+    c->run->ledger->save_instance(c->run->ledger, c->instance);
+}
+
+static bool check_place(const Case *c)
+{
+    Run *run = c->run;
+    Ledger *ledger = run->ledger;
+    if ((!run->does->advances && !run->does->removes) ||
+        ledger->inactivity(ledger, c->task->account_id))
+        return true;
+    unsigned coverage = ledger->coverage(ledger, run->operation, PLACE_OF(c->task));
+    if (!skip_for_move(run->operation, c->task, coverage))
+        return true;
+    bool in_scope = coverage & COVERED_BY_SCOPE;
+    /* Else the next deployment would fill it, outside the scope. */
+    bool is_stillborn = run->does->creates && !in_scope && !run_only_reads(run) && c->instance &&
+                        c->instance->latest_operation_id == run->operation->id &&
+                        !c->instance->stack.attempted_inputs_id &&
+                        c->instance->stack.resource_count == 0;
+    if (is_stillborn)
+        ledger->remove_instance(ledger, run->set->id, c->instance, true, true);
+    else
+        forget_placement(c);
+    return skip(
+        c, CAUSE_MOVED,
+        run->does->removes && in_scope
+            ? "The account has moved since the request, and is in the scope where it is now."
+            : "The account has moved or changed since the request, and is no longer among "
+              "its targets.");
+}
+
+static void drop(const Case *c)
+{
+    Run *run = c->run;
+    if (run_only_reads(run)) {
+        findings_note_forgetting(run, c->task, c->instance);
+        return;
+    }
+    run->ledger->remove_instance(run->ledger, run->set->id, c->instance, run->does->forgets,
+                                 run->does->follows_org || !(c->task->coverage & COVERED_BY_SCOPE));
+    outcome_finish(run, c->task, TASK_COMPLETE, NULL,
+                   run->does->forgets ? "resources retained, state archived"
+                                      : "nothing to destroy");
+}
+
+static bool check_standing(const Case *c)
+{
+    Run *run = c->run;
+    Ledger *ledger = run->ledger;
+    const char *inactivity = screening_inactivity(ledger, c->task);
+    const char *cause = skip_cause(run->operation, c->task, c->instance, inactivity);
+    if (cause)
+        return cause == inactivity ? leave_behind(c, cause, NULL) : skip(c, cause, NULL);
+    /* An account that is out of reach has no cause only if its stack is empty. */
+    if (run->does->forgets || inactivity) {
+        drop(c);
+        return false;
+    }
+    g_autofree char *denial = ledger->denial(ledger, run->set, run->operation, c->task->account_id);
+    if (denial)
+        return skip(c, CAUSE_DENIED, denial);
+    return !run->does->follows_org || !run->does->creates ||
+           !arrival_awaits_stages(ledger, run->set, c->instance, PLACE_OF(c->task)) ||
+           leave_behind(c, CAUSE_STAGED, NULL);
+}
+
+/* Once the waves are assigned, new inputs would reach the account without having passed them. */
+static bool settle_inputs(const Case *c)
+{
+    Run *run = c->run;
+    Ledger *ledger = run->ledger;
+    InputsSource source = run->does->inputs;
+    if (source == INPUTS_LAST_GOOD && c->instance)
+        ledger->set_task_inputs(ledger, c->task, c->instance->stack.good_inputs_id);
+    if (source == INPUTS_LAST_GOOD || source == INPUTS_AS_ASKED)
+        return true;
+    FreshInputs fresh = ledger->fresh_inputs(ledger, run->set, c->task, source);
+    g_autofree char *obstacle = fresh.obstacle;
+    if (!check_readable(c))
+        return false;
+    if (fresh.place_differs)
+        forget_placement(c);
+    if (obstacle)
+        return leave_behind(c, CAUSE_WAITING, obstacle);
+    if (fresh.id != c->task->inputs_id && c->starting && !run_only_reads(run))
+        return leave_behind(c, CAUSE_OUTDATED,
+                            fresh.place_differs
+                                ? "Its values have changed since the operation began, as the "
+                                  "account has moved or changed."
+                                : "Another set's outputs have changed since the operation began.");
+    ledger->set_task_inputs(ledger, c->task, fresh.id);
+    return true;
+}
+
+static bool check_revision(const Case *c, const InputsMark *inputs)
+{
+    Run *run = c->run;
+    RevisionState state = {REVISION_ACCEPTED, false, false};
+    if (!run->does->advances || (!run->operation->accepted && run->operation->proposed_revision) ||
+        inputs->revision <= 0)
+        return true;
+    run->ledger->revision(run->ledger, run->set->id, inputs->revision, &state);
+    return (state.status != REVISION_WITHDRAWN && inputs->revision <= run->set->latest_revision) ||
+           skip(c, CAUSE_SUPERSEDED, "Superseded: its revision has been rolled back.");
+}
+
+static bool check_changed(const Case *c, const InputsMark *inputs)
+{
+    Run *run = c->run;
+    Instance *instance = c->instance;
+    if (c->starting || !run->operation->skip_unchanged || !instance->id ||
+        !instance->stack.last_attempt_ok || g_strcmp0(inputs->hash, instance->stack.good_hash) != 0)
+        return true;
+    outcome_finish(run, c->task, TASK_UNCHANGED, NULL,
+                   "same inputs as its last deployment; not checked");
+    if (run_only_reads(run))
+        return false;
+    /* Equal inputs may come from another revision, which the stack is now on. */
+    if (instance->stack.good_inputs_id != c->task->inputs_id)
+        outcome_mark_reached(run);
+    if (instance->stack.good_inputs_id != c->task->inputs_id || run->does->restores)
+        outcome_settle_inputs(run, c->task, instance, false);
+    outcome_mark_changed(run, instance, run->operation->id);
+    outcome_show(run, c->task, instance, INSTANCE_COMPLETE);
+    return false;
+}
+
+/* An earlier template knows nothing of the new addresses, whichever request brings it. */
+static bool check_not_reshaped(const Case *c)
+{
+    const Run *run = c->run;
+    bool is_guarded = (run->does->advances || run->does->restores) && !run->operation->force;
+    g_autoptr(GPtrArray) templates =
+        is_guarded ? run->ledger->templates(run->ledger, &c->instance->stack, c->task->inputs_id)
+                   : NULL;
+    return !templates || !skip_as_reshaped(templates) || skip(c, CAUSE_RESHAPED, NULL);
+}
+
+static bool check_plan(const Case *c)
+{
+    g_autofree char *lapse =
+        c->run->operation->preview ? findings_lapse(c->run, c->task, c->instance) : NULL;
+    return !lapse || skip(c, CAUSE_LAPSED, lapse);
+}
+
+static bool examine(const Case *c)
+{
+    if (!check_readable(c) || !check_place(c) || !check_standing(c) || !settle_inputs(c))
+        return false;
+    InputsMark inputs = c->run->ledger->inputs(c->run->ledger, c->task->inputs_id);
+    return check_revision(c, &inputs) &&
+           (!c->instance ||
+            (check_changed(c, &inputs) && check_not_reshaped(c) && check_plan(c))) &&
+           check_readable(c);
+}
+
+void screening_screen(Run *run, Task *task)
+{
+    g_autoptr(Instance) instance = outcome_instance(run, task);
+    /* A creation that waited behind a deletion finds its instance gone. */
+    if (!instance && !run_only_reads(run) && acceptance_create(run->ledger, run->operation, task))
+        instance = outcome_instance(run, task);
+    /* A forced instance stays INOPERABLE until its job starts, in case that never happens. */
+    if (examine(&(Case){run, task, instance, false}) && instance &&
+        instance->status != INSTANCE_INOPERABLE)
+        outcome_show(run, task, instance, INSTANCE_WAITING);
+}
+
+bool screening_confirm(Run *run, Task *task, Instance **instance)
+{
+    *instance = outcome_instance(run, task);
+    return examine(&(Case){run, task, *instance, true});
+}

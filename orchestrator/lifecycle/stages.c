@@ -1,0 +1,241 @@
+#include "lifecycle/stages.h"
+
+#include "lifecycle/members.h"
+#include "lifecycle/revisions.h"
+#include "lifecycle/staging.h"
+#include "lifecycle/waves.h"
+#include "support/text.h"
+
+static int count_members(const Run *run, int wave, MemberState state)
+{
+    return run->ledger->count_members(run->ledger, run->change->id, wave, state);
+}
+
+static bool has_been_tried(const Run *run, int wave)
+{
+    return count_members(run, wave, MEMBER_REACHED) || count_members(run, wave, MEMBER_TRIED);
+}
+
+static bool has_passed(const Run *run, int wave)
+{
+    return !run->guards.waves[wave].is_stage || (run->change->passed >> wave & 1);
+}
+
+static bool has_failed(const Run *run, int wave)
+{
+    const Wave *guard = &run->guards.waves[wave];
+    return guard->is_stage && count_members(run, wave, MEMBER_TRIED) > guard->tolerance;
+}
+
+/* The last wave in which a task waits, or -1. */
+static int last_wave_with_work(const Run *run, int first)
+{
+    for (int wave = run->guards.wave_count; wave >= first; wave--)
+        if (run->ledger->count_waiting(run->ledger, run->operation->id, wave, NULL))
+            return wave;
+    return -1;
+}
+
+/* The next with work to do, with checks still to pass, or with members that must go before the work
+   that is left. After the last comes one more, with nothing in it. */
+static int next_wave(const Run *run, int after)
+{
+    int last = last_wave_with_work(run, after + 1);
+    int wave = after + 1;
+    while (wave <= run->guards.wave_count &&
+           !run->ledger->count_waiting(run->ledger, run->operation->id, wave, NULL) &&
+           (has_passed(run, wave) || !(has_been_tried(run, wave) ||
+                                       (wave < last && (members_absent(run, false) >> wave & 1)))))
+        wave++;
+    /* Earlier operations' failures stand only in the way of work. */
+    bool is_blocked_for_nothing =
+        wave > last && wave <= run->guards.wave_count && has_failed(run, wave);
+    return is_blocked_for_nothing ? run->guards.wave_count + 1 : wave;
+}
+
+static void enter_next_wave(Run *run)
+{
+    Operation *operation = run->operation;
+    int wave = next_wave(run, operation->wave);
+    operation->waves_done = wave > run->guards.wave_count;
+    if (!operation->waves_done || operation->wave < 0)
+        operation->wave = MIN(wave, run->guards.wave_count);
+    run_move(run, PHASE_RUNNING, NULL);
+}
+
+void stages_begin(Run *run)
+{
+    members_enroll(run);
+    enter_next_wave(run);
+}
+
+static void mark_passed(const Run *run, bool passed)
+{
+    guint32 bit = 1U << run->operation->wave;
+    run->change->passed = passed ? run->change->passed | bit : run->change->passed & ~bit;
+    run->change->cleared &= passed;
+    run->ledger->save_change(run->ledger, run->change);
+}
+
+void stages_end_pause(Run *run)
+{
+    Operation *operation = run->operation;
+    const Wave *wave = &run->guards.waves[operation->wave];
+    Phase next =
+        wave_next_pause(wave, operation->phase, last_wave_with_work(run, operation->wave + 1) >= 0);
+    operation->bake_end = next == PHASE_BAKING ? run->now->wall + wave->bake_seconds * 1000LL : 0;
+    run->bake_end = run->now->monotonic + wave->bake_seconds * 1000LL;
+    if (next != PHASE_RUNNING) {
+        run_move(run, next, NULL);
+        return;
+    }
+    /* A gate that was not asked still stands before whatever comes later. */
+    if (!wave->gate || operation->phase == PHASE_AT_GATE)
+        mark_passed(run, true);
+    enter_next_wave(run);
+}
+
+void stages_end_wave(Run *run)
+{
+    if (!run->change) {
+        run_abort(run, "The record of its waves is missing.");
+        return;
+    }
+    int number = run->operation->wave;
+    const Wave *wave = &run->guards.waves[number];
+    if (has_failed(run, number)) {
+        int failed = count_members(run, number, MEMBER_TRIED);
+        mark_passed(run, false);
+        run_abort(run, "Wave %d had %d failure%s, and tolerates %d.", number + 1, failed,
+                  text_plural(failed), wave->tolerance);
+    } else if (has_passed(run, number)) {
+        enter_next_wave(run);
+    } else if (has_been_tried(run, number)) {
+        stages_end_pause(run);
+    } else if (last_wave_with_work(run, number + 1) >= 0) {
+        run_abort(run,
+                  "Wave %d has proved nothing: none of its instances has the change, as they were "
+                  "skipped or are not among the targets. Deploy to them first, or go round with "
+                  "--no-waves or another --wave.",
+                  number + 1);
+    } else {
+        enter_next_wave(run);
+    }
+}
+
+bool stages_advance_pause(Run *run)
+{
+    if (!run->change) {
+        stages_end_wave(run);
+        return true;
+    }
+    if (run->operation->phase == PHASE_BAKING) {
+        bool is_over = run->now->monotonic >= run->bake_end;
+        if (is_over)
+            stages_end_pause(run);
+        return is_over;
+    }
+    if (!run->checking_health)
+        run->ledger->check_health(run->ledger, run->set, run->operation);
+    run->checking_health = true;
+    return false;
+}
+
+void stages_take_health(Run *run, const Result *result)
+{
+    bool is_awaited = run->checking_health && run->operation->phase == PHASE_CHECKING_HEALTH;
+    run->checking_health = false;
+    if (is_awaited && result->kind == RESULT_SUCCEEDED)
+        stages_end_pause(run);
+    else if (is_awaited)
+        run_abort(run, "The health check after wave %d failed: %s.", run->operation->wave + 1,
+                  result->message);
+}
+
+static void settle_own(Run *run, bool completes)
+{
+    Ledger *ledger = run->ledger;
+    Change *change = run->change;
+    guint32 absent = members_absent(run, true);
+    bool stages_left = false;
+    bool was_tried = false;
+    bool is_done = !absent;
+    for (int wave = 0; wave <= run->guards.wave_count; wave++) {
+        int reached = count_members(run, wave, MEMBER_REACHED);
+        int tried = count_members(run, wave, MEMBER_TRIED);
+        int pending = count_members(run, wave, MEMBER_PENDING);
+        stages_left |=
+            !has_passed(run, wave) && (reached + tried + pending || (absent >> wave & 1));
+        completes &= !has_failed(run, wave);
+        was_tried |= reached + tried > 0;
+        is_done &= tried + pending == 0;
+    }
+    change->cleared = !stages_left || (completes && !absent);
+    if (change->cleared && !change->removes && !run->operation->withdrawn &&
+        (was_tried || completes))
+        revision_mark_cleared(ledger, run->set, change->revision);
+    if ((change->cleared && is_done) || (!was_tried && run->operation->withdrawn))
+        ledger->delete_change(ledger, change->id);
+    else
+        ledger->save_change(ledger, change);
+}
+
+/* For an operation with no waves. Drops the members that it has dealt with and that prove nothing,
+   and the whole change if it was asked for all of them. A rollback deals with any that it took
+   back.
+ */
+static void settle_other(const Run *run, const Change *change)
+{
+    Ledger *ledger = run->ledger;
+    bool asked_for_all = true;
+    bool any_left = false;
+    EACH_RECORD (const Member, member, ledger, members, change->id) {
+        Place place = PLACE_OF(member);
+        g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, place);
+        g_autoptr(Instance) instance = task ? NULL : ledger->instance(ledger, run->set->id, place);
+        bool is_done = task && (task->status == TASK_COMPLETE || task->status == TASK_UNCHANGED);
+        asked_for_all &= task || !instance;
+        if (is_done && (run->does->restores || member->state == MEMBER_PENDING))
+            ledger->delete_member(ledger, change->id, place);
+        else
+            any_left = true;
+    }
+    RevisionState state = {REVISION_ACCEPTED, false, false};
+    ledger->revision(ledger, run->set->id, change->revision, &state);
+    bool is_over = run->does->restores ? state.status == REVISION_WITHDRAWN && !change->overrides
+                                       : asked_for_all;
+    if (is_over || !any_left)
+        ledger->delete_change(ledger, change->id);
+}
+
+static bool targets_whole_set(const Run *run)
+{
+    g_autoptr(GPtrArray) tallies = run->ledger->tallies(run->ledger, run->operation->id);
+    return region_tally_sum(tallies).total >=
+           run->ledger->count_instances(run->ledger, run->set->id);
+}
+
+void stages_settle(Run *run, bool completes)
+{
+    Ledger *ledger = run->ledger;
+    const Operation *operation = run->operation;
+    if (run->change && operation->wave >= 0)
+        settle_own(run, completes);
+    bool goes_round = !operation->waves && staging_applies(ledger, operation);
+    bool has_run = completes || operation->reached;
+    if (operation->waves || !has_run || operation->withdrawn ||
+        !(goes_round || run->does->restores))
+        return;
+    g_autoptr(GPtrArray) changes = goes_round ? staging_related(ledger, run->set, operation)
+                                              : ledger->changes(ledger, run->set->id);
+    FOR_EACH (const Change, change, changes)
+        if (goes_round || !change->removes)
+            settle_other(run, change);
+    if (goes_round && operation->revision && targets_whole_set(run))
+        revision_mark_cleared(ledger, run->set, operation->revision);
+}
+
+int stages_first_unpassed(const Change *change)
+{
+    return g_bit_nth_lsf(~(gulong)change->passed, -1) + 1;
+}

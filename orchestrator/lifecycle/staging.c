@@ -1,0 +1,83 @@
+#include "lifecycle/staging.h"
+
+bool staging_applies(Ledger *ledger, const Operation *operation)
+{
+    if (operation_only_reads(operation))
+        return false;
+    /* A return to a revision that was never proved is a deployment of it. */
+    RevisionState state;
+    return operation_traits(operation)->staged ||
+           (operation->kind == KIND_ROLLBACK &&
+            ledger->revision(ledger, operation->set_id, operation->revision, &state) &&
+            !state.cleared && !state.promoted);
+}
+
+GPtrArray *staging_related(Ledger *ledger, const StackSet *set, const Operation *operation)
+{
+    GPtrArray *changes = ledger->changes(ledger, set->id);
+    for (guint i = changes->len; i-- > 0;) {
+        const Change *change = changes->pdata[i];
+        bool builds_on = !change->cleared && change->revision > set->cleared_revision &&
+                         operation->revision >= change->revision;
+        if (change->removes != operation_traits(operation)->removes ||
+            !(builds_on || change->id == operation->change_id ||
+              ledger->change_touches(ledger, change->id, operation->id)))
+            g_ptr_array_remove_index(changes, i);
+    }
+    return changes;
+}
+
+/* A new revision that replaces all that the change altered is another change. */
+static bool carries(Ledger *ledger, const StackSet *set, const Operation *operation,
+                    const Change *change)
+{
+    int proved = MAX(set->cleared_revision, 1);
+    return change->overrides || change->revision <= proved ||
+           change->revision == operation->revision ||
+           ledger->carries(ledger, set->id, proved, change->revision, operation->revision);
+}
+
+/* The waves that a request gave to an unfinished change which this operation carries; or NULL. */
+static char *inherited_waves(Ledger *ledger, const StackSet *set, const Operation *operation)
+{
+    g_autoptr(GPtrArray) related = staging_related(ledger, set, operation);
+    for (guint i = related->len; i-- > 0;) {
+        const Change *change = related->pdata[i];
+        if (change->own_waves && !change->cleared && carries(ledger, set, operation, change))
+            return g_strdup(change->waves);
+    }
+    return NULL;
+}
+
+void staging_choose(Ledger *ledger, const StackSet *set, Operation *operation)
+{
+    if (operation->own_waves || !staging_applies(ledger, operation))
+        return;
+    g_autofree char *inherited = inherited_waves(ledger, set, operation);
+    g_autofree char *of_set = ledger->set_waves(ledger, set);
+    /* A retry keeps the waves that the set had, if it has none now. */
+    if (inherited || of_set)
+        string_replace(&operation->waves, inherited ? inherited : of_set);
+    operation->own_waves = inherited != NULL;
+    if (inherited)
+        ledger->add_notice(ledger, operation,
+                           "This carries on a change that has not passed its waves, so it goes "
+                           "through them. --no-waves or --wave goes round.");
+    ledger->save_operation(ledger, operation);
+}
+
+char *staging_describe_bypass(Ledger *ledger, const StackSet *set, const Operation *operation)
+{
+    if (!staging_applies(ledger, operation))
+        return NULL;
+    const char *means = operation->waves ? "with other waves" : "with no waves";
+    g_autoptr(GPtrArray) related = staging_related(ledger, set, operation);
+    FOR_EACH (const Change, change, related)
+        if (!change->cleared && g_strcmp0(change->waves, operation->waves) != 0 &&
+            carries(ledger, set, operation, change))
+            return g_strconcat("went round the waves of an unfinished change, ", means, NULL);
+    g_autofree char *of_set = ledger->set_waves(ledger, set);
+    return of_set && g_strcmp0(of_set, operation->waves) != 0
+               ? g_strconcat("went round the set's waves, ", means, NULL)
+               : NULL;
+}

@@ -1,0 +1,281 @@
+#include "lifecycle/steps.h"
+
+#include "lifecycle/findings.h"
+#include "lifecycle/outcomes.h"
+
+Work steps_work(const Run *run, const Task *task, const Stack *stack)
+{
+    if (task->step == STEP_ROLLBACK && stack->good_inputs_id)
+        return (Work){false, stack->good_inputs_id};
+    /* Only the template that made the resources is sure to configure their providers. */
+    if (task->step == STEP_ROLLBACK || run->does->removes)
+        return (Work){true, stack->state_inputs_id ? stack->state_inputs_id : task->inputs_id};
+    return (Work){false, task->inputs_id};
+}
+
+/* A check runs nothing that could end the doubt about an INOPERABLE instance. */
+static void show(const Run *run, const Task *task, Instance *instance, InstanceStatus status)
+{
+    if (task->step != STEP_CHECK || instance->status != INSTANCE_INOPERABLE)
+        outcome_show(run, task, instance, status);
+}
+
+TaskStep steps_first(const Run *run)
+{
+    if (run->operation->kind == KIND_UNDO)
+        return STEP_ROLLBACK;
+    return !run_only_reads(run) && run->ledger->has_hooks(run->ledger, run->set) ? STEP_CHECK
+                                                                                 : STEP_MAIN;
+}
+
+/* Takes the task. */
+static void launch(Run *run, Task *task, const Instance *instance, bool reattaches)
+{
+    Work work = steps_work(run, task, instance ? &instance->stack : &(Stack){0});
+    JobOrder order = {run->set, run->operation, task, instance, work.inputs_id, work.destroys};
+    run->ledger->start_job(run->ledger, &order, reattaches);
+    g_hash_table_insert(run->flights, task->attempt_id, task);
+}
+
+void steps_begin(Run *run, Task *task, Instance *instance, TaskStep step)
+{
+    Ledger *ledger = run->ledger;
+    bool holds_stack = instance && !run_only_reads(run);
+    g_assert(task_may_move(task->status, TASK_RUNNING));
+    ledger->begin_attempt(ledger, task, step, holds_stack ? instance->stack.id : 0);
+    if (run_only_reads(run))
+        findings_begin(run, task, instance);
+    if (holds_stack && step == STEP_MAIN) {
+        instance->stack.attempted_inputs_id = steps_work(run, task, &instance->stack).inputs_id;
+        instance->stack.last_attempt_ok = false;
+        ledger->save_stack(ledger, &instance->stack);
+        /* Until it succeeds, a retry does not supersede the operation that it retries. */
+        outcome_mark_changed(run, instance, task->as_of);
+    }
+    if (holds_stack && step != STEP_ROLLBACK)
+        show(run, task, instance, INSTANCE_RUNNING);
+    launch(run, task, instance, false);
+}
+
+void steps_reattach(Run *run)
+{
+    for (Id after = 0;;) {
+        g_autoptr(GPtrArray) page =
+            run->ledger->running_tasks(run->ledger, run->operation->id, after);
+        if (page->len == 0)
+            return;
+        g_ptr_array_set_free_func(page, NULL);
+        FOR_EACH (Task, task, page) {
+            g_autoptr(Instance) instance = outcome_instance(run, task);
+            after = task->id;
+            launch(run, task, instance, true);
+        }
+    }
+}
+
+static void record_job(Run *run, const Task *task, Instance *instance, const Result *result)
+{
+    Ledger *ledger = run->ledger;
+    Stack *stack = &instance->stack;
+    Id inputs_id = steps_work(run, task, stack).inputs_id;
+    bool succeeded = result->kind == RESULT_SUCCEEDED;
+    bool ran = result->kind != RESULT_NOT_STARTED && result->kind != RESULT_LAPSED;
+    ledger->keep_log(ledger, task, stack->id, result);
+    if (ran && !(task->step == STEP_CHECK && succeeded))
+        outcome_mark_reached(run);
+    if (task->step == STEP_CHECK)
+        return;
+    if (result->has_state)
+        ledger->keep_state(ledger, stack, result);
+    stack->drifted &= !succeeded;
+    if (succeeded && task->step == STEP_MAIN && !run->does->removes) {
+        outcome_settle_inputs(run, task, instance, result->reshaped);
+        return;
+    }
+    if (succeeded || (result->has_state && result->touched))
+        stack->state_inputs_id = inputs_id;
+    stack->reshaped |= result->has_state && result->reshaped;
+    stack->deleting |= ran && run->does->removes;
+    ledger->save_stack(ledger, stack);
+}
+
+/* Fails the task with its reason so far, then `addition`. */
+static void finish_failed(Run *run, Task *task, Instance *instance, const char *addition, bool lost)
+{
+    g_autofree char *reason = g_strconcat(
+        task->reason ? task->reason : "", task->reason ? "\n\n" : "", addition,
+        lost ? " The last whole state is kept, but resources may exist that it does not track."
+             : "",
+        NULL);
+    outcome_finish(run, task, TASK_FAILED, lost ? CAUSE_INOPERABLE : NULL, reason);
+    show(run, task, instance, lost ? INSTANCE_INOPERABLE : INSTANCE_FAILED);
+}
+
+/* Why a failed apply that changed something is left as it is, or NULL to roll it back. */
+static const char *reason_not_to_roll_back(const Run *run, const Task *task, const Stack *stack,
+                                           bool was_empty)
+{
+    if (!run->set->auto_rollback)
+        return "Not rolled back: auto rollback is off.";
+    if (run->operation->phase == PHASE_INTERRUPTING)
+        return "Not rolled back: the operation was stopped.";
+    if (run->now->short_of_disk)
+        return "Not rolled back: the home's disk is nearly full.";
+    /* The earlier template knows nothing of the new addresses. */
+    if (stack->reshaped)
+        return "Not rolled back: resources were moved, forgotten or imported, and the earlier "
+               "template would destroy or duplicate them.";
+    if (!stack->good_inputs_id && !was_empty)
+        return "Not rolled back: the stack has resources, but no successful deployment to return "
+               "to.";
+    if (g_strcmp0(run->ledger->inputs(run->ledger, task->inputs_id).hash, stack->good_hash) == 0)
+        return "Not rolled back: these are the inputs of its last successful deployment.";
+    return NULL;
+}
+
+static bool was_stable(const Run *run, const Instance *instance)
+{
+    g_autoptr(Task) last =
+        run->ledger->earlier_task(run->ledger, run->set, instance, run->operation->id);
+    return !last || last->status == TASK_COMPLETE || last->rolled_back;
+}
+
+/* Whether the last job that was not called off is lost. */
+static bool was_inoperable(const Run *run, const Instance *instance)
+{
+    for (Id before = run->operation->id;;) {
+        g_autoptr(Task) last = run->ledger->earlier_task(run->ledger, run->set, instance, before);
+        if (!last || last->status == TASK_COMPLETE || last->status == TASK_FAILED)
+            return last && g_strcmp0(last->cause, CAUSE_INOPERABLE) == 0;
+        before = last->operation_id;
+    }
+}
+
+/* Returns true to roll back. */
+static bool end_failed_main(Run *run, Task *task, Instance *instance, const Result *result,
+                            bool was_empty)
+{
+    const Stack *stack = &instance->stack;
+    bool nothing_to_undo =
+        !result->touched || (!stack->good_inputs_id && stack->resource_count == 0);
+    if (run->does->removes || nothing_to_undo) {
+        task->rolled_back = !run->does->removes && run->set->auto_rollback && !result->blocked &&
+                            was_stable(run, instance);
+        finish_failed(run, task, instance, result->message, false);
+        return false;
+    }
+    string_replace(&task->reason, result->message);
+    const char *refusal = reason_not_to_roll_back(run, task, stack, was_empty);
+    if (refusal)
+        finish_failed(run, task, instance, refusal, false);
+    return !refusal;
+}
+
+static void end_succeeded_main(Run *run, Task *task, Instance *instance, const Result *result)
+{
+    Ledger *ledger = run->ledger;
+    if (run->does->removes && instance->stack.resource_count > 0) {
+        finish_failed(run, task, instance,
+                      "The destroy left resources in the state, so the instance stays. "
+                      "'instances delete --retain' forgets it.",
+                      false);
+        return;
+    }
+    g_autofree char *warnings = ledger->warnings(ledger, task->id);
+    g_autofree char *message = g_strjoin(". ", result->message, warnings, NULL);
+    outcome_finish(run, task, TASK_COMPLETE, NULL, message);
+    if (run->does->removes) {
+        ledger->remove_instance(ledger, run->set->id, instance, false, false);
+        return;
+    }
+    outcome_mark_changed(run, instance, run->operation->id);
+    outcome_show(run, task, instance, INSTANCE_COMPLETE);
+}
+
+static void end_rollback(Run *run, Task *task, Instance *instance, const Result *result)
+{
+    g_autofree char *note = NULL;
+    task->rolled_back = result->kind == RESULT_SUCCEEDED;
+    if (task->rolled_back && instance->stack.good_inputs_id)
+        note = g_strdup_printf("Rolled back to its last successful deployment, of revision %d.",
+                               instance->stack.good_revision);
+    else if (task->rolled_back)
+        note = g_strdup("Rolled back: what it had created is destroyed.");
+    else
+        note = g_strconcat("The rollback did not finish. ", result->message, NULL);
+    finish_failed(run, task, instance, note, result->kind == RESULT_LOST);
+}
+
+/* A forced job that never ran has not ended the doubt. Returns whether there was any. */
+static bool restore_doubt(const Run *run, const Task *task, Instance *instance)
+{
+    bool in_doubt =
+        run->operation->force && task->step == STEP_MAIN && was_inoperable(run, instance);
+    if (in_doubt)
+        outcome_show(run, task, instance, INSTANCE_INOPERABLE);
+    return in_doubt;
+}
+
+static void end_unfinished(Run *run, Task *task, Instance *instance, const Result *result)
+{
+    bool ran = result->kind != RESULT_NOT_STARTED && result->kind != RESULT_LAPSED;
+    bool in_doubt = !ran && restore_doubt(run, task, instance);
+    if (result->kind == RESULT_LAPSED) {
+        outcome_skip(run, task, CAUSE_LAPSED, result->message);
+    } else if (in_doubt) {
+        outcome_finish(run, task, TASK_CANCELLED, NULL,
+                       "The forced job was stopped before it ran, so an earlier job's outcome is "
+                       "still unknown.");
+        outcome_show(run, task, instance, INSTANCE_INOPERABLE);
+    } else if (result->kind == RESULT_STOPPED || !ran) {
+        outcome_finish(run, task, TASK_CANCELLED, NULL,
+                       result->message ? result->message : STOPPED_REASON);
+        show(run, task, instance, INSTANCE_CANCELLED);
+    } else if (result->kind == RESULT_TIMED_OUT && result->touched && !run->does->removes) {
+        string_replace(&task->reason, result->message);
+        finish_failed(run, task, instance, "Not rolled back: a job that is stopped never is.",
+                      false);
+    } else {
+        finish_failed(run, task, instance, result->message, result->kind == RESULT_LOST);
+    }
+}
+
+bool steps_end(Run *run, Task *task, const Result *result, TaskStep *next)
+{
+    Phase phase = run->operation->phase;
+    bool called_off =
+        task->step == STEP_ROLLBACK ? phase == PHASE_INTERRUPTING : phase != PHASE_RUNNING;
+    bool again = result->kind == RESULT_NOT_STARTED && !called_off;
+    *next = task->step;
+    if (run_only_reads(run)) {
+        if (!again)
+            findings_end(run, task, result);
+        return again;
+    }
+    g_autoptr(Instance) instance = outcome_instance(run, task);
+    if (!instance) {
+        outcome_finish(run, task, TASK_FAILED, CAUSE_DELETED, result->message);
+        return false;
+    }
+    if (again) {
+        restore_doubt(run, task, instance);
+        return true;
+    }
+    bool was_empty = instance->stack.resource_count == 0;
+    record_job(run, task, instance, result);
+    if (task->step == STEP_ROLLBACK) {
+        end_rollback(run, task, instance, result);
+    } else if (result->kind == RESULT_SUCCEEDED && task->step == STEP_CHECK) {
+        *next = STEP_MAIN;
+        run->ledger->keep_plan(run->ledger, run->operation, task, result, KEEP_CHECKED);
+        return true;
+    } else if (result->kind == RESULT_SUCCEEDED) {
+        end_succeeded_main(run, task, instance, result);
+    } else if (result->kind == RESULT_FAILED) {
+        *next = STEP_ROLLBACK;
+        return end_failed_main(run, task, instance, result, was_empty);
+    } else {
+        end_unfinished(run, task, instance, result);
+    }
+    return false;
+}

@@ -1,0 +1,20 @@
+/* A task's steps: beginning each, and what its result means. */
+#pragma once
+
+#include "lifecycle/run.h"
+
+typedef struct {
+    bool destroys;
+    Id inputs_id;
+} Work;
+
+/* What the task's present step does to the stack. */
+Work steps_work(const Run *run, const Task *task, const Stack *stack);
+
+TaskStep steps_first(const Run *run);
+/* Starts a job for `step`. Takes the task. `instance` is NULL in a preview of a new one. */
+void steps_begin(Run *run, Task *task, Instance *instance, TaskStep step);
+/* Picks up the jobs that an earlier process started. */
+void steps_reattach(Run *run);
+/* Records a result. Returns true if the task goes on, with the step to begin in *next. */
+bool steps_end(Run *run, Task *task, const Result *result, TaskStep *next);

@@ -1,0 +1,31 @@
+#include "model/guards.h"
+
+#include "model/status.h"
+
+static Wave read_wave(const json_t *wave)
+{
+    return (Wave){.count = (int)json_int(wave, "count"),
+                  .percentage = (int)json_int(wave, "percentage"),
+                  .tolerance = (int)json_int(wave, "tolerance"),
+                  .bake_seconds = (int)json_int(wave, "bake_seconds"),
+                  .health = json_text(wave, "health") != NULL,
+                  .gate = json_flag(wave, "gate"),
+                  .is_stage = json_object_size(wave) > 0};
+}
+
+Guards guards_read(const json_t *policy, const json_t *preferences, const json_t *waves)
+{
+    static const char *const approvals[] = {"never", "destructive", "always", NULL};
+    /* A value that is not known asks for the most. */
+    Guards guards = {
+        .preferences = preferences_read(preferences),
+        .approval =
+            enum_from_name(approvals, json_text_or(policy, "approval", "never"), APPROVAL_ALWAYS),
+        .separate_approver = json_flag(policy, "separate_approver"),
+        .promotes_within_tolerance = g_strcmp0(json_text(policy, "promote"), "tolerance") == 0,
+        .wave_count = (int)MIN(json_array_size(waves), MAX_WAVES),
+    };
+    for (int i = 0; i < guards.wave_count; i++)
+        guards.waves[i] = read_wave(json_array_get(waves, (size_t)i));
+    return guards;
+}

@@ -1,0 +1,35 @@
+/* What guards an operation: its set's approval and promotion settings, and its own preferences and
+   waves. Records hold these as JSON. The lifecycle gets them in this form. */
+#pragma once
+
+#include "model/preferences.h"
+#include "support/bounds.h"
+
+typedef enum {
+    APPROVAL_NEVER,
+    APPROVAL_DESTRUCTIVE,
+    APPROVAL_ALWAYS,
+} Approval;
+
+typedef struct {
+    int count; /* with neither this nor a percentage, it takes all that match */
+    int percentage;
+    int tolerance;
+    int bake_seconds;
+    bool health;
+    bool gate;
+    bool is_stage; /* false if it only takes the rest, and so guards nothing */
+} Wave;
+
+typedef struct {
+    Preferences preferences;
+    Approval approval;
+    bool separate_approver;
+    bool promotes_within_tolerance;
+    int wave_count;
+    Wave waves[MAX_WAVES + 1]; /* the one after the last takes whatever is left */
+} Guards;
+
+/* `waves` are [{"when" (see scheduler/rules.h), "count" or "percentage", "tolerance",
+   "bake_seconds", "health", "gate"}], each field optional. Any argument may be NULL. */
+Guards guards_read(const json_t *policy, const json_t *preferences, const json_t *waves);
