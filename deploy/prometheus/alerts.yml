@@ -93,7 +93,7 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "Operations that wait for approval: {{ $value }}."
-          description: Their sets are busy until `stackfan approve` or `stackfan op stop`.
+          description: Their sets are busy until someone decides. `stackfan op show SET` prints the commands.
 
       - alert: StackfanScheduleFailing
         expr: stackfan_schedules_failing > 0

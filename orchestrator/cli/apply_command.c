@@ -1,35 +1,17 @@
 #include "cli/commands.h"
 
+#include "api/errors.h"
+#include "cli/apply_order.h"
+#include "cli/apply_view.h"
 #include "cli/consent.h"
 #include "cli/follow.h"
 #include "cli/manifest_file.h"
 #include "cli/summary.h"
-#include "support/text.h"
-
-#include <string.h>
+#include "cli/waits.h"
 
 enum {
     MAX_WAITS = 10
 };
-
-/* Returns how many remove something. */
-static int print_steps(FILE *stream, const json_t *steps)
-{
-    const char *set = "";
-    int removals = 0;
-    JSON_EACH (step, steps) {
-        const char *description = json_text(step, "description");
-        int first = (int)strcspn(description, "\n");
-        if (!g_str_equal(set, json_text(step, "stack_set_name")))
-            print_styled(stream, BOLD, "%s\n", json_text(step, "stack_set_name"));
-        set = json_text(step, "stack_set_name");
-        removals += json_flag(step, "removes");
-        print_styled(stream, json_flag(step, "removes") ? RED : PLAIN, "  %c %.*s\n",
-                     json_flag(step, "removes") ? '-' : '+', first, description);
-        print_indented(stream, 6, description + first + (description[first] != '\0'));
-    }
-    return removals;
-}
 
 /* A schedule or auto-deploy may have the set for a moment. False if it does not end by itself. */
 static bool wait_for_set(Cli *cli)
@@ -37,7 +19,7 @@ static bool wait_for_set(Cli *cli)
     Cli watcher = *cli;
     g_autofree char *path = cli_operation_path(cli, "active", "metadata");
     g_autoptr(json_t) active = cli_call(cli, "GET", path, NULL, NULL);
-    if (!active || json_flag(active, "interrupted") || summary_awaits_a_person(active))
+    if (!active || json_flag(active, "interrupted") || waits_on(active))
         return false;
     if (summary_is_finished(active))
         return true;
@@ -56,46 +38,98 @@ static json_t *send_step(Cli *cli, const json_t *step, GError **error)
         if (answer)
             return answer;
         bool in_the_way = error_kind(problem) == ERR_CONFLICT || error_kind(problem) == ERR_BUSY;
-        if (!in_the_way || waits == MAX_WAITS || !wait_for_set(cli))
+        if (!in_the_way || follow_was_interrupted() || waits == MAX_WAITS || !wait_for_set(cli))
             return fail_null(error, error_kind(problem), "set '%s': %s", cli->set_name,
                              problem->message);
     }
 }
 
-static bool carry_out(Cli *cli, json_t *step, GError **error)
+static StepResult result_of(const json_t *operation, ExitCode code)
+{
+    if (waits_on(operation))
+        return STEP_WAITING;
+    if (!summary_is_complete(operation) || json_flag(operation, "withdrawn"))
+        return STEP_FAILED;
+    return code == EXIT_DONE ? STEP_DONE : STEP_PARTIAL;
+}
+
+static StepResult carry_out(Cli *cli, json_t *step, GError **error)
 {
     cli->set_name = json_text(step, "stack_set_name");
     g_autoptr(json_t) answer = send_step(cli, step, error);
     if (!answer)
-        return false;
+        return error_kind(*error) == ERR_INTERNAL ? STEP_FAILED : STEP_REFUSED;
     cli->changed = true;
     const char *id = json_text(answer, "stack_set_operation_id");
-    if (id)
-        print(cli->progress, "\n");
-    if (id && json_object_set_new(step, "operation",
-                                  follow_operation(cli, id, FOLLOW_DRIVING, error)) != 0)
-        return false;
-    json_object_set_new(step, "done", json_boolean(cli->exit_code == EXIT_DONE));
-    return true;
+    if (!id)
+        return STEP_DONE;
+    print(cli->progress, "\n");
+    Cli own = *cli;
+    own.exit_code = EXIT_DONE;
+    json_t *operation = follow_operation(&own, id, FOLLOW_DRIVING, error);
+    if (json_object_set_new(step, "operation", operation) != 0)
+        return STEP_FAILED;
+    cli->exit_code = exit_code_worse(cli->exit_code, own.exit_code);
+    return result_of(operation, own.exit_code);
 }
 
-static void print_outcome(Cli *cli, json_t *steps, size_t sent)
+/* The first error is also the document's own, as it is for any command. */
+static void record_error(json_t *document, json_t *step, const GError *error)
 {
-    /* They hold the templates and the secrets. */
+    g_autoptr(json_t) fields = api_error_to_json(error);
+    json_object_update(step, fields);
+    json_object_update_missing(document, fields);
+    (void)fflush(stdout);
+    print_styled(stderr, RED, "stackfan: ");
+    print(stderr, "%s\n", error->message);
+}
+
+/* Without --keep-going, only what an operation has tolerated lets other sets go on. */
+static bool ends_the_run(const Cli *cli, const json_t *step)
+{
+    bool tolerated =
+        step_result(step) == STEP_DONE || summary_is_complete(json_field(step, "operation"));
+    return follow_was_interrupted() || !(tolerated || cli_has(cli, FLAG_KEEP_GOING));
+}
+
+static void carry_out_all(Cli *cli, const json_t *manifest, json_t *document)
+{
+    json_t *steps = json_field(document, "steps");
+    g_autoptr(json_t) dependencies = apply_order_dependencies(manifest, steps);
+    bool ended = false;
     JSON_EACH (step, steps) {
-        json_object_del(step, "body");
-        json_object_set_new(step, "done", json_boolean(json_flag(step, "done")));
+        g_autoptr(GError) error = NULL;
+        const json_t *obstacle = apply_order_obstacle(dependencies, steps, step_index);
+        bool left_out = ended || obstacle;
+        StepResult result = left_out ? STEP_LEFT_OUT : carry_out(cli, step, &error);
+        json_put_text(step, "result", STEP_RESULT_NAMES[result]);
+        json_put_text(step, "held_back_by", json_text(obstacle, "stack_set_name"));
+        if (error)
+            record_error(document, step, error);
+        ended |= !left_out && ends_the_run(cli, step);
     }
-    size_t total = json_array_size(steps);
-    if (cli_print_json(cli, "steps", steps))
-        return;
-    if (total == 0)
-        print(stdout, "Everything matches the manifest.\n");
-    else if (cli->exit_code != EXIT_DONE)
-        print(stdout, "\nStopped at step %zu of %zu. Apply the manifest again to do the rest.\n",
-              sent, total);
-    else if (sent > 0)
-        print(stdout, "\nThe manifest is applied.\n");
+}
+
+static ExitCode exit_code_of(const Cli *cli, const json_t *steps)
+{
+    ExitCode code = cli->exit_code;
+    bool all_done = true;
+    JSON_EACH (step, steps) {
+        StepResult result = step_result(step);
+        all_done &= result == STEP_DONE;
+        if (result == STEP_FAILED || result == STEP_REFUSED)
+            code = exit_code_worse(code, result == STEP_FAILED || cli->changed ? EXIT_FAILED
+                                                                               : EXIT_REFUSED);
+    }
+    return all_done || code != EXIT_DONE ? code : EXIT_FAILED;
+}
+
+static bool any_removes(const json_t *steps)
+{
+    JSON_EACH (step, steps)
+        if (json_flag(step, "removes"))
+            return true;
+    return false;
 }
 
 static bool apply(Cli *cli, GError **error)
@@ -108,24 +142,34 @@ static bool apply(Cli *cli, GError **error)
         manifest ? follow_send(cli, "POST", "/stackfan/v1/manifest-plans", manifest, error) : NULL;
     if (!plan)
         return false;
+    if (follow_was_interrupted())
+        return fail(error, ERR_INVALID, "interrupted; nothing was changed");
     json_t *steps = json_field(plan, "steps");
-    int removals = print_steps(cli->progress, steps);
-    (void)fflush(cli->progress);
+    apply_print_plan(cli->progress, steps);
     bool acts = !cli_has(cli, FLAG_DRY_RUN);
-    if (acts && removals > 0 && !consent_confirm(cli, "Carry out the removals too?", error))
+    if (acts && any_removes(steps) && !consent_confirm(cli, "Carry out the removals too?", error))
         return false;
-    size_t sent = 0;
-    while (acts && sent < json_array_size(steps) && cli->exit_code == EXIT_DONE)
-        if (!carry_out(cli, json_array_get(steps, sent++), error))
-            return false;
-    print_outcome(cli, steps, sent);
+    if (acts) {
+        carry_out_all(cli, manifest, plan);
+        cli->exit_code = exit_code_of(cli, steps);
+    }
+    JSON_EACH (step, steps) {
+        /* It holds the template and the secrets. */
+        json_object_del(step, "body");
+        json_object_set_new(step, "done", json_boolean(step_result(step) == STEP_DONE));
+    }
+    if (!cli_print_json(cli, NULL, plan) && (acts || json_array_size(steps) == 0))
+        apply_print_outcome(cli, steps);
     return true;
 }
 
 const CliCommand APPLY_COMMANDS[] = {
-    {"apply", "", ONE(FLAG_FILE) | ONE(FLAG_DRY_RUN), apply, "Make the sets match a manifest",
+    {"apply", "", ONE(FLAG_FILE) | ONE(FLAG_DRY_RUN) | ONE(FLAG_KEEP_GOING), apply,
+     "Make the sets match a manifest",
      "Checks the whole file, shows the difference, and carries it out step by step. Removals "
-     "need\nconsent. It stops at a step that fails or waits for approval.",
-     "apply -f fleet.yaml\napply -f fleet.yaml --dry-run"},
+     "need\nconsent. It goes on after failures within a set's tolerance, and exits 1. It stops at "
+     "a "
+     "step that\nfails or waits for a person, unless --keep-going is given.",
+     "apply -f fleet.yaml\napply -f fleet.yaml --dry-run\napply -f fleet.yaml --keep-going"},
     {0},
 };

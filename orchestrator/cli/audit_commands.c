@@ -8,7 +8,7 @@
 
 static const char *const FIELDS[] = {"time",   "principal", "account_id", "call_identity",
                                      "action", "resource",  "request_id", "source",
-                                     "result", "detail"};
+                                     "result", "detail",    "note"};
 
 /* A date starts at local midnight, and a time without a zone is local too. */
 static bool add_since(const Cli *cli, json_t *query, GError **error)
@@ -51,8 +51,8 @@ static void print_csv(json_t *entries, void *cli)
 
 static void print_table(const json_t *entries)
 {
-    Table *table =
-        table_new("TIME\tPRINCIPAL\tACCOUNT\tIDENTITY\tACTION\tRESOURCE\tSOURCE\tRESULT\tDETAIL");
+    Table *table = table_new(
+        "TIME\tPRINCIPAL\tACCOUNT\tIDENTITY\tACTION\tRESOURCE\tSOURCE\tRESULT\tDETAIL\tNOTE");
     JSON_EACH (entry, entries) {
         table_time(table, json_text(entry, "time"));
         for (size_t i = 1; i < G_N_ELEMENTS(FIELDS); i++)

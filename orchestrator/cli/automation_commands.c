@@ -122,7 +122,8 @@ static void report_waiting(Cli *cli, const json_t *waiting)
         g_autofree char *ids = list_text(json_field(wait, "domain_ids"));
         print_styled(cli->progress, YELLOW, "%s waits. %s\n", json_text(wait, "stack_set_name"),
                      json_text(wait, "message"));
-        print(cli->progress, "  %s\n", ids);
+        if (*ids)
+            print(cli->progress, "  %s\n", ids);
         if (g_str_equal(json_text(wait, "reason"), "consent"))
             cli_print_next(cli, "reconcile %s --yes", json_text(wait, "stack_set_name"));
         cli->exit_code = exit_code_worse(cli->exit_code, EXIT_WAITING);
@@ -177,7 +178,7 @@ const CliCommand AUTOMATION_COMMANDS[] = {
     {"reconcile", "[NAME]", 0, reconcile, "Catch up with accounts that joined, moved or left",
      "Does once what 'serve' keeps doing, for every set with auto-deploy on, or for the one "
      "named.\nExits 4 if something has to wait. --yes destroys leavers' instances even past the "
-     "set's cap.",
+     "set's cap,\nand lets a restored home create instances again.",
      "reconcile\nreconcile baseline --yes"},
     {0},
 };

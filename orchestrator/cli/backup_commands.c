@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "api/views.h"
+#include "cli/table.h"
 #include "service/backup.h"
 #include "service/restore.h"
 #include "support/text.h"
@@ -29,10 +30,38 @@ static bool back_up(Cli *cli, GError **error)
     return true;
 }
 
+static void print_credentials(const json_t *answer)
+{
+    static const char *const kinds[][3] = {{"keys", "key", "access_key"},
+                                           {"users", "user", "user_name"}};
+    if (!json_array_size(json_field(answer, "keys")) &&
+        !json_array_size(json_field(answer, "users")))
+        return;
+    bool revoked = json_flag(answer, "keys_revoked");
+    print_styled(
+        stdout, YELLOW, "\n%s\n",
+        revoked ? "These keys and users were in the backup, and are now revoked:"
+                : "These keys and users work again, even if they were revoked after the backup:");
+    Table *table = table_new("KIND\tNAME\tACCOUNT\tDESCRIPTION");
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        JSON_EACH (item, json_field(answer, kinds[i][0])) {
+            table_cell(table, PLAIN, kinds[i][1]);
+            table_cell(table, PLAIN, json_text(item, kinds[i][2]));
+            table_cell(table, PLAIN, json_text(item, "account_id"));
+            table_cell(table, PLAIN, json_text(item, "description"));
+        }
+    table_finish(table, stdout);
+    print(stdout, "%s\n\n",
+          revoked ? "Their schedules and auto-deploy do not run until someone sets them up again."
+                  : "'key revoke' and 'user revoke' drop one. A restore with --revoke-keys drops "
+                    "them all.");
+}
+
 static bool restore(Cli *cli, GError **error)
 {
     g_autoptr(json_t) answer =
-        restore_home(cli->home, cli->set_name, arguments_value(cli->arguments, FLAG_KEY), error);
+        restore_home(cli->home, cli->set_name, arguments_value(cli->arguments, FLAG_KEY),
+                     cli_has(cli, FLAG_REVOKE_KEYS), error);
     if (!answer)
         return false;
     view_put_time(answer, "backup_time", json_int(answer, "backup_time"));
@@ -58,8 +87,11 @@ static bool restore(Cli *cli, GError **error)
     if (*missing)
         print_styled(stdout, YELLOW, "config.yaml names what is not on this machine: %s.\n",
                      missing);
+    print_credentials(answer);
     print(stdout, "Never run the original home again. What it deployed after the backup is not in "
-                  "these states,\nso preview each set before you deploy or serve.\n");
+                  "these states,\nso preview each set before you deploy or serve.\n"
+                  "Auto-deploy creates no new instance until 'reconcile --yes', since an account "
+                  "that joined\nafter the backup may already have its resources.\n");
     cli_print_next(cli, "doctor");
     return true;
 }
@@ -70,9 +102,10 @@ const CliCommand BACKUP_COMMANDS[] = {
      "in it.\n"
      "An earlier backup of that name is replaced once the new one is whole.",
      "backup /srv/backups/stackfan.zip"},
-    {"restore", "FILE", ONE(FLAG_KEY), restore, "Make a new home from a backup",
+    {"restore", "FILE", ONE(FLAG_KEY) | ONE(FLAG_REVOKE_KEYS), restore,
+     "Make a new home from a backup",
      "The home must be new or empty. Operations that were unfinished are stopped, and nothing is "
-     "deployed.",
+     "deployed.\nIt lists the keys and users that it brings back.",
      "restore stackfan.zip --key secret.key --home /var/lib/stackfan"},
     {0},
 };

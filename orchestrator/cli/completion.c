@@ -13,7 +13,7 @@
 static const Flag LISTING_FLAGS[] = {
     FLAG_CALL_IDENTITY, FLAG_PERMISSION_MODEL, FLAG_EXECUTOR, FLAG_APPROVAL,
     FLAG_LEAVERS,       FLAG_FILTER,           FLAG_RESULT,   FLAG_DO,
-    FLAG_TARGET_STACKS, FLAG_FAILURE_MODE};
+    FLAG_TARGET_STACKS, FLAG_FAILURE_MODE,     FLAG_PROMOTE};
 
 /* Choices that depend on the command. */
 static const struct {

@@ -3,6 +3,7 @@
 #include "cli/progress.h"
 #include "cli/specs.h"
 #include "cli/summary.h"
+#include "cli/waits.h"
 #include "model/status.h"
 #include "support/list.h"
 #include "support/lock.h"
@@ -22,13 +23,20 @@ enum {
 
 /* Counts Ctrl-C and SIGTERM while an operation of our own is under way; else -1. */
 static int interrupts = -1;
+static volatile sig_atomic_t ever_interrupted;
 
 static void on_interrupt(int number G_GNUC_UNUSED)
 {
     int saved = errno;
     const guint64 one = 1;
+    ever_interrupted = 1;
     G_GNUC_UNUSED ssize_t written = write(interrupts, &one, sizeof one);
     errno = saved;
+}
+
+bool follow_was_interrupted(void)
+{
+    return ever_interrupted;
 }
 
 static void catch_interrupts(bool on)
@@ -103,12 +111,11 @@ static char *queue_note(const Cli *cli, const json_t *blocker)
 {
     const char *id = json_text(blocker, "stack_set_operation_id");
     const char *set = json_text_or(blocker, "stack_set_name", cli->set_name);
-    bool interrupted = json_flag(blocker, "interrupted");
-    g_autofree char *command =
-        cli_command_line(cli, "%s %s %.8s", interrupted ? "op resume" : "approve", set, id);
-    if (interrupted || json_flag(blocker, "needs_approval"))
-        return g_strdup_printf("Queued behind operation %.8s, which %s. In another terminal: %s",
-                               id, interrupted ? "was interrupted" : "waits for approval", command);
+    g_autofree char *command = waits_go_on_command(cli, blocker);
+    if (json_flag(blocker, "interrupted"))
+        return g_strdup_printf(
+            "Queued behind operation %.8s, which was interrupted. In another terminal: %s", id,
+            command);
     return g_str_equal(set, cli->set_name)
                ? g_strdup_printf(
                      "Queued behind operation %.8s, which shares an instance with this one.", id)
@@ -142,6 +149,9 @@ static char *course_note(const json_t *operation)
 static void note_wait(Follower *follower)
 {
     const json_t *blocker = json_field(follower->operation, "waiting_for");
+    /* The summary, which comes next, says what a person must do. */
+    if (waits_on(follower->operation))
+        return;
     g_autofree char *note =
         blocker ? queue_note(follower->cli, blocker) : course_note(follower->operation);
     if (note && g_strcmp0(note, follower->note) != 0)
@@ -183,11 +193,14 @@ static bool follow_to_end(Follower *follower, GError **error)
         bool more = false;
         if (!poll_progress(follower, &more, error))
             return false;
-        if (!more && (summary_is_finished(follower->operation) ||
-                      summary_awaits_a_person(follower->operation)))
-            return true;
-        if (!answer_interrupts(follower, error))
+        /* Before any return, or a Ctrl-C would leave a waiting operation to run later. */
+        int heard = follower->interrupt_count;
+        if (!summary_is_finished(follower->operation) && !answer_interrupts(follower, error))
             return false;
+        if (follower->interrupt_count > heard)
+            continue;
+        if (!more && (summary_is_finished(follower->operation) || waits_on(follower->operation)))
+            return true;
         gint64 now = g_get_monotonic_time();
         if (!json_flag(follower->operation, "interrupted"))
             follower->last_driven = now;

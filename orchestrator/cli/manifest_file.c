@@ -173,6 +173,7 @@ static bool add_settings(const YamlNode *node, json_t *definition, GError **erro
            part_seconds(node, "timeout", definition, "job_timeout_seconds", error) &&
            part_preferences(node, definition, "default_operation_preferences", error) &&
            part_choice(node, "approval", levels, definition, "approval", error) &&
+           part_choice(node, "promote", PROMOTE_CHOICES, definition, "promote", error) &&
            part_flag(node, "separate_approver", definition, "separate_approver", error) &&
            part_flag(node, "rollback_on_failure", definition, "rollback_on_failure", error) &&
            part_list(node, "waves", read_wave, definition, "waves", error) &&
@@ -208,6 +209,7 @@ static json_t *read_set(const YamlNode *node, GError **error)
                                        "rollback_on_failure",
                                        "approval",
                                        "separate_approver",
+                                       "promote",
                                        "auto_deploy",
                                        "schedules",
                                        "description",

@@ -6,6 +6,7 @@
 #include "cli/request.h"
 #include "cli/summary.h"
 #include "cli/table.h"
+#include "cli/waits.h"
 #include "model/status.h"
 
 #define OPERANDS "NAME [OPERATION]"
@@ -71,6 +72,25 @@ static void print_tasks(const json_t *tasks)
     print(stdout, "\n");
 }
 
+static void print_decisions(const json_t *operation)
+{
+    const json_t *decisions = json_field(operation, "decisions");
+    if (!decisions)
+        print_field("Approver", json_text(operation, "approver"));
+    JSON_EACH (decision, decisions) {
+        g_autofree char *time = time_text(json_text(decision, "time"));
+        g_autofree char *where =
+            json_field(decision, "wave")
+                ? g_strdup_printf("the gate after wave %d", (int)json_int(decision, "wave"))
+                : g_strdup("the plans");
+        g_autofree char *text =
+            g_strdup_printf("%s at %s (%s)", json_text(decision, "by"), time, where);
+        print_field(g_str_equal(json_text(decision, "decision"), "approved") ? "Approved by"
+                                                                             : "Rejected by",
+                    text);
+    }
+}
+
 static void print_details(const json_t *operation)
 {
     g_autofree char *caller = g_strdup_printf("%s as %s", json_text(operation, "caller_domain_id"),
@@ -85,7 +105,7 @@ static void print_details(const json_t *operation)
     print_field("Queued behind", id_of(json_field(operation, "waiting_for")));
     print_field("Caller", caller);
     print_field("Requester", json_text(operation, "requester"));
-    print_field("Approver", json_text(operation, "approver"));
+    print_decisions(operation);
     print_field("Schedule", json_text(operation, "schedule"));
     print_field("Made for", json_text(operation, "origin_operation_id"));
     print_field("Plans of", json_text(operation, "preview_operation_id"));
@@ -153,8 +173,7 @@ static void warn_of_others(Cli *cli)
     JSON_EACH (other, all) {
         if (summary_is_finished(other) || g_str_has_prefix(json_text(other, "status"), "STOP_"))
             continue;
-        g_autofree char *stop =
-            cli_command_line(cli, "op stop %s %.8s", cli->set_name, id_of(other));
+        g_autofree char *stop = waits_stop_command(cli, other);
         print_styled(stderr, YELLOW, "Another operation of this set is not stopped: %s\n", stop);
     }
 }
@@ -162,14 +181,16 @@ static void warn_of_others(Cli *cli)
 static bool stop_operation(Cli *cli, GError **error)
 {
     g_autoptr(json_t) body = json_pack("{sb}", "now", cli_has(cli, FLAG_NOW));
-    g_autoptr(json_t) before = fetch_operation(cli, named_or_active(cli), error);
+    g_autoptr(json_t) before = request_add_at_wave(cli, body, error)
+                                   ? fetch_operation(cli, named_or_active(cli), error)
+                                   : NULL;
     g_autoptr(json_t) answer = before ? steer(cli, id_of(before), "stop", body, error) : NULL;
     if (!answer)
         return false;
     warn_of_others(cli);
     /* Nobody else would collect the results of an interrupted operation's jobs. */
-    bool stay = cli_has(cli, FLAG_WAIT) || json_flag(before, "interrupted") ||
-                summary_awaits_a_person(before) || summary_is_finished(before);
+    bool stay = cli_has(cli, FLAG_WAIT) || json_flag(before, "interrupted") || waits_on(before) ||
+                summary_is_finished(before);
     g_autoptr(json_t) operation = stay ? follow_operation(cli, id_of(before), FOLLOW_DRIVING, error)
                                        : fetch_operation(cli, id_of(before), error);
     if (!operation)
@@ -187,48 +208,56 @@ static bool stop_operation(Cli *cli, GError **error)
     return true;
 }
 
-/* The operation named; else the interrupted ones, oldest first, since a later one may be queued
-   behind an earlier; else the latest. */
-static json_t *choose_to_resume(Cli *cli, GError **error)
+static bool is_resumable(const json_t *operation)
 {
-    g_autoptr(json_t) chosen = json_array();
+    return json_flag(operation, "interrupted") || waits_for_resume(operation);
+}
+
+/* The oldest that has not been tried, since a later one may be queued behind an earlier. It is
+   looked for anew each time: one that was queued can be resumed once its turn has come. */
+static bool next_to_resume(Cli *cli, json_t *tried, json_t **next, GError **error)
+{
     g_autoptr(json_t) all = cli->operand ? json_array() : fetch_operations(cli, error);
-    if (!all)
-        return NULL;
+    json_t *oldest = NULL;
     JSON_EACH (operation, all)
-        if (json_flag(operation, "interrupted"))
-            json_array_insert(chosen, 0, operation);
-    if (json_array_size(chosen) == 0 &&
-        json_array_append_new(chosen, fetch_operation(cli, cli->operand, error)) != 0)
-        return NULL;
-    return g_steal_pointer(&chosen);
+        if (is_resumable(operation) && !json_field(tried, id_of(operation)))
+            oldest = operation;
+    if (oldest)
+        json_object_set_new(tried, id_of(oldest), json_true());
+    *next = json_incref(oldest);
+    return all != NULL;
+}
+
+static json_t *resume(Cli *cli, const json_t *operation, GError **error)
+{
+    if (!is_resumable(operation)) {
+        print(stderr, "Operation %.8s was not interrupted, so there is nothing to resume.\n",
+              id_of(operation));
+        return follow_operation(cli, id_of(operation), FOLLOW_WATCHING, error);
+    }
+    g_autoptr(json_t) answer = steer(cli, id_of(operation), "resume", NULL, error);
+    return answer ? follow_operation(cli, id_of(operation), FOLLOW_DRIVING, error) : NULL;
 }
 
 static bool resume_operations(Cli *cli, GError **error)
 {
-    g_autoptr(json_t) chosen = choose_to_resume(cli, error);
+    g_autoptr(json_t) tried = json_object();
     g_autoptr(json_t) last = NULL;
-    JSON_EACH (operation, chosen) {
-        bool interrupted = json_flag(operation, "interrupted");
-        if (!interrupted)
-            print(stderr, "Operation %.8s was not interrupted, so there is nothing to resume.\n",
-                  id_of(operation));
-        g_autoptr(json_t) answer =
-            interrupted ? steer(cli, id_of(operation), "resume", NULL, error) : NULL;
-        if (interrupted && !answer)
+    /* Whoever stopped one does not want the next to start. */
+    while (!g_str_has_prefix(json_text_or(last, "status", ""), "STOP_")) {
+        g_autoptr(json_t) next = NULL;
+        if (!next_to_resume(cli, tried, &next, error))
             return false;
+        if (!next && last)
+            break;
+        next = next ? next : fetch_operation(cli, cli->operand, error);
         json_decref(last);
-        last = follow_operation(cli, id_of(operation),
-                                interrupted ? FOLLOW_DRIVING : FOLLOW_WATCHING, error);
+        last = next ? resume(cli, next, error) : NULL;
         if (!last)
             return false;
-        /* Whoever stopped this one does not want the next to start. */
-        if (g_str_has_prefix(json_text(last, "status"), "STOP_"))
-            break;
     }
-    if (last)
-        cli_print_json(cli, NULL, last);
-    return last != NULL;
+    cli_print_json(cli, NULL, last);
+    return true;
 }
 
 static bool retry_operation(Cli *cli, GError **error)
@@ -306,14 +335,17 @@ const CliCommand OPERATION_COMMANDS[] = {
     {"op watch", OPERANDS, 0, watch_operation, "Follow an operation to its end",
      WHICH_ACTIVE "\nExits as the operation's own command does. Ctrl-C ends only the watching.",
      "op watch baseline"},
-    {"op stop", OPERANDS, ONE(FLAG_NOW) | ONE(FLAG_WAIT), stop_operation, "Stop an operation",
-     WHICH_ACTIVE "\nWaiting instances are cancelled. Running jobs finish, unless --now is given.",
-     "op stop baseline\nop stop baseline --now --wait"},
+    {"op stop", OPERANDS, ONE(FLAG_NOW) | ONE(FLAG_WAIT) | ONE(FLAG_AT_WAVE), stop_operation,
+     "Stop an operation",
+     WHICH_ACTIVE
+     "\nWaiting instances are cancelled. Running jobs finish, unless --now is given.\nOne that "
+     "waits for approval is rejected. With --at-wave, that is refused if it has moved on.",
+     "op stop baseline\nop stop baseline --now --wait\nop stop baseline 3f2a91c4 --at-wave 1"},
     {"op resume", OPERANDS, ONE(FLAG_NO_WAIT), resume_operations,
-     "Carry on an operation that was interrupted",
+     "Carry on an operation that was interrupted or held",
      "Collects the jobs that were running, and repeats nothing. With no OPERATION, it resumes each "
      "of\n"
-     "the set's interrupted operations in turn.",
+     "the set's in turn. One whose requester has lost the right to run it goes on as yours.",
      "op resume baseline"},
     {"op retry", OPERANDS, PREFERENCE_FLAGS | ONE(FLAG_FORCE) | ONE(FLAG_NO_WAIT), retry_operation,
      "Run again what failed or was cancelled",

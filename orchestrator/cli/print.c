@@ -97,13 +97,10 @@ Style style_for(const char *status)
     static const char *const good[] = {"complete", "OPERATION_COMPLETE", "DEPLOYMENT_COMPLETE",
                                        "AVAILABLE", NULL};
     static const char *const bad[] = {"failed", "INOPERABLE", "ROLLBACK_COMPLETE", NULL};
-    static const char *const undone[] = {"cancelled",
-                                         "skipped",
-                                         "CANCEL_COMPLETE",
-                                         "STOP_COMPLETE",
-                                         "INTERRUPTED",
-                                         "WAITING_FOR_APPROVAL",
-                                         NULL};
+    static const char *const undone[] = {
+        "cancelled",          "skipped",     "CANCEL_COMPLETE",
+        "STOP_COMPLETE",      "INTERRUPTED", "WAITING_FOR_APPROVAL",
+        "WAITING_FOR_RESUME", "REJECTED",    NULL};
     if (g_strv_contains(good, status))
         return GREEN;
     if (g_strv_contains(bad, status) || g_str_has_suffix(status, "_FAILED"))

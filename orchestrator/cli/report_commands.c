@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/promotion_view.h"
 #include "cli/request.h"
 #include "cli/table.h"
 #include "support/list.h"
@@ -76,9 +77,16 @@ static bool report(Cli *cli, GError **error)
         return false;
     cli->json |= format == formats[2];
     g_autoptr(json_t) answer = cli_call(cli, "GET", "/stackfan/v1/report", query, error);
-    if (answer && !cli_print_json(cli, NULL, answer))
-        (format == formats[1] ? print_csv : print_table)(json_field(answer, "accounts"));
-    return answer != NULL;
+    if (!answer || cli_print_json(cli, NULL, answer))
+        return answer != NULL;
+    if (format == formats[1]) {
+        print_csv(json_field(answer, "accounts"));
+        return true;
+    }
+    print_table(json_field(answer, "accounts"));
+    JSON_EACH (hold, json_field(answer, "promotion_holds"))
+        promotion_print_hold(cli, json_text(hold, "stack_set_name"), hold);
+    return true;
 }
 
 static char *shown(const json_t *value)

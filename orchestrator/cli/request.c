@@ -13,6 +13,8 @@
 
 #define STORED_PREFIX "stored:"
 
+const char *const PROMOTE_CHOICES[] = {"everywhere", "tolerance", NULL};
+
 /* [REGION/]NAME[@VERSION] */
 static json_t *stored_template(const char *text)
 {
@@ -214,6 +216,33 @@ bool request_add_switch(const Cli *cli, Flag on, Flag off, json_t *body, const c
     if (cli_has(cli, on) || cli_has(cli, off))
         json_object_set_new(body, key, json_boolean(cli_has(cli, on)));
     return arguments_exclude(cli->arguments, on, off, error);
+}
+
+bool request_add_revision(const Cli *cli, Flag flag, json_t *body, GError **error)
+{
+    const char *given = arguments_value(cli->arguments, flag);
+    gint64 revision = 0;
+    if (given && !g_ascii_string_to_signed(given, 10, 1, G_MAXINT, &revision, NULL))
+        return fail(error, ERR_INVALID,
+                    "--%s takes a revision's number, not '%s'; 'stackfan set revisions' lists them",
+                    FLAGS[flag].name, given);
+    if (given)
+        json_put_int(body, "revision", revision);
+    return true;
+}
+
+bool request_add_at_wave(const Cli *cli, json_t *body, GError **error)
+{
+    const char *given = arguments_value(cli->arguments, FLAG_AT_WAVE);
+    gint64 wave = 0;
+    if (given && !g_ascii_string_to_signed(given, 10, 0, G_MAXINT, &wave, NULL))
+        return fail(error, ERR_INVALID,
+                    "--at-wave takes the number of the wave before the gate, or 0 for the approval "
+                    "before the first wave; not '%s'",
+                    given);
+    if (given)
+        json_put_int(body, "at_wave", wave);
+    return true;
 }
 
 bool request_add_stages(const Cli *cli, json_t *body, GError **error)

@@ -7,6 +7,9 @@
 #define DEFAULT_ADMINISTRATION_AGENCY "StackfanAdministrationAgency"
 #define DEFAULT_MANAGED_AGENCY "StackfanExecutionAgency"
 
+/* The values of a set's "promote", the default first. */
+extern const char *const PROMOTE_CHOICES[];
+
 bool request_add_template(const Cli *cli, json_t *body, GError **error);
 bool request_add_variables(const Cli *cli, json_t *body, GError **error);
 bool request_add_targets(const Cli *cli, json_t *body, GError **error);
@@ -19,6 +22,9 @@ bool request_add_stages(const Cli *cli, json_t *body, GError **error);
 bool request_add_wiring(const Cli *cli, json_t *body, GError **error);
 bool request_add_switch(const Cli *cli, Flag on, Flag off, json_t *body, const char *key,
                         GError **error);
+bool request_add_revision(const Cli *cli, Flag flag, json_t *body, GError **error);
+/* The wave that an approval or a refusal is meant for. */
+bool request_add_at_wave(const Cli *cli, json_t *body, GError **error);
 /* Adds stack_domain_id and region, each from a single value. */
 bool request_add_place(const Cli *cli, json_t *args, bool required, GError **error);
 

@@ -21,22 +21,16 @@ static bool approve(Cli *cli, GError **error)
     g_autofree char *path = cli_operation_path(cli, cli->operand, "approval");
     g_autoptr(json_t) body = json_object();
     return request_add_preferences(cli, body, "operation_preferences", error) &&
-           request_add_stages(cli, body, error) && follow_request(cli, "POST", path, body, error);
+           request_add_stages(cli, body, error) && request_add_at_wave(cli, body, error) &&
+           follow_request(cli, "POST", path, body, error);
 }
 
 static bool roll_back(Cli *cli, GError **error)
 {
     g_autofree char *path = cli_own_path(cli, "/rollbacks");
     g_autoptr(json_t) body = json_pack("{sb}", "force", cli_has(cli, FLAG_FORCE));
-    const char *given = arguments_value(cli->arguments, FLAG_TO);
-    gint64 revision = 0;
-    if (given && !g_ascii_string_to_signed(given, 10, 1, G_MAXINT, &revision, NULL))
-        return fail(error, ERR_INVALID,
-                    "--to takes a revision's number, not '%s'; 'stackfan set revisions' lists them",
-                    given);
-    if (given)
-        json_put_int(body, "revision", revision);
-    return request_add_preferences(cli, body, "operation_preferences", error) &&
+    return request_add_revision(cli, FLAG_TO, body, error) &&
+           request_add_preferences(cli, body, "operation_preferences", error) &&
            follow_request(cli, "POST", path, body, error);
 }
 
@@ -84,11 +78,12 @@ const CliCommand REVIEW_COMMANDS[] = {
      "plans.",
      "preview baseline --template ./baseline\npreview baseline --var retention_days=90 --diff "
      "--format markdown\npreview baseline --create --ou /sandbox --region cn-north-4"},
-    {"approve", "NAME ID", PREFERENCE_FLAGS | STAGE_FLAGS | ONE(FLAG_NO_WAIT), approve,
-     "Apply a preview's plans, or let a waiting operation go on",
+    {"approve", "NAME ID", PREFERENCE_FLAGS | STAGE_FLAGS | ONE(FLAG_AT_WAVE) | ONE(FLAG_NO_WAIT),
+     approve, "Apply a preview's plans, or let a waiting operation go on",
      "An instance whose state or inputs have changed since its plan is skipped. Preferences and "
-     "waves\nare for a preview; an operation that waits has its own. 'op stop' refuses one.",
-     "approve baseline 3f2a91c4"},
+     "waves\nare for a preview; an operation that waits has its own. 'op stop' refuses one.\nWith "
+     "--at-wave, it is refused if someone else has decided first.",
+     "approve baseline 3f2a91c4\napprove baseline 3f2a91c4 --at-wave 1"},
     {"rollback", "NAME", PREFERENCE_FLAGS | ONE(FLAG_TO) | ONE(FLAG_FORCE) | ONE(FLAG_NO_WAIT),
      roll_back, "Take the set and its instances back",
      "Undoes the last change: each instance that it reached gets its previous good inputs. Repeat "

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/promotion_view.h"
 #include "cli/request.h"
 #include "cli/specs.h"
 #include "cli/table.h"
@@ -31,8 +32,11 @@ static bool add_policy(const Cli *cli, json_t *body, GError **error)
 {
     static const char *const levels[] = {"never", "destructive", "always", NULL};
     const char *level = NULL;
-    if (!arguments_choice(cli->arguments, FLAG_APPROVAL, levels, &level, error))
+    const char *promotion = NULL;
+    if (!arguments_choice(cli->arguments, FLAG_APPROVAL, levels, &level, error) ||
+        !arguments_choice(cli->arguments, FLAG_PROMOTE, PROMOTE_CHOICES, &promotion, error))
         return false;
+    json_put_text(body, "promote", promotion);
     json_put_text(body, "approval", level);
     json_put_text(body, "manifest", cli_has(cli, FLAG_NO_MANIFEST) ? "" : NULL);
     return request_add_switch(cli, FLAG_SEPARATE_APPROVER, FLAG_NO_SEPARATE_APPROVER, body,
@@ -127,6 +131,20 @@ static bool update_set(Cli *cli, GError **error)
     return set != NULL;
 }
 
+static bool promote_revision(Cli *cli, GError **error)
+{
+    g_autoptr(json_t) body = json_object();
+    g_autofree char *path = cli_own_path(cli, "/promotion");
+    g_autoptr(json_t) answer = request_add_revision(cli, FLAG_REVISION, body, error)
+                                   ? cli_call(cli, "POST", path, body, error)
+                                   : NULL;
+    cli->changed = answer != NULL;
+    if (answer && !cli_print_json(cli, NULL, answer))
+        print(stdout, "Revision %d of %s is promoted, so auto-deploy gives it to new accounts.\n",
+              (int)json_int(answer, "promoted_revision"), cli->set_name);
+    return answer != NULL;
+}
+
 static bool delete_set(Cli *cli, GError **error)
 {
     g_autofree char *path = cli_rfs_path(cli, "");
@@ -196,6 +214,7 @@ static void print_policy(const json_t *set)
         "on, as %s; leavers are %s", json_text_or(set, "auto_deploy_principal", ""),
         g_strcmp0(json_text(automatic, "leavers"), "destroy") == 0 ? cap : "retained");
     print_field("Approval", approval);
+    print_field("Promote", json_text_or(set, "promote", PROMOTE_CHOICES[0]));
     print_field("Waves", waves->str);
     print_field("On failure", json_flag(set, "rollback_on_failure") ? "roll back" : NULL);
     print_field("Auto-deploy", automatic ? following : "off");
@@ -257,6 +276,8 @@ static bool show_set(Cli *cli, GError **error)
     print_policy(set);
     print_values("Variables", json_field(set, "variables"));
     print_wiring(set);
+    if (json_field(set, "promotion_hold"))
+        promotion_print_hold(cli, cli->set_name, json_field(set, "promotion_hold"));
     return true;
 }
 
@@ -282,6 +303,10 @@ const CliCommand SET_COMMANDS[] = {
      "Changes only what is given. 'deploy' changes the template and the variables.",
      "set update baseline --max-concurrent 8 --tolerance 7\nset update baseline "
      "--parallel-operations --timeout 30m"},
+    {"set promote", "NAME", ONE(FLAG_REVISION), promote_revision, "Promote a revision by hand",
+     "Auto-deploy gives the promoted revision to accounts that join. 'set show' says what holds "
+     "the\nlatest one back. This deploys nothing.",
+     "set promote baseline\nset promote baseline --revision 3"},
     {"set delete", "NAME", 0, delete_set, "Delete a set that has no instances",
      "Its revisions and operations go with it. States that it retained can still be pulled.",
      "set delete baseline"},

@@ -1,7 +1,9 @@
 #include "cli/summary.h"
 
 #include "cli/changes_view.h"
+#include "cli/next_steps.h"
 #include "cli/progress.h"
+#include "cli/waits.h"
 #include "model/status.h"
 #include "support/text.h"
 
@@ -42,19 +44,30 @@ bool summary_load(Cli *cli, json_t *operation, GError **error)
     return changes || !summary_only_reads(operation);
 }
 
-static bool has_kind(const json_t *operation, const char *kind)
+bool summary_has_kind(const json_t *operation, const char *kind)
 {
     return g_strcmp0(json_text(operation, "kind"), kind) == 0;
 }
 
 bool summary_only_reads(const json_t *operation)
 {
-    return has_kind(operation, "preview") || has_kind(operation, "drift");
+    return summary_has_kind(operation, "preview") || summary_has_kind(operation, "drift");
 }
 
-bool summary_awaits_a_person(const json_t *operation)
+static bool has_status(const json_t *operation, OperationStatus status)
 {
-    return has_hold(operation, HOLD_APPROVAL) || has_hold(operation, HOLD_GATE);
+    return g_strcmp0(json_text(operation, "status"), OPERATION_STATUS_NAMES[status]) == 0;
+}
+
+bool summary_is_complete(const json_t *operation)
+{
+    return has_status(operation, OPERATION_COMPLETE);
+}
+
+bool summary_is_rejected(const json_t *operation)
+{
+    return has_status(operation, OPERATION_STOPPED) &&
+           g_str_has_prefix(json_text_or(operation, "outcome", ""), "Rejected by");
 }
 
 bool summary_is_finished(const json_t *operation)
@@ -65,12 +78,16 @@ bool summary_is_finished(const json_t *operation)
 
 const char *summary_status(const json_t *operation)
 {
-    if (summary_awaits_a_person(operation))
+    if (waits_for_approval(operation))
         return "WAITING_FOR_APPROVAL";
+    if (waits_for_resume(operation))
+        return "WAITING_FOR_RESUME";
+    if (summary_is_rejected(operation))
+        return "REJECTED";
     return json_flag(operation, "interrupted") ? "INTERRUPTED" : json_text(operation, "status");
 }
 
-static const json_t *first_with_cause(const json_t *operation, const char *list, const char *cause)
+const json_t *summary_first_with_cause(const json_t *operation, const char *list, const char *cause)
 {
     JSON_EACH (task, json_field(operation, list))
         if (g_strcmp0(json_text(task, "cause"), cause) == 0)
@@ -82,20 +99,22 @@ ExitCode summary_exit_code(const json_t *operation)
 {
     /* No job ran for these, and what was asked for is not so. */
     static const char *const undone[] = {CAUSE_INOPERABLE, CAUSE_LAPSED, CAUSE_RESHAPED,
-                                         CAUSE_WAITING};
+                                         CAUSE_OUTDATED,   CAUSE_DENIED, CAUSE_DELETING};
     const json_t *counts = json_field(operation, "counts");
     /* A health check can fail it though every instance is complete. */
-    bool failed =
-        json_int(counts, "failed") + json_int(counts, "cancelled") > 0 ||
-        g_strcmp0(json_text(operation, "status"), OPERATION_STATUS_NAMES[OPERATION_FAILED]) == 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(undone) - has_kind(operation, "preview"); i++)
-        failed |= first_with_cause(operation, "skipped_tasks", undone[i]) != NULL;
-    if (failed || !(summary_is_finished(operation) || summary_awaits_a_person(operation)))
+    bool failed = json_int(counts, "failed") + json_int(counts, "cancelled") > 0 ||
+                  has_status(operation, OPERATION_FAILED) || summary_is_rejected(operation);
+    for (size_t i = 0; i < G_N_ELEMENTS(undone); i++)
+        failed |= summary_first_with_cause(operation, "skipped_tasks", undone[i]) != NULL;
+    failed |= !summary_has_kind(operation, "preview") &&
+              summary_first_with_cause(operation, "skipped_tasks", CAUSE_WAITING);
+    if (failed || !(summary_is_finished(operation) || waits_on(operation)))
         return EXIT_FAILED;
-    if (summary_awaits_a_person(operation))
+    if (waits_on(operation))
         return EXIT_WAITING;
-    return has_kind(operation, "drift") && json_int(operation, "changing_count") > 0 ? EXIT_DRIFT
-                                                                                     : EXIT_DONE;
+    return summary_has_kind(operation, "drift") && json_int(operation, "changing_count") > 0
+               ? EXIT_DRIFT
+               : EXIT_DONE;
 }
 
 bool summary_is_deletion(const json_t *operation)
@@ -116,10 +135,11 @@ void summary_print_heading(FILE *stream, const json_t *operation)
                                            {"redeploy", "redeploy"},
                                            {"rollback", "roll back"}};
     Action action = enum_from_name(ACTION_NAMES, json_text(operation, "action"), ACTION_DEPLOY);
-    const char *verb =
-        has_kind(operation, "reconcile") && action == ACTION_CREATE ? "auto-deploy" : verbs[action];
+    const char *verb = summary_has_kind(operation, "reconcile") && action == ACTION_CREATE
+                           ? "auto-deploy"
+                           : verbs[action];
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        verb = has_kind(operation, kinds[i][0]) ? kinds[i][1] : verb;
+        verb = summary_has_kind(operation, kinds[i][0]) ? kinds[i][1] : verb;
     gint64 total = json_int(json_field(operation, "counts"), "total");
     print_styled(stream, BOLD, "Operation %.8s: %s %d instance%s of %s",
                  json_text(operation, "stack_set_operation_id"), verb, (int)total,
@@ -205,116 +225,37 @@ void summary_print_problems(FILE *stream, const json_t *operation)
     print_groups(stream, json_field(operation, "skipped_tasks"));
 }
 
-/* Takes `command`. */
-static void print_step(FILE *stream, int *steps, const char *purpose, char *command)
+/* What follows the status. NULL if that says it all. */
+static char *situation_of(const json_t *operation)
 {
-    if ((*steps)++ == 0)
-        print_styled(stream, BOLD, "\nNext:\n");
-    print_styled(stream, DIM, "  # %s\n", purpose);
-    print(stream, "  %s\n", command);
-    g_free(command);
+    const json_t *waiter = waits_on(operation);
+    g_autofree char *wait = waiter ? waits_text(waiter) : NULL;
+    if (waiter && waiter != operation)
+        return g_strdup_printf("it is queued behind operation %.8s of %s, which %s.",
+                               json_text(waiter, "stack_set_operation_id"),
+                               json_text(waiter, "stack_set_name"), wait);
+    if (json_flag(operation, "interrupted"))
+        return g_strdup("the process that ran it is gone. Jobs that had started run to their end; "
+                        "no more start.");
+    if (has_hold(operation, HOLD_GATE))
+        return g_strdup_printf("wave %d is done.", (int)json_int(operation, "wave"));
+    return g_strdup(
+        json_text_or(operation, "waiting_for_executor", json_text(operation, "outcome")));
 }
 
-static char *place_options(const json_t *task)
+static void print_what_stays(FILE *stream, const json_t *operation)
 {
-    return g_strdup_printf("--account %s --region %s", json_text(task, "stack_domain_id"),
-                           json_text(task, "region"));
-}
-
-static void print_inactive_steps(const Cli *cli, const json_t *operation, int *steps)
-{
-    const json_t *departed = first_with_cause(operation, "skipped_tasks", CAUSE_DEPARTED);
-    const json_t *suspended = first_with_cause(operation, "skipped_tasks", CAUSE_SUSPENDED);
-    const json_t *stranded = departed || !summary_is_deletion(operation) ? departed : suspended;
-    g_autofree char *place = stranded ? place_options(stranded) : NULL;
-    if (place)
-        print_step(cli->progress, steps, "to forget an instance whose account is out of reach",
-                   cli_command_line(cli, "instances delete %s %s --retain", cli->set_name, place));
-    if (suspended && !summary_is_deletion(operation))
-        print_step(cli->progress, steps, "once a suspended account is active again",
-                   cli_command_line(cli, "deploy %s --skip-unchanged", cli->set_name));
-}
-
-static const char *retry_purpose(const json_t *operation)
-{
-    if (summary_is_deletion(operation))
-        return "only if the rest should still be destroyed";
-    return json_int(json_field(operation, "counts"), "failed")
-               ? "after fixing the cause, run what failed or was cancelled"
-               : "run what was cancelled";
-}
-
-static void print_review_steps(const Cli *cli, const json_t *operation, const char *subject,
-                               int *steps)
-{
-    FILE *stream = cli->progress;
-    bool changes = json_array_size(json_field(operation, "groups")) > 0;
-    bool approvable =
-        has_kind(operation, "preview") && !json_field(operation, "origin_operation_id") &&
-        !json_field(operation, "follow_up_operation_id") &&
-        g_str_equal(json_text(operation, "status"), OPERATION_STATUS_NAMES[OPERATION_COMPLETE]);
-    if (changes && !cli_has(cli, FLAG_DIFF))
-        print_step(stream, steps, "see each attribute",
-                   cli_command_line(cli, "op show %s --diff", subject));
-    if (summary_awaits_a_person(operation) || (changes && approvable))
-        print_step(stream, steps,
-                   has_hold(operation, HOLD_GATE) ? "go on to the next wave"
-                                                  : "apply exactly these plans",
-                   cli_command_line(cli, "approve %s", subject));
-    if (summary_awaits_a_person(operation))
-        print_step(stream, steps, "or refuse", cli_command_line(cli, "op stop %s", subject));
-    if (changes && has_kind(operation, "drift") && !json_field(operation, "follow_up_operation_id"))
-        print_step(stream, steps, "redeploy just these",
-                   cli_command_line(cli, "drift %s --repair", cli->set_name));
-    if (first_with_cause(operation, "skipped_tasks", CAUSE_LAPSED))
-        print_step(stream, steps, "plan again what has lapsed",
-                   summary_is_deletion(operation)
-                       ? cli_command_line(cli, "op retry %s", subject)
-                       : cli_command_line(cli, "preview %s --skip-unchanged", cli->set_name));
-    if (first_with_cause(operation, "skipped_tasks", CAUSE_WAITING) &&
-        !summary_only_reads(operation))
-        print_step(stream, steps, "once the other set is deployed",
-                   cli_command_line(cli, "op retry %s", subject));
-}
-
-static void print_next_steps(const Cli *cli, const json_t *operation)
-{
-    FILE *stream = cli->progress;
-    const json_t *counts = json_field(operation, "counts");
-    const json_t *failed = json_array_get(json_field(operation, "failed_tasks"), 0);
-    const json_t *lost = first_with_cause(operation, "failed_tasks", CAUSE_INOPERABLE);
-    lost = lost ? lost : first_with_cause(operation, "skipped_tasks", CAUSE_INOPERABLE);
-    g_autofree char *subject =
-        g_strdup_printf("%s %.8s", cli->set_name, json_text(operation, "stack_set_operation_id"));
-    int steps = 0;
-    if (failed)
-        print_step(stream, &steps, "read the full output",
-                   cli_command_line(cli, "op logs %s --failed", subject));
-    if (json_flag(operation, "interrupted")) {
-        print_step(stream, &steps, "carry on where it left off",
-                   cli_command_line(cli, "op resume %s", subject));
-        print_step(stream, &steps, "or end it", cli_command_line(cli, "op stop %s", subject));
-    }
-    print_review_steps(cli, operation, subject, &steps);
     if (!summary_is_finished(operation) || summary_only_reads(operation) ||
         json_field(operation, "follow_up_operation_id"))
         return;
-    if (lost) {
-        g_autofree char *place = place_options(lost);
-        print_step(stream, &steps,
-                   "compare an INOPERABLE instance's state with what is really in its account",
-                   cli_command_line(cli, "state pull %s %s", cli->set_name, place));
-        print_step(stream, &steps, "then run it again",
-                   cli_command_line(cli, "op retry %s --force", subject));
-    } else if (failed || json_int(counts, "cancelled")) {
-        print_step(stream, &steps, retry_purpose(operation),
-                   cli_command_line(cli, "op retry %s", subject));
-    }
-    if (failed && !lost && !summary_is_deletion(operation))
-        print_step(
-            stream, &steps, "or, if the template or a variable must change",
-            cli_command_line(cli, "deploy %s --template PATH --var NAME=VALUE", cli->set_name));
-    print_inactive_steps(cli, operation, &steps);
+    if (json_flag(operation, "withdrawn"))
+        print(stream, "Its revision reached no instance, so the set is back on the one before.\n");
+    else if (json_is_false(json_object_get(operation, "accepted")))
+        print(stream, "The set is as it was before the request.\n");
+    else if (g_str_equal(json_text(operation, "action"), ACTION_NAMES[ACTION_UPDATE]) &&
+             summary_exit_code(operation) != EXIT_DONE)
+        print(stream, "The new overrides stay on every targeted instance, so the next deploy "
+                      "applies them. 'instances update' changes them back.\n");
 }
 
 void summary_print(const Cli *cli, const json_t *operation)
@@ -331,20 +272,8 @@ void summary_print(const Cli *cli, const json_t *operation)
     print_styled(stream,
                  style == GREEN && summary_exit_code(operation) != EXIT_DONE ? YELLOW : style,
                  "\n%s", status);
-    if (json_flag(operation, "interrupted"))
-        print(stream, ": the process that ran it is gone. Jobs that had started run to their end; "
-                      "no more start.");
-    else if (json_text(operation, "waiting_for_executor"))
-        print(stream, ": %s", json_text(operation, "waiting_for_executor"));
-    else if (has_hold(operation, HOLD_GATE))
-        print(stream, ": wave %d is done.", (int)json_int(operation, "wave"));
-    else if (json_text(operation, "outcome"))
-        print(stream, ": %s", json_text(operation, "outcome"));
-    print(stream, "\n");
-    if (g_str_equal(json_text(operation, "action"), ACTION_NAMES[ACTION_UPDATE]) &&
-        summary_is_finished(operation) && summary_exit_code(operation) != EXIT_DONE &&
-        !summary_only_reads(operation) && !json_field(operation, "follow_up_operation_id"))
-        print(stream, "The new overrides stay on every targeted instance, so the next deploy "
-                      "applies them. 'instances update' changes them back.\n");
-    print_next_steps(cli, operation);
+    g_autofree char *situation = situation_of(operation);
+    print(stream, "%s%s\n", situation ? ": " : "", situation ? situation : "");
+    print_what_stays(stream, operation);
+    next_steps_print(cli, operation);
 }

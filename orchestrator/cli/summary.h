@@ -1,7 +1,11 @@
-/* The account of an operation: what went wrong, grouped by cause, and what to run next. */
+/* The account of an operation: what went wrong, grouped by cause, and how it stands. */
 #pragma once
 
 #include "cli/cli.h"
+
+#define CAUSE_OUTDATED "outdated"
+#define CAUSE_DENIED "denied"
+#define CAUSE_DELETING "deleting"
 
 /* Adds "failed_tasks" and "skipped_tasks" to an operation's view; and "groups", if it only reads or
  * waits for approval. */
@@ -12,12 +16,17 @@ void summary_print_heading(FILE *stream, const json_t *operation);
 void summary_print(const Cli *cli, const json_t *operation);
 void summary_print_problems(FILE *stream, const json_t *operation);
 ExitCode summary_exit_code(const json_t *operation);
+/* `list` is "failed_tasks" or "skipped_tasks". */
+const json_t *summary_first_with_cause(const json_t *operation, const char *list,
+                                       const char *cause);
 
 bool summary_is_finished(const json_t *operation);
 bool summary_only_reads(const json_t *operation);
-bool summary_awaits_a_person(const json_t *operation);
+bool summary_is_complete(const json_t *operation);
+bool summary_is_rejected(const json_t *operation);
+bool summary_has_kind(const json_t *operation, const char *kind);
 bool summary_is_deletion(const json_t *operation);
-/* Its status, or "INTERRUPTED" or "WAITING_FOR_APPROVAL". */
+/* Its status, or "INTERRUPTED", "WAITING_FOR_APPROVAL", "WAITING_FOR_RESUME" or "REJECTED". */
 const char *summary_status(const json_t *operation);
 /* The first accounts among objects with stack_domain_id, account_name and perhaps region. */
 void summary_print_members(FILE *stream, const json_t *tasks);

@@ -4,6 +4,7 @@
 #include "service/backup_file.h"
 #include "service/config_text.h"
 #include "service/home.h"
+#include "store/credentials.h"
 #include "store/migration.h"
 #include "store/statistics.h"
 #include "support/bounds.h"
@@ -22,6 +23,7 @@ typedef struct {
     const char *key_file;
     const Vault *vault;
     json_t *answer;
+    bool revoke_keys;
 } Restoring;
 
 static bool check_vacant(const char *home, GError **error)
@@ -93,6 +95,37 @@ static bool settle_organization(const Restoring *restoring, const Config *config
            config_repoint(restoring->draft, "directory", "file", name, error);
 }
 
+static void audit(Store *store, const char *action, const char *resource)
+{
+    g_autofree char *principal = g_strconcat("owner:", g_get_user_name(), NULL);
+    audit_append(store, &(AuditEntry){.principal = principal,
+                                      .action = (char *)action,
+                                      .resource = (char *)resource,
+                                      .source = "command",
+                                      .result = "success"});
+}
+
+/* Any of them may have been revoked since the backup. A revoked user's tokens end with it. */
+static void settle_credentials(const Restoring *restoring, Store *store, CredentialKind kind)
+{
+    bool is_key = kind == CREDENTIAL_KEY;
+    json_t *listed = json_array();
+    g_autoptr(GPtrArray) all = credentials_list(store, kind, PAGE_ALL);
+    FOR_EACH (const Credential, credential, all) {
+        if (credential->revoke_time)
+            continue;
+        json_array_append_new(listed,
+                              json_pack("{ss ss ss*}", is_key ? "access_key" : "user_name",
+                                        credential->name, "account_id", credential->account_id,
+                                        "description", credential->description));
+        if (!restoring->revoke_keys)
+            continue;
+        credentials_revoke(store, credential->id);
+        audit(store, is_key ? "stackfan:key:revoke" : "stackfan:user:revoke", credential->name);
+    }
+    json_object_set_new(restoring->answer, is_key ? "keys" : "users", listed);
+}
+
 static bool settle_database(const Restoring *restoring, const char *file, GError **error)
 {
     g_autofree char *path = path_join(restoring->draft, DATABASE_FILE);
@@ -101,13 +134,11 @@ static bool settle_database(const Restoring *restoring, const char *file, GError
         return false;
     store_begin_write(store);
     Abandoned abandoned = abandon_unfinished(store);
-    g_autofree char *principal = g_strconcat("owner:", g_get_user_name(), NULL);
     g_autofree char *name = g_filename_display_basename(file);
-    audit_append(store, &(AuditEntry){.principal = principal,
-                                      .action = "stackfan:home:restore",
-                                      .resource = name,
-                                      .source = "command",
-                                      .result = "success"});
+    audit(store, "stackfan:home:restore", name);
+    settle_credentials(restoring, store, CREDENTIAL_KEY);
+    settle_credentials(restoring, store, CREDENTIAL_USER);
+    json_object_set_new(restoring->answer, "keys_revoked", json_boolean(restoring->revoke_keys));
     json_put_int(restoring->answer, "stack_sets", statistics_sets(store));
     json_put_int(restoring->answer, "stopped_operations", abandoned.operations);
     json_put_int(restoring->answer, "inoperable_instances", abandoned.instances_in_doubt);
@@ -152,7 +183,8 @@ static bool note_missing_paths(const Restoring *restoring, GError **error)
     return true;
 }
 
-json_t *restore_home(const char *home, const char *file, const char *key_file, GError **error)
+json_t *restore_home(const char *home, const char *file, const char *key_file, bool revoke_keys,
+                     GError **error)
 {
     g_autoptr(json_t) manifest = backup_file_manifest(file, error);
     g_autofree char *key =
@@ -174,7 +206,7 @@ json_t *restore_home(const char *home, const char *file, const char *key_file, G
     g_autoptr(json_t) answer =
         json_pack("{sI}", "backup_time", (json_int_t)json_int(manifest, "time"));
     json_put_text(answer, "home", home);
-    Restoring restoring = {home, draft, key, vault, answer};
+    Restoring restoring = {home, draft, key, vault, answer, revoke_keys};
     g_autoptr(Config) config = config_rehome(draft, json_text_or(manifest, "home", home), error)
                                    ? config_load_from(draft, home, error)
                                    : NULL;

@@ -7,6 +7,8 @@
    where the original home had it. The home appears whole or not at all.
 
    Returns {"home", "backup_time", "key_file", "stack_sets", "stopped_operations",
-   "inoperable_instances", "missing_paths"}, and "organization_file" if it now reads the backup's
-   copy. */
-json_t *restore_home(const char *home, const char *file, const char *key_file, GError **error);
+   "inoperable_instances", "missing_paths", "keys", "users", "keys_revoked"}, and
+   "organization_file" if it now reads the backup's copy. The keys and users are those that the
+   backup has as unrevoked, whether or not `revoke_keys` then revokes them. */
+json_t *restore_home(const char *home, const char *file, const char *key_file, bool revoke_keys,
+                     GError **error);

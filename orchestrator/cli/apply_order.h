@@ -1,0 +1,23 @@
+/* Which of a manifest's steps may still be carried out, once an earlier one has not gone well. */
+#pragma once
+
+#include "support/json.h"
+
+/* A step's "result". */
+typedef enum {
+    STEP_DONE,
+    STEP_PARTIAL, /* its operation is complete, with failures or skips that it tolerates */
+    STEP_FAILED,
+    STEP_REFUSED,
+    STEP_WAITING, /* for a person */
+    STEP_LEFT_OUT,
+} StepResult;
+extern const char *const STEP_RESULT_NAMES[];
+
+StepResult step_result(const json_t *step);
+
+/* Maps each set's name to an object whose keys are the sets that it depends on, directly or not. */
+json_t *apply_order_dependencies(const json_t *manifest, const json_t *steps);
+/* The first earlier step that keeps this one from being carried out, or NULL. The earlier steps
+   must have their results. */
+const json_t *apply_order_obstacle(const json_t *dependencies, const json_t *steps, size_t index);
