@@ -16,6 +16,7 @@ declare namespace Api {
     regions: string[]; variables: Record<string, unknown>; enable_auto_rollback: boolean;
     default_operation_preferences: Preferences; approval?: string; separate_approver?: boolean; waves?: Wave[];
     rollback_on_failure?: boolean; auto_deploy?: { enabled?: boolean; leavers?: string }; manifest?: string;
+    promote?: string;
     rules: { label: string; variables: Record<string, unknown> }[];
     dependencies: { set: string; outputs?: Record<string, string> }[];
   }
@@ -24,9 +25,10 @@ declare namespace Api {
     state: CellState; count: number; reason?: string; stack_set_operation_id?: string;
     accounts: Names; ou_paths: Names; regions: Names;
   }
+  interface PromotionHold { revision: number; message: string; instance_count: number; instances: Place[] }
   interface SetHealth {
     stack_set: StackSet; counts?: Counts; never_checked?: number; drift_check_time?: string; problems?: Problem[];
-    open_operations?: Operation[]; latest_operation?: Operation;
+    open_operations?: Operation[]; latest_operation?: Operation; promotion_hold?: PromotionHold;
   }
   interface MapAccount { stack_domain_id: string; account_name: string; ou_path?: string }
   interface HeatMap { states: CellState[]; regions: string[]; accounts: MapAccount[]; cells: string; layout: string }
@@ -51,12 +53,14 @@ declare namespace Api {
     bake_seconds?: number; health?: string; gate?: boolean;
   }
   interface Region { region: string; max_concurrent: number; failure_tolerance: number; counts: Counts }
+  interface Decision { decision: string; by: string; time: string; hold: string; wave?: number }
   interface Operation {
     stack_set_operation_id: string; stack_set_name: string; status: string; action: string; kind: string;
     create_time: string; update_time: string; revision: number | null; outcome?: string; notices: string[];
     counts: Counts; regions: Region[]; operation_preferences: Preferences; retain_all_resources: boolean;
     interrupted: boolean; waiting_for_disk?: boolean; hold?: string; hold_until?: string; waves?: Wave[]; wave?: number;
-    waiting_for?: { stack_set_operation_id: string; stack_set_name: string };
+    waiting_for?: { stack_set_operation_id: string; stack_set_name: string; hold?: string; wave?: number };
+    decisions?: Decision[]; accepted?: boolean; withdrawn?: boolean; retryable?: boolean;
     requester?: string; approver?: string; schedule?: string; changing_count?: number; retry_of?: string;
     origin_operation_id?: string; preview_operation_id?: string; follow_up_operation_id?: string;
   }
@@ -114,6 +118,6 @@ declare namespace Api {
   }
   interface AuditEntry {
     time: string; principal: string; account_id?: string; call_identity?: string; action: string; resource: string;
-    source: string; result: string; detail?: string;
+    source: string; result: string; detail?: string; note?: string;
   }
 }

@@ -110,8 +110,8 @@ suite('an operator', () => {
 
     const { stack_set_operation_id: deletion } = await site.json('instances delete s --account a1 --region r1 --retain --yes', 4);
     await go(page, `#/sets/s/operations/${deletion}`);
-    await confirm(page, 'Reject');
-    await hasStatus(page, 'Stopped');
+    await confirm(page, 'Reject', (dialog) => shows(dialog, 'the set stays as it was'));
+    await hasStatus(page, 'Rejected');
     await site.cli('set update s --approval never');
     await confirm(page, 'Retry', (dialog) => shows(dialog, 'This forgets 1 instance.'));
     await hasStatus(page, 'Complete');

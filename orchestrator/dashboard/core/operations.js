@@ -42,8 +42,11 @@ export const isOpenPreview = (operation) =>
 export const awaitsPerson = (operation) =>
   operation.hold === 'approval' || operation.hold === 'gate' || (isOpenPreview(operation) && Boolean(operation.changing_count));
 
+/** Its requester has lost the right to run it. @param {Api.Operation} operation */
+export const awaitsResume = (operation) => operation.hold === 'resume';
+
 /** Whether it may change within a second. @param {Api.Operation} operation */
-export const isMoving = (operation) => !isFinished(operation) && !awaitsPerson(operation);
+export const isMoving = (operation) => !isFinished(operation) && !awaitsPerson(operation) && !awaitsResume(operation);
 
 /** @param {Api.Operation} operation */
 export function titleOf(operation) {
@@ -57,7 +60,7 @@ export function statusOf(operation) {
   if (awaitsPerson(operation)) return 'approval';
   if (operation.interrupted) return 'interrupted';
   if (operation.hold) return operation.hold;
-  if (operation.outcome?.startsWith('Rejected by ')) return 'rejected';
+  if (operation.outcome?.startsWith('Rejected by')) return 'rejected';
   const status = STATUSES[operation.status];
   if (status === 'complete' && operation.counts.failed) return 'with_failures';
   return status === 'complete' && operation.kind === 'drift' && operation.changing_count ? 'drifted' : status;

@@ -2,33 +2,40 @@
 import { operationPath, post } from '../core/client.js';
 import { plural, sum } from '../core/format.js';
 import { html } from '../core/html.js';
-import { awaitsPerson, isDeletion, isFinished, onlyReads } from '../core/operations.js';
+import { awaitsPerson, awaitsResume, isDeletion, isFinished, onlyReads } from '../core/operations.js';
 import { PACE, useLoaded } from '../core/resource.js';
 import { operationLink } from '../core/router.js';
-import { Action, Option } from '../parts/dialog.js';
+import { Action, Option, useSteady } from '../parts/dialog.js';
 import { loaded, Notice, Output } from '../parts/layout.js';
 
-/** @typedef {{operation: Api.Operation, review: import('../core/resource.js').Resource<Api.Review>, causes: Api.Cause[]}} Props */
+/** @typedef {{operation: Api.Operation, review: import('../core/resource.js').Resource<Api.Review>, causes: Api.Cause[], onAsking?: (asking: boolean) => void}} Props */
 
 /** Skips that a retry may get past. */
-const PASSING_CAUSES = ['inoperable', 'waiting', 'reshaped', 'lapsed', 'suspended', 'missing'];
+const PASSING_CAUSES = ['inoperable', 'waiting', 'reshaped', 'lapsed', 'suspended', 'missing', 'outdated', 'denied'];
 
-/** Writes, and goes to the operation that the answer names. @param {Api.Operation} operation @param {string} verb @param {object} [body] @param {string} [id] */
-async function steer({ stack_set_name: name, stack_set_operation_id: own }, verb, body, id = own) {
+/** Those that only a forced retry gets past, each with its risk. */
+const FORCED = new Map([
+  ['inoperable', "Include inoperable instances. Their last job's outcome is unknown, so resources may be made twice"],
+  ['reshaped', 'Include reshaped instances. Resources that were moved, forgotten or imported may be destroyed or made twice'],
+]);
+
+/** Writes, and goes to the operation that the answer names. @param {Api.Operation} operation @param {string} verb @param {object} [body] */
+async function steer({ stack_set_name: name, stack_set_operation_id: id }, verb, body) {
   const answer = await post(`${operationPath(name, id)}/${verb}`, body);
   location.hash = operationLink(name, answer.stack_set_operation_id);
 }
 
+/** What a decision is about, so that the server refuses it if the operation has moved on. A preview has only one. @param {Api.Operation} operation */
+const stageOf = ({ hold, wave }) => (hold ? { at_hold: hold, at_wave: hold === 'gate' ? wave : 0 } : {});
+
 /** @param {Props} props */
-function Approve({ operation, review }) {
+function Approve({ operation, review, onAsking }) {
   const groups = review.data?.groups;
   const sizeOf = (/** @type {Api.ChangeGroup[]} */ some) => sum(some.map((group) => group.instances.length));
   const destructive = sizeOf(groups?.filter((group) => group.destructive) ?? []);
   const atGate = operation.hold === 'gate';
-  // Named by its preview, a stale page's approval cannot open a later gate instead.
-  const id = operation.hold === 'approval' ? operation.preview_operation_id : undefined;
   return html`<${Action} label="Approve" kind="primary" question=${atGate ? 'Start the next wave?' : `Apply these changes to ${operation.stack_set_name}?`}
-    permission="stackfan:approval:approve" run=${() => steer(operation, 'approval', {}, id)}>
+    permission="stackfan:approval:approve" onAsking=${onAsking} run=${() => steer(operation, 'approval', stageOf(operation))}>
     ${atGate
       ? html`<p>Wave ${operation.wave} is done. The rollout goes on to its next pause, or to its end.</p>`
       : html`<p>The saved plans are applied${groups && ` to ${plural(sizeOf(groups), 'instance')}`}. An instance that has changed since its plan is skipped.</p>
@@ -38,26 +45,32 @@ function Approve({ operation, review }) {
   <//>`;
 }
 
+/** @param {Api.Operation} operation */
+function rejectionText(operation) {
+  if (isFinished(operation)) return 'The saved plans are discarded, and nobody can approve this preview any more.';
+  if (operation.hold === 'gate') return html`No wave after wave ${operation.wave} starts. What has been applied stays, until <code>stackfan rollback</code> takes it back.`;
+  return operation.accepted ? 'The operation stops, and nothing more is applied.' : 'Nothing is applied, and the set stays as it was before the request.';
+}
+
 /** @param {Props} props */
-const Reject = ({ operation }) =>
-  html`<${Action} label="Reject" kind="danger" question=${operation.hold === 'gate' ? 'Stop at this wave?' : 'Reject these changes?'} permission="rf:stackSet:stopOperation" run=${() => steer(operation, 'stop')}>
-    ${isFinished(operation)
-      ? html`<p>The saved plans are discarded, and nobody can approve this preview any more.</p>`
-      : html`<p>The operation stops, and nothing more is applied. Any revision that it made stays the set's latest, until <code>stackfan rollback</code> takes it back.</p>`}
+const Reject = ({ operation, onAsking }) =>
+  html`<${Action} label="Reject" kind="danger" question=${operation.hold === 'gate' ? 'Stop at this wave?' : 'Reject these changes?'} permission="rf:stackSet:stopOperation"
+    onAsking=${onAsking} run=${() => steer(operation, 'stop', stageOf(operation))}>
+    <p>${rejectionText(operation)}</p>
   <//>`;
 
 /** @param {Props} props */
-const Stop = ({ operation }) =>
-  html`<${Action} label="Stop" kind="danger" question="Stop this operation?" permission="rf:stackSet:stopOperation"
+const Stop = ({ operation, onAsking }) =>
+  html`<${Action} label="Stop" kind="danger" question="Stop this operation?" permission="rf:stackSet:stopOperation" onAsking=${onAsking}
     run=${(/** @type {Record<string, string>} */ { now }) => steer(operation, 'stop', { now: Boolean(now) })}>
     <p>No more jobs start, and the instances that are waiting are cancelled. Running jobs finish.</p>
     <${Option} name="now">Also interrupt running jobs. They save their state, and do not roll back<//>
   <//>`;
 
 /** @param {Props} props */
-const Resume = ({ operation }) =>
-  html`<${Action} label="Resume" kind="primary" question="Resume this operation?" permission="rf:stackSet:resumeOperation" run=${() => steer(operation, 'resume')}>
-    <p>It carries on where it left off, and repeats nothing.</p>
+const Resume = ({ operation, onAsking }) =>
+  html`<${Action} label="Resume" kind="primary" question="Resume this operation?" permission="rf:stackSet:resumeOperation" onAsking=${onAsking} run=${() => steer(operation, 'resume')}>
+    <p>It carries on where it left off, and repeats nothing.${awaitsResume(operation) && ' From now on it runs with your permissions.'}</p>
   <//>`;
 
 /** Lists what would go. Its digest holds the retry to that list. @param {{operation: Api.Operation}} props */
@@ -71,29 +84,37 @@ function Doomed({ operation }) {
   })}`;
 }
 
+/** @param {Api.Operation} operation */
+function retryText({ accepted, counts: { failed, cancelled, skipped } }) {
+  const undone = failed + cancelled;
+  if (accepted === false) return 'The request was never accepted, so a new operation asks for it again.';
+  if (!undone && !skipped) return "A new operation repeats the last wave's checks.";
+  const what = undone ? `the ${plural(undone, 'instance')} that failed or ${undone === 1 ? 'was' : 'were'} cancelled` : 'the skipped instances that can now run';
+  return `A new operation runs ${what}. It skips any that a later operation has changed.`;
+}
+
 /** @param {Props} props */
-function Retry({ operation, causes }) {
-  const { failed, cancelled } = operation.counts;
+function Retry({ operation, causes, onAsking }) {
   const deletes = isDeletion(operation);
   const run = async (/** @type {Record<string, string>} */ { force, digest }) => {
     if (deletes && !digest) throw new Error('the list of what would be deleted has not loaded');
     await steer(operation, 'retry', { force: Boolean(force), expected_digest: digest });
   };
-  const hasInoperable = causes.some(({ tasks }) => tasks[0].cause === 'inoperable');
-  return html`<${Action} label="Retry" kind=${deletes ? 'danger' : 'primary'} question="Retry what was left undone?" permission="rf:stackSet:retryOperation" run=${run}>
-    <p>
-      A new operation runs ${failed + cancelled ? `the ${plural(failed + cancelled, 'instance')} that failed or ${failed + cancelled === 1 ? 'was' : 'were'} cancelled` : 'the skipped instances that can now run'}, with the same inputs. It skips any that a later operation has changed.
-    </p>
+  const risks = [...FORCED].filter(([cause]) => causes.some(({ tasks }) => tasks[0].cause === cause)).map(([, risk]) => risk);
+  return html`<${Action} label="Retry" kind=${deletes ? 'danger' : 'primary'} question="Retry what was left undone?" permission="rf:stackSet:retryOperation" onAsking=${onAsking} run=${run}>
+    <p>${retryText(operation)}</p>
     ${deletes && html`<${Doomed} operation=${operation} />`}
-    ${hasInoperable && !deletes && html`<${Option} name="force">Include inoperable instances. Their last job's outcome is unknown, so resources may be made twice<//>`}
+    ${risks.length > 0 && !deletes && html`<${Option} name="force">${risks.join('. ')}<//>`}
   <//>`;
 }
 
-/** @param {Props} props */
-export function Actions(props) {
-  const { operation, causes } = props;
-  if (awaitsPerson(operation)) return html`<${Reject} key="reject ${operation.wave}" ...${props} /><${Approve} key="approve ${operation.wave}" ...${props} />`;
-  if (!isFinished(operation)) return html`<${Stop} ...${props} />${operation.interrupted && html`<${Resume} ...${props} />`}`;
-  const isUndone = operation.counts.failed || operation.counts.cancelled || causes.some(({ tasks }) => PASSING_CAUSES.includes(tasks[0].cause ?? ''));
-  return Boolean(isUndone) && !onlyReads(operation) && !operation.follow_up_operation_id && html`<${Retry} ...${props} />`;
+/** @param {Props} live */
+export function Actions(live) {
+  const [{ operation, causes }, onAsking] = useSteady(live);
+  const props = { operation, causes, review: live.review, onAsking };
+  if (awaitsPerson(operation)) return html`<${Reject} ...${props} /><${Approve} ...${props} />`;
+  if (!isFinished(operation)) return html`<${Stop} ...${props} />${(operation.interrupted || awaitsResume(operation)) && html`<${Resume} ...${props} />`}`;
+  const { failed, cancelled } = operation.counts;
+  const isUndone = operation.retryable || failed + cancelled > 0 || causes.some(({ tasks }) => PASSING_CAUSES.includes(tasks[0].cause ?? ''));
+  return isUndone && !onlyReads(operation) && !operation.follow_up_operation_id && html`<${Retry} ...${props} />`;
 }

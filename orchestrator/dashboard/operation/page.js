@@ -12,6 +12,7 @@ import { Badge, Bar, lookOf, Tally, TASK_RESULTS } from '../parts/status.js';
 import { InstanceDrawer } from '../views/instance.js';
 import { Actions } from './actions.js';
 import { Regions, Timeline, Waves } from './course.js';
+import { Decisions } from './decisions.js';
 import { ChangeGroups, Remarks } from './preview.js';
 import { Causes, Tasks } from './results.js';
 
@@ -20,17 +21,26 @@ import { Causes, Tasks } from './results.js';
 /** @param {string} name @param {string} [id] */
 const mention = (name, id) => id && html`<a href=${operationLink(name, id)}><code>${shortId(id)}</code></a>`;
 
+/** @param {{hold?: string, wave?: number}} blocker */
+function waitText({ hold, wave }) {
+  if (hold === 'gate') return `, which waits for approval after wave ${wave}`;
+  if (hold === 'approval') return ', which waits for approval';
+  return hold === 'resume' ? ', which waits for someone to resume it' : '';
+}
+
 /** What it waits for, or what came of it. @param {Api.Operation} operation */
 function situationOf(operation) {
   const { stack_set_name: name, hold, wave, waiting_for: blocker, outcome } = operation;
   if (operation.interrupted) return 'Nothing is driving this operation. Resume it, or stop it.';
-  if (blocker) return html`It is queued behind ${mention(blocker.stack_set_name, blocker.stack_set_operation_id)} of ${blocker.stack_set_name}.`;
+  if (hold === 'resume') return outcome ?? 'It waits until someone with the right to run it resumes it.';
+  if (blocker) return html`It is queued behind ${mention(blocker.stack_set_name, blocker.stack_set_operation_id)} of ${blocker.stack_set_name}${waitText(blocker)}.`;
   if (operation.waiting_for_disk) return "No job starts while the server's disk is nearly full.";
   if (hold === 'plans') return html`It is being planned first, by ${mention(name, operation.preview_operation_id)}.`;
   if (hold === 'approval') return 'Nothing is applied until someone approves the changes below.';
   if (hold === 'gate') return `Wave ${wave} is done. The next starts once someone approves.`;
   if (hold === 'bake') return html`Wave ${wave} is done, and bakes until <${Time} time=${operation.hold_until} exact />.`;
   if (hold === 'health') return `Wave ${wave} is done, and its health check is running.`;
+  if (operation.withdrawn) return `${outcome ?? ''} Its revision reached no instance, so the set is back on the one before.`;
   return isOpenPreview(operation) && operation.changing_count ? `${outcome} Nothing is applied until someone approves.` : outcome;
 }
 
@@ -43,7 +53,7 @@ function Details({ operation }) {
     ['Started', html`<${Time} time=${operation.create_time} exact />`],
     [isFinished(operation) ? 'Took' : 'So far', duration(end - Date.parse(operation.create_time))],
     ['Asked for by', starterOf(operation)],
-    ['Approved by', operation.approver && personName(operation.approver)],
+    ['Approved by', !operation.decisions && operation.approver && personName(operation.approver)],
     ['Revision', operation.revision],
     ['Pace', !onlyReads(operation) && preferencesText(operation.operation_preferences)],
     ['Retry of', mention(name, operation.retry_of)],
@@ -100,6 +110,7 @@ function Body({ operation }) {
       <div class="stack">
         <${Progress} operation=${operation} />
         ${operation.waves && html`<${Waves} operation=${operation} spans=${breakdown.data?.spans ?? []} />`}
+        ${operation.decisions && html`<${Decisions} decisions=${operation.decisions} />`}
         <${Details} operation=${operation} />
       </div>
     </div>

@@ -34,6 +34,7 @@ export function Dialog({ title, kind = '', onClose, children }) {
  * @property {string} permission
  * @property {(fields: Record<string, string>) => Promise<unknown>} run gets the fields among the children
  * @property {string} [kind] "primary" or "danger"
+ * @property {(asking: boolean) => void} [onAsking] hears when its question opens and closes
  * @property {Content} children
  */
 
@@ -58,12 +59,28 @@ function Confirmation({ label, question, kind, run, onClose, children }) {
 export function Action(props) {
   const [asking, setAsking] = useState(false);
   const allowed = useCan()(props.permission);
+  const ask = (/** @type {boolean} */ open) => {
+    setAsking(open);
+    props.onAsking?.(open);
+  };
   return html`<span>
-    <button class=${props.kind} disabled=${!allowed} title=${allowed ? undefined : `This needs the permission ${props.permission}`} onClick=${() => setAsking(true)}>
+    <button class=${props.kind} disabled=${!allowed} title=${allowed ? undefined : `This needs the permission ${props.permission}`} onClick=${() => ask(true)}>
       ${!allowed && html`<${Icon} name="lock" />`}${props.label}
     </button>
-    ${asking && html`<${Confirmation} ...${props} onClose=${() => setAsking(false)} />`}
+    ${asking && html`<${Confirmation} ...${props} onClose=${() => ask(false)} />`}
   </span>`;
+}
+
+/**
+ * `live`, except that it stays as it was while a question about it is open. Give the function to each Action as its `onAsking`.
+ * So an answer is about what was shown, and the question is still there to show a refusal.
+ * @template T
+ * @param {T} live
+ * @returns {[T, (asking: boolean) => void]}
+ */
+export function useSteady(live) {
+  const [held, setHeld] = useState(/** @type {{value: T} | undefined} */ (undefined));
+  return [held ? held.value : live, (asking) => setHeld(asking ? { value: live } : undefined)];
 }
 
 /** @param {{name: string, children: Content}} props */

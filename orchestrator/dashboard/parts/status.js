@@ -27,11 +27,13 @@ const LOOKS = {
   approval: ['warn', 'pause', 'Awaits approval'],
   bake: ['busy', 'clock', 'Baking'],
   health: ['busy', 'spin', 'Checking health'],
+  resume: ['warn', 'pause', 'Awaits resuming'],
   interrupted: ['warn', 'alert'],
   stopping: ['warn', 'spin'],
   stopped: ['warn', 'stop'],
   stop_failed: ['bad', 'alert'],
   with_failures: ['warn', 'alert', 'Complete, with failures'],
+  approved: ['good', 'check'],
   rejected: ['idle', 'cross'],
 
   create: ['good', 'plus'],

@@ -18,7 +18,7 @@ const row = (entry) => [
   html`<code>${narrowing('action', entry.action)}</code>`,
   narrowing('resource', entry.resource),
   html`<${Badge} status=${entry.result} />`,
-  html`<code class="muted">${entry.detail}</code>`,
+  html`<code class="muted">${entry.detail}</code>${entry.note && html`<p>${entry.note}</p>`}`,
 ];
 
 export function AuditPage() {

@@ -1,13 +1,14 @@
 // Whether the fleet is healthy, and if not, where and why.
 import { number, percent, plural, sum } from '../core/format.js';
 import { html } from '../core/html.js';
-import { awaitsPerson, isMoving, statusOf, totalOf } from '../core/operations.js';
+import { awaitsPerson, awaitsResume, isMoving, statusOf, totalOf } from '../core/operations.js';
 import { PACE, useApi } from '../core/resource.js';
 import { addressOf, link, operationLink, setLink, useTitle } from '../core/router.js';
 import { useCan } from '../core/session.js';
 import { Icon } from '../parts/icon.js';
 import { Card, Empty, loaded, Needs, Time, useFirst } from '../parts/layout.js';
 import { OpenOperation, OperationLink } from '../parts/operation_line.js';
+import { PromotionHolds } from '../parts/promotion.js';
 import { Badge, Bar, CELL_STATES, lookOf, Tally } from '../parts/status.js';
 
 /** The states that need attention, the gravest first, each with what it means. */
@@ -123,7 +124,7 @@ function SetRow({ set: { stack_set: set, counts, latest_operation: latest } }) {
   </div>`;
 }
 
-/** @param {{title: string, none: string, operations: Api.Operation[]}} props */
+/** @param {{title: string, none?: string, operations: Api.Operation[]}} props */
 function Operations({ title, none, operations }) {
   const [first, more] = useFirst(operations, 5);
   if (!useCan()('rf:stackSet:listOperations')) return html`<${Card} title=${title}><${Needs} action="rf:stackSet:listOperations" /><//>`;
@@ -158,7 +159,8 @@ export function OverviewPage() {
         A set is one template, rolled out to many accounts and regions. Make one on the command line, and it appears here.
       <//></div>`;
     const open = sets.flatMap((set) => set.open_operations ?? []);
-    const running = open.filter((operation) => !awaitsPerson(operation) && !(operation.kind === 'preview' && operation.origin_operation_id));
+    const held = open.filter(awaitsResume);
+    const running = open.filter((operation) => !awaitsPerson(operation) && !awaitsResume(operation) && !(operation.kind === 'preview' && operation.origin_operation_id));
     return html`${seesInstances ? html`<${Verdict} sets=${sets} />` : html`<h1>Overview</h1><${Needs} action="rf:stackSet:listInstances" />`}
       <div class="columns">
         <div class="stack">
@@ -167,7 +169,9 @@ export function OverviewPage() {
         </div>
         <div class="stack">
           <${Operations} title="Pending approvals" none="Nothing waits for approval." operations=${open.filter(awaitsPerson)} />
+          ${held.length > 0 && html`<${Operations} title="Waiting to be resumed" operations=${held} />`}
           <${Operations} title="Running" none="Nothing is running." operations=${running} />
+          <${PromotionHolds} sets=${sets} />
           <${NextRuns} />
         </div>
       </div>`;

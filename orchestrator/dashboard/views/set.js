@@ -10,6 +10,7 @@ import { HeatMap } from '../map/heat_map.js';
 import { Action, Option } from '../parts/dialog.js';
 import { Card, Empty, Facts, Failure, Heading, loaded, Pager, table, Tabs, Time, valueTable } from '../parts/layout.js';
 import { OpenOperation, OperationLink, starterOf } from '../parts/operation_line.js';
+import { Promote, PromotionNotice } from '../parts/promotion.js';
 import { Badge, Tally, TASK_RESULTS } from '../parts/status.js';
 import { useWaveTexts } from '../parts/waves.js';
 import { DriftHistory } from './drift.js';
@@ -45,6 +46,7 @@ const settingsOf = (set, waves) => [
   ['Pace', preferencesText(set.default_operation_preferences)],
   ['Waves', waves.length ? waves.map((text, i) => html`<p>${i + 1}. ${text}</p>`) : 'None'],
   ['Approval', `${set.approval ?? 'never'}${set.separate_approver ? ', by someone other than the requester' : ''}`],
+  ['Promotes', set.promote === 'tolerance' ? 'When failures are within the tolerance, and under half' : 'When every instance has the revision'],
   ['A failed instance', set.enable_auto_rollback ? 'Rolls back' : 'Stays as it is'],
   ['A failed rollout', set.rollback_on_failure ? 'Rolls back' : 'Stays as it is'],
   ['Auto-deploy', set.auto_deploy?.enabled ? `On, and leavers are ${set.auto_deploy.leavers === 'destroy' ? 'destroyed' : 'retained'}` : 'Off'],
@@ -108,8 +110,10 @@ export function SetPage({ name }) {
   if (error && !data) return html`<${Heading} title=${name} trail=${trail} /><${Failure} error=${error} />`;
   return html`<${Heading} title=${name} trail=${trail} note=${set?.stack_set_description} badge=${set && html`<span class="tag">revision ${set.latest_revision}</span><${Rehearsal} set=${set} />`}>
       ${latest && isFinished(latest) && html`<span class="muted">Latest:</span><${OperationLink} operation=${latest} /><${Badge} status=${statusOf(latest)} />`}
+      <${Promote} name=${name} hold=${health?.promotion_hold} />
       <${CheckDrift} name=${name} />
     <//>
+    ${health?.promotion_hold && html`<${PromotionNotice} hold=${health.promotion_hold} />`}
     ${Boolean(health?.open_operations?.length) && html`<div class="card open-operations">${health?.open_operations?.map((operation) => html`<${OpenOperation} operation=${operation} />`)}</div>`}
     <${Tabs} label="Of the set" tabs=${TABS} current=${current} href=${(/** @type {string} */ each) => setLink(name, { tab: each })} />
     <${View} name=${name} />
