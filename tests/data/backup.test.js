@@ -115,6 +115,31 @@ describe('backup and restore', { concurrency: 2 }, () => {
     await site.cli(`instances create s ${PROD} --home new`);
   });
 
+  test('a restore lists the keys and users that it brings back, or revokes them', async (t) => {
+    const site = await Site.start(t);
+    const [key, gone] = [await site.key('boss', '--allow * --description ci'), await site.key('boss')];
+    await site.cli(`key revoke ${gone.access_key}`);
+    await site.cli('user create ann --account boss --allow * --password-env PASSWORD', 0, { PASSWORD: 'correct horse' });
+    const user = { name: 'ann', password: 'correct horse', domain: { id: 'boss' } };
+    const login = await site.call(null, 'POST', '/v3/auth/tokens', { body: { auth: { identity: { methods: ['password'], password: { user } } } } });
+    const token = { token: login.headers['x-subject-token'] };
+    expectStatus(await site.call(token, 'GET', SETS), 200);
+    await site.cli('backup b.zip');
+    await site.stop('SIGTERM');
+
+    const { out } = await site.cli('restore b.zip --home kept');
+    assert.match(out, new RegExp(`work again.*\nKIND.*\nkey +${key.access_key} +boss +ci\nuser +ann +boss\n[^]*reconcile --yes`));
+    assert(!out.includes(gone.access_key));
+
+    const { json } = await site.cli(`restore b.zip --key ${loseMachine(site)} --revoke-keys --json`);
+    assert.deepEqual(json.keys, [{ access_key: key.access_key, account_id: 'boss', description: 'ci' }]);
+    assert.deepEqual([json.users, json.keys_revoked], [[{ user_name: 'ann', account_id: 'boss' }], true]);
+    const entries = (await site.audit()).slice(0, 2).map((entry) => `${entry.action} ${entry.resource}`);
+    assert.deepEqual(entries, ['stackfan:user:revoke ann', `stackfan:key:revoke ${key.access_key}`]);
+    await site.serve();
+    for (const who of [key, token]) expectStatus(await site.call(who, 'GET', SETS), 401);
+  });
+
   test('a key that is kept outside the home stays outside', async (t) => {
     const site = new Site(t, "key_file: 'DIR/vault.key'  # apart", '');
     await site.probeSet('--executor noop');
