@@ -159,7 +159,7 @@ static bool carries(Ledger *self, Id set_id, int base_number, int changed_number
            (!same(changed->wiring, base->wiring) && !same(later->wiring, base->wiring));
 }
 
-static GPtrArray *templates(Ledger *self, const Stack *stack, Id inputs_id)
+static GPtrArray *templates(Ledger *self, Id set_id G_GNUC_UNUSED, const Stack *stack, Id inputs_id)
 {
     return stack->reshaped || history_has_reshaping(STORE_OF(self), stack->id)
                ? history_templates(STORE_OF(self), stack, inputs_id)

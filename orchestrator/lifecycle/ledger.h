@@ -142,7 +142,7 @@ struct Ledger {
     bool (*carries)(Ledger *self, Id set_id, int base, int changed, int later);
     /* A HistoryStep for those inputs, and then for all that the stack has had, newest first. NULL
        if it has never been reshaped. */
-    GPtrArray *(*templates)(Ledger *self, const Stack *stack, Id inputs_id);
+    GPtrArray *(*templates)(Ledger *self, Id set_id, const Stack *stack, Id inputs_id);
     Id (*replaced_by)(Ledger *self, Id stack_id, Id operation_id);
     Id (*inputs_up_to)(Ledger *self, Id stack_id, int revision);
     /* The last operation to change the set's instances, if it changed only overrides; else 0. */

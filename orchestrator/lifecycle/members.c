@@ -268,7 +268,8 @@ void members_note_task(const Run *run, const Task *task, bool had_job)
     /* A lapsed plan and an interrupted job have proved nothing, and count against the wave. */
     if (task->status != TASK_SKIPPED || g_strcmp0(task->cause, CAUSE_LAPSED) == 0)
         member->state = task->status == TASK_COMPLETE ? MEMBER_REACHED : MEMBER_TRIED;
-    else if (member->state != MEMBER_REACHED)
+    else if (member->state == MEMBER_PENDING ||
+             (member->state == MEMBER_TRIED && ledger->inactivity(ledger, task->account_id)))
         *member = (Member){member->id, member->account_id, member->region, member->content,
                            -1,         MEMBER_PENDING};
     if (member->state == MEMBER_PENDING && g_strcmp0(task->cause, CAUSE_MOVED) == 0)

@@ -189,7 +189,8 @@ static bool check_not_reshaped(const Case *c)
     const Run *run = c->run;
     bool is_guarded = (run->does->advances || run->does->restores) && !run->operation->force;
     g_autoptr(GPtrArray) templates =
-        is_guarded ? run->ledger->templates(run->ledger, &c->instance->stack, c->task->inputs_id)
+        is_guarded ? run->ledger->templates(run->ledger, run->set->id, &c->instance->stack,
+                                            c->task->inputs_id)
                    : NULL;
     return !templates || !skip_as_reshaped(templates) || skip(c, CAUSE_RESHAPED, NULL);
 }

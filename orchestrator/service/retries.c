@@ -116,7 +116,6 @@ json_t *retry_service_start(Call *call, const json_t *args, GError **error)
     proposal_write(proposal);
     FOR_EACH (Task, task, retry.tasks) {
         task->operation_id = proposal->operation->id;
-        task->inputs_id = task->asked_inputs_id;
         tasks_insert(call->store, task);
     }
     return proposal_commit(proposal, error);
