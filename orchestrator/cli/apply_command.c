@@ -92,14 +92,13 @@ static bool ends_the_run(const Cli *cli, const json_t *step)
     return follow_was_interrupted() || !(tolerated || cli_has(cli, FLAG_KEEP_GOING));
 }
 
-static void carry_out_all(Cli *cli, const json_t *manifest, json_t *document)
+static void carry_out_all(Cli *cli, json_t *document, const json_t *in_use)
 {
     json_t *steps = json_field(document, "steps");
-    g_autoptr(json_t) dependencies = apply_order_dependencies(manifest, steps);
     bool ended = false;
     JSON_EACH (step, steps) {
         g_autoptr(GError) error = NULL;
-        const json_t *obstacle = apply_order_obstacle(dependencies, steps, step_index);
+        const json_t *obstacle = apply_order_obstacle(steps, step_index, in_use);
         bool left_out = ended || obstacle;
         StepResult result = left_out ? STEP_LEFT_OUT : carry_out(cli, step, &error);
         json_put_text(step, "result", STEP_RESULT_NAMES[result]);
@@ -132,6 +131,24 @@ static bool any_removes(const json_t *steps)
     return false;
 }
 
+/* What each set depends on today. Only removals need to know. */
+static json_t *fetch_in_use(Cli *cli, const json_t *steps, GError **error)
+{
+    g_autoptr(json_t) in_use = json_object();
+    g_autoptr(json_t) by_set =
+        any_removes(steps) ? json_group_by(steps, "stack_set_name") : json_object();
+    JSON_EACH_FIELD (name, own, by_set) {
+        g_autoptr(GError) problem = NULL;
+        cli->set_name = json_text(json_array_get(own, 0), "stack_set_name");
+        g_autofree char *path = cli_rfs_path(cli, "/metadata");
+        g_autoptr(json_t) set = cli_call(cli, "GET", path, NULL, &problem);
+        if (!set && error_kind(problem) != ERR_NOT_FOUND)
+            return fail_null(error, error_kind(problem), "set '%s': %s", name, problem->message);
+        json_object_set(in_use, name, json_field(set, "dependencies"));
+    }
+    return g_steal_pointer(&in_use);
+}
+
 static bool apply(Cli *cli, GError **error)
 {
     const char *file = arguments_value(cli->arguments, FLAG_FILE);
@@ -150,7 +167,10 @@ static bool apply(Cli *cli, GError **error)
     if (acts && any_removes(steps) && !consent_confirm(cli, "Carry out the removals too?", error))
         return false;
     if (acts) {
-        carry_out_all(cli, manifest, plan);
+        g_autoptr(json_t) in_use = fetch_in_use(cli, steps, error);
+        if (!in_use)
+            return false;
+        carry_out_all(cli, plan, in_use);
         cli->exit_code = exit_code_of(cli, steps);
     }
     JSON_EACH (step, steps) {

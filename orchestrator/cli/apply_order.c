@@ -15,42 +15,21 @@ static const char *set_of(const json_t *step)
     return json_text(step, "stack_set_name");
 }
 
-static void add_link(json_t *links, const char *set, const char *upstream)
+/* The plan lists indirect dependencies too. */
+static bool depends_on(const json_t *step, const char *set)
 {
-    if (!json_field(links, set))
-        json_object_set_new(links, set, json_object());
-    json_object_set_new(json_field(links, set), upstream, json_true());
+    JSON_EACH (name, json_field(step, "depends_on"))
+        if (g_strcmp0(json_string_value(name), set) == 0)
+            return true;
+    return false;
 }
 
-static void add_reachable(const json_t *links, const char *set, json_t *found)
+static bool uses(const json_t *in_use, const char *user, const char *set)
 {
-    JSON_EACH_FIELD (upstream, mark, json_field(links, set)) {
-        if (json_field(found, upstream))
-            continue;
-        json_object_set(found, upstream, mark);
-        add_reachable(links, upstream, found);
-    }
-}
-
-json_t *apply_order_dependencies(const json_t *manifest, const json_t *steps)
-{
-    g_autoptr(json_t) links = json_object();
-    /* A set that has no steps still links those on either side of it. */
-    JSON_EACH (set, json_field(manifest, "sets")) {
-        const json_t *definition = json_field(set, "definition");
-        JSON_EACH (dependency, json_field(json_field(definition, "wiring_patch"), "dependencies"))
-            add_link(links, set_of(definition), json_text(dependency, "set"));
-    }
-    JSON_EACH (step, steps)
-        JSON_EACH (name, json_field(step, "depends_on"))
-            add_link(links, set_of(step), json_string_value(name));
-    json_t *dependencies = json_object();
-    JSON_EACH_FIELD (set, unused, links) {
-        json_t *found = json_object();
-        add_reachable(links, set, found);
-        json_object_set_new(dependencies, set, found);
-    }
-    return dependencies;
+    JSON_EACH (dependency, json_field(in_use, user))
+        if (g_strcmp0(json_text(dependency, "set"), set) == 0)
+            return true;
+    return false;
 }
 
 static bool posts_to(const json_t *step, const char *ending)
@@ -71,30 +50,26 @@ static bool deletes_set(const json_t *step)
 }
 
 /* `earlier` is not done. */
-static bool holds_back(const json_t *dependencies, const json_t *earlier, const json_t *step)
+static bool holds_back(const json_t *earlier, const json_t *step, const json_t *in_use)
 {
     bool ends_its_set = step_result(earlier) != STEP_PARTIAL;
     if (g_str_equal(set_of(earlier), set_of(step)))
         return ends_its_set || deletes_set(step);
-    if (ends_its_set && json_field(json_field(dependencies, set_of(step)), set_of(earlier)))
+    if (ends_its_set && depends_on(step, set_of(earlier)))
         return true;
     /* The new instances may be the heirs of resources that are still there. */
     if (posts_to(step, "/stack-instances"))
         return removes_instances(earlier);
-    if (!removes_instances(step) && !deletes_set(step))
-        return false;
-    /* What is still in use stays. A removal comes after deployments only when one of them ends a
-       dependency on it. */
-    return json_field(json_field(dependencies, set_of(earlier)), set_of(step)) ||
-           posts_to(earlier, "/deployments");
+    return (removes_instances(step) || deletes_set(step)) &&
+           uses(in_use, set_of(earlier), set_of(step));
 }
 
-const json_t *apply_order_obstacle(const json_t *dependencies, const json_t *steps, size_t index)
+const json_t *apply_order_obstacle(const json_t *steps, size_t index, const json_t *in_use)
 {
     for (size_t i = 0; i < index; i++) {
         const json_t *earlier = json_array_get(steps, i);
         if (step_result(earlier) != STEP_DONE &&
-            holds_back(dependencies, earlier, json_array_get(steps, index)))
+            holds_back(earlier, json_array_get(steps, index), in_use))
             return earlier;
     }
     return NULL;

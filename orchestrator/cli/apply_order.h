@@ -16,8 +16,7 @@ extern const char *const STEP_RESULT_NAMES[];
 
 StepResult step_result(const json_t *step);
 
-/* Maps each set's name to an object whose keys are the sets that it depends on, directly or not. */
-json_t *apply_order_dependencies(const json_t *manifest, const json_t *steps);
 /* The first earlier step that keeps this one from being carried out, or NULL. The earlier steps
-   must have their results. */
-const json_t *apply_order_obstacle(const json_t *dependencies, const json_t *steps, size_t index);
+   must have their results. `in_use` maps a set's name to the "dependencies" that it had before the
+   first step, which the manifest may no longer name. */
+const json_t *apply_order_obstacle(const json_t *steps, size_t index, const json_t *in_use);

@@ -3,10 +3,6 @@
 
 #include "cli/cli.h"
 
-#define CAUSE_OUTDATED "outdated"
-#define CAUSE_DENIED "denied"
-#define CAUSE_DELETING "deleting"
-
 /* Adds "failed_tasks" and "skipped_tasks" to an operation's view; and "groups", if it only reads or
  * waits for approval. */
 bool summary_load(Cli *cli, json_t *operation, GError **error);

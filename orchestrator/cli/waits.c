@@ -14,7 +14,7 @@ bool waits_for_approval(const json_t *waiter)
 
 bool waits_for_resume(const json_t *waiter)
 {
-    return g_strcmp0(json_text(waiter, "hold"), "resume") == 0;
+    return has_hold(waiter, HOLD_RESUME);
 }
 
 static bool needs_a_person(const json_t *waiter)
