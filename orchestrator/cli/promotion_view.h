@@ -1,7 +1,7 @@
 /* What holds a revision's promotion back. */
 #pragma once
 
-#include "cli/cli.h"
+#include "support/json.h"
 
-/* Prints a "promotion_hold" of the set, with the command that decides by hand. */
-void promotion_print_hold(const Cli *cli, const char *set_name, const json_t *hold);
+/* Prints a "promotion_hold" of the set, with the first instances that lack the revision. */
+void promotion_print_hold(const char *set_name, const json_t *hold);

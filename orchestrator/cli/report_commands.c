@@ -85,7 +85,7 @@ static bool report(Cli *cli, GError **error)
     }
     print_table(json_field(answer, "accounts"));
     JSON_EACH (hold, json_field(answer, "promotion_holds"))
-        promotion_print_hold(cli, json_text(hold, "stack_set_name"), hold);
+        promotion_print_hold(json_text(hold, "stack_set_name"), hold);
     return true;
 }
 

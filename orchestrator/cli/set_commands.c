@@ -277,7 +277,7 @@ static bool show_set(Cli *cli, GError **error)
     print_values("Variables", json_field(set, "variables"));
     print_wiring(set);
     if (json_field(set, "promotion_hold"))
-        promotion_print_hold(cli, cli->set_name, json_field(set, "promotion_hold"));
+        promotion_print_hold(cli->set_name, json_field(set, "promotion_hold"));
     return true;
 }
 

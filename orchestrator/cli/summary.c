@@ -248,9 +248,7 @@ static void print_what_stays(FILE *stream, const json_t *operation)
     if (!summary_is_finished(operation) || summary_only_reads(operation) ||
         json_field(operation, "follow_up_operation_id"))
         return;
-    if (json_flag(operation, "withdrawn"))
-        print(stream, "Its revision reached no instance, so the set is back on the one before.\n");
-    else if (json_is_false(json_object_get(operation, "accepted")))
+    if (json_is_false(json_object_get(operation, "accepted")))
         print(stream, "The set is as it was before the request.\n");
     else if (g_str_equal(json_text(operation, "action"), ACTION_NAMES[ACTION_UPDATE]) &&
              summary_exit_code(operation) != EXIT_DONE)

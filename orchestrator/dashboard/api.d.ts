@@ -60,7 +60,7 @@ declare namespace Api {
     counts: Counts; regions: Region[]; operation_preferences: Preferences; retain_all_resources: boolean;
     interrupted: boolean; waiting_for_disk?: boolean; hold?: string; hold_until?: string; waves?: Wave[]; wave?: number;
     waiting_for?: { stack_set_operation_id: string; stack_set_name: string; hold?: string; wave?: number };
-    decisions?: Decision[]; accepted?: boolean; withdrawn?: boolean; retryable?: boolean;
+    decisions?: Decision[]; accepted?: boolean; retryable?: boolean;
     requester?: string; approver?: string; schedule?: string; changing_count?: number; retry_of?: string;
     origin_operation_id?: string; preview_operation_id?: string; follow_up_operation_id?: string;
   }

@@ -54,7 +54,7 @@ suite('decisions', () => {
     assert.equal((await site.json('op show s')).hold, 'gate');
   });
 
-  test("a rollout whose key was revoked waits to be resumed, and so does what is queued behind it", async (t) => {
+  test('a rollout whose key was revoked waits to be resumed, and so does what is queued behind it', async (t) => {
     const site = new FleetSite(t);
     await site.serve();
     await site.probeSet('--parallel-operations');
@@ -84,10 +84,10 @@ suite('decisions', () => {
     await site.deployed('s');
     await site.cli('deploy s --var days=2 --account a1');
     for (const command of ['set show s', 'report'])
-      assert.match((await site.cli(command)).out, /Revision 2 of s is not promoted\.[^]* a2 in r1\n[^]*stackfan set promote s --revision 2\n/);
+      assert.match((await site.cli(command)).out, /^s: .*Revision 2 is not promoted.*\n {2}a2 in r1\n {2}a3 in r1$/m);
     const page = await signedIn(t, site);
     await link(card(page, 'Not promoted'), /^s revision 2/).click();
-    await shows(page, 'Revision 2 is not promoted.');
+    await shows(page.locator('.notice'), 'Revision 2 is not promoted');
     await link(page.locator('.notice'), 'a3 r1').waitFor();
     await expectAccessible(page);
     await confirm(page, 'Promote');

@@ -31,18 +31,20 @@ suite('apply', () => {
     assert.match((await site.cli(APPLY)).out, /The manifest is applied/);
   });
 
-  test('stops a set whose revision reached no instance, though that was within the tolerance', async (t) => {
+  test('stops a set whose revision reached no instance, and goes on with the others', async (t) => {
     const site = new FleetSite(t, { a1: 'a' });
-    const tolerant = (value, fields) => probe(site, 's', { vars: { dir: site.dir, value }, preferences: { tolerance: 2 }, ...fields });
-    write(site, [tolerant('good')]);
-    await site.cli(APPLY);
+    site.write('old/main.tf', 'resource "terraform_data" "a" {}');
+    site.write('new/main.tf', 'resource "terraform_data" "b" {}\nmoved {\n  from = terraform_data.a\n  to = terraform_data.b\n}');
+    for (const template of ['old', 'new']) {
+      write(site, [set('s', { template, executor: 'tofu' })]);
+      await site.cli(APPLY);
+    }
     site.place({ b1: 'b' });
-    site.write('bad/main.tf', `variable "dir" {}\nvariable "value" {}\noutput "x" { value = file("\${var.dir}/absent") }`);
-    write(site, [tolerant('bad', { template: 'bad', targets: { ou: ['/a', '/b'], regions: 'r1' } }), set('after', { depends_on: 's' }), set('other')]);
+    write(site, [set('s', { template: 'old', executor: 'tofu', targets: { ou: ['/a', '/b'], regions: 'r1' } }), set('after', { depends_on: 's' }), set('other')]);
     const outcome = await site.json(APPLY, 1);
     assert(outcome.steps.find((step) => step.operation).operation.withdrawn);
     assert.deepEqual(results(outcome), { s: 'failed left_out', after: 'left_out', other: 'done' });
-    assert.equal(await site.places(), 'a1/r1@1');
+    assert.equal(await site.places(), 'a1/r1@2');
   });
 
   test('--keep-going leaves out only a failed set and those that depend on it, directly or not', async (t) => {

@@ -40,7 +40,6 @@ function situationOf(operation) {
   if (hold === 'gate') return `Wave ${wave} is done. The next starts once someone approves.`;
   if (hold === 'bake') return html`Wave ${wave} is done, and bakes until <${Time} time=${operation.hold_until} exact />.`;
   if (hold === 'health') return `Wave ${wave} is done, and its health check is running.`;
-  if (operation.withdrawn) return `${outcome ?? ''} Its revision reached no instance, so the set is back on the one before.`;
   return isOpenPreview(operation) && operation.changing_count ? `${outcome} Nothing is applied until someone approves.` : outcome;
 }
 

@@ -20,9 +20,9 @@ export function Promote({ name, hold: live }) {
 }
 
 /** @param {{hold: Api.PromotionHold}} props */
-export function PromotionNotice({ hold: { revision, message, instances, instance_count: count } }) {
+export function PromotionNotice({ hold: { message, instances, instance_count: count } }) {
   return html`<${Notice} tone="warn" icon="pause"><div class="stack tight">
-    <p><strong>Revision ${revision} is not promoted.</strong> ${message}</p>
+    <p>${message}</p>
     ${instances.length > 0 && html`<${Places} places=${instances}>${count > instances.length && html`<span>and ${number(count - instances.length)} more</span>`}<//>`}
   </div><//>`;
 }
