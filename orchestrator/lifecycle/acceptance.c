@@ -58,7 +58,7 @@ static bool write_instances(Ledger *ledger, const Operation *operation)
             !skip_for_move(operation, task, ledger->coverage(ledger, operation, PLACE_OF(task)));
         if (overrides) {
             changed |= ledger->set_overrides(ledger, operation, instance, task->inputs_id);
-            instance->changed_by = MAX(instance->changed_by, operation->id);
+            instance->changed_by = MAX(instance->changed_by, task->as_of);
         }
         if (note_account(does, task, instance) || overrides)
             ledger->save_instance(ledger, instance);

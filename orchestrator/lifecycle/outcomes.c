@@ -74,8 +74,12 @@ static void keep_history(Run *run, const Task *task, const Instance *instance, b
     Ledger *ledger = run->ledger;
     const Stack *stack = &instance->stack;
     Id good = stack->good_inputs_id;
-    if (run->does->restores) {
+    int revision = ledger->inputs(ledger, task->inputs_id).revision;
+    if (run->does->restores)
         ledger->set_overrides(ledger, run->operation, instance, task->inputs_id);
+    /* For an instance that is behind, a rollback is a step forward. */
+    bool moves_resources = (reshaped || stack->reshaped) && !run->operation->force;
+    if (run->does->restores && revision <= stack->good_revision && !moves_resources) {
         if (good && good != task->asked_inputs_id)
             ledger->pop_history(ledger, stack->id, task->asked_inputs_id);
         return;
@@ -83,7 +87,7 @@ static void keep_history(Run *run, const Task *task, const Instance *instance, b
     if (!good || good == task->inputs_id)
         return;
     /* Then only the account's place or another set's outputs have changed. */
-    bool incidental = ledger->inputs(ledger, task->inputs_id).revision == stack->good_revision &&
+    bool incidental = revision == stack->good_revision &&
                       ledger->same_overrides(ledger, good, task->inputs_id);
     Stack earlier = *stack;
     earlier.reshaped |= reshaped;

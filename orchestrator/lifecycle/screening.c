@@ -117,9 +117,22 @@ static bool check_standing(const Case *c)
     g_autofree char *denial = ledger->denial(ledger, run->set, run->operation, c->task->account_id);
     if (denial)
         return skip(c, CAUSE_DENIED, denial);
-    return !run->does->follows_org || !run->does->creates ||
-           !arrival_awaits_stages(ledger, run->set, c->instance, PLACE_OF(c->task)) ||
-           leave_behind(c, CAUSE_STAGED, NULL);
+    return true;
+}
+
+/* Auto-deploy and rollbacks have no waves, so they must not carry a change that waits for some. */
+static bool check_not_staged(const Case *c)
+{
+    Run *run = c->run;
+    Ledger *ledger = run->ledger;
+    Id good = c->instance ? c->instance->stack.good_inputs_id : 0;
+    bool arrives = run->does->follows_org && run->does->creates;
+    bool brings_more = run->does->restores && !run->operation->waves &&
+                       !(good && ledger->same_overrides(ledger, good, c->task->inputs_id));
+    if (!(arrives || brings_more) ||
+        !arrival_awaits_stages(ledger, run->set, c->instance, PLACE_OF(c->task)))
+        return true;
+    return arrives ? leave_behind(c, CAUSE_STAGED, NULL) : skip(c, CAUSE_STAGED, NULL);
 }
 
 /* Once the waves are assigned, new inputs would reach the account without having passed them. */
@@ -204,7 +217,7 @@ static bool check_plan(const Case *c)
 
 static bool examine(const Case *c)
 {
-    if (!check_readable(c) || !check_place(c) || !check_standing(c) || !settle_inputs(c))
+    if (!check_readable(c) || !check_place(c) || !check_standing(c) || !check_not_staged(c) || !settle_inputs(c))
         return false;
     InputsMark inputs = c->run->ledger->inputs(c->run->ledger, c->task->inputs_id);
     return check_revision(c, &inputs) &&

@@ -164,8 +164,9 @@ static void settle_own(Run *run, bool completes)
         int reached = count_members(run, wave, MEMBER_REACHED);
         int tried = count_members(run, wave, MEMBER_TRIED);
         int pending = count_members(run, wave, MEMBER_PENDING);
-        stages_left |=
-            !has_passed(run, wave) && (reached + tried + pending || (absent >> wave & 1));
+        bool stopped_here = wave == run->operation->wave && !run->operation->waves_done;
+        stages_left |= !has_passed(run, wave) &&
+                       (reached + tried + pending || (absent >> wave & 1) || stopped_here);
         completes &= !has_failed(run, wave);
         was_tried |= reached + tried > 0;
         is_done &= tried + pending == 0;

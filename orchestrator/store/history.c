@@ -5,14 +5,6 @@
 #define WITH_REVISIONS                                                                             \
     "earlier_inputs e JOIN inputs n ON n.id = e.inputs_id JOIN revisions r ON r.id = "             \
     "n.revision_id"
-/* The rows of stack ?1 from inputs ?2 on or, if it never had those, from their revision's last on.
- */
-#define SINCE_INPUTS                                                                               \
-    "stack_id = ?1 AND id >= coalesce((SELECT max(id) FROM earlier_inputs WHERE stack_id = ?1 "    \
-    "AND inputs_id = ?2),"                                                                         \
-    " (SELECT max(e.id) FROM " WITH_REVISIONS " WHERE e.stack_id = ?1 AND r.number <="             \
-    "  (SELECT number FROM revisions WHERE id = (SELECT revision_id FROM inputs WHERE id = "       \
-    "?2))), 0)"
 
 void history_push(Store *store, const Stack *stack, Id operation_id, bool incidental)
 {
@@ -25,7 +17,14 @@ void history_push(Store *store, const Stack *stack, Id operation_id, bool incide
 
 void history_pop_to(Store *store, Id stack_id, Id inputs_id)
 {
-    sql_run(store, "DELETE FROM earlier_inputs WHERE " SINCE_INPUTS,
+    /* From those inputs on. If it never had them, from their revision's last on, or else from after
+       the last of an earlier revision. */
+    sql_run(store,
+            "WITH goal AS (SELECT number FROM revisions r JOIN inputs n ON n.revision_id = r.id"
+            " WHERE n.id = ?2) DELETE FROM earlier_inputs WHERE stack_id = ?1 AND id >= coalesce("
+            " (SELECT max(id) FROM earlier_inputs WHERE stack_id = ?1 AND inputs_id = ?2),"
+            " (SELECT e.id + (r.number < goal.number) FROM " WITH_REVISIONS ", goal"
+            " WHERE e.stack_id = ?1 AND r.number <= goal.number ORDER BY e.id DESC LIMIT 1), 0)",
             ARGS(ID(stack_id), ID(inputs_id)));
 }
 

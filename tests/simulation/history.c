@@ -1,0 +1,109 @@
+#include "history.h"
+
+#include "actions.h"
+#include "engine.h"
+#include "oracle.h"
+
+#include <string.h>
+
+enum {
+    STEPS = 24
+};
+
+/* One deployment, with every gate opened, must bring each instance that can be reached to what its
+   set now means for it. */
+static void converge(World *world, int index)
+{
+    ModelSet *set = &world->records.sets[index];
+    Request request = {index, KIND_DEPLOY, .targets = ~(Area)0, .plan = WAVES_NOT_GIVEN, .skip_unchanged = true, .force = true};
+    world_tell(world, "owner: deploy %s, to converge", SET_NAMES[index]);
+    Id id = request_start(world, &request);
+    actions_finish_everything(world);
+    /* Canaries that are out of reach prove nothing, and the message says to go round. */
+    if (id && strstr(model_operation(world, id)->message, "Wave ") && model_operation(world, id)->operation.phase == PHASE_FAILED) {
+        request.plan = 0;
+        world_tell(world, "owner: deploy %s, with no waves", SET_NAMES[index]);
+        request_start(world, &request);
+        actions_finish_everything(world);
+    }
+    for (int place = 0; place < PLACES; place++) {
+        ModelInputs inputs = model_compose(world, index, set->latest, place, set->instances[place].override);
+        bool depends = set->revisions[set->latest].definition.depends;
+        inputs.output = depends ? model_upstream_output(world, index, place) : 0;
+        if (set->instances[place].id && model_is_active(world, place) && (!depends || inputs.output) &&
+            (world->cloud[index][place].content != model_content(world, model_intern(world, inputs)) || set->instances[place].status != INSTANCE_COMPLETE))
+            oracle_fail(world, 9, "%s in %s/%s has not converged", SET_NAMES[index], model_place(place).account_id, model_place(place).region);
+    }
+}
+
+static void calm_down(World *world)
+{
+    world_tell(world, "no more faults");
+    world->is_calm = true;
+    world->directory_is_down = false;
+    model_engine_read_directory(world);
+    /* Damage must not keep anything from ending. It is mended only after that. */
+    actions_finish_everything(world);
+    oracle_at_rest(world);
+    world->damaged_instance = 0;
+    for (Id id = 1; id <= world->records.stack_count; id++)
+        model_stack(world, id)->damaged = false;
+    const ModelSet *base = &world->records.sets[0];
+    bool base_goes_last = base->revisions[base->latest].definition.depends;
+    for (int i = 0; i < SETS && !oracle_has_failed(world); i++)
+        converge(world, base_goes_last ? !i : i);
+    oracle_at_rest(world);
+}
+
+/* `dropped` has a bit for each step to leave out. Each step has its own random numbers, so that the
+   others stay much as they were. */
+static int play(guint64 seed, guint32 dropped, GString *story)
+{
+    static World world;
+    static Oracle oracle;
+    memset(&world, 0, sizeof world);
+    memset(&oracle, 0, sizeof oracle);
+    model_bind_records(&world.ledger);
+    model_bind_instances(&world.ledger);
+    model_bind_changes(&world.ledger);
+    model_bind_jobs(&world.ledger);
+    world.ledger.page_size = seed % 2 ? 3 : 100;
+    world.oracle = &oracle;
+    world.story = story;
+    world.now = world.read_time = 1000000;
+    world.bad_value = -1;
+    world.random = seed << 8;
+    world.lifecycle = lifecycle_new(&world.ledger);
+    actions_set_up(&world);
+    for (int step = 0; step < STEPS && !oracle.broken; step++) {
+        world.random = (seed << 8) + (guint64)step + 1;
+        if (!(dropped >> step & 1))
+            actions_take_one(&world);
+    }
+    if (!oracle.broken)
+        calm_down(&world);
+    lifecycle_free(world.lifecycle);
+    if (oracle.broken)
+        world_tell(&world, "Seed %" G_GUINT64_FORMAT " breaks promise %d: %s.", seed, oracle.broken, oracle.failure);
+    return oracle.broken;
+}
+
+int history_run(guint64 seed)
+{
+    return play(seed, 0, NULL);
+}
+
+char *history_explain(guint64 seed)
+{
+    int broken = history_run(seed);
+    guint32 dropped = 0;
+    for (guint32 before = 1; broken && before != dropped;) {
+        before = dropped;
+        for (int step = STEPS; step-- > 0;)
+            if (!(dropped >> step & 1) && play(seed, dropped | 1U << step, NULL) == broken)
+                dropped |= 1U << step;
+    }
+    GString *story = g_string_new(NULL);
+    play(seed, dropped, story);
+    return g_string_free(story, FALSE);
+}

@@ -1,0 +1,330 @@
+/* The model ledger's organization, instances, inputs and history. */
+#include "world.h"
+
+static const char *inactivity(Ledger *self, const char *account_id)
+{
+    const ModelAccount *account = &WORLD(self)->accounts[account_id[1] - '0'];
+    return account->departed ? CAUSE_DEPARTED : account->suspended ? CAUSE_SUSPENDED : NULL;
+}
+
+static unsigned coverage(Ledger *self, const Operation *operation, Place place)
+{
+    World *world = WORLD(self);
+    const ModelOperation *model = model_operation(world, operation->id);
+    const KindTraits *does = operation_traits(operation);
+    Area scope = does->removes && !does->follows_org ? model->scope_before : model_set(world, operation->set_id)->scope;
+    int index = model_place_index(place);
+    return (model_covers(world, scope, index) ? COVERED_BY_SCOPE : 0) |
+           (model_covers(world, model->targets, index) ? COVERED_BY_TARGETS : 0);
+}
+
+static guint32 wave_mask(Ledger *self, const Operation *operation, Place place)
+{
+    const WavePlan *plan = &PLANS[model_plan(operation->waves)];
+    const ModelAccount *account = &WORLD(self)->accounts[place.account_id[1] - '0'];
+    return account->departed || (plan->only_dev && account->unit != DEV) ? 0 : (1U << plan->count) - 1;
+}
+
+static char *denial(Ledger *self, const StackSet *set G_GNUC_UNUSED, const Operation *operation,
+                    const char *account_id)
+{
+    World *world = WORLD(self);
+    return !account_id && world->revoked[model_operation(world, operation->id)->actor] ? g_strdup("its key is revoked") : NULL;
+}
+
+static char *damage(Ledger *self)
+{
+    bool met = WORLD(self)->met_damage;
+    WORLD(self)->met_damage = false;
+    return met ? g_strdup("The stored instance is damaged.") : NULL;
+}
+
+static InputsMark mark(Ledger *self, Id inputs_id)
+{
+    InputsMark found = {0};
+    /* In any base, equal numbers are equal texts. This one is quick. */
+    for (int left = inputs_id ? model_content(WORLD(self), inputs_id) : 0, i = 0; left; left /= 16)
+        found.hash[i++] = (char)('a' + left % 16);
+    found.revision = WORLD(self)->records.inputs[inputs_id].revision;
+    return found;
+}
+
+static Instance *copy_instance(World *world, const ModelInstance *model, int place)
+{
+    Stack stack = model_stack(world, model->stack_id)->stack;
+    InputsMark good = mark(&world->ledger, stack.good_inputs_id);
+    stack.uuid = g_strdup(model_uuid(stack.id % MOST_OPERATIONS));
+    stack.good_hash = stack.good_inputs_id ? g_strdup(good.hash) : NULL;
+    stack.good_revision = good.revision;
+    world->met_damage |= model->id && model->id == world->damaged_instance;
+    Instance instance = {model->id, g_strdup(model_place(place).account_id), g_strdup(model_place(place).region),
+                         g_strdup(model_place(place).account_id), g_strdup(""),
+                         .placement = g_strdup(model->placement), .dormant = model->dormant,
+                         .unsettled = model->unsettled, .status = model->status,
+                         .latest_operation_id = model->latest_operation_id,
+                         .changed_by = model->changed_by, .stack = stack};
+    return g_memdup2(&instance, sizeof instance);
+}
+
+static Instance *get_instance(Ledger *self, Id set_id, Place place)
+{
+    int index = model_place_index(place);
+    const ModelInstance *model = &model_set(WORLD(self), set_id)->instances[index];
+    return model->id ? copy_instance(WORLD(self), model, index) : NULL;
+}
+
+static GPtrArray *instances(Ledger *self, Id set_id, Id after)
+{
+    const ModelInstance *all = model_set(WORLD(self), set_id)->instances;
+    GPtrArray *page = list_new(instance_free);
+    while ((int)page->len < self->page_size) {
+        int next = -1;
+        for (int place = 0; place < PLACES; place++)
+            if (all[place].id > after && (next < 0 || all[place].id < all[next].id))
+                next = place;
+        if (next < 0)
+            break;
+        after = all[next].id;
+        g_ptr_array_add(page, copy_instance(WORLD(self), &all[next], next));
+    }
+    return page;
+}
+
+static int count_instances(Ledger *self, Id set_id)
+{
+    int count = 0;
+    for (int place = 0; place < PLACES; place++)
+        count += model_set(WORLD(self), set_id)->instances[place].id != 0;
+    return count;
+}
+
+static Instance *left_behind(Ledger *self, Id set_id, Place place)
+{
+    int index = model_place_index(place);
+    Id stack_id = model_set(WORLD(self), set_id)->left_behind[index];
+    return stack_id ? copy_instance(WORLD(self), &(ModelInstance){.stack_id = stack_id, .status = INSTANCE_CANCELLED}, index) : NULL;
+}
+
+static ModelInstance *stored_instance(World *world, const Instance *instance)
+{
+    ModelInstance *first = &world->records.sets[0].instances[model_place_index(PLACE_OF(instance))];
+    ModelInstance *second = &world->records.sets[1].instances[model_place_index(PLACE_OF(instance))];
+    g_assert(instance->id && (first->id == instance->id || second->id == instance->id));
+    return first->id == instance->id ? first : second;
+}
+
+static void add_instance(Ledger *self, const Operation *operation, const Task *task, Id stack_id)
+{
+    Records *records = &WORLD(self)->records;
+    ModelSet *set = model_set(WORLD(self), operation->set_id);
+    int place = model_place_index(PLACE_OF(task));
+    g_assert(!set->instances[place].id && records->stack_count + 1 < MOST_STACKS);
+    if (stack_id)
+        set->left_behind[place] = set->retained[place] = 0;
+    if (!stack_id) {
+        stack_id = ++records->stack_count;
+        records->stacks[stack_id] = (ModelStack){.stack.id = stack_id};
+    }
+    set->instances[place] = (ModelInstance){++records->serial, stack_id, records->inputs[task->inputs_id].override,
+                                            {task->placement[0]}, INSTANCE_WAITING, false, true, operation->id, task->as_of};
+}
+
+static void save_instance(Ledger *self, const Instance *instance)
+{
+    ModelInstance *model = stored_instance(WORLD(self), instance);
+    *model = (ModelInstance){model->id, model->stack_id, model->override, {instance->placement[0]}, instance->status,
+                             instance->dormant, instance->unsettled, instance->latest_operation_id, instance->changed_by};
+}
+
+static bool set_overrides(Ledger *self, const Operation *operation G_GNUC_UNUSED, const Instance *instance, Id inputs_id)
+{
+    ModelInstance *model = stored_instance(WORLD(self), instance);
+    int had = model->override;
+    model->override = WORLD(self)->records.inputs[inputs_id].override;
+    return had != model->override;
+}
+
+static void remove_instance(Ledger *self, Id set_id, const Instance *instance, bool retain, bool left_scope)
+{
+    ModelSet *set = model_set(WORLD(self), set_id);
+    int place = model_place_index(PLACE_OF(instance));
+    *stored_instance(WORLD(self), instance) = (ModelInstance){0};
+    if (!retain || model_stack(WORLD(self), instance->stack.id)->version == 0)
+        return;
+    set->retained[place] = instance->stack.id;
+    set->left_behind[place] = left_scope ? instance->stack.id : set->left_behind[place];
+}
+
+static void save_stack(Ledger *self, const Stack *stack)
+{
+    Stack *stored = &model_stack(WORLD(self), stack->id)->stack;
+    int resource_count = stored->resource_count;
+    *stored = *stack;
+    stored->resource_count = resource_count;
+    stored->uuid = stored->good_hash = NULL;
+}
+
+static bool has_undeployed_overrides(Ledger *self, Id set_id G_GNUC_UNUSED, const Instance *instance)
+{
+    Id good = instance->stack.good_inputs_id;
+    return good && instance->id &&
+           WORLD(self)->records.inputs[good].override != stored_instance(WORLD(self), instance)->override;
+}
+
+static FreshInputs fresh_inputs(Ledger *self, const StackSet *set, const Task *task, InputsSource source)
+{
+    World *world = WORLD(self);
+    int place = model_place_index(PLACE_OF(task));
+    ModelInputs asked = world->records.inputs[task->inputs_id];
+    ModelInputs today = model_compose(world, (int)set->id - 1, asked.revision, place, asked.override);
+    FreshInputs fresh = {.place_differs = today.rule_value != asked.rule_value};
+    today.output = asked.output;
+    if (source == INPUTS_OF_TODAY && model_definition(world, task->inputs_id)->depends) {
+        today.output = model_upstream_output(world, today.set, place);
+        fresh.obstacle = today.output ? NULL : g_strdup("It waits for the other set.");
+    }
+    fresh.id = model_intern(world, today);
+    return fresh;
+}
+
+static bool same_overrides(Ledger *self, Id one, Id other)
+{
+    return WORLD(self)->records.inputs[one].override == WORLD(self)->records.inputs[other].override;
+}
+
+static bool would_change(Ledger *self, const StackSet *set, int revision, const Instance *instance)
+{
+    World *world = WORLD(self);
+    Id good = instance->stack.good_inputs_id;
+    ModelInputs had = world->records.inputs[good];
+    if (!good || had.revision == revision)
+        return !good;
+    ModelInputs next = model_compose(world, (int)set->id - 1, revision, model_place_index(PLACE_OF(instance)), had.override);
+    next.output = had.output;
+    Id next_id = model_intern(world, next);
+    return model_content(world, next_id) != model_content(world, good) ||
+           model_definition(world, next_id)->depends != model_definition(world, good)->depends;
+}
+
+static bool carries(Ledger *self, Id set_id, int base_number, int changed_number, int later_number)
+{
+    const ModelRevision *revisions = model_set(WORLD(self), set_id)->revisions;
+    Definition base = revisions[base_number].definition;
+    Definition changed = revisions[changed_number].definition;
+    Definition later = revisions[later_number].definition;
+    return (changed.value != base.value && later.value == changed.value) ||
+           (changed.template_id != base.template_id && later.template_id != base.template_id) ||
+           ((changed.prod_value != base.prod_value || changed.depends != base.depends) &&
+            (later.prod_value != base.prod_value || later.depends != base.depends));
+}
+
+static void add_step(World *world, GPtrArray *steps, Id inputs_id, bool reshaped)
+{
+    HistoryStep step = {world->records.inputs[inputs_id].revision,
+                        (char *)model_uuid(model_definition(world, inputs_id)->template_id), reshaped};
+    if (inputs_id)
+        g_ptr_array_add(steps, g_memdup2(&step, sizeof step));
+}
+
+static GPtrArray *templates(Ledger *self, Id set_id G_GNUC_UNUSED, const Stack *stack, Id inputs_id)
+{
+    World *world = WORLD(self);
+    const ModelStack *model = model_stack(world, stack->id);
+    GPtrArray *steps = list_new(g_free);
+    add_step(world, steps, inputs_id, false);
+    add_step(world, steps, stack->reshaped ? stack->state_inputs_id : 0, false);
+    add_step(world, steps, stack->good_inputs_id, stack->reshaped);
+    for (int i = model->depth; i-- > 0;)
+        add_step(world, steps, model->history[i].inputs_id, model->history[i].reshaped);
+    return steps;
+}
+
+static Id replaced_by(Ledger *self, Id stack_id, Id operation_id)
+{
+    const ModelStack *model = model_stack(WORLD(self), stack_id);
+    for (int i = 0; i < model->depth; i++)
+        if (model->history[i].replaced_by == operation_id)
+            return model->history[i].inputs_id;
+    return 0;
+}
+
+/* The newest row of that revision or an older one; or -1. */
+static int row_up_to(World *world, const ModelStack *model, int revision)
+{
+    int row = model->depth - 1;
+    while (row >= 0 && world->records.inputs[model->history[row].inputs_id].revision > revision)
+        row--;
+    return row;
+}
+
+static Id inputs_up_to(Ledger *self, Id stack_id, int revision)
+{
+    const ModelStack *model = model_stack(WORLD(self), stack_id);
+    int row = row_up_to(WORLD(self), model, revision);
+    return row < 0 ? 0 : model->history[row].inputs_id;
+}
+
+static Id last_override_change(Ledger *self, Id set_id, int revision)
+{
+    World *world = WORLD(self);
+    HistoryRow last = {0};
+    for (int place = 0; place < PLACES; place++) {
+        const ModelStack *model = model_stack(world, model_set(world, set_id)->instances[place].stack_id);
+        for (int i = 0; i < model->depth; i++)
+            if (!model->history[i].incidental && model->history[i].order > last.order)
+                last = model->history[i];
+    }
+    return world->records.inputs[last.inputs_id].revision == revision ? last.replaced_by : 0;
+}
+
+static void push_history(Ledger *self, const Stack *stack, Id operation_id, bool incidental)
+{
+    ModelStack *model = model_stack(WORLD(self), stack->id);
+    g_assert(model->depth < MOST_HISTORY);
+    model->history[model->depth++] =
+        (HistoryRow){stack->good_inputs_id, operation_id, stack->reshaped, incidental, ++WORLD(self)->records.serial};
+}
+
+static void pop_history(Ledger *self, Id stack_id, Id inputs_id)
+{
+    ModelStack *model = model_stack(WORLD(self), stack_id);
+    int row = model->depth - 1;
+    while (row >= 0 && model->history[row].inputs_id != inputs_id)
+        row--;
+    const ModelInputs *all = WORLD(self)->records.inputs;
+    if (row < 0) {
+        row = row_up_to(WORLD(self), model, all[inputs_id].revision);
+        row += row < 0 || all[model->history[row].inputs_id].revision < all[inputs_id].revision;
+    }
+    model->depth = row;
+}
+
+void model_bind_instances(Ledger *ledger)
+{
+    ledger->inactivity = inactivity;
+    ledger->coverage = coverage;
+    ledger->wave_mask = wave_mask;
+    ledger->denial = denial;
+    ledger->damage = damage;
+    ledger->inputs = mark;
+    ledger->instance = get_instance;
+    ledger->instances = instances;
+    ledger->count_instances = count_instances;
+    ledger->left_behind = left_behind;
+    ledger->add_instance = add_instance;
+    ledger->save_instance = save_instance;
+    ledger->set_overrides = set_overrides;
+    ledger->remove_instance = remove_instance;
+    ledger->save_stack = save_stack;
+    ledger->has_undeployed_overrides = has_undeployed_overrides;
+    ledger->fresh_inputs = fresh_inputs;
+    ledger->same_overrides = same_overrides;
+    ledger->would_change = would_change;
+    ledger->carries = carries;
+    ledger->templates = templates;
+    ledger->replaced_by = replaced_by;
+    ledger->inputs_up_to = inputs_up_to;
+    ledger->last_override_change = last_override_change;
+    ledger->push_history = push_history;
+    ledger->pop_history = pop_history;
+}

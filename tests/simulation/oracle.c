@@ -1,0 +1,258 @@
+/* Decisions, traces, promotion, cycles and endings: promises 2, 3, 4, 6 and 9. */
+#include "oracle.h"
+
+#include <string.h>
+
+void oracle_fail(World *world, int promise, const char *format, ...)
+{
+    Oracle *oracle = world->oracle;
+    if (oracle->broken)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_vsnprintf(oracle->failure, sizeof oracle->failure, format, arguments);
+    va_end(arguments);
+    oracle->broken = promise;
+}
+
+bool oracle_has_failed(const World *world)
+{
+    return world->oracle->broken;
+}
+
+static void draw_outline(const ModelSet *set, Outline *outline)
+{
+    outline->latest = set->latest;
+    outline->promoted = set->promoted;
+    outline->scope = set->scope;
+    for (int place = 0; place < PLACES; place++) {
+        outline->instances[place].id = set->instances[place].id;
+        outline->instances[place].stack_id = set->instances[place].stack_id;
+        outline->instances[place].override = set->instances[place].override;
+        outline->instances[place].status = set->instances[place].status;
+    }
+}
+
+static bool is_as_drawn(const ModelSet *set, const Outline *outline)
+{
+    bool same = outline->latest == set->latest && outline->promoted == set->promoted && outline->scope == set->scope;
+    for (int place = 0; place < PLACES; place++)
+        same &= outline->instances[place].id == set->instances[place].id &&
+                outline->instances[place].override == set->instances[place].override &&
+                outline->instances[place].status == set->instances[place].status;
+    return same;
+}
+
+/* Whether another operation that may change the set is unfinished, or came after this one. */
+static bool has_company(World *world, const Operation *operation)
+{
+    for (Id id = 1; id <= world->records.operation_count; id++) {
+        const Operation *other = &model_operation(world, id)->operation;
+        if (id != operation->id && other->set_id == operation->set_id && !operation_only_reads(other) &&
+            (id > operation->id || world->oracle->operations[id].phase < PHASE_COMPLETE))
+            return true;
+    }
+    return false;
+}
+
+void oracle_requested(World *world, Id id, const Request *request)
+{
+    const Operation *operation = &model_operation(world, id)->operation;
+    SeenOperation *seen = &world->oracle->operations[id];
+    SeenSet *set = &world->oracle->sets[request->set];
+    *seen = (SeenOperation){*request, true, request->plan != WAVES_NOT_GIVEN, .is_approved = operation->preview != NULL, .wave = -1};
+    seen->request.definition = NULL;
+    if (operation->retry_of) {
+        const SeenOperation *original = &world->oracle->operations[model_id(operation->retry_of)];
+        seen->is_explicit = original->is_explicit;
+        seen->request.plan = original->is_explicit ? original->request.plan : WAVES_NOT_GIVEN;
+        seen->deletion = original->deletion;
+        seen->targeted = original->targeted;
+    }
+    for (int place = 0; place < PLACES && !operation->retry_of; place++)
+        seen->targeted |= (guint32)model_covers(world, request->targets, place) << place;
+    if (operation_only_reads(operation))
+        return;
+    set->watched = has_company(world, operation) ? 0 : id;
+    draw_outline(&world->records.sets[request->set], &set->before);
+}
+
+void oracle_submitted(World *world, Id id, const Request *request G_GNUC_UNUSED, bool is_noted)
+{
+    spreads_note_request(world, id, is_noted);
+    world->oracle->operations[id].verdict_count = model_operation(world, id)->verdict_count;
+    oracle_committed(world);
+}
+
+void oracle_event_taken(World *world, const LifecycleEvent *event)
+{
+    if (event->kind != LIFECYCLE_APPROVE && event->kind != LIFECYCLE_STOP)
+        return;
+    const ModelOperation *model = model_operation(world, model_id(event->operation_uuid));
+    SeenOperation *seen = &world->oracle->operations[model->operation.id];
+    bool approves = event->kind == LIFECYCLE_APPROVE;
+    bool was_asking = seen->phase == PHASE_AWAITING_APPROVAL || seen->phase == PHASE_AT_GATE;
+    if ((event->seen.has_wave && event->seen.wave != seen->wave + 1) ||
+        (event->seen.hold != HOLD_NONE && event->seen.hold != phase_hold(seen->phase)) || (approves && !was_asking))
+        oracle_fail(world, 2, "%s took a decision that was meant for somewhere else", event->operation_uuid);
+    if (!was_asking)
+        return;
+    const Verdict *kept = &model->verdicts[seen->verdict_count];
+    if (model->verdict_count != seen->verdict_count + 1 || kept->approved != approves ||
+        kept->wave != seen->wave + 1 || strcmp(kept->person, event->person) != 0)
+        oracle_fail(world, 2, "%s did not keep the decision", event->operation_uuid);
+    if (approves && model_set(world, model->operation.set_id)->separate_approver &&
+        strcmp(event->person, model->operation.requester) == 0)
+        oracle_fail(world, 2, "%s was approved by its requester", event->operation_uuid);
+    seen->verdict_count = model->verdict_count;
+    if (seen->phase == PHASE_AWAITING_APPROVAL)
+        *(approves ? &seen->is_approved : &seen->is_rejected) = true;
+    else if (approves)
+        spreads_note_check(world, &model->operation, seen->wave, true);
+}
+
+static int revision_at(World *world, const ModelSet *set, int place)
+{
+    return world->records.inputs[model_stack(world, set->instances[place].stack_id)->stack.good_inputs_id].revision;
+}
+
+static bool would_close_a_cycle(World *world, int set, int revision)
+{
+    const ModelSet *other = &world->records.sets[!set];
+    bool depends = false;
+    for (int number = 1; number <= revision; number++)
+        depends |= world->records.sets[set].revisions[number].definition.depends;
+    return depends && (other->revisions[other->latest].definition.depends || other->revisions[other->promoted].definition.depends);
+}
+
+/* What reached nobody, or was rolled back, does not stay the latest. */
+static void check_latest(World *world, const ModelOperation *model)
+{
+    const Operation *operation = &model->operation;
+    int index = (int)operation->set_id - 1;
+    const ModelSet *set = &world->records.sets[index];
+    const SeenSet *seen = &world->oracle->sets[index];
+    bool is_used = false;
+    bool has_active = false;
+    for (int place = 0; place < PLACES; place++) {
+        is_used |= set->instances[place].id && revision_at(world, set, place) == set->latest;
+        has_active |= set->instances[place].id && model_is_active(world, place);
+    }
+    bool undoes_watched = operation->kind == KIND_AUTO_ROLLBACK && operation->origin && model_id(operation->origin) == seen->watched &&
+                          operation->phase == PHASE_COMPLETE && world->oracle->operations[operation->id].has_run_a_job &&
+                          model_operation(world, seen->watched)->operation.proposed_revision;
+    bool reached_nobody = operation->id == seen->watched && !world->oracle->operations[operation->id].has_run_a_job &&
+                          operation->kind != KIND_ROLLBACK && !operation->reached && has_active;
+    if ((undoes_watched || reached_nobody) && !is_used && set->latest > seen->before.latest &&
+        !would_close_a_cycle(world, index, seen->before.latest))
+        oracle_fail(world, 3, "after %s, revision %d is the latest though no instance has it", operation->uuid, set->latest);
+}
+
+static bool has_rival(World *world, const Operation *operation, Id since)
+{
+    for (Id id = since + 1; id <= world->records.operation_count; id++) {
+        const Operation *other = &model_operation(world, id)->operation;
+        if (id != operation->id && other->set_id == operation->set_id && !operation_only_reads(other))
+            return true;
+    }
+    return false;
+}
+
+static void check_ending(World *world, const ModelOperation *model)
+{
+    for (int i = 0; i < model->task_count; i++) {
+        const Task *task = &model->tasks[i].task;
+        if (task->status == TASK_WAITING || task->status == TASK_RUNNING)
+            oracle_fail(world, 9, "%s ended with a task unfinished", model->operation.uuid);
+        if (model->operation.retry_of && model->operation.kind == KIND_CREATE && !model->operation.repeats &&
+            world->oracle->sets[model->operation.set_id - 1].before.latest == model->operation.revision &&
+            g_strcmp0(task->cause, CAUSE_SUPERSEDED) == 0 && !operation_only_reads(&model->operation) && !has_rival(world, &model->operation, task->as_of))
+            oracle_fail(world, 9, "%s dropped a task that nothing has superseded", model->operation.uuid);
+    }
+    if (!operation_only_reads(&model->operation))
+        check_latest(world, model);
+}
+
+static void check_promotion(World *world, int index)
+{
+    const ModelSet *set = &world->records.sets[index];
+    SeenSet *seen = &world->oracle->sets[index];
+    if (set->promoted == 1 || (seen->was_promoted >> set->promoted & 1))
+        return;
+    seen->was_promoted |= (guint64)1 << set->promoted;
+    int deployed = 0;
+    int behind = 0;
+    for (int place = 0; place < PLACES; place++)
+        if (set->instances[place].id && set->instances[place].id == seen->last.instances[place].id && model_is_active(world, place))
+            *(revision_at(world, set, place) >= set->promoted ? &deployed : &behind) += 1;
+    if (behind && !(set->promotes_within_tolerance && behind < deployed))
+        oracle_fail(world, 4, "%s promoted revision %d, which %d of %d instances have not deployed", SET_NAMES[index], set->promoted, behind, behind + deployed);
+}
+
+static void check_no_trace(World *world, int index)
+{
+    const SeenSet *set = &world->oracle->sets[index];
+    const SeenOperation *seen = &world->oracle->operations[set->watched];
+    if (set->watched && (seen->phase == PHASE_AWAITING_APPROVAL || seen->is_rejected) &&
+        !has_company(world, &model_operation(world, set->watched)->operation) &&
+        !is_as_drawn(&world->records.sets[index], &set->before))
+        oracle_fail(world, 3, "%s has changed %s without approval", model_uuid(set->watched), SET_NAMES[index]);
+}
+
+static bool depends(const ModelSet *set)
+{
+    return set->revisions[set->latest].definition.depends || set->revisions[set->promoted].definition.depends;
+}
+
+void oracle_committed(World *world)
+{
+    bool completed[SETS] = {false, false};
+    for (Id id = 1; id <= world->records.operation_count; id++) {
+        SeenOperation *seen = &world->oracle->operations[id];
+        if (seen->phase >= PHASE_COMPLETE)
+            continue;
+        const ModelOperation *model = model_operation(world, id);
+        seen->phase = model->operation.phase;
+        seen->wave = model->operation.wave;
+        if (seen->phase >= PHASE_COMPLETE)
+            check_ending(world, model);
+        completed[model->operation.set_id - 1] |= seen->phase == PHASE_COMPLETE && !operation_only_reads(&model->operation);
+    }
+    for (int set = 0; set < SETS; set++) {
+        check_no_trace(world, set);
+        check_promotion(world, set);
+        oracle_check_instances(world, set);
+        spreads_note_commit(world, set, completed[set]);
+        draw_outline(&world->records.sets[set], &world->oracle->sets[set].last);
+    }
+    if (depends(&world->records.sets[0]) && depends(&world->records.sets[1]))
+        oracle_fail(world, 6, "the sets depend on each other");
+}
+
+void oracle_promoted_by_hand(World *world, int set)
+{
+    world->oracle->sets[set].was_promoted |= (guint64)1 << world->records.sets[set].promoted;
+    world->oracle->sets[set].watched = 0;
+}
+
+void oracle_restored(World *world)
+{
+    for (Id id = 1; id <= world->records.stack_count; id++)
+        world->oracle->stacks[id].writes = model_stack(world, id)->version;
+    for (int set = 0; set < SETS; set++)
+        world->oracle->sets[set].watched = 0;
+    oracle_committed(world);
+}
+
+void oracle_at_rest(World *world)
+{
+    for (Id id = 1; id <= world->records.stack_count; id++)
+        if (world->oracle->stacks[id].writes != model_stack(world, id)->version)
+            oracle_fail(world, 9, "jobs wrote %d states of stack %d, and %d were kept", world->oracle->stacks[id].writes, (int)id, model_stack(world, id)->version);
+    for (int set = 0; set < SETS; set++)
+        for (int place = 0; place < PLACES; place++) {
+            const ModelInstance *instance = &world->records.sets[set].instances[place];
+            if (instance->id && (instance->status == INSTANCE_WAITING || instance->status == INSTANCE_RUNNING))
+                oracle_fail(world, 9, "%s in %s/%s waits for an operation that has ended", SET_NAMES[set], model_place(place).account_id, model_place(place).region);
+        }
+}

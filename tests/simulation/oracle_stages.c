@@ -1,0 +1,174 @@
+/* Promise 1. Every value in a history is new, so the oracle follows a change by its value, through
+   whichever operations carry it. */
+#include "oracle.h"
+
+static Spread *spread_of(World *world, int value)
+{
+    g_assert(value < MOST_VALUES);
+    world->oracle->value_count = MAX(world->oracle->value_count, value + 1);
+    return &world->oracle->spreads[value];
+}
+
+#define EACH_BOUND_SPREAD(spread, world, of_set) \
+    for (Spread *spread = (world)->oracle->spreads; spread < (world)->oracle->spreads + (world)->oracle->value_count; spread++) \
+        if (spread->is_bound && spread->set == (of_set))
+
+static void forget_place(World *world, int set, int place, bool is_removed)
+{
+    EACH_BOUND_SPREAD (spread, world, set) {
+        spread->canaries &= ~(1U << place);
+        if (!(is_removed && spread->is_deletion))
+            spread->exposed &= ~(1U << place);
+    }
+}
+
+void oracle_account_changed(World *world, int account)
+{
+    for (int set = 0; set < SETS; set++)
+        for (int region = 0; region < REGIONS; region++)
+            forget_place(world, set, account * REGIONS + region, false);
+}
+
+void oracle_waves_changed(World *world, int set)
+{
+    EACH_BOUND_SPREAD (spread, world, set)
+        spread->is_bound = spread->has_own_waves;
+    for (Id id = 1; id <= world->records.operation_count; id++)
+        world->oracle->operations[id].needs_waves &= world->oracle->operations[id].request.set != set;
+}
+
+static bool is_staged(OperationKind kind)
+{
+    return kind == KIND_CREATE || kind == KIND_UPDATE || kind == KIND_DEPLOY || kind == KIND_DELETE;
+}
+
+void spreads_note_request(World *world, Id id, bool is_noted)
+{
+    const Operation *operation = &model_operation(world, id)->operation;
+    SeenOperation *seen = &world->oracle->operations[id];
+    int of_set = model_set(world, operation->set_id)->plan;
+    if (!is_staged(operation->kind))
+        return;
+    seen->needs_waves = seen->is_explicit ? seen->request.plan > 0 : of_set > 0;
+    if (operation->kind == KIND_DELETE && !seen->deletion)
+        seen->deletion = ++world->next_value;
+    if (seen->is_explicit && of_set && seen->request.plan != of_set && !is_noted)
+        oracle_fail(world, 1, "%s goes round the set's waves, and the audit entry does not say so", operation->uuid);
+}
+
+static bool has_passed(const World *world, const Spread *spread, int number)
+{
+    const Wave *wave = &PLANS[spread->plan].waves[number];
+    return (!wave->gate || spread->opened[number]) && (!wave->health || spread->healthy[number]) &&
+           world->now - spread->first_time >= wave->bake_seconds * 1000LL;
+}
+
+static void begin(World *world, Spread *spread, const Operation *operation, int value)
+{
+    const ModelOperation *model = model_operation(world, operation->id);
+    const SeenOperation *seen = &world->oracle->operations[operation->id];
+    if (spread->has_begun)
+        return;
+    int plan = model_plan(model->operation.waves);
+    *spread = (Spread){true, plan > 0, operation->kind == KIND_DELETE, seen->is_explicit,
+                       (int)model->operation.set_id - 1, plan, .first_time = operation->create_time};
+    for (int i = 0; i < model->task_count; i++) {
+        const ModelTask *task = &model->tasks[i];
+        bool is_due = task->task.status <= TASK_RUNNING && task->task.wave == 0 &&
+                      (spread->is_deletion || model_content(world, task->task.inputs_id) % 1000 == value);
+        if (is_due && world->accounts[ACCOUNT_AT(task->place)].unit == DEV && model_is_active(world, task->place))
+            spread->canaries |= 1U << task->place;
+    }
+}
+
+/* The first wave that should have passed before the value reaches that place; or 0. */
+static int find_skipped_wave(const World *world, const Spread *spread, int place)
+{
+    const WavePlan *plan = &PLANS[spread->plan];
+    if (plan->only_dev)
+        return spread->canaries && world->accounts[ACCOUNT_AT(place)].unit != DEV && !has_passed(world, spread, 0);
+    int room = 0;
+    for (int number = 0; number < plan->count && plan->waves[number].count; number++) {
+        room += plan->waves[number].count;
+        if (__builtin_popcount(spread->exposed) >= room && !has_passed(world, spread, number))
+            return number + 1;
+    }
+    return 0;
+}
+
+void spreads_note_job(World *world, const ModelJob *job)
+{
+    const Operation *operation = &model_operation(world, job->operation_id)->operation;
+    const SeenOperation *seen = &world->oracle->operations[operation->id];
+    int value = job->role == JOB_DESTROYS ? seen->deletion : model_content(world, job->inputs_id) % 1000;
+    if (seen->needs_waves && !operation->waves)
+        oracle_fail(world, 1, "%s runs without waves, and nobody asked for that", operation->uuid);
+    /* Whoever names other waves goes round. */
+    EACH_BOUND_SPREAD (other, world, operation->set_id - 1)
+        if (other->is_deletion == (job->role == JOB_DESTROYS) && operation->own_waves && model_plan(operation->waves) != other->plan)
+            other->is_bound = false;
+    if (!value)
+        return;
+    Spread *spread = spread_of(world, value);
+    begin(world, spread, operation, value);
+    guint32 bit = 1U << job->place;
+    /* Each revision may have canaries of its own. */
+    if (is_staged(operation->kind) && !spread->is_deletion && spread->revision != operation->revision)
+        spread->exposed = 0;
+    if (is_staged(operation->kind))
+        spread->revision = operation->revision;
+    int wave = spread->is_bound && !(spread->ever & bit) ? find_skipped_wave(world, spread, job->place) : 0;
+    if (wave)
+        oracle_fail(world, 1, "%s takes %s %d to %s/%s, before it has passed wave %d of '%s'", operation->uuid,
+                    spread->is_deletion ? "deletion" : "value", value, model_place(job->place).account_id, model_place(job->place).region, wave, PLANS[spread->plan].name);
+    spread->ever |= bit;
+    spread->exposed |= bit;
+}
+
+void spreads_note_check(World *world, const Operation *operation, int wave, bool is_gate)
+{
+    /* A check speaks for all that the operation carries, though its canaries may not get it all. */
+    const ModelOperation *model = model_operation(world, operation->id);
+    const Definition *definition = &model_set(world, operation->set_id)->revisions[operation->revision].definition;
+    int deletion = world->oracle->operations[operation->id].deletion;
+    begin(world, spread_of(world, deletion), operation, deletion);
+    begin(world, spread_of(world, definition->value), operation, definition->value);
+    begin(world, spread_of(world, definition->prod_value), operation, definition->prod_value);
+    for (int i = 0; i < model->task_count && !deletion; i++) {
+        int value = model_content(world, model->tasks[i].task.inputs_id) % 1000;
+        begin(world, spread_of(world, value), operation, value);
+    }
+    EACH_BOUND_SPREAD (spread, world, operation->set_id - 1)
+        if (spread->is_deletion == (operation->kind == KIND_DELETE))
+            *(is_gate ? &spread->opened[wave] : &spread->healthy[wave]) = true;
+}
+
+/* Whether the set means the value for that place. */
+static bool is_meant_for(World *world, int index, int place, int value)
+{
+    const ModelSet *set = &world->records.sets[index];
+    ModelInputs inputs = model_compose(world, index, set->latest, place, set->instances[place].override);
+    int meant = inputs.override ? inputs.override : inputs.rule_value ? inputs.rule_value : set->revisions[set->latest].definition.value;
+    return set->instances[place].id && meant == value;
+}
+
+void spreads_note_commit(World *world, int set, bool an_operation_completed)
+{
+    const ModelSet *model = &world->records.sets[set];
+    const Outline *last = &world->oracle->sets[set].last;
+    for (int place = 0; place < PLACES; place++)
+        if (last->instances[place].id && (last->instances[place].id != model->instances[place].id ||
+                                          last->instances[place].override != model->instances[place].override))
+            forget_place(world, set, place, last->instances[place].id != model->instances[place].id);
+    EACH_BOUND_SPREAD (spread, world, set) {
+        guint32 meant = 0;
+        guint32 active = 0;
+        for (int place = 0; place < PLACES && !spread->is_deletion; place++) {
+            meant |= (guint32)is_meant_for(world, set, place, (int)(spread - world->oracle->spreads)) << place;
+            active |= (guint32)model_is_active(world, place) << place;
+        }
+        /* It is over once it has been replaced, or a rollout has left it wherever it can be. */
+        if (!spread->is_deletion && (!meant || (an_operation_completed && !(meant & active & ~spread->ever))))
+            spread->is_bound = false;
+    }
+}

@@ -1,0 +1,290 @@
+#include "requests.h"
+
+#include "engine.h"
+#include "lifecycle/acceptance.h"
+#include "lifecycle/approval.h"
+#include "lifecycle/arrivals.h"
+#include "lifecycle/queue.h"
+#include "lifecycle/retries.h"
+#include "lifecycle/revisions.h"
+#include "lifecycle/rollbacks.h"
+#include "oracle.h"
+
+static const Area EVERYWHERE = ((Area)1 << (PLACES * UNITS)) - 1;
+
+bool request_set_is_idle(World *world, int set)
+{
+    for (Id id = 1; id <= world->records.operation_count; id++) {
+        const Operation *operation = &model_operation(world, id)->operation;
+        if (operation->set_id == set + 1 && operation->phase < PHASE_COMPLETE && !operation_only_reads(operation))
+            return false;
+    }
+    return true;
+}
+
+static Id refuse(World *world, const char *why)
+{
+    world_tell(world, "      refused: %s", why);
+    world->met_damage = false;
+    return 0;
+}
+
+/* The set, if the request may go on. */
+static StackSet *admit(World *world, const Request *request)
+{
+    Ledger *ledger = &world->ledger;
+    g_autoptr(StackSet) set = ledger->set(ledger, request->set + 1);
+    OperationMode mode = KINDS[request->previews ? KIND_PREVIEW : request->kind].mode;
+    g_autoptr(Operation) obstacle = queue_obstacle(ledger, set, mode);
+    bool is_fresh = world->now - world->read_time <= MAX_AGE || model_engine_read_directory(world);
+    if (obstacle || !is_fresh || world->revoked[request->person]) {
+        refuse(world, obstacle ? "the set is busy" : is_fresh ? "the key is revoked" : "the directory is down");
+        return NULL;
+    }
+    return g_steal_pointer(&set);
+}
+
+static Operation draft_of(const StackSet *set, const Request *request)
+{
+    return (Operation){.set_id = set->id, .kind = request->previews ? KIND_PREVIEW : request->kind,
+                       .subject = request->kind, .requester = (char *)PEOPLE_NAMES[request->person],
+                       .skip_unchanged = request->skip_unchanged, .force = request->force,
+                       .rollback_on_failure = request->rollback_on_failure, .base_revision = set->latest_revision,
+                       .waves = request->plan > 0 ? (char *)PLANS[request->plan].name : NULL,
+                       .own_waves = request->plan != WAVES_NOT_GIVEN};
+}
+
+static Operation *store(World *world, const Operation *draft, const Request *request)
+{
+    Operation *operation = world->ledger.add_operation(&world->ledger, draft);
+    ModelOperation *model = model_operation(world, operation->id);
+    const ModelSet *set = &world->records.sets[request->set];
+    model->targets = request->targets;
+    model->scope_before = set->scope;
+    model->actor = request->person;
+    model->preferences = set->preferences;
+    return operation;
+}
+
+static void add_task(World *world, const Operation *operation, int place, Id inputs_id)
+{
+    Ledger *ledger = &world->ledger;
+    Place where = model_place(place);
+    const ModelAccount *account = &world->accounts[ACCOUNT_AT(place)];
+    Task task = {.operation_id = operation->id, .account_id = (char *)where.account_id, .region = (char *)where.region,
+                 .placement = (char[]){account->departed ? 'x' : (char)('0' + account->unit), 0},
+                 .coverage = operation_traits(operation)->creates ? COVERED_BY_SCOPE | COVERED_BY_TARGETS
+                                                                  : ledger->coverage(ledger, operation, where),
+                 .inputs_id = account->departed ? 0 : inputs_id, .as_of = operation->id,
+                 .cause = (char *)ledger->inactivity(ledger, where.account_id)};
+    ledger->add_task(ledger, &task);
+}
+
+/* Takes the operation. */
+static Id submit(World *world, Operation *operation, const Request *request)
+{
+    g_autoptr(Operation) owned = operation;
+    world_tell(world, "      as %s, revision %d", operation->uuid, operation->revision);
+    oracle_requested(world, operation->id, request);
+    g_autofree char *note = acceptance_submit(&world->ledger, operation);
+    world->met_damage = false;
+    oracle_submitted(world, operation->id, request, note != NULL);
+    return operation->id;
+}
+
+static int override_at(World *world, const ModelSet *set, int place)
+{
+    Id kept = model_stack(world, set->left_behind[place])->stack.good_inputs_id;
+    return set->instances[place].id ? set->instances[place].override : world->records.inputs[kept].override;
+}
+
+static Id inputs_for(World *world, const Request *request, int revision, int place)
+{
+    const ModelSet *set = &world->records.sets[request->set];
+    if (KINDS[request->kind].inputs == INPUTS_LAST_GOOD)
+        return model_stack(world, set->instances[place].stack_id)->stack.good_inputs_id;
+    int override = request->override ? request->override : override_at(world, set, place);
+    return model_intern(world, model_compose(world, request->set, revision, place, override));
+}
+
+static bool is_selected(const World *world, const Request *request, int place)
+{
+    /* An account that has left is found under the OU that it was last in. */
+    bool is_targeted = request->targets & AREA_BIT(place, world->accounts[ACCOUNT_AT(place)].unit);
+    return is_targeted && (KINDS[request->kind].creates ? !world->accounts[ACCOUNT_AT(place)].departed
+                                                        : world->records.sets[request->set].instances[place].id != 0);
+}
+
+static int add_revision(ModelSet *set, Definition definition)
+{
+    g_assert(set->revision_count + 1 < MOST_REVISIONS);
+    set->revisions[++set->revision_count] = (ModelRevision){definition, {REVISION_PROPOSED, false, false}};
+    return set->revision_count;
+}
+
+static bool same_definition(const Definition *a, const Definition *b)
+{
+    return a->template_id == b->template_id && a->value == b->value && a->prod_value == b->prod_value &&
+           a->depends == b->depends;
+}
+
+Id request_start(World *world, const Request *request)
+{
+    Ledger *ledger = &world->ledger;
+    ModelSet *model = &world->records.sets[request->set];
+    g_autoptr(StackSet) set = admit(world, request);
+    if (!set)
+        return 0;
+    const Definition *definition = request->definition;
+    bool revises = definition && !same_definition(definition, &model->revisions[model->latest].definition);
+    g_autoptr(GPtrArray) names = strings_new();
+    if (revises && definition->depends)
+        strings_add(names, SET_NAMES[!request->set]);
+    g_autofree char *cycle = dependencies_find_cycle(ledger, set, names, NULL);
+    if (cycle)
+        return refuse(world, cycle);
+    Operation draft = draft_of(set, request);
+    int revision = revises ? add_revision(model, *definition) : model->latest;
+    draft.revision = KINDS[request->kind].advances ? revision : 0;
+    draft.proposed_revision = revises && !request->previews ? revision : 0;
+    Operation *operation = store(world, &draft, request);
+    for (int place = 0; place < PLACES; place++)
+        if (is_selected(world, request, place))
+            add_task(world, operation, place, inputs_for(world, request, revision, place));
+    return submit(world, operation, request);
+}
+
+Id request_retry(World *world, Id original_id, int person, bool force)
+{
+    Ledger *ledger = &world->ledger;
+    const ModelOperation *earlier = model_operation(world, original_id);
+    const Operation *original = &earlier->operation;
+    Request request = {(int)original->set_id - 1, original->kind, .person = person, .targets = earlier->targets,
+                       .plan = WAVES_NOT_GIVEN, .force = force};
+    g_autoptr(StackSet) set = phase_is_finished(original->phase) ? admit(world, &request) : NULL;
+    if (!set)
+        return 0;
+    Operation draft = draft_of(set, &request);
+    g_autoptr(GError) error = NULL;
+    bool may = retry_inherit(set, original, &draft, &error);
+    g_autofree char *retry_of = draft.retry_of;
+    g_autofree char *waves = draft.waves;
+    g_autoptr(GPtrArray) tasks = list_new(task_free);
+    for (int i = 0; may && i < earlier->task_count; i++) {
+        g_autoptr(Task) task = ledger->task_at(ledger, original_id, model_place(earlier->tasks[i].place));
+        if (retry_takes(ledger, set, task))
+            g_ptr_array_add(tasks, g_steal_pointer(&task));
+    }
+    if (!may || (tasks->len == 0 && !retry_has_checks_left(ledger, original)))
+        return refuse(world, may ? "nothing to retry" : error->message);
+    Operation *operation = store(world, &draft, &request);
+    model_operation(world, operation->id)->scope_before = earlier->scope_before;
+    FOR_EACH (Task, task, tasks) {
+        task->operation_id = operation->id;
+        ledger->add_task(ledger, task);
+    }
+    return submit(world, operation, &request);
+}
+
+Id request_rollback(World *world, const Request *request, int revision)
+{
+    Ledger *ledger = &world->ledger;
+    g_autoptr(StackSet) set = request_set_is_idle(world, request->set) ? admit(world, request) : NULL;
+    RollbackGoal goal;
+    g_autoptr(GError) error = NULL;
+    if (!set || !rollback_choose_goal(ledger, set, revision, &goal, &error))
+        return refuse(world, error ? error->message : "it cannot start");
+    Operation draft = draft_of(set, request);
+    draft.revision = goal.revision;
+    draft.proposed_revision = goal.revision == set->latest_revision ? 0 : goal.revision;
+    draft.skip_unchanged = true;
+    Operation *operation = store(world, &draft, request);
+    EACH_RECORD (const Instance, instance, ledger, instances, set->id) {
+        int place = model_place_index(PLACE_OF(instance));
+        Id inputs_id = 0;
+        if (rollback_takes(ledger, set, goal, instance, &inputs_id))
+            add_task(world, operation, place, inputs_id ? inputs_id : inputs_for(world, request, goal.revision, place));
+    }
+    return submit(world, operation, request);
+}
+
+Id request_apply_preview(World *world, Id preview_id, int person, int plan)
+{
+    Ledger *ledger = &world->ledger;
+    g_autoptr(Operation) preview = ledger->operation(ledger, model_uuid(preview_id));
+    ModelOperation *planned = model_operation(world, preview_id);
+    ModelSet *model = model_set(world, preview->set_id);
+    Request request = {(int)preview->set_id - 1, preview->subject, .person = person, .targets = planned->targets,
+                       .plan = plan, .skip_unchanged = preview->skip_unchanged};
+    g_autoptr(StackSet) set = admit(world, &request);
+    g_autoptr(GError) error = NULL;
+    if (!set || !preview_check_approval(ledger, set, preview, PEOPLE_NAMES[person], world->now, 3600, &error))
+        return refuse(world, error ? error->message : "it cannot start");
+    Definition definition = model->revisions[preview->revision].definition;
+    bool revises = !same_definition(&definition, &model->revisions[model->latest].definition);
+    if (revises && preview->base_revision != model->latest)
+        return refuse(world, "the set has been revised");
+    Operation draft = draft_of(set, &request);
+    draft.revision = revises ? add_revision(model, definition) : model->latest;
+    draft.proposed_revision = revises ? draft.revision : 0;
+    draft.approver = draft.requester;
+    draft.requester = preview->requester;
+    draft.preview = preview->uuid;
+    Operation *operation = store(world, &draft, &request);
+    for (int place = 0; place < PLACES; place++)
+        if (is_selected(world, &request, place) && model_task_at(planned, place))
+            add_task(world, operation, place, inputs_for(world, &request, draft.revision, place));
+    preview_note_approval(ledger, preview, operation, world->now);
+    return submit(world, operation, &request);
+}
+
+/* What auto-deploy has to do at the place, as scheduler/reconciliation.c would find it; or
+   KIND_COUNT. */
+static OperationKind reconcile_place(World *world, const StackSet *set, int place, bool consent)
+{
+    Ledger *ledger = &world->ledger;
+    const ModelSet *model = model_set(world, set->id);
+    const ModelInstance *stored = &model->instances[place];
+    const ModelAccount *account = &world->accounts[ACCOUNT_AT(place)];
+    bool has_changed = stored->placement[0] != (account->departed ? 'x' : (char)('0' + account->unit));
+    if (stored->id && account->departed && has_changed)
+        return KIND_AUTO_FORGET;
+    if (!model_is_active(world, place) || (stored->id && (stored->status == INSTANCE_INOPERABLE || !(has_changed || stored->dormant))))
+        return KIND_COUNT;
+    if (!model_covers(world, model->scope, place))
+        return !stored->id || !has_changed ? KIND_COUNT : model->destroys_leavers ? KIND_AUTO_DELETE : KIND_AUTO_FORGET;
+    g_autoptr(Instance) instance = ledger->instance(ledger, set->id, model_place(place));
+    bool waits = stored->dormant && model->revisions[arrival_revision(ledger, set, instance)].definition.depends &&
+                 !model_upstream_output(world, (int)set->id - 1, place);
+    return !waits && arrival_examine(ledger, set, instance, model_place(place), consent) == ARRIVAL_READY ? KIND_AUTO_DEPLOY : KIND_COUNT;
+}
+
+Id request_reconcile(World *world, int set_index, bool consent)
+{
+    Ledger *ledger = &world->ledger;
+    Request request = {set_index, KIND_AUTO_DEPLOY, .targets = EVERYWHERE, .plan = WAVES_NOT_GIVEN};
+    g_autoptr(StackSet) set = request_set_is_idle(world, set_index) ? admit(world, &request) : NULL;
+    if (!set)
+        return 0;
+    world->records.sets[set_index].restored &= !consent;
+    OperationKind kinds[PLACES];
+    request.kind = KIND_COUNT;
+    for (int place = 0; place < PLACES; place++) {
+        kinds[place] = reconcile_place(world, set, place, consent);
+        if (kinds[place] != KIND_COUNT && (request.kind == KIND_COUNT || request.kind == KIND_AUTO_DEPLOY))
+            request.kind = kinds[place];
+    }
+    if (request.kind == KIND_COUNT)
+        return refuse(world, "nothing to do");
+    world_tell(world, "      which is to %s", KIND_NAMES[request.kind]);
+    Operation draft = draft_of(set, &request);
+    draft.skip_unchanged = request.kind == KIND_AUTO_DEPLOY;
+    draft.revision = request.kind == KIND_AUTO_DEPLOY ? set->promoted_revision : 0;
+    Operation *operation = store(world, &draft, &request);
+    for (int place = 0; place < PLACES; place++) {
+        g_autoptr(Instance) instance = ledger->instance(ledger, set->id, model_place(place));
+        if (kinds[place] == request.kind)
+            add_task(world, operation, place, inputs_for(world, &request, arrival_revision(ledger, set, instance), place));
+    }
+    return submit(world, operation, &request);
+}

@@ -1,0 +1,296 @@
+/* The simulation's world: two sets, a small organization, a cloud, and what a home would store.
+   All of it is plain data, so that a commit can be undone by copying. */
+#pragma once
+
+#include "lifecycle/lifecycle.h"
+
+enum {
+    SETS = 2,
+    ACCOUNTS = 5,
+    REGIONS = 2,
+    PLACES = ACCOUNTS * REGIONS,
+    MOST_OPERATIONS = 160,
+    MOST_REVISIONS = 48,
+    MOST_INPUTS = 1024,
+    MOST_STACKS = 256,
+    MOST_HISTORY = 48,
+    MOST_CHANGES = 160,
+    MOST_JOBS = 512,
+    TASK_IDS = 16, /* for each operation */
+    MAX_AGE = 60000,
+    PEOPLE = 3,
+};
+
+typedef enum {
+    DEV,
+    PROD,
+    OUTSIDE,
+    UNITS
+} UnitId;
+
+typedef struct {
+    UnitId unit;
+    bool suspended;
+    bool departed;
+} ModelAccount;
+
+/* Targets and scopes: a bit for each place, under each OU that its account could be in. */
+typedef guint32 Area;
+#define AREA_BIT(place, unit) ((Area)1 << ((place)*UNITS + (unit)))
+#define ACCOUNT_AT(place) ((place) / REGIONS)
+
+/* The waves that sets and requests choose from. The first is none. */
+typedef struct {
+    const char *name;
+    int count;
+    Wave waves[2];
+    bool only_dev; /* the first wave has the condition ou=/dev */
+} WavePlan;
+extern const WavePlan PLANS[];
+extern const int PLAN_COUNT;
+
+typedef struct {
+    int template_id; /* an odd one moves resources, and so do all after it */
+    int value;
+    int prod_value; /* a rule for /prod; or 0 */
+    bool depends;   /* on the other set, whose output it takes */
+} Definition;
+
+typedef struct {
+    Definition definition;
+    RevisionState state;
+} ModelRevision;
+
+typedef struct {
+    int set;
+    int revision;
+    int override; /* 0 for none, like the next two */
+    int rule_value;
+    int output;
+} ModelInputs;
+
+typedef struct {
+    Id inputs_id;
+    Id replaced_by;
+    bool reshaped;
+    bool incidental;
+    int order;
+} HistoryRow;
+
+typedef struct {
+    Stack stack;
+    int version; /* of its state */
+    int output;
+    bool damaged;
+    int depth;
+    HistoryRow history[MOST_HISTORY];
+} ModelStack;
+
+typedef struct {
+    Id id; /* 0 if there is none */
+    Id stack_id;
+    int override;
+    char placement[2];
+    InstanceStatus status;
+    bool dormant;
+    bool unsettled;
+    Id latest_operation_id;
+    Id changed_by;
+} ModelInstance;
+
+typedef struct {
+    int latest;
+    int promoted;
+    int revision_count;
+    ModelRevision revisions[MOST_REVISIONS];
+    Area scope;
+    int plan;
+    Approval approval;
+    bool separate_approver;
+    bool promotes_within_tolerance;
+    bool parallel;
+    bool auto_rollback;
+    bool has_hooks;
+    bool destroys_leavers;
+    bool restored;
+    Preferences preferences;
+    ModelInstance instances[PLACES];
+    Id retained[PLACES];    /* the last stack */
+    Id left_behind[PLACES]; /* the last whose account had left the scope */
+} ModelSet;
+
+typedef struct {
+    Task task; /* its texts are static, and it has no reason */
+    int place;
+    int attempt;
+    bool had_job;
+    bool is_damage; /* the reason of its failure names damage */
+    /* Its plan: */
+    bool has_plan;
+    bool is_saved;
+    bool changes;
+    bool destructive;
+    char inputs_hash[sizeof(InputsMark){0}.hash];
+    char state_mark[24];
+} ModelTask;
+
+typedef struct {
+    Operation operation; /* its texts are static, but for the message */
+    char message[96];
+    Area targets;
+    Area scope_before; /* of a deletion that a person asked for */
+    int actor;
+    bool is_driven;
+    Preferences preferences;
+    int task_count;
+    ModelTask tasks[PLACES];
+    int verdict_count;
+    Verdict verdicts[4];
+} ModelOperation;
+
+typedef struct {
+    Id id;
+    int wave;
+    MemberState state;
+    bool has_content;
+    char content[24];
+} ModelMember;
+
+typedef struct {
+    Change change; /* its id is 0 once it is deleted */
+    ModelMember members[PLACES];
+} ModelChange;
+
+/* All that a commit covers. Ids are indexes, from 1. */
+typedef struct {
+    ModelSet sets[SETS];
+    int operation_count;
+    int inputs_count;
+    int stack_count;
+    int change_count;
+    int serial; /* for attempts, instances, members and history */
+    ModelOperation operations[MOST_OPERATIONS];
+    ModelInputs inputs[MOST_INPUTS];
+    ModelStack stacks[MOST_STACKS];
+    ModelChange changes[MOST_CHANGES];
+} Records;
+
+typedef enum {
+    JOB_APPLIES,
+    JOB_DESTROYS,
+    JOB_PLANS,
+    JOB_CHECKS_HEALTH,
+} JobRole;
+
+typedef struct {
+    int attempt;
+    JobRole role;
+    Id operation_id;
+    int place;
+    int wave;
+    TaskStep step;
+    Id inputs_id;
+    Id stack_id;
+    bool plans_destroy;
+    bool is_doomed;   /* its state could not be read */
+    bool is_attached; /* the present engine will get its result */
+    bool is_called_off;
+    /* Once it has ended: */
+    bool has_ended;
+    Result result;
+    int resource_count;
+    bool found_changes;
+    bool found_destruction;
+} ModelJob;
+
+/* What really exists at one place of a set. */
+typedef struct {
+    bool exists;
+    int content; /* see model_content; 0 if a job left it half done */
+    int template_id;
+    bool drifted;
+} Resources;
+
+typedef struct Oracle Oracle;
+
+typedef struct {
+    Ledger ledger; /* first, so that its functions find the world */
+    Records records;
+    Lifecycle *lifecycle;
+    Oracle *oracle;
+    GString *story; /* NULL unless the history is being told */
+    guint64 random;
+
+    gint64 now;
+    ModelAccount truth[ACCOUNTS];
+    ModelAccount accounts[ACCOUNTS]; /* as the directory was last read */
+    gint64 read_time;
+    bool directory_is_down;
+    bool reading_has_failed;
+    bool revoked[PEOPLE];
+    bool is_calm;  /* no more faults */
+    int bad_value; /* jobs fail with it in one account, and so do health checks */
+    int next_value;
+    int next_template;
+    struct {
+        Id id;
+        Seen seen;
+    } late; /* what the last reviewer saw */
+    Id damaged_instance;
+    bool met_damage;
+
+    Resources cloud[SETS][PLACES];
+    int job_count;
+    ModelJob jobs[MOST_JOBS];
+
+    /* Effects that wait for the commit: */
+    int start_count;
+    ModelJob starts[MOST_JOBS];
+    int call_off_count;
+    struct {
+        int attempt;
+        CallOff how;
+    } call_offs[MOST_JOBS];
+    bool wants_directory;
+} World;
+
+extern const char *const ACCOUNT_IDS[ACCOUNTS];
+extern const char *const REGION_NAMES[REGIONS];
+extern const char *const SET_NAMES[SETS];
+extern const char *const PEOPLE_NAMES[PEOPLE];
+
+#define WORLD(self) ((World *)(self))
+
+Place model_place(int place);
+int model_place_index(Place place);
+/* Static. */
+const char *model_uuid(Id operation_id);
+Id model_id(const char *uuid);
+ModelOperation *model_operation(World *world, Id id);
+ModelSet *model_set(World *world, Id id);
+ModelStack *model_stack(World *world, Id id);
+ModelTask *model_task_at(ModelOperation *operation, int place);
+/* The index of an operation's or change's waves in PLANS. */
+int model_plan(const char *waves);
+/* By the directory's last reading. */
+bool model_covers(const World *world, Area area, int place);
+bool model_is_active(const World *world, int place);
+
+Id model_intern(World *world, ModelInputs inputs);
+/* For the account as it stands, without the other set's output. */
+ModelInputs model_compose(const World *world, int set, int revision, int place, int override);
+const Definition *model_definition(const World *world, Id inputs_id);
+/* Equal when a job would get the same. Never 0. */
+int model_content(const World *world, Id inputs_id);
+/* The output that an instance of `set` would take there; 0 if there is none to take. */
+int model_upstream_output(World *world, int set, int place);
+
+/* From 0 to `bound` - 1. */
+int world_pick(World *world, int bound);
+bool world_chance(World *world, int percent);
+G_GNUC_PRINTF(2, 3) void world_tell(World *world, const char *format, ...);
+
+void model_bind_records(Ledger *ledger);
+void model_bind_instances(Ledger *ledger);
+void model_bind_changes(Ledger *ledger);
+void model_bind_jobs(Ledger *ledger);
