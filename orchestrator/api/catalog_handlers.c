@@ -5,6 +5,7 @@
 #include "service/catalog.h"
 #include "service/private_parts.h"
 #include "service/rfs_inputs.h"
+#include "store/damage.h"
 #include "support/list.h"
 #include "template/declarations.h"
 
@@ -31,6 +32,7 @@ static json_t *view_of(Call *call, const CatalogItem *item, const CatalogVersion
 
 static json_t *listed_item(Call *call, const void *unused G_GNUC_UNUSED, const void *item)
 {
+    OVERLOOK_DAMAGE(call->store);
     return view_of(call, item, NULL);
 }
 

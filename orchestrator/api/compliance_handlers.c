@@ -68,14 +68,16 @@ static json_t *list_drift(Call *call, const json_t *args, GError **error)
 static json_t *view_schedule(const StackSet *set, const Schedule *schedule)
 {
     json_t *view =
-        json_pack("{ss ss sO sO sO ss* ss* s[]}", "stack_set_name", set->name, "schedule_name",
+        json_pack("{ss ss sO* sO* sO* ss* ss* s[]}", "stack_set_name", set->name, "schedule_name",
                   schedule->name, "principal", json_field(schedule->creator, "principal"),
                   "caller_domain_id", json_field(schedule->creator, "account_id"), "call_identity",
                   json_field(schedule->creator, "call_identity"), "last_operation_id",
-                  schedule->last_operation, "last_error", schedule->last_error, "next_runs");
+                  schedule->last_operation, "last_error",
+                  schedule->damage ? schedule->damage : schedule->last_error, "next_runs");
     json_object_update(view, schedule->definition);
     view_put_time(view, "last_run_time", schedule->last_time);
-    g_autoptr(Timetable) timetable = schedule_timetable(schedule->definition, NULL);
+    g_autoptr(Timetable) timetable =
+        schedule->damage ? NULL : schedule_timetable(schedule->definition, NULL);
     gint64 now = now_ms();
     gint64 time = schedule->next_time;
     for (int i = 0; i < (timetable ? NEXT_RUNS_SHOWN : 0); i++) {

@@ -5,6 +5,7 @@
 #include "api/openapi.h"
 #include "api/views.h"
 #include "service/operations.h"
+#include "store/damage.h"
 #include "store/operations.h"
 #include "store/task_groups.h"
 #include "store/tasks.h"
@@ -35,6 +36,7 @@ static json_t *show_overview(Call *call, const json_t *args, GError **error)
     if (!sets)
         return NULL;
     json_t *views = json_array();
+    OVERLOOK_DAMAGE(call->store);
     FOR_EACH (const StackSet, set, sets)
         json_array_append_new(views, view_set_health(call, set));
     return json_pack("{so}", "sets", views);

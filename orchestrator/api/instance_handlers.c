@@ -7,6 +7,7 @@
 #include "service/draft.h"
 #include "service/rfs_inputs.h"
 #include "service/states.h"
+#include "store/damage.h"
 #include "store/instances.h"
 #include "store/stacks.h"
 #include "support/list.h"
@@ -73,6 +74,8 @@ static json_t *plain_view(Call *call G_GNUC_UNUSED, const void *set, const void 
 static json_t *outputs_view(Call *call, const void *owner G_GNUC_UNUSED, const void *record)
 {
     const Instance *instance = record;
+    /* Damaged outputs are listed as none. Showing the instance says why. */
+    OVERLOOK_DAMAGE(call->store);
     return json_pack("{ss ss ss ss so*}", "stack_domain_id", instance->account_id, "account_name",
                      instance->account_name, "region", instance->region, "status",
                      INSTANCE_STATUS_NAMES[instance->status], "outputs",

@@ -6,6 +6,7 @@
 #include "service/operations.h"
 #include "service/prices.h"
 #include "service/retries.h"
+#include "store/damage.h"
 #include "store/operations.h"
 #include "store/tasks.h"
 #include "support/list.h"
@@ -25,6 +26,7 @@ static json_t *listed_operation(Call *call, const void *owner, const void *recor
 {
     const StackSet *set = owner;
     const Operation *operation = record;
+    OVERLOOK_DAMAGE(call->store);
     json_t *view = view_operation(call, set, operation);
     /* RFS names the id differently in this list. Targets can be long, and it leaves them out. */
     json_put_text(view, "operation_id", operation->uuid);
@@ -76,12 +78,29 @@ static bool find_subject(Subject *subject, Call *call, const json_t *args, GErro
     return subject->operation != NULL;
 }
 
+/* A damaged operation is shown, and says so: whoever stops it looks at it first. */
+static bool find_to_show(Subject *subject, Call *call, const json_t *args, GError **error)
+{
+    subject->set = call_find_set(call, args, error);
+    DamageCatch catch = damage_catch(call->store);
+    subject->operation =
+        subject->set ? operation_service_find(call, subject->set, args, error) : NULL;
+    g_autofree char *damage = damage_caught(&catch);
+    if (subject->operation && damage)
+        string_replace(&subject->operation->status_message, damage);
+    return subject->operation != NULL;
+}
+
+static json_t *view_subject(Call *call, const Subject *subject)
+{
+    OVERLOOK_DAMAGE(call->store);
+    return view_operation(call, subject->set, subject->operation);
+}
+
 static json_t *show_operation(Call *call, const json_t *args, GError **error)
 {
     g_auto(Subject) subject = {0};
-    return find_subject(&subject, call, args, error)
-               ? view_operation(call, subject.set, subject.operation)
-               : NULL;
+    return find_to_show(&subject, call, args, error) ? view_subject(call, &subject) : NULL;
 }
 
 static json_t *show_rfs_operation(Call *call, const json_t *args, GError **error)
@@ -98,9 +117,10 @@ static json_t *read_progress(Call *call, const json_t *args, bool *quiet, GError
 {
     g_auto(Subject) subject = {0};
     g_auto(Listing) listing = {0};
-    if (!find_subject(&subject, call, args, error) ||
+    if (!find_to_show(&subject, call, args, error) ||
         !listing_read(&listing, args, NULL, NULL, error))
         return NULL;
+    OVERLOOK_DAMAGE(call->store);
     Page page = {.after = listing.page.after, .limit = listing.page.limit - 1};
     g_autoptr(GPtrArray) tasks = tasks_finished(call->store, subject.operation->id, page);
     json_t *items = json_array();

@@ -15,7 +15,9 @@ static json_t *show_organization(Call *call, const json_t *args G_GNUC_UNUSED, G
 
 static json_t *sync_organization(Call *call, const json_t *args, GError **error)
 {
-    if (!identity_require_management(call->org, &call->caller, "read the directory", error))
+    /* Only the home's owner gets here without an organization, as after damage to the snapshot. */
+    if (call->org &&
+        !identity_require_management(call->org, &call->caller, "read the directory", error))
         return NULL;
     OrgSync sync = {call->start_time, json_flag(args, "accept_removals"),
                     json_text(args, "management_account"), .cancel_fd = call->cancel_fd};
@@ -35,7 +37,7 @@ static json_t *sync_organization(Call *call, const json_t *args, GError **error)
 
 const Handler ORG_HANDLERS[] = {
     {"ShowOrganization", show_organization, ORG_KNOWN},
-    {"SyncOrganization", sync_organization, ORG_LAST},
+    {"SyncOrganization", sync_organization, ORG_OPTIONAL},
     {"CheckHome", doctor_check_home, ORG_OPTIONAL},
     {"CheckSet", doctor_check_set, ORG_LAST},
     {0},

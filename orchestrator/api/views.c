@@ -66,10 +66,11 @@ json_t *view_org(const Org *org)
 
 json_t *view_set(const StackSet *set)
 {
-    json_t *view = json_pack("{ss ss ss* ss ss}", "stack_set_id", set->uuid, "stack_set_name",
-                             set->name, "stack_set_description", set->description,
-                             "permission_model", PERMISSION_MODEL_NAMES[set->permission_model],
-                             "status", set->busy ? "OPERATION_IN_PROGRESS" : "IDLE");
+    json_t *view =
+        json_pack("{ss ss ss* ss ss}", "stack_set_id", set->uuid, "stack_set_name", set->name,
+                  "stack_set_description", set->damage ? set->damage : set->description,
+                  "permission_model", PERMISSION_MODEL_NAMES[set->permission_model], "status",
+                  set->busy ? "OPERATION_IN_PROGRESS" : "IDLE");
     view_put_time(view, "create_time", set->create_time);
     view_put_time(view, "update_time", set->update_time);
     json_put_text(view, "executor", set->executor);
@@ -80,14 +81,15 @@ json_t *view_set(const StackSet *set)
 
 json_t *view_instance(const StackSet *set, const Instance *instance)
 {
-    json_t *view = json_pack(
-        "{ss ss ss ss ss ss* ss ss* ss so si}", "stack_set_id", set->uuid, "stack_set_name",
-        set->name, "stack_domain_id", instance->account_id, "region", instance->region, "status",
-        INSTANCE_STATUS_NAMES[instance->status], "status_message", instance->status_message,
-        "stack_id", instance->stack.uuid, "latest_stack_set_operation_id",
-        instance->latest_operation_uuid, "account_name", instance->account_name, "revision",
-        revision_or_null(instance->stack.good_revision), "resource_count",
-        instance->stack.resource_count);
+    json_t *view =
+        json_pack("{ss ss ss ss ss ss* ss ss* ss so si}", "stack_set_id", set->uuid,
+                  "stack_set_name", set->name, "stack_domain_id", instance->account_id, "region",
+                  instance->region, "status", INSTANCE_STATUS_NAMES[instance->status],
+                  "status_message", instance->damage ? instance->damage : instance->status_message,
+                  "stack_id", instance->stack.uuid, "latest_stack_set_operation_id",
+                  instance->latest_operation_uuid, "account_name", instance->account_name,
+                  "revision", revision_or_null(instance->stack.good_revision), "resource_count",
+                  instance->stack.resource_count);
     const Stack *stack = &instance->stack;
     json_object_set_new(view, "behind", json_boolean(stack->good_revision != set->latest_revision));
     json_put_text(view, "drift_status",

@@ -1,6 +1,7 @@
 #include "engine/jobs.h"
 
 #include "store/catalog.h"
+#include "store/damage.h"
 #include "store/plans.h"
 #include "store/revisions.h"
 #include "store/stacks.h"
@@ -18,6 +19,7 @@ static const LoadedRevision *load_revision(StoreLedger *ledger, const Inputs *in
 
 static char *state_lock(Store *store, const Stack *stack)
 {
+    OVERLOOK_DAMAGE(store);
     g_autoptr(Inputs) inputs =
         stack->state_inputs_id ? inputs_get(store, stack->state_inputs_id) : NULL;
     g_autoptr(Revision) revision = inputs ? revisions_get(store, inputs->revision_id) : NULL;
@@ -38,6 +40,8 @@ static void add_secrets(StoreLedger *ledger, const Task *task, const Stack *stac
         json_array_append_new(job->encrypted, named);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(ids); i++) {
+        /* A job on other inputs is the way back from damaged ones. */
+        OVERLOOK_DAMAGE(ledger->store);
         g_autoptr(Inputs) inputs =
             ids[i] && (i == 0 || ids[i] != ids[i - 1]) ? inputs_get(ledger->store, ids[i]) : NULL;
         const LoadedRevision *loaded = inputs ? load_revision(ledger, inputs, NULL) : NULL;

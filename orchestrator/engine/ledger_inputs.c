@@ -82,6 +82,9 @@ static FreshInputs fresh_inputs(Ledger *self, const StackSet *set, const Task *t
     StoreLedger *ledger = (StoreLedger *)self;
     FreshInputs fresh = {task->inputs_id, NULL, false};
     const Account *account = ledger->org ? org_account(ledger->org, task->account_id) : NULL;
+    /* A request makes no inputs from damaged overrides. Reading them notes why. */
+    g_autoptr(Instance) unreadable G_GNUC_UNUSED =
+        account && !task->inputs_id ? instances_find(ledger->store, set->id, PLACE_OF(task)) : NULL;
     g_autoptr(Inputs) inputs = account ? inputs_get(ledger->store, task->inputs_id) : NULL;
     const LoadedRevision *loaded =
         inputs ? store_ledger_revision(ledger, inputs->revision_id, NULL) : NULL;
@@ -219,9 +222,10 @@ static bool set_overrides(Ledger *self, const Operation *operation, const Instan
     g_autoptr(Inputs) inputs = inputs_get(store, inputs_id);
     if (!inputs || store_has_damage(store))
         return false;
-    g_autoptr(Instance) instance = instances_find(store, operation->set_id, PLACE_OF(brief));
     /* Overrides that cannot be read are about to be replaced. */
-    g_autofree char *damage = store_take_damage(store);
+    DamageCatch catch = damage_catch(store);
+    g_autoptr(Instance) instance = instances_find(store, operation->set_id, PLACE_OF(brief));
+    g_autofree char *damage = damage_caught(&catch);
     const json_t *texts = json_field(operation->proposal, "override_texts");
     bool differ = !instance || damage || !json_equal(inputs->overrides, instance->overrides);
     if (differ || texts)

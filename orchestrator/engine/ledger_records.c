@@ -125,6 +125,7 @@ static void take_on(Ledger *self, Operation *operation)
     store_ledger_forget(ledger);
     string_replace(&operation->engine_id, ledger->engine_id);
     operations_set_engine(ledger->store, operation->id, ledger->engine_id);
+    operations_check_progress(ledger->store, operation);
 }
 
 static void mark_overtaken(Ledger *self, Id operation_id)

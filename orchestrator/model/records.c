@@ -89,6 +89,7 @@ GPtrArray *units_split(const char *units)
 
 void stack_set_free(StackSet *set)
 {
+    g_free(set->damage);
     g_free(set->uuid);
     g_free(set->owner_id);
     g_free(set->name);
@@ -127,6 +128,7 @@ void inputs_free(Inputs *inputs)
 
 void instance_free(Instance *instance)
 {
+    g_free(instance->damage);
     g_free(instance->account_id);
     g_free(instance->region);
     g_free(instance->account_name);
@@ -203,6 +205,7 @@ void catalog_version_free(CatalogVersion *version)
 
 void schedule_free(Schedule *schedule)
 {
+    g_free(schedule->damage);
     g_free(schedule->name);
     json_decref(schedule->definition);
     json_decref(schedule->creator);

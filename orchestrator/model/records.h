@@ -45,6 +45,7 @@ typedef struct {
     bool busy;            /* an operation that deploys is unfinished */
     gint64 create_time;
     gint64 update_time;
+    char *damage; /* only in a list: why it cannot be read, and so must not be acted on */
 } StackSet;
 
 /* Immutable. */
@@ -129,6 +130,7 @@ typedef struct {
     gint64 create_time;
     gint64 update_time;
     Stack stack;
+    char *damage; /* as a set's, of its overrides */
 } Instance;
 
 typedef struct {
@@ -256,6 +258,7 @@ typedef struct {
     gint64 last_time;
     char *last_operation;
     char *last_error;
+    char *damage; /* as a set's */
 } Schedule;
 
 /* A stored template, or a private hook, module or provider. */

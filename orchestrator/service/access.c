@@ -2,6 +2,7 @@
 
 #include "model/policy.h"
 #include "store/credentials.h"
+#include "store/damage.h"
 #include "support/list.h"
 #include "support/lock.h"
 #include "support/text.h"
@@ -103,6 +104,7 @@ Credential *access_service_create(Call *call, CredentialKind kind, const json_t 
 bool access_service_revoke(Call *call, CredentialKind kind, const json_t *args, GError **error)
 {
     const char *word = CREDENTIAL_KIND_NAMES[kind];
+    OVERLOOK_DAMAGE(call->store);
     store_begin_write(call->store);
     g_autoptr(Credential) credential =
         credentials_find(call->store, kind, json_text(args, "name"), json_text(args, "account_id"));

@@ -115,7 +115,7 @@ bool aim_propose(const Aim *aim, Proposal *proposal, const json_t *args, GError 
 Inputs *selected_inputs(const Call *call, const StackSet *set, const Draft *draft,
                         const Selected *item, json_t *overrides)
 {
-    if (!item->account)
+    if (!item->account || (item->instance && item->instance->damage))
         return NULL;
     InputsBasis basis = {call->home->vault, set->name, draft->revision, draft->template};
     Inputs *inputs = inputs_compose(basis, item->account, item->place.region, overrides);

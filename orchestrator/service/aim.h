@@ -24,8 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Aim, aim_free)
 /* Gives the proposal these targets, their notices and the request's preferences. */
 bool aim_propose(const Aim *aim, Proposal *proposal, const json_t *args, GError **error);
 
-/* What the instance would get from the draft. NULL if its account has left. The built-in values are
- * hashed, but left out until it is saved: they would be half of a large request's memory. */
+/* What the instance would get from the draft. NULL if its account has left, or its overrides are
+ * damaged. The built-in values are hashed, but left out until it is saved: they would be half of a
+ * large request's memory. */
 Inputs *selected_inputs(const Call *call, const StackSet *set, const Draft *draft,
                         const Selected *item, json_t *overrides);
 /* Its account's name and OUs, as they are to be recorded. */

@@ -346,8 +346,10 @@ json_t *auto_deploy_next(Call *call, const json_t *args, GError **error)
     if (!sets)
         return NULL;
     g_autoptr(json_t) waiting = json_array();
+    const char *damage = NULL; /* told once the other sets are done */
     FOR_EACH (const StackSet, listed, sets) {
-        if (!listed->auto_deployer && !json_text(args, "stack_set_name"))
+        damage = listed->damage && listed->auto_deployer ? listed->damage : damage;
+        if (listed->damage || (!listed->auto_deployer && !json_text(args, "stack_set_name")))
             continue;
         g_autoptr(json_t) named = json_pack("{ss}", "stack_set_name", listed->name);
         g_autoptr(StackSet) set = call_find_set_to_change(call, named, error);
@@ -360,5 +362,6 @@ json_t *auto_deploy_next(Call *call, const json_t *args, GError **error)
             return answer;
         call_release(call);
     }
-    return json_pack("{sO}", "waiting", waiting);
+    return damage ? fail_null(error, ERR_INTERNAL, "%s", damage)
+                  : json_pack("{sO}", "waiting", waiting);
 }

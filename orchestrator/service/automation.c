@@ -3,6 +3,7 @@
 #include "service/automation_turn.h"
 #include "service/call.h"
 #include "service/schedules.h"
+#include "store/damage.h"
 #include "store/operations.h"
 #include "store/schedules.h"
 #include "store/sets.h"
@@ -160,7 +161,7 @@ static void follow_org(Automation *automation, gint64 now)
     g_autoptr(GPtrArray) sets = sets_with_auto_deploy(automation->store);
     FOR_EACH (const StackSet, set, sets) {
         Lane *lane = lane_of(automation, set);
-        lane->must_look = (lane->must_look || due) && !set->busy;
+        lane->must_look = (lane->must_look || due) && !set->busy && !set->damage;
         if (lane->must_look)
             offer_turn(automation, set, automation->org_seen, now);
     }
@@ -196,8 +197,10 @@ void automation_tick(Automation *automation, gint64 now)
         follow_org(automation, now);
     g_autoptr(GPtrArray) due = schedules_due(store, now);
     FOR_EACH (const Schedule, schedule, due) {
+        DamageCatch catch = damage_catch(store);
         g_autoptr(StackSet) set = sets_get(store, schedule->set_id);
-        if (set && turn_schedule_may_start(store, set, schedule))
+        g_autofree char *damage = damage_caught(&catch);
+        if (set && !damage && !schedule->damage && turn_schedule_may_start(store, set, schedule))
             offer_turn(automation, set, follows ? automation->org_seen : NULL, now);
     }
     g_hash_table_foreach_remove(automation->lanes, lane_is_blank, NULL);

@@ -161,7 +161,7 @@ static void run_schedules(Turn *turn)
     FOR_EACH (const Schedule, listed, due) {
         /* It may have been removed or replaced while those before it were starting. */
         g_autoptr(Schedule) schedule =
-            listed->set_id == turn->plan.set_id
+            listed->set_id == turn->plan.set_id && !listed->damage
                 ? schedules_find(turn->store, listed->set_id, listed->name)
                 : NULL;
         if (schedule && schedule->next_time <= now && !process_cancelled(turn->stopping))

@@ -1,6 +1,7 @@
 #include "service/catalog.h"
 
 #include "model/names.h"
+#include "store/damage.h"
 #include "support/bounds.h"
 #include "support/list.h"
 
@@ -201,6 +202,7 @@ json_t *catalog_service_delete(Call *call, const json_t *args, GError **error)
     const char *name = json_text(args, kind->version_field);
     if (!claim(call, args, error))
         return NULL;
+    OVERLOOK_DAMAGE(call->store);
     g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);
     g_autoptr(CatalogVersion) version =
         item && name ? catalog_kind_find_version(call, kind, item, name, error) : NULL;

@@ -3,6 +3,7 @@
 #include "scheduler/reconciliation.h"
 #include "service/aim.h"
 #include "service/promotions.h"
+#include "store/damage.h"
 #include "support/list.h"
 
 /* From the best to the worst. */
@@ -18,8 +19,8 @@ static const char *const STATE_NAMES[] = {"current", "behind", "not_deployed",
 
 static State state_of(const StackSet *set, const Instance *instance)
 {
-    if (instance &&
-        (instance->status == INSTANCE_FAILED || instance->status == INSTANCE_INOPERABLE))
+    if (instance && (set->damage || instance->damage || instance->status == INSTANCE_FAILED ||
+                     instance->status == INSTANCE_INOPERABLE))
         return STATE_FAILED;
     if (!instance || !instance->stack.good_inputs_id)
         return STATE_NOT_DEPLOYED;
@@ -100,6 +101,7 @@ json_t *compliance_report(Call *call, const json_t *args, GError **error)
     g_autoptr(json_t) rows = json_object();
     g_autoptr(json_t) holds = json_array();
     FOR_EACH (const StackSet, set, sets) {
+        OVERLOOK_DAMAGE(call->store);
         add_set(rows, call, set);
         json_t *hold = promotion_service_hold(call, set);
         json_put_text(hold, "stack_set_name", set->name);

@@ -112,6 +112,17 @@ static bool check_names_each_once(const json_t *recorded, const json_t *changes,
     return true;
 }
 
+/* Only a request that is plainly meant for it may take the place of overrides that nobody can read.
+ */
+static void give_up_damaged_overrides(const Deployment *deployment, bool replace)
+{
+    const GPtrArray *selected = deployment->aim->selection->selected;
+    if (!replace && (deployment->proposal->operation->kind != KIND_UPDATE || selected->len != 1))
+        return;
+    FOR_EACH (Instance, instance, deployment->aim->instances)
+        g_clear_pointer(&instance->damage, g_free);
+}
+
 bool deployment_plan(Deployment *deployment, GError **error)
 {
     const Proposal *proposal = deployment->proposal;
@@ -126,6 +137,7 @@ bool deployment_plan(Deployment *deployment, GError **error)
         (replace && !check_names_each_once(deployment->draft->revision->variables, changes,
                                            json_field(patch, "unset"), error)))
         return false;
+    give_up_damaged_overrides(deployment, replace);
     json_t *previous = NULL;
     FOR_EACH (const Selected, item, deployment->aim->selection->selected) {
         Planned *planned = g_new(Planned, 1);
@@ -173,7 +185,8 @@ bool deployment_check_values(const Deployment *deployment, GError **error)
         bool proven = planned->inputs && instance &&
                       g_strcmp0(planned->inputs->hash, instance->stack.good_own_hash) == 0;
         bool left_alone =
-            !planned->inputs && !operation_traits(deployment->proposal->operation)->overrides;
+            !planned->inputs && ((instance && instance->damage) ||
+                                 !operation_traits(deployment->proposal->operation)->overrides);
         g_autoptr(json_t) own =
             proven || left_alone
                 ? NULL

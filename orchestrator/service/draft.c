@@ -3,6 +3,8 @@
 #include "scheduler/rules.h"
 #include "service/private_parts.h"
 #include "service/wiring.h"
+#include "store/bundles.h"
+#include "store/damage.h"
 #include "store/revisions.h"
 #include "support/list.h"
 #include "template/declarations.h"
@@ -28,10 +30,28 @@ bool draft_is_given_template(const json_t *changes)
     return json_field(changes, "template_files") || json_field(changes, "stored_template");
 }
 
-static Revision *find_latest(Call *call, const StackSet *set, GError **error)
+/* Whether the request brings a template, and again whichever part of the revision reads as empty.
+ */
+static bool restates(const json_t *changes, const Revision *damaged)
 {
-    Revision *revision = revisions_find(call->store, set->id, set->latest_revision);
-    return revision ? revision
+    bool lost_wiring = damaged->wiring && json_object_size(damaged->wiring) == 0;
+    return draft_is_given_template(changes) &&
+           (lost_wiring ? json_field(changes, "wiring_patch") != NULL
+                        : json_object_size(damaged->variables) > 0 ||
+                              json_object_size(json_field(changes, "vars_patch")) > 0);
+}
+
+/* A damaged one has no id, so that it is never deployed again. */
+static Revision *find_latest(Call *call, const StackSet *set, const json_t *changes, GError **error)
+{
+    DamageCatch catch = damage_catch(call->store);
+    g_autoptr(Revision) revision = revisions_find(call->store, set->id, set->latest_revision);
+    g_autofree char *damage = damage_caught(&catch);
+    if (damage && !restates(changes, revision))
+        return fail_null(error, ERR_INTERNAL, "%s", damage);
+    if (damage)
+        revision->id = 0;
+    return revision ? g_steal_pointer(&revision)
                     : fail_null(error, ERR_INTERNAL, "the set's latest revision is missing");
 }
 
@@ -140,7 +160,8 @@ Draft *draft_revise(Call *call, const StackSet *set, const json_t *changes, GErr
     bool given = draft_is_given_template(changes);
     if (!given && !set->latest_revision)
         return fail_null(error, ERR_NO_TEMPLATE, "give template_files or stored_template");
-    g_autoptr(Revision) latest = set->latest_revision ? find_latest(call, set, error) : NULL;
+    g_autoptr(Revision) latest =
+        set->latest_revision ? find_latest(call, set, changes, error) : NULL;
     if (!latest && set->latest_revision)
         return NULL;
     g_autoptr(Bundle) files = given ? NULL : revisions_template(call->store, latest);
@@ -168,7 +189,7 @@ Draft *draft_revise(Call *call, const StackSet *set, const json_t *changes, GErr
     JSON_EACH_FIELD (name, value, latest ? latest->variables : NULL)
         if (!json_object_get(draft->revision->variables, name))
             strings_add(draft->dropped, name);
-    if (latest && same_content(latest, draft->revision)) {
+    if (latest && latest->id && same_content(latest, draft->revision)) {
         revision_free(draft->revision);
         draft->revision = g_steal_pointer(&latest);
     }
@@ -201,6 +222,8 @@ void draft_save(Call *call, const StackSet *set, Draft *draft)
 {
     if (draft_is_new(draft))
         revisions_insert(call->store, set->id, draft->revision, draft->template->stored);
+    else /* The stored copy may be damaged. */
+        bundles_insert(call->store, draft->revision->template_digest, draft->template->stored);
 }
 
 /* Adds the file and line of each patched value that the error mentions. */

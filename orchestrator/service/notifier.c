@@ -1,6 +1,8 @@
 #include "service/notifier.h"
 
+#include "store/damage.h"
 #include "store/outbox.h"
+#include "store/receipts.h"
 #include "support/bounds.h"
 #include "support/http_client.h"
 #include "support/list.h"
@@ -62,10 +64,28 @@ static bool post(const Webhook *webhook, const char *body, GError **error)
                      fail(error, ERR_UNAVAILABLE, "it answered %ld", reply->status));
 }
 
+/* A receiver would refuse it for a week, and those behind it would wait. */
+static bool drop_damaged(Store *store, const Letter *letter, char *damage)
+{
+    store_begin_write(store);
+    outbox_remove(store, letter->id);
+    audit_append(store, &(AuditEntry){.principal = "stackfan",
+                                      .action = "stackfan:webhook:send",
+                                      .resource = "outbox",
+                                      .source = "notifier",
+                                      .result = "failed",
+                                      .note = damage});
+    return store_commit(store, NULL);
+}
+
 /* Returns whether to go on to the next. */
 static bool send_first(Store *store, const Webhook *webhook)
 {
+    DamageCatch catch = damage_catch(store);
     g_autoptr(Letter) letter = outbox_first(store, webhook->url);
+    g_autofree char *damage = damage_caught(&catch);
+    if (damage)
+        return drop_damaged(store, letter, damage);
     gint64 wait = letter ? letter->next_time - now_ms() : 0;
     /* A longer wait means that the clock was set back. */
     if (!letter || (wait > 0 && wait <= (gint64)LONGEST_RETRY_SECONDS * 1000))

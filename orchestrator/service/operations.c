@@ -5,6 +5,7 @@
 #include "scheduler/skips.h"
 #include "service/actor.h"
 #include "service/stop_room.h"
+#include "store/damage.h"
 #include "store/operations.h"
 #include "store/sets.h"
 #include "store/tasks.h"
@@ -69,8 +70,9 @@ Operation *operation_service_find(Call *call, const StackSet *set, const json_t 
     g_autoptr(GPtrArray) found =
         latest ? operations_list(call->store, set->id, ONLY_ROLLOUTS, (Page){.limit = 1})
                : operations_match(call->store, set->id, id);
+    /* A list is only for show: it lets a damaged one by. */
     if (found->len == 1)
-        return g_ptr_array_steal_index(found, 0);
+        return operations_get_by_id(call->store, ((Operation *)found->pdata[0])->id);
     if (latest)
         return fail_null(
             error, ERR_NOT_FOUND,
@@ -139,9 +141,14 @@ json_t *operation_service_stop(Call *call, const json_t *args, GError **error)
 {
     /* No claim on the set: a stop must not wait behind another request's checks. */
     g_autoptr(StackSet) set = call_find_set(call, args, error);
+    DamageCatch catch = damage_catch(call->store);
     g_autoptr(Operation) operation = set ? operation_service_find(call, set, args, error) : NULL;
+    g_autofree char *damage = damage_caught(&catch);
     if (!operation)
         return NULL;
+    /* The engine ends a damaged operation as soon as it takes it on. */
+    if (damage)
+        return operation_send(call, operation, (LifecycleEvent){.kind = LIFECYCLE_RESUME}, error);
     if (preview_is_open(operation))
         return operation_check_is_unstaged(operation, args, error)
                    ? reject_preview(call, set, operation, error)

@@ -2,6 +2,7 @@
 
 #include "accounts/directory.h"
 #include "accounts/org_snapshot.h"
+#include "store/damage.h"
 #include "store/organization.h"
 #include "support/lock.h"
 #include "support/process.h"
@@ -53,6 +54,7 @@ static Org *remembered(OrgCache *cache, Store *store, const char *version, gint6
 {
     HOLD(&cache->lock);
     if (!cache->org && (!is_file(cache) || !version)) {
+        OVERLOOK_DAMAGE(store);
         cache->org = organization_load(store);
         cache->version = is_file(cache) ? NULL : organization_version(store);
     }
@@ -123,7 +125,12 @@ static Org *sync_in_turn(OrgCache *cache, Store *store, OrgSync *sync, gint64 ar
     }
     gint64 start = now_ms();
     org = read_directory(cache, sync->cancel_fd, arrival, error);
+    DamageCatch catch = damage_catch(store);
     g_autoptr(Org) earlier = org ? organization_load(store) : NULL;
+    g_autofree char *damage = damage_caught(&catch);
+    /* Without the snapshot, nothing holds back the accounts that a listing lacks. */
+    if (damage && !is_file(cache) && !sync->consent)
+        return fail_null(error, ERR_CONSENT, "%s", damage);
     if (!org || (earlier && !is_file(cache) && !hold_removals(org, earlier, sync, error)) ||
         !save(store, org, version, error))
         return NULL;

@@ -2,6 +2,7 @@
 
 #include "service/catalog_kinds.h"
 #include "store/bundles.h"
+#include "store/damage.h"
 #include "store/revisions.h"
 #include "support/bounds.h"
 #include "support/files.h"
@@ -187,9 +188,10 @@ static Bundle *extended(Call *call, const Template *template, const Revision *la
             added =
                 added && (add_provider(call, whole, name, json_text(provider, "version"), error) ||
                           blame(provider, error));
+        OVERLOOK_DAMAGE(call->store);
         g_autoptr(Bundle) earlier =
             added && latest ? revisions_template(call->store, latest) : NULL;
-        if (earlier)
+        if (earlier && !store_has_damage(call->store))
             return private_providers_borrow(whole, earlier);
     }
     return added ? g_steal_pointer(&whole) : NULL;

@@ -9,6 +9,7 @@
 #include "service/operations.h"
 #include "service/set_policy.h"
 #include "service/wiring.h"
+#include "store/damage.h"
 #include "store/operations.h"
 #include "store/plans.h"
 #include "store/revisions.h"
@@ -152,6 +153,8 @@ bool proposal_prepare(Proposal *proposal, Id inputs_id, GError **error)
 {
     Call *call = proposal->call;
     Executor *executor = call_executor(call, proposal->set);
+    /* The engine fails just the tasks that need what is damaged. */
+    OVERLOOK_DAMAGE(call->store);
     g_autoptr(Inputs) inputs =
         inputs_id && executor->prepare ? inputs_get(call->store, inputs_id) : NULL;
     if (!inputs ||
@@ -161,6 +164,8 @@ bool proposal_prepare(Proposal *proposal, Id inputs_id, GError **error)
     if (!revision)
         return store_check(call->store, error);
     g_autoptr(Bundle) files = revisions_template(call->store, revision);
+    if (store_has_damage(call->store))
+        return true;
     g_autoptr(Template) template = template_load(files, error);
     g_autofree char *lock =
         template ? template_prepare(call, proposal->set, template, revision->provider_lock, error)

@@ -3,6 +3,7 @@
 #include "model/preferences.h"
 #include "service/actor.h"
 #include "service/upkeep.h"
+#include "store/damage.h"
 #include "store/schedules.h"
 #include "support/bounds.h"
 #include "support/list.h"
@@ -55,6 +56,7 @@ json_t *schedule_service_add(Call *call, const json_t *args, GError **error)
     g_autoptr(Timetable) timetable = definition ? schedule_timetable(definition, error) : NULL;
     if (!timetable)
         return NULL;
+    OVERLOOK_DAMAGE(call->store);
     g_autoptr(Schedule) twin = name ? schedules_find(call->store, set->id, name) : NULL;
     g_autoptr(GPtrArray) all = schedules_of(call->store, set->id);
     if (twin && !json_flag(args, "replace"))
@@ -85,6 +87,7 @@ json_t *schedule_service_remove(Call *call, const json_t *args, GError **error)
     g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
     if (!set)
         return NULL;
+    OVERLOOK_DAMAGE(call->store);
     g_autoptr(Schedule) schedule = schedules_find(call->store, set->id, name);
     if (!schedule)
         return fail_null(error, ERR_NOT_FOUND,

@@ -3,6 +3,7 @@
 #include "scheduler/selection.h"
 #include "service/draft.h"
 #include "service/operations.h"
+#include "store/damage.h"
 #include "store/instances.h"
 #include "store/operations.h"
 #include "store/sets.h"
@@ -36,6 +37,8 @@ Id state_service_find_stack(Call *call, const json_t *args, bool *retained, GErr
     if (set && json_flag(args, "retained"))
         error_set(&missing, ERR_NOT_FOUND, "no state was retained for account %s, region %s",
                   place.account_id, place.region);
+    /* A state does not rest on the instance's overrides. */
+    OVERLOOK_DAMAGE(call->store);
     g_autoptr(Instance) instance =
         set && !missing ? instance_service_find(call, set, place, &missing) : NULL;
     *retained = !instance;
@@ -140,7 +143,11 @@ static bool replace_state(Call *call, Instance *instance, const TfState *pushed,
                           GError **error)
 {
     Stack *stack = &instance->stack;
+    DamageCatch catch = damage_catch(call->store);
     g_autofree char *text = stacks_state(call->store, stack->id);
+    g_autofree char *damage = damage_caught(&catch);
+    if (damage && !force)
+        return fail(error, ERR_CONSENT, "%s", damage);
     g_autoptr(TfState) present = text ? tfstate_parse(text, NULL) : NULL;
     if (!force && (!check_replaceable(present, pushed, error) ||
                    !check_unclaimed(call, instance, pushed, error)))
@@ -182,7 +189,9 @@ json_t *state_service_push(Call *call, const json_t *args, GError **error)
     g_autoptr(json_t) values =
         variables_merge(draft->revision->variables, NULL, instance->overrides);
     g_autoptr(GPtrArray) secrets = variables_secrets(values, draft->template);
+    DamageCatch catch = damage_catch(call->store);
     GPtrArray *hidden = stacks_hidden_texts(call->store, instance->stack.id);
+    damage_drop(&catch);
     tfstate_hide(pushed, hidden);
     g_ptr_array_extend_and_steal(secrets, hidden);
     tfstate_mask_outputs(pushed, secrets);

@@ -8,11 +8,19 @@ bool bundles_exist(Store *store, const char *digest)
     return sql_int(store, "SELECT 1 FROM templates WHERE digest = ?", ARGS(TEXT(digest)));
 }
 
+static bool is_whole(Store *store, const char *digest)
+{
+    OVERLOOK_DAMAGE(store);
+    bundle_unref(bundles_get(store, digest));
+    return !store_has_damage(store);
+}
+
 void bundles_insert(Store *store, const char *digest, const Bundle *files)
 {
-    if (bundles_exist(store, digest))
+    if (bundles_exist(store, digest) && is_whole(store, digest))
         return;
-    sql_run(store, "INSERT INTO templates (digest) VALUES (?)", ARGS(TEXT(digest)));
+    sql_run(store, "INSERT OR IGNORE INTO templates (digest) VALUES (?)", ARGS(TEXT(digest)));
+    sql_run(store, "DELETE FROM template_files WHERE digest = ?", ARGS(TEXT(digest)));
     g_autoptr(GPtrArray) all = bundle_files(files);
     FOR_EACH (const BundleFile, file, all)
         sql_run(
@@ -40,8 +48,12 @@ Bundle *bundles_get(Store *store, const char *digest)
     FOR_EACH (const BundleFile, file, files)
         bundle_add(bundle, file->path, file->content, file->executable, NULL);
     /* Applying part of a template would destroy what the missing part declares. */
-    if (!g_str_equal(bundle_digest(bundle), digest))
-        store_note_damage(store, "template_files", "content");
+    if (!g_str_equal(bundle_digest(bundle), digest)) {
+        sql_find_damage(store, "SELECT digest FROM template_files WHERE digest = ?",
+                        ARGS(TEXT(digest)));
+        /* It may have no files left. */
+        store_note_damage(store, "templates", "digest", NULL);
+    }
     return bundle;
 }
 

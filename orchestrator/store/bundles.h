@@ -4,8 +4,9 @@
 #include "store/store.h"
 #include "support/bundle.h"
 
+/* Replaces a stored copy that is damaged. */
 void bundles_insert(Store *store, const char *digest, const Bundle *files);
 bool bundles_exist(Store *store, const char *digest);
-/* One that is not whole fails the connection. */
+/* One that is not whole is damage; see store/damage.h. */
 Bundle *bundles_get(Store *store, const char *digest);
 void bundles_drop_unused(Store *store);

@@ -1,6 +1,7 @@
 #include "store/catalog.h"
 
 #include "store/bundles.h"
+#include "store/damage.h"
 #include "store/sql.h"
 
 #define SELECT_ITEMS                                                                               \
@@ -11,11 +12,6 @@
 #define SELECT_VERSIONS                                                                            \
     "SELECT id, name, description, details, digest, create_time FROM catalog_versions WHERE "      \
     "item_id = ?1"
-#define ACTIVE_HOOKS                                                                               \
-    " FROM catalog_items i JOIN catalog_versions v ON v.item_id = i.id AND v.name = "              \
-    "json_extract(settings, '$.default_version')"                                                  \
-    " WHERE kind = 'hook' AND account_id = ? AND json_extract(settings, "                          \
-    "'$.configuration.target_stacks') = 'ALL'"
 
 static void *read_item(Row *row)
 {
@@ -108,38 +104,61 @@ CatalogVersion *catalog_find_version(Store *store, Id item_id, const char *name)
 
 GPtrArray *catalog_list(Store *store, Shelf shelf, Page page)
 {
-    return sql_all(store, PAGED(page, SELECT_ITEMS, "id"), ARGS(SHELF_ARGS(shelf), PAGE_ARGS(page)),
-                   read_item, (GDestroyNotify)catalog_item_free);
+    return sql_marked(store, PAGED(page, SELECT_ITEMS, "id"),
+                      ARGS(SHELF_ARGS(shelf), PAGE_ARGS(page)), read_item,
+                      (GDestroyNotify)catalog_item_free, offsetof(CatalogItem, description));
 }
 
 GPtrArray *catalog_list_versions(Store *store, Id item_id, Page page)
 {
-    return sql_all(store, PAGED(page, SELECT_VERSIONS, "id"), ARGS(INT(item_id), PAGE_ARGS(page)),
-                   read_version, (GDestroyNotify)catalog_version_free);
+    return sql_marked(store, PAGED(page, SELECT_VERSIONS, "id"),
+                      ARGS(INT(item_id), PAGE_ARGS(page)), read_version,
+                      (GDestroyNotify)catalog_version_free, offsetof(CatalogVersion, description));
+}
+
+/* SQLite's JSON functions would fail the connection on a damaged row. And a hook whose kind is
+ damaged must not pass for none. */
+static GPtrArray *active_hooks(Store *store, const char *account_id)
+{
+    sql_find_damage(
+        store,
+        "SELECT kind FROM catalog_items WHERE account_id = ? AND instr(settings, 'target_stacks')"
+        " AND kind NOT IN ('template', 'hook', 'module', 'provider')",
+        ARGS(TEXT(account_id)));
+    GPtrArray *hooks = sql_all(store, SELECT_ITEMS " ORDER BY id",
+                               ARGS(TEXT("hook"), TEXT(account_id), TEXT(NULL)), read_item,
+                               (GDestroyNotify)catalog_item_free);
+    for (guint i = hooks->len; i-- > 0;) {
+        const json_t *settings = ((CatalogItem *)hooks->pdata[i])->settings;
+        if (g_strcmp0(json_text(json_field(settings, "configuration"), "target_stacks"), "ALL") !=
+                0 ||
+            !json_text(settings, "default_version"))
+            g_ptr_array_remove_index(hooks, i);
+    }
+    return hooks;
 }
 
 bool catalog_has_active_hooks(Store *store, const char *account_id)
 {
-    return sql_int(store, "SELECT 1" ACTIVE_HOOKS, ARGS(TEXT(account_id)));
+    g_autoptr(GPtrArray) hooks = active_hooks(store, account_id);
+    return hooks->len > 0 || store_has_damage(store);
 }
 
 json_t *catalog_active_hooks(Store *store, const char *account_id)
 {
-    g_autoptr(GPtrArray) rows =
-        sql_strings(store,
-                    "SELECT json_object('name', i.name, 'digest', digest, 'details', json(details),"
-                    " 'mode', json_extract(settings, '$.configuration.failure_mode'))" ACTIVE_HOOKS
-                    " ORDER BY i.id",
-                    ARGS(TEXT(account_id)));
+    g_autoptr(GPtrArray) items = active_hooks(store, account_id);
     json_t *hooks = json_array();
-    FOR_EACH (const char, text, rows) {
-        g_autoptr(json_t) row = json_loads(text, 0, NULL);
-        g_autoptr(Bundle) files = bundles_get(store, json_text(row, "digest"));
-        json_array_append_new(hooks,
-                              json_pack("{ss sb sb so}", "name", json_text(row, "name"), "blocks",
-                                        g_strcmp0(json_text(row, "mode"), "WARN") != 0, "is_legacy",
-                                        json_flag(json_field(row, "details"), "is_legacy"), "files",
-                                        bundle_to_json(files)));
+    FOR_EACH (const CatalogItem, item, items) {
+        g_autoptr(CatalogVersion) version =
+            catalog_find_version(store, item->id, json_text(item->settings, "default_version"));
+        if (!version)
+            continue;
+        g_autoptr(Bundle) files = bundles_get(store, version->digest);
+        const char *mode = json_text(json_field(item->settings, "configuration"), "failure_mode");
+        json_array_append_new(hooks, json_pack("{ss sb sb so}", "name", item->name, "blocks",
+                                               g_strcmp0(mode, "WARN") != 0, "is_legacy",
+                                               json_flag(version->details, "is_legacy"), "files",
+                                               bundle_to_json(files)));
     }
     return hooks;
 }

@@ -9,7 +9,7 @@ static void *read_entry(Row *row)
     entry->account_name = row_text(row);
     entry->region = row_text(row);
     entry->cause = row_text(row);
-    entry->status = row_enum(row, INSTANCE_STATUS_NAMES);
+    entry->status = row_instance_status(row, NULL);
     entry->good_inputs_id = row_int(row);
     entry->good_revision = (int)row_int(row);
     entry->drifted = row_int(row);

@@ -51,9 +51,9 @@ Credential *credentials_find(Store *store, CredentialKind kind, const char *name
 
 GPtrArray *credentials_list(Store *store, CredentialKind kind, Page page)
 {
-    return sql_all(store, PAGED(page, SELECT_CREDENTIALS " WHERE kind = ?", "id"),
-                   ARGS(TEXT(CREDENTIAL_KIND_NAMES[kind]), PAGE_ARGS(page)), read_credential,
-                   (GDestroyNotify)credential_free);
+    return sql_marked(store, PAGED(page, SELECT_CREDENTIALS " WHERE kind = ?", "id"),
+                      ARGS(TEXT(CREDENTIAL_KIND_NAMES[kind]), PAGE_ARGS(page)), read_credential,
+                      (GDestroyNotify)credential_free, offsetof(Credential, description));
 }
 
 bool credentials_exist(Store *store)

@@ -1,21 +1,7 @@
 #include "store/damage.h"
 
+#include "store/damage_message.h"
 #include "store/sql.h"
-
-#define FROM_A_BACKUP "'stackfan restore' brings the home back from a backup"
-
-static const struct {
-    const char *table;
-    const char *column; /* NULL for any */
-    const char *what;
-    const char *way_back;
-} ROWS[] = {
-    {"states", NULL, "state",
-     "'stackfan state history' lists its earlier versions, and 'stackfan state pull "
-     "--state-version N' with 'stackfan state push --yes' puts one back"},
-    {"plans", NULL, "plan", "Preview it again"},
-    {"template_files", NULL, "template", FROM_A_BACKUP},
-};
 
 void store_tolerate_damage(Store *store)
 {
@@ -32,21 +18,32 @@ bool store_has_damage(const Store *store)
     return store->damage != NULL;
 }
 
-static char *describe(const char *table, const char *column)
+DamageCatch damage_catch(Store *store)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(ROWS); i++)
-        if (g_strcmp0(table, ROWS[i].table) == 0 &&
-            (!ROWS[i].column || g_strcmp0(column, ROWS[i].column) == 0))
-            return g_strdup_printf("The stored %s is damaged. %s.", ROWS[i].what, ROWS[i].way_back);
-    return g_strdup_printf("A stored value is damaged, in %s.%s. " FROM_A_BACKUP ".",
-                           table ? table : "", column ? column : "");
+    DamageCatch catch = {store, store->tolerates_damage, store_take_damage(store)};
+    store->tolerates_damage = true;
+    return catch;
 }
 
-void store_note_damage(Store *store, const char *table, const char *column)
+char *damage_caught(DamageCatch *catch)
+{
+    char *found = store_take_damage(catch->store);
+    catch->store->tolerates_damage = catch->was_tolerated;
+    catch->store->damage = g_steal_pointer(&catch->earlier);
+    return found;
+}
+
+void damage_drop(DamageCatch *catch)
+{
+    g_free(damage_caught(catch));
+}
+
+void store_note_damage(Store *store, const char *table, const char *column,
+                       const sqlite3_value *value)
 {
     if (store->damage || store->failure)
         return;
-    g_autofree char *message = describe(table, column);
+    g_autofree char *message = damage_message(store->db, table, column, value);
     if (store->tolerates_damage)
         store->damage = g_steal_pointer(&message);
     else if (g_strcmp0(table, "key_check") == 0)

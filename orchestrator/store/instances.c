@@ -40,14 +40,18 @@ static void read_stack(Row *row, Stack *stack)
 
 static void *read_instance(Row *row)
 {
-    Instance *instance = g_new(Instance, 1);
+    Instance *instance = g_new0(Instance, 1);
     instance->id = row_int(row);
     instance->account_id = row_text(row);
     instance->region = row_text(row);
     instance->account_name = row_text(row);
     instance->units = row_text(row);
-    instance->status = row_enum(row, INSTANCE_STATUS_NAMES);
+    char *damage = NULL;
+    instance->status = row_instance_status(row, &damage);
     instance->status_message = row_text(row);
+    if (damage)
+        string_replace(&instance->status_message, damage);
+    g_free(damage);
     instance->latest_operation_id = row_int(row);
     instance->changed_by = row_int(row);
     instance->create_time = row_int(row);
@@ -166,20 +170,20 @@ Instance *instances_find_left_behind(Store *store, Id set_id, Place place)
 
 GPtrArray *instances_all(Store *store, Id set_id)
 {
-    return sql_all(store, SELECT_INSTANCES " ORDER BY i.id", ARGS(ID(set_id)), read_instance,
-                   (GDestroyNotify)instance_free);
+    return sql_marked(store, SELECT_INSTANCES " ORDER BY i.id", ARGS(ID(set_id)), read_instance,
+                      (GDestroyNotify)instance_free, offsetof(Instance, damage));
 }
 
 GPtrArray *instances_list(Store *store, Id set_id, ListFilter filter, Page page)
 {
-    return sql_all(store,
-                   PAGED(page,
-                         SELECT_INSTANCES MATCHES(2, "i.status") MATCHES(3, "i.account_id")
-                             MATCHES(4, "i.region"),
-                         "i.id"),
-                   ARGS(ID(set_id), TEXT(filter.status), TEXT(filter.account_id),
-                        TEXT(filter.region), PAGE_ARGS(page)),
-                   read_instance, (GDestroyNotify)instance_free);
+    return sql_marked(store,
+                      PAGED(page,
+                            SELECT_INSTANCES MATCHES(2, "i.status") MATCHES(3, "i.account_id")
+                                MATCHES(4, "i.region"),
+                            "i.id"),
+                      ARGS(ID(set_id), TEXT(filter.status), TEXT(filter.account_id),
+                           TEXT(filter.region), PAGE_ARGS(page)),
+                      read_instance, (GDestroyNotify)instance_free, offsetof(Instance, damage));
 }
 
 int instances_count(Store *store, Id set_id)

@@ -1,6 +1,7 @@
 #include "store/operations.h"
 
 #include "store/bundles.h"
+#include "store/damage.h"
 #include "store/sql.h"
 
 #define SELECT_OPERATIONS                                                                          \
@@ -9,10 +10,11 @@
     " schedule, plan_name, plan_description, upstream, create_time, update_time, skip_unchanged,"  \
     " force, rollback_on_failure, revision, base_revision, proposed_revision, proposal, accepted," \
     " repeats, overtaken, reached, withdrawn, retry_of, origin, preview, follow_up, waves,"        \
-    " own_waves, change_id, wave, waves_done, bake_end FROM operations o"
+    " own_waves, change_id, wave, waves_done, bake_end, finished FROM operations o"
 
 static void *read_operation(Row *row)
 {
+    bool is_sound_so_far = !store_has_damage(row->store);
     Operation *operation = g_new(Operation, 1);
     operation->id = row_int(row);
     operation->uuid = row_text(row);
@@ -60,6 +62,12 @@ static void *read_operation(Row *row)
     operation->wave = row_wave(row);
     operation->waves_done = row_int(row);
     operation->bake_end = row_int(row);
+    /* Nothing may follow from a damaged one, and one that has ended must not start again. */
+    if (store_has_damage(row->store) && is_sound_so_far) {
+        operation->rollback_on_failure = false;
+        if (row_int(row) && !phase_is_finished(operation->phase))
+            operation->phase = PHASE_FAILED;
+    }
     return operation;
 }
 
@@ -177,13 +185,15 @@ GPtrArray *operations_match(Store *store, Id set_id, const char *prefix)
 
 GPtrArray *operations_list(Store *store, Id set_id, ListFilter filter, Page page)
 {
-    return select_operations(store,
-                             PAGED(page,
-                                   SELECT_OPERATIONS " WHERE set_id = ?" MATCHES(2, "status")
-                                       MATCHES(3, "action") MATCHES(4, "mode"),
-                                   "id"),
-                             ARGS(ID(set_id), TEXT(filter.status), TEXT(filter.kind),
-                                  TEXT(filter.mode), PAGE_ARGS(page)));
+    return sql_marked(store,
+                      PAGED(page,
+                            SELECT_OPERATIONS " WHERE set_id = ?" MATCHES(2, "status")
+                                MATCHES(3, "action") MATCHES(4, "mode"),
+                            "id"),
+                      ARGS(ID(set_id), TEXT(filter.status), TEXT(filter.kind), TEXT(filter.mode),
+                           PAGE_ARGS(page)),
+                      read_operation, (GDestroyNotify)operation_free,
+                      offsetof(Operation, status_message));
 }
 
 GPtrArray *operations_unfinished(Store *store, Id set_id, ListFilter filter)
@@ -260,4 +270,16 @@ GPtrArray *operations_tallies(Store *store, Id operation_id)
         "SELECT region, waiting, running, complete, failed, cancelled, skipped, unchanged"
         " FROM operation_regions WHERE operation_id = ? ORDER BY position",
         ARGS(ID(operation_id)), read_tally, (GDestroyNotify)region_tally_free);
+}
+
+void operations_check_progress(Store *store, const Operation *operation)
+{
+    sql_find_damage(store,
+                    "SELECT status FROM tasks WHERE operation_id = ? AND status NOT IN ('waiting', "
+                    "'running', 'complete', 'failed', 'cancelled', 'skipped', 'unchanged')",
+                    ARGS(ID(operation->id)));
+    sql_find_damage(store,
+                    "SELECT state FROM change_members WHERE change_id = ?"
+                    " AND state NOT IN ('pending', 'tried', 'reached')",
+                    ARGS(ID(operation->change_id)));
 }

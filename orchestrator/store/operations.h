@@ -38,3 +38,5 @@ Operation *operations_find_plan(Store *store, Id set_id, const char *name);
 GPtrArray *operations_list_plans(Store *store, Id set_id, Page page);
 /* With the revision that it proposed. */
 void operations_delete_plan(Store *store, const Operation *plan);
+/* Notes damage to its tasks' and members' statuses. Queries by status would just miss the row. */
+void operations_check_progress(Store *store, const Operation *operation);

@@ -13,9 +13,11 @@ void organization_save(Store *store, const Org *org, const char *version)
 static void *read_org(Row *row)
 {
     g_autoptr(json_t) snapshot = row_json(row);
-    Org *org = org_from_snapshot(snapshot, row->store->failure ? NULL : &row->store->failure);
+    Org *org = org_from_snapshot(snapshot, NULL);
     if (org)
         org->read_time = row_int(row);
+    else
+        row_note_damage(row);
     return org;
 }
 

@@ -26,7 +26,7 @@ static void *read_letter(Row *row)
 {
     Letter *letter = g_new(Letter, 1);
     letter->id = row_int(row);
-    letter->body = row_text(row);
+    letter->body = row_json_text(row);
     letter->create_time = row_int(row);
     letter->attempts = (int)row_int(row);
     letter->next_time = row_int(row);

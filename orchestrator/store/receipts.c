@@ -30,12 +30,16 @@ void receipts_write(Store *store, const Receipt *receipt)
         ARGS(TEXT(receipt->repeat_hash), JSON(receipt->answer), INT(now_ms())));
 }
 
+static void *read_answer(Row *row)
+{
+    return row_json(row);
+}
+
 json_t *receipts_answer(Store *store, const char *repeat_hash)
 {
-    g_autofree char *body =
-        sql_text(store, "SELECT body FROM answers WHERE hash = ? AND create_time > ?",
-                 ARGS(TEXT(repeat_hash), INT(now_ms() - ANSWER_LIFETIME_MILLISECONDS)));
-    return body ? json_loads(body, 0, NULL) : NULL;
+    return sql_one(store, "SELECT body FROM answers WHERE hash = ? AND create_time > ?",
+                   ARGS(TEXT(repeat_hash), INT(now_ms() - ANSWER_LIFETIME_MILLISECONDS)),
+                   read_answer);
 }
 
 void audit_append(Store *store, const AuditEntry *entry)
@@ -55,8 +59,11 @@ static void *read_entry(Row *row)
     char **texts[] = {&entry->principal,  &entry->action,        &entry->resource,   &entry->source,
                       &entry->account_id, &entry->call_identity, &entry->request_id, &entry->result,
                       &entry->detail,     &entry->note};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        *texts[i] = row_text(row);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        /* A damaged text must not cost the entry its place in the list. */
+        g_autofree char *text = row_text(row);
+        *texts[i] = text ? g_utf8_make_valid(text, -1) : NULL;
+    }
     return entry;
 }
 

@@ -1,6 +1,7 @@
 #include "store/revisions.h"
 
 #include "store/bundles.h"
+#include "store/damage.h"
 #include "store/sql.h"
 
 #define SELECT_REVISIONS                                                                           \
@@ -145,18 +146,29 @@ Bundle *revisions_template(Store *store, const Revision *revision)
     return bundles_get(store, revision->template_digest);
 }
 
+static bool inputs_are_whole(Store *store, Id inputs_id)
+{
+    OVERLOOK_DAMAGE(store);
+    g_autoptr(Inputs) inputs = inputs_get(store, inputs_id);
+    return inputs && !store_has_damage(store);
+}
+
+/* Equal inputs replace a damaged copy. */
 Id inputs_intern(Store *store, const Inputs *inputs)
 {
     Id id = sql_int(store, "SELECT id FROM inputs WHERE revision_id = ? AND hash = ?",
                     ARGS(ID(inputs->revision_id), TEXT(inputs->hash)));
-    return id ? id
-              : sql_insert(store,
-                           "INSERT INTO inputs (revision_id, hash, overrides, builtins, "
-                           "rule_values, upstream_values, own_hash) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                           ARGS(ID(inputs->revision_id), TEXT(inputs->hash),
-                                SEALED_JSON(inputs->overrides), JSON(inputs->builtins),
-                                SEALED_JSON(inputs->rule_values),
-                                SEALED_JSON(inputs->upstream_values), TEXT(inputs->own_hash)));
+    if (id && inputs_are_whole(store, id))
+        return id;
+    Id added = sql_insert(
+        store,
+        "INSERT INTO inputs (revision_id, hash, overrides, builtins, rule_values,"
+        " upstream_values, own_hash) VALUES (?, ?, ?3, ?4, ?5, ?6, ?) ON CONFLICT"
+        " DO UPDATE SET overrides = ?3, builtins = ?4, rule_values = ?5, upstream_values = ?6",
+        ARGS(ID(inputs->revision_id), TEXT(inputs->hash), SEALED_JSON(inputs->overrides),
+             JSON(inputs->builtins), SEALED_JSON(inputs->rule_values),
+             SEALED_JSON(inputs->upstream_values), TEXT(inputs->own_hash)));
+    return id ? id : added;
 }
 
 static void *read_inputs(Row *row)

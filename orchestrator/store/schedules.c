@@ -8,11 +8,13 @@
 
 static void *read_schedule(Row *row)
 {
-    Schedule *schedule = g_new(Schedule, 1);
+    Schedule *schedule = g_new0(Schedule, 1);
     schedule->id = row_int(row);
     schedule->set_id = row_int(row);
     schedule->name = row_text(row);
     schedule->definition = row_json(row);
+    if (!json_text(schedule->definition, "task"))
+        row_note_damage(row);
     schedule->creator = row_json(row);
     schedule->create_time = row_int(row);
     schedule->next_time = row_int(row);
@@ -54,20 +56,22 @@ Schedule *schedules_find(Store *store, Id set_id, const char *name)
 
 GPtrArray *schedules_of(Store *store, Id set_id)
 {
-    return sql_all(store, SELECT_SCHEDULES " WHERE set_id = ? ORDER BY id", ARGS(ID(set_id)),
-                   read_schedule, (GDestroyNotify)schedule_free);
+    return sql_marked(store, SELECT_SCHEDULES " WHERE set_id = ? ORDER BY id", ARGS(ID(set_id)),
+                      read_schedule, (GDestroyNotify)schedule_free, offsetof(Schedule, damage));
 }
 
 GPtrArray *schedules_due(Store *store, gint64 now)
 {
-    return sql_all(store, SELECT_SCHEDULES " WHERE next_time <= ? ORDER BY next_time, id",
-                   ARGS(INT(now)), read_schedule, (GDestroyNotify)schedule_free);
+    return sql_marked(store, SELECT_SCHEDULES " WHERE next_time <= ? ORDER BY next_time, id",
+                      ARGS(INT(now)), read_schedule, (GDestroyNotify)schedule_free,
+                      offsetof(Schedule, damage));
 }
 
 GPtrArray *schedules_ahead_of(Store *store, gint64 time)
 {
-    return sql_all(store, SELECT_SCHEDULES " WHERE create_time > ?1 OR last_time > ?1",
-                   ARGS(INT(time)), read_schedule, (GDestroyNotify)schedule_free);
+    return sql_marked(store, SELECT_SCHEDULES " WHERE create_time > ?1 OR last_time > ?1",
+                      ARGS(INT(time)), read_schedule, (GDestroyNotify)schedule_free,
+                      offsetof(Schedule, damage));
 }
 
 void schedules_restart(Store *store, Id schedule_id, gint64 now, gint64 next_time)

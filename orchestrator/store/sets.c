@@ -18,7 +18,7 @@
 
 static void *read_set(Row *row)
 {
-    StackSet *set = g_new(StackSet, 1);
+    StackSet *set = g_new0(StackSet, 1);
     set->id = row_int(row);
     set->uuid = row_text(row);
     set->owner_id = row_text(row);
@@ -128,14 +128,15 @@ StackSet *sets_find_for_stack(Store *store, Place place, const char *stack_name)
 
 GPtrArray *sets_list_at(Store *store, Place place, Page page)
 {
-    return sql_all(store,
-                   PAGED(page,
-                         SELECT_SETS " AND (stack_region IS NULL OR owner_id = ?1)"
-                                     " AND EXISTS (SELECT 1 FROM instances WHERE set_id = s.id AND "
-                                     "account_id = ?1 AND region = ?2)",
-                         "id"),
-                   ARGS(TEXT(place.account_id), TEXT(place.region), PAGE_ARGS(page)), read_set,
-                   (GDestroyNotify)stack_set_free);
+    return sql_marked(store,
+                      PAGED(page,
+                            SELECT_SETS
+                            " AND (stack_region IS NULL OR owner_id = ?1)"
+                            " AND EXISTS (SELECT 1 FROM instances WHERE set_id = s.id AND "
+                            "account_id = ?1 AND region = ?2)",
+                            "id"),
+                      ARGS(TEXT(place.account_id), TEXT(place.region), PAGE_ARGS(page)), read_set,
+                      (GDestroyNotify)stack_set_free, offsetof(StackSet, damage));
 }
 
 int sets_count_stacks(Store *store, Place place)
@@ -149,14 +150,14 @@ int sets_count_stacks(Store *store, Place place)
 GPtrArray *sets_list(Store *store, const char *owner_id, bool service_managed_only,
                      ListFilter filter, Page page)
 {
-    return sql_all(
+    return sql_marked(
         store,
         PAGED(page,
               SELECT_SETS " AND stack_region IS NULL AND owner_id = ? AND (NOT ? OR "
                           "permission_model = 'SERVICE_MANAGED')" MATCHES(3, "permission_model"),
               "id"),
         ARGS(TEXT(owner_id), INT(service_managed_only), TEXT(filter.kind), PAGE_ARGS(page)),
-        read_set, (GDestroyNotify)stack_set_free);
+        read_set, (GDestroyNotify)stack_set_free, offsetof(StackSet, damage));
 }
 
 GPtrArray *sets_with_unfinished_operations(Store *store)
@@ -188,6 +189,7 @@ char *sets_scope_text(Store *store, Id set_id)
 
 GPtrArray *sets_with_auto_deploy(Store *store)
 {
-    return sql_all(store, SELECT_SETS " AND auto_deployer IS NOT NULL ORDER BY id", ARGS(NO_ARGS),
-                   read_set, (GDestroyNotify)stack_set_free);
+    return sql_marked(store, SELECT_SETS " AND auto_deployer IS NOT NULL ORDER BY id",
+                      ARGS(NO_ARGS), read_set, (GDestroyNotify)stack_set_free,
+                      offsetof(StackSet, damage));
 }

@@ -64,7 +64,7 @@ static sqlite3_stmt *begin_statement(Store *store, const char *sql, const Arg *a
 
 /* Reads up to `limit` rows into `items`, which may be NULL if the statement returns none. */
 static void read_rows(Store *store, const char *sql, const Arg *args, RowReader read,
-                      GPtrArray *items, guint limit)
+                      const void *context, GPtrArray *items, guint limit)
 {
     sqlite3_stmt *statement = begin_statement(store, sql, args);
     if (!statement)
@@ -73,7 +73,7 @@ static void read_rows(Store *store, const char *sql, const Arg *args, RowReader 
     while (status == SQLITE_ROW && (!items || items->len < limit)) {
         status = sqlite3_step(statement);
         if (status == SQLITE_ROW && items)
-            g_ptr_array_add(items, read(&(Row){store, statement, 0}));
+            g_ptr_array_add(items, read(&(Row){store, statement, 0, context}));
     }
     if (status != SQLITE_ROW && status != SQLITE_DONE)
         sql_note_failure(store);
@@ -89,7 +89,7 @@ void sql_script(Store *store, const char *sql)
 
 void sql_run(Store *store, const char *sql, const Arg *args)
 {
-    read_rows(store, sql, args, NULL, NULL, 0);
+    read_rows(store, sql, args, NULL, NULL, NULL, 0);
 }
 
 Id sql_insert(Store *store, const char *sql, const Arg *args)
@@ -101,7 +101,7 @@ Id sql_insert(Store *store, const char *sql, const Arg *args)
 void *sql_one(Store *store, const char *sql, const Arg *args, RowReader read)
 {
     g_autoptr(GPtrArray) items = g_ptr_array_new();
-    read_rows(store, sql, args, read, items, 1);
+    read_rows(store, sql, args, read, NULL, items, 1);
     return items->len ? items->pdata[0] : NULL;
 }
 
@@ -109,7 +109,31 @@ GPtrArray *sql_all(Store *store, const char *sql, const Arg *args, RowReader rea
                    GDestroyNotify free_item)
 {
     GPtrArray *items = g_ptr_array_new_with_free_func(free_item);
-    read_rows(store, sql, args, read, items, G_MAXUINT);
+    read_rows(store, sql, args, read, NULL, items, G_MAXUINT);
+    return items;
+}
+
+typedef struct {
+    RowReader read;
+    size_t mark;
+} Marking;
+
+static void *read_marked(Row *row)
+{
+    const Marking *marking = row->context;
+    DamageCatch catch = damage_catch(row->store);
+    void *record = marking->read(row);
+    g_autofree char *damage = damage_caught(&catch);
+    if (damage)
+        string_replace(G_STRUCT_MEMBER_P(record, marking->mark), damage);
+    return record;
+}
+
+GPtrArray *sql_marked(Store *store, const char *sql, const Arg *args, RowReader read,
+                      GDestroyNotify free_item, size_t mark)
+{
+    GPtrArray *items = g_ptr_array_new_with_free_func(free_item);
+    read_rows(store, sql, args, read_marked, &(Marking){read, mark}, items, G_MAXUINT);
     return items;
 }
 
@@ -165,11 +189,11 @@ char *row_text(Row *row)
     return g_strdup(row_peek(row));
 }
 
-/* For the column just read. */
-static void note_damage(const Row *row)
+void row_note_damage(const Row *row)
 {
     store_note_damage(row->store, sqlite3_column_table_name(row->statement, row->column - 1),
-                      sqlite3_column_origin_name(row->statement, row->column - 1));
+                      sqlite3_column_origin_name(row->statement, row->column - 1),
+                      sqlite3_column_value(row->statement, row->column - 1));
 }
 
 json_t *row_json(Row *row)
@@ -178,7 +202,7 @@ json_t *row_json(Row *row)
     json_t *value = text ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
     if (!text || value)
         return value;
-    note_damage(row);
+    row_note_damage(row);
     return json_object();
 }
 
@@ -193,7 +217,7 @@ int row_wave(Row *row)
 {
     gint64 wave = row_int(row);
     if (wave < -1 || wave > MAX_WAVES)
-        note_damage(row);
+        row_note_damage(row);
     return (int)CLAMP(wave, -1, MAX_WAVES);
 }
 
@@ -205,7 +229,7 @@ GBytes *row_sealed_bytes(Row *row)
         return NULL;
     GBytes *plain = vault_unseal(row->store->vault, data, size);
     if (!plain)
-        note_damage(row);
+        row_note_damage(row);
     return plain ? plain : g_bytes_new_static("{}", 2);
 }
 
@@ -225,6 +249,29 @@ int row_enum(Row *row, const char *const *names)
 {
     int value = enum_from_name(names, row_peek(row), -1);
     if (value < 0)
-        note_damage(row);
+        row_note_damage(row);
     return MAX(value, 0);
+}
+
+InstanceStatus row_instance_status(Row *row, char **damage)
+{
+    DamageCatch catch = damage_catch(row->store);
+    InstanceStatus status = row_enum(row, INSTANCE_STATUS_NAMES);
+    g_autofree char *found = damage_caught(&catch);
+    status = found ? INSTANCE_INOPERABLE : status;
+    if (damage)
+        *damage = g_steal_pointer(&found);
+    return status;
+}
+
+static void *read_damaged(Row *row)
+{
+    row->column++;
+    row_note_damage(row);
+    return NULL;
+}
+
+void sql_find_damage(Store *store, const char *sql, const Arg *args)
+{
+    sql_one(store, sql, args, read_damaged);
 }

@@ -45,6 +45,7 @@ typedef struct {
     Store *store;
     sqlite3_stmt *statement;
     int column;
+    const void *context; /* the reader's own */
 } Row;
 
 gint64 row_int(Row *row);
@@ -59,6 +60,10 @@ GBytes *row_sealed_bytes(Row *row);
 char *row_sealed_text(Row *row);
 json_t *row_sealed_json(Row *row);
 int row_enum(Row *row, const char *const *names);
+/* A damaged one may have been INOPERABLE, and reads as that. `damage` may be NULL. */
+InstanceStatus row_instance_status(Row *row, char **damage);
+/* For the column just read. */
+void row_note_damage(const Row *row);
 
 typedef void *(*RowReader)(Row *row);
 
@@ -73,6 +78,12 @@ char *sql_text(Store *store, const char *sql, const Arg *args);
 void *sql_one(Store *store, const char *sql, const Arg *args, RowReader read);
 GPtrArray *sql_all(Store *store, const char *sql, const Arg *args, RowReader read,
                    GDestroyNotify free_item);
+/* As sql_all, but a damaged row stops nothing. The message replaces the text at offset `mark` of
+   its record. */
+GPtrArray *sql_marked(Store *store, const char *sql, const Arg *args, RowReader read,
+                      GDestroyNotify free_item, size_t mark);
+/* Any value that the query finds is damage. */
+void sql_find_damage(Store *store, const char *sql, const Arg *args);
 GPtrArray *sql_strings(Store *store, const char *sql, const Arg *args);
 
 struct Store {

@@ -1,5 +1,6 @@
 #include "store/stacks.h"
 
+#include "store/damage.h"
 #include "store/sql.h"
 #include "store/tasks.h"
 
@@ -45,6 +46,8 @@ char *stacks_state_at(Store *store, Id stack_id, gint64 version)
 
 static void *read_version(Row *row)
 {
+    /* The list is the way back from a damaged one. */
+    OVERLOOK_DAMAGE(row->store);
     StateVersion *version = g_new(StateVersion, 1);
     version->number = row_int(row);
     version->create_time = row_int(row);

@@ -23,7 +23,7 @@ int statistics_running_tasks(Store *store)
 static void *read_status_count(Row *row)
 {
     int *pair = g_new(int, 2);
-    pair[0] = row_enum(row, INSTANCE_STATUS_NAMES);
+    pair[0] = row_instance_status(row, NULL);
     pair[1] = (int)row_int(row);
     return pair;
 }

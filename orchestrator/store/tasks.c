@@ -254,8 +254,9 @@ static void *read_log(Row *row)
 
 GPtrArray *tasks_logs(Store *store, Id task_id)
 {
-    return sql_all(store, "SELECT step, log FROM job_logs WHERE task_id = ? ORDER BY id",
-                   ARGS(ID(task_id)), read_log, (GDestroyNotify)job_log_free);
+    return sql_marked(store, "SELECT step, log FROM job_logs WHERE task_id = ? ORDER BY id",
+                      ARGS(ID(task_id)), read_log, (GDestroyNotify)job_log_free,
+                      offsetof(JobLog, log));
 }
 
 static void *read_events(Row *row)
