@@ -1,5 +1,6 @@
 // What a flipped bit in each kind of row must do, in the home that scenarios/reads.js builds.
-// A kind has `columns` to flip, a check that the owner `fails`, and the way `back`.
+// A kind has `columns` to flip, a check that the owner `fails`, and the way `back`. One that
+// `isEveryones` may stop other sets too, until that way has been taken.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { expectStatus, newSet, SETS, SOURCE, waitUntil } from '../api/harness.js';
@@ -258,6 +259,15 @@ export const KINDS = [
       for (const command of ['delete kept --yes', 'create kept --template kept', 'show kept V1']) await world.cli(`template ${command} --region ${REGION}`);
     },
   })),
+  {
+    table: 'catalog_items', columns: ['settings'], where: "kind = 'hook'",
+    isEveryones: true,
+    async fails(world) {
+      await says(world, 'deploy s --var value=s2 --json', 1, "hook 'guard'", 'create it again');
+      assert.equal(valueIn(world, 'a2'), 's1');
+    },
+    back: (world) => world.cli('hook delete guard --yes').then(() => deploysBoth(world)),
+  },
   {
     table: 'organization', columns: ['snapshot'],
     isEveryones: true,

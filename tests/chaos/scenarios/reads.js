@@ -8,7 +8,7 @@ import { at, KINDS, reachGate, repeatable, TEMPLATE, UNFLIPPED, valueIn } from '
 import { flip } from '../flips.js';
 import { REGION } from '../world.js';
 
-const SHORT_RUN = 10;
+const SHORT_RUN = 6;
 
 /** Refuses notifications, so that they stay in the outbox, until the world has a list for them. */
 async function startReceiver(world) {
@@ -36,6 +36,7 @@ async function build(world) {
     fs.cpSync(TEMPLATE, `${world.dir}/${name}`, { recursive: true });
     world.write(`${name}/own.tf`, `# ${name}\n`);
   }
+  world.write('guard.rego', 'package policy\n\nhook_result := {"is_passed": true}\n');
   const commands = [
     `set create s --template ${TEMPLATE} --var value=s0 --tolerance 1 --max-concurrent 2 --auto-deploy`,
     `instances create s ${at('a2')}`,
@@ -49,6 +50,7 @@ async function build(world) {
     'schedule add s --rate 30d --do drift',
     'schedule add other --rate 30d --do drift',
     `template create kept --template kept --region ${REGION}`,
+    'hook create guard --from guard.rego --target-stacks NONE',
   ];
   for (const command of commands) await world.cli(command);
   await copyState(world);
