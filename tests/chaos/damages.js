@@ -271,7 +271,10 @@ export const KINDS = [
   {
     table: 'organization', columns: ['snapshot'],
     isEveryones: true,
-    fails: (world) => says(world, 'deploy s', [2, 4], 'the organization', 'org sync --yes'),
+    served: [false],
+    async fails(world) {
+      for (const command of ['deploy s', 'serve --listen 127.0.0.1:0']) await says(world, command, [2, 4], 'the organization', 'org sync --yes');
+    },
     back: (world) => world.cli('org sync --yes'),
   },
   {
@@ -289,7 +292,7 @@ export const KINDS = [
   },
   {
     table: 'answers', columns: ['body'], where: "instr(body, (SELECT uuid FROM stack_sets WHERE name = 'once'))",
-    needsServer: true,
+    served: [true],
     fails: async (world) => expectStatus(await repeatable(world), 500, undefined, 'was carried out'),
   },
   {

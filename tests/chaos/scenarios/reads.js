@@ -103,7 +103,7 @@ async function tryDamage(world, random, { kind, column, isServed }) {
 
 /** A full run has each column with and without a server. A short one has a few kinds, once each. */
 function chooseTrials(random, short) {
-  const trialsOf = (kind) => kind.columns.flatMap((column) => (kind.needsServer ? [true] : [false, true]).map((isServed) => ({ kind, column, isServed })));
+  const trialsOf = (kind) => kind.columns.flatMap((column) => (kind.served ?? [false, true]).map((isServed) => ({ kind, column, isServed })));
   if (!short) return KINDS.flatMap(trialsOf);
   const left = [...KINDS];
   return Array.from({ length: SHORT_RUN }, () => random.pick(trialsOf(left.splice(random.integer(0, left.length - 1), 1)[0])));
