@@ -1,5 +1,4 @@
 #include "cli/specs.h"
-#include "engine/ledger.h"
 #include "expect.h"
 #include "scheduler/likeness.h"
 #include "support/text.h"

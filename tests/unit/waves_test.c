@@ -1,5 +1,6 @@
 #include "expect.h"
-#include "scheduler/waves.h"
+#include "lifecycle/waves.h"
+#include "scheduler/rules.h"
 
 enum {
     MOST_TASKS = 40
@@ -21,14 +22,14 @@ Test(waves, each_takes_its_share_of_what_is_left)
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(json_t) waves = parse(rows[i][0]);
         int count = (int)strlen(rows[i][1]);
-        guint32 masks[MOST_TASKS] = {0};
-        int assigned[MOST_TASKS] = {0};
+        Guards guards = guards_read(NULL, NULL, waves);
+        Seat seats[MOST_TASKS] = {0};
         char got[MOST_TASKS] = {0};
         for (int task = 0; task < count; task++)
-            masks[task] = (guint32)(rows[i][1][task] - '0');
-        waves_assign(waves, masks, count, assigned);
+            seats[task] = (Seat){(guint32)(rows[i][1][task] - '0'), -1};
+        waves_assign(&guards, seats, count);
         for (int task = 0; task < count; task++)
-            got[task] = (char)('0' + assigned[task]);
+            got[task] = (char)('0' + seats[task].wave);
         expect_text(got, rows[i][2]);
     }
 }
@@ -40,17 +41,17 @@ Test(waves, none_is_too_large_or_leaves_a_match_while_it_has_room)
         g_autoptr(json_t) waves = json_array();
         for (int left = pick(random, 5); left > 0; left--)
             json_array_append_new(waves, json_pack("{si}", "count", 1 + pick(random, 12)));
-        guint32 masks[MOST_TASKS];
-        int assigned[MOST_TASKS];
+        Guards guards = guards_read(NULL, NULL, waves);
+        Seat seats[MOST_TASKS];
         for (int task = 0; task < MOST_TASKS; task++)
-            masks[task] = (guint32)pick(random, 16);
-        waves_assign(waves, masks, MOST_TASKS, assigned);
+            seats[task] = (Seat){(guint32)pick(random, 16), -1};
+        waves_assign(&guards, seats, MOST_TASKS);
         JSON_EACH (wave, waves) {
             gint64 room = json_int(wave, "count");
             for (int task = 0; task < MOST_TASKS; task++) {
-                bool fits = room > 0 && assigned[task] >= (int)wave_index &&
-                            (masks[task] >> wave_index & 1);
-                cr_assert_eq(assigned[task] == (int)wave_index, fits, "round %d", round);
+                bool fits = room > 0 && seats[task].wave >= (int)wave_index &&
+                            (seats[task].mask >> wave_index & 1);
+                cr_assert_eq(seats[task].wave == (int)wave_index, fits, "round %d", round);
                 room -= fits;
             }
         }
@@ -70,23 +71,24 @@ Test(waves, pauses_come_in_order_and_a_last_gate_is_none)
     static const struct {
         const char *wave;
         bool more_to_come;
-        Hold holds[4];
+        Phase pauses[4];
     } rows[] = {
-        {"{}", true, {HOLD_NONE}},
-        {"{'gate': true}", true, {HOLD_GATE, HOLD_NONE}},
+        {"{}", true, {PHASE_RUNNING}},
+        {"{'gate': true}", true, {PHASE_AT_GATE, PHASE_RUNNING}},
         {"{'gate': true, 'health': 'h', 'bake_seconds': 1}",
          true,
-         {HOLD_BAKE, HOLD_HEALTH, HOLD_GATE, HOLD_NONE}},
+         {PHASE_BAKING, PHASE_CHECKING_HEALTH, PHASE_AT_GATE, PHASE_RUNNING}},
         {"{'gate': true, 'health': 'h', 'bake_seconds': 1}",
          false,
-         {HOLD_BAKE, HOLD_HEALTH, HOLD_NONE}},
+         {PHASE_BAKING, PHASE_CHECKING_HEALTH, PHASE_RUNNING}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        g_autoptr(json_t) wave = parse(rows[i].wave);
-        Hold hold = HOLD_NONE;
-        for (int step = 0; step == 0 || hold != HOLD_NONE; step++) {
-            hold = wave_next_hold(wave, hold, rows[i].more_to_come);
-            cr_assert_eq(hold, rows[i].holds[step], "row %zu, step %d", i, step);
+        g_autoptr(json_t) waves = json_pack("[o]", parse(rows[i].wave));
+        Guards guards = guards_read(NULL, NULL, waves);
+        Phase phase = PHASE_RUNNING;
+        for (int step = 0; step == 0 || phase != PHASE_RUNNING; step++) {
+            phase = wave_next_pause(&guards.waves[0], phase, rows[i].more_to_come);
+            cr_assert_eq(phase, rows[i].pauses[step], "row %zu, step %d", i, step);
         }
     }
 }
