@@ -158,10 +158,11 @@ static void put_operations(json_t *view, Call *call, const StackSet *set)
 
 json_t *view_set_health(Call *call, const StackSet *set)
 {
-    json_t *view = json_pack("{so so*}", "stack_set", view_set(set), "promotion_hold",
-                             promotion_service_hold(call, set));
-    if (call_check_action(call, "rf:stackSet:listInstances", NULL))
+    json_t *view = json_pack("{so}", "stack_set", view_set(set));
+    if (call_check_action(call, "rf:stackSet:listInstances", NULL)) {
         put_standing(view, call, set);
+        json_object_set_new(view, "promotion_hold", promotion_service_hold(call, set));
+    }
     if (call_check_action(call, "rf:stackSet:listOperations", NULL))
         put_operations(view, call, set);
     return view;

@@ -33,6 +33,7 @@ test('the overview, the heat map and the breakdown agree with the report', async
   assert.deepEqual(health.counts, { failed: 1, drifted: 0, not_deployed: 1, behind: 1, running: 0, waiting: 0, current: 1, inactive: 1 });
   assert.deepEqual(health.problems.map((each) => `${each.state} ${each.accounts.first} ${each.ou_paths.first}`), ['failed a1 /a', 'not_deployed b2 /b', 'behind renamed /a']);
   assert.match(health.problems[0].reason, /quota exceeded/);
+  assert.equal(health.promotion_hold.revision, 2);
   const narrow = await site.key('boss', '--allow rf:stackSet:list');
   assert.deepEqual(Object.keys((await get('/stackfan/v1/overview', {}, narrow)).sets[0]), ['stack_set']);
   assert.deepEqual((await get('/stackfan/v1/caller', {}, narrow)).actions, ['rf:stackSet:list']);
