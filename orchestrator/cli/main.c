@@ -29,6 +29,9 @@ int main(int argc, const char **argv)
     (void)signal(SIGPIPE, SIG_IGN);
     /* libarchive converts the names in a zip to this. */
     (void)setlocale(LC_CTYPE, "C.UTF-8");
+    /* GLib's first parse of a number takes a lock. If another thread holds that, errno is left set,
+       and g_ascii_string_to_signed refuses a good number. */
+    (void)g_ascii_strtoll("0", NULL, 10);
     raise_descriptor_limit();
     if (argc == 3 && g_str_equal(argv[1], COMPLETION_COMMAND))
         return completion_main(argv[2]);
