@@ -29,6 +29,9 @@ suite('approval', () => {
     await site.cli('set update s --approval always');
     site.cloud.stacks.tamper(site.cloud.stacks.find('a1', NORTH), 'huaweicloud_smn_topic.alerts', null);
     takeWork(site);
+    // The check before a repair needs no approval, and what it finds is kept.
+    const instances = async () => (await site.json('instances list s')).stack_instances.map((each) => ({ ...each, drift_status: null, drift_check_time: null }));
+    const before = await instances();
     const commands = ['drift s --repair', 'rollback s', 'op retry s', `instances update s ${PROD} --var value=three`,
       `instances create s ${at('a1', SOUTH)}`, `instances delete s ${PROD} --yes --retain`, `instances delete s ${PROD} --yes`];
     for (const command of commands) {
@@ -36,7 +39,7 @@ suite('approval', () => {
       await site.cli('op stop s');
     }
     assert.equal(takeWork(site), '');
-    assert.equal((await site.json('instances list s')).stack_instances.length, 2);
+    assert.deepEqual(await instances(), before);
   });
 
   test('on tofu "destructive" lets an update through, and holds a replacement and a deletion', async (t) => {
@@ -164,7 +167,7 @@ output "zone" { value = var.zone }`);
     await site.cli('deploy s --var value=two --tolerance 0', 4);
     await site.cli('op stop s --wait');
     assert.equal(takeWork(site), '');
-    await site.cli('deploy s --tolerance 1', 1);
+    await site.cli('deploy s --var value=two --tolerance 1', 1);
     assert.equal(takeWork(site), 'a2 two');
   });
 

@@ -51,7 +51,7 @@ suite('rollback', () => {
     }
   });
 
-  test('it takes back a revision or overrides that were refused, with no job', async (t) => {
+  test('a revision or overrides that were refused leave it nothing to take back', async (t) => {
     const site = await rfsFleet(t, { accounts: 1 });
     await site.cli('deploy s --var value=two');
     await site.cli('set update s --approval always');
@@ -59,7 +59,10 @@ suite('rollback', () => {
     for (const command of ['deploy s --var value=bad', `instances update s ${PROD} --var value=bad`]) {
       await site.cli(command, 4);
       await site.cli('op stop s');
-      await site.cli('rollback s');
+      assert.equal(await revisions(site), '2/2');
+      // What it offers to undo is the last change that was made.
+      assert.match((await site.cli('rollback s', 4)).out, /from revision 2 to revision 1/);
+      await site.cli('op stop s');
       assert.equal(await revisions(site), '2/2');
     }
     expectCounts(await site.json('deploy s --skip-unchanged'), { unchanged: 1 });
