@@ -50,7 +50,7 @@ export async function revisions(site, set = 's') {
   return `${shown.latest_revision}/${shown.promoted_revision}`;
 }
 
-export const showOperation = (site, id = '') => site.json(`op show s ${id}`, [0, 1, 3, 4]);
+export const showOperation = (site, id = '') => site.json(`op show s ${id}`.trim(), [0, 1, 3, 4]);
 export const waitForHold = (site, hold) => waitUntil(async () => (await showOperation(site)).hold === hold);
 
 // Runs the command until `condition` holds, and then kills it outright.

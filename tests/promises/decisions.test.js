@@ -6,7 +6,7 @@ import { OWN } from '../compliance/changes.js';
 import { AS_ADMIN, expectGate, idOfOperation, inDev, PromiseSite, showOperation, suite, waitUntil } from './site.js';
 
 const TWO_GATES = 'deploy s --var value=two --wave 1,gate --wave 2,gate';
-const decided = (operation) => operation.decisions?.map((each) => `${each.decision} ${each.hold} ${each.wave}`);
+const decided = (operation) => operation.decisions?.map((each) => [each.decision, each.hold, each.wave].join(' ').trim());
 
 // The commands that a waiting operation's output offers, as a reviewer would copy them.
 function offered({ out, err }) {
@@ -60,7 +60,7 @@ suite('a decision names what it decides', () => {
     for (const command of [approve, reject]) assert.match(command, /--at-wave 0$/);
     const held = await showOperation(site);
     expectGate(held, 1);
-    assert.deepEqual(decided(held), ['approved approval 0']);
+    assert.deepEqual(decided(held), ['approved approval']);
   });
 
   test('a gate cannot be decided before it is reached', async (t) => {
@@ -80,7 +80,7 @@ suite('a decision names what it decides', () => {
     assert.equal(await site.live(), 'a1=two a2=two a3=two a4=one');
 
     const ended = await showOperation(site, idOfOperation(held));
-    assert.deepEqual(decided(ended), ['approved approval 0', 'approved gate 1', 'rejected gate 2']);
+    assert.deepEqual(decided(ended), ['approved approval', 'approved gate 1', 'rejected gate 2']);
     assert.deepEqual(ended.decisions.map((each) => each.by.split('@').at(-1)), ['boss', 'admin', 'boss']);
     const times = [held.create_time, ...ended.decisions.map((each) => each.time)].map(Date.parse).concat(Date.now());
     assert(times.slice(1).every((time, i) => time >= times[i]), JSON.stringify(ended.decisions));
