@@ -163,10 +163,12 @@ suite('a slow init', () => {
   });
 
   test('in a job keeps neither the server nor op stop --now waiting', async (t) => {
-    const site = new SlowSite(t, { a1: 'a' });
-    await site.slowSet('slow', '--auto-deploy');
+    const site = new SlowSite(t, { a1: 'a', a2: 'a' });
+    await site.slowSet('slow');
+    // A request runs init before it makes its operation, so the cache goes while that waits at a gate.
+    const held = await site.json('deploy slow --wave 1,gate', 4);
     await site.serveSlowly();
-    site.place({ a2: 'a' });
+    await site.cli(`approve slow ${held.stack_set_operation_id} --no-wait`);
     await site.inits(1);
     await site.exitsOnSigterm();
     await site.serve();
