@@ -141,7 +141,7 @@ static json_t *show_progress(Call *call, const json_t *args, GError **error)
     guint64 generation = engine ? engine_generation(engine) : 0;
     bool quiet = false;
     g_autoptr(json_t) progress = read_progress(call, args, &quiet, error);
-    if (!progress || !quiet)
+    if (!progress || !quiet || !engine)
         return g_steal_pointer(&progress);
     store_end(call->store);
     return engine_wait(engine, generation, (int)json_int(args, "wait_milliseconds"), error)

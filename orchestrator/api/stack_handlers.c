@@ -132,7 +132,8 @@ static json_t *show_progress(Call *call, const json_t *args, GError **error)
                  : g_ptr_array_new();
     bool interrupted = false;
     FOR_EACH (const Operation, operation, unfinished)
-        interrupted |= operation_is_interrupted(call, operation);
+        interrupted |=
+            operation_is_interrupted(call, operation) || operation->phase == PHASE_AWAITING_RESUME;
     json_t *view = view_stack(&stack);
     json_object_update_new(
         view, json_pack("{sb sb ss* ss*}", "working",

@@ -162,10 +162,11 @@ static bool carries(Ledger *self, Id set_id, int base_number, int changed_number
            (!same(changed->wiring, base->wiring) && !same(later->wiring, base->wiring));
 }
 
-static GPtrArray *templates(Ledger *self, Id set_id G_GNUC_UNUSED, const Stack *stack, Id inputs_id)
+static GPtrArray *templates(Ledger *self, Id set_id, const Stack *stack, Id inputs_id)
 {
-    return stack->reshaped || history_has_reshaping(STORE_OF(self), stack->id)
-               ? history_templates(STORE_OF(self), stack, inputs_id)
+    Store *store = STORE_OF(self);
+    return stack->reshaped || history_has_reshaping(store, set_id)
+               ? history_templates(store, set_id, stack, inputs_id)
                : NULL;
 }
 
@@ -211,7 +212,7 @@ static void add_instance(Ledger *self, const Operation *operation, const Task *t
             store, operation->set_id,
             &(InstanceSpec){PLACE_OF(task), task->account_name, task->units, inputs->overrides,
                             is_later ? NULL : json_field(operation->proposal, "override_texts"),
-                            task->placement, stack_id},
+                            task->placement, stack_id, task->as_of},
             operation->id);
 }
 

@@ -100,10 +100,22 @@ static bool check_seen(const Run *run, Seen seen, GError **error)
                 operation->uuid, HOLD_NAMES[seen.hold]);
 }
 
-static bool check_approver(const Guards *guards, const Operation *operation, const char *person,
-                           GError **error)
+/* Whoever asked for what an operation retries has asked for it too. */
+static bool has_asked_for(Ledger *ledger, const Operation *operation, const char *person)
 {
-    return !guards->separate_approver || g_strcmp0(person, operation->requester) != 0 ||
+    bool has_asked = g_strcmp0(person, operation->requester) == 0;
+    for (g_autofree char *uuid = g_strdup(operation->retry_of); uuid && !has_asked;) {
+        g_autoptr(Operation) earlier = ledger->operation(ledger, uuid);
+        has_asked = earlier && g_strcmp0(person, earlier->requester) == 0;
+        string_replace(&uuid, earlier ? earlier->retry_of : NULL);
+    }
+    return has_asked;
+}
+
+static bool check_approver(Ledger *ledger, const Guards *guards, const Operation *operation,
+                           const char *person, GError **error)
+{
+    return !guards->separate_approver || !has_asked_for(ledger, operation, person) ||
            fail(error, ERR_DENIED,
                 "the set needs approval from someone other than the requester, %s", person);
 }
@@ -137,7 +149,7 @@ bool approval_approve(Run *run, const LifecycleEvent *event, GError **error)
         return false;
     if (!awaits_a_verdict(operation))
         return refuse_approval(operation, error);
-    if (!check_approver(&run->guards, operation, event->person, error))
+    if (!check_approver(run->ledger, &run->guards, operation, event->person, error))
         return false;
     add_verdict(run->ledger, operation, true, event->person, run->now->wall);
     string_replace(&operation->approver, event->person);
@@ -213,7 +225,7 @@ bool preview_check_approval(Ledger *ledger, const StackSet *set, const Operation
                     "the approval has lapsed: preview %.8s is over %s old. Preview again",
                     preview->uuid, age);
     Guards guards = ledger->guards(ledger, set, NULL);
-    return check_approver(&guards, preview, person, error);
+    return check_approver(ledger, &guards, preview, person, error);
 }
 
 void preview_note_approval(Ledger *ledger, Operation *preview, const Operation *applier, gint64 now)

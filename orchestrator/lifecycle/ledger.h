@@ -140,8 +140,8 @@ struct Ledger {
     bool (*would_change)(Ledger *self, const StackSet *set, int revision, const Instance *instance);
     /* Whether `later` keeps anything that `changed` altered in `base`. */
     bool (*carries)(Ledger *self, Id set_id, int base, int changed, int later);
-    /* A HistoryStep for those inputs, and then for all that the stack has had, newest first. NULL
-       if it has never been reshaped. */
+    /* A HistoryStep for those inputs, and then for all that the stack has had, newest first. May be
+     * NULL if no stack of the set has ever been reshaped. */
     GPtrArray *(*templates)(Ledger *self, Id set_id, const Stack *stack, Id inputs_id);
     Id (*replaced_by)(Ledger *self, Id stack_id, Id operation_id);
     Id (*inputs_up_to)(Ledger *self, Id stack_id, int revision);

@@ -58,15 +58,37 @@ static bool alters(const Run *run, const Change *change)
 }
 
 /* Those that have passed their wave have nothing left to prove. */
-static void absorb(const Run *run, const Change *earlier)
+static void absorb(const Run *run, Change *earlier)
 {
     Ledger *ledger = run->ledger;
+    Change *change = run->change;
+    bool is_same_revision = earlier->revision == change->revision;
+    bool keeps_members = !earlier->cleared || (earlier->owed && is_same_revision);
     EACH_RECORD (const Member, member, ledger, members, earlier->id)
-        if (!earlier->cleared && !(member->state == MEMBER_REACHED && member->wave >= 0 &&
-                                   (earlier->passed >> member->wave & 1)))
-            ledger->save_member(ledger, run->change->id, member);
-    run->change->overrides |= earlier->overrides && !earlier->cleared;
-    ledger->delete_change(ledger, earlier->id);
+        if (keeps_members && !(member->state == MEMBER_REACHED && member->wave >= 0 &&
+                               (earlier->passed >> member->wave & 1)))
+            ledger->save_member(ledger, change->id, member);
+    change->overrides |= earlier->overrides && !earlier->cleared;
+    if (!earlier->cleared && g_str_equal(earlier->waves, change->waves))
+        change->owed |= earlier->owed;
+    if (is_same_revision)
+        ledger->delete_change(ledger, earlier->id);
+    else
+        staging_retire(ledger, earlier);
+}
+
+/* One of an earlier revision that has no members adds nothing to the change that took them. */
+static void drop_retired(const Run *run, GPtrArray *related)
+{
+    bool has_own = false;
+    FOR_EACH (const Change, change, related)
+        has_own |= change->revision == run->operation->revision;
+    for (guint i = related->len; has_own && i-- > 0;) {
+        const Change *change = related->pdata[i];
+        g_autoptr(GPtrArray) members = run->ledger->members(run->ledger, change->id, 0);
+        if (change->revision != run->operation->revision && members->len == 0)
+            g_ptr_array_remove_index(related, i);
+    }
 }
 
 /* Returns true if it carries one on, and false if it begins one. */
@@ -75,6 +97,7 @@ static bool find_change(Run *run)
     Ledger *ledger = run->ledger;
     Operation *operation = run->operation;
     g_autoptr(GPtrArray) related = staging_related(ledger, run->set, operation);
+    drop_retired(run, related);
     bool carries_on = related->len == 1 && !alters(run, related->pdata[0]);
     g_clear_pointer(&run->change, change_free);
     Change begun = {.set_id = run->set->id,
@@ -85,8 +108,9 @@ static bool find_change(Run *run)
         carries_on ? g_ptr_array_steal_index(related, 0) : g_memdup2(&begun, sizeof begun);
     run->change->overrides |= run->does->overrides;
     run->change->own_waves = operation->own_waves;
+    run->change->owed = run->change->cleared ? 0 : run->change->owed;
     ledger->save_change(ledger, run->change);
-    FOR_EACH (const Change, earlier, related)
+    FOR_EACH (Change, earlier, related)
         absorb(run, earlier);
     operation->change_id = run->change->id;
     return carries_on;
@@ -242,6 +266,53 @@ static void assign(Run *run, bool keeps_waves)
     ledger->save_change(ledger, run->change);
 }
 
+static bool is_empty(const Run *run, int wave)
+{
+    for (MemberState state = 0; state < MEMBER_STATE_COUNT; state++)
+        if (run->ledger->count_members(run->ledger, run->change->id, wave, state))
+            return false;
+    return true;
+}
+
+/* A revision that leaves a wave's instances as they are must still pass its checks and its gate. */
+static void seat_unchanged(const Run *run, int wave)
+{
+    Ledger *ledger = run->ledger;
+    EACH_RECORD (const Task, task, ledger, tasks, run->operation->id) {
+        bool fits = task->status == TASK_UNCHANGED &&
+                    (ledger->wave_mask(ledger, run->operation, PLACE_OF(task)) >> wave & 1);
+        g_autoptr(Member) member = fits ? member_at(run, PLACE_OF(task)) : NULL;
+        if (!member || member->id)
+            continue;
+        member->content = g_strdup(ledger->inputs(ledger, task->inputs_id).hash);
+        member->wave = wave;
+        member->state = MEMBER_REACHED;
+        ledger->save_member(ledger, run->change->id, member);
+    }
+}
+
+static void look_at_empty_waves(const Run *run)
+{
+    bool has_work_after = false;
+    for (int wave = run->guards.wave_count; wave >= 0; wave--) {
+        const Wave *guard = &run->guards.waves[wave];
+        bool matters = has_work_after && (guard->gate || guard->health || guard->bake_seconds) &&
+                       run->operation->revision > run->set->cleared_revision &&
+                       !(run->change->passed >> wave & 1);
+        has_work_after |=
+            run->ledger->count_waiting(run->ledger, run->operation->id, wave, NULL) > 0;
+        if (matters && is_empty(run, wave))
+            seat_unchanged(run, wave);
+        if (!matters || !is_empty(run, wave) ||
+            ((run->change->owed | members_absent(run, false)) >> wave & 1))
+            continue;
+        g_autofree char *notice = g_strdup_printf(
+            "Wave %d matches none of the instances, so its checks and its gate are passed over.",
+            wave + 1);
+        run->ledger->add_notice(run->ledger, run->operation, notice);
+    }
+}
+
 void members_enroll(Run *run)
 {
     Ledger *ledger = run->ledger;
@@ -252,6 +323,7 @@ void members_enroll(Run *run)
         EACH_RECORD (const Instance, instance, ledger, instances, run->set->id)
             enroll_bystander(run, instance);
     assign(run, carries_on);
+    look_at_empty_waves(run);
     /* Screening has failed the tasks of the instances that cannot be read. */
     g_free(ledger->damage(ledger));
 }

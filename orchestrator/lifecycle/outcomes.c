@@ -31,9 +31,12 @@ void outcome_show(const Run *run, const Task *task, Instance *instance, Instance
 {
     bool failed = status == INSTANCE_FAILED || status == INSTANCE_INOPERABLE;
     /* Putting back what was there does not make good a change that failed or never ran. */
-    if (run_only_reads(run) || (reapplies(run) && instance->unsettled && !failed &&
-                                instance->status != INSTANCE_INOPERABLE))
+    bool hides = reapplies(run) && instance->unsettled && !failed;
+    bool is_forced = instance->status == INSTANCE_INOPERABLE ||
+                     instance->latest_operation_id == run->operation->id;
+    if (run_only_reads(run) || (hides && !is_forced))
         return;
+    status = hides && status == INSTANCE_COMPLETE ? INSTANCE_CANCELLED : status;
     instance->latest_operation_id = run->operation->id;
     instance->status = status;
     string_replace(&instance->status_message, task->reason);
@@ -87,8 +90,8 @@ static void keep_history(Run *run, const Task *task, const Instance *instance, b
     if (!good || good == task->inputs_id)
         return;
     /* Then only the account's place or another set's outputs have changed. */
-    bool incidental = revision == stack->good_revision &&
-                      ledger->same_overrides(ledger, good, task->inputs_id);
+    bool incidental =
+        revision == stack->good_revision && ledger->same_overrides(ledger, good, task->inputs_id);
     Stack earlier = *stack;
     earlier.reshaped |= reshaped;
     if (!incidental || !run->does->follows_org || earlier.reshaped)

@@ -3,6 +3,7 @@
 #include "lifecycle/revisions.h"
 #include "lifecycle/scheduler.h"
 #include "lifecycle/stages.h"
+#include "lifecycle/staging.h"
 #include "support/text.h"
 
 typedef struct {
@@ -10,13 +11,12 @@ typedef struct {
     int laggards;
 } RegionCount;
 
-static int find_unpassed_wave(Ledger *ledger, const StackSet *set)
+static int find_unpassed_wave(Ledger *ledger, const StackSet *set, int revision)
 {
     g_autoptr(GPtrArray) changes = ledger->changes(ledger, set->id);
-    FOR_EACH (const Change, change, changes)
-        if (!change->removes && !change->cleared && change->revision > set->promoted_revision &&
-            change->revision <= set->latest_revision)
-            return stages_first_unpassed(change);
+    for (guint i = changes->len; i-- > 0;)
+        if (staging_holds(ledger, set, changes->pdata[i], revision))
+            return stages_first_unpassed(changes->pdata[i]);
     return 0;
 }
 
@@ -35,7 +35,7 @@ static bool is_within_tolerance(GHashTable *regions, const Preferences *preferen
 PromotionHold promotion_examine(Ledger *ledger, const StackSet *set, const Operation *operation,
                                 int revision)
 {
-    PromotionHold hold = {find_unpassed_wave(ledger, set), .is_empty = true,
+    PromotionHold hold = {find_unpassed_wave(ledger, set, revision), .is_empty = true,
                           .named = list_new(instance_free)};
     g_autoptr(GHashTable) regions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     EACH_RECORD (const Instance, instance, ledger, instances, set->id) {
@@ -111,7 +111,8 @@ void promotion_consider(Ledger *ledger, StackSet *set, const Operation *operatio
     g_auto(PromotionHold) hold = promotion_examine(ledger, set, operation, revision);
     /* A revision that only inactive accounts were offered has proved nothing. */
     bool is_everywhere = hold.laggards == 0 && (hold.deployed > 0 || (hold.is_empty && is_its_own));
-    if (!hold.unpassed_wave && (is_everywhere || (is_its_own && hold.within_tolerance)))
+    g_autofree char *cycle = revision_find_cycle(ledger, set, revision);
+    if (!cycle && !hold.unpassed_wave && (is_everywhere || (is_its_own && hold.within_tolerance)))
         promote(ledger, set, revision);
 }
 
@@ -126,9 +127,12 @@ bool promotion_by_hand(Ledger *ledger, StackSet *set, int revision, GError **err
         return fail(error, ERR_CONFLICT,
                     "revision %d is promoted already; 'stackfan rollback %s --to %d' goes back",
                     set->promoted_revision, set->name, revision);
-    int wave = revision > set->promoted_revision && revision > set->cleared_revision
-                   ? find_unpassed_wave(ledger, set)
-                   : 0;
+    g_autofree char *cycle = revision_find_cycle(ledger, set, revision);
+    if (cycle)
+        return fail(error, ERR_INVALID,
+                    "with revision %d the sets would depend on each other in a cycle: %s", revision,
+                    cycle);
+    int wave = revision > set->promoted_revision ? find_unpassed_wave(ledger, set, revision) : 0;
     if (wave)
         return fail(error, ERR_CONFLICT,
                     "revision %d has not passed wave %d; 'stackfan deploy %s --skip-unchanged' "

@@ -27,6 +27,11 @@ static bool has_failed(const Run *run, int wave)
     return guard->is_stage && count_members(run, wave, MEMBER_TRIED) > guard->tolerance;
 }
 
+static bool is_owed(const Run *run, int wave)
+{
+    return run->change->owed >> wave & 1;
+}
+
 /* The last wave in which a task waits, or -1. */
 static int last_wave_with_work(const Run *run, int first)
 {
@@ -44,8 +49,9 @@ static int next_wave(const Run *run, int after)
     int wave = after + 1;
     while (wave <= run->guards.wave_count &&
            !run->ledger->count_waiting(run->ledger, run->operation->id, wave, NULL) &&
-           (has_passed(run, wave) || !(has_been_tried(run, wave) ||
-                                       (wave < last && (members_absent(run, false) >> wave & 1)))))
+           (has_passed(run, wave) ||
+            !(has_been_tried(run, wave) ||
+              (wave < last && (is_owed(run, wave) || (members_absent(run, false) >> wave & 1))))))
         wave++;
     /* Earlier operations' failures stand only in the way of work. */
     bool is_blocked_for_nothing =
@@ -73,6 +79,7 @@ static void mark_passed(const Run *run, bool passed)
 {
     guint32 bit = 1U << run->operation->wave;
     run->change->passed = passed ? run->change->passed | bit : run->change->passed & ~bit;
+    run->change->owed &= passed ? ~bit : ~0U;
     run->change->cleared &= passed;
     run->ledger->save_change(run->ledger, run->change);
 }
@@ -81,8 +88,9 @@ void stages_end_pause(Run *run)
 {
     Operation *operation = run->operation;
     const Wave *wave = &run->guards.waves[operation->wave];
-    Phase next =
-        wave_next_pause(wave, operation->phase, last_wave_with_work(run, operation->wave + 1) >= 0);
+    Phase next = wave_next_pause(wave, operation->phase,
+                                 is_owed(run, operation->wave) ||
+                                     last_wave_with_work(run, operation->wave + 1) >= 0);
     operation->bake_end = next == PHASE_BAKING ? run->now->wall + wave->bake_seconds * 1000LL : 0;
     run->bake_end = run->now->monotonic + wave->bake_seconds * 1000LL;
     if (next != PHASE_RUNNING) {
@@ -110,12 +118,14 @@ void stages_end_wave(Run *run)
                   text_plural(failed), wave->tolerance);
     } else if (has_passed(run, number)) {
         enter_next_wave(run);
-    } else if (has_been_tried(run, number)) {
+    } else if (count_members(run, number, MEMBER_REACHED)) {
         stages_end_pause(run);
     } else if (last_wave_with_work(run, number + 1) >= 0) {
         run_abort(run,
-                  "Wave %d has proved nothing: none of its instances has the change, as they were "
-                  "skipped or are not among the targets. Deploy to them first, or go round with "
+                  "Wave %d has proved nothing: none of its instances has the change, as they "
+                  "failed, were "
+                  "skipped, are gone or are not among the targets. Deploy to them first, or go "
+                  "round with "
                   "--no-waves or another --wave.",
                   number + 1);
     } else {
@@ -155,27 +165,33 @@ void stages_take_health(Run *run, const Result *result)
 static void settle_own(Run *run, bool completes)
 {
     Ledger *ledger = run->ledger;
+    const Operation *operation = run->operation;
     Change *change = run->change;
     guint32 absent = members_absent(run, true);
-    bool stages_left = false;
+    guint32 unasked = 0;
+    if (!operation->waves_done && !has_passed(run, operation->wave))
+        change->owed |= 1U << operation->wave;
+    bool stages_left = change->owed != 0;
     bool was_tried = false;
     bool is_done = !absent;
     for (int wave = 0; wave <= run->guards.wave_count; wave++) {
         int reached = count_members(run, wave, MEMBER_REACHED);
         int tried = count_members(run, wave, MEMBER_TRIED);
         int pending = count_members(run, wave, MEMBER_PENDING);
-        bool stopped_here = wave == run->operation->wave && !run->operation->waves_done;
-        stages_left |= !has_passed(run, wave) &&
-                       (reached + tried + pending || (absent >> wave & 1) || stopped_here);
-        completes &= !has_failed(run, wave);
+        bool is_open = !has_passed(run, wave);
+        stages_left |= is_open && (reached + tried + pending || (absent >> wave & 1));
+        completes &= !has_failed(run, wave) && !(is_open && tried && !reached);
+        unasked |= (guint32)(is_open && reached && !change->removes) << wave;
         was_tried |= reached + tried > 0;
         is_done &= tried + pending == 0;
     }
-    change->cleared = !stages_left || (completes && !absent);
-    if (change->cleared && !change->removes && !run->operation->withdrawn &&
-        (was_tried || completes))
+    change->cleared = !stages_left || (completes && !absent && !change->owed);
+    change->owed = change->cleared ? unasked : change->owed;
+    if (change->cleared && !change->removes && !operation->withdrawn && (was_tried || completes))
         revision_mark_cleared(ledger, run->set, change->revision);
-    if ((change->cleared && is_done) || (!was_tried && run->operation->withdrawn))
+    if (!was_tried && operation->withdrawn && !change->overrides)
+        staging_retire(ledger, change);
+    else if (change->cleared && is_done && !change->owed)
         ledger->delete_change(ledger, change->id);
     else
         ledger->save_change(ledger, change);
@@ -183,9 +199,8 @@ static void settle_own(Run *run, bool completes)
 
 /* For an operation with no waves. Drops the members that it has dealt with and that prove nothing,
    and the whole change if it was asked for all of them. A rollback deals with any that it took
-   back.
- */
-static void settle_other(const Run *run, const Change *change)
+   back. */
+static void settle_other(const Run *run, Change *change)
 {
     Ledger *ledger = run->ledger;
     bool asked_for_all = true;
@@ -195,8 +210,11 @@ static void settle_other(const Run *run, const Change *change)
         g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, place);
         g_autoptr(Instance) instance = task ? NULL : ledger->instance(ledger, run->set->id, place);
         bool is_done = task && (task->status == TASK_COMPLETE || task->status == TASK_UNCHANGED);
+        bool is_taken_back =
+            is_done && run->does->restores &&
+            g_strcmp0(member->content, ledger->inputs(ledger, task->inputs_id).hash) != 0;
         asked_for_all &= task || !instance;
-        if (is_done && (run->does->restores || member->state == MEMBER_PENDING))
+        if (is_taken_back || (is_done && member->state == MEMBER_PENDING))
             ledger->delete_member(ledger, change->id, place);
         else
             any_left = true;
@@ -206,7 +224,7 @@ static void settle_other(const Run *run, const Change *change)
     bool is_over = run->does->restores ? state.status == REVISION_WITHDRAWN && !change->overrides
                                        : asked_for_all;
     if (is_over || !any_left)
-        ledger->delete_change(ledger, change->id);
+        staging_retire(ledger, change);
 }
 
 static bool targets_whole_set(const Run *run)
@@ -229,11 +247,11 @@ void stages_settle(Run *run, bool completes)
         return;
     g_autoptr(GPtrArray) changes = goes_round ? staging_related(ledger, run->set, operation)
                                               : ledger->changes(ledger, run->set->id);
-    FOR_EACH (const Change, change, changes)
-        if (goes_round || !change->removes)
-            settle_other(run, change);
     if (goes_round && operation->revision && targets_whole_set(run))
         revision_mark_cleared(ledger, run->set, operation->revision);
+    FOR_EACH (Change, change, changes)
+        if (goes_round || !change->removes)
+            settle_other(run, change);
 }
 
 int stages_first_unpassed(const Change *change)

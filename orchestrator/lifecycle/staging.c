@@ -12,13 +12,53 @@ bool staging_applies(Ledger *ledger, const Operation *operation)
             !state.cleared && !state.promoted);
 }
 
+static RevisionState state_of(Ledger *ledger, const Change *change)
+{
+    RevisionState state = {REVISION_ACCEPTED, false, false};
+    return ledger->revision(ledger, change->set_id, change->revision, &state)
+               ? state
+               : (RevisionState){REVISION_ACCEPTED, true, false};
+}
+
+bool staging_holds(Ledger *ledger, const StackSet *set, const Change *change, int revision)
+{
+    RevisionState state = state_of(ledger, change);
+    if (change->removes || change->cleared || state.cleared)
+        return false;
+    return change->revision == revision ||
+           (change->revision < revision && change->revision > set->cleared_revision &&
+            state.status != REVISION_WITHDRAWN);
+}
+
+void staging_retire(Ledger *ledger, Change *change)
+{
+    if (change->removes || change->cleared || state_of(ledger, change).cleared) {
+        ledger->delete_change(ledger, change->id);
+        return;
+    }
+    EACH_RECORD (const Member, member, ledger, members, change->id)
+        ledger->delete_member(ledger, change->id, PLACE_OF(member));
+    change->overrides = false;
+    change->passed = 0;
+    ledger->save_change(ledger, change);
+}
+
+/* Whether the operation takes further what an earlier one began, wherever that was. */
+static bool continues(const Operation *operation, const Change *change)
+{
+    const KindTraits *does = operation_traits(operation);
+    if (change->removes || change->revision != operation->revision)
+        return false;
+    return change->cleared ? change->owed != 0 : change->overrides && does->overrides;
+}
+
 GPtrArray *staging_related(Ledger *ledger, const StackSet *set, const Operation *operation)
 {
     GPtrArray *changes = ledger->changes(ledger, set->id);
     for (guint i = changes->len; i-- > 0;) {
         const Change *change = changes->pdata[i];
-        bool builds_on = !change->cleared && change->revision > set->cleared_revision &&
-                         operation->revision >= change->revision;
+        bool builds_on =
+            staging_holds(ledger, set, change, operation->revision) || continues(operation, change);
         if (change->removes != operation_traits(operation)->removes ||
             !(builds_on || change->id == operation->change_id ||
               ledger->change_touches(ledger, change->id, operation->id)))
@@ -43,7 +83,11 @@ static char *inherited_waves(Ledger *ledger, const StackSet *set, const Operatio
     g_autoptr(GPtrArray) related = staging_related(ledger, set, operation);
     for (guint i = related->len; i-- > 0;) {
         const Change *change = related->pdata[i];
-        if (change->own_waves && !change->cleared && carries(ledger, set, operation, change))
+        bool is_elsewhere = change->overrides && change->id != operation->change_id &&
+                            !staging_holds(ledger, set, change, operation->revision) &&
+                            !ledger->change_touches(ledger, change->id, operation->id);
+        if (change->own_waves && !change->cleared && !is_elsewhere &&
+            carries(ledger, set, operation, change))
             return g_strdup(change->waves);
     }
     return NULL;

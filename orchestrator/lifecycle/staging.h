@@ -14,3 +14,9 @@ GPtrArray *staging_related(Ledger *ledger, const StackSet *set, const Operation 
 void staging_choose(Ledger *ledger, const StackSet *set, Operation *operation);
 /* A sentence if it goes round waves that would otherwise apply; else NULL. */
 char *staging_describe_bypass(Ledger *ledger, const StackSet *set, const Operation *operation);
+
+/* Whether the change's unpassed stages stand between `revision` and the fleet. */
+bool staging_holds(Ledger *ledger, const StackSet *set, const Change *change, int revision);
+/* Ends a change. That of an unproved revision stays, without members, since the set may return to
+   the revision, which then still has those waves to pass. */
+void staging_retire(Ledger *ledger, Change *change);

@@ -13,7 +13,10 @@ typedef struct {
     char *waves;    /* as an operation's */
     bool own_waves; /* a request gave them, and not the set */
     guint32 passed; /* a bit for each wave whose bake, health check and gate have passed */
-    bool cleared;   /* no stage is left to pass */
+    /* A bit for each wave that it has stopped at, whatever becomes of that wave's members. Once it
+       is cleared: for each gate that was not asked, since nothing was behind it. */
+    guint32 owed;
+    bool cleared; /* no stage is left to pass */
 } Change;
 
 typedef enum {

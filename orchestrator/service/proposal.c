@@ -198,7 +198,7 @@ static void note_concurrency(Proposal *proposal)
         int here = MIN(allowed, total);
         at_once = preferences.parallel_regions ? at_once + here : MAX(at_once, here);
     }
-    if (at_once == 0)
+    if (at_once == 0 && !operation->retry_of)
         proposal_notice(proposal, "The targets hold no instances, so there is nothing to do.");
     if (at_once > executor->capacity && executor->capacity_setting &&
         !operation_only_reads(operation))

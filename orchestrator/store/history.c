@@ -13,6 +13,11 @@ void history_push(Store *store, const Stack *stack, Id operation_id, bool incide
             " VALUES (?, ?, ?, ?, ?)",
             ARGS(ID(stack->id), ID(stack->good_inputs_id), ID(operation_id), INT(stack->reshaped),
                  INT(incidental)));
+    if (stack->reshaped)
+        sql_run(store,
+                "UPDATE revisions SET outgrown = 1 WHERE NOT outgrown AND id = (SELECT revision_id "
+                "FROM inputs WHERE id = ?)",
+                ARGS(ID(stack->good_inputs_id)));
 }
 
 void history_pop_to(Store *store, Id stack_id, Id inputs_id)
@@ -43,24 +48,43 @@ static void step_free(void *step)
     g_free(step);
 }
 
-GPtrArray *history_templates(Store *store, const Stack *stack, Id inputs_id)
+/* Whether a stack of the set was reshaped on leaving a revision from `first` to before `end`. */
+static bool was_reshaped_between(Store *store, Id set_id, int first, int end)
 {
-    return sql_all(store,
-                   "WITH steps (position, inputs_id, reshaped) AS (VALUES (1 << 62, ?, 0),"
-                   " (1 << 61, ?, 0), (1 << 60, ?, ?) UNION ALL"
-                   " SELECT id, inputs_id, reshaped FROM earlier_inputs WHERE stack_id = ?)"
-                   " SELECT number, template_digest, reshaped FROM steps"
-                   " JOIN inputs n ON n.id = inputs_id JOIN revisions r ON r.id = n.revision_id"
-                   " ORDER BY position DESC",
-                   ARGS(ID(inputs_id), ID(stack->reshaped ? stack->state_inputs_id : 0),
-                        ID(stack->good_inputs_id), INT(stack->reshaped), ID(stack->id)),
-                   read_step, step_free);
+    return sql_int(
+        store,
+        "SELECT 1 FROM revisions WHERE set_id = ? AND number >= ? AND number < ? AND outgrown",
+        ARGS(ID(set_id), INT(first), INT(end)));
 }
 
-bool history_has_reshaping(Store *store, Id stack_id)
+GPtrArray *history_templates(Store *store, Id set_id, const Stack *stack, Id inputs_id)
 {
-    return sql_int(store, "SELECT 1 FROM earlier_inputs WHERE stack_id = ? AND reshaped",
-                   ARGS(ID(stack_id)));
+    GPtrArray *steps =
+        sql_all(store,
+                "WITH steps (position, inputs_id, reshaped) AS (VALUES (1 << 62, ?, 0),"
+                " (1 << 61, ?, 0), (1 << 60, ?, ?) UNION ALL"
+                " SELECT id, inputs_id, reshaped FROM earlier_inputs WHERE stack_id = ?)"
+                " SELECT number, template_digest, reshaped FROM steps"
+                " JOIN inputs n ON n.id = inputs_id JOIN revisions r ON r.id = n.revision_id"
+                " ORDER BY position DESC",
+                ARGS(ID(inputs_id), ID(stack->reshaped ? stack->state_inputs_id : 0),
+                     ID(stack->good_inputs_id), INT(stack->reshaped), ID(stack->id)),
+                read_step, step_free);
+    if (steps->len < 2)
+        return steps;
+    const HistoryStep *wanted = steps->pdata[0];
+    const HistoryStep *first = steps->pdata[steps->len - 1];
+    if (was_reshaped_between(store, set_id, wanted->revision, first->revision))
+        g_ptr_array_add(steps, g_memdup2(&(HistoryStep){wanted->revision,
+                                                        g_strdup(wanted->template_digest), true},
+                                         sizeof *wanted));
+    return steps;
+}
+
+bool history_has_reshaping(Store *store, Id set_id)
+{
+    return sql_int(store, "SELECT 1 FROM revisions WHERE set_id = ? AND outgrown LIMIT 1",
+                   ARGS(ID(set_id)));
 }
 
 Id history_replaced_by(Store *store, Id stack_id, Id operation_id)

@@ -13,9 +13,11 @@ void history_pop_to(Store *store, Id stack_id, Id inputs_id);
 Id history_replaced_by(Store *store, Id stack_id, Id operation_id);
 /* The newest of that revision or an older one, or 0. */
 Id history_up_to_revision(Store *store, Id stack_id, int revision);
-bool history_has_reshaping(Store *store, Id stack_id);
-/* A HistoryStep for those inputs, and then for all that the stack has had, newest first. */
-GPtrArray *history_templates(Store *store, const Stack *stack, Id inputs_id);
+bool history_has_reshaping(Store *store, Id set_id);
+/* A HistoryStep for those inputs, and then for all that the stack has had, newest first. A stack
+   that began after those inputs' revision gets a last step, for what the set's other stacks went
+   through in between. */
+GPtrArray *history_templates(Store *store, Id set_id, const Stack *stack, Id inputs_id);
 /* The last operation to have changed good inputs of the set, if it replaced some of this revision:
    that is, if it changed only overrides. Else 0. */
 Id history_last_change_within(Store *store, Id set_id, int revision);

@@ -77,12 +77,13 @@ void instances_add(Store *store, Id set_id, const InstanceSpec *spec, Id operati
     sql_run(store,
             "INSERT INTO instances (set_id, account_id, region, stack_id, account_name, units,"
             " overrides, status, latest_operation_id, changed_by, create_time, update_time,"
-            " override_texts, placement, unsettled) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?9, ?9, ?10, "
-            "?10, ?, ?, 1)",
+            " override_texts, placement, unsettled) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?9, ?13, ?10, "
+            "?10, ?11, ?12, 1)",
             ARGS(ID(set_id), TEXT(spec->place.account_id), TEXT(spec->place.region), ID(stack_id),
                  TEXT(spec->account_name), TEXT(spec->units), SEALED_JSON(spec->overrides),
                  TEXT(INSTANCE_STATUS_NAMES[INSTANCE_WAITING]), INT(operation_id), INT(now_ms()),
-                 SEALED_JSON(spec->override_texts), TEXT(spec->placement)));
+                 SEALED_JSON(spec->override_texts), TEXT(spec->placement),
+                 INT(spec->as_of ? spec->as_of : operation_id)));
 }
 
 void instances_save(Store *store, const Instance *instance)

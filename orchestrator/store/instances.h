@@ -12,6 +12,7 @@ typedef struct {
     const json_t *override_texts;
     const char *placement;
     Id retained_stack_id; /* to take up again, or 0 */
+    Id as_of;             /* the request that the operation retries, or 0 */
 } InstanceSpec;
 
 /* Creates the instance, waiting. `operation_id` (0 if there is none) is the last to have changed

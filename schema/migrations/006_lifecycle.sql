@@ -108,6 +108,11 @@ UPDATE stacks SET changed_revision = ifnull((
 -- Only the account's place, or another set's outputs, changed.
 ALTER TABLE earlier_inputs ADD incidental INTEGER NOT NULL DEFAULT 0;
 
+-- A stack's resources were moved, forgotten or imported as it left this revision.
+ALTER TABLE revisions ADD outgrown INTEGER NOT NULL DEFAULT 0;
+UPDATE revisions SET outgrown = 1 WHERE id IN (
+    SELECT revision_id FROM earlier_inputs e JOIN inputs n ON n.id = e.inputs_id WHERE e.reshaped);
+
 ALTER TABLE audit ADD note TEXT;
 
 CREATE TABLE verdicts (
@@ -129,6 +134,7 @@ CREATE TABLE changes (
     waves TEXT NOT NULL, -- JSON
     own_waves INTEGER NOT NULL,
     passed INTEGER NOT NULL,
+    owed INTEGER NOT NULL DEFAULT 0,
     cleared INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX changes_by_set ON changes (set_id);

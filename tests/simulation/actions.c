@@ -205,7 +205,7 @@ static void promote(World *world)
     g_autoptr(StackSet) set = world->ledger.set(&world->ledger, index + 1);
     if (!request_set_is_idle(world, index) || set->promoted_revision == set->latest_revision)
         return;
-    bool is_done = promotion_by_hand(&world->ledger, set, set->latest_revision, NULL);
+    bool is_done = promotion_by_hand(&world->ledger, set, set->latest_revision - world_pick(world, 2), NULL);
     world_tell(world, "owner: promote %s%s", SET_NAMES[index], is_done ? "" : ", which is refused");
     if (is_done)
         oracle_promoted_by_hand(world, index);
@@ -283,8 +283,8 @@ void actions_take_one(World *world)
     static const struct {
         int weight;
         void (*take)(World *);
-    } actions[] = {{24, ask_for_something}, {20, review},      {4, review_late},    {3, stop_or_resume}, {8, retry},
-                   {5, roll_back},          {3, apply_preview}, {8, reconcile},      {1, promote},        {1, change_waves},
+    } actions[] = {{24, ask_for_something}, {19, review},      {4, review_late},    {3, stop_or_resume}, {8, retry},
+                   {5, roll_back},          {3, apply_preview}, {8, reconcile},      {2, promote},        {1, change_waves},
                    {9, change_account},     {7, let_time_pass}, {7, cause_trouble}};
     int index = 0;
     for (int roll = world_pick(world, 100); roll >= actions[index].weight; index++)
@@ -310,7 +310,7 @@ void actions_finish_everything(World *world)
             oracle_fail(world, 8, "%s never ends", model_uuid(id));
         const Operation *operation = &model_operation(world, id)->operation;
         if (is_held(operation))
-            decide(world, LIFECYCLE_APPROVE, id, g_str_equal(operation->requester, PEOPLE_NAMES[0]) ? 2 : 0, (Seen){0});
+            decide(world, LIFECYCLE_APPROVE, id, AUDITOR, (Seen){0});
         else if (operation->phase == PHASE_AWAITING_RESUME)
             decide(world, LIFECYCLE_RESUME, id, 0, (Seen){0});
         else if (operation->phase == PHASE_BAKING)

@@ -67,8 +67,10 @@ void oracle_requested(World *world, Id id, const Request *request)
         seen->is_explicit = original->is_explicit;
         seen->request.plan = original->is_explicit ? original->request.plan : WAVES_NOT_GIVEN;
         seen->deletion = original->deletion;
+        seen->askers = original->askers;
         seen->targeted = original->targeted;
     }
+    seen->askers |= 1U << request->person;
     for (int place = 0; place < PLACES && !operation->retry_of; place++)
         seen->targeted |= (guint32)model_covers(world, request->targets, place) << place;
     if (operation_only_reads(operation))
@@ -102,7 +104,7 @@ void oracle_event_taken(World *world, const LifecycleEvent *event)
         kept->wave != seen->wave + 1 || strcmp(kept->person, event->person) != 0)
         oracle_fail(world, 2, "%s did not keep the decision", event->operation_uuid);
     if (approves && model_set(world, model->operation.set_id)->separate_approver &&
-        strcmp(event->person, model->operation.requester) == 0)
+        ((model->operation.retry_of && (seen->askers >> *(const int *)event->actor & 1)) || strcmp(event->person, model->operation.requester) == 0))
         oracle_fail(world, 2, "%s was approved by its requester", event->operation_uuid);
     seen->verdict_count = model->verdict_count;
     if (seen->phase == PHASE_AWAITING_APPROVAL)
@@ -169,6 +171,7 @@ static void check_ending(World *world, const ModelOperation *model)
             g_strcmp0(task->cause, CAUSE_SUPERSEDED) == 0 && !operation_only_reads(&model->operation) && !has_rival(world, &model->operation, task->as_of))
             oracle_fail(world, 9, "%s dropped a task that nothing has superseded", model->operation.uuid);
     }
+    spreads_note_ending(world, &model->operation);
     if (!operation_only_reads(&model->operation))
         check_latest(world, model);
 }
@@ -180,6 +183,7 @@ static void check_promotion(World *world, int index)
     if (set->promoted == 1 || (seen->was_promoted >> set->promoted & 1))
         return;
     seen->was_promoted |= (guint64)1 << set->promoted;
+    spreads_check_promotion(world, index);
     int deployed = 0;
     int behind = 0;
     for (int place = 0; place < PLACES; place++)
@@ -231,6 +235,8 @@ void oracle_committed(World *world)
 
 void oracle_promoted_by_hand(World *world, int set)
 {
+    if (!(world->oracle->sets[set].was_promoted >> world->records.sets[set].promoted & 1) && world->records.sets[set].promoted > 1)
+        spreads_check_promotion(world, set);
     world->oracle->sets[set].was_promoted |= (guint64)1 << world->records.sets[set].promoted;
     world->oracle->sets[set].watched = 0;
 }

@@ -14,6 +14,7 @@ typedef struct {
     bool has_begun;
     bool is_bound; /* by its waves, still */
     bool is_deletion;
+    bool is_refused; /* by a gate or a health check, and none has let it by since */
     bool has_own_waves;
     int set;
     int plan;
@@ -34,6 +35,7 @@ typedef struct {
     bool is_approved;
     bool is_rejected;
     bool has_run_a_job;
+    guint32 askers; /* a bit for each person who asked for it, or for what it retries */
     int deletion;     /* its Spread */
     guint32 targeted; /* at the request */
     guint32 started;
@@ -113,4 +115,7 @@ void oracle_waves_changed(World *world, int set);
 void spreads_note_request(World *world, Id id, bool is_noted);
 void spreads_note_job(World *world, const ModelJob *job);
 void spreads_note_check(World *world, const Operation *operation, int wave, bool is_gate);
+/* Fails if the revision has a value that is held up at a wave. */
+void spreads_check_promotion(World *world, int set);
+void spreads_note_ending(World *world, const Operation *operation);
 void spreads_note_commit(World *world, int set, bool an_operation_completed);

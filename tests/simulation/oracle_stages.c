@@ -33,6 +33,8 @@ void oracle_waves_changed(World *world, int set)
 {
     EACH_BOUND_SPREAD (spread, world, set)
         spread->is_bound = spread->has_own_waves;
+    for (int value = 0; value < world->oracle->value_count; value++)
+        world->oracle->spreads[value].is_refused &= world->oracle->spreads[value].set != set;
     for (Id id = 1; id <= world->records.operation_count; id++)
         world->oracle->operations[id].needs_waves &= world->oracle->operations[id].request.set != set;
 }
@@ -70,7 +72,7 @@ static void begin(World *world, Spread *spread, const Operation *operation, int 
     if (spread->has_begun)
         return;
     int plan = model_plan(model->operation.waves);
-    *spread = (Spread){true, plan > 0, operation->kind == KIND_DELETE, seen->is_explicit,
+    *spread = (Spread){true, plan > 0, operation->kind == KIND_DELETE, spread->is_refused, seen->is_explicit,
                        (int)model->operation.set_id - 1, plan, .first_time = operation->create_time};
     for (int i = 0; i < model->task_count; i++) {
         const ModelTask *task = &model->tasks[i];
@@ -125,6 +127,12 @@ void spreads_note_job(World *world, const ModelJob *job)
     spread->exposed |= bit;
 }
 
+/* The operation has passed a check, or has gone round. */
+static void forgive(World *world, const Operation *operation)
+{
+    spread_of(world, model_set(world, operation->set_id)->revisions[operation->revision].definition.value)->is_refused = false;
+}
+
 void spreads_note_check(World *world, const Operation *operation, int wave, bool is_gate)
 {
     /* A check speaks for all that the operation carries, though its canaries may not get it all. */
@@ -141,6 +149,31 @@ void spreads_note_check(World *world, const Operation *operation, int wave, bool
     EACH_BOUND_SPREAD (spread, world, operation->set_id - 1)
         if (spread->is_deletion == (operation->kind == KIND_DELETE))
             *(is_gate ? &spread->opened[wave] : &spread->healthy[wave]) = true;
+    forgive(world, operation);
+}
+
+void spreads_note_ending(World *world, const Operation *operation)
+{
+    const ModelOperation *model = model_operation(world, operation->id);
+    bool was_refused = g_str_has_prefix(model->message, "The health check") ||
+                       (model->verdict_count && !model->verdicts[model->verdict_count - 1].approved && operation->wave >= 0);
+    const ModelSet *set = model_set(world, operation->set_id);
+    int value = set->revisions[operation->revision].definition.value;
+    if (was_refused && operation->proposed_revision && operation->kind == KIND_DEPLOY &&
+        value != set->revisions[operation->base_revision].definition.value) {
+        spread_of(world, value)->is_refused = true;
+        spread_of(world, value)->set = (int)operation->set_id - 1;
+    } else if (operation->own_waves && is_staged(operation->kind) && operation->accepted && !was_refused) {
+        forgive(world, operation);
+    }
+}
+
+void spreads_check_promotion(World *world, int set)
+{
+    const ModelSet *model = &world->records.sets[set];
+    int value = model->revisions[model->promoted].definition.value;
+    if (spread_of(world, value)->is_refused)
+        oracle_fail(world, 4, "%s promoted revision %d, though its value %d was refused at a wave", SET_NAMES[set], model->promoted, value);
 }
 
 /* Whether the set means the value for that place. */

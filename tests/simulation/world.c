@@ -5,7 +5,7 @@
 const char *const ACCOUNT_IDS[ACCOUNTS] = {"a0", "a1", "a2", "a3", "a4"};
 const char *const REGION_NAMES[REGIONS] = {"r0", "r1"};
 const char *const SET_NAMES[SETS] = {"base", "app"};
-const char *const PEOPLE_NAMES[PEOPLE] = {"owner", "key-1", "key-2"};
+const char *const PEOPLE_NAMES[PEOPLE + 1] = {"owner", "key-1", "key-2", "auditor"};
 
 const WavePlan PLANS[] = {
     {.name = "none"},

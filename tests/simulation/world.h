@@ -19,6 +19,7 @@ enum {
     TASK_IDS = 16, /* for each operation */
     MAX_AGE = 60000,
     PEOPLE = 3,
+    AUDITOR = PEOPLE, /* who only approves */
 };
 
 typedef enum {
@@ -257,7 +258,7 @@ typedef struct {
 extern const char *const ACCOUNT_IDS[ACCOUNTS];
 extern const char *const REGION_NAMES[REGIONS];
 extern const char *const SET_NAMES[SETS];
-extern const char *const PEOPLE_NAMES[PEOPLE];
+extern const char *const PEOPLE_NAMES[PEOPLE + 1];
 
 #define WORLD(self) ((World *)(self))
 
