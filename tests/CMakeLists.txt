@@ -23,3 +23,4 @@ add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/libfuzzer.c)
 target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
 
 add_subdirectory(races)
+add_subdirectory(simulation)

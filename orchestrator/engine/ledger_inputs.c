@@ -113,6 +113,8 @@ static bool same_overrides(Ledger *self, Id inputs_id, Id other_id)
 {
     g_autoptr(Inputs) one = inputs_get(STORE_OF(self), inputs_id);
     g_autoptr(Inputs) other = inputs_get(STORE_OF(self), other_id);
+    if (!inputs_id)
+        return other && json_object_size(other->overrides) == 0;
     return one && other && json_equal(one->overrides, other->overrides);
 }
 

@@ -1,5 +1,7 @@
 #include "lifecycle/arrivals.h"
 
+#include "lifecycle/staging.h"
+
 int arrival_revision(Ledger *ledger, const StackSet *set, const Instance *instance)
 {
     int own = instance ? instance->stack.good_revision : 0;
@@ -11,8 +13,8 @@ int arrival_revision(Ledger *ledger, const StackSet *set, const Instance *instan
                : set->promoted_revision;
 }
 
-bool arrival_awaits_stages(Ledger *ledger, const StackSet *set, const Instance *instance,
-                           Place place)
+bool arrival_has_staged_values(Ledger *ledger, const StackSet *set, const Instance *instance,
+                               Place place)
 {
     g_autoptr(GPtrArray) changes = ledger->changes(ledger, set->id);
     FOR_EACH (const Change, change, changes) {
@@ -29,6 +31,14 @@ bool arrival_awaits_stages(Ledger *ledger, const StackSet *set, const Instance *
             return true;
     }
     return false;
+}
+
+bool arrival_awaits_stages(Ledger *ledger, const StackSet *set, const Instance *instance,
+                           Place place)
+{
+    /* In another place, an unproved revision may give it values that it has not had. */
+    return staging_is_held(ledger, set, arrival_revision(ledger, set, instance)) ||
+           arrival_has_staged_values(ledger, set, instance, place);
 }
 
 ArrivalState arrival_examine(Ledger *ledger, const StackSet *set, const Instance *instance,

@@ -20,3 +20,7 @@ typedef enum {
 
 ArrivalState arrival_examine(Ledger *ledger, const StackSet *set, const Instance *instance,
                              Place place, bool consent);
+
+/* Whether its first deployment, or its overrides, wait behind a stage. */
+bool arrival_has_staged_values(Ledger *ledger, const StackSet *set, const Instance *instance,
+                               Place place);

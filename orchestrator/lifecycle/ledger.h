@@ -135,6 +135,7 @@ struct Ledger {
     InputsMark (*inputs)(Ledger *self, Id inputs_id);
     FreshInputs (*fresh_inputs)(Ledger *self, const StackSet *set, const Task *task,
                                 InputsSource source);
+    /* The first may be 0, which has none. */
     bool (*same_overrides)(Ledger *self, Id inputs_id, Id other_id);
     /* Whether the revision would give the instance anything but its last good inputs. */
     bool (*would_change)(Ledger *self, const StackSet *set, int revision, const Instance *instance);

@@ -50,28 +50,53 @@ static bool alters(const Run *run, const Change *change)
         bool is_unknown = instance && !(member && member->content) && task->status == TASK_WAITING;
         Id good = instance ? instance->stack.good_inputs_id : 0;
         if (is_unknown &&
-            (change->cleared || (good && !run->does->removes &&
-                                 !ledger->same_overrides(ledger, good, task->inputs_id))))
+            (change->cleared ||
+             (!run->does->removes && !ledger->same_overrides(ledger, good, task->inputs_id))))
             return true;
     }
     return false;
 }
 
-/* Those that have passed their wave have nothing left to prove. */
+/* Whether it waits for overrides that the operation does not bring, and so cannot prove. */
+static bool stays_behind(const Run *run, const Change *earlier, const Member *member)
+{
+    Ledger *ledger = run->ledger;
+    if (!earlier->overrides || earlier->cleared || member->state != MEMBER_PENDING ||
+        !member->content)
+        return false;
+    g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, PLACE_OF(member));
+    g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(member));
+    return instance && !is_live(task);
+}
+
+/* Takes over the earlier change's members. Those that have passed their wave have nothing left to
+   prove. */
 static void absorb(const Run *run, Change *earlier)
 {
     Ledger *ledger = run->ledger;
     Change *change = run->change;
     bool is_same_revision = earlier->revision == change->revision;
     bool keeps_members = !earlier->cleared || (earlier->owed && is_same_revision);
-    EACH_RECORD (const Member, member, ledger, members, earlier->id)
+    bool any_stays = false;
+    EACH_RECORD (const Member, member, ledger, members, earlier->id) {
+        if (stays_behind(run, earlier, member)) {
+            any_stays = true;
+            continue;
+        }
         if (keeps_members && !(member->state == MEMBER_REACHED && member->wave >= 0 &&
                                (earlier->passed >> member->wave & 1)))
             ledger->save_member(ledger, change->id, member);
+        ledger->delete_member(ledger, earlier->id, PLACE_OF(member));
+    }
     change->overrides |= earlier->overrides && !earlier->cleared;
-    if (!earlier->cleared && g_str_equal(earlier->waves, change->waves))
+    if (!earlier->cleared && g_str_equal(earlier->waves, change->waves)) {
         change->owed |= earlier->owed;
-    if (is_same_revision)
+        change->own_waves |= earlier->own_waves && earlier->overrides;
+    }
+    earlier->passed = 0;
+    if (any_stays)
+        ledger->save_change(ledger, earlier);
+    else if (is_same_revision)
         ledger->delete_change(ledger, earlier->id);
     else
         staging_retire(ledger, earlier);
@@ -107,7 +132,7 @@ static bool find_change(Run *run)
     run->change =
         carries_on ? g_ptr_array_steal_index(related, 0) : g_memdup2(&begun, sizeof begun);
     run->change->overrides |= run->does->overrides;
-    run->change->own_waves = operation->own_waves;
+    run->change->own_waves |= operation->own_waves;
     run->change->owed = run->change->cleared ? 0 : run->change->owed;
     ledger->save_change(ledger, run->change);
     FOR_EACH (Change, earlier, related)
@@ -138,13 +163,23 @@ static void set_state(const Run *run, Member *member, const Instance *instance, 
         member->state = has_it ? MEMBER_REACHED : MEMBER_TRIED;
 }
 
+/* One that has been given overrides stays a member, or they would reach it with no waves. */
+static bool has_moved_out_of_it(const Run *run, const Task *task)
+{
+    if (g_strcmp0(task->cause, CAUSE_MOVED) != 0)
+        return false;
+    g_autoptr(Instance) instance = outcome_instance(run, task);
+    return !instance || run->does->removes ||
+           !run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
+}
+
 static void enroll_task(const Run *run, const Task *task)
 {
-    static const char *const not_its_business[] = {CAUSE_SUPERSEDED, CAUSE_MOVED, CAUSE_DELETING,
-                                                   NULL};
+    static const char *const not_its_business[] = {CAUSE_SUPERSEDED, CAUSE_DELETING, NULL};
     Ledger *ledger = run->ledger;
     g_autoptr(Instance) instance = outcome_instance(run, task);
-    if (!instance || (task->cause && g_strv_contains(not_its_business, task->cause)))
+    if (!instance || has_moved_out_of_it(run, task) ||
+        (task->cause && g_strv_contains(not_its_business, task->cause)))
         return;
     g_autoptr(Member) member = member_at(run, PLACE_OF(task));
     if (is_live(task)) {
@@ -155,6 +190,8 @@ static void enroll_task(const Run *run, const Task *task)
                       g_strcmp0(member->content, instance->stack.good_hash) == 0);
     } else if (member->state == MEMBER_TRIED && ledger->inactivity(ledger, task->account_id)) {
         member->state = MEMBER_PENDING;
+    } else if (!member->content && task->inputs_id && run->does->overrides) {
+        member->content = content_of(run, task, instance);
     }
     /* The change makes no difference there. */
     if (task->status == TASK_UNCHANGED && member->state == MEMBER_PENDING)
@@ -174,10 +211,12 @@ static void enroll_bystander(const Run *run, const Instance *instance)
     g_autoptr(Member) member = member_at(run, place);
     bool lacks_it = ledger->would_change(ledger, run->set, run->operation->revision, instance);
     g_free(ledger->damage(ledger));
-    if (lacks_it && member->state == MEMBER_REACHED)
+    if (lacks_it && member->state == MEMBER_REACHED) {
         member->state = MEMBER_PENDING;
-    else if (!lacks_it && member->state == MEMBER_PENDING && has_unproved(run, instance))
+        g_clear_pointer(&member->content, g_free);
+    } else if (!lacks_it && member->state == MEMBER_PENDING && has_unproved(run, instance)) {
         member->state = instance->stack.last_attempt_ok ? MEMBER_REACHED : MEMBER_TRIED;
+    }
     if (lacks_it || member->state != MEMBER_PENDING)
         ledger->save_member(ledger, run->change->id, member);
     else if (member->id && !run->change->overrides)
@@ -215,16 +254,20 @@ static void consider(const Run *run, const Member *member, bool keeps_waves,
     } else if (is_new && !gets_job) {
         ledger->set_member_wave(ledger, member->id, -1);
     } else {
-        int rank = !is_new                                 ? MAX(member->wave, 0)
+        int rank = !is_new ? (member->wave < 0 ? MAX_WAVES : member->wave)
                    : expects_change(run, member, instance) ? RANK_CHANGES
                                                            : RANK_STAYS_THE_SAME;
-        Candidate candidate = {member->id,
-                               gets_job ? task->id : 0,
-                               {ledger->wave_mask(ledger, run->operation, place),
-                                keeps_waves && !is_new ? member->wave : -1},
-                               (short)rank,
-                               lane_of(tallies, member->region),
-                               is_new || member->wave < 0};
+        guint32 mask = ledger->wave_mask(ledger, run->operation, place);
+        bool has_left_its_wave = gets_job && member->wave >= 0 &&
+                                 member->wave < run->guards.wave_count &&
+                                 !(mask >> member->wave & 1);
+        Candidate candidate = {
+            member->id,
+            gets_job ? task->id : 0,
+            {mask, keeps_waves && !is_new && !has_left_its_wave ? member->wave : -1},
+            (short)rank,
+            lane_of(tallies, member->region),
+            is_new || member->wave < 0 || has_left_its_wave};
         g_array_append_val(candidates, candidate);
     }
 }
@@ -344,7 +387,7 @@ void members_note_task(const Run *run, const Task *task, bool had_job)
              (member->state == MEMBER_TRIED && ledger->inactivity(ledger, task->account_id)))
         *member = (Member){member->id, member->account_id, member->region, member->content,
                            -1,         MEMBER_PENDING};
-    if (member->state == MEMBER_PENDING && g_strcmp0(task->cause, CAUSE_MOVED) == 0)
+    if (member->state == MEMBER_PENDING && has_moved_out_of_it(run, task))
         ledger->delete_member(ledger, run->change->id, PLACE_OF(task));
     else
         ledger->save_member(ledger, run->change->id, member);

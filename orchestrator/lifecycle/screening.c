@@ -5,6 +5,7 @@
 #include "lifecycle/findings.h"
 #include "lifecycle/outcomes.h"
 #include "lifecycle/skips.h"
+#include "lifecycle/staging.h"
 
 /* One task under examination. Each check below returns false once it has finished the task. */
 typedef struct {
@@ -129,10 +130,11 @@ static bool check_not_staged(const Case *c)
     bool arrives = run->does->follows_org && run->does->creates;
     bool brings_more = run->does->restores && !run->operation->waves &&
                        !(good && ledger->same_overrides(ledger, good, c->task->inputs_id));
-    if (!(arrives || brings_more) ||
-        !arrival_awaits_stages(ledger, run->set, c->instance, PLACE_OF(c->task)))
-        return true;
-    return arrives ? leave_behind(c, CAUSE_STAGED, NULL) : skip(c, CAUSE_STAGED, NULL);
+    if (arrives && arrival_awaits_stages(ledger, run->set, c->instance, PLACE_OF(c->task)))
+        return leave_behind(c, CAUSE_STAGED, NULL);
+    return !brings_more ||
+           !arrival_has_staged_values(ledger, run->set, c->instance, PLACE_OF(c->task)) ||
+           skip(c, CAUSE_STAGED, NULL);
 }
 
 /* Once the waves are assigned, new inputs would reach the account without having passed them. */
@@ -151,6 +153,9 @@ static bool settle_inputs(const Case *c)
         return false;
     if (fresh.place_differs)
         forget_placement(c);
+    if (fresh.place_differs && run->does->restores && !run->operation->waves &&
+        staging_is_held(ledger, run->set, ledger->inputs(ledger, fresh.id).revision))
+        return skip(c, CAUSE_STAGED, NULL);
     if (obstacle)
         return leave_behind(c, CAUSE_WAITING, obstacle);
     if (fresh.id != c->task->inputs_id && c->starting && !run_only_reads(run))
@@ -186,10 +191,12 @@ static bool check_changed(const Case *c, const InputsMark *inputs)
                    "same inputs as its last deployment; not checked");
     if (run_only_reads(run))
         return false;
-    /* Equal inputs may come from another revision, which the stack is now on. */
-    if (instance->stack.good_inputs_id != c->task->inputs_id)
+    /* Equal inputs may come from a later revision, which the stack is now on. */
+    bool advances = instance->stack.good_inputs_id != c->task->inputs_id &&
+                    (run->does->restores || inputs->revision >= instance->stack.good_revision);
+    if (advances)
         outcome_mark_reached(run);
-    if (instance->stack.good_inputs_id != c->task->inputs_id || run->does->restores)
+    if (advances || run->does->restores)
         outcome_settle_inputs(run, c->task, instance, false);
     outcome_mark_changed(run, instance, run->operation->id);
     outcome_show(run, c->task, instance, INSTANCE_COMPLETE);
@@ -208,6 +215,17 @@ static bool check_not_reshaped(const Case *c)
     return !templates || !skip_as_reshaped(templates) || skip(c, CAUSE_RESHAPED, NULL);
 }
 
+/* An account that has left its wave must not be changed ahead of the wave that it is now in. */
+static bool check_wave(const Case *c)
+{
+    const Run *run = c->run;
+    int wave = c->task->wave;
+    return !c->starting || wave < 0 || !run->guards.waves[wave].is_stage ||
+           (run->ledger->wave_mask(run->ledger, run->operation, PLACE_OF(c->task)) >> wave & 1) ||
+           skip(c, CAUSE_OUTDATED,
+                "The account has moved or changed, and no longer belongs to its wave.");
+}
+
 static bool check_plan(const Case *c)
 {
     g_autofree char *lapse =
@@ -217,7 +235,8 @@ static bool check_plan(const Case *c)
 
 static bool examine(const Case *c)
 {
-    if (!check_readable(c) || !check_place(c) || !check_standing(c) || !check_not_staged(c) || !settle_inputs(c))
+    if (!check_readable(c) || !check_place(c) || !check_standing(c) || !check_not_staged(c) ||
+        !check_wave(c) || !settle_inputs(c))
         return false;
     InputsMark inputs = c->run->ledger->inputs(c->run->ledger, c->task->inputs_id);
     return check_revision(c, &inputs) &&

@@ -16,6 +16,14 @@ static bool has_been_tried(const Run *run, int wave)
     return count_members(run, wave, MEMBER_REACHED) || count_members(run, wave, MEMBER_TRIED);
 }
 
+/* A bake or a health check says nothing unless some instance has the change. */
+static bool can_be_judged(const Run *run, int wave)
+{
+    const Wave *guard = &run->guards.waves[wave];
+    return guard->health || guard->bake_seconds ? count_members(run, wave, MEMBER_REACHED) > 0
+                                                : has_been_tried(run, wave);
+}
+
 static bool has_passed(const Run *run, int wave)
 {
     return !run->guards.waves[wave].is_stage || (run->change->passed >> wave & 1);
@@ -118,7 +126,7 @@ void stages_end_wave(Run *run)
                   text_plural(failed), wave->tolerance);
     } else if (has_passed(run, number)) {
         enter_next_wave(run);
-    } else if (count_members(run, number, MEMBER_REACHED)) {
+    } else if (can_be_judged(run, number)) {
         stages_end_pause(run);
     } else if (last_wave_with_work(run, number + 1) >= 0) {
         run_abort(run,

@@ -4,12 +4,18 @@ bool staging_applies(Ledger *ledger, const Operation *operation)
 {
     if (operation_only_reads(operation))
         return false;
-    /* A return to a revision that was never proved is a deployment of it. */
+    if (operation->kind != KIND_ROLLBACK)
+        return operation_traits(operation)->staged;
+    /* A return to a revision that was never proved is a deployment of it. The first counts as
+       promoted from the start. */
     RevisionState state;
-    return operation_traits(operation)->staged ||
-           (operation->kind == KIND_ROLLBACK &&
-            ledger->revision(ledger, operation->set_id, operation->revision, &state) &&
-            !state.cleared && !state.promoted);
+    if (!ledger->revision(ledger, operation->set_id, operation->revision, &state) || state.cleared)
+        return false;
+    g_autoptr(GPtrArray) changes = ledger->changes(ledger, operation->set_id);
+    FOR_EACH (const Change, change, changes)
+        if (change->revision == operation->revision && !change->cleared)
+            return true;
+    return !state.promoted;
 }
 
 static RevisionState state_of(Ledger *ledger, const Change *change)
@@ -30,6 +36,15 @@ bool staging_holds(Ledger *ledger, const StackSet *set, const Change *change, in
             state.status != REVISION_WITHDRAWN);
 }
 
+bool staging_is_held(Ledger *ledger, const StackSet *set, int revision)
+{
+    g_autoptr(GPtrArray) changes = ledger->changes(ledger, set->id);
+    FOR_EACH (const Change, change, changes)
+        if (staging_holds(ledger, set, change, revision))
+            return true;
+    return false;
+}
+
 void staging_retire(Ledger *ledger, Change *change)
 {
     if (change->removes || change->cleared || state_of(ledger, change).cleared) {
@@ -47,7 +62,8 @@ void staging_retire(Ledger *ledger, Change *change)
 static bool continues(const Operation *operation, const Change *change)
 {
     const KindTraits *does = operation_traits(operation);
-    if (change->removes || change->revision != operation->revision)
+    if (change->removes || change->revision != operation->revision ||
+        g_strcmp0(change->waves, operation->waves) != 0)
         return false;
     return change->cleared ? change->owed != 0 : change->overrides && does->overrides;
 }
@@ -83,11 +99,7 @@ static char *inherited_waves(Ledger *ledger, const StackSet *set, const Operatio
     g_autoptr(GPtrArray) related = staging_related(ledger, set, operation);
     for (guint i = related->len; i-- > 0;) {
         const Change *change = related->pdata[i];
-        bool is_elsewhere = change->overrides && change->id != operation->change_id &&
-                            !staging_holds(ledger, set, change, operation->revision) &&
-                            !ledger->change_touches(ledger, change->id, operation->id);
-        if (change->own_waves && !change->cleared && !is_elsewhere &&
-            carries(ledger, set, operation, change))
+        if (change->own_waves && !change->cleared && carries(ledger, set, operation, change))
             return g_strdup(change->waves);
     }
     return NULL;

@@ -17,6 +17,8 @@ char *staging_describe_bypass(Ledger *ledger, const StackSet *set, const Operati
 
 /* Whether the change's unpassed stages stand between `revision` and the fleet. */
 bool staging_holds(Ledger *ledger, const StackSet *set, const Change *change, int revision);
+/* Whether any change's do. */
+bool staging_is_held(Ledger *ledger, const StackSet *set, int revision);
 /* Ends a change. That of an unproved revision stays, without members, since the set may return to
    the revision, which then still has those waves to pass. */
 void staging_retire(Ledger *ledger, Change *change);

@@ -9,7 +9,8 @@ static const char *const UNIT_NAMES[UNITS] = {"/dev", "/prod", "/outside"};
 
 static Area pick_area(World *world, bool is_mostly_whole, const char **name)
 {
-    static const char *const names[] = {"/dev", "/prod", "region r0", "a0", "a2", "a3", "/dev and /prod"};
+    static const char *const names[] = {"/dev", "/prod", "region r0",     "a0",
+                                        "a2",   "a3",    "/dev and /prod"};
     int choice = is_mostly_whole && world_chance(world, 70) ? 6 : world_pick(world, 7);
     *name = names[choice];
     Area area = 0;
@@ -47,8 +48,9 @@ static Definition revise(World *world, int set)
         definition.depends = !definition.depends;
     else
         definition.template_id = world->next_template += 1 + world_pick(world, 2);
-    world_tell(world, "   (a revision: template %d, value %d, in /prod %d%s)", definition.template_id, definition.value,
-               definition.prod_value, definition.depends ? ", uses the other set" : "");
+    world_tell(world, "   (a revision: template %d, value %d, in /prod %d%s)",
+               definition.template_id, definition.value, definition.prod_value,
+               definition.depends ? ", uses the other set" : "");
     return definition;
 }
 
@@ -80,21 +82,27 @@ static void ask(World *world, OperationKind kind)
         definition = revise(world, request.set);
         request.definition = &definition;
     }
-    request.override = kind == KIND_UPDATE || (kind == KIND_CREATE && world_chance(world, 15)) ? new_value(world) : 0;
+    request.override = kind == KIND_UPDATE || (kind == KIND_CREATE && world_chance(world, 15))
+                           ? new_value(world)
+                           : 0;
     request.plan = does->staged && !request.previews ? pick_plan(world) : WAVES_NOT_GIVEN;
     request.skip_unchanged = does->advances && world_chance(world, 50);
     request.rollback_on_failure = does->advances && !request.previews && world_chance(world, 25);
     request.force = does->staged && !request.previews && world_chance(world, 5);
-    world_tell(world, "%s: %s%s %s in %s; override %d; waves %s%s%s%s", PEOPLE_NAMES[request.person], request.previews ? "preview " : "", KIND_NAMES[kind],
-               SET_NAMES[request.set], where, request.override, name_plan(request.plan), request.skip_unchanged ? "; skip unchanged" : "",
-               request.rollback_on_failure ? "; rollback on failure" : "", request.force ? "; force" : "");
+    world_tell(
+        world, "%s: %s%s %s in %s; override %d; waves %s%s%s%s", PEOPLE_NAMES[request.person],
+        request.previews ? "preview " : "", KIND_NAMES[kind], SET_NAMES[request.set], where,
+        request.override, name_plan(request.plan), request.skip_unchanged ? "; skip unchanged" : "",
+        request.rollback_on_failure ? "; rollback on failure" : "", request.force ? "; force" : "");
     request_start(world, &request);
 }
 
 static void ask_for_something(World *world)
 {
-    static const OperationKind kinds[] = {KIND_DEPLOY, KIND_DEPLOY, KIND_DEPLOY, KIND_DEPLOY, KIND_DEPLOY, KIND_DEPLOY, KIND_CREATE, KIND_CREATE,
-                                          KIND_UPDATE, KIND_UPDATE, KIND_DELETE, KIND_FORGET, KIND_REDEPLOY, KIND_REDEPLOY, KIND_DRIFT_REPAIR};
+    static const OperationKind kinds[] = {
+        KIND_DEPLOY, KIND_DEPLOY, KIND_DEPLOY,   KIND_DEPLOY,   KIND_DEPLOY,
+        KIND_DEPLOY, KIND_CREATE, KIND_CREATE,   KIND_UPDATE,   KIND_UPDATE,
+        KIND_DELETE, KIND_FORGET, KIND_REDEPLOY, KIND_REDEPLOY, KIND_DRIFT_REPAIR};
     ask(world, kinds[world_pick(world, G_N_ELEMENTS(kinds))]);
 }
 
@@ -128,9 +136,14 @@ static bool may_be_retried(const Operation *operation)
 
 static bool decide(World *world, LifecycleEventKind kind, Id id, int person, Seen seen)
 {
-    world_tell(world, "%s: %s %s, having seen wave %d", PEOPLE_NAMES[person], kind == LIFECYCLE_APPROVE ? "approve" : kind == LIFECYCLE_STOP ? "stop" : "resume",
+    world_tell(world, "%s: %s %s, having seen wave %d", PEOPLE_NAMES[person],
+               kind == LIFECYCLE_APPROVE ? "approve"
+               : kind == LIFECYCLE_STOP  ? "stop"
+                                         : "resume",
                model_uuid(id), seen.has_wave ? seen.wave : -1);
-    return model_engine_commit(world, &(LifecycleEvent){kind, model_uuid(id), PEOPLE_NAMES[person], &person, seen, kind == LIFECYCLE_STOP && world_chance(world, 40), NULL});
+    return model_engine_commit(
+        world, &(LifecycleEvent){kind, model_uuid(id), PEOPLE_NAMES[person], &person, seen,
+                                 kind == LIFECYCLE_STOP && world_chance(world, 40), NULL});
 }
 
 static void review(World *world)
@@ -158,7 +171,11 @@ static void stop_or_resume(World *world)
 {
     Id id = pick_operation(world, is_unfinished);
     if (id)
-        decide(world, model_operation(world, id)->operation.phase == PHASE_AWAITING_RESUME ? LIFECYCLE_RESUME : LIFECYCLE_STOP, id, 0, (Seen){0});
+        decide(world,
+               model_operation(world, id)->operation.phase == PHASE_AWAITING_RESUME
+                   ? LIFECYCLE_RESUME
+                   : LIFECYCLE_STOP,
+               id, 0, (Seen){0});
 }
 
 static void retry(World *world)
@@ -168,14 +185,18 @@ static void retry(World *world)
     bool force = world_chance(world, 10);
     if (!id)
         return;
-    world_tell(world, "%s: retry %s%s", PEOPLE_NAMES[person], model_uuid(id), force ? "; force" : "");
+    world_tell(world, "%s: retry %s%s", PEOPLE_NAMES[person], model_uuid(id),
+               force ? "; force" : "");
     request_retry(world, id, person, force);
 }
 
 static void roll_back(World *world)
 {
-    Request request = {pick_set(world), KIND_ROLLBACK, .targets = ~(Area)0, .plan = WAVES_NOT_GIVEN};
-    int revision = world_chance(world, 35) ? 1 + world_pick(world, world->records.sets[request.set].revision_count) : 0;
+    Request request = {pick_set(world), KIND_ROLLBACK, .targets = ~(Area)0,
+                       .plan = WAVES_NOT_GIVEN};
+    int revision = world_chance(world, 35)
+                       ? 1 + world_pick(world, world->records.sets[request.set].revision_count)
+                       : 0;
     world_tell(world, "owner: roll %s back; to %d", SET_NAMES[request.set], revision);
     request_rollback(world, &request, revision);
 }
@@ -187,7 +208,8 @@ static void apply_preview(World *world)
     int plan = pick_plan(world);
     if (!id)
         return;
-    world_tell(world, "%s: approve the preview %s; waves %s", PEOPLE_NAMES[person], model_uuid(id), name_plan(plan));
+    world_tell(world, "%s: approve the preview %s; waves %s", PEOPLE_NAMES[person], model_uuid(id),
+               name_plan(plan));
     request_apply_preview(world, id, person, plan);
 }
 
@@ -205,7 +227,8 @@ static void promote(World *world)
     g_autoptr(StackSet) set = world->ledger.set(&world->ledger, index + 1);
     if (!request_set_is_idle(world, index) || set->promoted_revision == set->latest_revision)
         return;
-    bool is_done = promotion_by_hand(&world->ledger, set, set->latest_revision - world_pick(world, 2), NULL);
+    bool is_done =
+        promotion_by_hand(&world->ledger, set, set->latest_revision - world_pick(world, 2), NULL);
     world_tell(world, "owner: promote %s%s", SET_NAMES[index], is_done ? "" : ", which is refused");
     if (is_done)
         oracle_promoted_by_hand(world, index);
@@ -217,7 +240,8 @@ static void change_waves(World *world)
     if (!request_set_is_idle(world, set))
         return;
     world->records.sets[set].plan = world_pick(world, PLAN_COUNT);
-    world_tell(world, "owner: set the waves of %s to %s", SET_NAMES[set], PLANS[world->records.sets[set].plan].name);
+    world_tell(world, "owner: set the waves of %s to %s", SET_NAMES[set],
+               PLANS[world->records.sets[set].plan].name);
     oracle_waves_changed(world, set);
 }
 
@@ -233,7 +257,11 @@ static void change_account(World *world)
     else
         *(roll == 9 ? &account->departed : &account->suspended) = true;
     bool is_read = world_chance(world, 70) && model_engine_read_directory(world);
-    world_tell(world, "%s is now %s%s", ACCOUNT_IDS[index], account->departed ? "gone" : account->suspended ? "suspended" : UNIT_NAMES[account->unit], is_read ? "" : ", unnoticed");
+    world_tell(world, "%s is now %s%s", ACCOUNT_IDS[index],
+               account->departed    ? "gone"
+               : account->suspended ? "suspended"
+                                    : UNIT_NAMES[account->unit],
+               is_read ? "" : ", unnoticed");
 }
 
 static void let_time_pass(World *world)
@@ -263,8 +291,11 @@ static void cause_trouble(World *world)
         world->directory_is_down = !world->directory_is_down;
         world_tell(world, "the directory is %s", world->directory_is_down ? "down" : "up");
     } else if (instance->id) {
-        world_tell(world, "%s in %s/%s %s", SET_NAMES[set], model_place(place).account_id, model_place(place).region,
-                   roll == 8 ? "has its state damaged" : roll == 9 ? "has its record damaged" : "drifts");
+        world_tell(world, "%s in %s/%s %s", SET_NAMES[set], model_place(place).account_id,
+                   model_place(place).region,
+                   roll == 8   ? "has its state damaged"
+                   : roll == 9 ? "has its record damaged"
+                               : "drifts");
         model_stack(world, instance->stack_id)->damaged |= roll == 8;
         world->damaged_instance = roll == 9 ? instance->id : world->damaged_instance;
         world->cloud[set][place].drifted |= roll > 9;
@@ -283,9 +314,11 @@ void actions_take_one(World *world)
     static const struct {
         int weight;
         void (*take)(World *);
-    } actions[] = {{24, ask_for_something}, {19, review},      {4, review_late},    {3, stop_or_resume}, {8, retry},
-                   {5, roll_back},          {3, apply_preview}, {8, reconcile},      {2, promote},        {1, change_waves},
-                   {9, change_account},     {7, let_time_pass}, {7, cause_trouble}};
+    } actions[] = {{24, ask_for_something}, {19, review},        {4, review_late},
+                   {3, stop_or_resume},     {8, retry},          {5, roll_back},
+                   {3, apply_preview},      {8, reconcile},      {2, promote},
+                   {1, change_waves},       {9, change_account}, {7, let_time_pass},
+                   {7, cause_trouble}};
     int index = 0;
     for (int roll = world_pick(world, 100); roll >= actions[index].weight; index++)
         roll -= actions[index].weight;
@@ -301,7 +334,8 @@ void actions_finish_everything(World *world)
         Id id = 0;
         for (Id other = world->records.operation_count; other > 0; other--) {
             const Operation *operation = &model_operation(world, other)->operation;
-            if (is_unfinished(operation) && (!id || phase_awaits_a_person(operation->phase) || operation->phase == PHASE_BAKING))
+            if (is_unfinished(operation) && (!id || phase_awaits_a_person(operation->phase) ||
+                                             operation->phase == PHASE_BAKING))
                 id = other;
         }
         if (!id)
@@ -322,22 +356,31 @@ static void set_up_set(World *world, int index)
 {
     ModelSet *set = &world->records.sets[index];
     set->latest = set->promoted = set->revision_count = 1;
-    set->revisions[1] = (ModelRevision){{.value = ++world->next_value}, {REVISION_ACCEPTED, false, true}};
+    set->revisions[1] =
+        (ModelRevision){{.value = ++world->next_value}, {REVISION_ACCEPTED, false, true}};
     set->revisions[1].definition.prod_value = world_chance(world, 40) ? ++world->next_value : 0;
     set->revisions[1].definition.depends = index == 1 && world_chance(world, 60);
     set->plan = world_chance(world, 60) ? world_pick(world, PLAN_COUNT) : 0;
-    set->approval = world_chance(world, 60) ? APPROVAL_NEVER : APPROVAL_DESTRUCTIVE + world_pick(world, 2);
-    bool *switches[] = {&set->separate_approver, &set->promotes_within_tolerance, &set->parallel, &set->auto_rollback, &set->has_hooks, &set->destroys_leavers};
+    set->approval =
+        world_chance(world, 60) ? APPROVAL_NEVER : APPROVAL_DESTRUCTIVE + world_pick(world, 2);
+    bool *switches[] = {&set->separate_approver, &set->promotes_within_tolerance,
+                        &set->parallel,          &set->auto_rollback,
+                        &set->has_hooks,         &set->destroys_leavers};
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
         *switches[i] = world_chance(world, 35);
     set->preferences = preferences_unbounded();
     set->preferences.tolerance = (Amount){world_pick(world, 3), false};
     set->preferences.max_concurrent = (Amount){1 + world_pick(world, 3), false};
-    world_tell(world, "%s: value %d, in /prod %d, waves %s, approval %d, tolerance %d%s%s%s%s%s%s%s", SET_NAMES[index], set->revisions[1].definition.value,
-               set->revisions[1].definition.prod_value, PLANS[set->plan].name, set->approval, (int)set->preferences.tolerance.value,
-               set->revisions[1].definition.depends ? ", uses base" : "", set->separate_approver ? ", separate approver" : "",
-               set->promotes_within_tolerance ? ", promotes within tolerance" : "", set->parallel ? ", parallel" : "",
-               set->auto_rollback ? ", stacks roll back" : "", set->has_hooks ? ", hooks" : "", set->destroys_leavers ? ", destroys leavers" : "");
+    world_tell(world,
+               "%s: value %d, in /prod %d, waves %s, approval %d, tolerance %d%s%s%s%s%s%s%s",
+               SET_NAMES[index], set->revisions[1].definition.value,
+               set->revisions[1].definition.prod_value, PLANS[set->plan].name, set->approval,
+               (int)set->preferences.tolerance.value,
+               set->revisions[1].definition.depends ? ", uses base" : "",
+               set->separate_approver ? ", separate approver" : "",
+               set->promotes_within_tolerance ? ", promotes within tolerance" : "",
+               set->parallel ? ", parallel" : "", set->auto_rollback ? ", stacks roll back" : "",
+               set->has_hooks ? ", hooks" : "", set->destroys_leavers ? ", destroys leavers" : "");
 }
 
 void actions_set_up(World *world)
@@ -353,7 +396,8 @@ void actions_set_up(World *world)
     world->is_calm = true;
     for (int set = 0; set < deployed; set++) {
         const char *where = NULL;
-        request_start(world, &(Request){set, KIND_CREATE, .targets = pick_area(world, true, &where)});
+        request_start(world,
+                      &(Request){set, KIND_CREATE, .targets = pick_area(world, true, &where)});
         actions_finish_everything(world);
         if (story)
             g_string_append_printf(story, "%s is deployed in %s\n", SET_NAMES[set], where);

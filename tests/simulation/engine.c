@@ -10,7 +10,9 @@ static Moment moment(const World *world)
 {
     bool is_fresh = world->now - world->read_time <= MAX_AGE;
     return (Moment){world->now, world->now,
-                    is_fresh ? DIRECTORY_FRESH : world->reading_has_failed ? DIRECTORY_UNREADABLE : DIRECTORY_STALE,
+                    is_fresh                    ? DIRECTORY_FRESH
+                    : world->reading_has_failed ? DIRECTORY_UNREADABLE
+                                                : DIRECTORY_STALE,
                     "it is down", false};
 }
 
@@ -22,7 +24,8 @@ bool model_engine_read_directory(World *world)
     for (int account = 0; account < ACCOUNTS; account++) {
         const ModelAccount *now = &world->truth[account];
         ModelAccount *known = &world->accounts[account];
-        if (now->unit != known->unit || now->suspended != known->suspended || now->departed != known->departed)
+        if (now->unit != known->unit || now->suspended != known->suspended ||
+            now->departed != known->departed)
             oracle_account_changed(world, account);
         *known = *now;
     }
@@ -101,7 +104,9 @@ static void drive_all(World *world, const Moment *now)
     for (Id id = 1; id <= world->records.operation_count; id++) {
         const ModelOperation *model = model_operation(world, id);
         if (!model->is_driven && model->operation.phase < PHASE_COMPLETE)
-            lifecycle_step(world->lifecycle, &(LifecycleEvent){LIFECYCLE_DRIVE, .operation_uuid = model_uuid(id)}, now, NULL);
+            lifecycle_step(world->lifecycle,
+                           &(LifecycleEvent){LIFECYCLE_DRIVE, .operation_uuid = model_uuid(id)},
+                           now, NULL);
     }
 }
 
@@ -145,7 +150,8 @@ bool model_engine_commit(World *world, const LifecycleEvent *event)
 static bool has_work(World *world)
 {
     for (Id id = 1; id <= world->records.operation_count; id++)
-        if (!model_operation(world, id)->is_driven && model_operation(world, id)->operation.phase < PHASE_COMPLETE)
+        if (!model_operation(world, id)->is_driven &&
+            model_operation(world, id)->operation.phase < PHASE_COMPLETE)
             return true;
     return lifecycle_next_due(world->lifecycle) <= world->now;
 }
@@ -193,9 +199,12 @@ static ResultKind choose_ending(World *world, const ModelJob *job, int content)
         return RESULT_SUCCEEDED;
     if (job->role == JOB_APPLIES && content % 1000 == world->bad_value && job->place % 3 == 0)
         return RESULT_FAILED;
-    static const ResultKind mishaps[] = {RESULT_FAILED, RESULT_FAILED, RESULT_FAILED, RESULT_FAILED,
-                                         RESULT_TIMED_OUT, RESULT_STOPPED, RESULT_LOST, RESULT_NOT_STARTED};
-    int roll = world_pick(world, job->role == JOB_PLANS ? 200 : job->role == JOB_DESTROYS ? 40 : 100);
+    static const ResultKind mishaps[] = {RESULT_FAILED, RESULT_FAILED,     RESULT_FAILED,
+                                         RESULT_FAILED, RESULT_TIMED_OUT,  RESULT_STOPPED,
+                                         RESULT_LOST,   RESULT_NOT_STARTED};
+    int roll = world_pick(world, job->role == JOB_PLANS      ? 200
+                                 : job->role == JOB_DESTROYS ? 40
+                                                             : 100);
     ResultKind kind = roll < (int)G_N_ELEMENTS(mishaps) ? mishaps[roll] : RESULT_SUCCEEDED;
     return kind == RESULT_LOST && job->role == JOB_PLANS ? RESULT_FAILED : kind;
 }
@@ -223,7 +232,8 @@ static void run_job(World *world, ModelJob *job)
     job->result.reshaped = job->result.touched && job->role == JOB_APPLIES && is_tracked &&
                            (template_id + 1) / 2 > (real->template_id + 1) / 2;
     if (job->result.touched && (job->role == JOB_APPLIES || is_tracked))
-        *real = (Resources){job->role == JOB_APPLIES || !succeeded, succeeded && job->role == JOB_APPLIES ? content : 0,
+        *real = (Resources){job->role == JOB_APPLIES || !succeeded,
+                            succeeded && job->role == JOB_APPLIES ? content : 0,
                             job->role == JOB_APPLIES ? template_id : real->template_id, false};
     job->resource_count = job->role == JOB_APPLIES || (is_tracked && !succeeded);
     oracle_job_ended(world, job);
@@ -233,9 +243,14 @@ static void run_health_check(World *world, ModelJob *job)
 {
     bool is_sick = !world->is_calm && world_chance(world, 15);
     for (int place = 0; place < PLACES && !world->is_calm; place++)
-        is_sick |= world->cloud[model_operation(world, job->operation_id)->operation.set_id - 1][place].content % 1000 == world->bad_value;
+        is_sick |=
+            world->cloud[model_operation(world, job->operation_id)->operation.set_id - 1][place]
+                    .content %
+                1000 ==
+            world->bad_value;
     end_as(job, is_sick ? RESULT_FAILED : RESULT_SUCCEEDED, "it is sick");
-    world_tell(world, "   the health check of op%d %s", (int)job->operation_id, is_sick ? "fails" : "passes");
+    world_tell(world, "   the health check of op%d %s", (int)job->operation_id,
+               is_sick ? "fails" : "passes");
     oracle_job_ended(world, job);
 }
 
@@ -249,9 +264,12 @@ bool model_engine_end_a_job(World *world)
     ModelJob ended = *job;
     char attempt[16];
     g_snprintf(attempt, sizeof attempt, "%d", job->attempt);
-    ended.result.attempt_id = job->role == JOB_CHECKS_HEALTH ? model_uuid(job->operation_id) : attempt;
+    ended.result.attempt_id =
+        job->role == JOB_CHECKS_HEALTH ? model_uuid(job->operation_id) : attempt;
     ended.result.payload = &ended;
-    bool is_taken = job->is_attached && model_engine_commit(world, &(LifecycleEvent){LIFECYCLE_RESULT, .result = &ended.result});
+    bool is_taken =
+        job->is_attached &&
+        model_engine_commit(world, &(LifecycleEvent){LIFECYCLE_RESULT, .result = &ended.result});
     job = is_taken && ended.role == JOB_CHECKS_HEALTH ? find_job(world, ended.attempt) : NULL;
     if (job)
         remove_job(world, job);

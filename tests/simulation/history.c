@@ -15,24 +15,35 @@ enum {
 static void converge(World *world, int index)
 {
     ModelSet *set = &world->records.sets[index];
-    Request request = {index, KIND_DEPLOY, .targets = ~(Area)0, .plan = WAVES_NOT_GIVEN, .skip_unchanged = true, .force = true};
+    Request request = {index,
+                       KIND_DEPLOY,
+                       .targets = ~(Area)0,
+                       .plan = WAVES_NOT_GIVEN,
+                       .skip_unchanged = true,
+                       .force = true};
     world_tell(world, "owner: deploy %s, to converge", SET_NAMES[index]);
     Id id = request_start(world, &request);
     actions_finish_everything(world);
     /* Canaries that are out of reach prove nothing, and the message says to go round. */
-    if (id && strstr(model_operation(world, id)->message, "Wave ") && model_operation(world, id)->operation.phase == PHASE_FAILED) {
+    if (id && strstr(model_operation(world, id)->message, "Wave ") &&
+        model_operation(world, id)->operation.phase == PHASE_FAILED) {
         request.plan = 0;
         world_tell(world, "owner: deploy %s, with no waves", SET_NAMES[index]);
         request_start(world, &request);
         actions_finish_everything(world);
     }
     for (int place = 0; place < PLACES; place++) {
-        ModelInputs inputs = model_compose(world, index, set->latest, place, set->instances[place].override);
+        ModelInputs inputs =
+            model_compose(world, index, set->latest, place, set->instances[place].override);
         bool depends = set->revisions[set->latest].definition.depends;
         inputs.output = depends ? model_upstream_output(world, index, place) : 0;
-        if (set->instances[place].id && model_is_active(world, place) && (!depends || inputs.output) &&
-            (world->cloud[index][place].content != model_content(world, model_intern(world, inputs)) || set->instances[place].status != INSTANCE_COMPLETE))
-            oracle_fail(world, 9, "%s in %s/%s has not converged", SET_NAMES[index], model_place(place).account_id, model_place(place).region);
+        if (set->instances[place].id && model_is_active(world, place) &&
+            (!depends || inputs.output) &&
+            (world->cloud[index][place].content !=
+                 model_content(world, model_intern(world, inputs)) ||
+             set->instances[place].status != INSTANCE_COMPLETE))
+            oracle_fail(world, 9, "%s in %s/%s has not converged", SET_NAMES[index],
+                        model_place(place).account_id, model_place(place).region);
     }
 }
 
@@ -84,7 +95,8 @@ static int play(guint64 seed, guint32 dropped, GString *story)
         calm_down(&world);
     lifecycle_free(world.lifecycle);
     if (oracle.broken)
-        world_tell(&world, "Seed %" G_GUINT64_FORMAT " breaks promise %d: %s.", seed, oracle.broken, oracle.failure);
+        world_tell(&world, "Seed %" G_GUINT64_FORMAT " breaks promise %d: %s.", seed, oracle.broken,
+                   oracle.failure);
     return oracle.broken;
 }
 

@@ -40,6 +40,7 @@ int main(int argc, char **argv)
         if (is_wanted)
             return 1;
     }
-    g_print("%" G_GUINT64_FORMAT " histories from seed %" G_GUINT64_FORMAT " pass.\n", numbers[1], numbers[0]);
+    g_print("%" G_GUINT64_FORMAT " histories from seed %" G_GUINT64_FORMAT " pass.\n", numbers[1],
+            numbers[0]);
     return 0;
 }

@@ -22,7 +22,8 @@ static GPtrArray *changes(Ledger *self, Id set_id)
 static bool change_touches(Ledger *self, Id change_id, Id operation_id)
 {
     for (int place = 0; place < PLACES; place++)
-        if (members_of(self, change_id)[place].id && model_task_at(model_operation(WORLD(self), operation_id), place))
+        if (members_of(self, change_id)[place].id &&
+            model_task_at(model_operation(WORLD(self), operation_id), place))
             return true;
     return false;
 }
@@ -49,8 +50,12 @@ static Member *get_member(Ledger *self, Id change_id, Place place)
     const ModelMember *model = &members_of(self, change_id)[model_place_index(place)];
     if (!model->id)
         return NULL;
-    Member member = {model->id, g_strdup(place.account_id), g_strdup(place.region),
-                     model->has_content ? g_strdup(model->content) : NULL, model->wave, model->state};
+    Member member = {model->id,
+                     g_strdup(place.account_id),
+                     g_strdup(place.region),
+                     model->has_content ? g_strdup(model->content) : NULL,
+                     model->wave,
+                     model->state};
     return g_memdup2(&member, sizeof member);
 }
 
@@ -79,7 +84,8 @@ static void save_member(Ledger *self, Id change_id, const Member *member)
     g_assert(WORLD(self)->records.changes[change_id].change.id);
     int place = model_place_index(PLACE_OF(member));
     ModelMember *model = &members_of(self, change_id)[place];
-    *model = (ModelMember){change_id * TASK_IDS + place, member->wave, member->state, .has_content = member->content != NULL};
+    *model = (ModelMember){change_id * TASK_IDS + place, member->wave, member->state,
+                           .has_content = member->content != NULL};
     if (member->content)
         g_strlcpy(model->content, member->content, sizeof model->content);
 }

@@ -12,7 +12,8 @@ static unsigned coverage(Ledger *self, const Operation *operation, Place place)
     World *world = WORLD(self);
     const ModelOperation *model = model_operation(world, operation->id);
     const KindTraits *does = operation_traits(operation);
-    Area scope = does->removes && !does->follows_org ? model->scope_before : model_set(world, operation->set_id)->scope;
+    Area scope = does->removes && !does->follows_org ? model->scope_before
+                                                     : model_set(world, operation->set_id)->scope;
     int index = model_place_index(place);
     return (model_covers(world, scope, index) ? COVERED_BY_SCOPE : 0) |
            (model_covers(world, model->targets, index) ? COVERED_BY_TARGETS : 0);
@@ -22,14 +23,17 @@ static guint32 wave_mask(Ledger *self, const Operation *operation, Place place)
 {
     const WavePlan *plan = &PLANS[model_plan(operation->waves)];
     const ModelAccount *account = &WORLD(self)->accounts[place.account_id[1] - '0'];
-    return account->departed || (plan->only_dev && account->unit != DEV) ? 0 : (1U << plan->count) - 1;
+    return account->departed || (plan->only_dev && account->unit != DEV) ? 0
+                                                                         : (1U << plan->count) - 1;
 }
 
 static char *denial(Ledger *self, const StackSet *set G_GNUC_UNUSED, const Operation *operation,
                     const char *account_id)
 {
     World *world = WORLD(self);
-    return !account_id && world->revoked[model_operation(world, operation->id)->actor] ? g_strdup("its key is revoked") : NULL;
+    return !account_id && world->revoked[model_operation(world, operation->id)->actor]
+               ? g_strdup("its key is revoked")
+               : NULL;
 }
 
 static char *damage(Ledger *self)
@@ -57,12 +61,18 @@ static Instance *copy_instance(World *world, const ModelInstance *model, int pla
     stack.good_hash = stack.good_inputs_id ? g_strdup(good.hash) : NULL;
     stack.good_revision = good.revision;
     world->met_damage |= model->id && model->id == world->damaged_instance;
-    Instance instance = {model->id, g_strdup(model_place(place).account_id), g_strdup(model_place(place).region),
-                         g_strdup(model_place(place).account_id), g_strdup(""),
-                         .placement = g_strdup(model->placement), .dormant = model->dormant,
-                         .unsettled = model->unsettled, .status = model->status,
+    Instance instance = {model->id,
+                         g_strdup(model_place(place).account_id),
+                         g_strdup(model_place(place).region),
+                         g_strdup(model_place(place).account_id),
+                         g_strdup(""),
+                         .placement = g_strdup(model->placement),
+                         .dormant = model->dormant,
+                         .unsettled = model->unsettled,
+                         .status = model->status,
                          .latest_operation_id = model->latest_operation_id,
-                         .changed_by = model->changed_by, .stack = stack};
+                         .changed_by = model->changed_by,
+                         .stack = stack};
     return g_memdup2(&instance, sizeof instance);
 }
 
@@ -102,13 +112,18 @@ static Instance *left_behind(Ledger *self, Id set_id, Place place)
 {
     int index = model_place_index(place);
     Id stack_id = model_set(WORLD(self), set_id)->left_behind[index];
-    return stack_id ? copy_instance(WORLD(self), &(ModelInstance){.stack_id = stack_id, .status = INSTANCE_CANCELLED}, index) : NULL;
+    return stack_id
+               ? copy_instance(WORLD(self),
+                               &(ModelInstance){.stack_id = stack_id, .status = INSTANCE_CANCELLED},
+                               index)
+               : NULL;
 }
 
 static ModelInstance *stored_instance(World *world, const Instance *instance)
 {
     ModelInstance *first = &world->records.sets[0].instances[model_place_index(PLACE_OF(instance))];
-    ModelInstance *second = &world->records.sets[1].instances[model_place_index(PLACE_OF(instance))];
+    ModelInstance *second =
+        &world->records.sets[1].instances[model_place_index(PLACE_OF(instance))];
     g_assert(instance->id && (first->id == instance->id || second->id == instance->id));
     return first->id == instance->id ? first : second;
 }
@@ -125,18 +140,28 @@ static void add_instance(Ledger *self, const Operation *operation, const Task *t
         stack_id = ++records->stack_count;
         records->stacks[stack_id] = (ModelStack){.stack.id = stack_id};
     }
-    set->instances[place] = (ModelInstance){++records->serial, stack_id, records->inputs[task->inputs_id].override,
-                                            {task->placement[0]}, INSTANCE_WAITING, false, true, operation->id, task->as_of};
+    set->instances[place] = (ModelInstance){++records->serial,
+                                            stack_id,
+                                            records->inputs[task->inputs_id].override,
+                                            {task->placement[0]},
+                                            INSTANCE_WAITING,
+                                            false,
+                                            true,
+                                            operation->id,
+                                            task->as_of};
 }
 
 static void save_instance(Ledger *self, const Instance *instance)
 {
     ModelInstance *model = stored_instance(WORLD(self), instance);
-    *model = (ModelInstance){model->id, model->stack_id, model->override, {instance->placement[0]}, instance->status,
-                             instance->dormant, instance->unsettled, instance->latest_operation_id, instance->changed_by};
+    *model = (ModelInstance){
+        model->id,           model->stack_id,   model->override,     {instance->placement[0]},
+        instance->status,    instance->dormant, instance->unsettled, instance->latest_operation_id,
+        instance->changed_by};
 }
 
-static bool set_overrides(Ledger *self, const Operation *operation G_GNUC_UNUSED, const Instance *instance, Id inputs_id)
+static bool set_overrides(Ledger *self, const Operation *operation G_GNUC_UNUSED,
+                          const Instance *instance, Id inputs_id)
 {
     ModelInstance *model = stored_instance(WORLD(self), instance);
     int had = model->override;
@@ -144,7 +169,8 @@ static bool set_overrides(Ledger *self, const Operation *operation G_GNUC_UNUSED
     return had != model->override;
 }
 
-static void remove_instance(Ledger *self, Id set_id, const Instance *instance, bool retain, bool left_scope)
+static void remove_instance(Ledger *self, Id set_id, const Instance *instance, bool retain,
+                            bool left_scope)
 {
     ModelSet *set = model_set(WORLD(self), set_id);
     int place = model_place_index(PLACE_OF(instance));
@@ -164,19 +190,23 @@ static void save_stack(Ledger *self, const Stack *stack)
     stored->uuid = stored->good_hash = NULL;
 }
 
-static bool has_undeployed_overrides(Ledger *self, Id set_id G_GNUC_UNUSED, const Instance *instance)
+static bool has_undeployed_overrides(Ledger *self, Id set_id G_GNUC_UNUSED,
+                                     const Instance *instance)
 {
     Id good = instance->stack.good_inputs_id;
     return good && instance->id &&
-           WORLD(self)->records.inputs[good].override != stored_instance(WORLD(self), instance)->override;
+           WORLD(self)->records.inputs[good].override !=
+               stored_instance(WORLD(self), instance)->override;
 }
 
-static FreshInputs fresh_inputs(Ledger *self, const StackSet *set, const Task *task, InputsSource source)
+static FreshInputs fresh_inputs(Ledger *self, const StackSet *set, const Task *task,
+                                InputsSource source)
 {
     World *world = WORLD(self);
     int place = model_place_index(PLACE_OF(task));
     ModelInputs asked = world->records.inputs[task->inputs_id];
-    ModelInputs today = model_compose(world, (int)set->id - 1, asked.revision, place, asked.override);
+    ModelInputs today =
+        model_compose(world, (int)set->id - 1, asked.revision, place, asked.override);
     FreshInputs fresh = {.place_differs = today.rule_value != asked.rule_value};
     today.output = asked.output;
     if (source == INPUTS_OF_TODAY && model_definition(world, task->inputs_id)->depends) {
@@ -199,7 +229,8 @@ static bool would_change(Ledger *self, const StackSet *set, int revision, const 
     ModelInputs had = world->records.inputs[good];
     if (!good || had.revision == revision)
         return !good;
-    ModelInputs next = model_compose(world, (int)set->id - 1, revision, model_place_index(PLACE_OF(instance)), had.override);
+    ModelInputs next = model_compose(world, (int)set->id - 1, revision,
+                                     model_place_index(PLACE_OF(instance)), had.override);
     next.output = had.output;
     Id next_id = model_intern(world, next);
     return model_content(world, next_id) != model_content(world, good) ||
@@ -221,7 +252,8 @@ static bool carries(Ledger *self, Id set_id, int base_number, int changed_number
 static void add_step(World *world, GPtrArray *steps, Id inputs_id, bool reshaped)
 {
     HistoryStep step = {world->records.inputs[inputs_id].revision,
-                        (char *)model_uuid(model_definition(world, inputs_id)->template_id), reshaped};
+                        (char *)model_uuid(model_definition(world, inputs_id)->template_id),
+                        reshaped};
     if (inputs_id)
         g_ptr_array_add(steps, g_memdup2(&step, sizeof step));
 }
@@ -269,7 +301,8 @@ static Id last_override_change(Ledger *self, Id set_id, int revision)
     World *world = WORLD(self);
     HistoryRow last = {0};
     for (int place = 0; place < PLACES; place++) {
-        const ModelStack *model = model_stack(world, model_set(world, set_id)->instances[place].stack_id);
+        const ModelStack *model =
+            model_stack(world, model_set(world, set_id)->instances[place].stack_id);
         for (int i = 0; i < model->depth; i++)
             if (!model->history[i].incidental && model->history[i].order > last.order)
                 last = model->history[i];
@@ -282,7 +315,8 @@ static void push_history(Ledger *self, const Stack *stack, Id operation_id, bool
     ModelStack *model = model_stack(WORLD(self), stack->id);
     g_assert(model->depth < MOST_HISTORY);
     model->history[model->depth++] =
-        (HistoryRow){stack->good_inputs_id, operation_id, stack->reshaped, incidental, ++WORLD(self)->records.serial};
+        (HistoryRow){stack->good_inputs_id, operation_id, stack->reshaped, incidental,
+                     ++WORLD(self)->records.serial};
 }
 
 static void pop_history(Ledger *self, Id stack_id, Id inputs_id)

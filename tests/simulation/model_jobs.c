@@ -50,7 +50,8 @@ static char *warnings(Ledger *self G_GNUC_UNUSED, Id task_id G_GNUC_UNUSED)
     return NULL;
 }
 
-static void keep_log(Ledger *self, const Task *task, Id stack_id G_GNUC_UNUSED, const Result *result)
+static void keep_log(Ledger *self, const Task *task, Id stack_id G_GNUC_UNUSED,
+                     const Result *result)
 {
     const ModelJob *job = result->payload;
     g_assert(!job || job->attempt == stored_task(self, task->id)->attempt);
@@ -102,25 +103,37 @@ static void start_job(Ledger *self, const JobOrder *order, bool reattaches)
     const ModelTask *task = stored_task(self, order->task->id);
     bool plans = operation_only_reads(order->operation) || order->task->step == STEP_CHECK;
     Id stack_id = order->instance ? order->instance->stack.id : 0;
-    world->starts[world->start_count++] = (ModelJob){
-        task->attempt, plans ? JOB_PLANS : order->destroys ? JOB_DESTROYS : JOB_APPLIES,
-        order->operation->id, task->place, order->task->wave, order->task->step, order->inputs_id, stack_id,
-        order->destroys, model_stack(world, stack_id)->damaged || world->met_damage, .is_attached = reattaches};
+    world->starts[world->start_count++] =
+        (ModelJob){task->attempt,
+                   plans             ? JOB_PLANS
+                   : order->destroys ? JOB_DESTROYS
+                                     : JOB_APPLIES,
+                   order->operation->id,
+                   task->place,
+                   order->task->wave,
+                   order->task->step,
+                   order->inputs_id,
+                   stack_id,
+                   order->destroys,
+                   model_stack(world, stack_id)->damaged || world->met_damage,
+                   .is_attached = reattaches};
     world->met_damage = false;
 }
 
-static void call_off(Ledger *self, const StackSet *set G_GNUC_UNUSED, const char *attempt_id, CallOff how)
+static void call_off(Ledger *self, const StackSet *set G_GNUC_UNUSED, const char *attempt_id,
+                     CallOff how)
 {
     World *world = WORLD(self);
     world->call_offs[world->call_off_count].attempt = (int)g_ascii_strtoll(attempt_id, NULL, 10);
     world->call_offs[world->call_off_count++].how = how;
 }
 
-static void check_health(Ledger *self, const StackSet *set G_GNUC_UNUSED, const Operation *operation)
+static void check_health(Ledger *self, const StackSet *set G_GNUC_UNUSED,
+                         const Operation *operation)
 {
     World *world = WORLD(self);
-    world->starts[world->start_count++] =
-        (ModelJob){++world->records.serial, JOB_CHECKS_HEALTH, operation->id, .wave = operation->wave};
+    world->starts[world->start_count++] = (ModelJob){++world->records.serial, JOB_CHECKS_HEALTH,
+                                                     operation->id, .wave = operation->wave};
 }
 
 static void read_directory(Ledger *self)

@@ -11,12 +11,17 @@ static char *kept(const char *text)
 static StackSet *get_set(Ledger *self, Id id)
 {
     const ModelSet *model = model_set(WORLD(self), id);
-    StackSet set = {id, .name = g_strdup(SET_NAMES[id - 1]), .executor = g_strdup("model"),
-                    .parallel_operations = model->parallel, .auto_rollback = model->auto_rollback,
-                    .latest_revision = model->latest, .promoted_revision = model->promoted,
+    StackSet set = {id,
+                    .name = g_strdup(SET_NAMES[id - 1]),
+                    .executor = g_strdup("model"),
+                    .parallel_operations = model->parallel,
+                    .auto_rollback = model->auto_rollback,
+                    .latest_revision = model->latest,
+                    .promoted_revision = model->promoted,
                     .restored = model->restored};
     for (int number = 1; number <= model->latest; number++)
-        set.cleared_revision = model->revisions[number].state.cleared ? number : set.cleared_revision;
+        set.cleared_revision =
+            model->revisions[number].state.cleared ? number : set.cleared_revision;
     return g_memdup2(&set, sizeof set);
 }
 
@@ -29,9 +34,13 @@ static Guards guards(Ledger *self, const StackSet *set, const Operation *operati
 {
     const ModelSet *model = model_set(WORLD(self), set->id);
     const WavePlan *plan = &PLANS[operation ? model_plan(operation->waves) : model->plan];
-    return (Guards){operation ? model_operation(WORLD(self), operation->id)->preferences : model->preferences,
-                    model->approval, model->separate_approver, model->promotes_within_tolerance,
-                    plan->count, {plan->waves[0], plan->waves[1]}};
+    return (Guards){operation ? model_operation(WORLD(self), operation->id)->preferences
+                              : model->preferences,
+                    model->approval,
+                    model->separate_approver,
+                    model->promotes_within_tolerance,
+                    plan->count,
+                    {plan->waves[0], plan->waves[1]}};
 }
 
 static char *set_waves(Ledger *self, const StackSet *set)
@@ -44,7 +53,8 @@ static bool revision(Ledger *self, Id set_id, int number, RevisionState *state)
 {
     const ModelSet *set = model_set(WORLD(self), set_id);
     bool exists = number > 0 && number <= set->revision_count;
-    *state = exists ? set->revisions[number].state : (RevisionState){REVISION_ACCEPTED, false, false};
+    *state =
+        exists ? set->revisions[number].state : (RevisionState){REVISION_ACCEPTED, false, false};
     return exists;
 }
 
@@ -123,7 +133,8 @@ static GPtrArray *unfinished(Ledger *self, Id set_id)
 static GPtrArray *unfinished_upstream(Ledger *self, const Operation *operation)
 {
     const ModelSet *set = model_set(WORLD(self), operation->set_id);
-    return unfinished(self, set->revisions[operation->revision].definition.depends ? 3 - operation->set_id : 0);
+    return unfinished(
+        self, set->revisions[operation->revision].definition.depends ? 3 - operation->set_id : 0);
 }
 
 static GPtrArray *operations_of_change(Ledger *self, const Change *change)
@@ -166,7 +177,8 @@ static GPtrArray *tallies(Ledger *self, Id operation_id)
     const ModelOperation *model = model_operation(WORLD(self), operation_id);
     GPtrArray *all = list_new(region_tally_free);
     for (int region = 0; region < REGIONS; region++)
-        g_ptr_array_add(all, g_memdup2(&(RegionTally){.region = g_strdup(REGION_NAMES[region])}, sizeof(RegionTally)));
+        g_ptr_array_add(all, g_memdup2(&(RegionTally){.region = g_strdup(REGION_NAMES[region])},
+                                       sizeof(RegionTally)));
     for (int i = 0; i < model->task_count; i++) {
         RegionTally *tally = all->pdata[model->tasks[i].place % REGIONS];
         tally->total++;
@@ -180,12 +192,13 @@ static void save_operation(Ledger *self, const Operation *operation)
     ModelOperation *model = model_operation(WORLD(self), operation->id);
     Operation *stored = &model->operation;
     if (stored->phase != operation->phase)
-        world_tell(WORLD(self), "      %s is %s%s%s", operation->uuid, PHASE_NAMES[operation->phase],
-                   operation->status_message ? ": " : "",
+        world_tell(WORLD(self), "      %s is %s%s%s", operation->uuid,
+                   PHASE_NAMES[operation->phase], operation->status_message ? ": " : "",
                    operation->status_message ? operation->status_message : "");
-    *stored = (Operation){operation->id, kept_uuid(operation->uuid), operation->set_id, operation->kind,
-                          operation->subject, operation->phase, operation->paused_in,
-                          .overtaken = stored->overtaken};
+    *stored = (Operation){operation->id,        kept_uuid(operation->uuid),
+                          operation->set_id,    operation->kind,
+                          operation->subject,   operation->phase,
+                          operation->paused_in, .overtaken = stored->overtaken};
     stored->requester = kept(operation->requester);
     stored->approver = kept(operation->approver);
     stored->create_time = operation->create_time;
@@ -209,7 +222,8 @@ static void save_operation(Ledger *self, const Operation *operation)
     stored->wave = operation->wave;
     stored->waves_done = operation->waves_done;
     stored->bake_end = operation->bake_end;
-    g_strlcpy(model->message, operation->status_message ? operation->status_message : "", sizeof model->message);
+    g_strlcpy(model->message, operation->status_message ? operation->status_message : "",
+              sizeof model->message);
 }
 
 /* A request adds its own too, with no origin. */
@@ -222,11 +236,14 @@ static Operation *add_operation(Ledger *self, const Operation *draft)
     *model = (ModelOperation){0};
     if (draft->origin) {
         const ModelOperation *origin = model_operation(world, model_id(draft->origin));
-        *model = (ModelOperation){.targets = origin->targets, .scope_before = origin->scope_before,
-                                  .actor = origin->actor, .preferences = origin->preferences};
+        *model = (ModelOperation){.targets = origin->targets,
+                                  .scope_before = origin->scope_before,
+                                  .actor = origin->actor,
+                                  .preferences = origin->preferences};
         if (draft->kind == KIND_AUTO_ROLLBACK)
             model->preferences.tolerance = (Amount){100, true};
-        world_tell(world, "      %s follows %s, as a %s", model_uuid(id), draft->origin, KIND_NAMES[draft->kind]);
+        world_tell(world, "      %s follows %s, as a %s", model_uuid(id), draft->origin,
+                   KIND_NAMES[draft->kind]);
     }
     Operation operation = *draft;
     operation.id = id;
@@ -273,7 +290,8 @@ static Task *copy_task(const ModelTask *model)
     if (!model)
         return NULL;
     Task *copy = g_memdup2(&model->task, sizeof *copy);
-    char **texts[] = {&copy->account_id, &copy->region, &copy->account_name, &copy->units, &copy->placement, &copy->cause};
+    char **texts[] = {&copy->account_id, &copy->region,    &copy->account_name,
+                      &copy->units,      &copy->placement, &copy->cause};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = g_strdup(*texts[i]);
     copy->attempt_id = copy->status == TASK_RUNNING ? g_strdup_printf("%d", model->attempt) : NULL;
@@ -285,7 +303,8 @@ static GPtrArray *page_of_tasks(Ledger *self, Id operation_id, int status, Id af
     const ModelOperation *model = model_operation(WORLD(self), operation_id);
     GPtrArray *page = list_new(task_free);
     for (int i = 0; i < model->task_count && (int)page->len < self->page_size; i++)
-        if (model->tasks[i].task.id > after && (status < 0 || (int)model->tasks[i].task.status == status))
+        if (model->tasks[i].task.id > after &&
+            (status < 0 || (int)model->tasks[i].task.status == status))
             g_ptr_array_add(page, copy_task(&model->tasks[i]));
     return page;
 }
@@ -307,12 +326,14 @@ static GPtrArray *running_tasks(Ledger *self, Id operation_id, Id after)
 
 static Task *task_at(Ledger *self, Id operation_id, Place place)
 {
-    return copy_task(model_task_at(model_operation(WORLD(self), operation_id), model_place_index(place)));
+    return copy_task(
+        model_task_at(model_operation(WORLD(self), operation_id), model_place_index(place)));
 }
 
 static bool waits_in(const Task *task, int wave, const char *region)
 {
-    return task->status == TASK_WAITING && task->wave == wave && (!region || region[1] == task->region[1]);
+    return task->status == TASK_WAITING && task->wave == wave &&
+           (!region || region[1] == task->region[1]);
 }
 
 static Task *next_task(Ledger *self, Id operation_id, int wave, const char *region)
@@ -337,7 +358,8 @@ static bool any_lost(Ledger *self, Id operation_id)
 {
     const ModelOperation *model = model_operation(WORLD(self), operation_id);
     for (int i = 0; i < model->task_count; i++)
-        if (model->tasks[i].task.status == TASK_FAILED && g_strcmp0(model->tasks[i].task.cause, CAUSE_INOPERABLE) == 0)
+        if (model->tasks[i].task.status == TASK_FAILED &&
+            g_strcmp0(model->tasks[i].task.cause, CAUSE_INOPERABLE) == 0)
             return true;
     return false;
 }
@@ -347,8 +369,8 @@ static Task *earlier_task(Ledger *self, const StackSet *set, const Instance *ins
     for (Id id = before - 1; id > 0; id--) {
         ModelOperation *model = model_operation(WORLD(self), id);
         const ModelTask *task = model_task_at(model, model_place_index(PLACE_OF(instance)));
-        if (task && task->had_job && task->attempt > instance->id && model->operation.set_id == set->id &&
-            !operation_only_reads(&model->operation))
+        if (task && task->had_job && task->attempt > instance->id &&
+            model->operation.set_id == set->id && !operation_only_reads(&model->operation))
             return copy_task(task);
     }
     return NULL;
@@ -361,8 +383,9 @@ static bool was_declined(Ledger *self, Id set_id, Place place)
     for (Id id = 1; id <= world->records.operation_count; id++) {
         ModelOperation *model = model_operation(world, id);
         const ModelTask *task = model_task_at(model, index);
-        if (task && model->operation.set_id == set_id && model->operation.kind == KIND_AUTO_DEPLOY &&
-            !model->operation.accepted && task->task.placement[0] - '0' == (int)world->accounts[ACCOUNT_AT(index)].unit)
+        if (task && model->operation.set_id == set_id &&
+            model->operation.kind == KIND_AUTO_DEPLOY && !model->operation.accepted &&
+            task->task.placement[0] - '0' == (int)world->accounts[ACCOUNT_AT(index)].unit)
             return true;
     }
     return false;
@@ -374,11 +397,12 @@ static void add_task(Ledger *self, const Task *task)
     int index = model_place_index(PLACE_OF(task));
     Place place = model_place(index);
     g_assert(!model_task_at(model, index));
-    model->tasks[model->task_count] = (ModelTask){
-        {task->operation_id * TASK_IDS + model->task_count, task->operation_id, (char *)place.account_id,
-         (char *)place.region, (char *)place.account_id, "", kept(task->placement), task->coverage,
-         task->inputs_id, task->inputs_id, task->as_of, .cause = kept(task->cause), .wave = -1},
-        .place = index};
+    model->tasks[model->task_count] =
+        (ModelTask){{task->operation_id * TASK_IDS + model->task_count, task->operation_id,
+                     (char *)place.account_id, (char *)place.region, (char *)place.account_id, "",
+                     kept(task->placement), task->coverage, task->inputs_id, task->inputs_id,
+                     task->as_of, .cause = kept(task->cause), .wave = -1},
+                    .place = index};
     model->task_count++;
 }
 
@@ -412,8 +436,8 @@ static void finish_task(Ledger *self, Task *task, TaskStatus status, int order)
     model->task.finish_order = order;
     model->task.rolled_back = task->rolled_back;
     model->is_damage = status == TASK_FAILED && strstr(task->reason, "damaged");
-    world_tell(WORLD(self), "      op%d %s/%s: %s %s", (int)task->operation_id, task->account_id, task->region,
-               TASK_STATUS_NAMES[status], task->cause ? task->cause : "");
+    world_tell(WORLD(self), "      op%d %s/%s: %s %s", (int)task->operation_id, task->account_id,
+               task->region, TASK_STATUS_NAMES[status], task->cause ? task->cause : "");
 }
 
 void model_bind_records(Ledger *ledger)

@@ -35,7 +35,8 @@ static void draw_outline(const ModelSet *set, Outline *outline)
 
 static bool is_as_drawn(const ModelSet *set, const Outline *outline)
 {
-    bool same = outline->latest == set->latest && outline->promoted == set->promoted && outline->scope == set->scope;
+    bool same = outline->latest == set->latest && outline->promoted == set->promoted &&
+                outline->scope == set->scope;
     for (int place = 0; place < PLACES; place++)
         same &= outline->instances[place].id == set->instances[place].id &&
                 outline->instances[place].override == set->instances[place].override &&
@@ -48,7 +49,8 @@ static bool has_company(World *world, const Operation *operation)
 {
     for (Id id = 1; id <= world->records.operation_count; id++) {
         const Operation *other = &model_operation(world, id)->operation;
-        if (id != operation->id && other->set_id == operation->set_id && !operation_only_reads(other) &&
+        if (id != operation->id && other->set_id == operation->set_id &&
+            !operation_only_reads(other) &&
             (id > operation->id || world->oracle->operations[id].phase < PHASE_COMPLETE))
             return true;
     }
@@ -60,7 +62,8 @@ void oracle_requested(World *world, Id id, const Request *request)
     const Operation *operation = &model_operation(world, id)->operation;
     SeenOperation *seen = &world->oracle->operations[id];
     SeenSet *set = &world->oracle->sets[request->set];
-    *seen = (SeenOperation){*request, true, request->plan != WAVES_NOT_GIVEN, .is_approved = operation->preview != NULL, .wave = -1};
+    *seen = (SeenOperation){*request, true, request->plan != WAVES_NOT_GIVEN,
+                            .is_approved = operation->preview != NULL, .wave = -1};
     seen->request.definition = NULL;
     if (operation->retry_of) {
         const SeenOperation *original = &world->oracle->operations[model_id(operation->retry_of)];
@@ -70,7 +73,8 @@ void oracle_requested(World *world, Id id, const Request *request)
         seen->askers = original->askers;
         seen->targeted = original->targeted;
     }
-    seen->askers |= 1U << request->person;
+    for (int person = 0; person < PEOPLE; person++)
+        seen->askers |= (guint32)g_str_equal(operation->requester, PEOPLE_NAMES[person]) << person;
     for (int place = 0; place < PLACES && !operation->retry_of; place++)
         seen->targeted |= (guint32)model_covers(world, request->targets, place) << place;
     if (operation_only_reads(operation))
@@ -95,8 +99,10 @@ void oracle_event_taken(World *world, const LifecycleEvent *event)
     bool approves = event->kind == LIFECYCLE_APPROVE;
     bool was_asking = seen->phase == PHASE_AWAITING_APPROVAL || seen->phase == PHASE_AT_GATE;
     if ((event->seen.has_wave && event->seen.wave != seen->wave + 1) ||
-        (event->seen.hold != HOLD_NONE && event->seen.hold != phase_hold(seen->phase)) || (approves && !was_asking))
-        oracle_fail(world, 2, "%s took a decision that was meant for somewhere else", event->operation_uuid);
+        (event->seen.hold != HOLD_NONE && event->seen.hold != phase_hold(seen->phase)) ||
+        (approves && !was_asking))
+        oracle_fail(world, 2, "%s took a decision that was meant for somewhere else",
+                    event->operation_uuid);
     if (!was_asking)
         return;
     const Verdict *kept = &model->verdicts[seen->verdict_count];
@@ -104,7 +110,8 @@ void oracle_event_taken(World *world, const LifecycleEvent *event)
         kept->wave != seen->wave + 1 || strcmp(kept->person, event->person) != 0)
         oracle_fail(world, 2, "%s did not keep the decision", event->operation_uuid);
     if (approves && model_set(world, model->operation.set_id)->separate_approver &&
-        ((model->operation.retry_of && (seen->askers >> *(const int *)event->actor & 1)) || strcmp(event->person, model->operation.requester) == 0))
+        ((model->operation.retry_of && (seen->askers >> *(const int *)event->actor & 1)) ||
+         strcmp(event->person, model->operation.requester) == 0))
         oracle_fail(world, 2, "%s was approved by its requester", event->operation_uuid);
     seen->verdict_count = model->verdict_count;
     if (seen->phase == PHASE_AWAITING_APPROVAL)
@@ -115,7 +122,9 @@ void oracle_event_taken(World *world, const LifecycleEvent *event)
 
 static int revision_at(World *world, const ModelSet *set, int place)
 {
-    return world->records.inputs[model_stack(world, set->instances[place].stack_id)->stack.good_inputs_id].revision;
+    return world->records
+        .inputs[model_stack(world, set->instances[place].stack_id)->stack.good_inputs_id]
+        .revision;
 }
 
 static bool would_close_a_cycle(World *world, int set, int revision)
@@ -124,7 +133,8 @@ static bool would_close_a_cycle(World *world, int set, int revision)
     bool depends = false;
     for (int number = 1; number <= revision; number++)
         depends |= world->records.sets[set].revisions[number].definition.depends;
-    return depends && (other->revisions[other->latest].definition.depends || other->revisions[other->promoted].definition.depends);
+    return depends && (other->revisions[other->latest].definition.depends ||
+                       other->revisions[other->promoted].definition.depends);
 }
 
 /* What reached nobody, or was rolled back, does not stay the latest. */
@@ -140,21 +150,26 @@ static void check_latest(World *world, const ModelOperation *model)
         is_used |= set->instances[place].id && revision_at(world, set, place) == set->latest;
         has_active |= set->instances[place].id && model_is_active(world, place);
     }
-    bool undoes_watched = operation->kind == KIND_AUTO_ROLLBACK && operation->origin && model_id(operation->origin) == seen->watched &&
-                          operation->phase == PHASE_COMPLETE && world->oracle->operations[operation->id].has_run_a_job &&
+    bool undoes_watched = operation->kind == KIND_AUTO_ROLLBACK && operation->origin &&
+                          model_id(operation->origin) == seen->watched &&
+                          operation->phase == PHASE_COMPLETE &&
+                          world->oracle->operations[operation->id].has_run_a_job &&
                           model_operation(world, seen->watched)->operation.proposed_revision;
-    bool reached_nobody = operation->id == seen->watched && !world->oracle->operations[operation->id].has_run_a_job &&
+    bool reached_nobody = operation->id == seen->watched &&
+                          !world->oracle->operations[operation->id].has_run_a_job &&
                           operation->kind != KIND_ROLLBACK && !operation->reached && has_active;
     if ((undoes_watched || reached_nobody) && !is_used && set->latest > seen->before.latest &&
         !would_close_a_cycle(world, index, seen->before.latest))
-        oracle_fail(world, 3, "after %s, revision %d is the latest though no instance has it", operation->uuid, set->latest);
+        oracle_fail(world, 3, "after %s, revision %d is the latest though no instance has it",
+                    operation->uuid, set->latest);
 }
 
 static bool has_rival(World *world, const Operation *operation, Id since)
 {
     for (Id id = since + 1; id <= world->records.operation_count; id++) {
         const Operation *other = &model_operation(world, id)->operation;
-        if (id != operation->id && other->set_id == operation->set_id && !operation_only_reads(other))
+        if (id != operation->id && other->set_id == operation->set_id &&
+            !operation_only_reads(other))
             return true;
     }
     return false;
@@ -166,10 +181,15 @@ static void check_ending(World *world, const ModelOperation *model)
         const Task *task = &model->tasks[i].task;
         if (task->status == TASK_WAITING || task->status == TASK_RUNNING)
             oracle_fail(world, 9, "%s ended with a task unfinished", model->operation.uuid);
-        if (model->operation.retry_of && model->operation.kind == KIND_CREATE && !model->operation.repeats &&
-            world->oracle->sets[model->operation.set_id - 1].before.latest == model->operation.revision &&
-            g_strcmp0(task->cause, CAUSE_SUPERSEDED) == 0 && !operation_only_reads(&model->operation) && !has_rival(world, &model->operation, task->as_of))
-            oracle_fail(world, 9, "%s dropped a task that nothing has superseded", model->operation.uuid);
+        if (model->operation.retry_of && model->operation.kind == KIND_CREATE &&
+            !model->operation.repeats &&
+            world->oracle->sets[model->operation.set_id - 1].before.latest ==
+                model->operation.revision &&
+            g_strcmp0(task->cause, CAUSE_SUPERSEDED) == 0 &&
+            !operation_only_reads(&model->operation) &&
+            !has_rival(world, &model->operation, task->as_of))
+            oracle_fail(world, 9, "%s dropped a task that nothing has superseded",
+                        model->operation.uuid);
     }
     spreads_note_ending(world, &model->operation);
     if (!operation_only_reads(&model->operation))
@@ -187,10 +207,13 @@ static void check_promotion(World *world, int index)
     int deployed = 0;
     int behind = 0;
     for (int place = 0; place < PLACES; place++)
-        if (set->instances[place].id && set->instances[place].id == seen->last.instances[place].id && model_is_active(world, place))
+        if (set->instances[place].id &&
+            set->instances[place].id == seen->last.instances[place].id &&
+            model_is_active(world, place))
             *(revision_at(world, set, place) >= set->promoted ? &deployed : &behind) += 1;
     if (behind && !(set->promotes_within_tolerance && behind < deployed))
-        oracle_fail(world, 4, "%s promoted revision %d, which %d of %d instances have not deployed", SET_NAMES[index], set->promoted, behind, behind + deployed);
+        oracle_fail(world, 4, "%s promoted revision %d, which %d of %d instances have not deployed",
+                    SET_NAMES[index], set->promoted, behind, behind + deployed);
 }
 
 static void check_no_trace(World *world, int index)
@@ -200,12 +223,14 @@ static void check_no_trace(World *world, int index)
     if (set->watched && (seen->phase == PHASE_AWAITING_APPROVAL || seen->is_rejected) &&
         !has_company(world, &model_operation(world, set->watched)->operation) &&
         !is_as_drawn(&world->records.sets[index], &set->before))
-        oracle_fail(world, 3, "%s has changed %s without approval", model_uuid(set->watched), SET_NAMES[index]);
+        oracle_fail(world, 3, "%s has changed %s without approval", model_uuid(set->watched),
+                    SET_NAMES[index]);
 }
 
 static bool depends(const ModelSet *set)
 {
-    return set->revisions[set->latest].definition.depends || set->revisions[set->promoted].definition.depends;
+    return set->revisions[set->latest].definition.depends ||
+           set->revisions[set->promoted].definition.depends;
 }
 
 void oracle_committed(World *world)
@@ -220,7 +245,8 @@ void oracle_committed(World *world)
         seen->wave = model->operation.wave;
         if (seen->phase >= PHASE_COMPLETE)
             check_ending(world, model);
-        completed[model->operation.set_id - 1] |= seen->phase == PHASE_COMPLETE && !operation_only_reads(&model->operation);
+        completed[model->operation.set_id - 1] |=
+            seen->phase == PHASE_COMPLETE && !operation_only_reads(&model->operation);
     }
     for (int set = 0; set < SETS; set++) {
         check_no_trace(world, set);
@@ -235,7 +261,8 @@ void oracle_committed(World *world)
 
 void oracle_promoted_by_hand(World *world, int set)
 {
-    if (!(world->oracle->sets[set].was_promoted >> world->records.sets[set].promoted & 1) && world->records.sets[set].promoted > 1)
+    if (!(world->oracle->sets[set].was_promoted >> world->records.sets[set].promoted & 1) &&
+        world->records.sets[set].promoted > 1)
         spreads_check_promotion(world, set);
     world->oracle->sets[set].was_promoted |= (guint64)1 << world->records.sets[set].promoted;
     world->oracle->sets[set].watched = 0;
@@ -254,11 +281,15 @@ void oracle_at_rest(World *world)
 {
     for (Id id = 1; id <= world->records.stack_count; id++)
         if (world->oracle->stacks[id].writes != model_stack(world, id)->version)
-            oracle_fail(world, 9, "jobs wrote %d states of stack %d, and %d were kept", world->oracle->stacks[id].writes, (int)id, model_stack(world, id)->version);
+            oracle_fail(world, 9, "jobs wrote %d states of stack %d, and %d were kept",
+                        world->oracle->stacks[id].writes, (int)id, model_stack(world, id)->version);
     for (int set = 0; set < SETS; set++)
         for (int place = 0; place < PLACES; place++) {
             const ModelInstance *instance = &world->records.sets[set].instances[place];
-            if (instance->id && (instance->status == INSTANCE_WAITING || instance->status == INSTANCE_RUNNING))
-                oracle_fail(world, 9, "%s in %s/%s waits for an operation that has ended", SET_NAMES[set], model_place(place).account_id, model_place(place).region);
+            if (instance->id &&
+                (instance->status == INSTANCE_WAITING || instance->status == INSTANCE_RUNNING))
+                oracle_fail(world, 9, "%s in %s/%s waits for an operation that has ended",
+                            SET_NAMES[set], model_place(place).account_id,
+                            model_place(place).region);
         }
 }

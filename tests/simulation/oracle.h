@@ -19,6 +19,8 @@ typedef struct {
     int set;
     int plan;
     int revision;
+    bool was_proved;  /* it is from a revision that had passed before */
+    Id operation_id;  /* the last to have carried it */
     guint32 ever;     /* places that have had a job for it */
     guint32 exposed;  /* those of them that have not changed since */
     guint32 canaries; /* places in /dev that were due to get it, and have not changed since */
@@ -32,10 +34,11 @@ typedef struct {
     bool is_requested;
     bool is_explicit; /* it, or what it retries, names waves or none */
     bool needs_waves;
+    bool is_noted; /* its audit entry says that it goes round */
     bool is_approved;
     bool is_rejected;
     bool has_run_a_job;
-    guint32 askers; /* a bit for each person who asked for it, or for what it retries */
+    guint32 askers;   /* a bit for each person who asked for it, or for what it retries */
     int deletion;     /* its Spread */
     guint32 targeted; /* at the request */
     guint32 started;
@@ -67,7 +70,7 @@ typedef struct {
     Id watched;     /* the set's only activity; or 0 */
     guint64 was_promoted;
     int writes[PLACES];
-    Id holder[PLACES];       /* the stack that the real resources belong to */
+    Id holder[PLACES]; /* the stack that the real resources belong to */
     guint32 auto_retained;
 } SeenSet;
 

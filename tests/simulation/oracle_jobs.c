@@ -17,34 +17,56 @@ static void check_facts(World *world, const ModelJob *job, const ModelOperation 
     bool in_scope = model_covers(world, set->scope, job->place);
     require(world, job, model_is_active(world, job->place), 5, "whose account is not active");
     require(world, job, !world->revoked[model->actor], 5, "for a key that is revoked");
-    require(world, job, job->role != JOB_DESTROYS || world->now - world->read_time <= MAX_AGE, 5, "to destroy, on an old reading of the directory");
-    require(world, job, kind != KIND_AUTO_DELETE || !in_scope, 5, "to destroy a leaver that is in scope");
-    require(world, job, kind != KIND_AUTO_DEPLOY || in_scope, 5, "for a joiner that is out of scope");
-    bool names_targets = kind == KIND_CREATE || kind == KIND_UPDATE || kind == KIND_DEPLOY || kind == KIND_DELETE;
-    require(world, job, !names_targets || !(seen->targeted >> job->place & 1) || model_covers(world, model->targets, job->place), 5, "which has moved out of its targets");
+    require(world, job, job->role != JOB_DESTROYS || world->now - world->read_time <= MAX_AGE, 5,
+            "to destroy, on an old reading of the directory");
+    require(world, job, kind != KIND_AUTO_DELETE || !in_scope, 5,
+            "to destroy a leaver that is in scope");
+    require(world, job, kind != KIND_AUTO_DEPLOY || in_scope, 5,
+            "for a joiner that is out of scope");
+    bool names_targets =
+        kind == KIND_CREATE || kind == KIND_UPDATE || kind == KIND_DEPLOY || kind == KIND_DELETE;
+    require(world, job,
+            !names_targets || !(seen->targeted >> job->place & 1) ||
+                model_covers(world, model->targets, job->place),
+            5, "which has moved out of its targets");
     if (job->role != JOB_APPLIES || kind == KIND_REDEPLOY || kind == KIND_REPAIR)
         return;
     ModelInputs inputs = world->records.inputs[job->inputs_id];
-    ModelInputs today = model_compose(world, inputs.set, inputs.revision, job->place, inputs.override);
-    require(world, job, inputs.rule_value == today.rule_value, kind == KIND_ROLLBACK || kind == KIND_AUTO_ROLLBACK ? 6 : 5, "with the rules of where it used to be");
+    ModelInputs today =
+        model_compose(world, inputs.set, inputs.revision, job->place, inputs.override);
+    require(world, job, inputs.rule_value == today.rule_value,
+            kind == KIND_ROLLBACK || kind == KIND_AUTO_ROLLBACK ? 6 : 5,
+            "with the rules of where it used to be");
     int output = model_upstream_output(world, inputs.set, job->place);
-    require(world, job, kind == KIND_AUTO_ROLLBACK || !output || !model_definition(world, job->inputs_id)->depends || inputs.output == output, 5, "with an old output of the other set");
+    require(world, job,
+            kind == KIND_AUTO_ROLLBACK || !output ||
+                !model_definition(world, job->inputs_id)->depends || inputs.output == output,
+            5, "with an old output of the other set");
 }
 
 static void check_approval(World *world, const ModelJob *job, const Operation *operation)
 {
     Approval approval = model_set(world, operation->set_id)->approval;
     const Resources *real = &world->cloud[operation->set_id - 1][job->place];
-    bool destroys = job->role == JOB_DESTROYS && model_stack(world, job->stack_id)->stack.resource_count > 0;
-    bool changes = job->role == JOB_APPLIES && real->content != model_content(world, job->inputs_id);
-    require(world, job, world->oracle->operations[operation->id].is_approved ||
-                !((destroys && approval != APPROVAL_NEVER) || (changes && approval == APPROVAL_ALWAYS)), 2, "which nobody approved");
+    bool destroys =
+        job->role == JOB_DESTROYS && model_stack(world, job->stack_id)->stack.resource_count > 0;
+    bool changes =
+        job->role == JOB_APPLIES && real->content != model_content(world, job->inputs_id);
+    require(
+        world, job,
+        world->oracle->operations[operation->id].is_approved ||
+            !((destroys && approval != APPROVAL_NEVER) || (changes && approval == APPROVAL_ALWAYS)),
+        2, "which nobody approved");
     if (!operation->preview)
         return;
     const SeenOperation *preview = &world->oracle->operations[model_id(operation->preview)];
     bool is_still_empty = (preview->planned_empty >> job->place & 1) && !real->exists;
-    require(world, job, (preview->planned >> job->place & 1) &&
-                (is_still_empty || preview->planned_writes[job->place] == world->oracle->sets[operation->set_id - 1].writes[job->place]), 5, "without a plan of what is there now");
+    require(
+        world, job,
+        (preview->planned >> job->place & 1) &&
+            (is_still_empty || preview->planned_writes[job->place] ==
+                                   world->oracle->sets[operation->set_id - 1].writes[job->place]),
+        5, "without a plan of what is there now");
 }
 
 static void check_automation(World *world, const ModelJob *job, const Operation *operation)
@@ -54,13 +76,21 @@ static void check_automation(World *world, const ModelJob *job, const Operation 
     bool is_new = !model_stack(world, job->stack_id)->stack.good_inputs_id;
     int revision = world->records.inputs[job->inputs_id].revision;
     if (operation->kind == KIND_AUTO_DEPLOY && is_new) {
-        require(world, job, revision == 1 || (set->was_promoted >> revision & 1) || revision == model_set(world, operation->set_id)->promoted, 4, "giving a joiner a revision that was never promoted");
-        require(world, job, operation->retry_of || !model_set(world, operation->set_id)->restored, 7, "after a restore, without consent");
+        require(world, job,
+                revision == 1 || (set->was_promoted >> revision & 1) ||
+                    revision == model_set(world, operation->set_id)->promoted,
+                4, "giving a joiner a revision that was never promoted");
+        require(world, job, operation->retry_of || !model_set(world, operation->set_id)->restored,
+                7, "after a restore, without consent");
     }
-    bool asks_for_it = operation->force || operation->kind == KIND_CREATE || operation->kind == KIND_AUTO_DEPLOY;
-    require(world, job, !stack->is_half_deleted || asks_for_it, 7, "which recreates a failed deletion");
+    bool asks_for_it =
+        operation->force || operation->kind == KIND_CREATE || operation->kind == KIND_AUTO_DEPLOY;
+    require(world, job, !stack->is_half_deleted || asks_for_it, 7,
+            "which recreates a failed deletion");
     stack->is_half_deleted = false;
-    require(world, job, !(set->auto_retained >> job->place & 1) || set->holder[job->place] == job->stack_id, 7, "and orphans the resources that auto-deploy retained there");
+    require(world, job,
+            !(set->auto_retained >> job->place & 1) || set->holder[job->place] == job->stack_id, 7,
+            "and orphans the resources that auto-deploy retained there");
 }
 
 static void check_template(World *world, const ModelJob *job, const Operation *operation)
@@ -68,17 +98,23 @@ static void check_template(World *world, const ModelJob *job, const Operation *o
     SeenStack *stack = &world->oracle->stacks[job->stack_id];
     if (operation->force)
         stack->outgrown = stack->templates = 0;
-    require(world, job, !(stack->outgrown >> model_definition(world, job->inputs_id)->template_id & 1), 6, "with a template from before its resources moved");
+    require(world, job,
+            !(stack->outgrown >> model_definition(world, job->inputs_id)->template_id & 1), 6,
+            "with a template from before its resources moved");
 }
 
 static void check_once(World *world, const ModelJob *job, const Operation *operation)
 {
     SeenOperation *seen = &world->oracle->operations[operation->id];
-    require(world, job, job->step == STEP_ROLLBACK || !(seen->started >> job->place & 1), 9, "for the second time");
+    require(world, job, job->step == STEP_ROLLBACK || !(seen->started >> job->place & 1), 9,
+            "for the second time");
     seen->started |= 1U << job->place;
     for (int i = 0; i < world->job_count; i++) {
         const ModelJob *other = &world->jobs[i];
-        require(world, job, other == job || other->has_ended || other->role >= JOB_PLANS || other->stack_id != job->stack_id, 9, "where another is running");
+        require(world, job,
+                other == job || other->has_ended || other->role >= JOB_PLANS ||
+                    other->stack_id != job->stack_id,
+                9, "where another is running");
     }
 }
 
@@ -90,12 +126,16 @@ void oracle_job_started(World *world, const ModelJob *job)
     const Operation *operation = &model->operation;
     SeenOperation *seen = &world->oracle->operations[operation->id];
     static const char *const verbs[] = {"applies", "destroys", "plans"};
-    world_tell(world, "      %s %s %s/%s, value %d of revision %d", operation->uuid, verbs[job->role], model_place(job->place).account_id,
-               model_place(job->place).region, model_content(world, job->inputs_id) % 1000, world->records.inputs[job->inputs_id].revision);
+    world_tell(world, "      %s %s %s/%s, value %d of revision %d", operation->uuid,
+               verbs[job->role], model_place(job->place).account_id, model_place(job->place).region,
+               model_content(world, job->inputs_id) % 1000,
+               world->records.inputs[job->inputs_id].revision);
     if (job->role == JOB_PLANS) {
         seen->planned |= 1U << job->place;
-        seen->planned_empty |= (guint32)!world->cloud[operation->set_id - 1][job->place].exists << job->place;
-        seen->planned_writes[job->place] = world->oracle->sets[operation->set_id - 1].writes[job->place];
+        seen->planned_empty |= (guint32)!world->cloud[operation->set_id - 1][job->place].exists
+                               << job->place;
+        seen->planned_writes[job->place] =
+            world->oracle->sets[operation->set_id - 1].writes[job->place];
         return;
     }
     seen->has_run_a_job = true;
@@ -121,7 +161,9 @@ void oracle_job_ended(World *world, const ModelJob *job)
         return;
     }
     if (!succeeded)
-        world_tell(world, "   the job of %s in %s/%s ends badly (%d)", operation->uuid, model_place(job->place).account_id, model_place(job->place).region, job->result.kind);
+        world_tell(world, "   the job of %s in %s/%s ends badly (%d)", operation->uuid,
+                   model_place(job->place).account_id, model_place(job->place).region,
+                   job->result.kind);
     SeenSet *set = &world->oracle->sets[operation->set_id - 1];
     SeenStack *stack = &world->oracle->stacks[job->stack_id];
     if (job->result.kind == RESULT_NOT_STARTED)
@@ -132,7 +174,8 @@ void oracle_job_ended(World *world, const ModelJob *job)
     set->writes[job->place]++;
     set->holder[job->place] = job->stack_id;
     set->auto_retained &= ~(1U << job->place);
-    if (operation->kind != KIND_REDEPLOY && operation->kind != KIND_REPAIR && job->step != STEP_ROLLBACK)
+    if (operation->kind != KIND_REDEPLOY && operation->kind != KIND_REPAIR &&
+        job->step != STEP_ROLLBACK)
         stack->has_failed = !succeeded;
     if (job->role == JOB_DESTROYS) {
         stack->is_half_deleted = !succeeded && job->step != STEP_ROLLBACK;
@@ -151,7 +194,8 @@ static bool was_forgotten_by_auto_deploy(World *world, int set, int place)
     for (Id id = world->records.operation_count; id > 0; id--) {
         ModelOperation *model = model_operation(world, id);
         const ModelTask *task = model_task_at(model, place);
-        if (task && model->operation.set_id == set + 1 && task->task.status == TASK_COMPLETE && !operation_only_reads(&model->operation))
+        if (task && model->operation.set_id == set + 1 && task->task.status == TASK_COMPLETE &&
+            !operation_only_reads(&model->operation))
             return model->operation.kind == KIND_AUTO_FORGET;
     }
     return false;
@@ -164,15 +208,20 @@ void oracle_check_instances(World *world, int set)
         const ModelInstance *instance = &world->records.sets[set].instances[place];
         SeenStack *stack = &world->oracle->stacks[instance->stack_id];
         if (!instance->id && seen->last.instances[place].id) {
-            bool is_retained = world->cloud[set][place].exists && seen->holder[place] == world->records.sets[set].retained[place] &&
-                               seen->holder[place] == seen->last.instances[place].stack_id && was_forgotten_by_auto_deploy(world, set, place);
-            seen->auto_retained = (seen->auto_retained & ~(1U << place)) | (guint32)is_retained << place;
+            bool is_retained = world->cloud[set][place].exists &&
+                               seen->holder[place] == world->records.sets[set].retained[place] &&
+                               seen->holder[place] == seen->last.instances[place].stack_id &&
+                               was_forgotten_by_auto_deploy(world, set, place);
+            seen->auto_retained = (seen->auto_retained & ~(1U << place)) | (guint32)is_retained
+                                                                               << place;
         }
         if (!instance->id || !stack->has_failed || instance->status != INSTANCE_COMPLETE)
             continue;
         OperationKind kind = model_operation(world, instance->latest_operation_id)->operation.kind;
         if (kind == KIND_REDEPLOY || kind == KIND_REPAIR)
-            oracle_fail(world, 7, "%s hides a failure in %s/%s", model_uuid(instance->latest_operation_id), model_place(place).account_id, model_place(place).region);
+            oracle_fail(world, 7, "%s hides a failure in %s/%s",
+                        model_uuid(instance->latest_operation_id), model_place(place).account_id,
+                        model_place(place).region);
         stack->has_failed = false;
     }
 }

@@ -9,13 +9,15 @@ static Spread *spread_of(World *world, int value)
     return &world->oracle->spreads[value];
 }
 
-#define EACH_BOUND_SPREAD(spread, world, of_set) \
-    for (Spread *spread = (world)->oracle->spreads; spread < (world)->oracle->spreads + (world)->oracle->value_count; spread++) \
+#define EACH_BOUND_SPREAD(spread, world, of_set)                                                   \
+    for (Spread *spread = (world)->oracle->spreads;                                                \
+         spread < (world)->oracle->spreads + (world)->oracle->value_count; spread++)               \
         if (spread->is_bound && spread->set == (of_set))
 
 static void forget_place(World *world, int set, int place, bool is_removed)
 {
-    EACH_BOUND_SPREAD (spread, world, set) {
+    EACH_BOUND_SPREAD(spread, world, set)
+    {
         spread->canaries &= ~(1U << place);
         if (!(is_removed && spread->is_deletion))
             spread->exposed &= ~(1U << place);
@@ -31,17 +33,34 @@ void oracle_account_changed(World *world, int account)
 
 void oracle_waves_changed(World *world, int set)
 {
-    EACH_BOUND_SPREAD (spread, world, set)
-        spread->is_bound = spread->has_own_waves;
+    EACH_BOUND_SPREAD(spread, world, set)
+    spread->is_bound = spread->has_own_waves;
     for (int value = 0; value < world->oracle->value_count; value++)
         world->oracle->spreads[value].is_refused &= world->oracle->spreads[value].set != set;
     for (Id id = 1; id <= world->records.operation_count; id++)
-        world->oracle->operations[id].needs_waves &= world->oracle->operations[id].request.set != set;
+        world->oracle->operations[id].needs_waves &=
+            world->oracle->operations[id].request.set != set;
 }
 
 static bool is_staged(OperationKind kind)
 {
     return kind == KIND_CREATE || kind == KIND_UPDATE || kind == KIND_DEPLOY || kind == KIND_DELETE;
+}
+
+/* A request to delete what an earlier one has left carries that one on. */
+static int find_deletion(World *world, ModelOperation *later)
+{
+    for (Id id = later->operation.id - 1; id > 0; id--) {
+        const ModelOperation *earlier = model_operation(world, id);
+        int deletion = earlier->operation.set_id == later->operation.set_id
+                           ? world->oracle->operations[id].deletion
+                           : 0;
+        for (int i = 0; deletion && i < earlier->task_count; i++)
+            if (earlier->tasks[i].task.status != TASK_COMPLETE &&
+                model_task_at(later, earlier->tasks[i].place))
+                return deletion;
+    }
+    return ++world->next_value;
 }
 
 void spreads_note_request(World *world, Id id, bool is_noted)
@@ -51,11 +70,13 @@ void spreads_note_request(World *world, Id id, bool is_noted)
     int of_set = model_set(world, operation->set_id)->plan;
     if (!is_staged(operation->kind))
         return;
+    seen->is_noted = is_noted;
     seen->needs_waves = seen->is_explicit ? seen->request.plan > 0 : of_set > 0;
     if (operation->kind == KIND_DELETE && !seen->deletion)
-        seen->deletion = ++world->next_value;
+        seen->deletion = find_deletion(world, model_operation(world, id));
     if (seen->is_explicit && of_set && seen->request.plan != of_set && !is_noted)
-        oracle_fail(world, 1, "%s goes round the set's waves, and the audit entry does not say so", operation->uuid);
+        oracle_fail(world, 1, "%s goes round the set's waves, and the audit entry does not say so",
+                    operation->uuid);
 }
 
 static bool has_passed(const World *world, const Spread *spread, int number)
@@ -72,13 +93,27 @@ static void begin(World *world, Spread *spread, const Operation *operation, int 
     if (spread->has_begun)
         return;
     int plan = model_plan(model->operation.waves);
-    *spread = (Spread){true, plan > 0, operation->kind == KIND_DELETE, spread->is_refused, seen->is_explicit,
-                       (int)model->operation.set_id - 1, plan, .first_time = operation->create_time};
+    *spread = (Spread){true,
+                       plan > 0,
+                       operation->kind == KIND_DELETE,
+                       spread->is_refused,
+                       seen->is_explicit,
+                       (int)model->operation.set_id - 1,
+                       plan,
+                       .first_time = operation->create_time};
+    const ModelRevision *revision =
+        &model_set(world, operation->set_id)->revisions[operation->revision];
+    spread->operation_id = operation->id;
+    spread->was_proved =
+        revision->state.promoted && revision->state.cleared &&
+        (revision->definition.value == value || revision->definition.prod_value == value);
     for (int i = 0; i < model->task_count; i++) {
         const ModelTask *task = &model->tasks[i];
-        bool is_due = task->task.status <= TASK_RUNNING && task->task.wave == 0 &&
-                      (spread->is_deletion || model_content(world, task->task.inputs_id) % 1000 == value);
-        if (is_due && world->accounts[ACCOUNT_AT(task->place)].unit == DEV && model_is_active(world, task->place))
+        bool is_due =
+            task->task.status <= TASK_RUNNING && task->task.wave == 0 &&
+            (spread->is_deletion || model_content(world, task->task.inputs_id) % 1000 == value);
+        if (is_due && world->accounts[ACCOUNT_AT(task->place)].unit == DEV &&
+            model_is_active(world, task->place))
             spread->canaries |= 1U << task->place;
     }
 }
@@ -88,7 +123,8 @@ static int find_skipped_wave(const World *world, const Spread *spread, int place
 {
     const WavePlan *plan = &PLANS[spread->plan];
     if (plan->only_dev)
-        return spread->canaries && world->accounts[ACCOUNT_AT(place)].unit != DEV && !has_passed(world, spread, 0);
+        return spread->canaries && world->accounts[ACCOUNT_AT(place)].unit != DEV &&
+               !has_passed(world, spread, 0);
     int room = 0;
     for (int number = 0; number < plan->count && plan->waves[number].count; number++) {
         room += plan->waves[number].count;
@@ -102,27 +138,47 @@ void spreads_note_job(World *world, const ModelJob *job)
 {
     const Operation *operation = &model_operation(world, job->operation_id)->operation;
     const SeenOperation *seen = &world->oracle->operations[operation->id];
-    int value = job->role == JOB_DESTROYS ? seen->deletion : model_content(world, job->inputs_id) % 1000;
+    int value =
+        job->role == JOB_DESTROYS ? seen->deletion : model_content(world, job->inputs_id) % 1000;
     if (seen->needs_waves && !operation->waves)
         oracle_fail(world, 1, "%s runs without waves, and nobody asked for that", operation->uuid);
     /* Whoever names other waves goes round. */
-    EACH_BOUND_SPREAD (other, world, operation->set_id - 1)
-        if (other->is_deletion == (job->role == JOB_DESTROYS) && operation->own_waves && model_plan(operation->waves) != other->plan)
-            other->is_bound = false;
+    EACH_BOUND_SPREAD(other, world, operation->set_id - 1)
+    if (other->is_deletion == (job->role == JOB_DESTROYS) && operation->own_waves &&
+        model_plan(operation->waves) != other->plan)
+        other->is_bound = false;
+    EACH_BOUND_SPREAD(other, world, operation->set_id - 1)
+    if (operation->kind == KIND_ROLLBACK || operation->kind == KIND_AUTO_ROLLBACK)
+        other->exposed &= ~(1U << job->place);
     if (!value)
         return;
     Spread *spread = spread_of(world, value);
     begin(world, spread, operation, value);
     guint32 bit = 1U << job->place;
-    /* Each revision may have canaries of its own. */
-    if (is_staged(operation->kind) && !spread->is_deletion && spread->revision != operation->revision)
+    spread->is_bound &=
+        !spread->was_proved || operation->retry_of || spread->operation_id == operation->id;
+    /* Each revision may have canaries of its own. So may a new request, once the first have passed:
+       it may bring something else too, which begins at the first wave. */
+    bool starts_again = spread->operation_id != operation->id && !operation->retry_of &&
+                        has_passed(world, spread, 0);
+    if (is_staged(operation->kind) && (starts_again || spread->revision != operation->revision))
         spread->exposed = 0;
-    if (is_staged(operation->kind))
+    if (is_staged(operation->kind)) {
         spread->revision = operation->revision;
-    int wave = spread->is_bound && !(spread->ever & bit) ? find_skipped_wave(world, spread, job->place) : 0;
+        spread->operation_id = operation->id;
+    }
+    const ModelInputs *inputs = &world->records.inputs[job->inputs_id];
+    RevisionState state = model_set(world, operation->set_id)->revisions[inputs->revision].state;
+    bool is_proved =
+        !is_staged(operation->kind) && !inputs->override && state.promoted && state.cleared;
+    int wave = spread->is_bound && !(spread->ever & bit) && !is_proved
+                   ? find_skipped_wave(world, spread, job->place)
+                   : 0;
     if (wave)
-        oracle_fail(world, 1, "%s takes %s %d to %s/%s, before it has passed wave %d of '%s'", operation->uuid,
-                    spread->is_deletion ? "deletion" : "value", value, model_place(job->place).account_id, model_place(job->place).region, wave, PLANS[spread->plan].name);
+        oracle_fail(world, 1, "%s takes %s %d to %s/%s, before it has passed wave %d of '%s'",
+                    operation->uuid, spread->is_deletion ? "deletion" : "value", value,
+                    model_place(job->place).account_id, model_place(job->place).region, wave,
+                    PLANS[spread->plan].name);
     spread->ever |= bit;
     spread->exposed |= bit;
 }
@@ -130,14 +186,17 @@ void spreads_note_job(World *world, const ModelJob *job)
 /* The operation has passed a check, or has gone round. */
 static void forgive(World *world, const Operation *operation)
 {
-    spread_of(world, model_set(world, operation->set_id)->revisions[operation->revision].definition.value)->is_refused = false;
+    spread_of(world,
+              model_set(world, operation->set_id)->revisions[operation->revision].definition.value)
+        ->is_refused = false;
 }
 
 void spreads_note_check(World *world, const Operation *operation, int wave, bool is_gate)
 {
     /* A check speaks for all that the operation carries, though its canaries may not get it all. */
     const ModelOperation *model = model_operation(world, operation->id);
-    const Definition *definition = &model_set(world, operation->set_id)->revisions[operation->revision].definition;
+    const Definition *definition =
+        &model_set(world, operation->set_id)->revisions[operation->revision].definition;
     int deletion = world->oracle->operations[operation->id].deletion;
     begin(world, spread_of(world, deletion), operation, deletion);
     begin(world, spread_of(world, definition->value), operation, definition->value);
@@ -146,24 +205,42 @@ void spreads_note_check(World *world, const Operation *operation, int wave, bool
         int value = model_content(world, model->tasks[i].task.inputs_id) % 1000;
         begin(world, spread_of(world, value), operation, value);
     }
-    EACH_BOUND_SPREAD (spread, world, operation->set_id - 1)
-        if (spread->is_deletion == (operation->kind == KIND_DELETE))
-            *(is_gate ? &spread->opened[wave] : &spread->healthy[wave]) = true;
+    EACH_BOUND_SPREAD(spread, world, operation->set_id - 1)
+    if (spread->is_deletion == (operation->kind == KIND_DELETE))
+        *(is_gate ? &spread->opened[wave] : &spread->healthy[wave]) = true;
     forgive(world, operation);
 }
 
 void spreads_note_ending(World *world, const Operation *operation)
 {
     const ModelOperation *model = model_operation(world, operation->id);
-    bool was_refused = g_str_has_prefix(model->message, "The health check") ||
-                       (model->verdict_count && !model->verdicts[model->verdict_count - 1].approved && operation->wave >= 0);
+    EACH_BOUND_SPREAD(spread, world, operation->set_id - 1)
+    {
+        if (is_staged(operation->kind) && operation->accepted &&
+            operation->revision != spread->revision && !spread->is_deletion)
+            spread->exposed = 0;
+        if (world->oracle->operations[operation->id].is_noted && operation->accepted &&
+            model_plan(operation->waves) != spread->plan &&
+            spread->is_deletion == (operation->kind == KIND_DELETE))
+            spread->is_bound = false;
+        /* An account that moved away during the rollout is no longer part of it. */
+        for (int i = 0; i < model->task_count; i++)
+            if (operation->phase == PHASE_COMPLETE &&
+                g_strcmp0(model->tasks[i].task.cause, CAUSE_MOVED) == 0)
+                spread->ever |= 1U << model->tasks[i].place;
+    }
+    bool was_refused =
+        g_str_has_prefix(model->message, "The health check") ||
+        (model->verdict_count && !model->verdicts[model->verdict_count - 1].approved &&
+         operation->wave >= 0);
     const ModelSet *set = model_set(world, operation->set_id);
     int value = set->revisions[operation->revision].definition.value;
     if (was_refused && operation->proposed_revision && operation->kind == KIND_DEPLOY &&
         value != set->revisions[operation->base_revision].definition.value) {
         spread_of(world, value)->is_refused = true;
         spread_of(world, value)->set = (int)operation->set_id - 1;
-    } else if (operation->own_waves && is_staged(operation->kind) && operation->accepted && !was_refused) {
+    } else if (operation->own_waves && is_staged(operation->kind) && operation->accepted &&
+               !was_refused) {
         forgive(world, operation);
     }
 }
@@ -173,15 +250,19 @@ void spreads_check_promotion(World *world, int set)
     const ModelSet *model = &world->records.sets[set];
     int value = model->revisions[model->promoted].definition.value;
     if (spread_of(world, value)->is_refused)
-        oracle_fail(world, 4, "%s promoted revision %d, though its value %d was refused at a wave", SET_NAMES[set], model->promoted, value);
+        oracle_fail(world, 4, "%s promoted revision %d, though its value %d was refused at a wave",
+                    SET_NAMES[set], model->promoted, value);
 }
 
 /* Whether the set means the value for that place. */
 static bool is_meant_for(World *world, int index, int place, int value)
 {
     const ModelSet *set = &world->records.sets[index];
-    ModelInputs inputs = model_compose(world, index, set->latest, place, set->instances[place].override);
-    int meant = inputs.override ? inputs.override : inputs.rule_value ? inputs.rule_value : set->revisions[set->latest].definition.value;
+    ModelInputs inputs =
+        model_compose(world, index, set->latest, place, set->instances[place].override);
+    int meant = inputs.override     ? inputs.override
+                : inputs.rule_value ? inputs.rule_value
+                                    : set->revisions[set->latest].definition.value;
     return set->instances[place].id && meant == value;
 }
 
@@ -190,18 +271,27 @@ void spreads_note_commit(World *world, int set, bool an_operation_completed)
     const ModelSet *model = &world->records.sets[set];
     const Outline *last = &world->oracle->sets[set].last;
     for (int place = 0; place < PLACES; place++)
-        if (last->instances[place].id && (last->instances[place].id != model->instances[place].id ||
-                                          last->instances[place].override != model->instances[place].override))
-            forget_place(world, set, place, last->instances[place].id != model->instances[place].id);
-    EACH_BOUND_SPREAD (spread, world, set) {
+        if (last->instances[place].id &&
+            (last->instances[place].id != model->instances[place].id ||
+             last->instances[place].override != model->instances[place].override))
+            forget_place(world, set, place,
+                         last->instances[place].id != model->instances[place].id);
+    EACH_BOUND_SPREAD(spread, world, set)
+    {
         guint32 meant = 0;
         guint32 active = 0;
         for (int place = 0; place < PLACES && !spread->is_deletion; place++) {
-            meant |= (guint32)is_meant_for(world, set, place, (int)(spread - world->oracle->spreads)) << place;
-            active |= (guint32)model_is_active(world, place) << place;
+            meant |=
+                (guint32)is_meant_for(world, set, place, (int)(spread - world->oracle->spreads))
+                << place;
+            active |=
+                (guint32)(model_is_active(world, place) &&
+                          !model_stack(world, model->instances[place].stack_id)->stack.deleting)
+                << place;
         }
         /* It is over once it has been replaced, or a rollout has left it wherever it can be. */
-        if (!spread->is_deletion && (!meant || (an_operation_completed && !(meant & active & ~spread->ever))))
+        if (!spread->is_deletion &&
+            (!meant || (an_operation_completed && !(meant & active & ~spread->ever))))
             spread->is_bound = false;
     }
 }

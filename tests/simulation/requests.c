@@ -16,7 +16,8 @@ bool request_set_is_idle(World *world, int set)
 {
     for (Id id = 1; id <= world->records.operation_count; id++) {
         const Operation *operation = &model_operation(world, id)->operation;
-        if (operation->set_id == set + 1 && operation->phase < PHASE_COMPLETE && !operation_only_reads(operation))
+        if (operation->set_id == set + 1 && operation->phase < PHASE_COMPLETE &&
+            !operation_only_reads(operation))
             return false;
     }
     return true;
@@ -38,7 +39,9 @@ static StackSet *admit(World *world, const Request *request)
     g_autoptr(Operation) obstacle = queue_obstacle(ledger, set, mode);
     bool is_fresh = world->now - world->read_time <= MAX_AGE || model_engine_read_directory(world);
     if (obstacle || !is_fresh || world->revoked[request->person]) {
-        refuse(world, obstacle ? "the set is busy" : is_fresh ? "the key is revoked" : "the directory is down");
+        refuse(world, obstacle   ? "the set is busy"
+                      : is_fresh ? "the key is revoked"
+                                 : "the directory is down");
         return NULL;
     }
     return g_steal_pointer(&set);
@@ -46,10 +49,14 @@ static StackSet *admit(World *world, const Request *request)
 
 static Operation draft_of(const StackSet *set, const Request *request)
 {
-    return (Operation){.set_id = set->id, .kind = request->previews ? KIND_PREVIEW : request->kind,
-                       .subject = request->kind, .requester = (char *)PEOPLE_NAMES[request->person],
-                       .skip_unchanged = request->skip_unchanged, .force = request->force,
-                       .rollback_on_failure = request->rollback_on_failure, .base_revision = set->latest_revision,
+    return (Operation){.set_id = set->id,
+                       .kind = request->previews ? KIND_PREVIEW : request->kind,
+                       .subject = request->kind,
+                       .requester = (char *)PEOPLE_NAMES[request->person],
+                       .skip_unchanged = request->skip_unchanged,
+                       .force = request->force,
+                       .rollback_on_failure = request->rollback_on_failure,
+                       .base_revision = set->latest_revision,
                        .waves = request->plan > 0 ? (char *)PLANS[request->plan].name : NULL,
                        .own_waves = request->plan != WAVES_NOT_GIVEN};
 }
@@ -71,11 +78,15 @@ static void add_task(World *world, const Operation *operation, int place, Id inp
     Ledger *ledger = &world->ledger;
     Place where = model_place(place);
     const ModelAccount *account = &world->accounts[ACCOUNT_AT(place)];
-    Task task = {.operation_id = operation->id, .account_id = (char *)where.account_id, .region = (char *)where.region,
+    Task task = {.operation_id = operation->id,
+                 .account_id = (char *)where.account_id,
+                 .region = (char *)where.region,
                  .placement = (char[]){account->departed ? 'x' : (char)('0' + account->unit), 0},
-                 .coverage = operation_traits(operation)->creates ? COVERED_BY_SCOPE | COVERED_BY_TARGETS
-                                                                  : ledger->coverage(ledger, operation, where),
-                 .inputs_id = account->departed ? 0 : inputs_id, .as_of = operation->id,
+                 .coverage = operation_traits(operation)->creates
+                                 ? COVERED_BY_SCOPE | COVERED_BY_TARGETS
+                                 : ledger->coverage(ledger, operation, where),
+                 .inputs_id = account->departed ? 0 : inputs_id,
+                 .as_of = operation->id,
                  .cause = (char *)ledger->inactivity(ledger, where.account_id)};
     ledger->add_task(ledger, &task);
 }
@@ -95,7 +106,8 @@ static Id submit(World *world, Operation *operation, const Request *request)
 static int override_at(World *world, const ModelSet *set, int place)
 {
     Id kept = model_stack(world, set->left_behind[place])->stack.good_inputs_id;
-    return set->instances[place].id ? set->instances[place].override : world->records.inputs[kept].override;
+    return set->instances[place].id ? set->instances[place].override
+                                    : world->records.inputs[kept].override;
 }
 
 static Id inputs_for(World *world, const Request *request, int revision, int place)
@@ -111,21 +123,23 @@ static bool is_selected(const World *world, const Request *request, int place)
 {
     /* An account that has left is found under the OU that it was last in. */
     bool is_targeted = request->targets & AREA_BIT(place, world->accounts[ACCOUNT_AT(place)].unit);
-    return is_targeted && (KINDS[request->kind].creates ? !world->accounts[ACCOUNT_AT(place)].departed
-                                                        : world->records.sets[request->set].instances[place].id != 0);
+    return is_targeted && (KINDS[request->kind].creates
+                               ? !world->accounts[ACCOUNT_AT(place)].departed
+                               : world->records.sets[request->set].instances[place].id != 0);
 }
 
 static int add_revision(ModelSet *set, Definition definition)
 {
     g_assert(set->revision_count + 1 < MOST_REVISIONS);
-    set->revisions[++set->revision_count] = (ModelRevision){definition, {REVISION_PROPOSED, false, false}};
+    set->revisions[++set->revision_count] =
+        (ModelRevision){definition, {REVISION_PROPOSED, false, false}};
     return set->revision_count;
 }
 
 static bool same_definition(const Definition *a, const Definition *b)
 {
-    return a->template_id == b->template_id && a->value == b->value && a->prod_value == b->prod_value &&
-           a->depends == b->depends;
+    return a->template_id == b->template_id && a->value == b->value &&
+           a->prod_value == b->prod_value && a->depends == b->depends;
 }
 
 Id request_start(World *world, const Request *request)
@@ -136,7 +150,8 @@ Id request_start(World *world, const Request *request)
     if (!set)
         return 0;
     const Definition *definition = request->definition;
-    bool revises = definition && !same_definition(definition, &model->revisions[model->latest].definition);
+    bool revises =
+        definition && !same_definition(definition, &model->revisions[model->latest].definition);
     g_autoptr(GPtrArray) names = strings_new();
     if (revises && definition->depends)
         strings_add(names, SET_NAMES[!request->set]);
@@ -159,8 +174,8 @@ Id request_retry(World *world, Id original_id, int person, bool force)
     Ledger *ledger = &world->ledger;
     const ModelOperation *earlier = model_operation(world, original_id);
     const Operation *original = &earlier->operation;
-    Request request = {(int)original->set_id - 1, original->kind, .person = person, .targets = earlier->targets,
-                       .plan = WAVES_NOT_GIVEN, .force = force};
+    Request request = {(int)original->set_id - 1,   original->kind,          .person = person,
+                       .targets = earlier->targets, .plan = WAVES_NOT_GIVEN, .force = force};
     g_autoptr(StackSet) set = phase_is_finished(original->phase) ? admit(world, &request) : NULL;
     if (!set)
         return 0;
@@ -171,7 +186,8 @@ Id request_retry(World *world, Id original_id, int person, bool force)
     g_autofree char *waves = draft.waves;
     g_autoptr(GPtrArray) tasks = list_new(task_free);
     for (int i = 0; may && i < earlier->task_count; i++) {
-        g_autoptr(Task) task = ledger->task_at(ledger, original_id, model_place(earlier->tasks[i].place));
+        g_autoptr(Task) task =
+            ledger->task_at(ledger, original_id, model_place(earlier->tasks[i].place));
         if (retry_takes(ledger, set, task))
             g_ptr_array_add(tasks, g_steal_pointer(&task));
     }
@@ -189,7 +205,8 @@ Id request_retry(World *world, Id original_id, int person, bool force)
 Id request_rollback(World *world, const Request *request, int revision)
 {
     Ledger *ledger = &world->ledger;
-    g_autoptr(StackSet) set = request_set_is_idle(world, request->set) ? admit(world, request) : NULL;
+    g_autoptr(StackSet) set =
+        request_set_is_idle(world, request->set) ? admit(world, request) : NULL;
     RollbackGoal goal;
     g_autoptr(GError) error = NULL;
     if (!set || !rollback_choose_goal(ledger, set, revision, &goal, &error))
@@ -203,7 +220,8 @@ Id request_rollback(World *world, const Request *request, int revision)
         int place = model_place_index(PLACE_OF(instance));
         Id inputs_id = 0;
         if (rollback_takes(ledger, set, goal, instance, &inputs_id))
-            add_task(world, operation, place, inputs_id ? inputs_id : inputs_for(world, request, goal.revision, place));
+            add_task(world, operation, place,
+                     inputs_id ? inputs_id : inputs_for(world, request, goal.revision, place));
     }
     return submit(world, operation, request);
 }
@@ -214,26 +232,30 @@ Id request_apply_preview(World *world, Id preview_id, int person, int plan)
     g_autoptr(Operation) preview = ledger->operation(ledger, model_uuid(preview_id));
     ModelOperation *planned = model_operation(world, preview_id);
     ModelSet *model = model_set(world, preview->set_id);
-    Request request = {(int)preview->set_id - 1, preview->subject, .person = person, .targets = planned->targets,
-                       .plan = plan, .skip_unchanged = preview->skip_unchanged};
+    Request request = {
+        (int)preview->set_id - 1,    preview->subject, .person = person,
+        .targets = planned->targets, .plan = plan,     .skip_unchanged = preview->skip_unchanged};
     g_autoptr(StackSet) set = admit(world, &request);
     g_autoptr(GError) error = NULL;
-    if (!set || !preview_check_approval(ledger, set, preview, PEOPLE_NAMES[person], world->now, 3600, &error))
+    if (!set || !preview_check_approval(ledger, set, preview, PEOPLE_NAMES[person], world->now,
+                                        3600, &error))
         return refuse(world, error ? error->message : "it cannot start");
     Definition definition = model->revisions[preview->revision].definition;
-    bool revises = !same_definition(&definition, &model->revisions[model->latest].definition);
+    bool revises = preview->revision &&
+                   !same_definition(&definition, &model->revisions[model->latest].definition);
     if (revises && preview->base_revision != model->latest)
         return refuse(world, "the set has been revised");
     Operation draft = draft_of(set, &request);
-    draft.revision = revises ? add_revision(model, definition) : model->latest;
-    draft.proposed_revision = revises ? draft.revision : 0;
+    int revision = revises ? add_revision(model, definition) : model->latest;
+    draft.revision = preview->revision ? revision : 0;
+    draft.proposed_revision = revises ? revision : 0;
     draft.approver = draft.requester;
     draft.requester = preview->requester;
     draft.preview = preview->uuid;
     Operation *operation = store(world, &draft, &request);
     for (int place = 0; place < PLACES; place++)
         if (is_selected(world, &request, place) && model_task_at(planned, place))
-            add_task(world, operation, place, inputs_for(world, &request, draft.revision, place));
+            add_task(world, operation, place, inputs_for(world, &request, revision, place));
     preview_note_approval(ledger, preview, operation, world->now);
     return submit(world, operation, &request);
 }
@@ -246,17 +268,25 @@ static OperationKind reconcile_place(World *world, const StackSet *set, int plac
     const ModelSet *model = model_set(world, set->id);
     const ModelInstance *stored = &model->instances[place];
     const ModelAccount *account = &world->accounts[ACCOUNT_AT(place)];
-    bool has_changed = stored->placement[0] != (account->departed ? 'x' : (char)('0' + account->unit));
+    bool has_changed =
+        stored->placement[0] != (account->departed ? 'x' : (char)('0' + account->unit));
     if (stored->id && account->departed && has_changed)
         return KIND_AUTO_FORGET;
-    if (!model_is_active(world, place) || (stored->id && (stored->status == INSTANCE_INOPERABLE || !(has_changed || stored->dormant))))
+    if (!model_is_active(world, place) || (stored->id && (stored->status == INSTANCE_INOPERABLE ||
+                                                          !(has_changed || stored->dormant))))
         return KIND_COUNT;
     if (!model_covers(world, model->scope, place))
-        return !stored->id || !has_changed ? KIND_COUNT : model->destroys_leavers ? KIND_AUTO_DELETE : KIND_AUTO_FORGET;
+        return !stored->id || !has_changed ? KIND_COUNT
+               : model->destroys_leavers   ? KIND_AUTO_DELETE
+                                           : KIND_AUTO_FORGET;
     g_autoptr(Instance) instance = ledger->instance(ledger, set->id, model_place(place));
-    bool waits = stored->dormant && model->revisions[arrival_revision(ledger, set, instance)].definition.depends &&
+    bool waits = stored->dormant &&
+                 model->revisions[arrival_revision(ledger, set, instance)].definition.depends &&
                  !model_upstream_output(world, (int)set->id - 1, place);
-    return !waits && arrival_examine(ledger, set, instance, model_place(place), consent) == ARRIVAL_READY ? KIND_AUTO_DEPLOY : KIND_COUNT;
+    return !waits && arrival_examine(ledger, set, instance, model_place(place), consent) ==
+                         ARRIVAL_READY
+               ? KIND_AUTO_DEPLOY
+               : KIND_COUNT;
 }
 
 Id request_reconcile(World *world, int set_index, bool consent)
@@ -271,7 +301,8 @@ Id request_reconcile(World *world, int set_index, bool consent)
     request.kind = KIND_COUNT;
     for (int place = 0; place < PLACES; place++) {
         kinds[place] = reconcile_place(world, set, place, consent);
-        if (kinds[place] != KIND_COUNT && (request.kind == KIND_COUNT || request.kind == KIND_AUTO_DEPLOY))
+        if (kinds[place] != KIND_COUNT &&
+            (request.kind == KIND_COUNT || request.kind == KIND_AUTO_DEPLOY))
             request.kind = kinds[place];
     }
     if (request.kind == KIND_COUNT)
@@ -284,7 +315,8 @@ Id request_reconcile(World *world, int set_index, bool consent)
     for (int place = 0; place < PLACES; place++) {
         g_autoptr(Instance) instance = ledger->instance(ledger, set->id, model_place(place));
         if (kinds[place] == request.kind)
-            add_task(world, operation, place, inputs_for(world, &request, arrival_revision(ledger, set, instance), place));
+            add_task(world, operation, place,
+                     inputs_for(world, &request, arrival_revision(ledger, set, instance), place));
     }
     return submit(world, operation, &request);
 }

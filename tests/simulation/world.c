@@ -10,12 +10,15 @@ const char *const PEOPLE_NAMES[PEOPLE + 1] = {"owner", "key-1", "key-2", "audito
 const WavePlan PLANS[] = {
     {.name = "none"},
     {"1,gate", 1, .waves = {{.count = 1, .gate = true, .is_stage = true}}},
-    {"2,health,tolerance=1", 1, .waves = {{.count = 2, .tolerance = 1, .health = true, .is_stage = true}}},
+    {"2,health,tolerance=1", 1,
+     .waves = {{.count = 2, .tolerance = 1, .health = true, .is_stage = true}}},
     {"dev,bake,health", 1, {{.bake_seconds = 100, .health = true, .is_stage = true}}, true},
     {"1,health 2,gate", 2,
-     .waves = {{.count = 1, .health = true, .is_stage = true}, {.count = 2, .gate = true, .is_stage = true}}},
+     .waves = {{.count = 1, .health = true, .is_stage = true},
+               {.count = 2, .gate = true, .is_stage = true}}},
     {"1,gate 1,gate", 2,
-     .waves = {{.count = 1, .gate = true, .is_stage = true}, {.count = 1, .gate = true, .is_stage = true}}},
+     .waves = {{.count = 1, .gate = true, .is_stage = true},
+               {.count = 1, .gate = true, .is_stage = true}}},
     {"dev,gate", 1, {{.gate = true, .is_stage = true}}, true},
     {"rest,health", 1, .waves = {{.health = true, .is_stage = true}}},
 };

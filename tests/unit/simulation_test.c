@@ -1,0 +1,61 @@
+#include "expect.h"
+#include "simulation/history.h"
+
+enum {
+    HISTORIES = 1000
+};
+
+static void run_from(guint64 first)
+{
+    for (guint64 seed = first; seed < first + HISTORIES; seed++) {
+        g_autofree char *story = history_run(seed) ? history_explain(seed) : NULL;
+        cr_assert_null(story, "%s", story);
+    }
+}
+
+Test(simulation, the_first_histories_keep_every_promise)
+{
+    run_from(1);
+}
+
+Test(simulation, the_next_histories_keep_every_promise)
+{
+    run_from(1 + HISTORIES);
+}
+
+static char *output_of(const char *const *command)
+{
+    char *output = NULL;
+    cr_assert(g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &output,
+                           NULL, NULL, NULL),
+              "%s does not run", command[0]);
+    return output;
+}
+
+/* See add_fault in tests/simulation/CMakeLists.txt. */
+Test(simulation, each_fault_that_is_put_back_is_caught)
+{
+    for (int promise = 1; promise <= 7; promise++) {
+        g_autofree char *program = g_strdup_printf("%s/fault_%d", SIMULATION_DIR, promise);
+        g_autofree char *number = g_strdup_printf("%d", promise);
+        g_autofree char *verdict = g_strdup_printf(" breaks promise %d: ", promise);
+        g_autofree char *story = output_of((const char *[]){program, "1", "2000", number, NULL});
+        cr_expect_not_null(strstr(story, verdict), "fault %d: %s", promise, story);
+    }
+}
+
+Test(simulation, the_lifecycle_uses_no_store_json_clock_file_or_thread)
+{
+    g_autofree char *symbols =
+        output_of((const char *[]){"nm", "--undefined-only", LIFECYCLE_LIBRARY, NULL});
+    g_autoptr(GRegex) impure =
+        g_regex_new(" U "
+                    "(sqlite|sql_|store_|json_|curl_|pthread_|g_mutex|g_thread|now_ms|g_get_(real|"
+                    "monotonic)|clock_|time$|g_rand|g_uuid|g_file_|f?open|f?read$|f?write$).*",
+                    G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *found =
+        g_regex_match(impure, symbols, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+    cr_expect_not_null(strstr(symbols, " U g_free"));
+    cr_expect_null(found, "%s", found);
+}
