@@ -109,6 +109,18 @@ static FreshInputs fresh_inputs(Ledger *self, const StackSet *set, const Task *t
     return fresh;
 }
 
+static Instance *output_source(Ledger *self, Id set_id, int number, const StackSet *other,
+                               Place place)
+{
+    g_autoptr(Revision) revision = revisions_find(STORE_OF(self), set_id, number);
+    JSON_EACH (dependency, json_field(revision ? revision->wiring : NULL, "dependencies"))
+        if (g_str_equal(json_text(dependency, "set"), other->name) &&
+            json_object_size(json_field(dependency, "outputs")) > 0)
+            return instances_find_briefly(STORE_OF(self), other->id,
+                                          upstream_place(dependency, place));
+    return NULL;
+}
+
 static bool same_overrides(Ledger *self, Id inputs_id, Id other_id)
 {
     g_autoptr(Inputs) one = inputs_get(STORE_OF(self), inputs_id);
@@ -244,6 +256,7 @@ void ledger_bind_inputs(StoreLedger *ledger)
     base->dependencies = dependencies;
     base->inputs = mark;
     base->fresh_inputs = fresh_inputs;
+    base->output_source = output_source;
     base->same_overrides = same_overrides;
     base->has_undeployed_overrides = has_undeployed_overrides;
     base->would_change = would_change;

@@ -19,13 +19,18 @@ static json_t *read_output(Store *store, Id stack_id, const json_t *outputs, con
     return source ? json_pack("{ss sb}", "value", source, "sensitive", sensitive) : NULL;
 }
 
+Place upstream_place(const json_t *dependency, Place own)
+{
+    return (Place){json_text_or(dependency, "stack_domain_id", own.account_id),
+                   json_text_or(dependency, "region", own.region)};
+}
+
 /* Returns what it waits for, or NULL. */
 static char *add_values(Store *store, const StackSet *set, const json_t *dependency, Place own,
                         json_t *values)
 {
     const char *name = json_text(dependency, "set");
-    Place place = {json_text_or(dependency, "stack_domain_id", own.account_id),
-                   json_text_or(dependency, "region", own.region)};
+    Place place = upstream_place(dependency, own);
     g_autoptr(StackSet) other = sets_find(store, set->owner_id, name);
     g_autoptr(Instance) instance = other ? instances_find_briefly(store, other->id, place) : NULL;
     /* A redeployment that is under way gives it nothing new. */

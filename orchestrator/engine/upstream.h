@@ -11,3 +11,6 @@ json_t *upstream_values(Store *store, const StackSet *set, const Revision *revis
 
 /* Gives the inputs those values, and the hash that covers them. Takes `values`. */
 void upstream_complete(Inputs *inputs, json_t *values, const Vault *vault);
+
+/* Where the dependency of an instance at `own` is met. Borrowed from the two. */
+Place upstream_place(const json_t *dependency, Place own);

@@ -33,11 +33,29 @@ bool arrival_has_staged_values(Ledger *ledger, const StackSet *set, const Instan
     return false;
 }
 
+/* Whether it would take outputs from a canary of another set. */
+static bool takes_unproved_outputs(Ledger *ledger, const StackSet *set, int revision, Place place)
+{
+    g_autoptr(GPtrArray) names = ledger->dependencies(ledger, set->id, revision);
+    FOR_EACH (const char, name, names) {
+        g_autoptr(StackSet) other = ledger->set_named(ledger, set, name);
+        g_autoptr(Instance) source =
+            other && staging_is_held(ledger, other, other->latest_revision)
+                ? ledger->output_source(ledger, set->id, revision, other, place)
+                : NULL;
+        if (source && source->stack.changed_revision > other->cleared_revision)
+            return true;
+    }
+    return false;
+}
+
 bool arrival_awaits_stages(Ledger *ledger, const StackSet *set, const Instance *instance,
                            Place place)
 {
     /* In another place, an unproved revision may give it values that it has not had. */
-    return staging_is_held(ledger, set, arrival_revision(ledger, set, instance)) ||
+    int revision = arrival_revision(ledger, set, instance);
+    return staging_is_held(ledger, set, revision) ||
+           takes_unproved_outputs(ledger, set, revision, place) ||
            arrival_has_staged_values(ledger, set, instance, place);
 }
 

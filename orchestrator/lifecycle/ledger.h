@@ -135,6 +135,9 @@ struct Ledger {
     InputsMark (*inputs)(Ledger *self, Id inputs_id);
     FreshInputs (*fresh_inputs)(Ledger *self, const StackSet *set, const Task *task,
                                 InputsSource source);
+    /* The instance of `other` whose outputs that revision takes at the place; or NULL. */
+    Instance *(*output_source)(Ledger *self, Id set_id, int revision, const StackSet *other,
+                               Place place);
     /* The first may be 0, which has none. */
     bool (*same_overrides)(Ledger *self, Id inputs_id, Id other_id);
     /* Whether the revision would give the instance anything but its last good inputs. */

@@ -1,7 +1,7 @@
 #include "lifecycle/members.h"
 
+#include "lifecycle/continuation.h"
 #include "lifecycle/outcomes.h"
-#include "lifecycle/staging.h"
 #include "lifecycle/waves.h"
 
 /* The order in which members get seats. Before these come those that have had some of the change,
@@ -19,127 +19,6 @@ typedef struct {
     short lane;
     bool is_new; /* to its wave */
 } Candidate;
-
-static bool is_live(const Task *task)
-{
-    return task && (task->status == TASK_WAITING || task->status == TASK_UNCHANGED);
-}
-
-static char *content_of(const Run *run, const Task *task, const Instance *instance)
-{
-    if (run->does->removes)
-        return g_strdup(instance->stack.uuid);
-    return g_strdup(run->ledger->inputs(run->ledger, task->inputs_id).hash);
-}
-
-/* Whether the operation brings any place something that the change did not. */
-static bool alters(const Run *run, const Change *change)
-{
-    Ledger *ledger = run->ledger;
-    if (change->revision != run->operation->revision ||
-        !g_str_equal(change->waves, run->operation->waves))
-        return true;
-    EACH_RECORD (const Task, task, ledger, tasks, run->operation->id) {
-        g_autoptr(Instance) instance = is_live(task) ? outcome_instance(run, task) : NULL;
-        g_autoptr(Member) member =
-            instance ? ledger->member(ledger, change->id, PLACE_OF(task)) : NULL;
-        g_autofree char *content = instance ? content_of(run, task, instance) : NULL;
-        if (member && member->content && !g_str_equal(member->content, content))
-            return true;
-        /* What it gets beyond the revision has not been through the waves. */
-        bool is_unknown = instance && !(member && member->content) && task->status == TASK_WAITING;
-        Id good = instance ? instance->stack.good_inputs_id : 0;
-        if (is_unknown &&
-            (change->cleared ||
-             (!run->does->removes && !ledger->same_overrides(ledger, good, task->inputs_id))))
-            return true;
-    }
-    return false;
-}
-
-/* Whether it waits for overrides that the operation does not bring, and so cannot prove. */
-static bool stays_behind(const Run *run, const Change *earlier, const Member *member)
-{
-    Ledger *ledger = run->ledger;
-    if (!earlier->overrides || earlier->cleared || member->state != MEMBER_PENDING ||
-        !member->content)
-        return false;
-    g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, PLACE_OF(member));
-    g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(member));
-    return instance && !is_live(task);
-}
-
-/* Takes over the earlier change's members. Those that have passed their wave have nothing left to
-   prove. */
-static void absorb(const Run *run, Change *earlier)
-{
-    Ledger *ledger = run->ledger;
-    Change *change = run->change;
-    bool is_same_revision = earlier->revision == change->revision;
-    bool keeps_members = !earlier->cleared || (earlier->owed && is_same_revision);
-    bool any_stays = false;
-    EACH_RECORD (const Member, member, ledger, members, earlier->id) {
-        if (stays_behind(run, earlier, member)) {
-            any_stays = true;
-            continue;
-        }
-        if (keeps_members && !(member->state == MEMBER_REACHED && member->wave >= 0 &&
-                               (earlier->passed >> member->wave & 1)))
-            ledger->save_member(ledger, change->id, member);
-        ledger->delete_member(ledger, earlier->id, PLACE_OF(member));
-    }
-    change->overrides |= earlier->overrides && !earlier->cleared;
-    if (!earlier->cleared && g_str_equal(earlier->waves, change->waves)) {
-        change->owed |= earlier->owed;
-        change->own_waves |= earlier->own_waves && earlier->overrides;
-    }
-    earlier->passed = 0;
-    if (any_stays)
-        ledger->save_change(ledger, earlier);
-    else if (is_same_revision)
-        ledger->delete_change(ledger, earlier->id);
-    else
-        staging_retire(ledger, earlier);
-}
-
-/* One of an earlier revision that has no members adds nothing to the change that took them. */
-static void drop_retired(const Run *run, GPtrArray *related)
-{
-    bool has_own = false;
-    FOR_EACH (const Change, change, related)
-        has_own |= change->revision == run->operation->revision;
-    for (guint i = related->len; has_own && i-- > 0;) {
-        const Change *change = related->pdata[i];
-        g_autoptr(GPtrArray) members = run->ledger->members(run->ledger, change->id, 0);
-        if (change->revision != run->operation->revision && members->len == 0)
-            g_ptr_array_remove_index(related, i);
-    }
-}
-
-/* Returns true if it carries one on, and false if it begins one. */
-static bool find_change(Run *run)
-{
-    Ledger *ledger = run->ledger;
-    Operation *operation = run->operation;
-    g_autoptr(GPtrArray) related = staging_related(ledger, run->set, operation);
-    drop_retired(run, related);
-    bool carries_on = related->len == 1 && !alters(run, related->pdata[0]);
-    g_clear_pointer(&run->change, change_free);
-    Change begun = {.set_id = run->set->id,
-                    .removes = run->does->removes,
-                    .revision = operation->revision,
-                    .waves = carries_on ? NULL : g_strdup(operation->waves)};
-    run->change =
-        carries_on ? g_ptr_array_steal_index(related, 0) : g_memdup2(&begun, sizeof begun);
-    run->change->overrides |= run->does->overrides;
-    run->change->own_waves |= operation->own_waves;
-    run->change->owed = run->change->cleared ? 0 : run->change->owed;
-    ledger->save_change(ledger, run->change);
-    FOR_EACH (Change, earlier, related)
-        absorb(run, earlier);
-    operation->change_id = run->change->id;
-    return carries_on;
-}
 
 /* Whether it got its inputs from a revision that has not passed its stages. */
 static bool has_unproved(const Run *run, const Instance *instance)
@@ -182,16 +61,16 @@ static void enroll_task(const Run *run, const Task *task)
         (task->cause && g_strv_contains(not_its_business, task->cause)))
         return;
     g_autoptr(Member) member = member_at(run, PLACE_OF(task));
-    if (is_live(task)) {
+    if (task_is_live(task)) {
         g_free(member->content);
-        member->content = content_of(run, task, instance);
+        member->content = change_content(run, task, instance);
         set_state(run, member, instance,
                   instance->stack.last_attempt_ok &&
                       g_strcmp0(member->content, instance->stack.good_hash) == 0);
     } else if (member->state == MEMBER_TRIED && ledger->inactivity(ledger, task->account_id)) {
         member->state = MEMBER_PENDING;
     } else if (!member->content && task->inputs_id && run->does->overrides) {
-        member->content = content_of(run, task, instance);
+        member->content = change_content(run, task, instance);
     }
     /* The change makes no difference there. */
     if (task->status == TASK_UNCHANGED && member->state == MEMBER_PENDING)
@@ -206,7 +85,7 @@ static void enroll_bystander(const Run *run, const Instance *instance)
     Ledger *ledger = run->ledger;
     Place place = PLACE_OF(instance);
     g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, place);
-    if (is_live(task) || instance->stack.deleting)
+    if (task_is_live(task) || instance->stack.deleting)
         return;
     g_autoptr(Member) member = member_at(run, place);
     bool lacks_it = ledger->would_change(ledger, run->set, run->operation->revision, instance);
@@ -359,7 +238,7 @@ static void look_at_empty_waves(const Run *run)
 void members_enroll(Run *run)
 {
     Ledger *ledger = run->ledger;
-    bool carries_on = find_change(run);
+    bool carries_on = change_take_up(run);
     EACH_RECORD (const Task, task, ledger, tasks, run->operation->id)
         enroll_task(run, task);
     if (run->operation->revision > run->set->cleared_revision)

@@ -217,6 +217,12 @@ static FreshInputs fresh_inputs(Ledger *self, const StackSet *set, const Task *t
     return fresh;
 }
 
+static Instance *output_source(Ledger *self, Id set_id G_GNUC_UNUSED, int revision G_GNUC_UNUSED,
+                               const StackSet *other, Place place)
+{
+    return get_instance(self, other->id, place);
+}
+
 static bool same_overrides(Ledger *self, Id one, Id other)
 {
     return WORLD(self)->records.inputs[one].override == WORLD(self)->records.inputs[other].override;
@@ -352,6 +358,7 @@ void model_bind_instances(Ledger *ledger)
     ledger->save_stack = save_stack;
     ledger->has_undeployed_overrides = has_undeployed_overrides;
     ledger->fresh_inputs = fresh_inputs;
+    ledger->output_source = output_source;
     ledger->same_overrides = same_overrides;
     ledger->would_change = would_change;
     ledger->carries = carries;

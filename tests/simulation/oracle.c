@@ -211,6 +211,10 @@ static void check_promotion(World *world, int index)
             set->instances[place].id == seen->last.instances[place].id &&
             model_is_active(world, place))
             *(revision_at(world, set, place) >= set->promoted ? &deployed : &behind) += 1;
+    /* The next operation may have removed some in the same commit. */
+    for (int place = 0; place < PLACES; place++)
+        deployed += seen->last.instances[place].id &&
+                    seen->last.instances[place].id != set->instances[place].id;
     if (behind && !(set->promotes_within_tolerance && behind < deployed))
         oracle_fail(world, 4, "%s promoted revision %d, which %d of %d instances have not deployed",
                     SET_NAMES[index], set->promoted, behind, behind + deployed);

@@ -83,6 +83,12 @@ static void check_automation(World *world, const ModelJob *job, const Operation 
         require(world, job, operation->retry_of || !model_set(world, operation->set_id)->restored,
                 7, "after a restore, without consent");
     }
+    const ModelSet *other = &world->records.sets[operation->set_id == 1];
+    int output = world->records.inputs[job->inputs_id].output;
+    require(world, job,
+            operation->kind != KIND_AUTO_DEPLOY || !world->oracle->spreads[output].is_refused ||
+                output != other->revisions[other->latest].definition.value,
+            4, "spreading an output whose change was refused at a wave");
     bool asks_for_it =
         operation->force || operation->kind == KIND_CREATE || operation->kind == KIND_AUTO_DEPLOY;
     require(world, job, !stack->is_half_deleted || asks_for_it, 7,

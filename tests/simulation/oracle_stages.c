@@ -103,6 +103,7 @@ static void begin(World *world, Spread *spread, const Operation *operation, int 
                        .first_time = operation->create_time};
     const ModelRevision *revision =
         &model_set(world, operation->set_id)->revisions[operation->revision];
+    spread->is_bound &= operation->own_waves || plan == model_set(world, operation->set_id)->plan;
     spread->operation_id = operation->id;
     spread->was_proved =
         revision->state.promoted && revision->state.cleared &&
@@ -159,11 +160,11 @@ void spreads_note_job(World *world, const ModelJob *job)
         !spread->was_proved || operation->retry_of || spread->operation_id == operation->id;
     /* Each revision may have canaries of its own. So may a new request, once the first have passed:
        it may bring something else too, which begins at the first wave. */
-    bool starts_again = spread->operation_id != operation->id && !operation->retry_of &&
+    bool starts_again = spread->operation_id != operation->id && !operation->repeats &&
                         has_passed(world, spread, 0);
-    if (is_staged(operation->kind) && (starts_again || spread->revision != operation->revision))
+    if (operation->waves && (starts_again || spread->revision != operation->revision))
         spread->exposed = 0;
-    if (is_staged(operation->kind)) {
+    if (operation->waves) {
         spread->revision = operation->revision;
         spread->operation_id = operation->id;
     }
@@ -180,7 +181,7 @@ void spreads_note_job(World *world, const ModelJob *job)
                     model_place(job->place).account_id, model_place(job->place).region, wave,
                     PLANS[spread->plan].name);
     spread->ever |= bit;
-    spread->exposed |= bit;
+    spread->exposed |= operation->waves || !KINDS[operation->kind].restores ? bit : 0;
 }
 
 /* The operation has passed a check, or has gone round. */
@@ -211,6 +212,12 @@ void spreads_note_check(World *world, const Operation *operation, int wave, bool
     forgive(world, operation);
 }
 
+static bool has_moved_since(const World *world, const ModelTask *task)
+{
+    return task->task.status == TASK_UNCHANGED &&
+           task->task.placement[0] - '0' != (int)world->accounts[ACCOUNT_AT(task->place)].unit;
+}
+
 void spreads_note_ending(World *world, const Operation *operation)
 {
     const ModelOperation *model = model_operation(world, operation->id);
@@ -226,7 +233,8 @@ void spreads_note_ending(World *world, const Operation *operation)
         /* An account that moved away during the rollout is no longer part of it. */
         for (int i = 0; i < model->task_count; i++)
             if (operation->phase == PHASE_COMPLETE &&
-                g_strcmp0(model->tasks[i].task.cause, CAUSE_MOVED) == 0)
+                (g_strcmp0(model->tasks[i].task.cause, CAUSE_MOVED) == 0 ||
+                 has_moved_since(world, &model->tasks[i])))
                 spread->ever |= 1U << model->tasks[i].place;
     }
     bool was_refused =

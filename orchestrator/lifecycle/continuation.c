@@ -1,0 +1,154 @@
+#include "lifecycle/continuation.h"
+
+#include "lifecycle/outcomes.h"
+#include "lifecycle/staging.h"
+
+bool task_is_live(const Task *task)
+{
+    return task && (task->status == TASK_WAITING || task->status == TASK_UNCHANGED);
+}
+
+char *change_content(const Run *run, const Task *task, const Instance *instance)
+{
+    if (run->does->removes)
+        return g_strdup(instance->stack.uuid);
+    return g_strdup(run->ledger->inputs(run->ledger, task->inputs_id).hash);
+}
+
+/* Whether it waits for overrides that the operation does not bring, and so cannot prove. */
+static bool stays_behind(const Run *run, const Change *earlier, const Member *member)
+{
+    Ledger *ledger = run->ledger;
+    if (!earlier->overrides || earlier->cleared || member->state != MEMBER_PENDING ||
+        !member->content)
+        return false;
+    g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, PLACE_OF(member));
+    g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(member));
+    return instance && !task_is_live(task);
+}
+
+/* Before any wave has passed, checks made for this operation must not count for such overrides. */
+static bool leaves_overrides_behind(const Run *run, const Change *change)
+{
+    Ledger *ledger = run->ledger;
+    if (change->passed || !change->overrides)
+        return false;
+    EACH_RECORD (const Member, member, ledger, members, change->id) {
+        g_autoptr(Instance) instance =
+            stays_behind(run, change, member)
+                ? ledger->instance(ledger, run->set->id, PLACE_OF(member))
+                : NULL;
+        if (instance && ledger->has_undeployed_overrides(ledger, run->set->id, instance))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the operation brings any place something that the change did not. */
+static bool alters(const Run *run, const Change *change)
+{
+    Ledger *ledger = run->ledger;
+    if (change->revision != run->operation->revision ||
+        !g_str_equal(change->waves, run->operation->waves))
+        return true;
+    EACH_RECORD (const Task, task, ledger, tasks, run->operation->id) {
+        /* Overrides are recorded even where the task is skipped. */
+        bool counts = task_is_live(task) ||
+                      (run->does->overrides && task->inputs_id && !run->operation->repeats);
+        g_autoptr(Instance) instance = counts ? outcome_instance(run, task) : NULL;
+        g_autoptr(Member) member =
+            instance ? ledger->member(ledger, change->id, PLACE_OF(task)) : NULL;
+        g_autofree char *content = instance ? change_content(run, task, instance) : NULL;
+        if (member && member->content && !g_str_equal(member->content, content))
+            return true;
+        /* What it gets beyond the revision has not been through the waves. */
+        bool is_unknown =
+            instance && !(member && member->content) && task->status != TASK_UNCHANGED;
+        Id good = instance ? instance->stack.good_inputs_id : 0;
+        if (is_unknown &&
+            (change->cleared ||
+             (!run->does->removes && !ledger->same_overrides(ledger, good, task->inputs_id))))
+            return true;
+    }
+    return false;
+}
+
+static bool is_through(const Run *run, const Change *earlier, const Member *member)
+{
+    if (member->state != MEMBER_REACHED || member->wave < 0)
+        return false;
+    return (earlier->passed >> member->wave & 1) ||
+           (g_str_equal(earlier->waves, run->change->waves) &&
+            !run->guards.waves[member->wave].is_stage);
+}
+
+/* Takes over the earlier change's members. Those that have passed their wave have nothing left to
+   prove. */
+static void absorb(const Run *run, Change *earlier)
+{
+    Ledger *ledger = run->ledger;
+    Change *change = run->change;
+    bool is_same_revision = earlier->revision == change->revision;
+    bool keeps_members = !earlier->cleared || (earlier->owed && is_same_revision);
+    bool any_stays = false;
+    EACH_RECORD (const Member, member, ledger, members, earlier->id) {
+        if (stays_behind(run, earlier, member)) {
+            any_stays = true;
+            continue;
+        }
+        if (keeps_members && !is_through(run, earlier, member))
+            ledger->save_member(ledger, change->id, member);
+        ledger->delete_member(ledger, earlier->id, PLACE_OF(member));
+    }
+    change->overrides |= earlier->overrides && !earlier->cleared;
+    if (!earlier->cleared && g_str_equal(earlier->waves, change->waves)) {
+        change->owed |= earlier->owed;
+        change->own_waves |= earlier->own_waves && earlier->overrides;
+    }
+    earlier->passed = 0;
+    if (any_stays)
+        ledger->save_change(ledger, earlier);
+    else if (is_same_revision)
+        ledger->delete_change(ledger, earlier->id);
+    else
+        staging_retire(ledger, earlier);
+}
+
+/* One of an earlier revision that has no members adds nothing to the change that took them. */
+static void drop_retired(const Run *run, GPtrArray *related)
+{
+    bool has_own = false;
+    FOR_EACH (const Change, change, related)
+        has_own |= change->revision == run->operation->revision;
+    for (guint i = related->len; has_own && i-- > 0;) {
+        const Change *change = related->pdata[i];
+        g_autoptr(GPtrArray) members = run->ledger->members(run->ledger, change->id, 0);
+        if (change->revision != run->operation->revision && members->len == 0)
+            g_ptr_array_remove_index(related, i);
+    }
+}
+
+bool change_take_up(Run *run)
+{
+    Ledger *ledger = run->ledger;
+    Operation *operation = run->operation;
+    g_autoptr(GPtrArray) related = staging_related(ledger, run->set, operation);
+    drop_retired(run, related);
+    bool carries_on = related->len == 1 && !alters(run, related->pdata[0]) &&
+                      !leaves_overrides_behind(run, related->pdata[0]);
+    g_clear_pointer(&run->change, change_free);
+    Change begun = {.set_id = run->set->id,
+                    .removes = run->does->removes,
+                    .revision = operation->revision,
+                    .waves = carries_on ? NULL : g_strdup(operation->waves)};
+    run->change =
+        carries_on ? g_ptr_array_steal_index(related, 0) : g_memdup2(&begun, sizeof begun);
+    run->change->overrides |= run->does->overrides;
+    run->change->own_waves |= operation->own_waves;
+    run->change->owed = run->change->cleared ? 0 : run->change->owed;
+    ledger->save_change(ledger, run->change);
+    FOR_EACH (Change, earlier, related)
+        absorb(run, earlier);
+    operation->change_id = run->change->id;
+    return carries_on;
+}
