@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { expectStatus } from '../api/harness.js';
 import { OWN } from '../compliance/changes.js';
-import { AS_ADMIN, expectGate, idOfOperation, inDev, PromiseSite, showOperation, suite, waitUntil } from './site.js';
+import { AS_ADMIN, DEV, expectGate, idOfOperation, inDev, PROBE, PromiseSite, showOperation, suite, waitUntil } from './site.js';
 
 const TWO_GATES = 'deploy s --var value=two --wave 1,gate --wave 2,gate';
 const decided = (operation) => operation.decisions?.map((each) => [each.decision, each.hold, each.wave].join(' ').trim());
@@ -111,5 +111,37 @@ suite('a decision names what it decides', () => {
     assert.deepEqual(decided(ended), ['approved gate 1', 'rejected gate 2']);
     assert.match(ended.outcome, new RegExp(`^Rejected by .*${late.access_key}`));
     assert.equal(site.reached('two'), 'a1 a2 a3');
+  });
+
+  test("with a separate approver, the author cannot approve another's retry of the request", async (t) => {
+    const site = await PromiseSite.withSet(t, inDev(2), '--separate-approver');
+    await site.serve();
+    const [author, retrier, third] = [await site.key('boss'), await site.key('boss'), await site.key('boss')];
+    await site.reject((await site.as(author, 'deploy s --var value=two --wave 1,gate --json', 4)).json);
+    const approve = `approve s ${idOfOperation((await site.as(retrier, 'op retry s --json', 4)).json)}`;
+    for (const key of [author, retrier]) assert.match((await site.as(key, approve, 2)).err, /someone other than the requester/);
+    assert.equal(site.reached('two'), 'a1');
+    await site.as(third, approve, 0);
+    assert.equal(site.reached('two'), 'a1 a2');
+  });
+
+  test('a creation that was rejected can be retried and approved', async (t) => {
+    const site = new PromiseSite(t, inDev(2));
+    await site.cli(`set create s --template ${PROBE} --var dir=${site.dir} --approval always`);
+    await site.reject(await site.json(`instances create s ${DEV}`, 4));
+    const retry = await site.json('op retry s', 4);
+    assert.equal(await site.places(), '');
+    await site.approve(retry);
+    assert.equal(await site.live(), 'a1=one a2=one');
+  });
+
+  test('with no server, watching an operation that is queued behind a gate ends with exit 4', async (t) => {
+    const site = await PromiseSite.withSet(t, inDev(2), '--parallel-operations');
+    const held = await site.json('deploy s --var value=two --wave 1,gate', 4);
+    const queued = await site.promptly('deploy s', 4);
+    assert.notEqual(idOfOperation(queued), idOfOperation(held));
+    assert.equal((await site.promptly(`op watch s ${idOfOperation(queued)}`, 4)).status, 'QUEUE_IN_PROGRESS');
+    await site.cli(`op watch s ${idOfOperation(queued)}`, 4);
+    assert.equal(site.reached('two'), 'a1');
   });
 });

@@ -78,4 +78,13 @@ suite('going back never destroys by surprise', () => {
     for (const set of ['alpha', 'beta']) await site.cli(`reconcile ${set}`);
     assert.deepEqual([site.reached('alpha'), site.reached('beta')], ['a1 a2', 'a1 a2']);
   });
+
+  test('a rollback past a moved block also skips a joiner that began on the new template', async (t) => {
+    const site = await reshapedSite(t);
+    await site.join('a3');
+    site.takeWork();
+    assert.deepEqual(causes(await site.json('rollback s --yes', 1)), ['a1 reshaped', 'a2 reshaped', 'a3 reshaped']);
+    assert.deepEqual(site.takeWork(), []);
+    assert.equal(await resourceIn(site, 'a3'), 'renamed');
+  });
 });
