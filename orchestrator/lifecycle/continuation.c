@@ -114,17 +114,30 @@ static void absorb(const Run *run, Change *earlier)
         staging_retire(ledger, earlier);
 }
 
-/* One of an earlier revision that has no members adds nothing to the change that took them. */
-static void drop_retired(const Run *run, GPtrArray *related)
+/* Whether none of its members would move to the operation's change. */
+static bool has_nothing_to_add(const Run *run, const Change *change)
 {
-    bool has_own = false;
+    EACH_RECORD (const Member, member, run->ledger, members, change->id)
+        if (!stays_behind(run, change, member))
+            return false;
+    return true;
+}
+
+/* Leaves those that the operation must take over from, or else the one that it may carry on. */
+static void narrow(const Run *run, GPtrArray *related)
+{
+    const Operation *operation = run->operation;
+    int of_its_revision = 0;
     FOR_EACH (const Change, change, related)
-        has_own |= change->revision == run->operation->revision;
-    for (guint i = related->len; has_own && i-- > 0;) {
+        of_its_revision += change->revision == operation->revision;
+    for (guint i = related->len; i-- > 0;) {
         const Change *change = related->pdata[i];
-        g_autoptr(GPtrArray) members = run->ledger->members(run->ledger, change->id, 0);
-        if (change->revision != run->operation->revision && members->len == 0)
+        int is_one = change->revision == operation->revision;
+        if (staging_is_in_other_hands(run->ledger, change, operation->id) ||
+            (of_its_revision > is_one && has_nothing_to_add(run, change))) {
+            of_its_revision -= is_one;
             g_ptr_array_remove_index(related, i);
+        }
     }
 }
 
@@ -133,7 +146,7 @@ bool change_take_up(Run *run)
     Ledger *ledger = run->ledger;
     Operation *operation = run->operation;
     g_autoptr(GPtrArray) related = staging_related(ledger, run->set, operation);
-    drop_retired(run, related);
+    narrow(run, related);
     bool carries_on = related->len == 1 && !alters(run, related->pdata[0]) &&
                       !leaves_overrides_behind(run, related->pdata[0]);
     g_clear_pointer(&run->change, change_free);

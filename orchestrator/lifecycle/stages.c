@@ -94,6 +94,10 @@ static void mark_passed(const Run *run, bool passed)
 
 void stages_end_pause(Run *run)
 {
+    if (!run->change) {
+        run_abort(run, "The record of its waves is missing.");
+        return;
+    }
     Operation *operation = run->operation;
     const Wave *wave = &run->guards.waves[operation->wave];
     Phase next = wave_next_pause(wave, operation->phase,
@@ -258,7 +262,8 @@ void stages_settle(Run *run, bool completes)
     if (goes_round && operation->revision && targets_whole_set(run))
         revision_mark_cleared(ledger, run->set, operation->revision);
     FOR_EACH (Change, change, changes)
-        if (goes_round || !change->removes)
+        if ((goes_round || !change->removes) &&
+            !staging_is_in_other_hands(ledger, change, operation->id))
             settle_other(run, change);
 }
 

@@ -45,6 +45,15 @@ bool staging_is_held(Ledger *ledger, const StackSet *set, int revision)
     return false;
 }
 
+bool staging_is_in_other_hands(Ledger *ledger, const Change *change, Id operation_id)
+{
+    g_autoptr(GPtrArray) unfinished = ledger->unfinished(ledger, change->set_id);
+    FOR_EACH (const Operation, other, unfinished)
+        if (other->id != operation_id && other->change_id == change->id && other->wave >= 0)
+            return true;
+    return false;
+}
+
 void staging_retire(Ledger *ledger, Change *change)
 {
     if (change->removes || change->cleared || state_of(ledger, change).cleared) {

@@ -19,6 +19,8 @@ char *staging_describe_bypass(Ledger *ledger, const StackSet *set, const Operati
 bool staging_holds(Ledger *ledger, const StackSet *set, const Change *change, int revision);
 /* Whether any change's do. */
 bool staging_is_held(Ledger *ledger, const StackSet *set, int revision);
+/* Whether another operation is taking it through its waves, so that it must be left alone. */
+bool staging_is_in_other_hands(Ledger *ledger, const Change *change, Id operation_id);
 /* Ends a change. That of an unproved revision stays, without members, since the set may return to
    the revision, which then still has those waves to pass. */
 void staging_retire(Ledger *ledger, Change *change);
