@@ -19,12 +19,16 @@ char *change_content(const Run *run, const Task *task, const Instance *instance)
 static bool stays_behind(const Run *run, const Change *earlier, const Member *member)
 {
     Ledger *ledger = run->ledger;
-    if (!earlier->overrides || earlier->cleared || member->state != MEMBER_PENDING ||
+    if (!earlier->overrides || earlier->cleared || member->state == MEMBER_REACHED ||
         !member->content)
         return false;
     g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, PLACE_OF(member));
     g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(member));
-    return instance && !task_is_live(task);
+    /* A canary that has failed with them stands in the way of whatever comes next. */
+    return instance && !task_is_live(task) &&
+           (member->state == MEMBER_PENDING ||
+            (instance->stack.last_attempt_ok &&
+             ledger->has_undeployed_overrides(ledger, run->set->id, instance)));
 }
 
 /* Before any wave has passed, checks made for this operation must not count for such overrides. */
@@ -92,13 +96,14 @@ static void absorb(const Run *run, Change *earlier)
     bool keeps_members = !earlier->cleared || (earlier->owed && is_same_revision);
     bool any_stays = false;
     EACH_RECORD (const Member, member, ledger, members, earlier->id) {
-        if (stays_behind(run, earlier, member)) {
-            any_stays = true;
-            continue;
-        }
-        if (keeps_members && !is_through(run, earlier, member))
+        bool stays = stays_behind(run, earlier, member);
+        bool is_canary = member->state != MEMBER_PENDING && !is_through(run, earlier, member);
+        any_stays |= stays;
+        if (!stays && keeps_members && !is_through(run, earlier, member))
             ledger->save_member(ledger, change->id, member);
-        ledger->delete_member(ledger, earlier->id, PLACE_OF(member));
+        /* Those that stay keep the canaries too, or each request would make a new one. */
+        if (!stays && !is_canary)
+            ledger->delete_member(ledger, earlier->id, PLACE_OF(member));
     }
     change->overrides |= earlier->overrides && !earlier->cleared;
     if (!earlier->cleared && g_str_equal(earlier->waves, change->waves)) {
@@ -114,13 +119,18 @@ static void absorb(const Run *run, Change *earlier)
         staging_retire(ledger, earlier);
 }
 
-/* Whether none of its members would move to the operation's change. */
+/* Whether the operation brings nothing that any of its members still lacks. */
 static bool has_nothing_to_add(const Run *run, const Change *change)
 {
-    EACH_RECORD (const Member, member, run->ledger, members, change->id)
-        if (!stays_behind(run, change, member))
+    Ledger *ledger = run->ledger;
+    EACH_RECORD (const Member, member, ledger, members, change->id) {
+        g_autoptr(Task) task = member->state == MEMBER_REACHED
+                                   ? NULL
+                                   : ledger->task_at(ledger, run->operation->id, PLACE_OF(member));
+        if (task_is_live(task))
             return false;
-    return true;
+    }
+    return change->id != run->operation->change_id;
 }
 
 /* Leaves those that the operation must take over from, or else the one that it may carry on. */

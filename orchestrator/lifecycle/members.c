@@ -62,6 +62,11 @@ static void enroll_task(const Run *run, const Task *task)
         return;
     g_autoptr(Member) member = member_at(run, PLACE_OF(task));
     if (task_is_live(task)) {
+        /* An earlier request may have recorded them, and got no further. */
+        Id good = instance->stack.good_inputs_id;
+        run->change->overrides =
+            run->change->overrides ||
+            (good && !run->does->removes && !ledger->same_overrides(ledger, good, task->inputs_id));
         g_free(member->content);
         member->content = change_content(run, task, instance);
         set_state(run, member, instance,
@@ -215,12 +220,13 @@ static void seat_unchanged(const Run *run, int wave)
 
 static void look_at_empty_waves(const Run *run)
 {
+    bool is_unproved = run->operation->revision > run->set->cleared_revision ||
+                       (run->change->overrides && !run->does->overrides);
     bool has_work_after = false;
     for (int wave = run->guards.wave_count; wave >= 0; wave--) {
         const Wave *guard = &run->guards.waves[wave];
         bool matters = has_work_after && (guard->gate || guard->health || guard->bake_seconds) &&
-                       run->operation->revision > run->set->cleared_revision &&
-                       !(run->change->passed >> wave & 1);
+                       is_unproved && !(run->change->passed >> wave & 1);
         has_work_after |=
             run->ledger->count_waiting(run->ledger, run->operation->id, wave, NULL) > 0;
         if (matters && is_empty(run, wave))

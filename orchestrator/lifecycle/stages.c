@@ -253,7 +253,9 @@ void stages_settle(Run *run, bool completes)
     if (run->change && operation->wave >= 0)
         settle_own(run, completes);
     bool goes_round = !operation->waves && staging_applies(ledger, operation);
-    bool has_run = completes || operation->reached;
+    g_autoptr(GPtrArray) tallies = ledger->tallies(ledger, operation->id);
+    RegionTally sum = region_tally_sum(tallies);
+    bool has_run = completes || sum.counts[TASK_COMPLETE] + sum.counts[TASK_FAILED] > 0;
     if (operation->waves || !has_run || operation->withdrawn ||
         !(goes_round || run->does->restores))
         return;

@@ -19,7 +19,6 @@ typedef struct {
     int set;
     int plan;
     int revision;
-    bool was_proved;  /* it is from a revision that had passed before */
     Id operation_id;  /* the last to have carried it */
     guint32 ever;     /* places that have had a job for it */
     guint32 exposed;  /* those of them that have not changed since */

@@ -16,8 +16,7 @@ static Spread *spread_of(World *world, int value)
 
 static void forget_place(World *world, int set, int place, bool is_removed)
 {
-    EACH_BOUND_SPREAD(spread, world, set)
-    {
+    EACH_BOUND_SPREAD (spread, world, set) {
         spread->canaries &= ~(1U << place);
         if (!(is_removed && spread->is_deletion))
             spread->exposed &= ~(1U << place);
@@ -33,8 +32,8 @@ void oracle_account_changed(World *world, int account)
 
 void oracle_waves_changed(World *world, int set)
 {
-    EACH_BOUND_SPREAD(spread, world, set)
-    spread->is_bound = spread->has_own_waves;
+    EACH_BOUND_SPREAD (spread, world, set)
+        spread->is_bound = spread->has_own_waves;
     for (int value = 0; value < world->oracle->value_count; value++)
         world->oracle->spreads[value].is_refused &= world->oracle->spreads[value].set != set;
     for (Id id = 1; id <= world->records.operation_count; id++)
@@ -47,20 +46,24 @@ static bool is_staged(OperationKind kind)
     return kind == KIND_CREATE || kind == KIND_UPDATE || kind == KIND_DEPLOY || kind == KIND_DELETE;
 }
 
-/* A request to delete what an earlier one has left carries that one on. */
-static int find_deletion(World *world, ModelOperation *later)
+/* The number of its Spread; 0 if it is no deletion. A request to delete what an earlier one has
+   left undone carries that one on. */
+static int deletion_of(World *world, const Operation *operation)
 {
-    for (Id id = later->operation.id - 1; id > 0; id--) {
+    SeenOperation *all = world->oracle->operations;
+    int *deletion = &all[operation->id].deletion;
+    if (operation->kind != KIND_DELETE)
+        return 0;
+    for (Id id = operation->id - 1; id > 0 && !*deletion; id--) {
         const ModelOperation *earlier = model_operation(world, id);
-        int deletion = earlier->operation.set_id == later->operation.set_id
-                           ? world->oracle->operations[id].deletion
-                           : 0;
-        for (int i = 0; deletion && i < earlier->task_count; i++)
+        for (int i = 0; earlier->operation.set_id == operation->set_id && i < earlier->task_count;
+             i++)
             if (earlier->tasks[i].task.status != TASK_COMPLETE &&
-                model_task_at(later, earlier->tasks[i].place))
-                return deletion;
+                model_task_at(model_operation(world, operation->id), earlier->tasks[i].place))
+                *deletion = all[id].deletion;
     }
-    return ++world->next_value;
+    *deletion = *deletion ? *deletion : ++world->next_value;
+    return *deletion;
 }
 
 void spreads_note_request(World *world, Id id, bool is_noted)
@@ -72,8 +75,6 @@ void spreads_note_request(World *world, Id id, bool is_noted)
         return;
     seen->is_noted = is_noted;
     seen->needs_waves = seen->is_explicit ? seen->request.plan > 0 : of_set > 0;
-    if (operation->kind == KIND_DELETE && !seen->deletion)
-        seen->deletion = find_deletion(world, model_operation(world, id));
     if (seen->is_explicit && of_set && seen->request.plan != of_set && !is_noted)
         oracle_fail(world, 1, "%s goes round the set's waves, and the audit entry does not say so",
                     operation->uuid);
@@ -84,6 +85,17 @@ static bool has_passed(const World *world, const Spread *spread, int number)
     const Wave *wave = &PLANS[spread->plan].waves[number];
     return (!wave->gate || spread->opened[number]) && (!wave->health || spread->healthy[number]) &&
            world->now - spread->first_time >= wave->bake_seconds * 1000LL;
+}
+
+/* Whether the value is that of a revision which has been through its waves. */
+static bool is_proved(const ModelSet *set, int value)
+{
+    for (const ModelRevision *revision = set->revisions; revision <= set->revisions + set->latest;
+         revision++)
+        if (revision->state.cleared &&
+            (revision->definition.value == value || revision->definition.prod_value == value))
+            return true;
+    return false;
 }
 
 static void begin(World *world, Spread *spread, const Operation *operation, int value)
@@ -101,13 +113,9 @@ static void begin(World *world, Spread *spread, const Operation *operation, int 
                        (int)model->operation.set_id - 1,
                        plan,
                        .first_time = operation->create_time};
-    const ModelRevision *revision =
-        &model_set(world, operation->set_id)->revisions[operation->revision];
-    spread->is_bound &= operation->own_waves || plan == model_set(world, operation->set_id)->plan;
+    const ModelSet *set = model_set(world, operation->set_id);
+    spread->is_bound &= (operation->own_waves || plan == set->plan) && !is_proved(set, value);
     spread->operation_id = operation->id;
-    spread->was_proved =
-        revision->state.promoted && revision->state.cleared &&
-        (revision->definition.value == value || revision->definition.prod_value == value);
     for (int i = 0; i < model->task_count; i++) {
         const ModelTask *task = &model->tasks[i];
         bool is_due =
@@ -126,10 +134,14 @@ static int find_skipped_wave(const World *world, const Spread *spread, int place
     if (plan->only_dev)
         return spread->canaries && world->accounts[ACCOUNT_AT(place)].unit != DEV &&
                !has_passed(world, spread, 0);
+    int exposed = 0;
+    for (int other = 0; other < PLACES; other++)
+        exposed += (spread->exposed >> other & 1) &&
+                   (spread->is_deletion || world->records.sets[spread->set].instances[other].id);
     int room = 0;
     for (int number = 0; number < plan->count && plan->waves[number].count; number++) {
         room += plan->waves[number].count;
-        if (__builtin_popcount(spread->exposed) >= room && !has_passed(world, spread, number))
+        if (exposed >= room && !has_passed(world, spread, number))
             return number + 1;
     }
     return 0;
@@ -139,25 +151,23 @@ void spreads_note_job(World *world, const ModelJob *job)
 {
     const Operation *operation = &model_operation(world, job->operation_id)->operation;
     const SeenOperation *seen = &world->oracle->operations[operation->id];
-    int value =
-        job->role == JOB_DESTROYS ? seen->deletion : model_content(world, job->inputs_id) % 1000;
+    int value = job->role == JOB_DESTROYS ? deletion_of(world, operation)
+                                          : model_content(world, job->inputs_id) % 1000;
     if (seen->needs_waves && !operation->waves)
         oracle_fail(world, 1, "%s runs without waves, and nobody asked for that", operation->uuid);
     /* Whoever names other waves goes round. */
-    EACH_BOUND_SPREAD(other, world, operation->set_id - 1)
-    if (other->is_deletion == (job->role == JOB_DESTROYS) && operation->own_waves &&
-        model_plan(operation->waves) != other->plan)
-        other->is_bound = false;
-    EACH_BOUND_SPREAD(other, world, operation->set_id - 1)
-    if (operation->kind == KIND_ROLLBACK || operation->kind == KIND_AUTO_ROLLBACK)
-        other->exposed &= ~(1U << job->place);
+    EACH_BOUND_SPREAD (other, world, operation->set_id - 1)
+        if (other->is_deletion == (job->role == JOB_DESTROYS) && operation->own_waves &&
+            model_plan(operation->waves) != other->plan)
+            other->is_bound = false;
+    EACH_BOUND_SPREAD (other, world, operation->set_id - 1)
+        if (operation->kind == KIND_ROLLBACK || operation->kind == KIND_AUTO_ROLLBACK)
+            other->exposed &= ~(1U << job->place);
     if (!value)
         return;
     Spread *spread = spread_of(world, value);
     begin(world, spread, operation, value);
     guint32 bit = 1U << job->place;
-    spread->is_bound &=
-        !spread->was_proved || operation->retry_of || spread->operation_id == operation->id;
     /* Each revision may have canaries of its own. So may a new request, once the first have passed:
        it may bring something else too, which begins at the first wave. */
     bool starts_again = spread->operation_id != operation->id && !operation->repeats &&
@@ -170,9 +180,9 @@ void spreads_note_job(World *world, const ModelJob *job)
     }
     const ModelInputs *inputs = &world->records.inputs[job->inputs_id];
     RevisionState state = model_set(world, operation->set_id)->revisions[inputs->revision].state;
-    bool is_proved =
+    bool is_promoted =
         !is_staged(operation->kind) && !inputs->override && state.promoted && state.cleared;
-    int wave = spread->is_bound && !(spread->ever & bit) && !is_proved
+    int wave = spread->is_bound && !(spread->ever & bit) && !is_promoted
                    ? find_skipped_wave(world, spread, job->place)
                    : 0;
     if (wave)
@@ -198,7 +208,7 @@ void spreads_note_check(World *world, const Operation *operation, int wave, bool
     const ModelOperation *model = model_operation(world, operation->id);
     const Definition *definition =
         &model_set(world, operation->set_id)->revisions[operation->revision].definition;
-    int deletion = world->oracle->operations[operation->id].deletion;
+    int deletion = deletion_of(world, operation);
     begin(world, spread_of(world, deletion), operation, deletion);
     begin(world, spread_of(world, definition->value), operation, definition->value);
     begin(world, spread_of(world, definition->prod_value), operation, definition->prod_value);
@@ -206,9 +216,12 @@ void spreads_note_check(World *world, const Operation *operation, int wave, bool
         int value = model_content(world, model->tasks[i].task.inputs_id) % 1000;
         begin(world, spread_of(world, value), operation, value);
     }
-    EACH_BOUND_SPREAD(spread, world, operation->set_id - 1)
-    if (spread->is_deletion == (operation->kind == KIND_DELETE))
-        *(is_gate ? &spread->opened[wave] : &spread->healthy[wave]) = true;
+    EACH_BOUND_SPREAD (spread, world, operation->set_id - 1)
+        if (spread->is_deletion == (operation->kind == KIND_DELETE)) {
+            /* A change that begins again, and passes its first wave again, gets a new second. */
+            spread->exposed = wave == 0 && has_passed(world, spread, 0) ? 0 : spread->exposed;
+            *(is_gate ? &spread->opened[wave] : &spread->healthy[wave]) = true;
+        }
     forgive(world, operation);
 }
 
@@ -221,8 +234,7 @@ static bool has_moved_since(const World *world, const ModelTask *task)
 void spreads_note_ending(World *world, const Operation *operation)
 {
     const ModelOperation *model = model_operation(world, operation->id);
-    EACH_BOUND_SPREAD(spread, world, operation->set_id - 1)
-    {
+    EACH_BOUND_SPREAD (spread, world, operation->set_id - 1) {
         if (is_staged(operation->kind) && operation->accepted &&
             operation->revision != spread->revision && !spread->is_deletion)
             spread->exposed = 0;
@@ -230,6 +242,13 @@ void spreads_note_ending(World *world, const Operation *operation)
             model_plan(operation->waves) != spread->plan &&
             spread->is_deletion == (operation->kind == KIND_DELETE))
             spread->is_bound = false;
+        if (operation->phase == PHASE_COMPLETE &&
+            spread == spread_of(world, world->oracle->operations[operation->id].deletion))
+            spread->is_bound = false;
+        /* A canary is one even if its job could not start. */
+        for (int i = 0; i < model->task_count && operation->waves; i++)
+            spread->ever |= (guint32)(model->tasks[i].task.status == TASK_FAILED)
+                            << model->tasks[i].place;
         /* An account that moved away during the rollout is no longer part of it. */
         for (int i = 0; i < model->task_count; i++)
             if (operation->phase == PHASE_COMPLETE &&
@@ -284,8 +303,7 @@ void spreads_note_commit(World *world, int set, bool an_operation_completed)
              last->instances[place].override != model->instances[place].override))
             forget_place(world, set, place,
                          last->instances[place].id != model->instances[place].id);
-    EACH_BOUND_SPREAD(spread, world, set)
-    {
+    EACH_BOUND_SPREAD (spread, world, set) {
         guint32 meant = 0;
         guint32 active = 0;
         for (int place = 0; place < PLACES && !spread->is_deletion; place++) {
@@ -294,6 +312,7 @@ void spreads_note_commit(World *world, int set, bool an_operation_completed)
                 << place;
             active |=
                 (guint32)(model_is_active(world, place) &&
+                          model->instances[place].status != INSTANCE_INOPERABLE &&
                           !model_stack(world, model->instances[place].stack_id)->stack.deleting)
                 << place;
         }
