@@ -19,6 +19,11 @@ static json_t *sync_organization(Call *call, const json_t *args, GError **error)
     if (call->org &&
         !identity_require_management(call->org, &call->caller, "read the directory", error))
         return NULL;
+    /* Any other failure is that of a reading which has just been made. */
+    if (!call->org && call->org_error->code != ERR_CONSENT) {
+        g_propagate_error(error, g_error_copy(call->org_error));
+        return NULL;
+    }
     OrgSync sync = {call->start_time, json_flag(args, "accept_removals"),
                     json_text(args, "management_account"), .cancel_fd = call->cancel_fd};
     g_autoptr(Org) org = org_cache_sync(call->home->org_cache, call->store, &sync, error);

@@ -99,7 +99,7 @@ static void absorb(const Run *run, Change *earlier)
         bool stays = stays_behind(run, earlier, member);
         bool is_canary = member->state != MEMBER_PENDING && !is_through(run, earlier, member);
         any_stays |= stays;
-        if (!stays && keeps_members && !is_through(run, earlier, member))
+        if ((!stays || is_canary) && keeps_members && !is_through(run, earlier, member))
             ledger->save_member(ledger, change->id, member);
         /* Those that stay keep the canaries too, or each request would make a new one. */
         if (!stays && !is_canary)

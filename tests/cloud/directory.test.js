@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import test from 'node:test';
 import { answer, at, atOnce, CloudSite, expectCounts, idOf, PROD, ROOT, STACK_SETS, suite, waitUntil } from './harness.js';
 
@@ -6,10 +7,9 @@ const reads = (cloud) => cloud.callsTo('ShowOrganization').filter((call) => call
 const isWholeList = (call) => call.operation === 'ListAccounts' && !call.query.parent_id;
 const describeChanges = ({ changes }) => changes.map(({ kind, change, name }) => `${kind} ${change} ${kind === 'organization' ? '' : name}`.trim()).sort();
 
-// Waits until the snapshot is older than a `max_age` of one second.
-async function outliveSnapshot(site) {
-  const { read_time } = await site.json('org show');
-  await waitUntil(() => Date.now() > Date.parse(read_time) + 2000);
+// Makes the snapshot older than the site's `max_age` of an hour. A short one could lapse again during the operation.
+function ageSnapshot(site) {
+  execFileSync('sqlite3', [`${site.env.STACKFAN_HOME}/stackfan.db`, 'UPDATE organization SET read_time = read_time - 7200000']);
 }
 
 suite('the directory of Huawei Cloud', () => {
@@ -91,11 +91,11 @@ suite('the directory of Huawei Cloud', () => {
   });
 
   test('a change reads a stale snapshot again, once, and is refused if that fails; a read does not', async (t) => {
-    const site = await CloudSite.start(t, { directory: { max_age: '1s' } });
+    const site = await CloudSite.start(t);
     const { cloud } = site;
     await site.createSet('rfs');
     cloud.world.addAccount('late', { parent: site.prod });
-    await outliveSnapshot(site);
+    ageSnapshot(site);
     for (const command of ['set list', 'org show', 'instances list s']) await site.cli(command);
     assert.equal(reads(cloud), 1);
 
@@ -108,7 +108,7 @@ suite('the directory of Huawei Cloud', () => {
     assert.equal(reads(cloud), 1);
 
     cloud.world.account('admin').delegatedFor = [];
-    await outliveSnapshot(site);
+    ageSnapshot(site);
     await site.refusal(`deploy s --as-account ${idOf('admin')} --call-identity DELEGATED_ADMIN`);
   });
 
@@ -235,12 +235,12 @@ suite('the directory of Huawei Cloud', () => {
   });
 
   test('case 15: 1,000 accounts are read once for an operation, at 5 calls a second', async (t) => {
-    const site = await CloudSite.start(t, { accounts: 4, directory: { huawei: { tags: false }, max_age: '1s' } });
+    const site = await CloudSite.start(t, { accounts: 4, directory: { huawei: { tags: false } } });
     const { cloud } = site;
     const units = ['a', 'b', 'c'].map((name) => cloud.world.addUnit(name));
     for (let i = cloud.world.accounts.size; i < 1000; i++) cloud.world.addAccount(`b${i}`, { parent: units[i % units.length] });
     await site.createSet('rfs');
-    await outliveSnapshot(site);
+    ageSnapshot(site);
     Object.assign(cloud, { rateLimit: 5, calls: [] });
     expectCounts(await site.json(`instances create s ${PROD} --max-concurrent 4 --soft --tolerance 0`), { complete: 4 });
     assert.equal(reads(cloud), 1);
