@@ -22,7 +22,7 @@ enum {
     NEXT_RUNS_SHOWN = 3
 };
 
-static json_t *view_revision(Call *call G_GNUC_UNUSED, const void *owner, const void *record)
+static json_t *view_revision(Call *call, const void *owner, const void *record)
 {
     const StackSet *set = owner;
     const RevisionSummary *revision = record;
@@ -30,6 +30,10 @@ static json_t *view_revision(Call *call G_GNUC_UNUSED, const void *owner, const 
         json_pack("{sI si sb sb}", "revision", (json_int_t)revision->number, "instance_count",
                   revision->instance_count, "latest", revision->number == set->latest_revision,
                   "promoted", revision->number == set->promoted_revision);
+    RevisionState state;
+    if (revisions_state(call->store, set->id, (int)revision->number, &state) &&
+        state.status == REVISION_WITHDRAWN)
+        json_object_set_new(view, "withdrawn", json_true());
     view_put_time(view, "create_time", revision->create_time);
     return view;
 }

@@ -4,6 +4,8 @@
 #include "cli/waits.h"
 #include "model/status.h"
 
+#include <string.h>
+
 typedef struct {
     const Cli *cli;
     const json_t *operation;
@@ -123,6 +125,8 @@ static const char *retry_purpose(const Advice *advice)
         return "only if the rest should still be destroyed";
     if (summary_is_rejected(operation))
         return undone || json_flag(operation, "retryable") ? "ask for approval again" : NULL;
+    if (strstr(json_text_or(operation, "status_message", ""), PROVED_NOTHING))
+        return "only if that wave's instances were among the targets, and can now get the change";
     if (json_int(counts, "failed"))
         return "after fixing the cause, run what failed or was cancelled";
     if (undone)

@@ -31,7 +31,7 @@ static bool roll_back(Cli *cli, GError **error)
     g_autoptr(json_t) body = json_pack("{sb}", "force", cli_has(cli, FLAG_FORCE));
     return request_add_revision(cli, FLAG_TO, body, error) &&
            request_add_preferences(cli, body, "operation_preferences", error) &&
-           follow_request(cli, "POST", path, body, error);
+           request_add_stages(cli, body, error) && follow_request(cli, "POST", path, body, error);
 }
 
 static bool list_drift(Cli *cli, const char *path, GError **error)
@@ -84,7 +84,9 @@ const CliCommand REVIEW_COMMANDS[] = {
      "waves\nare for a preview; an operation that waits has its own. 'op stop' refuses one.\nWith "
      "--at-wave, it is refused if someone else has decided first.",
      "approve baseline 3f2a91c4\napprove baseline 3f2a91c4 --at-wave 1"},
-    {"rollback", "NAME", PREFERENCE_FLAGS | ONE(FLAG_TO) | ONE(FLAG_FORCE) | ONE(FLAG_NO_WAIT),
+    {"rollback", "NAME",
+     PREFERENCE_FLAGS | ONE(FLAG_WAVE) | ONE(FLAG_NO_WAVES) | ONE(FLAG_TO) | ONE(FLAG_FORCE) |
+         ONE(FLAG_NO_WAIT),
      roll_back, "Take the set and its instances back",
      "Undoes the last change: each instance that it reached gets its previous good inputs. Repeat "
      "it to\ngo further back.",

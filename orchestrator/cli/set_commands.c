@@ -185,13 +185,14 @@ static bool list_revisions(Cli *cli, GError **error)
     g_autoptr(json_t) revisions = cli_list(cli, path, NULL, "revisions", error);
     if (!revisions || cli_print_json(cli, "revisions", revisions))
         return revisions != NULL;
-    Table *table = table_new("REVISION\tMADE\tINSTANCES\tLATEST\tPROMOTED");
+    Table *table = table_new("REVISION\tMADE\tINSTANCES\tLATEST\tPROMOTED\tWITHDRAWN");
     JSON_EACH (revision, revisions) {
         table_number(table, json_int(revision, "revision"));
         table_time(table, json_text(revision, "create_time"));
         table_number(table, json_int(revision, "instance_count"));
         table_cell(table, PLAIN, json_flag(revision, "latest") ? "yes" : NULL);
         table_cell(table, GREEN, json_flag(revision, "promoted") ? "yes" : NULL);
+        table_cell(table, PLAIN, json_flag(revision, "withdrawn") ? "yes" : NULL);
     }
     table_finish(table, stdout);
     return true;

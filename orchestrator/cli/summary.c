@@ -108,6 +108,10 @@ ExitCode summary_exit_code(const json_t *operation)
         failed |= summary_first_with_cause(operation, "skipped_tasks", undone[i]) != NULL;
     failed |= !summary_has_kind(operation, "preview") &&
               summary_first_with_cause(operation, "skipped_tasks", CAUSE_WAITING);
+    /* Auto-deploy comes back to these by itself. */
+    failed |= !summary_has_kind(operation, "reconcile") &&
+              !summary_has_kind(operation, "preview") &&
+              summary_first_with_cause(operation, "skipped_tasks", CAUSE_STAGED);
     if (failed || !(summary_is_finished(operation) || waits_on(operation)))
         return EXIT_FAILED;
     if (waits_on(operation))

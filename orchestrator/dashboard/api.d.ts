@@ -20,7 +20,7 @@ declare namespace Api {
     rules: { label: string; variables: Record<string, unknown> }[];
     dependencies: { set: string; outputs?: Record<string, string> }[];
   }
-  interface Revision { revision: number; create_time: string; instance_count: number; latest: boolean; promoted: boolean }
+  interface Revision { revision: number; create_time: string; instance_count: number; latest: boolean; promoted: boolean; withdrawn?: boolean }
   interface Problem extends Place {
     state: CellState; count: number; reason?: string; stack_set_operation_id?: string;
     accounts: Names; ou_paths: Names; regions: Names;

@@ -200,6 +200,39 @@ static bool is_in_use(const Run *run)
     return false;
 }
 
+static bool is_current(const Run *run, const Instance *instance)
+{
+    Ledger *ledger = run->ledger;
+    const Stack *stack = &instance->stack;
+    if (!stack->last_attempt_ok || !stack->good_inputs_id ||
+        ledger->has_undeployed_overrides(ledger, run->set->id, instance) ||
+        ledger->would_change(ledger, run->set, run->set->latest_revision, instance))
+        return false;
+    Task deployed = {.account_id = instance->account_id,
+                     .region = instance->region,
+                     .inputs_id = stack->good_inputs_id};
+    FreshInputs today = ledger->fresh_inputs(ledger, run->set, &deployed, INPUTS_OF_TODAY);
+    g_free(today.obstacle);
+    return today.id == stack->good_inputs_id;
+}
+
+/* The instances that never got their turn still have all that the set means for them. */
+static void restore_statuses(const Run *run)
+{
+    Ledger *ledger = run->ledger;
+    EACH_RECORD (Instance, instance, ledger, instances, run->set->id) {
+        if (instance->latest_operation_id != run->operation->id ||
+            instance->status != INSTANCE_CANCELLED || instance->dormant ||
+            !is_current(run, instance))
+            continue;
+        instance->status = INSTANCE_COMPLETE;
+        instance->unsettled = false;
+        g_clear_pointer(&instance->status_message, g_free);
+        ledger->save_instance(ledger, instance);
+    }
+    g_free(ledger->damage(ledger));
+}
+
 char *acceptance_settle(Run *run)
 {
     Ledger *ledger = run->ledger;
@@ -220,6 +253,7 @@ char *acceptance_settle(Run *run)
     operation->withdrawn = true;
     revision_make_latest(ledger, run->set, base);
     revision_withdraw_between(ledger, run->set, base, proposed);
+    restore_statuses(run);
     return g_strdup_printf("Revision %d reached no instance, so the set stays on revision %d.",
                            proposed, base);
 }

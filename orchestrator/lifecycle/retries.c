@@ -74,3 +74,16 @@ bool retry_has_checks_left(Ledger *ledger, const Operation *original)
             return !change->cleared;
     return false;
 }
+
+bool retry_is_too_late(Ledger *ledger, const Operation *retry)
+{
+    if (!retry->retry_of || operation_only_reads(retry) || !operation_traits(retry)->advances)
+        return false;
+    g_autoptr(GPtrArray) tallies = ledger->tallies(ledger, retry->id);
+    RegionTally sum = region_tally_sum(tallies);
+    g_autoptr(Operation) original = ledger->operation(ledger, retry->retry_of);
+    RevisionState state = {REVISION_ACCEPTED, false, false};
+    ledger->revision(ledger, retry->set_id, retry->revision, &state);
+    return sum.total > 0 && sum.counts[TASK_SKIPPED] == sum.total &&
+           (state.status == REVISION_WITHDRAWN || (original && original->follow_up));
+}

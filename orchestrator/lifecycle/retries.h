@@ -12,3 +12,5 @@ bool retry_inherit(const StackSet *set, const Operation *original, Operation *re
 bool retry_takes(Ledger *ledger, const StackSet *set, Task *task);
 /* Whether its last wave's checks are still to pass, so that a retry is of use even with no task. */
 bool retry_has_checks_left(Ledger *ledger, const Operation *original);
+/* After screening: whether it has skipped every task of a change that has been rolled back. */
+bool retry_is_too_late(Ledger *ledger, const Operation *retry);

@@ -4,6 +4,7 @@
 #include "lifecycle/approval.h"
 #include "lifecycle/ending.h"
 #include "lifecycle/outcomes.h"
+#include "lifecycle/retries.h"
 #include "lifecycle/screening.h"
 #include "lifecycle/stages.h"
 #include "lifecycle/steps.h"
@@ -101,7 +102,10 @@ static bool screen_page(Run *run)
     for (; run->budget > 0; run->budget--) {
         Task *task = cursor_next(&cursor);
         if (!task) {
-            if (run->operation->waves)
+            if (retry_is_too_late(run->ledger, run->operation))
+                run_abort(run, "Nothing was retried, since the change has been rolled back. Ask "
+                               "for it again.");
+            else if (run->operation->waves)
                 stages_begin(run);
             else
                 run_move(run, PHASE_RUNNING, NULL);

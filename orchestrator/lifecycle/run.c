@@ -32,6 +32,9 @@ Run *run_new(Ledger *ledger, Operation *operation, const Moment *now)
         .flights = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)task_free),
         .finished = sum.total - sum.counts[TASK_WAITING] - sum.counts[TASK_RUNNING],
     };
+    g_autoptr(Operation) preview =
+        operation->preview ? ledger->operation(ledger, operation->preview) : NULL;
+    run->preview_id = preview && !preview->origin ? preview->id : 0;
     if (operation->phase == PHASE_BAKING) {
         gint64 whole = (gint64)run->guards.waves[operation->wave].bake_seconds * 1000;
         run->bake_end = now->monotonic + CLAMP(operation->bake_end - now->wall, 0, whole);

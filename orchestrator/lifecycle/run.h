@@ -11,6 +11,7 @@ typedef struct {
     Operation *operation;
     const KindTraits *does;
     Guards guards;
+    Id preview_id;  /* of the preview that a person has approved as this operation; or 0 */
     Change *change; /* NULL unless its waves have been assigned */
 
     GHashTable *flights; /* attempt id -> the running Task */

@@ -2,6 +2,7 @@
 
 #include "lifecycle/acceptance.h"
 #include "lifecycle/arrivals.h"
+#include "lifecycle/continuation.h"
 #include "lifecycle/findings.h"
 #include "lifecycle/outcomes.h"
 #include "lifecycle/skips.h"
@@ -60,6 +61,13 @@ static void forget_placement(const Case *c)
     c->run->ledger->save_instance(c->run->ledger, c->instance);
 }
 
+static Task *planned_task(const Case *c)
+{
+    Ledger *ledger = c->run->ledger;
+    return c->run->preview_id ? ledger->task_at(ledger, c->run->preview_id, PLACE_OF(c->task))
+                              : NULL;
+}
+
 static bool check_place(const Case *c)
 {
     Run *run = c->run;
@@ -68,7 +76,10 @@ static bool check_place(const Case *c)
         ledger->inactivity(ledger, c->task->account_id))
         return true;
     unsigned coverage = ledger->coverage(ledger, run->operation, PLACE_OF(c->task));
-    if (!skip_for_move(run->operation, c->task, coverage))
+    /* Whoever approves a preview has seen the places that it was made for. */
+    g_autoptr(Task) planned = run->does->advances && !run->does->creates ? planned_task(c) : NULL;
+    if (!skip_for_move(run->operation, c->task, coverage) &&
+        !(planned && skip_for_move(run->operation, planned, coverage)))
         return true;
     bool in_scope = coverage & COVERED_BY_SCOPE;
     /* Else the next deployment would fill it, outside the scope. */
@@ -132,6 +143,11 @@ static bool check_not_staged(const Case *c)
                        !(good && ledger->same_overrides(ledger, good, c->task->inputs_id));
     if (arrives && arrival_awaits_stages(ledger, run->set, c->instance, PLACE_OF(c->task)))
         return leave_behind(c, CAUSE_STAGED, NULL);
+    if (!c->starting && c->instance && change_cannot_be_proved(run, c->instance))
+        return skip(c, CAUSE_STAGED,
+                    "Its new overrides have not passed their waves, and the canary no longer has "
+                    "them. Give it others with 'stackfan instances update', or go round with "
+                    "--no-waves.");
     return !brings_more ||
            !arrival_has_staged_values(ledger, run->set, c->instance, PLACE_OF(c->task)) ||
            skip(c, CAUSE_STAGED, NULL);

@@ -1,5 +1,6 @@
 #include "lifecycle/stages.h"
 
+#include "lifecycle/continuation.h"
 #include "lifecycle/members.h"
 #include "lifecycle/revisions.h"
 #include "lifecycle/staging.h"
@@ -126,19 +127,23 @@ void stages_end_wave(Run *run)
     if (has_failed(run, number)) {
         int failed = count_members(run, number, MEMBER_TRIED);
         mark_passed(run, false);
-        run_abort(run, "Wave %d had %d failure%s, and tolerates %d.", number + 1, failed,
-                  text_plural(failed), wave->tolerance);
+        g_autoptr(GPtrArray) tallies = run->ledger->tallies(run->ledger, run->operation->id);
+        bool has_own = region_tally_sum(tallies).counts[TASK_FAILED] >= failed;
+        run_abort(run, "Wave %d had %d failure%s, and tolerates %d.%s", number + 1, failed,
+                  text_plural(failed), wave->tolerance,
+                  has_own ? ""
+                          : " An instance counts if its plan has lapsed, or if an earlier "
+                            "operation left it without all of the change.");
     } else if (has_passed(run, number)) {
         enter_next_wave(run);
     } else if (can_be_judged(run, number)) {
         stages_end_pause(run);
     } else if (last_wave_with_work(run, number + 1) >= 0) {
         run_abort(run,
-                  "Wave %d has proved nothing: none of its instances has the change, as they "
-                  "failed, were "
-                  "skipped, are gone or are not among the targets. Deploy to them first, or go "
-                  "round with "
-                  "--no-waves or another --wave.",
+                  "Wave %d " PROVED_NOTHING
+                  ": none of its instances has the change, as they failed, were skipped, are gone "
+                  "or are not among the targets. Ask for the change again with them, or go round "
+                  "with --no-waves or another --wave.",
                   number + 1);
     } else {
         enter_next_wave(run);
@@ -252,6 +257,8 @@ void stages_settle(Run *run, bool completes)
     const Operation *operation = run->operation;
     if (run->change && operation->wave >= 0)
         settle_own(run, completes);
+    else
+        change_keep_unbegun(run);
     bool goes_round = !operation->waves && staging_applies(ledger, operation);
     g_autoptr(GPtrArray) tallies = ledger->tallies(ledger, operation->id);
     RegionTally sum = region_tally_sum(tallies);

@@ -6,6 +6,8 @@ bool staging_applies(Ledger *ledger, const Operation *operation)
         return false;
     if (operation->kind != KIND_ROLLBACK)
         return operation_traits(operation)->staged;
+    if (operation->own_waves && operation->waves)
+        return true;
     /* A return to a revision that was never proved is a deployment of it. The first counts as
        promoted from the start. */
     RevisionState state;
@@ -97,21 +99,27 @@ static bool carries(Ledger *ledger, const StackSet *set, const Operation *operat
                     const Change *change)
 {
     int proved = MAX(set->cleared_revision, 1);
+    if (change->revision > operation->revision && operation->revision)
+        return change->overrides;
     return change->overrides || change->revision <= proved ||
            change->revision == operation->revision ||
            ledger->carries(ledger, set->id, proved, change->revision, operation->revision);
 }
 
-/* The waves that a request gave to an unfinished change which this operation carries; or NULL. */
+/* The waves that a request gave to an unfinished change which this operation carries; or NULL.
+   Those of its own revision come first, and then the newest. */
 static char *inherited_waves(Ledger *ledger, const StackSet *set, const Operation *operation)
 {
     g_autoptr(GPtrArray) related = staging_related(ledger, set, operation);
-    for (guint i = related->len; i-- > 0;) {
-        const Change *change = related->pdata[i];
-        if (change->own_waves && !change->cleared && carries(ledger, set, operation, change))
-            return g_strdup(change->waves);
+    const Change *chosen = NULL;
+    FOR_EACH (const Change, change, related) {
+        bool is_outranked = chosen && chosen->revision == operation->revision &&
+                            change->revision != operation->revision;
+        if (change->own_waves && !change->cleared && !is_outranked &&
+            carries(ledger, set, operation, change))
+            chosen = change;
     }
-    return NULL;
+    return chosen ? g_strdup(chosen->waves) : NULL;
 }
 
 void staging_choose(Ledger *ledger, const StackSet *set, Operation *operation)

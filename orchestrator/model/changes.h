@@ -17,6 +17,8 @@ typedef struct {
        is cleared: for each gate that was not asked, since nothing was behind it. */
     guint32 owed;
     bool cleared; /* no stage is left to pass */
+    bool
+        lost_canary; /* one has since been given other overrides, so no check can speak for these */
 } Change;
 
 typedef enum {

@@ -138,6 +138,9 @@ extern const char *const CREDENTIAL_KIND_NAMES[];
 #define CAUSE_DELETING "deleting"
 #define CAUSE_STAGED "staged"
 
+/* In the message of an operation that fails at a wave in which no instance has the change. */
+#define PROVED_NOTHING "has proved nothing"
+
 /* The index of `name` in a NAMES table, or `fallback` if `name` is NULL or not there. */
 int enum_from_name(const char *const *names, const char *name, int fallback);
 

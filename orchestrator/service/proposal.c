@@ -105,7 +105,7 @@ bool proposal_stage(Proposal *proposal, const json_t *args, GError **error)
     g_autoptr(json_t) waves = given ? set_policy_waves(proposal->call, proposal->set, given, error)
                                     : json_incref(json_field(policy, "waves"));
     if ((given && !waves) || !wiring_check_tags_known(proposal->call, waves, error) ||
-        !set_policy_check_health(proposal->call, proposal->set, waves, error))
+        !set_policy_check_waves(proposal->call, proposal->set, waves, error))
         return false;
     operation->own_waves = given != NULL;
     operation->waves = given ? waves_text(waves) : NULL;

@@ -79,9 +79,10 @@ json_t *rollback_service_start(Call *call, const json_t *args, GError **error)
     g_autoptr(GPtrArray) ways = proposal_aim(proposal, targets, set->preferences, args, error)
                                     ? find_ways(proposal, aim, draft, goal, error)
                                     : NULL;
-    if (!ways)
+    if (!ways || (json_field(args, "waves") && !proposal_stage(proposal, args, error)))
         return NULL;
     Operation *operation = proposal->operation;
+    operation->rollback_on_failure = false;
     operation->revision = goal.revision;
     operation->proposed_revision = goal.revision == set->latest_revision ? 0 : goal.revision;
     operation->skip_unchanged = true;
@@ -90,6 +91,9 @@ json_t *rollback_service_start(Call *call, const json_t *args, GError **error)
     if (goal.undone_id)
         proposal_notice(proposal, "This undoes the last change of overrides, on %u instance%s.",
                         ways->len, text_plural(ways->len));
+    else if (goal.revision == set->latest_revision)
+        proposal_notice(proposal, "The set stays on revision %d, and its instances get that.",
+                        goal.revision);
     else
         proposal_notice(proposal, "This takes the set from revision %d to revision %d.",
                         set->latest_revision, goal.revision);

@@ -16,12 +16,21 @@ static bool check_health_name(const Call *call, const StackSet *set, const char 
                 name);
 }
 
-bool set_policy_check_health(const Call *call, const StackSet *set, const json_t *waves,
-                             GError **error)
+bool set_policy_check_waves(const Call *call, const StackSet *set, const json_t *waves,
+                            GError **error)
 {
-    JSON_EACH (wave, waves)
+    JSON_EACH (wave, waves) {
+        const char *unit = json_text(json_field(wave, "when"), "ou");
+        bool pauses =
+            json_flag(wave, "gate") || json_text(wave, "health") || json_int(wave, "bake_seconds");
         if (!check_health_name(call, set, json_text(wave, "health"), error))
             return false;
+        if (unit && pauses && !org_unit(call->org, unit))
+            return fail(error, ERR_INVALID,
+                        "wave %zu is for the OU %s, which no longer exists, so its checks would be "
+                        "passed over; 'stackfan set update %s --wave' gives the set other waves",
+                        wave_index + 1, unit, set->name);
+    }
     return true;
 }
 

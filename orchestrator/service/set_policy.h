@@ -17,6 +17,7 @@ bool set_policy_authorize(const Call *call, StackSet *set, const json_t *earlier
 /* A request's waves, checked and in their stored form. */
 json_t *set_policy_waves(const Call *call, const StackSet *set, const json_t *given,
                          GError **error);
-/* config.yaml can change, so stored waves are checked again before each use. */
-bool set_policy_check_health(const Call *call, const StackSet *set, const json_t *waves,
-                             GError **error);
+/* config.yaml and the organization can change, so stored waves are checked again before each use.
+ */
+bool set_policy_check_waves(const Call *call, const StackSet *set, const json_t *waves,
+                            GError **error);

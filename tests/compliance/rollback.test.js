@@ -78,7 +78,7 @@ suite('rollback', () => {
     site.cloud.ledger.failWhen = () => undefined;
     await site.cli('op retry s');
     assert.equal(await state(site), '1/1 one one one one');
-    assert.deepEqual(causes(await site.json(`op retry s ${failed.stack_set_operation_id}`, [0, 1])), ['a3 superseded', 'a4 superseded']);
+    assert.deepEqual(causes(await site.json(`op retry s ${failed.stack_set_operation_id}`, 1)), ['a3 superseded', 'a4 superseded']);
   });
 
   test('a failure takes the overrides back, and a crash does not lose the rollback', async (t) => {

@@ -5,6 +5,22 @@ import test from 'node:test';
 import { at, causes, DEV, expectCounts, idOfOperation, inDev, PromiseSite, suite, waitUntil } from './site.js';
 
 suite("each job is decided on today's facts", () => {
+  test('an approved preview skips an account that has left the scope since', async (t) => {
+    const site = await PromiseSite.withSet(t, inDev(2));
+    const preview = await site.json('preview s --var value=two');
+    site.place({ a2: 'out' });
+    assert.deepEqual(causes(await site.approve(preview)), ['a2 moved']);
+    assert.equal(site.reached('two'), 'a1');
+  });
+
+  test('an account that leaves its wave during a pause is not changed ahead of its new one', async (t) => {
+    const site = await PromiseSite.withSet(t, { ...inDev(2), a3: 'prod' });
+    const gated = await site.json('deploy s --var value=two --wave 1,gate --wave ou=/dev,health=smoke', 4);
+    site.place({ a2: 'prod' });
+    assert.deepEqual(causes(await site.approve(gated, 1)), ['a2 outdated']);
+    assert(!site.reached('two').includes('a2'));
+  });
+
   test('accounts that are suspended, leave or move during a pause get nothing', async (t) => {
     const site = new PromiseSite(t, inDev(5));
     await site.probeSet();

@@ -197,7 +197,9 @@ static void roll_back(World *world)
     int revision = world_chance(world, 35)
                        ? 1 + world_pick(world, world->records.sets[request.set].revision_count)
                        : 0;
-    world_tell(world, "owner: roll %s back; to %d", SET_NAMES[request.set], revision);
+    request.plan = pick_plan(world);
+    world_tell(world, "owner: roll %s back; to %d; waves %s", SET_NAMES[request.set], revision,
+               name_plan(request.plan));
     request_rollback(world, &request, revision);
 }
 

@@ -10,6 +10,16 @@ enum {
     STEPS = 24
 };
 
+/* Canaries that are out of reach, or have other overrides, prove nothing. The message says to go
+   round. */
+static bool lacks_canaries(const ModelOperation *model)
+{
+    bool lacks = strstr(model->message, "Wave ") && model->operation.phase == PHASE_FAILED;
+    for (int i = 0; i < model->task_count; i++)
+        lacks |= g_strcmp0(model->tasks[i].task.cause, CAUSE_STAGED) == 0;
+    return lacks;
+}
+
 /* One deployment, with every gate opened, must bring each instance that can be reached to what its
    set now means for it. */
 static void converge(World *world, int index)
@@ -24,9 +34,7 @@ static void converge(World *world, int index)
     world_tell(world, "owner: deploy %s, to converge", SET_NAMES[index]);
     Id id = request_start(world, &request);
     actions_finish_everything(world);
-    /* Canaries that are out of reach prove nothing, and the message says to go round. */
-    if (id && strstr(model_operation(world, id)->message, "Wave ") &&
-        model_operation(world, id)->operation.phase == PHASE_FAILED) {
+    if (id && lacks_canaries(model_operation(world, id))) {
         request.plan = 0;
         world_tell(world, "owner: deploy %s, with no waves", SET_NAMES[index]);
         request_start(world, &request);

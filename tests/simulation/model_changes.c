@@ -100,6 +100,25 @@ static void delete_member(Ledger *self, Id change_id, Place place)
     members_of(self, change_id)[model_place_index(place)].id = 0;
 }
 
+void model_tell_changes(World *world, Id set_id)
+{
+    for (Id id = 1; world->story && id <= world->records.change_count; id++) {
+        const ModelChange *model = &world->records.changes[id];
+        const Change *change = &model->change;
+        if (change->set_id != set_id)
+            continue;
+        g_autoptr(GString) seats = g_string_new(NULL);
+        for (int place = 0; place < PLACES; place++)
+            if (model->members[place].id)
+                g_string_append_printf(seats, " %s/%s:%d%c", model_place(place).account_id,
+                                       model_place(place).region, model->members[place].wave + 1,
+                                       MEMBER_STATE_NAMES[model->members[place].state][0]);
+        world_tell(world, "         [change %d, revision %d, passed %x, owed %x%s;%s]", (int)id,
+                   change->revision, change->passed, change->owed,
+                   change->cleared ? ", cleared" : "", seats->str);
+    }
+}
+
 void model_bind_changes(Ledger *ledger)
 {
     ledger->changes = changes;

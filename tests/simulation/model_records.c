@@ -195,6 +195,9 @@ static void save_operation(Ledger *self, const Operation *operation)
         world_tell(WORLD(self), "      %s is %s%s%s", operation->uuid,
                    PHASE_NAMES[operation->phase], operation->status_message ? ": " : "",
                    operation->status_message ? operation->status_message : "");
+    bool has_begun = stored->phase == PHASE_SCREENING && operation->phase == PHASE_RUNNING;
+    if (has_begun && !operation_only_reads(operation))
+        model_tell_changes(WORLD(self), operation->set_id);
     *stored = (Operation){operation->id,        kept_uuid(operation->uuid),
                           operation->set_id,    operation->kind,
                           operation->subject,   operation->phase,

@@ -77,6 +77,11 @@ void oracle_requested(World *world, Id id, const Request *request)
         seen->askers |= (guint32)g_str_equal(operation->requester, PEOPLE_NAMES[person]) << person;
     for (int place = 0; place < PLACES && !operation->retry_of; place++)
         seen->targeted |= (guint32)model_covers(world, request->targets, place) << place;
+    for (int place = 0; place < PLACES && !operation->retry_of; place++)
+        seen->scoped |= (guint32)model_covers(world, world->records.sets[request->set].scope, place)
+                        << place;
+    if (operation->preview)
+        seen->scoped |= world->oracle->operations[model_id(operation->preview)].scoped;
     if (operation_only_reads(operation))
         return;
     set->watched = has_company(world, operation) ? 0 : id;
@@ -137,6 +142,22 @@ static bool would_close_a_cycle(World *world, int set, int revision)
                        other->revisions[other->promoted].definition.depends);
 }
 
+static bool is_current(World *world, int index, int place)
+{
+    const ModelSet *set = &world->records.sets[index];
+    const ModelInstance *instance = &set->instances[place];
+    const Stack *stack = &model_stack(world, instance->stack_id)->stack;
+    ModelInputs meant = model_compose(world, index, set->latest, place, instance->override);
+    return instance->id && !instance->dormant && instance->id != world->damaged_instance &&
+           stack->last_attempt_ok && !set->revisions[set->latest].definition.depends &&
+           model_content(world, stack->good_inputs_id) ==
+               model_content(world, model_intern(world, meant)) &&
+           world->records.inputs[stack->good_inputs_id].rule_value ==
+               model_compose(world, index, revision_at(world, set, place), place,
+                             instance->override)
+                   .rule_value;
+}
+
 /* What reached nobody, or was rolled back, does not stay the latest. */
 static void check_latest(World *world, const ModelOperation *model)
 {
@@ -162,6 +183,11 @@ static void check_latest(World *world, const ModelOperation *model)
         !would_close_a_cycle(world, index, seen->before.latest))
         oracle_fail(world, 3, "after %s, revision %d is the latest though no instance has it",
                     operation->uuid, set->latest);
+    for (int place = 0; place < PLACES && reached_nobody && operation->withdrawn; place++)
+        if (seen->before.instances[place].status == INSTANCE_COMPLETE &&
+            set->instances[place].status == INSTANCE_CANCELLED && is_current(world, index, place))
+            oracle_fail(world, 3, "%s reached nobody, and left %s/%s cancelled", operation->uuid,
+                        model_place(place).account_id, model_place(place).region);
 }
 
 static bool has_rival(World *world, const Operation *operation, Id since)
@@ -200,9 +226,14 @@ static void check_promotion(World *world, int index)
 {
     const ModelSet *set = &world->records.sets[index];
     SeenSet *seen = &world->oracle->sets[index];
-    if (set->promoted == 1 || (seen->was_promoted >> set->promoted & 1))
+    bool is_known = set->promoted == 1 || (seen->was_promoted >> set->promoted & 1);
+    /* One commit may promote several in turn. */
+    for (int number = 1; number <= set->promoted; number++)
+        seen->was_promoted |= (guint64)(number == set->promoted ||
+                                        (!is_known && set->revisions[number].state.promoted))
+                              << number;
+    if (is_known)
         return;
-    seen->was_promoted |= (guint64)1 << set->promoted;
     spreads_check_promotion(world, index);
     int deployed = 0;
     int behind = 0;

@@ -14,13 +14,17 @@ typedef struct {
     bool has_begun;
     bool is_bound; /* by its waves, still */
     bool is_deletion;
+    bool is_override;
     bool is_refused; /* by a gate or a health check, and none has let it by since */
     bool has_own_waves;
+    bool has_lost_canary; /* to another override, before its first wave passed */
     int set;
     int plan;
     int revision;
+    int first_revision;
     Id operation_id;  /* the last to have carried it */
-    guint32 ever;     /* places that have had a job for it */
+    guint32 tried;    /* places that have had a job for it */
+    guint32 ever;     /* those, and others that it may reach with no more checks */
     guint32 exposed;  /* those of them that have not changed since */
     guint32 canaries; /* places in /dev that were due to get it, and have not changed since */
     gint64 first_time;
@@ -40,6 +44,7 @@ typedef struct {
     guint32 askers;   /* a bit for each person who asked for it, or for what it retries */
     int deletion;     /* its Spread */
     guint32 targeted; /* at the request */
+    guint32 scoped;   /* at the request, or at that of the preview that it applies */
     guint32 started;
     /* As of the last commit: */
     Phase phase;

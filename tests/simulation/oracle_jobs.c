@@ -23,6 +23,10 @@ static void check_facts(World *world, const ModelJob *job, const ModelOperation 
             "to destroy a leaver that is in scope");
     require(world, job, kind != KIND_AUTO_DEPLOY || in_scope, 5,
             "for a joiner that is out of scope");
+    require(world, job,
+            (kind != KIND_DEPLOY && kind != KIND_UPDATE) || in_scope ||
+                !(seen->scoped >> job->place & 1),
+            5, "which has left the scope");
     bool names_targets =
         kind == KIND_CREATE || kind == KIND_UPDATE || kind == KIND_DEPLOY || kind == KIND_DELETE;
     require(world, job,

@@ -9,10 +9,12 @@ static Spread *spread_of(World *world, int value)
     return &world->oracle->spreads[value];
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): spread is a name, not an expression */
 #define EACH_BOUND_SPREAD(spread, world, of_set)                                                   \
     for (Spread *spread = (world)->oracle->spreads;                                                \
          spread < (world)->oracle->spreads + (world)->oracle->value_count; spread++)               \
         if (spread->is_bound && spread->set == (of_set))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void forget_place(World *world, int set, int place, bool is_removed)
 {
@@ -59,6 +61,7 @@ static int deletion_of(World *world, const Operation *operation)
         for (int i = 0; earlier->operation.set_id == operation->set_id && i < earlier->task_count;
              i++)
             if (earlier->tasks[i].task.status != TASK_COMPLETE &&
+                g_strcmp0(earlier->tasks[i].task.cause, CAUSE_MOVED) != 0 &&
                 model_task_at(model_operation(world, operation->id), earlier->tasks[i].place))
                 *deletion = all[id].deletion;
     }
@@ -71,9 +74,9 @@ void spreads_note_request(World *world, Id id, bool is_noted)
     const Operation *operation = &model_operation(world, id)->operation;
     SeenOperation *seen = &world->oracle->operations[id];
     int of_set = model_set(world, operation->set_id)->plan;
+    seen->is_noted = is_noted;
     if (!is_staged(operation->kind))
         return;
-    seen->is_noted = is_noted;
     seen->needs_waves = seen->is_explicit ? seen->request.plan > 0 : of_set > 0;
     if (seen->is_explicit && of_set && seen->request.plan != of_set && !is_noted)
         oracle_fail(world, 1, "%s goes round the set's waves, and the audit entry does not say so",
@@ -112,6 +115,7 @@ static void begin(World *world, Spread *spread, const Operation *operation, int 
                        seen->is_explicit,
                        (int)model->operation.set_id - 1,
                        plan,
+                       .first_revision = operation->revision,
                        .first_time = operation->create_time};
     const ModelSet *set = model_set(world, operation->set_id);
     spread->is_bound &= (operation->own_waves || plan == set->plan) && !is_proved(set, value);
@@ -147,6 +151,29 @@ static int find_skipped_wave(const World *world, const Spread *spread, int place
     return 0;
 }
 
+static bool is_or_retries(World *world, const Operation *operation, Id id)
+{
+    while (operation->id != id && operation->repeats)
+        operation = &model_operation(world, model_id(operation->retry_of))->operation;
+    return operation->id == id;
+}
+
+/* An override that was tried in one place only, and is replaced there, has nothing to show. */
+static void note_lost_canary(World *world, const Operation *operation, int place, int value)
+{
+    const SeenOperation *seen = &world->oracle->operations[operation->id];
+    EACH_BOUND_SPREAD (spread, world, operation->set_id - 1) {
+        bool is_replaced = seen->request.override && operation->waves && spread->is_override &&
+                           spread != spread_of(world, value) && spread->tried == 1U << place &&
+                           model_plan(operation->waves) == spread->plan &&
+                           !has_passed(world, spread, 0);
+        spread->has_lost_canary |= is_replaced;
+        /* Whoever asks for instances with their present overrides asks for the value again. */
+        if (KINDS[operation->kind].overrides && spread == spread_of(world, value))
+            spread->has_lost_canary = false;
+    }
+}
+
 void spreads_note_job(World *world, const ModelJob *job)
 {
     const Operation *operation = &model_operation(world, job->operation_id)->operation;
@@ -163,22 +190,32 @@ void spreads_note_job(World *world, const ModelJob *job)
     EACH_BOUND_SPREAD (other, world, operation->set_id - 1)
         if (operation->kind == KIND_ROLLBACK || operation->kind == KIND_AUTO_ROLLBACK)
             other->exposed &= ~(1U << job->place);
+    note_lost_canary(world, operation, job->place, value);
     if (!value)
         return;
     Spread *spread = spread_of(world, value);
     begin(world, spread, operation, value);
     guint32 bit = 1U << job->place;
+    const ModelInputs *inputs = &world->records.inputs[job->inputs_id];
+    /* The revision that was given those waves has been rolled back, to one that had the value. */
+    if (spread->has_own_waves && !inputs->override &&
+        operation->revision < spread->first_revision && is_staged(operation->kind))
+        spread->is_bound = false;
+    if (spread->is_bound && spread->has_lost_canary && !(spread->ever & bit) &&
+        model_stack(world, job->stack_id)->stack.good_inputs_id && operation->waves &&
+        operation->kind == KIND_DEPLOY && model_plan(operation->waves) == spread->plan)
+        oracle_fail(world, 1, "%s spreads value %d, which its canary no longer has",
+                    operation->uuid, value);
     /* Each revision may have canaries of its own. So may a new request, once the first have passed:
        it may bring something else too, which begins at the first wave. */
-    bool starts_again = spread->operation_id != operation->id && !operation->repeats &&
-                        has_passed(world, spread, 0);
+    bool starts_again =
+        !is_or_retries(world, operation, spread->operation_id) && has_passed(world, spread, 0);
     if (operation->waves && (starts_again || spread->revision != operation->revision))
         spread->exposed = 0;
     if (operation->waves) {
         spread->revision = operation->revision;
         spread->operation_id = operation->id;
     }
-    const ModelInputs *inputs = &world->records.inputs[job->inputs_id];
     RevisionState state = model_set(world, operation->set_id)->revisions[inputs->revision].state;
     bool is_promoted =
         !is_staged(operation->kind) && !inputs->override && state.promoted && state.cleared;
@@ -190,6 +227,8 @@ void spreads_note_job(World *world, const ModelJob *job)
                     operation->uuid, spread->is_deletion ? "deletion" : "value", value,
                     model_place(job->place).account_id, model_place(job->place).region, wave,
                     PLANS[spread->plan].name);
+    spread->is_override = inputs->override != 0;
+    spread->tried |= bit;
     spread->ever |= bit;
     spread->exposed |= operation->waves || !KINDS[operation->kind].restores ? bit : 0;
 }
@@ -260,14 +299,16 @@ void spreads_note_ending(World *world, const Operation *operation)
         g_str_has_prefix(model->message, "The health check") ||
         (model->verdict_count && !model->verdicts[model->verdict_count - 1].approved &&
          operation->wave >= 0);
+    bool names_waves =
+        operation->own_waves &&
+        (is_staged(operation->kind) || world->oracle->operations[operation->id].is_explicit);
     const ModelSet *set = model_set(world, operation->set_id);
     int value = set->revisions[operation->revision].definition.value;
     if (was_refused && operation->proposed_revision && operation->kind == KIND_DEPLOY &&
         value != set->revisions[operation->base_revision].definition.value) {
         spread_of(world, value)->is_refused = true;
         spread_of(world, value)->set = (int)operation->set_id - 1;
-    } else if (operation->own_waves && is_staged(operation->kind) && operation->accepted &&
-               !was_refused) {
+    } else if (names_waves && operation->accepted && !was_refused) {
         forgive(world, operation);
     }
 }

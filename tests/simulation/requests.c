@@ -73,6 +73,11 @@ static Operation *store(World *world, const Operation *draft, const Request *req
     return operation;
 }
 
+static char placement_of(const ModelAccount *account)
+{
+    return (char)(account->departed ? 'x' : '0' + account->unit);
+}
+
 static void add_task(World *world, const Operation *operation, int place, Id inputs_id)
 {
     Ledger *ledger = &world->ledger;
@@ -81,7 +86,7 @@ static void add_task(World *world, const Operation *operation, int place, Id inp
     Task task = {.operation_id = operation->id,
                  .account_id = (char *)where.account_id,
                  .region = (char *)where.region,
-                 .placement = (char[]){account->departed ? 'x' : (char)('0' + account->unit), 0},
+                 .placement = (char[]){placement_of(account), 0},
                  .coverage = operation_traits(operation)->creates
                                  ? COVERED_BY_SCOPE | COVERED_BY_TARGETS
                                  : ledger->coverage(ledger, operation, where),
@@ -94,7 +99,7 @@ static void add_task(World *world, const Operation *operation, int place, Id inp
 /* Takes the operation. */
 static Id submit(World *world, Operation *operation, const Request *request)
 {
-    g_autoptr(Operation) owned = operation;
+    G_GNUC_UNUSED g_autoptr(Operation) owned = operation;
     world_tell(world, "      as %s, revision %d", operation->uuid, operation->revision);
     oracle_requested(world, operation->id, request);
     g_autofree char *note = acceptance_submit(&world->ledger, operation);
@@ -182,8 +187,8 @@ Id request_retry(World *world, Id original_id, int person, bool force)
     Operation draft = draft_of(set, &request);
     g_autoptr(GError) error = NULL;
     bool may = retry_inherit(set, original, &draft, &error);
-    g_autofree char *retry_of = draft.retry_of;
-    g_autofree char *waves = draft.waves;
+    G_GNUC_UNUSED g_autofree char *retry_of = draft.retry_of;
+    G_GNUC_UNUSED g_autofree char *waves = draft.waves;
     g_autoptr(GPtrArray) tasks = list_new(task_free);
     for (int i = 0; may && i < earlier->task_count; i++) {
         g_autoptr(Task) task =
@@ -268,8 +273,7 @@ static OperationKind reconcile_place(World *world, const StackSet *set, int plac
     const ModelSet *model = model_set(world, set->id);
     const ModelInstance *stored = &model->instances[place];
     const ModelAccount *account = &world->accounts[ACCOUNT_AT(place)];
-    bool has_changed =
-        stored->placement[0] != (account->departed ? 'x' : (char)('0' + account->unit));
+    bool has_changed = stored->placement[0] != placement_of(account);
     if (stored->id && account->departed && has_changed)
         return KIND_AUTO_FORGET;
     if (!model_is_active(world, place) || (stored->id && (stored->status == INSTANCE_INOPERABLE ||

@@ -291,6 +291,9 @@ int world_pick(World *world, int bound);
 bool world_chance(World *world, int percent);
 G_GNUC_PRINTF(2, 3) void world_tell(World *world, const char *format, ...);
 
+/* Each member is given with its wave, and the initial of its state. */
+void model_tell_changes(World *world, Id set_id);
+
 void model_bind_records(Ledger *ledger);
 void model_bind_instances(Ledger *ledger);
 void model_bind_changes(Ledger *ledger);

@@ -62,7 +62,7 @@ function Settings({ name }) {
   const revisions = useApi(details.data && `${setPath(name)}/revisions`, { limit: 10, marker: useParams().marker }, () => PACE.slow);
   const waves = useWaveTexts(details.data?.waves ?? []);
   const row = (/** @type {Api.Revision} */ each) => [
-    html`${each.revision} ${each.latest && html`<span class="tag">latest</span>`} ${each.promoted && html`<span class="tag">promoted</span>`}`,
+    html`${each.revision} ${each.latest && html`<span class="tag">latest</span>`} ${each.promoted && html`<span class="tag">promoted</span>`} ${each.withdrawn && html`<span class="tag">withdrawn</span>`}`,
     number(each.instance_count),
     html`<${Time} time=${each.create_time} exact />`,
   ];
