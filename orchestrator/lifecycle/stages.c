@@ -134,11 +134,9 @@ void stages_end_wave(Run *run)
                   has_own ? ""
                           : " An instance counts if its plan has lapsed, or if an earlier "
                             "operation left it without all of the change.");
-    } else if (has_passed(run, number)) {
-        enter_next_wave(run);
-    } else if (can_be_judged(run, number)) {
+    } else if (!has_passed(run, number) && can_be_judged(run, number)) {
         stages_end_pause(run);
-    } else if (last_wave_with_work(run, number + 1) >= 0) {
+    } else if (!has_passed(run, number) && last_wave_with_work(run, number + 1) >= 0) {
         run_abort(run,
                   "Wave %d " PROVED_NOTHING
                   ": none of its instances has the change, as they failed, were skipped, are gone "

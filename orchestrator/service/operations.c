@@ -158,7 +158,7 @@ json_t *operation_service_stop(Call *call, const json_t *args, GError **error)
     LifecycleEvent stop = {LIFECYCLE_STOP, .seen = operation_seen(args),
                            .interrupts = json_flag(args, "now")};
     /* A stop that names a wave may yet be refused, and must then have interrupted nothing. */
-    g_autoptr(StopRoom) room =
+    G_GNUC_UNUSED g_autoptr(StopRoom) room =
         stop.seen.has_wave || stop.seen.hold ? NULL : stop_room_for_operation(call, args);
     return operation_send(call, operation, stop, error);
 }

@@ -278,6 +278,6 @@ json_t *stack_service_resume(Call *call, const json_t *args, GError **error)
 
 json_t *stack_service_stop(Call *call, const json_t *args, GError **error)
 {
-    g_autoptr(StopRoom) room = stop_room_for_stack(call, args);
+    G_GNUC_UNUSED g_autoptr(StopRoom) room = stop_room_for_stack(call, args);
     return steer(call, args, true, error);
 }

@@ -108,13 +108,13 @@ static void begin(World *world, Spread *spread, const Operation *operation, int 
     if (spread->has_begun)
         return;
     int plan = model_plan(model->operation.waves);
-    *spread = (Spread){true,
-                       plan > 0,
-                       operation->kind == KIND_DELETE,
-                       spread->is_refused,
-                       seen->is_explicit,
-                       (int)model->operation.set_id - 1,
-                       plan,
+    *spread = (Spread){.has_begun = true,
+                       .is_bound = plan > 0,
+                       .is_deletion = operation->kind == KIND_DELETE,
+                       .is_refused = spread->is_refused,
+                       .has_own_waves = seen->is_explicit,
+                       .set = (int)model->operation.set_id - 1,
+                       .plan = plan,
                        .first_revision = operation->revision,
                        .first_time = operation->create_time};
     const ModelSet *set = model_set(world, operation->set_id);
