@@ -35,7 +35,7 @@ static bool stays_behind(const Run *run, const Change *earlier, const Member *me
 static bool leaves_overrides_behind(const Run *run, const Change *change)
 {
     Ledger *ledger = run->ledger;
-    if ((change->passed && !change->lost_canary) || !change->overrides)
+    if (change->passed || !change->overrides)
         return false;
     EACH_RECORD (const Member, member, ledger, members, change->id) {
         g_autoptr(Instance) instance =
@@ -85,16 +85,6 @@ static bool is_through(const Run *run, const Change *earlier, const Member *memb
             !run->guards.waves[member->wave].is_stage);
 }
 
-/* Whether the operation gives the canary other overrides than those that it was tried with. */
-static bool replaces_overrides(const Run *run, const Member *canary)
-{
-    Ledger *ledger = run->ledger;
-    g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, PLACE_OF(canary));
-    g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(canary));
-    return run->does->overrides && task && task->inputs_id && instance &&
-           !ledger->same_overrides(ledger, instance->stack.attempted_inputs_id, task->inputs_id);
-}
-
 /* Takes over the earlier change's members. Those that have passed their wave have nothing left to
    prove. */
 static void absorb(const Run *run, Change *earlier)
@@ -108,8 +98,6 @@ static void absorb(const Run *run, Change *earlier)
         bool stays = stays_behind(run, earlier, member);
         bool is_canary = member->state != MEMBER_PENDING && !is_through(run, earlier, member);
         any_stays |= stays;
-        earlier->lost_canary =
-            earlier->lost_canary || (is_canary && replaces_overrides(run, member));
         if ((!stays || is_canary) && keeps_members && !is_through(run, earlier, member))
             ledger->save_member(ledger, change->id, member);
         /* Those that stay keep the canaries too, or each request would make a new one. */
@@ -122,7 +110,6 @@ static void absorb(const Run *run, Change *earlier)
         change->own_waves |= earlier->own_waves && earlier->overrides;
     }
     earlier->passed = 0;
-    earlier->lost_canary &= any_stays;
     if (any_stays)
         ledger->save_change(ledger, earlier);
     else if (is_same_revision)
@@ -163,26 +150,6 @@ static void narrow(const Run *run, GPtrArray *related)
     }
 }
 
-bool change_cannot_be_proved(const Run *run, const Instance *instance)
-{
-    Ledger *ledger = run->ledger;
-    const Operation *operation = run->operation;
-    bool asks_again = run->does->overrides && !operation->repeats;
-    if (!operation->waves || asks_again || run->does->removes)
-        return false;
-    g_autoptr(GPtrArray) changes = ledger->changes(ledger, run->set->id);
-    FOR_EACH (const Change, change, changes) {
-        g_autoptr(Member) member =
-            change->lost_canary && g_str_equal(change->waves, operation->waves)
-                ? ledger->member(ledger, change->id, PLACE_OF(instance))
-                : NULL;
-        if (member && member->state == MEMBER_PENDING &&
-            ledger->has_undeployed_overrides(ledger, run->set->id, instance))
-            return true;
-    }
-    return false;
-}
-
 void change_keep_unbegun(const Run *run)
 {
     Ledger *ledger = run->ledger;
@@ -210,7 +177,8 @@ void change_keep_unbegun(const Run *run)
         }
         g_autofree char *content = change_content(run, task, instance);
         ledger->save_member(ledger, change.id,
-                            &(Member){0, task->account_id, task->region, content, .wave = -1});
+                            &(Member){0, task->account_id, task->region, content, .wave = -1,
+                                      .overrides = OVERRIDES_GIVEN});
     }
 }
 
@@ -230,7 +198,6 @@ bool change_take_up(Run *run)
     run->change =
         carries_on ? g_ptr_array_steal_index(related, 0) : g_memdup2(&begun, sizeof begun);
     run->change->overrides |= run->does->overrides;
-    run->change->lost_canary = false;
     run->change->own_waves |= operation->own_waves;
     run->change->owed = run->change->cleared ? 0 : run->change->owed;
     ledger->save_change(ledger, run->change);

@@ -11,7 +11,5 @@ bool change_take_up(Run *run);
 char *change_content(const Run *run, const Task *task, const Instance *instance);
 /* Whether screening has left it a job, or found it unchanged. False for NULL. */
 bool task_is_live(const Task *task);
-/* Whether the operation would bring the instance overrides whose canary no longer has them. */
-bool change_cannot_be_proved(const Run *run, const Instance *instance);
 /* For an operation that ends before its first wave. What it has written stays behind its waves. */
 void change_keep_unbegun(const Run *run);

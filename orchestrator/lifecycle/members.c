@@ -64,9 +64,11 @@ static void enroll_task(const Run *run, const Task *task)
     if (task_is_live(task)) {
         /* An earlier request may have recorded them, and got no further. */
         Id good = instance->stack.good_inputs_id;
-        run->change->overrides =
-            run->change->overrides ||
-            (good && !run->does->removes && !ledger->same_overrides(ledger, good, task->inputs_id));
+        bool are_new =
+            good && !run->does->removes && !ledger->same_overrides(ledger, good, task->inputs_id);
+        run->change->overrides |= are_new;
+        if (run->does->overrides || (are_new && member->overrides == OVERRIDES_NONE))
+            member->overrides = OVERRIDES_GIVEN;
         g_free(member->content);
         member->content = change_content(run, task, instance);
         set_state(run, member, instance,
@@ -75,6 +77,7 @@ static void enroll_task(const Run *run, const Task *task)
     } else if (member->state == MEMBER_TRIED && ledger->inactivity(ledger, task->account_id)) {
         member->state = MEMBER_PENDING;
     } else if (!member->content && task->inputs_id && run->does->overrides) {
+        member->overrides = OVERRIDES_GIVEN;
         member->content = change_content(run, task, instance);
     }
     /* The change makes no difference there. */
@@ -256,6 +259,12 @@ void members_enroll(Run *run)
     g_free(ledger->damage(ledger));
 }
 
+static void unseat(Member *member)
+{
+    member->wave = -1;
+    member->state = MEMBER_PENDING;
+}
+
 void members_note_task(const Run *run, const Task *task, bool had_job)
 {
     Ledger *ledger = run->ledger;
@@ -270,8 +279,7 @@ void members_note_task(const Run *run, const Task *task, bool had_job)
         member->state = task->status == TASK_COMPLETE ? MEMBER_REACHED : MEMBER_TRIED;
     else if (member->state == MEMBER_PENDING ||
              (member->state == MEMBER_TRIED && ledger->inactivity(ledger, task->account_id)))
-        *member = (Member){member->id, member->account_id, member->region, member->content,
-                           -1,         MEMBER_PENDING};
+        unseat(member);
     if (member->state == MEMBER_PENDING && has_moved_out_of_it(run, task))
         ledger->delete_member(ledger, run->change->id, PLACE_OF(task));
     else

@@ -2,6 +2,7 @@
 
 #include "lifecycle/continuation.h"
 #include "lifecycle/members.h"
+#include "lifecycle/overrides.h"
 #include "lifecycle/revisions.h"
 #include "lifecycle/staging.h"
 #include "lifecycle/waves.h"
@@ -202,6 +203,7 @@ static void settle_own(Run *run, bool completes)
     }
     change->cleared = !stages_left || (completes && !absent && !change->owed);
     change->owed = change->cleared ? unasked : change->owed;
+    overrides_note_later_requests(run);
     if (change->cleared && !change->removes && !operation->withdrawn && (was_tried || completes))
         revision_mark_cleared(ledger, run->set, change->revision);
     if (!was_tried && operation->withdrawn && !change->overrides)

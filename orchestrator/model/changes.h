@@ -17,8 +17,6 @@ typedef struct {
        is cleared: for each gate that was not asked, since nothing was behind it. */
     guint32 owed;
     bool cleared; /* no stage is left to pass */
-    bool
-        lost_canary; /* one has since been given other overrides, so no check can speak for these */
 } Change;
 
 typedef enum {
@@ -29,6 +27,15 @@ typedef enum {
 } MemberState;
 extern const char *const MEMBER_STATE_NAMES[];
 
+/* What has become of the overrides that a change gives one place. */
+typedef enum {
+    OVERRIDES_NONE,
+    OVERRIDES_GIVEN,
+    OVERRIDES_REPLACED,    /* by a later request */
+    OVERRIDES_LACK_CANARY, /* those of an earlier wave were replaced before it passed */
+} MemberOverrides;
+extern const char *const MEMBER_OVERRIDES_NAMES[];
+
 /* One place that a change is for. */
 typedef struct {
     Id id;
@@ -37,6 +44,7 @@ typedef struct {
     char *content; /* equal while the change means the same for this place; NULL if not known */
     int wave;      /* -1 if it is in none */
     MemberState state;
+    MemberOverrides overrides;
 } Member;
 
 /* An approval or a rejection. */

@@ -3,20 +3,20 @@
 #include "store/sql.h"
 
 #define SELECT_MEMBERS                                                                             \
-    "SELECT id, account_id, region, content, wave, state FROM change_members WHERE change_id = ?"
+    "SELECT id, account_id, region, content, wave, state, overrides"                               \
+    " FROM change_members WHERE change_id = ?"
 
 void changes_save(Store *store, Change *change)
 {
-    Id id = sql_insert(store,
-                       "INSERT INTO changes (id, set_id, removes, overrides, revision, waves, "
-                       "own_waves, passed, cleared, owed, lost_canary)"
-                       " VALUES (?, ?, ?, ?4, ?, ?, ?7, ?8, ?9, ?10, ?11) ON CONFLICT DO UPDATE"
-                       " SET overrides = ?4, own_waves = ?7, passed = ?8, cleared = ?9, owed = "
-                       "?10, lost_canary = ?11",
-                       ARGS(ID(change->id), ID(change->set_id), INT(change->removes),
-                            INT(change->overrides), INT(change->revision), TEXT(change->waves),
-                            INT(change->own_waves), INT(change->passed), INT(change->cleared),
-                            INT(change->owed), INT(change->lost_canary)));
+    Id id = sql_insert(
+        store,
+        "INSERT INTO changes (id, set_id, removes, overrides, revision, waves, "
+        "own_waves, passed, cleared, owed) VALUES (?, ?, ?, ?4, ?, ?, ?7, ?8, ?9, ?10) ON "
+        "CONFLICT DO UPDATE SET overrides = ?4, own_waves = ?7, passed = ?8, "
+        "cleared = ?9, owed = ?10",
+        ARGS(ID(change->id), ID(change->set_id), INT(change->removes), INT(change->overrides),
+             INT(change->revision), TEXT(change->waves), INT(change->own_waves),
+             INT(change->passed), INT(change->cleared), INT(change->owed)));
     change->id = change->id ? change->id : id;
 }
 
@@ -38,7 +38,6 @@ static void *read_change(Row *row)
     change->passed = (guint32)row_int(row);
     change->cleared = row_int(row);
     change->owed = (guint32)row_int(row);
-    change->lost_canary = row_int(row);
     return change;
 }
 
@@ -46,7 +45,7 @@ GPtrArray *changes_of(Store *store, Id set_id)
 {
     return sql_all(store,
                    "SELECT id, set_id, removes, overrides, revision, waves, own_waves, passed, "
-                   "cleared, owed, lost_canary FROM changes WHERE set_id = ? ORDER BY id",
+                   "cleared, owed FROM changes WHERE set_id = ? ORDER BY id",
                    ARGS(ID(set_id)), read_change, (GDestroyNotify)change_free);
 }
 
@@ -61,12 +60,12 @@ bool changes_touch(Store *store, Id change_id, Id operation_id)
 void members_save(Store *store, Id change_id, const Member *member)
 {
     sql_run(store,
-            "INSERT INTO change_members (change_id, account_id, region, content, wave, state)"
-            " VALUES (?, ?, ?, ?4, ?5, ?6)"
-            " ON CONFLICT DO UPDATE SET content = ?4, wave = ?5, state = ?6",
+            "INSERT INTO change_members (change_id, account_id, region, content, wave, state,"
+            " overrides) VALUES (?, ?, ?, ?4, ?5, ?6, ?7)"
+            " ON CONFLICT DO UPDATE SET content = ?4, wave = ?5, state = ?6, overrides = ?7",
             ARGS(ID(change_id), TEXT(member->account_id), TEXT(member->region),
-                 TEXT(member->content), INT(member->wave),
-                 TEXT(MEMBER_STATE_NAMES[member->state])));
+                 TEXT(member->content), INT(member->wave), TEXT(MEMBER_STATE_NAMES[member->state]),
+                 TEXT(MEMBER_OVERRIDES_NAMES[member->overrides])));
 }
 
 void members_set_wave(Store *store, Id member_id, int wave)
@@ -91,6 +90,7 @@ static void *read_member(Row *row)
     member->content = row_text(row);
     member->wave = row_wave(row);
     member->state = row_enum(row, MEMBER_STATE_NAMES);
+    member->overrides = row_enum(row, MEMBER_OVERRIDES_NAMES);
     return member;
 }
 

@@ -135,7 +135,6 @@ CREATE TABLE changes (
     own_waves INTEGER NOT NULL,
     passed INTEGER NOT NULL,
     owed INTEGER NOT NULL DEFAULT 0,
-    lost_canary INTEGER NOT NULL DEFAULT 0,
     cleared INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX changes_by_set ON changes (set_id);
@@ -148,6 +147,7 @@ CREATE TABLE change_members (
     content TEXT,
     wave INTEGER NOT NULL,
     state TEXT NOT NULL,
+    overrides TEXT NOT NULL DEFAULT 'none',
     UNIQUE (change_id, region, account_id)
 ) STRICT;
 CREATE INDEX change_members_in_order ON change_members (change_id);

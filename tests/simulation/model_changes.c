@@ -55,7 +55,8 @@ static Member *get_member(Ledger *self, Id change_id, Place place)
                      g_strdup(place.region),
                      model->has_content ? g_strdup(model->content) : NULL,
                      model->wave,
-                     model->state};
+                     model->state,
+                     model->overrides};
     return g_memdup2(&member, sizeof member);
 }
 
@@ -85,7 +86,7 @@ static void save_member(Ledger *self, Id change_id, const Member *member)
     int place = model_place_index(PLACE_OF(member));
     ModelMember *model = &members_of(self, change_id)[place];
     *model = (ModelMember){change_id * TASK_IDS + place, member->wave, member->state,
-                           .has_content = member->content != NULL};
+                           member->overrides, .has_content = member->content != NULL};
     if (member->content)
         g_strlcpy(model->content, member->content, sizeof model->content);
 }

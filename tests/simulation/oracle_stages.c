@@ -201,6 +201,9 @@ void spreads_note_job(World *world, const ModelJob *job)
     if (spread->has_own_waves && !inputs->override &&
         operation->revision < spread->first_revision && is_staged(operation->kind))
         spread->is_bound = false;
+    /* It may get a new canary instead. */
+    if (model_task_at(model_operation(world, operation->id), job->place)->task.wave == 0)
+        spread->has_lost_canary = false;
     if (spread->is_bound && spread->has_lost_canary && !(spread->ever & bit) &&
         model_stack(world, job->stack_id)->stack.good_inputs_id && operation->waves &&
         operation->kind == KIND_DEPLOY && model_plan(operation->waves) == spread->plan)

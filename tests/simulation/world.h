@@ -153,6 +153,7 @@ typedef struct {
     Id id;
     int wave;
     MemberState state;
+    MemberOverrides overrides;
     bool has_content;
     char content[24];
 } ModelMember;
