@@ -130,6 +130,18 @@ static bool same_overrides(Ledger *self, Id inputs_id, Id other_id)
     return one && other && json_equal(one->overrides, other->overrides);
 }
 
+static bool same_outputs(Ledger *self, Id inputs_id, Id other_id)
+{
+    g_autoptr(Inputs) one = inputs_get(STORE_OF(self), inputs_id);
+    g_autoptr(Inputs) other =
+        one && one->upstream_values ? inputs_get(STORE_OF(self), other_id) : NULL;
+    JSON_EACH_FIELD (name, value, other ? other->upstream_values : NULL)
+        if (json_field(one->upstream_values, name) &&
+            !json_equal(value, json_field(one->upstream_values, name)))
+            return false;
+    return true;
+}
+
 static bool has_undeployed_overrides(Ledger *self, Id set_id, const Instance *brief)
 {
     g_autoptr(Instance) instance = instances_find(STORE_OF(self), set_id, PLACE_OF(brief));
@@ -258,6 +270,7 @@ void ledger_bind_inputs(StoreLedger *ledger)
     base->fresh_inputs = fresh_inputs;
     base->output_source = output_source;
     base->same_overrides = same_overrides;
+    base->same_outputs = same_outputs;
     base->has_undeployed_overrides = has_undeployed_overrides;
     base->would_change = would_change;
     base->carries = carries;

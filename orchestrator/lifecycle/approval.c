@@ -51,14 +51,31 @@ static bool needs_a_person(const Run *run, const Operation *preview)
             (run->guards.approval == APPROVAL_ALWAYS || failed_past_tolerance(run, preview)));
 }
 
+/* How many plans failed, if they leave nothing that a person could approve; else 0. */
+static int count_fatal_failures(const Run *run, const Operation *preview)
+{
+    g_autoptr(GPtrArray) tallies = run->ledger->tallies(run->ledger, preview->id);
+    RegionTally sum = region_tally_sum(tallies);
+    bool is_fatal = failed_past_tolerance(run, preview) ||
+                    sum.counts[TASK_COMPLETE] + sum.counts[TASK_UNCHANGED] == 0;
+    return is_fatal && run->ledger->plan_counts(run->ledger, preview->id).changing == 0
+               ? sum.counts[TASK_FAILED]
+               : 0;
+}
+
 bool approval_take_plans(Run *run)
 {
     g_autoptr(Operation) preview = run->ledger->operation(run->ledger, run->operation->preview);
     if (preview && !phase_is_finished(preview->phase))
         return false;
     /* Whoever stopped the planning did not ask for the plans so far to be applied. */
+    int failed = preview ? count_fatal_failures(run, preview) : 0;
     if (!preview || preview->phase != PHASE_COMPLETE)
         run_stop(run, false, "Its planning did not finish.");
+    else if (failed)
+        run_abort(run,
+                  "%d plan%s failed, so nothing was changed. 'stackfan op show %s %.8s' says why.",
+                  failed, text_plural(failed), run->set->name, preview->uuid);
     else
         run_move(run, needs_a_person(run, preview) ? PHASE_AWAITING_APPROVAL : PHASE_SCREENING,
                  NULL);
@@ -112,6 +129,21 @@ static bool has_asked_for(Ledger *ledger, const Operation *operation, const char
     return has_asked;
 }
 
+/* Whoever made the change that an operation carries on has asked for it too. */
+static bool has_made_change(const Run *run, const char *person)
+{
+    Ledger *ledger = run->ledger;
+    g_autoptr(GPtrArray) earlier =
+        run->change ? ledger->operations_of_change(ledger, run->change) : list_new(operation_free);
+    FOR_EACH (const Operation, other, earlier) {
+        const KindTraits *does = operation_traits(other);
+        if ((other->proposed_revision || does->overrides || does->removes) &&
+            g_strcmp0(person, other->requester) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool check_approver(Ledger *ledger, const Guards *guards, const Operation *operation,
                            const char *person, GError **error)
 {
@@ -151,6 +183,11 @@ bool approval_approve(Run *run, const LifecycleEvent *event, GError **error)
         return refuse_approval(operation, error);
     if (!check_approver(run->ledger, &run->guards, operation, event->person, error))
         return false;
+    if (run->guards.separate_approver && has_made_change(run, event->person))
+        return fail(error, ERR_DENIED,
+                    "the set needs approval from someone other than %s, who asked for the change "
+                    "that this operation carries on",
+                    event->person);
     add_verdict(run->ledger, operation, true, event->person, run->now->wall);
     string_replace(&operation->approver, event->person);
     if (operation->phase == PHASE_AT_GATE)

@@ -33,6 +33,19 @@ bool arrival_has_staged_values(Ledger *ledger, const StackSet *set, const Instan
     return false;
 }
 
+bool arrival_has_staged_outputs(Ledger *ledger, const StackSet *set, Place place)
+{
+    g_autoptr(GPtrArray) changes = ledger->changes(ledger, set->id);
+    FOR_EACH (const Change, change, changes) {
+        if (!change->outputs || change->cleared)
+            continue;
+        g_autoptr(Member) member = ledger->member(ledger, change->id, place);
+        if (!member || member->state == MEMBER_PENDING)
+            return true;
+    }
+    return false;
+}
+
 /* Whether it would take outputs from a canary of another set. */
 static bool takes_unproved_outputs(Ledger *ledger, const StackSet *set, int revision, Place place)
 {
@@ -56,6 +69,7 @@ bool arrival_awaits_stages(Ledger *ledger, const StackSet *set, const Instance *
     int revision = arrival_revision(ledger, set, instance);
     return staging_is_held(ledger, set, revision) ||
            takes_unproved_outputs(ledger, set, revision, place) ||
+           arrival_has_staged_outputs(ledger, set, place) ||
            arrival_has_staged_values(ledger, set, instance, place);
 }
 

@@ -24,3 +24,5 @@ ArrivalState arrival_examine(Ledger *ledger, const StackSet *set, const Instance
 /* Whether its first deployment, or its overrides, wait behind a stage. */
 bool arrival_has_staged_values(Ledger *ledger, const StackSet *set, const Instance *instance,
                                Place place);
+/* Whether new outputs of another set still have waves to pass before they may reach the place. */
+bool arrival_has_staged_outputs(Ledger *ledger, const StackSet *set, Place place);

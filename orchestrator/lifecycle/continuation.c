@@ -105,6 +105,7 @@ static void absorb(const Run *run, Change *earlier)
             ledger->delete_member(ledger, earlier->id, PLACE_OF(member));
     }
     change->overrides |= earlier->overrides && !earlier->cleared;
+    change->outputs |= earlier->outputs && !earlier->cleared;
     if (!earlier->cleared && g_str_equal(earlier->waves, change->waves)) {
         change->owed |= earlier->owed;
         change->own_waves |= earlier->own_waves && earlier->overrides;

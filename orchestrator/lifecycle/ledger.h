@@ -140,6 +140,8 @@ struct Ledger {
                                Place place);
     /* The first may be 0, which has none. */
     bool (*same_overrides)(Ledger *self, Id inputs_id, Id other_id);
+    /* Whether they agree on each output of another set that both take. */
+    bool (*same_outputs)(Ledger *self, Id inputs_id, Id other_id);
     /* Whether the revision would give the instance anything but its last good inputs. */
     bool (*would_change)(Ledger *self, const StackSet *set, int revision, const Instance *instance);
     /* Whether `later` keeps anything that `changed` altered in `base`. */

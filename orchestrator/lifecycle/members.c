@@ -52,6 +52,20 @@ static bool has_moved_out_of_it(const Run *run, const Task *task)
            !run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
 }
 
+/* Overrides are recorded even where the task is skipped. */
+static void note_skipped_overrides(const Run *run, const Task *task, const Instance *instance,
+                                   Member *member)
+{
+    bool are_new = !run->operation->repeats &&
+                   run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
+    if (member->content && !are_new)
+        return;
+    g_free(member->content);
+    member->content = change_content(run, task, instance);
+    member->overrides = are_new ? OVERRIDES_GIVEN : member->overrides;
+    member->state = are_new && member->state == MEMBER_REACHED ? MEMBER_PENDING : member->state;
+}
+
 static void enroll_task(const Run *run, const Task *task)
 {
     static const char *const not_its_business[] = {CAUSE_SUPERSEDED, CAUSE_DELETING, NULL};
@@ -67,8 +81,13 @@ static void enroll_task(const Run *run, const Task *task)
         bool are_new =
             good && !run->does->removes && !ledger->same_overrides(ledger, good, task->inputs_id);
         run->change->overrides |= are_new;
-        if (run->does->overrides || (are_new && member->overrides == OVERRIDES_NONE))
+        bool are_first =
+            !good && run->does->overrides && !ledger->same_overrides(ledger, 0, task->inputs_id);
+        if (member->overrides == OVERRIDES_NONE ? are_new || are_first : run->does->overrides)
             member->overrides = OVERRIDES_GIVEN;
+        run->change->outputs =
+            run->change->outputs ||
+            (good && !run->does->removes && !ledger->same_outputs(ledger, good, task->inputs_id));
         g_free(member->content);
         member->content = change_content(run, task, instance);
         set_state(run, member, instance,
@@ -76,9 +95,8 @@ static void enroll_task(const Run *run, const Task *task)
                       g_strcmp0(member->content, instance->stack.good_hash) == 0);
     } else if (member->state == MEMBER_TRIED && ledger->inactivity(ledger, task->account_id)) {
         member->state = MEMBER_PENDING;
-    } else if (!member->content && task->inputs_id && run->does->overrides) {
-        member->overrides = OVERRIDES_GIVEN;
-        member->content = change_content(run, task, instance);
+    } else if (task->inputs_id && run->does->overrides) {
+        note_skipped_overrides(run, task, instance, member);
     }
     /* The change makes no difference there. */
     if (task->status == TASK_UNCHANGED && member->state == MEMBER_PENDING)

@@ -51,9 +51,18 @@ void outcome_show(const Run *run, const Task *task, Instance *instance, Instance
 static void let_go(const Run *run, const Task *task)
 {
     g_autoptr(Instance) instance = run_only_reads(run) ? NULL : outcome_instance(run, task);
-    if (!instance || instance->latest_operation_id != run->operation->id ||
-        instance->status > INSTANCE_RUNNING)
+    if (!instance)
         return;
+    bool is_held =
+        instance->latest_operation_id == run->operation->id && instance->status <= INSTANCE_RUNNING;
+    /* Its overrides were recorded when the request was accepted. */
+    bool is_behind = run->does->overrides && run->operation->accepted &&
+                     instance->status == INSTANCE_COMPLETE && instance->changed_by == task->as_of &&
+                     run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
+    if (!is_held && !is_behind)
+        return;
+    instance->latest_operation_id = run->operation->id;
+    instance->unsettled |= is_behind;
     instance->status = INSTANCE_CANCELLED;
     instance->dormant = false;
     string_replace(&instance->status_message, task->reason);

@@ -1,5 +1,7 @@
 #include "lifecycle/retries.h"
 
+#include "lifecycle/staging.h"
+
 /* A request that was refused, or reached no instance, proposes its revision again. */
 static bool inherit_revision(const StackSet *set, const Operation *original, Operation *retry,
                              GError **error)
@@ -22,7 +24,21 @@ static bool inherit_revision(const StackSet *set, const Operation *original, Ope
                 original->uuid);
 }
 
-bool retry_inherit(const StackSet *set, const Operation *original, Operation *retry, GError **error)
+/* Its canaries have gone on to the later revision, and each retry would make new ones. */
+static bool check_not_replaced(Ledger *ledger, const StackSet *set, const Operation *retry,
+                               GError **error)
+{
+    return !operation_traits(retry)->staged || retry->proposed_revision ||
+           retry->revision >= set->latest_revision ||
+           !staging_is_held(ledger, set, retry->revision) ||
+           fail(error, ERR_CONFLICT,
+                "revision %d has not passed its waves, and revision %d has taken its place; "
+                "'stackfan deploy %s --skip-unchanged' carries that one on",
+                retry->revision, set->latest_revision, set->name);
+}
+
+bool retry_inherit(Ledger *ledger, const StackSet *set, const Operation *original, Operation *retry,
+                   GError **error)
 {
     if (operation_only_reads(original))
         return fail(error, ERR_INVALID,
@@ -35,7 +51,8 @@ bool retry_inherit(const StackSet *set, const Operation *original, Operation *re
     retry->waves = g_strdup(original->waves);
     retry->own_waves = original->own_waves;
     retry->change_id = original->change_id;
-    return inherit_revision(set, original, retry, error);
+    return inherit_revision(set, original, retry, error) &&
+           check_not_replaced(ledger, set, retry, error);
 }
 
 static bool is_left_undone(Ledger *ledger, const StackSet *set, const Task *task)

@@ -6,7 +6,7 @@
 
 /* Refuses an original that cannot be retried. If it can, fills in what `retry`, a new operation of
    its kind, takes from it besides its JSON. */
-bool retry_inherit(const StackSet *set, const Operation *original, Operation *retry,
+bool retry_inherit(Ledger *ledger, const StackSet *set, const Operation *original, Operation *retry,
                    GError **error);
 /* Whether the retry has this task of the original. If so, it readies the task to be stored. */
 bool retry_takes(Ledger *ledger, const StackSet *set, Task *task);

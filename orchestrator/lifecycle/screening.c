@@ -174,6 +174,10 @@ static bool settle_inputs(const Case *c)
         return skip(c, CAUSE_STAGED, NULL);
     if (obstacle)
         return leave_behind(c, CAUSE_WAITING, obstacle);
+    if (run->does->restores && !run->operation->waves && c->instance && source == INPUTS_OF_TODAY &&
+        !ledger->same_outputs(ledger, c->instance->stack.good_inputs_id, fresh.id) &&
+        arrival_has_staged_outputs(ledger, run->set, PLACE_OF(c->task)))
+        return skip(c, CAUSE_STAGED, NULL);
     if (fresh.id != c->task->inputs_id && c->starting && !run_only_reads(run))
         return leave_behind(c, CAUSE_OUTDATED,
                             fresh.place_differs

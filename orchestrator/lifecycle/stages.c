@@ -94,6 +94,17 @@ static void mark_passed(const Run *run, bool passed)
     run->ledger->save_change(run->ledger, run->change);
 }
 
+/* Whether the change would go further by itself once this operation has completed: to accounts that
+   join, or that are active again. */
+static bool would_spread(const Run *run)
+{
+    if (run->does->removes || members_absent(run, true))
+        return false;
+    bool is_new =
+        run->operation->revision > MAX(run->set->cleared_revision, 1) || run->change->outputs;
+    return (run->guards.auto_deploys && is_new) || members_absent(run, false);
+}
+
 void stages_end_pause(Run *run)
 {
     if (!run->change) {
@@ -104,7 +115,8 @@ void stages_end_pause(Run *run)
     const Wave *wave = &run->guards.waves[operation->wave];
     Phase next = wave_next_pause(wave, operation->phase,
                                  is_owed(run, operation->wave) ||
-                                     last_wave_with_work(run, operation->wave + 1) >= 0);
+                                     last_wave_with_work(run, operation->wave + 1) >= 0 ||
+                                     (wave->gate && would_spread(run)));
     operation->bake_end = next == PHASE_BAKING ? run->now->wall + wave->bake_seconds * 1000LL : 0;
     run->bake_end = run->now->monotonic + wave->bake_seconds * 1000LL;
     if (next != PHASE_RUNNING) {

@@ -64,7 +64,7 @@ void staging_retire(Ledger *ledger, Change *change)
     }
     EACH_RECORD (const Member, member, ledger, members, change->id)
         ledger->delete_member(ledger, change->id, PLACE_OF(member));
-    change->overrides = false;
+    change->overrides = change->outputs = false;
     change->passed = 0;
     ledger->save_change(ledger, change);
 }

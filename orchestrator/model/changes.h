@@ -9,6 +9,7 @@ typedef struct {
     Id set_id;
     bool removes;   /* it deletes instances */
     bool overrides; /* it creates instances, or changes their overrides */
+    bool outputs;   /* it brings new outputs of other sets */
     int revision;
     char *waves;    /* as an operation's */
     bool own_waves; /* a request gave them, and not the set */

@@ -23,6 +23,7 @@ Guards guards_read(const json_t *policy, const json_t *preferences, const json_t
             enum_from_name(approvals, json_text_or(policy, "approval", "never"), APPROVAL_ALWAYS),
         .separate_approver = json_flag(policy, "separate_approver"),
         .promotes_within_tolerance = g_strcmp0(json_text(policy, "promote"), "tolerance") == 0,
+        .auto_deploys = json_field(policy, "auto_deploy") != NULL,
         .wave_count = (int)MIN(json_array_size(waves), MAX_WAVES),
     };
     for (int i = 0; i < guards.wave_count; i++)

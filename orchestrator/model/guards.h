@@ -26,6 +26,7 @@ typedef struct {
     Approval approval;
     bool separate_approver;
     bool promotes_within_tolerance;
+    bool auto_deploys;
     int wave_count;
     Wave waves[MAX_WAVES + 1]; /* the one after the last takes whatever is left */
 } Guards;

@@ -52,7 +52,7 @@ static Selection *unite(const GPtrArray *parts, GError **error)
     if (items->len > MAX_OPERATION_INSTANCES)
         return fail_null(error, ERR_INVALID,
                          "the targets hold more than the limit of %d instances in one operation; "
-                         "create them in parts",
+                         "take them in parts",
                          MAX_OPERATION_INSTANCES);
     Selection *whole = selection_of(items);
     FOR_EACH (const Selection, part, parts)
@@ -66,7 +66,9 @@ Aim *aim_resolve(Call *call, const StackSet *set, Action action, const json_t *a
     bool forgets = json_flag(args, "retain_all_resources");
     if (!add_part(aim, call, set, action, json_field(args, "deployment_targets"), forgets, error))
         return NULL;
-    JSON_EACH (targets, action == ACTION_CREATE ? json_field(args, "more_targets") : NULL)
+    JSON_EACH (targets, action == ACTION_CREATE || action == ACTION_DELETE
+                            ? json_field(args, "more_targets")
+                            : NULL)
         if (!add_part(aim, call, set, action, targets, forgets, error))
             return NULL;
     aim->selection =

@@ -139,18 +139,56 @@ static char *some_accounts(const json_t *ids)
     return strings_join(named, ", ");
 }
 
+static json_t *targets_in(const char *region, const json_t *ids)
+{
+    return json_pack("{s[s] sO sb}", "regions", region, "domain_ids", ids, "in_any_unit", true);
+}
+
+/* Takes the list of deployment_targets. */
+static json_t *body_with_targets(json_t *list)
+{
+    json_t *body = json_pack("{sO}", "deployment_targets", json_array_get(list, 0));
+    json_array_remove(list, 0);
+    if (json_array_size(list) > 0)
+        json_object_set(body, "more_targets", list);
+    json_decref(list);
+    return body;
+}
+
+/* Under waves all regions are one operation, or each would be a rollout with nothing behind its
+ * gate. */
+static void add_staged_destruction(json_t *steps, const char *set_name, const json_t *by_region)
+{
+    json_t *list = json_array();
+    g_autoptr(GPtrArray) regions = strings_new();
+    g_autoptr(GString) lines = g_string_new(NULL);
+    gint64 count = 0;
+    JSON_EACH_FIELD (region, ids, by_region) {
+        g_autofree char *accounts = some_accounts(ids);
+        json_array_append_new(list, targets_in(region, ids));
+        strings_add(regions, region);
+        g_string_append_printf(lines, "\n%s: %s", region, accounts);
+        count += (gint64)json_array_size(ids);
+    }
+    g_autofree char *names = strings_join(regions, ", ");
+    json_t *body = body_with_targets(list);
+    json_object_set_new(body, "retain_all_resources", json_false());
+    manifest_add_step(steps, set_name, "POST", "/stack-instances/deletion", body,
+                      "destroy %d instances in %s%s", (int)count, names, lines->str);
+}
+
 /* `by_region` maps a region to account ids. */
 static void add_deletions(json_t *steps, const char *set_name, const json_t *by_region, bool retain)
 {
     JSON_EACH_FIELD (region, ids, by_region) {
         gint64 count = (gint64)json_array_size(ids);
         g_autofree char *accounts = some_accounts(ids);
-        manifest_add_step(
-            steps, set_name, "POST", "/stack-instances/deletion",
-            json_pack("{s{s[s] sO sb} sb}", "deployment_targets", "regions", region, "domain_ids",
-                      ids, "in_any_unit", true, "retain_all_resources", retain),
-            "%s %d instance%s in %s\n%s", retain ? "forget, and keep the resources of," : "destroy",
-            (int)count, text_plural(count), region, accounts);
+        manifest_add_step(steps, set_name, "POST", "/stack-instances/deletion",
+                          json_pack("{so sb}", "deployment_targets", targets_in(region, ids),
+                                    "retain_all_resources", retain),
+                          "%s %d instance%s in %s\n%s",
+                          retain ? "forget, and keep the resources of," : "destroy", (int)count,
+                          text_plural(count), region, accounts);
     }
 }
 
@@ -178,7 +216,10 @@ static void add_removals(Call *call, const StackSet *set, const Aim *aim, const 
         add_place(retain ? retained : destroyed, PLACE_OF(instance));
     }
     add_deletions(steps, set->name, retained, true);
-    add_deletions(steps, set->name, destroyed, false);
+    if (json_field(set->policy, "waves") && json_object_size(destroyed) > 1)
+        add_staged_destruction(steps, set->name, destroyed);
+    else
+        add_deletions(steps, set->name, destroyed, false);
 }
 
 static bool is_current(const Comparison *comparison, const Planned *planned)
@@ -220,12 +261,8 @@ static void add_creation(const Comparison *comparison, json_t *list, int count)
         JSON_EACH (region, json_field(targets, "regions"))
             strings_add_once(names, json_string_value(region));
     g_autofree char *regions = strings_join(names, ", ");
-    json_t *body =
-        json_pack("{sO sb}", "deployment_targets", json_array_get(list, 0), "skip_unchanged", true);
-    json_array_remove(list, 0);
-    if (json_array_size(list) > 0)
-        json_object_set(body, "more_targets", list);
-    json_decref(list);
+    json_t *body = body_with_targets(list);
+    json_object_set_new(body, "skip_unchanged", json_true());
     manifest_add_step(comparison->steps, comparison->set->name, "POST", "/stack-instances", body,
                       "create %d instance%s in %s", count, text_plural(count), regions);
 }

@@ -33,7 +33,7 @@ static Proposal *propose(Call *call, const StackSet *set, const Operation *origi
         operation_check_may_continue(call, original, error)
             ? proposal_new(call, set, (Intent){.kind = original->kind}, error)
             : NULL;
-    if (!proposal || !retry_inherit(set, original, proposal->operation, error) ||
+    if (!proposal || !retry_inherit(call_ledger(call), set, original, proposal->operation, error) ||
         !proposal_aim(proposal, original->targets, original->preferences, args, error))
         return NULL;
     Operation *operation = proposal->operation;

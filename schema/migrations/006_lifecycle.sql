@@ -135,6 +135,7 @@ CREATE TABLE changes (
     own_waves INTEGER NOT NULL,
     passed INTEGER NOT NULL,
     owed INTEGER NOT NULL DEFAULT 0,
+    outputs INTEGER NOT NULL DEFAULT 0,
     cleared INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX changes_by_set ON changes (set_id);

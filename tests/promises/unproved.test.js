@@ -113,6 +113,7 @@ suite('what has not passed its waves stays unproved', () => {
     const first = await site.json('deploy s --var value=two --wave 1,gate', 4);
     const queued = await site.json(`instances update s ${DEV} --var value=bad --wave 1,health=smoke`, 4);
     await site.reject(queued);
+    assert.equal(await site.compliant(), '');
     await site.approve(first);
     site.write('sick', '');
     await site.cli('deploy s', 1);

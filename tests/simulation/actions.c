@@ -370,6 +370,7 @@ static void set_up_set(World *world, int index)
                         &set->has_hooks,         &set->destroys_leavers};
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
         *switches[i] = world_chance(world, 35);
+    set->auto_deploys = set->has_hooks != set->parallel;
     set->preferences = preferences_unbounded();
     set->preferences.tolerance = (Amount){world_pick(world, 3), false};
     set->preferences.max_concurrent = (Amount){1 + world_pick(world, 3), false};

@@ -228,6 +228,13 @@ static bool same_overrides(Ledger *self, Id one, Id other)
     return WORLD(self)->records.inputs[one].override == WORLD(self)->records.inputs[other].override;
 }
 
+static bool same_outputs(Ledger *self, Id one, Id other)
+{
+    const ModelInputs *inputs = WORLD(self)->records.inputs;
+    return !inputs[one].output || !inputs[other].output ||
+           inputs[one].output == inputs[other].output;
+}
+
 static bool would_change(Ledger *self, const StackSet *set, int revision, const Instance *instance)
 {
     World *world = WORLD(self);
@@ -360,6 +367,7 @@ void model_bind_instances(Ledger *ledger)
     ledger->fresh_inputs = fresh_inputs;
     ledger->output_source = output_source;
     ledger->same_overrides = same_overrides;
+    ledger->same_outputs = same_outputs;
     ledger->would_change = would_change;
     ledger->carries = carries;
     ledger->templates = templates;

@@ -39,6 +39,7 @@ static Guards guards(Ledger *self, const StackSet *set, const Operation *operati
                     model->approval,
                     model->separate_approver,
                     model->promotes_within_tolerance,
+                    model->auto_deploys,
                     plan->count,
                     {plan->waves[0], plan->waves[1]}};
 }

@@ -95,6 +95,18 @@ void oracle_submitted(World *world, Id id, const Request *request G_GNUC_UNUSED,
     oracle_committed(world);
 }
 
+/* Whether the operation only repeats the one before it, whose revision that person proposed. */
+static bool is_author(World *world, const Operation *operation, const char *person)
+{
+    const Operation *before = &model_operation(world, operation->id - 1)->operation;
+    return operation->id > 1 && operation->kind == KIND_DEPLOY && before->kind == KIND_DEPLOY &&
+           before->set_id == operation->set_id && before->accepted &&
+           before->phase == PHASE_STOPPED && before->wave >= 0 &&
+           before->proposed_revision == operation->revision &&
+           g_strcmp0(before->waves, operation->waves) == 0 &&
+           g_str_equal(before->requester, person);
+}
+
 void oracle_event_taken(World *world, const LifecycleEvent *event)
 {
     if (event->kind != LIFECYCLE_APPROVE && event->kind != LIFECYCLE_STOP)
@@ -118,6 +130,11 @@ void oracle_event_taken(World *world, const LifecycleEvent *event)
         ((model->operation.retry_of && (seen->askers >> *(const int *)event->actor & 1)) ||
          strcmp(event->person, model->operation.requester) == 0))
         oracle_fail(world, 2, "%s was approved by its requester", event->operation_uuid);
+    if (approves && seen->phase == PHASE_AT_GATE &&
+        model_set(world, model->operation.set_id)->separate_approver &&
+        is_author(world, &model->operation, event->person))
+        oracle_fail(world, 2, "%s was approved by the author of its revision",
+                    event->operation_uuid);
     seen->verdict_count = model->verdict_count;
     if (seen->phase == PHASE_AWAITING_APPROVAL)
         *(approves ? &seen->is_approved : &seen->is_rejected) = true;
@@ -201,6 +218,17 @@ static bool has_rival(World *world, const Operation *operation, Id since)
     return false;
 }
 
+static void check_failed_plans(World *world, const Operation *operation)
+{
+    const ModelOperation *preview =
+        operation->preview ? model_operation(world, model_id(operation->preview)) : NULL;
+    bool all_failed = preview && preview->operation.origin && preview->task_count > 0;
+    for (int i = 0; all_failed && i < preview->task_count; i++)
+        all_failed = preview->tasks[i].task.status == TASK_FAILED;
+    if (all_failed && (operation->accepted || operation->phase == PHASE_COMPLETE))
+        oracle_fail(world, 3, "%s went ahead, though all of its plans failed", operation->uuid);
+}
+
 static void check_ending(World *world, const ModelOperation *model)
 {
     for (int i = 0; i < model->task_count; i++) {
@@ -217,6 +245,7 @@ static void check_ending(World *world, const ModelOperation *model)
             oracle_fail(world, 9, "%s dropped a task that nothing has superseded",
                         model->operation.uuid);
     }
+    check_failed_plans(world, &model->operation);
     spreads_note_ending(world, &model->operation);
     if (!operation_only_reads(&model->operation))
         check_latest(world, model);

@@ -45,6 +45,7 @@ typedef struct {
     int deletion;     /* its Spread */
     guint32 targeted; /* at the request */
     guint32 scoped;   /* at the request, or at that of the preview that it applies */
+    int new_output;   /* that it has given an instance in place of another */
     guint32 started;
     /* As of the last commit: */
     Phase phase;
@@ -76,6 +77,8 @@ typedef struct {
     int writes[PLACES];
     Id holder[PLACES]; /* the stack that the real resources belong to */
     guint32 auto_retained;
+    int refused_output; /* at a wave of the last rollout */
+    guint32 had_output; /* places that have had a job under waves */
 } SeenSet;
 
 typedef struct {

@@ -174,6 +174,32 @@ static void note_lost_canary(World *world, const Operation *operation, int place
     }
 }
 
+static void note_output(World *world, const Operation *operation, const ModelJob *job)
+{
+    SeenSet *seen = &world->oracle->sets[operation->set_id - 1];
+    int output = world->records.inputs[job->inputs_id].output;
+    int had = world->records.inputs[model_stack(world, job->stack_id)->stack.good_inputs_id].output;
+    if (operation->kind == KIND_DEPLOY && operation->waves && had && output && had != output)
+        world->oracle->operations[operation->id].new_output = output;
+    if (operation->waves)
+        seen->had_output |= 1U << job->place;
+}
+
+/* Promise 1 for a value that comes from the other set. */
+static void check_output(World *world, const Operation *operation, const ModelJob *job)
+{
+    const SeenSet *seen = &world->oracle->sets[operation->set_id - 1];
+    int output = world->records.inputs[job->inputs_id].output;
+    const Stack *stack = &model_stack(world, job->stack_id)->stack;
+    bool is_unasked = operation->kind == KIND_AUTO_DEPLOY || operation->kind == KIND_ROLLBACK;
+    if (output && output == seen->refused_output && is_unasked && !operation->waves &&
+        !(seen->had_output >> job->place & 1) &&
+        (!stack->good_inputs_id || world->records.inputs[stack->good_inputs_id].output) &&
+        output != world->records.inputs[stack->good_inputs_id].output)
+        oracle_fail(world, 1, "%s spreads output %d, which was refused at a wave", operation->uuid,
+                    output);
+}
+
 void spreads_note_job(World *world, const ModelJob *job)
 {
     const Operation *operation = &model_operation(world, job->operation_id)->operation;
@@ -191,11 +217,19 @@ void spreads_note_job(World *world, const ModelJob *job)
         if (operation->kind == KIND_ROLLBACK || operation->kind == KIND_AUTO_ROLLBACK)
             other->exposed &= ~(1U << job->place);
     note_lost_canary(world, operation, job->place, value);
+    if (job->role == JOB_APPLIES)
+        check_output(world, operation, job);
+    note_output(world, operation, job);
     if (!value)
         return;
     Spread *spread = spread_of(world, value);
     begin(world, spread, operation, value);
     guint32 bit = 1U << job->place;
+    if (operation->retry_of && spread->is_refused && !(spread->ever & bit) &&
+        is_staged(operation->kind) &&
+        operation->revision < model_set(world, operation->set_id)->latest && spread->is_bound)
+        oracle_fail(world, 1, "%s finds a new canary for value %d, which was refused and replaced",
+                    operation->uuid, value);
     const ModelInputs *inputs = &world->records.inputs[job->inputs_id];
     /* The revision that was given those waves has been rolled back, to one that had the value. */
     if (spread->has_own_waves && !inputs->override &&
@@ -273,12 +307,36 @@ static bool has_moved_since(const World *world, const ModelTask *task)
            task->task.placement[0] - '0' != (int)world->accounts[ACCOUNT_AT(task->place)].unit;
 }
 
+/* Auto-deploy takes a promoted revision to accounts that no operation has named, so a gate must be
+   asked even with no work behind it. */
+static void check_last_gate(World *world, const Operation *operation)
+{
+    const ModelOperation *model = model_operation(world, operation->id);
+    const ModelSet *set = model_set(world, operation->set_id);
+    const WavePlan *plan = &PLANS[model_plan(operation->waves)];
+    bool has_canary = false;
+    for (int i = 0; i < model->task_count; i++)
+        has_canary |=
+            model->tasks[i].task.status == TASK_COMPLETE && model->tasks[i].task.wave == 0;
+    if (set->auto_deploys && operation->kind == KIND_DEPLOY && plan->waves[0].gate && has_canary &&
+        operation->proposed_revision == set->promoted &&
+        set->promoted != world->oracle->sets[operation->set_id - 1].last.promoted &&
+        operation->phase == PHASE_COMPLETE && model->verdict_count == 0)
+        oracle_fail(world, 1, "%s promoted its revision, and its gate was never asked",
+                    operation->uuid);
+}
+
 void spreads_note_ending(World *world, const Operation *operation)
 {
     const ModelOperation *model = model_operation(world, operation->id);
     EACH_BOUND_SPREAD (spread, world, operation->set_id - 1) {
         if (is_staged(operation->kind) && operation->accepted &&
             operation->revision != spread->revision && !spread->is_deletion)
+            spread->exposed = 0;
+        /* Other overrides may take its canaries over, and it then begins again. */
+        if (KINDS[operation->kind].overrides && operation->accepted && !operation->repeats &&
+            operation->id > spread->operation_id && !spread->is_deletion &&
+            has_passed(world, spread, 0))
             spread->exposed = 0;
         if (world->oracle->operations[operation->id].is_noted && operation->accepted &&
             model_plan(operation->waves) != spread->plan &&
@@ -302,9 +360,12 @@ void spreads_note_ending(World *world, const Operation *operation)
         g_str_has_prefix(model->message, "The health check") ||
         (model->verdict_count && !model->verdicts[model->verdict_count - 1].approved &&
          operation->wave >= 0);
-    bool names_waves =
-        operation->own_waves &&
-        (is_staged(operation->kind) || world->oracle->operations[operation->id].is_explicit);
+    const SeenOperation *seen = &world->oracle->operations[operation->id];
+    if (operation->accepted && (is_staged(operation->kind) || KINDS[operation->kind].restores))
+        world->oracle->sets[operation->set_id - 1].refused_output =
+            was_refused ? seen->new_output : 0;
+    check_last_gate(world, operation);
+    bool names_waves = operation->own_waves && (is_staged(operation->kind) || seen->is_explicit);
     const ModelSet *set = model_set(world, operation->set_id);
     int value = set->revisions[operation->revision].definition.value;
     if (was_refused && operation->proposed_revision && operation->kind == KIND_DEPLOY &&

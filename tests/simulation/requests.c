@@ -186,7 +186,7 @@ Id request_retry(World *world, Id original_id, int person, bool force)
         return 0;
     Operation draft = draft_of(set, &request);
     g_autoptr(GError) error = NULL;
-    bool may = retry_inherit(set, original, &draft, &error);
+    bool may = retry_inherit(ledger, set, original, &draft, &error);
     G_GNUC_UNUSED g_autofree char *retry_of = draft.retry_of;
     G_GNUC_UNUSED g_autofree char *waves = draft.waves;
     g_autoptr(GPtrArray) tasks = list_new(task_free);

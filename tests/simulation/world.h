@@ -112,6 +112,7 @@ typedef struct {
     bool parallel;
     bool auto_rollback;
     bool has_hooks;
+    bool auto_deploys; /* if not, only `reconcile` follows the organization */
     bool destroys_leavers;
     bool restored;
     Preferences preferences;
