@@ -227,7 +227,8 @@ void spreads_note_job(World *world, const ModelJob *job)
     guint32 bit = 1U << job->place;
     if (operation->retry_of && spread->is_refused && !(spread->ever & bit) &&
         is_staged(operation->kind) &&
-        operation->revision < model_set(world, operation->set_id)->latest && spread->is_bound)
+        operation->revision < model_set(world, operation->set_id)->latest && operation->waves &&
+        !seen->is_explicit)
         oracle_fail(world, 1, "%s finds a new canary for value %d, which was refused and replaced",
                     operation->uuid, value);
     const ModelInputs *inputs = &world->records.inputs[job->inputs_id];
@@ -365,6 +366,9 @@ void spreads_note_ending(World *world, const Operation *operation)
         world->oracle->sets[operation->set_id - 1].refused_output =
             was_refused ? seen->new_output : 0;
     check_last_gate(world, operation);
+    /* Overrides are bound by their request's waves even if that never ran a job. */
+    if (seen->request.override && operation->accepted && operation->waves && operation->wave < 0)
+        begin(world, spread_of(world, seen->request.override), operation, seen->request.override);
     bool names_waves = operation->own_waves && (is_staged(operation->kind) || seen->is_explicit);
     const ModelSet *set = model_set(world, operation->set_id);
     int value = set->revisions[operation->revision].definition.value;
