@@ -239,6 +239,7 @@ Engine *engine_start(const char *database, const EngineSettings *settings, GErro
     engine->settings = *settings;
     engine->store = g_steal_pointer(&store);
     store_tolerate_damage(engine->store);
+    store_widen_cache(engine->store);
     engine->ledger = store_ledger_new(engine->store, &engine->settings, NULL);
     engine->ledger->engine_id = engine->id;
     engine->ledger->effects = effects_new();

@@ -22,8 +22,7 @@ static char *state_lock(Store *store, const Stack *stack)
     OVERLOOK_DAMAGE(store);
     g_autoptr(Inputs) inputs =
         stack->state_inputs_id ? inputs_get(store, stack->state_inputs_id) : NULL;
-    g_autoptr(Revision) revision = inputs ? revisions_get(store, inputs->revision_id) : NULL;
-    return revision ? g_strdup(revision->provider_lock) : NULL;
+    return inputs ? revisions_provider_lock(store, inputs->revision_id) : NULL;
 }
 
 /* Those of earlier inputs too: a rotated secret lives on in the state, and may still be valid. */

@@ -2,6 +2,7 @@
 
 #include "store/bundles.h"
 #include "store/damage.h"
+#include "store/recent.h"
 #include "store/sql.h"
 
 #define SELECT_ITEMS                                                                               \
@@ -120,6 +121,11 @@ GPtrArray *catalog_list_versions(Store *store, Id item_id, Page page)
  damaged must not pass for none. */
 static GPtrArray *active_hooks(Store *store, const char *account_id)
 {
+    if (!recent_exists(
+            store,
+            "SELECT 1 FROM catalog_items WHERE kind NOT IN ('template', 'module', 'provider')",
+            ARGS(NO_ARGS)))
+        return g_ptr_array_new();
     sql_find_damage(
         store,
         "SELECT kind FROM catalog_items WHERE account_id = ? AND instr(settings, 'target_stacks')"

@@ -1,5 +1,6 @@
 #include "store/history.h"
 
+#include "store/recent.h"
 #include "store/sql.h"
 
 #define WITH_REVISIONS                                                                             \
@@ -83,8 +84,8 @@ GPtrArray *history_templates(Store *store, Id set_id, const Stack *stack, Id inp
 
 bool history_has_reshaping(Store *store, Id set_id)
 {
-    return sql_int(store, "SELECT 1 FROM revisions WHERE set_id = ? AND outgrown LIMIT 1",
-                   ARGS(ID(set_id)));
+    return recent_exists(store, "SELECT 1 FROM revisions WHERE set_id = ? AND outgrown LIMIT 1",
+                         ARGS(ID(set_id)));
 }
 
 Id history_replaced_by(Store *store, Id stack_id, Id operation_id)

@@ -2,6 +2,7 @@
 
 #include "store/bundles.h"
 #include "store/damage.h"
+#include "store/recent.h"
 #include "store/sql.h"
 
 #define SELECT_REVISIONS                                                                           \
@@ -55,10 +56,10 @@ static void *read_state(Row *row)
 
 bool revisions_state(Store *store, Id set_id, int number, RevisionState *state)
 {
-    g_autofree RevisionState *found = sql_one(
+    const RevisionState *found = recent_one(
         store,
         "SELECT status, cleared, was_promoted FROM revisions WHERE set_id = ? AND number = ?",
-        ARGS(ID(set_id), INT(number)), read_state);
+        ARGS(ID(set_id), INT(number)), read_state, g_free);
     *state = found ? *found : (RevisionState){REVISION_ACCEPTED, false, false};
     return found != NULL;
 }
@@ -129,6 +130,17 @@ Revision *revisions_get(Store *store, Id revision_id)
     return sql_one(store, SELECT_REVISIONS " WHERE id = ?", ARGS(ID(revision_id)), read_revision);
 }
 
+static void *read_lock(Row *row)
+{
+    return row_text(row);
+}
+
+char *revisions_provider_lock(Store *store, Id revision_id)
+{
+    return g_strdup(recent_one(store, "SELECT provider_lock FROM revisions WHERE id = ?",
+                               ARGS(ID(revision_id)), read_lock, g_free));
+}
+
 Id revisions_id(Store *store, Id set_id, int number)
 {
     return sql_int(store, "SELECT id FROM revisions WHERE set_id = ? AND number = ?",
@@ -196,17 +208,30 @@ static void *read_mark(Row *row)
 
 InputsMark inputs_mark(Store *store, Id inputs_id)
 {
-    g_autofree InputsMark *mark = sql_one(
+    const InputsMark *mark = recent_one(
         store,
         "SELECT hash, number FROM inputs n JOIN revisions r ON r.id = revision_id WHERE n.id = ?",
-        ARGS(ID(inputs_id)), read_mark);
+        ARGS(ID(inputs_id)), read_mark, g_free);
     return mark ? *mark : (InputsMark){0};
 }
 
 Inputs *inputs_get(Store *store, Id inputs_id)
 {
-    return sql_one(store,
+    const Inputs *found =
+        recent_one(store,
                    "SELECT id, revision_id, hash, overrides, builtins, rule_values, "
                    "upstream_values, own_hash FROM inputs WHERE id = ?",
-                   ARGS(ID(inputs_id)), read_inputs);
+                   ARGS(ID(inputs_id)), read_inputs, (GDestroyNotify)inputs_free);
+    if (!found)
+        return NULL;
+    Inputs *inputs = g_new(Inputs, 1);
+    *inputs = (Inputs){.id = found->id,
+                       .revision_id = found->revision_id,
+                       .hash = g_strdup(found->hash),
+                       .overrides = json_incref(found->overrides),
+                       .builtins = json_incref(found->builtins),
+                       .rule_values = json_incref(found->rule_values),
+                       .upstream_values = json_incref(found->upstream_values),
+                       .own_hash = g_strdup(found->own_hash)};
+    return inputs;
 }

@@ -25,10 +25,12 @@ GPtrArray *revisions_list(Store *store, Id set_id, Page page);
 Revision *revisions_get(Store *store, Id revision_id);
 Id revisions_id(Store *store, Id set_id, int number);
 Revision *revisions_find(Store *store, Id set_id, int number);
+char *revisions_provider_lock(Store *store, Id revision_id);
 Bundle *revisions_template(Store *store, const Revision *revision);
 
 /* Returns the id of these inputs, storing them if they are new. */
 Id inputs_intern(Store *store, const Inputs *inputs);
 /* It unseals nothing. */
 InputsMark inputs_mark(Store *store, Id inputs_id);
+/* Its JSON may be shared, and must not be changed. */
 Inputs *inputs_get(Store *store, Id inputs_id);

@@ -62,23 +62,33 @@ static sqlite3_stmt *begin_statement(Store *store, const char *sql, const Arg *a
     return statement;
 }
 
-/* Reads up to `limit` rows into `items`, which may be NULL if the statement returns none. */
+/* Returns whether there is another row. */
+static bool step(Store *store, sqlite3_stmt *statement)
+{
+    int status = sqlite3_step(statement);
+    if (status != SQLITE_ROW && status != SQLITE_DONE)
+        sql_note_failure(store);
+    return status == SQLITE_ROW;
+}
+
+static void end_statement(sqlite3_stmt *statement)
+{
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+}
+
+/* `items` may be NULL if the statement returns no rows. */
 static void read_rows(Store *store, const char *sql, const Arg *args, RowReader read,
-                      const void *context, GPtrArray *items, guint limit)
+                      const void *context, GPtrArray *items)
 {
     sqlite3_stmt *statement = begin_statement(store, sql, args);
     if (!statement)
         return;
-    int status = store->failure ? SQLITE_DONE : SQLITE_ROW;
-    while (status == SQLITE_ROW && (!items || items->len < limit)) {
-        status = sqlite3_step(statement);
-        if (status == SQLITE_ROW && items)
+    bool is_bound = !store->failure;
+    while (is_bound && step(store, statement))
+        if (items)
             g_ptr_array_add(items, read(&(Row){store, statement, 0, context}));
-    }
-    if (status != SQLITE_ROW && status != SQLITE_DONE)
-        sql_note_failure(store);
-    sqlite3_reset(statement);
-    sqlite3_clear_bindings(statement);
+    end_statement(statement);
 }
 
 void sql_script(Store *store, const char *sql)
@@ -89,7 +99,7 @@ void sql_script(Store *store, const char *sql)
 
 void sql_run(Store *store, const char *sql, const Arg *args)
 {
-    read_rows(store, sql, args, NULL, NULL, NULL, 0);
+    read_rows(store, sql, args, NULL, NULL, NULL);
 }
 
 Id sql_insert(Store *store, const char *sql, const Arg *args)
@@ -100,16 +110,20 @@ Id sql_insert(Store *store, const char *sql, const Arg *args)
 
 void *sql_one(Store *store, const char *sql, const Arg *args, RowReader read)
 {
-    g_autoptr(GPtrArray) items = g_ptr_array_new();
-    read_rows(store, sql, args, read, NULL, items, 1);
-    return items->len ? items->pdata[0] : NULL;
+    sqlite3_stmt *statement = begin_statement(store, sql, args);
+    if (!statement)
+        return NULL;
+    void *record =
+        !store->failure && step(store, statement) ? read(&(Row){store, statement, 0, NULL}) : NULL;
+    end_statement(statement);
+    return record;
 }
 
 GPtrArray *sql_all(Store *store, const char *sql, const Arg *args, RowReader read,
                    GDestroyNotify free_item)
 {
     GPtrArray *items = g_ptr_array_new_with_free_func(free_item);
-    read_rows(store, sql, args, read, NULL, items, G_MAXUINT);
+    read_rows(store, sql, args, read, NULL, items);
     return items;
 }
 
@@ -133,7 +147,7 @@ GPtrArray *sql_marked(Store *store, const char *sql, const Arg *args, RowReader 
                       GDestroyNotify free_item, size_t mark)
 {
     GPtrArray *items = g_ptr_array_new_with_free_func(free_item);
-    read_rows(store, sql, args, read_marked, &(Marking){read, mark}, items, G_MAXUINT);
+    read_rows(store, sql, args, read_marked, &(Marking){read, mark}, items);
     return items;
 }
 
@@ -196,10 +210,16 @@ void row_note_damage(const Row *row)
                       sqlite3_column_value(row->statement, row->column - 1));
 }
 
+/* Most overrides are empty, and the parser is slow to start. */
+static json_t *parse(const char *text)
+{
+    return g_str_equal(text, "{}") ? json_object() : json_loads(text, JSON_ALLOW_NUL, NULL);
+}
+
 json_t *row_json(Row *row)
 {
     const char *text = row_peek(row);
-    json_t *value = text ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
+    json_t *value = text ? parse(text) : NULL;
     if (!text || value)
         return value;
     row_note_damage(row);
@@ -208,7 +228,7 @@ json_t *row_json(Row *row)
 
 char *row_json_text(Row *row)
 {
-    g_autoptr(json_t) checked = row_json(row);
+    g_autoptr(json_t) checked G_GNUC_UNUSED = row_json(row);
     row->column--;
     return row_text(row);
 }
@@ -242,7 +262,7 @@ char *row_sealed_text(Row *row)
 json_t *row_sealed_json(Row *row)
 {
     g_autofree char *text = row_sealed_text(row);
-    return text ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
+    return text ? parse(text) : NULL;
 }
 
 int row_enum(Row *row, const char *const *names)

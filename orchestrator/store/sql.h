@@ -86,10 +86,13 @@ GPtrArray *sql_marked(Store *store, const char *sql, const Arg *args, RowReader 
 void sql_find_damage(Store *store, const char *sql, const Arg *args);
 GPtrArray *sql_strings(Store *store, const char *sql, const Arg *args);
 
+typedef struct Recent Recent;
+
 struct Store {
     sqlite3 *db;
     const Vault *vault;
     GHashTable *statements;
+    Recent *recent;
     GError *failure;
     bool tolerates_damage;
     char *damage;

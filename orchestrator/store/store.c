@@ -1,6 +1,7 @@
 #include "store/sql.h"
 
 #include "store/migration.h"
+#include "store/recent.h"
 #include "support/files.h"
 #include "support/lock.h"
 
@@ -62,12 +63,14 @@ Store *store_open_as_it_is(const char *path, const Vault *vault, GError **error)
     g_autoptr(Store) store = g_new0(Store, 1);
     store->vault = vault;
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    store->recent = recent_new();
     if (sqlite3_open_v2(path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
         SQLITE_OK)
         return fail_null(error, ERR_INTERNAL, "cannot open the database %s: %s", path,
                          sqlite3_errmsg(store->db));
     sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MILLISECONDS);
     sqlite3_wal_hook(store->db, checkpoint, store);
+    recent_watch(store->recent, store->db);
     if (!migration_check_known(store, error))
         return NULL;
     sql_script(store, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = "
@@ -135,9 +138,15 @@ void store_close(Store *store)
         return;
     g_hash_table_unref(store->statements);
     sqlite3_close(store->db);
+    recent_free(store->recent);
     g_clear_error(&store->failure);
     g_free(store->damage);
     g_free(store);
+}
+
+void store_widen_cache(Store *store)
+{
+    sql_script(store, "PRAGMA cache_size = -8000");
 }
 
 void store_begin_read(Store *store)
@@ -166,6 +175,7 @@ bool store_commit(Store *store, GError **error)
 
 void store_end(Store *store)
 {
+    recent_clear(store->recent);
     if (store->db && !sqlite3_get_autocommit(store->db))
         sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
     if (store->writing)
@@ -175,6 +185,8 @@ void store_end(Store *store)
 
 void store_forget_failure(Store *store)
 {
+    /* SQLite may have rolled back. */
+    recent_clear(store->recent);
     g_clear_error(&store->failure);
 }
 

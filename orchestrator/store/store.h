@@ -24,6 +24,9 @@ StorePool *store_pool_new(const char *path, const Vault *vault);
 void store_pool_free(StorePool *pool);
 Store *store_pool_take(StorePool *pool, GError **error);
 
+/* Lets it keep 8 MB of pages, not 2. For a connection that works through whole fleets. */
+void store_widen_cache(Store *store);
+
 /* Gives the reads that follow one snapshot, until store_end. An open write goes on. */
 void store_begin_read(Store *store);
 /* Waits for this process's other writers. Follow it with store_commit or store_end. */
