@@ -4,16 +4,28 @@
 #include "store/sql.h"
 #include "store/tasks.h"
 
+#define UPDATE_STACK(inputs)                                                                       \
+    "UPDATE stacks SET " inputs ", last_attempt_ok = ?5, reshaped = ?6, drifted = ?7,"             \
+    " deleting = ?8, changed_revision = ?9 WHERE id = ?1"
+#define SET_ATTEMPTED "attempted_inputs_id = ?2"
+#define SET_SETTLED "good_inputs_id = ?3, state_inputs_id = ?4"
+
+/* SQLite checks the key and rewrites the index of each column that is set, even to the value that
+   it has. A job's start changes only the attempted inputs, and its end only the others. */
 void stacks_save_inputs(Store *store, const Stack *stack)
 {
-    sql_run(store,
-            "UPDATE stacks SET attempted_inputs_id = ?, good_inputs_id = ?, state_inputs_id = ?,"
-            " last_attempt_ok = ?, reshaped = ?, drifted = ?, deleting = ?, changed_revision = ? "
-            "WHERE id = ?",
-            ARGS(ID(stack->attempted_inputs_id), ID(stack->good_inputs_id),
+    static const char *const updates[] = {UPDATE_STACK(SET_ATTEMPTED ", " SET_SETTLED),
+                                          UPDATE_STACK(SET_ATTEMPTED), UPDATE_STACK(SET_SETTLED)};
+    gint64 needed =
+        sql_int(store,
+                "SELECT CASE WHEN good_inputs_id IS ?3 AND state_inputs_id IS ?4 THEN 1"
+                " WHEN attempted_inputs_id IS ?2 THEN 2 ELSE 0 END FROM stacks WHERE id = ?1",
+                ARGS(ID(stack->id), ID(stack->attempted_inputs_id), ID(stack->good_inputs_id),
+                     ID(stack->state_inputs_id)));
+    sql_run(store, updates[needed],
+            ARGS(ID(stack->id), ID(stack->attempted_inputs_id), ID(stack->good_inputs_id),
                  ID(stack->state_inputs_id), INT(stack->last_attempt_ok), INT(stack->reshaped),
-                 INT(stack->drifted), INT(stack->deleting), INT(stack->changed_revision),
-                 ID(stack->id)));
+                 INT(stack->drifted), INT(stack->deleting), INT(stack->changed_revision)));
 }
 
 void stacks_add_state(Store *store, Stack *stack, const TfState *state)

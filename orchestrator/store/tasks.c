@@ -7,6 +7,10 @@
     " t.status, step, attempt_id, cause, reason, finish_order, start_time, end_time, t.wave,"      \
     " rolled_back, placement, coverage, ifnull(asked_inputs_id, inputs_id) FROM tasks t"
 
+/* With OR FAIL, SQLite copies no pages to undo this one statement. A failure undoes the whole
+   transaction in any case. */
+#define UPDATE_STATUS "UPDATE OR FAIL tasks SET status = "
+
 static void *read_task(Row *row)
 {
     Task *task = g_new0(Task, 1);
@@ -133,8 +137,8 @@ void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id)
     g_free(task->attempt_id);
     task->attempt_id = g_uuid_string_random();
     sql_run(store,
-            "UPDATE tasks SET status = 'running', step = ?, running_stack_id = ?, attempt_id = ?,"
-            " cause = ?, reason = ?, start_time = ifnull(start_time, ?) WHERE id = ?",
+            UPDATE_STATUS "'running', step = ?, running_stack_id = ?, attempt_id = ?,"
+                          " cause = ?, reason = ?, start_time = ifnull(start_time, ?) WHERE id = ?",
             ARGS(TEXT(TASK_STEP_NAMES[step]), ID(stack_id), TEXT(task->attempt_id),
                  TEXT(task->cause), TEXT(task->reason), INT(now_ms()), ID(task->id)));
 }
@@ -143,7 +147,8 @@ void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order)
 {
     task->status = status;
     sql_run(store,
-            "UPDATE tasks SET status = ?, running_stack_id = NULL, attempt_id = NULL, cause = ?,"
+            UPDATE_STATUS
+            "?, running_stack_id = NULL, attempt_id = NULL, cause = ?,"
             " reason = ?, finish_order = ?, end_time = ?, rolled_back = ? WHERE id = ?",
             ARGS(TEXT(TASK_STATUS_NAMES[status]), TEXT(task->cause), TEXT(task->reason),
                  INT(finish_order), INT(now_ms()), INT(task->rolled_back), ID(task->id)));
