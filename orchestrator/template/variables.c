@@ -205,14 +205,18 @@ bool variables_check_builtins(const Template *template, GError **error)
 json_t *variables_builtins(const Template *template, const Account *account, const char *region,
                            const char *set_name)
 {
-    g_autoptr(json_t) all = json_pack("[s s O s s s]", account->id, account->name, account->tags,
-                                      account->unit->path, region, set_name);
+    /* In the order of BUILTINS. The tags are not text. */
+    const char *const texts[] = {account->id,         account->name, NULL,
+                                 account->unit->path, region,        set_name};
     json_t *values = json_object();
-    JSON_EACH (value, all) {
-        if (!template_declaration(template, BUILTINS[value_index]))
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        if (!template_declaration(template, BUILTINS[i]))
             continue;
+        g_autoptr(json_t) value = texts[i] ? json_string(texts[i]) : json_incref(account->tags);
         g_autofree char *literal = hcl_render(value);
-        json_object_set_new(values, BUILTINS[value_index], json_pack("{ss}", "value", literal));
+        json_t *entry = json_object();
+        json_object_set_new_nocheck(entry, "value", json_string(literal));
+        json_object_set_new_nocheck(values, BUILTINS[i], entry);
     }
     return values;
 }
