@@ -69,10 +69,10 @@ static InputsBasis basis_of(const StoreLedger *ledger, const StackSet *set,
 static bool place_differs(const StackSet *set, const LoadedRevision *loaded, const Inputs *inputs,
                           const Account *account, const char *region)
 {
-    g_autoptr(json_t) builtins = variables_builtins(loaded->template, account, region, set->name);
     g_autoptr(json_t) rule_values =
         rules_values(json_field(loaded->revision->wiring, "rules"), account, region);
-    return !same_values(builtins, inputs->builtins) ||
+    return !variables_builtins_equal(inputs->builtins, loaded->template, account, region,
+                                     set->name) ||
            !same_values(rule_values, inputs->rule_values);
 }
 

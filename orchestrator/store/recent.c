@@ -57,6 +57,16 @@ void recent_free(Recent *recent)
     g_free(recent);
 }
 
+static Entry entry_for(const char *sql, const Arg *args)
+{
+    Entry entry = {.sql = sql};
+    for (int i = 0; args[i].kind != ARG_END; i++) {
+        g_assert(i < MAX_NUMBERS && (args[i].kind == ARG_INT || args[i].kind == ARG_ID));
+        entry.numbers[i] = args[i].number;
+    }
+    return entry;
+}
+
 /* -1 if there is none. */
 static int find(const Recent *recent, const Entry *wanted)
 {
@@ -73,16 +83,13 @@ const void *recent_one(Store *store, const char *sql, const Arg *args, RowReader
     if (store->failure)
         return NULL;
     Recent *recent = store->recent;
-    Entry entry = {sql, .free_record = free_record};
-    for (int i = 0; args[i].kind != ARG_END; i++) {
-        g_assert(i < MAX_NUMBERS && (args[i].kind == ARG_INT || args[i].kind == ARG_ID));
-        entry.numbers[i] = args[i].number;
-    }
+    Entry entry = entry_for(sql, args);
     int index = find(recent, &entry);
     if (index >= 0) {
         entry = recent->entries[index];
     } else {
         entry.record = sql_one(store, sql, args, read);
+        entry.free_record = free_record;
         if (!store->writing || store->damage || store->failure)
             entry.sql = NULL;
         if (recent->count == MAX_ENTRIES)
@@ -92,6 +99,13 @@ const void *recent_one(Store *store, const char *sql, const Arg *args, RowReader
     memmove(&recent->entries[1], &recent->entries[0], (size_t)index * sizeof entry);
     recent->entries[0] = entry;
     return entry.record;
+}
+
+const void *recent_peek(const Store *store, const char *sql, const Arg *args)
+{
+    Entry wanted = entry_for(sql, args);
+    int index = store->failure ? -1 : find(store->recent, &wanted);
+    return index < 0 ? NULL : store->recent->entries[index].record;
 }
 
 static void *read_presence(Row *row G_GNUC_UNUSED)

@@ -17,5 +17,7 @@ void recent_clear(Recent *recent);
    the three tables above, and take up to two numbers. */
 const void *recent_one(Store *store, const char *sql, const Arg *args, RowReader read,
                        GDestroyNotify free_record);
+/* The record that such a query would give, if it is at hand; else NULL. */
+const void *recent_peek(const Store *store, const char *sql, const Arg *args);
 /* Whether such a query finds a row. */
 bool recent_exists(Store *store, const char *sql, const Arg *args);

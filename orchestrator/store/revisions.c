@@ -206,8 +206,33 @@ static void *read_mark(Row *row)
     return mark;
 }
 
+static const char SELECT_INPUTS[] =
+    "SELECT id, revision_id, hash, overrides, builtins, rule_values, upstream_values, own_hash"
+    " FROM inputs WHERE id = ?";
+
+static void *read_number(Row *row)
+{
+    int number = (int)row_int(row);
+    return g_memdup2(&number, sizeof number);
+}
+
+static InputsMark mark_of(Store *store, const Inputs *recent)
+{
+    InputsMark mark = {0};
+    g_strlcpy(mark.hash, recent->hash, sizeof mark.hash);
+    const int *number = recent_one(store, "SELECT number FROM revisions WHERE id = ?",
+                                   ARGS(ID(recent->revision_id)), read_number, g_free);
+    if (!number)
+        return (InputsMark){0};
+    mark.revision = *number;
+    return mark;
+}
+
 InputsMark inputs_mark(Store *store, Id inputs_id)
 {
+    const Inputs *recent = recent_peek(store, SELECT_INPUTS, ARGS(ID(inputs_id)));
+    if (recent)
+        return mark_of(store, recent);
     const InputsMark *mark = recent_one(
         store,
         "SELECT hash, number FROM inputs n JOIN revisions r ON r.id = revision_id WHERE n.id = ?",
@@ -217,11 +242,8 @@ InputsMark inputs_mark(Store *store, Id inputs_id)
 
 Inputs *inputs_get(Store *store, Id inputs_id)
 {
-    const Inputs *found =
-        recent_one(store,
-                   "SELECT id, revision_id, hash, overrides, builtins, rule_values, "
-                   "upstream_values, own_hash FROM inputs WHERE id = ?",
-                   ARGS(ID(inputs_id)), read_inputs, (GDestroyNotify)inputs_free);
+    const Inputs *found = recent_one(store, SELECT_INPUTS, ARGS(ID(inputs_id)), read_inputs,
+                                     (GDestroyNotify)inputs_free);
     if (!found)
         return NULL;
     Inputs *inputs = g_new(Inputs, 1);

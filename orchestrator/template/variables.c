@@ -202,23 +202,50 @@ bool variables_check_builtins(const Template *template, GError **error)
     return true;
 }
 
+/* The HCL source of BUILTINS[index], or NULL if the template does not declare it. */
+static char *builtin_source(const Template *template, size_t index, const Account *account,
+                            const char *region, const char *set_name)
+{
+    if (!template_declaration(template, BUILTINS[index]))
+        return NULL;
+    /* The tags are not text. */
+    const char *const texts[] = {account->id,         account->name, NULL,
+                                 account->unit->path, region,        set_name};
+    G_STATIC_ASSERT(G_N_ELEMENTS(texts) + 1 == G_N_ELEMENTS(BUILTINS));
+    g_autoptr(json_t) value = texts[index] ? json_string(texts[index]) : json_incref(account->tags);
+    return hcl_render(value);
+}
+
 json_t *variables_builtins(const Template *template, const Account *account, const char *region,
                            const char *set_name)
 {
-    /* In the order of BUILTINS. The tags are not text. */
-    const char *const texts[] = {account->id,         account->name, NULL,
-                                 account->unit->path, region,        set_name};
     json_t *values = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        if (!template_declaration(template, BUILTINS[i]))
+    for (size_t i = 0; BUILTINS[i]; i++) {
+        g_autofree char *source = builtin_source(template, i, account, region, set_name);
+        if (!source)
             continue;
-        g_autoptr(json_t) value = texts[i] ? json_string(texts[i]) : json_incref(account->tags);
-        g_autofree char *literal = hcl_render(value);
         json_t *entry = json_object();
-        json_object_set_new_nocheck(entry, "value", json_string(literal));
+        json_object_set_new_nocheck(entry, "value", json_string(source));
         json_object_set_new_nocheck(values, BUILTINS[i], entry);
     }
     return values;
+}
+
+bool variables_builtins_equal(const json_t *values, const Template *template,
+                              const Account *account, const char *region, const char *set_name)
+{
+    size_t count = 0;
+    for (size_t i = 0; BUILTINS[i]; i++) {
+        g_autofree char *source = builtin_source(template, i, account, region, set_name);
+        if (!source)
+            continue;
+        const json_t *entry = json_object_get(values, BUILTINS[i]);
+        if (json_object_size(entry) != 1 || g_strcmp0(json_text(entry, "value"), source) != 0 ||
+            json_string_length(json_object_get(entry, "value")) != strlen(source))
+            return false;
+        count++;
+    }
+    return count == json_object_size(values);
 }
 
 char *variables_to_tfvars(const json_t *values)

@@ -29,6 +29,9 @@ bool variables_fail_unknown(const char *name, const Template *template, GError *
 /* The stackfan_* values that the template declares. */
 json_t *variables_builtins(const Template *template, const Account *account, const char *region,
                            const char *set_name);
+/* Whether `values` are those, without making them. */
+bool variables_builtins_equal(const json_t *values, const Template *template,
+                              const Account *account, const char *region, const char *set_name);
 /* Refuses a required stackfan_* variable that Stackfan does not provide. */
 bool variables_check_builtins(const Template *template, GError **error);
 bool variables_is_builtin(const char *name);
