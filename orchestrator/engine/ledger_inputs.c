@@ -130,6 +130,27 @@ static bool same_overrides(Ledger *self, Id inputs_id, Id other_id)
     return one && other && json_equal(one->overrides, other->overrides);
 }
 
+static bool agree_on(const json_t *one, const json_t *other, const char *name)
+{
+    return json_field(one, name) ? json_equal(json_field(one, name), json_field(other, name))
+                                 : !json_field(other, name);
+}
+
+static bool shares_new_overrides(Ledger *self, Id canary_id, Id earlier_id, Id later_id)
+{
+    g_autoptr(Inputs) canary = inputs_get(STORE_OF(self), canary_id);
+    g_autoptr(Inputs) earlier = inputs_get(STORE_OF(self), earlier_id);
+    g_autoptr(Inputs) later = inputs_get(STORE_OF(self), later_id);
+    if (!canary || !later)
+        return false;
+    const json_t *sides[] = {earlier ? earlier->overrides : NULL, later->overrides};
+    for (size_t i = 0; i < G_N_ELEMENTS(sides); i++)
+        JSON_EACH_FIELD (name, value, sides[i])
+            if (!agree_on(sides[0], sides[1], name) && !agree_on(canary->overrides, sides[1], name))
+                return false;
+    return true;
+}
+
 static bool same_outputs(Ledger *self, Id inputs_id, Id other_id)
 {
     g_autoptr(Inputs) one = inputs_get(STORE_OF(self), inputs_id);
@@ -270,6 +291,7 @@ void ledger_bind_inputs(StoreLedger *ledger)
     base->fresh_inputs = fresh_inputs;
     base->output_source = output_source;
     base->same_overrides = same_overrides;
+    base->shares_new_overrides = shares_new_overrides;
     base->same_outputs = same_outputs;
     base->has_undeployed_overrides = has_undeployed_overrides;
     base->would_change = would_change;

@@ -77,6 +77,11 @@ static GPtrArray *unfinished_upstream(Ledger *self, const Operation *operation)
     return operations_unfinished_upstream(STORE_OF(self), operation);
 }
 
+static char *proposer(Ledger *self, Id set_id, int revision)
+{
+    return operations_proposer(STORE_OF(self), set_id, revision);
+}
+
 static bool share_a_place(Ledger *self, Id operation_id, Id other_id)
 {
     return operations_share_a_place(STORE_OF(self), operation_id, other_id);
@@ -284,6 +289,7 @@ void ledger_bind_records(Ledger *ledger)
     ledger->operation = get_operation;
     ledger->unfinished = unfinished;
     ledger->unfinished_upstream = unfinished_upstream;
+    ledger->proposer = proposer;
     ledger->share_a_place = share_a_place;
     ledger->tallies = tallies;
     ledger->add_operation = add_operation;

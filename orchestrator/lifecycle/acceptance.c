@@ -1,6 +1,5 @@
 #include "lifecycle/acceptance.h"
 
-#include "lifecycle/overrides.h"
 #include "lifecycle/revisions.h"
 #include "lifecycle/skips.h"
 #include "lifecycle/staging.h"
@@ -46,7 +45,6 @@ static bool write_instances(Ledger *ledger, const Operation *operation)
 {
     const KindTraits *does = operation_traits(operation);
     bool changed = false;
-    g_autoptr(GPtrArray) unproved = overrides_unproved(ledger, operation->set_id);
     EACH_RECORD (const Task, task, ledger, waiting_tasks, operation->id) {
         g_autoptr(Instance) instance = ledger->instance(ledger, operation->set_id, PLACE_OF(task));
         if (!instance)
@@ -59,16 +57,12 @@ static bool write_instances(Ledger *ledger, const Operation *operation)
             does->overrides && task->inputs_id &&
             !skip_for_move(operation, task, ledger->coverage(ledger, operation, PLACE_OF(task)));
         if (overrides) {
-            bool differ = ledger->set_overrides(ledger, operation, instance, task->inputs_id);
-            overrides_note_request(ledger, unproved, PLACE_OF(task), differ);
-            changed |= differ;
+            changed |= ledger->set_overrides(ledger, operation, instance, task->inputs_id);
             instance->changed_by = MAX(instance->changed_by, task->as_of);
         }
         if (note_account(does, task, instance) || overrides)
             ledger->save_instance(ledger, instance);
     }
-    if (changed)
-        overrides_note_lost_canaries(ledger, unproved, operation);
     return changed;
 }
 

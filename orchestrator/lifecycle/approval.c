@@ -133,15 +133,19 @@ static bool has_asked_for(Ledger *ledger, const Operation *operation, const char
 static bool has_made_change(const Run *run, const char *person)
 {
     Ledger *ledger = run->ledger;
-    g_autoptr(GPtrArray) earlier =
-        run->change ? ledger->operations_of_change(ledger, run->change) : list_new(operation_free);
+    if (!run->change)
+        return false;
+    int revision = run->change->revision;
+    g_autofree char *proposer = revision > run->set->cleared_revision
+                                    ? ledger->proposer(ledger, run->set->id, revision)
+                                    : NULL;
+    g_autoptr(GPtrArray) earlier = ledger->operations_of_change(ledger, run->change);
     FOR_EACH (const Operation, other, earlier) {
         const KindTraits *does = operation_traits(other);
-        if ((other->proposed_revision || does->overrides || does->removes) &&
-            g_strcmp0(person, other->requester) == 0)
+        if ((does->overrides || does->removes) && g_strcmp0(person, other->requester) == 0)
             return true;
     }
-    return false;
+    return g_strcmp0(person, proposer) == 0;
 }
 
 static bool check_approver(Ledger *ledger, const Guards *guards, const Operation *operation,

@@ -1,6 +1,7 @@
 #include "lifecycle/continuation.h"
 
 #include "lifecycle/outcomes.h"
+#include "lifecycle/overrides.h"
 #include "lifecycle/staging.h"
 
 bool task_is_live(const Task *task)
@@ -24,6 +25,8 @@ static bool stays_behind(const Run *run, const Change *earlier, const Member *me
         return false;
     g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, PLACE_OF(member));
     g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(member));
+    if (task && instance && overrides_are_newer(run, task, instance))
+        return true;
     /* A canary that has failed with them stands in the way of whatever comes next. */
     return instance && !task_is_live(task) &&
            (member->state == MEMBER_PENDING ||
@@ -94,11 +97,17 @@ static void absorb(const Run *run, Change *earlier)
     bool is_same_revision = earlier->revision == change->revision;
     bool keeps_members = !earlier->cleared || (earlier->owed && is_same_revision);
     bool any_stays = false;
-    EACH_RECORD (const Member, member, ledger, members, earlier->id) {
+    EACH_RECORD (Member, member, ledger, members, earlier->id) {
+        g_autoptr(Member) twin = ledger->member(ledger, change->id, PLACE_OF(member));
+        member->awaits_canary &= g_str_equal(earlier->waves, change->waves);
+        member->awaits_canary |= twin && twin->awaits_canary;
         bool stays = stays_behind(run, earlier, member);
         bool is_canary = member->state != MEMBER_PENDING && !is_through(run, earlier, member);
         any_stays |= stays;
-        if ((!stays || is_canary) && keeps_members && !is_through(run, earlier, member))
+        g_autoptr(Task) task =
+            stays ? ledger->task_at(ledger, run->operation->id, PLACE_OF(member)) : NULL;
+        if ((!stays || is_canary || task_is_live(task)) && keeps_members &&
+            !is_through(run, earlier, member))
             ledger->save_member(ledger, change->id, member);
         /* Those that stay keep the canaries too, or each request would make a new one. */
         if (!stays && !is_canary)
@@ -168,9 +177,8 @@ void change_keep_unbegun(const Run *run)
     EACH_RECORD (const Task, task, ledger, tasks, operation->id) {
         g_autoptr(Instance) instance =
             run->does->overrides && task->inputs_id ? outcome_instance(run, task) : NULL;
-        if (!instance || instance->changed_by != task->as_of ||
-            (instance->stack.good_inputs_id &&
-             !ledger->has_undeployed_overrides(ledger, run->set->id, instance)))
+        if (!instance || (instance->stack.good_inputs_id &&
+                          !ledger->has_undeployed_overrides(ledger, run->set->id, instance)))
             continue;
         if (!change.overrides) {
             change.overrides = true;
@@ -178,8 +186,7 @@ void change_keep_unbegun(const Run *run)
         }
         g_autofree char *content = change_content(run, task, instance);
         ledger->save_member(ledger, change.id,
-                            &(Member){0, task->account_id, task->region, content, .wave = -1,
-                                      .overrides = OVERRIDES_GIVEN});
+                            &(Member){0, task->account_id, task->region, content, .wave = -1});
     }
 }
 

@@ -84,6 +84,10 @@ static GPtrArray *earlier_attempts(const Run *run)
     Ledger *ledger = run->ledger;
     GPtrArray *attempts =
         run->change ? ledger->operations_of_change(ledger, run->change) : list_new(operation_free);
+    /* Undoing a rollback would bring back what it took away. */
+    for (guint i = attempts->len; i-- > 0;)
+        if (operation_traits(attempts->pdata[i])->restores)
+            g_ptr_array_remove_index(attempts, i);
     for (const char *uuid = run->operation->retry_of; uuid;) {
         Operation *earlier = ledger->operation(ledger, uuid);
         if (earlier)

@@ -96,6 +96,8 @@ struct Ledger {
     GPtrArray *(*unfinished)(Ledger *self, Id set_id); /* oldest first, like the next two */
     GPtrArray *(*unfinished_upstream)(Ledger *self, const Operation *operation);
     GPtrArray *(*operations_of_change)(Ledger *self, const Change *change);
+    /* Who asked for the revision; NULL if that is no longer known. */
+    char *(*proposer)(Ledger *self, Id set_id, int revision);
     bool (*share_a_place)(Ledger *self, Id operation_id, Id other_id);
     GPtrArray *(*verdicts)(Ledger *self, Id operation_id); /* oldest first */
     GPtrArray *(*tallies)(Ledger *self, Id operation_id);
@@ -140,6 +142,9 @@ struct Ledger {
                                Place place);
     /* The first may be 0, which has none. */
     bool (*same_overrides)(Ledger *self, Id inputs_id, Id other_id);
+    /* Whether `canary` has each override that `later` has changed since `earlier`, which may be 0.
+     */
+    bool (*shares_new_overrides)(Ledger *self, Id canary, Id earlier, Id later);
     /* Whether they agree on each output of another set that both take. */
     bool (*same_outputs)(Ledger *self, Id inputs_id, Id other_id);
     /* Whether the revision would give the instance anything but its last good inputs. */

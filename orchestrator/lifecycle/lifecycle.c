@@ -43,12 +43,15 @@ void lifecycle_free(Lifecycle *lifecycle)
     g_free(lifecycle);
 }
 
-/* Damage that no task has answered for ends this operation, and no other. */
-static void contain_damage(Run *run)
+/* Damage that no task has answered for ends this operation, and no other. Returns whether that has
+   moved it to another phase. */
+static bool contain_damage(Run *run)
 {
+    Phase before = run->operation->phase;
     g_autofree char *damage = run->ledger->damage(run->ledger);
     if (damage)
         run_abort(run, "%s", damage);
+    return run->operation->phase != before;
 }
 
 /* A new operation and one left by a crash are taken on alike: from what the ledger says. NULL if it
@@ -128,9 +131,10 @@ static void settle(Lifecycle *lifecycle)
         const Operation *operation = run->operation;
         queue_moved |= lifecycle->queue_moved;
         bool was_planning = operation->phase == PHASE_PLANNING;
-        while (run->budget > 0 && rollout_advance(run, queue_moved))
-            contain_damage(run);
-        contain_damage(run);
+        for (bool moves = true; moves && run->budget > 0;) {
+            moves = rollout_advance(run, queue_moved);
+            moves |= contain_damage(run);
+        }
         if ((queue_moved || !was_planning) && operation->phase == PHASE_PLANNING)
             adopt(lifecycle, operation->preview);
         if (!phase_is_finished(operation->phase)) {

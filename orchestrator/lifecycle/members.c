@@ -2,6 +2,7 @@
 
 #include "lifecycle/continuation.h"
 #include "lifecycle/outcomes.h"
+#include "lifecycle/overrides.h"
 #include "lifecycle/waves.h"
 
 /* The order in which members get seats. Before these come those that have had some of the change,
@@ -52,6 +53,21 @@ static bool has_moved_out_of_it(const Run *run, const Task *task)
            !run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
 }
 
+static void unseat(Member *member)
+{
+    member->wave = -1;
+    member->state = MEMBER_PENDING;
+}
+
+static void set_content(const Run *run, const Task *task, const Instance *instance, Member *member)
+{
+    g_autofree char *content = change_content(run, task, instance);
+    if (run->does->overrides && !run->operation->repeats &&
+        g_strcmp0(content, member->content) != 0)
+        member->awaits_canary = false;
+    string_replace(&member->content, content);
+}
+
 /* Overrides are recorded even where the task is skipped. */
 static void note_skipped_overrides(const Run *run, const Task *task, const Instance *instance,
                                    Member *member)
@@ -60,9 +76,7 @@ static void note_skipped_overrides(const Run *run, const Task *task, const Insta
                    run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
     if (member->content && !are_new)
         return;
-    g_free(member->content);
-    member->content = change_content(run, task, instance);
-    member->overrides = are_new ? OVERRIDES_GIVEN : member->overrides;
+    set_content(run, task, instance, member);
     member->state = are_new && member->state == MEMBER_REACHED ? MEMBER_PENDING : member->state;
 }
 
@@ -81,15 +95,14 @@ static void enroll_task(const Run *run, const Task *task)
         bool are_new =
             good && !run->does->removes && !ledger->same_overrides(ledger, good, task->inputs_id);
         run->change->overrides |= are_new;
-        bool are_first =
-            !good && run->does->overrides && !ledger->same_overrides(ledger, 0, task->inputs_id);
-        if (member->overrides == OVERRIDES_NONE ? are_new || are_first : run->does->overrides)
-            member->overrides = OVERRIDES_GIVEN;
         run->change->outputs =
             run->change->outputs ||
             (good && !run->does->removes && !ledger->same_outputs(ledger, good, task->inputs_id));
-        g_free(member->content);
-        member->content = change_content(run, task, instance);
+        set_content(run, task, instance, member);
+        /* Its seat was that of an instance which has since been removed. */
+        if (!run->does->removes && !instance->stack.attempted_inputs_id &&
+            member->state == MEMBER_REACHED)
+            unseat(member);
         set_state(run, member, instance,
                   instance->stack.last_attempt_ok &&
                       g_strcmp0(member->content, instance->stack.good_hash) == 0);
@@ -272,15 +285,12 @@ void members_enroll(Run *run)
         EACH_RECORD (const Instance, instance, ledger, instances, run->set->id)
             enroll_bystander(run, instance);
     assign(run, carries_on);
+    /* A member that is skipped gives up its seat. */
+    while (overrides_match_canaries(run))
+        assign(run, carries_on);
     look_at_empty_waves(run);
     /* Screening has failed the tasks of the instances that cannot be read. */
     g_free(ledger->damage(ledger));
-}
-
-static void unseat(Member *member)
-{
-    member->wave = -1;
-    member->state = MEMBER_PENDING;
 }
 
 void members_note_task(const Run *run, const Task *task, bool had_job)

@@ -1,97 +1,114 @@
 #include "lifecycle/overrides.h"
 
-GPtrArray *overrides_unproved(Ledger *ledger, Id set_id)
+#include "lifecycle/continuation.h"
+#include "lifecycle/outcomes.h"
+
+enum {
+    MOST_SAMPLES = 32
+};
+
+/* The inputs of one wave's members, no two of them with the same overrides. */
+typedef struct {
+    int count;
+    Id inputs[MOST_SAMPLES];
+} Samples;
+
+static void add_sample(Ledger *ledger, Samples *samples, Id inputs_id)
 {
-    GPtrArray *changes = ledger->changes(ledger, set_id);
-    for (guint i = changes->len; i-- > 0;) {
-        const Change *change = changes->pdata[i];
-        if (!change->overrides || change->cleared)
-            g_ptr_array_remove_index(changes, i);
-    }
-    return changes;
+    for (int i = 0; i < samples->count; i++)
+        if (ledger->same_overrides(ledger, samples->inputs[i], inputs_id))
+            return;
+    samples->inputs[samples->count++] = inputs_id;
 }
 
-void overrides_note_request(Ledger *ledger, const GPtrArray *changes, Place place, bool differ)
-{
-    FOR_EACH (const Change, change, changes) {
-        g_autoptr(Member) member = ledger->member(ledger, change->id, place);
-        if (!member || member->overrides == OVERRIDES_NONE ||
-            (!differ && member->overrides != OVERRIDES_LACK_CANARY))
-            continue;
-        member->overrides = differ ? OVERRIDES_REPLACED : OVERRIDES_GIVEN;
-        ledger->save_member(ledger, change->id, member);
-    }
-}
-
-/* The first wave that has not passed, and has lost all that had the overrides; or -1. */
-static int first_lost_wave(Ledger *ledger, const Change *change)
-{
-    guint32 seated = 0;
-    guint32 replaced = 0;
-    guint32 intact = 0;
-    EACH_RECORD (const Member, member, ledger, members, change->id) {
-        guint32 bit = member->wave < 0 ? 0 : 1U << member->wave;
-        seated |= bit;
-        replaced |=
-            member->overrides == OVERRIDES_REPLACED && member->state != MEMBER_PENDING ? bit : 0;
-        intact |= member->overrides == OVERRIDES_GIVEN ? bit : 0;
-    }
-    return g_bit_nth_lsf((replaced | (change->owed & ~seated)) & ~intact & ~change->passed, -1);
-}
-
-/* Those that `asker` has a task for have been asked for again. It may be NULL. */
-static void mark_those_behind(Ledger *ledger, const Change *change, const Operation *asker)
-{
-    int lost = first_lost_wave(ledger, change);
-    if (lost < 0)
-        return;
-    EACH_RECORD (Member, member, ledger, members, change->id) {
-        g_autoptr(Task) task = asker ? ledger->task_at(ledger, asker->id, PLACE_OF(member)) : NULL;
-        if (task || member->overrides != OVERRIDES_GIVEN ||
-            (member->wave >= 0 && member->wave <= lost))
-            continue;
-        member->overrides = OVERRIDES_LACK_CANARY;
-        ledger->save_member(ledger, change->id, member);
-    }
-}
-
-void overrides_note_lost_canaries(Ledger *ledger, const GPtrArray *changes,
-                                  const Operation *operation)
-{
-    FOR_EACH (const Change, change, changes)
-        mark_those_behind(ledger, change, operation);
-}
-
-void overrides_note_later_requests(const Run *run)
+static void take_samples(const Run *run, Samples *waves)
 {
     Ledger *ledger = run->ledger;
-    if (!run->set->parallel_operations || !run->change->overrides || run->change->cleared)
-        return;
-    EACH_RECORD (Member, member, ledger, members, run->change->id) {
+    EACH_RECORD (const Member, member, ledger, members, run->change->id) {
+        if (member->wave < 0 || !run->guards.waves[member->wave].is_stage ||
+            waves[member->wave].count == MOST_SAMPLES ||
+            (member->awaits_canary && member->wave > 0))
+            continue;
+        g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, PLACE_OF(member));
         g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(member));
-        if (!instance || member->overrides != OVERRIDES_GIVEN ||
-            instance->changed_by <= run->operation->id)
-            continue;
-        member->overrides = OVERRIDES_REPLACED;
-        ledger->save_member(ledger, run->change->id, member);
+        Id inputs_id = task_is_live(task) ? task->inputs_id
+                       : instance         ? instance->stack.attempted_inputs_id
+                                          : 0;
+        if (inputs_id)
+            add_sample(ledger, &waves[member->wave], inputs_id);
     }
-    mark_those_behind(ledger, run->change, NULL);
 }
 
-bool overrides_lack_canary(const Run *run, const Instance *instance)
+/* The first wave before the task's that has all the overrides which are new to it; or -1. One that
+   is skipped comes after them all. */
+static int find_canary_wave(Ledger *ledger, const Samples *waves, const Task *task, Id good)
+{
+    for (int wave = 0; wave < (task->wave < 0 ? MAX_WAVES : task->wave); wave++)
+        for (int i = 0; i < waves[wave].count; i++)
+            if (ledger->shares_new_overrides(ledger, waves[wave].inputs[i], good, task->inputs_id))
+                return wave;
+    return -1;
+}
+
+/* Moves the member to `apart`, so that this run's checks do not count for it. */
+static void set_apart(Run *run, Task *task, Member *member, Change *apart)
 {
     Ledger *ledger = run->ledger;
-    const char *waves = run->operation->waves;
-    if (!waves || run->does->removes)
-        return false;
-    g_autoptr(GPtrArray) changes = overrides_unproved(ledger, run->set->id);
-    FOR_EACH (const Change, change, changes) {
-        g_autoptr(Member) member = g_str_equal(change->waves, waves)
-                                       ? ledger->member(ledger, change->id, PLACE_OF(instance))
-                                       : NULL;
-        if (member && member->overrides == OVERRIDES_LACK_CANARY &&
-            ledger->has_undeployed_overrides(ledger, run->set->id, instance))
-            return true;
+    outcome_skip(run, task, CAUSE_STAGED,
+                 "Its new overrides have not passed their waves, and no canary has them any more. "
+                 "Ask for them again with the canary among the targets, give it others, or go "
+                 "round with --no-waves.");
+    if (!apart->id)
+        ledger->save_change(ledger, apart);
+    member->wave = -1;
+    member->state = MEMBER_PENDING;
+    ledger->save_member(ledger, apart->id, member);
+    ledger->delete_member(ledger, run->change->id, PLACE_OF(task));
+}
+
+static void match(Run *run, const Samples *waves, Task *task, Change *apart)
+{
+    Ledger *ledger = run->ledger;
+    g_autoptr(Instance) instance =
+        task->wave != 0 && task->inputs_id &&
+                (task->status == TASK_WAITING || task->status == TASK_SKIPPED)
+            ? outcome_instance(run, task)
+            : NULL;
+    Id good = instance ? instance->stack.good_inputs_id : 0;
+    g_autoptr(Member) member = instance && !ledger->same_overrides(ledger, good, task->inputs_id)
+                                   ? ledger->member(ledger, run->change->id, PLACE_OF(task))
+                                   : NULL;
+    if (!member)
+        return;
+    int wave = find_canary_wave(ledger, waves, task, good);
+    if (wave >= 0) {
+        member->awaits_canary = !(run->change->passed >> wave & 1);
+        ledger->save_member(ledger, run->change->id, member);
+    } else if (member->awaits_canary && task->status == TASK_WAITING) {
+        set_apart(run, task, member, apart);
     }
-    return false;
+}
+
+bool overrides_match_canaries(Run *run)
+{
+    if (!run->change->overrides || run->does->removes)
+        return false;
+    Samples waves[MAX_WAVES + 1] = {0};
+    take_samples(run, waves);
+    Change apart = {.set_id = run->set->id,
+                    .overrides = true,
+                    .revision = run->change->revision,
+                    .waves = run->change->waves,
+                    .own_waves = run->change->own_waves};
+    EACH_RECORD (Task, task, run->ledger, tasks, run->operation->id)
+        match(run, waves, task, &apart);
+    /* An instance that cannot be read fails its own task. */
+    g_free(run->ledger->damage(run->ledger));
+    return apart.id != 0;
+}
+
+bool overrides_are_newer(const Run *run, const Task *task, const Instance *instance)
+{
+    return instance->changed_by > MAX(task->as_of, run->operation->id) &&
+           run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
 }

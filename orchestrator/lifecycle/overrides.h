@@ -4,14 +4,9 @@
 
 #include "lifecycle/run.h"
 
-/* The set's changes that hold overrides back. */
-GPtrArray *overrides_unproved(Ledger *ledger, Id set_id);
-/* A request has asked for overrides at the place. `differ` says that they replace others. */
-void overrides_note_request(Ledger *ledger, const GPtrArray *changes, Place place, bool differ);
-/* After all of the operation's places: marks the members whose canaries it has taken. */
-void overrides_note_lost_canaries(Ledger *ledger, const GPtrArray *changes,
-                                  const Operation *operation);
-/* As the run ends: does both for the requests that were accepted while it was in the queue. */
-void overrides_note_later_requests(const Run *run);
-/* Whether the run would bring the instance overrides that have lost their canaries. */
-bool overrides_lack_canary(const Run *run, const Instance *instance);
+/* After waves are assigned, and after each passes. Notes which members wait for a canary that has
+   their new overrides, and skips the tasks of those whose canaries no longer do. Returns whether it
+   skipped any. */
+bool overrides_match_canaries(Run *run);
+/* Whether a later request than the task's has given the instance overrides that it still lacks. */
+bool overrides_are_newer(const Run *run, const Task *task, const Instance *instance);

@@ -4,7 +4,6 @@
 #include "lifecycle/arrivals.h"
 #include "lifecycle/findings.h"
 #include "lifecycle/outcomes.h"
-#include "lifecycle/overrides.h"
 #include "lifecycle/skips.h"
 #include "lifecycle/staging.h"
 
@@ -143,11 +142,6 @@ static bool check_not_staged(const Case *c)
                        !(good && ledger->same_overrides(ledger, good, c->task->inputs_id));
     if (arrives && arrival_awaits_stages(ledger, run->set, c->instance, PLACE_OF(c->task)))
         return leave_behind(c, CAUSE_STAGED, NULL);
-    if (!c->starting && c->instance && overrides_lack_canary(run, c->instance))
-        return skip(c, CAUSE_STAGED,
-                    "Its new overrides have not passed their waves, and the canary no longer has "
-                    "them. Give it others with 'stackfan instances update', or go round with "
-                    "--no-waves.");
     return !brings_more ||
            !arrival_has_staged_values(ledger, run->set, c->instance, PLACE_OF(c->task)) ||
            skip(c, CAUSE_STAGED, NULL);

@@ -126,6 +126,7 @@ void stages_end_pause(Run *run)
     /* A gate that was not asked still stands before whatever comes later. */
     if (!wave->gate || operation->phase == PHASE_AT_GATE)
         mark_passed(run, true);
+    overrides_match_canaries(run);
     enter_next_wave(run);
 }
 
@@ -215,7 +216,6 @@ static void settle_own(Run *run, bool completes)
     }
     change->cleared = !stages_left || (completes && !absent && !change->owed);
     change->owed = change->cleared ? unasked : change->owed;
-    overrides_note_later_requests(run);
     if (change->cleared && !change->removes && !operation->withdrawn && (was_tried || completes))
         revision_mark_cleared(ledger, run->set, change->revision);
     if (!was_tried && operation->withdrawn && !change->overrides)
@@ -237,7 +237,9 @@ static void settle_other(const Run *run, Change *change)
     EACH_RECORD (const Member, member, ledger, members, change->id) {
         Place place = PLACE_OF(member);
         g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, place);
-        g_autoptr(Instance) instance = task ? NULL : ledger->instance(ledger, run->set->id, place);
+        g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, place);
+        if (task && instance && overrides_are_newer(run, task, instance))
+            g_clear_pointer(&task, task_free);
         bool is_done = task && (task->status == TASK_COMPLETE || task->status == TASK_UNCHANGED);
         bool is_taken_back =
             is_done && run->does->restores &&

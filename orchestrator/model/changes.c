@@ -1,7 +1,6 @@
 #include "model/changes.h"
 
 const char *const MEMBER_STATE_NAMES[] = {"pending", "tried", "reached", NULL};
-const char *const MEMBER_OVERRIDES_NAMES[] = {"none", "given", "replaced", "lack_canary", NULL};
 
 void change_free(Change *change)
 {

@@ -28,15 +28,6 @@ typedef enum {
 } MemberState;
 extern const char *const MEMBER_STATE_NAMES[];
 
-/* What has become of the overrides that a change gives one place. */
-typedef enum {
-    OVERRIDES_NONE,
-    OVERRIDES_GIVEN,
-    OVERRIDES_REPLACED,    /* by a later request */
-    OVERRIDES_LACK_CANARY, /* those of an earlier wave were replaced before it passed */
-} MemberOverrides;
-extern const char *const MEMBER_OVERRIDES_NAMES[];
-
 /* One place that a change is for. */
 typedef struct {
     Id id;
@@ -45,7 +36,7 @@ typedef struct {
     char *content; /* equal while the change means the same for this place; NULL if not known */
     int wave;      /* -1 if it is in none */
     MemberState state;
-    MemberOverrides overrides;
+    bool awaits_canary; /* an earlier wave was given its new overrides, and has not passed */
 } Member;
 
 /* An approval or a rejection. */

@@ -3,7 +3,7 @@
 #include "store/sql.h"
 
 #define SELECT_MEMBERS                                                                             \
-    "SELECT id, account_id, region, content, wave, state, overrides"                               \
+    "SELECT id, account_id, region, content, wave, state, awaits_canary"                           \
     " FROM change_members WHERE change_id = ?"
 
 void changes_save(Store *store, Change *change)
@@ -63,11 +63,11 @@ void members_save(Store *store, Id change_id, const Member *member)
 {
     sql_run(store,
             "INSERT INTO change_members (change_id, account_id, region, content, wave, state,"
-            " overrides) VALUES (?, ?, ?, ?4, ?5, ?6, ?7)"
-            " ON CONFLICT DO UPDATE SET content = ?4, wave = ?5, state = ?6, overrides = ?7",
+            " awaits_canary) VALUES (?, ?, ?, ?4, ?5, ?6, ?7)"
+            " ON CONFLICT DO UPDATE SET content = ?4, wave = ?5, state = ?6, awaits_canary = ?7",
             ARGS(ID(change_id), TEXT(member->account_id), TEXT(member->region),
                  TEXT(member->content), INT(member->wave), TEXT(MEMBER_STATE_NAMES[member->state]),
-                 TEXT(MEMBER_OVERRIDES_NAMES[member->overrides])));
+                 INT(member->awaits_canary)));
 }
 
 void members_set_wave(Store *store, Id member_id, int wave)
@@ -92,7 +92,7 @@ static void *read_member(Row *row)
     member->content = row_text(row);
     member->wave = row_wave(row);
     member->state = row_enum(row, MEMBER_STATE_NAMES);
-    member->overrides = row_enum(row, MEMBER_OVERRIDES_NAMES);
+    member->awaits_canary = row_int(row);
     return member;
 }
 

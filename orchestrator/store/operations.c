@@ -244,6 +244,14 @@ GPtrArray *operations_of_change(Store *store, Id change_id)
                              ARGS(ID(change_id)));
 }
 
+char *operations_proposer(Store *store, Id set_id, int revision)
+{
+    return sql_text(store,
+                    "SELECT requester FROM operations WHERE set_id = ? AND accepted AND "
+                    "proposed_revision = ? ORDER BY id LIMIT 1",
+                    ARGS(ID(set_id), INT(revision)));
+}
+
 bool operations_share_a_place(Store *store, Id operation_id, Id other_id)
 {
     return sql_int(store,

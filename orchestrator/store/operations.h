@@ -27,6 +27,8 @@ char *operations_activity_mark(Store *store);
 /* Those of the sets that it depends on, oldest first. */
 GPtrArray *operations_unfinished_upstream(Store *store, const Operation *operation);
 GPtrArray *operations_of_change(Store *store, Id change_id);
+/* The requester of the first accepted operation to propose the revision; or NULL. */
+char *operations_proposer(Store *store, Id set_id, int revision);
 bool operations_share_a_place(Store *store, Id operation_id, Id other_id);
 
 /* A RegionTally for each region, in deployment order. */

@@ -148,7 +148,7 @@ CREATE TABLE change_members (
     content TEXT,
     wave INTEGER NOT NULL,
     state TEXT NOT NULL,
-    overrides TEXT NOT NULL DEFAULT 'none',
+    awaits_canary INTEGER NOT NULL DEFAULT 0,
     UNIQUE (change_id, region, account_id)
 ) STRICT;
 CREATE INDEX change_members_in_order ON change_members (change_id);

@@ -56,7 +56,7 @@ static Member *get_member(Ledger *self, Id change_id, Place place)
                      model->has_content ? g_strdup(model->content) : NULL,
                      model->wave,
                      model->state,
-                     model->overrides};
+                     model->awaits_canary};
     return g_memdup2(&member, sizeof member);
 }
 
@@ -86,7 +86,7 @@ static void save_member(Ledger *self, Id change_id, const Member *member)
     int place = model_place_index(PLACE_OF(member));
     ModelMember *model = &members_of(self, change_id)[place];
     *model = (ModelMember){change_id * TASK_IDS + place, member->wave, member->state,
-                           member->overrides, .has_content = member->content != NULL};
+                           member->awaits_canary, .has_content = member->content != NULL};
     if (member->content)
         g_strlcpy(model->content, member->content, sizeof model->content);
 }
@@ -111,9 +111,10 @@ void model_tell_changes(World *world, Id set_id)
         g_autoptr(GString) seats = g_string_new(NULL);
         for (int place = 0; place < PLACES; place++)
             if (model->members[place].id)
-                g_string_append_printf(seats, " %s/%s:%d%c", model_place(place).account_id,
+                g_string_append_printf(seats, " %s/%s:%d%c%s", model_place(place).account_id,
                                        model_place(place).region, model->members[place].wave + 1,
-                                       MEMBER_STATE_NAMES[model->members[place].state][0]);
+                                       MEMBER_STATE_NAMES[model->members[place].state][0],
+                                       model->members[place].awaits_canary ? "*" : "");
         world_tell(world, "         [change %d, revision %d, passed %x, owed %x%s;%s]", (int)id,
                    change->revision, change->passed, change->owed,
                    change->cleared ? ", cleared" : "", seats->str);

@@ -228,6 +228,11 @@ static bool same_overrides(Ledger *self, Id one, Id other)
     return WORLD(self)->records.inputs[one].override == WORLD(self)->records.inputs[other].override;
 }
 
+static bool shares_new_overrides(Ledger *self, Id canary, Id earlier, Id later)
+{
+    return same_overrides(self, earlier, later) || same_overrides(self, canary, later);
+}
+
 static bool same_outputs(Ledger *self, Id one, Id other)
 {
     const ModelInputs *inputs = WORLD(self)->records.inputs;
@@ -367,6 +372,7 @@ void model_bind_instances(Ledger *ledger)
     ledger->fresh_inputs = fresh_inputs;
     ledger->output_source = output_source;
     ledger->same_overrides = same_overrides;
+    ledger->shares_new_overrides = shares_new_overrides;
     ledger->same_outputs = same_outputs;
     ledger->would_change = would_change;
     ledger->carries = carries;

@@ -147,6 +147,17 @@ static GPtrArray *operations_of_change(Ledger *self, const Change *change)
     return found;
 }
 
+static char *proposer(Ledger *self, Id set_id, int revision)
+{
+    for (Id id = 1; id <= WORLD(self)->records.operation_count; id++) {
+        const Operation *operation = &model_operation(WORLD(self), id)->operation;
+        if (operation->set_id == set_id && operation->accepted &&
+            operation->proposed_revision == revision)
+            return g_strdup(operation->requester);
+    }
+    return NULL;
+}
+
 static bool share_a_place(Ledger *self, Id one, Id other)
 {
     for (int place = 0; place < PLACES; place++)
@@ -461,6 +472,7 @@ void model_bind_records(Ledger *ledger)
     ledger->unfinished = unfinished;
     ledger->unfinished_upstream = unfinished_upstream;
     ledger->operations_of_change = operations_of_change;
+    ledger->proposer = proposer;
     ledger->share_a_place = share_a_place;
     ledger->verdicts = verdicts;
     ledger->add_verdict = add_verdict;

@@ -226,9 +226,8 @@ void spreads_note_job(World *world, const ModelJob *job)
     begin(world, spread, operation, value);
     guint32 bit = 1U << job->place;
     if (operation->retry_of && spread->is_refused && !(spread->ever & bit) &&
-        is_staged(operation->kind) &&
-        operation->revision < model_set(world, operation->set_id)->latest && operation->waves &&
-        !seen->is_explicit)
+        is_staged(operation->kind) && operation->revision < operation->base_revision &&
+        operation->waves && !seen->is_explicit)
         oracle_fail(world, 1, "%s finds a new canary for value %d, which was refused and replaced",
                     operation->uuid, value);
     const ModelInputs *inputs = &world->records.inputs[job->inputs_id];
@@ -236,8 +235,9 @@ void spreads_note_job(World *world, const ModelJob *job)
     if (spread->has_own_waves && !inputs->override &&
         operation->revision < spread->first_revision && is_staged(operation->kind))
         spread->is_bound = false;
-    /* It may get a new canary instead. */
-    if (model_task_at(model_operation(world, operation->id), job->place)->task.wave == 0)
+    /* It may get its canary back, or a new one. */
+    if ((spread->tried & bit) ||
+        model_task_at(model_operation(world, operation->id), job->place)->task.wave == 0)
         spread->has_lost_canary = false;
     if (spread->is_bound && spread->has_lost_canary && !(spread->ever & bit) &&
         model_stack(world, job->stack_id)->stack.good_inputs_id && operation->waves &&
@@ -421,6 +421,7 @@ void spreads_note_commit(World *world, int set, bool an_operation_completed)
                 << place;
             active |=
                 (guint32)(model_is_active(world, place) &&
+                          model_covers(world, model->scope, place) &&
                           model->instances[place].status != INSTANCE_INOPERABLE &&
                           !model_stack(world, model->instances[place].stack_id)->stack.deleting)
                 << place;

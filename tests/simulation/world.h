@@ -154,7 +154,7 @@ typedef struct {
     Id id;
     int wave;
     MemberState state;
-    MemberOverrides overrides;
+    bool awaits_canary;
     bool has_content;
     char content[24];
 } ModelMember;
@@ -293,7 +293,7 @@ int world_pick(World *world, int bound);
 bool world_chance(World *world, int percent);
 G_GNUC_PRINTF(2, 3) void world_tell(World *world, const char *format, ...);
 
-/* Each member is given with its wave, and the initial of its state. */
+/* Each member is given with its wave, the initial of its state, and * if it awaits a canary. */
 void model_tell_changes(World *world, Id set_id);
 
 void model_bind_records(Ledger *ledger);
