@@ -13,10 +13,15 @@
 
 json_t *view_time(gint64 milliseconds)
 {
-    g_autoptr(GDateTime) time =
-        milliseconds ? g_date_time_new_from_unix_utc(milliseconds / 1000) : NULL;
-    g_autofree char *seconds = time ? g_date_time_format(time, "%Y-%m-%dT%H:%M:%S") : NULL;
-    return seconds ? json_sprintf("%s.%03dZ", seconds, (int)(milliseconds % 1000)) : NULL;
+    struct tm parts;
+    char text[sizeof "0000-00-00T00:00:00.000Z"];
+    size_t length = milliseconds > 0 && gmtime_r(&(time_t){milliseconds / 1000}, &parts)
+                        ? strftime(text, sizeof text - strlen(".000Z"), "%Y-%m-%dT%H:%M:%S", &parts)
+                        : 0;
+    if (!length)
+        return NULL;
+    g_snprintf(text + length, sizeof text - length, ".%03dZ", (int)(milliseconds % 1000));
+    return json_string(text);
 }
 
 void view_put_time(json_t *object, const char *key, gint64 milliseconds)

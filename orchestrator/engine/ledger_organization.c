@@ -83,6 +83,12 @@ static const char *inactivity(Ledger *self, const char *account_id)
     return ledger->org ? account_skip_cause(org_account(ledger->org, account_id)) : NULL;
 }
 
+static bool account_differs(Ledger *self, const Task *task)
+{
+    g_autofree char *placement = placement_of(account_at((StoreLedger *)self, PLACE_OF(task)));
+    return g_strcmp0(placement, task->placement) != 0;
+}
+
 static unsigned coverage(Ledger *self, const Operation *operation, Place place)
 {
     StoreLedger *ledger = (StoreLedger *)self;
@@ -158,6 +164,7 @@ void ledger_bind_organization(StoreLedger *ledger)
     ledger->scopes =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)parsed_scope_free);
     ledger->base.inactivity = inactivity;
+    ledger->base.account_differs = account_differs;
     ledger->base.coverage = coverage;
     ledger->base.wave_mask = wave_mask;
     ledger->base.denial = denial;

@@ -45,8 +45,10 @@ static bool write_instances(Ledger *ledger, const Operation *operation)
 {
     const KindTraits *does = operation_traits(operation);
     bool changed = false;
+    bool was_empty = ledger->count_instances(ledger, operation->set_id) == 0;
     EACH_RECORD (const Task, task, ledger, waiting_tasks, operation->id) {
-        g_autoptr(Instance) instance = ledger->instance(ledger, operation->set_id, PLACE_OF(task));
+        g_autoptr(Instance) instance =
+            was_empty ? NULL : ledger->instance(ledger, operation->set_id, PLACE_OF(task));
         if (!instance)
             changed |= acceptance_create(ledger, operation, task);
         /* Screening fails the task of an instance that cannot be read. */

@@ -126,6 +126,8 @@ struct Ledger {
     /* The organization, as it is now. */
     /* CAUSE_SUSPENDED, CAUSE_MISSING or CAUSE_DEPARTED; NULL for an active account. */
     const char *(*inactivity)(Ledger *self, const char *account_id);
+    /* Whether the account's name, OU or tags are no longer what they were at the task's request. */
+    bool (*account_differs)(Ledger *self, const Task *task);
     unsigned (*coverage)(Ledger *self, const Operation *operation, Place place);
     /* A bit for each of the operation's waves whose condition holds. */
     guint32 (*wave_mask)(Ledger *self, const Operation *operation, Place place);

@@ -34,6 +34,8 @@ Run *run_new(Ledger *ledger, Operation *operation, const Moment *now)
     };
     g_autoptr(Operation) preview =
         operation->preview ? ledger->operation(ledger, operation->preview) : NULL;
+    g_autoptr(GPtrArray) dependencies = ledger->dependencies(ledger, set->id, operation->revision);
+    run->has_dependencies = dependencies->len > 0 || operation->revision <= 0;
     run->preview_id = preview && !preview->origin ? preview->id : 0;
     if (operation->phase == PHASE_BAKING) {
         gint64 whole = (gint64)run->guards.waves[operation->wave].bake_seconds * 1000;

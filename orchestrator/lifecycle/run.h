@@ -11,8 +11,9 @@ typedef struct {
     Operation *operation;
     const KindTraits *does;
     Guards guards;
-    Id preview_id;  /* of the preview that a person has approved as this operation; or 0 */
-    Change *change; /* NULL unless its waves have been assigned */
+    Id preview_id;         /* of the preview that a person has approved as this operation; or 0 */
+    bool has_dependencies; /* or may have */
+    Change *change;        /* NULL unless its waves have been assigned */
 
     GHashTable *flights; /* attempt id -> the running Task */
     int finished;        /* tasks so far */

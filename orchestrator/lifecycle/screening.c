@@ -147,6 +147,15 @@ static bool check_not_staged(const Case *c)
            skip(c, CAUSE_STAGED, NULL);
 }
 
+/* Whether the inputs that the request made must still be right. Reading them again is costly. */
+static bool has_fresh_inputs(const Case *c)
+{
+    const Run *run = c->run;
+    return !c->starting && run->does->staged && !run->operation->retry_of &&
+           !run->has_dependencies && c->task->inputs_id &&
+           !run->ledger->account_differs(run->ledger, c->task);
+}
+
 /* Once the waves are assigned, new inputs would reach the account without having passed them. */
 static bool settle_inputs(const Case *c)
 {
@@ -249,14 +258,25 @@ static bool check_plan(const Case *c)
 
 static bool examine(const Case *c)
 {
+    bool is_fresh = has_fresh_inputs(c);
     if (!check_readable(c) || !check_place(c) || !check_standing(c) || !check_not_staged(c) ||
-        !check_wave(c) || !settle_inputs(c))
+        !check_wave(c) || !(is_fresh || settle_inputs(c)))
         return false;
-    InputsMark inputs = c->run->ledger->inputs(c->run->ledger, c->task->inputs_id);
+    /* Only the check for unchanged instances needs the hash. */
+    InputsMark inputs = is_fresh && !c->run->operation->skip_unchanged
+                            ? (InputsMark){.revision = c->run->operation->revision}
+                            : c->run->ledger->inputs(c->run->ledger, c->task->inputs_id);
     return check_revision(c, &inputs) &&
            (!c->instance ||
             (check_changed(c, &inputs) && check_not_reshaped(c) && check_plan(c))) &&
            check_readable(c);
+}
+
+/* As one is that the operation has created. */
+static bool is_shown_waiting(const Run *run, const Instance *instance)
+{
+    return instance->status == INSTANCE_WAITING && instance->unsettled &&
+           instance->latest_operation_id == run->operation->id;
 }
 
 void screening_screen(Run *run, Task *task)
@@ -267,7 +287,7 @@ void screening_screen(Run *run, Task *task)
         instance = outcome_instance(run, task);
     /* A forced instance stays INOPERABLE until its job starts, in case that never happens. */
     if (examine(&(Case){run, task, instance, false}) && instance &&
-        instance->status != INSTANCE_INOPERABLE)
+        instance->status != INSTANCE_INOPERABLE && !is_shown_waiting(run, instance))
         outcome_show(run, task, instance, INSTANCE_WAITING);
 }
 

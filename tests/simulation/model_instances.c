@@ -19,6 +19,12 @@ static unsigned coverage(Ledger *self, const Operation *operation, Place place)
            (model_covers(world, model->targets, index) ? COVERED_BY_TARGETS : 0);
 }
 
+static bool account_differs(Ledger *self, const Task *task)
+{
+    const ModelAccount *account = &WORLD(self)->accounts[task->account_id[1] - '0'];
+    return account->departed || task->placement[0] != '0' + (int)account->unit;
+}
+
 static guint32 wave_mask(Ledger *self, const Operation *operation, Place place)
 {
     const WavePlan *plan = &PLANS[model_plan(operation->waves)];
@@ -355,6 +361,7 @@ void model_bind_instances(Ledger *ledger)
 {
     ledger->inactivity = inactivity;
     ledger->coverage = coverage;
+    ledger->account_differs = account_differs;
     ledger->wave_mask = wave_mask;
     ledger->denial = denial;
     ledger->damage = damage;
