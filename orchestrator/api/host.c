@@ -3,6 +3,7 @@
 #include "api/dispatch.h"
 #include "api/openapi.h"
 #include "api/wire.h"
+#include "service/rights.h"
 #include "support/files.h"
 #include "support/lock.h"
 
@@ -125,7 +126,7 @@ static json_t *greeting_for(const Home *home)
 Host *host_try_open(const char *home, HomeMode mode, GError **error)
 {
     g_auto(Fd) lock = take_lock(home, error);
-    g_autoptr(Home) opened = lock < 0 ? NULL : home_open(home, mode, error);
+    g_autoptr(Home) opened = lock < 0 ? NULL : home_open(home, mode, rights_check, error);
     int listener = opened ? wire_listen(home, error) : -1;
     if (listener < 0)
         return NULL;

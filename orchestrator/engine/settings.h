@@ -4,6 +4,10 @@
 #include "engine/disk.h"
 #include "store/store.h"
 
+/* Whether the actor may still change the set: in that account or, for NULL, at all. */
+typedef bool (*RightsCheck)(void *home, Store *store, Org *org, const StackSet *set,
+                            const json_t *actor, const char *account_id, GError **error);
+
 typedef struct {
     const Vault *vault;
     const GPtrArray *executors;
@@ -17,7 +21,5 @@ typedef struct {
     Org *(*last_reading)(void *home, Store *store, bool *is_fresh);
     /* Slow. It gives up when `cancel_fd` is readable. */
     bool (*read_directory)(void *home, int cancel_fd, GError **error);
-    /* Whether the actor may still change the set: in that account or, for NULL, at all. */
-    bool (*check_rights)(void *home, Store *store, Org *org, const StackSet *set,
-                         const json_t *actor, const char *account_id, GError **error);
+    RightsCheck check_rights;
 } EngineSettings;

@@ -1,6 +1,5 @@
 #include "service/home.h"
 
-#include "service/rights.h"
 #include "store/credentials.h"
 #include "support/files.h"
 #include "support/list.h"
@@ -66,7 +65,7 @@ static EngineSettings engine_settings(Home *home)
                             home,
                             last_reading,
                             read_directory,
-                            rights_check};
+                            home->check_rights};
 }
 
 static bool start_threads(Home *home, GError **error)
@@ -90,12 +89,13 @@ static void add_nomad(Home *home, const char *path)
     home->desk = nomad_executor_desk(executor);
 }
 
-Home *home_open(const char *path, HomeMode mode, GError **error)
+Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GError **error)
 {
     Config *config = config_load(path, error);
     if (!config)
         return NULL;
     g_autoptr(Home) home = g_new0(Home, 1);
+    home->check_rights = check_rights;
     home->database = path_join(path, DATABASE_FILE);
     home->salvage = path_join(path, SALVAGE_DIR);
     home->mode = mode;

@@ -30,6 +30,7 @@ typedef struct {
     OrgCache *org_cache;
     GPtrArray *executors;
     Desk *desk; /* the nomad executor's */
+    RightsCheck check_rights;
     EngineSettings engine_settings;
     Engine *engine;     /* NULL in a process that only reads */
     Notifier *notifier; /* NULL without an engine or webhooks */
@@ -41,7 +42,7 @@ typedef struct {
     Claims *claims;
 } Home;
 
-Home *home_open(const char *path, HomeMode mode, GError **error);
+Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GError **error);
 Store *home_open_store(const Home *home, GError **error);
 void home_close(Home *home);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Home, home_close)

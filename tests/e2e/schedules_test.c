@@ -2,6 +2,7 @@
 #include "harness.h"
 #include "service/actor.h"
 #include "service/automation.h"
+#include "service/rights.h"
 #include "service/schedules.h"
 
 #include <stdlib.h>
@@ -27,7 +28,7 @@ static void count_event(const char *event, json_t *fields)
 static void open_home(void)
 {
     g_autoptr(GError) error = NULL;
-    home = home_open(text_of("%s/home", test_dir), HOME_COMMAND, &error);
+    home = home_open(text_of("%s/home", test_dir), HOME_COMMAND, rights_check, &error);
     automation = home ? automation_new(home, count_event, -1, &error) : NULL;
     assert_no_error(error);
 }
