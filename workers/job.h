@@ -4,7 +4,7 @@
 #include "accounts/credentials.h"
 #include "support/bundle.h"
 #include "support/private_paths.h"
-#include "workers/tfstate.h"
+#include "workers/plan/tfstate.h"
 
 typedef enum {
     JOB_APPLY,

@@ -2,8 +2,8 @@
    another. */
 #pragma once
 
+#include "workers/executors/tofu/settings.h"
 #include "workers/job_keys.h"
-#include "workers/tofu/settings.h"
 
 /* Within limits that leave room for all that a state may hold. */
 json_t *job_wire_decode(const char *text, const char *name, GError **error);

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# bash completion for stackfan. The program knows the candidates; see orchestrator/cli/completion.h.
+# bash completion for stackfan. The program knows the candidates; see orchestrator/cli/options/completion.h.
 
 # bash replaces only $2, the part of the word after its last '=' or ':'.
 _stackfan() {

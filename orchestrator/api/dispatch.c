@@ -4,7 +4,7 @@
 #include "api/errors.h"
 #include "api/openapi.h"
 #include "model/policy.h"
-#include "service/projects.h"
+#include "service/stacks/projects.h"
 #include "support/bounds.h"
 #include "support/list.h"
 #include "support/text.h"

@@ -2,7 +2,7 @@
    a repeat, handle, audit. */
 #pragma once
 
-#include "api/handlers.h"
+#include "api/routes/handlers.h"
 
 /* What the transport vouches for. Borrowed. */
 typedef struct {

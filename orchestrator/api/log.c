@@ -1,6 +1,6 @@
 #include "api/log.h"
 
-#include "api/views.h"
+#include "service/views/views.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* Prometheus metrics. They name no set, account or caller, and so need no login. */
 #pragma once
 
-#include "service/home.h"
+#include "home/home.h"
 
 /* Thread-safe. */
 void metrics_count_request(int status, gint64 microseconds);

@@ -1,6 +1,6 @@
 #include "api/pages.h"
 
-#include "api/handlers.h"
+#include "api/routes/handlers.h"
 #include "support/embedded.h"
 
 #include <string.h>

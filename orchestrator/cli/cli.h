@@ -1,9 +1,9 @@
 /* What a running command has to hand. */
 #pragma once
 
-#include "api/client.h"
-#include "cli/arguments.h"
-#include "cli/print.h"
+#include "cli/options/arguments.h"
+#include "cli/output/print.h"
+#include "client/client.h"
 
 typedef enum {
     EXIT_DONE = 0,

@@ -1,6 +1,6 @@
 #include "cli/consent.h"
 
-#include "cli/table.h"
+#include "cli/output/table.h"
 #include "support/text.h"
 
 #include <unistd.h>

@@ -1,9 +1,9 @@
 #include "cli/follow.h"
 
-#include "cli/progress.h"
-#include "cli/specs.h"
-#include "cli/summary.h"
-#include "cli/waits.h"
+#include "cli/options/specs.h"
+#include "cli/output/progress.h"
+#include "cli/output/summary.h"
+#include "cli/output/waits.h"
 #include "model/status.h"
 #include "support/list.h"
 #include "support/lock.h"

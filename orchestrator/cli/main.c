@@ -1,8 +1,8 @@
-#include "cli/commands.h"
-#include "cli/completion.h"
-#include "cli/manual.h"
-#include "workers/launcher.h"
-#include "workers/runner.h"
+#include "cli/commands/commands.h"
+#include "cli/options/completion.h"
+#include "cli/options/manual.h"
+#include "workers/runner/launcher.h"
+#include "workers/runner/runner.h"
 
 #include <locale.h>
 #include <signal.h>

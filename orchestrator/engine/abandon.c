@@ -1,6 +1,6 @@
 #include "engine/abandon.h"
 
-#include "engine/ledger.h"
+#include "engine/ledger/ledger.h"
 #include "lifecycle/lifecycle.h"
 #include "store/operations.h"
 #include "store/sets.h"

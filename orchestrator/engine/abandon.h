@@ -1,7 +1,7 @@
 /* Ends the operations of a restored home, whose jobs stayed behind with the original. */
 #pragma once
 
-#include "engine/ledger.h"
+#include "engine/ledger/ledger.h"
 
 typedef struct {
     int operations;

@@ -1,10 +1,10 @@
 #include "engine/engine.h"
 
 #include "engine/effects.h"
-#include "engine/ledger.h"
+#include "engine/ledger/ledger.h"
 #include "engine/readings.h"
 #include "engine/throttling.h"
-#include "store/damage.h"
+#include "store/sqlite/damage.h"
 #include "store/tasks.h"
 #include "support/clock.h"
 #include "support/lock.h"

@@ -1,6 +1,6 @@
 #include "engine/inputs.h"
 
-#include "scheduler/rules.h"
+#include "targeting/rules.h"
 #include "template/variables.h"
 
 Inputs *inputs_compose(InputsBasis basis, const Account *account, const char *region,

@@ -1,9 +1,9 @@
 #include "engine/jobs.h"
 
 #include "store/catalog.h"
-#include "store/damage.h"
 #include "store/plans.h"
 #include "store/revisions.h"
+#include "store/sqlite/damage.h"
 #include "store/stacks.h"
 #include "support/list.h"
 #include "template/private_sources.h"

@@ -1,9 +1,9 @@
 #include "lifecycle/promotion.h"
 
 #include "lifecycle/revisions.h"
-#include "lifecycle/scheduler.h"
 #include "lifecycle/stages.h"
 #include "lifecycle/staging.h"
+#include "lifecycle/tolerance.h"
 #include "support/text.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lifecycle/lifecycle.h"
-#include "lifecycle/scheduler.h"
+#include "lifecycle/tolerance.h"
 
 typedef struct {
     Ledger *ledger;

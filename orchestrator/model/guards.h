@@ -31,6 +31,6 @@ typedef struct {
     Wave waves[MAX_WAVES + 1]; /* the one after the last takes whatever is left */
 } Guards;
 
-/* `waves` are [{"when" (see scheduler/rules.h), "count" or "percentage", "tolerance",
+/* `waves` are [{"when" (see targeting/rules.h), "count" or "percentage", "tolerance",
    "bake_seconds", "health", "gate"}], each field optional. Any argument may be NULL. */
 Guards guards_read(const json_t *policy, const json_t *preferences, const json_t *waves);

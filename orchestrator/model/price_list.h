@@ -17,7 +17,7 @@ typedef struct {
     double amount; /* for all those periods; not rounded */
 } Price;
 
-/* `change` is an entry as in workers/changes.h. The error says why it has no price. */
+/* `change` is an entry as in workers/plan/changes.h. The error says why it has no price. */
 bool price_list_find(const PriceList *list, const json_t *change, const char *region, Price *price,
                      GError **error);
 /* Up, to two decimals. */

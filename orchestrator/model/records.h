@@ -33,11 +33,11 @@ typedef struct {
     char *executor;
     int job_timeout; /* seconds; 0 for the configured default */
     json_t *preferences;
-    json_t *scope; /* see scheduler/scope.h */
+    json_t *scope; /* see targeting/scope.h */
     /* The API's approval, separate_approver, promote, waves, rollback_on_failure, auto_deploy and
        manifest. For a stand-alone stack, its enable_deletion_protection and agencies. */
     json_t *policy;
-    json_t *auto_deployer; /* who turned auto-deploy on; see service/actor.h */
+    json_t *auto_deployer; /* who turned auto-deploy on; see service/access/actor.h */
     int latest_revision;
     int promoted_revision;
     int cleared_revision; /* the newest that has no stage left to pass; or 0 */
@@ -57,7 +57,7 @@ typedef struct {
     json_t
         *variable_texts; /* {"vars_body", "vars_uri_content"} as an RFS client gave them, or NULL */
     char *provider_lock;
-    json_t *wiring; /* {"rules", "dependencies"}, or NULL; see scheduler/rules.h */
+    json_t *wiring; /* {"rules", "dependencies"}, or NULL; see targeting/rules.h */
 } Revision;
 
 /* What has become of a revision. */
@@ -119,7 +119,7 @@ typedef struct {
     char *units; /* the OU ids from the root down, joined by '/', as last seen in scope */
     json_t *overrides;
     json_t *override_texts; /* as a revision's variable_texts */
-    char *placement;        /* see scheduler/reconciliation.h; may be NULL */
+    char *placement;        /* see targeting/reconciliation.h; may be NULL */
     bool dormant;           /* last skipped for an inactive account, or to wait for another set */
     bool unsettled;         /* the last change that was asked of it has not succeeded */
     InstanceStatus status;
@@ -150,7 +150,7 @@ typedef struct {
     CallIdentity identity;
     char *requester; /* "PRINCIPAL@ACCOUNT", like the approver */
     char *approver;  /* the last */
-    json_t *actor;   /* whose rights it runs under; see service/actor.h */
+    json_t *actor;   /* whose rights it runs under; see service/access/actor.h */
     char *engine_id; /* the engine that last took it on */
     char *schedule;  /* the name of the one that started it */
     char *plan_name; /* set if it is an execution plan */
@@ -252,7 +252,7 @@ typedef struct {
     Id set_id;
     char *name;
     json_t *definition; /* the API's cron, rate, time_zone, task and operation_preferences */
-    json_t *creator;    /* see service/actor.h */
+    json_t *creator;    /* see service/access/actor.h */
     gint64 create_time;
     gint64 next_time;
     gint64 last_time;

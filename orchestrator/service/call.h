@@ -4,8 +4,8 @@
    checked against schema/openapi.json. */
 #pragma once
 
-#include "engine/ledger.h"
-#include "service/home.h"
+#include "engine/ledger/ledger.h"
+#include "home/home.h"
 #include "store/receipts.h"
 #include "workers/executor.h"
 

@@ -1,7 +1,7 @@
 #include "store/bundles.h"
 
-#include "store/damage.h"
-#include "store/sql.h"
+#include "store/sqlite/damage.h"
+#include "store/sqlite/sql.h"
 
 bool bundles_exist(Store *store, const char *digest)
 {

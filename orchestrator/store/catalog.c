@@ -1,9 +1,9 @@
 #include "store/catalog.h"
 
 #include "store/bundles.h"
-#include "store/damage.h"
-#include "store/recent.h"
-#include "store/sql.h"
+#include "store/sqlite/damage.h"
+#include "store/sqlite/recent.h"
+#include "store/sqlite/sql.h"
 
 #define SELECT_ITEMS                                                                               \
     "SELECT id, uuid, kind, account_id, region, name, description, settings, create_time, "        \

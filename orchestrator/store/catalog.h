@@ -28,7 +28,8 @@ CatalogVersion *catalog_find_version(Store *store, Id item_id, const char *name)
 GPtrArray *catalog_list(Store *store, Shelf shelf, Page page);
 GPtrArray *catalog_list_versions(Store *store, Id item_id, Page page);
 
-/* Whether the account has a hook that is turned on, and those hooks as workers/hooks.h lists them.
+/* Whether the account has a hook that is turned on, and those hooks as workers/policy/hooks.h lists
+ * them.
  */
 bool catalog_has_active_hooks(Store *store, const char *account_id);
 json_t *catalog_active_hooks(Store *store, const char *account_id);

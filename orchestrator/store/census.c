@@ -1,6 +1,6 @@
 #include "store/census.h"
 
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 static void *read_entry(Row *row)
 {

@@ -1,6 +1,6 @@
 #include "store/changes.h"
 
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 #define SELECT_MEMBERS                                                                             \
     "SELECT id, account_id, region, content, wave, state, awaits_canary"                           \

@@ -1,6 +1,6 @@
 #include "store/credentials.h"
 
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 #define SELECT_CREDENTIALS                                                                         \
     "SELECT id, kind, name, account_id, secret, allow, deny, description, create_time, "           \

@@ -1,7 +1,7 @@
 #include "store/history.h"
 
-#include "store/recent.h"
-#include "store/sql.h"
+#include "store/sqlite/recent.h"
+#include "store/sqlite/sql.h"
 
 #define WITH_REVISIONS                                                                             \
     "earlier_inputs e JOIN inputs n ON n.id = e.inputs_id JOIN revisions r ON r.id = "             \

@@ -1,6 +1,6 @@
 #include "store/instances.h"
 
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 #define STACK_COLUMNS                                                                              \
     " s.id, s.uuid, s.resource_count, s.attempted_inputs_id, s.good_inputs_id, s.state_inputs_id," \

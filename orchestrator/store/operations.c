@@ -1,8 +1,8 @@
 #include "store/operations.h"
 
 #include "store/bundles.h"
-#include "store/damage.h"
-#include "store/sql.h"
+#include "store/sqlite/damage.h"
+#include "store/sqlite/sql.h"
 
 #define SELECT_OPERATIONS                                                                          \
     "SELECT id, uuid, set_id, kind, subject, phase, paused_in, status_message, notices, targets,"  \

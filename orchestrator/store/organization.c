@@ -1,7 +1,7 @@
 #include "store/organization.h"
 
 #include "accounts/org_snapshot.h"
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 void organization_save(Store *store, const Org *org, const char *version)
 {

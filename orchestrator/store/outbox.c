@@ -1,6 +1,6 @@
 #include "store/outbox.h"
 
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 void letter_free(Letter *letter)
 {

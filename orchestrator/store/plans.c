@@ -1,6 +1,6 @@
 #include "store/plans.h"
 
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 #define SELECT_MARKS "SELECT task_id, inputs_hash, state_mark, shape, destructive FROM plans"
 

@@ -1,6 +1,6 @@
 #include "store/projects.h"
 
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 #include "support/bounds.h"
 
 void projects_note(Store *store, Place place)

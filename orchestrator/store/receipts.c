@@ -1,6 +1,6 @@
 #include "store/receipts.h"
 
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 #define AUDIT_COLUMNS                                                                              \
     "time, principal, action, resource, source, account_id, call_identity, request_id, result, "   \

@@ -1,7 +1,7 @@
 #include "store/remote_jobs.h"
 
 #include "store/instances.h"
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 #include "store/tasks.h"
 
 GPtrArray *remote_jobs_attempts(Store *store, Id operation_id)

@@ -1,7 +1,7 @@
 #include "store/retention.h"
 
 #include "store/bundles.h"
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 /* The finished operations of set ?1 that are not among the ?2 newest of their mode. */
 #define OLD_OPERATIONS                                                                             \

@@ -1,9 +1,9 @@
 #include "store/revisions.h"
 
 #include "store/bundles.h"
-#include "store/damage.h"
-#include "store/recent.h"
-#include "store/sql.h"
+#include "store/sqlite/damage.h"
+#include "store/sqlite/recent.h"
+#include "store/sqlite/sql.h"
 
 #define SELECT_REVISIONS                                                                           \
     "SELECT id, number, template_digest, variables, variable_texts, provider_lock, wiring FROM "   \

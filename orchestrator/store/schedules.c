@@ -1,6 +1,6 @@
 #include "store/schedules.h"
 
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 #define SELECT_SCHEDULES                                                                           \
     "SELECT id, set_id, name, definition, creator, create_time, next_time, last_time, "            \

@@ -1,7 +1,7 @@
 #include "store/sets.h"
 
 #include "store/bundles.h"
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "store/stacks.h"
 
-#include "store/damage.h"
-#include "store/sql.h"
+#include "store/sqlite/damage.h"
+#include "store/sqlite/sql.h"
 #include "store/tasks.h"
 
 #define UPDATE_STACK(inputs)                                                                       \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/store.h"
-#include "workers/tfstate.h"
+#include "workers/plan/tfstate.h"
 
 /* Saves its three inputs, its flags and changed_revision. */
 void stacks_save_inputs(Store *store, const Stack *stack);

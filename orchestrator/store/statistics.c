@@ -1,6 +1,6 @@
 #include "store/statistics.h"
 
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 int statistics_sets(Store *store)
 {

@@ -1,7 +1,7 @@
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
-#include "store/migration.h"
-#include "store/recent.h"
+#include "store/sqlite/migration.h"
+#include "store/sqlite/recent.h"
 #include "support/files.h"
 #include "support/lock.h"
 

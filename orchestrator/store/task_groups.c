@@ -1,6 +1,6 @@
 #include "store/task_groups.h"
 
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 static void *read_span(Row *row)
 {

@@ -1,6 +1,6 @@
 #include "store/tasks.h"
 
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 
 #define SELECT_TASKS                                                                               \
     "SELECT t.id, operation_id, account_id, region, account_name, units, inputs_id, as_of,"        \

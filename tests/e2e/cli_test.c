@@ -1,6 +1,6 @@
 #include "harness.h"
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 
 #include <pty.h>
 #include <sys/wait.h>

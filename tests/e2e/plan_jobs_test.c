@@ -1,8 +1,8 @@
 /* Drives the executors' previews, drift checks and saved plans directly. */
 #include "harness.h"
-#include "service/config.h"
-#include "workers/job_dir.h"
-#include "workers/tofu/executor.h"
+#include "home/config/config.h"
+#include "workers/executors/tofu/executor.h"
+#include "workers/runner/job_dir.h"
 
 #include <stdio.h>
 #include <sys/wait.h>

@@ -1,9 +1,9 @@
 /* Schedules, with the home open in this process and the clock in the test's hands. */
 #include "harness.h"
-#include "service/actor.h"
-#include "service/automation.h"
-#include "service/rights.h"
-#include "service/schedules.h"
+#include "service/access/actor.h"
+#include "service/access/rights.h"
+#include "service/automation/automation.h"
+#include "service/automation/schedules.h"
 
 #include <stdlib.h>
 

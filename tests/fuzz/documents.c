@@ -4,8 +4,8 @@
 #include "accounts/org_snapshot.h"
 #include "fuzz.h"
 #include "support/bounds.h"
-#include "workers/tfstate.h"
-#include "workers/tofu/output.h"
+#include "workers/executors/tofu/output.h"
+#include "workers/plan/tfstate.h"
 
 /* An organization that is accepted can be stored, and comes back the same. */
 static void check_organization(const Org *org)

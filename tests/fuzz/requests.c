@@ -1,10 +1,10 @@
 /* The short texts in requests: filters, conditions, timetables and signatures. */
 #include "accounts/signing.h"
-#include "api/listing.h"
-#include "cli/specs.h"
+#include "cli/options/specs.h"
 #include "fuzz.h"
 #include "model/targets.h"
 #include "model/timetable.h"
+#include "service/views/listing.h"
 
 /* Each value is one that the filter gives for that name, and that the name can have. */
 static void check_member(const char *filter, const char *name, const char *member,

@@ -265,7 +265,7 @@ Id request_apply_preview(World *world, Id preview_id, int person, int plan)
     return submit(world, operation, &request);
 }
 
-/* What auto-deploy has to do at the place, as scheduler/reconciliation.c would find it; or
+/* What auto-deploy has to do at the place, as targeting/reconciliation.c would find it; or
    KIND_COUNT. */
 static OperationKind reconcile_place(World *world, const StackSet *set, int place, bool consent)
 {

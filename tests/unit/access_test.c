@@ -1,8 +1,8 @@
 #include "accounts/signing.h"
-#include "api/listing.h"
 #include "api/openapi.h"
 #include "expect.h"
-#include "service/fetch.h"
+#include "service/catalog/fetch.h"
+#include "service/views/listing.h"
 #include "support/rate_limiter.h"
 #include "support/text.h"
 

@@ -1,8 +1,8 @@
 /* The configuration and the database. */
 #include "expect.h"
-#include "service/config.h"
+#include "home/config/config.h"
 #include "store/sets.h"
-#include "store/sql.h"
+#include "store/sqlite/sql.h"
 #include "support/files.h"
 
 static Config *load(const char *home, const char *text, GError **error)

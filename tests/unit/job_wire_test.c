@@ -1,7 +1,7 @@
 #include "expect.h"
+#include "workers/executors/nomad/diagnosis.h"
+#include "workers/executors/nomad/uploads.h"
 #include "workers/job_wire.h"
-#include "workers/nomad/diagnosis.h"
-#include "workers/nomad/uploads.h"
 
 #define ATTEMPT "00000000-0000-4000-8000-000000000000"
 #define STATE                                                                                      \

@@ -1,4 +1,4 @@
-#include "cli/manifest_file.h"
+#include "cli/manifest/file.h"
 #include "expect.h"
 #include "support/files.h"
 

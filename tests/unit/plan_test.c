@@ -1,7 +1,7 @@
 #include "expect.h"
 #include "support/bounds.h"
-#include "workers/changes.h"
-#include "workers/tofu/plan.h"
+#include "workers/executors/tofu/plan.h"
+#include "workers/plan/changes.h"
 
 #define RESOURCE(name) "{'mode': 'managed', 'type': 't', 'address': 't." name "', "
 

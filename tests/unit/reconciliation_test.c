@@ -1,6 +1,6 @@
 #include "accounts/org_file.h"
 #include "expect.h"
-#include "scheduler/reconciliation.h"
+#include "targeting/reconciliation.h"
 
 enum {
     ACCOUNTS = 8,

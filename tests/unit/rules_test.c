@@ -1,7 +1,7 @@
 #include "accounts/org_file.h"
-#include "cli/specs.h"
+#include "cli/options/specs.h"
 #include "expect.h"
-#include "scheduler/rules.h"
+#include "targeting/rules.h"
 
 static Org *sample_org(void)
 {

@@ -1,6 +1,6 @@
 #include "accounts/org_file.h"
 #include "expect.h"
-#include "scheduler/selection.h"
+#include "targeting/selection.h"
 
 static Org *org_of(const char *rows)
 {

@@ -1,4 +1,4 @@
-#include "cli/specs.h"
+#include "cli/options/specs.h"
 #include "expect.h"
 
 /* `wanted` is the JSON, or else a part of the error. Takes `value`. */

@@ -1,8 +1,8 @@
-#include "cli/specs.h"
+#include "cli/options/specs.h"
 #include "expect.h"
-#include "scheduler/likeness.h"
+#include "model/grouping.h"
 #include "support/text.h"
-#include "workers/tfstate.h"
+#include "workers/plan/tfstate.h"
 
 Test(text, overlapping_secrets_are_masked_whole)
 {

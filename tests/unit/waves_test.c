@@ -1,6 +1,6 @@
 #include "expect.h"
 #include "lifecycle/waves.h"
-#include "scheduler/rules.h"
+#include "targeting/rules.h"
 
 enum {
     MOST_TASKS = 40

@@ -1,0 +1,195 @@
+#include "cli/commands/commands.h"
+
+#include "api/errors.h"
+#include "cli/consent.h"
+#include "cli/follow.h"
+#include "cli/manifest/apply_order.h"
+#include "cli/manifest/apply_view.h"
+#include "cli/manifest/file.h"
+#include "cli/output/summary.h"
+#include "cli/output/waits.h"
+
+enum {
+    MAX_WAITS = 10
+};
+
+/* A schedule or auto-deploy may have the set for a moment. False if it does not end by itself. */
+static bool wait_for_set(Cli *cli)
+{
+    Cli watcher = *cli;
+    g_autofree char *path = cli_operation_path(cli, "active", "metadata");
+    g_autoptr(json_t) active = cli_call(cli, "GET", path, NULL, NULL);
+    if (!active || json_flag(active, "interrupted") || waits_on(active))
+        return false;
+    if (summary_is_finished(active))
+        return true;
+    print(cli->progress, "Waiting for another operation of %s.\n", cli->set_name);
+    g_autoptr(json_t) ended = follow_operation(
+        &watcher, json_text(active, "stack_set_operation_id"), FOLLOW_WATCHING, NULL);
+    return ended != NULL;
+}
+
+static json_t *send_step(Cli *cli, const json_t *step, GError **error)
+{
+    for (int waits = 0;; waits++) {
+        g_autoptr(GError) problem = NULL;
+        json_t *answer = follow_send(cli, json_text(step, "method"), json_text(step, "path"),
+                                     json_field(step, "body"), &problem);
+        if (answer)
+            return answer;
+        bool in_the_way = error_kind(problem) == ERR_CONFLICT || error_kind(problem) == ERR_BUSY;
+        if (!in_the_way || follow_was_interrupted() || waits == MAX_WAITS || !wait_for_set(cli))
+            return fail_null(error, error_kind(problem), "set '%s': %s", cli->set_name,
+                             problem->message);
+    }
+}
+
+static StepResult result_of(const json_t *operation, ExitCode code)
+{
+    if (waits_on(operation))
+        return STEP_WAITING;
+    if (!summary_is_complete(operation) || json_flag(operation, "withdrawn"))
+        return STEP_FAILED;
+    return code == EXIT_DONE ? STEP_DONE : STEP_PARTIAL;
+}
+
+static StepResult carry_out(Cli *cli, json_t *step, GError **error)
+{
+    cli->set_name = json_text(step, "stack_set_name");
+    g_autoptr(json_t) answer = send_step(cli, step, error);
+    if (!answer)
+        return error_kind(*error) == ERR_INTERNAL ? STEP_FAILED : STEP_REFUSED;
+    cli->changed = true;
+    const char *id = json_text(answer, "stack_set_operation_id");
+    if (!id)
+        return STEP_DONE;
+    print(cli->progress, "\n");
+    Cli own = *cli;
+    own.exit_code = EXIT_DONE;
+    json_t *operation = follow_operation(&own, id, FOLLOW_DRIVING, error);
+    if (json_object_set_new(step, "operation", operation) != 0)
+        return STEP_FAILED;
+    cli->exit_code = exit_code_worse(cli->exit_code, own.exit_code);
+    return result_of(operation, own.exit_code);
+}
+
+/* The first error is also the document's own, as it is for any command. */
+static void record_error(json_t *document, json_t *step, const GError *error)
+{
+    g_autoptr(json_t) fields = api_error_to_json(error);
+    json_object_update(step, fields);
+    json_object_update_missing(document, fields);
+    (void)fflush(stdout);
+    print_styled(stderr, RED, "stackfan: ");
+    print(stderr, "%s\n", error->message);
+}
+
+/* Without --keep-going, only what an operation has tolerated lets other sets go on. */
+static bool ends_the_run(const Cli *cli, const json_t *step)
+{
+    bool tolerated =
+        step_result(step) == STEP_DONE || summary_is_complete(json_field(step, "operation"));
+    return follow_was_interrupted() || !(tolerated || cli_has(cli, FLAG_KEEP_GOING));
+}
+
+static void carry_out_all(Cli *cli, json_t *document, const json_t *in_use)
+{
+    json_t *steps = json_field(document, "steps");
+    bool ended = false;
+    JSON_EACH (step, steps) {
+        g_autoptr(GError) error = NULL;
+        const json_t *obstacle = apply_order_obstacle(steps, step_index, in_use);
+        bool left_out = ended || obstacle;
+        StepResult result = left_out ? STEP_LEFT_OUT : carry_out(cli, step, &error);
+        json_put_text(step, "result", STEP_RESULT_NAMES[result]);
+        json_put_text(step, "held_back_by", json_text(obstacle, "stack_set_name"));
+        if (error)
+            record_error(document, step, error);
+        ended |= !left_out && ends_the_run(cli, step);
+    }
+}
+
+static ExitCode exit_code_of(const Cli *cli, const json_t *steps)
+{
+    ExitCode code = cli->exit_code;
+    bool all_done = true;
+    JSON_EACH (step, steps) {
+        StepResult result = step_result(step);
+        all_done &= result == STEP_DONE;
+        if (result == STEP_FAILED || result == STEP_REFUSED)
+            code = exit_code_worse(code, result == STEP_FAILED || cli->changed ? EXIT_FAILED
+                                                                               : EXIT_REFUSED);
+    }
+    return all_done || code != EXIT_DONE ? code : EXIT_FAILED;
+}
+
+static bool any_removes(const json_t *steps)
+{
+    JSON_EACH (step, steps)
+        if (json_flag(step, "removes"))
+            return true;
+    return false;
+}
+
+/* What each set depends on today. Only removals need to know. */
+static json_t *fetch_in_use(Cli *cli, const json_t *steps, GError **error)
+{
+    g_autoptr(json_t) in_use = json_object();
+    g_autoptr(json_t) by_set =
+        any_removes(steps) ? json_group_by(steps, "stack_set_name") : json_object();
+    JSON_EACH_FIELD (name, own, by_set) {
+        g_autoptr(GError) problem = NULL;
+        cli->set_name = json_text(json_array_get(own, 0), "stack_set_name");
+        g_autofree char *path = cli_rfs_path(cli, "/metadata");
+        g_autoptr(json_t) set = cli_call(cli, "GET", path, NULL, &problem);
+        if (!set && error_kind(problem) != ERR_NOT_FOUND)
+            return fail_null(error, error_kind(problem), "set '%s': %s", name, problem->message);
+        json_object_set(in_use, name, json_field(set, "dependencies"));
+    }
+    return g_steal_pointer(&in_use);
+}
+
+static bool apply(Cli *cli, GError **error)
+{
+    const char *file = arguments_value(cli->arguments, FLAG_FILE);
+    if (!file)
+        return fail(error, ERR_INVALID, "name the manifest: stackfan apply -f FILE");
+    g_autoptr(json_t) manifest = manifest_read(file, error);
+    g_autoptr(json_t) plan =
+        manifest ? follow_send(cli, "POST", "/stackfan/v1/manifest-plans", manifest, error) : NULL;
+    if (!plan)
+        return false;
+    if (follow_was_interrupted())
+        return fail(error, ERR_INVALID, "interrupted; nothing was changed");
+    json_t *steps = json_field(plan, "steps");
+    apply_print_plan(cli->progress, steps);
+    bool acts = !cli_has(cli, FLAG_DRY_RUN);
+    if (acts && any_removes(steps) && !consent_confirm(cli, "Carry out the removals too?", error))
+        return false;
+    if (acts) {
+        g_autoptr(json_t) in_use = fetch_in_use(cli, steps, error);
+        if (!in_use)
+            return false;
+        carry_out_all(cli, plan, in_use);
+        cli->exit_code = exit_code_of(cli, steps);
+    }
+    JSON_EACH (step, steps) {
+        /* It holds the template and the secrets. */
+        json_object_del(step, "body");
+        json_object_set_new(step, "done", json_boolean(step_result(step) == STEP_DONE));
+    }
+    if (!cli_print_json(cli, NULL, plan) && (acts || json_array_size(steps) == 0))
+        apply_print_outcome(cli, steps);
+    return true;
+}
+
+const CliCommand APPLY_COMMANDS[] = {
+    {"apply", "", ONE(FLAG_FILE) | ONE(FLAG_DRY_RUN) | ONE(FLAG_KEEP_GOING), apply,
+     "Make the sets match a manifest",
+     "Checks the whole file, shows the difference, and carries it out step by step. Removals "
+     "need\nconsent. It goes on after failures within a set's tolerance, and exits 1. It stops at "
+     "a "
+     "step that\nfails or waits for a person, unless --keep-going is given.",
+     "apply -f fleet.yaml\napply -f fleet.yaml --dry-run\napply -f fleet.yaml --keep-going"},
+    {0},
+};

@@ -1,0 +1,154 @@
+#include "cli/commands/commands.h"
+
+#include "cli/output/table.h"
+#include "server/server.h"
+#include "support/list.h"
+
+#include <unistd.h>
+
+static bool serve(Cli *cli, GError **error)
+{
+    return server_run(cli->home, arguments_value(cli->arguments, FLAG_LISTEN), error);
+}
+
+static json_t *account_args(const Cli *cli, GError **error)
+{
+    g_autoptr(GPtrArray) accounts = arguments_list(cli->arguments, FLAG_ACCOUNT, error);
+    if (accounts && accounts->len != 1)
+        return fail_null(error, ERR_INVALID,
+                         "name the account that it belongs to, with one --account ID");
+    return accounts ? json_pack("{ss}", "account_id", accounts->pdata[0]) : NULL;
+}
+
+static json_t *grant_body(const Cli *cli, GError **error)
+{
+    g_autoptr(json_t) body = account_args(cli, error);
+    g_autoptr(GPtrArray) allow = body ? arguments_list(cli->arguments, FLAG_ALLOW, error) : NULL;
+    g_autoptr(GPtrArray) deny = allow ? arguments_list(cli->arguments, FLAG_DENY, error) : NULL;
+    if (!deny)
+        return NULL;
+    if (allow->len == 0)
+        print_styled(stderr, YELLOW, "Without --allow, it is allowed nothing.\n");
+    json_object_set_new(body, "allow", json_from_strings(allow));
+    json_object_set_new(body, "deny", json_from_strings(deny));
+    json_put_text(body, "description", arguments_value(cli->arguments, FLAG_DESCRIPTION));
+    return g_steal_pointer(&body);
+}
+
+static bool create_key(Cli *cli, GError **error)
+{
+    g_autoptr(json_t) body = grant_body(cli, error);
+    g_autoptr(json_t) key = body ? cli_call(cli, "POST", "/stackfan/v1/keys", body, error) : NULL;
+    if (key && !cli_print_json(cli, NULL, key)) {
+        print(stdout, "access_key: %s\nsecret_key: %s\n", json_text(key, "access_key"),
+              json_text(key, "secret_key"));
+        print(stderr, "The secret key is shown only this once.\n");
+    }
+    return key != NULL;
+}
+
+static const char *read_password(const Cli *cli, GError **error)
+{
+    const char *name = arguments_value(cli->arguments, FLAG_PASSWORD_ENV);
+    const char *password = name                   ? g_getenv(name)
+                           : isatty(STDIN_FILENO) ? getpass("Password: ")
+                                                  : NULL;
+    return password && *password ? password
+                                 : fail_null(error, ERR_INVALID,
+                                             "there is no password; put it in an environment "
+                                             "variable, and name that with --password-env");
+}
+
+static bool create_user(Cli *cli, GError **error)
+{
+    g_autoptr(json_t) body = grant_body(cli, error);
+    const char *password = body ? read_password(cli, error) : NULL;
+    if (!password)
+        return false;
+    json_put_text(body, "user_name", cli->set_name);
+    json_put_text(body, "password", password);
+    g_autoptr(json_t) user = cli_call(cli, "POST", "/stackfan/v1/users", body, error);
+    if (user && !cli_print_json(cli, NULL, user))
+        print(stdout, "Created the user %s in account %s.\n", cli->set_name,
+              json_text(user, "account_id"));
+    return user != NULL;
+}
+
+/* `kind` is "keys" or "users". */
+static bool list_credentials(Cli *cli, const char *kind, GError **error)
+{
+    g_autofree char *path = g_strconcat("/stackfan/v1/", kind, NULL);
+    g_autoptr(json_t) items = cli_list(cli, path, NULL, kind, error);
+    if (!items || cli_print_json(cli, kind, items))
+        return items != NULL;
+    Table *table = table_new("NAME\tACCOUNT\tSTATUS\tCREATED\tALLOW\tDENY\tDESCRIPTION");
+    JSON_EACH (item, items) {
+        g_autofree char *allow = list_text(json_field(item, "allow"));
+        g_autofree char *deny = list_text(json_field(item, "deny"));
+        table_cell(table, PLAIN, json_text_or(item, "access_key", json_text(item, "user_name")));
+        table_cell(table, PLAIN, json_text(item, "account_id"));
+        table_cell(table, PLAIN, json_field(item, "revoke_time") ? "revoked" : "active");
+        table_time(table, json_text(item, "create_time"));
+        table_cell(table, PLAIN, allow);
+        table_cell(table, PLAIN, deny);
+        table_cell(table, PLAIN, json_text(item, "description"));
+    }
+    table_finish(table, stdout);
+    return true;
+}
+
+static bool revoke_credential(Cli *cli, const char *kind, const json_t *query, GError **error)
+{
+    g_autofree char *name = g_uri_escape_string(cli->set_name, NULL, FALSE);
+    g_autofree char *path = g_strconcat("/stackfan/v1/", kind, "/", name, NULL);
+    g_autoptr(json_t) answer = cli_call(cli, "DELETE", path, query, error);
+    if (answer && !cli_print_json(cli, NULL, answer))
+        print(stdout, "Revoked %s.\n", cli->set_name);
+    return answer != NULL;
+}
+
+static bool list_keys(Cli *cli, GError **error)
+{
+    return list_credentials(cli, "keys", error);
+}
+
+static bool list_users(Cli *cli, GError **error)
+{
+    return list_credentials(cli, "users", error);
+}
+
+static bool revoke_key(Cli *cli, GError **error)
+{
+    return revoke_credential(cli, "keys", NULL, error);
+}
+
+static bool revoke_user(Cli *cli, GError **error)
+{
+    g_autoptr(json_t) query = account_args(cli, error);
+    return query && revoke_credential(cli, "users", query, error);
+}
+
+#define GRANT_FLAGS (ONE(FLAG_ACCOUNT) | ONE(FLAG_ALLOW) | ONE(FLAG_DENY) | ONE(FLAG_DESCRIPTION))
+
+const CliCommand SERVER_COMMANDS[] = {
+    {"serve", "", ONE(FLAG_LISTEN), serve, "Serve the API",
+     "Resumes interrupted operations, runs jobs in a sandbox, and logs to stderr as JSON. SIGTERM "
+     "lets\n"
+     "running jobs finish first; a second one leaves them for the next start.",
+     "serve\nserve --listen 0.0.0.0:7440"},
+    {"key create", "", GRANT_FLAGS, create_key, "Make an access key for an account",
+     "Once a home has a key or user, its jobs run in a sandbox.",
+     "key create --account 012345678901 --allow 'rf:stackSet:*' --deny 'rf:stackSet:delete*'"},
+    {"key list", "", 0, list_keys, "List the access keys", NULL, "key list"},
+    {"key revoke", "ACCESS_KEY", 0, revoke_key, "Revoke an access key, at once", NULL,
+     "key revoke 7QK2M9XW4T1B8ZP6R3LD"},
+    {"user create", "NAME", GRANT_FLAGS | ONE(FLAG_PASSWORD_ENV), create_user,
+     "Make a user, who logs in for a token",
+     "Without --password-env, a terminal asks for the password.",
+     "user create auditor --account 012345678901 --allow 'rf:stackSet:list*' --password-env "
+     "PASSWORD"},
+    {"user list", "", 0, list_users, "List the users", NULL, "user list"},
+    {"user revoke", "NAME", ONE(FLAG_ACCOUNT), revoke_user, "Revoke a user and its tokens, at once",
+     NULL, "user revoke auditor --account 012345678901"},
+    {0},
+};

@@ -1,0 +1,40 @@
+#include "cli/commands/tosca.h"
+
+#include "cli/commands/commands.h"
+#include "support/list.h"
+#include "tosca/source.h"
+
+static void print_warnings(const GPtrArray *warnings)
+{
+    FOR_EACH (const char, warning, warnings) {
+        print_styled(stderr, YELLOW, "Warning: ");
+        print(stderr, "%s\n", warning);
+    }
+}
+
+Bundle *cli_read_template(const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) warnings = strings_new();
+    Bundle *files = tosca_source_read(path, warnings, error);
+    print_warnings(warnings);
+    return files;
+}
+
+static bool compile(Cli *cli, GError **error)
+{
+    g_autoptr(GPtrArray) warnings = strings_new();
+    g_autofree char *compiled = tosca_source_compile(cli->set_name, warnings, error);
+    print_warnings(warnings);
+    if (compiled)
+        (void)fputs(compiled, stdout);
+    return compiled != NULL;
+}
+
+const CliCommand TOSCA_COMMANDS[] = {
+    {"tosca compile", "FILE", 0, compile, "Print an AOS (TOSCA) template as Terraform JSON",
+     "Reports every problem with its line, and needs no home. Keep the output as a .tf.json file "
+     "to\n"
+     "convert a template once. --template also takes a TOSCA file as it is.",
+     "tosca compile blueprint.yaml"},
+    {0},
+};

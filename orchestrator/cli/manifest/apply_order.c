@@ -1,0 +1,76 @@
+#include "cli/manifest/apply_order.h"
+
+#include "model/status.h"
+
+const char *const STEP_RESULT_NAMES[] = {"done",    "partial",  "failed", "refused",
+                                         "waiting", "left_out", NULL};
+
+StepResult step_result(const json_t *step)
+{
+    return enum_from_name(STEP_RESULT_NAMES, json_text(step, "result"), STEP_LEFT_OUT);
+}
+
+static const char *set_of(const json_t *step)
+{
+    return json_text(step, "stack_set_name");
+}
+
+/* The plan lists indirect dependencies too. */
+static bool depends_on(const json_t *step, const char *set)
+{
+    JSON_EACH (name, json_field(step, "depends_on"))
+        if (g_strcmp0(json_string_value(name), set) == 0)
+            return true;
+    return false;
+}
+
+static bool uses(const json_t *in_use, const char *user, const char *set)
+{
+    JSON_EACH (dependency, json_field(in_use, user))
+        if (g_strcmp0(json_text(dependency, "set"), set) == 0)
+            return true;
+    return false;
+}
+
+static bool posts_to(const json_t *step, const char *ending)
+{
+    return g_str_equal(json_text(step, "method"), "POST") &&
+           g_str_has_suffix(json_text(step, "path"), ending);
+}
+
+static bool removes_instances(const json_t *step)
+{
+    return posts_to(step, "/stack-instances/deletion");
+}
+
+static bool deletes_set(const json_t *step)
+{
+    return g_str_equal(json_text(step, "method"), "DELETE") &&
+           g_str_has_prefix(json_text(step, "path"), "/v1/stack-sets/");
+}
+
+/* `earlier` is not done. */
+static bool holds_back(const json_t *earlier, const json_t *step, const json_t *in_use)
+{
+    bool ends_its_set = step_result(earlier) != STEP_PARTIAL;
+    if (g_str_equal(set_of(earlier), set_of(step)))
+        return ends_its_set || deletes_set(step);
+    if (ends_its_set && depends_on(step, set_of(earlier)))
+        return true;
+    /* The new instances may be the heirs of resources that are still there. */
+    if (posts_to(step, "/stack-instances"))
+        return removes_instances(earlier);
+    return (removes_instances(step) || deletes_set(step)) &&
+           uses(in_use, set_of(earlier), set_of(step));
+}
+
+const json_t *apply_order_obstacle(const json_t *steps, size_t index, const json_t *in_use)
+{
+    for (size_t i = 0; i < index; i++) {
+        const json_t *earlier = json_array_get(steps, i);
+        if (step_result(earlier) != STEP_DONE &&
+            holds_back(earlier, json_array_get(steps, index), in_use))
+            return earlier;
+    }
+    return NULL;
+}

@@ -1,0 +1,66 @@
+#include "cli/manifest/apply_view.h"
+
+#include "cli/manifest/apply_order.h"
+#include "cli/output/next_steps.h"
+#include "cli/output/table.h"
+#include "support/text.h"
+
+#include <string.h>
+
+void apply_print_plan(FILE *stream, const json_t *steps)
+{
+    const char *set = "";
+    JSON_EACH (step, steps) {
+        const char *description = json_text(step, "description");
+        int first = (int)strcspn(description, "\n");
+        if (!g_str_equal(set, json_text(step, "stack_set_name")))
+            print_styled(stream, BOLD, "%s\n", json_text(step, "stack_set_name"));
+        set = json_text(step, "stack_set_name");
+        print_styled(stream, json_flag(step, "removes") ? RED : PLAIN, "  %c %.*s\n",
+                     json_flag(step, "removes") ? '-' : '+', first, description);
+        print_indented(stream, 6, description + first + (description[first] != '\0'));
+    }
+    (void)fflush(stream);
+}
+
+static void add_row(Table *table, const json_t *step)
+{
+    static const struct {
+        const char *words;
+        Style style;
+    } looks[] = {[STEP_DONE] = {"done", GREEN},        [STEP_PARTIAL] = {"done in part", YELLOW},
+                 [STEP_FAILED] = {"failed", RED},      [STEP_REFUSED] = {"refused", RED},
+                 [STEP_WAITING] = {"waiting", YELLOW}, [STEP_LEFT_OUT] = {"left out", DIM}};
+    const char *set = json_text(step, "stack_set_name");
+    const char *obstacle = json_text_or(step, "held_back_by", set);
+    g_autofree char *words =
+        g_strconcat(looks[step_result(step)].words, g_str_equal(obstacle, set) ? NULL : ", for ",
+                    obstacle, NULL);
+    table_cell(table, PLAIN, set);
+    table_cell(table, PLAIN, json_text(step, "description"));
+    table_cell(table, looks[step_result(step)].style, words);
+}
+
+void apply_print_outcome(const Cli *cli, const json_t *steps)
+{
+    int total = (int)json_array_size(steps);
+    int done = 0;
+    JSON_EACH (step, steps)
+        done += step_result(step) == STEP_DONE;
+    if (done == total) {
+        print(stdout,
+              total ? "\nThe manifest is applied.\n" : "Everything matches the manifest.\n");
+        return;
+    }
+    g_autoptr(json_t) operations = json_array();
+    Table *table = table_new("SET\tSTEP\tRESULT");
+    JSON_EACH (step, steps) {
+        add_row(table, step);
+        json_array_append(operations, json_field(step, "operation"));
+    }
+    print(stdout, "\n");
+    table_finish(table, stdout);
+    print(stdout, "\nDone: %d of %d step%s. Apply the manifest again to do the rest.\n", done,
+          total, text_plural(total));
+    next_steps_print_waits(cli, operations);
+}

@@ -1,0 +1,262 @@
+#include "cli/manifest/file.h"
+
+#include "accounts/account_list.h"
+#include "cli/commands/tosca.h"
+#include "cli/manifest/parts.h"
+#include "cli/options/request.h"
+#include "cli/options/specs.h"
+#include "model/status.h"
+#include "model/targets.h"
+#include "support/bounds.h"
+#include "support/text.h"
+
+#include <string.h>
+
+static bool add_accounts_file(const YamlNode *node, json_t *targets, GError **error)
+{
+    g_autoptr(json_t) named = json_object();
+    if (!part_text(node, "accounts_file", named, "file", error))
+        return false;
+    if (!json_text(named, "file"))
+        return true;
+    g_autofree char *path = part_path(node, json_text(named, "file"));
+    g_autofree char *text = text_read_file(path, MAX_ACCOUNTS_FILE_BYTES, error);
+    g_autoptr(json_t) list = text ? account_list_parse(text, path, error) : NULL;
+    if (!list)
+        return part_blame(yaml_get(node, "accounts_file"), error);
+    account_list_add_to_targets(list, targets);
+    return part_count_file(node, strlen(text), json_object_size(list), error);
+}
+
+static json_t *read_targets(const YamlNode *node, GError **error)
+{
+    static const char *const keys[] = {"regions", "ou",   "accounts",     "accounts_file",
+                                       "filter",  "tags", "exclude_tags", NULL};
+    g_autoptr(json_t) targets = part_new(node);
+    if (!part_check_map(node, "a target", keys, error) ||
+        !part_texts(node, "regions", targets, "regions", error) ||
+        !part_texts(node, "ou", targets, "organizational_unit_ids", error) ||
+        !part_texts(node, "accounts", targets, "domain_ids", error) ||
+        !add_accounts_file(node, targets, error) ||
+        !part_choice(node, "filter", FILTER_NAMES, targets, "domain_id_filter_type", error) ||
+        !part_tags(node, "tags", targets, "tags", error) ||
+        !part_tags(node, "exclude_tags", targets, "excluded_tags", error))
+        return NULL;
+    request_settle_filter(targets);
+    return g_steal_pointer(&targets);
+}
+
+static json_t *read_rule(const YamlNode *node, GError **error)
+{
+    static const char *const keys[] = {"ou",        "tags",    "region", "vars",
+                                       "var_files", "var_env", NULL};
+    g_autoptr(json_t) rule = part_new(node);
+    return part_check_map(node, "a rule", keys, error) && part_condition(node, rule, error) &&
+                   part_variables(node, rule, error)
+               ? g_steal_pointer(&rule)
+               : NULL;
+}
+
+/* Takes `parsed`, which is NULL after a failure. */
+static json_t *from_spec(const YamlNode *node, json_t *parsed, GError **error)
+{
+    if (!parsed)
+        part_blame(node, error);
+    json_object_update_new(parsed, part_new(node));
+    return parsed;
+}
+
+static json_t *read_wave(const YamlNode *node, GError **error)
+{
+    static const char *const keys[] = {"count",     "percentage", "ou",     "tags", "region",
+                                       "tolerance", "bake",       "health", "gate", NULL};
+    if (node->text)
+        return from_spec(node, spec_wave(node->text, error), error);
+    g_autoptr(json_t) wave = part_new(node);
+    return part_check_map(node, "a wave", keys, error) && part_condition(node, wave, error) &&
+                   part_number(node, "count", 1, wave, "count", error) &&
+                   part_number(node, "percentage", 1, wave, "percentage", error) &&
+                   part_number(node, "tolerance", 0, wave, "tolerance", error) &&
+                   part_seconds(node, "bake", wave, "bake_seconds", error) &&
+                   part_text(node, "health", wave, "health", error) &&
+                   part_flag(node, "gate", wave, "gate", error)
+               ? g_steal_pointer(&wave)
+               : NULL;
+}
+
+static json_t *read_dependency(const YamlNode *node, GError **error)
+{
+    static const char *const keys[] = {"set", "account", "region", "vars", NULL};
+    if (node->text)
+        return from_spec(node, spec_dependency(node->text, false, error), error);
+    g_autoptr(json_t) dependency = part_new(node);
+    const YamlNode *vars = yaml_get(node, "vars");
+    json_t *outputs = json_object();
+    json_object_set_new(dependency, "outputs", outputs);
+    if (!part_check_map(node, "a dependency", keys, error) ||
+        !part_text(node, "set", dependency, "set", error) ||
+        !part_text(node, "account", dependency, "stack_domain_id", error) ||
+        !part_text(node, "region", dependency, "region", error) ||
+        (vars && vars->kind != YAML_MAP &&
+         !yaml_fail(vars, error, "'vars' must map each variable to an output's name")))
+        return NULL;
+    for (guint i = 0; vars && i < vars->items->len; i += 2) {
+        const YamlNode *name = vars->items->pdata[i];
+        const YamlNode *output = vars->items->pdata[i + 1];
+        if ((!output->text || !*output->text) &&
+            !yaml_fail(name, error, "'%s' needs the name of an output", name->text))
+            return NULL;
+        json_put_text(outputs, name->text, output->text);
+    }
+    return !vars || part_check_names(vars, error) ? g_steal_pointer(&dependency) : NULL;
+}
+
+static json_t *read_schedule(const YamlNode *node, GError **error)
+{
+    static const char *const keys[] = {"name",      "do",          "cron", "rate",
+                                       "time_zone", "preferences", NULL};
+    static const char *const tasks[] = {"redeploy", "drift", "repair", NULL};
+    g_autoptr(json_t) schedule = part_new(node);
+    if (!part_check_map(node, "a schedule", keys, error) ||
+        !part_text(node, "name", schedule, "schedule_name", error) ||
+        !part_choice(node, "do", tasks, schedule, "task", error) ||
+        !part_text(node, "cron", schedule, "cron", error) ||
+        !part_text(node, "rate", schedule, "rate", error) ||
+        !part_text(node, "time_zone", schedule, "time_zone", error) ||
+        !part_preferences(node, schedule, "operation_preferences", error) ||
+        (!json_text(schedule, "task") &&
+         !yaml_fail(node, error, "a schedule needs 'do': redeploy, drift or repair")))
+        return NULL;
+    /* The server's errors about a schedule are nearly all about its rule. */
+    const YamlNode *rule = yaml_get(node, yaml_get(node, "cron") ? "cron" : "rate");
+    json_object_update_new(schedule, part_new(rule ? rule : node));
+    return g_steal_pointer(&schedule);
+}
+
+static bool add_auto_deploy(const YamlNode *map, json_t *definition, GError **error)
+{
+    static const char *const keys[] = {"leavers", "max_destroy", NULL};
+    static const char *const fates[] = {"retain", "destroy", NULL};
+    const YamlNode *node = yaml_get(map, "auto_deploy");
+    if (!node)
+        return true;
+    json_t *settings = json_pack("{sb}", "enabled", true);
+    json_object_set_new(definition, "auto_deploy", settings);
+    if (node->text)
+        return part_flag(map, "auto_deploy", settings, "enabled", error);
+    return part_check_map(node, "'auto_deploy'", keys, error) &&
+           part_choice(node, "leavers", fates, settings, "leavers", error) &&
+           part_number(node, "max_destroy", 0, settings, "max_destroy", error);
+}
+
+static bool add_settings(const YamlNode *node, json_t *definition, GError **error)
+{
+    static const char *const levels[] = {"never", "destructive", "always", NULL};
+    json_t *managed = json_object();
+    json_object_set_new(definition, "managed_operation", managed);
+    json_put_text(definition, "permission_model", PERMISSION_MODEL_NAMES[SERVICE_MANAGED]);
+    if (!part_choice(node, "permission_model", PERMISSION_MODEL_NAMES, definition,
+                     "permission_model", error))
+        return false;
+    if (g_str_equal(json_text(definition, "permission_model"),
+                    PERMISSION_MODEL_NAMES[SELF_MANAGED])) {
+        json_put_text(definition, "managed_agency_name", DEFAULT_MANAGED_AGENCY);
+        json_put_text(definition, "administration_agency_name", DEFAULT_ADMINISTRATION_AGENCY);
+    }
+    return part_text(node, "description", definition, "stack_set_description", error) &&
+           part_text(node, "executor", definition, "executor", error) &&
+           part_text(node, "administration_agency", definition, "administration_agency_name",
+                     error) &&
+           part_text(node, "managed_agency", definition, "managed_agency_name", error) &&
+           part_flag(node, "parallel_operations", managed, "enable_parallel_operation", error) &&
+           part_flag(node, "auto_rollback", definition, "enable_auto_rollback", error) &&
+           part_seconds(node, "timeout", definition, "job_timeout_seconds", error) &&
+           part_preferences(node, definition, "default_operation_preferences", error) &&
+           part_choice(node, "approval", levels, definition, "approval", error) &&
+           part_choice(node, "promote", PROMOTE_CHOICES, definition, "promote", error) &&
+           part_flag(node, "separate_approver", definition, "separate_approver", error) &&
+           part_flag(node, "rollback_on_failure", definition, "rollback_on_failure", error) &&
+           part_list(node, "waves", read_wave, definition, "waves", error) &&
+           add_auto_deploy(node, definition, error);
+}
+
+static bool add_template(const YamlNode *node, json_t *definition, GError **error)
+{
+    const char *given = NULL;
+    if (!yaml_get_text(node, "template", &given, error))
+        return false;
+    g_autofree char *path = part_path(node, given);
+    g_autoptr(Bundle) files = cli_read_template(path, error);
+    if (!files)
+        return part_blame(yaml_get(node, "template"), error);
+    g_autoptr(GPtrArray) all = bundle_files(files);
+    return part_count_file(node, bundle_size(files), all->len, error) &&
+           json_object_set_new(definition, "template_files", bundle_to_json(files)) == 0;
+}
+
+static json_t *read_set(const YamlNode *node, GError **error)
+{
+    static const char *const keys[] = {"name",
+                                       "template",
+                                       "targets",
+                                       "vars",
+                                       "var_files",
+                                       "var_env",
+                                       "rules",
+                                       "depends_on",
+                                       "preferences",
+                                       "waves",
+                                       "rollback_on_failure",
+                                       "approval",
+                                       "separate_approver",
+                                       "promote",
+                                       "auto_deploy",
+                                       "schedules",
+                                       "description",
+                                       "permission_model",
+                                       "executor",
+                                       "administration_agency",
+                                       "managed_agency",
+                                       "parallel_operations",
+                                       "auto_rollback",
+                                       "timeout",
+                                       NULL};
+    if (!part_check_map(node, "a set", keys, error))
+        return NULL;
+    /* Without its targets a set would lose every instance, so only "targets: []" means that. */
+    for (size_t i = 0; i < 3; i++)
+        if (!yaml_get(node, keys[i]) && !yaml_fail(node, error, "this set needs '%s'", keys[i]))
+            return NULL;
+    g_autoptr(json_t) set = part_new(node);
+    json_t *wiring = json_object();
+    json_t *definition = json_pack("{so}", "wiring_patch", wiring);
+    json_object_set_new(set, "definition", definition);
+    return part_text(node, "name", definition, "stack_set_name", error) &&
+                   add_settings(node, definition, error) &&
+                   part_variables(node, definition, error) &&
+                   part_list(node, "rules", read_rule, wiring, "rules", error) &&
+                   part_list(node, "depends_on", read_dependency, wiring, "dependencies", error) &&
+                   part_list(node, "targets", read_targets, set, "targets", error) &&
+                   part_list(node, "schedules", read_schedule, set, "schedules", error) &&
+                   add_template(node, definition, error)
+               ? g_steal_pointer(&set)
+               : NULL;
+}
+
+json_t *manifest_read(const char *path, GError **error)
+{
+    static const char *const keys[] = {"sets", "name", NULL};
+    g_autofree char *text = text_read_file(path, MAX_CONFIG_BYTES, error);
+    g_autoptr(YamlDoc) doc = text ? yaml_doc_parse(text, path, error) : NULL;
+    const YamlNode *top = doc ? yaml_doc_root(doc) : NULL;
+    if (!top || !part_check_map(top, "a manifest", keys, error) ||
+        !yaml_check_expansion(top, error) ||
+        (!yaml_get(top, "sets") &&
+         !yaml_fail(top, error, "a manifest needs 'sets'; write 'sets: []' for none")))
+        return NULL;
+    g_autoptr(json_t) manifest = json_object();
+    return part_text(top, "name", manifest, "name", error) &&
+                   part_list(top, "sets", read_set, manifest, "sets", error)
+               ? g_steal_pointer(&manifest)
+               : NULL;
+}

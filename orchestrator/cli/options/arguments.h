@@ -1,0 +1,36 @@
+/* A parsed command line. Options may stand anywhere in it. */
+#pragma once
+
+#include "cli/options/flags.h"
+#include "support/error.h"
+
+typedef struct {
+    Flag flag;
+    const char *value;
+} Option;
+
+/* Borrows from argv. */
+typedef struct {
+    GPtrArray *words; /* the command's name, then its operands */
+    GArray *options;  /* in order */
+    FlagSet given;
+    const char *unknown; /* the first unknown option, which only the command can explain */
+    GError *problem;     /* the first other mistake */
+} Arguments;
+
+/* Always parses to the end, so that --json and --help count even after a mistake. */
+Arguments arguments_parse(const char *const *argv);
+void arguments_clear(Arguments *arguments);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
+
+bool arguments_has(const Arguments *arguments, Flag flag);
+/* The last value, or NULL. */
+const char *arguments_value(const Arguments *arguments, Flag flag);
+/* All values, split at commas. Refuses an empty one. */
+GPtrArray *arguments_list(const Arguments *arguments, Flag flag, GError **error);
+/* Refuses both flags together. */
+bool arguments_exclude(const Arguments *arguments, Flag one, Flag other, GError **error);
+/* Finds the value among `names` (NULL-terminated), in any letter case. Leaves *choice alone if the
+   flag is absent. */
+bool arguments_choice(const Arguments *arguments, Flag flag, const char *const *names,
+                      const char **choice, GError **error);

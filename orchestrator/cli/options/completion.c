@@ -1,0 +1,247 @@
+#include "cli/options/completion.h"
+
+#include "api/openapi.h"
+#include "cli/commands/commands.h"
+#include "support/list.h"
+
+#include <string.h>
+
+/* Marks the cursor, so that a word which has not been begun is a word too. */
+#define CURSOR "\001"
+
+/* These flags' help lists their choices. */
+static const Flag LISTING_FLAGS[] = {
+    FLAG_CALL_IDENTITY, FLAG_PERMISSION_MODEL, FLAG_EXECUTOR, FLAG_APPROVAL,
+    FLAG_LEAVERS,       FLAG_FILTER,           FLAG_RESULT,   FLAG_DO,
+    FLAG_TARGET_STACKS, FLAG_FAILURE_MODE,     FLAG_PROMOTE};
+
+/* Choices that depend on the command. */
+static const struct {
+    Flag flag;
+    const char *command;
+    const char *choices;
+} OWN_CHOICES[] = {
+    {FLAG_FORMAT, "audit list", "table, jsonl, csv"},
+    {FLAG_FORMAT, "report", "table, csv, json"},
+    {FLAG_FORMAT, "preview", "text, markdown"},
+    {FLAG_FORMAT, "drift", "text, markdown"},
+    {FLAG_FORMAT, "op show", "text, markdown"},
+    {FLAG_STATUS, "instances list", "waiting, running, complete, failed, cancelled, inoperable"},
+};
+
+/* Besides the group "set", the commands whose NAME is a set's. */
+#define NAMES_A_SET                                                                                \
+    "^((instances|op|state|schedule|vars) |"                                                       \
+    "(deploy|preview|approve|rollback|drift|reconcile|outputs|report|doctor)$)"
+
+typedef struct {
+    const Arguments *before;   /* the line, less the word being typed */
+    const CliCommand *command; /* NULL until its name is whole */
+    const char *word;
+    char *lead; /* "--flag=", if the word starts so; else "" */
+    const char *kind;
+    GPtrArray *offers; /* lines */
+} Completion;
+
+static void offer(Completion *completion, const char *value, const char *description)
+{
+    g_autofree char *candidate = g_strconcat(completion->lead, value, NULL);
+    g_autofree char *line = g_strconcat(candidate, "\t", description, NULL);
+    if (g_str_has_prefix(candidate, completion->word))
+        strings_add_once(completion->offers, line);
+}
+
+/* The first word of each item in a list such as "a (default), b for this, or c". */
+static void offer_listed(Completion *completion, const char *list)
+{
+    g_auto(GStrv) items = g_regex_split_simple(",? (?:or|and) |, ", list, 0, 0);
+    for (char **item = items; *item; item++)
+        offer(completion, g_strdelimit(*item, " ", '\0'), "");
+}
+
+static void offer_actions(Completion *completion)
+{
+    g_autoptr(json_t) document = openapi_load();
+    g_autoptr(GPtrArray) actions = openapi_actions(document);
+    FOR_EACH (const char, action, actions)
+        offer(completion, action, "");
+}
+
+/* What "GROUP list --json" prints for the line's home and identity, or NULL. */
+static json_t *read_list(const Arguments *before, const char *group)
+{
+    static const Flag carried[] = {FLAG_HOME, FLAG_AS_ACCOUNT, FLAG_CALL_IDENTITY, FLAG_REGION};
+    g_auto(Arguments) words = arguments_parse((const char *[]){"", group, "list", NULL});
+    const CliCommand *list = commands_find(&words);
+    if (!list)
+        return NULL;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "/proc/self/exe", group, "list", "--json", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(carried); i++) {
+        g_autofree char *name = g_strconcat("--", FLAGS[carried[i]].name, NULL);
+        if (before->given & (GLOBAL_FLAGS | list->flags) & ONE(carried[i]))
+            g_strv_builder_add_many(builder, name, arguments_value(before, carried[i]), NULL);
+    }
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autofree char *text = NULL;
+    g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &text, NULL, NULL, NULL);
+    return text ? json_loads(text, 0, NULL) : NULL;
+}
+
+/* The items of a list such as "stack_sets" have a "stack_set_name". Only from a local home: a key
+   press must not wait for a network. */
+static void offer_names(Completion *completion, const char *group)
+{
+    if (arguments_has(completion->before, FLAG_ENDPOINT))
+        return;
+    g_autoptr(json_t) document = read_list(completion->before, group);
+    JSON_EACH_FIELD (plural, items, document) {
+        g_autofree char *field = g_strdup_printf("%.*s_name", (int)strlen(plural) - 1, plural);
+        JSON_EACH (item, items)
+            if (json_text(item, field))
+                offer(completion, json_text(item, field), "");
+    }
+}
+
+/* What a flag's or an operand's placeholder says about its value. */
+static void offer_for_placeholder(Completion *completion, const char *placeholder)
+{
+    if (g_regex_match_simple("^\\[?(FILE|PATH|CSV|MANIFEST)\\b", placeholder, 0, 0))
+        completion->kind = "files";
+    else if (g_regex_match_simple("^\\[?DIR\\b", placeholder, 0, 0))
+        completion->kind = "directories";
+    else if (g_str_equal(placeholder, "ACTION"))
+        offer_actions(completion);
+    else if (g_str_equal(placeholder, "SET"))
+        offer_names(completion, "set");
+    else if (g_str_equal(placeholder, "STACK"))
+        offer_names(completion, "stack");
+}
+
+static void offer_values(Completion *completion, Flag flag)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(LISTING_FLAGS); i++)
+        if (LISTING_FLAGS[i] == flag)
+            offer_listed(completion, FLAGS[flag].help);
+    for (size_t i = 0; completion->command && i < G_N_ELEMENTS(OWN_CHOICES); i++)
+        if (OWN_CHOICES[i].flag == flag &&
+            g_str_equal(OWN_CHOICES[i].command, completion->command->name))
+            offer_listed(completion, OWN_CHOICES[i].choices);
+    offer_for_placeholder(completion, FLAGS[flag].value);
+}
+
+static void offer_flags(Completion *completion)
+{
+    FlagSet taken = GLOBAL_FLAGS | (completion->command ? completion->command->flags : 0);
+    for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
+        g_autofree char *name = g_strconcat("--", FLAGS[flag].name, NULL);
+        if ((taken & ONE(flag)) &&
+            (FLAGS[flag].repeatable || !arguments_has(completion->before, flag)))
+            offer(completion, name, FLAGS[flag].help);
+    }
+}
+
+/* A group has no summary, so its commands describe it. */
+static char *describe_group(const GPtrArray *all, const char *prefix)
+{
+    g_autoptr(GPtrArray) verbs = strings_new();
+    FOR_EACH (const CliCommand, command, all)
+        if (g_str_has_prefix(command->name, prefix))
+            strings_add(verbs, command->name + strlen(prefix));
+    return strings_join(verbs, ", ");
+}
+
+static void offer_commands(Completion *completion)
+{
+    g_autofree char *typed = strings_join(completion->before->words, " ");
+    g_autofree char *prefix = g_strconcat(typed, *typed ? " " : "", NULL);
+    g_autoptr(GPtrArray) all = commands_all();
+    FOR_EACH (const CliCommand, command, all) {
+        if (!g_str_has_prefix(command->name, prefix))
+            continue;
+        g_auto(GStrv) rest = g_strsplit(command->name + strlen(prefix), " ", 2);
+        g_autofree char *group = g_strconcat(rest[0], " ", NULL);
+        g_autofree char *verbs = rest[1] ? describe_group(all, group) : NULL;
+        offer(completion, rest[0], verbs ? verbs : command->summary);
+    }
+}
+
+static void offer_operand(Completion *completion)
+{
+    const CliCommand *command = completion->command;
+    guint index = completion->before->words->len - (strchr(command->name, ' ') ? 2 : 1);
+    g_auto(GStrv) operands = g_strsplit(command->operands, " ", -1);
+    g_autofree char *group = g_strndup(command->name, strcspn(command->name, " "));
+    if (index >= g_strv_length(operands))
+        offer_flags(completion);
+    else if (index == 0 && g_regex_match_simple(NAMES_A_SET, command->name, 0, 0))
+        offer_names(completion, "set");
+    else if (index == 0 && g_str_equal(operands[0], "NAME") &&
+             !g_str_has_suffix(command->name, " create"))
+        offer_names(completion, group);
+    else
+        offer_for_placeholder(completion, operands[index]);
+}
+
+/* The flag that `option` would give a value to, or FLAG_COUNT. */
+static Flag flag_awaiting_value(const char *option)
+{
+    g_auto(Arguments) trial = arguments_parse((const char *[]){"", option, "value", NULL});
+    return trial.options->len == 1 && trial.words->len == 0
+               ? g_array_index(trial.options, Option, 0).flag
+               : FLAG_COUNT;
+}
+
+static void choose_offers(Completion *completion, const char *previous)
+{
+    const char *word = completion->word;
+    bool is_option = word[0] == '-';
+    bool joined = is_option && strchr(word, '=');
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+    completion->lead = joined ? g_strconcat(name, "=", NULL) : g_strdup("");
+    Flag flag = flag_awaiting_value(joined ? name : previous);
+    if (flag != FLAG_COUNT && (joined || !is_option))
+        offer_values(completion, flag);
+    else if (is_option)
+        offer_flags(completion);
+    else if (completion->command)
+        offer_operand(completion);
+    else
+        offer_commands(completion);
+}
+
+/* NULL unless the last word ends at the cursor, which it does not in a comment. */
+static char **split_line(const char *line)
+{
+    static const char *const closers[] = {"", "'", "\""};
+    for (size_t i = 0; i < G_N_ELEMENTS(closers); i++) {
+        g_autofree char *closed = g_strconcat(line, CURSOR, closers[i], NULL);
+        g_auto(GStrv) words = NULL;
+        int count = 0;
+        if (g_shell_parse_argv(closed, &count, &words, NULL) && count > 1 &&
+            g_str_has_suffix(words[count - 1], CURSOR))
+            return g_steal_pointer(&words);
+    }
+    return NULL;
+}
+
+int completion_main(const char *line)
+{
+    g_auto(GStrv) words = split_line(line);
+    if (!words)
+        return EXIT_REFUSED;
+    guint last = g_strv_length(words) - 1;
+    g_autofree char *word = g_steal_pointer(&words[last]);
+    word[strlen(word) - strlen(CURSOR)] = '\0';
+    g_auto(Arguments) before = arguments_parse((const char *const *)words);
+    if (before.words->len && g_str_equal(before.words->pdata[0], "help"))
+        g_ptr_array_remove_index(before.words, 0);
+    g_autoptr(GPtrArray) offers = strings_new();
+    Completion completion = {&before, commands_find(&before), word, NULL, "words", offers};
+    choose_offers(&completion, words[last - 1]);
+    g_free(completion.lead);
+    printf("%s\t%s\n", completion.kind, g_strdelimit(word, "\n", ' '));
+    FOR_EACH (const char, offered, offers)
+        printf("%s\n", offered);
+    return EXIT_DONE;
+}

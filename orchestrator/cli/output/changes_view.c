@@ -1,0 +1,229 @@
+#include "cli/output/changes_view.h"
+
+#include "cli/output/summary.h"
+#include "support/list.h"
+#include "support/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SHOWN_GROUPS = 20,
+    SHOWN_CHANGES = 50,
+};
+
+typedef struct {
+    const char *action;
+    const char *mark;
+    Style style;
+} Look;
+
+static const Look LOOKS[] = {
+    {"delete", "-", RED},     {"replace", "!", RED},   {"deleted", "-", RED},
+    {"changed", "~", YELLOW}, {"update", "~", YELLOW}, {"create", "+", GREEN},
+    {"import", ">", PLAIN},   {"move", ">", PLAIN},    {"forget", ".", YELLOW}};
+
+static Look look_of(const json_t *change)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(LOOKS); i++)
+        if (g_strcmp0(json_text(change, "action"), LOOKS[i].action) == 0)
+            return LOOKS[i];
+    return (Look){json_text_or(change, "action", ""), "?", PLAIN};
+}
+
+static char *shown_value(const json_t *value)
+{
+    const char *text = json_string_value(value);
+    if (text && (g_str_equal(text, TEXT_MASK) || g_str_equal(text, "(known after apply)")))
+        return g_strdup(text);
+    return json_encode(value, 0);
+}
+
+static void print_attribute(FILE *stream, const json_t *attribute)
+{
+    const json_t *before = json_object_get(attribute, "before");
+    const json_t *after = json_object_get(attribute, "after");
+    g_autofree char *from = before ? shown_value(before) : NULL;
+    g_autofree char *to = after ? shown_value(after) : g_strdup("null");
+    print(stream, "        %s: %s%s%s", json_text(attribute, "name"), from ? from : "",
+          from ? " -> " : "", to);
+    print_styled(stream, RED, "%s\n",
+                 json_flag(attribute, "forces_replacement") ? "  (forces replacement)" : "");
+}
+
+/* The gravest first, so that a long list is not cut before its deletions. */
+void changes_print_list(FILE *stream, const json_t *changes, bool diff)
+{
+    g_autoptr(json_t) by_action = json_group_by(changes, "action");
+    size_t shown = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(LOOKS); i++) {
+        JSON_EACH (change, json_field(by_action, LOOKS[i].action)) {
+            if (shown == SHOWN_CHANGES && !diff)
+                break;
+            shown++;
+            Look look = look_of(change);
+            print_styled(stream, look.style, "    %s %s", look.mark, look.action);
+            print(stream, " %s\n", json_text(change, "address"));
+            JSON_EACH (attribute, diff ? json_field(change, "attributes") : NULL)
+                print_attribute(stream, attribute);
+            if (diff && json_int(change, "omitted_attributes"))
+                print(stream, "        and %d more attributes\n",
+                      (int)json_int(change, "omitted_attributes"));
+        }
+    }
+    if (shown < json_array_size(changes))
+        print(stream, "    and %zu more; --diff lists all\n", json_array_size(changes) - shown);
+}
+
+/* Such as "198 instances in 99 accounts: create 1, update 2". It holds nothing of a user's. */
+static char *headline(const json_t *group)
+{
+    const json_t *instances = json_field(group, "instances");
+    g_autoptr(json_t) accounts = json_group_by(instances, "stack_domain_id");
+    g_autoptr(json_t) by_action = json_group_by(json_field(group, "changes"), "action");
+    gint64 count = (gint64)json_array_size(instances);
+    gint64 account_count = (gint64)json_object_size(accounts);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%d instance%s in %d account%s", (int)count, text_plural(count),
+                    (int)account_count, text_plural(account_count));
+    const char *separator = ": ";
+    for (size_t i = 0; i < G_N_ELEMENTS(LOOKS); i++) {
+        size_t many = json_array_size(json_field(by_action, LOOKS[i].action));
+        bool happened = g_str_has_suffix(LOOKS[i].action, "ed");
+        if (many)
+            g_string_append_printf(text, "%s%zu %s%s", separator, many, happened ? "" : "to ",
+                                   LOOKS[i].action);
+        separator = many ? ", " : separator;
+    }
+    return g_string_free(text, FALSE);
+}
+
+static bool is_drift(const json_t *operation)
+{
+    return g_strcmp0(json_text(operation, "kind"), "drift") == 0;
+}
+
+static void print_body(FILE *stream, const json_t *group, bool diff)
+{
+    const json_t *instances = json_field(group, "instances");
+    summary_print_members(stream, instances);
+    if (diff && json_array_size(instances) > 1)
+        print_styled(stream, DIM,
+                     "  The values are the first one's; the others' differ only in their own names "
+                     "and ids.\n");
+    changes_print_list(stream, json_field(group, "changes"), diff);
+}
+
+static void print_remainder(FILE *stream, const json_t *groups)
+{
+    size_t destructive = 0;
+    for (size_t i = SHOWN_GROUPS; i < json_array_size(groups); i++)
+        destructive += json_flag(json_array_get(groups, i), "destructive");
+    if (json_array_size(groups) > SHOWN_GROUPS)
+        print(stream, "\nand %zu more groups, %zu of them destructive; --json lists all.\n",
+              json_array_size(groups) - SHOWN_GROUPS, destructive);
+}
+
+char *changes_price_text(const json_t *billing, const char *amount_key, const char *currency)
+{
+    if (!json_text(billing, "period_type"))
+        return g_strdup("free");
+    g_autofree char *period = g_ascii_strdown(json_text(billing, "period_type"), -1);
+    int count = (int)json_int(billing, "period_count");
+    double amount = json_number_value(json_field(billing, amount_key));
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(number, sizeof number, "%.2f", amount);
+    return g_str_equal(json_text(billing, "charge_mode"), "PRE_PAID")
+               ? g_strdup_printf("%s %s for %d %s%s", number, currency, count, period,
+                                 text_plural(count))
+               : g_strdup_printf("%s %s per %s", number, currency, period);
+}
+
+static void print_remarks(FILE *stream, const json_t *operation)
+{
+    JSON_EACH (warning, json_field(operation, "warnings")) {
+        int count = (int)json_int(warning, "instance_count");
+        print_styled(stream, YELLOW, "\n%s (%d instance%s)\n", json_text(warning, "message"), count,
+                     text_plural(count));
+    }
+    const json_t *price = json_field(operation, "price");
+    g_autoptr(GPtrArray) parts = strings_new();
+    JSON_EACH (total, json_field(price, "totals"))
+        g_ptr_array_add(parts, changes_price_text(total, "price", json_text(price, "currency")));
+    int unpriced = (int)json_int(price, "unpriced_count");
+    if (unpriced)
+        g_ptr_array_add(
+            parts, g_strdup_printf("%d resource%s with no price", unpriced, text_plural(unpriced)));
+    g_autofree char *all = strings_join(parts, "; ");
+    if (json_text(price, "problem"))
+        print_styled(stream, YELLOW, "\nNo prices: %s\n", json_text(price, "problem"));
+    else if (parts->len)
+        print(stream, "\nAdded cost: %s.\n", all);
+}
+
+void changes_print_groups(FILE *stream, const json_t *operation, bool diff)
+{
+    const json_t *groups = json_field(operation, "groups");
+    for (size_t i = 0; i < MIN(json_array_size(groups), SHOWN_GROUPS); i++) {
+        const json_t *group = json_array_get(groups, i);
+        g_autofree char *heading = headline(group);
+        print_styled(stream, BOLD, "\n%s", heading);
+        print_styled(stream, RED, "%s\n",
+                     json_flag(group, "destructive") && !is_drift(operation) ? "  [destructive]"
+                                                                             : "");
+        print_body(stream, group, diff);
+    }
+    print_remainder(stream, groups);
+    print_remarks(stream, operation);
+}
+
+/* Takes the text. The fence is longer than any in it. */
+static void print_fenced(char *text)
+{
+    size_t longest = 2;
+    for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
+        longest = MAX(longest, strspn(at, "`"));
+    g_autofree char *fence = g_strnfill(longest + 1, '`');
+    print(stdout, "\n%stext\n%s%s\n", fence, text, fence);
+    free(text);
+}
+
+void changes_print_markdown(const json_t *operation, bool diff)
+{
+    const json_t *groups = json_field(operation, "groups");
+    char *text = NULL;
+    size_t size = 0;
+    print(stdout, "### %s of `%s`\n\n", is_drift(operation) ? "Drift check" : "Preview",
+          json_text(operation, "stack_set_name"));
+    print(stdout, "Operation `%.8s`%s%s\n", json_text(operation, "stack_set_operation_id"),
+          summary_only_reads(operation) ? ": " : "",
+          summary_only_reads(operation) ? json_text_or(operation, "outcome", "not finished.") : "");
+    for (size_t i = 0; i < MIN(json_array_size(groups), SHOWN_GROUPS); i++) {
+        const json_t *group = json_array_get(groups, i);
+        g_autofree char *heading = headline(group);
+        print(stdout, "\n#### %s%s\n",
+              json_flag(group, "destructive") && !is_drift(operation) ? "Destructive: " : "",
+              heading);
+        FILE *buffer = open_memstream(&text, &size);
+        print_body(buffer, group, diff);
+        (void)fclose(buffer);
+        print_fenced(text);
+    }
+    print_remainder(stdout, groups);
+    FILE *remarks = open_memstream(&text, &size);
+    print_remarks(remarks, operation);
+    (void)fclose(remarks);
+    if (size > 0)
+        print_fenced(text);
+    else
+        free(text);
+    if (json_array_size(json_field(operation, "failed_tasks")) +
+            json_array_size(json_field(operation, "skipped_tasks")) ==
+        0)
+        return;
+    print(stdout, "\n#### Not checked\n");
+    FILE *buffer = open_memstream(&text, &size);
+    summary_print_problems(buffer, operation);
+    (void)fclose(buffer);
+    print_fenced(text);
+}

@@ -1,0 +1,281 @@
+#include "cli/output/summary.h"
+
+#include "cli/output/changes_view.h"
+#include "cli/output/next_steps.h"
+#include "cli/output/progress.h"
+#include "cli/output/waits.h"
+#include "model/status.h"
+#include "support/text.h"
+
+#include <string.h>
+
+enum {
+    SHOWN_GROUPS = 10,
+    SHOWN_ACCOUNTS = 10
+};
+
+static bool has_hold(const json_t *operation, Hold hold)
+{
+    return g_strcmp0(json_text(operation, "hold"), HOLD_NAMES[hold]) == 0;
+}
+
+bool summary_load(Cli *cli, json_t *operation, GError **error)
+{
+    static const char *const lists[][2] = {{"failed", "failed_tasks"},
+                                           {"skipped", "skipped_tasks"}};
+    g_autofree char *path =
+        cli_operation_path(cli, json_text(operation, "stack_set_operation_id"), "tasks");
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        g_autoptr(json_t) query = json_pack("{ss}", "result", lists[i][0]);
+        bool any = json_int(json_field(operation, "counts"), lists[i][0]) > 0;
+        if (json_object_set_new(operation, lists[i][1],
+                                any ? cli_list(cli, path, query, "tasks", error) : json_array()) !=
+            0)
+            return false;
+    }
+    if (!summary_only_reads(operation) && !has_hold(operation, HOLD_APPROVAL))
+        return true;
+    g_autofree char *changes_path =
+        cli_operation_path(cli, json_text(operation, "stack_set_operation_id"), "changes");
+    /* Whoever asks for a rollout need not be allowed to see its changes. */
+    g_autoptr(json_t) changes =
+        cli_call(cli, "GET", changes_path, NULL, summary_only_reads(operation) ? error : NULL);
+    json_object_update(operation, changes);
+    return changes || !summary_only_reads(operation);
+}
+
+bool summary_has_kind(const json_t *operation, const char *kind)
+{
+    return g_strcmp0(json_text(operation, "kind"), kind) == 0;
+}
+
+bool summary_only_reads(const json_t *operation)
+{
+    return summary_has_kind(operation, "preview") || summary_has_kind(operation, "drift");
+}
+
+static bool has_status(const json_t *operation, OperationStatus status)
+{
+    return g_strcmp0(json_text(operation, "status"), OPERATION_STATUS_NAMES[status]) == 0;
+}
+
+bool summary_is_complete(const json_t *operation)
+{
+    return has_status(operation, OPERATION_COMPLETE);
+}
+
+bool summary_is_rejected(const json_t *operation)
+{
+    return has_status(operation, OPERATION_STOPPED) &&
+           g_str_has_prefix(json_text_or(operation, "outcome", ""), "Rejected by");
+}
+
+bool summary_is_finished(const json_t *operation)
+{
+    return operation_is_finished(
+        enum_from_name(OPERATION_STATUS_NAMES, json_text(operation, "status"), OPERATION_RUNNING));
+}
+
+const char *summary_status(const json_t *operation)
+{
+    if (waits_for_approval(operation))
+        return "WAITING_FOR_APPROVAL";
+    if (waits_for_resume(operation))
+        return "WAITING_FOR_RESUME";
+    if (summary_is_rejected(operation))
+        return "REJECTED";
+    return json_flag(operation, "interrupted") ? "INTERRUPTED" : json_text(operation, "status");
+}
+
+const json_t *summary_first_with_cause(const json_t *operation, const char *list, const char *cause)
+{
+    JSON_EACH (task, json_field(operation, list))
+        if (g_strcmp0(json_text(task, "cause"), cause) == 0)
+            return task;
+    return NULL;
+}
+
+ExitCode summary_exit_code(const json_t *operation)
+{
+    /* No job ran for these, and what was asked for is not so. */
+    static const char *const undone[] = {CAUSE_INOPERABLE, CAUSE_LAPSED, CAUSE_RESHAPED,
+                                         CAUSE_OUTDATED,   CAUSE_DENIED, CAUSE_DELETING};
+    const json_t *counts = json_field(operation, "counts");
+    /* A health check can fail it though every instance is complete. */
+    bool failed = json_int(counts, "failed") + json_int(counts, "cancelled") > 0 ||
+                  has_status(operation, OPERATION_FAILED) || summary_is_rejected(operation);
+    for (size_t i = 0; i < G_N_ELEMENTS(undone); i++)
+        failed |= summary_first_with_cause(operation, "skipped_tasks", undone[i]) != NULL;
+    failed |= !summary_has_kind(operation, "preview") &&
+              summary_first_with_cause(operation, "skipped_tasks", CAUSE_WAITING);
+    /* Auto-deploy comes back to these by itself. */
+    failed |= !summary_has_kind(operation, "reconcile") &&
+              !summary_has_kind(operation, "preview") &&
+              summary_first_with_cause(operation, "skipped_tasks", CAUSE_STAGED);
+    if (failed || !(summary_is_finished(operation) || waits_on(operation)))
+        return EXIT_FAILED;
+    if (waits_on(operation))
+        return EXIT_WAITING;
+    return summary_has_kind(operation, "drift") && json_int(operation, "changing_count") > 0
+               ? EXIT_DRIFT
+               : EXIT_DONE;
+}
+
+bool summary_is_deletion(const json_t *operation)
+{
+    return g_str_equal(json_text(operation, "action"), ACTION_NAMES[ACTION_DELETE]);
+}
+
+void summary_print_heading(FILE *stream, const json_t *operation)
+{
+    static const char *const verbs[] = {[ACTION_CREATE] = "create",
+                                        [ACTION_UPDATE] = "update",
+                                        [ACTION_DEPLOY] = "deploy",
+                                        [ACTION_DELETE] = "delete",
+                                        [ACTION_REDEPLOY] = "retry"};
+    static const char *const kinds[][2] = {{"preview", "preview"},
+                                           {"drift", "check"},
+                                           {"repair", "repair"},
+                                           {"redeploy", "redeploy"},
+                                           {"rollback", "roll back"}};
+    Action action = enum_from_name(ACTION_NAMES, json_text(operation, "action"), ACTION_DEPLOY);
+    const char *verb = summary_has_kind(operation, "reconcile") && action == ACTION_CREATE
+                           ? "auto-deploy"
+                           : verbs[action];
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        verb = summary_has_kind(operation, kinds[i][0]) ? kinds[i][1] : verb;
+    gint64 total = json_int(json_field(operation, "counts"), "total");
+    print_styled(stream, BOLD, "Operation %.8s: %s %d instance%s of %s",
+                 json_text(operation, "stack_set_operation_id"), verb, (int)total,
+                 text_plural(total), json_text(operation, "stack_set_name"));
+    if (json_field(operation, "revision"))
+        print(stream, " (revision %d)", (int)json_int(operation, "revision"));
+    print(stream, "\n");
+    JSON_EACH (notice, json_field(operation, "notices")) {
+        print_styled(stream, YELLOW, "Note: ");
+        print(stream, "%s\n", json_string_value(notice));
+    }
+}
+
+void summary_print_members(FILE *stream, const json_t *tasks)
+{
+    g_autoptr(json_t) accounts = json_group_by(tasks, "stack_domain_id");
+    int shown = 0;
+    JSON_EACH_FIELD (id, own, accounts) {
+        if (shown++ == SHOWN_ACCOUNTS) {
+            print(stream, "  and %zu more accounts\n", json_object_size(accounts) - SHOWN_ACCOUNTS);
+            return;
+        }
+        g_autofree char *account = account_text(json_array_get(own, 0));
+        print(stream, "  %s", account);
+        JSON_EACH (task, own)
+            if (json_text(task, "region"))
+                print(stream, "%s%s", task_index ? ", " : " in ", json_text(task, "region"));
+        print(stream, "\n");
+    }
+}
+
+static void print_group(FILE *stream, const json_t *tasks)
+{
+    const json_t *first = json_array_get(tasks, 0);
+    const char *result = json_text(first, "result");
+    gint64 count = (gint64)json_array_size(tasks);
+    print_styled(stream, style_for(result), "\n%d instance%s %s", (int)count, text_plural(count),
+                 result);
+    if (g_str_equal(result, TASK_STATUS_NAMES[TASK_SKIPPED])) {
+        print(stream, ". %s\n", json_text_or(first, "reason", ""));
+        summary_print_members(stream, tasks);
+        return;
+    }
+    bool lost = g_strcmp0(json_text(first, "cause"), CAUSE_INOPERABLE) == 0;
+    if (lost)
+        print(stream, ", and became INOPERABLE");
+    print(stream, "%s\n", count > 1 && !lost ? " for the same reason:" : ":");
+    summary_print_members(stream, tasks);
+    print(stream, "\n");
+    print_indented(stream, 4, json_text_or(first, "reason", ""));
+}
+
+/* Plans lapse for several reasons, and the first one's would not speak for the rest. */
+static json_t *group_by_cause(const json_t *tasks)
+{
+    json_t *groups = json_group_by(tasks, "cause");
+    g_autoptr(json_t) lapses = json_group_by(json_field(groups, CAUSE_LAPSED), "reason");
+    json_object_del(groups, CAUSE_LAPSED);
+    json_object_update(groups, lapses);
+    return groups;
+}
+
+/* The largest groups first. */
+static void print_groups(FILE *stream, const json_t *tasks)
+{
+    g_autoptr(json_t) groups = group_by_cause(tasks);
+    for (int shown = 0; shown < SHOWN_GROUPS && json_object_size(groups); shown++) {
+        const char *largest = NULL;
+        JSON_EACH_FIELD (cause, members, groups)
+            if (!largest || json_array_size(members) > json_array_size(json_field(groups, largest)))
+                largest = cause;
+        print_group(stream, json_field(groups, largest));
+        json_object_del(groups, largest);
+    }
+    if (json_object_size(groups))
+        print(stream, "\nand %zu more causes; 'op show --tasks' lists every instance.\n",
+              json_object_size(groups));
+}
+
+void summary_print_problems(FILE *stream, const json_t *operation)
+{
+    print_groups(stream, json_field(operation, "failed_tasks"));
+    print_groups(stream, json_field(operation, "skipped_tasks"));
+}
+
+/* What follows the status. NULL if that says it all. */
+static char *situation_of(const json_t *operation)
+{
+    const json_t *waiter = waits_on(operation);
+    g_autofree char *wait = waiter ? waits_text(waiter) : NULL;
+    if (waiter && waiter != operation)
+        return g_strdup_printf("it is queued behind operation %.8s of %s, which %s.",
+                               json_text(waiter, "stack_set_operation_id"),
+                               json_text(waiter, "stack_set_name"), wait);
+    if (json_flag(operation, "interrupted"))
+        return g_strdup("the process that ran it is gone. Jobs that had started run to their end; "
+                        "no more start.");
+    if (has_hold(operation, HOLD_GATE))
+        return g_strdup_printf("wave %d is done.", (int)json_int(operation, "wave"));
+    return g_strdup(
+        json_text_or(operation, "waiting_for_executor", json_text(operation, "outcome")));
+}
+
+static void print_what_stays(FILE *stream, const json_t *operation)
+{
+    if (!summary_is_finished(operation) || summary_only_reads(operation) ||
+        json_field(operation, "follow_up_operation_id"))
+        return;
+    if (json_is_false(json_object_get(operation, "accepted")))
+        print(stream, "The set is as it was before the request.\n");
+    else if (g_str_equal(json_text(operation, "action"), ACTION_NAMES[ACTION_UPDATE]) &&
+             summary_exit_code(operation) != EXIT_DONE)
+        print(stream, "The new overrides stay on every targeted instance, so the next deploy "
+                      "applies them. 'instances update' changes them back.\n");
+}
+
+void summary_print(const Cli *cli, const json_t *operation)
+{
+    FILE *stream = cli->progress;
+    const char *status = summary_status(operation);
+    progress_print_regions(stream, operation);
+    if (cli->markdown)
+        changes_print_markdown(operation, cli_has(cli, FLAG_DIFF));
+    else
+        changes_print_groups(stream, operation, cli_has(cli, FLAG_DIFF));
+    summary_print_problems(stream, operation);
+    Style style = style_for(status);
+    print_styled(stream,
+                 style == GREEN && summary_exit_code(operation) != EXIT_DONE ? YELLOW : style,
+                 "\n%s", status);
+    g_autofree char *situation = situation_of(operation);
+    print(stream, "%s%s\n", situation ? ": " : "", situation ? situation : "");
+    print_what_stays(stream, operation);
+    next_steps_print(cli, operation);
+}

@@ -1,0 +1,113 @@
+/* What jobs leave behind: logs, states and plans. A Result's payload is its JobResult, or NULL. */
+#include "engine/ledger/ledger.h"
+#include "model/grouping.h"
+#include "store/instances.h"
+#include "store/plans.h"
+#include "store/sqlite/damage.h"
+#include "store/stacks.h"
+#include "store/tasks.h"
+#include "workers/job.h"
+
+static Plan *get_plan(Ledger *self, Id task_id)
+{
+    return plans_get_marks(STORE_OF(self), task_id);
+}
+
+static Plan *saved_plan(Ledger *self, const char *preview, Place place)
+{
+    return get_plan(self, plans_find_saved(STORE_OF(self), preview, place));
+}
+
+static PlanCounts plan_counts(Ledger *self, Id operation_id)
+{
+    return plans_count(STORE_OF(self), operation_id);
+}
+
+static char *state_mark(Ledger *self, Id set_id, Place place, Id stack_id)
+{
+    return stacks_state_mark(STORE_OF(self), set_id, place, stack_id);
+}
+
+static char *warnings(Ledger *self, Id task_id)
+{
+    g_autoptr(json_t) list = plans_warnings(STORE_OF(self), task_id);
+    g_autoptr(GPtrArray) texts = json_to_strings(list);
+    return texts->len ? strings_join(texts, ". ") : NULL;
+}
+
+static void keep_log(Ledger *self, const Task *task, Id stack_id, const Result *result)
+{
+    const JobResult *job = result->payload;
+    if (job && job->log)
+        tasks_add_log(STORE_OF(self), task, stack_id, job->log, job->events);
+}
+
+static void keep_state(Ledger *self, Stack *stack, const Result *result)
+{
+    stacks_add_state(STORE_OF(self), stack, ((const JobResult *)result->payload)->state);
+}
+
+static void begin_plan(Ledger *self, Id operation_id, const Plan *marks)
+{
+    plans_begin(STORE_OF(self), operation_id, marks);
+}
+
+static void keep_findings(const StoreLedger *ledger, const Task *task, const JobResult *found,
+                          GBytes *saved)
+{
+    json_t *changes = found->changes;
+    g_autofree char *text = changes_shape(task, changes);
+    g_autofree char *shape = text ? vault_hash(ledger->settings->vault, text) : NULL;
+    plans_finish(ledger->store,
+                 &(Plan){task->id, .shape = shape, .destructive = changes_are_destructive(changes),
+                         .changes = changes, .saved_plan = saved, .items = found->items,
+                         .warnings = found->warnings});
+}
+
+static void keep_plan(Ledger *self, const Operation *operation, const Task *task,
+                      const Result *result, Keeping keeping)
+{
+    const StoreLedger *ledger = (StoreLedger *)self;
+    if (keeping == KEEP_FORGETTING) {
+        g_autoptr(json_t) changes = json_pack("[{ss ss ss s[]}]", "address", "the whole stack",
+                                              "type", "stack", "action", "forget", "attributes");
+        keep_findings(ledger, task, &(JobResult){.changes = changes}, NULL);
+        return;
+    }
+    const JobResult *job = result->payload;
+    if (keeping == KEEP_CHECKED) {
+        Plan plan = {task->id, "", "", .saved_plan = operation->preview ? NULL : job->plan,
+                     .warnings = job->warnings};
+        plans_begin(ledger->store, operation->id, &plan);
+        plans_finish(ledger->store, &plan);
+    } else if (keeping == KEEP_PLAN) {
+        /* An executor that plans nothing still has something to approve. */
+        g_autoptr(GBytes) saved = job->plan ? g_bytes_ref(job->plan) : g_bytes_new_static("-", 1);
+        keep_findings(ledger, task, job, saved);
+    } else {
+        keep_findings(ledger, task, job, NULL);
+        g_autoptr(Instance) instance =
+            instances_find_briefly(ledger->store, operation->set_id, PLACE_OF(task));
+        if (instance && job->changes)
+            stacks_note_drift(ledger->store, instance->stack.id, json_array_size(job->changes) > 0);
+    }
+}
+
+static void discard_plans(Ledger *self, const char *operation_uuid)
+{
+    plans_discard(STORE_OF(self), operation_uuid);
+}
+
+void ledger_bind_results(Ledger *ledger)
+{
+    ledger->plan = get_plan;
+    ledger->saved_plan = saved_plan;
+    ledger->plan_counts = plan_counts;
+    ledger->state_mark = state_mark;
+    ledger->warnings = warnings;
+    ledger->keep_log = keep_log;
+    ledger->keep_state = keep_state;
+    ledger->begin_plan = begin_plan;
+    ledger->keep_plan = keep_plan;
+    ledger->discard_plans = discard_plans;
+}

@@ -1,0 +1,219 @@
+#include "home/backup/restore.h"
+
+#include "engine/abandon.h"
+#include "home/backup/archive.h"
+#include "home/config/writing.h"
+#include "home/home.h"
+#include "store/credentials.h"
+#include "store/sqlite/migration.h"
+#include "store/statistics.h"
+#include "support/bounds.h"
+#include "support/files.h"
+#include "support/list.h"
+#include "support/text.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#define WORK_PREFIX ".stackfan-restore"
+
+typedef struct {
+    const char *home;
+    const char *draft; /* where the home is put together */
+    const char *key_file;
+    const Vault *vault;
+    json_t *answer;
+    bool revoke_keys;
+} Restoring;
+
+static bool check_vacant(const char *home, GError **error)
+{
+    g_autoptr(GPtrArray) names = files_list(home, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
+        if (!g_str_equal(name, DEFAULT_KEY_FILE) && !g_str_equal(name, "lost+found") &&
+            !g_str_has_prefix(name, WORK_PREFIX))
+            return fail(error, ERR_CONFLICT,
+                        "%s is not empty, and a restore replaces nothing; move it aside, or name a "
+                        "new directory with --home",
+                        home);
+    }
+    return true;
+}
+
+static char *find_key(const char *home, const json_t *manifest, const char *given, GError **error)
+{
+    const char *original = json_text_or(manifest, "key_file", DEFAULT_KEY_FILE);
+    if (given && files_exist(home, DEFAULT_KEY_FILE)) {
+        g_autofree char *present = path_join(home, DEFAULT_KEY_FILE);
+        g_autoptr(Vault) vault = vault_open(present, false, NULL);
+        if (!vault || !backup_manifest_fits(manifest, vault))
+            return fail_null(error, ERR_CONFLICT, "%s is another home's key; move it aside",
+                             present);
+    }
+    if (given)
+        return g_canonicalize_filename(given, NULL);
+    if (files_exist(home, DEFAULT_KEY_FILE))
+        return path_join(home, DEFAULT_KEY_FILE);
+    if (g_file_test(original, G_FILE_TEST_IS_REGULAR))
+        return g_strdup(original);
+    return fail_null(
+        error, ERR_INVALID,
+        "a backup does not hold its encryption key, and cannot be read without it. Copy %s from "
+        "the machine that was backed up, or from where you keep it, and pass it with --key FILE",
+        original);
+}
+
+/* A key that belongs in the home is copied there. Any other is used where it is. */
+static bool settle_key(const Restoring *restoring, const Config *config, GError **error)
+{
+    if (path_is_within(config->key_file, restoring->home)) {
+        g_autofree char *path =
+            path_join(restoring->draft, config->key_file + strlen(restoring->home));
+        g_autofree char *text = text_read_file(restoring->key_file, KIB(1), error);
+        g_autofree char *parent = g_path_get_dirname(path);
+        return text && files_make_dir(parent, error) &&
+               files_write_bytes(path, text, strlen(text), 0600, error);
+    }
+    return g_str_equal(config->key_file, restoring->key_file) ||
+           config_repoint(restoring->draft, NULL, "key_file", restoring->key_file, error);
+}
+
+static bool settle_organization(const Restoring *restoring, const Config *config, const char *copy,
+                                GError **error)
+{
+    const char *file = config->cloud.directory.file;
+    if (!file || g_file_test(file, G_FILE_TEST_EXISTS) || !g_file_test(copy, G_FILE_TEST_EXISTS))
+        return true;
+    /* Its ending says how it is read. */
+    g_autofree char *base = g_path_get_basename(file);
+    g_autofree char *name = g_strconcat("restored-", base, NULL);
+    g_autofree char *path = path_join(restoring->draft, name);
+    g_autofree char *final = path_join(restoring->home, name);
+    json_put_text(restoring->answer, "organization_file", final);
+    return files_publish(copy, path, error) &&
+           config_repoint(restoring->draft, "directory", "file", name, error);
+}
+
+static void audit(Store *store, const char *action, const char *resource)
+{
+    g_autofree char *principal = g_strconcat("owner:", g_get_user_name(), NULL);
+    audit_append(store, &(AuditEntry){.principal = principal,
+                                      .action = (char *)action,
+                                      .resource = (char *)resource,
+                                      .source = "command",
+                                      .result = "success"});
+}
+
+/* Any of them may have been revoked since the backup. A revoked user's tokens end with it. */
+static void settle_credentials(const Restoring *restoring, Store *store, CredentialKind kind)
+{
+    bool is_key = kind == CREDENTIAL_KEY;
+    json_t *listed = json_array();
+    g_autoptr(GPtrArray) all = credentials_list(store, kind, PAGE_ALL);
+    FOR_EACH (const Credential, credential, all) {
+        if (credential->revoke_time)
+            continue;
+        json_array_append_new(listed,
+                              json_pack("{ss ss ss*}", is_key ? "access_key" : "user_name",
+                                        credential->name, "account_id", credential->account_id,
+                                        "description", credential->description));
+        if (!restoring->revoke_keys)
+            continue;
+        credentials_revoke(store, credential->id);
+        audit(store, is_key ? "stackfan:key:revoke" : "stackfan:user:revoke", credential->name);
+    }
+    json_object_set_new(restoring->answer, is_key ? "keys" : "users", listed);
+}
+
+static bool settle_database(const Restoring *restoring, const char *file, GError **error)
+{
+    g_autofree char *path = path_join(restoring->draft, DATABASE_FILE);
+    g_autoptr(Store) store = store_open(path, restoring->vault, error);
+    if (!store || !store_check_pages(store, error))
+        return false;
+    store_begin_write(store);
+    Abandoned abandoned = abandon_unfinished(store);
+    g_autofree char *name = g_filename_display_basename(file);
+    audit(store, "stackfan:home:restore", name);
+    settle_credentials(restoring, store, CREDENTIAL_KEY);
+    settle_credentials(restoring, store, CREDENTIAL_USER);
+    json_object_set_new(restoring->answer, "keys_revoked", json_boolean(restoring->revoke_keys));
+    json_put_int(restoring->answer, "stack_sets", statistics_sets(store));
+    json_put_int(restoring->answer, "stopped_operations", abandoned.operations);
+    json_put_int(restoring->answer, "inoperable_instances", abandoned.instances_in_doubt);
+    return store_commit(store, error);
+}
+
+/* The configuration comes last: until then no command takes the directory for a home. */
+static bool move_in(const Restoring *restoring, GError **error)
+{
+    g_autoptr(GPtrArray) names = files_list(restoring->draft, error);
+    if (!names ||
+        !(files_sync_file_system(restoring->draft) || fail_errno(error, "write", restoring->home)))
+        return false;
+    for (int last = 0; last <= 1; last++)
+        FOR_EACH (const char, name, names) {
+            g_autofree char *from = path_join(restoring->draft, name);
+            g_autofree char *to = path_join(restoring->home, name);
+            if (g_str_equal(name, CONFIG_FILE) == last && !files_publish(from, to, error))
+                return false;
+        }
+    return true;
+}
+
+static bool note_missing_paths(const Restoring *restoring, GError **error)
+{
+    g_autoptr(Config) config = config_load(restoring->home, error);
+    if (!config)
+        return false;
+    const char *const paths[] = {
+        config->cloud.directory.file, config->cloud.huawei.keys_file, config->cloud.huawei.ca_file,
+        config->tofu.provider_mirror, config->server.tls_certificate, config->server.tls_key,
+        config->uri_ca_file};
+    json_t *missing = json_array();
+    g_autofree char *binary = g_find_program_in_path(config->tofu.binary);
+    if (!binary)
+        json_array_append_new(missing, json_string(config->tofu.binary));
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        if (paths[i] && !g_file_test(paths[i], G_FILE_TEST_EXISTS))
+            json_array_append_new(missing, json_string(paths[i]));
+    json_object_set_new(restoring->answer, "missing_paths", missing);
+    json_put_text(restoring->answer, "key_file", config->key_file);
+    return true;
+}
+
+json_t *restore_home(const char *home, const char *file, const char *key_file, bool revoke_keys,
+                     GError **error)
+{
+    g_autoptr(json_t) manifest = backup_file_manifest(file, error);
+    g_autofree char *key =
+        manifest && check_vacant(home, error) ? find_key(home, manifest, key_file, error) : NULL;
+    g_autoptr(Vault) vault = key ? vault_open(key, false, error) : NULL;
+    if (vault && !backup_manifest_fits(manifest, vault))
+        return fail_null(error, ERR_INVALID,
+                         "%s is not the key of this backup; pass a copy of the original home's %s "
+                         "with --key FILE",
+                         key, json_text_or(manifest, "key_file", DEFAULT_KEY_FILE));
+    g_autoptr(TempDir) work = vault && files_make_dir(home, error) &&
+                                      (chmod(home, 0700) == 0 || fail_errno(error, "protect", home))
+                                  ? temp_dir_new(home, WORK_PREFIX, error)
+                                  : NULL;
+    if (!work || !backup_file_unpack(file, vault, work, error))
+        return NULL;
+    g_autofree char *draft = g_canonicalize_filename(BACKUP_HOME_PREFIX, work);
+    g_autofree char *organization = path_join(work, BACKUP_ORGANIZATION);
+    g_autoptr(json_t) answer =
+        json_pack("{sI}", "backup_time", (json_int_t)json_int(manifest, "time"));
+    json_put_text(answer, "home", home);
+    Restoring restoring = {home, draft, key, vault, answer, revoke_keys};
+    g_autoptr(Config) config = config_rehome(draft, json_text_or(manifest, "home", home), error)
+                                   ? config_load_from(draft, home, error)
+                                   : NULL;
+    return config && settle_key(&restoring, config, error) &&
+                   settle_organization(&restoring, config, organization, error) &&
+                   settle_database(&restoring, file, error) && move_in(&restoring, error) &&
+                   note_missing_paths(&restoring, error)
+               ? g_steal_pointer(&answer)
+               : NULL;
+}

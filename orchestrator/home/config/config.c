@@ -1,0 +1,291 @@
+#include "home/config/config.h"
+
+#include "engine/notifications.h"
+#include "home/config/cloud.h"
+#include "home/config/health_checks_and_webhooks.h"
+#include "home/config/nomad.h"
+#include "home/config/paths.h"
+#include "support/bounds.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/list.h"
+#include "support/text.h"
+#include "support/yaml_doc.h"
+
+#define WORKERS_VARIABLE "STACKFAN_WORKERS"
+
+enum {
+    MINUTE = 60,
+    HOUR = 3600
+};
+
+static const char *const TOP_KEYS[] = {
+    "directory", "workers",           "tofu",        "sandbox", "server", "uris",
+    "key_file",  "member_sets",       "credentials", "huawei",  "rfs",    "health_checks",
+    "webhooks",  "min_free_disk_mib", "retention",   "opa",     "prices", "nomad",
+    NULL};
+
+static const char *const TOFU_KEYS[] = {"binary",  "provider_mirror", "pass_env",
+                                        "timeout", "stop_grace",      NULL};
+
+static const char *const SANDBOX_KEYS[] = {"enabled", "writable", "readable", NULL};
+static const char *const URI_KEYS[] = {"allow", "ca_file", NULL};
+static const char *const SERVER_KEYS[] = {
+    "listen",          "tls_certificate", "tls_key",    "public_url",
+    "max_connections", "max_body_mib",    "rate_limit", "idle_timeout",
+    "drain_timeout",   "token_lifetime",  NULL};
+
+void config_free(Config *config)
+{
+    g_ptr_array_unref(config->tofu.sandbox.writable);
+    g_ptr_array_unref(config->tofu.sandbox.readable);
+    g_ptr_array_unref(config->tofu.sandbox.hidden);
+    g_ptr_array_unref(config->allowed_uris);
+    g_hash_table_unref(config->health_commands);
+    g_ptr_array_unref(config->webhooks);
+    g_free(config->key_file);
+    g_free(config->disk.path);
+    g_free(config->uri_ca_file);
+    g_free(config->server.listen);
+    g_free(config->server.tls_certificate);
+    g_free(config->server.tls_key);
+    g_free(config->server.public_url);
+    cloud_settings_clear(&config->cloud);
+    nomad_settings_clear(&config->nomad);
+    g_free(config->rfs.agency);
+    g_free(config->price_file);
+    g_free(config->currency);
+    g_free(config->tofu.opa.binary);
+    g_free(config->tofu.binary);
+    g_free(config->tofu.provider_mirror);
+    g_ptr_array_unref(config->tofu.pass_env);
+    g_free(config);
+}
+
+const char *config_from_environment(const char *name)
+{
+    const char *value = g_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static bool read_workers(Config *config, const YamlNode *top, GError **error)
+{
+    if (!yaml_get_count(top, "workers", MAX_WORKERS, &config->workers, error))
+        return false;
+    const char *forced = config_from_environment(WORKERS_VARIABLE);
+    gint64 workers = config->workers;
+    if (forced && !g_ascii_string_to_signed(forced, 10, 1, MAX_WORKERS, &workers, NULL))
+        return fail(error, ERR_INVALID,
+                    WORKERS_VARIABLE " must be a whole number from 1 to %d, not '%s'", MAX_WORKERS,
+                    forced);
+    config->workers = (int)workers;
+    return true;
+}
+
+static bool read_pass_env(TofuSettings *tofu, const YamlNode *map, GError **error)
+{
+    if (!yaml_get_strings(map, "pass_env", tofu->pass_env, error))
+        return false;
+    FOR_EACH (const char, name, tofu->pass_env)
+        if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*$", name, 0, 0))
+            return yaml_fail(yaml_get(map, "pass_env"), error,
+                             "'pass_env' lists names of environment variables, without values");
+    return true;
+}
+
+static bool read_tofu(TofuSettings *tofu, const YamlNode *top, const char *home, GError **error)
+{
+    const YamlNode *map = yaml_get(top, "tofu");
+    const char *binary = "tofu";
+    const char *mirror = NULL;
+    if ((map && !yaml_check_map(map, "'tofu'", TOFU_KEYS, error)) ||
+        !yaml_get_text(map, "binary", &binary, error) ||
+        !yaml_get_text(map, "provider_mirror", &mirror, error))
+        return false;
+    const char *forced_binary = config_from_environment(TOFU_VARIABLE);
+    const char *forced_mirror = config_from_environment(MIRROR_VARIABLE);
+    tofu->binary =
+        forced_binary ? config_program(forced_binary, NULL) : config_program(binary, home);
+    if (forced_mirror || mirror)
+        tofu->provider_mirror =
+            forced_mirror ? config_absolute(forced_mirror, NULL) : config_absolute(mirror, home);
+    return read_pass_env(tofu, map, error) &&
+           yaml_get_duration(map, "timeout", &tofu->timeout, error) &&
+           yaml_get_duration(map, "stop_grace", &tofu->stop_grace, error);
+}
+
+static bool read_opa(OpaSettings *opa, const YamlNode *top, const char *home, GError **error)
+{
+    static const char *const keys[] = {"binary", "timeout", NULL};
+    const YamlNode *map = yaml_get(top, "opa");
+    const char *binary = "opa";
+    if ((map && !yaml_check_map(map, "'opa'", keys, error)) ||
+        !yaml_get_text(map, "binary", &binary, error))
+        return false;
+    const char *forced = config_from_environment(OPA_VARIABLE);
+    opa->binary = forced ? config_program(forced, NULL) : config_program(binary, home);
+    return yaml_get_duration(map, "timeout", &opa->timeout, error);
+}
+
+static bool read_prices(Config *config, const YamlNode *top, const char *home, GError **error)
+{
+    static const char *const keys[] = {"file", "currency", NULL};
+    const YamlNode *map = yaml_get(top, "prices");
+    const char *currency = "USD";
+    if ((map && !yaml_check_map(map, "'prices'", keys, error)) ||
+        !yaml_get_text(map, "currency", &currency, error))
+        return false;
+    config->currency = g_ascii_strup(currency, -1);
+    if (!g_regex_match_simple("^[A-Z]{3}$", config->currency, G_REGEX_DOLLAR_ENDONLY, 0))
+        return yaml_fail(yaml_get(map, "currency"), error,
+                         "'currency' is a code of three letters, such as USD or CNY");
+    return config_read_path(map, "file", home, &config->price_file, error);
+}
+
+static bool read_paths(const YamlNode *map, const char *key, const char *home, GPtrArray *paths,
+                       GError **error)
+{
+    g_autoptr(GPtrArray) given = strings_new();
+    if (!yaml_get_strings(map, key, given, error))
+        return false;
+    FOR_EACH (const char, path, given)
+        g_ptr_array_add(paths, config_absolute(path, home));
+    return true;
+}
+
+static bool read_sandbox(Config *config, const YamlNode *top, const char *home, GError **error)
+{
+    const YamlNode *map = yaml_get(top, "sandbox");
+    SandboxSettings *sandbox = &config->tofu.sandbox;
+    const char *const secrets[] = {home, config->cloud.directory.file,
+                                   config->cloud.huawei.keys_file, config->key_file,
+                                   config->server.tls_key};
+    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
+        if (secrets[i])
+            strings_add(sandbox->hidden, secrets[i]);
+
+    FOR_EACH (const Webhook, webhook, config->webhooks)
+        if (webhook->secret_file)
+            strings_add(sandbox->hidden, webhook->secret_file);
+    config->sandbox_chosen = yaml_get(map, "enabled") != NULL;
+    return (!map || yaml_check_map(map, "'sandbox'", SANDBOX_KEYS, error)) &&
+           yaml_get_bool(map, "enabled", &sandbox->enabled, error) &&
+           read_paths(map, "writable", home, sandbox->writable, error) &&
+           read_paths(map, "readable", home, sandbox->readable, error);
+}
+
+static bool read_uris(Config *config, const YamlNode *top, const char *home, GError **error)
+{
+    const YamlNode *map = yaml_get(top, "uris");
+    if (!yaml_get(map, "allow")) {
+        strings_add(config->allowed_uris, "https://*.obs.*.myhuaweicloud.com");
+        strings_add(config->allowed_uris, "https://obs.*.myhuaweicloud.com");
+    }
+    if ((map && !yaml_check_map(map, "'uris'", URI_KEYS, error)) ||
+        !yaml_get_strings(map, "allow", config->allowed_uris, error))
+        return false;
+    FOR_EACH (const char, origin, config->allowed_uris)
+        if (!g_regex_match_simple("^https?://([\\w.*-]+|\\[[0-9a-f:]+\\])(:(\\d+|\\*))?/?$", origin,
+                                  G_REGEX_CASELESS, 0))
+            return yaml_fail(
+                yaml_get(map, "allow"), error,
+                "'%s' is not an origin such as https://*.example.com or http://127.0.0.1:8000",
+                origin);
+    return config_read_path(map, "ca_file", home, &config->uri_ca_file, error);
+}
+
+static bool read_server(ServerSettings *server, const YamlNode *top, const char *home,
+                        GError **error)
+{
+    const YamlNode *map = yaml_get(top, "server");
+    const char *listen = "127.0.0.1:7440";
+    const char *public_url = NULL;
+    if ((map && !yaml_check_map(map, "'server'", SERVER_KEYS, error)) ||
+        !yaml_get_text(map, "listen", &listen, error) ||
+        !yaml_get_text(map, "public_url", &public_url, error))
+        return false;
+    server->listen = g_strdup(listen);
+    server->public_url = g_strdup(public_url);
+    return config_read_path(map, "tls_certificate", home, &server->tls_certificate, error) &&
+           config_read_path(map, "tls_key", home, &server->tls_key, error) &&
+           yaml_get_count(map, "max_connections", MAX_HTTP_CONNECTIONS, &server->max_connections,
+                          error) &&
+           yaml_get_count(map, "max_body_mib", (int)(MAX_MESSAGE_BYTES / MIB(1)),
+                          &server->max_body_mib, error) &&
+           yaml_get_count(map, "rate_limit", MAX_RATE_LIMIT, &server->rate_limit, error) &&
+           yaml_get_duration(map, "idle_timeout", &server->idle_timeout, error) &&
+           yaml_get_duration(map, "drain_timeout", &server->drain_timeout, error) &&
+           yaml_get_duration(map, "token_lifetime", &server->token_lifetime, error);
+}
+
+static bool read_retention(Retention *retention, const YamlNode *top, GError **error)
+{
+    static const char *const keys[] = {"operations", "logs", "states", "revisions", "plans", NULL};
+    const YamlNode *map = yaml_get(top, "retention");
+    return (!map || yaml_check_map(map, "'retention'", keys, error)) &&
+           yaml_get_count(map, "operations", MAX_RETAINED, &retention->operations, error) &&
+           yaml_get_count(map, "logs", MAX_RETAINED, &retention->logs, error) &&
+           yaml_get_count(map, "states", MAX_RETAINED, &retention->states, error) &&
+           yaml_get_count(map, "revisions", MAX_RETAINED, &retention->revisions, error) &&
+           yaml_get_duration(map, "plans", &retention->plans, error);
+}
+
+static Config *default_config(const char *home)
+{
+    Config *config = g_new(Config, 1);
+    *config = (Config){
+        .cloud = cloud_settings_defaults(home),
+        .rfs = {.max_stacks = 500, .timeout = 6 * HOUR},
+        .nomad = nomad_settings_defaults(),
+        .workers = 8,
+        .disk = {g_strdup(home), 256},
+        .retention = {.plans = 7 * 24 * HOUR},
+        .health_commands = g_hash_table_new_full(string_hash, g_str_equal, g_free,
+                                                 (GDestroyNotify)source_command_free),
+        .webhooks = list_new(webhook_free),
+        .tofu = {.pass_env = strings_new(),
+                 .timeout = 6 * HOUR,
+                 .stop_grace = 10 * MINUTE,
+                 .opa = {.timeout = 30},
+                 .sandbox = {false, strings_new(), strings_new(), strings_new()}},
+        .key_file = path_join(home, DEFAULT_KEY_FILE),
+        .allowed_uris = strings_new(),
+        .server = {.max_connections = 512,
+                   .max_body_mib = 12,
+                   .rate_limit = 100,
+                   .idle_timeout = 30,
+                   .drain_timeout = MINUTE,
+                   .token_lifetime = 24 * HOUR},
+    };
+    return config;
+}
+
+Config *config_load(const char *home, GError **error)
+{
+    return config_load_from(home, home, error);
+}
+
+Config *config_load_from(const char *directory, const char *home, GError **error)
+{
+    g_autofree char *path = path_join(directory, CONFIG_FILE);
+    g_autofree char *text = text_read_file(path, MAX_CONFIG_BYTES, error);
+    g_autoptr(YamlDoc) doc = text ? yaml_doc_parse(text, path, error) : NULL;
+    if (!doc)
+        return NULL;
+    g_autoptr(Config) config = default_config(home);
+    const YamlNode *top = yaml_doc_root(doc);
+    bool read =
+        yaml_check_map(top, "the configuration", TOP_KEYS, error) &&
+        yaml_check_expansion(top, error) && read_workers(config, top, error) &&
+        read_tofu(&config->tofu, top, home, error) && config_read_cloud(config, top, home, error) &&
+        read_opa(&config->tofu.opa, top, home, error) && read_prices(config, top, home, error) &&
+        read_retention(&config->retention, top, error) &&
+        yaml_get_count(top, "min_free_disk_mib", MAX_DISK_RESERVE_MIB, &config->disk.min_free_mib,
+                       error) &&
+        config_read_path(top, "key_file", home, &config->key_file, error) &&
+        yaml_get_bool(top, "member_sets", &config->member_sets, error) &&
+        read_uris(config, top, home, error) && read_server(&config->server, top, home, error) &&
+        config_read_hooks(config, top, home, error) &&
+        config_read_nomad(config, top, home, error) && read_sandbox(config, top, home, error);
+    return read ? g_steal_pointer(&config) : NULL;
+}

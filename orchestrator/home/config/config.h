@@ -1,0 +1,54 @@
+/* A home's config.yaml, with the environment's overrides. */
+#pragma once
+
+#include "engine/disk.h"
+#include "store/retention.h"
+#include "workers/executors/nomad/settings.h"
+#include "workers/executors/rfs/executor.h"
+#include "workers/executors/tofu/settings.h"
+
+#define CONFIG_FILE "config.yaml"
+#define DEFAULT_KEY_FILE "secret.key"
+
+typedef struct {
+    char *listen;
+    char *tls_certificate; /* both or neither */
+    char *tls_key;
+    char *public_url; /* for download links; NULL to go by the request's Host */
+    int max_connections;
+    int max_body_mib;
+    int rate_limit;   /* requests a second, per caller */
+    int idle_timeout; /* seconds, like the next two */
+    int drain_timeout;
+    int token_lifetime;
+} ServerSettings;
+
+typedef struct {
+    CloudSettings cloud;
+    RfsSettings rfs;
+    NomadSettings nomad;
+    int workers;
+    DiskReserve disk;
+    Retention retention;
+    TofuSettings tofu;
+    bool sandbox_chosen; /* sandbox.enabled is given, and overrides the default */
+    char *key_file;
+    bool member_sets;
+    char *price_file; /* NULL if there is no price list */
+    char *currency;
+    GPtrArray *allowed_uris;
+    char *uri_ca_file;
+    ServerSettings server;
+    GHashTable *health_commands; /* name -> SourceCommand */
+    GPtrArray *webhooks;
+} Config;
+
+/* Relative paths in the file are relative to `home`. */
+Config *config_load(const char *home, GError **error);
+/* The same, for a file that is still in another directory. */
+Config *config_load_from(const char *directory, const char *home, GError **error);
+void config_free(Config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
+
+/* NULL if it is unset or empty. */
+const char *config_from_environment(const char *name);

@@ -1,0 +1,8 @@
+/* The health_checks and webhooks sections of config.yaml. Only the operator names programs and
+   URLs; a request can at most refer to one. */
+#pragma once
+
+#include "home/config/config.h"
+#include "support/yaml_doc.h"
+
+bool config_read_hooks(Config *config, const YamlNode *top, const char *home, GError **error);

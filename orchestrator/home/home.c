@@ -1,0 +1,144 @@
+#include "home/home.h"
+
+#include "store/credentials.h"
+#include "support/files.h"
+#include "support/list.h"
+#include "workers/executors/nomad/executor.h"
+#include "workers/executors/rfs/executor.h"
+#include "workers/executors/tofu/executor.h"
+
+/* Five wrong passwords, and then one a minute. */
+enum {
+    LOGIN_ATTEMPTS = 5,
+    LOGIN_REFILL_SECONDS = 60
+};
+
+static Vault *open_vault(const Home *home, GError **error)
+{
+    const char *path = home->config->key_file;
+    bool missing = !g_file_test(path, G_FILE_TEST_EXISTS);
+    if (missing && g_file_test(home->database, G_FILE_TEST_EXISTS))
+        return fail_null(error, ERR_INTERNAL,
+                         "the key %s is missing, and the database cannot be read without it; "
+                         "restore it, or correct key_file in config.yaml",
+                         path);
+    return vault_open(path, missing, error);
+}
+
+Store *home_open_store(const Home *home, GError **error)
+{
+    return store_pool_take(home->stores, error);
+}
+
+/* Templates may come from others once there is a server, or anyone who could have used one. */
+static bool choose_sandbox(const Home *home, GError **error)
+{
+    g_autoptr(Store) store = home_open_store(home, error);
+    if (store && !home->config->sandbox_chosen)
+        home->config->tofu.sandbox.enabled = home->mode == HOME_SERVER || credentials_exist(store);
+    return store && store_check(store, error);
+}
+
+static Org *last_reading(void *home, Store *store, bool *is_fresh)
+{
+    return org_cache_last(((Home *)home)->org_cache, store, is_fresh);
+}
+
+static bool read_directory(void *data, int cancel_fd, GError **error)
+{
+    const Home *home = data;
+    g_autoptr(Store) store = home_open_store(home, error);
+    g_autoptr(Org) org =
+        store ? org_cache_get(home->org_cache, store, ORG_FRESH, cancel_fd, error) : NULL;
+    return org != NULL;
+}
+
+static EngineSettings engine_settings(Home *home)
+{
+    const Config *config = home->config;
+    return (EngineSettings){home->vault,
+                            home->executors,
+                            config->webhooks,
+                            config->health_commands,
+                            &config->disk,
+                            home->mode == HOME_SERVER,
+                            home,
+                            last_reading,
+                            read_directory,
+                            home->check_rights};
+}
+
+static bool start_threads(Home *home, GError **error)
+{
+    const Config *config = home->config;
+    home->engine = engine_start(home->database, &home->engine_settings, error);
+    if (!home->engine || config->webhooks->len == 0)
+        return home->engine != NULL;
+    Store *store = home_open_store(home, error);
+    home->notifier = store ? notifier_start(store, config->webhooks) : NULL;
+    return store != NULL;
+}
+
+static void add_nomad(Home *home, const char *path)
+{
+    const Config *config = home->config;
+    Executor *executor = nomad_executor_new(
+        path, (NomadSetup){&config->nomad, &config->tofu, home->vault, home->cloud,
+                           executor_find(home->executors, "tofu"), home->mode == HOME_SERVER});
+    g_ptr_array_add(home->executors, executor);
+    home->desk = nomad_executor_desk(executor);
+}
+
+Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GError **error)
+{
+    Config *config = config_load(path, error);
+    if (!config)
+        return NULL;
+    g_autoptr(Home) home = g_new0(Home, 1);
+    home->check_rights = check_rights;
+    home->database = path_join(path, DATABASE_FILE);
+    home->salvage = path_join(path, SALVAGE_DIR);
+    home->mode = mode;
+    home->config = config;
+    home->login_brake = rate_limiter_new(1.0 / LOGIN_REFILL_SECONDS, LOGIN_ATTEMPTS);
+    home->cloud = cloud_new(&config->cloud);
+    home->org_cache = org_cache_new(home->cloud);
+    home->executors = list_new(executor_free);
+    g_ptr_array_add(home->executors,
+                    tofu_executor_new(path, &config->tofu, config->workers, home->cloud));
+    g_ptr_array_add(home->executors, rfs_executor_new(&config->rfs, home->cloud));
+    g_ptr_array_add(home->executors, noop_executor_new());
+    home->claims = claims_new();
+    home->vault = open_vault(home, error);
+    if (!home->vault)
+        return NULL;
+    add_nomad(home, path);
+    home->engine_settings = engine_settings(home);
+    home->stores = store_pool_new(home->database, home->vault);
+    /* Any migration happens here, before there are threads to race for it. */
+    g_autoptr(Store) store = home_open_store(home, error);
+    if (!store)
+        return NULL;
+    if (mode == HOME_READING)
+        return g_steal_pointer(&home);
+    return choose_sandbox(home, error) && start_threads(home, error) ? g_steal_pointer(&home)
+                                                                     : NULL;
+}
+
+void home_close(Home *home)
+{
+    g_clear_pointer(&home->engine, engine_free);
+    g_clear_pointer(&home->notifier, notifier_stop);
+    cloud_stop(home->cloud);
+    g_ptr_array_unref(home->executors);
+    org_cache_free(home->org_cache);
+    cloud_free(home->cloud);
+    config_free(home->config);
+    claims_free(home->claims);
+    g_clear_pointer(&home->stores, store_pool_free);
+    g_clear_pointer(&home->vault, vault_free);
+    rate_limiter_free(home->login_brake);
+    g_free(home->database);
+    g_free(home->salvage);
+    g_free(home);
+}

@@ -1,0 +1,48 @@
+/* An open home: its configuration, organization, executors and, for a process that may deploy,
+   its engine. Only the holder of the home's lock opens it. */
+#pragma once
+
+#include "engine/engine.h"
+#include "home/config/config.h"
+#include "home/notifier.h"
+#include "home/org_cache.h"
+#include "support/named_locks.h"
+#include "support/rate_limiter.h"
+#include "workers/executors/nomad/worker_api.h"
+
+#define DATABASE_FILE "stackfan.db"
+#define LOCK_FILE "lock"
+
+typedef enum {
+    HOME_READING, /* no engine */
+    HOME_COMMAND,
+    HOME_SERVER,
+} HomeMode;
+
+typedef struct {
+    HomeMode mode;
+    char *database;
+    char *salvage; /* a directory for states that cannot be a stack's own */
+    Vault *vault;
+    StorePool *stores;
+    Config *config;
+    Cloud *cloud;
+    OrgCache *org_cache;
+    GPtrArray *executors;
+    Desk *desk; /* the nomad executor's */
+    RightsCheck check_rights;
+    EngineSettings engine_settings;
+    Engine *engine;     /* NULL in a process that only reads */
+    Notifier *notifier; /* NULL without an engine or webhooks */
+    RateLimiter *login_brake;
+    gint draining; /* atomic */
+
+    /* Requests that change one set take turns. Their checks can run tofu for minutes, which is too
+       long to hold a transaction. */
+    Claims *claims;
+} Home;
+
+Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GError **error);
+Store *home_open_store(const Home *home, GError **error);
+void home_close(Home *home);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Home, home_close)

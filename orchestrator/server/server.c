@@ -1,0 +1,188 @@
+#include "server/server.h"
+
+#include "api/closing.h"
+#include "api/log.h"
+#include "server/host.h"
+#include "server/http.h"
+#include "server/systemd.h"
+#include "service/automation/automation.h"
+#include "service/operations/operations.h"
+#include "store/organization.h"
+#include "store/statistics.h"
+#include "support/files.h"
+#include "support/list.h"
+#include "workers/sandbox/sandbox.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+
+enum {
+    POLL_MILLISECONDS = 50,
+    TICK_MILLISECONDS = 250,
+    PATIENCE_MILLISECONDS = 100, /* of a tick, with one set */
+    GRACE_SECONDS = 3,
+    HOLDER_POLLS = 100
+};
+
+/* A command that only reads holds the home for a moment, so this waits a little. */
+static Host *take_home(const char *path, GError **error)
+{
+    for (int i = 0; i < HOLDER_POLLS; i++) {
+        Host *host = host_try_open(path, HOME_SERVER, error);
+        if (host || *error)
+            return host;
+        g_usleep((gulong)POLL_MILLISECONDS * 1000);
+    }
+    return fail_null(error, ERR_CONFLICT,
+                     "another server or a running command holds %s; wait for it to end", path);
+}
+
+static int jobs_initializing(const Home *home)
+{
+    int count = 0;
+    FOR_EACH (Executor, executor, home->executors)
+        count += executor->initializing ? executor->initializing(executor) : 0;
+    return count;
+}
+
+/* Only a job that may have acted is worth the whole wait. A request, or a job that is still in its
+   init, has changed nothing, and gets a short grace. */
+static void await_work(Home *home, Store *store, Http *http, const sigset_t *signals)
+{
+    const struct timespec pause = {.tv_nsec = POLL_MILLISECONDS * 1000000L};
+    gint64 last_job = g_get_monotonic_time();
+    gint64 deadline = last_job + (gint64)home->config->server.drain_timeout * G_USEC_PER_SEC;
+    do {
+        gint64 now = g_get_monotonic_time();
+        int running = statistics_running_tasks(store);
+        if (running > jobs_initializing(home))
+            last_job = now;
+        if (now >= MIN(deadline, last_job + (gint64)GRACE_SECONDS * G_USEC_PER_SEC) ||
+            (running == 0 && !http_is_busy(http) && !closing_has_writers()))
+            return;
+    } while (sigtimedwait(signals, NULL, &pause) < 0);
+}
+
+/* Requests are still answered meanwhile, so a rollout can be watched or stopped. Jobs that outlast
+   the wait go on under their runners, and the next start collects them. */
+static void drain(Home *home, Http *http, const sigset_t *signals)
+{
+    g_atomic_int_set(&home->draining, 1);
+    engine_drain(home->engine);
+    log_event("draining", NULL);
+    g_autoptr(Store) store = home_open_store(home, NULL);
+    if (store)
+        await_work(home, store, http, signals);
+    log_event("stopped",
+              json_pack("{si}", "jobs_left_running", store ? statistics_running_tasks(store) : 0));
+}
+
+/* A cloud that is down must not keep the server from starting: there is the snapshot. */
+static Org *first_reading(Home *home, int signal_fd, GError **stale, GError **error)
+{
+    g_autoptr(Store) store = home_open_store(home, error);
+    if (!store)
+        return NULL;
+    Org *org = org_cache_get(home->org_cache, store, ORG_FRESH, signal_fd, stale);
+    g_autofree char *snapshot = organization_version(store);
+    if (!org && snapshot && home->config->cloud.directory.kind != SOURCE_FILE)
+        return org_cache_get(home->org_cache, store, ORG_LAST, signal_fd, error);
+    if (!org)
+        g_propagate_error(error, g_steal_pointer(stale));
+    return org;
+}
+
+static void log_warning(const char *message)
+{
+    json_t *fields = json_object();
+    json_put_text(fields, "message", message);
+    log_event("warning", fields);
+}
+
+static void refresh_org(Home *home, int signal_fd)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Store) store = home_open_store(home, &error);
+    OrgSync sync = {now_ms(), .cancel_fd = signal_fd};
+    g_autoptr(Org) org = store ? org_cache_sync(home->org_cache, store, &sync, &error) : NULL;
+    if (!org)
+        log_warning(error->message);
+    JSON_EACH (change, sync.changes)
+        log_event("organization_changed", json_incref(change));
+    json_decref(sync.changes);
+}
+
+static void work_until_signalled(Home *home, Automation *automation, const sigset_t *signals,
+                                 int signal_fd)
+{
+    const DirectorySettings *directory = &home->config->cloud.directory;
+    const struct timespec pause = {.tv_nsec = TICK_MILLISECONDS * 1000000L};
+    gint64 last_refresh = g_get_monotonic_time();
+    bool troubled = false;
+    automation_set_patience(automation, PATIENCE_MILLISECONDS);
+    while (sigtimedwait(signals, NULL, &pause) < 0) {
+        if (directory->kind != SOURCE_FILE &&
+            g_get_monotonic_time() - last_refresh >= (gint64)directory->refresh * G_USEC_PER_SEC) {
+            refresh_org(home, signal_fd);
+            last_refresh = g_get_monotonic_time();
+        }
+        /* What falls due meanwhile is caught up afterwards. */
+        g_autoptr(GError) trouble = NULL;
+        if (engine_check(home->engine, &trouble) && disk_check(&home->config->disk, &trouble))
+            automation_tick(automation, now_ms());
+        else if (!troubled)
+            log_warning(trouble->message);
+        if (troubled && !trouble)
+            log_event("recovered", NULL);
+        troubled = trouble != NULL;
+    }
+}
+
+static bool serve(Home *home, const char *listen, const sigset_t *signals, GError **error)
+{
+    const Config *config = home->config;
+    g_auto(Fd) signal_fd = signalfd(-1, signals, SFD_CLOEXEC);
+    g_autoptr(GError) stale = NULL;
+    g_autoptr(Org) org = first_reading(home, signal_fd, &stale, error);
+    g_autoptr(Automation) automation =
+        org ? automation_new(home, log_event, signal_fd, error) : NULL;
+    Http *http = automation && sandbox_check(&config->tofu.sandbox, error)
+                     ? http_start(home, listen ? listen : config->server.listen, error)
+                     : NULL;
+    if (!http)
+        return false;
+    int resumed = operation_service_resume_all(home, error);
+    if (resumed >= 0) {
+        log_event("listening",
+                  json_pack("{ss sb si}", "url", http_url(http), "sandbox",
+                            config->tofu.sandbox.enabled, "operations_resumed", resumed));
+        if (!g_regex_match_simple("^https:|//(127\\.|localhost:|\\[::1\\])", http_url(http), 0, 0))
+            log_warning(
+                "without TLS, passwords, tokens and variables cross the network in the clear");
+        if (stale)
+            log_warning(stale->message);
+        readiness_announce();
+        work_until_signalled(home, automation, signals, signal_fd);
+        g_clear_pointer(&automation, automation_free);
+        drain(home, http, signals);
+    }
+    http_stop(http);
+    return resumed >= 0;
+}
+
+bool server_run(const char *home_path, const char *listen, GError **error)
+{
+    /* Before any thread starts, so that each inherits the mask. */
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    Host *host = take_home(home_path, error);
+    if (!host)
+        return false;
+    bool served = serve(host_home(host), listen, &signals, error);
+    closing_call_off();
+    host_close(host);
+    return served;
+}

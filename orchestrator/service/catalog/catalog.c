@@ -1,0 +1,218 @@
+#include "service/catalog/catalog.h"
+
+#include "model/names.h"
+#include "store/sqlite/damage.h"
+#include "support/bounds.h"
+#include "support/list.h"
+
+const CatalogKind *catalog_kind_in(const json_t *args)
+{
+    return catalog_kind(json_text(args, "kind"));
+}
+
+Shelf catalog_service_shelf(const Call *call, const json_t *args)
+{
+    const CatalogKind *kind = catalog_kind_in(args);
+    return (Shelf){kind->name, call->caller.account_id, kind->is_regional ? call->region : ""};
+}
+
+CatalogItem *catalog_service_find(Call *call, const json_t *args, GError **error)
+{
+    const CatalogKind *kind = catalog_kind_in(args);
+    const char *name = json_text(args, kind->name_field);
+    const char *id = json_text(args, kind->id_field);
+    store_begin_read(call->store);
+    g_autoptr(CatalogItem) item =
+        catalog_find(call->store, catalog_service_shelf(call, args), name);
+    if (!item)
+        return fail_null(error, ERR_NOT_FOUND,
+                         "there is no %s named '%s'; 'stackfan %s list' shows them", kind->name,
+                         name, kind->name);
+    if (id && !g_str_equal(id, item->uuid))
+        return fail_null(error, ERR_ID_MISMATCH, "%s %s is not the id of the %s '%s'",
+                         kind->id_field, id, kind->name, name);
+    return g_steal_pointer(&item);
+}
+
+/* Changes to a shelf take turns, so that no two can pass a quota together. */
+static bool claim(Call *call, const json_t *args, GError **error)
+{
+    g_autofree char *name = g_strconcat("/catalog/", json_text(args, "kind"), NULL);
+    return call_claim(call, name, error);
+}
+
+static json_t *commit(Call *call, json_t *answer, GError **error)
+{
+    g_autoptr(json_t) owned = answer;
+    return call_commit(call, owned, error) ? g_steal_pointer(&owned) : NULL;
+}
+
+typedef struct {
+    CatalogVersion *version; /* NULL if the request has none */
+    Bundle *files;
+} Addition;
+
+static void addition_clear(Addition *addition)
+{
+    g_clear_pointer(&addition->version, catalog_version_free);
+    g_clear_pointer(&addition->files, bundle_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Addition, addition_clear)
+
+static char *name_version(Call *call, const json_t *args, const CatalogItem *item, GError **error)
+{
+    const CatalogKind *kind = catalog_kind_in(args);
+    const char *name = json_text(args, kind->version_field);
+    g_autoptr(GPtrArray) versions = catalog_list_versions(call->store, item->id, PAGE_ALL);
+    FOR_EACH (const CatalogVersion, version, versions)
+        if (g_strcmp0(version->name, name) == 0)
+            return fail_null(error, ERR_NAME_TAKEN,
+                             "the %s '%s' already has a version %s, and versions never change",
+                             kind->name, item->name, name);
+    if ((int)versions->len >= kind->max_versions)
+        return fail_null(error, ERR_QUOTA,
+                         "the %s '%s' has its limit of %d versions; delete one first", kind->name,
+                         item->name, kind->max_versions);
+    if (kind->is_regional)
+        return g_strdup_printf(
+            "V%" G_GINT64_FORMAT,
+            versions->len
+                ? g_ascii_strtoll(((CatalogVersion *)versions->pdata[0])->name + 1, NULL, 10) + 1
+                : 1);
+    if (!name)
+        return fail_null(error, ERR_MISSING, "%s is missing", kind->version_field);
+    return name_check_version(name, error) ? g_strdup(name) : NULL;
+}
+
+static bool read_addition(Call *call, const json_t *args, const CatalogItem *item,
+                          Addition *addition, GError **error)
+{
+    const CatalogKind *kind = catalog_kind_in(args);
+    addition->version = g_new(CatalogVersion, 1);
+    *addition->version =
+        (CatalogVersion){.name = name_version(call, args, item, error),
+                         .details = json_object(),
+                         .description = g_strdup(json_text(args, kind->version_description_field))};
+    store_end(call->store);
+    g_autoptr(json_t) own = json_copy((json_t *)args);
+    return addition->version->name &&
+           (!json_flag(args, "is_rfs") || !kind->read_rfs || kind->read_rfs(call, own, error)) &&
+           kind->read_version(call, own, addition->version->details, &addition->files, error);
+}
+
+static bool mentions_version(const json_t *args)
+{
+    static const char *const fields[] = {
+        "module_version",     "module_uri",     "files", "provider_version",
+        "function_graph_urn", "archive_base64", NULL};
+    return json_has_any(args, fields);
+}
+
+static bool check_room(Call *call, Shelf shelf, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) items = catalog_list(call->store, shelf, PAGE_ALL);
+    FOR_EACH (const CatalogItem, item, items)
+        if (g_str_equal(item->name, name))
+            return fail(error, ERR_NAME_TAKEN,
+                        "a %s named '%s' already exists; 'stackfan %s add-version' adds to it",
+                        shelf.kind, name, shelf.kind);
+    return items->len < MAX_CATALOG_ITEMS ||
+           fail(error, ERR_QUOTA, "the account has its limit of %d %ss; delete one first",
+                MAX_CATALOG_ITEMS, shelf.kind);
+}
+
+json_t *catalog_service_create(Call *call, const json_t *args, GError **error)
+{
+    const CatalogKind *kind = catalog_kind_in(args);
+    const char *name = json_text(args, kind->name_field);
+    bool is_provider = kind == catalog_kind("provider");
+    Shelf shelf = catalog_service_shelf(call, args);
+    g_autoptr(CatalogItem) item = g_new(CatalogItem, 1);
+    *item = (CatalogItem){0,
+                          g_uuid_string_random(),
+                          g_strdup(shelf.kind),
+                          g_strdup(shelf.account_id),
+                          g_strdup(shelf.region),
+                          g_strdup(name),
+                          g_strdup(json_text(args, kind->description_field)),
+                          .settings = json_object()};
+    g_auto(Addition) addition = {0};
+    if (!claim(call, args, error))
+        return NULL;
+    if (!call_check_may_own(call, error) ||
+        !(is_provider ? name_check_provider(name, error) : name_check(name, kind->name, error)) ||
+        !check_room(call, shelf, name, error) ||
+        (kind->apply_settings && !kind->apply_settings(call, item, args, error)) ||
+        ((!kind->may_be_empty || mentions_version(args)) &&
+         !read_addition(call, args, item, &addition, error)))
+        return NULL;
+    store_begin_write(call->store);
+    catalog_insert(call->store, item);
+    if (addition.version)
+        catalog_insert_version(call->store, item->id, addition.version, addition.files);
+    json_t *answer =
+        json_pack("{ss ss*}", kind->id_field, item->uuid, "version_id",
+                  kind->is_regional && addition.version ? addition.version->name : NULL);
+    if (is_provider)
+        kind->describe(call, item, NULL, answer);
+    return commit(call, answer, error);
+}
+
+json_t *catalog_service_add_version(Call *call, const json_t *args, GError **error)
+{
+    if (!claim(call, args, error))
+        return NULL;
+    g_auto(Addition) addition = {0};
+    g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);
+    if (!item || !call_check_may_own(call, error) ||
+        !read_addition(call, args, item, &addition, error))
+        return NULL;
+    store_begin_write(call->store);
+    catalog_insert_version(call->store, item->id, addition.version, addition.files);
+    catalog_update(call->store, item);
+    return commit(call,
+                  json_pack("{ss*}", "version_id",
+                            catalog_kind_in(args)->is_regional ? addition.version->name : NULL),
+                  error);
+}
+
+json_t *catalog_service_update(Call *call, const json_t *args, GError **error)
+{
+    const CatalogKind *kind = catalog_kind_in(args);
+    if (!claim(call, args, error))
+        return NULL;
+    g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);
+    if (!item || (kind->apply_settings && !kind->apply_settings(call, item, args, error)))
+        return NULL;
+    if (!json_field(args, kind->description_field) && !json_field(args, "default_version") &&
+        json_object_size(json_field(args, "configuration")) == 0)
+        return fail_null(error, ERR_NO_CHANGE,
+                         "nothing to update; 'stackfan %s update --help' lists the settings",
+                         kind->name);
+    string_replace(&item->description,
+                   json_text_or(args, kind->description_field, item->description));
+    store_begin_write(call->store);
+    catalog_update(call->store, item);
+    return commit(call, json_object(), error);
+}
+
+json_t *catalog_service_delete(Call *call, const json_t *args, GError **error)
+{
+    const CatalogKind *kind = catalog_kind_in(args);
+    const char *name = json_text(args, kind->version_field);
+    if (!claim(call, args, error))
+        return NULL;
+    OVERLOOK_DAMAGE(call->store);
+    g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);
+    g_autoptr(CatalogVersion) version =
+        item && name ? catalog_kind_find_version(call, kind, item, name, error) : NULL;
+    if (!item ||
+        (name && (!version || (kind->may_lose && !kind->may_lose(call, item, version, error)))))
+        return NULL;
+    store_begin_write(call->store);
+    if (version)
+        catalog_delete_version(call->store, version->id);
+    else
+        catalog_delete(call->store, item->id);
+    return commit(call, json_object(), error);
+}

@@ -1,0 +1,116 @@
+#include "service/catalog/downloads.h"
+
+#include "store/bundles.h"
+#include "support/private_paths.h"
+#include "template/zip.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+enum {
+    LIFETIME_MILLISECONDS = 5 * 60 * 1000
+};
+
+/* Reads "A.B.C.D" or "A.B.C.D/BITS". */
+static bool parse_range(const char *text, guint32 *network, guint32 *mask)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "/", 2);
+    guint64 bits = 32;
+    struct in_addr address;
+    if (!parts[0] || inet_pton(AF_INET, parts[0], &address) != 1 ||
+        (parts[1] && !g_ascii_string_to_unsigned(parts[1], 10, 0, 32, &bits, NULL)))
+        return false;
+    *mask = (guint32)(G_MAXUINT64 << (32 - bits));
+    *network = ntohl(address.s_addr) & *mask;
+    return true;
+}
+
+static bool in_ranges(const json_t *ranges, const char *address)
+{
+    guint32 client = 0;
+    guint32 network = 0;
+    guint32 mask = 0;
+    bool is_ipv4 = parse_range(address, &client, &mask);
+    JSON_EACH (range, ranges)
+        if (is_ipv4 && parse_range(json_string_value(range), &network, &mask) &&
+            (client & mask) == network)
+            return true;
+    return !ranges;
+}
+
+char *download_service_link(Call *call, const json_t *args, const char *kind, const char *digest,
+                            GError **error)
+{
+    json_t *ranges = json_field(args, "access_control_source_ips");
+
+    if (json_field(args, "access_control_source_vpc_ids"))
+        return fail_null(
+            error, ERR_INVALID,
+            "access_control_source_vpc_ids cannot be enforced here; use access_control_source_ips");
+    guint32 unused = 0;
+    JSON_EACH (range, ranges)
+        if (!parse_range(json_string_value(range), &unused, &unused))
+            return fail_null(error, ERR_INVALID,
+                             "access_control_source_ips holds '%s', which is not an IPv4 range",
+                             json_string_value(range));
+    g_autoptr(json_t) terms =
+        json_pack("{ss ss sI sO*}", "download_of", digest, "kind", kind, "until",
+                  (json_int_t)now_ms() + LIFETIME_MILLISECONDS, "from", ranges);
+    g_autofree char *text = json_encode(terms, JSON_COMPACT);
+    g_autoptr(GBytes) sealed = vault_seal(call->home->vault, text, strlen(text));
+    g_autofree char *token =
+        g_base64_encode(g_bytes_get_data(sealed, NULL), g_bytes_get_size(sealed));
+    return g_strconcat(call->base_url ? call->base_url : "", DOWNLOAD_ROUTE,
+                       g_strdelimit(g_strdelimit(token, "+", '-'), "/", '_'), NULL);
+}
+
+static json_t *read_terms(const Call *call, const char *token, GError **error)
+{
+    g_autofree char *base64 = g_strdelimit(g_strdelimit(g_strdup(token), "-", '+'), "_", '/');
+    gsize size = 0;
+    g_autofree guchar *sealed = g_base64_decode(base64, &size);
+    g_autoptr(GBytes) text = vault_unseal(call->home->vault, sealed, size);
+    g_autoptr(json_t) terms = text ? json_loads(g_bytes_get_data(text, NULL), 0, NULL) : NULL;
+    if (!json_text(terms, "download_of") || json_int(terms, "until") < now_ms() ||
+        !in_ranges(json_field(terms, "from"), call->receipt.entry->source))
+        return fail_null(
+            error, ERR_DENIED,
+            "this link is wrong, has expired or is not for your address; ask for a new one");
+    return g_steal_pointer(&terms);
+}
+
+static Bundle *files_for(Call *call, const json_t *terms, GError **error)
+{
+    const char *digest = json_text(terms, "download_of");
+    store_begin_read(call->store);
+    g_autoptr(Bundle) stored =
+        bundles_exist(call->store, digest) ? bundles_get(call->store, digest) : NULL;
+    store_end(call->store);
+    return stored ? bundle_part(stored, PRIVATE_DIR, false)
+                  : fail_null(error, ERR_NOT_FOUND, "what this link leads to has been deleted");
+}
+
+Bundle *download_service_files(Call *call, const char *token, GError **error)
+{
+    g_autoptr(json_t) terms = read_terms(call, token, error);
+    return terms ? files_for(call, terms, error) : NULL;
+}
+
+GBytes *download_service_open(Call *call, const char *token, char **file_name, GError **error)
+{
+    g_autoptr(json_t) terms = read_terms(call, token, error);
+    g_autoptr(Bundle) bundle = terms ? files_for(call, terms, error) : NULL;
+    if (!bundle)
+        return NULL;
+    const char *kind = json_text(terms, "kind");
+    g_autoptr(GPtrArray) files = bundle_files(bundle);
+    const BundleFile *only =
+        files->len == 1 && !g_str_equal(kind, "module") ? files->pdata[0] : NULL;
+    *file_name = g_strconcat(kind,
+                             !only                                   ? ".zip"
+                             : g_str_has_suffix(only->path, ".json") ? ".tf.json"
+                             : g_str_has_suffix(only->path, ".rego") ? ".rego"
+                                                                     : ".tf",
+                             NULL);
+    return only ? g_bytes_ref(only->content) : zip_write(bundle);
+}

@@ -1,0 +1,225 @@
+#include "service/catalog/vendoring.h"
+
+#include "service/catalog/kinds.h"
+#include "store/bundles.h"
+#include "store/revisions.h"
+#include "store/sqlite/damage.h"
+#include "support/bounds.h"
+#include "support/files.h"
+#include "support/list.h"
+#include "template/private_sources.h"
+
+#include <string.h>
+
+#if defined(__aarch64__)
+#define PLATFORM "linux_arm64"
+#else
+#define PLATFORM "linux_amd64"
+#endif
+
+typedef struct {
+    const CatalogKind *kind;
+    const char *name;
+    const char *version;    /* NULL for the newest */
+    const char *account_id; /* NULL for the caller's own, and then that of the sets it works on */
+    const char *region;     /* NULL if only one has it */
+} Wanted;
+
+static GPtrArray *match(Call *call, Wanted wanted)
+{
+    const char *const accounts[] = {call->caller.account_id, call->caller.owner_id};
+    for (size_t i = 0; i < G_N_ELEMENTS(accounts); i++) {
+        if (wanted.account_id && !g_str_equal(wanted.account_id, accounts[i]))
+            continue;
+        g_autoptr(GPtrArray) items = catalog_match(
+            call->store, (Shelf){wanted.kind->name, accounts[i], wanted.region}, wanted.name);
+        if (items->len > 0)
+            return g_steal_pointer(&items);
+    }
+    return NULL;
+}
+
+static CatalogVersion *find_version(Call *call, Wanted wanted, GError **error)
+{
+    const char *kind = wanted.kind->name;
+    /* Deploying a thing lets the caller read it back. */
+    if (wanted.kind->content_action && !call_check_action(call, wanted.kind->content_action, error))
+        return NULL;
+    g_autoptr(GPtrArray) items = match(call, wanted);
+    if (!items)
+        return fail_null(
+            error, ERR_NOT_FOUND,
+            "account %s can use no %s named '%s'%s%s; 'stackfan %s list' shows its own",
+            call->caller.account_id, kind, wanted.name, wanted.region ? " in " : "",
+            wanted.region ? wanted.region : "", kind);
+    if (items->len > 1)
+        return fail_null(
+            error, ERR_INVALID,
+            "%u regions have a template named '%s'; give the region too, or the template's id",
+            items->len, wanted.name);
+    return catalog_kind_find_version(call, wanted.kind, items->pdata[0], wanted.version, error);
+}
+
+Bundle *private_parts_read_template(Call *call, const json_t *args, GError **error)
+{
+    const json_t *files = json_field(args, "template_files");
+    const json_t *stored = json_field(args, "stored_template");
+    if (!files == !stored)
+        return fail_null(error, files ? ERR_TEMPLATE_TWICE : ERR_NO_TEMPLATE,
+                         "give exactly one of template_files and stored_template");
+    if (files)
+        return bundle_from_json(files, error);
+    Wanted wanted = {catalog_kind("template"), json_text(stored, "template_name"),
+                     json_text(stored, "version_id"),
+                     .region = json_text_or(stored, "region", call->region)};
+    g_autoptr(CatalogVersion) version = find_version(call, wanted, error);
+    return version ? bundles_get(call->store, version->digest) : NULL;
+}
+
+/* Its one directory that is nearest the top and has source files: archives often wrap a module in a
+   folder. NULL if there are none or several. */
+static char *module_root(const GPtrArray *files)
+{
+    g_autofree char *root = NULL;
+    FOR_EACH (const BundleFile, file, files) {
+        const char *slash = strrchr(file->path, '/');
+        size_t length = slash ? (size_t)(slash + 1 - file->path) : 0;
+        if (template_is_source_file(file->path) && (!root || length < strlen(root))) {
+            g_free(root);
+            root = g_strndup(file->path, length);
+        }
+    }
+    FOR_EACH (const BundleFile, file, files)
+        if (template_is_source_file(file->path) && !g_str_has_prefix(file->path, root))
+            return NULL;
+    return g_steal_pointer(&root);
+}
+
+/* A compiled AOS.Stack passes these to its template without knowing which of them it declares. */
+static bool declare_passed_variables(Bundle *whole, Bundle *content, const char *directory,
+                                     GError **error)
+{
+    static const char *const names[] = {"stackfan_account_id", "stackfan_region",
+                                        "stackfan_set_name"};
+    g_autoptr(Template) template = template_load(content, NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; template && i < G_N_ELEMENTS(names); i++)
+        if (!template_declaration(template, names[i]))
+            g_string_append_printf(text, "variable \"%s\" { default = null }\n", names[i]);
+    g_autofree char *path = path_join(directory, "stackfan_passed.tf");
+    g_autoptr(GBytes) declarations = g_bytes_new(text->str, text->len);
+    return text->len == 0 || bundle_add(whole, path, declarations, false, error);
+}
+
+static bool add_module(Call *call, Bundle *whole, const json_t *module, GError **error)
+{
+    const CatalogKind *kind = catalog_kind(json_text(module, "kind"));
+    Wanted wanted = {kind, json_text(module, "name"), json_text(module, "version"),
+                     json_text(module, "account_id"), kind->is_regional ? call->region : NULL};
+    g_autoptr(CatalogVersion) version = find_version(call, wanted, error);
+    if (!version)
+        return error_kind(*error) == ERR_NOT_FOUND && fail_as(error, ERR_TEMPLATE);
+    g_autoptr(Bundle) content = bundles_get(call->store, version->digest);
+    g_autoptr(GPtrArray) files = bundle_files(content);
+    g_autofree char *root = module_root(files);
+    if (!root)
+        return fail(error, ERR_TEMPLATE,
+                    "version %s of the module '%s' has no one top directory with .tf files; store "
+                    "a version that has",
+                    version->name, wanted.name);
+    FOR_EACH (const BundleFile, file, files) {
+        g_autofree char *path =
+            g_str_has_prefix(file->path, root)
+                ? path_join(json_text(module, "directory"), file->path + strlen(root))
+                : NULL;
+        if (path && !bundle_add(whole, path, file->content, file->executable, error))
+            return false;
+    }
+    return !g_str_equal(kind->name, "template") ||
+           declare_passed_variables(whole, content, json_text(module, "directory"), error);
+}
+
+static bool add_provider(Call *call, Bundle *whole, const char *name, const char *pinned,
+                         GError **error)
+{
+    Wanted wanted = {catalog_kind("provider"), name, .version = pinned};
+    const char *mirror = call->home->config->tofu.provider_mirror;
+    g_autofree char *address = path_join(PRIVATE_PROVIDERS, name);
+    g_autoptr(GPtrArray) items = match(call, wanted);
+    if (!items && mirror && files_exist(mirror, address))
+        return true;
+    if (!pinned)
+        return fail(error, ERR_TEMPLATE,
+                    "pin one exact version of the private provider '%s', as in version = \"1.0.0\"",
+                    name);
+    g_autoptr(CatalogVersion) version = find_version(call, wanted, error);
+    if (!version)
+        return fail_as(error, ERR_TEMPLATE);
+    if (!version->digest)
+        return fail(error, ERR_TEMPLATE,
+                    "version %s of the provider '%s' has only a FunctionGraph URN, which tofu "
+                    "cannot run; add a version with the provider's archive: "
+                    "stackfan provider add-version %s VERSION --from FILE.zip",
+                    pinned, name, name);
+    g_autoptr(Bundle) content = bundles_get(call->store, version->digest);
+    const BundleFile *archive = bundle_find(content, PROVIDER_ARCHIVE);
+    g_autofree char *path = g_strdup_printf(
+        PRIVATE_MIRROR "/%s/terraform-provider-%s_%s_" PLATFORM ".zip", address, name, pinned);
+    return archive ? bundle_add(whole, path, archive->content, false, error)
+                   : store_check(call->store, error);
+}
+
+static bool blame(const json_t *part, GError **error)
+{
+    g_prefix_error(error, "%s: ", json_text(part, "origin"));
+    return false;
+}
+
+/* Its files with the modules that it lacks; or, if there are none, with its providers. */
+static Bundle *extended(Call *call, const Template *template, const Revision *latest,
+                        GError **error)
+{
+    g_autoptr(Bundle) whole = bundle_new();
+    bool added = bundle_add_all(whole, "", template->stored, error);
+    JSON_EACH_FIELD (directory, module, template->missing_modules)
+        added = added && (add_module(call, whole, module, error) || blame(module, error));
+    if (json_object_size(template->missing_modules) == 0) {
+        JSON_EACH_FIELD (name, provider, template->private_providers)
+            added =
+                added && (add_provider(call, whole, name, json_text(provider, "version"), error) ||
+                          blame(provider, error));
+        OVERLOOK_DAMAGE(call->store);
+        g_autoptr(Bundle) earlier =
+            added && latest ? revisions_template(call->store, latest) : NULL;
+        if (earlier && !store_has_damage(call->store))
+            return private_providers_borrow(whole, earlier);
+    }
+    return added ? g_steal_pointer(&whole) : NULL;
+}
+
+Template *private_parts_assemble(Call *call, const StackSet *set, const json_t *args,
+                                 const Revision *latest, GError **error)
+{
+    g_autoptr(Bundle) given = private_parts_read_template(call, args, error);
+    g_autoptr(Bundle) own = given ? bundle_part(given, PRIVATE_DIR, false) : NULL;
+    g_autoptr(Template) template = own ? template_load(own, error) : NULL;
+    for (size_t count = 0; template;) {
+        size_t missing = json_object_size(template->missing_modules);
+        if (!missing && !call_executor(call, set)->runs_tofu)
+            break;
+        count += missing ? missing : json_object_size(template->private_providers);
+        if (count > MAX_PRIVATE_PARTS)
+            return fail_null(
+                error, ERR_TEMPLATE,
+                "the template uses more than the limit of %d private modules and providers",
+                MAX_PRIVATE_PARTS);
+        g_autoptr(Bundle) files = extended(call, template, latest, error);
+        if (files && bundle_size(files) == bundle_size(template->stored) && !missing)
+            break;
+        template_free(template);
+        template = files ? template_load(files, error) : NULL;
+        if (!missing)
+            break;
+    }
+    return g_steal_pointer(&template);
+}

@@ -1,8 +1,0 @@
-/* The directory, credentials, huawei and rfs sections of config.yaml. */
-#pragma once
-
-#include "service/config.h"
-#include "support/yaml_doc.h"
-
-/* The tofu section must have been read. */
-bool config_read_cloud(Config *config, const YamlNode *top, const char *home, GError **error);

@@ -1,8 +1,0 @@
-/* The health_checks and webhooks sections of config.yaml. Only the operator names programs and
-   URLs; a request can at most refer to one. */
-#pragma once
-
-#include "service/config.h"
-#include "support/yaml_doc.h"
-
-bool config_read_hooks(Config *config, const YamlNode *top, const char *home, GError **error);

@@ -1,0 +1,93 @@
+#include "service/doctor/nomad_check.h"
+
+#include "service/doctor/checklist.h"
+#include "service/operations/remote_jobs.h"
+#include "support/files.h"
+#include "support/list.h"
+#include "support/process.h"
+#include "support/text.h"
+#include "workers/executors/nomad/diagnosis.h"
+
+#include <string.h>
+
+enum {
+    PATIENCE_SECONDS = 120,
+    POLL_MICROSECONDS = 50000
+};
+
+static Job *trial_job(void)
+{
+    static const char text[] = "output \"works\" { value = true }\n";
+    g_autoptr(GBytes) content = g_bytes_new_static(text, sizeof text - 1);
+    Job job = {.attempt_id = g_uuid_string_random(),
+               .mode = MODE_DRIFT,
+               .template = bundle_new(),
+               .provider_lock = g_strdup(""),
+               .variables = g_strdup(""),
+               .secrets = strings_new(),
+               .timeout = PATIENCE_SECONDS};
+    bundle_add(job.template, "main.tf", content, false, NULL);
+    return g_memdup2(&job, sizeof job);
+}
+
+/* NULL if it meets an obstacle first, or takes too long. */
+static JobResult *run_trial(const Call *call, Executor *executor, char **obstacle)
+{
+    g_autoptr(GAsyncQueue) results = g_async_queue_new_full((GDestroyNotify)job_result_free);
+    Job *job = trial_job();
+    g_autofree char *id = g_strdup(job->attempt_id);
+    gint64 deadline = g_get_monotonic_time() + (gint64)PATIENCE_SECONDS * G_USEC_PER_SEC;
+    executor->start(executor, job, result_sink_for_queue(results));
+    JobResult *result = NULL;
+    while (!result && !(*obstacle = executor->obstacle(executor, id)) &&
+           g_get_monotonic_time() < deadline && !process_cancelled(call->cancel_fd))
+        result = g_async_queue_timeout_pop(results, POLL_MICROSECONDS);
+    executor->cancel(executor, id);
+    executor->release(executor, id);
+    return result;
+}
+
+static void check_cluster(const Call *call, Executor *executor, json_t *checks)
+{
+    g_autofree char *obstacle = NULL;
+    g_autoptr(JobResult) result = run_trial(call, executor, &obstacle);
+    const char *log = result && result->log ? result->log : "";
+    if (result && result->outcome == JOB_SUCCEEDED)
+        checklist_add(checks, "nomad", CHECK_OK, "a trial job ran. %.*s", (int)strcspn(log, "\n"),
+                      log);
+    else if (result)
+        checklist_add(checks, "nomad", CHECK_FAILED, "a trial job failed on its node: %s",
+                      result->message ? result->message : "its worker was stopped");
+    else if (obstacle)
+        checklist_add(checks, "nomad",
+                      g_str_has_prefix(obstacle, CLUSTER_IS_FULL) ? CHECK_WARNING : CHECK_FAILED,
+                      "%s", obstacle);
+    else
+        checklist_add(checks, "nomad", CHECK_FAILED, "a trial job did not end within %d seconds",
+                      PATIENCE_SECONDS);
+}
+
+static void check_late_states(const Home *home, json_t *checks)
+{
+    g_autoptr(GPtrArray) names = files_list(home->salvage, NULL);
+    int count = 0;
+    for (guint i = 0; names && i < names->len; i++)
+        count += g_str_has_suffix(names->pdata[i], LATE_STATE_SUFFIX);
+    if (count)
+        checklist_add(checks, "nomad", CHECK_WARNING,
+                      "%s holds %d late state%s, which may name resources that nothing tracks; "
+                      "compare each with its instance's, and then remove it",
+                      home->salvage, count, text_plural(count));
+}
+
+void nomad_check(Call *call, json_t *checks)
+{
+    Executor *executor = executor_find(call->home->executors, "nomad");
+    if (executor->unavailable)
+        checklist_add(checks, "nomad",
+                      call->home->config->nomad.address ? CHECK_WARNING : CHECK_FAILED,
+                      "not checked: %s", executor->unavailable);
+    else
+        check_cluster(call, executor, checks);
+    check_late_states(call->home, checks);
+}

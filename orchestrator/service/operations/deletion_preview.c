@@ -1,0 +1,43 @@
+#include "service/operations/deletion_preview.h"
+
+#include "lifecycle/skips.h"
+
+DeletionPreview *deletion_preview_new(bool retain)
+{
+    DeletionPreview *preview = g_new(DeletionPreview, 1);
+    *preview = (DeletionPreview){retain, json_array(), g_checksum_new(G_CHECKSUM_SHA256)};
+    return preview;
+}
+
+void deletion_preview_free(DeletionPreview *preview)
+{
+    json_decref(preview->instances);
+    g_checksum_free(preview->sum);
+    g_free(preview);
+}
+
+void deletion_preview_add(DeletionPreview *preview, const Operation *operation, const Task *task,
+                          const Instance *instance)
+{
+    const char *cause = skip_cause(operation, task, instance, task->cause);
+    json_array_append_new(preview->instances,
+                          json_pack("{ss ss ss si ss*}", "stack_domain_id", instance->account_id,
+                                    "account_name", instance->account_name, "region",
+                                    instance->region, "resource_count",
+                                    instance->stack.resource_count, "cause", cause));
+    if (!cause)
+        g_checksum_update(preview->sum, (const guchar *)instance->stack.uuid, -1);
+}
+
+const char *deletion_preview_digest(const DeletionPreview *preview)
+{
+    return g_checksum_get_string(preview->sum);
+}
+
+bool deletion_preview_check(const DeletionPreview *preview, const json_t *args, GError **error)
+{
+    const char *digest = deletion_preview_digest(preview);
+    return g_str_equal(json_text_or(args, "expected_digest", digest), digest) ||
+           fail(error, ERR_CONFLICT,
+                "this would now delete other instances than were listed; run the command again");
+}

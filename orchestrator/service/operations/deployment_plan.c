@@ -1,0 +1,203 @@
+#include "service/operations/deployment_plan.h"
+
+#include "service/sets/rules_and_dependencies.h"
+#include "store/tasks.h"
+#include "support/list.h"
+#include "template/variables.h"
+
+static void planned_free(Planned *planned)
+{
+    json_decref(planned->overrides);
+    g_clear_pointer(&planned->inputs, inputs_free);
+    g_free(planned);
+}
+
+Deployment deployment_new(const json_t *patch, bool revises)
+{
+    return (Deployment){.patch = patch, .revises = revises, .planned = list_new(planned_free)};
+}
+
+void deployment_clear(Deployment *deployment)
+{
+    g_ptr_array_unref(deployment->planned);
+    g_clear_pointer(&deployment->draft, draft_free);
+    g_clear_pointer(&deployment->aim, aim_free);
+    g_clear_pointer(&deployment->proposal, proposal_free);
+}
+
+static bool creates(const Deployment *deployment)
+{
+    return operation_traits(deployment->proposal->operation)->creates;
+}
+
+/* An instance that is created again after a queued deletion starts afresh. */
+static json_t *present_overrides(const Deployment *deployment, const Selected *item)
+{
+    const StackSet *set = deployment->proposal->set;
+    Store *store = deployment->proposal->call->store;
+    if (!item->instance)
+        return selected_kept_overrides(deployment->proposal->call, set, item);
+    g_autoptr(Task) deletion =
+        set->busy && creates(deployment)
+            ? tasks_last_pending(store, set->id, item->place, ACTION_BIT(ACTION_DELETE))
+            : NULL;
+    g_autoptr(Task) creation =
+        deletion ? tasks_last_pending(store, set->id, item->place, ACTION_BIT(ACTION_CREATE))
+                 : NULL;
+    bool doomed = deletion && (!creation || creation->operation_id < deletion->operation_id);
+    return doomed ? NULL : json_incref(item->instance->overrides);
+}
+
+static const Selected *first_overriding(const Deployment *deployment, const char *name)
+{
+    FOR_EACH (const Selected, item, deployment->aim->selection->selected)
+        if (item->instance && json_object_get(item->instance->overrides, name))
+            return item;
+    return NULL;
+}
+
+static bool fail_overridden(const Deployment *deployment, const Selected *item, const char *name,
+                            const char *problem, GError **error)
+{
+    return fail(
+        error, ERR_VARIABLE,
+        "the instance in account %s, region %s overrides '%s', which %s; remove the override "
+        "first: stackfan instances update %s --account %s --region %s --use-set-var %s",
+        item->place.account_id, item->place.region, name, problem, deployment->proposal->set->name,
+        item->place.account_id, item->place.region, name);
+}
+
+static bool check_dropped_names(const Deployment *deployment, GError **error)
+{
+    FOR_EACH (const char, name, deployment->draft->dropped) {
+        const Selected *item = first_overriding(deployment, name);
+        if (item)
+            return fail_overridden(deployment, item, name, "this deployment drops from the set",
+                                   error);
+    }
+    return true;
+}
+
+static bool check_unset_names(const Deployment *deployment, const json_t *patch, GError **error)
+{
+    const Template *template = deployment->draft->template;
+    JSON_EACH (entry, json_field(patch, "unset")) {
+        const char *name = json_string_value(entry);
+        if (!template_declaration(template, name) && !first_overriding(deployment, name))
+            return variables_fail_unknown(name, template, error);
+    }
+    return true;
+}
+
+/* RFS's var_overrides must name each of the set's variables exactly once, and no other. */
+static bool check_names_each_once(const json_t *recorded, const json_t *changes,
+                                  const json_t *unset, GError **error)
+{
+    g_autoptr(json_t) named = json_copy((json_t *)changes);
+    JSON_EACH (name, unset) {
+        if (json_object_get(named, json_string_value(name)))
+            return fail(error, ERR_VARIABLE, "var_overrides names '%s' twice",
+                        json_string_value(name));
+        json_object_set(named, json_string_value(name), name);
+    }
+    JSON_EACH_FIELD (name, value, named)
+        if (!json_object_get(recorded, name))
+            return fail(error, ERR_VARIABLE,
+                        "var_overrides names '%s', for which the set has no value", name);
+    JSON_EACH_FIELD (name, value, recorded)
+        if (!json_object_get(named, name))
+            return fail(
+                error, ERR_VARIABLE,
+                "var_overrides must name '%s', in vars_body, vars_uri or use_stack_set_vars", name);
+    return true;
+}
+
+/* Only a request that is plainly meant for it may take the place of overrides that nobody can read.
+ */
+static void give_up_damaged_overrides(const Deployment *deployment, bool replace)
+{
+    const GPtrArray *selected = deployment->aim->selection->selected;
+    if (!replace && (deployment->proposal->operation->kind != KIND_UPDATE || selected->len != 1))
+        return;
+    FOR_EACH (Instance, instance, deployment->aim->instances)
+        g_clear_pointer(&instance->damage, g_free);
+}
+
+bool deployment_plan(Deployment *deployment, GError **error)
+{
+    const Proposal *proposal = deployment->proposal;
+    const json_t *rules = json_field(deployment->draft->revision->wiring, "rules");
+    if (!wiring_check_tags_known(proposal->call, rules, error))
+        return false;
+    const json_t *patch = deployment->revises ? NULL : deployment->patch;
+    g_autoptr(json_t) changes = variables_from_patch(patch, deployment->draft->template, error);
+    bool replace = json_flag(patch, "replace");
+    if (!changes || !check_dropped_names(deployment, error) ||
+        !check_unset_names(deployment, patch, error) ||
+        (replace && !check_names_each_once(deployment->draft->revision->variables, changes,
+                                           json_field(patch, "unset"), error)))
+        return false;
+    give_up_damaged_overrides(deployment, replace);
+    json_t *previous = NULL;
+    FOR_EACH (const Selected, item, deployment->aim->selection->selected) {
+        Planned *planned = g_new(Planned, 1);
+        planned->item = item;
+        g_autoptr(json_t) present = replace ? NULL : present_overrides(deployment, item);
+        g_autoptr(json_t) overrides = variables_merge(present, json_field(patch, "unset"), changes);
+        /* Most are alike, and a fleet's worth of copies is tens of megabytes. */
+        planned->overrides = previous =
+            json_incref(json_equal(overrides, previous) ? previous : overrides);
+        planned->inputs = selected_inputs(deployment->proposal->call, deployment->proposal->set,
+                                          deployment->draft, item, planned->overrides);
+        g_ptr_array_add(deployment->planned, planned);
+    }
+    return true;
+}
+
+static bool check_instance_values(const Deployment *deployment, const Planned *planned,
+                                  GError **error)
+{
+    const Draft *draft = deployment->draft;
+    const char *orphan = variables_first_undeclared(planned->overrides, draft->template);
+    if (orphan)
+        return fail_overridden(deployment, planned->item, orphan, "the template does not declare",
+                               error);
+    g_autoptr(json_t) values = variables_merge(
+        draft->revision->variables, NULL, planned->inputs ? planned->inputs->rule_values : NULL);
+    json_object_update(values, planned->overrides);
+    if (draft_check_complete(draft, values, error) &&
+        draft_check_values(deployment->proposal->call, deployment->proposal->set, draft, values,
+                           deployment->patch, error))
+        return true;
+    if (planned->item->instance && json_object_size(planned->item->instance->overrides) > 0)
+        g_prefix_error(error, "with the overrides of account %s in %s, ",
+                       planned->item->place.account_id, planned->item->place.region);
+    return false;
+}
+
+/* Once for each distinct set of rule values and overrides, and not at all for inputs that have
+ * already worked. */
+bool deployment_check_values(const Deployment *deployment, GError **error)
+{
+    g_autoptr(GHashTable) checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    FOR_EACH (const Planned, planned, deployment->planned) {
+        const Instance *instance = planned->item->instance;
+        bool proven = planned->inputs && instance &&
+                      g_strcmp0(planned->inputs->hash, instance->stack.good_own_hash) == 0;
+        bool left_alone =
+            !planned->inputs && ((instance && instance->damage) ||
+                                 !operation_traits(deployment->proposal->operation)->overrides);
+        g_autoptr(json_t) own =
+            proven || left_alone
+                ? NULL
+                : variables_merge(planned->inputs ? planned->inputs->rule_values : NULL, NULL,
+                                  planned->overrides);
+        if (own && g_hash_table_add(checked, json_encode(own, JSON_COMPACT | JSON_SORT_KEYS)) &&
+            !check_instance_values(deployment, planned, error))
+            return false;
+    }
+    return !draft_is_new(deployment->draft) ||
+           draft_check_own_values(deployment->proposal->call, deployment->proposal->set,
+                                  deployment->draft, deployment->patch,
+                                  g_hash_table_contains(checked, "{}"), error);
+}

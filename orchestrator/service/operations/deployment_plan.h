@@ -1,0 +1,30 @@
+/* What each instance of a deployment is to get, and the checks on those values. */
+#pragma once
+
+#include "service/operations/resolved_targets.h"
+
+/* What one selected instance is to get. */
+typedef struct {
+    const Selected *item;
+    json_t *overrides;
+    Inputs *inputs; /* NULL if its account has left */
+} Planned;
+
+typedef struct {
+    Proposal *proposal;
+    Aim *aim;
+    Draft *draft;
+    const json_t *patch;
+    bool revises; /* the patch is to the set's values, and not to each instance's overrides */
+    GPtrArray *planned;
+    Operation *preview; /* the one that is being approved, if any; borrowed */
+} Deployment;
+
+Deployment deployment_new(const json_t *patch, bool revises);
+void deployment_clear(Deployment *deployment);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Deployment, deployment_clear)
+
+/* Fills `planned`, from the aim and the draft. */
+bool deployment_plan(Deployment *deployment, GError **error);
+/* Has the executor check the planned values. */
+bool deployment_check_values(const Deployment *deployment, GError **error);

@@ -1,0 +1,202 @@
+#include "service/operations/deployments.h"
+
+#include "lifecycle/approval.h"
+#include "service/operations/deployment_plan.h"
+#include "store/instances.h"
+#include "store/operations.h"
+#include "store/plans.h"
+#include "store/revisions.h"
+#include "store/stacks.h"
+#include "store/tasks.h"
+#include "support/clock.h"
+#include "support/list.h"
+#include "support/text.h"
+#include "targeting/reconciliation.h"
+#include "targeting/skips.h"
+
+static void note_revisions(const Deployment *deployment)
+{
+    Proposal *proposal = deployment->proposal;
+    const StackSet *set = proposal->set;
+    int number = deployment->draft->revision->number;
+    int behind = 0;
+    int fresh = 0;
+    FOR_EACH (const Selected, item, deployment->aim->selection->selected) {
+        int revision = item->instance ? item->instance->stack.good_revision : 0;
+        behind +=
+            revision && revision != set->latest_revision && !account_skip_cause(item->account);
+        fresh += !item->instance;
+    }
+    if (draft_is_new(deployment->draft))
+        proposal_notice(proposal, "This makes revision %d of the set.", number);
+    if (behind)
+        proposal_notice(proposal,
+                        "This also moves %d instance%s from an older revision to revision %d.",
+                        behind, text_plural(behind), number);
+    if (fresh && deployment->aim->instances->len && set->promoted_revision != set->latest_revision)
+        proposal_notice(
+            proposal,
+            "New instances get revision %d, which has not yet succeeded on the whole set.", number);
+}
+
+static void note_retained(const Deployment *deployment)
+{
+    Proposal *proposal = deployment->proposal;
+    int count = 0;
+    int returning = 0;
+    Store *store = proposal->call->store;
+    FOR_EACH (const Selected, item, deployment->aim->selection->selected) {
+        if (item->instance ||
+            !stacks_find_retained(store, proposal->set->owner_id, proposal->set->name,
+                                  call_is_delegated(proposal->call), item->place))
+            continue;
+        g_autoptr(Instance) earlier =
+            instances_find_left_behind(store, proposal->set->id, item->place);
+        *(earlier ? &returning : &count) += 1;
+    }
+    if (returning)
+        proposal_notice(proposal,
+                        "%d new instance%s back the state that was retained when the account left "
+                        "the scope.",
+                        returning, returning == 1 ? " gets" : "s get");
+    if (count)
+        proposal_notice(
+            proposal,
+            "%d new instance%s from nothing where an earlier one's resources were retained; "
+            "'state pull --retained' prints that state.",
+            count, count == 1 ? " starts" : "s start");
+}
+
+static json_t *commit(const Deployment *deployment, GError **error)
+{
+    Proposal *proposal = deployment->proposal;
+    Store *store = proposal->call->store;
+    Draft *draft = deployment->draft;
+    bool previews = operation_only_reads(proposal->operation);
+    if (previews && draft_is_new(draft))
+        draft->revision->number = revisions_next_number(store, proposal->set->id, true);
+    proposal->operation->revision = draft->revision->number;
+    if (!previews && draft_is_new(draft))
+        proposal->operation->proposed_revision = draft->revision->number;
+    if (!deployment->revises)
+        proposal_put(proposal, "override_texts",
+                     json_incref(json_field(deployment->patch, "texts")));
+    proposal_depend(proposal, draft->revision);
+    if (!previews)
+        note_revisions(deployment);
+    note_retained(deployment);
+    if (draft->template->own_login_origin && proposal->call->home->cloud->keys)
+        proposal_notice(proposal, "%s: " OWN_LOGIN_WARNING, draft->template->own_login_origin);
+    proposal_write(proposal);
+    draft_save(proposal->call, proposal->set, draft);
+    FOR_EACH (const Planned, planned, deployment->planned)
+        selected_add_task(proposal, planned->item,
+                          selected_save_inputs(proposal, draft, planned->item, planned->inputs));
+    if (deployment->preview)
+        preview_note_approval(call_ledger(proposal->call), deployment->preview, proposal->operation,
+                              now_ms());
+    return proposal_commit(proposal, error);
+}
+
+/* The provider would pair that region with another's project, and instances would share resources.
+ */
+static bool check_regions(const Deployment *deployment, GError **error)
+{
+    const char *fixed = deployment->proposal->call->home->cloud->keys
+                            ? deployment->draft->template->fixed_region
+                            : NULL;
+    FOR_EACH (const Selected, item, deployment->aim->selection->selected)
+        if (fixed && !g_str_equal(fixed, item->place.region))
+            return fail(error, ERR_TEMPLATE,
+                        "the template's provider block always deploys to %s, but the targets "
+                        "include %s; remove its 'region', and each job uses its own",
+                        fixed, item->place.region);
+    return true;
+}
+
+json_t *deployment_start(Call *call, const StackSet *set, Intent intent, const json_t *args,
+                         GError **error)
+{
+    bool previews = intent.previews;
+    g_auto(Deployment) deployment = deployment_new(
+        json_field(args, "vars_patch"), previews || intent.kind == KIND_DEPLOY || intent.unsaved);
+    deployment.proposal = proposal_new(call, set, intent, error);
+    deployment.aim =
+        deployment.proposal ? aim_resolve(call, set, KINDS[intent.kind].action, args, error) : NULL;
+    if (!deployment.aim || !aim_propose(deployment.aim, deployment.proposal, args, error) ||
+        (!previews && !proposal_stage(deployment.proposal, args, error)))
+        return NULL;
+    deployment.proposal->operation->skip_unchanged = json_flag(args, "skip_unchanged");
+    deployment.proposal->operation->plan_name = g_strdup(json_text(args, "execution_plan_name"));
+    deployment.proposal->operation->plan_description =
+        previews ? g_strdup(json_text(args, "description")) : NULL;
+    deployment.draft = draft_revise(call, set, deployment.revises ? args : NULL, error);
+    return deployment.draft && check_regions(&deployment, error) &&
+                   deployment_plan(&deployment, error) &&
+                   deployment_check_values(&deployment, error)
+               ? commit(&deployment, error)
+               : NULL;
+}
+
+json_t *deployment_service_start(Call *call, OperationKind kind, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
+    return set ? deployment_start(call, set, (Intent){.kind = kind}, args, error) : NULL;
+}
+
+json_t *deployment_service_preview(Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
+    /* Planning runs a template with each account's keys. */
+    if (!set ||
+        (draft_is_given_template(args) && !call_check_action(call, "rf:stackSet:deploy", error)))
+        return NULL;
+    bool creates = json_flag(args, "create_instances") ||
+                   (json_object_size(json_field(args, "deployment_targets")) > 0 &&
+                    instances_count(call->store, set->id) == 0);
+    return deployment_start(
+        call, set, (Intent){creates ? KIND_CREATE : KIND_DEPLOY, .previews = true}, args, error);
+}
+
+/* Accounts that have joined the targets since were never previewed. */
+static void keep_previewed(Store *store, const Operation *preview, GPtrArray *selected)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) tasks = tasks_list(store, preview->id, (ListFilter){0}, PAGE_ALL);
+    FOR_EACH (const Task, task, tasks)
+        g_hash_table_add(places, g_strconcat(task->region, "/", task->account_id, NULL));
+    for (guint i = selected->len; i-- > 0;) {
+        const Selected *item = selected->pdata[i];
+        g_autofree char *place = g_strconcat(item->place.region, "/", item->place.account_id, NULL);
+        if (!g_hash_table_contains(places, place))
+            g_ptr_array_remove_index(selected, i);
+    }
+}
+
+json_t *deployment_apply_preview(Call *call, const StackSet *set, Operation *preview,
+                                 const json_t *args, GError **error)
+{
+    g_auto(Deployment) deployment = deployment_new(NULL, true);
+    deployment.preview = preview;
+    g_autoptr(json_t) request =
+        json_pack("{so}", "deployment_targets", json_copy(preview->targets));
+    json_object_set_new(json_field(request, "deployment_targets"), "in_any_unit", json_true());
+    deployment.proposal = proposal_new(call, set, (Intent){.kind = preview->subject}, error);
+    deployment.draft = deployment.proposal ? draft_from_preview(call, set, preview, error) : NULL;
+    deployment.aim =
+        deployment.draft ? aim_resolve(call, set, operation_action(preview), request, error) : NULL;
+    if (!deployment.aim)
+        return NULL;
+    keep_previewed(call->store, preview, deployment.aim->selection->selected);
+    Operation *operation = deployment.proposal->operation;
+    operation->approver = operation->requester;
+    operation->requester = g_strdup(preview->requester);
+    operation->preview = g_strdup(preview->uuid);
+    operation->skip_unchanged = preview->skip_unchanged;
+    return aim_propose(deployment.aim, deployment.proposal, args, error) &&
+                   proposal_stage(deployment.proposal, args, error) &&
+                   draft_check_runnable(call, set, deployment.draft, error) &&
+                   deployment_plan(&deployment, error)
+               ? commit(&deployment, error)
+               : NULL;
+}

@@ -1,0 +1,252 @@
+#include "service/operations/proposal.h"
+
+#include "lifecycle/acceptance.h"
+#include "lifecycle/queue.h"
+#include "lifecycle/tolerance.h"
+#include "service/access/actor.h"
+#include "service/automation/auto_deploy.h"
+#include "service/operations/operations.h"
+#include "service/sets/draft.h"
+#include "service/sets/policy.h"
+#include "service/sets/rules_and_dependencies.h"
+#include "store/operations.h"
+#include "store/plans.h"
+#include "store/revisions.h"
+#include "store/schedules.h"
+#include "store/sets.h"
+#include "store/sqlite/damage.h"
+#include "support/bounds.h"
+#include "support/list.h"
+
+/* Each mode has room of its own. */
+static bool check_room(Call *call, const StackSet *set, OperationMode mode, GError **error)
+{
+    g_autoptr(Operation) obstacle = queue_obstacle(call_ledger(call), set, mode);
+    if (!obstacle)
+        return true;
+    operation_fail_in_the_way(call, set, obstacle, ERR_CONFLICT, error);
+    if (queue_capacity(set, mode) > 1)
+        g_prefix_error(error, "a set holds at most %d unfinished operations; ",
+                       queue_capacity(set, mode));
+    return false;
+}
+
+Proposal *proposal_new(Call *call, const StackSet *set, Intent intent, GError **error)
+{
+    OperationKind kind = intent.previews ? KIND_PREVIEW : intent.kind;
+    if (!executor_check(call_executor(call, set), error) ||
+        !check_room(call, set, KINDS[kind].mode, error) ||
+        !disk_check(&call->home->config->disk, error))
+        return NULL;
+    Operation *operation = g_new(Operation, 1);
+    *operation = (Operation){
+        .uuid = g_uuid_string_random(),
+        .set_id = set->id,
+        .kind = kind,
+        .subject = intent.kind,
+        .actor = actor_of(call),
+        /* RFS has no INOPERABLE: whoever deploys such a stack again has read why it failed. */
+        .force = set->stack_region != NULL,
+        .requester = call_person(call),
+        .base_revision = set->latest_revision,
+        .schedule = call->schedule ? g_strdup(call->schedule->name) : NULL,
+        .notices = json_array(),
+        .agencies = json_incref(set->agencies),
+        .caller_id = g_strdup(call->caller.account_id),
+        .identity = call->caller.identity,
+        .engine_id = g_strdup(engine_id(call->home->engine))};
+    Proposal *proposal = g_new(Proposal, 1);
+    *proposal = (Proposal){call,
+                           set,
+                           operation,
+                           NULL,
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                           g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+                           intent.unsaved};
+    return proposal;
+}
+
+void proposal_free(Proposal *proposal)
+{
+    operation_free(proposal->operation);
+    g_clear_pointer(&proposal->regions, g_ptr_array_unref);
+    g_hash_table_unref(proposal->totals);
+    g_hash_table_unref(proposal->prepared);
+    g_free(proposal);
+}
+
+bool proposal_aim(Proposal *proposal, json_t *targets, const json_t *base, const json_t *args,
+                  GError **error)
+{
+    Operation *operation = proposal->operation;
+    const json_t *given = json_field(args, "operation_preferences");
+    g_autoptr(GPtrArray) regions = json_to_strings(json_field(targets, "regions"));
+    if (!preferences_check(given, error) || !preferences_check_order(given, regions, error))
+        return false;
+    g_autoptr(json_t) defaults = preferences_defaults();
+    g_autoptr(json_t) inherited = preferences_merge(defaults, base);
+    operation->targets = json_incref(targets);
+    operation->preferences = preferences_merge(inherited, given);
+    proposal->regions = preferences_order_regions(operation->preferences, regions);
+    /* An inherited order is only a ranking, and may name other regions. */
+    if (json_field(operation->preferences, "region_order"))
+        json_object_set_new(operation->preferences, "region_order",
+                            json_from_strings(proposal->regions));
+    FOR_EACH (const char, region, proposal->regions)
+        g_hash_table_insert(proposal->totals, g_strdup(region), g_new0(int, 1));
+    return true;
+}
+
+bool proposal_stage(Proposal *proposal, const json_t *args, GError **error)
+{
+    Operation *operation = proposal->operation;
+    const json_t *policy = proposal->set->policy;
+    const json_t *given = json_field(args, "waves");
+    g_autoptr(json_t) waves = given ? set_policy_waves(proposal->call, proposal->set, given, error)
+                                    : json_incref(json_field(policy, "waves"));
+    if ((given && !waves) || !wiring_check_tags_known(proposal->call, waves, error) ||
+        !set_policy_check_waves(proposal->call, proposal->set, waves, error))
+        return false;
+    operation->own_waves = given != NULL;
+    operation->waves = given ? waves_text(waves) : NULL;
+    operation->rollback_on_failure =
+        !operation_traits(operation)->removes &&
+        json_flag(json_field(args, "rollback_on_failure") ? args : policy, "rollback_on_failure");
+    return true;
+}
+
+void proposal_depend(Proposal *proposal, const Revision *revision)
+{
+    Operation *operation = proposal->operation;
+    JSON_EACH (dependency, json_field(revision->wiring, "dependencies")) {
+        g_autoptr(GPtrArray) names = json_to_strings(operation->upstream);
+        strings_add_once(names, json_text(dependency, "set"));
+        json_decref(operation->upstream);
+        operation->upstream = json_from_strings(names);
+    }
+}
+
+void proposal_put(Proposal *proposal, const char *key, json_t *value)
+{
+    Operation *operation = proposal->operation;
+    if (value && !operation->proposal)
+        operation->proposal = json_object();
+    json_object_set_new(operation->proposal, key, value);
+}
+
+bool proposal_add_task(Proposal *proposal, Place place, GError **error)
+{
+    (*(int *)g_hash_table_lookup(proposal->totals, place.region))++;
+    return operation_traits(proposal->operation)->forgets ||
+           call_check_reach(proposal->call, proposal->set, place.account_id, error);
+}
+
+void proposal_notice(Proposal *proposal, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    json_array_append_new(proposal->operation->notices, json_vsprintf(format, arguments));
+    va_end(arguments);
+}
+
+bool proposal_prepare(Proposal *proposal, Id inputs_id, GError **error)
+{
+    Call *call = proposal->call;
+    Executor *executor = call_executor(call, proposal->set);
+    /* The engine fails just the tasks that need what is damaged. */
+    OVERLOOK_DAMAGE(call->store);
+    g_autoptr(Inputs) inputs =
+        inputs_id && executor->prepare ? inputs_get(call->store, inputs_id) : NULL;
+    if (!inputs ||
+        !g_hash_table_add(proposal->prepared, g_memdup2(&inputs->revision_id, sizeof(Id))))
+        return true;
+    g_autoptr(Revision) revision = revisions_get(call->store, inputs->revision_id);
+    if (!revision)
+        return store_check(call->store, error);
+    g_autoptr(Bundle) files = revisions_template(call->store, revision);
+    if (store_has_damage(call->store))
+        return true;
+    g_autoptr(Template) template = template_load(files, error);
+    g_autofree char *lock =
+        template ? template_prepare(call, proposal->set, template, revision->provider_lock, error)
+                 : NULL;
+    return lock != NULL;
+}
+
+static void note_concurrency(Proposal *proposal)
+{
+    const Operation *operation = proposal->operation;
+    /* A drift check's preferences are for its repair. */
+    Preferences preferences = operation_only_reads(operation)
+                                  ? preferences_unbounded()
+                                  : preferences_read(operation->preferences);
+    const Executor *executor = call_executor(proposal->call, proposal->set);
+    bool lowered = false;
+    int at_once = 0;
+    FOR_EACH (const char, region, proposal->regions) {
+        int total = *(int *)g_hash_table_lookup(proposal->totals, region);
+        int asked = scheduler_requested_concurrency(&preferences, total);
+        int allowed = scheduler_concurrency(&preferences, total, 0);
+        if (total > 0 && allowed < asked && !lowered) {
+            proposal_notice(
+                proposal,
+                "Concurrency is %d, not %d: strict mode runs at most the failure tolerance + 1 "
+                "at once. To reach %d, pass --tolerance %d or --soft.",
+                allowed, asked, asked, asked - 1);
+            lowered = true;
+        }
+        int here = MIN(allowed, total);
+        at_once = preferences.parallel_regions ? at_once + here : MAX(at_once, here);
+    }
+    if (at_once == 0 && !operation->retry_of)
+        proposal_notice(proposal, "The targets hold no instances, so there is nothing to do.");
+    if (at_once > executor->capacity && executor->capacity_setting &&
+        !operation_only_reads(operation))
+        proposal_notice(proposal, "At most %d jobs run at once here, not %d. %s sets that.",
+                        executor->capacity, at_once, executor->capacity_setting);
+    if (executor->caveat)
+        proposal_notice(proposal, "%s", executor->caveat);
+}
+
+void proposal_write(Proposal *proposal)
+{
+    note_concurrency(proposal);
+    store_begin_write(proposal->call->store);
+    store_ledger_forget((StoreLedger *)call_ledger(proposal->call));
+    if (proposal->unsaved)
+        sets_insert(proposal->call->store, proposal->unsaved);
+    proposal->operation->set_id = proposal->set->id;
+    operations_insert(proposal->call->store, proposal->operation, proposal->regions);
+    Schedule *schedule = proposal->call->schedule;
+    if (schedule) {
+        string_replace(&schedule->last_operation, proposal->operation->uuid);
+        schedules_save_run(proposal->call->store, schedule);
+    }
+}
+
+static json_t *stack_answer(const StackSet *set, const Operation *operation)
+{
+    if (operation_traits(operation)->removes)
+        return json_object();
+    return json_pack("{ss ss*}", operation->plan_name ? "execution_plan_id" : "deployment_id",
+                     operation->uuid, "stack_id",
+                     operation_traits(operation)->creates ? set->uuid : NULL);
+}
+
+json_t *proposal_commit(Proposal *proposal, GError **error)
+{
+    AuditEntry *entry = proposal->call->receipt.entry;
+    g_free(entry->note);
+    entry->note = acceptance_submit(call_ledger(proposal->call), proposal->operation);
+    const Retention *retention = &proposal->call->home->config->retention;
+    retention_apply(proposal->call->store, proposal->set->id, retention,
+                    now_ms() - CAP_PERIOD_MILLISECONDS);
+    plans_discard_before(proposal->call->store, now_ms() - (gint64)retention->plans * 1000);
+    g_autoptr(json_t) answer = proposal->set->stack_region
+                                   ? stack_answer(proposal->set, proposal->operation)
+                                   : operation_answer(proposal->operation);
+    return call_commit(proposal->call, answer, error) &&
+                   engine_drive(proposal->call->home->engine, proposal->operation->uuid, error)
+               ? g_steal_pointer(&answer)
+               : NULL;
+}

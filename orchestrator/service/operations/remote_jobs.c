@@ -1,0 +1,92 @@
+#include "service/operations/remote_jobs.h"
+
+#include "store/instances.h"
+#include "store/remote_jobs.h"
+#include "store/stacks.h"
+#include "store/tasks.h"
+#include "support/files.h"
+#include "support/list.h"
+#include "workers/executors/tofu/job_files.h"
+
+#include <string.h>
+
+char *remote_jobs_obstacle(const Call *call, const StackSet *set, const Operation *operation)
+{
+    Executor *executor = call_executor(call, set);
+    if (!executor->obstacle || phase_is_finished(operation->phase))
+        return NULL;
+    g_autoptr(GPtrArray) attempts = remote_jobs_attempts(call->store, operation->id);
+    char *obstacle = NULL;
+    for (guint i = 0; !obstacle && i < attempts->len; i++)
+        obstacle = executor->obstacle(executor, attempts->pdata[i]);
+    return obstacle;
+}
+
+/* It stays INOPERABLE: an earlier job may be lost too, and only a person can tell. */
+static char *adopt(Store *store, Instance *instance, const LateResult *late)
+{
+    const JobResult *result = late->result;
+    Stack *stack = &instance->stack;
+    g_autoptr(Task) task = remote_jobs_last_lost(store, instance);
+    bool rolled_back = task && task->step == STEP_ROLLBACK && stack->good_inputs_id;
+    if (result->state) {
+        stacks_add_state(store, stack, result->state);
+        if (result->touched)
+            stack->state_inputs_id =
+                rolled_back ? stack->good_inputs_id : stack->attempted_inputs_id;
+        stack->reshaped |= result->reshaped;
+        stack->last_attempt_ok = false;
+        stacks_save_inputs(store, stack);
+    }
+    if (task && result->log)
+        tasks_add_log(store, task, stack->id, result->log, result->events);
+    const char *ending = result->message ? result->message : "It never started.";
+    char *message = g_strdup_printf(
+        "The Nomad node %s has reported its lost job after all, %s%s 'stackfan op retry --force' "
+        "deploys it again. The job said: %.*s",
+        json_text(late->record, "node"),
+        result->state ? "and that state is now the instance's." : "with no new state.",
+        result->outcome == JOB_LOST ? " Resources may still exist that it does not track." : "",
+        (int)strcspn(ending, "\n"), ending);
+    instances_set_status(store, instance, INSTANCE_INOPERABLE, message);
+    return message;
+}
+
+static char *set_aside(const Home *home, Place place, const JobResult *result, GError **error)
+{
+    g_autofree char *name = g_strdup_printf("%s.%s.%s" LATE_STATE_SUFFIX, place.account_id,
+                                            place.region, result->attempt_id);
+    return files_make_dir(home->salvage, error) &&
+                   files_write_durably(home->salvage, name, result->state->text, error)
+               ? g_strdup_printf("The stack has moved on, so the late state is kept as %s/%s.",
+                                 home->salvage, name)
+               : NULL;
+}
+
+static void sign_audit_entry(AuditEntry *entry, const json_t *record, Place place)
+{
+    g_free(entry->principal);
+    g_free(entry->resource);
+    entry->principal = g_strconcat("worker:", json_text(record, "node"), NULL);
+    entry->resource = g_strjoin("/", place.account_id, place.region, NULL);
+}
+
+char *remote_jobs_take_late(Call *call, const LateResult *late, GError **error)
+{
+    const TfState *state = late->result->state;
+    Place place = {json_text(late->record, "account_id"), json_text(late->record, "region")};
+    /* The engine reads a job's state in a write transaction too, so none can start meanwhile. */
+    store_begin_write(call->store);
+    g_autoptr(Instance) instance =
+        remote_jobs_find_instance(call->store, place, json_text(late->record, "stack_name"));
+    g_autofree char *present = instance ? stacks_state(call->store, instance->stack.id) : NULL;
+    g_autofree char *digest = job_state_digest(present ? present : "");
+    bool follows = instance && instance->status == INSTANCE_INOPERABLE &&
+                   g_strcmp0(digest, json_text(late->record, "prior_state")) == 0;
+    g_autofree char *fate = follows ? adopt(call->store, instance, late)
+                            : state && g_strcmp0(present, state->text) != 0
+                                ? set_aside(call->home, place, late->result, error)
+                                : g_strdup("The late result holds no new state.");
+    sign_audit_entry(call->receipt.entry, late->record, place);
+    return fate && call_commit(call, NULL, error) ? g_steal_pointer(&fate) : NULL;
+}

@@ -1,0 +1,181 @@
+#include "service/operations/resolved_targets.h"
+
+#include "engine/inputs.h"
+#include "store/instances.h"
+#include "store/revisions.h"
+#include "store/sets.h"
+#include "store/tasks.h"
+#include "support/bounds.h"
+#include "support/list.h"
+#include "targeting/reconciliation.h"
+#include "targeting/rules.h"
+#include "targeting/skips.h"
+#include "template/variables.h"
+
+/* Before the targets are resolved, so that no message tells a member which accounts exist. An
+   instance can be forgotten though its account is out of reach. */
+static bool check_named_accounts(const Aim *aim, const Call *call, const StackSet *set,
+                                 const json_t *targets, bool forgets, GError **error)
+{
+    g_autoptr(GHashTable) forgettable = index_new();
+    if (forgets)
+        FOR_EACH (const Instance, instance, aim->instances)
+            g_hash_table_add(forgettable, instance->account_id);
+    JSON_EACH (id, json_field(targets, "domain_ids"))
+        if (!g_hash_table_contains(forgettable, json_string_value(id)) &&
+            !call_check_reach(call, set, json_string_value(id), error))
+            return false;
+    return true;
+}
+
+static bool add_part(Aim *aim, Call *call, const StackSet *set, Action action,
+                     const json_t *targets, bool forgets, GError **error)
+{
+    Fleet fleet = aim_fleet(aim, call, set);
+    Selection *part = check_named_accounts(aim, call, set, targets, forgets, error)
+                          ? selection_resolve(&fleet, action, targets, error)
+                          : NULL;
+    if (part)
+        g_ptr_array_add(aim->parts, part);
+    return part != NULL;
+}
+
+static Selection *unite(const GPtrArray *parts, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    FOR_EACH (const Selection, part, parts)
+        FOR_EACH (Selected, item, part->selected)
+            if (g_hash_table_add(seen,
+                                 g_strjoin("/", item->place.region, item->place.account_id, NULL)))
+                g_ptr_array_add(items, item);
+    if (items->len > MAX_OPERATION_INSTANCES)
+        return fail_null(error, ERR_INVALID,
+                         "the targets hold more than the limit of %d instances in one operation; "
+                         "take them in parts",
+                         MAX_OPERATION_INSTANCES);
+    Selection *whole = selection_of(items);
+    FOR_EACH (const Selection, part, parts)
+        g_ptr_array_extend_and_steal(whole->notices, strings_copy(part->notices));
+    return whole;
+}
+
+Aim *aim_resolve(Call *call, const StackSet *set, Action action, const json_t *args, GError **error)
+{
+    g_autoptr(Aim) aim = aim_at_nothing(call, set);
+    bool forgets = json_flag(args, "retain_all_resources");
+    if (!add_part(aim, call, set, action, json_field(args, "deployment_targets"), forgets, error))
+        return NULL;
+    JSON_EACH (targets, action == ACTION_CREATE || action == ACTION_DELETE
+                            ? json_field(args, "more_targets")
+                            : NULL)
+        if (!add_part(aim, call, set, action, targets, forgets, error))
+            return NULL;
+    aim->selection =
+        aim->parts->len == 1 ? g_ptr_array_steal_index(aim->parts, 0) : unite(aim->parts, error);
+    return aim->selection ? g_steal_pointer(&aim) : NULL;
+}
+
+Aim *aim_at_nothing(Call *call, const StackSet *set)
+{
+    Aim aim = {scope_from_json(set->scope), instances_all(call->store, set->id), NULL,
+               list_new(selection_free)};
+    return g_memdup2(&aim, sizeof aim);
+}
+
+Fleet aim_fleet(const Aim *aim, const Call *call, const StackSet *set)
+{
+    return (Fleet){call->org, set->permission_model, aim->scope, aim->instances};
+}
+
+void aim_free(Aim *aim)
+{
+    g_clear_pointer(&aim->selection, selection_free);
+    g_ptr_array_unref(aim->parts);
+    g_ptr_array_unref(aim->instances);
+    scope_free(aim->scope);
+    g_free(aim);
+}
+
+bool aim_propose(const Aim *aim, Proposal *proposal, const json_t *args, GError **error)
+{
+    g_autoptr(json_t) targets = targets_to_json(aim->selection->targets);
+    if (!proposal_aim(proposal, targets, proposal->set->preferences, args, error))
+        return false;
+    FOR_EACH (const Selected, item, aim->selection->selected)
+        if (!proposal_add_task(proposal, item->place, error))
+            return false;
+    FOR_EACH (const char, notice, aim->selection->notices)
+        proposal_notice(proposal, "%s", notice);
+    json_t *several = aim->parts->len ? json_array() : NULL;
+    FOR_EACH (const Selection, part, aim->parts)
+        json_array_append_new(several, targets_to_json(part->targets));
+    proposal_put(proposal, "targets", several);
+    return true;
+}
+
+Inputs *selected_inputs(const Call *call, const StackSet *set, const Draft *draft,
+                        const Selected *item, json_t *overrides)
+{
+    if (!item->account || (item->instance && item->instance->damage))
+        return NULL;
+    InputsBasis basis = {call->home->vault, set->name, draft->revision, draft->template};
+    Inputs *inputs = inputs_compose(basis, item->account, item->place.region, overrides);
+    g_clear_pointer(&inputs->builtins, json_decref);
+    return inputs;
+}
+
+const char *selected_account_name(const Selected *item)
+{
+    return item->account ? item->account->name : item->instance->account_name;
+}
+
+char *selected_units(const Selected *item)
+{
+    return item->chain ? units_join(item->chain) : g_strdup(item->instance->units);
+}
+
+json_t *selected_kept_overrides(const Call *call, const StackSet *set, const Selected *item)
+{
+    g_autoptr(Instance) earlier = instances_find_left_behind(call->store, set->id, item->place);
+    g_autoptr(Inputs) inputs =
+        earlier ? inputs_get(call->store, earlier->stack.good_inputs_id) : NULL;
+    return inputs ? json_incref(inputs->overrides) : NULL;
+}
+
+Id selected_save_inputs(const Proposal *proposal, const Draft *draft, const Selected *item,
+                        const Inputs *inputs)
+{
+    if (!inputs)
+        return 0;
+    g_autoptr(json_t) builtins =
+        variables_builtins(draft->template, item->account, item->place.region, proposal->set->name);
+    Inputs whole = *inputs;
+    whole.revision_id = draft->revision->id;
+    whole.builtins = builtins;
+    return inputs_intern(proposal->call->store, &whole);
+}
+
+void selected_add_task(const Proposal *proposal, const Selected *item, Id inputs_id)
+{
+    g_autofree char *units = selected_units(item);
+    g_autofree char *placement = placement_of(item->account);
+    Ledger *ledger = call_ledger(proposal->call);
+    /* A creation is about to bring its targets into the scope. */
+    unsigned coverage = operation_traits(proposal->operation)->creates
+                            ? COVERED_BY_SCOPE | COVERED_BY_TARGETS
+                            : ledger->coverage(ledger, proposal->operation, item->place);
+    Task task = {
+        .operation_id = proposal->operation->id,
+        .account_id = (char *)item->place.account_id,
+        .region = (char *)item->place.region,
+        .account_name = (char *)selected_account_name(item),
+        .units = units,
+        .inputs_id = inputs_id,
+        .as_of = proposal->operation->id,
+        .cause = (char *)account_skip_cause(item->account),
+        .placement = placement,
+        .coverage = coverage,
+    };
+    tasks_insert(proposal->call->store, &task);
+}

@@ -1,0 +1,43 @@
+/* A request's targets, resolved against the set's instances and the organization. */
+#pragma once
+
+#include "service/operations/proposal.h"
+#include "service/sets/draft.h"
+#include "targeting/selection.h"
+
+typedef struct {
+    Scope *scope;
+    GPtrArray *instances;
+    Selection *selection;
+    GPtrArray *parts; /* of Selection, if `selection` is the union of several; else empty */
+} Aim;
+
+/* With the request's "more_targets" too. */
+Aim *aim_resolve(Call *call, const StackSet *set, Action action, const json_t *args,
+                 GError **error);
+/* With no selection yet. */
+Aim *aim_at_nothing(Call *call, const StackSet *set);
+Fleet aim_fleet(const Aim *aim, const Call *call, const StackSet *set);
+void aim_free(Aim *aim);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Aim, aim_free)
+
+/* Gives the proposal these targets, their notices and the request's preferences. */
+bool aim_propose(const Aim *aim, Proposal *proposal, const json_t *args, GError **error);
+
+/* What the instance would get from the draft. NULL if its account has left, or its overrides are
+ * damaged. The built-in values are hashed, but left out until it is saved: they would be half of a
+ * large request's memory. */
+Inputs *selected_inputs(const Call *call, const StackSet *set, const Draft *draft,
+                        const Selected *item, json_t *overrides);
+/* Its account's name and OUs, as they are to be recorded. */
+const char *selected_account_name(const Selected *item);
+char *selected_units(const Selected *item);
+
+/* The overrides that its stack had, if a new instance there takes one up; else NULL. */
+json_t *selected_kept_overrides(const Call *call, const StackSet *set, const Selected *item);
+
+/* The rest are for the write transaction. */
+/* 0 for NULL. The draft must have been saved. */
+Id selected_save_inputs(const Proposal *proposal, const Draft *draft, const Selected *item,
+                        const Inputs *inputs);
+void selected_add_task(const Proposal *proposal, const Selected *item, Id inputs_id);

@@ -1,0 +1,122 @@
+#include "service/operations/retries.h"
+
+#include "lifecycle/retries.h"
+#include "service/operations/operations.h"
+#include "service/operations/proposal.h"
+#include "store/instances.h"
+#include "store/tasks.h"
+#include "support/list.h"
+#include "targeting/skips.h"
+
+static GPtrArray *undone_tasks(Call *call, const StackSet *set, const Operation *original)
+{
+    GPtrArray *undone = list_new(task_free);
+    g_autoptr(GPtrArray) tasks = tasks_list(call->store, original->id, (ListFilter){0}, PAGE_ALL);
+    g_ptr_array_set_free_func(tasks, NULL);
+    FOR_EACH (Task, task, tasks) {
+        if (retry_takes(call_ledger(call), set, task))
+            g_ptr_array_add(undone, task);
+        else
+            task_free(task);
+    }
+    return undone;
+}
+
+static Proposal *propose(Call *call, const StackSet *set, const Operation *original,
+                         const json_t *args, GError **error)
+{
+    if (!phase_is_finished(original->phase)) {
+        operation_fail_in_the_way(call, set, original, ERR_CONFLICT, error);
+        return NULL;
+    }
+    g_autoptr(Proposal) proposal =
+        operation_check_may_continue(call, original, error)
+            ? proposal_new(call, set, (Intent){.kind = original->kind}, error)
+            : NULL;
+    if (!proposal || !retry_inherit(call_ledger(call), set, original, proposal->operation, error) ||
+        !proposal_aim(proposal, original->targets, original->preferences, args, error))
+        return NULL;
+    Operation *operation = proposal->operation;
+    operation->force = json_flag(args, "force");
+    operation->upstream = json_incref(original->upstream);
+    operation->proposal = json_incref(original->proposal);
+    if (original->revision && original->revision != set->latest_revision &&
+        !operation->proposed_revision)
+        proposal_notice(proposal, "This retries with revision %d, though the latest is %d.",
+                        original->revision, set->latest_revision);
+    return g_steal_pointer(&proposal);
+}
+
+typedef struct {
+    StackSet *set;
+    Proposal *proposal;
+    GPtrArray *tasks;
+} Retry;
+
+static void retry_clear(Retry *retry)
+{
+    g_clear_pointer(&retry->tasks, g_ptr_array_unref);
+    g_clear_pointer(&retry->proposal, proposal_free);
+    g_clear_pointer(&retry->set, stack_set_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Retry, retry_clear)
+
+static bool plan(Retry *retry, Call *call, const json_t *args, GError **error)
+{
+    retry->set = call_find_set_to_change(call, args, error);
+    g_autoptr(Operation) original =
+        retry->set ? operation_service_find(call, retry->set, args, error) : NULL;
+    retry->proposal = original ? propose(call, retry->set, original, args, error) : NULL;
+    if (!retry->proposal)
+        return false;
+    retry->tasks = undone_tasks(call, retry->set, original);
+    FOR_EACH (const Task, task, retry->tasks)
+        if (!proposal_add_task(retry->proposal, PLACE_OF(task), error))
+            return false;
+    return retry->tasks->len > 0 || retry_has_checks_left(call_ledger(call), original) ||
+           fail(error, ERR_CONFLICT,
+                "operation %.8s left nothing to retry; to retry an "
+                "earlier one, give its id from 'stackfan op list %s'",
+                original->uuid, retry->set->name);
+}
+
+static DeletionPreview *preview_of(const Retry *retry)
+{
+    const Operation *operation = retry->proposal->operation;
+    DeletionPreview *preview = deletion_preview_new(operation_traits(operation)->forgets);
+    if (!operation_traits(operation)->removes)
+        return preview;
+    FOR_EACH (const Task, task, retry->tasks) {
+        g_autoptr(Instance) instance =
+            instances_find(retry->proposal->call->store, retry->set->id, PLACE_OF(task));
+        if (instance)
+            deletion_preview_add(preview, operation, task, instance);
+    }
+    return preview;
+}
+
+DeletionPreview *retry_service_preview(Call *call, const json_t *args, GError **error)
+{
+    g_auto(Retry) retry = {0};
+    return plan(&retry, call, args, error) ? preview_of(&retry) : NULL;
+}
+
+json_t *retry_service_start(Call *call, const json_t *args, GError **error)
+{
+    g_auto(Retry) retry = {0};
+    g_autoptr(DeletionPreview) preview =
+        plan(&retry, call, args, error) ? preview_of(&retry) : NULL;
+    if (!preview || !deletion_preview_check(preview, args, error))
+        return NULL;
+    Proposal *proposal = retry.proposal;
+    FOR_EACH (const Task, task, retry.tasks)
+        if (!operation_traits(proposal->operation)->removes &&
+            !proposal_prepare(proposal, task->inputs_id, error))
+            return NULL;
+    proposal_write(proposal);
+    FOR_EACH (Task, task, retry.tasks) {
+        task->operation_id = proposal->operation->id;
+        tasks_insert(call->store, task);
+    }
+    return proposal_commit(proposal, error);
+}

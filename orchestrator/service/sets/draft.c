@@ -1,0 +1,303 @@
+#include "service/sets/draft.h"
+
+#include "service/catalog/vendoring.h"
+#include "service/sets/rules_and_dependencies.h"
+#include "store/bundles.h"
+#include "store/revisions.h"
+#include "store/sqlite/damage.h"
+#include "support/list.h"
+#include "targeting/rules.h"
+#include "template/declarations.h"
+#include "template/variables.h"
+
+#include <string.h>
+
+void draft_free(Draft *draft)
+{
+    g_clear_pointer(&draft->revision, revision_free);
+    g_clear_pointer(&draft->template, template_free);
+    g_clear_pointer(&draft->dropped, g_ptr_array_unref);
+    g_free(draft);
+}
+
+bool draft_is_new(const Draft *draft)
+{
+    return draft->revision->id == 0;
+}
+
+bool draft_is_given_template(const json_t *changes)
+{
+    return json_field(changes, "template_files") || json_field(changes, "stored_template");
+}
+
+/* Whether the request brings a template, and again whichever part of the revision reads as empty.
+ */
+static bool restates(const json_t *changes, const Revision *damaged)
+{
+    bool lost_wiring = damaged->wiring && json_object_size(damaged->wiring) == 0;
+    return draft_is_given_template(changes) &&
+           (lost_wiring ? json_field(changes, "wiring_patch") != NULL
+                        : json_object_size(damaged->variables) > 0 ||
+                              json_object_size(json_field(changes, "vars_patch")) > 0);
+}
+
+/* A damaged one has no id, so that it is never deployed again. */
+static Revision *find_latest(Call *call, const StackSet *set, const json_t *changes, GError **error)
+{
+    DamageCatch catch = damage_catch(call->store);
+    g_autoptr(Revision) revision = revisions_find(call->store, set->id, set->latest_revision);
+    g_autofree char *damage = damage_caught(&catch);
+    if (damage && !restates(changes, revision))
+        return fail_null(error, ERR_INTERNAL, "%s", damage);
+    if (damage)
+        revision->id = 0;
+    return revision ? g_steal_pointer(&revision)
+                    : fail_null(error, ERR_INTERNAL, "the set's latest revision is missing");
+}
+
+Draft *draft_at(Call *call, const StackSet *set, int number, GError **error)
+{
+    g_autoptr(Draft) draft = g_new0(Draft, 1);
+    draft->revision = revisions_find(call->store, set->id, number);
+    draft->dropped = strings_new();
+    if (!draft->revision)
+        return fail_null(error, ERR_NOT_FOUND,
+                         "the set has no revision %d; 'stackfan set revisions %s' lists them",
+                         number, set->name);
+    g_autoptr(Bundle) files = revisions_template(call->store, draft->revision);
+    draft->template = template_load(files, error);
+    return draft->template ? g_steal_pointer(&draft) : NULL;
+}
+
+Draft *draft_latest(Call *call, const StackSet *set, GError **error)
+{
+    return draft_at(call, set, set->latest_revision, error);
+}
+
+static bool check_imports(const Draft *draft, const StackSet *set, GError **error)
+{
+    const char *noun = set->stack_region ? "stack" : "set";
+    return !set->auto_rollback || !draft->template->import_origin ||
+           fail(error, ERR_TEMPLATE,
+                "%s: a template with import blocks needs auto rollback off, since rolling back "
+                "would "
+                "destroy what it adopted; pass --no-auto-rollback to '%s create' or '%s update'",
+                draft->template->import_origin, noun, noun);
+}
+
+static json_t *patch_values(const json_t *base, const json_t *patch, const Template *template,
+                            GError **error)
+{
+    g_autoptr(json_t) changes = variables_from_patch(patch, template, error);
+    if (!changes)
+        return NULL;
+    JSON_EACH (item, json_field(patch, "unset")) {
+        const char *name = json_string_value(item);
+        if (!json_object_get(base, name) && !template_declaration(template, name)) {
+            variables_fail_unknown(name, template, error);
+            return NULL;
+        }
+    }
+    g_autoptr(json_t) values = variables_merge(json_flag(patch, "replace") ? NULL : base,
+                                               json_field(patch, "unset"), changes);
+    const char *orphan = variables_first_undeclared(values, template);
+    if (orphan)
+        return fail_null(
+            error, ERR_VARIABLE,
+            "the set has a value for '%s', which the new template does not declare; add "
+            "--unset-var %s",
+            orphan, orphan);
+    return g_steal_pointer(&values);
+}
+
+char *template_prepare(const Call *call, const StackSet *set, const Template *template,
+                       const char *lock, GError **error)
+{
+    Executor *executor = call_executor(call, set);
+    Preparation preparation = {template->files, template->registry_files, lock, set->member_owned};
+    return executor->prepare(executor, &preparation, call->cancel_fd, error);
+}
+
+bool draft_check_runnable(const Call *call, const StackSet *set, const Draft *draft, GError **error)
+{
+    const Template *template = draft->template;
+    Executor *executor = call_executor(call, set);
+    if (call->home->cloud->keys && template->own_login_is_literal)
+        return fail(error, ERR_TEMPLATE,
+                    "%s: the provider block has keys, a profile or an account of its own, so every "
+                    "instance "
+                    "would deploy to that one account; remove them, and each job uses its target's",
+                    template->own_login_origin);
+    return check_imports(draft, set, error) &&
+           (!executor->accepts || executor->accepts(executor, template->files, error));
+}
+
+/* The same template keeps its providers, so a redeploy never brings an unasked-for upgrade. */
+static bool settle_providers(Call *call, const StackSet *set, Draft *draft, const Revision *latest,
+                             GError **error)
+{
+    Revision *revision = draft->revision;
+    bool same_template = latest && g_str_equal(latest->template_digest, revision->template_digest);
+    const char *lock = same_template ? latest->provider_lock : NULL;
+    Executor *executor = call_executor(call, set);
+    revision->provider_lock = executor->prepare
+                                  ? template_prepare(call, set, draft->template, lock, error)
+                                  : g_strdup(lock);
+    return !executor->prepare || revision->provider_lock;
+}
+
+static bool same_content(const Revision *a, const Revision *b)
+{
+    return (!b->variable_texts || json_equal(a->variable_texts, b->variable_texts)) &&
+           g_str_equal(a->template_digest, b->template_digest) &&
+           json_equal(a->variables, b->variables) &&
+           (a->wiring == b->wiring || json_equal(a->wiring, b->wiring)) &&
+           g_strcmp0(a->provider_lock, b->provider_lock) == 0;
+}
+
+Draft *draft_revise(Call *call, const StackSet *set, const json_t *changes, GError **error)
+{
+    bool given = draft_is_given_template(changes);
+    if (!given && !set->latest_revision)
+        return fail_null(error, ERR_NO_TEMPLATE, "give template_files or stored_template");
+    g_autoptr(Revision) latest =
+        set->latest_revision ? find_latest(call, set, changes, error) : NULL;
+    if (!latest && set->latest_revision)
+        return NULL;
+    g_autoptr(Bundle) files = given ? NULL : revisions_template(call->store, latest);
+    g_autoptr(Draft) draft = g_new0(Draft, 1);
+    draft->template = given ? private_parts_assemble(call, set, changes, latest, error)
+                            : template_load(files, error);
+    if (!draft->template || !variables_check_builtins(draft->template, error) ||
+        !draft_check_runnable(call, set, draft, error))
+        return NULL;
+    draft->revision = g_new(Revision, 1);
+    *draft->revision = (Revision){
+        .number = revisions_next_number(call->store, set->id, false),
+        .variable_texts = json_incref(json_field(json_field(changes, "vars_patch"), "texts")),
+        .template_digest = g_strdup(bundle_digest(draft->template->stored)),
+        .variables = patch_values(latest ? latest->variables : NULL,
+                                  json_field(changes, "vars_patch"), draft->template, error),
+    };
+    if (!draft->revision->variables ||
+        !wiring_revise(call, set, latest ? latest->wiring : NULL,
+                       json_field(changes, "wiring_patch"), draft->template,
+                       &draft->revision->wiring, error) ||
+        !settle_providers(call, set, draft, latest, error))
+        return NULL;
+    draft->dropped = strings_new();
+    JSON_EACH_FIELD (name, value, latest ? latest->variables : NULL)
+        if (!json_object_get(draft->revision->variables, name))
+            strings_add(draft->dropped, name);
+    if (latest && latest->id && same_content(latest, draft->revision)) {
+        revision_free(draft->revision);
+        draft->revision = g_steal_pointer(&latest);
+    }
+    return g_steal_pointer(&draft);
+}
+
+Draft *draft_from_preview(Call *call, const StackSet *set, const Operation *preview, GError **error)
+{
+    g_autoptr(Draft) draft = draft_at(call, set, preview->revision, error);
+    g_autoptr(Revision) latest =
+        draft ? revisions_find(call->store, set->id, set->latest_revision) : NULL;
+    if (!draft)
+        return NULL;
+    if (latest && same_content(latest, draft->revision)) {
+        revision_free(draft->revision);
+        draft->revision = g_steal_pointer(&latest);
+    } else if (preview->base_revision == set->latest_revision) {
+        draft->revision->id = 0;
+        draft->revision->number = revisions_next_number(call->store, set->id, false);
+    } else {
+        return fail_null(error, ERR_CONFLICT,
+                         "the approval has lapsed: the set has gone from revision %d to %d since "
+                         "the preview. Preview again",
+                         preview->base_revision, set->latest_revision);
+    }
+    return g_steal_pointer(&draft);
+}
+
+void draft_save(Call *call, const StackSet *set, Draft *draft)
+{
+    if (draft_is_new(draft))
+        revisions_insert(call->store, set->id, draft->revision, draft->template->stored);
+    else /* The stored copy may be damaged. */
+        bundles_insert(call->store, draft->revision->template_digest, draft->template->stored);
+}
+
+/* Adds the file and line of each patched value that the error mentions. */
+static void add_origins(GError *error, const json_t *patch)
+{
+    g_autoptr(json_t) origins = json_object();
+    JSON_EACH (entry, json_field(patch, "set"))
+        json_object_set(origins, json_text(entry, "name"), (json_t *)entry);
+    GString *message = g_string_new(error->message);
+    JSON_EACH_FIELD (name, entry, origins) {
+        g_autofree char *escaped = g_regex_escape_string(name, -1);
+        g_autofree char *pattern =
+            g_strdup_printf("(var\\.|given for |variable \")%s(?![\\w-])", escaped);
+        if (json_text(entry, "origin") && g_regex_match_simple(pattern, error->message, 0, 0))
+            g_string_append_printf(message, "\n\nThe value of %s is from %s.", name,
+                                   json_text(entry, "origin"));
+    }
+    g_free(error->message);
+    error->message = g_string_free(message, FALSE);
+}
+
+bool draft_check_values(Call *call, const StackSet *set, const Draft *draft, const json_t *values,
+                        const json_t *patch, GError **error)
+{
+    Executor *executor = call_executor(call, set);
+    g_autoptr(json_t) encrypted = variables_encrypted(values);
+    if (json_object_size(encrypted) && (!executor->runs_tofu || !call->home->cloud->keys))
+        return fail(error, ERR_VARIABLE,
+                    "encrypted values need 'credentials' in config.yaml, for KMS, and an executor "
+                    "that runs tofu");
+    g_autoptr(json_t) clear = json_copy((json_t *)values);
+    JSON_EACH_FIELD (name, envelope, encrypted)
+        json_object_del(clear, name);
+    if (!executor->check_variables || json_object_size(clear) == 0)
+        return true;
+    /* What rests on the stackfan_* values or on encrypted ones is each job's to check. */
+    g_autoptr(GHashTable) names = index_new();
+    FOR_EACH (const Declaration, declaration, draft->template->declarations)
+        if (!variables_is_builtin(declaration->name) && !json_field(encrypted, declaration->name) &&
+            (declaration->default_value || json_object_get(values, declaration->name)))
+            g_hash_table_add(names, declaration->name);
+    g_autoptr(Bundle) module = template_declarations_module(draft->template, names);
+    g_autoptr(GPtrArray) secrets = variables_secrets(values, draft->template);
+    VariableCheck check = {module, clear, secrets, set->member_owned};
+    GError *problem = NULL;
+    if (executor->check_variables(executor, &check, call->cancel_fd, &problem))
+        return true;
+    add_origins(problem, patch);
+    g_propagate_error(error, problem);
+    return false;
+}
+
+bool draft_check_own_values(Call *call, const StackSet *set, const Draft *draft,
+                            const json_t *patch, bool only_rules, GError **error)
+{
+    const Revision *revision = draft->revision;
+    if (!only_rules && !draft_check_values(call, set, draft, revision->variables, patch, error))
+        return false;
+    JSON_EACH (rule, json_field(revision->wiring, "rules")) {
+        g_autoptr(json_t) values =
+            variables_merge(revision->variables, NULL, json_field(rule, "values"));
+        if (draft_check_values(call, set, draft, values, patch, error))
+            continue;
+        g_autofree char *label = condition_text(call->org, json_field(rule, "when"));
+        g_prefix_error(error, "with the rule for %s, ", label);
+        return false;
+    }
+    return true;
+}
+
+bool draft_check_complete(const Draft *draft, const json_t *values, GError **error)
+{
+    g_autoptr(json_t) named = json_copy((json_t *)values);
+    JSON_EACH (dependency, json_field(draft->revision->wiring, "dependencies"))
+        json_object_update(named, json_field(dependency, "outputs"));
+    return variables_check_complete(named, draft->template, error);
+}

@@ -1,0 +1,43 @@
+#include "service/sets/promotions.h"
+
+#include "lifecycle/promotion.h"
+#include "service/operations/operations.h"
+#include "store/sets.h"
+
+json_t *promotion_service_promote(Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) named = call_find_set_to_change(call, args, error);
+    if (!named)
+        return NULL;
+    store_begin_write(call->store);
+    g_autoptr(StackSet) set = sets_get(call->store, named->id);
+    if (!set || !operation_check_idle(call, set, ERR_CONFLICT, error))
+        return NULL;
+    int revision =
+        json_field(args, "revision") ? (int)json_int(args, "revision") : set->latest_revision;
+    if (!promotion_by_hand(call_ledger(call), set, revision, error))
+        return NULL;
+    g_free(call->receipt.entry->note);
+    call->receipt.entry->note = g_strdup_printf("promoted revision %d by hand", revision);
+    g_autoptr(json_t) answer = json_pack("{si}", "promoted_revision", revision);
+    return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
+}
+
+json_t *promotion_service_hold(Call *call, const StackSet *set)
+{
+    if (set->promoted_revision >= set->latest_revision)
+        return NULL;
+    g_auto(PromotionHold) hold =
+        promotion_examine(call_ledger(call), set, NULL, set->latest_revision);
+    g_autofree char *message = promotion_explain(set, &hold);
+    bool may_list = call_check_action(call, "rf:stackSet:listInstances", NULL);
+    json_t *instances = json_array();
+    FOR_EACH (const Instance, instance, hold.named)
+        if (may_list)
+            json_array_append_new(instances,
+                                  json_pack("{ss ss ss}", "stack_domain_id", instance->account_id,
+                                            "account_name", instance->account_name, "region",
+                                            instance->region));
+    return json_pack("{si ss si so}", "revision", set->latest_revision, "message", message,
+                     "instance_count", hold.laggards, "instances", instances);
+}

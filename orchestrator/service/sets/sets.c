@@ -1,0 +1,265 @@
+#include "service/sets/sets.h"
+
+#include "accounts/huawei/agencies.h"
+#include "lifecycle/revisions.h"
+#include "model/names.h"
+#include "model/preferences.h"
+#include "service/automation/auto_deploy.h"
+#include "service/operations/operations.h"
+#include "service/sets/draft.h"
+#include "service/sets/policy.h"
+#include "service/sets/rules_and_dependencies.h"
+#include "store/instances.h"
+#include "store/operations.h"
+#include "store/sets.h"
+#include "support/list.h"
+#include "support/text.h"
+#include "targeting/selection.h"
+
+#define ADMINISTRATION_NAME "administration_agency_name"
+#define ADMINISTRATION_URN "administration_agency_urn"
+#define MANAGED_NAME "managed_agency_name"
+
+static bool apply_agencies(StackSet *set, const json_t *args, GError **error)
+{
+    static const char *const fields[] = {ADMINISTRATION_NAME, ADMINISTRATION_URN, MANAGED_NAME};
+    if (json_field(args, ADMINISTRATION_NAME) || json_field(args, ADMINISTRATION_URN)) {
+        json_object_del(set->agencies, ADMINISTRATION_NAME);
+        json_object_del(set->agencies, ADMINISTRATION_URN);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        json_put_text(set->agencies, fields[i], json_text(args, fields[i]));
+    if (set->permission_model == SERVICE_MANAGED)
+        return json_object_size(set->agencies) == 0 ||
+               fail(error, ERR_INVALID,
+                    "a SERVICE_MANAGED set takes no agencies; drop them, or make it SELF_MANAGED");
+    return (json_field(set->agencies, MANAGED_NAME) && json_object_size(set->agencies) == 2) ||
+           fail(error, ERR_INVALID,
+                "a SELF_MANAGED set needs " MANAGED_NAME ", and exactly one of " ADMINISTRATION_NAME
+                " and " ADMINISTRATION_URN);
+}
+
+static bool check_first_hop(const Call *call, const StackSet *set, GError **error)
+{
+    const char *agency = stack_set_target(set, (Place){0}).administration_agency;
+    SourceKind source = call->home->config->cloud.credentials.kind;
+    /* Another cloud's names are its command's to judge. */
+    bool is_huawei =
+        source == SOURCE_HUAWEI ||
+        (agency && source == SOURCE_COMMAND && g_regex_match_simple("^(urn:)?iam::", agency, 0, 0));
+    return !agency || !is_huawei || agency_name_in(agency, set->owner_id, error);
+}
+
+static bool apply_executor(const Call *call, StackSet *set, const char *name, GError **error)
+{
+    string_replace(&set->executor, name);
+    if (call_executor(call, set))
+        return true;
+    g_autoptr(GPtrArray) names = strings_new();
+    FOR_EACH (const Executor, executor, call->home->executors)
+        strings_add(names, executor->name);
+    g_autofree char *all = strings_join(names, ", ");
+    return fail(error, ERR_INVALID, "unknown executor '%s'; the executors are %s", name, all);
+}
+
+/* Changes only the settings that `args` holds. */
+static bool apply_settings(const Call *call, StackSet *set, const json_t *args, GError **error)
+{
+    const json_t *managed = json_field(args, "managed_operation");
+    const json_t *preferences = json_field(args, "default_operation_preferences");
+    string_replace(&set->description,
+                   json_text_or(args, "stack_set_description", set->description));
+    string_replace(&set->stack_description,
+                   json_text_or(args, "initial_stack_description", set->stack_description));
+    if (json_field(managed, "enable_parallel_operation"))
+        set->parallel_operations = json_flag(managed, "enable_parallel_operation");
+    if (json_field(args, "enable_auto_rollback"))
+        set->auto_rollback = json_flag(args, "enable_auto_rollback");
+    if (json_field(args, "job_timeout_seconds"))
+        set->job_timeout = (int)json_int(args, "job_timeout_seconds");
+    g_autoptr(json_t) earlier = set->preferences;
+    set->preferences = preferences_merge(earlier, preferences);
+    return preferences_check(preferences, error) && apply_agencies(set, args, error) &&
+           check_first_hop(call, set, error) &&
+           apply_executor(call, set, json_text_or(args, "executor", set->executor), error) &&
+           set_policy_apply(call, set, args, error);
+}
+
+static PermissionModel model_in(const json_t *args)
+{
+    return enum_from_name(PERMISSION_MODEL_NAMES, json_text(args, "permission_model"),
+                          SELF_MANAGED);
+}
+
+bool set_service_check_creator(const Call *call, const json_t *args, GError **error)
+{
+    if (model_in(args) == SERVICE_MANAGED)
+        return identity_require_service(call->org, &call->caller, error);
+    if (call_is_delegated(call))
+        return fail(error, ERR_INVALID,
+                    "DELEGATED_ADMIN applies only to SERVICE_MANAGED sets; call as SELF");
+    return call_check_may_own(call, error);
+}
+
+static void reset_settings(StackSet *set)
+{
+    json_decref(set->agencies);
+    json_decref(set->policy);
+    g_clear_pointer(&set->preferences, json_decref);
+    g_clear_pointer(&set->description, g_free);
+    set->agencies = json_object();
+    set->policy = json_object();
+    set->parallel_operations = false;
+    set->auto_rollback = true;
+    set->job_timeout = 0;
+    string_replace(&set->executor, "tofu");
+}
+
+StackSet *set_service_describe(const Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) set = g_new(StackSet, 1);
+    *set = (StackSet){
+        .uuid = g_uuid_string_random(),
+        .owner_id = g_strdup(call->caller.owner_id),
+        .name = g_strdup(json_text(args, "stack_set_name")),
+        .permission_model = model_in(args),
+        .member_owned = !g_str_equal(call->caller.owner_id, call->org->management_id),
+    };
+    reset_settings(set);
+    return set_service_check_creator(call, args, error) && name_check(set->name, "set", error) &&
+                   apply_settings(call, set, args, error)
+               ? g_steal_pointer(&set)
+               : NULL;
+}
+
+json_t *set_service_create(Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) set = set_service_describe(call, args, error);
+    if (!set || !set_policy_authorize(call, set, NULL, true, error))
+        return NULL;
+    if (!call_claim(call, set->name, error))
+        return NULL;
+    g_autoptr(StackSet) twin = sets_find(call->store, set->owner_id, set->name);
+    if (twin)
+        return fail_null(
+            error, ERR_NAME_TAKEN,
+            "a stack set named '%s' already exists; 'stackfan deploy' changes its template "
+            "and variables",
+            set->name);
+    g_autoptr(Draft) draft = draft_revise(call, set, args, error);
+    if (!draft ||
+        !draft_check_own_values(call, set, draft, json_field(args, "vars_patch"), false, error))
+        return NULL;
+    store_begin_write(call->store);
+    sets_insert(call->store, set);
+    draft_save(call, set, draft);
+    revision_make_latest(call_ledger(call), set, draft->revision->number);
+    g_autoptr(json_t) answer = json_pack("{ss}", "stack_set_id", set->uuid);
+    return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
+}
+
+static StackSet *find_idle_set(Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
+    return set && operation_check_idle(call, set, ERR_BUSY, error) ? g_steal_pointer(&set) : NULL;
+}
+
+Scope *set_service_scope_for(Call *call, const StackSet *set, const json_t *all_targets,
+                             GError **error)
+{
+    g_autoptr(Scope) scope = scope_from_json(NULL);
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    Fleet fleet = {call->org, set->permission_model, scope, none};
+    JSON_EACH (targets, all_targets) {
+        JSON_EACH (id, json_field(targets, "domain_ids"))
+            if (!call_check_reach(call, set, json_string_value(id), error))
+                return NULL;
+        g_autoptr(Selection) selection = selection_resolve(&fleet, ACTION_CREATE, targets, error);
+        if (!selection && json_text(targets, "origin"))
+            g_prefix_error(error, "%s: ", json_text(targets, "origin"));
+        if (!selection)
+            return NULL;
+        scope_include(scope, selection->targets);
+    }
+    return g_steal_pointer(&scope);
+}
+
+static bool has_setting(const json_t *args)
+{
+    JSON_EACH_FIELD (key, value, args)
+        if (!g_str_equal(key, "stack_set_name") && !g_str_equal(key, "stack_set_id") &&
+            !g_str_equal(key, "call_identity") && !g_str_equal(key, "Client-Request-Id"))
+            return true;
+    return false;
+}
+
+bool set_service_check_executor(Call *call, const StackSet *set, const char *earlier,
+                                GError **error)
+{
+    /* Those that run tofu share one kind of state. Between others, a deletion under noop could
+       forget real resources, or noop's results pass for real. */
+    bool share_states = call_executor(call, set)->runs_tofu &&
+                        executor_find(call->home->executors, earlier)->runs_tofu;
+    return share_states || g_str_equal(earlier, set->executor) ||
+           instances_count(call->store, set->id) == 0 ||
+           fail(error, ERR_BUSY,
+                "except between tofu and nomad, the executor can change only while the set has no "
+                "instances; delete them first");
+}
+
+bool set_service_update(Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) set = find_idle_set(call, args, error);
+    if (!set)
+        return false;
+    if (!has_setting(args))
+        return fail(error, ERR_NO_CHANGE,
+                    "nothing to update; 'stackfan set update --help' lists the settings");
+    g_autoptr(json_t) earlier_policy = json_deep_copy(set->policy);
+    g_autofree char *earlier_executor = g_strdup(set->executor);
+    if (json_flag(args, "replace_settings"))
+        reset_settings(set);
+    g_autoptr(Draft) draft = draft_latest(call, set, error);
+    if (!draft || !apply_settings(call, set, args, error) ||
+        !set_service_check_executor(call, set, earlier_executor, error) ||
+        !set_policy_authorize(call, set, earlier_policy, json_field(args, "auto_deploy") != NULL,
+                              error) ||
+        !draft_check_runnable(call, set, draft, error))
+        return false;
+    /* Auto-deploy acts on the scope. */
+    const json_t *targets = json_field(args, "scope_targets");
+    g_autoptr(Scope) scope = targets && auto_deploy_check_allowed(call, error)
+                                 ? set_service_scope_for(call, set, targets, error)
+                                 : NULL;
+    g_autoptr(json_t) rules = scope ? scope_to_json(scope) : NULL;
+    if (targets && !scope)
+        return false;
+    /* A drift check may have started its repair meanwhile. */
+    store_begin_write(call->store);
+    if (!operation_check_idle(call, set, ERR_BUSY, error))
+        return false;
+    sets_update(call->store, set);
+    if (rules)
+        sets_save_scope(call->store, set->id, rules);
+    return call_commit(call, NULL, error);
+}
+
+bool set_service_delete(Call *call, const json_t *args, GError **error)
+{
+    g_autoptr(StackSet) set = find_idle_set(call, args, error);
+    if (!set)
+        return false;
+    int count = instances_count(call->store, set->id);
+    if (count > 0)
+        return fail(error, ERR_BUSY,
+                    "the set '%s' still has %d instance%s; 'stackfan instances delete' comes first",
+                    set->name, count, text_plural(count));
+    store_begin_write(call->store);
+    g_autoptr(GPtrArray) reading = operations_unfinished(call->store, set->id, (ListFilter){0});
+    if (reading->len > 0)
+        return operation_fail_in_the_way(call, set, reading->pdata[0], ERR_BUSY, error);
+    if (!wiring_check_no_dependents(call, set, error))
+        return false;
+    sets_delete(call->store, set->id);
+    return call_commit(call, NULL, error);
+}

@@ -1,0 +1,205 @@
+#include "service/sets/states.h"
+
+#include "service/operations/operations.h"
+#include "service/sets/draft.h"
+#include "store/instances.h"
+#include "store/operations.h"
+#include "store/sets.h"
+#include "store/sqlite/damage.h"
+#include "store/stacks.h"
+#include "store/tasks.h"
+#include "support/list.h"
+#include "support/text.h"
+#include "targeting/selection.h"
+#include "template/variables.h"
+
+static Place place_in(const json_t *args)
+{
+    return (Place){json_text(args, "stack_domain_id"), json_text(args, "region")};
+}
+
+Instance *instance_service_find(Call *call, const StackSet *set, Place place, GError **error)
+{
+    Instance *instance = instances_find(call->store, set->id, place);
+    return instance ? instance
+                    : fail_null(error, ERR_NOT_FOUND,
+                                "the set has no instance in account %s, region %s; 'stackfan "
+                                "instances list %s' "
+                                "shows them",
+                                place.account_id, place.region, set->name);
+}
+
+Id state_service_find_stack(Call *call, const json_t *args, bool *retained, GError **error)
+{
+    Place place = place_in(args);
+    g_autoptr(GError) missing = NULL;
+    g_autoptr(StackSet) set = call_find_set(call, args, &missing);
+    if (set && json_flag(args, "retained"))
+        error_set(&missing, ERR_NOT_FOUND, "no state was retained for account %s, region %s",
+                  place.account_id, place.region);
+    /* A state does not rest on the instance's overrides. */
+    OVERLOOK_DAMAGE(call->store);
+    g_autoptr(Instance) instance =
+        set && !missing ? instance_service_find(call, set, place, &missing) : NULL;
+    *retained = !instance;
+    Id stack_id = instance ? instance->stack.id : 0;
+    if (!instance && error_kind(missing) == ERR_NOT_FOUND)
+        stack_id =
+            stacks_find_retained(call->store, call->caller.owner_id,
+                                 json_text(args, "stack_set_name"), call_is_delegated(call), place);
+    if (!stack_id)
+        g_propagate_error(error, g_steal_pointer(&missing));
+    return stack_id;
+}
+
+char *state_service_pull(Call *call, const json_t *args, bool *retained, GError **error)
+{
+    Place place = place_in(args);
+    Id stack_id = state_service_find_stack(call, args, retained, error);
+    if (!stack_id)
+        return NULL;
+    gint64 version = json_int(args, "state_version");
+    char *state = version ? stacks_state_at(call->store, stack_id, version)
+                          : stacks_state(call->store, stack_id);
+    if (!state && version)
+        return fail_null(error, ERR_NOT_FOUND,
+                         "no version %" G_GINT64_FORMAT
+                         " of that state is kept; 'stackfan state history' lists those that are",
+                         version);
+    return state ? state
+                 : fail_null(error, ERR_NOT_FOUND,
+                             "the instance in account %s, region %s has no state, so it tracks no "
+                             "resources",
+                             place.account_id, place.region);
+}
+
+static bool check_not_pending(Call *call, const StackSet *set, Place place, GError **error)
+{
+
+    g_autoptr(Task) task = tasks_last_pending(call->store, set->id, place, ANY_ACTION);
+    g_autoptr(GPtrArray) unfinished = operations_unfinished(call->store, set->id, ONLY_ROLLOUTS);
+    FOR_EACH (const Operation, operation, unfinished)
+        if (task && task->operation_id == operation->id)
+            return operation_fail_in_the_way(call, set, operation, ERR_CONFLICT, error);
+    return true;
+}
+
+static Instance *create_instance(Call *call, const StackSet *set, Place place, GError **error)
+{
+    if (!selection_check_account(call->org, set->permission_model, place.account_id, error) ||
+        !region_check_name(place.region, error))
+        return NULL;
+    const Account *account = org_account(call->org, place.account_id);
+    g_autoptr(Scope) scope = scope_from_json(set->scope);
+    if (!scope_covers(scope, account, place.region)) {
+        g_autoptr(json_t) named =
+            json_pack("{s[s] s[s]}", "regions", place.region, "domain_ids", account->id);
+        g_autoptr(Targets) targets = targets_from_json(named);
+        scope_include(scope, targets);
+        g_autoptr(json_t) rules = scope_to_json(scope);
+        sets_save_scope(call->store, set->id, rules);
+    }
+    /* A retry of any earlier operation was meant for an instance that is gone. */
+    g_autoptr(GPtrArray) latest =
+        operations_list(call->store, set->id, (ListFilter){0}, (Page){.limit = 1});
+    Id newest = latest->len ? ((Operation *)latest->pdata[0])->id : 0;
+    g_autoptr(json_t) overrides = json_object();
+    g_autofree char *units = units_join(account->unit->chain);
+    instances_add(call->store, set->id,
+                  &(InstanceSpec){place, account->name, units, .overrides = overrides}, newest + 1);
+    Instance *instance = instance_service_find(call, set, place, error);
+    if (instance)
+        instance->latest_operation_id = 0;
+    return instance;
+}
+
+static bool check_replaceable(const TfState *present, const TfState *pushed, GError **error)
+{
+    if (!present || present->resource_count == 0 || g_str_equal(present->text, pushed->text))
+        return true;
+    bool related = g_str_equal(present->lineage, pushed->lineage);
+    return (related && pushed->serial > present->serial) ||
+           fail(error, ERR_CONSENT,
+                "the instance's state tracks %d resource%s, and the pushed one %s; pass --yes to "
+                "replace it "
+                "all the same",
+                present->resource_count, text_plural(present->resource_count),
+                related ? "has no higher serial" : "is of another lineage");
+}
+
+/* Deploying it here would change or destroy the other instance's resources. */
+static bool check_unclaimed(Call *call, const Instance *instance, const TfState *pushed,
+                            GError **error)
+{
+    g_autofree char *other = stacks_lineage_elsewhere(call->store, call->caller.owner_id,
+                                                      pushed->lineage, PLACE_OF(instance));
+    return !other || fail(error, ERR_CONSENT,
+                          "this state has the lineage of the instance in %s; check --account and "
+                          "--region, or pass --yes to push it all the same",
+                          other);
+}
+
+static bool replace_state(Call *call, Instance *instance, const TfState *pushed, bool force,
+                          GError **error)
+{
+    Stack *stack = &instance->stack;
+    DamageCatch catch = damage_catch(call->store);
+    g_autofree char *text = stacks_state(call->store, stack->id);
+    g_autofree char *damage = damage_caught(&catch);
+    if (damage && !force)
+        return fail(error, ERR_CONSENT, "%s", damage);
+    g_autoptr(TfState) present = text ? tfstate_parse(text, NULL) : NULL;
+    if (!force && (!check_replaceable(present, pushed, error) ||
+                   !check_unclaimed(call, instance, pushed, error)))
+        return false;
+    /* Rolling back to earlier inputs could destroy what this state adopts. */
+    stack->good_inputs_id = 0;
+    stack->last_attempt_ok = stack->deleting = false;
+    if (!present || !g_str_equal(present->lineage, pushed->lineage))
+        stack->state_inputs_id = 0;
+    stacks_save_inputs(call->store, stack);
+    stacks_add_state(call->store, stack, pushed);
+    instances_set_status(call->store, instance, INSTANCE_CANCELLED,
+                         "A state was pushed, and has not been deployed yet.");
+    return true;
+}
+
+json_t *state_service_push(Call *call, const json_t *args, GError **error)
+{
+    Place place = place_in(args);
+    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
+    if (set && call_executor(call, set)->keeps_state_elsewhere)
+        return fail_null(error, ERR_INVALID,
+                         "the %s executor keeps states in the cloud, so none can be pushed; adopt "
+                         "resources with import blocks",
+                         set->executor);
+    g_autoptr(Draft) draft = set ? draft_latest(call, set, error) : NULL;
+    g_autoptr(TfState) pushed = draft ? tfstate_parse(json_text(args, "state"), error) : NULL;
+    if (!pushed)
+        return NULL;
+    store_begin_write(call->store);
+    if (!call_check_reach(call, set, place.account_id, error) ||
+        !check_not_pending(call, set, place, error))
+        return NULL;
+    g_autoptr(Instance) instance = instances_find(call->store, set->id, place);
+    if (!instance)
+        instance = create_instance(call, set, place, error);
+    if (!instance)
+        return NULL;
+    g_autoptr(json_t) values =
+        variables_merge(draft->revision->variables, NULL, instance->overrides);
+    g_autoptr(GPtrArray) secrets = variables_secrets(values, draft->template);
+    DamageCatch catch = damage_catch(call->store);
+    GPtrArray *hidden = stacks_hidden_texts(call->store, instance->stack.id);
+    damage_drop(&catch);
+    tfstate_hide(pushed, hidden);
+    g_ptr_array_extend_and_steal(secrets, hidden);
+    tfstate_mask_outputs(pushed, secrets);
+    g_autoptr(json_t) answer = json_pack("{ss ss ss si}", "stack_id", instance->stack.uuid,
+                                         "stack_domain_id", place.account_id, "region",
+                                         place.region, "resource_count", pushed->resource_count);
+    return replace_state(call, instance, pushed, json_flag(args, "force"), error) &&
+                   call_commit(call, answer, error)
+               ? g_steal_pointer(&answer)
+               : NULL;
+}

@@ -1,0 +1,283 @@
+#include "service/stacks/stacks.h"
+
+#include "accounts/huawei/agencies.h"
+#include "model/names.h"
+#include "service/access/actor.h"
+#include "service/operations/deletions.h"
+#include "service/operations/deployments.h"
+#include "service/operations/full_disk_stop.h"
+#include "service/operations/operations.h"
+#include "service/stacks/found_stack.h"
+#include "service/stacks/projects.h"
+#include "service/stacks/rfs_inputs.h"
+#include "store/instances.h"
+#include "store/operations.h"
+#include "store/sets.h"
+#include "support/bounds.h"
+#include "support/list.h"
+
+#define PROTECTION "enable_deletion_protection"
+#define AUTO_ROLLBACK "enable_auto_rollback"
+
+static json_t *own_place(const Call *call)
+{
+    return json_pack("{s[s] s[s]}", "regions", call->region, "domain_ids", call->caller.account_id);
+}
+
+/* A job has one set of keys: those of Huawei's provider, or else of the first that is named. */
+static bool apply_agencies(const Call *call, StackSet *set, json_t *agencies, GError **error)
+{
+    g_autoptr(json_t) by_provider = json_group_by(agencies, "provider_name");
+    JSON_EACH_FIELD (name, uses, by_provider)
+        if (json_array_size(uses) > 1)
+            return fail(error, ERR_DUPLICATE_PROVIDER, "agencies names the provider '%s' twice",
+                        name);
+    json_object_clear(set->agencies);
+    json_put_text(set->agencies, "administration_account_id", call->org->management_id);
+    JSON_EACH (agency, agencies) {
+        const char *urn = json_text(agency, "agency_urn");
+        if (!urn == !json_text(agency, "agency_name"))
+            return fail(error, ERR_INVALID,
+                        "agencies[%zu] needs exactly one of agency_name and agency_urn",
+                        agency_index);
+        const char *name =
+            agency_name_in(json_text_or(agency, "agency_name", urn), set->owner_id, NULL);
+        if (!name)
+            return fail(error, ERR_INVALID,
+                        "agencies[%zu] must be in the stack's own account, as iam::%s:agency:NAME",
+                        agency_index, set->owner_id);
+        if (agency_index == 0 || g_str_equal(json_text(agency, "provider_name"), "huaweicloud"))
+            json_put_text(set->agencies, "managed_agency_name", name);
+    }
+    json_object_set(set->policy, "agencies", agencies);
+    return true;
+}
+
+/* Changes only the settings that `args` holds. */
+static bool apply_settings(const Call *call, StackSet *set, const json_t *args, GError **error)
+{
+    string_replace(&set->description, json_text_or(args, "description", set->description));
+    json_object_set(set->policy, PROTECTION, json_field(args, PROTECTION));
+    if (json_field(args, AUTO_ROLLBACK))
+        set->auto_rollback = json_flag(args, AUTO_ROLLBACK);
+    json_t *agencies = json_field(args, "agencies");
+    return (set->id && !agencies) || apply_agencies(call, set, agencies, error);
+}
+
+json_t *stack_service_start(Call *call, const StackSet *set, Intent intent, const json_t *args,
+                            GError **error)
+{
+    g_autoptr(json_t) own = json_copy((json_t *)args);
+    if (json_flag(args, "is_rfs") && !rfs_read_revision(call, own, error))
+        return NULL;
+    json_object_set_new(own, "deployment_targets", own_place(call));
+    return deployment_start(call, set, intent, own, error);
+}
+
+static json_t *create_empty(Call *call, StackSet *set, GError **error)
+{
+    const Account *account = org_account(call->org, set->owner_id);
+    g_autofree char *units = units_join(account->unit->chain);
+    g_autoptr(json_t) overrides = json_object();
+    store_begin_write(call->store);
+    sets_insert(call->store, set);
+    instances_add(
+        call->store, set->id,
+        &(InstanceSpec){project_place(call), account->name, units, .overrides = overrides}, 0);
+    g_autoptr(json_t) answer = json_pack("{ss}", "stack_id", set->uuid);
+    return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
+}
+
+json_t *stack_service_create(Call *call, const json_t *args, GError **error)
+{
+    static const char *const inputs[] = {
+        "template_body", "template_uri", "template_files", "stored_template",
+        "vars_body",     "vars_uri",     "vars_patch",     NULL};
+    const char *name = json_text(args, "stack_name");
+    g_autoptr(StackSet) set = g_new(StackSet, 1);
+    *set =
+        (StackSet){.uuid = g_uuid_string_random(),
+                   .owner_id = g_strdup(call->caller.account_id),
+                   .member_owned = !g_str_equal(call->caller.account_id, call->org->management_id),
+                   .name = g_strdup(name),
+                   .stack_region = g_strdup(call->region),
+                   .permission_model = SELF_MANAGED,
+                   .agencies = json_object(),
+                   .executor = g_strdup("tofu"),
+                   .preferences = json_object(),
+                   .policy = json_object()};
+    if (!call_check_may_own(call, error) || !name_check(name, "stack", error) ||
+        !apply_settings(call, set, args, error))
+        return NULL;
+    /* A project's creations take turns, so that no two can pass its quota together. */
+    g_autofree char *claim = g_strconcat(call->region, "/", NULL);
+    if (!call_claim(call, claim, error))
+        return NULL;
+    g_autoptr(StackSet) twin = sets_find_for_stack(call->store, project_place(call), name);
+    if (twin)
+        return fail_null(
+            error, ERR_NAME_TAKEN,
+            "a stack named '%s' already exists in %s; 'stackfan stack deploy' changes it", name,
+            call->region);
+    if (sets_count_stacks(call->store, project_place(call)) >= MAX_STACKS)
+        return fail_null(error, ERR_QUOTA,
+                         "the project has its limit of %d stacks; delete one first", MAX_STACKS);
+    return json_has_any(args, inputs) || json_array_size(json_field(args, "vars_structure"))
+               ? stack_service_start(call, set, (Intent){KIND_CREATE, .unsaved = set}, args, error)
+               : create_empty(call, set, error);
+}
+
+json_t *stack_service_update(Call *call, const json_t *args, GError **error)
+{
+    static const char *const settings[] = {"description", PROTECTION, AUTO_ROLLBACK, "agencies",
+                                           NULL};
+    g_auto(Standing) stack = {0};
+    if (!standing_find_to_change(call, args, &stack, error) ||
+        !standing_check_idle(call, &stack, ERR_BUSY, error))
+        return NULL;
+    if (!json_has_any(args, settings))
+        return fail_null(error, ERR_NO_CHANGE,
+                         "nothing to update; 'stackfan stack update --help' lists the settings");
+    if (json_flag(args, AUTO_ROLLBACK) && !stack.set->auto_rollback &&
+        stack_status_is_failure(stack.status))
+        return fail_null(
+            error, ERR_ENABLE_ROLLBACK,
+            "auto rollback cannot be turned on while the stack is %s; deploy it successfully first",
+            STACK_STATUS_NAMES[stack.status]);
+    if (!apply_settings(call, stack.set, args, error))
+        return NULL;
+    store_begin_write(call->store);
+    sets_update(call->store, stack.set);
+    return call_commit(call, NULL, error) ? json_object() : NULL;
+}
+
+json_t *stack_service_deploy(Call *call, const json_t *args, GError **error)
+{
+    g_auto(Standing) stack = {0};
+    return standing_find_to_change(call, args, &stack, error) &&
+                   standing_check_idle(call, &stack, ERR_BUSY, error)
+               ? stack_service_start(call, stack.set, (Intent){.kind = KIND_DEPLOY}, args, error)
+               : NULL;
+}
+
+static bool find_to_continue(Call *call, const json_t *args, StackStatus needed, Standing *stack,
+                             GError **error)
+{
+    return standing_find_to_change(call, args, stack, error) &&
+           (stack->status == needed ||
+            fail(error, ERR_CANNOT_CONTINUE,
+                 "the stack '%s' is %s, and this continues only one that is %s", stack->set->name,
+                 STACK_STATUS_NAMES[stack->status], STACK_STATUS_NAMES[needed]));
+}
+
+json_t *stack_service_continue(Call *call, const json_t *args, GError **error)
+{
+    g_auto(Standing) stack = {0};
+    return find_to_continue(call, args, STACK_DEPLOYMENT_FAILED, &stack, error)
+               ? deployment_start(call, stack.set, (Intent){.kind = KIND_DEPLOY}, NULL, error)
+               : NULL;
+}
+
+/* Aims the proposal, which may be NULL, at the stack. */
+static Aim *aim_at_stack(Proposal *proposal, GError **error)
+{
+    g_autoptr(json_t) request =
+        proposal ? json_pack("{so}", "deployment_targets", own_place(proposal->call)) : NULL;
+    g_autoptr(Aim) aim = proposal
+                             ? aim_resolve(proposal->call, proposal->set,
+                                           operation_action(proposal->operation), request, error)
+                             : NULL;
+    return aim && aim_propose(aim, proposal, NULL, error) ? g_steal_pointer(&aim) : NULL;
+}
+
+json_t *stack_service_continue_rollback(Call *call, const json_t *args, GError **error)
+{
+    g_auto(Standing) stack = {0};
+    if (!find_to_continue(call, args, STACK_ROLLBACK_FAILED, &stack, error))
+        return NULL;
+    g_autoptr(Proposal) proposal =
+        proposal_new(call, stack.set, (Intent){.kind = KIND_UNDO}, error);
+    g_autoptr(Aim) aim = aim_at_stack(proposal, error);
+    if (!aim)
+        return NULL;
+    proposal_write(proposal);
+    FOR_EACH (const Selected, item, aim->selection->selected)
+        selected_add_task(proposal, item, stack.task->inputs_id);
+    return proposal_commit(proposal, error);
+}
+
+static json_t *delete_empty(Call *call, const Standing *stack, GError **error)
+{
+    store_begin_write(call->store);
+    instances_remove(call->store, stack->set->id, stack->instance, false);
+    sets_delete(call->store, stack->set->id);
+    return call_commit(call, NULL, error) ? json_object() : NULL;
+}
+
+json_t *stack_service_delete(Call *call, const json_t *args, GError **error)
+{
+    g_auto(Standing) stack = {0};
+    if (!standing_find_to_change(call, args, &stack, error) ||
+        !standing_check_idle(call, &stack, ERR_DELETE_STACK, error))
+        return NULL;
+    const char *name = stack.set->name;
+    if (json_flag(stack.set->policy, PROTECTION))
+        return fail_null(error, ERR_DELETE_STACK,
+                         "the stack '%s' has deletion protection; 'stackfan stack update %s "
+                         "--no-protection' lifts it",
+                         name, name);
+    g_autoptr(GPtrArray) planning =
+        operations_unfinished(call->store, stack.set->id, (ListFilter){0});
+    if (planning->len > 0)
+        return fail_null(error, ERR_DELETE_STACK,
+                         "an execution plan of the stack '%s' is being made; 'stackfan stack wait "
+                         "%s' sees that to its end",
+                         name, name);
+    if (!stack.set->latest_revision)
+        return delete_empty(call, &stack, error);
+    g_autoptr(Proposal) proposal = proposal_new(call, stack.set, deletion_intent(args), error);
+    g_autoptr(Aim) aim = aim_at_stack(proposal, error);
+    return aim ? deletion_commit(proposal, aim, error) : NULL;
+}
+
+static json_t *steer(Call *call, const json_t *args, bool stops, GError **error)
+{
+    g_auto(Standing) stack = {0};
+    if (!standing_find_to_change(call, args, &stack, error))
+        return NULL;
+    g_autoptr(GPtrArray) unfinished =
+        operations_unfinished(call->store, stack.set->id, (ListFilter){0});
+    store_begin_write(call->store);
+    FOR_EACH (const Operation, operation, unfinished)
+        if (!stops && ((operation_traits(operation)->removes &&
+                        !call_check_action(call, "rf:stack:deleteStack", error)) ||
+                       !operation_check_reach(call, stack.set, operation, error)))
+            return NULL;
+    if (!call_commit(call, NULL, error))
+        return NULL;
+    g_autoptr(json_t) actor = actor_of(call);
+    g_autofree char *person = call_person(call);
+    FOR_EACH (const Operation, operation, unfinished) {
+        LifecycleEvent event = {stops ? LIFECYCLE_STOP : LIFECYCLE_RESUME, operation->uuid, person,
+                                actor, .interrupts = true};
+        g_autoptr(GError) problem = NULL;
+        /* A conflict means that it has ended meanwhile. */
+        if (!engine_command(call->home->engine, &event, NULL, &problem) &&
+            error_kind(problem) != ERR_CONFLICT) {
+            g_propagate_error(error, g_steal_pointer(&problem));
+            return NULL;
+        }
+    }
+    return json_object();
+}
+
+json_t *stack_service_resume(Call *call, const json_t *args, GError **error)
+{
+    return steer(call, args, false, error);
+}
+
+json_t *stack_service_stop(Call *call, const json_t *args, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(StopRoom) room = stop_room_for_stack(call, args);
+    return steer(call, args, true, error);
+}

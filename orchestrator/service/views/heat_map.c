@@ -1,0 +1,72 @@
+#include "service/views/fleet_views.h"
+
+#include "service/reports/instance_grid.h"
+#include "support/list.h"
+
+#include <string.h>
+
+/* Gives the key the next number, from 0, unless it has one. */
+static guint number_of(GHashTable *numbers, const char *key)
+{
+    gpointer known = NULL;
+    if (g_hash_table_lookup_extended(numbers, key, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    guint number = g_hash_table_size(numbers);
+    g_hash_table_insert(numbers, (char *)key, GUINT_TO_POINTER(number));
+    return number;
+}
+
+/* Fills `firsts` with the first cell of each row. */
+static char *draw(const Survey *survey, GPtrArray *firsts)
+{
+    g_autoptr(GHashTable) rows = index_new();
+    g_autoptr(GHashTable) columns = index_new();
+    FOR_EACH (const char, region, survey->regions)
+        number_of(columns, region);
+    gsize width = survey->regions->len;
+    g_autofree char *blank = g_strnfill(width, '.');
+    GString *marks = g_string_new(NULL);
+    FOR_EACH (Cell, cell, survey->cells) {
+        guint row = number_of(rows, cell->place.account_id);
+        if (row == firsts->len) {
+            g_ptr_array_add(firsts, cell);
+            g_string_append(marks, blank);
+        }
+        marks->str[row * width + number_of(columns, cell->place.region)] =
+            (char)('0' + cell->state);
+    }
+    return g_string_free(marks, FALSE);
+}
+
+static char *digest_of(const GPtrArray *firsts)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    FOR_EACH (const Cell, cell, firsts) {
+        const char *const parts[] = {cell->place.account_id, cell->account_name,
+                                     cell->ou_path ? cell->ou_path : ""};
+        for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+            g_checksum_update(sum, (const guchar *)parts[i], (gssize)strlen(parts[i]) + 1);
+    }
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+json_t *view_heat_map(Call *call, const StackSet *set, const char *known_layout)
+{
+    g_autoptr(Survey) survey = survey_take(call, set);
+    g_autoptr(GPtrArray) firsts = g_ptr_array_new();
+    g_autofree char *marks = draw(survey, firsts);
+    g_autofree char *layout = digest_of(firsts);
+    json_t *view = json_pack("{s[] so ss ss}", "states", "regions",
+                             json_from_strings(survey->regions), "cells", marks, "layout", layout);
+    for (const char *const *name = CELL_STATE_NAMES; *name; name++)
+        json_array_append_new(json_field(view, "states"), json_string(*name));
+    if (g_strcmp0(layout, known_layout) == 0)
+        return view;
+    json_t *accounts = json_array();
+    FOR_EACH (const Cell, cell, firsts)
+        json_array_append_new(accounts, json_pack("{ss ss ss*}", "stack_domain_id",
+                                                  cell->place.account_id, "account_name",
+                                                  cell->account_name, "ou_path", cell->ou_path));
+    json_object_set_new(view, "accounts", accounts);
+    return view;
+}

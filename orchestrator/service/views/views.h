@@ -1,0 +1,19 @@
+/* Records as the API shows them: RFS's fields, then Stackfan's own. */
+#pragma once
+
+#include "service/call.h"
+#include "service/operations/deletion_preview.h"
+
+json_t *view_org(const Org *org);
+json_t *view_set(const StackSet *set);
+json_t *view_instance(const StackSet *set, const Instance *instance);
+json_t *view_operation(Call *call, const StackSet *set, const Operation *operation);
+json_t *view_task(const Task *task);
+json_t *view_deletion_preview(const DeletionPreview *preview);
+
+/* 0 sets nothing. */
+void view_put_time(json_t *object, const char *key, gint64 milliseconds);
+/* To the whole second, as RFS gives the times of stacks, plans and templates. */
+void view_put_second(json_t *object, const char *key, gint64 milliseconds);
+/* NULL for 0. */
+json_t *view_time(gint64 milliseconds);

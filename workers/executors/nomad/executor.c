@@ -1,0 +1,199 @@
+#include "workers/executors/nomad/executor.h"
+
+#include "support/files.h"
+#include "support/lock.h"
+
+#define NEEDS_SETTINGS                                                                             \
+    "the nomad executor needs a cluster; add nomad: {address: URL, server_url: URL} to "           \
+    "config.yaml"
+#define NEEDS_SERVER                                                                               \
+    "the nomad executor's workers report to a server, and none is running; 'stackfan serve' "      \
+    "starts one, which picks up any unfinished operation"
+
+enum {
+    TICK_MILLISECONDS = 250
+};
+
+typedef struct {
+    Executor base;
+    Executor *local;
+    EventLoop *loop;
+    Desk desk;
+} NomadExecutor;
+
+Desk *nomad_executor_desk(Executor *executor)
+{
+    return &((NomadExecutor *)executor)->desk;
+}
+
+static Attempts *attempts_of(Executor *self)
+{
+    return &nomad_executor_desk(self)->attempts;
+}
+
+static void tick(void *data)
+{
+    NomadExecutor *executor = data;
+    Desk *desk = &executor->desk;
+    if (event_loop_is_stopping(executor->loop))
+        return;
+    event_loop_post(executor->loop, TICK_MILLISECONDS, tick, executor);
+    cluster_advance(desk->attempts.cluster);
+    uploads_expire(desk->uploads, desk->settings->lease);
+    HOLD(&desk->attempts.lock);
+    attempts_expire(&desk->attempts);
+}
+
+/* Stands in for a record that cannot be read, so that its job never runs twice. */
+static json_t *worst_case_record(const Desk *desk)
+{
+    return json_pack("{sb sb ss si si}", "started", true, "changes", true, "node", "(unknown)",
+                     "lease", desk->settings->lease, "stop_grace", desk->tofu->stop_grace);
+}
+
+static void take_on(Executor *self, const char *attempt_id, Job *job, ResultSink sink,
+                    bool inherited)
+{
+    Attempts *attempts = attempts_of(self);
+    g_autoptr(json_t) ticket = desk_ticket(nomad_executor_desk(self), attempt_id);
+    HOLD(&attempts->lock);
+    Attempt *attempt = attempts_add(attempts, attempt_id, job, sink);
+    if (!attempt->record && attempts_has_record(attempts, attempt_id))
+        attempt->record = worst_case_record(nomad_executor_desk(self));
+    if (!job && !json_flag(attempt->record, "started"))
+        attempts_end(attempts, attempt, job_result_new(attempt_id, JOB_NOT_STARTED, NULL));
+    else if (!attempt->record)
+        cluster_place(attempts->cluster, attempt_id, ticket, inherited);
+}
+
+static void start(Executor *self, Job *job, ResultSink sink)
+{
+    take_on(self, job->attempt_id, job, sink, false);
+}
+
+static void reattach(Executor *self, const char *attempt_id, Job *job, ResultSink sink)
+{
+    take_on(self, attempt_id, job, sink, true);
+}
+
+static void call_off(Executor *self, const char *attempt_id, bool interrupts)
+{
+    Attempts *attempts = attempts_of(self);
+    HOLD(&attempts->lock);
+    Attempt *attempt = g_hash_table_lookup(attempts->table, attempt_id);
+    if (attempt && json_flag(attempt->record, "started"))
+        attempt->stopping |= interrupts;
+    else if (attempt)
+        attempts_end(attempts, attempt, job_result_new(attempt_id, JOB_NOT_STARTED, NULL));
+}
+
+static void cancel(Executor *self, const char *attempt_id)
+{
+    call_off(self, attempt_id, true);
+}
+
+static void withdraw(Executor *self, const char *attempt_id)
+{
+    call_off(self, attempt_id, false);
+}
+
+static void release(Executor *self, const char *attempt_id)
+{
+    HOLD(&attempts_of(self)->lock);
+    attempts_release(attempts_of(self), attempt_id);
+}
+
+static void sweep(Executor *self, const GPtrArray *live)
+{
+    HOLD(&attempts_of(self)->lock);
+    attempts_sweep(attempts_of(self), live);
+}
+
+static void detach(Executor *self)
+{
+    HOLD(&attempts_of(self)->lock);
+    attempts_of(self)->detached = true;
+}
+
+static bool accepts(Executor *self, const Bundle *template G_GNUC_UNUSED, GError **error)
+{
+    return nomad_executor_desk(self)->settings->address || fail(error, ERR_INVALID, NEEDS_SETTINGS);
+}
+
+static char *prepare(Executor *self, const Preparation *preparation, int cancel_fd, GError **error)
+{
+    Executor *local = ((NomadExecutor *)self)->local;
+    return local->prepare(local, preparation, cancel_fd, error);
+}
+
+static bool check_variables(Executor *self, const VariableCheck *check, int cancel_fd,
+                            GError **error)
+{
+    Executor *local = ((NomadExecutor *)self)->local;
+    return local->check_variables(local, check, cancel_fd, error);
+}
+
+static char *obstacle(Executor *self, const char *attempt_id)
+{
+    Attempts *attempts = attempts_of(self);
+    HOLD(&attempts->lock);
+    const Attempt *attempt = g_hash_table_lookup(attempts->table, attempt_id);
+    return attempt && attempt->record ? attempt_describe_silence(attempt)
+                                      : cluster_obstacle(attempts->cluster, attempt_id);
+}
+
+static char *live_log(Executor *self, const char *attempt_id)
+{
+    g_autofree char *wait = obstacle(self, attempt_id);
+    HOLD(&attempts_of(self)->lock);
+    const Attempt *attempt = g_hash_table_lookup(attempts_of(self)->table, attempt_id);
+    return attempt ? g_strconcat(attempt->log->str, wait, "\n", NULL) : NULL;
+}
+
+static void nomad_free(Executor *self)
+{
+    NomadExecutor *executor = (NomadExecutor *)self;
+    detach(self);
+    event_loop_stop(executor->loop);
+    event_loop_free(executor->loop);
+    cluster_free(executor->desk.attempts.cluster);
+    attempts_clear(&executor->desk.attempts);
+    uploads_free(executor->desk.uploads);
+    g_free(executor);
+}
+
+Executor *nomad_executor_new(const char *home, NomadSetup setup)
+{
+    NomadExecutor *executor = g_new(NomadExecutor, 1);
+    *executor = (NomadExecutor){
+        .base = {.name = "nomad",
+                 .capacity = setup.settings->max_jobs,
+                 .capacity_setting = "'nomad.max_jobs' in config.yaml",
+                 .runs_tofu = true,
+                 .unavailable = !setup.settings->address ? NEEDS_SETTINGS
+                                : setup.serving          ? NULL
+                                                         : NEEDS_SERVER,
+                 .start = start,
+                 .reattach = reattach,
+                 .cancel = cancel,
+                 .withdraw = withdraw,
+                 .release = release,
+                 .sweep = sweep,
+                 .detach = detach,
+                 .accepts = accepts,
+                 .prepare = prepare,
+                 .check_variables = check_variables,
+                 .live_log = live_log,
+                 .obstacle = obstacle,
+                 .free = nomad_free},
+        .local = setup.local,
+        .loop = event_loop_new(),
+        .desk = {setup.settings, setup.tofu, setup.vault, setup.cloud, .uploads = uploads_new()},
+    };
+    g_autofree char *records = path_join(home, ATTEMPTS_DIR);
+    attempts_init(&executor->desk.attempts, records,
+                  cluster_new(executor->loop, setup.settings, setup.tofu->stop_grace));
+    if (!executor->base.unavailable)
+        event_loop_post(executor->loop, TICK_MILLISECONDS, tick, executor);
+    return &executor->base;
+}

@@ -1,0 +1,136 @@
+#include "workers/executors/nomad/worker/job_run.h"
+
+#include "support/bounds.h"
+#include "support/list.h"
+#include "workers/executors/nomad/worker/lease.h"
+#include "workers/executors/nomad/worker/templates.h"
+#include "workers/executors/tofu/executor.h"
+#include "workers/job_wire.h"
+
+typedef struct {
+    const json_t *link;
+    TofuSettings *settings;
+    Executor *executor;
+    GAsyncQueue *results;
+    Lease *lease;
+    bool refused; /* the server would not give the keys */
+} Shift;
+
+static void shift_clear(Shift *shift)
+{
+    g_clear_pointer(&shift->lease, lease_free);
+    executor_free(shift->executor);
+    tofu_settings_free(shift->settings);
+    g_async_queue_unref(shift->results);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shift, shift_clear)
+
+static Patience while_leased(const Shift *shift)
+{
+    return (Patience){MAX_DURATION_SECONDS, lease_cancel_fd(shift->lease)};
+}
+
+static JobKeys *fetch_keys(void *source, const Job *job G_GNUC_UNUSED, bool (*gave_up)(void *data),
+                           void *data, GError **error)
+{
+    Shift *shift = source;
+    g_autoptr(json_t) answer =
+        gave_up(data) ? fail_null(error, ERR_CONFLICT, "the job was called off")
+                      : link_insist(shift->link, "keys", NULL, while_leased(shift), error);
+    shift->refused = !answer;
+    if (json_text(answer, "failure"))
+        return fail_null(error, json_flag(answer, "throttled") ? ERR_THROTTLED : ERR_INVALID, "%s",
+                         json_text(answer, "failure"));
+    return answer ? job_keys_from_wire(answer) : NULL;
+}
+
+static void prefer_own(char **setting, const char *variable)
+{
+    const char *value = g_getenv(variable);
+    if (value && *value)
+        string_replace(setting, value);
+}
+
+static void shift_begin(Shift *shift, const Claim *claim, const char *cloud_ca_file)
+{
+    TofuSettings *settings = tofu_settings_from_wire(json_field(claim->terms, "settings"));
+    prefer_own(&settings->binary, TOFU_VARIABLE);
+    prefer_own(&settings->provider_mirror, MIRROR_VARIABLE);
+    prefer_own(&settings->opa.binary, OPA_VARIABLE);
+    strings_add(settings->sandbox.hidden, claim->node_directory);
+    /* Two levels up are all of the node's allocations, each with a ticket. */
+    const char *allocation = g_getenv("NOMAD_ALLOC_DIR");
+    if (allocation && g_path_is_absolute(allocation))
+        g_ptr_array_add(settings->sandbox.hidden, g_canonicalize_filename("../..", allocation));
+    TofuHost host = {fetch_keys, shift, cloud_ca_file, .shares_home = true};
+    *shift = (Shift){json_field(claim->terms, "link"), settings,
+                     tofu_executor_new_hosted(claim->node_directory, settings, 1, host),
+                     .results = g_async_queue_new()};
+}
+
+/* `cause` is why the job was interrupted, unless the user asked for that. */
+static JobResult *annotate(JobResult *result, const Claim *claim, const char *cause)
+{
+    g_autofree char *log = result->log;
+    result->log = log ? g_strconcat(json_text(claim->terms, "heading"), log, NULL) : NULL;
+    if (result->outcome != JOB_STOPPED || !cause)
+        return result;
+    /* A plan can simply be made again. */
+    if (!json_flag(claim->terms, "changes"))
+        result->outcome = JOB_NOT_STARTED;
+    g_autofree char *message = result->message;
+    result->message = g_strdup_printf("%s. %s", cause, message);
+    return result;
+}
+
+/* Takes the job. */
+static JobResult *run(Shift *shift, Job *job)
+{
+    g_autofree char *id = g_strdup(job->attempt_id);
+    shift->executor->start(shift->executor, job, result_sink_for_queue(shift->results));
+    /* A cancel from before the start found nothing to cancel. */
+    if (lease_state(shift->lease) != LEASE_HELD)
+        shift->executor->cancel(shift->executor, id);
+    g_autoptr(JobResult) result = g_async_queue_pop(shift->results);
+    return shift->refused ? job_result_new(id, JOB_NOT_STARTED, NULL) : g_steal_pointer(&result);
+}
+
+JobResult *shift_work(const Claim *claim, const json_t *answer, gint64 asked, int signal_fd)
+{
+    static const char *const causes[] = {
+        [LEASE_EVICTED] = "Nomad stopped the job's worker",
+        [LEASE_FORFEITED] = "The job's worker lost touch with the server for a whole lease"};
+    const json_t *wire = json_field(answer, "job");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Job) job = job_from_wire(wire, &error);
+    if (!job)
+        return job_result_new(claim->attempt_id, JOB_FAILED, error->message);
+    JSON_EACH_FIELD (name, value, json_field(answer, "env"))
+        if (json_is_string(value))
+            g_setenv(name, json_string_value(value), FALSE);
+    g_auto(Shift) shift;
+    shift_begin(&shift, claim, json_text(answer, "cloud_ca_file"));
+    shift.lease = lease_start((LeaseTerms){shift.link, shift.executor, claim->attempt_id,
+                                           json_text(claim->terms, "heading"),
+                                           (int)json_int(answer, "lease"), asked, signal_fd});
+    job->template = templates_get(claim->node_directory, json_text(wire, "template"), shift.link,
+                                  while_leased(&shift), &error);
+    if (job->template) {
+        JobResult *result = run(&shift, g_steal_pointer(&job));
+        return annotate(result, claim, causes[lease_state(shift.lease)]);
+    }
+    return lease_state(shift.lease) == LEASE_HELD && error_kind(error) != ERR_DENIED
+               ? job_result_new(claim->attempt_id, JOB_FAILED, error->message)
+               : job_result_new(claim->attempt_id, JOB_NOT_STARTED, NULL);
+}
+
+JobResult *shift_recover(const Claim *claim)
+{
+    g_auto(Shift) shift;
+    shift_begin(&shift, claim, NULL);
+    shift.executor->reattach(shift.executor, claim->attempt_id, NULL,
+                             result_sink_for_queue(shift.results));
+    shift.executor->cancel(shift.executor, claim->attempt_id);
+    return annotate(g_async_queue_pop(shift.results), claim,
+                    "The job's worker was killed, or cut off");
+}

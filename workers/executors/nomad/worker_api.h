@@ -1,0 +1,46 @@
+/* The server's answers to its workers. `args` are a route's, with the two headers of protocol.h.
+   The calls block, and are thread-safe.
+
+   ERR_UNAVAILABLE and ERR_INTERNAL mean "try again". After any other, the worker has no job. */
+#pragma once
+
+#include "accounts/cloud.h"
+#include "support/vault.h"
+#include "workers/executors/nomad/attempts.h"
+#include "workers/executors/nomad/uploads.h"
+#include "workers/executors/tofu/settings.h"
+
+typedef struct {
+    const NomadSettings *settings;
+    const TofuSettings *tofu;
+    const Vault *vault;
+    Cloud *cloud;
+    Attempts attempts;
+    Uploads *uploads;
+} Desk;
+
+/* What Nomad hands to the attempt's worker. */
+json_t *desk_ticket(const Desk *desk, const char *attempt_id);
+/* Whether the token, which may be NULL, is that of a claimed attempt whose result is still due. */
+bool desk_knows_token(const Desk *desk, const char *token);
+
+json_t *desk_claim(Desk *desk, const json_t *args, GError **error);
+json_t *desk_give_template(Desk *desk, const json_t *args, GError **error);
+json_t *desk_give_keys(Desk *desk, const json_t *args, int cancel_fd, GError **error);
+json_t *desk_renew(Desk *desk, const json_t *args, GError **error);
+
+/* The result of an attempt that was given up as lost. */
+typedef struct {
+    JobResult *result;
+    json_t *record; /* see attempts.h */
+} LateResult;
+
+void late_result_clear(LateResult *late);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LateResult, late_result_clear)
+
+/* Takes a part of a result, and answers the last only once the engine has committed the whole. If
+   it fills in `late` instead, the caller stores that before it answers, and then calls
+   desk_close_late. */
+json_t *desk_take_result(Desk *desk, const json_t *args, int cancel_fd, LateResult *late,
+                         GError **error);
+void desk_close_late(Desk *desk, const LateResult *late);

@@ -1,0 +1,108 @@
+#include "workers/executors/rfs/executor.h"
+
+#include "support/list.h"
+#include "support/lock.h"
+#include "workers/executors/rfs/deploy.h"
+#include "workers/executors/rfs/inputs.h"
+#include "workers/executors/rfs/preview.h"
+
+#define NEEDS_CREDENTIALS                                                                          \
+    "the rfs executor needs each account's keys; add 'credentials' to config.yaml"
+
+typedef struct {
+    Executor base;
+    Runs runs;
+} RfsExecutor;
+
+static Runs *runs_of(Executor *self)
+{
+    return &((RfsExecutor *)self)->runs;
+}
+
+static void refuse_without_keys(Run *run)
+{
+    run_give_up(run, JOB_FAILED, NEEDS_CREDENTIALS);
+}
+
+static void launch(Executor *self, Job *job, ResultSink sink, bool reattached)
+{
+    Runs *runs = runs_of(self);
+    RunStep first = job->mode == MODE_RUN ? deploy_begin : preview_begin;
+    run_launch(runs, job, sink, reattached, runs->cloud->keys ? first : refuse_without_keys);
+}
+
+static void start(Executor *self, Job *job, ResultSink sink)
+{
+    launch(self, job, sink, false);
+}
+
+static void reattach(Executor *self, const char *attempt_id, Job *job, ResultSink sink)
+{
+    if (job)
+        launch(self, job, sink, true);
+    else
+        sink.deliver(sink.receiver, job_result_new(attempt_id, JOB_LOST,
+                                                   "The job cannot be rebuilt from the database."));
+}
+
+typedef struct {
+    Runs *runs;
+    char *attempt_id;
+} Cancellation;
+
+static void cancel_on_loop(void *data)
+{
+    g_autofree Cancellation *cancellation = data;
+    g_autofree char *attempt_id = cancellation->attempt_id;
+    Run *run = g_hash_table_lookup(cancellation->runs->runs, attempt_id);
+    if (run)
+        run_cancel(run);
+}
+
+static void cancel(Executor *self, const char *attempt_id)
+{
+    Cancellation cancellation = {runs_of(self), g_strdup(attempt_id)};
+    event_loop_post(cancellation.runs->cloud->loop, 0, cancel_on_loop,
+                    g_memdup2(&cancellation, sizeof cancellation));
+}
+
+static void detach(Executor *self)
+{
+    HOLD(&runs_of(self)->lock);
+    runs_of(self)->detached = true;
+}
+
+static bool accepts(Executor *self, const Bundle *template, GError **error)
+{
+    if (!runs_of(self)->cloud->keys)
+        return fail(error, ERR_INVALID, NEEDS_CREDENTIALS);
+    g_autofree char *body = rfs_template_body(template, error);
+    return body != NULL;
+}
+
+static void rfs_free(Executor *self)
+{
+    g_hash_table_unref(runs_of(self)->runs);
+    g_mutex_clear(&runs_of(self)->lock);
+    g_free(self);
+}
+
+Executor *rfs_executor_new(const RfsSettings *settings, Cloud *cloud)
+{
+    RfsExecutor *executor = g_new(RfsExecutor, 1);
+    *executor = (RfsExecutor){
+        .base = {.name = "rfs",
+                 .capacity = settings->max_stacks,
+                 .capacity_setting = "'rfs.max_stacks' in config.yaml",
+                 .keeps_state_elsewhere = true,
+                 .start = start,
+                 .reattach = reattach,
+                 .cancel = cancel,
+                 .detach = detach,
+                 .accepts = accepts,
+                 .free = rfs_free},
+        .runs = {settings, cloud, .runs = index_new()},
+    };
+    g_mutex_init(&executor->runs.lock);
+    return &executor->base;
+}

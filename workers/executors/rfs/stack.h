@@ -1,0 +1,14 @@
+/* What deployments and previews both need of the remote stack. */
+#pragma once
+
+#include "workers/executors/rfs/run.h"
+
+/* Takes the answer about the stack's metadata into run->stack. If it cannot, it returns false,
+   having ended the run or asked for `again`. */
+bool stack_read_look(Run *run, const HuaweiReply *reply, RunStep again);
+bool stack_has_status(const Run *run, const char *status);
+bool stack_is_busy(const Run *run);
+/* Adds to `inputs` what makes it a request to create the stack, and returns it. */
+json_t *stack_creation(const Run *run, json_t *inputs);
+/* The name of the empty stack in which a preview plans, when the real one does not exist. */
+char *stack_scratch_name(const Job *job);

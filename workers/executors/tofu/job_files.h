@@ -1,0 +1,27 @@
+/* What goes into a tofu job's directory before its runner starts. */
+#pragma once
+
+#include "workers/executors/tofu/settings.h"
+#include "workers/job_keys.h"
+
+#define JOB_STATE_FILE JOB_WORK_DIR "/terraform.tfstate"
+/* Where tofu puts a state that it could not write in the usual place. */
+#define JOB_ERRORED_STATE_FILE JOB_WORK_DIR "/errored.tfstate"
+/* A plan is written to the job's HOME, and read from beside the variables. */
+#define JOB_PLAN_FILE "the-plan"
+#define JOB_NEW_PLAN JOB_HOME_DIR "/" JOB_PLAN_FILE
+
+typedef struct {
+    const Job *job;
+    const Bundle *template;
+    const TfState *prior;        /* NULL if the job has no state */
+    const JobKeys *keys;         /* written only as secrets to mask */
+    const char *const *readable; /* what tofu needs from outside the directory; ends with NULL */
+} JobContents;
+
+/* Fills `directory` for job_dir_launch; its HOME and TMPDIR must exist. */
+bool job_files_write(const char *directory, const JobContents *contents,
+                     const TofuSettings *settings, GError **error);
+
+/* As the spec records the prior state. */
+char *job_state_digest(const char *state);

@@ -1,0 +1,158 @@
+#include "workers/executors/tofu/plan.h"
+
+#include "support/files.h"
+#include "support/list.h"
+#include "workers/plan/changes.h"
+#include "workers/plan/difference.h"
+
+#include <string.h>
+
+#define DOCUMENT_START "{\"format_version\":"
+
+enum {
+    MARK_PLAIN = 'P',
+    MARK_RESHAPES = 'R',
+};
+
+static Difference difference_of(const json_t *change)
+{
+    return (Difference){json_field(change, "before"), json_field(change, "after"),
+                        json_field(change, "after_unknown"), json_field(change, "before_sensitive"),
+                        json_field(change, "after_sensitive")};
+}
+
+/* Tofu's word for it. Whatever takes two steps is a replacement. */
+static const char *action_of(const json_t *change)
+{
+    const json_t *actions = json_field(change, "actions");
+    const char *first = json_string_value(json_array_get(actions, 0));
+    return first && json_array_size(actions) == 1 ? first : "replace";
+}
+
+static bool is_managed(const json_t *resource)
+{
+    return g_strcmp0(json_text(resource, "mode"), "managed") == 0;
+}
+
+static json_t *add_entry(json_t *changes, const json_t *resource, const char *action)
+{
+    return changes_add(changes, json_text_or(resource, "address", ""),
+                       json_text_or(resource, "type", ""), action);
+}
+
+void tofu_plan_list_attributes(json_t *entry, const json_t *change)
+{
+    Difference difference = difference_of(change);
+    difference_list(entry, "", difference, json_field(change, "replace_paths"));
+    /* A provider may copy a sensitive argument to an attribute that has no mark. */
+    g_autoptr(GPtrArray) marked = strings_new();
+    difference_collect_secrets(difference, marked);
+    json_object_set_new(entry, CHANGES_OWN_SECRETS, json_from_strings(marked));
+}
+
+static void read_change(json_t *changes, const json_t *resource)
+{
+    static const char *const with_attributes[] = {"create", "update", "replace", NULL};
+    const json_t *change = json_field(resource, "change");
+    const char *action = action_of(change);
+    const char *previous = json_text(resource, "previous_address");
+    bool imported = json_field(change, "importing") != NULL;
+    if (g_str_equal(action, "no-op"))
+        action = imported ? "import" : previous ? "move" : NULL;
+    if (!action || !is_managed(resource))
+        return;
+    json_t *entry = add_entry(changes, resource, action);
+    json_put_text(entry, "previous_address", previous);
+    if (imported)
+        json_object_set_new(entry, "imported", json_true());
+    if (g_strv_contains(with_attributes, action))
+        tofu_plan_list_attributes(entry, change);
+}
+
+/* Tofu also lists a resource here that has only moved. */
+static void read_drift(json_t *changes, const json_t *resource)
+{
+    const json_t *change = json_field(resource, "change");
+    if (!is_managed(resource))
+        return;
+    if (g_str_equal(action_of(change), "delete"))
+        add_entry(changes, resource, "deleted");
+    else if (!json_equal(json_field(change, "before"), json_field(change, "after")))
+        tofu_plan_list_attributes(add_entry(changes, resource, "changed"), change);
+}
+
+static void read_outputs(json_t *changes, const json_t *outputs)
+{
+    JSON_EACH_FIELD (name, change, outputs) {
+        if (g_str_equal(action_of(change), "no-op"))
+            continue;
+        g_autofree char *address = g_strconcat("output.", name, NULL);
+        difference_list(changes_add(changes, address, "output", "update"), "value",
+                        difference_of(change), NULL);
+    }
+}
+
+static const char *find_document(const char *text)
+{
+    const char *line = strstr(text, "\n" DOCUMENT_START);
+    return g_str_has_prefix(text, DOCUMENT_START) ? text : line ? line + 1 : NULL;
+}
+
+char *tofu_plan_document(const char *text)
+{
+    const char *start = find_document(text);
+    return start ? g_strndup(start, strcspn(start, "\n")) : NULL;
+}
+
+json_t *tofu_plan_parse(const char *text)
+{
+    const char *start = find_document(text);
+    size_t flags = JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK;
+    json_t *document = start ? json_loads(start, flags, NULL) : NULL;
+    /* Tofu's integers have no upper bound. */
+    return document || !start ? document : json_loads(start, flags | JSON_DECODE_INT_AS_REAL, NULL);
+}
+
+JobResult *tofu_plan_read(const char *text, const char *attempt_id, JobMode mode,
+                          const GPtrArray *secrets, GError **error)
+{
+    g_autoptr(json_t) document = tofu_plan_parse(text);
+    if (!g_str_has_prefix(json_text_or(document, "format_version", ""), "1.") ||
+        json_flag(document, "errored"))
+        return fail_null(error, ERR_INVALID, "'tofu show' printed no whole plan of format 1");
+    g_autoptr(json_t) planned = json_array();
+    g_autoptr(json_t) drifted = json_array();
+    JSON_EACH (resource, json_field(document, "resource_changes"))
+        read_change(planned, resource);
+    if (json_array_size(planned) == 0)
+        read_outputs(planned, json_field(document, "output_changes"));
+    JSON_EACH (resource, json_field(document, "resource_drift"))
+        read_drift(drifted, resource);
+    return changes_result(attempt_id, mode, planned, drifted, secrets);
+}
+
+GBytes *tofu_plan_pack(GBytes *file, const json_t *changes)
+{
+    guint8 mark = MARK_PLAIN;
+    JSON_EACH (entry, changes)
+        if (json_field(entry, "previous_address") || json_flag(entry, "imported") ||
+            g_str_equal(json_text(entry, "action"), "forget"))
+            mark = MARK_RESHAPES;
+    GByteArray *plan = g_byte_array_append(g_byte_array_new(), &mark, 1);
+    g_byte_array_append(plan, g_bytes_get_data(file, NULL), (guint)g_bytes_get_size(file));
+    return g_byte_array_free_to_bytes(plan);
+}
+
+bool tofu_plan_reshapes(GBytes *plan)
+{
+    const char *mark = g_bytes_get_region(plan, 1, 0, 1);
+    return mark && *mark == MARK_RESHAPES;
+}
+
+bool tofu_plan_unpack(GBytes *plan, const char *path, GError **error)
+{
+    gsize size = 0;
+    const char *data = g_bytes_get_data(plan, &size);
+    return size > 1 ? files_write_bytes(path, data + 1, size - 1, 0600, error)
+                    : fail(error, ERR_INVALID, "the saved plan is empty");
+}

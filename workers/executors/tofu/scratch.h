@@ -1,0 +1,30 @@
+/* A throwaway directory in which tofu runs a command that changes nothing outside it. */
+#pragma once
+
+#include "support/bundle.h"
+#include "support/files.h"
+#include "workers/executors/tofu/output.h"
+#include "workers/executors/tofu/settings.h"
+
+typedef struct {
+    const TofuSettings *settings;
+    TempDir *root;
+    TempDir *temp;
+    char *work; /* tofu's working directory, holding the module */
+    char *data;
+    char *private_providers; /* a further directory that the sandbox may read, or NULL */
+} Scratch;
+
+/* Providers come from the module's own mirror, and the rest from the configured one, if there is
+ * one. */
+Scratch *scratch_new(const TofuSettings *settings, const char *parent, const Bundle *module,
+                     GError **error);
+void scratch_free(Scratch *scratch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
+/* Ends the programs and removes the files of the scratches that a crash left in `parent`. */
+void scratch_sweep(const char *parent);
+
+/* `arguments` is NULL-terminated. `providers` is a directory that the sandbox may read, or NULL.
+   Fails only if tofu did not run to its end. */
+TofuOutput *scratch_run(const Scratch *scratch, const char *const *arguments, const char *providers,
+                        const GPtrArray *secrets, int cancel_fd, bool *succeeded, GError **error);

@@ -1,0 +1,296 @@
+#include "workers/executors/tofu/workspace.h"
+
+#include "support/bounds.h"
+#include "support/list.h"
+#include "support/named_locks.h"
+#include "support/private_paths.h"
+#include "workers/executors/tofu/scratch.h"
+#include "workers/plan/tfstate.h"
+#include "workers/runner/untrusted.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Below a data directory's "providers": host, namespace, type, version, platform. */
+enum {
+    PACKAGE_DEPTH = 5
+};
+
+struct WorkspaceCache {
+    const TofuSettings *settings;
+    char *directory;
+    char *workspaces;
+    char *providers;
+    char *staging;
+    Claims *building; /* by template, so that jobs needing the same init wait for it */
+};
+
+WorkspaceCache *workspace_cache_new(const char *directory, const TofuSettings *settings)
+{
+    WorkspaceCache *cache = g_new0(WorkspaceCache, 1);
+    cache->settings = settings;
+    cache->directory = g_strdup(directory);
+    cache->workspaces = path_join(directory, "workspaces");
+    cache->providers = path_join(directory, "providers");
+    cache->staging = path_join(directory, "staging");
+    cache->building = claims_new();
+    return cache;
+}
+
+void workspace_cache_free(WorkspaceCache *cache)
+{
+    claims_free(cache->building);
+    g_free(cache->directory);
+    g_free(cache->workspaces);
+    g_free(cache->providers);
+    g_free(cache->staging);
+    g_free(cache);
+}
+
+void workspace_cache_sweep(WorkspaceCache *cache)
+{
+    scratch_sweep(cache->staging);
+    files_remove_tree(cache->staging);
+}
+
+const char *workspace_cache_staging(WorkspaceCache *cache, GError **error)
+{
+    return files_make_dir(cache->staging, error) ? cache->staging : NULL;
+}
+
+const char *workspace_cache_providers(const WorkspaceCache *cache)
+{
+    return cache->providers;
+}
+
+char *workspace_private_providers(const WorkspaceCache *cache, Bundle *template)
+{
+    g_autoptr(Bundle) archives = bundle_part(template, PRIVATE_MIRROR, true);
+    return g_strdup_printf("%s/private/%.32s", cache->directory, bundle_digest(archives));
+}
+
+/* The block for `address` in a lock file, which tofu always writes in one layout; or NULL. */
+static char *lock_block(const char *lock, const char *address)
+{
+    g_autofree char *opening = g_strdup_printf("provider \"%s\" {", address);
+    const char *start = lock ? strstr(lock, opening) : NULL;
+    const char *end = start ? strstr(start, "\n}") : NULL;
+    return end ? g_strdup_printf("\n%.*s\n}\n", (int)(end - start), start) : NULL;
+}
+
+/* What a workspace is made from. */
+typedef struct {
+    Bundle *template;
+    GString *lock;     /* NULL lets init choose */
+    GPtrArray *extras; /* providers that only the prior state names */
+    char *binary;
+} Recipe;
+
+static void recipe_clear(Recipe *recipe)
+{
+    if (recipe->lock)
+        g_string_free(recipe->lock, TRUE);
+    g_ptr_array_unref(recipe->extras);
+    g_free(recipe->binary);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recipe, recipe_clear)
+
+static Recipe recipe_for(const WorkspaceRequest *request)
+{
+    Recipe recipe = {request->template, request->lock ? g_string_new(request->lock) : NULL,
+                     strings_new(), NULL};
+    for (guint i = 0; request->state_providers && i < request->state_providers->len; i++) {
+        const char *address = request->state_providers->pdata[i];
+        g_autofree char *locked = lock_block(request->lock, address);
+        if (locked)
+            continue;
+        strings_add(recipe.extras, address);
+        g_autofree char *earlier = lock_block(request->state_lock, address);
+        if (earlier && recipe.lock)
+            g_string_append(recipe.lock, earlier);
+    }
+    return recipe;
+}
+
+static char *workspace_path(const WorkspaceCache *cache, const Recipe *recipe, const char *lock)
+{
+    struct stat binary = {0};
+    stat(recipe->binary, &binary);
+    g_autofree char *extras = strings_join(recipe->extras, " ");
+    /* The directory counts because the CLI configuration holds absolute paths. */
+    g_autofree char *identity = g_strdup_printf(
+        "%s\n%s\n%s %ld %ld\n%s\n%s", bundle_digest(recipe->template), cache->directory,
+        recipe->binary, (long)binary.st_size, (long)binary.st_mtime, extras, lock);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
+    return g_strdup_printf("%s/%.32s", cache->workspaces, digest);
+}
+
+static bool store_package(const WorkspaceCache *cache, const char *installed, const char *stored,
+                          GError **error)
+{
+    if (g_file_test(stored, G_FILE_TEST_IS_DIR))
+        return true;
+    g_autofree char *parent = g_path_get_dirname(stored);
+    g_autoptr(TempDir) copy = temp_dir_new(cache->staging, "provider", error);
+    /* Another template's init may have stored it meanwhile. */
+    return copy && files_make_dir(parent, error) && files_copy_tree(installed, copy, error) &&
+           (rename(copy, stored) == 0 || errno == ENOTEMPTY || fail_errno(error, "create", stored));
+}
+
+/* Without a sandbox, tofu could itself read whatever a link leads to. */
+static bool check_copyable(const WorkspaceCache *cache, const char *directory, GError **error)
+{
+    return !cache->settings->sandbox.enabled || untrusted_check_tree(directory, error);
+}
+
+/* Init installs a package that the mirror holds unpacked as a link to it. */
+static bool is_from_mirror(const WorkspaceCache *cache, const char *installed, const char *relative)
+{
+    const char *mirror = cache->settings->provider_mirror;
+    g_autofree char *original = mirror ? path_join(mirror, relative) : NULL;
+    g_autofree char *expected = original ? realpath(original, NULL) : NULL;
+    g_autofree char *actual = realpath(installed, NULL);
+    return expected && g_strcmp0(actual, expected) == 0;
+}
+
+/* Replaces each package that init installed below `relative` by a link to the stored copy, and
+   lists that copy in `overrides`. */
+static bool adopt_packages(const WorkspaceCache *cache, const Scratch *scratch,
+                           const char *relative, int depth, GString *overrides, GError **error)
+{
+    g_autofree char *installed = path_join(scratch->data, "providers", relative);
+    if (!g_file_test(installed, G_FILE_TEST_IS_DIR))
+        return true;
+    if (depth < PACKAGE_DEPTH) {
+        if (g_file_test(installed, G_FILE_TEST_IS_SYMLINK))
+            return fail(error, ERR_TEMPLATE, "%s is a link, not a directory", installed);
+        g_autoptr(GPtrArray) names = files_list(installed, error);
+        for (guint i = 0; names && i < names->len; i++) {
+            g_autofree char *child = path_join(relative, names->pdata[i]);
+            if (!adopt_packages(cache, scratch, child, depth + 1, overrides, error))
+                return false;
+        }
+        return names != NULL;
+    }
+    g_autofree char *stored = path_join(
+        path_is_within(relative, PRIVATE_PROVIDERS) ? scratch->private_providers : cache->providers,
+        relative);
+    bool safe =
+        is_from_mirror(cache, installed, relative) || check_copyable(cache, installed, error);
+    if (!safe || !store_package(cache, installed, stored, error))
+        return false;
+    files_remove_tree(installed);
+    g_auto(GStrv) parts = g_strsplit(relative, "/", -1);
+    g_autofree char *path = json_quote(stored);
+    g_string_append_printf(overrides, "    \"%s/%s/%s\" = %s\n", parts[0], parts[1], parts[2],
+                           path);
+    return symlink(stored, installed) == 0 || fail_errno(error, "create", installed);
+}
+
+static bool run_step(const WorkspaceCache *cache, const Scratch *scratch,
+                     const char *const *arguments, const char *providers, const char *complaint,
+                     int cancel_fd, GError **error)
+{
+    bool succeeded = false;
+    g_autoptr(TofuOutput) output =
+        scratch_run(scratch, arguments, providers, NULL, cancel_fd, &succeeded, error);
+    if (!output || succeeded)
+        return succeeded;
+    g_autofree char *failure = tofu_output_failure(output);
+    if (strstr(failure, "cached package"))
+        return fail(error, ERR_INTERNAL,
+                    "a stored provider is not the one that the lock file names. While nothing "
+                    "runs, remove %s and try again.\n\n%s",
+                    cache->directory, failure);
+    return fail(error, ERR_TEMPLATE, "%s:\n\n%s", complaint, failure);
+}
+
+static bool initialize(const WorkspaceCache *cache, const Scratch *scratch, const Recipe *recipe,
+                       GString *overrides, int cancel_fd, GError **error)
+{
+    static const char *const init[] = {"init", "-json", "-input=false", "-backend=false", NULL};
+    static const char *const validate[] = {"validate", "-json", "-no-color", "-no-tests", NULL};
+    g_autofree char *state = recipe->extras->len ? tfstate_naming(recipe->extras) : NULL;
+    return (!recipe->lock ||
+            files_write(scratch->work, TOFU_LOCK_FILE, recipe->lock->str, error)) &&
+           (!state || files_write(scratch->work, "terraform.tfstate", state, error)) &&
+           run_step(cache, scratch, init, cache->settings->provider_mirror,
+                    "the template cannot be initialized", cancel_fd, error) &&
+           adopt_packages(cache, scratch, "", 0, overrides, error) &&
+           run_step(cache, scratch, validate, cache->providers, "the template is not valid",
+                    cancel_fd, error);
+}
+
+/* Keeps the lock, the list of modules and the overrides, and nothing else of the scratch. */
+static bool publish(const WorkspaceCache *cache, const Scratch *scratch, const char *lock,
+                    const char *overrides, const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return true;
+    g_autoptr(TempDir) draft = temp_dir_new(cache->staging, "workspace", error);
+    if (!draft)
+        return false;
+    g_autofree char *links = path_join(scratch->data, "providers");
+    g_autofree char *data = path_join(draft, WORKSPACE_DATA_DIR);
+    g_autofree char *cli_config =
+        g_strdup_printf("provider_installation {\n  dev_overrides {\n%s  }\n}\n", overrides);
+    files_remove_tree(links);
+    return check_copyable(cache, scratch->data, error) &&
+           files_copy_tree(scratch->data, data, error) &&
+           files_write_durably(draft, TOFU_LOCK_FILE, lock, error) &&
+           files_write_durably(draft, WORKSPACE_CLI_CONFIG, cli_config, error) &&
+           files_make_dir(cache->workspaces, error) &&
+           (rename(draft, path) == 0 || fail_errno(error, "create", path));
+}
+
+static char *build(WorkspaceCache *cache, const TofuSettings *settings, const Recipe *recipe,
+                   int cancel_fd, GError **error)
+{
+    const char *staging = workspace_cache_staging(cache, error);
+    g_autoptr(Scratch) scratch =
+        staging ? scratch_new(settings, staging, recipe->template, error) : NULL;
+    g_autoptr(GString) overrides = g_string_new(NULL);
+    if (scratch)
+        scratch->private_providers = workspace_private_providers(cache, recipe->template);
+    if (!scratch || !initialize(cache, scratch, recipe, overrides, cancel_fd, error))
+        return NULL;
+    g_autofree char *lock_path = path_join(scratch->work, TOFU_LOCK_FILE);
+    /* A template with no providers gets no lock file. */
+    g_autofree char *lock = untrusted_exists(lock_path)
+                                ? untrusted_read_text(lock_path, MAX_CONFIG_BYTES, error)
+                                : g_strdup("");
+    if (!lock)
+        return NULL;
+    g_autofree char *path = workspace_path(cache, recipe, recipe->lock ? recipe->lock->str : lock);
+    return publish(cache, scratch, lock, overrides->str, path, error) ? g_steal_pointer(&path)
+                                                                      : NULL;
+}
+
+static char *find_built(const WorkspaceCache *cache, const Recipe *recipe)
+{
+    g_autofree char *path = recipe->lock ? workspace_path(cache, recipe, recipe->lock->str) : NULL;
+    return path && g_file_test(path, G_FILE_TEST_IS_DIR) ? g_steal_pointer(&path) : NULL;
+}
+
+char *workspace_get(WorkspaceCache *cache, const WorkspaceRequest *request, int cancel_fd,
+                    GError **error)
+{
+    g_auto(Recipe) recipe = recipe_for(request);
+    recipe.binary = tofu_find_binary(cache->settings, error);
+    if (!recipe.binary)
+        return NULL;
+    char *path = find_built(cache, &recipe);
+    if (path)
+        return path;
+    if (!claims_take(cache->building, bundle_digest(request->template), cancel_fd, error))
+        return NULL;
+    path = find_built(cache, &recipe);
+    if (!path)
+        path = build(cache, request->settings, &recipe, cancel_fd, error);
+    claims_release(cache->building, bundle_digest(request->template));
+    return path;
+}

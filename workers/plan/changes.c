@@ -1,0 +1,259 @@
+#include "workers/plan/changes.h"
+
+#include "support/bounds.h"
+#include "support/list.h"
+#include "support/text.h"
+
+#include <string.h>
+
+/* Of two long texts, this much is shown before their first difference. */
+enum {
+    CONTEXT_BYTES = 64
+};
+
+static const char *const SIDES[] = {"before", "after"};
+
+json_t *changes_add(json_t *changes, const char *address, const char *type, const char *action)
+{
+    json_t *entry = json_object();
+    json_put_text(entry, "address", address);
+    json_put_text(entry, "type", type);
+    json_put_text(entry, "action", action);
+    json_object_set_new(entry, "attributes", json_array());
+    json_array_append_new(changes, entry);
+    return entry;
+}
+
+json_t *changes_add_attribute(json_t *entry, const char *name, json_t *before, json_t *after)
+{
+    json_t *attribute = json_pack("{ss so* so*}", "name", name, "before", before, "after", after);
+    json_array_append_new(json_field(entry, "attributes"), attribute);
+    return attribute;
+}
+
+/* Each secret also as it stands in a quoted key, and in a document from jsonencode. */
+static GPtrArray *spellings_of(const GPtrArray *secrets)
+{
+    static const char *const escapes[][2] = {{"<", "\\u003c"}, {">", "\\u003e"}, {"&", "\\u0026"}};
+    GPtrArray *spellings = strings_copy(secrets);
+    FOR_EACH (const char, secret, secrets) {
+        g_autofree char *quoted = json_quote(secret);
+        g_autoptr(GString) text = g_string_new_len(quoted + 1, (gssize)strlen(quoted) - 2);
+        if (!g_str_equal(text->str, secret))
+            strings_add(spellings, text->str);
+        guint replaced = 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(escapes); i++)
+            replaced += g_string_replace(text, escapes[i][0], escapes[i][1], 0);
+        if (replaced)
+            strings_add(spellings, text->str);
+    }
+    return spellings;
+}
+
+static json_t *masked(json_t *value, const GPtrArray *secrets)
+{
+    if (json_is_array(value)) {
+        json_t *items = json_array();
+        JSON_EACH (item, value)
+            json_array_append_new(items, masked(item, secrets));
+        return items;
+    }
+    if (json_is_object(value)) {
+        json_t *fields = json_object();
+        JSON_EACH_FIELD (key, item, value) {
+            g_autofree char *shown = text_redact(key, secrets);
+            json_object_set_new(fields, shown, masked(item, secrets));
+        }
+        return fields;
+    }
+    g_autofree char *number = json_is_number(value) ? json_encode(value, 0) : NULL;
+    const char *text = number ? number : json_string_value(value);
+    /* A secret such as "after" must not spoil the two words that are ours. */
+    if (!text || g_str_equal(text, TEXT_MASK) || g_str_equal(text, CHANGES_UNKNOWN))
+        return json_incref(value);
+    g_autofree char *shown = text_redact(text, secrets);
+    return number && g_str_equal(number, shown) ? json_incref(value) : json_string(shown);
+}
+
+static void mask_field(json_t *object, const char *key, const GPtrArray *secrets)
+{
+    if (json_field(object, key))
+        json_object_set_new(object, key, masked(json_field(object, key), secrets));
+}
+
+/* All secrets go in one pass, or one that holds another would be left half shown. */
+static void mask_entry(json_t *entry, const GPtrArray *secrets)
+{
+    g_autoptr(GPtrArray) own = json_to_strings(json_field(entry, CHANGES_OWN_SECRETS));
+    g_autoptr(GPtrArray) all = spellings_of(own);
+    g_ptr_array_extend_and_steal(all, strings_copy(secrets));
+    json_object_del(entry, CHANGES_OWN_SECRETS);
+    mask_field(entry, "address", secrets);
+    mask_field(entry, "previous_address", secrets);
+    JSON_EACH (attribute, json_field(entry, "attributes")) {
+        mask_field(attribute, "name", secrets);
+        for (size_t i = 0; i < G_N_ELEMENTS(SIDES); i++)
+            mask_field(attribute, SIDES[i], all);
+    }
+}
+
+/* How much of two texts' common start to leave out, so that a cut spares their difference. */
+static size_t dull_start(const char *before, const char *after)
+{
+    if (!before || !after)
+        return 0;
+    size_t same = 0;
+    while (before[same] && before[same] == after[same])
+        same++;
+    if (same < MAX_CHANGE_VALUE_BYTES - CONTEXT_BYTES ||
+        MAX(strlen(before), strlen(after)) <= MAX_CHANGE_VALUE_BYTES)
+        return 0;
+    return (size_t)(g_utf8_find_prev_char(before, before + same - CONTEXT_BYTES) - before);
+}
+
+static void cut_field(json_t *attribute, const char *key, size_t skipped)
+{
+    const json_t *value = json_field(attribute, key);
+    if (!value)
+        return;
+    g_autofree char *text =
+        json_is_string(value)
+            ? g_strconcat(skipped ? "..." : "", json_string_value(value) + skipped, NULL)
+            : json_encode(value, JSON_COMPACT | JSON_SORT_KEYS);
+    if (!skipped && strlen(text) <= MAX_CHANGE_VALUE_BYTES)
+        return;
+    text_truncate(text, MAX_CHANGE_VALUE_BYTES);
+    json_put_text(attribute, key, text);
+}
+
+/* Masking can make two names equal, and then the content decides. */
+static int compare_by(gconstpointer a, gconstpointer b, gpointer key)
+{
+    const json_t *first = *(json_t *const *)a;
+    const json_t *second = *(json_t *const *)b;
+    int order = g_strcmp0(json_text(first, key), json_text(second, key));
+    if (order)
+        return order;
+    g_autofree char *first_text = json_encode(first, JSON_SORT_KEYS);
+    g_autofree char *second_text = json_encode(second, JSON_SORT_KEYS);
+    return strcmp(first_text, second_text);
+}
+
+void changes_sort(json_t *objects, const char *key)
+{
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    JSON_EACH (object, objects)
+        g_ptr_array_add(items, json_incref(object));
+    g_ptr_array_sort_with_data(items, compare_by, (gpointer)key);
+    json_array_clear(objects);
+    FOR_EACH (json_t, object, items)
+        json_array_append_new(objects, object);
+}
+
+/* Keeps `room` attributes: first those that force a replacement. Returns how many there are. */
+static size_t cut_attributes(json_t *entry, size_t room)
+{
+    json_t *attributes = json_field(entry, "attributes");
+    json_t *kept = json_array();
+    for (int forcing = 1; forcing >= 0; forcing--)
+        JSON_EACH (attribute, attributes)
+            if (json_array_size(kept) < room &&
+                json_flag(attribute, "forces_replacement") == forcing)
+                json_array_append(kept, attribute);
+    changes_sort(kept, "name");
+    JSON_EACH (attribute, kept) {
+        size_t skipped = dull_start(json_text(attribute, "before"), json_text(attribute, "after"));
+        cut_field(attribute, "name", 0);
+        for (size_t i = 0; i < G_N_ELEMENTS(SIDES); i++)
+            cut_field(attribute, SIDES[i], skipped);
+    }
+    size_t omitted = json_array_size(attributes) - json_array_size(kept);
+    if (omitted)
+        json_put_int(entry, "omitted_attributes", (gint64)omitted);
+    json_object_set_new(entry, "attributes", kept);
+    return json_array_size(kept);
+}
+
+/* Masking comes first, since a cut could leave half a secret. */
+void changes_tidy(json_t *changes, const GPtrArray *secrets)
+{
+    g_autoptr(GPtrArray) spellings = spellings_of(secrets);
+    JSON_EACH (entry, changes) {
+        mask_entry(entry, spellings);
+        changes_sort(json_field(entry, "attributes"), "name");
+    }
+    changes_sort(changes, "address");
+    size_t room = MAX_PLAN_ATTRIBUTES;
+    JSON_EACH (entry, changes)
+        room -= cut_attributes(entry, MIN(room, MAX_CHANGE_ATTRIBUTES));
+}
+
+static bool has_action(const json_t *entry, const char *action)
+{
+    return g_str_equal(json_text(entry, "action"), action);
+}
+
+static char *describe_plan(const json_t *changes)
+{
+    static const char *const rare[] = {"import", "move", "forget"};
+    size_t total = json_array_size(changes);
+    if (total == 0)
+        return g_strdup("no changes");
+    if (g_str_equal(json_text(json_array_get(changes, 0), "type"), "output"))
+        return g_strdup_printf("%zu output%s to change", total, text_plural((gint64)total));
+    int added = 0;
+    int changed = 0;
+    int destroyed = 0;
+    int others[G_N_ELEMENTS(rare)] = {0};
+    JSON_EACH (entry, changes) {
+        added += has_action(entry, "create") || has_action(entry, "replace");
+        changed += has_action(entry, "update");
+        destroyed += has_action(entry, "delete") || has_action(entry, "replace");
+        others[0] += json_flag(entry, "imported");
+        others[1] += json_field(entry, "previous_address") != NULL;
+        others[2] += has_action(entry, "forget");
+    }
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%d to add, %d to change, %d to destroy", added, changed, destroyed);
+    for (size_t i = 0; i < G_N_ELEMENTS(rare); i++)
+        if (others[i])
+            g_string_append_printf(text, ", %d to %s", others[i], rare[i]);
+    return g_string_free(text, FALSE);
+}
+
+static char *describe_drift(size_t drifted, size_t others)
+{
+    GString *text = g_string_new("no drift");
+    if (drifted)
+        g_string_printf(text, "%zu resource%s drifted", drifted, text_plural((gint64)drifted));
+    if (others)
+        g_string_append_printf(text, "; %zu other change%s pending", others,
+                               text_plural((gint64)others));
+    return g_string_free(text, FALSE);
+}
+
+static json_t *drift_that_counts(const json_t *planned, const json_t *drifted)
+{
+    g_autoptr(GHashTable) acted_on = index_new();
+    JSON_EACH (entry, planned)
+        if (!has_action(entry, "move") && !has_action(entry, "import"))
+            g_hash_table_add(acted_on, (char *)json_text(entry, "address"));
+    json_t *kept = json_array();
+    JSON_EACH (entry, drifted)
+        if (g_hash_table_remove(acted_on, json_text(entry, "address")))
+            json_array_append(kept, entry);
+    return kept;
+}
+
+JobResult *changes_result(const char *attempt_id, JobMode mode, json_t *planned, json_t *drifted,
+                          const GPtrArray *secrets)
+{
+    JobResult *result = job_result_new(attempt_id, JOB_SUCCEEDED, NULL);
+    result->changes =
+        mode == MODE_DRIFT ? drift_that_counts(planned, drifted) : json_incref(planned);
+    size_t count = json_array_size(result->changes);
+    result->message = mode == MODE_DRIFT ? describe_drift(count, json_array_size(planned) - count)
+                                         : describe_plan(planned);
+    changes_tidy(result->changes, secrets);
+    return result;
+}

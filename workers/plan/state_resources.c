@@ -1,0 +1,73 @@
+#include "workers/plan/state_resources.h"
+
+#include "support/list.h"
+#include "support/text.h"
+#include "workers/plan/tfstate.h"
+
+/* The value at one of an instance's sensitive paths. */
+static const json_t *follow(const json_t *value, const json_t *path)
+{
+    JSON_EACH (step, path) {
+        const json_t *key = json_field(step, "value");
+        key = json_is_object(key) ? json_field(key, "value") : key;
+        value = json_is_string(key) ? json_field(value, json_string_value(key))
+                                    : json_array_get(value, (size_t)json_number_value(key));
+    }
+    return value;
+}
+
+static void collect_marked(const json_t *state, GPtrArray *secrets)
+{
+    JSON_EACH_FIELD (name, output, json_field(state, "outputs"))
+        if (json_flag(output, "sensitive"))
+            json_collect_strings(json_field(output, "value"), secrets);
+    JSON_EACH (resource, json_field(state, "resources"))
+        JSON_EACH (instance, json_field(resource, "instances"))
+            JSON_EACH (path, json_field(instance, "sensitive_attributes"))
+                json_collect_strings(follow(json_field(instance, "attributes"), path), secrets);
+}
+
+/* NULL for NULL. */
+static json_t *shown(const json_t *value, bool is_marked, const GPtrArray *secrets)
+{
+    g_autofree char *text = value ? json_display(value) : NULL;
+    return text ? json_string(is_marked || tfstate_value_holds(value, secrets) ? TEXT_MASK : text)
+                : NULL;
+}
+
+static json_t *view_instance(const json_t *resource, const json_t *instance,
+                             const GPtrArray *secrets)
+{
+    g_autoptr(json_t) marked = json_object();
+    JSON_EACH (path, json_field(instance, "sensitive_attributes"))
+        json_object_set(marked, json_text(json_array_get(path, 0), "value"), json_true());
+    const json_t *values = json_field(instance, "attributes");
+    json_t *attributes = json_array();
+    JSON_EACH_FIELD (name, value, values)
+        json_array_append_new(attributes,
+                              json_pack("{ss so*}", "key", name, "value",
+                                        shown(value, json_flag(marked, name), secrets)));
+    bool tainted = g_strcmp0(json_text(instance, "status"), "tainted") == 0;
+    return json_pack(
+        "{ss* ss* ss ss* so* so* so* so}", "logical_resource_name", json_text(resource, "name"),
+        "logical_resource_type", json_text(resource, "type"), "resource_status",
+        tainted ? "CREATION_FAILED" : "CREATION_COMPLETE", "status_message",
+        tainted ? "Its creation did not finish, so the next deployment replaces it." : NULL,
+        "physical_resource_id", shown(json_field(values, "id"), json_flag(marked, "id"), secrets),
+        "physical_resource_name",
+        shown(json_field(values, "name"), json_flag(marked, "name"), secrets), "index_key",
+        shown(json_field(instance, "index_key"), false, secrets), "resource_attributes",
+        attributes);
+}
+
+json_t *state_resources(const json_t *state, const GPtrArray *secrets)
+{
+    g_autoptr(GPtrArray) all = strings_copy(secrets);
+    collect_marked(state, all);
+    json_t *views = json_array();
+    JSON_EACH (resource, json_field(state, "resources"))
+        JSON_EACH (instance, json_field(resource, "instances"))
+            if (g_strcmp0(json_text(resource, "mode"), "managed") == 0)
+                json_array_append_new(views, view_instance(resource, instance, all));
+    return views;
+}

@@ -1,6 +1,0 @@
-/* Previews and drift checks, which leave a remote stack as it is. */
-#pragma once
-
-#include "workers/rfs/run.h"
-
-void preview_begin(Run *run);

@@ -1,0 +1,89 @@
+#include "workers/sandbox/sandbox.h"
+
+#include "support/bounds.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/process.h"
+#include "workers/sandbox/mounts.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+enum {
+    CHECK_TIMEOUT_SECONDS = 60,
+    SIGNAL_EXIT_BASE = 128
+};
+
+static bool cannot_start(const char *cause, GError **error)
+{
+    return fail(error, ERR_INVALID,
+                "the sandbox for templates cannot start: %s\n"
+                "Install bubblewrap and allow user namespaces, or let templates run unconfined "
+                "with 'sandbox: {enabled: false}' in config.yaml.",
+                cause);
+}
+
+char **sandbox_command(const SandboxSettings *settings, const SandboxRun *run,
+                       const char *const *argv, GError **error)
+{
+    if (!settings->enabled)
+        return g_strdupv((char **)argv);
+    g_autofree char *found = g_find_program_in_path("bwrap");
+    if (!found) {
+        cannot_start("the program 'bwrap' is not on PATH", error);
+        return NULL;
+    }
+    g_autofree char *bwrap = g_canonicalize_filename(found, NULL);
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    /* Not --die-with-parent: it kills with SIGKILL, which loses the state. */
+    g_strv_builder_add_many(command, bwrap, "--unshare-all", "--as-pid-1", "--cap-drop", "ALL",
+                            "--chdir", run->directory, NULL);
+    if (!run->offline)
+        g_strv_builder_add(command, "--share-net");
+    if (run->supervised) {
+        g_autofree char *fd = g_strdup_printf("%d", PROCESS_PASSED_FD);
+        g_strv_builder_add_many(command, "--new-session", "--info-fd", fd, NULL);
+    }
+    if (!sandbox_mounts_add(command, settings, run, argv[0], error))
+        return NULL;
+    g_strv_builder_add(command, "--");
+    g_strv_builder_addv(command, (const char **)argv);
+    return g_strv_builder_end(command);
+}
+
+bool sandbox_check(const SandboxSettings *settings, GError **error)
+{
+    static const char *const nothing[] = {NULL};
+    static const char *const trial[] = {"/bin/sh", "-c", ":", NULL};
+    if (!settings->enabled)
+        return true;
+    SandboxRun run = {.readable = nothing, .writable = nothing, .directory = "/"};
+    g_auto(GStrv) argv = sandbox_command(settings, &run, trial, error);
+    if (!argv)
+        return false;
+    Command command = {argv[0], (const char *const *)argv, (char **)nothing, "/"};
+    int status = 0;
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *text =
+        process_run(&command, (ProcessLimits){CHECK_TIMEOUT_SECONDS, MAX_LOG_HEAD_BYTES, -1},
+                    &status, NULL, &cause);
+    if (!text)
+        return cannot_start(cause->message, error);
+    return status == 0 ||
+           cannot_start(*g_strstrip(text) ? text : "bwrap failed and printed nothing", error);
+}
+
+pid_t sandbox_read_pid(int fd)
+{
+    g_autoptr(GBytes) bytes = files_read_fd(fd, "bubblewrap's report", KIB(64), NULL);
+    g_autoptr(json_t) report =
+        bytes ? json_loadb(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0, NULL) : NULL;
+    pid_t pid = (pid_t)json_int(report, "child-pid");
+    return pid > 0 ? pid : -1;
+}
+
+int sandbox_program_status(int status)
+{
+    int killer = WIFEXITED(status) ? WEXITSTATUS(status) - SIGNAL_EXIT_BASE : 0;
+    return killer > 0 && killer < NSIG ? W_EXITCODE(0, killer) : status;
+}
