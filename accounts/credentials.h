@@ -3,7 +3,7 @@
 
 #include "support/json.h"
 
-/* Whose keys, and by which way. Any text may be NULL. */
+/* Whose keys, and through which chain of roles. Any text may be NULL. */
 typedef struct {
     char *account_id;
     char *region; /* "" for keys that are only to be checked */

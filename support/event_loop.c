@@ -43,7 +43,7 @@ EventLoop *event_loop_new(void)
 
 bool event_loop_is_stopping(EventLoop *loop)
 {
-    HOLD(&loop->lock);
+    LOCK_BLOCK(&loop->lock);
     return loop->stopping;
 }
 
@@ -55,7 +55,7 @@ void event_loop_expect(EventLoop *loop, int change)
 /* Milliseconds until the next timer, or -1 if there is none. Takes it if it is due. */
 static int next_timer(EventLoop *loop, gint64 now, Timer *due)
 {
-    HOLD(&loop->lock);
+    LOCK_BLOCK(&loop->lock);
     if (g_sequence_is_empty(loop->timers))
         return -1;
     GSequenceIter *first = g_sequence_get_begin_iter(loop->timers);
@@ -119,7 +119,7 @@ static int compare_timers(gconstpointer left, gconstpointer right, gpointer unus
 
 void event_loop_post(EventLoop *loop, int delay_milliseconds, void (*run)(void *data), void *data)
 {
-    HOLD(&loop->lock);
+    LOCK_BLOCK(&loop->lock);
     Timer timer = {g_get_monotonic_time() + (gint64)delay_milliseconds * 1000, loop->posted++, run,
                    data};
     g_sequence_insert_sorted(loop->timers, g_memdup2(&timer, sizeof timer), compare_timers, NULL);

@@ -2,5 +2,5 @@
 
 #include <glib.h>
 
-/* Holds a GMutex until the end of the enclosing block. */
-#define HOLD(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(mutex)
+/* Locks a GMutex until the end of the enclosing block. */
+#define LOCK_BLOCK(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(mutex)

@@ -7,51 +7,51 @@ enum {
     CANCEL_POLL_MICROSECONDS = 50000
 };
 
-struct Claims {
+struct NamedLocks {
     GMutex lock;
     GCond released;
     GHashTable *taken;
 };
 
-Claims *claims_new(void)
+NamedLocks *named_locks_new(void)
 {
-    Claims *claims = g_new(Claims, 1);
-    g_mutex_init(&claims->lock);
-    g_cond_init(&claims->released);
-    claims->taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    return claims;
+    NamedLocks *locks = g_new(NamedLocks, 1);
+    g_mutex_init(&locks->lock);
+    g_cond_init(&locks->released);
+    locks->taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return locks;
 }
 
-void claims_free(Claims *claims)
+void named_locks_free(NamedLocks *locks)
 {
-    g_hash_table_unref(claims->taken);
-    g_cond_clear(&claims->released);
-    g_mutex_clear(&claims->lock);
-    g_free(claims);
+    g_hash_table_unref(locks->taken);
+    g_cond_clear(&locks->released);
+    g_mutex_clear(&locks->lock);
+    g_free(locks);
 }
 
-bool claims_take(Claims *claims, const char *key, int cancel_fd, GError **error)
+bool named_locks_take(NamedLocks *locks, const char *key, int cancel_fd, GError **error)
 {
-    HOLD(&claims->lock);
-    while (g_hash_table_contains(claims->taken, key)) {
+    LOCK_BLOCK(&locks->lock);
+    while (g_hash_table_contains(locks->taken, key)) {
         if (process_cancelled(cancel_fd))
             return fail(error, ERR_INVALID, "interrupted while it waited for another request");
-        g_cond_wait_until(&claims->released, &claims->lock,
+        g_cond_wait_until(&locks->released, &locks->lock,
                           g_get_monotonic_time() + CANCEL_POLL_MICROSECONDS);
     }
-    g_hash_table_add(claims->taken, g_strdup(key));
+    g_hash_table_add(locks->taken, g_strdup(key));
     return true;
 }
 
-void claims_release(Claims *claims, const char *key)
+void named_locks_release(NamedLocks *locks, const char *key)
 {
-    HOLD(&claims->lock);
-    g_hash_table_remove(claims->taken, key);
-    g_cond_broadcast(&claims->released);
+    LOCK_BLOCK(&locks->lock);
+    g_hash_table_remove(locks->taken, key);
+    g_cond_broadcast(&locks->released);
 }
 
-bool claims_is_taken(Claims *claims, const char *key)
+bool named_locks_is_taken(NamedLocks *locks, const char *key)
 {
-    HOLD(&claims->lock);
-    return g_hash_table_contains(claims->taken, key);
+    LOCK_BLOCK(&locks->lock);
+    return g_hash_table_contains(locks->taken, key);
 }

@@ -1,13 +1,13 @@
-/* Locks by name: threads that claim the same key take turns. */
+/* Locks by name: threads that ask for the same key take turns. */
 #pragma once
 
 #include "support/error.h"
 
-typedef struct Claims Claims;
+typedef struct NamedLocks NamedLocks;
 
-Claims *claims_new(void);
-void claims_free(Claims *claims);
+NamedLocks *named_locks_new(void);
+void named_locks_free(NamedLocks *locks);
 /* Fails only if it has to wait, and `cancel_fd` (which may be -1) is readable. */
-bool claims_take(Claims *claims, const char *key, int cancel_fd, GError **error);
-void claims_release(Claims *claims, const char *key);
-bool claims_is_taken(Claims *claims, const char *key);
+bool named_locks_take(NamedLocks *locks, const char *key, int cancel_fd, GError **error);
+void named_locks_release(NamedLocks *locks, const char *key);
+bool named_locks_is_taken(NamedLocks *locks, const char *key);

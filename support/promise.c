@@ -43,7 +43,7 @@ void promise_unref(Promise *promise)
 
 void promise_settle(Promise *promise, void *value, const GError *error)
 {
-    HOLD(&promise->lock);
+    LOCK_BLOCK(&promise->lock);
     promise->settled = true;
     promise->value = value;
     promise->error = error ? g_error_copy(error) : NULL;
@@ -52,7 +52,7 @@ void promise_settle(Promise *promise, void *value, const GError *error)
 
 static bool settles_soon(Promise *promise)
 {
-    HOLD(&promise->lock);
+    LOCK_BLOCK(&promise->lock);
     if (!promise->settled)
         g_cond_wait_until(&promise->changed, &promise->lock,
                           g_get_monotonic_time() + G_USEC_PER_SEC / 10);

@@ -39,7 +39,7 @@ static gboolean is_full(gpointer key G_GNUC_UNUSED, gpointer full_at, gpointer n
 
 int rate_limiter_take(RateLimiter *limiter, const char *key, gint64 now)
 {
-    HOLD(&limiter->lock);
+    LOCK_BLOCK(&limiter->lock);
     if (g_hash_table_size(limiter->full_at) >= limiter->next_sweep) {
         g_hash_table_foreach_remove(limiter->full_at, is_full, &now);
         limiter->next_sweep = FIRST_SWEEP + 2 * g_hash_table_size(limiter->full_at);
@@ -55,6 +55,6 @@ int rate_limiter_take(RateLimiter *limiter, const char *key, gint64 now)
 
 void rate_limiter_refill(RateLimiter *limiter, const char *key)
 {
-    HOLD(&limiter->lock);
+    LOCK_BLOCK(&limiter->lock);
     g_hash_table_remove(limiter->full_at, key);
 }

@@ -87,8 +87,8 @@ static char *principal_of(const Origin *origin)
         return g_strconcat("owner:", g_get_user_name(), NULL);
     if (origin->credential)
         return credential_label(origin->credential);
-    return origin->claimed ? g_strconcat("unproved:", origin->claimed->name, NULL)
-                           : g_strdup("anonymous");
+    return origin->named_credential ? g_strconcat("unproved:", origin->named_credential->name, NULL)
+                                    : g_strdup("anonymous");
 }
 
 /* From the raw request, since a denial comes before validation. */
@@ -97,7 +97,7 @@ static AuditEntry *describe(const Exchange *exchange)
     const Origin *origin = exchange->origin;
     const json_t *request = exchange->request;
     const char *identity = json_text(fields_of(exchange), "call_identity");
-    const Credential *named = origin->credential ? origin->credential : origin->claimed;
+    const Credential *named = origin->credential ? origin->credential : origin->named_credential;
     AuditEntry *entry = g_new(AuditEntry, 1);
     *entry = (AuditEntry){
         .principal = principal_of(origin),
@@ -150,14 +150,14 @@ static json_t *handle_once(const Exchange *exchange, const Handler *handler, Cal
     g_autofree char *hash = repeat_hash(exchange);
     if (!hash)
         return handler->handle(call, exchange->route.args, error);
-    if (!claims_take(exchange->home->claims, hash, call->cancel_fd, error))
+    if (!named_locks_take(exchange->home->locks, hash, call->cancel_fd, error))
         return NULL;
     call->receipt.repeat_hash = hash;
     json_t *answer = receipts_answer(call->store, hash);
     if (!answer)
         answer = handler->handle(call, exchange->route.args, error);
     call->receipt.repeat_hash = NULL;
-    claims_release(exchange->home->claims, hash);
+    named_locks_release(exchange->home->locks, hash);
     return answer;
 }
 

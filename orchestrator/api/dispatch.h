@@ -9,8 +9,8 @@ typedef struct {
     bool is_owner;                /* it came over the home's socket, and may name any "account" */
     const Credential *credential; /* else who sent it, if that is proved */
     const GError *unproved;       /* else why not */
-    const Credential *claimed;    /* and the key that it named, if there is one */
-    const GError *unreadable;     /* set if its query or body could not be read */
+    const Credential *named_credential; /* and the key that it named, if there is one */
+    const GError *unreadable;           /* set if its query or body could not be read */
     const char *source;
     const char *base_url;
     int cancel_fd;

@@ -123,7 +123,7 @@ static char *queue_note(const Cli *cli, const json_t *blocker)
                                  id, set);
 }
 
-static char *course_note(const json_t *operation)
+static char *progress_note(const json_t *operation)
 {
     Hold hold = enum_from_name(HOLD_NAMES, json_text(operation, "hold"), HOLD_NONE);
     int number = (int)json_int(operation, "wave");
@@ -153,7 +153,7 @@ static void note_wait(Follower *follower)
     if (waits_on(follower->operation))
         return;
     g_autofree char *note =
-        blocker ? queue_note(follower->cli, blocker) : course_note(follower->operation);
+        blocker ? queue_note(follower->cli, blocker) : progress_note(follower->operation);
     if (note && g_strcmp0(note, follower->note) != 0)
         say(follower, note);
     string_replace(&follower->note, note);

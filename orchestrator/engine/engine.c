@@ -143,7 +143,7 @@ static bool acknowledge(Engine *engine, const GPtrArray *batch, GError *failure)
 {
     bool quit = false;
     bool persists = engine->settings.persists;
-    HOLD(&engine->lock);
+    LOCK_BLOCK(&engine->lock);
     g_prefix_error(&failure, persists ? "no job starts until the database can be written again: "
                                       : "no more jobs will start, and those running keep their "
                                         "results for 'stackfan op resume': ");
@@ -214,7 +214,7 @@ static bool send_and_wait(Engine *engine, Message message, GError **error)
 {
     message.has_sender = true;
     g_async_queue_push(engine->inbox, &message);
-    HOLD(&engine->lock);
+    LOCK_BLOCK(&engine->lock);
     while (!message.handled)
         g_cond_wait(&engine->changed, &engine->lock);
     if (message.failure)
@@ -303,14 +303,14 @@ void engine_drain(Engine *engine)
 
 guint64 engine_generation(Engine *engine)
 {
-    HOLD(&engine->lock);
+    LOCK_BLOCK(&engine->lock);
     return engine->generation;
 }
 
 bool engine_wait(Engine *engine, guint64 generation, int milliseconds, GError **error)
 {
     gint64 deadline = g_get_monotonic_time() + (gint64)milliseconds * 1000;
-    HOLD(&engine->lock);
+    LOCK_BLOCK(&engine->lock);
     while (engine->generation == generation && !has_halted(engine) &&
            g_cond_wait_until(&engine->changed, &engine->lock, deadline))
         continue;
@@ -319,6 +319,6 @@ bool engine_wait(Engine *engine, guint64 generation, int milliseconds, GError **
 
 bool engine_check(Engine *engine, GError **error)
 {
-    HOLD(&engine->lock);
+    LOCK_BLOCK(&engine->lock);
     return report_trouble(engine, error);
 }

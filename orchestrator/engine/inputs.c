@@ -11,7 +11,8 @@ Inputs *inputs_compose(InputsBasis basis, const Account *account, const char *re
         .revision_id = revision->id,
         .overrides = json_incref(overrides),
         .builtins = variables_builtins(basis.template, account, region, basis.set_name),
-        .rule_values = rules_values(json_field(revision->wiring, "rules"), account, region),
+        .rule_values =
+            rules_values(json_field(revision->rules_and_dependencies, "rules"), account, region),
     };
     g_autoptr(json_t) values = variables_merge(revision->variables, NULL, inputs.rule_values);
     json_object_update(values, overrides);

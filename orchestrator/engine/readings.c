@@ -87,7 +87,7 @@ static void read_directory(void *data)
 
 void readings_ask(Readings *readings)
 {
-    HOLD(&readings->lock);
+    LOCK_BLOCK(&readings->lock);
     if (!readings->is_reading && !readings->is_news)
         pool_submit(readings->pool, read_directory, readings);
     readings->is_reading |= !readings->is_news;

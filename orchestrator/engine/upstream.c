@@ -60,7 +60,7 @@ json_t *upstream_values(Store *store, const StackSet *set, const Revision *revis
                         char **reason)
 {
     g_autoptr(json_t) values = json_object();
-    JSON_EACH (dependency, json_field(revision->wiring, "dependencies")) {
+    JSON_EACH (dependency, json_field(revision->rules_and_dependencies, "dependencies")) {
         *reason = add_values(store, set, dependency, place, values);
         if (*reason)
             return NULL;

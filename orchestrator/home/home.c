@@ -86,7 +86,7 @@ static void add_nomad(Home *home, const char *path)
         path, (NomadSetup){&config->nomad, &config->tofu, home->vault, home->cloud,
                            executor_find(home->executors, "tofu"), home->mode == HOME_SERVER});
     g_ptr_array_add(home->executors, executor);
-    home->desk = nomad_executor_desk(executor);
+    home->worker_api = nomad_executor_worker_api(executor);
 }
 
 Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GError **error)
@@ -108,7 +108,7 @@ Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GErro
                     tofu_executor_new(path, &config->tofu, config->workers, home->cloud));
     g_ptr_array_add(home->executors, rfs_executor_new(&config->rfs, home->cloud));
     g_ptr_array_add(home->executors, noop_executor_new());
-    home->claims = claims_new();
+    home->locks = named_locks_new();
     home->vault = open_vault(home, error);
     if (!home->vault)
         return NULL;
@@ -134,7 +134,7 @@ void home_close(Home *home)
     org_cache_free(home->org_cache);
     cloud_free(home->cloud);
     config_free(home->config);
-    claims_free(home->claims);
+    named_locks_free(home->locks);
     g_clear_pointer(&home->stores, store_pool_free);
     g_clear_pointer(&home->vault, vault_free);
     rate_limiter_free(home->login_brake);

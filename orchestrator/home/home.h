@@ -29,7 +29,7 @@ typedef struct {
     Cloud *cloud;
     OrgCache *org_cache;
     GPtrArray *executors;
-    Desk *desk; /* the nomad executor's */
+    WorkerApi *worker_api; /* the nomad executor's */
     RightsCheck check_rights;
     EngineSettings engine_settings;
     Engine *engine;     /* NULL in a process that only reads */
@@ -39,7 +39,7 @@ typedef struct {
 
     /* Requests that change one set take turns. Their checks can run tofu for minutes, which is too
        long to hold a transaction. */
-    Claims *claims;
+    NamedLocks *locks;
 } Home;
 
 Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GError **error);

@@ -52,7 +52,7 @@ static bool is_file(const OrgCache *cache)
    stands in for a file only once the file is broken. */
 static Org *remembered(OrgCache *cache, Store *store, const char *version, gint64 since)
 {
-    HOLD(&cache->lock);
+    LOCK_BLOCK(&cache->lock);
     if (!cache->org && (!is_file(cache) || !version)) {
         OVERLOOK_DAMAGE(store);
         cache->org = organization_load(store);
@@ -67,7 +67,7 @@ static Org *remembered(OrgCache *cache, Store *store, const char *version, gint6
 
 static Org *remember(OrgCache *cache, Org *org, const char *version)
 {
-    HOLD(&cache->lock);
+    LOCK_BLOCK(&cache->lock);
     g_clear_pointer(&cache->org, org_unref);
     g_free(cache->version);
     cache->org = org_ref(org);
@@ -155,7 +155,7 @@ Org *org_cache_sync(OrgCache *cache, Store *store, OrgSync *sync, GError **error
 
 static Org *get_from_file(OrgCache *cache, Store *store, OrgNeed need, GError **error)
 {
-    HOLD(&cache->reading);
+    LOCK_BLOCK(&cache->reading);
     g_autofree char *version = directory_version(cache->cloud->settings);
     g_autoptr(GError) problem = NULL;
     g_autoptr(Org) org = remembered(cache, store, version, 0);

@@ -87,7 +87,7 @@ static StepReply take_result(Lifecycle *lifecycle, const Result *result)
         StepReply reply = STEP_TAKEN;
         if (g_str_equal(result->attempt_id, run->operation->uuid))
             stages_take_health(run, result);
-        else if (g_hash_table_contains(run->flights, result->attempt_id))
+        else if (g_hash_table_contains(run->running_tasks, result->attempt_id))
             reply = rollout_take_result(run, result);
         else
             continue;
@@ -264,7 +264,7 @@ Task *lifecycle_running_task(const Lifecycle *lifecycle, const char *attempt_id)
 {
     Task *task = NULL;
     for (guint i = 0; !task && i < lifecycle->runs->len; i++)
-        task = g_hash_table_lookup(((Run *)lifecycle->runs->pdata[i])->flights, attempt_id);
+        task = g_hash_table_lookup(((Run *)lifecycle->runs->pdata[i])->running_tasks, attempt_id);
     return task;
 }
 

@@ -186,13 +186,13 @@ static bool confirm_next_step(Run *run, Task *task, TaskStep step, Instance **in
 
 StepReply rollout_take_result(Run *run, const Result *result)
 {
-    const Task *flight = g_hash_table_lookup(run->flights, result->attempt_id);
-    bool may_go_on = result->kind == RESULT_NOT_STARTED || flight->step == STEP_CHECK;
+    const Task *running = g_hash_table_lookup(run->running_tasks, result->attempt_id);
+    bool may_go_on = result->kind == RESULT_NOT_STARTED || running->step == STEP_CHECK;
     if (may_go_on && run->operation->phase == PHASE_RUNNING && !run_knows_directory(run))
         return STEP_DEFERRED;
     run->ledger->call_off(run->ledger, run->set, result->attempt_id, CALL_OFF_RELEASE);
     g_autoptr(Task) task = NULL;
-    g_hash_table_steal_extended(run->flights, result->attempt_id, NULL, (gpointer *)&task);
+    g_hash_table_steal_extended(run->running_tasks, result->attempt_id, NULL, (gpointer *)&task);
     TaskStep next = STEP_MAIN;
     g_autoptr(Instance) instance = NULL;
     if (steps_end(run, task, result, &next) && confirm_next_step(run, task, next, &instance))

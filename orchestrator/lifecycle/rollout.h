@@ -15,5 +15,5 @@ typedef enum {
 
 /* Offers a running operation a free slot. */
 SlotUse rollout_use_slot(Run *run);
-/* For one of its flights. */
+/* For one of its running tasks. */
 StepReply rollout_take_result(Run *run, const Result *result);

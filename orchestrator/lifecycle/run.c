@@ -29,7 +29,8 @@ Run *run_new(Ledger *ledger, Operation *operation, const Moment *now)
         .does = operation_traits(operation),
         .guards = ledger->guards(ledger, set, operation),
         .change = operation->change_id ? find_change(ledger, operation) : NULL,
-        .flights = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)task_free),
+        .running_tasks =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)task_free),
         .finished = sum.total - sum.counts[TASK_WAITING] - sum.counts[TASK_RUNNING],
     };
     g_autoptr(Operation) preview =
@@ -49,7 +50,7 @@ void run_free(Run *run)
     stack_set_free(run->set);
     operation_free(run->operation);
     g_clear_pointer(&run->change, change_free);
-    g_hash_table_unref(run->flights);
+    g_hash_table_unref(run->running_tasks);
     g_clear_pointer(&run->regions, g_ptr_array_unref);
     g_free(run->scheduler.lanes);
     g_free(run);
@@ -66,7 +67,7 @@ void run_reload_set(Run *run)
 
 int run_running(const Run *run)
 {
-    return (int)g_hash_table_size(run->flights);
+    return (int)g_hash_table_size(run->running_tasks);
 }
 
 bool run_only_reads(const Run *run)
@@ -107,9 +108,9 @@ void run_call_off(Run *run)
 {
     bool interrupts = run->operation->phase == PHASE_INTERRUPTING;
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, run->flights);
-    for (gpointer flight = NULL; g_hash_table_iter_next(&iterator, NULL, &flight);) {
-        const Task *task = flight;
+    g_hash_table_iter_init(&iterator, run->running_tasks);
+    for (gpointer running = NULL; g_hash_table_iter_next(&iterator, NULL, &running);) {
+        const Task *task = running;
         if (interrupts || task->step != STEP_ROLLBACK)
             run->ledger->call_off(run->ledger, run->set, task->attempt_id,
                                   interrupts ? CALL_OFF_INTERRUPT : CALL_OFF_WITHDRAW);

@@ -15,9 +15,9 @@ typedef struct {
     bool has_dependencies; /* or may have */
     Change *change;        /* NULL unless its waves have been assigned */
 
-    GHashTable *flights; /* attempt id -> the running Task */
-    int finished;        /* tasks so far */
-    GPtrArray *regions;  /* a RegionTally for each of the scheduler's lanes; NULL between waves */
+    GHashTable *running_tasks; /* attempt id -> the running Task */
+    int finished;              /* tasks so far */
+    GPtrArray *regions; /* a RegionTally for each of the scheduler's lanes; NULL between waves */
     Scheduler scheduler;
     Decision cancelling; /* of the kind DECIDE_CANCEL while that is under way */
     Id screened;         /* the last task */

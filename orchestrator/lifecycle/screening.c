@@ -112,7 +112,7 @@ static void drop(const Case *c)
                                       : "nothing to destroy");
 }
 
-static bool check_standing(const Case *c)
+static bool check_account(const Case *c)
 {
     Run *run = c->run;
     Ledger *ledger = run->ledger;
@@ -259,7 +259,7 @@ static bool check_plan(const Case *c)
 static bool examine(const Case *c)
 {
     bool is_fresh = has_fresh_inputs(c);
-    if (!check_readable(c) || !check_place(c) || !check_standing(c) || !check_not_staged(c) ||
+    if (!check_readable(c) || !check_place(c) || !check_account(c) || !check_not_staged(c) ||
         !check_wave(c) || !(is_fresh || settle_inputs(c)))
         return false;
     /* Only the check for unchanged instances needs the hash. */

@@ -34,7 +34,7 @@ static void launch(Run *run, Task *task, const Instance *instance, bool reattach
     Work work = steps_work(run, task, instance ? &instance->stack : &(Stack){0});
     JobOrder order = {run->set, run->operation, task, instance, work.inputs_id, work.destroys};
     run->ledger->start_job(run->ledger, &order, reattaches);
-    g_hash_table_insert(run->flights, task->attempt_id, task);
+    g_hash_table_insert(run->running_tasks, task->attempt_id, task);
 }
 
 void steps_begin(Run *run, Task *task, Instance *instance, TaskStep step)

@@ -110,7 +110,7 @@ void revision_free(Revision *revision)
     g_free(revision->template_digest);
     g_free(revision->provider_lock);
     json_decref(revision->variables);
-    json_decref(revision->wiring);
+    json_decref(revision->rules_and_dependencies);
     json_decref(revision->variable_texts);
     g_free(revision);
 }

@@ -57,7 +57,7 @@ typedef struct {
     json_t
         *variable_texts; /* {"vars_body", "vars_uri_content"} as an RFS client gave them, or NULL */
     char *provider_lock;
-    json_t *wiring; /* {"rules", "dependencies"}, or NULL; see targeting/rules.h */
+    json_t *rules_and_dependencies; /* {"rules", "dependencies"}, or NULL; see targeting/rules.h */
 } Revision;
 
 /* What has become of a revision. */

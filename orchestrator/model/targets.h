@@ -1,4 +1,4 @@
-/* What an operation is aimed at: regions, OUs, account ids and how the last two combine. */
+/* What an operation targets: regions, OUs, account ids and how the last two combine. */
 #pragma once
 
 #include "support/json.h"

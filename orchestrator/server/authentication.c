@@ -4,9 +4,9 @@
 
 #define TOKEN_HEADER "x-auth-token"
 
-/* The credential that the headers claim, unproved if *authorization is set. */
-static Credential *find_claimed(const Home *home, const json_t *headers,
-                                Authorization **authorization, GError **error)
+/* The credential that the headers name, unproved if *authorization is set. */
+static Credential *find_named_credential(const Home *home, const json_t *headers,
+                                         Authorization **authorization, GError **error)
 {
     const char *header = json_text(headers, "authorization");
     const char *token = json_text(headers, TOKEN_HEADER);
@@ -29,26 +29,26 @@ static Credential *find_claimed(const Home *home, const json_t *headers,
     return g_steal_pointer(&credential);
 }
 
-bool authenticate(const Home *home, const WireRequest *request, Credential **claimed,
+bool authenticate(const Home *home, const WireRequest *request, Credential **named_credential,
                   GError **error)
 {
     g_autoptr(Authorization) authorization = NULL;
-    *claimed = find_claimed(home, request->headers, &authorization, error);
-    if (!*claimed || !authorization)
-        return *claimed != NULL;
+    *named_credential = find_named_credential(home, request->headers, &authorization, error);
+    if (!*named_credential || !authorization)
+        return *named_credential != NULL;
     return signing_check_form(request, authorization, now_ms() / 1000, error) &&
-           (signing_matches(request, authorization, (*claimed)->secret) ||
+           (signing_matches(request, authorization, (*named_credential)->secret) ||
             fail(error, ERR_UNAUTHENTICATED, "the signature does not match; check the secret key"));
 }
 
 bool authentication_is_worker(const Home *home, const json_t *headers)
 {
-    return desk_knows_token(home->desk, json_text(headers, "x-worker-token"));
+    return worker_api_knows_token(home->worker_api, json_text(headers, "x-worker-token"));
 }
 
 bool authentication_is_plausible(const Home *home, const json_t *headers)
 {
     g_autoptr(Authorization) authorization = NULL;
-    g_autoptr(Credential) credential = find_claimed(home, headers, &authorization, NULL);
+    g_autoptr(Credential) credential = find_named_credential(home, headers, &authorization, NULL);
     return credential || authentication_is_worker(home, headers);
 }

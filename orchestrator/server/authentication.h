@@ -5,8 +5,8 @@
 #include "home/home.h"
 #include "model/records.h"
 
-/* *claimed is the key or user that the request names, if there is one, proved or not. */
-bool authenticate(const Home *home, const WireRequest *request, Credential **claimed,
+/* *named_credential is the key or user that the request names, if there is one, proved or not. */
+bool authenticate(const Home *home, const WireRequest *request, Credential **named_credential,
                   GError **error);
 /* Whether the headers name a live key or token. It spares reading a stranger's large body. */
 bool authentication_is_plausible(const Home *home, const json_t *headers);

@@ -103,18 +103,18 @@ json_t *gateway_answer(const Gateway *gateway, const WireRequest *wire, const ch
     if (page)
         return page;
     g_autoptr(GError) unproved = NULL;
-    g_autoptr(Credential) claimed = NULL;
-    bool proved = authenticate(gateway->home, wire, &claimed, &unproved) && !oversize;
-    g_autofree char *label = proved ? credential_label(claimed) : NULL;
+    g_autoptr(Credential) named_credential = NULL;
+    bool proved = authenticate(gateway->home, wire, &named_credential, &unproved) && !oversize;
+    g_autofree char *label = proved ? credential_label(named_credential) : NULL;
     /* Whoever is not proved shares its address's allowance, and cannot spend a key's or that of a
        health check. */
     g_autofree char *bucket =
-        proved ? g_strconcat(claimed->account_id, "/", label, NULL)
+        proved ? g_strconcat(named_credential->account_id, "/", label, NULL)
                : g_strconcat(address, g_str_equal(wire->path, "/healthz") ? " health" : "", NULL);
     int wait = rate_limiter_take(gateway->limiter, bucket, g_get_monotonic_time());
-    Origin origin = {.credential = proved ? claimed : NULL,
+    Origin origin = {.credential = proved ? named_credential : NULL,
                      .unproved = oversize ? oversize : unproved,
-                     .claimed = claimed,
+                     .named_credential = named_credential,
                      .unreadable = oversize,
                      .source = address,
                      .cancel_fd = gateway->closing_fd};

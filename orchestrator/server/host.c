@@ -40,14 +40,14 @@ struct Host {
 /* False once the host is leaving. */
 static bool admit_writer(Host *host)
 {
-    HOLD(&host->mutex);
+    LOCK_BLOCK(&host->mutex);
     host->writers += !host->leaving;
     return !host->leaving;
 }
 
 static void dismiss_writer(Host *host)
 {
-    HOLD(&host->mutex);
+    LOCK_BLOCK(&host->mutex);
     host->writers--;
     g_cond_signal(&host->quiet);
 }
@@ -55,7 +55,7 @@ static void dismiss_writer(Host *host)
 /* A write can take minutes. The engine runs meanwhile, so the host must stay in reach of a stop. */
 static void wait_for_writers(Host *host)
 {
-    HOLD(&host->mutex);
+    LOCK_BLOCK(&host->mutex);
     while (host->writers > 0)
         g_cond_wait(&host->quiet, &host->mutex);
     host->leaving = true;

@@ -55,9 +55,9 @@ void call_release(Call *call)
 {
     if (call->store)
         store_end(call->store);
-    if (call->claim)
-        claims_release(call->home->claims, call->claim);
-    g_clear_pointer(&call->claim, g_free);
+    if (call->lock_key)
+        named_locks_release(call->home->locks, call->lock_key);
+    g_clear_pointer(&call->lock_key, g_free);
 }
 
 static char *claim_key(const char *owner_id, const char *set_name)
@@ -65,20 +65,20 @@ static char *claim_key(const char *owner_id, const char *set_name)
     return g_strconcat(owner_id, "/", set_name, NULL);
 }
 
-bool call_claim(Call *call, const char *set_name, GError **error)
+bool call_lock_set(Call *call, const char *set_name, GError **error)
 {
-    g_assert(!call->claim);
+    g_assert(!call->lock_key);
     g_autofree char *key = claim_key(call->caller.owner_id, set_name);
-    if (!claims_take(call->home->claims, key, call->cancel_fd, error))
+    if (!named_locks_take(call->home->locks, key, call->cancel_fd, error))
         return false;
-    call->claim = g_steal_pointer(&key);
+    call->lock_key = g_steal_pointer(&key);
     return true;
 }
 
-bool call_set_is_claimed(const Home *home, const StackSet *set)
+bool call_set_is_locked(const Home *home, const StackSet *set)
 {
     g_autofree char *key = claim_key(set->owner_id, set->name);
-    return claims_is_taken(home->claims, key);
+    return named_locks_is_taken(home->locks, key);
 }
 
 bool call_commit(Call *call, const json_t *answer, GError **error)
@@ -180,7 +180,7 @@ bool call_check_visible(Call *call, const json_t *args, GError **error)
 
 StackSet *call_find_set_to_change(Call *call, const json_t *args, GError **error)
 {
-    if (!call_claim(call, json_text(args, "stack_set_name"), error))
+    if (!call_lock_set(call, json_text(args, "stack_set_name"), error))
         return NULL;
     g_autoptr(StackSet) set = call_find_set(call, args, error);
     if (set && set->permission_model == SERVICE_MANAGED &&

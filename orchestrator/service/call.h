@@ -21,7 +21,7 @@ typedef struct {
     const char *base_url; /* by which the client reaches the server; NULL on the socket */
     int cancel_fd;        /* readable once the client has given up; may be -1 */
     char *region;         /* of the project that the route names, if it names one */
-    char *claim;
+    char *lock_key;
     StoreLedger *ledger; /* see call_ledger */
     Schedule *schedule; /* the one that calls: its run is saved with the operation that it starts */
     const json_t *coming_sets; /* names, as keys, of sets that a manifest is about to create */
@@ -44,9 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_end)
 
 /* Keeps other requests from changing the caller's set of this name, until the call ends. Fails
    if the client gives up while it waits. */
-bool call_claim(Call *call, const char *set_name, GError **error);
-bool call_set_is_claimed(const Home *home, const StackSet *set);
-/* Ends the claim, if any, and the snapshot. */
+bool call_lock_set(Call *call, const char *set_name, GError **error);
+bool call_set_is_locked(const Home *home, const StackSet *set);
+/* Releases the lock, if any, and ends the snapshot. */
 void call_release(Call *call);
 /* Commits, with the audit entry and `answer` (which may be NULL), unless the client has given up.
  */
@@ -68,7 +68,7 @@ GPtrArray *call_find_sets(Call *call, const json_t *args, GError **error);
 /* Checks only that the named set is visible, and ends the snapshot: for before a download on the
  * caller's behalf. */
 bool call_check_visible(Call *call, const json_t *args, GError **error);
-/* The set, claimed, if the caller may also deploy it. */
+/* The set, locked, if the caller may also deploy it. */
 StackSet *call_find_set_to_change(Call *call, const json_t *args, GError **error);
 /* For what a route does beyond its own action. The home's owner may do anything. */
 bool call_check_action(const Call *call, const char *action, GError **error);

@@ -12,6 +12,6 @@ typedef struct {
     int plans;      /* seconds for which a preview can be approved */
 } Retention;
 
-/* Row ids are used again, so the caller must hold the set's claim: no other request may have read
+/* Row ids are used again, so the caller must hold the set's lock: no other request may have read
    its inputs or revisions. Auto-deploy's deletions since `cap_start` stay, for its cap. */
 void retention_apply(Store *store, Id set_id, const Retention *retention, gint64 cap_start);

@@ -42,7 +42,7 @@ void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle 
         " create_time, variable_texts, wiring, status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'proposed')",
         ARGS(ID(set_id), INT(revision->number), TEXT(revision->template_digest),
              SEALED_JSON(revision->variables), TEXT(revision->provider_lock), INT(now_ms()),
-             SEALED_JSON(revision->variable_texts), SEALED_JSON(revision->wiring)));
+             SEALED_JSON(revision->variable_texts), SEALED_JSON(revision->rules_and_dependencies)));
 }
 
 static void *read_state(Row *row)
@@ -82,7 +82,7 @@ static void *read_revision(Row *row)
     revision->variables = row_sealed_json(row);
     revision->variable_texts = row_sealed_json(row);
     revision->provider_lock = row_text(row);
-    revision->wiring = row_sealed_json(row);
+    revision->rules_and_dependencies = row_sealed_json(row);
     return revision;
 }
 

@@ -124,7 +124,7 @@ static bool return_to_pool(Store *store)
     if (!pool || store->failure || store->tolerates_damage)
         return false;
     sqlite3_db_release_memory(store->db);
-    HOLD(&pool->lock);
+    LOCK_BLOCK(&pool->lock);
     if (pool->idle.length >= MAX_IDLE_CONNECTIONS)
         return false;
     g_queue_push_head(&pool->idle, store);

@@ -102,7 +102,7 @@ json_t *rules_values(const json_t *rules, const Account *account, const char *re
 
 const json_t *dependency_for(const Revision *revision, const char *variable)
 {
-    JSON_EACH (dependency, json_field(revision->wiring, "dependencies"))
+    JSON_EACH (dependency, json_field(revision->rules_and_dependencies, "dependencies"))
         if (json_field(json_field(dependency, "outputs"), variable))
             return dependency;
     return NULL;

@@ -191,7 +191,7 @@ static void add_chain(Managed *managed, const GPtrArray *chain)
         g_hash_table_add(managed->units, id);
 }
 
-static Managed survey(const Fleet *fleet)
+static Managed grid(const Fleet *fleet)
 {
     Managed managed = {
         .regions = scope_regions(fleet->scope),
@@ -257,7 +257,7 @@ static bool select_existing(const Fleet *fleet, Selection *selection, const json
                             GError **error)
 {
     Targets *targets = selection->targets;
-    g_auto(Managed) managed = survey(fleet);
+    g_auto(Managed) managed = grid(fleet);
     if (!resolve_units(fleet->org, targets, managed.units, error) ||
         !check_managed_places(fleet, &managed, targets, error))
         return false;

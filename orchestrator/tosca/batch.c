@@ -142,7 +142,7 @@ static void add_copy(const Expansion *expansion, guint offset, guint position)
     scope.fillings = fillings;
     const Term *properties = tosca_evaluate(scope, item->text->root);
     order_copy(expansion, copy, offset);
-    if (copy->type && !compiler->surveyed)
+    if (copy->type && !compiler->scanned)
         tosca_element_emit(compiler, copy, properties);
     g_ptr_array_add(expansion->batch->copies, copy);
 }

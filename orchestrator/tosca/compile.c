@@ -14,7 +14,7 @@ static void build_condition(Compiler *compiler, Entry *entry)
 {
     const Term *test =
         tosca_test((Scope){.compiler = compiler, .place = PLACE_CONDITION}, entry->node);
-    if (compiler->surveyed)
+    if (compiler->scanned)
         return;
     g_autofree char *label = g_strconcat("condition_", entry->label, NULL);
     g_autofree char *code = g_strconcat("local.", label, NULL);

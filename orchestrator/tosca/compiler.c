@@ -10,7 +10,7 @@ enum {
     LONGEST_MESSAGE = 600,
     LONGEST_NAME_LIST = 300,
     MOST_COMPARISONS = 200000, /* of letters, for one suggestion */
-    /* Each problem is met more than once: in the survey, and through aliases. */
+    /* Each problem is met more than once: in the scan, and through aliases. */
     MOST_REPORTS = 10 * MAX_TOSCA_PROBLEMS,
 };
 

@@ -36,7 +36,7 @@ typedef struct {
     Section elements;
     Section policies;
     Section outputs;
-    Entry *surveyed;       /* while set, the entry is read only to learn what it refers to */
+    Entry *scanned;        /* while set, the entry is read only to learn what it refers to */
     GHashTable *passwords; /* the names of inputs that a property takes as a password; borrowed */
 
     GPtrArray *terms;

@@ -126,9 +126,9 @@ void tosca_element_build(Compiler *compiler, Entry *entry)
     properties = read_requirements(compiler, element, properties, entry->node);
     if (tosca_rule_says(element->type, "batch"))
         tosca_batch_expand(compiler, element, properties);
-    else if (element->type && !compiler->surveyed)
+    else if (element->type && !compiler->scanned)
         tosca_element_emit(compiler, element, properties);
-    if (!compiler->surveyed)
+    if (!compiler->scanned)
         entry->element = g_steal_pointer(&element);
 }
 

@@ -129,12 +129,12 @@ void tosca_section_build_in_order(Compiler *compiler, Section *section, EntryBui
     gint64 room = compiler->room;
     guint kept = compiler->terms->len;
     FOR_EACH (Entry, entry, section->entries) {
-        compiler->surveyed = entry;
+        compiler->scanned = entry;
         if (!tosca_gave_up(compiler))
             build(compiler, entry);
         g_ptr_array_set_size(compiler->terms, (int)kept);
     }
-    compiler->surveyed = NULL;
+    compiler->scanned = NULL;
     if (!tosca_gave_up(compiler))
         compiler->room = room;
     g_autoptr(GPtrArray) path = g_ptr_array_new();
@@ -142,12 +142,12 @@ void tosca_section_build_in_order(Compiler *compiler, Section *section, EntryBui
         visit(compiler, entry, path, build);
 }
 
-static void note_need(Entry *surveyed, Entry *entry, const YamlNode *origin)
+static void note_need(Entry *scanned, Entry *entry, const YamlNode *origin)
 {
-    FOR_EACH (const Need, need, surveyed->needs)
+    FOR_EACH (const Need, need, scanned->needs)
         if (need->entry == entry)
             return;
-    g_ptr_array_add(surveyed->needs, g_memdup2(&(Need){entry, origin}, sizeof(Need)));
+    g_ptr_array_add(scanned->needs, g_memdup2(&(Need){entry, origin}, sizeof(Need)));
 }
 
 const Entry *tosca_section_need(Compiler *compiler, const Section *section, const Term *name)
@@ -157,8 +157,8 @@ const Entry *tosca_section_need(Compiler *compiler, const Section *section, cons
     Entry *entry = text ? g_hash_table_lookup(section->by_name, text) : NULL;
     if (entry && entry->state == ENTRY_BUILT)
         return entry;
-    if (entry && compiler->surveyed)
-        note_need(compiler->surveyed, entry, name->origin);
+    if (entry && compiler->scanned)
+        note_need(compiler->scanned, entry, name->origin);
     if (text && !entry) {
         g_autoptr(GPtrArray) known = g_ptr_array_new();
         FOR_EACH (const Entry, each, section->entries)

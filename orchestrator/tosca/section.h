@@ -28,11 +28,11 @@ void tosca_section_clear(Section *section);
 
 /* For entries that cannot refer to each other. */
 void tosca_section_build(Compiler *compiler, Section *section, EntryBuilder build);
-/* Calls `build` twice for each entry: once as a survey, which must change nothing, and then after
+/* Calls `build` twice for each entry: once as a scan, which must change nothing, and then after
    those that it needs. Reports cycles. */
 void tosca_section_build_in_order(Compiler *compiler, Section *section, EntryBuilder build);
 
-/* The entry that `name` names. NULL if it is unknown, in a cycle, or not yet built in a survey. */
+/* The entry that `name` names. NULL if it is unknown, in a cycle, or not yet built in a scan. */
 const Entry *tosca_section_need(Compiler *compiler, const Section *section, const Term *name);
 
 /* A name that Terraform allows for a variable, an output or a block. NULL if there is none. */

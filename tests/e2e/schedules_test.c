@@ -182,9 +182,9 @@ Test(schedules, a_revoked_creator_stops_it_even_if_the_name_is_used_again)
               "'SELF', 'credential': {'id': 1, 'kind': 'user', 'name': 'ann'}}");
     g_autoptr(json_t) args = parse("{'task': 'redeploy', 'rate': '1h'}");
     g_autoptr(GError) error = NULL;
-    Errand errand = {ann, "stackfan:schedule:change", "s",         "test", ORG_FRESH,
-                     -1,  schedule_service_add,       .args = args};
-    json_decref(actor_run(home, &errand, &error));
+    ActorRequest request = {ann, "stackfan:schedule:change", "s",         "test", ORG_FRESH,
+                            -1,  schedule_service_add,       .args = args};
+    json_decref(actor_run(home, &request, &error));
     assert_no_error(error);
     gint64 first = next_time();
     cr_expect_eq(tick_to_the_end(first), 1);

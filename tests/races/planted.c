@@ -39,7 +39,7 @@ static void work(void *item, void *data)
     Shared *shared = data;
     await_turn(shared, *(int *)item);
     if (shared->locked) {
-        HOLD(&shared->lock);
+        LOCK_BLOCK(&shared->lock);
         change(shared);
     } else {
         change(shared);

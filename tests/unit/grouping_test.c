@@ -12,7 +12,7 @@ static char *shape_of(const Task *task, const char *action, const char *before, 
     return changes_shape(task, changes);
 }
 
-Test(likeness, only_an_instances_own_words_and_generated_ids_are_set_aside)
+Test(grouping, only_an_instances_own_words_and_generated_ids_are_set_aside)
 {
     static const struct {
         const char *one;
@@ -41,7 +41,7 @@ Test(likeness, only_an_instances_own_words_and_generated_ids_are_set_aside)
     }
 }
 
-Test(likeness, what_does_not_change_is_ignored_but_the_action_is_not)
+Test(grouping, what_does_not_change_is_ignored_but_the_action_is_not)
 {
     g_autofree char *one = shape_of(&ONE, "update", "red days=30 x", "red days=90 x");
     g_autofree char *other = shape_of(&OTHER, "update", "blue days=30 y", "blue days=90 y");
@@ -53,7 +53,7 @@ Test(likeness, what_does_not_change_is_ignored_but_the_action_is_not)
     cr_expect_null(changes_shape(&ONE, NULL));
 }
 
-Test(likeness, only_deleting_and_replacing_are_destructive)
+Test(grouping, only_deleting_and_replacing_are_destructive)
 {
     static const char *const actions[] = {"delete", "replace", "deleted", "create", "update",
                                           "forget", "import",  "move",    "changed"};
@@ -64,7 +64,7 @@ Test(likeness, only_deleting_and_replacing_are_destructive)
     }
 }
 
-Test(likeness, a_changed_setting_shows_in_any_text)
+Test(grouping, a_changed_setting_shows_in_any_text)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(18);
     for (int round = 0; round < 500; round++) {

@@ -13,17 +13,17 @@ typedef struct {
     int unit; /* or GONE */
     bool exempt;
     bool suspended;
-} Standing;
+} AccountState;
 
-static Org *org_of(const Standing *standings)
+static Org *org_of(const AccountState *states)
 {
     g_autoptr(GString) text =
         g_string_new("id,ou,status,tag:exempt\nboss,/a,,\nkeeper,/b,suspended,\n");
     for (int i = 0; i < ACCOUNTS; i++)
-        if (standings[i].unit != GONE)
-            g_string_append_printf(text, "%d,%s,%s,%s\n", i, UNITS[standings[i].unit],
-                                   standings[i].suspended ? "suspended" : "",
-                                   standings[i].exempt ? "yes" : "");
+        if (states[i].unit != GONE)
+            g_string_append_printf(text, "%d,%s,%s,%s\n", i, UNITS[states[i].unit],
+                                   states[i].suspended ? "suspended" : "",
+                                   states[i].exempt ? "yes" : "");
     g_autoptr(GError) error = NULL;
     Org *org = org_from_csv(text->str, "org.csv", "boss", &error);
     assert_no_error(error);
@@ -31,10 +31,10 @@ static Org *org_of(const Standing *standings)
 }
 
 /* The scope, said another way: /a in both regions, and /b in r1 unless exempt. */
-static bool belongs(Standing standing, size_t region)
+static bool belongs(AccountState state, size_t region)
 {
-    return standing.unit == 0 ||
-           ((standing.unit == 1 || standing.unit == 2) && region == 0 && !standing.exempt);
+    return state.unit == 0 ||
+           ((state.unit == 1 || state.unit == 2) && region == 0 && !state.exempt);
 }
 
 static Scope *scope_in(const Org *org)
@@ -76,7 +76,7 @@ static void act(const Reconciliation *found, GPtrArray *instances, bool removals
         }
 }
 
-static void expect_converged(const Standing *standings, const GPtrArray *instances)
+static void expect_converged(const AccountState *states, const GPtrArray *instances)
 {
     int all[ACCOUNTS][2] = {0};
     int sound[ACCOUNTS][2] = {0};
@@ -89,7 +89,7 @@ static void expect_converged(const Standing *standings, const GPtrArray *instanc
     for (int i = 0; i < ACCOUNTS; i++)
         for (size_t region = 0; region < G_N_ELEMENTS(REGIONS); region++)
             if (all[i][region] > 1 ||
-                (!standings[i].suspended && sound[i][region] != belongs(standings[i], region)))
+                (!states[i].suspended && sound[i][region] != belongs(states[i], region)))
                 cr_assert_fail("account %d has %d instances in %s", i, all[i][region],
                                REGIONS[region]);
 }
@@ -98,22 +98,22 @@ Test(reconciliation, random_moves_converge_and_each_is_acted_on_once)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(20);
     g_autoptr(GPtrArray) instances = list_new(instance_free);
-    Standing standings[ACCOUNTS] = {0};
+    AccountState states[ACCOUNTS] = {0};
     guint removals = 0;
     for (int round = 0; round < 500; round++) {
         for (int moves = pick(random, 4); moves > 0; moves--)
-            standings[pick(random, ACCOUNTS)] =
-                (Standing){pick(random, GONE + 1), pick(random, 4) == 0, pick(random, 6) == 0};
-        g_autoptr(Org) org = org_of(standings);
+            states[pick(random, ACCOUNTS)] =
+                (AccountState){pick(random, GONE + 1), pick(random, 4) == 0, pick(random, 6) == 0};
+        g_autoptr(Org) org = org_of(states);
         g_autoptr(Scope) scope = scope_in(org);
         Fleet fleet = {org, SERVICE_MANAGED, scope, instances};
         g_autoptr(Reconciliation) found = reconciliation_find(&fleet);
         FOR_EACH (const Selected, item, found->leavers)
-            cr_assert(!item->account->suspended && !belongs(standings[item->account->id[0] - '0'],
+            cr_assert(!item->account->suspended && !belongs(states[item->account->id[0] - '0'],
                                                             (size_t)(item->place.region[1] - '1')));
         removals += found->leavers->len;
         act(found, instances, pick(random, 5) == 0);
-        expect_converged(standings, instances);
+        expect_converged(states, instances);
         g_autoptr(Reconciliation) again = reconciliation_find(&fleet);
         cr_assert_eq(again->arrivals->len + again->leavers->len + again->departed->len, 0,
                      "round %d", round);

@@ -81,7 +81,7 @@ static bool write_capabilities(const Session *session, GError **error)
 {
     static GMutex lock;
     static char *known[2];
-    HOLD(&lock);
+    LOCK_BLOCK(&lock);
     char **text = &known[session->is_legacy];
     if (!*text)
         *text = confined_capabilities(session, error);

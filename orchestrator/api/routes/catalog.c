@@ -98,7 +98,7 @@ static json_t *parse_variables(Call *call, const json_t *args, GError **error)
 {
     g_autoptr(json_t) own = json_copy((json_t *)args);
     g_autoptr(Bundle) files = !json_flag(args, "is_rfs") || rfs_read_template(call, own, error)
-                                  ? private_parts_read_template(call, own, error)
+                                  ? vendoring_read_template(call, own, error)
                                   : NULL;
     g_autoptr(Template) template = files ? template_load_root(files, error) : NULL;
     if (!template)

@@ -119,7 +119,7 @@ const Handler COMPLIANCE_HANDLERS[] = {
     {"ApproveOperation", approval_service_approve, ORG_FRESH},
     {"RollBackSet", rollback_service_start, ORG_FRESH},
     {"PromoteRevision", promotion_service_promote, ORG_KNOWN},
-    {"CheckDrift", upkeep_check_drift, ORG_FRESH},
+    {"CheckDrift", redeployment_service_check_drift, ORG_FRESH},
     {"ListDrift", list_drift, ORG_LAST},
     {"ListRevisions", list_revisions, ORG_LAST},
     {"ExplainVariables", explanation_for, ORG_KNOWN},

@@ -11,12 +11,12 @@
 
 #include <string.h>
 
-static json_t *view_plan(Call *call, const Standing *stack, const ExecutionPlan *plan)
+static json_t *view_plan(Call *call, const FoundStack *stack, const ExecutionPlan *plan)
 {
     const Operation *operation = plan->operation;
     json_t *view =
         json_pack("{ss ss ss ss ss* ss sb}", "stack_name", stack->set->name, "stack_id",
-                  standing_id(stack), "execution_plan_name", operation->plan_name,
+                  found_stack_id(stack), "execution_plan_name", operation->plan_name,
                   "execution_plan_id", operation->uuid, "description", operation->plan_description,
                   "status", PLAN_STATUS_NAMES[plan->status], "expired", plan->is_expired);
     g_autoptr(json_t) warnings = plan->task ? plans_warnings(call->store, plan->task->id) : NULL;
@@ -40,10 +40,9 @@ static json_t *listed_plan(Call *call, const void *stack, const void *operation)
 
 static json_t *list_plans(Call *call, const json_t *args, GError **error)
 {
-    g_auto(Standing) stack = {0};
+    g_auto(FoundStack) stack = {0};
     g_auto(Listing) listing = {0};
-    return standing_find(call, args, &stack, error) &&
-                   listing_read(&listing, args, NULL, NULL, error)
+    return stack_find(call, args, &stack, error) && listing_read(&listing, args, NULL, NULL, error)
                ? listing_view(&listing, "execution_plans",
                               operations_list_plans(call->store, stack.set->id, listing.page),
                               listed_plan, call, &stack)
@@ -51,14 +50,14 @@ static json_t *list_plans(Call *call, const json_t *args, GError **error)
 }
 
 typedef struct {
-    Standing stack;
+    FoundStack stack;
     ExecutionPlan plan;
     json_t *items; /* NULL unless it was made */
 } Subject;
 
 static void subject_clear(Subject *subject)
 {
-    standing_clear(&subject->stack);
+    found_stack_clear(&subject->stack);
     execution_plan_clear(&subject->plan);
     json_decref(subject->items);
 }
@@ -66,7 +65,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
 
 static bool find_subject(Subject *subject, Call *call, const json_t *args, GError **error)
 {
-    if (!standing_find(call, args, &subject->stack, error) ||
+    if (!stack_find(call, args, &subject->stack, error) ||
         !execution_plan_find(call, &subject->stack, args, &subject->plan, error))
         return false;
     if (subject->plan.status >= PLAN_AVAILABLE)

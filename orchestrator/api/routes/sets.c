@@ -76,17 +76,17 @@ static json_t *show_template(Call *call, const json_t *args, GError **error)
                     : NULL;
 }
 
-static void put_wiring(json_t *view, const Call *call, const Draft *draft)
+static void put_rules_and_dependencies(json_t *view, const Call *call, const Draft *draft)
 {
     json_t *rules = json_array();
-    JSON_EACH (rule, json_field(draft->revision->wiring, "rules")) {
+    JSON_EACH (rule, json_field(draft->revision->rules_and_dependencies, "rules")) {
         g_autofree char *label = condition_text(call->org, json_field(rule, "when"));
         json_array_append_new(
             rules,
             json_pack("{sO ss so}", "when", json_field(rule, "when"), "label", label, "variables",
                       variables_masked(json_field(rule, "values"), draft->template)));
     }
-    json_t *dependencies = json_field(draft->revision->wiring, "dependencies");
+    json_t *dependencies = json_field(draft->revision->rules_and_dependencies, "dependencies");
     json_object_set_new(view, "rules", rules);
     json_object_set_new(view, "dependencies",
                         dependencies ? json_incref(dependencies) : json_array());
@@ -117,7 +117,7 @@ static json_t *show_set(Call *call, const json_t *args, GError **error)
                                                         draft->template));
     json_object_update(view, set->policy);
     json_put_text(view, "auto_deploy_principal", json_text(set->auto_deployer, "principal"));
-    put_wiring(view, call, draft);
+    put_rules_and_dependencies(view, call, draft);
     json_object_set_new(view, "promotion_hold", promotion_service_hold(call, set));
     json_put_text(view, "initial_stack_description", set->stack_description);
     if (set->job_timeout)

@@ -16,10 +16,10 @@
 
 static json_t *listed_stack(Call *call, const void *unused G_GNUC_UNUSED, const void *set)
 {
-    Standing stack = standing_of(call, (StackSet *)set);
+    FoundStack stack = found_stack_of(call, (StackSet *)set);
     json_t *view = stack.instance ? view_stack(&stack) : NULL;
     stack.set = NULL; /* the list's */
-    standing_clear(&stack);
+    found_stack_clear(&stack);
     return view;
 }
 
@@ -35,7 +35,7 @@ static json_t *list_stacks(Call *call, const json_t *args, GError **error)
 }
 
 /* All that an instance was last given, which is more than its set's values. */
-static bool put_instance_values(json_t *view, Call *call, const Standing *stack, GError **error)
+static bool put_instance_values(json_t *view, Call *call, const FoundStack *stack, GError **error)
 {
     g_autoptr(Inputs) inputs = inputs_get(call->store, stack->instance->stack.attempted_inputs_id);
     g_autoptr(Revision) revision = inputs ? revisions_get(call->store, inputs->revision_id) : NULL;
@@ -48,8 +48,8 @@ static bool put_instance_values(json_t *view, Call *call, const Standing *stack,
 
 static json_t *show_stack(Call *call, const json_t *args, GError **error)
 {
-    g_auto(Standing) stack = {0};
-    if (!standing_find(call, args, &stack, error))
+    g_auto(FoundStack) stack = {0};
+    if (!stack_find(call, args, &stack, error))
         return NULL;
     const StackSet *set = stack.set;
     g_autoptr(json_t) view = view_stack(&stack);
@@ -67,7 +67,7 @@ static json_t *show_stack(Call *call, const json_t *args, GError **error)
 }
 
 /* Those of the last deployment that has ended; or 0. */
-static Id shown_inputs(Call *call, const Standing *stack)
+static Id shown_inputs(Call *call, const FoundStack *stack)
 {
     const Stack *record = &stack->instance->stack;
     g_autoptr(GPtrArray) tasks =
@@ -82,8 +82,8 @@ static Id shown_inputs(Call *call, const Standing *stack)
 
 static json_t *show_template(Call *call, const json_t *args, GError **error)
 {
-    g_auto(Standing) stack = {0};
-    if (!standing_find(call, args, &stack, error))
+    g_auto(FoundStack) stack = {0};
+    if (!stack_find(call, args, &stack, error))
         return NULL;
     g_autoptr(Inputs) inputs = inputs_get(call->store, shown_inputs(call, &stack));
     g_autoptr(Revision) revision = inputs ? revisions_get(call->store, inputs->revision_id) : NULL;
@@ -94,18 +94,18 @@ static json_t *show_template(Call *call, const json_t *args, GError **error)
 
 static json_t *list_events(Call *call, const json_t *args, GError **error)
 {
-    g_auto(Standing) stack = {0};
-    return standing_find(call, args, &stack, error) ? stack_events_list(call, &stack, args, error)
-                                                    : NULL;
+    g_auto(FoundStack) stack = {0};
+    return stack_find(call, args, &stack, error) ? stack_events_list(call, &stack, args, error)
+                                                 : NULL;
 }
 
 static json_t *list_whole(Call *call, const json_t *args, const char *key,
-                          json_t *(*view)(Call *call, const Standing *stack), GError **error)
+                          json_t *(*view)(Call *call, const FoundStack *stack), GError **error)
 {
-    g_auto(Standing) stack = {0};
+    g_auto(FoundStack) stack = {0};
     g_auto(Listing) listing = {0};
     g_autoptr(json_t) all =
-        standing_find(call, args, &stack, error) && listing_read(&listing, args, NULL, NULL, error)
+        stack_find(call, args, &stack, error) && listing_read(&listing, args, NULL, NULL, error)
             ? view(call, &stack)
             : NULL;
     return all ? listing_slice(&listing, key, all) : NULL;
@@ -123,8 +123,8 @@ static json_t *list_resources(Call *call, const json_t *args, GError **error)
 
 static json_t *show_progress(Call *call, const json_t *args, GError **error)
 {
-    g_auto(Standing) stack = {0};
-    if (!standing_find(call, args, &stack, error))
+    g_auto(FoundStack) stack = {0};
+    if (!stack_find(call, args, &stack, error))
         return NULL;
     bool is_alone = stack.set->stack_region != NULL;
     g_autoptr(GPtrArray) unfinished =
@@ -146,9 +146,9 @@ static json_t *show_progress(Call *call, const json_t *args, GError **error)
 
 static json_t *pull_state(Call *call, const json_t *args, GError **error)
 {
-    g_auto(Standing) stack = {0};
+    g_auto(FoundStack) stack = {0};
     bool retained = json_flag(args, "retained");
-    if (!retained && !standing_find(call, args, &stack, error))
+    if (!retained && !stack_find(call, args, &stack, error))
         return NULL;
     /* An instance's state is its set's owner's. */
     if (!retained && !stack.set->stack_region)

@@ -39,7 +39,7 @@ static bool delete_instances(Cli *cli, GError **error)
 }
 
 const CliCommand ROLLOUT_COMMANDS[] = {
-    {"deploy", "NAME", APPLY_FLAGS | WIRING_FLAGS | ONE(FLAG_TEMPLATE), deploy,
+    {"deploy", "NAME", APPLY_FLAGS | RULE_AND_DEPENDENCY_FLAGS | ONE(FLAG_TEMPLATE), deploy,
      "Change the template or variables, and deploy",
      "Variables are merged into the set's own. With no targets, every instance is deployed; with\n"
      "targets, the others stay on their revision until a later deploy.",

@@ -71,7 +71,7 @@ static bool check_drift(Cli *cli, GError **error)
 
 const CliCommand REVIEW_COMMANDS[] = {
     {"preview", "NAME",
-     TARGET_FLAGS | VAR_FLAGS | WIRING_FLAGS | SHOWING_FLAGS | ONE(FLAG_TEMPLATE) |
+     TARGET_FLAGS | VAR_FLAGS | RULE_AND_DEPENDENCY_FLAGS | SHOWING_FLAGS | ONE(FLAG_TEMPLATE) |
          ONE(FLAG_CREATE) | ONE(FLAG_SKIP_UNCHANGED),
      preview, "Plan a deployment, and group the instances by their changes",
      "Takes what 'deploy' takes, and changes neither the set nor any state. 'approve' applies the "

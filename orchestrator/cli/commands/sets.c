@@ -109,7 +109,8 @@ static bool create_set(Cli *cli, GError **error)
     if (self_managed && !cli_has(cli, FLAG_ADMINISTRATION_AGENCY_URN))
         json_put_text(body, "administration_agency_name", DEFAULT_ADMINISTRATION_AGENCY);
     if (!add_settings(cli, body, error) || !request_add_template(cli, body, error) ||
-        !request_add_variables(cli, body, error) || !request_add_wiring(cli, body, error))
+        !request_add_variables(cli, body, error) ||
+        !request_add_rules_and_dependencies(cli, body, error))
         return false;
     g_autoptr(json_t) set = change_set(cli, "POST", "/stackfan/v1/stack-sets", body, error);
     if (!set || cli_print_json(cli, NULL, set))
@@ -222,7 +223,7 @@ static void print_policy(const json_t *set)
     print_field("Manifest", json_text(set, "manifest"));
 }
 
-static void print_wiring(const json_t *set)
+static void print_rules_and_dependencies(const json_t *set)
 {
     JSON_EACH (rule, json_field(set, "rules")) {
         g_autofree char *heading = g_strconcat("When ", json_text(rule, "label"), NULL);
@@ -276,7 +277,7 @@ static bool show_set(Cli *cli, GError **error)
     print_field("Preferences", preferences);
     print_policy(set);
     print_values("Variables", json_field(set, "variables"));
-    print_wiring(set);
+    print_rules_and_dependencies(set);
     if (json_field(set, "promotion_hold"))
         promotion_print_hold(cli->set_name, json_field(set, "promotion_hold"));
     return true;

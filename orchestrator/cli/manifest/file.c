@@ -228,14 +228,15 @@ static json_t *read_set(const YamlNode *node, GError **error)
         if (!yaml_get(node, keys[i]) && !yaml_fail(node, error, "this set needs '%s'", keys[i]))
             return NULL;
     g_autoptr(json_t) set = part_new(node);
-    json_t *wiring = json_object();
-    json_t *definition = json_pack("{so}", "wiring_patch", wiring);
+    json_t *rules_and_dependencies = json_object();
+    json_t *definition = json_pack("{so}", "wiring_patch", rules_and_dependencies);
     json_object_set_new(set, "definition", definition);
     return part_text(node, "name", definition, "stack_set_name", error) &&
                    add_settings(node, definition, error) &&
                    part_variables(node, definition, error) &&
-                   part_list(node, "rules", read_rule, wiring, "rules", error) &&
-                   part_list(node, "depends_on", read_dependency, wiring, "dependencies", error) &&
+                   part_list(node, "rules", read_rule, rules_and_dependencies, "rules", error) &&
+                   part_list(node, "depends_on", read_dependency, rules_and_dependencies,
+                             "dependencies", error) &&
                    part_list(node, "targets", read_targets, set, "targets", error) &&
                    part_list(node, "schedules", read_schedule, set, "schedules", error) &&
                    add_template(node, definition, error)

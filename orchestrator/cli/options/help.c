@@ -73,7 +73,8 @@ void help_print_command(const CliCommand *command)
     if (command->details)
         print(stdout, "\n%s\n", command->details);
     FlagSet targets = (command->flags & TARGET_FLAGS) == TARGET_FLAGS ? TARGET_FLAGS : 0;
-    FlagSet variables = command->flags & (VAR_FLAGS | WIRING_FLAGS | ONE(FLAG_USE_SET_VAR));
+    FlagSet variables =
+        command->flags & (VAR_FLAGS | RULE_AND_DEPENDENCY_FLAGS | ONE(FLAG_USE_SET_VAR));
     FlagSet preferences = command->flags & (PREFERENCE_FLAGS | STAGE_FLAGS);
     print_flags(stdout, "Options", command->flags & ~(targets | variables | preferences));
     print_flags(stdout, "Targets (repeat an option, or separate values with commas)", targets);

@@ -8,9 +8,12 @@ static const struct {
     const char *name;
     FlagSet flags;
 } FAMILIES[] = {
-    {"TARGETS", TARGET_FLAGS}, {"VARS", VAR_FLAGS},
-    {"WIRING", WIRING_FLAGS},  {"PREFS", PREFERENCE_FLAGS},
-    {"STAGES", STAGE_FLAGS},   {"SETTINGS", SETTING_FLAGS & ~STAGE_FLAGS},
+    {"TARGETS", TARGET_FLAGS},
+    {"VARS", VAR_FLAGS},
+    {"WIRING", RULE_AND_DEPENDENCY_FLAGS},
+    {"PREFS", PREFERENCE_FLAGS},
+    {"STAGES", STAGE_FLAGS},
+    {"SETTINGS", SETTING_FLAGS & ~STAGE_FLAGS},
 };
 
 /* Text that roff shows as it is, and that can be copied from the page into a shell. */

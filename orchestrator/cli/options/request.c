@@ -274,9 +274,9 @@ static json_t *rule_for(const char *condition, json_t *body, GError **error)
     return rule;
 }
 
-bool request_add_wiring(const Cli *cli, json_t *body, GError **error)
+bool request_add_rules_and_dependencies(const Cli *cli, json_t *body, GError **error)
 {
-    if (!(cli->arguments->given & WIRING_FLAGS))
+    if (!(cli->arguments->given & RULE_AND_DEPENDENCY_FLAGS))
         return true;
     json_t *patch = json_object();
     json_object_set_new(body, "wiring_patch", patch);
@@ -304,7 +304,8 @@ json_t *request_for_operation(const Cli *cli, GError **error)
     bool built = request_add_targets(cli, body, error) &&
                  request_add_preferences(cli, body, "operation_preferences", error) &&
                  request_add_template(cli, body, error) &&
-                 request_add_variables(cli, body, error) && request_add_wiring(cli, body, error) &&
+                 request_add_variables(cli, body, error) &&
+                 request_add_rules_and_dependencies(cli, body, error) &&
                  request_add_stages(cli, body, error);
     return built ? g_steal_pointer(&body) : NULL;
 }

@@ -19,7 +19,7 @@ bool request_add_preferences(const Cli *cli, json_t *body, const char *key, GErr
 /* Waves, and rollback on failure. */
 bool request_add_stages(const Cli *cli, json_t *body, GError **error);
 /* Rules and dependencies. Call it after request_add_variables. */
-bool request_add_wiring(const Cli *cli, json_t *body, GError **error);
+bool request_add_rules_and_dependencies(const Cli *cli, json_t *body, GError **error);
 bool request_add_switch(const Cli *cli, Flag on, Flag off, json_t *body, const char *key,
                         GError **error);
 bool request_add_revision(const Cli *cli, Flag flag, json_t *body, GError **error);

@@ -50,7 +50,8 @@ static GPtrArray *dependencies(Ledger *self, Id set_id, int number)
 {
     GPtrArray *names = strings_new();
     g_autoptr(Revision) revision = revisions_find(STORE_OF(self), set_id, number);
-    JSON_EACH (dependency, json_field(revision ? revision->wiring : NULL, "dependencies"))
+    JSON_EACH (dependency,
+               json_field(revision ? revision->rules_and_dependencies : NULL, "dependencies"))
         strings_add_once(names, json_text(dependency, "set"));
     return names;
 }
@@ -69,8 +70,8 @@ static InputsBasis basis_of(const StoreLedger *ledger, const StackSet *set,
 static bool place_differs(const StackSet *set, const LoadedRevision *loaded, const Inputs *inputs,
                           const Account *account, const char *region)
 {
-    g_autoptr(json_t) rule_values =
-        rules_values(json_field(loaded->revision->wiring, "rules"), account, region);
+    g_autoptr(json_t) rule_values = rules_values(
+        json_field(loaded->revision->rules_and_dependencies, "rules"), account, region);
     return !variables_builtins_equal(inputs->builtins, loaded->template, account, region,
                                      set->name) ||
            !same_values(rule_values, inputs->rule_values);
@@ -91,7 +92,7 @@ static FreshInputs fresh_inputs(Ledger *self, const StackSet *set, const Task *t
     if (!loaded || store_has_damage(ledger->store))
         return fresh;
     g_autoptr(GError) unread = NULL;
-    if (conditions_use_tags(json_field(loaded->revision->wiring, "rules")) &&
+    if (conditions_use_tags(json_field(loaded->revision->rules_and_dependencies, "rules")) &&
         !org_check_tags_known(ledger->org, &unread))
         return (FreshInputs){.obstacle = g_strdup(unread->message)};
     fresh.place_differs = place_differs(set, loaded, inputs, account, task->region);
@@ -113,7 +114,8 @@ static Instance *output_source(Ledger *self, Id set_id, int number, const StackS
                                Place place)
 {
     g_autoptr(Revision) revision = revisions_find(STORE_OF(self), set_id, number);
-    JSON_EACH (dependency, json_field(revision ? revision->wiring : NULL, "dependencies"))
+    JSON_EACH (dependency,
+               json_field(revision ? revision->rules_and_dependencies : NULL, "dependencies"))
         if (g_str_equal(json_text(dependency, "set"), other->name) &&
             json_object_size(json_field(dependency, "outputs")) > 0)
             return instances_find_briefly(STORE_OF(self), other->id,
@@ -184,8 +186,8 @@ static bool would_change(Ledger *self, const StackSet *set, int number, const In
     g_autoptr(Inputs) inputs =
         inputs_compose(basis_of(ledger, set, loaded), account, brief->region, good->overrides);
     return g_strcmp0(inputs->hash, brief->stack.good_own_hash) != 0 ||
-           !same(json_field(had->revision->wiring, "dependencies"),
-                 json_field(loaded->revision->wiring, "dependencies"));
+           !same(json_field(had->revision->rules_and_dependencies, "dependencies"),
+                 json_field(loaded->revision->rules_and_dependencies, "dependencies"));
 }
 
 static bool carries(Ledger *self, Id set_id, int base_number, int changed_number, int later_number)
@@ -206,7 +208,8 @@ static bool carries(Ledger *self, Id set_id, int base_number, int changed_number
     /* An edit of a template or of rules may keep the earlier edit. Only a return undoes it. */
     return (!g_str_equal(changed->template_digest, base->template_digest) &&
             !g_str_equal(later->template_digest, base->template_digest)) ||
-           (!same(changed->wiring, base->wiring) && !same(later->wiring, base->wiring));
+           (!same(changed->rules_and_dependencies, base->rules_and_dependencies) &&
+            !same(later->rules_and_dependencies, base->rules_and_dependencies));
 }
 
 static GPtrArray *templates(Ledger *self, Id set_id, const Stack *stack, Id inputs_id)

@@ -23,7 +23,7 @@ static GMutex hashing;
 
 static char *hash_password(const char *password)
 {
-    HOLD(&hashing);
+    LOCK_BLOCK(&hashing);
     char hash[crypto_pwhash_STRBYTES];
     return crypto_pwhash_str(hash, password, strlen(password), crypto_pwhash_OPSLIMIT_INTERACTIVE,
                              crypto_pwhash_MEMLIMIT_INTERACTIVE) == 0
@@ -38,7 +38,7 @@ static bool password_matches(const Credential *user, const char *password)
         g_free(hash_password(password));
         return false;
     }
-    HOLD(&hashing);
+    LOCK_BLOCK(&hashing);
     return crypto_pwhash_str_verify(user->secret, password, strlen(password)) == 0;
 }
 

@@ -38,10 +38,10 @@ bool actor_is_revoked(Store *store, const json_t *actor)
     return json_field(actor, "credential") && !credential;
 }
 
-static json_t *run_as(Home *home, Store *store, const Errand *errand, AuditEntry *entry,
+static json_t *run_as(Home *home, Store *store, const ActorRequest *request, AuditEntry *entry,
                       GError **error)
 {
-    const json_t *actor = errand->actor;
+    const json_t *actor = request->actor;
     bool is_owner = !json_field(actor, "credential");
     g_autoptr(Credential) credential = is_owner ? NULL : find_credential(store, actor, error);
     CallOptions options = {
@@ -49,31 +49,31 @@ static json_t *run_as(Home *home, Store *store, const Errand *errand, AuditEntry
         .identity = enum_from_name(CALL_IDENTITY_NAMES, entry->call_identity, IDENTITY_SELF),
         .credential = credential,
         .entry = entry,
-        .org_need = errand->org_need,
-        .cancel_fd = errand->cancel_fd};
+        .org_need = request->org_need,
+        .cancel_fd = request->cancel_fd};
     g_autoptr(Call) call = is_owner || credential ? call_begin(home, options, error) : NULL;
     if (!call)
         return NULL;
-    call->schedule = errand->schedule;
-    json_put_text(errand->args, "stack_set_name", errand->set_name);
-    g_autoptr(json_t) answer = errand->run(call, errand->args, error);
+    call->schedule = request->schedule;
+    json_put_text(request->args, "stack_set_name", request->set_name);
+    g_autoptr(json_t) answer = request->run(call, request->args, error);
     return answer && store_check(call->store, error) ? g_steal_pointer(&answer) : NULL;
 }
 
-json_t *actor_run(Home *home, const Errand *errand, GError **error)
+json_t *actor_run(Home *home, const ActorRequest *request, GError **error)
 {
     g_autoptr(Store) store = home_open_store(home, error);
     if (!store)
         return NULL;
     g_autoptr(AuditEntry) entry = g_new(AuditEntry, 1);
-    *entry = (AuditEntry){.principal = g_strdup(json_text(errand->actor, "principal")),
-                          .account_id = g_strdup(json_text(errand->actor, "account_id")),
-                          .call_identity = g_strdup(json_text(errand->actor, "call_identity")),
-                          .action = g_strdup(errand->action),
-                          .resource = g_strdup(errand->set_name),
-                          .source = g_strdup(errand->source)};
-    json_t *answer = run_as(home, store, errand, entry, error);
-    if (answer || process_cancelled(errand->cancel_fd))
+    *entry = (AuditEntry){.principal = g_strdup(json_text(request->actor, "principal")),
+                          .account_id = g_strdup(json_text(request->actor, "account_id")),
+                          .call_identity = g_strdup(json_text(request->actor, "call_identity")),
+                          .action = g_strdup(request->action),
+                          .resource = g_strdup(request->set_name),
+                          .source = g_strdup(request->source)};
+    json_t *answer = run_as(home, store, request, entry, error);
+    if (answer || process_cancelled(request->cancel_fd))
         return answer;
     string_replace(&entry->result, audit_result_for(error_kind(*error)));
     store_begin_write(store);

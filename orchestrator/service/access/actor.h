@@ -18,8 +18,8 @@ typedef struct {
     json_t *(*run)(Call *call, const json_t *args, GError **error);
     json_t *args; /* gains the set's name */
     Schedule *schedule;
-} Errand;
+} ActorRequest;
 
 /* Runs it as a request of the actor's, who is checked as on any other. A failure is audited,
-   unless the errand was cancelled. */
-json_t *actor_run(Home *home, const Errand *errand, GError **error);
+   unless the request was cancelled. */
+json_t *actor_run(Home *home, const ActorRequest *request, GError **error);

@@ -4,6 +4,6 @@
 #include "service/call.h"
 
 /* As EngineSettings.check_rights. A key's or user's permissions never change, so only its
-   revocation and its account's standing are in question. */
+   revocation and its account's status are in question. */
 bool rights_check(void *home, Store *store, Org *org, const StackSet *set, const json_t *actor,
                   const char *account_id, GError **error);

@@ -18,27 +18,27 @@
 typedef struct {
     Call *call;
     const StackSet *set;
-    Aim *aim;
+    ResolvedTargets *resolved;
     Reconciliation *found;
     GHashTable *drafts; /* revision number -> Draft */
-} Survey;
+} Reconciler;
 
-static Survey survey_new(Call *call, const StackSet *set)
+static Reconciler reconciler_new(Call *call, const StackSet *set)
 {
-    Aim *aim = aim_at_nothing(call, set);
-    Fleet fleet = aim_fleet(aim, call, set);
-    return (Survey){
-        call, set, aim, reconciliation_find(&fleet),
+    ResolvedTargets *resolved = resolved_targets_unselected(call, set);
+    Fleet fleet = resolved_targets_fleet(resolved, call, set);
+    return (Reconciler){
+        call, set, resolved, reconciliation_find(&fleet),
         g_hash_table_new_full(g_int_hash, g_int_equal, NULL, (GDestroyNotify)draft_free)};
 }
 
-static void survey_clear(Survey *survey)
+static void reconciler_clear(Reconciler *reconciler)
 {
-    g_hash_table_unref(survey->drafts);
-    reconciliation_free(survey->found);
-    aim_free(survey->aim);
+    g_hash_table_unref(reconciler->drafts);
+    reconciliation_free(reconciler->found);
+    resolved_targets_free(reconciler->resolved);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reconciler, reconciler_clear)
 
 bool auto_deploy_check_allowed(const Call *call, GError **error)
 {
@@ -46,12 +46,12 @@ bool auto_deploy_check_allowed(const Call *call, GError **error)
            call_check_action(call, "rf:stackSet:deleteInstances", error);
 }
 
-static const Draft *draft_for(Survey *survey, const Selected *item, GError **error)
+static const Draft *draft_for(Reconciler *reconciler, const Selected *item, GError **error)
 {
-    int number = arrival_revision(call_ledger(survey->call), survey->set, item->instance);
-    Draft *draft = g_hash_table_lookup(survey->drafts, &number);
-    if (!draft && (draft = draft_at(survey->call, survey->set, number, error)))
-        g_hash_table_insert(survey->drafts, &draft->revision->number, draft);
+    int number = arrival_revision(call_ledger(reconciler->call), reconciler->set, item->instance);
+    Draft *draft = g_hash_table_lookup(reconciler->drafts, &number);
+    if (!draft && (draft = draft_at(reconciler->call, reconciler->set, number, error)))
+        g_hash_table_insert(reconciler->drafts, &draft->revision->number, draft);
     return draft;
 }
 
@@ -83,14 +83,16 @@ static bool check_tags_known(Call *call, const StackSet *set, GError **error)
     g_autoptr(Scope) scope = scope_from_json(set->scope);
     g_autoptr(Revision) revision = revisions_find(call->store, set->id, set->promoted_revision);
     bool used = scope_uses_tags(scope) ||
-                conditions_use_tags(json_field(revision ? revision->wiring : NULL, "rules"));
+                conditions_use_tags(
+                    json_field(revision ? revision->rules_and_dependencies : NULL, "rules"));
     return !used || org_check_tags_known(call->org, error);
 }
 
 static bool depends_on(Store *store, const StackSet *set, const char *name)
 {
     g_autoptr(Revision) revision = revisions_find(store, set->id, set->latest_revision);
-    JSON_EACH (dependency, json_field(revision ? revision->wiring : NULL, "dependencies"))
+    JSON_EACH (dependency,
+               json_field(revision ? revision->rules_and_dependencies : NULL, "dependencies"))
         if (g_str_equal(json_text(dependency, "set"), name))
             return true;
     return false;
@@ -107,8 +109,8 @@ static json_t *contested_accounts(Call *call, const char *owner_id, const char *
         if (!g_str_equal(set->owner_id, owner_id) || !check_tags_known(call, set, NULL) ||
             (upstream && !depends_on(call->store, set, upstream)))
             continue;
-        g_auto(Survey) survey = survey_new(call, set);
-        json_object_update_new(accounts, accounts_of(survey.found->leavers));
+        g_auto(Reconciler) reconciler = reconciler_new(call, set);
+        json_object_update_new(accounts, accounts_of(reconciler.found->leavers));
         may_be_deleting |= set->busy;
     }
     g_autoptr(GPtrArray) deleting = tasks_accounts_being_deleted(call->store, owner_id);
@@ -119,27 +121,27 @@ static json_t *contested_accounts(Call *call, const char *owner_id, const char *
 }
 
 /* Drops the arrivals that the lifecycle does not let through. `waiting` may be NULL. */
-static void drop_unready_arrivals(Survey *survey, bool consent, json_t *waiting)
+static void drop_unready_arrivals(Reconciler *reconciler, bool consent, json_t *waiting)
 {
     g_autoptr(json_t) staged = json_object();
     g_autoptr(json_t) restored = json_object();
-    g_autoptr(GPtrArray) all = survey->found->arrivals;
-    survey->found->arrivals = list_new(g_free);
+    g_autoptr(GPtrArray) all = reconciler->found->arrivals;
+    reconciler->found->arrivals = list_new(g_free);
     FOR_EACH (const Selected, item, all) {
-        ArrivalState state = arrival_examine(call_ledger(survey->call), survey->set, item->instance,
-                                             item->place, consent);
+        ArrivalState state = arrival_examine(call_ledger(reconciler->call), reconciler->set,
+                                             item->instance, item->place, consent);
         if (state == ARRIVAL_READY)
-            g_ptr_array_add(survey->found->arrivals, g_memdup2(item, sizeof *item));
+            g_ptr_array_add(reconciler->found->arrivals, g_memdup2(item, sizeof *item));
         else if (state != ARRIVAL_DECLINED)
             json_object_set_new(state == ARRIVAL_AWAITS_STAGES ? staged : restored,
                                 item->place.account_id, json_true());
     }
     if (json_object_size(staged) > 0)
-        note_waiting(waiting, survey->set, "stages", staged,
+        note_waiting(waiting, reconciler->set, "stages", staged,
                      g_strdup("A change that these accounts would get has not passed its waves."));
     if (json_object_size(restored) > 0)
         note_waiting(
-            waiting, survey->set, "consent", restored,
+            waiting, reconciler->set, "consent", restored,
             g_strdup("The home was restored from a backup, and these accounts may have got "
                      "their resources since. If so, push their states first."));
 }
@@ -154,30 +156,32 @@ static json_t *unready_accounts(Call *call, const StackSet *set)
         if (!g_str_equal(other->owner_id, set->owner_id) ||
             !depends_on(call->store, set, other->name))
             continue;
-        g_auto(Survey) survey = survey_new(call, other);
-        drop_unready_arrivals(&survey, false, NULL);
-        json_object_update_new(accounts, accounts_of(survey.found->arrivals));
+        g_auto(Reconciler) reconciler = reconciler_new(call, other);
+        drop_unready_arrivals(&reconciler, false, NULL);
+        json_object_update_new(accounts, accounts_of(reconciler.found->arrivals));
     }
     return accounts;
 }
 
 /* Drops the arrivals that would only be skipped again, or must wait for another set. */
-static bool hold_back_arrivals(Survey *survey, json_t *waiting, GError **error)
+static bool hold_back_arrivals(Reconciler *reconciler, json_t *waiting, GError **error)
 {
-    GPtrArray *arrivals = survey->found->arrivals;
+    GPtrArray *arrivals = reconciler->found->arrivals;
     g_autoptr(json_t) contested =
-        arrivals->len ? contested_accounts(survey->call, survey->set->owner_id, NULL) : NULL;
-    g_autoptr(json_t) unready = arrivals->len ? unready_accounts(survey->call, survey->set) : NULL;
+        arrivals->len ? contested_accounts(reconciler->call, reconciler->set->owner_id, NULL)
+                      : NULL;
+    g_autoptr(json_t) unready =
+        arrivals->len ? unready_accounts(reconciler->call, reconciler->set) : NULL;
     g_autoptr(json_t) held = json_object();
     g_autoptr(json_t) early = json_object();
     g_autoptr(GPtrArray) ready = list_new(g_free);
     FOR_EACH (const Selected, item, arrivals) {
-        const Draft *draft = draft_for(survey, item, error);
+        const Draft *draft = draft_for(reconciler, item, error);
         if (!draft)
             return false;
         g_autofree char *reason = NULL;
         if (item->instance && item->instance->dormant)
-            json_decref(upstream_values(survey->call->store, survey->set, draft->revision,
+            json_decref(upstream_values(reconciler->call->store, reconciler->set, draft->revision,
                                         item->place, &reason));
         if (json_object_get(contested, item->place.account_id))
             json_object_set_new(held, item->place.account_id, json_true());
@@ -187,12 +191,12 @@ static bool hold_back_arrivals(Survey *survey, json_t *waiting, GError **error)
             g_ptr_array_add(ready, g_memdup2(item, sizeof *item));
     }
     if (json_object_size(held) > 0)
-        note_waiting(waiting, survey->set, "removal", held,
+        note_waiting(waiting, reconciler->set, "removal", held,
                      g_strdup("A removal from these accounts comes first."));
     if (json_object_size(early) > 0)
-        note_waiting(waiting, survey->set, "busy", early,
+        note_waiting(waiting, reconciler->set, "busy", early,
                      g_strdup("A set that this one depends on goes to these accounts first."));
-    survey->found->arrivals = g_steal_pointer(&ready);
+    reconciler->found->arrivals = g_steal_pointer(&ready);
     g_ptr_array_unref(arrivals);
     return true;
 }
@@ -203,14 +207,14 @@ static bool destroys_leavers(const StackSet *set)
 }
 
 /* The cap counts a day's accounts, so that a large move cannot slip through in small steps. */
-static bool leavers_may_go(const Survey *survey, bool consent, json_t *waiting)
+static bool leavers_may_go(const Reconciler *reconciler, bool consent, json_t *waiting)
 {
-    const StackSet *set = survey->set;
+    const StackSet *set = reconciler->set;
     if (consent || !destroys_leavers(set))
         return true;
-    g_autoptr(json_t) leaving = accounts_of(survey->found->leavers);
+    g_autoptr(json_t) leaving = accounts_of(reconciler->found->leavers);
     g_autoptr(GPtrArray) earlier = tasks_accounts_destroyed_since(
-        survey->call->store, set->id, now_ms() - CAP_PERIOD_MILLISECONDS);
+        reconciler->call->store, set->id, now_ms() - CAP_PERIOD_MILLISECONDS);
     gint64 total = (gint64)json_object_size(leaving);
     FOR_EACH (const char, id, earlier)
         total += !json_object_get(leaving, id);
@@ -224,14 +228,14 @@ static bool leavers_may_go(const Survey *survey, bool consent, json_t *waiting)
 }
 
 /* What was built on a set's resources is destroyed before them. */
-static bool dependents_are_gone(const Survey *survey, json_t *waiting)
+static bool dependents_are_gone(const Reconciler *reconciler, json_t *waiting)
 {
-    const StackSet *set = survey->set;
+    const StackSet *set = reconciler->set;
     if (!destroys_leavers(set))
         return true;
-    g_autoptr(json_t) contested = contested_accounts(survey->call, set->owner_id, set->name);
+    g_autoptr(json_t) contested = contested_accounts(reconciler->call, set->owner_id, set->name);
     g_autoptr(json_t) held = json_object();
-    FOR_EACH (const Selected, item, survey->found->leavers)
+    FOR_EACH (const Selected, item, reconciler->found->leavers)
         if (json_object_get(contested, item->place.account_id))
             json_object_set_new(held, item->place.account_id, json_true());
     if (json_object_size(held) > 0)
@@ -240,58 +244,64 @@ static bool dependents_are_gone(const Survey *survey, json_t *waiting)
     return json_object_size(held) == 0;
 }
 
-static Proposal *propose(Survey *survey, OperationKind kind, const GPtrArray *items, GError **error)
+static Proposal *propose(Reconciler *reconciler, OperationKind kind, const GPtrArray *items,
+                         GError **error)
 {
     g_autoptr(Proposal) proposal =
-        proposal_new(survey->call, survey->set, (Intent){.kind = kind}, error);
+        proposal_new(reconciler->call, reconciler->set, (Intent){.kind = kind}, error);
     if (!proposal)
         return NULL;
-    survey->aim->selection = selection_of(items);
-    return aim_propose(survey->aim, proposal, NULL, error) ? g_steal_pointer(&proposal) : NULL;
+    reconciler->resolved->selection = selection_of(items);
+    return resolved_targets_propose(reconciler->resolved, proposal, NULL, error)
+               ? g_steal_pointer(&proposal)
+               : NULL;
 }
 
-static json_t *remove_instances(Survey *survey, const GPtrArray *items, bool retain, GError **error)
+static json_t *remove_instances(Reconciler *reconciler, const GPtrArray *items, bool retain,
+                                GError **error)
 {
     g_autoptr(Proposal) proposal =
-        propose(survey, retain ? KIND_AUTO_FORGET : KIND_AUTO_DELETE, items, error);
-    return proposal ? deletion_commit(proposal, survey->aim, error) : NULL;
+        propose(reconciler, retain ? KIND_AUTO_FORGET : KIND_AUTO_DELETE, items, error);
+    return proposal ? deletion_commit(proposal, reconciler->resolved, error) : NULL;
 }
 
 /* An account that returns gets its retained stack back, with the overrides that it had. */
-static void write_arrival(Survey *survey, Proposal *proposal, const Selected *item)
+static void write_arrival(Reconciler *reconciler, Proposal *proposal, const Selected *item)
 {
-    const Draft *draft = draft_for(survey, item, NULL);
+    const Draft *draft = draft_for(reconciler, item, NULL);
     g_autoptr(json_t) kept = item->instance
                                  ? json_incref(item->instance->overrides)
-                                 : selected_kept_overrides(survey->call, survey->set, item);
+                                 : selected_kept_overrides(reconciler->call, reconciler->set, item);
     g_autoptr(json_t) overrides = variables_merge(kept, NULL, NULL);
-    g_autoptr(Inputs) inputs = selected_inputs(survey->call, survey->set, draft, item, overrides);
+    g_autoptr(Inputs) inputs =
+        selected_inputs(reconciler->call, reconciler->set, draft, item, overrides);
     selected_add_task(proposal, item, selected_save_inputs(proposal, draft, item, inputs));
 }
 
-static json_t *add_instances(Survey *survey, GError **error)
+static json_t *add_instances(Reconciler *reconciler, GError **error)
 {
     g_autoptr(Proposal) proposal =
-        propose(survey, KIND_AUTO_DEPLOY, survey->found->arrivals, error);
+        propose(reconciler, KIND_AUTO_DEPLOY, reconciler->found->arrivals, error);
     if (!proposal)
         return NULL;
-    proposal->operation->revision = survey->set->promoted_revision;
+    proposal->operation->revision = reconciler->set->promoted_revision;
     proposal->operation->skip_unchanged = true;
-    g_autoptr(GList) drafts = g_hash_table_get_values(survey->drafts);
+    g_autoptr(GList) drafts = g_hash_table_get_values(reconciler->drafts);
     for (const GList *each = drafts; each; each = each->next) {
         const Draft *draft = each->data;
         proposal_depend(proposal, draft->revision);
         /* Else a slow init would be waited for in every worker. */
-        g_autofree char *lock = call_executor(survey->call, survey->set)->prepare
-                                    ? template_prepare(survey->call, survey->set, draft->template,
-                                                       draft->revision->provider_lock, error)
-                                    : g_strdup("");
+        g_autofree char *lock =
+            call_executor(reconciler->call, reconciler->set)->prepare
+                ? template_prepare(reconciler->call, reconciler->set, draft->template,
+                                   draft->revision->provider_lock, error)
+                : g_strdup("");
         if (!lock)
             return NULL;
     }
     proposal_write(proposal);
-    FOR_EACH (const Selected, item, survey->aim->selection->selected)
-        write_arrival(survey, proposal, item);
+    FOR_EACH (const Selected, item, reconciler->resolved->selection->selected)
+        write_arrival(reconciler, proposal, item);
     return proposal_commit(proposal, error);
 }
 
@@ -316,8 +326,8 @@ static json_t *advance(Call *call, const StackSet *set, bool consent, json_t *wa
     if (!check_tags_known(call, set, error) ||
         (consent && set->restored && !accept_restoration(call, set, error)))
         return NULL;
-    g_auto(Survey) survey = survey_new(call, set);
-    const Reconciliation *found = survey.found;
+    g_auto(Reconciler) reconciler = reconciler_new(call, set);
+    const Reconciliation *found = reconciler.found;
     if (set->busy) {
         g_autoptr(json_t) accounts = accounts_of(found->arrivals);
         json_object_update_new(accounts, accounts_of(found->leavers));
@@ -329,13 +339,13 @@ static json_t *advance(Call *call, const StackSet *set, bool consent, json_t *wa
     }
     /* Nothing can be destroyed in an account that has left the organization. */
     if (found->departed->len > 0)
-        return remove_instances(&survey, found->departed, true, error);
-    if (found->leavers->len > 0 && leavers_may_go(&survey, consent, waiting) &&
-        dependents_are_gone(&survey, waiting))
-        return remove_instances(&survey, found->leavers, !destroys_leavers(set), error);
-    drop_unready_arrivals(&survey, consent, waiting);
-    return hold_back_arrivals(&survey, waiting, error) && found->arrivals->len > 0
-               ? add_instances(&survey, error)
+        return remove_instances(&reconciler, found->departed, true, error);
+    if (found->leavers->len > 0 && leavers_may_go(&reconciler, consent, waiting) &&
+        dependents_are_gone(&reconciler, waiting))
+        return remove_instances(&reconciler, found->leavers, !destroys_leavers(set), error);
+    drop_unready_arrivals(&reconciler, consent, waiting);
+    return hold_back_arrivals(&reconciler, waiting, error) && found->arrivals->len > 0
+               ? add_instances(&reconciler, error)
                : NULL;
 }
 

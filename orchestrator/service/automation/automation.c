@@ -109,12 +109,12 @@ static void end_finished_turns(Automation *automation, gint64 now)
 }
 
 /* A set that cannot have its turn now is offered one at the next tick. One that a request has
-   claimed would only keep a thread waiting. `org` is NULL if it is not to be followed yet. */
+   locked would only keep a thread waiting. `org` is NULL if it is not to be followed yet. */
 static void offer_turn(Automation *automation, const StackSet *set, Org *org, gint64 now)
 {
     Lane *lane = lane_of(automation, set);
     if (lane->turn || automation->active->len >= MAX_TURNS ||
-        call_set_is_claimed(automation->home, set) || process_cancelled(automation->cancel_fd))
+        call_set_is_locked(automation->home, set) || process_cancelled(automation->cancel_fd))
         return;
     lane->turn = turn_start((TurnPlan){automation->home, automation->report, set->id, now,
                                        lane->must_look ? org : NULL, lane->told});

@@ -50,9 +50,10 @@ json_t *schedule_service_add(Call *call, const json_t *args, GError **error)
 {
     const char *name = json_text(args, "schedule_name");
     g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
-    g_autoptr(json_t) definition = set && upkeep_check_allowed(call, json_text(args, "task"), error)
-                                       ? schedule_definition(args, error)
-                                       : NULL;
+    g_autoptr(json_t) definition =
+        set && redeployment_check_allowed(call, json_text(args, "task"), error)
+            ? schedule_definition(args, error)
+            : NULL;
     g_autoptr(Timetable) timetable = definition ? schedule_timetable(definition, error) : NULL;
     if (!timetable)
         return NULL;

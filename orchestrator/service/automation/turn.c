@@ -54,16 +54,17 @@ static json_t *start_run(Turn *turn, const StackSet *set, Schedule *schedule, GE
                   json_field(schedule->definition, "operation_preferences"), "repair",
                   g_str_equal(task, "repair"), "stack_set_id", set->uuid);
     g_autofree char *source = g_strconcat("schedule:", schedule->name, NULL);
-    Errand errand = {schedule->creator,
-                     redeploys ? "rf:stackSet:deploy" : "stackfan:drift:check",
-                     set->name,
-                     source,
-                     ORG_FRESH,
-                     turn->stopping,
-                     redeploys ? upkeep_redeploy : upkeep_check_drift,
-                     args,
-                     schedule};
-    return actor_run(turn->plan.home, &errand, error);
+    ActorRequest request = {schedule->creator,
+                            redeploys ? "rf:stackSet:deploy" : "stackfan:drift:check",
+                            set->name,
+                            source,
+                            ORG_FRESH,
+                            turn->stopping,
+                            redeploys ? redeployment_service_start
+                                      : redeployment_service_check_drift,
+                            args,
+                            schedule};
+    return actor_run(turn->plan.home, &request, error);
 }
 
 bool turn_schedule_may_start(Store *store, const StackSet *set, const Schedule *schedule)
@@ -128,11 +129,11 @@ static void follow_org(Turn *turn, const StackSet *set)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) args = json_object();
-    Errand errand = {set->auto_deployer, "stackfan:autoDeploy:reconcile",
-                     set->name,          "auto-deploy",
-                     ORG_KNOWN,          turn->outdated,
-                     auto_deploy_next,   .args = args};
-    g_autoptr(json_t) answer = actor_run(turn->plan.home, &errand, &error);
+    ActorRequest request = {set->auto_deployer, "stackfan:autoDeploy:reconcile",
+                            set->name,          "auto-deploy",
+                            ORG_KNOWN,          turn->outdated,
+                            auto_deploy_next,   .args = args};
+    g_autoptr(json_t) answer = actor_run(turn->plan.home, &request, &error);
     if (!answer && process_cancelled(turn->outdated))
         return;
     if (!answer) {

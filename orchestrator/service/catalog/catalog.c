@@ -35,10 +35,10 @@ CatalogItem *catalog_service_find(Call *call, const json_t *args, GError **error
 }
 
 /* Changes to a shelf take turns, so that no two can pass a quota together. */
-static bool claim(Call *call, const json_t *args, GError **error)
+static bool lock_item(Call *call, const json_t *args, GError **error)
 {
     g_autofree char *name = g_strconcat("/catalog/", json_text(args, "kind"), NULL);
-    return call_claim(call, name, error);
+    return call_lock_set(call, name, error);
 }
 
 static json_t *commit(Call *call, json_t *answer, GError **error)
@@ -137,7 +137,7 @@ json_t *catalog_service_create(Call *call, const json_t *args, GError **error)
                           g_strdup(json_text(args, kind->description_field)),
                           .settings = json_object()};
     g_auto(Addition) addition = {0};
-    if (!claim(call, args, error))
+    if (!lock_item(call, args, error))
         return NULL;
     if (!call_check_may_own(call, error) ||
         !(is_provider ? name_check_provider(name, error) : name_check(name, kind->name, error)) ||
@@ -160,7 +160,7 @@ json_t *catalog_service_create(Call *call, const json_t *args, GError **error)
 
 json_t *catalog_service_add_version(Call *call, const json_t *args, GError **error)
 {
-    if (!claim(call, args, error))
+    if (!lock_item(call, args, error))
         return NULL;
     g_auto(Addition) addition = {0};
     g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);
@@ -179,7 +179,7 @@ json_t *catalog_service_add_version(Call *call, const json_t *args, GError **err
 json_t *catalog_service_update(Call *call, const json_t *args, GError **error)
 {
     const CatalogKind *kind = catalog_kind_in(args);
-    if (!claim(call, args, error))
+    if (!lock_item(call, args, error))
         return NULL;
     g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);
     if (!item || (kind->apply_settings && !kind->apply_settings(call, item, args, error)))
@@ -200,7 +200,7 @@ json_t *catalog_service_delete(Call *call, const json_t *args, GError **error)
 {
     const CatalogKind *kind = catalog_kind_in(args);
     const char *name = json_text(args, kind->version_field);
-    if (!claim(call, args, error))
+    if (!lock_item(call, args, error))
         return NULL;
     OVERLOOK_DAMAGE(call->store);
     g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);

@@ -60,7 +60,7 @@ static CatalogVersion *find_version(Call *call, Wanted wanted, GError **error)
     return catalog_kind_find_version(call, wanted.kind, items->pdata[0], wanted.version, error);
 }
 
-Bundle *private_parts_read_template(Call *call, const json_t *args, GError **error)
+Bundle *vendoring_read_template(Call *call, const json_t *args, GError **error)
 {
     const json_t *files = json_field(args, "template_files");
     const json_t *stored = json_field(args, "stored_template");
@@ -197,10 +197,10 @@ static Bundle *extended(Call *call, const Template *template, const Revision *la
     return added ? g_steal_pointer(&whole) : NULL;
 }
 
-Template *private_parts_assemble(Call *call, const StackSet *set, const json_t *args,
-                                 const Revision *latest, GError **error)
+Template *vendoring_assemble(Call *call, const StackSet *set, const json_t *args,
+                             const Revision *latest, GError **error)
 {
-    g_autoptr(Bundle) given = private_parts_read_template(call, args, error);
+    g_autoptr(Bundle) given = vendoring_read_template(call, args, error);
     g_autoptr(Bundle) own = given ? bundle_part(given, PRIVATE_DIR, false) : NULL;
     g_autoptr(Template) template = own ? template_load(own, error) : NULL;
     for (size_t count = 0; template;) {
@@ -208,11 +208,11 @@ Template *private_parts_assemble(Call *call, const StackSet *set, const json_t *
         if (!missing && !call_executor(call, set)->runs_tofu)
             break;
         count += missing ? missing : json_object_size(template->private_providers);
-        if (count > MAX_PRIVATE_PARTS)
+        if (count > MAX_VENDORED_ITEMS)
             return fail_null(
                 error, ERR_TEMPLATE,
                 "the template uses more than the limit of %d private modules and providers",
-                MAX_PRIVATE_PARTS);
+                MAX_VENDORED_ITEMS);
         g_autoptr(Bundle) files = extended(call, template, latest, error);
         if (files && bundle_size(files) == bundle_size(template->stored) && !missing)
             break;

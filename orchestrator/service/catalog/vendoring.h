@@ -6,7 +6,7 @@
 #include "template/template.h"
 
 /* The template_files or the stored_template in `args`, as they are. */
-Bundle *private_parts_read_template(Call *call, const json_t *args, GError **error);
+Bundle *vendoring_read_template(Call *call, const json_t *args, GError **error);
 /* The same with its private modules and providers. `latest` is the set's revision, or NULL. */
-Template *private_parts_assemble(Call *call, const StackSet *set, const json_t *args,
-                                 const Revision *latest, GError **error);
+Template *vendoring_assemble(Call *call, const StackSet *set, const json_t *args,
+                             const Revision *latest, GError **error);

@@ -80,7 +80,7 @@ static json_t *flatten(const Org *org, const Draft *draft, bool masked)
         return json_object();
     json_t *all = masked ? variables_masked(revision->variables, draft->template)
                          : json_copy(revision->variables);
-    JSON_EACH (rule, json_field(revision->wiring, "rules")) {
+    JSON_EACH (rule, json_field(revision->rules_and_dependencies, "rules")) {
         g_autofree char *label = condition_text(org, json_field(rule, "when"));
         json_t *own = json_field(rule, "values");
         g_autoptr(json_t) values =
@@ -103,8 +103,9 @@ char *manifest_revision_changes(const Org *org, const Draft *present, const Draf
     g_autoptr(json_t) after = flatten(org, wanted, false);
     g_autoptr(json_t) after_masked = flatten(org, wanted, true);
     compare(lines, "var ", (Side){before, before_masked}, (Side){after, after_masked});
-    json_t *had = json_field(present ? present->revision->wiring : NULL, "dependencies");
-    json_t *has = json_field(wanted->revision->wiring, "dependencies");
+    json_t *had =
+        json_field(present ? present->revision->rules_and_dependencies : NULL, "dependencies");
+    json_t *has = json_field(wanted->revision->rules_and_dependencies, "dependencies");
     g_autoptr(json_t) old_links =
         json_pack("{sO*}", "depends_on", json_array_size(had) ? had : NULL);
     g_autoptr(json_t) new_links =

@@ -88,15 +88,16 @@ static void note_dependencies(json_t *steps, const json_t *by_name)
 {
     JSON_EACH (step, steps) {
         const json_t *wanted = json_field(by_name, json_text(step, "stack_set_name"));
-        const json_t *wiring = json_field(json_field(wanted, "definition"), "wiring_patch");
+        const json_t *rules_and_dependencies =
+            json_field(json_field(wanted, "definition"), "wiring_patch");
         g_autoptr(GPtrArray) names = strings_new();
-        JSON_EACH (dependency, json_field(wiring, "dependencies"))
+        JSON_EACH (dependency, json_field(rules_and_dependencies, "dependencies"))
             strings_add_once(names, json_text(dependency, "set"));
         /* A set with nothing to do has no step, and yet passes its own dependencies on. */
         for (guint i = 0; i < names->len; i++) {
-            wiring = json_field(json_field(json_field(by_name, names->pdata[i]), "definition"),
-                                "wiring_patch");
-            JSON_EACH (dependency, json_field(wiring, "dependencies"))
+            rules_and_dependencies = json_field(
+                json_field(json_field(by_name, names->pdata[i]), "definition"), "wiring_patch");
+            JSON_EACH (dependency, json_field(rules_and_dependencies, "dependencies"))
                 strings_add_once(names, json_text(dependency, "set"));
         }
         json_object_set_new(step, "depends_on", json_from_strings(names));

@@ -19,7 +19,8 @@ static void visit(Graph *graph, const char *name)
         return;
     g_autoptr(Revision) revision =
         revisions_find(graph->call->store, set->id, set->latest_revision);
-    json_t *dependencies = json_field(revision ? revision->wiring : NULL, "dependencies");
+    json_t *dependencies =
+        json_field(revision ? revision->rules_and_dependencies : NULL, "dependencies");
     json_object_set(graph->dependencies, name, dependencies);
     JSON_EACH (dependency, dependencies)
         visit(graph, json_text(dependency, "set"));
@@ -45,8 +46,10 @@ static bool check_none_needed(const Graph *graph, const json_t *wanted, GHashTab
                               GError **error)
 {
     JSON_EACH_FIELD (name, set, wanted) {
-        const json_t *wiring = json_field(json_field(set, "definition"), "wiring_patch");
-        if (!check_not_needed(name, json_field(wiring, "dependencies"), dropped, error))
+        const json_t *rules_and_dependencies =
+            json_field(json_field(set, "definition"), "wiring_patch");
+        if (!check_not_needed(name, json_field(rules_and_dependencies, "dependencies"), dropped,
+                              error))
             return false;
     }
     JSON_EACH_FIELD (name, dependencies, graph->dependencies)

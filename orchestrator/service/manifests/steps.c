@@ -31,13 +31,13 @@ typedef struct {
     StackSet *set;     /* the wanted settings, with the present set's identity */
     Scope *scope;      /* the wanted one */
     Draft *draft;
-    Aim *aim;
+    ResolvedTargets *resolved;
 } Comparison;
 
 static void comparison_clear(Comparison *comparison)
 {
     json_decref(comparison->steps);
-    g_clear_pointer(&comparison->aim, aim_free);
+    g_clear_pointer(&comparison->resolved, resolved_targets_free);
     g_clear_pointer(&comparison->draft, draft_free);
     g_clear_pointer(&comparison->scope, scope_free);
     g_clear_pointer(&comparison->set, stack_set_free);
@@ -201,18 +201,18 @@ static void add_place(json_t *by_region, Place place)
 
 /* Of the instances that `wanted` (NULL for none) does not cover. An account that has itself moved
    away is treated as auto-deploy would treat it, and an inactive one waits. */
-static void add_removals(Call *call, const StackSet *set, const Aim *aim, const Scope *wanted,
-                         json_t *steps)
+static void add_removals(Call *call, const StackSet *set, const ResolvedTargets *resolved,
+                         const Scope *wanted, json_t *steps)
 {
     g_autoptr(json_t) destroyed = json_object();
     g_autoptr(json_t) retained = json_object();
-    FOR_EACH (const Instance, instance, aim->instances) {
+    FOR_EACH (const Instance, instance, resolved->instances) {
         const Account *account = org_account(call->org, instance->account_id);
         if (account && wanted &&
             (scope_covers(wanted, account, instance->region) || account_skip_cause(account)))
             continue;
         bool retain = !account || (wanted && !destroys_leavers(set) &&
-                                   instance_has_left_scope(aim->scope, account, instance));
+                                   instance_has_left_scope(resolved->scope, account, instance));
         add_place(retain ? retained : destroyed, PLACE_OF(instance));
     }
     add_deletions(steps, set->name, retained, true);
@@ -239,7 +239,7 @@ static bool is_current(const Comparison *comparison, const Planned *planned)
 static GPtrArray *wanted_places(const Comparison *comparison, const Reconciliation *found)
 {
     GPtrArray *items = list_new(g_free);
-    FOR_EACH (const Instance, instance, comparison->aim->instances) {
+    FOR_EACH (const Instance, instance, comparison->resolved->instances) {
         const Account *account = org_account(comparison->call->org, instance->account_id);
         if (!account_skip_cause(account) &&
             scope_covers(comparison->scope, account, instance->region))
@@ -341,17 +341,18 @@ static bool add_deploy_step(const Comparison *comparison, int active, int stale,
 static bool add_deployments(const Comparison *comparison, bool upstream_changes, GError **error)
 {
     Fleet fleet = {comparison->call->org, comparison->set->permission_model, comparison->scope,
-                   comparison->aim->instances};
+                   comparison->resolved->instances};
     g_autoptr(Reconciliation) found = reconciliation_find(&fleet);
     g_autoptr(GPtrArray) items = wanted_places(comparison, found);
     g_autoptr(Selection) selection = selection_of(items);
     Proposal proposal = {comparison->call, comparison->set,
                          .operation = &(Operation){.kind = KIND_DEPLOY, .subject = KIND_DEPLOY}};
-    Aim aim = {comparison->scope, comparison->aim->instances, .selection = selection};
+    ResolvedTargets resolved = {comparison->scope, comparison->resolved->instances,
+                                .selection = selection};
     Deployment deployment = deployment_new(json_field(comparison->definition, "vars_patch"), true);
     g_autoptr(GPtrArray) planned_items = deployment.planned;
     deployment.proposal = &proposal;
-    deployment.aim = &aim;
+    deployment.resolved = &resolved;
     deployment.draft = comparison->draft;
     if (!deployment_plan(&deployment, error) || !deployment_check_values(&deployment, error))
         return false;
@@ -433,7 +434,7 @@ static bool add_schedule_steps(const Comparison *comparison, GError **error)
                             "two schedules are named '%s'; give each its own 'name'", name)
                 : schedule_definition(given, error);
         if (!definition ||
-            !upkeep_check_allowed(comparison->call, json_text(given, "task"), error)) {
+            !redeployment_check_allowed(comparison->call, json_text(given, "task"), error)) {
             g_prefix_error(error, "%s: ", json_text_or(given, "origin", name));
             return false;
         }
@@ -492,9 +493,9 @@ bool manifest_steps_for_set(Call *call, const json_t *wanted, bool upstream_chan
         comparison.scope ? draft_revise(call, set, comparison.definition, error) : NULL;
     if (!comparison.draft || !add_settings_step(&comparison, error))
         return false;
-    comparison.aim = aim_at_nothing(call, set);
+    comparison.resolved = resolved_targets_unselected(call, set);
     size_t before = json_array_size(comparison.steps);
-    add_removals(call, set, comparison.aim, comparison.scope, comparison.steps);
+    add_removals(call, set, comparison.resolved, comparison.scope, comparison.steps);
     bool removes = json_array_size(comparison.steps) > before;
     if (removes) {
         json_array_extend(removals, comparison.steps);
@@ -511,7 +512,7 @@ bool manifest_steps_for_set(Call *call, const json_t *wanted, bool upstream_chan
 
 void manifest_steps_to_remove(Call *call, const StackSet *set, json_t *steps)
 {
-    g_autoptr(Aim) aim = aim_at_nothing(call, set);
-    add_removals(call, set, aim, NULL, steps);
+    g_autoptr(ResolvedTargets) resolved = resolved_targets_unselected(call, set);
+    add_removals(call, set, resolved, NULL, steps);
     manifest_add_step(steps, set->name, "DELETE", "", NULL, "delete the set");
 }

@@ -7,12 +7,12 @@
 typedef struct {
     StackSet *set;
     Proposal *proposal;
-    Aim *aim;
+    ResolvedTargets *resolved;
 } Deletion;
 
 static void deletion_clear(Deletion *deletion)
 {
-    g_clear_pointer(&deletion->aim, aim_free);
+    g_clear_pointer(&deletion->resolved, resolved_targets_free);
     g_clear_pointer(&deletion->proposal, proposal_free);
     g_clear_pointer(&deletion->set, stack_set_free);
 }
@@ -29,11 +29,12 @@ static bool propose(Deletion *deletion, Call *call, const json_t *args, GError *
     deletion->set = call_find_set_to_change(call, args, error);
     deletion->proposal =
         deletion->set ? proposal_new(call, deletion->set, deletion_intent(args), error) : NULL;
-    deletion->aim =
-        deletion->proposal ? aim_resolve(call, deletion->set, ACTION_DELETE, args, error) : NULL;
-    if (!deletion->aim)
+    deletion->resolved =
+        deletion->proposal ? resolved_targets_find(call, deletion->set, ACTION_DELETE, args, error)
+                           : NULL;
+    if (!deletion->resolved)
         return false;
-    return aim_propose(deletion->aim, deletion->proposal, args, error) &&
+    return resolved_targets_propose(deletion->resolved, deletion->proposal, args, error) &&
            (operation_traits(deletion->proposal->operation)->forgets ||
             proposal_stage(deletion->proposal, args, error));
 }
@@ -42,7 +43,7 @@ static DeletionPreview *preview_of(const Deletion *deletion)
 {
     const Operation *operation = deletion->proposal->operation;
     DeletionPreview *preview = deletion_preview_new(operation_traits(operation)->forgets);
-    FOR_EACH (const Selected, item, deletion->aim->selection->selected)
+    FOR_EACH (const Selected, item, deletion->resolved->selection->selected)
         deletion_preview_add(preview, operation,
                              &(Task){.cause = (char *)account_skip_cause(item->account)},
                              item->instance);
@@ -55,9 +56,9 @@ DeletionPreview *deletion_service_preview(Call *call, const json_t *args, GError
     return propose(&deletion, call, args, error) ? preview_of(&deletion) : NULL;
 }
 
-static bool prepare_templates(Proposal *proposal, const Aim *aim, GError **error)
+static bool prepare_templates(Proposal *proposal, const ResolvedTargets *resolved, GError **error)
 {
-    FOR_EACH (const Selected, item, aim->selection->selected) {
+    FOR_EACH (const Selected, item, resolved->selection->selected) {
         const Stack *stack = &item->instance->stack;
         if (stack->resource_count > 0 && !account_skip_cause(item->account) &&
             !proposal_prepare(proposal, stack->state_inputs_id, error))
@@ -66,19 +67,19 @@ static bool prepare_templates(Proposal *proposal, const Aim *aim, GError **error
     return true;
 }
 
-json_t *deletion_commit(Proposal *proposal, Aim *aim, GError **error)
+json_t *deletion_commit(Proposal *proposal, ResolvedTargets *resolved, GError **error)
 {
     Call *call = proposal->call;
     /* A stack is destroyed with the inputs that made it. The latest serve for an adopted state. */
     g_autoptr(Draft) draft = draft_latest(call, proposal->set, error);
     const KindTraits *does = operation_traits(proposal->operation);
-    if (!draft || (!does->forgets && !prepare_templates(proposal, aim, error)))
+    if (!draft || (!does->forgets && !prepare_templates(proposal, resolved, error)))
         return NULL;
 
     if (!does->follows_org)
         proposal_put(proposal, "scope", json_incref(proposal->set->scope));
     proposal_write(proposal);
-    FOR_EACH (const Selected, item, aim->selection->selected) {
+    FOR_EACH (const Selected, item, resolved->selection->selected) {
         g_autoptr(Inputs) inputs =
             selected_inputs(call, proposal->set, draft, item, item->instance->overrides);
         selected_add_task(proposal, item, selected_save_inputs(proposal, draft, item, inputs));
@@ -92,6 +93,6 @@ json_t *deletion_service_start(Call *call, const json_t *args, GError **error)
     g_autoptr(DeletionPreview) preview =
         propose(&deletion, call, args, error) ? preview_of(&deletion) : NULL;
     return preview && deletion_preview_check(preview, args, error)
-               ? deletion_commit(deletion.proposal, deletion.aim, error)
+               ? deletion_commit(deletion.proposal, deletion.resolved, error)
                : NULL;
 }

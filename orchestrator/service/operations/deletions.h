@@ -10,5 +10,5 @@ Intent deletion_intent(const json_t *args);
 DeletionPreview *deletion_service_preview(Call *call, const json_t *args, GError **error);
 /* Returns {"stack_set_operation_id"}. */
 json_t *deletion_service_start(Call *call, const json_t *args, GError **error);
-/* For a deletion that has been aimed and proposed. */
-json_t *deletion_commit(Proposal *proposal, Aim *aim, GError **error);
+/* For a deletion whose targets are resolved and proposed. */
+json_t *deletion_commit(Proposal *proposal, ResolvedTargets *resolved, GError **error);

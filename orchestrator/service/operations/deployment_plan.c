@@ -21,7 +21,7 @@ void deployment_clear(Deployment *deployment)
 {
     g_ptr_array_unref(deployment->planned);
     g_clear_pointer(&deployment->draft, draft_free);
-    g_clear_pointer(&deployment->aim, aim_free);
+    g_clear_pointer(&deployment->resolved, resolved_targets_free);
     g_clear_pointer(&deployment->proposal, proposal_free);
 }
 
@@ -50,7 +50,7 @@ static json_t *present_overrides(const Deployment *deployment, const Selected *i
 
 static const Selected *first_overriding(const Deployment *deployment, const char *name)
 {
-    FOR_EACH (const Selected, item, deployment->aim->selection->selected)
+    FOR_EACH (const Selected, item, deployment->resolved->selection->selected)
         if (item->instance && json_object_get(item->instance->overrides, name))
             return item;
     return NULL;
@@ -116,18 +116,18 @@ static bool check_names_each_once(const json_t *recorded, const json_t *changes,
  */
 static void give_up_damaged_overrides(const Deployment *deployment, bool replace)
 {
-    const GPtrArray *selected = deployment->aim->selection->selected;
+    const GPtrArray *selected = deployment->resolved->selection->selected;
     if (!replace && (deployment->proposal->operation->kind != KIND_UPDATE || selected->len != 1))
         return;
-    FOR_EACH (Instance, instance, deployment->aim->instances)
+    FOR_EACH (Instance, instance, deployment->resolved->instances)
         g_clear_pointer(&instance->damage, g_free);
 }
 
 bool deployment_plan(Deployment *deployment, GError **error)
 {
     const Proposal *proposal = deployment->proposal;
-    const json_t *rules = json_field(deployment->draft->revision->wiring, "rules");
-    if (!wiring_check_tags_known(proposal->call, rules, error))
+    const json_t *rules = json_field(deployment->draft->revision->rules_and_dependencies, "rules");
+    if (!conditions_check_tags_known(proposal->call, rules, error))
         return false;
     const json_t *patch = deployment->revises ? NULL : deployment->patch;
     g_autoptr(json_t) changes = variables_from_patch(patch, deployment->draft->template, error);
@@ -139,7 +139,7 @@ bool deployment_plan(Deployment *deployment, GError **error)
         return false;
     give_up_damaged_overrides(deployment, replace);
     json_t *previous = NULL;
-    FOR_EACH (const Selected, item, deployment->aim->selection->selected) {
+    FOR_EACH (const Selected, item, deployment->resolved->selection->selected) {
         Planned *planned = g_new(Planned, 1);
         planned->item = item;
         g_autoptr(json_t) present = replace ? NULL : present_overrides(deployment, item);

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     Proposal *proposal;
-    Aim *aim;
+    ResolvedTargets *resolved;
     Draft *draft;
     const json_t *patch;
     bool revises; /* the patch is to the set's values, and not to each instance's overrides */
@@ -24,7 +24,7 @@ Deployment deployment_new(const json_t *patch, bool revises);
 void deployment_clear(Deployment *deployment);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Deployment, deployment_clear)
 
-/* Fills `planned`, from the aim and the draft. */
+/* Fills `planned`, from the targets and the draft. */
 bool deployment_plan(Deployment *deployment, GError **error);
 /* Has the executor check the planned values. */
 bool deployment_check_values(const Deployment *deployment, GError **error);

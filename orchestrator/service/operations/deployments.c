@@ -21,7 +21,7 @@ static void note_revisions(const Deployment *deployment)
     int number = deployment->draft->revision->number;
     int behind = 0;
     int fresh = 0;
-    FOR_EACH (const Selected, item, deployment->aim->selection->selected) {
+    FOR_EACH (const Selected, item, deployment->resolved->selection->selected) {
         int revision = item->instance ? item->instance->stack.good_revision : 0;
         behind +=
             revision && revision != set->latest_revision && !account_skip_cause(item->account);
@@ -33,7 +33,8 @@ static void note_revisions(const Deployment *deployment)
         proposal_notice(proposal,
                         "This also moves %d instance%s from an older revision to revision %d.",
                         behind, text_plural(behind), number);
-    if (fresh && deployment->aim->instances->len && set->promoted_revision != set->latest_revision)
+    if (fresh && deployment->resolved->instances->len &&
+        set->promoted_revision != set->latest_revision)
         proposal_notice(
             proposal,
             "New instances get revision %d, which has not yet succeeded on the whole set.", number);
@@ -45,7 +46,7 @@ static void note_retained(const Deployment *deployment)
     int count = 0;
     int returning = 0;
     Store *store = proposal->call->store;
-    FOR_EACH (const Selected, item, deployment->aim->selection->selected) {
+    FOR_EACH (const Selected, item, deployment->resolved->selection->selected) {
         if (item->instance ||
             !stacks_find_retained(store, proposal->set->owner_id, proposal->set->name,
                                   call_is_delegated(proposal->call), item->place))
@@ -105,7 +106,7 @@ static bool check_regions(const Deployment *deployment, GError **error)
     const char *fixed = deployment->proposal->call->home->cloud->keys
                             ? deployment->draft->template->fixed_region
                             : NULL;
-    FOR_EACH (const Selected, item, deployment->aim->selection->selected)
+    FOR_EACH (const Selected, item, deployment->resolved->selection->selected)
         if (fixed && !g_str_equal(fixed, item->place.region))
             return fail(error, ERR_TEMPLATE,
                         "the template's provider block always deploys to %s, but the targets "
@@ -121,9 +122,12 @@ json_t *deployment_start(Call *call, const StackSet *set, Intent intent, const j
     g_auto(Deployment) deployment = deployment_new(
         json_field(args, "vars_patch"), previews || intent.kind == KIND_DEPLOY || intent.unsaved);
     deployment.proposal = proposal_new(call, set, intent, error);
-    deployment.aim =
-        deployment.proposal ? aim_resolve(call, set, KINDS[intent.kind].action, args, error) : NULL;
-    if (!deployment.aim || !aim_propose(deployment.aim, deployment.proposal, args, error) ||
+    deployment.resolved =
+        deployment.proposal
+            ? resolved_targets_find(call, set, KINDS[intent.kind].action, args, error)
+            : NULL;
+    if (!deployment.resolved ||
+        !resolved_targets_propose(deployment.resolved, deployment.proposal, args, error) ||
         (!previews && !proposal_stage(deployment.proposal, args, error)))
         return NULL;
     deployment.proposal->operation->skip_unchanged = json_flag(args, "skip_unchanged");
@@ -183,17 +187,19 @@ json_t *deployment_apply_preview(Call *call, const StackSet *set, Operation *pre
     json_object_set_new(json_field(request, "deployment_targets"), "in_any_unit", json_true());
     deployment.proposal = proposal_new(call, set, (Intent){.kind = preview->subject}, error);
     deployment.draft = deployment.proposal ? draft_from_preview(call, set, preview, error) : NULL;
-    deployment.aim =
-        deployment.draft ? aim_resolve(call, set, operation_action(preview), request, error) : NULL;
-    if (!deployment.aim)
+    deployment.resolved =
+        deployment.draft
+            ? resolved_targets_find(call, set, operation_action(preview), request, error)
+            : NULL;
+    if (!deployment.resolved)
         return NULL;
-    keep_previewed(call->store, preview, deployment.aim->selection->selected);
+    keep_previewed(call->store, preview, deployment.resolved->selection->selected);
     Operation *operation = deployment.proposal->operation;
     operation->approver = operation->requester;
     operation->requester = g_strdup(preview->requester);
     operation->preview = g_strdup(preview->uuid);
     operation->skip_unchanged = preview->skip_unchanged;
-    return aim_propose(deployment.aim, deployment.proposal, args, error) &&
+    return resolved_targets_propose(deployment.resolved, deployment.proposal, args, error) &&
                    proposal_stage(deployment.proposal, args, error) &&
                    draft_check_runnable(call, set, deployment.draft, error) &&
                    deployment_plan(&deployment, error)

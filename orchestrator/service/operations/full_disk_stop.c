@@ -48,9 +48,9 @@ StopRoom *stop_room_for_operation(Call *call, const json_t *args)
 
 StopRoom *stop_room_for_stack(Call *call, const json_t *args)
 {
-    g_auto(Standing) stack = {0};
+    g_auto(FoundStack) stack = {0};
     g_autoptr(GPtrArray) unfinished =
-        standing_find(call, args, &stack, NULL) && stack.set->stack_region &&
+        stack_find(call, args, &stack, NULL) && stack.set->stack_region &&
                 call_check_may_own(call, NULL)
             ? operations_unfinished(call->store, stack.set->id, (ListFilter){0})
             : NULL;

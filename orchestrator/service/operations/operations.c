@@ -124,9 +124,9 @@ json_t *operation_send(Call *call, const Operation *operation, LifecycleEvent ev
 static json_t *reject_preview(Call *call, const StackSet *set, const Operation *preview,
                               GError **error)
 {
-    /* An approval holds the same claim from its look at the preview to its commit. */
+    /* An approval holds the same lock from its look at the preview to its commit. */
     store_end(call->store);
-    if (!call_claim(call, set->name, error))
+    if (!call_lock_set(call, set->name, error))
         return NULL;
     store_begin_write(call->store);
     g_autofree char *person = call_person(call);
@@ -139,7 +139,7 @@ static json_t *reject_preview(Call *call, const StackSet *set, const Operation *
 
 json_t *operation_service_stop(Call *call, const json_t *args, GError **error)
 {
-    /* No claim on the set: a stop must not wait behind another request's checks. */
+    /* No lock on the set: a stop must not wait behind another request's checks. */
     g_autoptr(StackSet) set = call_find_set(call, args, error);
     DamageCatch catch = damage_catch(call->store);
     g_autoptr(Operation) operation = set ? operation_service_find(call, set, args, error) : NULL;

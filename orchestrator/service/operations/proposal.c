@@ -75,8 +75,8 @@ void proposal_free(Proposal *proposal)
     g_free(proposal);
 }
 
-bool proposal_aim(Proposal *proposal, json_t *targets, const json_t *base, const json_t *args,
-                  GError **error)
+bool proposal_set_targets(Proposal *proposal, json_t *targets, const json_t *base,
+                          const json_t *args, GError **error)
 {
     Operation *operation = proposal->operation;
     const json_t *given = json_field(args, "operation_preferences");
@@ -104,7 +104,7 @@ bool proposal_stage(Proposal *proposal, const json_t *args, GError **error)
     const json_t *given = json_field(args, "waves");
     g_autoptr(json_t) waves = given ? set_policy_waves(proposal->call, proposal->set, given, error)
                                     : json_incref(json_field(policy, "waves"));
-    if ((given && !waves) || !wiring_check_tags_known(proposal->call, waves, error) ||
+    if ((given && !waves) || !conditions_check_tags_known(proposal->call, waves, error) ||
         !set_policy_check_waves(proposal->call, proposal->set, waves, error))
         return false;
     operation->own_waves = given != NULL;
@@ -118,7 +118,7 @@ bool proposal_stage(Proposal *proposal, const json_t *args, GError **error)
 void proposal_depend(Proposal *proposal, const Revision *revision)
 {
     Operation *operation = proposal->operation;
-    JSON_EACH (dependency, json_field(revision->wiring, "dependencies")) {
+    JSON_EACH (dependency, json_field(revision->rules_and_dependencies, "dependencies")) {
         g_autoptr(GPtrArray) names = json_to_strings(operation->upstream);
         strings_add_once(names, json_text(dependency, "set"));
         json_decref(operation->upstream);

@@ -26,8 +26,8 @@ void proposal_free(Proposal *proposal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Proposal, proposal_free)
 
 /* Sets the targets, and the preferences: the request's over `base` over RFS's defaults. */
-bool proposal_aim(Proposal *proposal, json_t *targets, const json_t *base, const json_t *args,
-                  GError **error);
+bool proposal_set_targets(Proposal *proposal, json_t *targets, const json_t *base,
+                          const json_t *args, GError **error);
 /* Takes the request's waves, and whether a failure is rolled back. Checks the set's waves, which
    the lifecycle falls back on. */
 bool proposal_stage(Proposal *proposal, const json_t *args, GError **error);

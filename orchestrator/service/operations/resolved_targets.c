@@ -14,12 +14,13 @@
 
 /* Before the targets are resolved, so that no message tells a member which accounts exist. An
    instance can be forgotten though its account is out of reach. */
-static bool check_named_accounts(const Aim *aim, const Call *call, const StackSet *set,
-                                 const json_t *targets, bool forgets, GError **error)
+static bool check_named_accounts(const ResolvedTargets *resolved, const Call *call,
+                                 const StackSet *set, const json_t *targets, bool forgets,
+                                 GError **error)
 {
     g_autoptr(GHashTable) forgettable = index_new();
     if (forgets)
-        FOR_EACH (const Instance, instance, aim->instances)
+        FOR_EACH (const Instance, instance, resolved->instances)
             g_hash_table_add(forgettable, instance->account_id);
     JSON_EACH (id, json_field(targets, "domain_ids"))
         if (!g_hash_table_contains(forgettable, json_string_value(id)) &&
@@ -28,15 +29,15 @@ static bool check_named_accounts(const Aim *aim, const Call *call, const StackSe
     return true;
 }
 
-static bool add_part(Aim *aim, Call *call, const StackSet *set, Action action,
+static bool add_part(ResolvedTargets *resolved, Call *call, const StackSet *set, Action action,
                      const json_t *targets, bool forgets, GError **error)
 {
-    Fleet fleet = aim_fleet(aim, call, set);
-    Selection *part = check_named_accounts(aim, call, set, targets, forgets, error)
+    Fleet fleet = resolved_targets_fleet(resolved, call, set);
+    Selection *part = check_named_accounts(resolved, call, set, targets, forgets, error)
                           ? selection_resolve(&fleet, action, targets, error)
                           : NULL;
     if (part)
-        g_ptr_array_add(aim->parts, part);
+        g_ptr_array_add(resolved->parts, part);
     return part != NULL;
 }
 
@@ -60,55 +61,58 @@ static Selection *unite(const GPtrArray *parts, GError **error)
     return whole;
 }
 
-Aim *aim_resolve(Call *call, const StackSet *set, Action action, const json_t *args, GError **error)
+ResolvedTargets *resolved_targets_find(Call *call, const StackSet *set, Action action,
+                                       const json_t *args, GError **error)
 {
-    g_autoptr(Aim) aim = aim_at_nothing(call, set);
+    g_autoptr(ResolvedTargets) resolved = resolved_targets_unselected(call, set);
     bool forgets = json_flag(args, "retain_all_resources");
-    if (!add_part(aim, call, set, action, json_field(args, "deployment_targets"), forgets, error))
+    if (!add_part(resolved, call, set, action, json_field(args, "deployment_targets"), forgets,
+                  error))
         return NULL;
     JSON_EACH (targets, action == ACTION_CREATE || action == ACTION_DELETE
                             ? json_field(args, "more_targets")
                             : NULL)
-        if (!add_part(aim, call, set, action, targets, forgets, error))
+        if (!add_part(resolved, call, set, action, targets, forgets, error))
             return NULL;
-    aim->selection =
-        aim->parts->len == 1 ? g_ptr_array_steal_index(aim->parts, 0) : unite(aim->parts, error);
-    return aim->selection ? g_steal_pointer(&aim) : NULL;
+    resolved->selection = resolved->parts->len == 1 ? g_ptr_array_steal_index(resolved->parts, 0)
+                                                    : unite(resolved->parts, error);
+    return resolved->selection ? g_steal_pointer(&resolved) : NULL;
 }
 
-Aim *aim_at_nothing(Call *call, const StackSet *set)
+ResolvedTargets *resolved_targets_unselected(Call *call, const StackSet *set)
 {
-    Aim aim = {scope_from_json(set->scope), instances_all(call->store, set->id), NULL,
-               list_new(selection_free)};
-    return g_memdup2(&aim, sizeof aim);
+    ResolvedTargets resolved = {scope_from_json(set->scope), instances_all(call->store, set->id),
+                                NULL, list_new(selection_free)};
+    return g_memdup2(&resolved, sizeof resolved);
 }
 
-Fleet aim_fleet(const Aim *aim, const Call *call, const StackSet *set)
+Fleet resolved_targets_fleet(const ResolvedTargets *resolved, const Call *call, const StackSet *set)
 {
-    return (Fleet){call->org, set->permission_model, aim->scope, aim->instances};
+    return (Fleet){call->org, set->permission_model, resolved->scope, resolved->instances};
 }
 
-void aim_free(Aim *aim)
+void resolved_targets_free(ResolvedTargets *resolved)
 {
-    g_clear_pointer(&aim->selection, selection_free);
-    g_ptr_array_unref(aim->parts);
-    g_ptr_array_unref(aim->instances);
-    scope_free(aim->scope);
-    g_free(aim);
+    g_clear_pointer(&resolved->selection, selection_free);
+    g_ptr_array_unref(resolved->parts);
+    g_ptr_array_unref(resolved->instances);
+    scope_free(resolved->scope);
+    g_free(resolved);
 }
 
-bool aim_propose(const Aim *aim, Proposal *proposal, const json_t *args, GError **error)
+bool resolved_targets_propose(const ResolvedTargets *resolved, Proposal *proposal,
+                              const json_t *args, GError **error)
 {
-    g_autoptr(json_t) targets = targets_to_json(aim->selection->targets);
-    if (!proposal_aim(proposal, targets, proposal->set->preferences, args, error))
+    g_autoptr(json_t) targets = targets_to_json(resolved->selection->targets);
+    if (!proposal_set_targets(proposal, targets, proposal->set->preferences, args, error))
         return false;
-    FOR_EACH (const Selected, item, aim->selection->selected)
+    FOR_EACH (const Selected, item, resolved->selection->selected)
         if (!proposal_add_task(proposal, item->place, error))
             return false;
-    FOR_EACH (const char, notice, aim->selection->notices)
+    FOR_EACH (const char, notice, resolved->selection->notices)
         proposal_notice(proposal, "%s", notice);
-    json_t *several = aim->parts->len ? json_array() : NULL;
-    FOR_EACH (const Selection, part, aim->parts)
+    json_t *several = resolved->parts->len ? json_array() : NULL;
+    FOR_EACH (const Selection, part, resolved->parts)
         json_array_append_new(several, targets_to_json(part->targets));
     proposal_put(proposal, "targets", several);
     return true;

@@ -10,19 +10,21 @@ typedef struct {
     GPtrArray *instances;
     Selection *selection;
     GPtrArray *parts; /* of Selection, if `selection` is the union of several; else empty */
-} Aim;
+} ResolvedTargets;
 
 /* With the request's "more_targets" too. */
-Aim *aim_resolve(Call *call, const StackSet *set, Action action, const json_t *args,
-                 GError **error);
+ResolvedTargets *resolved_targets_find(Call *call, const StackSet *set, Action action,
+                                       const json_t *args, GError **error);
 /* With no selection yet. */
-Aim *aim_at_nothing(Call *call, const StackSet *set);
-Fleet aim_fleet(const Aim *aim, const Call *call, const StackSet *set);
-void aim_free(Aim *aim);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Aim, aim_free)
+ResolvedTargets *resolved_targets_unselected(Call *call, const StackSet *set);
+Fleet resolved_targets_fleet(const ResolvedTargets *resolved, const Call *call,
+                             const StackSet *set);
+void resolved_targets_free(ResolvedTargets *resolved);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResolvedTargets, resolved_targets_free)
 
 /* Gives the proposal these targets, their notices and the request's preferences. */
-bool aim_propose(const Aim *aim, Proposal *proposal, const json_t *args, GError **error);
+bool resolved_targets_propose(const ResolvedTargets *resolved, Proposal *proposal,
+                              const json_t *args, GError **error);
 
 /* What the instance would get from the draft. NULL if its account has left, or its overrides are
  * damaged. The built-in values are hashed, but left out until it is saved: they would be half of a

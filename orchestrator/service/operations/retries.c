@@ -34,7 +34,7 @@ static Proposal *propose(Call *call, const StackSet *set, const Operation *origi
             ? proposal_new(call, set, (Intent){.kind = original->kind}, error)
             : NULL;
     if (!proposal || !retry_inherit(call_ledger(call), set, original, proposal->operation, error) ||
-        !proposal_aim(proposal, original->targets, original->preferences, args, error))
+        !proposal_set_targets(proposal, original->targets, original->preferences, args, error))
         return NULL;
     Operation *operation = proposal->operation;
     operation->force = json_flag(args, "force");

@@ -15,48 +15,49 @@ typedef struct {
     const Selected *item;
     Id inputs_id;
     Inputs *inputs;
-} Way;
+} Destination;
 
-static void way_free(Way *way)
+static void destination_free(Destination *destination)
 {
-    g_clear_pointer(&way->inputs, inputs_free);
-    g_free(way);
+    g_clear_pointer(&destination->inputs, inputs_free);
+    g_free(destination);
 }
 
-static bool make_inputs(Proposal *proposal, const Draft *draft, Way *way, GError **error)
+static bool make_inputs(Proposal *proposal, const Draft *draft, Destination *destination,
+                        GError **error)
 {
-    const Selected *item = way->item;
+    const Selected *item = destination->item;
     const char *orphan = variables_first_undeclared(item->instance->overrides, draft->template);
     if (orphan)
         return fail(error, ERR_VARIABLE,
                     "the instance in account %s, region %s overrides '%s', which revision %d does "
                     "not declare; 'stackfan instances update --use-set-var' removes the override",
                     item->place.account_id, item->place.region, orphan, draft->revision->number);
-    if (!wiring_check_tags_known(proposal->call, json_field(draft->revision->wiring, "rules"),
-                                 error))
+    if (!conditions_check_tags_known(
+            proposal->call, json_field(draft->revision->rules_and_dependencies, "rules"), error))
         return false;
-    way->inputs =
+    destination->inputs =
         selected_inputs(proposal->call, proposal->set, draft, item, item->instance->overrides);
     return true;
 }
 
-static GPtrArray *find_ways(Proposal *proposal, Aim *aim, const Draft *draft, RollbackGoal goal,
-                            GError **error)
+static GPtrArray *find_destinations(Proposal *proposal, ResolvedTargets *resolved,
+                                    const Draft *draft, RollbackGoal goal, GError **error)
 {
-    g_autoptr(GPtrArray) ways = list_new(way_free);
-    FOR_EACH (Selected, item, aim->selection->selected) {
-        Way way = {.item = item};
+    g_autoptr(GPtrArray) destinations = list_new(destination_free);
+    FOR_EACH (Selected, item, resolved->selection->selected) {
+        Destination destination = {.item = item};
         if (!rollback_takes(call_ledger(proposal->call), proposal->set, goal, item->instance,
-                            &way.inputs_id))
+                            &destination.inputs_id))
             continue;
-        if (way.inputs_id ? !proposal_prepare(proposal, way.inputs_id, error)
-                          : !make_inputs(proposal, draft, &way, error))
+        if (destination.inputs_id ? !proposal_prepare(proposal, destination.inputs_id, error)
+                                  : !make_inputs(proposal, draft, &destination, error))
             return NULL;
-        g_ptr_array_add(ways, g_memdup2(&way, sizeof way));
+        g_ptr_array_add(destinations, g_memdup2(&destination, sizeof destination));
         if (!proposal_add_task(proposal, item->place, error))
             return NULL;
     }
-    return g_steal_pointer(&ways);
+    return g_steal_pointer(&destinations);
 }
 
 json_t *rollback_service_start(Call *call, const json_t *args, GError **error)
@@ -67,19 +68,21 @@ json_t *rollback_service_start(Call *call, const json_t *args, GError **error)
     if (!set || !operation_check_idle(call, set, ERR_CONFLICT, error))
         return NULL;
     g_autoptr(Proposal) proposal = proposal_new(call, set, (Intent){.kind = KIND_ROLLBACK}, error);
-    g_autoptr(Aim) aim = proposal ? aim_resolve(call, set, ACTION_DEPLOY, NULL, error) : NULL;
+    g_autoptr(ResolvedTargets) resolved =
+        proposal ? resolved_targets_find(call, set, ACTION_DEPLOY, NULL, error) : NULL;
     g_autoptr(Draft) draft =
-        aim && rollback_choose_goal(call_ledger(call), set, (int)json_int(args, "revision"), &goal,
-                                    error)
+        resolved && rollback_choose_goal(call_ledger(call), set, (int)json_int(args, "revision"),
+                                         &goal, error)
             ? draft_at(call, set, goal.revision, error)
             : NULL;
     if (!draft || !draft_check_runnable(call, set, draft, error))
         return NULL;
-    g_autoptr(json_t) targets = targets_to_json(aim->selection->targets);
-    g_autoptr(GPtrArray) ways = proposal_aim(proposal, targets, set->preferences, args, error)
-                                    ? find_ways(proposal, aim, draft, goal, error)
-                                    : NULL;
-    if (!ways || (json_field(args, "waves") && !proposal_stage(proposal, args, error)))
+    g_autoptr(json_t) targets = targets_to_json(resolved->selection->targets);
+    g_autoptr(GPtrArray) destinations =
+        proposal_set_targets(proposal, targets, set->preferences, args, error)
+            ? find_destinations(proposal, resolved, draft, goal, error)
+            : NULL;
+    if (!destinations || (json_field(args, "waves") && !proposal_stage(proposal, args, error)))
         return NULL;
     Operation *operation = proposal->operation;
     operation->rollback_on_failure = false;
@@ -90,7 +93,7 @@ json_t *rollback_service_start(Call *call, const json_t *args, GError **error)
     proposal_depend(proposal, draft->revision);
     if (goal.undone_id)
         proposal_notice(proposal, "This undoes the last change of overrides, on %u instance%s.",
-                        ways->len, text_plural(ways->len));
+                        destinations->len, text_plural(destinations->len));
     else if (goal.revision == set->latest_revision)
         proposal_notice(proposal, "The set stays on revision %d, and its instances get that.",
                         goal.revision);
@@ -98,10 +101,11 @@ json_t *rollback_service_start(Call *call, const json_t *args, GError **error)
         proposal_notice(proposal, "This takes the set from revision %d to revision %d.",
                         set->latest_revision, goal.revision);
     proposal_write(proposal);
-    FOR_EACH (const Way, way, ways)
-        selected_add_task(proposal, way->item,
-                          way->inputs_id
-                              ? way->inputs_id
-                              : selected_save_inputs(proposal, draft, way->item, way->inputs));
+    FOR_EACH (const Destination, destination, destinations)
+        selected_add_task(
+            proposal, destination->item,
+            destination->inputs_id
+                ? destination->inputs_id
+                : selected_save_inputs(proposal, draft, destination->item, destination->inputs));
     return proposal_commit(proposal, error);
 }

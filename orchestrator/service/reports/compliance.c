@@ -80,10 +80,10 @@ static void add(json_t *rows, const StackSet *set, const Selected *item)
 /* An account that the scope covers counts even if it has no instance yet. */
 static void add_set(json_t *rows, Call *call, const StackSet *set)
 {
-    g_autoptr(Aim) aim = aim_at_nothing(call, set);
-    Fleet fleet = aim_fleet(aim, call, set);
+    g_autoptr(ResolvedTargets) resolved = resolved_targets_unselected(call, set);
+    Fleet fleet = resolved_targets_fleet(resolved, call, set);
     g_autoptr(Reconciliation) found = reconciliation_find(&fleet);
-    FOR_EACH (const Instance, instance, aim->instances)
+    FOR_EACH (const Instance, instance, resolved->instances)
         add(rows, set,
             &(Selected){PLACE_OF(instance), org_account(call->org, instance->account_id),
                         .instance = instance});

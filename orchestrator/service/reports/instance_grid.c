@@ -25,66 +25,67 @@ static CellState state_of(const StackSet *set, const CensusEntry *entry, const A
 }
 
 typedef struct {
-    Survey *survey;
+    InstanceGrid *grid;
     GHashTable *occupants; /* region: the set of account ids that have an instance there */
     bool sees_units;
-} Surveyor;
+} GridBuilder;
 
-static void add_cell(const Surveyor *surveyor, Cell cell, const Account *account)
+static void add_cell(const GridBuilder *builder, Cell cell, const Account *account)
 {
     cell.account_name = account ? account->name : cell.entry->account_name;
-    cell.ou_path = account && surveyor->sees_units ? account->unit->path : NULL;
-    g_ptr_array_add(surveyor->survey->cells, g_memdup2(&cell, sizeof cell));
+    cell.ou_path = account && builder->sees_units ? account->unit->path : NULL;
+    g_ptr_array_add(builder->grid->cells, g_memdup2(&cell, sizeof cell));
 }
 
-static void note_occupant(const Surveyor *surveyor, const CensusEntry *entry)
+static void note_occupant(const GridBuilder *builder, const CensusEntry *entry)
 {
-    GHashTable *accounts = g_hash_table_lookup(surveyor->occupants, entry->region);
+    GHashTable *accounts = g_hash_table_lookup(builder->occupants, entry->region);
     if (!accounts) {
         accounts = index_new();
-        g_hash_table_insert(surveyor->occupants, entry->region, accounts);
-        strings_add_once(surveyor->survey->regions, entry->region);
+        g_hash_table_insert(builder->occupants, entry->region, accounts);
+        strings_add_once(builder->grid->regions, entry->region);
     }
     g_hash_table_add(accounts, entry->account_id);
 }
 
-static void add_vacancies(const Surveyor *surveyor, const Scope *scope, const Account *account)
+static void add_vacancies(const GridBuilder *builder, const Scope *scope, const Account *account)
 {
-    FOR_EACH (const char, region, surveyor->survey->regions) {
-        GHashTable *accounts = g_hash_table_lookup(surveyor->occupants, region);
+    FOR_EACH (const char, region, builder->grid->regions) {
+        GHashTable *accounts = g_hash_table_lookup(builder->occupants, region);
         if (!(accounts && g_hash_table_contains(accounts, account->id)) &&
             scope_covers(scope, account, region))
-            add_cell(surveyor, (Cell){{account->id, region}, .state = CELL_NOT_DEPLOYED}, account);
+            add_cell(builder, (Cell){{account->id, region}, .state = CELL_NOT_DEPLOYED}, account);
     }
 }
 
-Survey *survey_take(Call *call, const StackSet *set)
+InstanceGrid *instance_grid_new(Call *call, const StackSet *set)
 {
     g_autoptr(Scope) scope = scope_from_json(set->scope);
     g_autoptr(GHashTable) occupants =
         g_hash_table_new_full(string_hash, g_str_equal, NULL, (GDestroyNotify)g_hash_table_unref);
-    Survey *survey = g_new(Survey, 1);
-    *survey = (Survey){list_new(g_free), scope_regions(scope), census_read(call->store, set->id)};
-    Surveyor surveyor = {survey, occupants,
-                         identity_require_management(call->org, &call->caller, "", NULL)};
-    FOR_EACH (const CensusEntry, entry, survey->entries) {
+    InstanceGrid *grid = g_new(InstanceGrid, 1);
+    *grid =
+        (InstanceGrid){list_new(g_free), scope_regions(scope), census_read(call->store, set->id)};
+    GridBuilder builder = {grid, occupants,
+                           identity_require_management(call->org, &call->caller, "", NULL)};
+    FOR_EACH (const CensusEntry, entry, grid->entries) {
         const Account *account = org_account(call->org, entry->account_id);
-        note_occupant(&surveyor, entry);
-        add_cell(&surveyor,
+        note_occupant(&builder, entry);
+        add_cell(&builder,
                  (Cell){PLACE_OF(entry), .entry = entry, .state = state_of(set, entry, account)},
                  account);
     }
     FOR_EACH (const Account, account, call->org->accounts)
         if (!account_skip_cause(account) && scope_reaches(scope, account) &&
             selection_check_account(call->org, set->permission_model, account->id, NULL))
-            add_vacancies(&surveyor, scope, account);
-    return survey;
+            add_vacancies(&builder, scope, account);
+    return grid;
 }
 
-void survey_free(Survey *survey)
+void instance_grid_free(InstanceGrid *grid)
 {
-    g_ptr_array_unref(survey->cells);
-    g_ptr_array_unref(survey->regions);
-    g_ptr_array_unref(survey->entries);
-    g_free(survey);
+    g_ptr_array_unref(grid->cells);
+    g_ptr_array_unref(grid->regions);
+    g_ptr_array_unref(grid->entries);
+    g_free(grid);
 }

@@ -19,7 +19,7 @@ typedef enum {
 } CellState;
 extern const char *const CELL_STATE_NAMES[];
 
-/* It borrows from its survey and from the call's organization. */
+/* It borrows from its grid and from the call's organization. */
 typedef struct {
     Place place;
     const char *account_name;
@@ -32,8 +32,8 @@ typedef struct {
     GPtrArray *cells;
     GPtrArray *regions; /* the scope's in its order, then any others that have instances */
     GPtrArray *entries;
-} Survey;
+} InstanceGrid;
 
-Survey *survey_take(Call *call, const StackSet *set);
-void survey_free(Survey *survey);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
+InstanceGrid *instance_grid_new(Call *call, const StackSet *set);
+void instance_grid_free(InstanceGrid *grid);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(InstanceGrid, instance_grid_free)

@@ -34,11 +34,13 @@ bool draft_is_given_template(const json_t *changes)
  */
 static bool restates(const json_t *changes, const Revision *damaged)
 {
-    bool lost_wiring = damaged->wiring && json_object_size(damaged->wiring) == 0;
+    bool lost_rules_and_dependencies =
+        damaged->rules_and_dependencies && json_object_size(damaged->rules_and_dependencies) == 0;
     return draft_is_given_template(changes) &&
-           (lost_wiring ? json_field(changes, "wiring_patch") != NULL
-                        : json_object_size(damaged->variables) > 0 ||
-                              json_object_size(json_field(changes, "vars_patch")) > 0);
+           (lost_rules_and_dependencies
+                ? json_field(changes, "wiring_patch") != NULL
+                : json_object_size(damaged->variables) > 0 ||
+                      json_object_size(json_field(changes, "vars_patch")) > 0);
 }
 
 /* A damaged one has no id, so that it is never deployed again. */
@@ -151,7 +153,8 @@ static bool same_content(const Revision *a, const Revision *b)
     return (!b->variable_texts || json_equal(a->variable_texts, b->variable_texts)) &&
            g_str_equal(a->template_digest, b->template_digest) &&
            json_equal(a->variables, b->variables) &&
-           (a->wiring == b->wiring || json_equal(a->wiring, b->wiring)) &&
+           (a->rules_and_dependencies == b->rules_and_dependencies ||
+            json_equal(a->rules_and_dependencies, b->rules_and_dependencies)) &&
            g_strcmp0(a->provider_lock, b->provider_lock) == 0;
 }
 
@@ -166,8 +169,8 @@ Draft *draft_revise(Call *call, const StackSet *set, const json_t *changes, GErr
         return NULL;
     g_autoptr(Bundle) files = given ? NULL : revisions_template(call->store, latest);
     g_autoptr(Draft) draft = g_new0(Draft, 1);
-    draft->template = given ? private_parts_assemble(call, set, changes, latest, error)
-                            : template_load(files, error);
+    draft->template =
+        given ? vendoring_assemble(call, set, changes, latest, error) : template_load(files, error);
     if (!draft->template || !variables_check_builtins(draft->template, error) ||
         !draft_check_runnable(call, set, draft, error))
         return NULL;
@@ -180,9 +183,9 @@ Draft *draft_revise(Call *call, const StackSet *set, const json_t *changes, GErr
                                   json_field(changes, "vars_patch"), draft->template, error),
     };
     if (!draft->revision->variables ||
-        !wiring_revise(call, set, latest ? latest->wiring : NULL,
-                       json_field(changes, "wiring_patch"), draft->template,
-                       &draft->revision->wiring, error) ||
+        !rules_and_dependencies_revise(call, set, latest ? latest->rules_and_dependencies : NULL,
+                                       json_field(changes, "wiring_patch"), draft->template,
+                                       &draft->revision->rules_and_dependencies, error) ||
         !settle_providers(call, set, draft, latest, error))
         return NULL;
     draft->dropped = strings_new();
@@ -282,7 +285,7 @@ bool draft_check_own_values(Call *call, const StackSet *set, const Draft *draft,
     const Revision *revision = draft->revision;
     if (!only_rules && !draft_check_values(call, set, draft, revision->variables, patch, error))
         return false;
-    JSON_EACH (rule, json_field(revision->wiring, "rules")) {
+    JSON_EACH (rule, json_field(revision->rules_and_dependencies, "rules")) {
         g_autoptr(json_t) values =
             variables_merge(revision->variables, NULL, json_field(rule, "values"));
         if (draft_check_values(call, set, draft, values, patch, error))
@@ -297,7 +300,7 @@ bool draft_check_own_values(Call *call, const StackSet *set, const Draft *draft,
 bool draft_check_complete(const Draft *draft, const json_t *values, GError **error)
 {
     g_autoptr(json_t) named = json_copy((json_t *)values);
-    JSON_EACH (dependency, json_field(draft->revision->wiring, "dependencies"))
+    JSON_EACH (dependency, json_field(draft->revision->rules_and_dependencies, "dependencies"))
         json_object_update(named, json_field(dependency, "outputs"));
     return variables_check_complete(named, draft->template, error);
 }

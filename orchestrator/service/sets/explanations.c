@@ -53,8 +53,8 @@ static json_t *layers_for(Call *call, const StackSet *set, const Draft *draft,
     }
     add_layer(layers, "default", defaults, template);
     add_layer(layers, "set", draft->revision->variables, template);
-    g_autoptr(GPtrArray) rules =
-        rules_matching(json_field(draft->revision->wiring, "rules"), account, region);
+    g_autoptr(GPtrArray) rules = rules_matching(
+        json_field(draft->revision->rules_and_dependencies, "rules"), account, region);
     FOR_EACH (const json_t, rule, rules) {
         g_autofree char *label = condition_text(call->org, json_field(rule, "when"));
         g_autofree char *source = g_strconcat("rule ", label, NULL);

@@ -105,7 +105,8 @@ static bool drop_dependency(json_t *dependencies, const char *name, GError **err
 static json_t *dependencies_of(Call *call, const StackSet *set, int number)
 {
     g_autoptr(Revision) revision = set ? revisions_find(call->store, set->id, number) : NULL;
-    return revision ? json_incref(json_field(revision->wiring, "dependencies")) : NULL;
+    return revision ? json_incref(json_field(revision->rules_and_dependencies, "dependencies"))
+                    : NULL;
 }
 
 /* A manifest checks its own sets' cycles. */
@@ -123,10 +124,10 @@ static bool check_no_cycle(Call *call, const StackSet *set, const json_t *depend
            fail(error, ERR_INVALID, "the sets would depend on each other in a cycle: %s", cycle);
 }
 
-static bool check_declared(const Call *call, const json_t *wiring, const Template *template,
-                           GError **error)
+static bool check_declared(const Call *call, const json_t *rules_and_dependencies,
+                           const Template *template, GError **error)
 {
-    JSON_EACH (rule, json_field(wiring, "rules")) {
+    JSON_EACH (rule, json_field(rules_and_dependencies, "rules")) {
         const char *orphan = variables_first_undeclared(json_field(rule, "values"), template);
         g_autofree char *label =
             orphan ? condition_text(call->org, json_field(rule, "when")) : NULL;
@@ -136,7 +137,7 @@ static bool check_declared(const Call *call, const json_t *wiring, const Templat
                         "deploy with --when %s --unset-var %s",
                         label, orphan, label, orphan);
     }
-    JSON_EACH (dependency, json_field(wiring, "dependencies"))
+    JSON_EACH (dependency, json_field(rules_and_dependencies, "dependencies"))
         JSON_EACH_FIELD (variable, output, json_field(dependency, "outputs"))
             if (variables_is_builtin(variable) || !template_declaration(template, variable)) {
                 variables_fail_unknown(variable, template, error);
@@ -153,8 +154,9 @@ static bool blame(const json_t *change, GError **error)
     return false;
 }
 
-bool wiring_revise(Call *call, const StackSet *set, const json_t *base, const json_t *patch,
-                   const Template *template, json_t **wiring, GError **error)
+bool rules_and_dependencies_revise(Call *call, const StackSet *set, const json_t *base,
+                                   const json_t *patch, const Template *template,
+                                   json_t **rules_and_dependencies, GError **error)
 {
     g_autoptr(json_t) revised = base && !json_flag(patch, "replace")
                                     ? json_deep_copy(base)
@@ -173,17 +175,17 @@ bool wiring_revise(Call *call, const StackSet *set, const json_t *base, const js
     if ((json_field(patch, "dependencies") && !check_no_cycle(call, set, dependencies, error)) ||
         !check_declared(call, revised, template, error))
         return false;
-    *wiring =
+    *rules_and_dependencies =
         json_array_size(rules) + json_array_size(dependencies) ? g_steal_pointer(&revised) : NULL;
     return true;
 }
 
-bool wiring_check_tags_known(const Call *call, const json_t *conditional, GError **error)
+bool conditions_check_tags_known(const Call *call, const json_t *conditional, GError **error)
 {
     return !conditions_use_tags(conditional) || org_check_tags_known(call->org, error);
 }
 
-bool wiring_check_no_dependents(Call *call, const StackSet *set, GError **error)
+bool dependencies_check_no_dependents(Call *call, const StackSet *set, GError **error)
 {
     g_autoptr(GPtrArray) sets =
         sets_list(call->store, set->owner_id, false, (ListFilter){0}, PAGE_ALL);

@@ -5,12 +5,13 @@
 #include "template/template.h"
 
 /* `base` (may be NULL) with a request's wiring_patch (may be NULL), checked against the template
-   and the other sets. *wiring is NULL if there are neither rules nor dependencies. */
-bool wiring_revise(Call *call, const StackSet *set, const json_t *base, const json_t *patch,
-                   const Template *template, json_t **wiring, GError **error);
+   and the other sets. The result is NULL if there are neither rules nor dependencies. */
+bool rules_and_dependencies_revise(Call *call, const StackSet *set, const json_t *base,
+                                   const json_t *patch, const Template *template,
+                                   json_t **rules_and_dependencies, GError **error);
 
 /* Refuses if another set's latest revision depends on this set. */
-bool wiring_check_no_dependents(Call *call, const StackSet *set, GError **error);
+bool dependencies_check_no_dependents(Call *call, const StackSet *set, GError **error);
 /* Refuses rules or waves that go by tags when those are not read, since they would match nothing.
  */
-bool wiring_check_tags_known(const Call *call, const json_t *conditional, GError **error);
+bool conditions_check_tags_known(const Call *call, const json_t *conditional, GError **error);

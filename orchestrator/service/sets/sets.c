@@ -137,7 +137,7 @@ json_t *set_service_create(Call *call, const json_t *args, GError **error)
     g_autoptr(StackSet) set = set_service_describe(call, args, error);
     if (!set || !set_policy_authorize(call, set, NULL, true, error))
         return NULL;
-    if (!call_claim(call, set->name, error))
+    if (!call_lock_set(call, set->name, error))
         return NULL;
     g_autoptr(StackSet) twin = sets_find(call->store, set->owner_id, set->name);
     if (twin)
@@ -258,7 +258,7 @@ bool set_service_delete(Call *call, const json_t *args, GError **error)
     g_autoptr(GPtrArray) reading = operations_unfinished(call->store, set->id, (ListFilter){0});
     if (reading->len > 0)
         return operation_fail_in_the_way(call, set, reading->pdata[0], ERR_BUSY, error);
-    if (!wiring_check_no_dependents(call, set, error))
+    if (!dependencies_check_no_dependents(call, set, error))
         return false;
     sets_delete(call->store, set->id);
     return call_commit(call, NULL, error);

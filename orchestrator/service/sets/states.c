@@ -128,8 +128,8 @@ static bool check_replaceable(const TfState *present, const TfState *pushed, GEr
 }
 
 /* Deploying it here would change or destroy the other instance's resources. */
-static bool check_unclaimed(Call *call, const Instance *instance, const TfState *pushed,
-                            GError **error)
+static bool check_not_in_use(Call *call, const Instance *instance, const TfState *pushed,
+                             GError **error)
 {
     g_autofree char *other = stacks_lineage_elsewhere(call->store, call->caller.owner_id,
                                                       pushed->lineage, PLACE_OF(instance));
@@ -150,7 +150,7 @@ static bool replace_state(Call *call, Instance *instance, const TfState *pushed,
         return fail(error, ERR_CONSENT, "%s", damage);
     g_autoptr(TfState) present = text ? tfstate_parse(text, NULL) : NULL;
     if (!force && (!check_replaceable(present, pushed, error) ||
-                   !check_unclaimed(call, instance, pushed, error)))
+                   !check_not_in_use(call, instance, pushed, error)))
         return false;
     /* Rolling back to earlier inputs could destroy what this state adopts. */
     stack->good_inputs_id = 0;

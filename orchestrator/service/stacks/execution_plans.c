@@ -11,7 +11,7 @@
 #include "support/bounds.h"
 #include "support/list.h"
 
-ExecutionPlan execution_plan_of(Call *call, const Standing *stack, Operation *operation)
+ExecutionPlan execution_plan_of(Call *call, const FoundStack *stack, Operation *operation)
 {
     ExecutionPlan plan = {operation, tasks_first(call->store, operation->id),
                           .status = PLAN_CREATING};
@@ -39,8 +39,8 @@ void execution_plan_clear(ExecutionPlan *plan)
     g_clear_pointer(&plan->task, task_free);
 }
 
-bool execution_plan_find(Call *call, const Standing *stack, const json_t *args, ExecutionPlan *plan,
-                         GError **error)
+bool execution_plan_find(Call *call, const FoundStack *stack, const json_t *args,
+                         ExecutionPlan *plan, GError **error)
 {
     const char *name = json_text(args, "execution_plan_name");
     const char *id = json_text(args, "execution_plan_id");
@@ -80,13 +80,13 @@ static bool check_room(Call *call, const StackSet *set, const char *name, GError
 json_t *execution_plan_create(Call *call, const json_t *args, GError **error)
 {
     const char *name = json_text(args, "execution_plan_name");
-    g_auto(Standing) stack = {0};
+    g_auto(FoundStack) stack = {0};
     /* Planning runs a template with the account's keys, the stack's state and its secrets. */
     bool brings_template = json_flag(args, "is_rfs") || draft_is_given_template(args);
     return (!brings_template || call_check_action(call, "rf:stack:deployStack", error)) &&
-                   standing_find_to_change(call, args, &stack, error) &&
+                   stack_find_to_change(call, args, &stack, error) &&
                    name_check(name, "plan", error) &&
-                   standing_check_idle(call, &stack, ERR_BUSY, error) &&
+                   found_stack_check_idle(call, &stack, ERR_BUSY, error) &&
                    check_room(call, stack.set, name, error)
                ? stack_service_start(call, stack.set, (Intent){KIND_DEPLOY, .previews = true}, args,
                                      error)
@@ -95,11 +95,11 @@ json_t *execution_plan_create(Call *call, const json_t *args, GError **error)
 
 json_t *execution_plan_apply(Call *call, const json_t *args, GError **error)
 {
-    g_auto(Standing) stack = {0};
+    g_auto(FoundStack) stack = {0};
     g_auto(ExecutionPlan) plan = {0};
-    if (!standing_find_to_change(call, args, &stack, error) ||
+    if (!stack_find_to_change(call, args, &stack, error) ||
         !execution_plan_find(call, &stack, args, &plan, error) ||
-        !standing_check_idle(call, &stack, ERR_APPLY_TO_BUSY_STACK, error))
+        !found_stack_check_idle(call, &stack, ERR_APPLY_TO_BUSY_STACK, error))
         return NULL;
     const char *name = plan.operation->plan_name;
     if (plan.status != PLAN_AVAILABLE)
@@ -116,9 +116,9 @@ json_t *execution_plan_apply(Call *call, const json_t *args, GError **error)
 
 json_t *execution_plan_delete(Call *call, const json_t *args, GError **error)
 {
-    g_auto(Standing) stack = {0};
+    g_auto(FoundStack) stack = {0};
     g_auto(ExecutionPlan) plan = {0};
-    if (!standing_find_to_change(call, args, &stack, error) ||
+    if (!stack_find_to_change(call, args, &stack, error) ||
         !execution_plan_find(call, &stack, args, &plan, error))
         return NULL;
     if (plan.status == PLAN_CREATING || plan.status == PLAN_APPLYING)

@@ -9,19 +9,19 @@ typedef struct {
     Task *task; /* its last deployment or deletion, with its operation; NULL if it has had none */
     Operation *operation;
     StackStatus status;
-} Standing;
+} FoundStack;
 
 /* Of the set's stack in the call's project. Takes the set. */
-Standing standing_of(Call *call, StackSet *set);
-void standing_clear(Standing *standing);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Standing, standing_clear)
+FoundStack found_stack_of(Call *call, StackSet *set);
+void found_stack_clear(FoundStack *found);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FoundStack, found_stack_clear)
 
 /* By the stack_name and stack_id in `args`. Starts a read snapshot. */
-bool standing_find(Call *call, const json_t *args, Standing *standing, GError **error);
-/* The same, claimed, and only if it stands alone. */
-bool standing_find_to_change(Call *call, const json_t *args, Standing *standing, GError **error);
+bool stack_find(Call *call, const json_t *args, FoundStack *found, GError **error);
+/* The same, locked, and only if it stands alone. */
+bool stack_find_to_change(Call *call, const json_t *args, FoundStack *found, GError **error);
 /* Refuses as `kind` if it is busy. */
-bool standing_check_idle(Call *call, const Standing *standing, ErrorKind kind, GError **error);
+bool found_stack_check_idle(Call *call, const FoundStack *found, ErrorKind kind, GError **error);
 
-char *standing_name(const Standing *standing);
-const char *standing_id(const Standing *standing);
+char *found_stack_name(const FoundStack *found);
+const char *found_stack_id(const FoundStack *found);

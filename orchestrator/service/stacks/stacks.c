@@ -110,8 +110,8 @@ json_t *stack_service_create(Call *call, const json_t *args, GError **error)
         !apply_settings(call, set, args, error))
         return NULL;
     /* A project's creations take turns, so that no two can pass its quota together. */
-    g_autofree char *claim = g_strconcat(call->region, "/", NULL);
-    if (!call_claim(call, claim, error))
+    g_autofree char *lock_key = g_strconcat(call->region, "/", NULL);
+    if (!call_lock_set(call, lock_key, error))
         return NULL;
     g_autoptr(StackSet) twin = sets_find_for_stack(call->store, project_place(call), name);
     if (twin)
@@ -131,9 +131,9 @@ json_t *stack_service_update(Call *call, const json_t *args, GError **error)
 {
     static const char *const settings[] = {"description", PROTECTION, AUTO_ROLLBACK, "agencies",
                                            NULL};
-    g_auto(Standing) stack = {0};
-    if (!standing_find_to_change(call, args, &stack, error) ||
-        !standing_check_idle(call, &stack, ERR_BUSY, error))
+    g_auto(FoundStack) stack = {0};
+    if (!stack_find_to_change(call, args, &stack, error) ||
+        !found_stack_check_idle(call, &stack, ERR_BUSY, error))
         return NULL;
     if (!json_has_any(args, settings))
         return fail_null(error, ERR_NO_CHANGE,
@@ -153,17 +153,17 @@ json_t *stack_service_update(Call *call, const json_t *args, GError **error)
 
 json_t *stack_service_deploy(Call *call, const json_t *args, GError **error)
 {
-    g_auto(Standing) stack = {0};
-    return standing_find_to_change(call, args, &stack, error) &&
-                   standing_check_idle(call, &stack, ERR_BUSY, error)
+    g_auto(FoundStack) stack = {0};
+    return stack_find_to_change(call, args, &stack, error) &&
+                   found_stack_check_idle(call, &stack, ERR_BUSY, error)
                ? stack_service_start(call, stack.set, (Intent){.kind = KIND_DEPLOY}, args, error)
                : NULL;
 }
 
-static bool find_to_continue(Call *call, const json_t *args, StackStatus needed, Standing *stack,
+static bool find_to_continue(Call *call, const json_t *args, StackStatus needed, FoundStack *stack,
                              GError **error)
 {
-    return standing_find_to_change(call, args, stack, error) &&
+    return stack_find_to_change(call, args, stack, error) &&
            (stack->status == needed ||
             fail(error, ERR_CANNOT_CONTINUE,
                  "the stack '%s' is %s, and this continues only one that is %s", stack->set->name,
@@ -172,41 +172,43 @@ static bool find_to_continue(Call *call, const json_t *args, StackStatus needed,
 
 json_t *stack_service_continue(Call *call, const json_t *args, GError **error)
 {
-    g_auto(Standing) stack = {0};
+    g_auto(FoundStack) stack = {0};
     return find_to_continue(call, args, STACK_DEPLOYMENT_FAILED, &stack, error)
                ? deployment_start(call, stack.set, (Intent){.kind = KIND_DEPLOY}, NULL, error)
                : NULL;
 }
 
 /* Aims the proposal, which may be NULL, at the stack. */
-static Aim *aim_at_stack(Proposal *proposal, GError **error)
+static ResolvedTargets *target_the_stack(Proposal *proposal, GError **error)
 {
     g_autoptr(json_t) request =
         proposal ? json_pack("{so}", "deployment_targets", own_place(proposal->call)) : NULL;
-    g_autoptr(Aim) aim = proposal
-                             ? aim_resolve(proposal->call, proposal->set,
-                                           operation_action(proposal->operation), request, error)
-                             : NULL;
-    return aim && aim_propose(aim, proposal, NULL, error) ? g_steal_pointer(&aim) : NULL;
+    g_autoptr(ResolvedTargets) resolved =
+        proposal ? resolved_targets_find(proposal->call, proposal->set,
+                                         operation_action(proposal->operation), request, error)
+                 : NULL;
+    return resolved && resolved_targets_propose(resolved, proposal, NULL, error)
+               ? g_steal_pointer(&resolved)
+               : NULL;
 }
 
 json_t *stack_service_continue_rollback(Call *call, const json_t *args, GError **error)
 {
-    g_auto(Standing) stack = {0};
+    g_auto(FoundStack) stack = {0};
     if (!find_to_continue(call, args, STACK_ROLLBACK_FAILED, &stack, error))
         return NULL;
     g_autoptr(Proposal) proposal =
         proposal_new(call, stack.set, (Intent){.kind = KIND_UNDO}, error);
-    g_autoptr(Aim) aim = aim_at_stack(proposal, error);
-    if (!aim)
+    g_autoptr(ResolvedTargets) resolved = target_the_stack(proposal, error);
+    if (!resolved)
         return NULL;
     proposal_write(proposal);
-    FOR_EACH (const Selected, item, aim->selection->selected)
+    FOR_EACH (const Selected, item, resolved->selection->selected)
         selected_add_task(proposal, item, stack.task->inputs_id);
     return proposal_commit(proposal, error);
 }
 
-static json_t *delete_empty(Call *call, const Standing *stack, GError **error)
+static json_t *delete_empty(Call *call, const FoundStack *stack, GError **error)
 {
     store_begin_write(call->store);
     instances_remove(call->store, stack->set->id, stack->instance, false);
@@ -216,9 +218,9 @@ static json_t *delete_empty(Call *call, const Standing *stack, GError **error)
 
 json_t *stack_service_delete(Call *call, const json_t *args, GError **error)
 {
-    g_auto(Standing) stack = {0};
-    if (!standing_find_to_change(call, args, &stack, error) ||
-        !standing_check_idle(call, &stack, ERR_DELETE_STACK, error))
+    g_auto(FoundStack) stack = {0};
+    if (!stack_find_to_change(call, args, &stack, error) ||
+        !found_stack_check_idle(call, &stack, ERR_DELETE_STACK, error))
         return NULL;
     const char *name = stack.set->name;
     if (json_flag(stack.set->policy, PROTECTION))
@@ -236,14 +238,14 @@ json_t *stack_service_delete(Call *call, const json_t *args, GError **error)
     if (!stack.set->latest_revision)
         return delete_empty(call, &stack, error);
     g_autoptr(Proposal) proposal = proposal_new(call, stack.set, deletion_intent(args), error);
-    g_autoptr(Aim) aim = aim_at_stack(proposal, error);
-    return aim ? deletion_commit(proposal, aim, error) : NULL;
+    g_autoptr(ResolvedTargets) resolved = target_the_stack(proposal, error);
+    return resolved ? deletion_commit(proposal, resolved, error) : NULL;
 }
 
 static json_t *steer(Call *call, const json_t *args, bool stops, GError **error)
 {
-    g_auto(Standing) stack = {0};
-    if (!standing_find_to_change(call, args, &stack, error))
+    g_auto(FoundStack) stack = {0};
+    if (!stack_find_to_change(call, args, &stack, error))
         return NULL;
     g_autoptr(GPtrArray) unfinished =
         operations_unfinished(call->store, stack.set->id, (ListFilter){0});

@@ -17,16 +17,16 @@ static guint number_of(GHashTable *numbers, const char *key)
 }
 
 /* Fills `firsts` with the first cell of each row. */
-static char *draw(const Survey *survey, GPtrArray *firsts)
+static char *draw(const InstanceGrid *grid, GPtrArray *firsts)
 {
     g_autoptr(GHashTable) rows = index_new();
     g_autoptr(GHashTable) columns = index_new();
-    FOR_EACH (const char, region, survey->regions)
+    FOR_EACH (const char, region, grid->regions)
         number_of(columns, region);
-    gsize width = survey->regions->len;
+    gsize width = grid->regions->len;
     g_autofree char *blank = g_strnfill(width, '.');
     GString *marks = g_string_new(NULL);
-    FOR_EACH (Cell, cell, survey->cells) {
+    FOR_EACH (Cell, cell, grid->cells) {
         guint row = number_of(rows, cell->place.account_id);
         if (row == firsts->len) {
             g_ptr_array_add(firsts, cell);
@@ -52,12 +52,12 @@ static char *digest_of(const GPtrArray *firsts)
 
 json_t *view_heat_map(Call *call, const StackSet *set, const char *known_layout)
 {
-    g_autoptr(Survey) survey = survey_take(call, set);
+    g_autoptr(InstanceGrid) grid = instance_grid_new(call, set);
     g_autoptr(GPtrArray) firsts = g_ptr_array_new();
-    g_autofree char *marks = draw(survey, firsts);
+    g_autofree char *marks = draw(grid, firsts);
     g_autofree char *layout = digest_of(firsts);
     json_t *view = json_pack("{s[] so ss ss}", "states", "regions",
-                             json_from_strings(survey->regions), "cells", marks, "layout", layout);
+                             json_from_strings(grid->regions), "cells", marks, "layout", layout);
     for (const char *const *name = CELL_STATE_NAMES; *name; name++)
         json_array_append_new(json_field(view, "states"), json_string(*name));
     if (g_strcmp0(layout, known_layout) == 0)

@@ -24,11 +24,11 @@ static int compare_problems(gconstpointer left, gconstpointer right)
 }
 
 /* The cells that need attention: a list for each state, and for each cause of failure. */
-static GPtrArray *find_problems(const Survey *survey)
+static GPtrArray *find_problems(const InstanceGrid *grid)
 {
     GPtrArray *problems = list_new(g_ptr_array_unref);
     g_autoptr(GHashTable) by_cause = index_new();
-    FOR_EACH (Cell, cell, survey->cells) {
+    FOR_EACH (Cell, cell, grid->cells) {
         if (cell->state > CELL_BEHIND)
             continue;
         const char *cause = cell->state == CELL_FAILED && cell->entry->cause
@@ -89,13 +89,13 @@ static json_t *view_problem(Call *call, const StackSet *set, const GPtrArray *ce
     return view;
 }
 
-static void put_standing(json_t *view, Call *call, const StackSet *set)
+static void put_instance_states(json_t *view, Call *call, const StackSet *set)
 {
-    g_autoptr(Survey) survey = survey_take(call, set);
+    g_autoptr(InstanceGrid) grid = instance_grid_new(call, set);
     int tally[CELL_STATE_COUNT] = {0};
     int never_checked = 0;
     gint64 last_check = 0;
-    FOR_EACH (const Cell, cell, survey->cells) {
+    FOR_EACH (const Cell, cell, grid->cells) {
         tally[cell->state]++;
         if (cell->entry && cell->state != CELL_INACTIVE) {
             never_checked += cell->entry->good_revision && !cell->entry->drift_check_time;
@@ -106,7 +106,7 @@ static void put_standing(json_t *view, Call *call, const StackSet *set)
     for (CellState state = 0; state < CELL_STATE_COUNT; state++)
         json_put_int(counts, CELL_STATE_NAMES[state], tally[state]);
     json_t *shown = json_array();
-    g_autoptr(GPtrArray) problems = find_problems(survey);
+    g_autoptr(GPtrArray) problems = find_problems(grid);
     FOR_EACH (const GPtrArray, cells, problems)
         if (cells_index < SHOWN_CAUSES || ((const Cell *)cells->pdata[0])->state != CELL_FAILED)
             json_array_append_new(shown, view_problem(call, set, cells));
@@ -160,7 +160,7 @@ json_t *view_set_health(Call *call, const StackSet *set)
 {
     json_t *view = json_pack("{so}", "stack_set", view_set(set));
     if (call_check_action(call, "rf:stackSet:listInstances", NULL)) {
-        put_standing(view, call, set);
+        put_instance_states(view, call, set);
         json_object_set_new(view, "promotion_hold", promotion_service_hold(call, set));
     }
     if (call_check_action(call, "rf:stackSet:listOperations", NULL))

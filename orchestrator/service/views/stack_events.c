@@ -125,7 +125,7 @@ static void gather(Gathering *gathering, Store *store, const Task *task)
     }
 }
 
-json_t *stack_events_list(Call *call, const Standing *stack, const json_t *args, GError **error)
+json_t *stack_events_list(Call *call, const FoundStack *stack, const json_t *args, GError **error)
 {
     static const char *const names[] = {"event_type", "resource_type", "resource_name", NULL};
     g_auto(Gathering) gathering = {.fields = read_fields(json_text_or(args, "field", ""), error),

@@ -3,4 +3,4 @@
 
 #include "service/stacks/found_stack.h"
 
-json_t *stack_events_list(Call *call, const Standing *stack, const json_t *args, GError **error);
+json_t *stack_events_list(Call *call, const FoundStack *stack, const json_t *args, GError **error);

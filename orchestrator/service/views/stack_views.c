@@ -10,12 +10,12 @@
 #include "template/variables.h"
 #include "workers/plan/state_resources.h"
 
-json_t *view_stack(const Standing *stack)
+json_t *view_stack(const FoundStack *stack)
 {
     const StackSet *set = stack->set;
-    g_autofree char *name = standing_name(stack);
+    g_autofree char *name = found_stack_name(stack);
     json_t *view =
-        json_pack("{ss ss ss ss* ss*}", "stack_name", name, "stack_id", standing_id(stack),
+        json_pack("{ss ss ss ss* ss*}", "stack_name", name, "stack_id", found_stack_id(stack),
                   "status", STACK_STATUS_NAMES[stack->status], "description",
                   set->stack_region ? set->description : set->stack_description, "stack_set_name",
                   set->stack_region ? NULL : set->name);
@@ -77,7 +77,7 @@ static Contents contents_of(Call *call, const Stack *stack)
     return contents;
 }
 
-json_t *view_stack_outputs(Call *call, const Standing *stack)
+json_t *view_stack_outputs(Call *call, const FoundStack *stack)
 {
     json_t *views = json_array();
     if (stack_status_is_busy(stack->status))
@@ -101,7 +101,7 @@ json_t *view_stack_outputs(Call *call, const Standing *stack)
     return views;
 }
 
-json_t *view_stack_resources(Call *call, const Standing *stack)
+json_t *view_stack_resources(Call *call, const FoundStack *stack)
 {
     g_auto(Contents) contents = contents_of(call, &stack->instance->stack);
     const Executor *executor = call_executor(call, stack->set);

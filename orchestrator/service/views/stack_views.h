@@ -4,9 +4,9 @@
 #include "service/stacks/found_stack.h"
 #include "service/views/listing.h"
 
-json_t *view_stack(const Standing *stack);
+json_t *view_stack(const FoundStack *stack);
 /* Adds the values of one of the set's revisions, masked. */
 bool view_put_values(json_t *view, Call *call, const StackSet *set, int revision, GError **error);
 /* Whole lists. */
-json_t *view_stack_outputs(Call *call, const Standing *stack);
-json_t *view_stack_resources(Call *call, const Standing *stack);
+json_t *view_stack_outputs(Call *call, const FoundStack *stack);
+json_t *view_stack_resources(Call *call, const FoundStack *stack);

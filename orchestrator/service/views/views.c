@@ -182,7 +182,7 @@ static void put_message(json_t *view, const Operation *operation)
     json_object_set(view, "notices", operation->notices);
 }
 
-static void put_course(json_t *view, Call *call, const Operation *operation)
+static void put_stages(json_t *view, Call *call, const Operation *operation)
 {
     Hold hold = phase_hold(operation->phase);
     const char *const fields[][2] = {{"kind", operation_label(operation)},
@@ -227,7 +227,7 @@ json_t *view_operation(Call *call, const StackSet *set, const Operation *operati
     put_progress(view, call, operation);
     g_autofree char *obstacle = remote_jobs_obstacle(call, set, operation);
     json_put_text(view, "waiting_for_executor", obstacle);
-    put_course(view, call, operation);
+    put_stages(view, call, operation);
     return view;
 }
 

@@ -111,7 +111,7 @@ static void note_trouble(Cluster *cluster, const char *trouble)
 static void on_registered(const NomadReply *reply, void *data)
 {
     Cluster *cluster = data;
-    HOLD(&cluster->lock);
+    LOCK_BLOCK(&cluster->lock);
     cluster->registered = true;
     cluster->registering = false;
     if (reply->trouble)
@@ -205,7 +205,7 @@ static void on_reply(const NomadReply *reply, void *data)
 {
     Placement *placement = data;
     Cluster *cluster = placement->cluster;
-    HOLD(&cluster->lock);
+    LOCK_BLOCK(&cluster->lock);
     cluster->calls--;
     placement->busy = false;
     /* Nomad collects what is not purged by itself, in time. */
@@ -263,7 +263,7 @@ static void start_call(Placement *placement)
 
 void cluster_advance(Cluster *cluster)
 {
-    HOLD(&cluster->lock);
+    LOCK_BLOCK(&cluster->lock);
     gint64 now = g_get_monotonic_time();
     if (now < cluster->paused_until || event_loop_is_stopping(cluster->loop))
         return;
@@ -290,7 +290,7 @@ void cluster_place(Cluster *cluster, const char *attempt_id, const json_t *ticke
     *placement = (Placement){
         cluster, g_strdup(attempt_id), .inherited = inherited,
         .request = json_pack("{ss s{ss}}", "Payload", payload, "Meta", "attempt", attempt_id)};
-    HOLD(&cluster->lock);
+    LOCK_BLOCK(&cluster->lock);
     g_queue_push_tail(&cluster->queue, placement);
     g_hash_table_insert(cluster->live, placement->attempt_id, placement);
     event_loop_post(cluster->loop, 0, advance, cluster);
@@ -298,7 +298,7 @@ void cluster_place(Cluster *cluster, const char *attempt_id, const json_t *ticke
 
 void cluster_stop_watching(Cluster *cluster, const char *attempt_id)
 {
-    HOLD(&cluster->lock);
+    LOCK_BLOCK(&cluster->lock);
     Placement *placement = g_hash_table_lookup(cluster->live, attempt_id);
     if (placement)
         placement->taken = true;
@@ -306,7 +306,7 @@ void cluster_stop_watching(Cluster *cluster, const char *attempt_id)
 
 void cluster_forget(Cluster *cluster, const char *attempt_id, bool purge)
 {
-    HOLD(&cluster->lock);
+    LOCK_BLOCK(&cluster->lock);
     Placement *placement = g_hash_table_lookup(cluster->live, attempt_id);
     if (!placement)
         return;
@@ -318,7 +318,7 @@ void cluster_forget(Cluster *cluster, const char *attempt_id, bool purge)
 
 char *cluster_obstacle(Cluster *cluster, const char *attempt_id)
 {
-    HOLD(&cluster->lock);
+    LOCK_BLOCK(&cluster->lock);
     const Placement *placement = g_hash_table_lookup(cluster->live, attempt_id);
     if (!placement || placement->taken)
         return NULL;

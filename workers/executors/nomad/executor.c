@@ -18,48 +18,49 @@ typedef struct {
     Executor base;
     Executor *local;
     EventLoop *loop;
-    Desk desk;
+    WorkerApi worker_api;
 } NomadExecutor;
 
-Desk *nomad_executor_desk(Executor *executor)
+WorkerApi *nomad_executor_worker_api(Executor *executor)
 {
-    return &((NomadExecutor *)executor)->desk;
+    return &((NomadExecutor *)executor)->worker_api;
 }
 
 static Attempts *attempts_of(Executor *self)
 {
-    return &nomad_executor_desk(self)->attempts;
+    return &nomad_executor_worker_api(self)->attempts;
 }
 
 static void tick(void *data)
 {
     NomadExecutor *executor = data;
-    Desk *desk = &executor->desk;
+    WorkerApi *worker_api = &executor->worker_api;
     if (event_loop_is_stopping(executor->loop))
         return;
     event_loop_post(executor->loop, TICK_MILLISECONDS, tick, executor);
-    cluster_advance(desk->attempts.cluster);
-    uploads_expire(desk->uploads, desk->settings->lease);
-    HOLD(&desk->attempts.lock);
-    attempts_expire(&desk->attempts);
+    cluster_advance(worker_api->attempts.cluster);
+    uploads_expire(worker_api->uploads, worker_api->settings->lease);
+    LOCK_BLOCK(&worker_api->attempts.lock);
+    attempts_expire(&worker_api->attempts);
 }
 
 /* Stands in for a record that cannot be read, so that its job never runs twice. */
-static json_t *worst_case_record(const Desk *desk)
+static json_t *worst_case_record(const WorkerApi *worker_api)
 {
     return json_pack("{sb sb ss si si}", "started", true, "changes", true, "node", "(unknown)",
-                     "lease", desk->settings->lease, "stop_grace", desk->tofu->stop_grace);
+                     "lease", worker_api->settings->lease, "stop_grace",
+                     worker_api->tofu->stop_grace);
 }
 
 static void take_on(Executor *self, const char *attempt_id, Job *job, ResultSink sink,
                     bool inherited)
 {
     Attempts *attempts = attempts_of(self);
-    g_autoptr(json_t) ticket = desk_ticket(nomad_executor_desk(self), attempt_id);
-    HOLD(&attempts->lock);
+    g_autoptr(json_t) ticket = worker_api_ticket(nomad_executor_worker_api(self), attempt_id);
+    LOCK_BLOCK(&attempts->lock);
     Attempt *attempt = attempts_add(attempts, attempt_id, job, sink);
     if (!attempt->record && attempts_has_record(attempts, attempt_id))
-        attempt->record = worst_case_record(nomad_executor_desk(self));
+        attempt->record = worst_case_record(nomad_executor_worker_api(self));
     if (!job && !json_flag(attempt->record, "started"))
         attempts_end(attempts, attempt, job_result_new(attempt_id, JOB_NOT_STARTED, NULL));
     else if (!attempt->record)
@@ -79,7 +80,7 @@ static void reattach(Executor *self, const char *attempt_id, Job *job, ResultSin
 static void call_off(Executor *self, const char *attempt_id, bool interrupts)
 {
     Attempts *attempts = attempts_of(self);
-    HOLD(&attempts->lock);
+    LOCK_BLOCK(&attempts->lock);
     Attempt *attempt = g_hash_table_lookup(attempts->table, attempt_id);
     if (attempt && json_flag(attempt->record, "started"))
         attempt->stopping |= interrupts;
@@ -99,25 +100,26 @@ static void withdraw(Executor *self, const char *attempt_id)
 
 static void release(Executor *self, const char *attempt_id)
 {
-    HOLD(&attempts_of(self)->lock);
+    LOCK_BLOCK(&attempts_of(self)->lock);
     attempts_release(attempts_of(self), attempt_id);
 }
 
 static void sweep(Executor *self, const GPtrArray *live)
 {
-    HOLD(&attempts_of(self)->lock);
+    LOCK_BLOCK(&attempts_of(self)->lock);
     attempts_sweep(attempts_of(self), live);
 }
 
 static void detach(Executor *self)
 {
-    HOLD(&attempts_of(self)->lock);
+    LOCK_BLOCK(&attempts_of(self)->lock);
     attempts_of(self)->detached = true;
 }
 
 static bool accepts(Executor *self, const Bundle *template G_GNUC_UNUSED, GError **error)
 {
-    return nomad_executor_desk(self)->settings->address || fail(error, ERR_INVALID, NEEDS_SETTINGS);
+    return nomad_executor_worker_api(self)->settings->address ||
+           fail(error, ERR_INVALID, NEEDS_SETTINGS);
 }
 
 static char *prepare(Executor *self, const Preparation *preparation, int cancel_fd, GError **error)
@@ -136,7 +138,7 @@ static bool check_variables(Executor *self, const VariableCheck *check, int canc
 static char *obstacle(Executor *self, const char *attempt_id)
 {
     Attempts *attempts = attempts_of(self);
-    HOLD(&attempts->lock);
+    LOCK_BLOCK(&attempts->lock);
     const Attempt *attempt = g_hash_table_lookup(attempts->table, attempt_id);
     return attempt && attempt->record ? attempt_describe_silence(attempt)
                                       : cluster_obstacle(attempts->cluster, attempt_id);
@@ -145,7 +147,7 @@ static char *obstacle(Executor *self, const char *attempt_id)
 static char *live_log(Executor *self, const char *attempt_id)
 {
     g_autofree char *wait = obstacle(self, attempt_id);
-    HOLD(&attempts_of(self)->lock);
+    LOCK_BLOCK(&attempts_of(self)->lock);
     const Attempt *attempt = g_hash_table_lookup(attempts_of(self)->table, attempt_id);
     return attempt ? g_strconcat(attempt->log->str, wait, "\n", NULL) : NULL;
 }
@@ -156,9 +158,9 @@ static void nomad_free(Executor *self)
     detach(self);
     event_loop_stop(executor->loop);
     event_loop_free(executor->loop);
-    cluster_free(executor->desk.attempts.cluster);
-    attempts_clear(&executor->desk.attempts);
-    uploads_free(executor->desk.uploads);
+    cluster_free(executor->worker_api.attempts.cluster);
+    attempts_clear(&executor->worker_api.attempts);
+    uploads_free(executor->worker_api.uploads);
     g_free(executor);
 }
 
@@ -188,10 +190,11 @@ Executor *nomad_executor_new(const char *home, NomadSetup setup)
                  .free = nomad_free},
         .local = setup.local,
         .loop = event_loop_new(),
-        .desk = {setup.settings, setup.tofu, setup.vault, setup.cloud, .uploads = uploads_new()},
+        .worker_api = {setup.settings, setup.tofu, setup.vault, setup.cloud,
+                       .uploads = uploads_new()},
     };
     g_autofree char *records = path_join(home, ATTEMPTS_DIR);
-    attempts_init(&executor->desk.attempts, records,
+    attempts_init(&executor->worker_api.attempts, records,
                   cluster_new(executor->loop, setup.settings, setup.tofu->stop_grace));
     if (!executor->base.unavailable)
         event_loop_post(executor->loop, TICK_MILLISECONDS, tick, executor);

@@ -1,5 +1,5 @@
 /* Runs jobs on a Nomad cluster. Nomad only starts `stackfan worker` somewhere; all else passes
-   between that worker and the desk. */
+   between that worker and the server, through worker_api.h. */
 #pragma once
 
 #include "workers/executors/nomad/worker_api.h"
@@ -15,4 +15,4 @@ typedef struct {
 } NomadSetup;
 
 Executor *nomad_executor_new(const char *home, NomadSetup setup);
-Desk *nomad_executor_desk(Executor *executor);
+WorkerApi *nomad_executor_worker_api(Executor *executor);

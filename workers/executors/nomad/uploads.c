@@ -39,7 +39,7 @@ char *uploads_add(Uploads *uploads, const char *attempt_id, const json_t *part, 
 {
     gsize size = 0;
     g_autofree guchar *data = g_base64_decode(json_text(part, "content_base64"), &size);
-    HOLD(&uploads->lock);
+    LOCK_BLOCK(&uploads->lock);
     Upload *upload = g_hash_table_lookup(uploads->table, attempt_id);
     if (!upload || json_int(part, "offset") == 0) {
         upload = g_memdup2(&(Upload){.text = g_string_new(NULL)}, sizeof(Upload));
@@ -64,6 +64,6 @@ static gboolean is_older(gpointer id G_GNUC_UNUSED, gpointer upload, gpointer ti
 void uploads_expire(Uploads *uploads, int seconds)
 {
     gint64 time = g_get_monotonic_time() - (gint64)seconds * G_USEC_PER_SEC;
-    HOLD(&uploads->lock);
+    LOCK_BLOCK(&uploads->lock);
     g_hash_table_foreach_remove(uploads->table, is_older, &time);
 }

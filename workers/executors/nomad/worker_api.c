@@ -17,44 +17,45 @@ enum {
     COMMIT_POLL_MICROSECONDS = 100000
 };
 
-static char *token_for(const Desk *desk, const char *attempt_id)
+static char *token_for(const WorkerApi *worker_api, const char *attempt_id)
 {
     g_autofree char *purpose = g_strconcat("worker of ", attempt_id, NULL);
-    g_autofree char *proof = vault_hash(desk->vault, purpose);
+    g_autofree char *proof = vault_hash(worker_api->vault, purpose);
     return g_strconcat(attempt_id, ".", proof, NULL);
 }
 
-json_t *desk_ticket(const Desk *desk, const char *attempt_id)
+json_t *worker_api_ticket(const WorkerApi *worker_api, const char *attempt_id)
 {
-    g_autofree char *token = token_for(desk, attempt_id);
-    return json_pack("{ss ss* ss}", "url", desk->settings->server_url, "ca_file",
-                     desk->settings->server_ca_file, "token", token);
+    g_autofree char *token = token_for(worker_api, attempt_id);
+    return json_pack("{ss ss* ss}", "url", worker_api->settings->server_url, "ca_file",
+                     worker_api->settings->server_ca_file, "token", token);
 }
 
-static char *attempt_in(const Desk *desk, const char *token, GError **error)
+static char *attempt_in(const WorkerApi *worker_api, const char *token, GError **error)
 {
     g_autofree char *id = g_strndup(token, strcspn(token, "."));
-    g_autofree char *expected = token_for(desk, id);
+    g_autofree char *expected = token_for(worker_api, id);
     return secrets_equal(token, expected)
                ? g_steal_pointer(&id)
                : fail_null(error, ERR_UNAUTHENTICATED,
                            "this server did not make the worker's token; check nomad.server_url");
 }
 
-bool desk_knows_token(const Desk *desk, const char *token)
+bool worker_api_knows_token(const WorkerApi *worker_api, const char *token)
 {
-    g_autofree char *id = token ? attempt_in(desk, token, NULL) : NULL;
-    return id && attempts_has_record(&desk->attempts, id);
+    g_autofree char *id = token ? attempt_in(worker_api, token, NULL) : NULL;
+    return id && attempts_has_record(&worker_api->attempts, id);
 }
 
-static char *worker_in(const Desk *desk, const json_t *args)
+static char *worker_in(const WorkerApi *worker_api, const json_t *args)
 {
-    return vault_hash(desk->vault, json_text(args, WORKER_KEY_HEADER));
+    return vault_hash(worker_api->vault, json_text(args, WORKER_KEY_HEADER));
 }
 
-static bool check_worker(const Desk *desk, const json_t *record, const json_t *args, GError **error)
+static bool check_worker(const WorkerApi *worker_api, const json_t *record, const json_t *args,
+                         GError **error)
 {
-    g_autofree char *worker = worker_in(desk, args);
+    g_autofree char *worker = worker_in(worker_api, args);
     if (!record)
         return fail(error, ERR_CONFLICT, "the attempt is over, or this worker never claimed it");
     return secrets_equal(worker, json_text_or(record, "worker", "")) ||
@@ -68,17 +69,17 @@ static bool check_open(const Attempt *attempt, GError **error)
 }
 
 /* The caller's attempt, whose lease this renews. */
-static Attempt *admit(Desk *desk, const json_t *args, bool claiming, GError **error)
+static Attempt *admit(WorkerApi *worker_api, const json_t *args, bool claiming, GError **error)
 {
-    g_autofree char *id = attempt_in(desk, json_text(args, WORKER_TOKEN_HEADER), error);
+    g_autofree char *id = attempt_in(worker_api, json_text(args, WORKER_TOKEN_HEADER), error);
     if (!id)
         return NULL;
-    HOLD(&desk->attempts.lock);
-    if (g_hash_table_contains(desk->attempts.awaited, id))
+    LOCK_BLOCK(&worker_api->attempts.lock);
+    if (g_hash_table_contains(worker_api->attempts.awaited, id))
         return fail_null(error, ERR_UNAVAILABLE, NOT_YET);
-    Attempt *attempt = g_hash_table_lookup(desk->attempts.table, id);
+    Attempt *attempt = g_hash_table_lookup(worker_api->attempts.table, id);
     if (!check_open(attempt, error) ||
-        ((attempt->record || !claiming) && !check_worker(desk, attempt->record, args, error)))
+        ((attempt->record || !claiming) && !check_worker(worker_api, attempt->record, args, error)))
         return NULL;
     attempt->heard = g_get_monotonic_time();
     return attempt_ref(attempt);
@@ -89,31 +90,31 @@ static bool check_job(const Attempt *attempt, GError **error)
     return attempt->job || fail(error, ERR_CONFLICT, "the job cannot be rebuilt from the database");
 }
 
-static Bundle *template_of(const Desk *desk, const Job *job)
+static Bundle *template_of(const WorkerApi *worker_api, const Job *job)
 {
     Preparation preparation = {job->template, job->registry_template, .lock = job->provider_lock};
-    return provider_source_choose(desk->tofu, &preparation);
+    return provider_source_choose(worker_api->tofu, &preparation);
 }
 
-static bool bind_worker(Desk *desk, Attempt *attempt, const json_t *args, GError **error)
+static bool bind_worker(WorkerApi *worker_api, Attempt *attempt, const json_t *args, GError **error)
 {
     const Job *job = attempt->job;
-    g_autofree char *worker = worker_in(desk, args);
+    g_autofree char *worker = worker_in(worker_api, args);
     g_autofree char *prior = job_state_digest(job->state ? job->state : "");
-    HOLD(&desk->attempts.lock);
+    LOCK_BLOCK(&worker_api->attempts.lock);
     if (!check_open(attempt, error))
         return false;
     if (attempt->record)
-        return check_worker(desk, attempt->record, args, error);
+        return check_worker(worker_api, attempt->record, args, error);
     json_t *record =
         json_pack("{ss ss si si sb ss* ss* ss* ss}", "worker", worker, "node",
-                  json_text(args, "node"), "lease", desk->settings->lease, "stop_grace",
-                  desk->tofu->stop_grace, "changes", job->mode == MODE_RUN, "stack_name",
+                  json_text(args, "node"), "lease", worker_api->settings->lease, "stop_grace",
+                  worker_api->tofu->stop_grace, "changes", job->mode == MODE_RUN, "stack_name",
                   job->stack_name, "account_id", job->target ? job->target->account_id : NULL,
                   "region", job->target ? job->target->region : NULL, "prior_state", prior);
-    if (!attempts_save_record(&desk->attempts, attempt, record, error))
+    if (!attempts_save_record(&worker_api->attempts, attempt, record, error))
         return false;
-    cluster_stop_watching(desk->attempts.cluster, attempt->id);
+    cluster_stop_watching(worker_api->attempts.cluster, attempt->id);
     return true;
 }
 
@@ -128,39 +129,39 @@ static json_t *passed_values(const TofuSettings *settings, bool member_owned)
     return values;
 }
 
-json_t *desk_claim(Desk *desk, const json_t *args, GError **error)
+json_t *worker_api_claim(WorkerApi *worker_api, const json_t *args, GError **error)
 {
-    g_autoptr(Attempt) attempt = admit(desk, args, true, error);
+    g_autoptr(Attempt) attempt = admit(worker_api, args, true, error);
     if (attempt && json_int(args, "protocol") != WORKER_PROTOCOL)
         return fail_null(error, ERR_INVALID,
                          "the worker and the server are of different versions; install Stackfan "
                          "%s on the node",
                          STACKFAN_VERSION);
-    if (!attempt || !check_job(attempt, error) || !bind_worker(desk, attempt, args, error))
+    if (!attempt || !check_job(attempt, error) || !bind_worker(worker_api, attempt, args, error))
         return NULL;
     const Job *job = attempt->job;
-    json_t *answer = json_pack("{so so so}", "job", job_to_wire(job, template_of(desk, job)),
-                               "settings", tofu_settings_to_wire(desk->tofu), "env",
-                               passed_values(desk->tofu, job->member_owned));
-    json_put_text(answer, "cloud_ca_file", desk->cloud->settings->huawei.ca_file);
+    json_t *answer = json_pack("{so so so}", "job", job_to_wire(job, template_of(worker_api, job)),
+                               "settings", tofu_settings_to_wire(worker_api->tofu), "env",
+                               passed_values(worker_api->tofu, job->member_owned));
+    json_put_text(answer, "cloud_ca_file", worker_api->cloud->settings->huawei.ca_file);
     /* Those on record, which the server will go by, though it may have new settings by now. */
-    HOLD(&desk->attempts.lock);
+    LOCK_BLOCK(&worker_api->attempts.lock);
     json_put_int(answer, "lease", json_int(attempt->record, "lease"));
     json_put_int(json_field(answer, "settings"), "stop_grace",
                  json_int(attempt->record, "stop_grace"));
     return answer;
 }
 
-json_t *desk_give_template(Desk *desk, const json_t *args, GError **error)
+json_t *worker_api_give_template(WorkerApi *worker_api, const json_t *args, GError **error)
 {
-    g_autoptr(Attempt) attempt = admit(desk, args, false, error);
+    g_autoptr(Attempt) attempt = admit(worker_api, args, false, error);
     return attempt && check_job(attempt, error)
-               ? json_pack("{so}", "files", bundle_to_json(template_of(desk, attempt->job)))
+               ? json_pack("{so}", "files", bundle_to_json(template_of(worker_api, attempt->job)))
                : NULL;
 }
 
 typedef struct {
-    Desk *desk;
+    WorkerApi *worker_api;
     const Attempt *attempt;
     int cancel_fd;
 } KeyWait;
@@ -168,46 +169,47 @@ typedef struct {
 static bool needs_no_keys(void *data)
 {
     const KeyWait *wait = data;
-    HOLD(&wait->desk->attempts.lock);
+    LOCK_BLOCK(&wait->worker_api->attempts.lock);
     return wait->attempt->ended || process_cancelled(wait->cancel_fd);
 }
 
-static bool mark_started(Desk *desk, Attempt *attempt, GError **error)
+static bool mark_started(WorkerApi *worker_api, Attempt *attempt, GError **error)
 {
-    HOLD(&desk->attempts.lock);
+    LOCK_BLOCK(&worker_api->attempts.lock);
     if (!check_open(attempt, error))
         return false;
     json_t *record = json_deep_copy(attempt->record);
     json_object_set_new(record, "started", json_true());
-    return attempts_save_record(&desk->attempts, attempt, record, error);
+    return attempts_save_record(&worker_api->attempts, attempt, record, error);
 }
 
-json_t *desk_give_keys(Desk *desk, const json_t *args, int cancel_fd, GError **error)
+json_t *worker_api_give_keys(WorkerApi *worker_api, const json_t *args, int cancel_fd,
+                             GError **error)
 {
-    g_autoptr(Attempt) attempt = admit(desk, args, false, error);
+    g_autoptr(Attempt) attempt = admit(worker_api, args, false, error);
     if (!attempt || !check_job(attempt, error))
         return NULL;
     g_autoptr(GError) problem = NULL;
-    g_autoptr(JobKeys) keys = job_keys_fetch(desk->cloud, attempt->job, needs_no_keys,
-                                             &(KeyWait){desk, attempt, cancel_fd}, &problem);
+    g_autoptr(JobKeys) keys = job_keys_fetch(worker_api->cloud, attempt->job, needs_no_keys,
+                                             &(KeyWait){worker_api, attempt, cancel_fd}, &problem);
     if (process_cancelled(cancel_fd))
         return fail_null(error, ERR_UNAVAILABLE, "the server is shutting down");
     if (keys)
-        return mark_started(desk, attempt, error) ? job_keys_to_wire(keys) : NULL;
+        return mark_started(worker_api, attempt, error) ? job_keys_to_wire(keys) : NULL;
     /* It is the job that fails, and not the call. */
     json_t *answer = json_pack("{sb}", "throttled", error_kind(problem) == ERR_THROTTLED);
     json_put_text(answer, "failure", problem->message);
     return answer;
 }
 
-json_t *desk_renew(Desk *desk, const json_t *args, GError **error)
+json_t *worker_api_renew(WorkerApi *worker_api, const json_t *args, GError **error)
 {
-    g_autoptr(Attempt) attempt = admit(desk, args, false, error);
+    g_autoptr(Attempt) attempt = admit(worker_api, args, false, error);
     if (!attempt)
         return NULL;
     const char *more = json_text(args, "log");
     gsize offset = (gsize)json_int(args, "log_offset");
-    HOLD(&desk->attempts.lock);
+    LOCK_BLOCK(&worker_api->attempts.lock);
     if (offset <= attempt->log->len && offset <= MAX_LOG_HEAD_BYTES)
         g_string_append(g_string_truncate(attempt->log, offset), more);
     return json_pack("{sb sI}", "stop", attempt->stopping, "log_length",
@@ -221,18 +223,19 @@ void late_result_clear(LateResult *late)
 }
 
 /* The record of the caller's attempt, whether that is under way or lost. */
-static json_t *admit_result(Desk *desk, const char *id, const json_t *args, GError **error)
+static json_t *admit_result(WorkerApi *worker_api, const char *id, const json_t *args,
+                            GError **error)
 {
-    HOLD(&desk->attempts.lock);
-    if (g_hash_table_contains(desk->attempts.awaited, id))
+    LOCK_BLOCK(&worker_api->attempts.lock);
+    if (g_hash_table_contains(worker_api->attempts.awaited, id))
         return fail_null(error, ERR_UNAVAILABLE, NOT_YET);
-    g_autoptr(json_t) record = attempts_read_record(&desk->attempts, id);
-    if (!record && attempts_has_record(&desk->attempts, id))
+    g_autoptr(json_t) record = attempts_read_record(&worker_api->attempts, id);
+    if (!record && attempts_has_record(&worker_api->attempts, id))
         return fail_null(error, ERR_UNAVAILABLE, "the server cannot read its " ATTEMPTS_DIR "/%s",
                          id);
-    if (!check_worker(desk, record, args, error))
+    if (!check_worker(worker_api, record, args, error))
         return NULL;
-    Attempt *attempt = g_hash_table_lookup(desk->attempts.table, id);
+    Attempt *attempt = g_hash_table_lookup(worker_api->attempts.table, id);
     if (attempt)
         attempt->heard = g_get_monotonic_time();
     return g_steal_pointer(&record);
@@ -249,12 +252,12 @@ static JobResult *read_result(const char *text, const char *id, const json_t *re
 }
 
 /* Takes *result, unless it is late. */
-static bool hand_to_engine(Desk *desk, const char *id, JobResult **result, int cancel_fd,
+static bool hand_to_engine(WorkerApi *worker_api, const char *id, JobResult **result, int cancel_fd,
                            GError **error)
 {
-    Attempts *attempts = &desk->attempts;
+    Attempts *attempts = &worker_api->attempts;
     gint64 deadline = g_get_monotonic_time() + (gint64)COMMIT_WAIT_SECONDS * G_USEC_PER_SEC;
-    HOLD(&attempts->lock);
+    LOCK_BLOCK(&attempts->lock);
     Attempt *attempt = g_hash_table_lookup(attempts->table, id);
     if (attempt && !attempt->lost)
         attempts_end(attempts, attempt, g_steal_pointer(result));
@@ -267,25 +270,25 @@ static bool hand_to_engine(Desk *desk, const char *id, JobResult **result, int c
     return true;
 }
 
-json_t *desk_take_result(Desk *desk, const json_t *args, int cancel_fd, LateResult *late,
-                         GError **error)
+json_t *worker_api_take_result(WorkerApi *worker_api, const json_t *args, int cancel_fd,
+                               LateResult *late, GError **error)
 {
-    g_autofree char *id = attempt_in(desk, json_text(args, WORKER_TOKEN_HEADER), error);
-    g_autoptr(json_t) record = id ? admit_result(desk, id, args, error) : NULL;
+    g_autofree char *id = attempt_in(worker_api, json_text(args, WORKER_TOKEN_HEADER), error);
+    g_autoptr(json_t) record = id ? admit_result(worker_api, id, args, error) : NULL;
     if (!record)
         return NULL;
     gint64 received = 0;
-    g_autofree char *text = uploads_add(desk->uploads, id, args, &received);
+    g_autofree char *text = uploads_add(worker_api->uploads, id, args, &received);
     g_autoptr(JobResult) result = text ? read_result(text, id, record, error) : NULL;
-    if (text && (!result || !hand_to_engine(desk, id, &result, cancel_fd, error)))
+    if (text && (!result || !hand_to_engine(worker_api, id, &result, cancel_fd, error)))
         return NULL;
     if (result && record_may_have_acted(record))
         *late = (LateResult){g_steal_pointer(&result), g_steal_pointer(&record)};
     return json_pack("{sI}", "received", (json_int_t)received);
 }
 
-void desk_close_late(Desk *desk, const LateResult *late)
+void worker_api_close_late(WorkerApi *worker_api, const LateResult *late)
 {
-    HOLD(&desk->attempts.lock);
-    attempts_remove_record(&desk->attempts, late->result->attempt_id);
+    LOCK_BLOCK(&worker_api->attempts.lock);
+    attempts_remove_record(&worker_api->attempts, late->result->attempt_id);
 }

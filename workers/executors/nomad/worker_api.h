@@ -17,17 +17,18 @@ typedef struct {
     Cloud *cloud;
     Attempts attempts;
     Uploads *uploads;
-} Desk;
+} WorkerApi;
 
 /* What Nomad hands to the attempt's worker. */
-json_t *desk_ticket(const Desk *desk, const char *attempt_id);
+json_t *worker_api_ticket(const WorkerApi *worker_api, const char *attempt_id);
 /* Whether the token, which may be NULL, is that of a claimed attempt whose result is still due. */
-bool desk_knows_token(const Desk *desk, const char *token);
+bool worker_api_knows_token(const WorkerApi *worker_api, const char *token);
 
-json_t *desk_claim(Desk *desk, const json_t *args, GError **error);
-json_t *desk_give_template(Desk *desk, const json_t *args, GError **error);
-json_t *desk_give_keys(Desk *desk, const json_t *args, int cancel_fd, GError **error);
-json_t *desk_renew(Desk *desk, const json_t *args, GError **error);
+json_t *worker_api_claim(WorkerApi *worker_api, const json_t *args, GError **error);
+json_t *worker_api_give_template(WorkerApi *worker_api, const json_t *args, GError **error);
+json_t *worker_api_give_keys(WorkerApi *worker_api, const json_t *args, int cancel_fd,
+                             GError **error);
+json_t *worker_api_renew(WorkerApi *worker_api, const json_t *args, GError **error);
 
 /* The result of an attempt that was given up as lost. */
 typedef struct {
@@ -40,7 +41,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LateResult, late_result_clear)
 
 /* Takes a part of a result, and answers the last only once the engine has committed the whole. If
    it fills in `late` instead, the caller stores that before it answers, and then calls
-   desk_close_late. */
-json_t *desk_take_result(Desk *desk, const json_t *args, int cancel_fd, LateResult *late,
-                         GError **error);
-void desk_close_late(Desk *desk, const LateResult *late);
+   worker_api_close_late. */
+json_t *worker_api_take_result(WorkerApi *worker_api, const json_t *args, int cancel_fd,
+                               LateResult *late, GError **error);
+void worker_api_close_late(WorkerApi *worker_api, const LateResult *late);

@@ -68,7 +68,7 @@ static void cancel(Executor *self, const char *attempt_id)
 
 static void detach(Executor *self)
 {
-    HOLD(&runs_of(self)->lock);
+    LOCK_BLOCK(&runs_of(self)->lock);
     runs_of(self)->detached = true;
 }
 

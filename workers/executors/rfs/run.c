@@ -36,7 +36,7 @@ static void run_free(Run *run)
 static bool is_over(void *data)
 {
     Run *run = data;
-    HOLD(&run->runs->lock);
+    LOCK_BLOCK(&run->runs->lock);
     return run->reported || run->runs->detached || event_loop_is_stopping(run->runs->cloud->loop);
 }
 
@@ -198,7 +198,7 @@ GPtrArray *run_secrets(const Run *run)
 
 static void deliver(Run *run, JobResult *result)
 {
-    HOLD(&run->runs->lock);
+    LOCK_BLOCK(&run->runs->lock);
     if (run->runs->detached)
         job_result_free(result);
     else

@@ -84,7 +84,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Attempt, attempt_free)
 static bool is_called_off(void *data)
 {
     const Attempt *attempt = data;
-    HOLD(&attempt->executor->lock);
+    LOCK_BLOCK(&attempt->executor->lock);
     return attempt->cancelled || process_cancelled(attempt->executor->detaching);
 }
 
@@ -119,7 +119,7 @@ static char *get_workspace(Attempt *attempt, const WorkspaceRequest *request, GE
     g_atomic_int_inc(&executor->initializing);
     char *workspace = wait_for_workspace(attempt, request, error);
     g_atomic_int_add(&executor->initializing, -1);
-    HOLD(&executor->lock);
+    LOCK_BLOCK(&executor->lock);
     fd_close(&attempt->ends_init);
     return workspace;
 }
@@ -265,7 +265,7 @@ static void cancel(Executor *self, const char *attempt_id)
 {
     TofuExecutor *executor = (TofuExecutor *)self;
     g_autofree char *directory = path_join(executor->jobs, attempt_id);
-    HOLD(&executor->lock);
+    LOCK_BLOCK(&executor->lock);
     Attempt *attempt = g_hash_table_lookup(executor->unlaunched, attempt_id);
     if (attempt)
         call_off(attempt);

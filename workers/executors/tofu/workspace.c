@@ -26,7 +26,7 @@ struct WorkspaceCache {
     char *workspaces;
     char *providers;
     char *staging;
-    Claims *building; /* by template, so that jobs needing the same init wait for it */
+    NamedLocks *building; /* by template, so that jobs needing the same init wait for it */
 };
 
 WorkspaceCache *workspace_cache_new(const char *directory, const TofuSettings *settings)
@@ -37,13 +37,13 @@ WorkspaceCache *workspace_cache_new(const char *directory, const TofuSettings *s
     cache->workspaces = path_join(directory, "workspaces");
     cache->providers = path_join(directory, "providers");
     cache->staging = path_join(directory, "staging");
-    cache->building = claims_new();
+    cache->building = named_locks_new();
     return cache;
 }
 
 void workspace_cache_free(WorkspaceCache *cache)
 {
-    claims_free(cache->building);
+    named_locks_free(cache->building);
     g_free(cache->directory);
     g_free(cache->workspaces);
     g_free(cache->providers);
@@ -286,11 +286,11 @@ char *workspace_get(WorkspaceCache *cache, const WorkspaceRequest *request, int 
     char *path = find_built(cache, &recipe);
     if (path)
         return path;
-    if (!claims_take(cache->building, bundle_digest(request->template), cancel_fd, error))
+    if (!named_locks_take(cache->building, bundle_digest(request->template), cancel_fd, error))
         return NULL;
     path = find_built(cache, &recipe);
     if (!path)
         path = build(cache, request->settings, &recipe, cancel_fd, error);
-    claims_release(cache->building, bundle_digest(request->template));
+    named_locks_release(cache->building, bundle_digest(request->template));
     return path;
 }

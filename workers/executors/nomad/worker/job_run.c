@@ -14,30 +14,30 @@ typedef struct {
     GAsyncQueue *results;
     Lease *lease;
     bool refused; /* the server would not give the keys */
-} Shift;
+} JobRun;
 
-static void shift_clear(Shift *shift)
+static void job_run_clear(JobRun *run)
 {
-    g_clear_pointer(&shift->lease, lease_free);
-    executor_free(shift->executor);
-    tofu_settings_free(shift->settings);
-    g_async_queue_unref(shift->results);
+    g_clear_pointer(&run->lease, lease_free);
+    executor_free(run->executor);
+    tofu_settings_free(run->settings);
+    g_async_queue_unref(run->results);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shift, shift_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobRun, job_run_clear)
 
-static Patience while_leased(const Shift *shift)
+static Patience while_leased(const JobRun *run)
 {
-    return (Patience){MAX_DURATION_SECONDS, lease_cancel_fd(shift->lease)};
+    return (Patience){MAX_DURATION_SECONDS, lease_cancel_fd(run->lease)};
 }
 
 static JobKeys *fetch_keys(void *source, const Job *job G_GNUC_UNUSED, bool (*gave_up)(void *data),
                            void *data, GError **error)
 {
-    Shift *shift = source;
-    g_autoptr(json_t) answer =
-        gave_up(data) ? fail_null(error, ERR_CONFLICT, "the job was called off")
-                      : link_insist(shift->link, "keys", NULL, while_leased(shift), error);
-    shift->refused = !answer;
+    JobRun *run = source;
+    g_autoptr(json_t) answer = gave_up(data)
+                                   ? fail_null(error, ERR_CONFLICT, "the job was called off")
+                                   : link_insist(run->link, "keys", NULL, while_leased(run), error);
+    run->refused = !answer;
     if (json_text(answer, "failure"))
         return fail_null(error, json_flag(answer, "throttled") ? ERR_THROTTLED : ERR_INVALID, "%s",
                          json_text(answer, "failure"));
@@ -51,7 +51,7 @@ static void prefer_own(char **setting, const char *variable)
         string_replace(setting, value);
 }
 
-static void shift_begin(Shift *shift, const Claim *claim, const char *cloud_ca_file)
+static void job_run_begin(JobRun *run, const Claim *claim, const char *cloud_ca_file)
 {
     TofuSettings *settings = tofu_settings_from_wire(json_field(claim->terms, "settings"));
     prefer_own(&settings->binary, TOFU_VARIABLE);
@@ -62,10 +62,10 @@ static void shift_begin(Shift *shift, const Claim *claim, const char *cloud_ca_f
     const char *allocation = g_getenv("NOMAD_ALLOC_DIR");
     if (allocation && g_path_is_absolute(allocation))
         g_ptr_array_add(settings->sandbox.hidden, g_canonicalize_filename("../..", allocation));
-    TofuHost host = {fetch_keys, shift, cloud_ca_file, .shares_home = true};
-    *shift = (Shift){json_field(claim->terms, "link"), settings,
-                     tofu_executor_new_hosted(claim->node_directory, settings, 1, host),
-                     .results = g_async_queue_new()};
+    TofuHost host = {fetch_keys, run, cloud_ca_file, .shares_home = true};
+    *run = (JobRun){json_field(claim->terms, "link"), settings,
+                    tofu_executor_new_hosted(claim->node_directory, settings, 1, host),
+                    .results = g_async_queue_new()};
 }
 
 /* `cause` is why the job was interrupted, unless the user asked for that. */
@@ -84,18 +84,18 @@ static JobResult *annotate(JobResult *result, const Claim *claim, const char *ca
 }
 
 /* Takes the job. */
-static JobResult *run(Shift *shift, Job *job)
+static JobResult *execute(JobRun *run, Job *job)
 {
     g_autofree char *id = g_strdup(job->attempt_id);
-    shift->executor->start(shift->executor, job, result_sink_for_queue(shift->results));
+    run->executor->start(run->executor, job, result_sink_for_queue(run->results));
     /* A cancel from before the start found nothing to cancel. */
-    if (lease_state(shift->lease) != LEASE_HELD)
-        shift->executor->cancel(shift->executor, id);
-    g_autoptr(JobResult) result = g_async_queue_pop(shift->results);
-    return shift->refused ? job_result_new(id, JOB_NOT_STARTED, NULL) : g_steal_pointer(&result);
+    if (lease_state(run->lease) != LEASE_HELD)
+        run->executor->cancel(run->executor, id);
+    g_autoptr(JobResult) result = g_async_queue_pop(run->results);
+    return run->refused ? job_result_new(id, JOB_NOT_STARTED, NULL) : g_steal_pointer(&result);
 }
 
-JobResult *shift_work(const Claim *claim, const json_t *answer, gint64 asked, int signal_fd)
+JobResult *job_run_start(const Claim *claim, const json_t *answer, gint64 asked, int signal_fd)
 {
     static const char *const causes[] = {
         [LEASE_EVICTED] = "Nomad stopped the job's worker",
@@ -108,29 +108,29 @@ JobResult *shift_work(const Claim *claim, const json_t *answer, gint64 asked, in
     JSON_EACH_FIELD (name, value, json_field(answer, "env"))
         if (json_is_string(value))
             g_setenv(name, json_string_value(value), FALSE);
-    g_auto(Shift) shift;
-    shift_begin(&shift, claim, json_text(answer, "cloud_ca_file"));
-    shift.lease = lease_start((LeaseTerms){shift.link, shift.executor, claim->attempt_id,
-                                           json_text(claim->terms, "heading"),
-                                           (int)json_int(answer, "lease"), asked, signal_fd});
-    job->template = templates_get(claim->node_directory, json_text(wire, "template"), shift.link,
-                                  while_leased(&shift), &error);
+    g_auto(JobRun) run;
+    job_run_begin(&run, claim, json_text(answer, "cloud_ca_file"));
+    run.lease = lease_start((LeaseTerms){run.link, run.executor, claim->attempt_id,
+                                         json_text(claim->terms, "heading"),
+                                         (int)json_int(answer, "lease"), asked, signal_fd});
+    job->template = templates_get(claim->node_directory, json_text(wire, "template"), run.link,
+                                  while_leased(&run), &error);
     if (job->template) {
-        JobResult *result = run(&shift, g_steal_pointer(&job));
-        return annotate(result, claim, causes[lease_state(shift.lease)]);
+        JobResult *result = execute(&run, g_steal_pointer(&job));
+        return annotate(result, claim, causes[lease_state(run.lease)]);
     }
-    return lease_state(shift.lease) == LEASE_HELD && error_kind(error) != ERR_DENIED
+    return lease_state(run.lease) == LEASE_HELD && error_kind(error) != ERR_DENIED
                ? job_result_new(claim->attempt_id, JOB_FAILED, error->message)
                : job_result_new(claim->attempt_id, JOB_NOT_STARTED, NULL);
 }
 
-JobResult *shift_recover(const Claim *claim)
+JobResult *job_run_recover(const Claim *claim)
 {
-    g_auto(Shift) shift;
-    shift_begin(&shift, claim, NULL);
-    shift.executor->reattach(shift.executor, claim->attempt_id, NULL,
-                             result_sink_for_queue(shift.results));
-    shift.executor->cancel(shift.executor, claim->attempt_id);
-    return annotate(g_async_queue_pop(shift.results), claim,
+    g_auto(JobRun) run;
+    job_run_begin(&run, claim, NULL);
+    run.executor->reattach(run.executor, claim->attempt_id, NULL,
+                           result_sink_for_queue(run.results));
+    run.executor->cancel(run.executor, claim->attempt_id);
+    return annotate(g_async_queue_pop(run.results), claim,
                     "The job's worker was killed, or cut off");
 }

@@ -6,8 +6,8 @@
 
 /* Runs the job in the server's answer to the claim, which was asked for at the monotonic time
    `asked`. It stops the job early once `signal_fd` is readable. */
-JobResult *shift_work(const Claim *claim, const json_t *answer, gint64 asked, int signal_fd);
+JobResult *job_run_start(const Claim *claim, const json_t *answer, gint64 asked, int signal_fd);
 
 /* For a claim whose worker has died: interrupts the job if it still runs, since nobody holds its
    lease, and collects what it left. */
-JobResult *shift_recover(const Claim *claim);
+JobResult *job_run_recover(const Claim *claim);

@@ -67,7 +67,7 @@ static int post_guard(const Claim *claim, int signal_fd, GError **error)
     struct pollfd worker = {ends[0], POLLIN, 0};
     TEMP_FAILURE_RETRY(poll(&worker, 1, -1));
     if (!claim_is_settled(claim)) {
-        g_autoptr(JobResult) result = shift_recover(claim);
+        g_autoptr(JobResult) result = job_run_recover(claim);
         delivery_make(claim, result, (Patience){DELIVERY_SECONDS, signal_fd}, NULL);
     }
     _exit(0);
@@ -127,7 +127,7 @@ bool worker_run(const char *directory, const char *ticket_file, GError **error)
     g_auto(Fd) guard = claim ? post_guard(claim, signal_fd, error) : -1;
     if (guard < 0)
         return false;
-    g_autoptr(JobResult) result = shift_work(claim, answer, asked, signal_fd);
+    g_autoptr(JobResult) result = job_run_start(claim, answer, asked, signal_fd);
     if (!delivery_make(claim, result, (Patience){DELIVERY_SECONDS, signal_fd}, error))
         return false;
     int count = 0;
@@ -142,7 +142,7 @@ bool worker_deliver_leftovers(const char *directory, int *count, GError **error)
     g_autoptr(GPtrArray) ids = claim_list(directory);
     FOR_EACH (const char, id, ids) {
         g_autoptr(Claim) claim = claim_take_over(directory, id);
-        g_autoptr(JobResult) result = claim ? shift_recover(claim) : NULL;
+        g_autoptr(JobResult) result = claim ? job_run_recover(claim) : NULL;
         *count += result && delivery_make(claim, result, (Patience){0, -1}, *error ? NULL : error);
     }
     return !*error;
