@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { launch, signIn, visit } from '../browser/chromium.js';
+import { launch, signIn, visit } from '../harness/chromium.js';
 import { Home, judge, percentile, PROGRAM, regionNames, takeTurns } from './measure.js';
 import { BASELINE } from './peers.js';
 

@@ -5,8 +5,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { expectStatus, SETS } from '../api/harness.js';
-import { colliding, PLACE, repeat, WrappedSite, zip } from '../limits/harness.js';
+import { expectStatus, SETS } from '../harness/server.js';
+import { colliding, PLACE, repeat, WrappedSite, zip } from '../harness/limits.js';
 
 const PROGRAM = path.resolve(process.env.STACKFAN_PROGRAM);
 const [REPEATS, ONLY] = [Number(process.argv[2] ?? 5), process.argv[3] ?? ''];

@@ -5,9 +5,9 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { waitUntil } from '../api/harness.js';
-import { Cluster, freePort } from '../nomad/cluster.js';
-import { nomadSettings } from '../nomad/harness.js';
+import { waitUntil } from '../harness/server.js';
+import { Cluster, freePort } from '../harness/nomad_cluster.js';
+import { nomadSettings } from '../harness/nomad.js';
 import { Home, judge, peakMegabytes, PROGRAM, takeTurns } from './measure.js';
 
 // Both clients share this machine's cores, so each gets as many slots as there are cores. With more, the cores are the limit.

@@ -1,8 +1,8 @@
 // Several people deciding about one rollout, in Chromium.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { FleetSite, suite } from '../compliance/fleet.js';
-import { button, card, confirm, expectAccessible, go, hasStatus, link, shows, signedIn } from './harness.js';
+import { FleetSite, suite } from '../harness/fleet.js';
+import { button, card, confirm, expectAccessible, go, hasStatus, link, shows, signedIn } from '../harness/browser.js';
 
 const THREE = { a1: 'a', a2: 'a', a3: 'a' };
 const addressOf = (operation) => `#/sets/${operation.stack_set_name}/operations/${operation.stack_set_operation_id}`;

@@ -4,8 +4,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import test from 'node:test';
-import { waitUntil } from '../api/harness.js';
-import { button, card, expectAccessible, go, link, open, shows, signIn } from './harness.js';
+import { waitUntil } from '../harness/server.js';
+import { button, card, expectAccessible, go, link, open, shows, signIn } from '../harness/browser.js';
 
 async function startDemo(t) {
   const directory = fs.mkdtempSync('/tmp/stackfan-test-');

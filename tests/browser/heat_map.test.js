@@ -1,8 +1,8 @@
 // A map with more rows than its window, by keyboard, filter and link.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { FleetSite } from '../compliance/fleet.js';
-import { button, cell, expectAccessible, shows, signedIn } from './harness.js';
+import { FleetSite } from '../harness/fleet.js';
+import { button, cell, expectAccessible, shows, signedIn } from '../harness/browser.js';
 
 test('a large map draws only what is in view, and every cell can be reached', async (t) => {
   const accounts = Array.from({ length: 120 }, (_, i) => [`n${i}`, { parent: ['a', 'b', 'child'][i % 3], name: i === 7 ? '物流平台' : `team-${i}` }]);

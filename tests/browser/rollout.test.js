@@ -1,9 +1,9 @@
 // An operator's day, in Chromium, on a real server and real tofu.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { FleetSite } from '../compliance/fleet.js';
-import { suite } from '../cloud/harness.js';
-import { button, card, cell, confirm, go, hasStatus, link, open, PASSWORD, shows, signedIn, signIn } from './harness.js';
+import { FleetSite } from '../harness/fleet.js';
+import { suite } from '../harness/cloud.js';
+import { button, card, cell, confirm, go, hasStatus, link, open, PASSWORD, shows, signedIn, signIn } from '../harness/browser.js';
 
 const SET = '--max-concurrent 2 --tolerance 1 --soft';
 const HOOK = 'package policy\n\nhook_result := {"is_passed": false, "err_msg": "mind the disk"}\n';

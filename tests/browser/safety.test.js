@@ -3,10 +3,10 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
 import test from 'node:test';
-import { expectStatus, waitUntil } from '../api/harness.js';
-import { suite } from '../cloud/harness.js';
-import { FleetSite } from '../compliance/fleet.js';
-import { button, card, cell, go, link, open, PASSWORD, shows, signedIn, signIn } from './harness.js';
+import { expectStatus, waitUntil } from '../harness/server.js';
+import { suite } from '../harness/cloud.js';
+import { FleetSite } from '../harness/fleet.js';
+import { button, card, cell, go, link, open, PASSWORD, shows, signedIn, signIn } from '../harness/browser.js';
 
 const MARKUP = '<img src=x class=planted><b class=planted>&amp;"\'';
 

@@ -3,7 +3,7 @@
 // `isEveryones` may stop other sets too, until that way has been taken.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { expectStatus, newSet, SETS, SOURCE, waitUntil } from '../api/harness.js';
+import { expectStatus, newSet, SETS, SOURCE, waitUntil } from '../harness/server.js';
 import { change } from './flips.js';
 import { REGION } from './world.js';
 

@@ -1,7 +1,7 @@
 // What must hold after any fault.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { waitUntil } from '../api/harness.js';
+import { waitUntil } from '../harness/server.js';
 import { REGION } from './world.js';
 
 const list = (directory) => (fs.existsSync(directory) ? fs.readdirSync(directory) : []);

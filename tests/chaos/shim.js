@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { constants } from 'node:os';
-import { SOURCE } from '../api/harness.js';
+import { SOURCE } from '../harness/server.js';
 
 // In the order of the struct in shim.c.
 const FIELDS = ['clockOffset', 'errorNumber', 'countdown', 'failures'];

@@ -4,7 +4,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import readline from 'node:readline';
-import { Site, SOURCE, waitUntil } from '../api/harness.js';
+import { Site, SOURCE, waitUntil } from '../harness/server.js';
 import { Ledger } from './ledger.js';
 import { processesWith, signal } from './processes.js';
 

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { waitUntil } from '../../api/harness.js';
+import { waitUntil } from '../../harness/server.js';
 import { Course } from '../course.js';
 import { checkAtRest, checkTracked } from '../invariants.js';
 import { grows } from '../trend.js';

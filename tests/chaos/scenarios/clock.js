@@ -1,6 +1,6 @@
 // The wall clock jumps by days under the server and its runners. The monotonic clock is left alone.
 import assert from 'node:assert/strict';
-import { waitUntil } from '../../api/harness.js';
+import { waitUntil } from '../../harness/server.js';
 import { checkAtRest, checkTracked } from '../invariants.js';
 import { Shim } from '../shim.js';
 import { together } from '../together.js';

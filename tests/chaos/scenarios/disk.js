@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { SOURCE, waitUntil } from '../../api/harness.js';
+import { SOURCE, waitUntil } from '../../harness/server.js';
 import { checkAtRest, checkTracked } from '../invariants.js';
 import { EVERYWHERE, REGION } from '../world.js';
 

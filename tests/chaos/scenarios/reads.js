@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
-import { expectStatus } from '../../api/harness.js';
+import { expectStatus } from '../../harness/server.js';
 import { at, KINDS, reachGate, repeatable, TEMPLATE, UNFLIPPED, valueIn } from '../damages.js';
 import { flip } from '../flips.js';
 import { REGION } from '../world.js';

@@ -1,6 +1,6 @@
 // One server works for a long time. After it has warmed up, it must hold no more than it did.
 import assert from 'node:assert/strict';
-import { expectStatus, SETS } from '../../api/harness.js';
+import { expectStatus, SETS } from '../../harness/server.js';
 import { Course } from '../course.js';
 import { checkAtRest } from '../invariants.js';
 import { descriptorCount, statusOf } from '../processes.js';

@@ -1,7 +1,7 @@
 // Tofu is killed, hangs, or floods its log, each in one instance of the same operation.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { waitUntil } from '../../api/harness.js';
+import { waitUntil } from '../../harness/server.js';
 import { checkAtRest, checkTracked, trackedIds } from '../invariants.js';
 import { processesWith, signal, statusOf } from '../processes.js';
 import { together } from '../together.js';
