@@ -4,120 +4,344 @@ declare namespace Api {
   type Counts = Record<string, number>;
   type Paged<T> = T & { page_info?: { next_marker?: string } };
 
-  interface Caller { principal: string; account_id: string; account_name: string; role: string; actions: string[] }
-  interface Place { stack_domain_id: string; region: string; account_name?: string }
-  interface Names { count: number; first: string[] }
+  interface Caller {
+    principal: string;
+    account_id: string;
+    account_name: string;
+    role: string;
+    actions: string[];
+  }
+  interface Place {
+    stack_domain_id: string;
+    region: string;
+    account_name?: string;
+  }
+  interface Names {
+    count: number;
+    first: string[];
+  }
 
   interface StackSet {
-    stack_set_name: string; stack_set_description?: string; permission_model: string; status: string;
-    executor: string; latest_revision: number; promoted_revision: number;
+    stack_set_name: string;
+    stack_set_description?: string;
+    permission_model: string;
+    status: string;
+    executor: string;
+    latest_revision: number;
+    promoted_revision: number;
   }
   interface SetDetails extends StackSet {
-    regions: string[]; variables: Record<string, unknown>; enable_auto_rollback: boolean;
-    default_operation_preferences: Preferences; approval?: string; separate_approver?: boolean; waves?: Wave[];
-    rollback_on_failure?: boolean; auto_deploy?: { enabled?: boolean; leavers?: string }; manifest?: string;
+    regions: string[];
+    variables: Record<string, unknown>;
+    enable_auto_rollback: boolean;
+    default_operation_preferences: Preferences;
+    approval?: string;
+    separate_approver?: boolean;
+    waves?: Wave[];
+    rollback_on_failure?: boolean;
+    auto_deploy?: { enabled?: boolean; leavers?: string };
+    manifest?: string;
     promote?: string;
     rules: { label: string; variables: Record<string, unknown> }[];
     dependencies: { set: string; outputs?: Record<string, string> }[];
   }
-  interface Revision { revision: number; create_time: string; instance_count: number; latest: boolean; promoted: boolean; withdrawn?: boolean }
+  interface Revision {
+    revision: number;
+    create_time: string;
+    instance_count: number;
+    latest: boolean;
+    promoted: boolean;
+    withdrawn?: boolean;
+  }
   interface Problem extends Place {
-    state: CellState; count: number; reason?: string; stack_set_operation_id?: string;
-    accounts: Names; ou_paths: Names; regions: Names;
+    state: CellState;
+    count: number;
+    reason?: string;
+    stack_set_operation_id?: string;
+    accounts: Names;
+    ou_paths: Names;
+    regions: Names;
   }
-  interface PromotionHold { revision: number; message: string; instance_count: number; instances: Place[] }
+  interface PromotionHold {
+    revision: number;
+    message: string;
+    instance_count: number;
+    instances: Place[];
+  }
   interface SetHealth {
-    stack_set: StackSet; counts?: Counts; never_checked?: number; drift_check_time?: string; problems?: Problem[];
-    open_operations?: Operation[]; latest_operation?: Operation; promotion_hold?: PromotionHold;
+    stack_set: StackSet;
+    counts?: Counts;
+    never_checked?: number;
+    drift_check_time?: string;
+    problems?: Problem[];
+    open_operations?: Operation[];
+    latest_operation?: Operation;
+    promotion_hold?: PromotionHold;
   }
-  interface MapAccount { stack_domain_id: string; account_name: string; ou_path?: string }
-  interface HeatMap { states: CellState[]; regions: string[]; accounts: MapAccount[]; cells: string; layout: string }
+  interface MapAccount {
+    stack_domain_id: string;
+    account_name: string;
+    ou_path?: string;
+  }
+  interface HeatMap {
+    states: CellState[];
+    regions: string[];
+    accounts: MapAccount[];
+    cells: string;
+    layout: string;
+  }
 
   interface Instance extends Place {
-    status: string; status_message?: string; latest_stack_set_operation_id?: string; revision: number | null;
-    resource_count: number; behind: boolean; drift_status: string; drift_check_time?: string; update_time: string;
+    status: string;
+    status_message?: string;
+    latest_stack_set_operation_id?: string;
+    revision: number | null;
+    resource_count: number;
+    behind: boolean;
+    drift_status: string;
+    drift_check_time?: string;
+    update_time: string;
     outputs?: Record<string, unknown>;
   }
-  interface Layer { source: string; value?: unknown }
+  interface Layer {
+    source: string;
+    value?: unknown;
+  }
   interface Explanation {
-    revision: number; deployed_revision?: number;
+    revision: number;
+    deployed_revision?: number;
     variables: (Layer & { name: string; deployed_value?: unknown; overridden: Layer[] })[];
   }
 
   interface Preferences {
-    max_concurrent_count?: number; max_concurrent_percentage?: number; failure_tolerance_count?: number;
-    failure_tolerance_percentage?: number; failure_tolerance_mode?: string; region_concurrency_type?: string;
+    max_concurrent_count?: number;
+    max_concurrent_percentage?: number;
+    failure_tolerance_count?: number;
+    failure_tolerance_percentage?: number;
+    failure_tolerance_mode?: string;
+    region_concurrency_type?: string;
   }
   interface Wave {
-    when?: { ou?: string; tags?: string[]; region?: string }; count?: number; percentage?: number; tolerance?: number;
-    bake_seconds?: number; health?: string; gate?: boolean;
+    when?: { ou?: string; tags?: string[]; region?: string };
+    count?: number;
+    percentage?: number;
+    tolerance?: number;
+    bake_seconds?: number;
+    health?: string;
+    gate?: boolean;
   }
-  interface Region { region: string; max_concurrent: number; failure_tolerance: number; counts: Counts }
-  interface Decision { decision: string; by: string; time: string; hold: string; wave?: number }
+  interface Region {
+    region: string;
+    max_concurrent: number;
+    failure_tolerance: number;
+    counts: Counts;
+  }
+  interface Decision {
+    decision: string;
+    by: string;
+    time: string;
+    hold: string;
+    wave?: number;
+  }
   interface Operation {
-    stack_set_operation_id: string; stack_set_name: string; status: string; action: string; kind: string;
-    create_time: string; update_time: string; revision: number | null; outcome?: string; notices: string[];
-    counts: Counts; regions: Region[]; operation_preferences: Preferences; retain_all_resources: boolean;
-    interrupted: boolean; waiting_for_disk?: boolean; hold?: string; hold_until?: string; waves?: Wave[]; wave?: number;
+    stack_set_operation_id: string;
+    stack_set_name: string;
+    status: string;
+    action: string;
+    kind: string;
+    create_time: string;
+    update_time: string;
+    revision: number | null;
+    outcome?: string;
+    notices: string[];
+    counts: Counts;
+    regions: Region[];
+    operation_preferences: Preferences;
+    retain_all_resources: boolean;
+    interrupted: boolean;
+    waiting_for_disk?: boolean;
+    hold?: string;
+    hold_until?: string;
+    waves?: Wave[];
+    wave?: number;
     waiting_for?: { stack_set_operation_id: string; stack_set_name: string; hold?: string; wave?: number };
-    decisions?: Decision[]; accepted?: boolean; retryable?: boolean;
-    requester?: string; approver?: string; schedule?: string; changing_count?: number; retry_of?: string;
-    origin_operation_id?: string; preview_operation_id?: string; follow_up_operation_id?: string;
+    decisions?: Decision[];
+    accepted?: boolean;
+    retryable?: boolean;
+    requester?: string;
+    approver?: string;
+    schedule?: string;
+    changing_count?: number;
+    retry_of?: string;
+    origin_operation_id?: string;
+    preview_operation_id?: string;
+    follow_up_operation_id?: string;
   }
   interface Task extends Place {
-    result: string; cause?: string; reason?: string; wave?: number; start_time?: string; end_time?: string;
+    result: string;
+    cause?: string;
+    reason?: string;
+    wave?: number;
+    start_time?: string;
+    end_time?: string;
     jobs?: { step: string; log?: string }[];
   }
   interface Span {
-    region: string; result: string; count: number; wave?: number;
-    start_time?: string; first_end_time?: string; end_time?: string;
+    region: string;
+    result: string;
+    count: number;
+    wave?: number;
+    start_time?: string;
+    first_end_time?: string;
+    end_time?: string;
   }
-  interface Cause { count: number; tasks: Task[] }
-  interface Breakdown { spans: Span[]; causes: Cause[] }
-  interface Visit { task: Task; operation: Operation }
-  interface DeletionPreview { stack_instances: (Place & { resource_count: number; cause?: string })[]; digest: string }
+  interface Cause {
+    count: number;
+    tasks: Task[];
+  }
+  interface Breakdown {
+    spans: Span[];
+    causes: Cause[];
+  }
+  interface Visit {
+    task: Task;
+    operation: Operation;
+  }
+  interface DeletionPreview {
+    stack_instances: (Place & { resource_count: number; cause?: string })[];
+    digest: string;
+  }
 
-  interface Attribute { name: string; before?: unknown; after?: unknown; forces_replacement?: boolean }
-  interface Change { address: string; action: string; attributes?: Attribute[]; previous_address?: string; omitted_attributes?: number }
-  interface ChangeGroup { destructive: boolean; instances: Place[]; changes: Change[] }
+  interface Attribute {
+    name: string;
+    before?: unknown;
+    after?: unknown;
+    forces_replacement?: boolean;
+  }
+  interface Change {
+    address: string;
+    action: string;
+    attributes?: Attribute[];
+    previous_address?: string;
+    omitted_attributes?: number;
+  }
+  interface ChangeGroup {
+    destructive: boolean;
+    instances: Place[];
+    changes: Change[];
+  }
   interface Price {
-    currency?: string; unpriced_count?: number; problem?: string;
+    currency?: string;
+    unpriced_count?: number;
+    problem?: string;
     totals?: { period_type: string; period_count: number; price: number }[];
   }
-  interface Review { groups: ChangeGroup[]; warnings?: { message: string; instance_count: number }[]; price?: Price }
-  interface Drift extends Place { time: string; changes: Change[] }
+  interface Review {
+    groups: ChangeGroup[];
+    warnings?: { message: string; instance_count: number }[];
+    price?: Price;
+  }
+  interface Drift extends Place {
+    time: string;
+    changes: Change[];
+  }
 
   interface Schedule {
-    stack_set_name: string; schedule_name: string; task: string; cron?: string; rate?: string; time_zone?: string;
-    principal: string; next_runs: string[]; last_run_time?: string; last_operation_id?: string; last_error?: string;
+    stack_set_name: string;
+    schedule_name: string;
+    task: string;
+    cron?: string;
+    rate?: string;
+    time_zone?: string;
+    principal: string;
+    next_runs: string[];
+    last_run_time?: string;
+    last_operation_id?: string;
+    last_error?: string;
   }
-  interface Unit { id: string; name: string; parent: string; path: string }
-  interface Account { id: string; name: string; parent: string; ou_path: string; status: string; tags?: Record<string, string> }
+  interface Unit {
+    id: string;
+    name: string;
+    parent: string;
+    path: string;
+  }
+  interface Account {
+    id: string;
+    name: string;
+    parent: string;
+    ou_path: string;
+    status: string;
+    tags?: Record<string, string>;
+  }
   interface Organization {
-    root: string; units: Unit[]; accounts: Account[]; management_account: string; delegated_admins: string[];
-    source: string; read_time?: string;
+    root: string;
+    units: Unit[];
+    accounts: Account[];
+    management_account: string;
+    delegated_admins: string[];
+    source: string;
+    read_time?: string;
   }
-  interface Project { id: string; name: string }
+  interface Project {
+    id: string;
+    name: string;
+  }
   interface Stack {
-    stack_name: string; stack_id: string; description?: string; status: string; status_message?: string;
-    create_time: string; update_time: string; stack_set_name?: string;
-    enable_deletion_protection?: boolean; enable_auto_rollback?: boolean;
+    stack_name: string;
+    stack_id: string;
+    description?: string;
+    status: string;
+    status_message?: string;
+    create_time: string;
+    update_time: string;
+    stack_set_name?: string;
+    enable_deletion_protection?: boolean;
+    enable_auto_rollback?: boolean;
   }
-  interface StackEvent { time: string; event_type: string; event_message?: string }
+  interface StackEvent {
+    time: string;
+    event_type: string;
+    event_message?: string;
+  }
   interface StackResource {
-    logical_resource_type: string; logical_resource_name: string; index_key?: string; physical_resource_id?: string;
-    resource_status: string; status_message?: string;
+    logical_resource_type: string;
+    logical_resource_name: string;
+    index_key?: string;
+    physical_resource_id?: string;
+    resource_status: string;
+    status_message?: string;
   }
-  interface StackOutput { name: string; value: string; description?: string }
+  interface StackOutput {
+    name: string;
+    value: string;
+    description?: string;
+  }
   interface ExecutionPlan {
-    execution_plan_name: string; description?: string; status: string; status_message?: string; create_time: string; expired?: boolean;
+    execution_plan_name: string;
+    description?: string;
+    status: string;
+    status_message?: string;
+    create_time: string;
+    expired?: boolean;
   }
   interface PlanItem {
-    resource_type: string; resource_name: string; address?: string; action: string; imported?: boolean;
+    resource_type: string;
+    resource_name: string;
+    address?: string;
+    action: string;
+    imported?: boolean;
     attributes?: { name: string; previous_value?: string; target_value?: string }[];
   }
   interface AuditEntry {
-    time: string; principal: string; account_id?: string; call_identity?: string; action: string; resource: string;
-    source: string; result: string; detail?: string; note?: string;
+    time: string;
+    principal: string;
+    account_id?: string;
+    call_identity?: string;
+    action: string;
+    resource: string;
+    source: string;
+    result: string;
+    detail?: string;
+    note?: string;
   }
 }

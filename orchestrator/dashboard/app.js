@@ -44,7 +44,8 @@ function decoded(text) {
 /** @param {{path: string}} props */
 function Page({ path }) {
   const [error] = useErrorBoundary(reportError);
-  if (error) return html`<${Notice} tone="bad" role="alert"><strong>This page has failed</strong><p>${error.message}. Reloading may help.</p><//>`;
+  if (error)
+    return html`<${Notice} tone="bad" role="alert"><strong>This page has failed</strong><p>${error.message}. Reloading may help.</p><//>`;
   const [pattern, View] = PAGES.find(([each]) => each.test(path)) ?? [];
   if (pattern && decoded(path)) {
     const props = Object.entries(pattern.exec(path)?.groups ?? {}).map(([name, value]) => [name, decoded(value)]);

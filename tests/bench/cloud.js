@@ -12,7 +12,10 @@ import { judge, PROGRAM, run, WORK } from './measure.js';
 const SCALE = Number(process.argv[2] ?? 1);
 const BENCHMARKS = { directory: readDirectory, stacks: rollOut };
 const CHOSEN = process.argv[3] ? [BENCHMARKS[process.argv[3]]] : Object.values(BENCHMARKS);
-assert(PROGRAM && SCALE > 0 && CHOSEN[0], 'usage: STACKFAN_PROGRAM=PATH node cloud.js [SCALE [directory|stacks [LATENCY]]]');
+assert(
+  PROGRAM && SCALE > 0 && CHOSEN[0],
+  'usage: STACKFAN_PROGRAM=PATH node cloud.js [SCALE [directory|stacks [LATENCY]]]',
+);
 
 const TEMPLATE = fileURLToPath(new URL('../templates/native', import.meta.url));
 const LATENCY = Number(process.argv[4] ?? 50);
@@ -23,7 +26,11 @@ const scaled = (count) => Math.max(1, Math.round(count * SCALE));
 async function inHome(cloud, { huawei, ...settings }, work) {
   const home = fs.mkdtempSync(`${WORK}/home-`);
   const env = { PATH: process.env.PATH, STACKFAN_HOME: home, ...cloud.environment('boss') };
-  const config = { credentials: { huawei: { via: 'iam' } }, huawei: { endpoints: cloud.endpoints, ...huawei }, ...settings };
+  const config = {
+    credentials: { huawei: { via: 'iam' } },
+    huawei: { endpoints: cloud.endpoints, ...huawei },
+    ...settings,
+  };
   fs.writeFileSync(`${home}/config.yaml`, JSON.stringify(config));
   return work(async (...words) => {
     const measured = await run([PROGRAM, ...words, '--json'], { env });
@@ -45,8 +52,11 @@ async function readDirectory(cloud) {
   const { world } = cloud;
   const count = scaled(5000);
   const divisions = Array.from({ length: scaled(10) }, (_, i) => world.addUnit(`division${i}`));
-  const teams = Array.from({ length: scaled(90) }, (_, i) => world.addUnit(`team${i}`, divisions[i % divisions.length]));
-  for (let i = world.accounts.size; i < count; i++) world.addAccount(`a${i}`, { parent: teams[i % teams.length], tags: { number: `${i}` } });
+  const teams = Array.from({ length: scaled(90) }, (_, i) =>
+    world.addUnit(`team${i}`, divisions[i % divisions.length]),
+  );
+  for (let i = world.accounts.size; i < count; i++)
+    world.addAccount(`a${i}`, { parent: teams[i % teams.length], tags: { number: `${i}` } });
   console.log(`Reading ${count} accounts in ${world.units.size} OUs, with their tags`);
 
   const summary = (accounts) => accounts.map(({ id, parent, tags }) => JSON.stringify([id, parent, tags])).sort();
@@ -54,7 +64,9 @@ async function readDirectory(cloud) {
     inHome(cloud, { directory: { huawei: { tags: true } }, huawei }, async (run) => {
       cloud.calls.length = 0;
       const { seconds, megabytes } = await run('org', 'sync');
-      console.log(`  huawei: ${JSON.stringify(huawei)}: ${seconds.toFixed(1)} s, ${cloud.calls.length} calls, ${megabytes.toFixed(0)} MB`);
+      console.log(
+        `  huawei: ${JSON.stringify(huawei)}: ${seconds.toFixed(1)} s, ${cloud.calls.length} calls, ${megabytes.toFixed(0)} MB`,
+      );
       assert.deepEqual(summary((await run('org', 'show')).json.accounts), summary([...world.accounts.values()]));
       return seconds;
     });
@@ -66,7 +78,11 @@ async function readDirectory(cloud) {
 async function rollOut(cloud) {
   const [accounts, atOnce] = [scaled(1000), scaled(500)];
   const count = accounts * REGIONS.length;
-  const settings = { directory: { huawei: { tags: false }, max_age: '1h' }, huawei: { rate_limit: 5000, concurrency: 500 }, rfs: { max_stacks: atOnce } };
+  const settings = {
+    directory: { huawei: { tags: false }, max_age: '1h' },
+    huawei: { rate_limit: 5000, concurrency: 500 },
+    rfs: { max_stacks: atOnce },
+  };
   cloud.world.addProd(accounts);
   cloud.stacks.duration = STACK_SECONDS * 1000;
   console.log(`Creating ${count} stacks of ${STACK_SECONDS} s each, ${atOnce} at once\n  ${JSON.stringify(settings)}`);
@@ -76,12 +92,24 @@ async function rollOut(cloud) {
     cloud.calls.length = 0;
     const preferences = ['--parallel-regions', '--max-concurrent', `${atOnce}`, '--soft'];
     const cpuBefore = process.cpuUsage();
-    const { json, seconds, megabytes } = await run('instances', 'create', 's', '--ou', '/prod', '--region', REGIONS.join(), ...preferences);
+    const { json, seconds, megabytes } = await run(
+      'instances',
+      'create',
+      's',
+      '--ou',
+      '/prod',
+      '--region',
+      REGIONS.join(),
+      ...preferences,
+    );
     const { user, system } = process.cpuUsage(cpuBefore);
     assert.equal(json.counts.complete, count);
     assert.equal(cloud.ledger.lines('deploy').length, count);
     assert.equal(cloud.stacks.all().filter((stack) => stack.status === 'DEPLOYMENT_COMPLETE').length, count);
-    assert.equal((await run('outputs', 's')).json.instances.filter((instance) => instance.outputs.value === 'one').length, count);
+    assert.equal(
+      (await run('outputs', 's')).json.instances.filter((instance) => instance.outputs.value === 'one').length,
+      count,
+    );
     assert(cloud.stacks.peak <= atOnce);
 
     const ideal = Math.ceil(count / atOnce) * STACK_SECONDS;

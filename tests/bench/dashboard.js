@@ -13,7 +13,7 @@ const [REGIONS, SMALL_ACCOUNTS, PASSWORD] = [20, 250, 'long enough'];
 async function scrollFrames() {
   const grid = document.querySelector('[role=grid]');
   const times = [];
-  for (let last = await new Promise(requestAnimationFrame); times.length < 100; ) {
+  for (let last = await new Promise(requestAnimationFrame); times.length < 100;) {
     grid.scrollTop += 56;
     const now = await new Promise(requestAnimationFrame);
     times.push(now - last);
@@ -42,13 +42,22 @@ async function measure(browser, url, label) {
   await page.getByRole('link', { name: 's', exact: true }).click();
   await page.locator('.cell.is-current').first().waitFor();
   const opening = performance.now() - start;
-  const fetched = (name) => page.evaluate((part) => performance.getEntriesByType('resource').find((each) => each.name.includes(part)).duration, name);
+  const fetched = (name) =>
+    page.evaluate(
+      (part) => performance.getEntriesByType('resource').find((each) => each.name.includes(part)).duration,
+      name,
+    );
   const figures = { overview: await fetched('v1/overview'), 'map answer': await fetched('/heat-map'), opening };
   const devtools = await page.context().newCDPSession(page);
   await devtools.send('Performance.enable', { timeDomain: 'threadTicks' });
   const frames = await page.evaluate(scrollFrames);
-  const busy = (await devtools.send('Performance.getMetrics')).metrics.find((each) => each.name === 'TaskDuration').value * 1000;
-  Object.assign(figures, { frame: percentile(frames, 0.5), 'frame CPU': busy / frames.length, search: await page.evaluate(search) });
+  const busy =
+    (await devtools.send('Performance.getMetrics')).metrics.find((each) => each.name === 'TaskDuration').value * 1000;
+  Object.assign(figures, {
+    frame: percentile(frames, 0.5),
+    'frame CPU': busy / frames.length,
+    search: await page.evaluate(search),
+  });
   await page.context().close();
   return Object.fromEntries(Object.entries(figures).map(([name, value]) => [`${label} ${name}`, value]));
 }
@@ -57,11 +66,16 @@ async function measure(browser, url, label) {
 async function serve(count) {
   const home = new Home(count);
   home.env.PASSWORD = PASSWORD;
-  await home.run(`set create s --executor noop --template ${BASELINE} --var out=none --max-concurrent 50 --soft --parallel-regions`);
+  await home.run(
+    `set create s --executor noop --template ${BASELINE} --var out=none --max-concurrent 50 --soft --parallel-regions`,
+  );
   await home.operate(`instances create s --ou / --region ${regionNames(REGIONS)}`, 'complete', count * REGIONS);
   await home.run('user create viewer --account management --allow * --password-env PASSWORD');
   const log = `${home.directory}/log`;
-  const server = spawn(PROGRAM, ['serve', '--listen', '127.0.0.1:0'], { env: home.env, stdio: ['ignore', 'ignore', fs.openSync(log, 'w')] });
+  const server = spawn(PROGRAM, ['serve', '--listen', '127.0.0.1:0'], {
+    env: home.env,
+    stdio: ['ignore', 'ignore', fs.openSync(log, 'w')],
+  });
   while (!fs.readFileSync(log, 'utf8').includes('\n')) await home.run('--version');
   return { server, url: JSON.parse(fs.readFileSync(log, 'utf8').split('\n')[0]).url };
 }
@@ -70,7 +84,14 @@ console.log(`The heat map of ${SMALL_ACCOUNTS * REGIONS} and of ${accounts * REG
 const sites = { small: await serve(SMALL_ACCOUNTS), large: await serve(accounts) };
 const browser = await launch();
 try {
-  const medians = await takeTurns(rounds, Object.entries(sites).map(([label, { url }]) => () => measure(browser, url, label)));
+  const medians = await takeTurns(
+    rounds,
+    Object.entries(sites).map(
+      ([label, { url }]) =>
+        () =>
+          measure(browser, url, label),
+    ),
+  );
   const slowdown = medians['large frame CPU'] / medians['small frame CPU'];
   judge(`a frame of scrolling takes ${slowdown.toFixed(2)} times the small map's CPU`, 'at most 1.5', slowdown <= 1.5);
 } finally {

@@ -9,21 +9,33 @@ const fleet = { accounts, regions: 2 };
 const [ROUNDS, SETTLED] = [30, 10];
 
 const home = stackfanHome(fleet);
-const filesOf = async (...test) => (await run(['find', home.path, '-type', 'f', ...test])).out.split('\n').filter(Boolean);
+const filesOf = async (...test) =>
+  (await run(['find', home.path, '-type', 'f', ...test])).out.split('\n').filter(Boolean);
 const megabytes = (files) => files.reduce((sum, file) => sum + fs.statSync(file).size, 0) / 1e6;
 
 console.log(`The home of ${accounts * 2} instances`);
 await stackfanRollout(home, fleet);
 const providers = await filesOf('-name', 'terraform-provider-*');
-console.log(`  ${megabytes(await filesOf()).toFixed(1)} MB, of which providers ${megabytes(providers).toFixed(1)} and the database ${megabytes([`${home.path}/stackfan.db`]).toFixed(1)}`);
+console.log(
+  `  ${megabytes(await filesOf()).toFixed(1)} MB, of which providers ${megabytes(providers).toFixed(1)} and the database ${megabytes([`${home.path}/stackfan.db`]).toFixed(1)}`,
+);
 judge(`${providers.length} copies of 2 providers`, '2', providers.length === 2);
 
 home.config.retention = { operations: 3, logs: 2, states: 3, revisions: 3 };
 home.save();
-const used = async () => Number(await home.sql("SELECT sum(payload) FROM dbstat WHERE name NOT IN ('audit', 'answers') AND name NOT LIKE '%answers%'"));
+const used = async () =>
+  Number(
+    await home.sql(
+      "SELECT sum(payload) FROM dbstat WHERE name NOT IN ('audit', 'answers') AND name NOT LIKE '%answers%'",
+    ),
+  );
 const sizes = [await used()];
 for (let round = 1; round <= ROUNDS; round++) {
-  const preview = await home.operate(`preview s --account account1 --region region-1,region-2 --var retention_days=${100 + round}`, 'complete', 2);
+  const preview = await home.operate(
+    `preview s --account account1 --region region-1,region-2 --var retention_days=${100 + round}`,
+    'complete',
+    2,
+  );
   await home.operate(`approve s ${preview.json.stack_set_operation_id}`, 'complete', 2);
   sizes.push(await used());
 }

@@ -50,9 +50,16 @@ export class Home {
     this.path = `${this.directory}/home`;
     this.env = { ...process.env, STACKFAN_HOME: this.path };
     fs.mkdirSync(this.path);
-    fs.writeFileSync(`${this.directory}/org.csv`, ['id,ou', 'management,/', ...accountIds(accounts).map((id) => `${id},/`)].join('\n'));
+    fs.writeFileSync(
+      `${this.directory}/org.csv`,
+      ['id,ou', 'management,/', ...accountIds(accounts).map((id) => `${id},/`)].join('\n'),
+    );
     const retention = { operations: 100, logs: 10, states: 20, revisions: 50 };
-    this.config = { directory: { file: '../org.csv', management_account: 'management' }, retention, ...settings(this.directory) };
+    this.config = {
+      directory: { file: '../org.csv', management_account: 'management' },
+      retention,
+      ...settings(this.directory),
+    };
     this.save();
   }
 
@@ -89,7 +96,8 @@ export const accountIds = (count) => Array.from({ length: count }, (_, i) => `ac
 export const regionNames = (count) => Array.from({ length: count }, (_, i) => `region-${i + 1}`);
 
 /** @param {number[]} values @param {number} fraction */
-export const percentile = (values, fraction) => [...values].sort((a, b) => a - b)[Math.ceil(values.length * fraction) - 1];
+export const percentile = (values, fraction) =>
+  [...values].sort((a, b) => a - b)[Math.ceil(values.length * fraction) - 1];
 
 /**
  * Lets the contenders take turns, in an order that rotates. Each returns its figures by name.
@@ -102,7 +110,8 @@ export async function takeTurns(rounds, contenders) {
   const all = {};
   for (let round = 0; round < rounds; round++) {
     const figures = {};
-    for (const index of contenders.keys()) Object.assign(figures, await contenders[(index + round) % contenders.length]());
+    for (const index of contenders.keys())
+      Object.assign(figures, await contenders[(index + round) % contenders.length]());
     for (const [name, value] of Object.entries(figures)) (all[name] ??= []).push(value);
     console.log(`  round ${round + 1}: ${describe(figures)}`);
   }
@@ -112,7 +121,11 @@ export async function takeTurns(rounds, contenders) {
 }
 
 /** @param {Record<string, number>} figures */
-const describe = (figures) => Object.entries(figures).sort().map(([name, value]) => `${name} ${Number(value.toPrecision(3))}`).join(', ');
+const describe = (figures) =>
+  Object.entries(figures)
+    .sort()
+    .map(([name, value]) => `${name} ${Number(value.toPrecision(3))}`)
+    .join(', ');
 
 /** A missed target makes the exit code 1. @param {string} figure @param {string} target @param {boolean} isMet */
 export function judge(figure, target, isMet) {

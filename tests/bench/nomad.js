@@ -33,10 +33,19 @@ function cpu(pid) {
  */
 async function withServer({ accounts, seconds, executor = 'nomad', nomad = {} }, work) {
   const listen = `127.0.0.1:${await freePort()}`;
-  const own = { ...nomadSettings(cluster, `http://${listen}`), datacenters: ['one', 'two'], cpu: Math.floor(1000 / SLOTS), max_jobs: 4 * SLOTS, lease: '2m' };
+  const own = {
+    ...nomadSettings(cluster, `http://${listen}`),
+    datacenters: ['one', 'two'],
+    cpu: Math.floor(1000 / SLOTS),
+    max_jobs: 4 * SLOTS,
+    lease: '2m',
+  };
   const home = new Home(accounts, () => ({ server: { rate_limit: 10000 }, nomad: { ...own, ...nomad } }));
   const log = `${home.directory}/log`;
-  const server = spawn(PROGRAM, ['serve', '--listen', listen], { env: home.env, stdio: ['ignore', 'ignore', fs.openSync(log, 'w')] });
+  const server = spawn(PROGRAM, ['serve', '--listen', listen], {
+    env: home.env,
+    stdio: ['ignore', 'ignore', fs.openSync(log, 'w')],
+  });
   try {
     await waitUntil(() => fs.readFileSync(log, 'utf8').includes('listening'));
     fs.writeFileSync(`${home.directory}/main.tf`, TEMPLATE);
@@ -51,7 +60,8 @@ async function withServer({ accounts, seconds, executor = 'nomad', nomad = {} },
 
 /** @param {Home} home @param {number} count @param {number} atOnce */
 const rollOut = async (home, count, atOnce) =>
-  (await home.operate(`instances create s --ou / --region r1 --max-concurrent ${atOnce} --soft`, 'complete', count)).seconds;
+  (await home.operate(`instances create s --ou / --region r1 --max-concurrent ${atOnce} --soft`, 'complete', count))
+    .seconds;
 
 /** @param {string[]} datacenters */
 const throughput = (datacenters) => () =>
@@ -61,7 +71,9 @@ const throughput = (datacenters) => () =>
 
 /** @param {string} executor */
 const oneByOne = (executor) => () =>
-  withServer({ accounts: IN_TURN, seconds: 5, executor }, async (home) => ({ [`${executor} seconds a job`]: (await rollOut(home, IN_TURN, 1)) / IN_TURN }));
+  withServer({ accounts: IN_TURN, seconds: 5, executor }, async (home) => ({
+    [`${executor} seconds a job`]: (await rollOut(home, IN_TURN, 1)) / IN_TURN,
+  }));
 
 const costOfJobs = () =>
   withServer({ accounts: 2 * FLEET, seconds: 0 }, async (home, pid) => {
@@ -71,7 +83,12 @@ const costOfJobs = () =>
     await rollOut(home, 2 * FLEET, FLEET);
     await waitUntil(async () => (await cluster.children(home.config.nomad.job)).length === 0);
     const [stackfan, nomad, node] = spent().map((total, i) => (total - before[i]) / (2 * FLEET));
-    return { 'stackfan ms a job': stackfan, 'nomad server ms a job': nomad, 'node ms a job': node, 'stackfan MB': peakMegabytes(pid) };
+    return {
+      'stackfan ms a job': stackfan,
+      'nomad server ms a job': nomad,
+      'node ms a job': node,
+      'stackfan MB': peakMegabytes(pid),
+    };
   });
 
 const costOfRenewals = () =>

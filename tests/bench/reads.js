@@ -15,23 +15,40 @@ const SET = '/v1/stack-sets/s';
 let errors = 0;
 
 /** Returns a function that makes one signed GET, and gives its body and milliseconds. @param {string} url @param {{access_key: string, secret_key: string}} key @param {http.Agent} agent */
-const clientOf = (url, key, agent) => (path, query = {}) => {
-  const request = { method: 'GET', endpoint: url + path, headers: { 'Client-Request-Id': randomUUID() }, queryParams: { ...query } };
-  const headers = signer.AKSKSigner.sign(request, { getAk: () => key.access_key, getSk: () => key.secret_key });
-  const start = performance.now();
-  return new Promise((resolve, reject) => {
-    http.get(`${url}${path}?${new URLSearchParams(query)}`, { headers, agent }, async (response) => {
-      const chunks = [];
-      for await (const chunk of response) chunks.push(chunk);
-      errors += response.statusCode === 200 ? 0 : 1;
-      resolve({ milliseconds: performance.now() - start, json: () => JSON.parse(Buffer.concat(chunks).toString()) });
-    }).on('error', reject);
-  });
-};
+const clientOf =
+  (url, key, agent) =>
+  (path, query = {}) => {
+    const request = {
+      method: 'GET',
+      endpoint: url + path,
+      headers: { 'Client-Request-Id': randomUUID() },
+      queryParams: { ...query },
+    };
+    const headers = signer.AKSKSigner.sign(request, { getAk: () => key.access_key, getSk: () => key.secret_key });
+    const start = performance.now();
+    return new Promise((resolve, reject) => {
+      http
+        .get(`${url}${path}?${new URLSearchParams(query)}`, { headers, agent }, async (response) => {
+          const chunks = [];
+          for await (const chunk of response) chunks.push(chunk);
+          errors += response.statusCode === 200 ? 0 : 1;
+          resolve({
+            milliseconds: performance.now() - start,
+            json: () => JSON.parse(Buffer.concat(chunks).toString()),
+          });
+        })
+        .on('error', reject);
+    });
+  };
 
 /** Each client sends its next call as soon as it has an answer. Returns the 99th percentile. */
 async function load(get, isOver) {
-  const calls = [[`${SET}/metadata`], [`${SET}/operations`], [`/stackfan${SET}/operations/latest/metadata`], [`${SET}/stack-instances`, { limit: PAGE }]];
+  const calls = [
+    [`${SET}/metadata`],
+    [`${SET}/operations`],
+    [`/stackfan${SET}/operations/latest/metadata`],
+    [`${SET}/stack-instances`, { limit: PAGE }],
+  ];
   const times = [];
   await Promise.all(
     Array.from({ length: CLIENTS }, async (_, client) => {
@@ -54,20 +71,34 @@ async function timePages(get) {
 
 async function round() {
   const home = new Home(accounts, () => ({ server: { rate_limit: 1_000_000 } }));
-  await home.run(`set create s --executor noop --template ${BASELINE} --var out=none --max-concurrent 50 --soft --parallel-regions`);
+  await home.run(
+    `set create s --executor noop --template ${BASELINE} --var out=none --max-concurrent 50 --soft --parallel-regions`,
+  );
   await home.run('instances create s --account account1 --region region-1');
   const key = JSON.parse((await home.run('key create --account management --allow * --json')).out);
   const log = `${home.directory}/log`;
-  const server = spawn(PROGRAM, ['serve', '--listen', '127.0.0.1:0'], { env: home.env, stdio: ['ignore', 'ignore', fs.openSync(log, 'w')] });
+  const server = spawn(PROGRAM, ['serve', '--listen', '127.0.0.1:0'], {
+    env: home.env,
+    stdio: ['ignore', 'ignore', fs.openSync(log, 'w')],
+  });
   const agent = new http.Agent({ keepAlive: true });
   try {
     while (!fs.readFileSync(log, 'utf8').includes('\n')) await home.run('--version');
     const get = clientOf(JSON.parse(fs.readFileSync(log, 'utf8').split('\n')[0]).url, key, agent);
     let isDone = false;
-    const rollout = home.operate(`instances create s --ou / --region ${regionNames(REGIONS)}`, 'complete', accounts * REGIONS).finally(() => (isDone = true));
+    const rollout = home
+      .operate(`instances create s --ou / --region ${regionNames(REGIONS)}`, 'complete', accounts * REGIONS)
+      .finally(() => (isDone = true));
     const [busy, { seconds }] = await Promise.all([load(get, () => isDone), rollout]);
     const idle = await load(get, (count) => count >= IDLE_CALLS);
-    return { 'busy p99': busy.p99, 'busy calls': busy.calls, 'idle p99': idle.p99, 'rollout s': seconds, 'server MB': peakMegabytes(server.pid), ...(await timePages(get)) };
+    return {
+      'busy p99': busy.p99,
+      'busy calls': busy.calls,
+      'idle p99': idle.p99,
+      'rollout s': seconds,
+      'server MB': peakMegabytes(server.pid),
+      ...(await timePages(get)),
+    };
   } finally {
     agent.destroy();
     server.kill();
@@ -76,7 +107,9 @@ async function round() {
   }
 }
 
-console.log(`${CLIENTS} clients, while ${accounts * REGIONS} noop instances are created and afterwards, in milliseconds`);
+console.log(
+  `${CLIENTS} clients, while ${accounts * REGIONS} noop instances are created and afterwards, in milliseconds`,
+);
 const medians = await takeTurns(rounds, [round]);
 const [slowdown, pages] = [medians['busy p99'] / medians['idle p99'], medians['last page'] / medians['first page']];
 judge(`${errors} errors`, '0', errors === 0);

@@ -13,8 +13,14 @@ const COUNT = ACCOUNTS * REGIONS;
 const home = new Home(ACCOUNTS, (directory) => ({ tofu: { binary: `${directory}/tofu` } }));
 delete home.env.STACKFAN_TOFU;
 const starts = `${home.directory}/starts`;
-fs.writeFileSync(home.config.tofu.binary, `#!/bin/sh\necho "$1" >>${starts}\nexec ${process.env.STACKFAN_TOFU} "$@"\n`, { mode: 0o755 });
-await home.run(`set create s --template ${BASELINE} --var out=${home.directory}/out --max-concurrent 50 --soft --parallel-regions`);
+fs.writeFileSync(
+  home.config.tofu.binary,
+  `#!/bin/sh\necho "$1" >>${starts}\nexec ${process.env.STACKFAN_TOFU} "$@"\n`,
+  { mode: 0o755 },
+);
+await home.run(
+  `set create s --template ${BASELINE} --var out=${home.directory}/out --max-concurrent 50 --soft --parallel-regions`,
+);
 await home.sql("UPDATE stack_sets SET executor = 'noop'");
 await home.operate(`instances create s --ou / --region ${regionNames(REGIONS)}`, 'complete', COUNT);
 await home.sql("UPDATE stack_sets SET executor = 'tofu'");
@@ -30,5 +36,9 @@ const medians = await takeTurns(rounds, [
   async () => ({ terragrunt: await units.runAll('apply', '0 added') }),
 ]);
 const started = fs.readFileSync(starts, 'utf8').split('\n').length - 1;
-judge(`${(medians.stackfan / medians.terragrunt).toFixed(2)} times Terragrunt's time`, 'under 1', medians.stackfan < medians.terragrunt);
+judge(
+  `${(medians.stackfan / medians.terragrunt).toFixed(2)} times Terragrunt's time`,
+  'under 1',
+  medians.stackfan < medians.terragrunt,
+);
 judge(`tofu started ${started} times`, '0', started === 0);

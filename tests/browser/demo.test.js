@@ -9,7 +9,9 @@ import { button, card, expectAccessible, go, link, open, shows, signIn } from '.
 
 async function startDemo(t) {
   const directory = fs.mkdtempSync('/tmp/stackfan-test-');
-  const demo = spawn(process.env.STACKFAN_PROGRAM, ['demo', '--serve', '--listen', '127.0.0.1:0'], { env: { ...process.env, TMPDIR: directory } });
+  const demo = spawn(process.env.STACKFAN_PROGRAM, ['demo', '--serve', '--listen', '127.0.0.1:0'], {
+    env: { ...process.env, TMPDIR: directory },
+  });
   const closed = once(demo, 'close');
   let output = '';
   for (const stream of [demo.stdout, demo.stderr]) stream.on('data', (chunk) => (output += chunk));

@@ -5,14 +5,23 @@ import { FleetSite } from '../harness/fleet.js';
 import { button, cell, expectAccessible, shows, signedIn } from '../harness/browser.js';
 
 test('a large map draws only what is in view, and every cell can be reached', async (t) => {
-  const accounts = Array.from({ length: 120 }, (_, i) => [`n${i}`, { parent: ['a', 'b', 'child'][i % 3], name: i === 7 ? '物流平台' : `team-${i}` }]);
+  const accounts = Array.from({ length: 120 }, (_, i) => [
+    `n${i}`,
+    { parent: ['a', 'b', 'child'][i % 3], name: i === 7 ? '物流平台' : `team-${i}` },
+  ]);
   const site = new FleetSite(t, Object.fromEntries(accounts));
   await site.serve();
-  await site.deployed('s', '--max-concurrent 50 --soft --parallel-regions', { targets: '--ou /a,/b --region r1,r2,r3,r4,r5,r6,r7' });
+  await site.deployed('s', '--max-concurrent 50 --soft --parallel-regions', {
+    targets: '--ou /a,/b --region r1,r2,r3,r4,r5,r6,r7',
+  });
   site.place({ late: { parent: 'child', name: 'zeta' } });
   const page = await signedIn(t, site, { address: '#/sets/s' });
   const grid = page.getByRole('grid');
-  const hasCursor = (label) => page.waitForFunction((title) => document.getElementById(document.activeElement.getAttribute('aria-activedescendant'))?.title === title, label);
+  const hasCursor = (label) =>
+    page.waitForFunction(
+      (title) => document.getElementById(document.activeElement.getAttribute('aria-activedescendant'))?.title === title,
+      label,
+    );
   const names = () => grid.locator('[role=rowheader] bdi').allTextContents();
 
   await cell(page, 'team-0 in r1: Current').waitFor();

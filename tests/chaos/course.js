@@ -64,15 +64,26 @@ export class Course {
     this.#operations.push(id);
     const announced = [...printed.matchAll(/operation ([0-9a-f]{8})\b/gi)].map((match) => match[1]);
     for (const each of announced) assert(id.startsWith(each), `the accepted operation ${each} was lost`);
-    assert.equal(operation.counts[step.failing ? 'failed' : 'complete'], world.accounts.length, JSON.stringify(operation));
+    assert.equal(
+      operation.counts[step.failing ? 'failed' : 'complete'],
+      world.accounts.length,
+      JSON.stringify(operation),
+    );
 
     const instances = await checkTracked(world);
     assert.equal(instances.length, step.value ? world.accounts.length : 0);
     const live = world.book.live();
-    const jobs = world.book.entries().slice(start).filter((entry) => entry.event === 'job');
+    const jobs = world.book
+      .entries()
+      .slice(start)
+      .filter((entry) => entry.event === 'job');
     for (const account of world.accounts) {
       const own = (entry) => entry.account === account;
-      assert.deepEqual(live.filter(own).map((entry) => entry.value), step.value ? [step.value] : [], `${account} has the wrong resources`);
+      assert.deepEqual(
+        live.filter(own).map((entry) => entry.value),
+        step.value ? [step.value] : [],
+        `${account} has the wrong resources`,
+      );
       assert.equal(jobs.filter(own).length, step.failing ? 2 : 1, `work was repeated or left out in ${account}`);
     }
   }

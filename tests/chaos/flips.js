@@ -18,7 +18,9 @@ function isJson(bytes) {
 
 /** The last row that meets `where` is hit. A flip that leaves JSON valid cannot be found, and is drawn again. */
 export function flip(world, random, { table, column, where = 'true', bit }) {
-  const [row] = world.query(`SELECT rowid AS n, typeof(${column}) AS type, hex(${column}) AS hex FROM ${table} WHERE ${where} ORDER BY 1 DESC LIMIT 1`);
+  const [row] = world.query(
+    `SELECT rowid AS n, typeof(${column}) AS type, hex(${column}) AS hex FROM ${table} WHERE ${where} ORDER BY 1 DESC LIMIT 1`,
+  );
   assert(row?.hex, `the home has no ${table}.${column} where ${where}`);
   const sound = Buffer.from(row.hex, 'hex');
   let bytes;
@@ -27,5 +29,8 @@ export function flip(world, random, { table, column, where = 'true', bit }) {
     bytes[random.integer(0, bytes.length - 1)] ^= 1 << (bit ?? random.integer(0, 7));
   } while (isJson(bytes));
   world.note(`${table}.${column} of row ${row.n} becomes ${bytes.toString('hex').slice(0, 400)}`);
-  change(world, `UPDATE ${table} SET ${column} = CAST(x'${bytes.toString('hex')}' AS ${row.type}) WHERE rowid = ${row.n}`);
+  change(
+    world,
+    `UPDATE ${table} SET ${column} = CAST(x'${bytes.toString('hex')}' AS ${row.type}) WHERE rowid = ${row.n}`,
+  );
 }

@@ -8,7 +8,10 @@ const list = (directory) => (fs.existsSync(directory) ? fs.readdirSync(directory
 
 /** The ids of the ledger's resources that an instance's state holds. */
 export async function trackedIds(world, instance, set = 's') {
-  const { code, out, err } = await world.cli(`state pull ${set} --account ${instance.stack_domain_id} --region ${REGION}`, [0, 2]);
+  const { code, out, err } = await world.cli(
+    `state pull ${set} --account ${instance.stack_domain_id} --region ${REGION}`,
+    [0, 2],
+  );
   if (code !== 0) {
     assert.match(err, /no state/);
     return [];
@@ -24,7 +27,11 @@ export async function trackedIds(world, instance, set = 's') {
 export async function checkTracked(world, inoperable = []) {
   const instances = (await world.json('instances list s')).stack_instances;
   const given = instances.filter((each) => each.status === 'INOPERABLE').map((each) => each.stack_domain_id);
-  assert.deepEqual(given.sort(), [...inoperable].sort(), `the INOPERABLE instances are [${given}], not [${inoperable}]`);
+  assert.deepEqual(
+    given.sort(),
+    [...inoperable].sort(),
+    `the INOPERABLE instances are [${given}], not [${inoperable}]`,
+  );
   const live = world.book.live();
   for (const account of world.accounts.filter((each) => !inoperable.includes(each))) {
     const instance = instances.find((each) => each.stack_domain_id === account);
@@ -38,7 +45,11 @@ export async function checkTracked(world, inoperable = []) {
 
 /** Checks that no job has left a file. Nothing may hold the home. */
 export function checkNoFiles(world) {
-  assert.deepEqual([...list(`${world.home}/jobs`), ...list(`${world.home}/cache/staging`)], [], 'a job directory is left');
+  assert.deepEqual(
+    [...list(`${world.home}/jobs`), ...list(`${world.home}/cache/staging`)],
+    [],
+    'a job directory is left',
+  );
   const temporary = world.book.entries().filter((entry) => entry.id && ['job', 'check'].includes(entry.event));
   assert.deepEqual(temporary.map((entry) => entry.id).filter(fs.existsSync), [], 'a temporary directory is left');
 }

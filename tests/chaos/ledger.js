@@ -25,7 +25,8 @@ export class Ledger {
     for (const entry of this.entries()) {
       assert.notEqual(entry.event, 'overlap', `two jobs ran at once in ${entry.account}`);
       if (entry.event === 'create') live.set(entry.id, entry);
-      if (entry.event === 'destroy') assert(live.delete(entry.id), `${entry.id} was destroyed twice in ${entry.account}`);
+      if (entry.event === 'destroy')
+        assert(live.delete(entry.id), `${entry.id} was destroyed twice in ${entry.account}`);
     }
     return [...live.values()];
   }

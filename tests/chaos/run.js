@@ -16,7 +16,8 @@ function readArguments() {
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     const seed = values.seed ?? String(randomInt(1e9));
     const known = /^\d+$/.test(seed) && positionals.every((name) => SCENARIOS.includes(name));
-    if (known && process.env.STACKFAN_PROGRAM && process.env.STACKFAN_TOFU) return { ...values, seed, names: positionals.length ? positionals : SCENARIOS };
+    if (known && process.env.STACKFAN_PROGRAM && process.env.STACKFAN_TOFU)
+      return { ...values, seed, names: positionals.length ? positionals : SCENARIOS };
   } catch (error) {
     console.error(error.message);
   }
@@ -26,7 +27,9 @@ function readArguments() {
 
 function runUnshared(name, { seed, short }) {
   const again = [process.execPath, process.argv[1], '--unshared', '--seed', seed, ...(short ? ['--short'] : []), name];
-  const { status, error } = spawnSync('unshare', ['--user', '--map-root-user', '--mount', ...again], { stdio: 'inherit' });
+  const { status, error } = spawnSync('unshare', ['--user', '--map-root-user', '--mount', ...again], {
+    stdio: 'inherit',
+  });
   if (error) console.log(`${name}: FAILED: ${error.message}`);
   return status === 0;
 }
@@ -40,13 +43,16 @@ async function runScenario(name, options) {
   const newWorld = (settings) => worlds[worlds.push(new World(settings)) - 1];
   const end = () => Promise.all(worlds.map((world) => world.killAll()));
   // Jobs have sessions of their own, so Ctrl-C does not reach them.
-  for (const signal of ['SIGINT', 'SIGTERM']) process.removeAllListeners(signal).once(signal, () => end().then(() => process.exit(130)));
+  for (const signal of ['SIGINT', 'SIGTERM'])
+    process.removeAllListeners(signal).once(signal, () => end().then(() => process.exit(130)));
   const start = performance.now();
   try {
     const counts = await scenario.run({ short: options.short, random: new Random(options.seed).fork(name), newWorld });
     console.log(`${name}: ${counts} (${Math.round((performance.now() - start) / 1000)} s)`);
   } catch (error) {
-    console.log(`${name}: FAILED with seed ${options.seed}; the evidence is in ${worlds.map((world) => world.dir).join(' ')}\n${error.stack}`);
+    console.log(
+      `${name}: FAILED with seed ${options.seed}; the evidence is in ${worlds.map((world) => world.dir).join(' ')}\n${error.stack}`,
+    );
     return false;
   } finally {
     await end();

@@ -26,7 +26,12 @@ export class World extends Site {
     this.home = this.env.STACKFAN_HOME;
     this.cloud = `${this.dir}/cloud`;
     this.accounts = Array.from({ length: accounts }, (_, index) => `a${index + 1}`);
-    Object.assign(this.env, { STACKFAN_TOFU: `${HERE}/tofu.sh`, STACKFAN_WORKERS: '8', CHAOS_TOFU: tofu, CHAOS_CLOUD: this.cloud });
+    Object.assign(this.env, {
+      STACKFAN_TOFU: `${HERE}/tofu.sh`,
+      STACKFAN_WORKERS: '8',
+      CHAOS_TOFU: tofu,
+      CHAOS_CLOUD: this.cloud,
+    });
     fs.mkdirSync(this.cloud);
     this.book = new Ledger(`${this.cloud}/ledger`);
     const members = ['boss', ...this.accounts].map((id) => ({ id, parent: 'r-1' }));
@@ -82,7 +87,10 @@ ${settings}\n`,
   /** Starts the server. Resolves to true once it listens, or to false if it is killed first. */
   launch() {
     this.note('stackfan serve');
-    const server = spawn(process.env.STACKFAN_PROGRAM, ['serve', '--listen', '127.0.0.1:0'], { env: this.env, stdio: ['ignore', 'ignore', 'pipe'] });
+    const server = spawn(process.env.STACKFAN_PROGRAM, ['serve', '--listen', '127.0.0.1:0'], {
+      env: this.env,
+      stdio: ['ignore', 'ignore', 'pipe'],
+    });
     this.server = server;
     this.exited = once(server, 'close');
     server.stderr.on('data', (chunk) => fs.appendFileSync(`${this.dir}/server.log`, chunk));
@@ -94,7 +102,9 @@ ${settings}\n`,
         if (sandbox) resolve(true);
         else reject(new Error('the sandbox is off'));
       });
-      server.on('close', (code, killer) => (killer === 'SIGKILL' ? resolve(false) : reject(new Error(`serve ended with ${code ?? killer}`))));
+      server.on('close', (code, killer) =>
+        killer === 'SIGKILL' ? resolve(false) : reject(new Error(`serve ended with ${code ?? killer}`)),
+      );
     });
   }
 
@@ -114,7 +124,8 @@ ${settings}\n`,
   /** Queries a copy of the database, so that recovering its log is left to Stackfan. Nothing may hold the home. */
   query(sql) {
     const copy = fs.mkdtempSync(`${this.dir}/copy-`);
-    for (const name of fs.readdirSync(this.home)) if (/^stackfan\.db(-wal)?$/.test(name)) fs.copyFileSync(`${this.home}/${name}`, `${copy}/${name}`);
+    for (const name of fs.readdirSync(this.home))
+      if (/^stackfan\.db(-wal)?$/.test(name)) fs.copyFileSync(`${this.home}/${name}`, `${copy}/${name}`);
     const text = execFileSync('sqlite3', ['-json', `${copy}/stackfan.db`, sql], { encoding: 'utf8', stdio: 'pipe' });
     fs.rmSync(copy, { recursive: true });
     return JSON.parse(text || '[]');

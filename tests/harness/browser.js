@@ -50,7 +50,18 @@ export async function confirm(page, name, meanwhile) {
 export async function expectAccessible(page) {
   await page.waitForFunction(() => !document.querySelector('.loading'));
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run({ runOnly: ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa'], resultTypes: ['violations'], preload: false }));
-  assert.deepEqual(violations.flatMap(({ id, nodes }) => nodes.map((node) => `${page.url()}: ${id}: ${node.html} ${node.failureSummary}`)), []);
+  const { violations } = await page.evaluate(() =>
+    window.axe.run({
+      runOnly: ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa'],
+      resultTypes: ['violations'],
+      preload: false,
+    }),
+  );
+  assert.deepEqual(
+    violations.flatMap(({ id, nodes }) =>
+      nodes.map((node) => `${page.url()}: ${id}: ${node.html} ${node.failureSummary}`),
+    ),
+    [],
+  );
   assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${page.url()} is too wide`);
 }

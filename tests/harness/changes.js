@@ -13,7 +13,10 @@ export const namesIn = (items) => items.map((item) => item.account_name).sort();
 export const causes = (operation) => operation.skipped_tasks.map((task) => `${task.account_name} ${task.cause}`).sort();
 export const actions = (group) => group.changes.map((change) => `${change.action} ${change.address}`).sort();
 export const failOn = (value, account) => (entry) =>
-  entry.action === 'deploy' && entry.vars.value === value && (account ?? entry.account) === entry.account && `no quota for ${value}`;
+  entry.action === 'deploy' &&
+  entry.vars.value === value &&
+  (account ?? entry.account) === entry.account &&
+  `no quota for ${value}`;
 
 // The set "s" on the rfs executor, with the value "one" in each account of /prod.
 export async function rfsFleet(t, { options = '', ...settings } = {}) {

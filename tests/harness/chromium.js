@@ -5,21 +5,38 @@ import { chromium } from 'playwright-core';
 
 // The headless shell is Chromium without its toolbar, which costs two seconds of CPU a window.
 export function launch() {
-  const onPath = ['chromium-headless-shell', 'chromium', 'chromium-browser'].flatMap((name) => process.env.PATH.split(':').map((directory) => `${directory}/${name}`));
+  const onPath = ['chromium-headless-shell', 'chromium', 'chromium-browser'].flatMap((name) =>
+    process.env.PATH.split(':').map((directory) => `${directory}/${name}`),
+  );
   const executablePath = process.env.CHROMIUM ?? onPath.find((file) => fs.existsSync(file));
   assert(executablePath, 'install chromium, or set CHROMIUM to its path');
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic', '--no-proxy-server'], timeout: 180_000 });
+  return chromium.launch({
+    executablePath,
+    args: ['--disable-gpu', '--disable-quic', '--no-proxy-server'],
+    timeout: 180_000,
+  });
 }
 
 // A page with no cookies or storage. Its `troubles` are its exceptions, its breaches of the content
 // security policy, and its requests to anywhere but `url`.
 export async function visit(browser, url, options = {}) {
-  const context = await browser.newContext({ viewport: { width: 1360, height: 860 }, locale: 'en', reducedMotion: 'reduce', ...options });
+  const context = await browser.newContext({
+    viewport: { width: 1360, height: 860 },
+    locale: 'en',
+    reducedMotion: 'reduce',
+    ...options,
+  });
   context.setDefaultTimeout(180_000);
   const page = await context.newPage();
   const troubles = [];
   page.on('pageerror', (error) => troubles.push(error.stack));
-  page.on('console', (message) => message.type() === 'error' && !message.text().startsWith('Failed to load resource') && troubles.push(message.text()));
+  page.on(
+    'console',
+    (message) =>
+      message.type() === 'error' &&
+      !message.text().startsWith('Failed to load resource') &&
+      troubles.push(message.text()),
+  );
   page.on('request', (request) => request.url().startsWith(new URL(url).origin) || troubles.push(request.url()));
   await page.goto(url);
   return Object.assign(page, { troubles });

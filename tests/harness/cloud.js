@@ -22,7 +22,9 @@ export const suite = (name, define, concurrency = 4) => describe(name, { concurr
 
 const isMap = (value) => value?.constructor === Object;
 const merge = (base, patch) =>
-  isMap(base) && isMap(patch) ? { ...base, ...Object.fromEntries(Object.entries(patch).map(([name, value]) => [name, merge(base[name], value)])) } : patch;
+  isMap(base) && isMap(patch)
+    ? { ...base, ...Object.fromEntries(Object.entries(patch).map(([name, value]) => [name, merge(base[name], value)])) }
+    : patch;
 
 export class CloudSite extends Site {
   #commands = [];
@@ -36,7 +38,10 @@ export class CloudSite extends Site {
     site = new CloudSite(t, '', '');
     site.cloud = cloud;
     site.prod = cloud.world.addProd(accounts);
-    site.env = { ...Object.fromEntries(Object.entries(site.env).filter(([name]) => !/^(HW|OS)_/.test(name))), ...cloud.environment(caller) };
+    site.env = {
+      ...Object.fromEntries(Object.entries(site.env).filter(([name]) => !/^(HW|OS)_/.test(name))),
+      ...cloud.environment(caller),
+    };
     site.config = {
       directory: { huawei: { tags: true }, max_age: '1h' },
       credentials: { huawei: { via: 'iam' } },
@@ -116,7 +121,9 @@ export class CloudSite extends Site {
 }
 
 export function expectCounts(operation, expected) {
-  const actual = Object.fromEntries(Object.entries(operation.counts).filter(([name, count]) => name !== 'total' && count > 0));
+  const actual = Object.fromEntries(
+    Object.entries(operation.counts).filter(([name, count]) => name !== 'total' && count > 0),
+  );
   assert.deepEqual(actual, expected, JSON.stringify(operation.failed_tasks.slice(0, 3)));
 }
 

@@ -33,12 +33,27 @@ export class FleetSite extends Site {
   // it leaves the organization.
   place(changes) {
     for (const [id, change] of Object.entries(changes)) {
-      if (change) this.accounts[id] = { id, ...this.accounts[id], ...(typeof change === 'string' ? { parent: change } : change) };
+      if (change)
+        this.accounts[id] = { id, ...this.accounts[id], ...(typeof change === 'string' ? { parent: change } : change) };
       else delete this.accounts[id];
     }
-    const units = Object.entries({ a: 'root', b: 'root', child: 'b', out: 'root' }).map(([id, parent]) => ({ id, name: id, parent }));
+    const units = Object.entries({ a: 'root', b: 'root', child: 'b', out: 'root' }).map(([id, parent]) => ({
+      id,
+      name: id,
+      parent,
+    }));
     const accounts = [{ id: 'boss', parent: 'root' }, { id: 'admin', parent: 'root' }, ...Object.values(this.accounts)];
-    this.write('org.new', JSON.stringify({ management_account: 'boss', delegated_admins: ['admin'], root: 'root', units, accounts, ...this.orgFields }));
+    this.write(
+      'org.new',
+      JSON.stringify({
+        management_account: 'boss',
+        delegated_admins: ['admin'],
+        root: 'root',
+        units,
+        accounts,
+        ...this.orgFields,
+      }),
+    );
     fs.renameSync(`${this.dir}/org.new`, `${this.dir}/org.yaml`);
   }
 
@@ -52,7 +67,10 @@ export class FleetSite extends Site {
 
   // Runs the command through the server, with a key.
   as(key, command, expected) {
-    return this.cli(`${command} --endpoint ${this.url}`, expected, { STACKFAN_ACCESS_KEY: key.access_key, STACKFAN_SECRET_KEY: key.secret_key });
+    return this.cli(`${command} --endpoint ${this.url}`, expected, {
+      STACKFAN_ACCESS_KEY: key.access_key,
+      STACKFAN_SECRET_KEY: key.secret_key,
+    });
   }
 
   // A deployed set on the noop executor or, with `probe`, on real tofu.
@@ -65,7 +83,10 @@ export class FleetSite extends Site {
   // Such as "a1/r1@1 a2/r1@2": each instance and its revision.
   async places(set = 's') {
     const { stack_instances: instances } = await this.json(`instances list ${set}`);
-    return instances.map((each) => `${each.stack_domain_id}/${each.region}@${each.revision}`).sort().join(' ');
+    return instances
+      .map((each) => `${each.stack_domain_id}/${each.region}@${each.revision}`)
+      .sort()
+      .join(' ');
   }
 
   // Oldest first.
@@ -75,11 +96,18 @@ export class FleetSite extends Site {
 
   // The probe's finished work, in order.
   work() {
-    return this.read('ledger').split('\n').filter((line) => line.startsWith('end ')).map((line) => line.slice(4));
+    return this.read('ledger')
+      .split('\n')
+      .filter((line) => line.startsWith('end '))
+      .map((line) => line.slice(4));
   }
 
   logged(event) {
-    return this.log.split('\n').slice(0, -1).filter((line) => line.includes(`"${event}"`)).map((line) => JSON.parse(line));
+    return this.log
+      .split('\n')
+      .slice(0, -1)
+      .filter((line) => line.includes(`"${event}"`))
+      .map((line) => JSON.parse(line));
   }
 
   async settles(wanted, set = 's') {

@@ -23,7 +23,9 @@ export function zip(files) {
     // Between its header and its checksum, gzip holds the same stream as zip.
     const gzipped = gzipSync(content, { level: 1 });
     const [name, packed] = [Buffer.from(path), gzipped.subarray(10, -8)];
-    const sizes = [gzipped.readUInt32LE(gzipped.length - 8), packed.length, Buffer.byteLength(content)].map((value) => number(4, value));
+    const sizes = [gzipped.readUInt32LE(gzipped.length - 8), packed.length, Buffer.byteLength(content)].map((value) =>
+      number(4, value),
+    );
     const fields = Buffer.concat([number(4, 20), number(2, 8), number(4, 0), ...sizes, number(4, name.length)]);
     entries.push(Buffer.concat([Buffer.from('PK\x03\x04'), fields, name, packed]));
     directory.push(Buffer.concat([Buffer.from('PK\x01\x02\x14\0'), fields, Buffer.alloc(10), number(4, offset), name]));
@@ -31,7 +33,16 @@ export function zip(files) {
   }
   const listing = Buffer.concat(directory);
   const count = number(2, files.length);
-  return Buffer.concat([...entries, listing, Buffer.from('PK\x05\x06\0\0\0\0'), count, count, number(4, listing.length), number(4, offset), number(2, 0)]);
+  return Buffer.concat([
+    ...entries,
+    listing,
+    Buffer.from('PK\x05\x06\0\0\0\0'),
+    count,
+    count,
+    number(4, listing.length),
+    number(4, offset),
+    number(2, 0),
+  ]);
 }
 
 // `wrapper` is a command that runs `program`, such as prlimit with its options.
@@ -47,17 +58,30 @@ export class WrappedSite extends Site {
   run(command, expected, wrapper = this.wrapper) {
     const [words, file] = command.split(' <');
     const input = file ? fs.openSync(file.startsWith('/') ? file : `${this.dir}/${file}`) : 'ignore';
-    const options = { cwd: this.dir, env: this.env, stdio: [input, 'ignore', 'pipe'], encoding: 'utf8', maxBuffer: 64 * MIB };
+    const options = {
+      cwd: this.dir,
+      env: this.env,
+      stdio: [input, 'ignore', 'pipe'],
+      encoding: 'utf8',
+      maxBuffer: 64 * MIB,
+    };
     const result = spawnSync(wrapper[0], [...wrapper.slice(1), this.program, ...words.split(' ')], options);
     if (file) fs.closeSync(input);
     assert.ifError(result.error);
-    assert.equal(result.status ?? result.signal, expected, `${command.slice(0, 200)}: ${result.signal ?? result.status}\n${result.stderr.slice(0, 1000)}`);
+    assert.equal(
+      result.status ?? result.signal,
+      expected,
+      `${command.slice(0, 200)}: ${result.signal ?? result.status}\n${result.stderr.slice(0, 1000)}`,
+    );
     return result.stderr;
   }
 
   async serve(wrapper = this.wrapper) {
     this.log = '';
-    this.server = spawn(wrapper[0], [...wrapper.slice(1), this.program, 'serve', '--listen', '127.0.0.1:0'], { env: this.env, stdio: ['ignore', 'ignore', 'pipe'] });
+    this.server = spawn(wrapper[0], [...wrapper.slice(1), this.program, 'serve', '--listen', '127.0.0.1:0'], {
+      env: this.env,
+      stdio: ['ignore', 'ignore', 'pipe'],
+    });
     this.exited = once(this.server, 'close');
     this.server.stderr.on('data', (chunk) => (this.log += chunk));
     await waitUntil(() => this.log.includes('\n'));

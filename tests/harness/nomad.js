@@ -32,7 +32,9 @@ export class NomadSite extends Site {
   // `nomad` is laid over the cluster's settings, and `more` over the rest of config.yaml.
   static async start(t, cluster, nomad = {}, more = {}) {
     const site = new NomadSite(t, '', '');
-    const relay = http.createServer((request, response) => site.relay(request, response).catch(() => request.socket.destroy()));
+    const relay = http.createServer((request, response) =>
+      site.relay(request, response).catch(() => request.socket.destroy()),
+    );
     await once(relay.unref().listen(0, '127.0.0.1'), 'listening');
     t.after(() => relay.close().closeAllConnections());
     site.config = {
@@ -74,7 +76,9 @@ export class NomadSite extends Site {
   }
 
   async instances() {
-    return Object.fromEntries((await this.json('instances list s')).stack_instances.map((each) => [each.stack_domain_id, each]));
+    return Object.fromEntries(
+      (await this.json('instances list s')).stack_instances.map((each) => [each.stack_domain_id, each]),
+    );
   }
 
   async resources(account) {

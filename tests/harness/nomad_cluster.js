@@ -79,8 +79,12 @@ export class Cluster {
       data_dir = "${this.dir}/${name}"
       bind_addr = "127.0.0.1"
       disable_update_check = true
-      advertise { ${Object.keys(ports).map((kind) => `${kind} = "127.0.0.1"`).join('\n')} }
-      ports { ${Object.entries(ports).map(([kind, port]) => `${kind} = ${port}`).join('\n')} }
+      advertise { ${Object.keys(ports)
+        .map((kind) => `${kind} = "127.0.0.1"`)
+        .join('\n')} }
+      ports { ${Object.entries(ports)
+        .map(([kind, port]) => `${kind} = ${port}`)
+        .join('\n')} }
       acl { enabled = true }
       tls {
         http = true
@@ -110,7 +114,10 @@ export class Cluster {
     const files = [`${SOURCE}/deploy/nomad/client.hcl`, `${this.dir}/${name}.role.hcl`, `${this.dir}/${name}.hcl`];
     const log = fs.openSync(`${this.dir}/${name}.log`, 'a');
     const words = [...ISOLATION, NOMAD, 'agent', ...files.map((file) => `-config=${file}`)];
-    const agent = spawn('setpriv', ['--pdeathsig', 'KILL', 'unshare', ...words], { env: ENV, stdio: ['ignore', log, log] });
+    const agent = spawn('setpriv', ['--pdeathsig', 'KILL', 'unshare', ...words], {
+      env: ENV,
+      stdio: ['ignore', log, log],
+    });
     fs.closeSync(log);
     this.agents[name] = Object.assign(agent, { ended: once(agent, 'exit') });
   }
@@ -119,7 +126,9 @@ export class Cluster {
   processes(name) {
     const below = (pid) => {
       try {
-        const children = fs.readdirSync(`/proc/${pid}/task`).flatMap((task) => fs.readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').split(' '));
+        const children = fs
+          .readdirSync(`/proc/${pid}/task`)
+          .flatMap((task) => fs.readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').split(' '));
         return children.filter(Boolean).flatMap((child) => [Number(child), ...below(child)]);
       } catch {
         return [];
@@ -131,7 +140,8 @@ export class Cluster {
   async kill(name) {
     const agent = this.agents[name];
     // Its parent ends only once the namespace is empty.
-    if (agent.exitCode === null && agent.signalCode === null) process.kill(this.processes(name)[0] ?? agent.pid, 'SIGKILL');
+    if (agent.exitCode === null && agent.signalCode === null)
+      process.kill(this.processes(name)[0] ?? agent.pid, 'SIGKILL');
     await agent.ended;
     delete this.agents[name];
   }
@@ -144,28 +154,47 @@ export class Cluster {
   // Waits out the errors of agents that are starting, but not their death.
   until(condition) {
     return waitUntil(() => {
-      for (const [name, agent] of Object.entries(this.agents)) assert.equal(agent.exitCode, null, `the agent ${name} has ended`);
+      for (const [name, agent] of Object.entries(this.agents))
+        assert.equal(agent.exitCode, null, `the agent ${name} has ended`);
       return condition().catch(() => false);
     });
   }
 
   async readyNodes() {
-    return (await this.call('GET', 'nodes')).filter((node) => node.Status === 'ready' && node.Drivers.raw_exec?.Healthy);
+    return (await this.call('GET', 'nodes')).filter(
+      (node) => node.Status === 'ready' && node.Drivers.raw_exec?.Healthy,
+    );
   }
 
   get identity() {
-    return { ca_file: `${this.dir}/nomad-agent-ca.pem`, tls_certificate: `${this.dir}/global-cli-nomad.pem`, tls_key: `${this.dir}/global-cli-nomad-key.pem` };
+    return {
+      ca_file: `${this.dir}/nomad-agent-ca.pem`,
+      tls_certificate: `${this.dir}/global-cli-nomad.pem`,
+      tls_key: `${this.dir}/global-cli-nomad-key.pem`,
+    };
   }
 
   // The part of config.yaml's `nomad` that reaches this cluster.
   get settings() {
-    return { address: `https://127.0.0.1:${this.port}`, namespace: NAMESPACE, token_file: `${this.dir}/token`, ...this.identity };
+    return {
+      address: `https://127.0.0.1:${this.port}`,
+      namespace: NAMESPACE,
+      token_file: `${this.dir}/token`,
+      ...this.identity,
+    };
   }
 
   async call(method, path, body) {
     const [ca, cert, key] = Object.values(this.identity).map((file) => fs.readFileSync(file));
     const url = `https://127.0.0.1:${this.port}/v1/${path}${path.includes('?') ? '&' : '?'}namespace=${NAMESPACE}`;
-    const request = https.request(url, { method, ca, cert, key, agent: false, headers: { 'X-Nomad-Token': this.token ?? '' } });
+    const request = https.request(url, {
+      method,
+      ca,
+      cert,
+      key,
+      agent: false,
+      headers: { 'X-Nomad-Token': this.token ?? '' },
+    });
     const [response] = await once(request.end(body && JSON.stringify(body)), 'response');
     let text = '';
     for await (const chunk of response) text += chunk;

@@ -15,7 +15,10 @@ export const AS_ADMIN = '--as-account admin --call-identity DELEGATED_ADMIN';
 export const at = (account) => `--account ${account} --region r1`;
 export const inDev = (count) => Object.fromEntries(Array.from({ length: count }, (_, i) => [`a${i + 1}`, 'dev']));
 export const isFinished = (operation) => !operation.status.endsWith('_IN_PROGRESS');
-export const sqlite = (site, sql) => execFileSync('sqlite3', [`${site.env.STACKFAN_HOME}/stackfan.db`, sql]).toString().trim();
+export const sqlite = (site, sql) =>
+  execFileSync('sqlite3', [`${site.env.STACKFAN_HOME}/stackfan.db`, sql])
+    .toString()
+    .trim();
 
 // After this, a command that must return by itself is taken to hang.
 const PATIENCE = 30_000;
@@ -94,7 +97,12 @@ export class PromiseSite extends FleetSite {
 
   // Writes m.yaml, for the set "s". `fields` are the set's.
   manifest(value, fields) {
-    const set = { name: 's', template: PROBE, targets: [{ ou: ['/dev', '/prod'], regions: ['r1'] }], vars: { dir: this.dir, value } };
+    const set = {
+      name: 's',
+      template: PROBE,
+      targets: [{ ou: ['/dev', '/prod'], regions: ['r1'] }],
+      vars: { dir: this.dir, value },
+    };
     this.write('m.yaml', JSON.stringify({ sets: [{ ...set, ...fields }] }));
   }
 
@@ -123,7 +131,9 @@ export class PromiseSite extends FleetSite {
 
   // Such as "a1 a2": the accounts in which the probe has ever begun to create this value.
   reached(value) {
-    const lines = this.read('ledger').split('\n').filter((line) => line.startsWith('begin create') && line.endsWith(` ${value}`));
+    const lines = this.read('ledger')
+      .split('\n')
+      .filter((line) => line.startsWith('begin create') && line.endsWith(` ${value}`));
     return [...new Set(lines.map((line) => line.split(' ')[2]))].sort().join(' ');
   }
 
@@ -155,7 +165,11 @@ export class PromiseSite extends FleetSite {
   }
 
   async compliant() {
-    return (await this.json('report')).accounts.filter((row) => row.compliant).map((row) => row.account_name).sort().join(' ');
+    return (await this.json('report')).accounts
+      .filter((row) => row.compliant)
+      .map((row) => row.account_name)
+      .sort()
+      .join(' ');
   }
 
   // Adds the account to /dev, and lets auto-deploy give it an instance.

@@ -10,7 +10,8 @@ export const MODULES = '/v1/private-modules';
 export const PROVIDERS = '/v1/private-providers';
 export const PLAIN = 'variable "text" { default = "one" }\nresource "terraform_data" "it" { input = var.text }\n';
 export const policy = (rule) => `package policy\nimport rego.v1\n${rule}\n`;
-export const verdict = (passed, message = '"no"') => policy(`hook_result := {"is_passed": ${passed}, "err_msg": ${message}}`);
+export const verdict = (passed, message = '"no"') =>
+  policy(`hook_result := {"is_passed": ${passed}, "err_msg": ${message}}`);
 
 // A path that starts with a slash is whole. Any other is below the project.
 export class Project {
@@ -36,7 +37,12 @@ export class Project {
   // `fields` are the query of a GET or DELETE, and else the body.
   call(method, path, fields = {}) {
     const whole = encodeURI(path.startsWith('/') ? path : `/v1/${this.id}/${path}`);
-    return this.site.call(this.key, method, whole, method === 'GET' || method === 'DELETE' ? { query: fields } : { body: fields });
+    return this.site.call(
+      this.key,
+      method,
+      whole,
+      method === 'GET' || method === 'DELETE' ? { query: fields } : { body: fields },
+    );
   }
 
   async expect(status, method, path, fields) {
@@ -76,12 +82,18 @@ export class Project {
   }
 
   async create(name, fields) {
-    return { ...(await this.expect(201, 'POST', 'stacks', { stack_name: name, ...fields })), ...(await this.settled(`stacks/${name}`)) };
+    return {
+      ...(await this.expect(201, 'POST', 'stacks', { stack_name: name, ...fields })),
+      ...(await this.settled(`stacks/${name}`)),
+    };
   }
 
   // `action` is "deployments", "continuations", "rollbacks", "deletion" or a plan's path.
   async run(name, action, fields) {
-    return { ...(await this.expect(202, 'POST', `stacks/${name}/${action}`, fields)), ...(await this.settled(`stacks/${name}`)) };
+    return {
+      ...(await this.expect(202, 'POST', `stacks/${name}/${action}`, fields)),
+      ...(await this.settled(`stacks/${name}`)),
+    };
   }
 
   // Its metadata and items.
@@ -97,6 +109,11 @@ export class Project {
 
   hook(name, policyBody, mode = 'FAIL') {
     const configuration = { target_stacks: 'ALL', failure_mode: mode };
-    return this.expect(201, 'POST', HOOKS, { hook_name: name, hook_version: '1.0.0', policy_body: policyBody, configuration });
+    return this.expect(201, 'POST', HOOKS, {
+      hook_name: name,
+      hook_version: '1.0.0',
+      policy_body: policyBody,
+      configuration,
+    });
   }
 }

@@ -68,16 +68,26 @@ function checkAgainstSchema(method, pathname, answer) {
 export function send(url, method, headers, payload, options = {}) {
   return new Promise((resolve, reject) => {
     const length = payload === undefined ? {} : { 'content-length': Buffer.byteLength(payload) };
-    const request = http.request(url, { method, headers: { ...length, ...headers }, agent: false, ...options }, (response) => {
-      const chunks = [];
-      response.on('data', (chunk) => chunks.push(chunk));
-      response.on('end', () => {
-        const bytes = Buffer.concat(chunks);
-        const isJson = response.headers['content-type'] === 'application/json';
-        const text = bytes.toString();
-        resolve({ status: response.statusCode, headers: response.headers, bytes, text, body: isJson ? JSON.parse(text) : undefined });
-      });
-    });
+    const request = http.request(
+      url,
+      { method, headers: { ...length, ...headers }, agent: false, ...options },
+      (response) => {
+        const chunks = [];
+        response.on('data', (chunk) => chunks.push(chunk));
+        response.on('end', () => {
+          const bytes = Buffer.concat(chunks);
+          const isJson = response.headers['content-type'] === 'application/json';
+          const text = bytes.toString();
+          resolve({
+            status: response.statusCode,
+            headers: response.headers,
+            bytes,
+            text,
+            body: isJson ? JSON.parse(text) : undefined,
+          });
+        });
+      },
+    );
     request.on('error', reject).end(payload);
   });
 }
@@ -102,7 +112,13 @@ export class Site {
 
   constructor(t, settings, serverSettings) {
     this.dir = fs.mkdtempSync('/tmp/stackfan-test-');
-    this.env = { ...process.env, STACKFAN_HOME: `${this.dir}/home`, OPERATORS_KEY: 'operators-own', no_proxy: '*', NO_PROXY: '*' };
+    this.env = {
+      ...process.env,
+      STACKFAN_HOME: `${this.dir}/home`,
+      OPERATORS_KEY: 'operators-own',
+      no_proxy: '*',
+      NO_PROXY: '*',
+    };
     this.write('org.yaml', ORG);
     this.write(
       'home/config.yaml',
@@ -133,7 +149,9 @@ ${settings}\n`.replaceAll('DIR', this.dir),
   }
 
   ledger(prefix) {
-    return this.read('ledger').split('\n').filter((line) => line.startsWith(prefix)).length;
+    return this.read('ledger')
+      .split('\n')
+      .filter((line) => line.startsWith(prefix)).length;
   }
 
   async serve(listen = '127.0.0.1:0') {
@@ -158,11 +176,16 @@ ${settings}\n`.replaceAll('DIR', this.dir),
   cli(command, expected = 0, env = {}) {
     let child;
     const ended = new Promise((resolve, reject) => {
-      child = execFile(PROGRAM, command.split(' '), { env: { ...this.env, ...env }, cwd: this.dir, maxBuffer: Infinity }, (error, out, err) => {
-        const code = error ? (error.code ?? error.signal) : 0;
-        if (![expected].flat().includes(code)) reject(new Error(`${command}: exit ${code}\n${out}${err}`));
-        else resolve({ code, out, err, json: command.includes('--json') ? JSON.parse(out) : undefined });
-      });
+      child = execFile(
+        PROGRAM,
+        command.split(' '),
+        { env: { ...this.env, ...env }, cwd: this.dir, maxBuffer: Infinity },
+        (error, out, err) => {
+          const code = error ? (error.code ?? error.signal) : 0;
+          if (![expected].flat().includes(code)) reject(new Error(`${command}: exit ${code}\n${out}${err}`));
+          else resolve({ code, out, err, json: command.includes('--json') ? JSON.parse(out) : undefined });
+        },
+      );
     });
     return Object.assign(ended, { child });
   }
@@ -174,8 +197,14 @@ ${settings}\n`.replaceAll('DIR', this.dir),
   // The same without starting a program, through a running server's socket.
   async quickKey(account_id, allow, deny = []) {
     const socket = net.connect(`${this.dir}/home/socket`);
-    socket.write(`${JSON.stringify({ method: 'POST', path: '/stackfan/v1/keys', body: { account_id, allow, deny } })}\n`);
-    const answer = JSON.parse(Buffer.concat(await socket.toArray()).toString().split('\n')[1]);
+    socket.write(
+      `${JSON.stringify({ method: 'POST', path: '/stackfan/v1/keys', body: { account_id, allow, deny } })}\n`,
+    );
+    const answer = JSON.parse(
+      Buffer.concat(await socket.toArray())
+        .toString()
+        .split('\n')[1],
+    );
     assert.equal(answer.status, 201, JSON.stringify(answer));
     return answer.body;
   }
@@ -192,11 +221,19 @@ ${settings}\n`.replaceAll('DIR', this.dir),
     if (raw !== undefined) all['X-Sdk-Content-Sha256'] ??= 'UNSIGNED-PAYLOAD';
     if (who?.token) all['X-Auth-Token'] = who.token;
     if (who?.access_key) {
-      const request = { method, endpoint: this.url + pathname, headers: all, queryParams: structuredClone(query), data: body };
+      const request = {
+        method,
+        endpoint: this.url + pathname,
+        headers: all,
+        queryParams: structuredClone(query),
+        data: body,
+      };
       all = signer.AKSKSigner.sign(request, { getAk: () => who.access_key, getSk: () => who.secret_key });
     }
     tamper?.(all);
-    const search = new URLSearchParams(Object.entries(query).flatMap(([name, value]) => [value].flat().map((item) => [name, item])));
+    const search = new URLSearchParams(
+      Object.entries(query).flatMap(([name, value]) => [value].flat().map((item) => [name, item])),
+    );
     const answer = await send(`${this.url}${pathname}${search.toString() && '?'}${search}`, method, all, payload);
     const route = checkAgainstSchema(method, pathname, answer);
     if (answer.status < 400) this.succeeded.add(route.operationId);
@@ -207,7 +244,10 @@ ${settings}\n`.replaceAll('DIR', this.dir),
   async finish(who, set, accepted, query = {}) {
     const id = expectStatus(accepted, 202).stack_set_operation_id;
     return waitUntil(async () => {
-      const operation = expectStatus(await this.call(who, 'GET', `${SETS}/${set}/operations/${id}/metadata`, { query }), 200);
+      const operation = expectStatus(
+        await this.call(who, 'GET', `${SETS}/${set}/operations/${id}/metadata`, { query }),
+        200,
+      );
       return !operation.status.endsWith('_IN_PROGRESS') && operation;
     });
   }
@@ -220,5 +260,10 @@ ${settings}\n`.replaceAll('DIR', this.dir),
 
 export const PROD = { regions: ['r1'], organizational_unit_ids: ['ou-prod'] };
 export const newSet = (name, fields) => ({
-  body: { stack_set_name: name, permission_model: 'SERVICE_MANAGED', template_body: 'output "x" { value = 1 }', ...fields },
+  body: {
+    stack_set_name: name,
+    permission_model: 'SERVICE_MANAGED',
+    template_body: 'output "x" { value = 1 }',
+    ...fields,
+  },
 });

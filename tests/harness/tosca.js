@@ -22,7 +22,10 @@ export class ToscaSite extends Site {
   // `template` is YAML without the header, or an object. The result goes to `directory`.
   async compile(template, directory = 'work') {
     const version = { tosca_definitions_version: 'cloud_tosca_version_1_0' };
-    this.write('t.yaml', typeof template === 'string' ? HEADER + template : JSON.stringify({ ...version, ...template }));
+    this.write(
+      't.yaml',
+      typeof template === 'string' ? HEADER + template : JSON.stringify({ ...version, ...template }),
+    );
     const { out } = await this.cli('tosca compile t.yaml');
     this.write(`${directory}/main.tf.json`, out);
     return JSON.parse(out);
@@ -32,8 +35,11 @@ export class ToscaSite extends Site {
   tofu(args, directory = 'work') {
     const env = { PATH: process.env.PATH, HOME: this.dir, CHECKPOINT_DISABLE: '1' };
     return new Promise((resolve) => {
-      execFile(process.env.STACKFAN_TOFU, [...args, '-no-color'], { cwd: `${this.dir}/${directory}`, env, maxBuffer: Infinity }, (error, out, err) =>
-        resolve({ code: error?.code ?? 0, text: out + err }),
+      execFile(
+        process.env.STACKFAN_TOFU,
+        [...args, '-no-color'],
+        { cwd: `${this.dir}/${directory}`, env, maxBuffer: Infinity },
+        (error, out, err) => resolve({ code: error?.code ?? 0, text: out + err }),
       );
     });
   }

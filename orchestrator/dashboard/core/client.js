@@ -19,7 +19,9 @@ export class ApiError extends Error {
 
 /** @param {Query} query */
 export function queryText(query) {
-  const pairs = Object.entries(query).flatMap(([name, value]) => (value ? [`${name}=${encodeURIComponent(value)}`] : []));
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    value ? [`${name}=${encodeURIComponent(value)}`] : [],
+  );
   return pairs.length ? `?${pairs.join('&')}` : '';
 }
 
@@ -33,11 +35,14 @@ export const setPath = (name) => path`stackfan/v1/stack-sets/${name}`;
 export const operationPath = (name, id) => setPath(name) + path`/operations/${id}`;
 
 // crypto.randomUUID is missing over plain HTTP.
-const newRequestId = () => Array.from(crypto.getRandomValues(new Uint8Array(18)), (byte) => byte.toString(16).padStart(2, '0')).join('');
+const newRequestId = () =>
+  Array.from(crypto.getRandomValues(new Uint8Array(18)), (byte) => byte.toString(16).padStart(2, '0')).join('');
 
 /** A large number in an output or a diff must not be rounded. @param {string} _ @param {unknown} value @param {{source: string}} [context] */
 const keepDigits = (_, value, context) =>
-  context && typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER ? Reflect.get(JSON, 'rawJSON')(context.source) : value;
+  context && typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
+    ? Reflect.get(JSON, 'rawJSON')(context.source)
+    : value;
 
 /** @param {string} text @returns {any} undefined if it is not JSON, as a proxy's error page is not */
 function parse(text) {
@@ -51,7 +56,12 @@ function parse(text) {
 /** @param {string} method @param {string} route @param {Options} [options] */
 export async function send(method, route, { query = {}, body, headers, signal } = {}) {
   const { token } = session();
-  const all = { 'Client-Request-Id': newRequestId(), 'Content-Type': 'application/json', ...(token && { 'X-Auth-Token': token }), ...headers };
+  const all = {
+    'Client-Request-Id': newRequestId(),
+    'Content-Type': 'application/json',
+    ...(token && { 'X-Auth-Token': token }),
+    ...headers,
+  };
   let response, answer;
   try {
     response = await fetch(route + queryText(query), { method, headers: all, body: JSON.stringify(body), signal });
@@ -66,7 +76,8 @@ export async function send(method, route, { query = {}, body, headers, signal } 
 }
 
 /** Routes about the caller's own account take no call identity. @param {string} route */
-const identityFor = (route) => (/^(stackfan\/v1\/(?!caller|audit)|v1\/stack-sets)/.test(route) ? session().identity : undefined);
+const identityFor = (route) =>
+  /^(stackfan\/v1\/(?!caller|audit)|v1\/stack-sets)/.test(route) ? session().identity : undefined;
 
 /** @param {string} route @param {Query} [query] @param {AbortSignal} [signal] */
 export async function get(route, query, signal) {

@@ -27,7 +27,8 @@ export function duration(milliseconds) {
   const seconds = Math.round(milliseconds / 1000);
   if (milliseconds < 9950) return `${(Math.max(milliseconds, 0) / 1000).toFixed(1)}s`;
   if (seconds < 60) return `${seconds}s`;
-  const [large, small, units] = seconds < 3600 ? [seconds / 60, seconds % 60, 'ms'] : [seconds / 3600, (seconds / 60) % 60, 'hm'];
+  const [large, small, units] =
+    seconds < 3600 ? [seconds / 60, seconds % 60, 'ms'] : [seconds / 3600, (seconds / 60) % 60, 'hm'];
   return `${Math.floor(large)}${units[0]}${Math.floor(small) ? ` ${Math.floor(small)}${units[1]}` : ''}`;
 }
 
@@ -36,7 +37,9 @@ export function relativeTime(time) {
   const minutes = (Date.parse(time) - Date.now()) / 60_000;
   if (Math.abs(minutes) < 1) return minutes > 0.1 ? 'in under a minute' : 'just now';
   if (Math.abs(minutes) < 90) return RELATIVE.format(Math.round(minutes), 'minute');
-  return Math.abs(minutes) < 36 * 60 ? RELATIVE.format(Math.round(minutes / 60), 'hour') : RELATIVE.format(Math.round(minutes / 1440), 'day');
+  return Math.abs(minutes) < 36 * 60
+    ? RELATIVE.format(Math.round(minutes / 60), 'hour')
+    : RELATIVE.format(Math.round(minutes / 1440), 'day');
 }
 
 /** Such as "2026-01-02 03:04:05", in the viewer's time zone. @param {string | number} time */

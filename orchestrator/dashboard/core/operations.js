@@ -36,11 +36,16 @@ export const isDeletion = (operation) => operation.action === 'DELETE_STACK_INST
 
 /** A preview that was asked for by itself, and can still be approved. @param {Api.Operation} operation */
 export const isOpenPreview = (operation) =>
-  operation.kind === 'preview' && operation.status === 'OPERATION_COMPLETE' && !operation.origin_operation_id && !operation.follow_up_operation_id;
+  operation.kind === 'preview' &&
+  operation.status === 'OPERATION_COMPLETE' &&
+  !operation.origin_operation_id &&
+  !operation.follow_up_operation_id;
 
 /** @param {Api.Operation} operation */
 export const awaitsPerson = (operation) =>
-  operation.hold === 'approval' || operation.hold === 'gate' || (isOpenPreview(operation) && Boolean(operation.changing_count));
+  operation.hold === 'approval' ||
+  operation.hold === 'gate' ||
+  (isOpenPreview(operation) && Boolean(operation.changing_count));
 
 /** Its requester has lost the right to run it. @param {Api.Operation} operation */
 export const awaitsResume = (operation) => operation.hold === 'resume';
@@ -83,7 +88,8 @@ export const personName = (person) => person.replace(/^(user|owner):|@[^@]*$/g, 
 
 /** @param {Api.Preferences} preferences */
 export function preferencesText(preferences) {
-  const amount = (/** @type {number | undefined} */ share, /** @type {number} */ count) => (share === undefined ? count : `${share}%`);
+  const amount = (/** @type {number | undefined} */ share, /** @type {number} */ count) =>
+    share === undefined ? count : `${share}%`;
   return [
     `${amount(preferences.max_concurrent_percentage, preferences.max_concurrent_count ?? 1)} at once`,
     `${preferences.failure_tolerance_mode === 'SOFT_FAILURE_TOLERANCE' ? 'soft' : 'strict'} tolerance of ${amount(preferences.failure_tolerance_percentage, preferences.failure_tolerance_count ?? 0)}`,

@@ -43,13 +43,24 @@ export function useLoaded(key, load, pace) {
       const { signal } = (attempt = new AbortController());
       const start = performance.now();
       /** @type {Resource<T>} */
-      const result = await load(signal, data).then((fresh) => ({ data: fresh }), (error) => ({ data: error.isPassing ? data : undefined, error }));
+      const result = await load(signal, data).then(
+        (fresh) => ({ data: fresh }),
+        (error) => ({ data: error.isPassing ? data : undefined, error }),
+      );
       if (signal.aborted) return;
       data = result.data;
       setState({ key, ...result });
       if (result.error && !(result.error instanceof ApiError)) reportError(result.error);
-      const wait = result.error ? (result.error.isPassing ? PACE.calm : PACE.never) : latestPace.current(/** @type {T} */ (data));
-      if (wait !== PACE.never) timer = setTimeout(() => document.hidden || look(), Math.max(wait, REST_PER_WORK * (performance.now() - start)));
+      const wait = result.error
+        ? result.error.isPassing
+          ? PACE.calm
+          : PACE.never
+        : latestPace.current(/** @type {T} */ (data));
+      if (wait !== PACE.never)
+        timer = setTimeout(
+          () => document.hidden || look(),
+          Math.max(wait, REST_PER_WORK * (performance.now() - start)),
+        );
       else if (result.error) changes.removeEventListener('change', look);
     };
     changes.addEventListener('change', look);

@@ -40,9 +40,11 @@ function drawRow({ row, index, cursor, table, states, isFolded }) {
     </div>`;
   });
   return html`<div role="row" class="map-row ${account ? '' : 'unit'}" aria-rowindex=${index + 2} style=${{ top: `${index * ROW_HEIGHT}px` }}>
-    ${account
-      ? html`<div role="rowheader" class="lead" title="${account.account_name} (${account.stack_domain_id})"><${AccountName} account=${account} />${account.account_name !== account.stack_domain_id && html`<code class="muted">${account.stack_domain_id}</code>`}</div>`
-      : html`<div role="rowheader" id=${cellId(index, 'name')} class="lead fold" aria-expanded=${!isFolded} title=${unit}><${Icon} name="chevron" /><bdi>${unit}</bdi><span class="muted">${plural(row.size ?? 0, 'account')}</span></div>`}
+    ${
+      account
+        ? html`<div role="rowheader" class="lead" title="${account.account_name} (${account.stack_domain_id})"><${AccountName} account=${account} />${account.account_name !== account.stack_domain_id && html`<code class="muted">${account.stack_domain_id}</code>`}</div>`
+        : html`<div role="rowheader" id=${cellId(index, 'name')} class="lead fold" aria-expanded=${!isFolded} title=${unit}><${Icon} name="chevron" /><bdi>${unit}</bdi><span class="muted">${plural(row.size ?? 0, 'account')}</span></div>`
+    }
     ${cells}
   </div>`;
 }
@@ -84,9 +86,12 @@ export function Grid({ table, states, foldedUnits, onFold }) {
   const { rows, regions } = table;
   const { scroller, first, count, measure } = useWindow();
   const [wanted, setWanted] = useState([1, 0]);
-  const [row, column] = [rows.length, regions.length].map((size, axis) => Math.max(0, Math.min(wanted[axis], size - 1)));
+  const [row, column] = [rows.length, regions.length].map((size, axis) =>
+    Math.max(0, Math.min(wanted[axis], size - 1)),
+  );
   useLayoutEffect(() => {
-    if (document.activeElement === scroller.current) document.getElementById(cellId(row, column))?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+    if (document.activeElement === scroller.current)
+      document.getElementById(cellId(row, column))?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
   }, [wanted]);
 
   const open = (/** @type {number} */ at, /** @type {number} */ across) => {
@@ -95,20 +100,28 @@ export function Grid({ table, states, foldedUnits, onFold }) {
     else if (states[marks[across]]) location.hash = here({ at: addressOf({ ...account, region: regions[across] }) });
   };
   const onClick = (/** @type {Event} */ event) => {
-    const [, at, across] = /** @type {Element} */ (event.target).closest('[id^=cell-]')?.id.split('-').map((part) => Number(part) || 0) ?? [];
+    const [, at, across] =
+      /** @type {Element} */ (event.target)
+        .closest('[id^=cell-]')
+        ?.id.split('-')
+        .map((part) => Number(part) || 0) ?? [];
     if (at === undefined) return;
     setWanted([at, across]);
     open(at, across);
   };
   const onKeyDown = (/** @type {KeyboardEvent} */ event) => {
     if (event.altKey || event.metaKey) return;
-    const next = event.key === 'n' ? nextProblem(rows, [row, column], states.indexOf('behind')) : moved(event, [row, column], Math.max(count - 4, 1));
+    const next =
+      event.key === 'n'
+        ? nextProblem(rows, [row, column], states.indexOf('behind'))
+        : moved(event, [row, column], Math.max(count - 4, 1));
     if (next) setWanted(next);
     else if (event.key === 'Enter' || event.key === ' ') open(row, column);
     else return;
     event.preventDefault();
   };
-  const onSeek = (/** @type {number} */ fraction) => scroller.current?.scrollTo({ top: (fraction * rows.length - count / 2) * ROW_HEIGHT });
+  const onSeek = (/** @type {number} */ fraction) =>
+    scroller.current?.scrollTo({ top: (fraction * rows.length - count / 2) * ROW_HEIGHT });
 
   // The cursor's row always exists, for screen readers and to be scrolled to.
   const start = Math.max(0, Math.min(first, rows.length - count) - SPARE_ROWS);

@@ -16,11 +16,16 @@ const ALWAYS_LISTED = ['current', 'behind', 'drifted', 'failed'];
 /** The same object if nothing has changed, so that nothing is drawn again. @param {string} name @param {AbortSignal} signal @param {Api.HeatMap} [previous] @returns {Promise<Api.HeatMap>} */
 async function load(name, signal, previous) {
   const map = await get(`${setPath(name)}/heat-map`, { layout: previous?.layout }, signal);
-  return previous && !map.accounts && map.cells === previous.cells && `${map.regions}` === `${previous.regions}` ? previous : { ...previous, ...map };
+  return previous && !map.accounts && map.cells === previous.cells && `${map.regions}` === `${previous.regions}`
+    ? previous
+    : { ...previous, ...map };
 }
 
 /** @param {Api.HeatMap} map */
-const paceOf = ({ cells, states }) => (states.some((state, mark) => (state === 'running' || state === 'waiting') && cells.includes(String(mark))) ? PACE.live : PACE.calm);
+const paceOf = ({ cells, states }) =>
+  states.some((state, mark) => (state === 'running' || state === 'waiting') && cells.includes(String(mark)))
+    ? PACE.live
+    : PACE.calm;
 
 /** @template T @param {Iterable<T>} items @param {T} item */
 function toggled(items, item) {
@@ -32,7 +37,9 @@ function toggled(items, item) {
 /** The legend, whose entries filter. @param {{counts: Api.Counts}} props */
 function Legend({ counts }) {
   const chosen = useParams().state?.split(',') ?? [];
-  const listed = CELL_STATES.filter((state) => counts[state] || ALWAYS_LISTED.includes(state) || chosen.includes(state));
+  const listed = CELL_STATES.filter(
+    (state) => counts[state] || ALWAYS_LISTED.includes(state) || chosen.includes(state),
+  );
   return html`<div class="row legend" role="group" aria-label="Show accounts that have">${listed.map((state) => {
     const { tone, icon, label } = lookOf(state);
     return html`<button key=${state} class=${tone} aria-pressed=${chosen.includes(state)} onClick=${() => setParams({ state: [...toggled(chosen, state)].join() })}>
@@ -47,7 +54,10 @@ function Filtered({ name, map }) {
   const [foldedUnits, setFoldedUnits] = useState(/** @type {Set<string>} */ (new Set()));
   const groups = useMemo(() => groupByUnit(map.accounts), [map.accounts]);
   const paths = useMemo(() => unitPaths(groups), [groups]);
-  const table = useMemo(() => tabulate(map, groups, { q, state, region, ou }, foldedUnits), [map, q, state, region, ou, foldedUnits]);
+  const table = useMemo(
+    () => tabulate(map, groups, { q, state, region, ou }, foldedUnits),
+    [map, q, state, region, ou, foldedUnits],
+  );
   // A new grid starts at its top.
   const [resets, setResets] = useState(0);
   const foldAll = () => {
@@ -63,15 +73,20 @@ function Filtered({ name, map }) {
       </div>
       <${Legend} counts=${table.counts} />
     </div>
-    <div class="card">${table.rows.length
-      ? html`<${Grid} key=${[q, state, region, ou, resets].join()} table=${table} states=${map.states} foldedUnits=${foldedUnits} onFold=${(/** @type {string} */ path) => setFoldedUnits(toggled(foldedUnits, path))} />`
-      : html`<${Empty} title="No account matches"><a href=${setLink(name)}>Clear the search and filters</a><//>`}</div>`;
+    <div class="card">${
+      table.rows.length
+        ? html`<${Grid} key=${[q, state, region, ou, resets].join()} table=${table} states=${map.states} foldedUnits=${foldedUnits} onFold=${(/** @type {string} */ path) => setFoldedUnits(toggled(foldedUnits, path))} />`
+        : html`<${Empty} title="No account matches"><a href=${setLink(name)}>Clear the search and filters</a><//>`
+    }</div>`;
 }
 
 /** @param {{name: string}} props */
 export function HeatMap({ name }) {
-  return loaded(useLoaded(name, (signal, previous) => load(name, signal, previous), paceOf), (map) =>
-    map.accounts.length
-      ? html`<${Filtered} name=${name} map=${map} />`
-      : html`<div class="card"><${Empty} title="This set has no instances yet" command="stackfan instances create ${name} --ou / --region REGION">Choose its accounts and regions on the command line:<//></div>`);
+  return loaded(
+    useLoaded(name, (signal, previous) => load(name, signal, previous), paceOf),
+    (map) =>
+      map.accounts.length
+        ? html`<${Filtered} name=${name} map=${map} />`
+        : html`<div class="card"><${Empty} title="This set has no instances yet" command="stackfan instances create ${name} --ou / --region REGION">Choose its accounts and regions on the command line:<//></div>`,
+  );
 }

@@ -16,7 +16,11 @@ const ZERO = '0'.charCodeAt(0);
 
 /** @param {Api.MapAccount[]} accounts @returns {Group[]} */
 export function groupByUnit(accounts) {
-  const members = accounts.map((account, index) => ({ account, index, text: folded(`${account.account_name} ${account.stack_domain_id} ${account.ou_path ?? ''}`) }));
+  const members = accounts.map((account, index) => ({
+    account,
+    index,
+    text: folded(`${account.account_name} ${account.stack_domain_id} ${account.ou_path ?? ''}`),
+  }));
   members.sort((a, b) => byText(a.account.account_name, b.account.account_name));
   const groups = Map.groupBy(members, ({ account }) => account.ou_path ?? '');
   return [...groups].map(([path, own]) => ({ path, members: own })).sort((a, b) => byText(a.path, b.path));
@@ -24,7 +28,9 @@ export function groupByUnit(accounts) {
 
 /** Each OU that has accounts, and those above it. @param {Group[]} groups */
 export const unitPaths = (groups) =>
-  [...new Set(groups.flatMap(({ path }) => path.split('/').map((_, i, names) => names.slice(0, i + 1).join('/'))))].filter((path) => path.length > 1);
+  [
+    ...new Set(groups.flatMap(({ path }) => path.split('/').map((_, i, names) => names.slice(0, i + 1).join('/')))),
+  ].filter((path) => path.length > 1);
 
 /** The states come gravest first. @param {Group} group @param {Row[]} rows @returns {Row} */
 function headingOf(group, rows) {
@@ -70,7 +76,12 @@ export function tabulate(map, groups, { q, state, region, ou }, foldedUnits) {
     if (own.length) rows.push(headingOf(group, own));
     if (!foldedUnits.has(group.path)) for (const row of own) rows.push(row);
   }
-  return { rows, accountCount, regions: columns.map((column) => map.regions[column]), counts: Object.fromEntries(map.states.map((each, mark) => [each, tally[mark]])) };
+  return {
+    rows,
+    accountCount,
+    regions: columns.map((column) => map.regions[column]),
+    counts: Object.fromEntries(map.states.map((each, mark) => [each, tally[mark]])),
+  };
 }
 
 /**
@@ -79,11 +90,14 @@ export function tabulate(map, groups, { q, state, region, ou }, foldedUnits) {
  * @param {Row[]} rows @param {number} height
  */
 export function shrink(rows, height) {
-  const lines = Array.from({ length: Math.min(height, rows.length) }, () => new Uint8Array(rows[0].marks.length).fill(NONE));
+  const lines = Array.from({ length: Math.min(height, rows.length) }, () =>
+    new Uint8Array(rows[0].marks.length).fill(NONE),
+  );
   rows.forEach((row, index) => {
     const line = lines[Math.floor((index * lines.length) / rows.length)];
     const isUnfoldedHeading = !row.account && rows[index + 1]?.account;
-    if (!isUnfoldedHeading) for (let column = 0; column < line.length; column++) line[column] = Math.min(line[column], row.marks[column]);
+    if (!isUnfoldedHeading)
+      for (let column = 0; column < line.length; column++) line[column] = Math.min(line[column], row.marks[column]);
   });
   return lines;
 }

@@ -16,7 +16,10 @@ const PASSING_CAUSES = ['inoperable', 'waiting', 'reshaped', 'lapsed', 'suspende
 /** Those that only a forced retry gets past, each with its risk. */
 const FORCED = new Map([
   ['inoperable', "Include inoperable instances. Their last job's outcome is unknown, so resources may be made twice"],
-  ['reshaped', 'Include reshaped instances. Resources that were moved, forgotten or imported may be destroyed or made twice'],
+  [
+    'reshaped',
+    'Include reshaped instances. Resources that were moved, forgotten or imported may be destroyed or made twice',
+  ],
 ]);
 
 /** Writes, and goes to the operation that the answer names. @param {Api.Operation} operation @param {string} verb @param {object} [body] */
@@ -36,20 +39,25 @@ function Approve({ operation, review, onAsking }) {
   const atGate = operation.hold === 'gate';
   return html`<${Action} label="Approve" kind="primary" question=${atGate ? 'Start the next wave?' : `Apply these changes to ${operation.stack_set_name}?`}
     permission="stackfan:approval:approve" onAsking=${onAsking} run=${() => steer(operation, 'approval', stageOf(operation))}>
-    ${atGate
-      ? html`<p>Wave ${operation.wave} is done. The rollout goes on to its next pause, or to its end.</p>`
-      : html`<p>The saved plans are applied${groups && ` to ${plural(sizeOf(groups), 'instance')}`}. An instance that has changed since its plan is skipped.</p>
+    ${
+      atGate
+        ? html`<p>Wave ${operation.wave} is done. The rollout goes on to its next pause, or to its end.</p>`
+        : html`<p>The saved plans are applied${groups && ` to ${plural(sizeOf(groups), 'instance')}`}. An instance that has changed since its plan is skipped.</p>
         ${!groups && html`<${Notice} tone="warn">This page has not shown you the changes.<//>`}
         ${review.data?.warnings && html`<${Notice} tone="warn">Policy hooks gave ${plural(review.data.warnings.length, 'warning')}.<//>`}
-        ${destructive > 0 && html`<${Notice} tone="bad">Resources are destroyed or replaced in ${plural(destructive, 'instance')}.<//>`}`}
+        ${destructive > 0 && html`<${Notice} tone="bad">Resources are destroyed or replaced in ${plural(destructive, 'instance')}.<//>`}`
+    }
   <//>`;
 }
 
 /** @param {Api.Operation} operation */
 function rejectionText(operation) {
   if (isFinished(operation)) return 'The saved plans are discarded, and nobody can approve this preview any more.';
-  if (operation.hold === 'gate') return html`No wave after wave ${operation.wave} starts. What has been applied stays, until <code>stackfan rollback</code> takes it back.`;
-  return operation.accepted ? 'The operation stops, and nothing more is applied.' : 'Nothing is applied, and the set stays as it was before the request.';
+  if (operation.hold === 'gate')
+    return html`No wave after wave ${operation.wave} starts. What has been applied stays, until <code>stackfan rollback</code> takes it back.`;
+  return operation.accepted
+    ? 'The operation stops, and nothing more is applied.'
+    : 'Nothing is applied, and the set stays as it was before the request.';
 }
 
 /** @param {Props} props */
@@ -77,11 +85,20 @@ const Resume = ({ operation, onAsking }) =>
 function Doomed({ operation }) {
   const route = `${operationPath(operation.stack_set_name, operation.stack_set_operation_id)}/retry-preview`;
   /** @type {import('../core/resource.js').Resource<Api.DeletionPreview>} */
-  const resource = useLoaded(route, () => post(route), () => PACE.never);
-  return html`<input type="hidden" name="digest" value=${resource.data?.digest ?? ''} />${loaded(resource, (preview) => {
-    const lines = preview.stack_instances.filter((each) => !each.cause).map((each) => `${each.account_name} in ${each.region}: ${plural(each.resource_count, 'resource')}`);
-    return html`<${Notice} tone="bad">This ${operation.retain_all_resources ? 'forgets' : 'destroys'} ${plural(lines.length, 'instance')}.<//><${Output} text=${lines.join('\n')} />`;
-  })}`;
+  const resource = useLoaded(
+    route,
+    () => post(route),
+    () => PACE.never,
+  );
+  return html`<input type="hidden" name="digest" value=${resource.data?.digest ?? ''} />${loaded(
+    resource,
+    (preview) => {
+      const lines = preview.stack_instances
+        .filter((each) => !each.cause)
+        .map((each) => `${each.account_name} in ${each.region}: ${plural(each.resource_count, 'resource')}`);
+      return html`<${Notice} tone="bad">This ${operation.retain_all_resources ? 'forgets' : 'destroys'} ${plural(lines.length, 'instance')}.<//><${Output} text=${lines.join('\n')} />`;
+    },
+  )}`;
 }
 
 /** @param {Api.Operation} operation */
@@ -89,7 +106,9 @@ function retryText({ accepted, counts: { failed, cancelled, skipped } }) {
   const undone = failed + cancelled;
   if (accepted === false) return 'The request was never accepted, so a new operation asks for it again.';
   if (!undone && !skipped) return "A new operation repeats the last wave's checks.";
-  const what = undone ? `the ${plural(undone, 'instance')} that failed or ${undone === 1 ? 'was' : 'were'} cancelled` : 'the skipped instances that can now run';
+  const what = undone
+    ? `the ${plural(undone, 'instance')} that failed or ${undone === 1 ? 'was' : 'were'} cancelled`
+    : 'the skipped instances that can now run';
   return `A new operation runs ${what}. It skips any that a later operation has changed.`;
 }
 
@@ -100,7 +119,9 @@ function Retry({ operation, causes, onAsking }) {
     if (deletes && !digest) throw new Error('the list of what would be deleted has not loaded');
     await steer(operation, 'retry', { force: Boolean(force), expected_digest: digest });
   };
-  const risks = [...FORCED].filter(([cause]) => causes.some(({ tasks }) => tasks[0].cause === cause)).map(([, risk]) => risk);
+  const risks = [...FORCED]
+    .filter(([cause]) => causes.some(({ tasks }) => tasks[0].cause === cause))
+    .map(([, risk]) => risk);
   return html`<${Action} label="Retry" kind=${deletes ? 'danger' : 'primary'} question="Retry what was left undone?" permission="rf:stackSet:retryOperation" onAsking=${onAsking} run=${run}>
     <p>${retryText(operation)}</p>
     ${deletes && html`<${Doomed} operation=${operation} />`}
@@ -113,8 +134,12 @@ export function Actions(live) {
   const [{ operation, causes }, onAsking] = useSteady(live);
   const props = { operation, causes, review: live.review, onAsking };
   if (awaitsPerson(operation)) return html`<${Reject} ...${props} /><${Approve} ...${props} />`;
-  if (!isFinished(operation)) return html`<${Stop} ...${props} />${(operation.interrupted || awaitsResume(operation)) && html`<${Resume} ...${props} />`}`;
+  if (!isFinished(operation))
+    return html`<${Stop} ...${props} />${(operation.interrupted || awaitsResume(operation)) && html`<${Resume} ...${props} />`}`;
   const { failed, cancelled } = operation.counts;
-  const isUndone = operation.retryable || failed + cancelled > 0 || causes.some(({ tasks }) => PASSING_CAUSES.includes(tasks[0].cause ?? ''));
+  const isUndone =
+    operation.retryable ||
+    failed + cancelled > 0 ||
+    causes.some(({ tasks }) => PASSING_CAUSES.includes(tasks[0].cause ?? ''));
   return isUndone && !onlyReads(operation) && !operation.follow_up_operation_id && html`<${Retry} ...${props} />`;
 }

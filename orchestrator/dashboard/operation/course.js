@@ -14,20 +14,27 @@ const countsIn = (spans) => totalOf(spans.map((span) => ({ [span.result]: span.c
 
 /** @param {Api.Region} region */
 function toleranceOf({ counts, failure_tolerance: tolerance }) {
-  if (counts.failed > tolerance) return html`<${Badge} status="failed" label="${number(counts.failed)} failed, past the tolerance of ${number(tolerance)}" />`;
+  if (counts.failed > tolerance)
+    return html`<${Badge} status="failed" label="${number(counts.failed)} failed, past the tolerance of ${number(tolerance)}" />`;
   const text = `${number(counts.failed)} of ${plural(tolerance, 'tolerated failure')}`;
-  return counts.failed ? html`<${Badge} status="with_failures" label=${text} />` : html`<span class="muted">${tolerance ? text : 'No failure is tolerated'}</span>`;
+  return counts.failed
+    ? html`<${Badge} status="with_failures" label=${text} />`
+    : html`<span class="muted">${tolerance ? text : 'No failure is tolerated'}</span>`;
 }
 
 /** Those with failures first, so that a long list is not cut before them. @param {{operation: Api.Operation}} props */
 export function Regions({ operation }) {
-  const regions = operation.regions.filter(({ counts }) => counts.total).sort((a, b) => Math.sign(b.counts.failed) - Math.sign(a.counts.failed));
+  const regions = operation.regions
+    .filter(({ counts }) => counts.total)
+    .sort((a, b) => Math.sign(b.counts.failed) - Math.sign(a.counts.failed));
   const [first, more] = useFirst(regions, 6);
-  return html`${first.map((each) => html`<div key=${each.region} class="item stack tight">
+  return html`${first.map(
+    (each) => html`<div key=${each.region} class="item stack tight">
     <div class="spread"><strong>${each.region}</strong><span class="muted">${number(endedOf(each.counts))} of ${number(each.counts.total)}</span></div>
     <${Bar} counts=${each.counts} order=${TASK_RESULTS} />
     ${!onlyReads(operation) && html`<div>${toleranceOf(each)}</div>`}
-  </div>`)}${more}`;
+  </div>`,
+  )}${more}`;
 }
 
 /** @param {Props} props */
@@ -77,13 +84,15 @@ export function Timeline({ operation, spans }) {
   const share = (/** @type {number} */ milliseconds) => `${(100 * milliseconds) / length}%`;
   return html`<${Card} title="Timeline">
     <div class="timeline">
-      ${first.map((lane) => html`<span>${lane.wave && html`<span class="muted">Wave ${lane.wave} · </span>`}${lane.region}</span>
+      ${first.map(
+        (lane) => html`<span>${lane.wave && html`<span class="muted">Wave ${lane.wave} · </span>`}${lane.region}</span>
         <div class="lane">
           <div style=${{ left: share(lane.start - start), width: share(lane.end - lane.start) }} class=${lane.counts.running ? 'busy' : lane.failure ? 'bad' : 'good'}
             title="${localTime(lane.start)} to ${localTime(lane.end)}"></div>
           ${lane.failure && html`<span class="bad" style=${{ left: share(lane.failure - start) }} title="First failure, at ${localTime(lane.failure)}"><${Icon} name="cross" /></span>`}
         </div>
-        <span class="muted">${plural(sum(Object.values(lane.counts)), 'job')}${lane.failure && `, ${number(lane.counts.failed)} failed`}${lane.counts.running && `, ${number(lane.counts.running)} running`} · ${duration(lane.end - lane.start)}</span>`)}
+        <span class="muted">${plural(sum(Object.values(lane.counts)), 'job')}${lane.failure && `, ${number(lane.counts.failed)} failed`}${lane.counts.running && `, ${number(lane.counts.running)} running`} · ${duration(lane.end - lane.start)}</span>`,
+      )}
       <span></span>
       <div class="spread muted"><span>${localTime(start).slice(11)}</span><span>${isFinished(operation) ? localTime(start + length).slice(11) : 'now'}</span></div>
     </div>

@@ -2,7 +2,18 @@
 import { operationPath } from '../core/client.js';
 import { duration, number, shortId } from '../core/format.js';
 import { html } from '../core/html.js';
-import { countsOf, endedOf, isFinished, isMoving, isOpenPreview, onlyReads, personName, preferencesText, statusOf, titleOf } from '../core/operations.js';
+import {
+  countsOf,
+  endedOf,
+  isFinished,
+  isMoving,
+  isOpenPreview,
+  onlyReads,
+  personName,
+  preferencesText,
+  statusOf,
+  titleOf,
+} from '../core/operations.js';
 import { PACE, useApi, useRefreshOn } from '../core/resource.js';
 import { link, operationLink, setLink } from '../core/router.js';
 import { useCan } from '../core/session.js';
@@ -33,14 +44,18 @@ function situationOf(operation) {
   const { stack_set_name: name, hold, wave, waiting_for: blocker, outcome } = operation;
   if (operation.interrupted) return 'Nothing is driving this operation. Resume it, or stop it.';
   if (hold === 'resume') return outcome ?? 'It waits until someone with the right to run it resumes it.';
-  if (blocker) return html`It is queued behind ${mention(blocker.stack_set_name, blocker.stack_set_operation_id)} of ${blocker.stack_set_name}${waitText(blocker)}.`;
+  if (blocker)
+    return html`It is queued behind ${mention(blocker.stack_set_name, blocker.stack_set_operation_id)} of ${blocker.stack_set_name}${waitText(blocker)}.`;
   if (operation.waiting_for_disk) return "No job starts while the server's disk is nearly full.";
   if (hold === 'plans') return html`It is being planned first, by ${mention(name, operation.preview_operation_id)}.`;
   if (hold === 'approval') return 'Nothing is applied until someone approves the changes below.';
   if (hold === 'gate') return `Wave ${wave} is done. The next starts once someone approves.`;
-  if (hold === 'bake') return html`Wave ${wave} is done, and bakes until <${Time} time=${operation.hold_until} exact />.`;
+  if (hold === 'bake')
+    return html`Wave ${wave} is done, and bakes until <${Time} time=${operation.hold_until} exact />.`;
   if (hold === 'health') return `Wave ${wave} is done, and its health check is running.`;
-  return isOpenPreview(operation) && operation.changing_count ? `${outcome} Nothing is applied until someone approves.` : outcome;
+  return isOpenPreview(operation) && operation.changing_count
+    ? `${outcome} Nothing is applied until someone approves.`
+    : outcome;
 }
 
 /** @param {{operation: Api.Operation}} props */
@@ -82,21 +97,33 @@ function Body({ operation }) {
   /** @type {Resource<Api.Breakdown>} */
   const breakdown = useApi(`${route}/breakdown`, {}, whileBusy(isMoving(operation)));
   /** @type {Resource<Api.Review>} */
-  const review = useApi(hasPlans && seesChanges && `${route}/changes`, {}, whileBusy(onlyReads(operation) && !isFinished(operation)));
+  const review = useApi(
+    hasPlans && seesChanges && `${route}/changes`,
+    {},
+    whileBusy(onlyReads(operation) && !isFinished(operation)),
+  );
   const status = statusOf(operation);
   const situation = situationOf(operation);
-  const changes = hasPlans && html`<${Card} title=${operation.kind === 'drift' ? 'Drift' : 'Changes'}>
+  const changes =
+    hasPlans &&
+    html`<${Card} title=${operation.kind === 'drift' ? 'Drift' : 'Changes'}>
     ${seesChanges ? loaded(review, (data) => html`<${Remarks} review=${data} /><${ChangeGroups} review=${data} operation=${operation} />`) : html`<${Needs} action="stackfan:changes:show" />`}
   <//>`;
   const isReviewed = onlyReads(operation) || operation.hold === 'approval';
-  return html`<${Heading} title="${titleOf(operation)} ${shortId(id)}" trail=${[['Overview', link('/')], [name, setLink(name, { tab: 'operations' })]]}
+  return html`<${Heading} title="${titleOf(operation)} ${shortId(id)}" trail=${[
+    ['Overview', link('/')],
+    [name, setLink(name, { tab: 'operations' })],
+  ]}
       badge=${html`<span role="status"><${Badge} status=${status} /></span>`}>
       <a class="button" href=${setLink(name)}>Heat map</a>
       <${Actions} operation=${operation} review=${review} causes=${breakdown.data?.causes ?? []} />
     <//>
-    ${(situation || operation.notices.length > 0) && html`<${Notice} tone=${lookOf(status).tone} icon=${lookOf(status).icon}>
+    ${
+      (situation || operation.notices.length > 0) &&
+      html`<${Notice} tone=${lookOf(status).tone} icon=${lookOf(status).icon}>
       <p><strong>${situation}</strong></p><p>${operation.notices.join(' ')}</p>
-    <//>`}
+    <//>`
+    }
     <div class="columns">
       <div class="stack">
         ${operation.hold === 'approval' && html`<${PlanFailures} name=${name} id=${operation.preview_operation_id} />`}
@@ -126,10 +153,15 @@ function PlanFailures({ name, id }) {
 /** @param {{name: string, id: string}} props */
 export function OperationPage({ name, id }) {
   /** @type {Resource<Api.Operation>} */
-  const resource = useApi(`${operationPath(name, id)}/metadata`, {}, (operation) => (isMoving(operation) ? PACE.live : PACE.calm));
+  const resource = useApi(`${operationPath(name, id)}/metadata`, {}, (operation) =>
+    isMoving(operation) ? PACE.live : PACE.calm,
+  );
   const operation = resource.data;
   useRefreshOn(operation && [operation.status, operation.hold, operation.wave].join());
   if (resource.error && !operation)
-    return html`<${Heading} title="Operation ${shortId(id)}" trail=${[['Overview', link('/')], [name, setLink(name)]]} /><${Failure} error=${resource.error} />`;
+    return html`<${Heading} title="Operation ${shortId(id)}" trail=${[
+      ['Overview', link('/')],
+      [name, setLink(name)],
+    ]} /><${Failure} error=${resource.error} />`;
   return loaded(resource, () => html`<${Body} key=${operation?.stack_set_operation_id} operation=${operation} />`);
 }

@@ -28,7 +28,10 @@ function causeItem({ count, tasks }) {
 export function Causes({ causes, title }) {
   const [first, more] = useFirst(causes, 10);
   const hasFailures = causes.some(({ tasks }) => tasks[0].result === 'failed');
-  return causes.length > 0 && html`<${Card} title=${title ?? (hasFailures ? 'Failures by cause' : 'Left undone')}>${first.map(causeItem)}${more}<//>`;
+  return (
+    causes.length > 0 &&
+    html`<${Card} title=${title ?? (hasFailures ? 'Failures by cause' : 'Left undone')}>${first.map(causeItem)}${more}<//>`
+  );
 }
 
 /** @param {Api.Task} task */
@@ -43,7 +46,11 @@ const row = (task) => [
 export function Tasks({ operation }) {
   const { result, marker } = useParams();
   /** @type {import('../core/resource.js').Resource<Api.Paged<{tasks: Api.Task[]}>>} */
-  const resource = useApi(`${operationPath(operation.stack_set_name, operation.stack_set_operation_id)}/tasks`, { result, marker, limit: 20 }, () => (isMoving(operation) ? PACE.live : PACE.never));
+  const resource = useApi(
+    `${operationPath(operation.stack_set_name, operation.stack_set_operation_id)}/tasks`,
+    { result, marker, limit: 20 },
+    () => (isMoving(operation) ? PACE.live : PACE.never),
+  );
   return html`<${Card} title="Instances" aside=${html`<${Filter} name="result" label="Result" all="Any result" options=${TASK_RESULTS} />`}>
     ${loaded(resource, (page) => (page.tasks.length ? html`${table(['Account', 'Region', 'Result', 'Took'], page.tasks.map(row))}<${Pager} page=${page} />` : html`<${Empty} title="None has that result" />`))}
   <//>`;

@@ -9,7 +9,10 @@ import { Badge } from './status.js';
 const GRAVEST_FIRST = ['delete', 'replace', 'deleted', 'changed', 'update', 'forget', 'create', 'import', 'move'];
 
 /** So that "1" differs from 1. @param {unknown} value */
-const quoted = (value) => (typeof value === 'string' && !/^(<sensitive>|\(known after apply\))$|\n/.test(value) ? JSON.stringify(value) : valueText(value));
+const quoted = (value) =>
+  typeof value === 'string' && !/^(<sensitive>|\(known after apply\))$|\n/.test(value)
+    ? JSON.stringify(value)
+    : valueText(value);
 
 /** @param {Api.Attribute} attribute @param {(value: unknown) => string} shown */
 const attributeRow = ({ name, before, after, forces_replacement: forces }, shown) =>
@@ -21,7 +24,10 @@ const attributeRow = ({ name, before, after, forces_replacement: forces }, shown
 /** @typedef {{changes: Api.Change[], open?: boolean, untyped?: boolean}} Props `untyped` is for RFS's plans, whose values are all text */
 
 /** @param {Api.Change} change @param {Props} props */
-function changeItem({ address, action, attributes = [], previous_address: previous, omitted_attributes: omitted = 0 }, { open, untyped }) {
+function changeItem(
+  { address, action, attributes = [], previous_address: previous, omitted_attributes: omitted = 0 },
+  { open, untyped },
+) {
   const title = html`<${Badge} status=${action} /><code>${address}</code>${previous && html`<span class="muted">was <code>${previous}</code></span>`}`;
   if (attributes.length + omitted === 0) return html`<div key=${address} class="change"><div>${title}</div></div>`;
   return html`<details key=${address} class="change" open=${open}>
@@ -33,7 +39,10 @@ function changeItem({ address, action, attributes = [], previous_address: previo
 
 /** @param {Props} props */
 export function Changes(props) {
-  const [first, more] = useFirst(props.changes.toSorted((a, b) => GRAVEST_FIRST.indexOf(a.action) - GRAVEST_FIRST.indexOf(b.action)), 20);
+  const [first, more] = useFirst(
+    props.changes.toSorted((a, b) => GRAVEST_FIRST.indexOf(a.action) - GRAVEST_FIRST.indexOf(b.action)),
+    20,
+  );
   return html`<div class="changes">${first.map((change) => changeItem(change, props))}${more}</div>`;
 }
 

@@ -84,4 +84,5 @@ export function useSteady(live) {
 }
 
 /** @param {{name: string, children: Content}} props */
-export const Option = ({ name, children }) => html`<label class="option"><input type="checkbox" name=${name} /><span>${children}</span></label>`;
+export const Option = ({ name, children }) =>
+  html`<label class="option"><input type="checkbox" name=${name} /><span>${children}</span></label>`;

@@ -29,4 +29,5 @@ const PATHS = {
 /** @typedef {keyof typeof PATHS} IconName */
 
 /** @param {{name: IconName}} props */
-export const Icon = ({ name }) => html`<svg class="icon icon-${name}" viewBox="0 0 16 16" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;
+export const Icon = ({ name }) =>
+  html`<svg class="icon icon-${name}" viewBox="0 0 16 16" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;

@@ -42,7 +42,10 @@ const FAILURES = {
 
 /** @param {{error: import('../core/client.js').ApiError}} props */
 export function Failure({ error }) {
-  const [title, advice] = FAILURES[error.status] ?? ['That did not work', error.isPassing ? 'This page keeps trying.' : ''];
+  const [title, advice] = FAILURES[error.status] ?? [
+    'That did not work',
+    error.isPassing ? 'This page keeps trying.' : '',
+  ];
   return html`<${Notice} tone="bad" role="alert" icon=${error.status === 403 ? 'lock' : 'alert'}>
     <strong>${title}</strong><p>${capitalized(error.message).replace(/\.?$/, '.')} ${advice}</p>
   <//>`;
@@ -55,15 +58,19 @@ export function Failure({ error }) {
  */
 export function loaded({ data, error }, view) {
   if (data !== undefined) return view(data);
-  return error ? html`<${Failure} error=${error} />` : html`<p class="loading" role="status"><${Icon} name="spin" />Loading</p>`;
+  return error
+    ? html`<${Failure} error=${error} />`
+    : html`<p class="loading" role="status"><${Icon} name="spin" />Loading</p>`;
 }
 
 /** @param {{action: string}} props */
-export const Needs = ({ action }) => html`<p class="muted needs"><${Icon} name="lock" /><span>This needs the permission <code>${action}</code>.</span></p>`;
+export const Needs = ({ action }) =>
+  html`<p class="muted needs"><${Icon} name="lock" /><span>This needs the permission <code>${action}</code>.</span></p>`;
 
 /** @param {{time?: string, exact?: boolean}} props */
 export const Time = ({ time, exact }) =>
-  time && html`<time datetime=${time} title=${exact ? relativeTime(time) : localTime(time)}>${exact ? localTime(time) : relativeTime(time)}</time>`;
+  time &&
+  html`<time datetime=${time} title=${exact ? relativeTime(time) : localTime(time)}>${exact ? localTime(time) : relativeTime(time)}</time>`;
 
 /** A name from outside cannot turn the text around it. @param {{account: {account_name?: string, stack_domain_id: string}}} props */
 export const AccountName = ({ account }) => html`<bdi>${account.account_name || account.stack_domain_id}</bdi>`;
@@ -87,16 +94,22 @@ export const table = (columns, rows) =>
 
 /** @param {Record<string, unknown>} values */
 export const valueTable = (values) =>
-  table(['Name', 'Value'], Object.entries(values).map(([name, value]) => [html`<code>${name}</code>`, html`<${Value} value=${value} />`]));
+  table(
+    ['Name', 'Value'],
+    Object.entries(values).map(([name, value]) => [html`<code>${name}</code>`, html`<${Value} value=${value} />`]),
+  );
 
 /** The page is the parameter "marker". @param {{page: Api.Paged<{}>}} props */
 export function Pager({ page }) {
   const next = page.page_info?.next_marker;
   const { marker } = useParams();
-  return (marker || next) && html`<nav class="pager" aria-label="Pages">
+  return (
+    (marker || next) &&
+    html`<nav class="pager" aria-label="Pages">
     ${marker && html`<a class="button" href=${here({ marker: undefined })}>First page</a>`}
     ${next && html`<a class="button" href=${here({ marker: next })}>Next page<${Icon} name="arrow" /></a>`}
-  </nav>`;
+  </nav>`
+  );
 }
 
 /**
@@ -108,7 +121,10 @@ export function Pager({ page }) {
 export function useFirst(items, first) {
   const [limit, setLimit] = useState(first);
   const left = items.length - limit;
-  return [items.slice(0, limit), left > 0 && html`<button class="plain more" onClick=${() => setLimit(limit * 5)}>${number(left)} more</button>`];
+  return [
+    items.slice(0, limit),
+    left > 0 && html`<button class="plain more" onClick=${() => setLimit(limit * 5)}>${number(left)} more</button>`,
+  ];
 }
 
 /** Sets the parameter "q". @param {{label: string}} props */

@@ -11,7 +11,8 @@ export const OperationLink = ({ operation }) =>
   html`<a class="operation-link" href=${operationLink(operation.stack_set_name, operation.stack_set_operation_id)}>${titleOf(operation)} <code>${shortId(operation.stack_set_operation_id)}</code></a>`;
 
 /** @param {Api.Operation} operation */
-export const starterOf = ({ schedule, requester = '' }) => (schedule ? `the schedule ${schedule}` : personName(requester));
+export const starterOf = ({ schedule, requester = '' }) =>
+  schedule ? `the schedule ${schedule}` : personName(requester);
 
 /** @param {Api.Operation} operation */
 function progressText(operation) {

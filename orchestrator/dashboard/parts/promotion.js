@@ -12,11 +12,14 @@ import { Card, Notice, useFirst } from './layout.js';
 /** @param {Props} props */
 export function Promote({ name, hold: live }) {
   const [hold, onAsking] = useSteady(live);
-  return hold && html`<${Action} label="Promote" question="Promote revision ${hold.revision} of ${name}?" permission="stackfan:revision:promote"
+  return (
+    hold &&
+    html`<${Action} label="Promote" question="Promote revision ${hold.revision} of ${name}?" permission="stackfan:revision:promote"
     onAsking=${onAsking} run=${() => post(`${setPath(name)}/promotion`, { revision: hold.revision })}>
     <p>Auto-deploy then gives it to the accounts that join. Promoting deploys nothing itself.</p>
     <${Notice} tone="warn">${hold.message}<//>
-  <//>`;
+  <//>`
+  );
 }
 
 /** @param {{hold: Api.PromotionHold}} props */
@@ -29,15 +32,22 @@ export function PromotionNotice({ hold: { message, instances, instance_count: co
 
 /** @param {{sets: Api.SetHealth[]}} props */
 export function PromotionHolds({ sets }) {
-  const held = sets.flatMap(({ stack_set: set, promotion_hold: hold }) => (hold ? [{ name: set.stack_set_name, hold }] : []));
+  const held = sets.flatMap(({ stack_set: set, promotion_hold: hold }) =>
+    hold ? [{ name: set.stack_set_name, hold }] : [],
+  );
   const [first, more] = useFirst(held, 5);
-  return held.length > 0 && html`<${Card} title="Not promoted">
-    ${first.map(({ name, hold }) => html`<a key=${name} class="item" href=${setLink(name)}>
+  return (
+    held.length > 0 &&
+    html`<${Card} title="Not promoted">
+    ${first.map(
+      ({ name, hold }) => html`<a key=${name} class="item" href=${setLink(name)}>
       <div class="spread">
         <span><strong>${name}</strong> revision ${hold.revision}</span>
         ${hold.instance_count > 0 && html`<span class="muted">${plural(hold.instance_count, 'instance')}</span>`}
       </div>
       <p class="muted">${hold.message}</p>
-    </a>`)}${more}
-  <//>`;
+    </a>`,
+    )}${more}
+  <//>`
+  );
 }

@@ -84,10 +84,12 @@ export function Bar({ counts, order }) {
 
 /** @param {{counts: Api.Counts, order: string[], href?: (status: string) => string}} props */
 export function Tally({ counts, order, href }) {
-  const items = order.filter((status) => counts[status]).map((status) => {
-    const { tone, icon, label } = lookOf(status);
-    const text = `${number(counts[status])} ${label.toLowerCase()}`;
-    return html`<li key=${status} class=${tone}><${Icon} name=${icon} />${href ? html`<a href=${href(status)}>${text}</a>` : html`<span>${text}</span>`}</li>`;
-  });
+  const items = order
+    .filter((status) => counts[status])
+    .map((status) => {
+      const { tone, icon, label } = lookOf(status);
+      const text = `${number(counts[status])} ${label.toLowerCase()}`;
+      return html`<li key=${status} class=${tone}><${Icon} name=${icon} />${href ? html`<a href=${href(status)}>${text}</a>` : html`<span>${text}</span>`}</li>`;
+    });
   return html`<ul class="tally">${items}</ul>`;
 }

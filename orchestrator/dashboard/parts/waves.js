@@ -6,11 +6,26 @@ import { useCan } from '../core/session.js';
 export function useWaveTexts(waves) {
   const seesUnits = useCan()('stackfan:organization:show');
   /** @type {import('../core/resource.js').Resource<Api.Organization>} */
-  const { data: org } = useApi(seesUnits && waves.some((wave) => wave.when?.ou) && 'stackfan/v1/organization', {}, () => PACE.never);
+  const { data: org } = useApi(
+    seesUnits && waves.some((wave) => wave.when?.ou) && 'stackfan/v1/organization',
+    {},
+    () => PACE.never,
+  );
   return waves.map(({ when = {}, count, percentage, tolerance, bake_seconds: bake, health, gate }) => {
-    const condition = [org?.units.find((unit) => unit.id === when.ou)?.path ?? when.ou, ...(when.tags ?? []), when.region].filter(Boolean).join(', ');
+    const condition = [
+      org?.units.find((unit) => unit.id === when.ou)?.path ?? when.ou,
+      ...(when.tags ?? []),
+      when.region,
+    ]
+      .filter(Boolean)
+      .join(', ');
     const size = percentage ? `${percentage}%` : count ? plural(count, 'instance') : condition ? 'All' : 'The rest';
-    const after = [tolerance && `tolerates ${tolerance}`, bake && `bakes ${duration(bake * 1000)}`, health && `checks ${health}`, gate && 'then needs approval'];
+    const after = [
+      tolerance && `tolerates ${tolerance}`,
+      bake && `bakes ${duration(bake * 1000)}`,
+      health && `checks ${health}`,
+      gate && 'then needs approval',
+    ];
     return [condition ? `${size} in ${condition}` : size, ...after].filter(Boolean).join(' · ');
   });
 }

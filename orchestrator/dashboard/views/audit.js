@@ -5,10 +5,16 @@ import { here, link, setParams, useParams } from '../core/router.js';
 import { Empty, Filter, Heading, loaded, Pager, table, Time } from '../parts/layout.js';
 import { Badge } from '../parts/status.js';
 
-const FIELDS = { principal: 'Who, such as user:ann', account_id: 'Account id', action: 'Action, such as *:deploy', resource: 'Resource' };
+const FIELDS = {
+  principal: 'Who, such as user:ann',
+  account_id: 'Account id',
+  action: 'Action, such as *:deploy',
+  resource: 'Resource',
+};
 
 /** A value narrows the log to itself. @param {string} name @param {string} [value] */
-const narrowing = (name, value) => value && html`<a class="quiet" href=${here({ [name]: value, marker: undefined })}><bdi>${value}</bdi></a>`;
+const narrowing = (name, value) =>
+  value && html`<a class="quiet" href=${here({ [name]: value, marker: undefined })}><bdi>${value}</bdi></a>`;
 
 /** @param {Api.AuditEntry} entry */
 const row = (entry) => [
@@ -37,5 +43,6 @@ export function AuditPage() {
     <div class="card">${loaded(resource, (page) =>
       page.entries.length
         ? html`${table(['Time', 'Who', 'Account', 'Action', 'Resource', 'Result', 'Detail'], page.entries.map(row))}<${Pager} page=${page} />`
-        : html`<${Empty} title="No entry matches">Each filter takes a whole value. In an action, * stands for anything.<//>`)}</div>`;
+        : html`<${Empty} title="No entry matches">Each filter takes a whole value. In an action, * stands for anything.<//>`,
+    )}</div>`;
 }

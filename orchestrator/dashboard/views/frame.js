@@ -78,14 +78,23 @@ export function TopBar({ onSkip }) {
       <button class="plain" aria-label="Switch between light and dark" title="Switch between light and dark" onClick=${switchTheme}><${Icon} name="theme" /></button>
       <button onClick=${signOut}>Sign out</button>
     </div>
-    ${helping && html`<${Dialog} title="Keyboard shortcuts" onClose=${() => setHelping(false)}>
-      ${table(['Keys', 'Do'], SHORTCUTS.map(([keys, purpose]) => [keys.split(' ').map((key) => html`<kbd>${key}</kbd>`), purpose]))}
-    <//>`}
+    ${
+      helping &&
+      html`<${Dialog} title="Keyboard shortcuts" onClose=${() => setHelping(false)}>
+      ${table(
+        ['Keys', 'Do'],
+        SHORTCUTS.map(([keys, purpose]) => [keys.split(' ').map((key) => html`<kbd>${key}</kbd>`), purpose]),
+      )}
+    <//>`
+    }
   </header>`;
 }
 
 /** Pages keep what they last saw, so this says when that is no longer live. */
 export function ServerTrouble() {
   const { error } = useApi('healthz');
-  return error && html`<${Notice} tone="bad" role="alert"><strong>${capitalized(error.message)}.</strong> What you see may be out of date. The page keeps trying.<//>`;
+  return (
+    error &&
+    html`<${Notice} tone="bad" role="alert"><strong>${capitalized(error.message)}.</strong> What you see may be out of date. The page keeps trying.<//>`
+  );
 }

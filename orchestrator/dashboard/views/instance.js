@@ -30,7 +30,9 @@ const STATUSES = {
 function Summary({ instance }) {
   const status = STATUSES[instance.status];
   const hasFailed = status === 'failed' || status === 'inoperable';
-  const checked = instance.drift_check_time ? html`${instance.drift_status === 'drifted' ? 'Found' : 'None'}, <${Time} time=${instance.drift_check_time} />` : 'Never checked';
+  const checked = instance.drift_check_time
+    ? html`${instance.drift_status === 'drifted' ? 'Found' : 'None'}, <${Time} time=${instance.drift_check_time} />`
+    : 'Never checked';
   return html`<div class="row">
       <${Badge} status=${status} />
       ${instance.revision && instance.behind && html`<${Badge} status="behind" />`}
@@ -50,19 +52,29 @@ function Summary({ instance }) {
 function LastDrift({ name, place }) {
   /** @type {Resource<{drift: Api.Drift[]}>} */
   const resource = useApi(`${setPath(name)}/drift`, { ...place, limit: 10 }, () => PACE.slow);
-  return loaded(resource, ({ drift }) => (drift.length ? html`<${Changes} changes=${drift[0].changes} open />` : html`<p class="muted">That check is no longer kept.</p>`));
+  return loaded(resource, ({ drift }) =>
+    drift.length
+      ? html`<${Changes} changes=${drift[0].changes} open />`
+      : html`<p class="muted">That check is no longer kept.</p>`,
+  );
 }
 
 /** @param {Subject} props */
 function Log({ name, place, id = '' }) {
   /** @type {Resource<{tasks: Api.Task[]}>} */
-  const resource = useApi(id && `${operationPath(name, id)}/logs`, place, ({ tasks }) => (tasks[0] && !tasks[0].end_time ? PACE.live : PACE.never));
+  const resource = useApi(id && `${operationPath(name, id)}/logs`, place, ({ tasks }) =>
+    tasks[0] && !tasks[0].end_time ? PACE.live : PACE.never,
+  );
   if (!id) return html`<p class="muted">No operation has been here.</p>`;
   return loaded(resource, ({ tasks: [task] }) => {
     const jobs = task?.jobs?.filter((job) => job.log) ?? [];
     const operation = html`<a href=${operationLink(name, id)}>operation <code>${shortId(id)}</code></a>`;
-    if (jobs.length === 0) return html`<p class="muted">${task?.start_time ? 'No output is kept from ' : 'No job has run here in '}${operation}. ${task?.reason}</p>`;
-    return jobs.map((job) => html`<p class="muted">${job.step === 'rollback' ? 'Its rollback:' : html`${job.step === 'check' ? 'The plan for its policy hooks, from' : 'From'} ${operation}:`}</p><${Output} text=${job.log} kind="log" />`);
+    if (jobs.length === 0)
+      return html`<p class="muted">${task?.start_time ? 'No output is kept from ' : 'No job has run here in '}${operation}. ${task?.reason}</p>`;
+    return jobs.map(
+      (job) =>
+        html`<p class="muted">${job.step === 'rollback' ? 'Its rollback:' : html`${job.step === 'check' ? 'The plan for its policy hooks, from' : 'From'} ${operation}:`}</p><${Output} text=${job.log} kind="log" />`,
+    );
   });
 }
 
@@ -97,8 +109,11 @@ function History({ name, place }) {
     html`<${Time} time=${task.end_time ?? operation.create_time} />`,
     task.start_time && html`<a href=${here({ show: 'log', log: operation.stack_set_operation_id })}>Show</a>`,
   ];
-  return loaded(resource, (page) =>
-    html`${table(['Operation', 'Result', 'When', 'Log'], page.history.map(row))}${page.page_info?.next_marker && html`<p class="muted">These are the newest ${HISTORY_LENGTH}.</p>`}`);
+  return loaded(
+    resource,
+    (page) =>
+      html`${table(['Operation', 'Result', 'When', 'Log'], page.history.map(row))}${page.page_info?.next_marker && html`<p class="muted">These are the newest ${HISTORY_LENGTH}.</p>`}`,
+  );
 }
 
 /** Each with the permission that it needs. @type {[string, string, import('preact').ComponentType<Subject>, string][]} */
@@ -116,18 +131,25 @@ function Drawer({ name, address, operationId }) {
   const can = useCan();
   const [region, account = ''] = address.split('/');
   /** @type {Resource<Api.Instance>} */
-  const resource = useApi(path`v1/stack-sets/${name}/stack-instances/${address}`, {}, ({ status }) => (status.endsWith('_IN_PROGRESS') ? PACE.live : PACE.calm));
+  const resource = useApi(path`v1/stack-sets/${name}/stack-instances/${address}`, {}, ({ status }) =>
+    status.endsWith('_IN_PROGRESS') ? PACE.live : PACE.calm,
+  );
   const instance = resource.data;
   useRefreshOn(instance?.update_time);
   const id = log ?? operationId ?? instance?.latest_stack_set_operation_id;
   const tabs = TABS.filter(([tab]) => tab !== 'drift' || instance?.drift_status === 'drifted');
   const [current, , View, action] = tabs.find(([tab]) => tab === show) ?? tabs[0];
   return html`<${Dialog} kind="drawer" title="${instance?.account_name ?? account} in ${region}" onClose=${() => setParams({ at: undefined, show: undefined, log: undefined })}>
-    ${resource.error?.status === 404
-      ? html`<p>The set has no instance here. <code>stackfan instances create</code> or <code>stackfan reconcile</code> makes one.</p>`
-      : loaded(resource, () => html`<${Summary} instance=${instance} />`)}
-    ${(instance || (resource.error && id)) && html`<${Tabs} label="Of the instance" tabs=${tabs} current=${current} href=${(/** @type {string} */ tab) => here({ show: tab })} />
-      <section>${can(action) ? html`<${View} name=${name} place=${{ stack_domain_id: account, region }} instance=${instance} id=${id} />` : html`<${Needs} action=${action} />`}</section>`}
+    ${
+      resource.error?.status === 404
+        ? html`<p>The set has no instance here. <code>stackfan instances create</code> or <code>stackfan reconcile</code> makes one.</p>`
+        : loaded(resource, () => html`<${Summary} instance=${instance} />`)
+    }
+    ${
+      (instance || (resource.error && id)) &&
+      html`<${Tabs} label="Of the instance" tabs=${tabs} current=${current} href=${(/** @type {string} */ tab) => here({ show: tab })} />
+      <section>${can(action) ? html`<${View} name=${name} place=${{ stack_domain_id: account, region }} instance=${instance} id=${id} />` : html`<${Needs} action=${action} />`}</section>`
+    }
   <//>`;
 }
 

@@ -22,7 +22,10 @@ function grow(org, accounts, keepsEmpty) {
   const children = Map.groupBy(org.units, (unit) => unit.parent);
   /** @param {{id: string, name: string}} unit @returns {Branch} */
   const branchOf = ({ id, name }) => {
-    const branches = (children.get(id) ?? []).map(branchOf).filter((branch) => keepsEmpty || branch.size).sort((a, b) => byText(a.name, b.name));
+    const branches = (children.get(id) ?? [])
+      .map(branchOf)
+      .filter((branch) => keepsEmpty || branch.size)
+      .sort((a, b) => byText(a.name, b.name));
     const own = members.get(id) ?? [];
     return { id, name, branches, accounts: own, size: own.length + sum(branches.map((branch) => branch.size)) };
   };
@@ -52,10 +55,13 @@ function Unit({ branch, org, unfolded }) {
     <button class="plain fold" aria-expanded=${open} onClick=${() => setChosen(!open)}>
       <${Icon} name="chevron" /><strong><bdi>${branch.name}</bdi></strong><span class="muted">${plural(branch.size, 'account')}</span>
     </button>
-    ${open && html`<ul>
+    ${
+      open &&
+      html`<ul>
       ${accounts.map((account) => html`<${Leaf} key=${account.id} account=${account} org=${org} />`)}${moreAccounts && html`<li>${moreAccounts}</li>`}
       ${branches.map((each) => html`<${Unit} key=${each.id} branch=${each} org=${org} unfolded=${unfolded} />`)}${moreBranches && html`<li>${moreBranches}</li>`}
-    </ul>`}
+    </ul>`
+    }
   </li>`;
 }
 
@@ -63,11 +69,25 @@ function Unit({ branch, org, unfolded }) {
 function Tree({ org }) {
   const { q } = useParams();
   const index = useMemo(
-    () => org.accounts.toSorted((a, b) => byText(a.name, b.name)).map((account) => ({ account, text: folded([account.name, account.id, account.ou_path, ...tagsOf(account)].join(' ')) })),
+    () =>
+      org.accounts
+        .toSorted((a, b) => byText(a.name, b.name))
+        .map((account) => ({
+          account,
+          text: folded([account.name, account.id, account.ou_path, ...tagsOf(account)].join(' ')),
+        })),
     [org],
   );
   const matches = matcher(q);
-  const root = useMemo(() => grow(org, index.filter(({ text }) => matches(text)).map(({ account }) => account), !q), [index, q]);
+  const root = useMemo(
+    () =>
+      grow(
+        org,
+        index.filter(({ text }) => matches(text)).map(({ account }) => account),
+        !q,
+      ),
+    [index, q],
+  );
   return html`<div class="row"><${Search} label="Name, id, OU or tag" /></div>
     <div class="card">
       ${root.size ? html`<ul key=${q} class="tree"><${Unit} branch=${root} org=${org} unfolded=${root.size <= UNFOLDED_ACCOUNTS} /></ul>` : html`<${Empty} title="No account matches" />`}
@@ -78,6 +98,8 @@ export function OrganizationPage() {
   /** @type {import('../core/resource.js').Resource<Api.Organization>} */
   const resource = useApi('stackfan/v1/organization', {}, () => PACE.slow);
   const org = resource.data;
-  const note = org && html`${plural(org.accounts.length, 'account')} and ${plural(org.units.length, 'OU')}, read from ${org.source === 'huawei' ? 'Huawei Cloud' : `a ${org.source}`} <${Time} time=${org.read_time} />`;
+  const note =
+    org &&
+    html`${plural(org.accounts.length, 'account')} and ${plural(org.units.length, 'OU')}, read from ${org.source === 'huawei' ? 'Huawei Cloud' : `a ${org.source}`} <${Time} time=${org.read_time} />`;
   return html`<${Heading} title="Organization" note=${note} />${loaded(resource, () => html`<${Tree} org=${org} />`)}`;
 }

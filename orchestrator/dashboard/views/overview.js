@@ -27,7 +27,9 @@ const GRAVEST_FIRST = [...MEANINGS.keys()];
  * @returns {import('../core/resource.js').Resource<{sets: Api.SetHealth[]}>}
  */
 export const useOverview = (name, wanted = true) =>
-  useApi(wanted && 'stackfan/v1/overview', { stack_set_name: name }, ({ sets }) => (sets.some((set) => set.open_operations?.some(isMoving)) ? PACE.live : PACE.calm));
+  useApi(wanted && 'stackfan/v1/overview', { stack_set_name: name }, ({ sets }) =>
+    sets.some((set) => set.open_operations?.some(isMoving)) ? PACE.live : PACE.calm,
+  );
 
 /** The instances that could be current. @param {Api.Counts} counts */
 const activeOf = (counts) => sum(Object.values(counts)) - (counts.inactive ?? 0);
@@ -73,11 +75,15 @@ function Verdict({ sets }) {
 }
 
 /** @param {Api.Names} names @param {string} noun */
-const namesText = ({ count, first }, noun) => (count <= 3 ? first.map((name, i) => html`${i > 0 && ', '}<bdi>${name}</bdi>`) : plural(count, noun));
+const namesText = ({ count, first }, noun) =>
+  count <= 3 ? first.map((name, i) => html`${i > 0 && ', '}<bdi>${name}</bdi>`) : plural(count, noun);
 
 /** Tofu's errors have a summary, then a place in the template, and last what the provider said. A note on the rollback may follow. @param {string} reason */
 function gist(reason) {
-  const lines = reason.split(/^(?:Rolled back|Not rolled back|The rollback did not finish)/m)[0].split('\n').filter((line) => /^\S/.test(line));
+  const lines = reason
+    .split(/^(?:Rolled back|Not rolled back|The rollback did not finish)/m)[0]
+    .split('\n')
+    .filter((line) => /^\S/.test(line));
   return lines.length > 1 ? `${lines[0]} — ${lines.at(-1)?.replace(/^\+/, '')}` : (lines[0] ?? reason);
 }
 
@@ -101,10 +107,19 @@ function Problem({ name, problem }) {
 
 /** @param {{sets: Api.SetHealth[]}} props */
 function Problems({ sets }) {
-  const all = sets.flatMap((set) => (set.problems ?? []).map((problem) => ({ name: set.stack_set.stack_set_name, problem })));
-  all.sort((a, b) => GRAVEST_FIRST.indexOf(a.problem.state) - GRAVEST_FIRST.indexOf(b.problem.state) || b.problem.count - a.problem.count);
+  const all = sets.flatMap((set) =>
+    (set.problems ?? []).map((problem) => ({ name: set.stack_set.stack_set_name, problem })),
+  );
+  all.sort(
+    (a, b) =>
+      GRAVEST_FIRST.indexOf(a.problem.state) - GRAVEST_FIRST.indexOf(b.problem.state) ||
+      b.problem.count - a.problem.count,
+  );
   const [first, more] = useFirst(all, 5);
-  return all.length > 0 && html`<${Card} title="Needs attention">${first.map((props) => html`<${Problem} ...${props} />`)}${more}<//>`;
+  return (
+    all.length > 0 &&
+    html`<${Card} title="Needs attention">${first.map((props) => html`<${Problem} ...${props} />`)}${more}<//>`
+  );
 }
 
 /** Its instances are current, yet nothing is in their accounts. @param {{set: Api.StackSet}} props */
@@ -116,9 +131,12 @@ function SetRow({ set: { stack_set: set, counts, latest_operation: latest } }) {
   return html`<div class="item set-row">
     <div><a href=${setLink(name)}><strong>${name}</strong></a> <${Rehearsal} set=${set} /><p class="muted clamp">${set.stack_set_description ?? `Revision ${set.latest_revision}`}</p></div>
     <div>
-      ${counts && html`<div class="share"><${Bar} counts=${counts} order=${CELL_STATES} /><span title="Current">${activeOf(counts) ? percent(counts.current, activeOf(counts)) : ''}</span></div>
+      ${
+        counts &&
+        html`<div class="share"><${Bar} counts=${counts} order=${CELL_STATES} /><span title="Current">${activeOf(counts) ? percent(counts.current, activeOf(counts)) : ''}</span></div>
         <${Tally} counts=${counts} order=${CELL_STATES} href=${(/** @type {string} */ state) => setLink(name, { state })} />
-        ${sum(Object.values(counts)) === 0 && html`<p class="muted">No instances yet</p>`}`}
+        ${sum(Object.values(counts)) === 0 && html`<p class="muted">No instances yet</p>`}`
+      }
     </div>
     <div>${latest && html`<${Badge} status=${statusOf(latest)} /><p class="muted"><${OperationLink} operation=${latest} /></p>`}</div>
   </div>`;
@@ -127,7 +145,8 @@ function SetRow({ set: { stack_set: set, counts, latest_operation: latest } }) {
 /** @param {{title: string, none?: string, operations: Api.Operation[]}} props */
 function Operations({ title, none, operations }) {
   const [first, more] = useFirst(operations, 5);
-  if (!useCan()('rf:stackSet:listOperations')) return html`<${Card} title=${title}><${Needs} action="rf:stackSet:listOperations" /><//>`;
+  if (!useCan()('rf:stackSet:listOperations'))
+    return html`<${Card} title=${title}><${Needs} action="rf:stackSet:listOperations" /><//>`;
   return html`<${Card} title=${title}>
     ${first.map((operation) => html`<${OpenOperation} key=${operation.stack_set_operation_id} operation=${operation} />`)}${more}
     ${operations.length === 0 && html`<p class="item muted">${none}</p>`}
@@ -139,13 +158,17 @@ function NextRuns() {
   /** @type {import('../core/resource.js').Resource<{schedules: Api.Schedule[]}>} */
   const resource = useApi(allowed && 'stackfan/v1/schedules');
   const list = (/** @type {{schedules: Api.Schedule[]}} */ { schedules }) => {
-    const next = schedules.filter((each) => each.next_runs.length).sort((a, b) => Date.parse(a.next_runs[0]) - Date.parse(b.next_runs[0]));
+    const next = schedules
+      .filter((each) => each.next_runs.length)
+      .sort((a, b) => Date.parse(a.next_runs[0]) - Date.parse(b.next_runs[0]));
     if (next.length === 0) return html`<p class="item muted">Nothing is scheduled.</p>`;
-    return next.slice(0, 5).map((each) =>
-      html`<a class="item spread" href=${link('/schedules')}>
+    return next.slice(0, 5).map(
+      (each) =>
+        html`<a class="item spread" href=${link('/schedules')}>
         <span><strong>${each.stack_set_name}</strong> ${each.task === 'drift' ? 'drift check' : each.task}</span>
         ${each.last_error ? html`<${Badge} status="failed" label="Could not start" />` : html`<span class="muted"><${Time} time=${each.next_runs[0]} /></span>`}
-      </a>`);
+      </a>`,
+    );
   };
   return html`<${Card} title="Next scheduled runs">${allowed ? loaded(resource, list) : html`<${Needs} action="stackfan:schedule:list" />`}<//>`;
 }
@@ -160,7 +183,12 @@ export function OverviewPage() {
       <//></div>`;
     const open = sets.flatMap((set) => set.open_operations ?? []);
     const held = open.filter(awaitsResume);
-    const running = open.filter((operation) => !awaitsPerson(operation) && !awaitsResume(operation) && !(operation.kind === 'preview' && operation.origin_operation_id));
+    const running = open.filter(
+      (operation) =>
+        !awaitsPerson(operation) &&
+        !awaitsResume(operation) &&
+        !(operation.kind === 'preview' && operation.origin_operation_id),
+    );
     return html`${seesInstances ? html`<${Verdict} sets=${sets} />` : html`<h1>Overview</h1><${Needs} action="rf:stackSet:listInstances" />`}
       <div class="columns">
         <div class="stack">

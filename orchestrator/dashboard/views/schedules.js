@@ -8,7 +8,9 @@ import { Badge } from '../parts/status.js';
 /** @param {Api.Schedule} schedule */
 function lastRun({ stack_set_name: name, last_run_time: time, last_operation_id: id, last_error: error }) {
   if (error) return html`<${Badge} status="failed" label="Could not start" /><p>${capitalized(error)}</p>`;
-  return id ? html`<${Time} time=${time} /> <a href=${operationLink(name, id)}><code>${shortId(id)}</code></a>` : html`<span class="muted">Not yet</span>`;
+  return id
+    ? html`<${Time} time=${time} /> <a href=${operationLink(name, id)}><code>${shortId(id)}</code></a>`
+    : html`<span class="muted">Not yet</span>`;
 }
 
 /** @param {Api.Schedule} schedule */
@@ -16,7 +18,9 @@ const row = (schedule) => [
   html`<a href=${setLink(schedule.stack_set_name)}>${schedule.stack_set_name}</a>`,
   schedule.schedule_name,
   schedule.task === 'drift' ? 'Drift check' : capitalized(schedule.task),
-  schedule.cron ? html`<code>${schedule.cron}</code><p class="muted">${schedule.time_zone ?? (schedule.cron.startsWith('CRON_TZ') ? '' : 'UTC')}</p>` : `Every ${schedule.rate}`,
+  schedule.cron
+    ? html`<code>${schedule.cron}</code><p class="muted">${schedule.time_zone ?? (schedule.cron.startsWith('CRON_TZ') ? '' : 'UTC')}</p>`
+    : `Every ${schedule.rate}`,
   html`<${Time} time=${schedule.next_runs[0]} />${schedule.next_runs.map((time) => html`<p class="muted">${localTime(time)}</p>`)}`,
   lastRun(schedule),
   schedule.principal,
@@ -29,5 +33,6 @@ export function SchedulesPage() {
     <div class="card">${loaded(resource, ({ schedules }) =>
       schedules.length
         ? table(['Set', 'Name', 'Task', 'Rule', 'Next runs', 'Last run', 'Runs as'], schedules.map(row))
-        : html`<${Empty} title="Nothing is scheduled" command="stackfan schedule add SET --cron '0 3 * * *' --do repair">A schedule checks a set for drift, repairs it or redeploys it.<//>`)}</div>`;
+        : html`<${Empty} title="Nothing is scheduled" command="stackfan schedule add SET --cron '0 3 * * *' --do repair">A schedule checks a set for drift, repairs it or redeploys it.<//>`,
+    )}</div>`;
 }

@@ -22,7 +22,9 @@ import { Rehearsal, useOverview } from './overview.js';
 /** @param {{name: string}} props */
 function Operations({ name }) {
   /** @type {Resource<Api.Paged<{stack_set_operations: Api.Operation[]}>>} */
-  const resource = useApi(`${setPath(name)}/operations`, { limit: 25, marker: useParams().marker }, (page) => (page.stack_set_operations.some(isMoving) ? PACE.live : PACE.calm));
+  const resource = useApi(`${setPath(name)}/operations`, { limit: 25, marker: useParams().marker }, (page) =>
+    page.stack_set_operations.some(isMoving) ? PACE.live : PACE.calm,
+  );
   const row = (/** @type {Api.Operation} */ operation) => [
     html`<${OperationLink} operation=${operation} />`,
     html`<${Badge} status=${statusOf(operation)} />`,
@@ -35,7 +37,8 @@ function Operations({ name }) {
   return html`<div class="card">${loaded(resource, (page) =>
     page.stack_set_operations.length
       ? html`${table(['Operation', 'Status', 'Instances', 'Revision', 'By', 'Started', 'Took'], page.stack_set_operations.map(row))}<${Pager} page=${page} />`
-      : html`<${Empty} title="No operations yet">Rollouts, previews and drift checks appear here.<//>`)}</div>`;
+      : html`<${Empty} title="No operations yet">Rollouts, previews and drift checks appear here.<//>`,
+  )}</div>`;
 }
 
 /** @param {Api.SetDetails} set @param {string[]} waves @returns {[string, import('../core/html.js').Content][]} */
@@ -46,11 +49,25 @@ const settingsOf = (set, waves) => [
   ['Pace', preferencesText(set.default_operation_preferences)],
   ['Waves', waves.length ? waves.map((text, i) => html`<p>${i + 1}. ${text}</p>`) : 'None'],
   ['Approval', `${set.approval ?? 'never'}${set.separate_approver ? ', by someone other than the requester' : ''}`],
-  ['Promotes', set.promote === 'tolerance' ? 'When failures are within the tolerance, and under half' : 'When every instance has the revision'],
+  [
+    'Promotes',
+    set.promote === 'tolerance'
+      ? 'When failures are within the tolerance, and under half'
+      : 'When every instance has the revision',
+  ],
   ['A failed instance', set.enable_auto_rollback ? 'Rolls back' : 'Stays as it is'],
   ['A failed rollout', set.rollback_on_failure ? 'Rolls back' : 'Stays as it is'],
-  ['Auto-deploy', set.auto_deploy?.enabled ? `On, and leavers are ${set.auto_deploy.leavers === 'destroy' ? 'destroyed' : 'retained'}` : 'Off'],
-  ['Depends on', set.dependencies.length > 0 && set.dependencies.map((other) => html`<p><a href=${setLink(other.set)}>${other.set}</a></p>`)],
+  [
+    'Auto-deploy',
+    set.auto_deploy?.enabled
+      ? `On, and leavers are ${set.auto_deploy.leavers === 'destroy' ? 'destroyed' : 'retained'}`
+      : 'Off',
+  ],
+  [
+    'Depends on',
+    set.dependencies.length > 0 &&
+      set.dependencies.map((other) => html`<p><a href=${setLink(other.set)}>${other.set}</a></p>`),
+  ],
   ['Manifest', set.manifest],
 ];
 
@@ -59,21 +76,28 @@ function Settings({ name }) {
   /** @type {Resource<Api.SetDetails>} */
   const details = useApi(path`v1/stack-sets/${name}/metadata`, {}, () => PACE.slow);
   /** @type {Resource<Api.Paged<{revisions: Api.Revision[]}>>} */
-  const revisions = useApi(details.data && `${setPath(name)}/revisions`, { limit: 10, marker: useParams().marker }, () => PACE.slow);
+  const revisions = useApi(
+    details.data && `${setPath(name)}/revisions`,
+    { limit: 10, marker: useParams().marker },
+    () => PACE.slow,
+  );
   const waves = useWaveTexts(details.data?.waves ?? []);
   const row = (/** @type {Api.Revision} */ each) => [
     html`${each.revision} ${each.latest && html`<span class="tag">latest</span>`} ${each.promoted && html`<span class="tag">promoted</span>`} ${each.withdrawn && html`<span class="tag">withdrawn</span>`}`,
     number(each.instance_count),
     html`<${Time} time=${each.create_time} exact />`,
   ];
-  return loaded(details, (set) => html`<div class="columns even">
+  return loaded(
+    details,
+    (set) => html`<div class="columns even">
     <${Card} title="Settings"><${Facts} items=${settingsOf(set, waves)} /><//>
     <div class="stack">
       <${Card} title="Variables">${Object.keys(set.variables).length ? valueTable(set.variables) : html`<p class="item muted">The template's defaults apply.</p>`}<//>
       ${set.rules.map((rule) => html`<${Card} title="Variables where ${rule.label}">${valueTable(rule.variables)}<//>`)}
       <${Card} title="Revisions">${loaded(revisions, (page) => html`${table(['Revision', 'Instances', 'Made'], page.revisions.map(row))}<${Pager} page=${page} />`)}<//>
     </div>
-  </div>`);
+  </div>`,
+  );
 }
 
 /** @param {{name: string}} props */

@@ -10,19 +10,35 @@ import { Notice } from '../parts/layout.js';
 /** @param {Record<string, string>} fields */
 async function signIn(fields) {
   const [account, user] = [fields.account.trim(), fields.user.trim()];
-  const identity = { methods: ['password'], password: { user: { name: user, password: fields.password, domain: { name: account } } } };
+  const identity = {
+    methods: ['password'],
+    password: { user: { name: user, password: fields.password, domain: { name: account } } },
+  };
   const { headers } = await send('POST', 'v3/auth/tokens', { body: { auth: { identity } } });
   const token = headers.get('X-Subject-Token') ?? '';
   /** @type {{answer: Api.Caller}} */
   const { answer: caller } = await send('GET', 'stackfan/v1/caller', { headers: { 'X-Auth-Token': token } });
-  changeSession({ token, account, user, identity: caller.role === 'delegated_admin' ? 'DELEGATED_ADMIN' : 'SELF', notice: undefined });
+  changeSession({
+    token,
+    account,
+    user,
+    identity: caller.role === 'delegated_admin' ? 'DELEGATED_ADMIN' : 'SELF',
+    notice: undefined,
+  });
 }
 
 /** The server forgets the token too, if it can be reached. */
 export async function signOut() {
-  await send('DELETE', 'v3/auth/tokens', { headers: { 'X-Subject-Token': session().token ?? '' }, signal: AbortSignal.timeout(5000) }).then(
+  await send('DELETE', 'v3/auth/tokens', {
+    headers: { 'X-Subject-Token': session().token ?? '' },
+    signal: AbortSignal.timeout(5000),
+  }).then(
     () => changeSession({ token: undefined, notice: undefined }),
-    () => changeSession({ token: undefined, notice: 'You are signed out of this browser, but the server did not confirm that it has revoked the token.' }),
+    () =>
+      changeSession({
+        token: undefined,
+        notice: 'You are signed out of this browser, but the server did not confirm that it has revoked the token.',
+      }),
   );
 }
 

@@ -6,7 +6,20 @@ import { here, link, setParams, useParams } from '../core/router.js';
 import { useCan } from '../core/session.js';
 import { Changes } from '../parts/changes.js';
 import { Dialog } from '../parts/dialog.js';
-import { Card, Empty, Facts, Heading, loaded, Needs, Output, Pager, table, Tabs, Time, Value } from '../parts/layout.js';
+import {
+  Card,
+  Empty,
+  Facts,
+  Heading,
+  loaded,
+  Needs,
+  Output,
+  Pager,
+  table,
+  Tabs,
+  Time,
+  Value,
+} from '../parts/layout.js';
 import { Badge } from '../parts/status.js';
 import { isBusy, RfsBadge, useProjects } from './stacks.js';
 
@@ -16,7 +29,11 @@ import { isBusy, RfsBadge, useProjects } from './stacks.js';
 /** A tab is also the end of its route, and `key` is the list in the answer. @type {List[]} */
 const LISTS = [
   {
-    tab: 'resources', label: 'Resources', action: 'rf:stack:listStackResources', key: 'stack_resources', columns: ['Resource', 'Status', 'Id'],
+    tab: 'resources',
+    label: 'Resources',
+    action: 'rf:stack:listStackResources',
+    key: 'stack_resources',
+    columns: ['Resource', 'Status', 'Id'],
     row: (/** @type {Api.StackResource} */ each) => [
       html`<code>${each.logical_resource_type}.${each.logical_resource_name}${each.index_key && `[${each.index_key}]`}</code>`,
       html`<${RfsBadge} status=${each.resource_status} /><p class="muted">${each.status_message}</p>`,
@@ -24,15 +41,35 @@ const LISTS = [
     ],
   },
   {
-    tab: 'events', label: 'Events', action: 'rf:stack:listStackEvents', key: 'stack_events', columns: ['Time', 'Event', 'Message'],
-    row: (/** @type {Api.StackEvent} */ each) => [html`<${Time} time=${each.time} exact />`, html`<${RfsBadge} status=${each.event_type} />`, html`<code class="value">${each.event_message}</code>`],
+    tab: 'events',
+    label: 'Events',
+    action: 'rf:stack:listStackEvents',
+    key: 'stack_events',
+    columns: ['Time', 'Event', 'Message'],
+    row: (/** @type {Api.StackEvent} */ each) => [
+      html`<${Time} time=${each.time} exact />`,
+      html`<${RfsBadge} status=${each.event_type} />`,
+      html`<code class="value">${each.event_message}</code>`,
+    ],
   },
   {
-    tab: 'outputs', label: 'Outputs', action: 'rf:stack:listStackOutputs', key: 'outputs', columns: ['Name', 'Value', 'Description'],
-    row: (/** @type {Api.StackOutput} */ each) => [html`<code>${each.name}</code>`, html`<${Value} value=${each.value} />`, each.description],
+    tab: 'outputs',
+    label: 'Outputs',
+    action: 'rf:stack:listStackOutputs',
+    key: 'outputs',
+    columns: ['Name', 'Value', 'Description'],
+    row: (/** @type {Api.StackOutput} */ each) => [
+      html`<code>${each.name}</code>`,
+      html`<${Value} value=${each.value} />`,
+      each.description,
+    ],
   },
   {
-    tab: 'execution-plans', label: 'Execution plans', action: 'rf:stack:listExecutionPlans', key: 'execution_plans', columns: ['Plan', 'Status', 'Made'],
+    tab: 'execution-plans',
+    label: 'Execution plans',
+    action: 'rf:stack:listExecutionPlans',
+    key: 'execution_plans',
+    columns: ['Plan', 'Status', 'Made'],
     row: (/** @type {Api.ExecutionPlan} */ each) => [
       html`<a href=${here({ plan: each.execution_plan_name })}>${each.execution_plan_name}</a><p class="muted">${each.description}</p>`,
       html`${each.expired ? html`<${Badge} status="inactive" label="Expired" />` : html`<${RfsBadge} status=${each.status} />`}<p class="muted clamp">${each.status_message}</p>`,
@@ -42,13 +79,23 @@ const LISTS = [
 ];
 
 /** @type {Record<string, string>} */
-const ACTIONS = { ADD: 'create', UPDATE: 'update', DELETE: 'delete', ADD_THEN_DELETE: 'replace', DELETE_THEN_ADD: 'replace' };
+const ACTIONS = {
+  ADD: 'create',
+  UPDATE: 'update',
+  DELETE: 'delete',
+  ADD_THEN_DELETE: 'replace',
+  DELETE_THEN_ADD: 'replace',
+};
 
 /** @param {Api.PlanItem} item @returns {Api.Change} */
 const changeOf = (item) => ({
   address: item.address ?? `${item.resource_type}.${item.resource_name}`,
   action: ACTIONS[item.action] ?? (item.imported ? 'import' : 'unchanged'),
-  attributes: item.attributes?.map((each) => ({ name: each.name, before: each.previous_value, after: each.target_value })),
+  attributes: item.attributes?.map((each) => ({
+    name: each.name,
+    before: each.previous_value,
+    after: each.target_value,
+  })),
 });
 
 /** @param {{route: string, name: string}} props */
@@ -64,10 +111,15 @@ function Plan({ route, name }) {
 function Listed({ route, list, live }) {
   const allowed = useCan()(list.action);
   /** @type {Resource<Api.Paged<Record<string, unknown[]>>>} */
-  const resource = useApi(allowed && `${route}/${list.tab}`, { limit: 50, marker: useParams().marker }, () => (live ? PACE.live : PACE.calm));
+  const resource = useApi(allowed && `${route}/${list.tab}`, { limit: 50, marker: useParams().marker }, () =>
+    live ? PACE.live : PACE.calm,
+  );
   if (!allowed) return html`<${Needs} action=${list.action} />`;
   return loaded(resource, (page) =>
-    page[list.key].length ? html`${table(list.columns, page[list.key].map(list.row))}<${Pager} page=${page} />` : html`<${Empty} title="It has no ${list.label.toLowerCase()}" />`);
+    page[list.key].length
+      ? html`${table(list.columns, page[list.key].map(list.row))}<${Pager} page=${page} />`
+      : html`<${Empty} title="It has no ${list.label.toLowerCase()}" />`,
+  );
 }
 
 /** @param {{route: string, address: string, stack: Api.Stack}} props */
@@ -99,9 +151,16 @@ export function StackPage({ region, name }) {
   const resource = useApi(route && `${route}/metadata`, {}, (stack) => (isBusy(stack) ? PACE.live : PACE.calm));
   const stack = resource.data;
   useRefreshOn(stack?.status);
-  return html`<${Heading} title=${name} trail=${[['Stacks', link('/stacks')], [region, link('/stacks', { region })]]} note=${stack?.description} badge=${stack && html`<${RfsBadge} status=${stack.status} />`} />
+  return html`<${Heading} title=${name} trail=${[
+    ['Stacks', link('/stacks')],
+    [region, link('/stacks', { region })],
+  ]} note=${stack?.description} badge=${stack && html`<${RfsBadge} status=${stack.status} />`} />
     ${loaded(projects, () =>
       project
-        ? loaded(resource, () => html`<${Body} route=${route} address=${path`/stacks/${region}/${name}`} stack=${stack} />`)
-        : html`<div class="card"><${Empty} title="Your account has no stacks in that region">A link to a stack works only within its account.<//></div>`)}`;
+        ? loaded(
+            resource,
+            () => html`<${Body} route=${route} address=${path`/stacks/${region}/${name}`} stack=${stack} />`,
+          )
+        : html`<div class="card"><${Empty} title="Your account has no stacks in that region">A link to a stack works only within its account.<//></div>`,
+    )}`;
 }

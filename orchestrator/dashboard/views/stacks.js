@@ -19,7 +19,8 @@ const LOOKS = [
 ];
 
 /** @param {{status: string}} props */
-export const RfsBadge = ({ status }) => html`<${Badge} status=${LOOKS.find(([pattern]) => pattern.test(status))?.[1] ?? status} label=${wordsOf(status)} />`;
+export const RfsBadge = ({ status }) =>
+  html`<${Badge} status=${LOOKS.find(([pattern]) => pattern.test(status))?.[1] ?? status} label=${wordsOf(status)} />`;
 
 /** @param {{status: string}} item */
 export const isBusy = ({ status }) => status.endsWith('_IN_PROGRESS');
@@ -34,7 +35,9 @@ const None = ({ region }) =>
 /** @param {{project: Api.Project}} props */
 function Listed({ project }) {
   /** @type {Resource<Api.Paged<{stacks: Api.Stack[]}>>} */
-  const resource = useApi(path`v1/${project.id}/stacks`, { limit: 50, marker: useParams().marker }, ({ stacks }) => (stacks.some(isBusy) ? PACE.live : PACE.calm));
+  const resource = useApi(path`v1/${project.id}/stacks`, { limit: 50, marker: useParams().marker }, ({ stacks }) =>
+    stacks.some(isBusy) ? PACE.live : PACE.calm,
+  );
   const row = (/** @type {Api.Stack} */ stack) => [
     html`<a href=${link(path`/stacks/${project.name}/${stack.stack_name}`)}>${stack.stack_name}</a>`,
     html`<${RfsBadge} status=${stack.status} />`,
@@ -42,7 +45,10 @@ function Listed({ project }) {
     html`<${Time} time=${stack.update_time} />`,
   ];
   return loaded(resource, (page) =>
-    page.stacks.length ? html`${table(['Stack', 'Status', 'Description', 'Changed'], page.stacks.map(row))}<${Pager} page=${page} />` : html`<${None} region=${project.name} />`);
+    page.stacks.length
+      ? html`${table(['Stack', 'Status', 'Description', 'Changed'], page.stacks.map(row))}<${Pager} page=${page} />`
+      : html`<${None} region=${project.name} />`,
+  );
 }
 
 export function StacksPage() {

@@ -40,7 +40,8 @@ async function noopSet(world, name) {
   await world.cli(`instances create ${name} ${EVERYWHERE}`);
 }
 
-const runsOf = async (world, set) => (await world.json(`op list ${set} --all`)).stack_set_operations.filter((each) => each.schedule);
+const runsOf = async (world, set) =>
+  (await world.json(`op list ${set} --all`)).stack_set_operations.filter((each) => each.schedule);
 
 async function runningJobs(world, clock, rounds) {
   await world.createSet('--max-concurrent 100% --tolerance 100% --timeout 1h');
@@ -103,7 +104,11 @@ async function schedules(world, clock, rounds) {
     clock.setOffset((forwards ? 1 : -1) * (round * 400 + clock.random.integer(2, 400)) * DAY);
     due += forwards;
     await twoBeats(world);
-    assert.equal((await runsOf(world, 's')).length, due, 'a daily schedule did not make up for the missed days just once');
+    assert.equal(
+      (await runsOf(world, 's')).length,
+      due,
+      'a daily schedule did not make up for the missed days just once',
+    );
   }
   const beats = (await runsOf(world, 'beat')).length;
   assert(beats <= (performance.now() - start) / 1000 + rounds + 1, `a schedule stormed, with ${beats} runs`);

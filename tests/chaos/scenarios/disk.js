@@ -69,7 +69,10 @@ async function checkFinished(world, value) {
   await checkTracked(world);
   assert(!operation.waiting_for_disk);
   assert.equal(operation.counts.complete, world.accounts.length, JSON.stringify(operation));
-  assert.deepEqual(world.book.live().map((entry) => entry.value), world.accounts.map(() => value));
+  assert.deepEqual(
+    world.book.live().map((entry) => entry.value),
+    world.accounts.map(() => value),
+  );
 }
 
 async function runLow(world, disk, random) {
@@ -115,7 +118,10 @@ async function runOutOfBytes(world, disk) {
 async function runOutOfFiles(world, disk) {
   const operation = await endWithoutRoom(world, disk, 'v2', () => disk.exhaust(0));
   const lost = operation.failed_tasks.filter((task) => task.cause === 'inoperable');
-  await checkTracked(world, lost.map((task) => task.stack_domain_id));
+  await checkTracked(
+    world,
+    lost.map((task) => task.stack_domain_id),
+  );
   assert(lost.length <= AT_ONCE);
   for (const task of lost) assert.match(task.reason, /could not write its state.*resources may exist/s);
   return lost.length;
@@ -144,7 +150,10 @@ async function checkSaved(world, reason) {
   const operation = await world.settled();
   const instances = await checkTracked(world);
   assert.match(instances.find((each) => each.stack_domain_id === 'a1').status_message, reason);
-  assert.match((await world.cli(`op logs s --account a1 --region ${REGION}`)).out, /terraform_data.tracked: Creation complete/);
+  assert.match(
+    (await world.cli(`op logs s --account a1 --region ${REGION}`)).out,
+    /terraform_data.tracked: Creation complete/,
+  );
   await world.cli('deploy s --var padded_account=none --account a1');
   return operation;
 }
@@ -218,12 +227,16 @@ const ENDINGS = {
   async "a stack's stop"(world) {
     world.steer('fill.boss', 'work');
     world.steer('hang.boss');
-    await world.cli(`stack create k --region ${REGION} --template ${SOURCE}/tests/chaos/template --var value=v7 --no-wait`);
+    await world.cli(
+      `stack create k --region ${REGION} --template ${SOURCE}/tests/chaos/template --var value=v7 --no-wait`,
+    );
     await waitUntil(() => world.book.find({ event: 'full', value: 'v7' }).length);
     await world.cli(`stack stop k --region ${REGION}`, [0, 1]);
     await waitUntil(() => hasRoom(world));
     const [{ id }] = world.book.find({ event: 'create', value: 'v7' });
-    await waitUntil(async () => (await world.cli(`stack resources k --region ${REGION} --json`, [0, 2])).out.includes(id));
+    await waitUntil(async () =>
+      (await world.cli(`stack resources k --region ${REGION} --json`, [0, 2])).out.includes(id),
+    );
   },
 };
 

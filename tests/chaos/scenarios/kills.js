@@ -143,7 +143,9 @@ class Tally {
   }
 
   toString() {
-    return `${this.landed} (${Object.entries(this.counts).map(([phase, count]) => `${phase} ${count}`).join(', ')})`;
+    return `${this.landed} (${Object.entries(this.counts)
+      .map(([phase, count]) => `${phase} ${count}`)
+      .join(', ')})`;
   }
 }
 
@@ -154,7 +156,8 @@ async function torment(world, Victim, random, goal) {
   const tally = new Tally(goal);
   await victim.revive();
   while (!tally.done)
-    for (const step of course.steps({ rollbacks: true })) await course.run(step, () => driveWithKills(course, step, victim, random, tally));
+    for (const step of course.steps({ rollbacks: true }))
+      await course.run(step, () => driveWithKills(course, step, victim, random, tally));
   const operations = await course.checkHistory();
   await checkAtRest(world);
   return `${tally} in ${operations} operations`;
@@ -162,6 +165,8 @@ async function torment(world, Victim, random, goal) {
 
 export async function run({ short, random, newWorld }) {
   const [accounts, goal] = short ? [2, 8] : [4, 100];
-  const [server, holder] = await together([Server, Holder].map((Victim) => torment(newWorld({ accounts }), Victim, random.fork(Victim.name), goal)));
+  const [server, holder] = await together(
+    [Server, Holder].map((Victim) => torment(newWorld({ accounts }), Victim, random.fork(Victim.name), goal)),
+  );
   return `of the server ${server}; of a command ${holder}`;
 }

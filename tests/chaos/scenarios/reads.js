@@ -27,7 +27,10 @@ function configure(world, port) {
   world.write('org.json', JSON.stringify({ management_account: 'boss', root: 'r-1', accounts }));
   world.write('webhook.secret', 'secret');
   const webhooks = `webhooks: [{url: "http://127.0.0.1:${port}/", secret_file: ../webhook.secret, events: [approval.pending]}]\n`;
-  world.write('home/config.yaml', world.read('home/config.yaml').replace('file: ../org.yaml', 'command: [cat, ../org.json]') + webhooks);
+  world.write(
+    'home/config.yaml',
+    world.read('home/config.yaml').replace('file: ../org.yaml', 'command: [cat, ../org.json]') + webhooks,
+  );
 }
 
 /** Set s is in a1, which overrides its value, and a2. "other" is in a3, and "gated" waits between a4 and a5. */
@@ -73,14 +76,26 @@ async function copyState(world) {
 }
 
 function checkCoverage(world) {
-  const tables = world.query("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%'").map((row) => row.name);
+  const tables = world
+    .query("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%'")
+    .map((row) => row.name);
   const known = new Set([...KINDS.map((kind) => kind.table), ...UNFLIPPED]);
   assert.deepEqual(tables.sort(), [...known].sort(), 'damages.js must say what a flipped bit does in each table');
 }
 
 async function checkBystanders(world, kind) {
-  const ofSets = ['s', 'gated', 'other'].filter((name) => name !== kind.listsNot).flatMap((name) => [`instances list ${name}`, `op list ${name} --all`, `outputs ${name}`]);
-  for (const command of [...ofSets, 'set list', 'schedule list', 'key list', 'audit list', `template list --region ${REGION}`]) await world.cli(command);
+  const ofSets = ['s', 'gated', 'other']
+    .filter((name) => name !== kind.listsNot)
+    .flatMap((name) => [`instances list ${name}`, `op list ${name} --all`, `outputs ${name}`]);
+  for (const command of [
+    ...ofSets,
+    'set list',
+    'schedule list',
+    'key list',
+    'audit list',
+    `template list --region ${REGION}`,
+  ])
+    await world.cli(command);
   await world.cli('deploy other --var value=o1');
   assert.equal(valueIn(world, 'a3'), 'o1');
   assert((await world.json('report')).accounts.find((each) => each.stack_domain_id === 'a3').compliant);
@@ -103,10 +118,13 @@ async function tryDamage(world, random, { kind, column, isServed }) {
 
 /** A full run has each column with and without a server. A short one has a few kinds, once each. */
 function chooseTrials(random, short) {
-  const trialsOf = (kind) => kind.columns.flatMap((column) => (kind.served ?? [false, true]).map((isServed) => ({ kind, column, isServed })));
+  const trialsOf = (kind) =>
+    kind.columns.flatMap((column) => (kind.served ?? [false, true]).map((isServed) => ({ kind, column, isServed })));
   if (!short) return KINDS.flatMap(trialsOf);
   const left = [...KINDS];
-  return Array.from({ length: SHORT_RUN }, () => random.pick(trialsOf(left.splice(random.integer(0, left.length - 1), 1)[0])));
+  return Array.from({ length: SHORT_RUN }, () =>
+    random.pick(trialsOf(left.splice(random.integer(0, left.length - 1), 1)[0])),
+  );
 }
 
 export async function run({ short, random, newWorld }) {
@@ -120,7 +138,9 @@ export async function run({ short, random, newWorld }) {
     const trials = chooseTrials(random, short);
     for (const [index, trial] of trials.entries()) {
       await tryDamage(world, random.fork(index), trial).catch((cause) => {
-        throw new Error(`${trial.kind.table}.${trial.column}, ${trial.isServed ? 'under a server' : 'with no server'}: ${cause.stack}`);
+        throw new Error(
+          `${trial.kind.table}.${trial.column}, ${trial.isServed ? 'under a server' : 'with no server'}: ${cause.stack}`,
+        );
       });
       world.received = undefined;
       for (const suffix of ['-wal', '-shm']) fs.rmSync(`${world.home}/stackfan.db${suffix}`, { force: true });

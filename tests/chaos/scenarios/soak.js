@@ -42,7 +42,11 @@ class Load {
   async #read(operation) {
     const paths = [
       ...['', '/quick/metadata', '/quick/stack-instances', '/s/stack-instances'].map((path) => SETS + path),
-      ...['outputs', 'revisions', ...['tasks', 'logs', 'progress'].map((view) => `operations/${operation}/${view}`)].map((path) => `${OWN_SETS}/quick/${path}`),
+      ...[
+        'outputs',
+        'revisions',
+        ...['tasks', 'logs', 'progress'].map((view) => `operations/${operation}/${view}`),
+      ].map((path) => `${OWN_SETS}/quick/${path}`),
       ...['/stackfan/v1/report', '/stackfan/v1/organization', '/metrics', '/healthz'],
     ];
     const answers = await Promise.all(Array.from({ length: 4 }, () => this.#call('GET', this.random.pick(paths))));

@@ -23,7 +23,8 @@ function processesOf(world, account) {
   const all = processesWith(`STACKFAN_ATTEMPT_ID=${attempt}`);
   const tofu = all.find((each) => each.argv[0] === world.env.CHAOS_TOFU).pid;
   let runner = tofu;
-  while (runner > 1 && !fs.readFileSync(`/proc/${runner}/comm`, 'utf8').startsWith('sf-runner')) runner = statusOf(runner, 'PPid');
+  while (runner > 1 && !fs.readFileSync(`/proc/${runner}/comm`, 'utf8').startsWith('sf-runner'))
+    runner = statusOf(runner, 'PPid');
   assert(runner > 1);
   return { attempt, runner, tofu };
 }
@@ -61,7 +62,14 @@ async function killed(world, random) {
   }
   const jobs = world.book.find({ event: 'job' }).length;
   await world.cli('deploy s', 1);
-  assert.deepEqual(world.book.find({ event: 'job' }).slice(jobs).map((job) => job.account), [spared], 'an INOPERABLE instance was run');
+  assert.deepEqual(
+    world.book
+      .find({ event: 'job' })
+      .slice(jobs)
+      .map((job) => job.account),
+    [spared],
+    'an INOPERABLE instance was run',
+  );
   await checkAtRest(world);
   return `${deaths.length} killed`;
 }
@@ -76,7 +84,11 @@ async function hung(newWorld, seconds = 2) {
   await world.cli(`instances create s ${EVERYWHERE}`, 1);
   const instances = (await world.json('instances list s')).stack_instances;
   const message = (account) => instanceIn(instances, account).status_message ?? '';
-  const rushed = !reached(world, hanging, 'v0') || !reached(world, deaf, 'v0') || /Timed out|grace/.test(message(sound)) || /grace/.test(message(hanging));
+  const rushed =
+    !reached(world, hanging, 'v0') ||
+    !reached(world, deaf, 'v0') ||
+    /Timed out|grace/.test(message(sound)) ||
+    /grace/.test(message(hanging));
   if (rushed && seconds < 60) {
     await world.killAll();
     return hung(newWorld, seconds * 2);
@@ -115,12 +127,19 @@ async function flooding(world, mebibytes) {
   assert(Math.max(size, out.length) <= MAX_LOG_BYTES, `the log has ${size} bytes on disk, and ${out.length} stored`);
   assert(out.includes('the middle is left out') && out.includes('Apply complete'), 'the log lacks its note or its end');
   const [runnerMib, serverMib] = [runnerKib, statusOf(world.server.pid, 'VmHWM')].map((kib) => Math.ceil(kib / 1024));
-  assert(runnerMib <= MAX_RUNNER_MIB && serverMib <= MAX_SERVER_MIB, `the runner took ${runnerMib} MiB, and the server ${serverMib}`);
+  assert(
+    runnerMib <= MAX_RUNNER_MIB && serverMib <= MAX_SERVER_MIB,
+    `the runner took ${runnerMib} MiB, and the server ${serverMib}`,
+  );
   await checkAtRest(world);
   return `a flood of ${mebibytes} MiB kept ${(size / MIB).toFixed(1)}, with peaks of ${runnerMib} MiB in the runner and ${serverMib} in the server`;
 }
 
 export async function run({ short, random, newWorld }) {
-  const parts = await together([killed(newWorld({ accounts: 4 }), random), hung(newWorld), flooding(newWorld({ accounts: 2 }), short ? 128 : 2048)]);
+  const parts = await together([
+    killed(newWorld({ accounts: 4 }), random),
+    hung(newWorld),
+    flooding(newWorld({ accounts: 2 }), short ? 128 : 2048),
+  ]);
   return parts.join('; ');
 }

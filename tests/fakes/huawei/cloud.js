@@ -41,7 +41,10 @@ export class FakeHuawei {
   // `tls` is {key, cert} in PEM. The other settings are the fields above.
   static async start({ tls, ...settings } = {}) {
     const cloud = Object.assign(new FakeHuawei(), settings);
-    const gateway = new Gateway(cloud, [organizations, iam, sts, kms, rfs, reports].map((service) => service(cloud)));
+    const gateway = new Gateway(
+      cloud,
+      [organizations, iam, sts, kms, rfs, reports].map((service) => service(cloud)),
+    );
     const handle = (request, response) => gateway.handle(request, response);
     cloud.#server = tls ? https.createServer(tls, handle) : http.createServer(handle);
     // An idle connection that closed just as it was reused would be a fault that no test asked for.
@@ -54,7 +57,13 @@ export class FakeHuawei {
   // For `huawei.endpoints` in config.yaml.
   get endpoints() {
     const { url } = this;
-    return { organizations: `${url}/organizations`, iam: `${url}/iam`, sts: `${url}/sts/{region}`, rfs: `${url}/rfs/{region}`, kms: `${url}/kms/{region}` };
+    return {
+      organizations: `${url}/organizations`,
+      iam: `${url}/iam`,
+      sts: `${url}/sts/{region}`,
+      rfs: `${url}/rfs/{region}`,
+      kms: `${url}/kms/{region}`,
+    };
   }
 
   // New permanent keys of an account, as Stackfan's environment holds them.

@@ -22,7 +22,9 @@ export class Faults {
   }
 
   pick(call) {
-    const due = this.#rules.filter((rule) => rule.matches(call) && ++rule.seen >= rule.nth && rule.hits.length < rule.times);
+    const due = this.#rules.filter(
+      (rule) => rule.matches(call) && ++rule.seen >= rule.nth && rule.hits.length < rule.times,
+    );
     due[0]?.hits.push(call);
     return due[0]?.kind;
   }

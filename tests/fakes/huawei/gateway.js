@@ -26,14 +26,17 @@ function authenticate(world, call) {
   const { method, target, headers, claim, bytes } = call;
   const refuse = (message) => new Violation(401, 'APIGW.0301', message);
   if (!claim) throw refuse('no signature');
-  if (!claim.names.includes('x-sdk-date') || claim.names.some((name) => !(name in headers))) throw refuse('a signed header is missing');
+  if (!claim.names.includes('x-sdk-date') || claim.names.some((name) => !(name in headers)))
+    throw refuse('a signed header is missing');
   if (!(Math.abs(parseDate(headers['x-sdk-date']) - Date.now()) <= MAX_SKEW)) throw refuse('signature expired');
   const key = findKey(world, claim.access, headers['x-security-token']);
-  if (signature({ method, target, headers, body: bytes }, claim.names, key.secret) !== claim.signature) throw refuse('verify aksk signature fail');
+  if (signature({ method, target, headers, body: bytes }, claim.names, key.secret) !== claim.signature)
+    throw refuse('verify aksk signature fail');
   const hash = headers['x-sdk-content-sha256'] ?? 'UNSIGNED-PAYLOAD';
   if (hash !== 'UNSIGNED-PAYLOAD' && hash !== sha256(bytes)) throw refuse('wrong body hash');
   // The holder of misissued keys cannot know whose they are.
-  if (!key.misissued && (headers['x-domain-id'] ?? key.account.id) !== key.account.id) throw refuse("X-Domain-Id is not the key's");
+  if (!key.misissued && (headers['x-domain-id'] ?? key.account.id) !== key.account.id)
+    throw refuse("X-Domain-Id is not the key's");
   return key;
 }
 
@@ -93,7 +96,15 @@ export class Gateway {
       const { method, headers, url: target } = request;
       const { path, query } = splitTarget(target);
       const claim = parseAuthorization(headers.authorization);
-      const call = { method, target, path, headers, claim, query: Object.fromEntries(query), bytes: Buffer.concat(chunks) };
+      const call = {
+        method,
+        target,
+        path,
+        headers,
+        claim,
+        query: Object.fromEntries(query),
+        bytes: Buffer.concat(chunks),
+      };
       this.#serve(call, response).catch((error) => send(response, this.#refuse(call, error)));
     });
   }
@@ -103,7 +114,10 @@ export class Gateway {
     const line = `${call.method} ${call.path}`;
     const route = this.#routes.find((each) => each.pattern.test(line));
     if (!route) throw new Violation(404, 'APIGW.0101', 'no such API');
-    const params = Object.entries(route.pattern.exec(line).groups ?? {}).map(([name, value]) => [name, decodeURIComponent(value)]);
+    const params = Object.entries(route.pattern.exec(line).groups ?? {}).map(([name, value]) => [
+      name,
+      decodeURIComponent(value),
+    ]);
     Object.assign(call, { service: route.service, operation: route.name, params: Object.fromEntries(params) });
     call.region = call.params.region;
     call.body = route.body && parseJson(call.bytes);
@@ -144,7 +158,8 @@ export class Gateway {
   }
 
   #refuse(call, error) {
-    const refusal = error instanceof Refusal ? error : new Violation(500, 'APIGW.0500', `the fake failed: ${error.stack}`);
+    const refusal =
+      error instanceof Refusal ? error : new Violation(500, 'APIGW.0500', `the fake failed: ${error.stack}`);
     if (refusal instanceof Violation) this.#cloud.report(`${call.method} ${call.target}: ${refusal.message}`);
     return refusal;
   }

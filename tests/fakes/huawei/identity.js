@@ -8,7 +8,8 @@ const AGENCY_URN = /^iam::([0-9a-f]{32}):agency:(.{1,64})$/;
 function assume(cloud, call, { account, agency, seconds }, refuse) {
   const trusted = account?.agencies[agency];
   if (!trusted) throw refuse(404, `there is no agency ${agency}`);
-  if (!trusted.includes(call.account) || account.status === 'suspended') throw refuse(403, `the caller may not assume ${agency}`);
+  if (!trusted.includes(call.account) || account.status === 'suspended')
+    throw refuse(403, `the caller may not assume ${agency}`);
   const { handsOut } = account;
   const key = cloud.world.issueKey(handsOut.account ? cloud.world.account(handsOut.account) : account, {
     lifetime: handsOut.lifetime ?? cloud.keyLifetime ?? seconds * 1000,
@@ -21,7 +22,9 @@ function assume(cloud, call, { account, agency, seconds }, refuse) {
 
 export function iam(cloud) {
   const refuse = (status, message) =>
-    new Refusal(status, undefined, message, { error: { code: status, message, title: status === 404 ? 'Not Found' : 'Forbidden' } });
+    new Refusal(status, undefined, message, {
+      error: { code: status, message, title: status === 404 ? 'Not Found' : 'Forbidden' },
+    });
   const assumeRole = object({
     domain_id: text(/^[0-9a-f]{32}$/),
     domain_name: text(/./),
@@ -54,14 +57,20 @@ export function iam(cloud) {
         name: 'CreateTemporaryAccessKey',
         at: 'POST /v3.0/OS-CREDENTIAL/securitytokens',
         status: 201,
-        body: { auth: required(object({ identity: required(object({ methods: required(methods), assume_role: required(assumeRole) })) })) },
+        body: {
+          auth: required(
+            object({ identity: required(object({ methods: required(methods), assume_role: required(assumeRole) })) }),
+          ),
+        },
         run: createKeys,
       },
       { name: 'ListProjects', at: 'GET /v3/projects', query: { name: text(/^.{1,64}$/) }, run: listProjects },
       {
         name: 'ListAuthDomains',
         at: 'GET /v3/auth/domains',
-        run: ({ key: { account, seesNoDomains } }) => ({ domains: seesNoDomains ? [] : [{ id: account.id, name: account.name, enabled: true }] }),
+        run: ({ key: { account, seesNoDomains } }) => ({
+          domains: seesNoDomains ? [] : [{ id: account.id, name: account.name, enabled: true }],
+        }),
       },
     ],
   };
@@ -73,12 +82,21 @@ export function sts(cloud) {
   function assumeAgency(call) {
     const { agency_urn, agency_session_name, duration_seconds } = call.body;
     const [, id, agency] = AGENCY_URN.exec(agency_urn);
-    if (call.key.token && duration_seconds > 3600) throw new Violation(400, 'STS5.1000', 'temporary keys may ask for an hour at most');
-    const key = assume(cloud, call, { account: cloud.world.accounts.get(id), agency, seconds: duration_seconds ?? 3600 }, refuse);
+    if (call.key.token && duration_seconds > 3600)
+      throw new Violation(400, 'STS5.1000', 'temporary keys may ask for an hour at most');
+    const key = assume(
+      cloud,
+      call,
+      { account: cloud.world.accounts.get(id), agency, seconds: duration_seconds ?? 3600 },
+      refuse,
+    );
     const expiration = new Date(key.expires).toISOString();
     return {
       credentials: { access_key_id: key.access, secret_access_key: key.secret, security_token: key.token, expiration },
-      assumed_agency: { urn: `sts::${id}:assumed-agency:${agency}/${agency_session_name}`, id: `${id}:${agency_session_name}` },
+      assumed_agency: {
+        urn: `sts::${id}:assumed-agency:${agency}/${agency_session_name}`,
+        id: `${id}:${agency_session_name}`,
+      },
     };
   }
 
@@ -101,7 +119,11 @@ export function sts(cloud) {
       {
         name: 'GetCallerIdentity',
         at: 'GET /v5/caller-identity',
-        run: ({ key: { account } }) => ({ account_id: account.id, principal_id: account.id, principal_urn: `iam::${account.id}:user:operator` }),
+        run: ({ key: { account } }) => ({
+          account_id: account.id,
+          principal_id: account.id,
+          principal_urn: `iam::${account.id}:user:operator`,
+        }),
       },
     ],
   };

@@ -30,14 +30,19 @@ export class Ledger {
   // Sorted lines of "ACCOUNT REGION", followed by the variable `value` for a deployment that has one.
   lines(action) {
     const entries = this.entries.filter((entry) => entry.action === action);
-    return entries.map(({ account, region, vars }) => `${account} ${region} ${action === 'deploy' ? (vars.value ?? '') : ''}`.trim()).sort();
+    return entries
+      .map(({ account, region, vars }) =>
+        `${account} ${region} ${action === 'deploy' ? (vars.value ?? '') : ''}`.trim(),
+      )
+      .sort();
   }
 
   // A template that declares Stackfan's variables says where it was meant to land.
   record({ key, vars = {}, ...fields }) {
     const entry = { account: key.account.name, chain: key.chain, key, vars, ...fields };
     const { stackfan_account_id: id = key.account.id, stackfan_region: region = entry.region } = vars;
-    if (id !== key.account.id || region !== entry.region) this.#report(`work for ${id} in ${region} went to ${entry.account} in ${entry.region}`);
+    if (id !== key.account.id || region !== entry.region)
+      this.#report(`work for ${id} in ${region} went to ${entry.account} in ${entry.region}`);
     this.entries.push(entry);
     return entry;
   }

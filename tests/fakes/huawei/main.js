@@ -6,8 +6,13 @@ import { FakeHuawei } from './cloud.js';
 import { idOf, REGIONS } from './world.js';
 
 const number = { type: 'string' };
-const { values } = parseArgs({ options: { accounts: number, latency: number, 'rate-limit': number, duration: number, log: { type: 'boolean' } } });
-const cloud = await FakeHuawei.start({ latency: Number(values.latency ?? 0), rateLimit: Number(values['rate-limit'] ?? Infinity) });
+const { values } = parseArgs({
+  options: { accounts: number, latency: number, 'rate-limit': number, duration: number, log: { type: 'boolean' } },
+});
+const cloud = await FakeHuawei.start({
+  latency: Number(values.latency ?? 0),
+  rateLimit: Number(values['rate-limit'] ?? Infinity),
+});
 cloud.world.addProd(Number(values.accounts ?? 5));
 cloud.stacks.duration = Number(values.duration ?? 1000);
 
@@ -23,6 +28,7 @@ export ${keys.join(' ')}`);
 setInterval(() => {
   const pending = cloud.calls.findIndex((call) => !call.status);
   const answered = cloud.calls.splice(0, pending < 0 ? cloud.calls.length : pending);
-  if (values.log) for (const call of answered) console.error(`# ${call.status} ${call.account} ${call.method} ${call.target}`);
+  if (values.log)
+    for (const call of answered) console.error(`# ${call.status} ${call.account} ${call.method} ${call.target}`);
   for (const violation of cloud.violations.splice(0)) console.error(`# VIOLATION ${violation}`);
 }, 100);

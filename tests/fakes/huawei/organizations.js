@@ -43,7 +43,11 @@ export function organizations(cloud) {
     admit({ operation, key: { account } }) {
       if (!account.listed) throw new Refusal(401, 'Organizations.1015', 'the account is in no organization');
       if (operation !== 'ShowOrganization' && account !== world.management && account.delegatedFor.length === 0)
-        throw new Refusal(401, 'Organizations.1002', 'only the management account and delegated administrators may do this');
+        throw new Refusal(
+          401,
+          'Organizations.1002',
+          'only the management account and delegated administrators may do this',
+        );
     },
     routes: [
       {
@@ -61,28 +65,53 @@ export function organizations(cloud) {
       },
       { name: 'ListServices', at: 'GET /v1/organizations/services', run: () => ({ services: world.services }) },
       listing(
-        'ListRoots', 'roots', 'roots', {},
+        'ListRoots',
+        'roots',
+        'roots',
+        {},
         () => [ROOT],
         (id) => ({ id, urn: urn('root', id), name: 'root', created_at: SINCE, policy_types: [] }),
       ),
       listing(
-        'ListOrganizationalUnits', 'organizational-units', 'organizational_units', PARENT,
+        'ListOrganizationalUnits',
+        'organizational-units',
+        'organizational_units',
+        PARENT,
         ({ query }) => childrenOf(query.parent_id, [...world.units.values()]),
         ({ id, name }) => ({ id, urn: urn('ou', id), name, created_at: SINCE }),
       ),
       listing(
-        'ListAccounts', 'accounts', 'accounts', PARENT,
+        'ListAccounts',
+        'accounts',
+        'accounts',
+        PARENT,
         ({ query }) => childrenOf(query.parent_id, listed()),
-        ({ id, name, status }) => ({ id, urn: urn('account', id), name, status, join_method: 'created', joined_at: SINCE }),
+        ({ id, name, status }) => ({
+          id,
+          urn: urn('account', id),
+          name,
+          status,
+          join_method: 'created',
+          joined_at: SINCE,
+        }),
       ),
       listing(
-        'ListTagsForResource', 'resources/{id}/tags', 'tags', {},
+        'ListTagsForResource',
+        'resources/{id}/tags',
+        'tags',
+        {},
         ({ params }) => tagsOf(params.id),
         ([key, value]) => ({ key, value }),
       ),
       listing(
-        'ListDelegatedAdministrators', 'delegated-administrators', 'delegated_administrators', { service_principal: text(/^\S+$/) },
-        ({ query }) => listed().filter(({ delegatedFor }) => delegatedFor.some((each) => each === (query.service_principal ?? each))),
+        'ListDelegatedAdministrators',
+        'delegated-administrators',
+        'delegated_administrators',
+        { service_principal: text(/^\S+$/) },
+        ({ query }) =>
+          listed().filter(({ delegatedFor }) =>
+            delegatedFor.some((each) => each === (query.service_principal ?? each)),
+          ),
         ({ id, name }) => ({
           account_id: id,
           account_name: name,
@@ -93,7 +122,10 @@ export function organizations(cloud) {
         }),
       ),
       listing(
-        'ListTrustedServices', 'trusted-services', 'trusted_services', {},
+        'ListTrustedServices',
+        'trusted-services',
+        'trusted_services',
+        {},
         () => world.trustedServices,
         (service_principal) => ({ service_principal, enabled_at: SINCE }),
       ),

@@ -10,7 +10,8 @@ const toMarker = (call, place) => `+/${Buffer.from(place).toString('base64')}.${
 
 function fromMarker(call) {
   const place = Buffer.from(call.query.marker.slice(2).split('.')[0], 'base64').toString();
-  if (call.query.marker !== toMarker(call, place)) throw new Violation(400, call.service.badRequest, 'this list gave no such marker');
+  if (call.query.marker !== toMarker(call, place))
+    throw new Violation(400, call.service.badRequest, 'this list gave no such marker');
   return place.split(',').map(Number);
 }
 

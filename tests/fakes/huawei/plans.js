@@ -19,7 +19,8 @@ const toItems = (changes, drifted) =>
     imported: false,
     drifted,
     action,
-    attributes: action === 'ADD' ? [...attributes, { name: 'id', target_value: '(will be generated after apply)' }] : attributes,
+    attributes:
+      action === 'ADD' ? [...attributes, { name: 'id', target_value: '(will be generated after apply)' }] : attributes,
   }));
 
 const brief = (stack, plan) => ({
@@ -36,8 +37,18 @@ const brief = (stack, plan) => ({
 
 function describe(stack, plan) {
   const count = (action) => plan.items.filter((item) => !item.drifted && item.action === action).length;
-  const summary = plan.items && { resource_add: count('ADD'), resource_update: count('UPDATE'), resource_delete: count('DELETE'), resource_import: 0 };
-  return { ...brief(stack, plan), vars_body: plan.input.body.vars_body, vars_structure: plan.input.body.vars_structure, summary };
+  const summary = plan.items && {
+    resource_add: count('ADD'),
+    resource_update: count('UPDATE'),
+    resource_delete: count('DELETE'),
+    resource_import: 0,
+  };
+  return {
+    ...brief(stack, plan),
+    vars_body: plan.input.body.vars_body,
+    vars_structure: plan.input.body.vars_structure,
+    summary,
+  };
 }
 
 export function planRoutes(cloud) {
@@ -59,15 +70,31 @@ export function planRoutes(cloud) {
     if (isBusy(stack)) throw new Refusal(403, 'RF.10012542', `the stack is ${stack.status}`);
     if (stack.plans.has(name)) throw new Refusal(409, 'RF.10013501', `the plan ${name} exists`);
     if (stack.plans.size >= QUOTA) throw new Refusal(403, 'RF.10012539', 'the stack has too many plans');
-    const plan = { id: randomUUID(), name, input, status: 'CREATION_IN_PROGRESS', created: now(), after: stack.deployments.length };
-    const entry = ledger.record({ action: 'plan', key: call.key, region: stack.region, stack: stack.name, vars: input.vars });
+    const plan = {
+      id: randomUUID(),
+      name,
+      input,
+      status: 'CREATION_IN_PROGRESS',
+      created: now(),
+      after: stack.deployments.length,
+    };
+    const entry = ledger.record({
+      action: 'plan',
+      key: call.key,
+      region: stack.region,
+      stack: stack.name,
+      vars: input.vars,
+    });
     stack.plans.set(name, plan);
     stacks.later(async () => {
       const wanted = input.template.render(input.vars);
       plan.message = (await ledger.outcome(entry)) ?? wanted.problem;
       plan.status = plan.message ? 'CREATION_FAILED' : 'AVAILABLE';
       if (plan.message) return;
-      plan.items = [...toItems(difference(stack.resources, stack.live), true), ...toItems(difference(stack.live, wanted.resources), false)];
+      plan.items = [
+        ...toItems(difference(stack.resources, stack.live), true),
+        ...toItems(difference(stack.live, wanted.resources), false),
+      ];
     });
     return { execution_plan_id: plan.id };
   }
@@ -87,7 +114,12 @@ export function planRoutes(cloud) {
 
   function listAll(call) {
     const stack = findStack(cloud, call);
-    return page(call, 'execution_plans', [...stack.plans.values()].reverse().map((plan) => brief(stack, plan)), cloud.pageSizes);
+    return page(
+      call,
+      'execution_plans',
+      [...stack.plans.values()].reverse().map((plan) => brief(stack, plan)),
+      cloud.pageSizes,
+    );
   }
 
   const newPlan = { execution_plan_name: required(NAME), stack_id: UUID, description: DESCRIPTION, ...INPUT };
@@ -95,7 +127,12 @@ export function planRoutes(cloud) {
     { name: 'CreateExecutionPlan', at: `POST ${PLANS}`, status: 202, body: newPlan, run: create },
     { name: 'ListExecutionPlans', at: `GET ${PLANS}`, query: PAGED, run: listAll },
     { name: 'GetExecutionPlanMetadata', at: `GET ${PLANS}/{plan}/metadata`, query: IDS, run: withPlan(describe) },
-    { name: 'GetExecutionPlan', at: `GET ${PLANS}/{plan}`, query: IDS, run: withPlan((stack, plan) => ({ execution_plan_items: plan.items })) },
+    {
+      name: 'GetExecutionPlan',
+      at: `GET ${PLANS}/{plan}`,
+      query: IDS,
+      run: withPlan((stack, plan) => ({ execution_plan_items: plan.items })),
+    },
     { name: 'ApplyExecutionPlan', at: `POST ${PLANS}/{plan}`, status: 202, body: IDS, run: withPlan(apply) },
     { name: 'DeleteExecutionPlan', at: `DELETE ${PLANS}/{plan}`, status: 204, query: IDS, run: withPlan(remove) },
   ];

@@ -19,5 +19,10 @@ export function reports(cloud) {
     findKey(cloud.world, key.access, key.token);
   }
 
-  return { name: 'reports', prefix: '/reports', isOutside: true, routes: [{ name: 'Report', at: 'POST /{action}', run: receive }] };
+  return {
+    name: 'reports',
+    prefix: '/reports',
+    isOutside: true,
+    routes: [{ name: 'Report', at: 'POST /{action}', run: receive }],
+  };
 }

@@ -7,17 +7,21 @@ import { isBusy } from './stacks.js';
 import { projectOf } from './world.js';
 
 const agency = (value) =>
-  object({ provider_name: required(text(/^.{1,128}$/)), agency_name: text(/^.{1,64}$/), agency_urn: text(/./) })(value) &&
-  !value.agency_name !== !value.agency_urn;
+  object({ provider_name: required(text(/^.{1,128}$/)), agency_name: text(/^.{1,64}$/), agency_urn: text(/./) })(
+    value,
+  ) && !value.agency_name !== !value.agency_urn;
 
 const typeOf = (value) => (Array.isArray(value) ? 'tuple' : typeof value === 'boolean' ? 'bool' : typeof value);
 
 function admit({ headers, params, region, key: { account } }) {
-  if (!/^[A-Za-z0-9][\w-]{35,127}$/.test(headers['client-request-id'] ?? '')) throw new Violation(400, 'RF.10011001', 'bad Client-Request-Id');
+  if (!/^[A-Za-z0-9][\w-]{35,127}$/.test(headers['client-request-id'] ?? ''))
+    throw new Violation(400, 'RF.10011001', 'bad Client-Request-Id');
   if (params.project !== projectOf(account.id, region) || !account.regions.includes(region))
     throw new Violation(401, 'APIGW.0301', `the project is not that of ${account.name} in ${region}`);
-  if ((headers['x-project-id'] ?? params.project) !== params.project) throw new Violation(401, 'APIGW.0301', "X-Project-Id is not the path's");
-  if (![params.stack, params.plan].every((name) => name === undefined || NAME(name))) throw new Violation(400, 'RF.10011010', 'bad name');
+  if ((headers['x-project-id'] ?? params.project) !== params.project)
+    throw new Violation(401, 'APIGW.0301', "X-Project-Id is not the path's");
+  if (![params.stack, params.plan].every((name) => name === undefined || NAME(name)))
+    throw new Violation(400, 'RF.10011010', 'bad name');
 }
 
 export function rfs(cloud) {
@@ -33,21 +37,29 @@ export function rfs(cloud) {
     const { stack_name, description, agencies, enable_auto_rollback, enable_deletion_protection } = call.body;
     if (enable_auto_rollback) throw new Violation(400, 'RF.10011028', "the fake lacks RFS's own rollback");
     const input = Object.keys(INPUT).some((name) => call.body[name]) ? readInput(call) : undefined;
-    if (stacks.find(call.account, call.region, stack_name)) throw new Refusal(409, 'RF.10013502', `the stack ${stack_name} exists`);
-    const settings = { description, agencies, enable_auto_rollback: false, enable_deletion_protection: Boolean(enable_deletion_protection) };
+    if (stacks.find(call.account, call.region, stack_name))
+      throw new Refusal(409, 'RF.10013502', `the stack ${stack_name} exists`);
+    const settings = {
+      description,
+      agencies,
+      enable_auto_rollback: false,
+      enable_deletion_protection: Boolean(enable_deletion_protection),
+    };
     const stack = stacks.create(call, settings);
     return { stack_id: stack.id, deployment_id: input && stacks.deploy(call, stack, input) };
   }
 
   function remove(call) {
     const stack = findIdle(call, 'RF.10012544');
-    if (stack.settings.enable_deletion_protection) throw new Refusal(403, 'RF.10012544', 'the stack is protected from deletion');
+    if (stack.settings.enable_deletion_protection)
+      throw new Refusal(403, 'RF.10012544', 'the stack is protected from deletion');
     stacks.delete(call, stack);
   }
 
   function describe(call) {
     const stack = findStack(cloud, call);
-    const input = stack.status === 'DEPLOYMENT_IN_PROGRESS' && stacks.showsOldWhileBusy ? stack.earlierInput : stack.input;
+    const input =
+      stack.status === 'DEPLOYMENT_IN_PROGRESS' && stacks.showsOldWhileBusy ? stack.earlierInput : stack.input;
     return {
       stack_id: stack.id,
       stack_name: stack.name,
@@ -62,7 +74,8 @@ export function rfs(cloud) {
   }
 
   function events(stack, { deployment_id }) {
-    if (deployment_id && !stack.deployments.includes(deployment_id)) throw new Refusal(404, 'RF.10013003', 'there is no such deployment');
+    if (deployment_id && !stack.deployments.includes(deployment_id))
+      throw new Refusal(404, 'RF.10013003', 'there is no such deployment');
     const chosen = stack.events.filter((event) => !deployment_id || event.deployment === deployment_id);
     return chosen.map((event) => ({ ...event, deployment: undefined }));
   }
@@ -83,7 +96,9 @@ export function rfs(cloud) {
       logical_resource_type: type,
       logical_resource_name: name,
       resource_status: 'CREATION_COMPLETE',
-      resource_attributes: isBusy(stack) ? undefined : Object.entries({ id, ...attributes }).map(([key, value]) => ({ key, value })),
+      resource_attributes: isBusy(stack)
+        ? undefined
+        : Object.entries({ id, ...attributes }).map(([key, value]) => ({ key, value })),
     }));
 
   const listing = (name, path, field, find, query) => ({

@@ -10,13 +10,17 @@ export const PAGED = { stack_id: UUID, limit: digits(10, 1000), marker: text(/^.
 export const INPUT = {
   template_body: bytes(51200),
   vars_body: bytes(51200),
-  vars_structure: list(object({ var_key: required(text(/^[A-Za-z][\w-]{0,31}$/)), var_value: required(bytes(2048)) }), 100),
+  vars_structure: list(
+    object({ var_key: required(text(/^[A-Za-z][\w-]{0,31}$/)), var_value: required(bytes(2048)) }),
+    100,
+  ),
 };
 
 export function findStack(cloud, call) {
   const stack = cloud.stacks.find(call.account, call.region, call.params.stack);
   if (!stack) throw new Refusal(404, 'RF.10013001', `there is no stack ${call.params.stack}`);
-  if ((call.query.stack_id ?? call.body?.stack_id ?? stack.id) !== stack.id) throw new Refusal(400, 'RF.10011015', 'stack_id is that of another stack');
+  if ((call.query.stack_id ?? call.body?.stack_id ?? stack.id) !== stack.id)
+    throw new Refusal(400, 'RF.10011015', 'stack_id is that of another stack');
   return stack;
 }
 
@@ -32,7 +36,10 @@ function parse(read, toError) {
 export function readInput({ body }) {
   if (!body.template_body) throw new Violation(400, 'RF.10011056', 'there is no template');
   if (body.template_body.includes('\uFEFF')) throw new Violation(400, 'RF.10011120', 'the template holds a BOM');
-  const template = parse(() => new Template(body.template_body), (why) => new Refusal(400, 'RF.10011074', `the template is invalid: ${why}`));
+  const template = parse(
+    () => new Template(body.template_body),
+    (why) => new Refusal(400, 'RF.10011074', `the template is invalid: ${why}`),
+  );
   const badVariables = (why) => new Violation(400, 'RF.10011051', `the variables are invalid: ${why}`);
   const vars = parse(() => readVariables(body.vars_body ?? ''), badVariables);
   for (const { var_key, var_value } of body.vars_structure ?? []) {

@@ -3,12 +3,16 @@ import { createHash, createHmac } from 'node:crypto';
 
 export const sha256 = (data) => createHash('sha256').update(data).digest('hex');
 
-const encode = (text) => encodeURIComponent(text).replace(/[!'()*]/g, (c) => `%${c.charCodeAt(0).toString(16).toUpperCase()}`);
+const encode = (text) =>
+  encodeURIComponent(text).replace(/[!'()*]/g, (c) => `%${c.charCodeAt(0).toString(16).toUpperCase()}`);
 const byBytes = (a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b));
 
 export function splitTarget(target) {
   const at = target.indexOf('?');
-  return { path: at < 0 ? target : target.slice(0, at), query: [...new URLSearchParams(at < 0 ? '' : target.slice(at))] };
+  return {
+    path: at < 0 ? target : target.slice(0, at),
+    query: [...new URLSearchParams(at < 0 ? '' : target.slice(at))],
+  };
 }
 
 export function parseAuthorization(text = '') {
@@ -29,10 +33,15 @@ export function signature({ method, target, headers, body }, names, secret) {
   const canonical = [
     method,
     decodeURIComponent(path).split('/').map(encode).join('/').replace(/\/?$/, '/'),
-    query.sort((a, b) => byBytes(a[0], b[0]) || byBytes(a[1], b[1])).map((pair) => pair.map(encode).join('=')).join('&'),
+    query
+      .sort((a, b) => byBytes(a[0], b[0]) || byBytes(a[1], b[1]))
+      .map((pair) => pair.map(encode).join('='))
+      .join('&'),
     sorted.map((name) => `${name}:${headers[name].trim()}\n`).join(''),
     sorted.join(';'),
     headers['x-sdk-content-sha256'] ?? sha256(body),
   ].join('\n');
-  return createHmac('sha256', secret).update(`SDK-HMAC-SHA256\n${headers['x-sdk-date']}\n${sha256(canonical)}`).digest('hex');
+  return createHmac('sha256', secret)
+    .update(`SDK-HMAC-SHA256\n${headers['x-sdk-date']}\n${sha256(canonical)}`)
+    .digest('hex');
 }

@@ -114,9 +114,17 @@ export class Stacks {
   #run(call, stack, action, wanted, deployment, done) {
     const { ledger } = this.#cloud;
     const { vars = {}, body } = stack.input ?? {};
-    const entry = ledger.record({ action, key: call.key, region: stack.region, stack: stack.name, vars, template: body?.template_body });
+    const entry = ledger.record({
+      action,
+      key: call.key,
+      region: stack.region,
+      stack: stack.name,
+      vars,
+      template: body?.template_body,
+    });
     const kind = action === 'delete' ? 'DELETION' : 'DEPLOYMENT';
-    const note = (event_type, event_message, fields) => stack.events.unshift({ deployment, time: now(), event_type, event_message, ...fields });
+    const note = (event_type, event_message, fields) =>
+      stack.events.unshift({ deployment, time: now(), event_type, event_message, ...fields });
     Object.assign(stack, { status: `${kind}_IN_PROGRESS`, message: undefined, updated: now() });
     this.peak = Math.max(this.peak, ++this.#busy);
     note('LOG', `Starting to ${action} the stack`);
@@ -133,8 +141,14 @@ export class Stacks {
 
   // A failure strikes the last change, so the others are left behind.
   #apply(stack, wanted, failure, note) {
-    const about = ({ type, name, id }) => ({ resource_type: type, resource_name: name, resource_id_key: id && 'id', resource_id_value: id });
-    for (const drift of difference(stack.resources, stack.live)) note('DRIFT', `${drift.address}: Drift detected`, about(drift.resource));
+    const about = ({ type, name, id }) => ({
+      resource_type: type,
+      resource_name: name,
+      resource_id_key: id && 'id',
+      resource_id_value: id,
+    });
+    for (const drift of difference(stack.resources, stack.live))
+      note('DRIFT', `${drift.address}: Drift detected`, about(drift.resource));
     const changes = difference(stack.live, wanted.resources);
     for (const change of changes) {
       const { address, action, resource } = change;
@@ -147,12 +161,18 @@ export class Stacks {
       resource.id ??= randomUUID();
       if (action === 'DELETE') stack.live.delete(address);
       else stack.live.set(address, resource);
-      note(`${type}_COMPLETE`, `${address}: ${ended} after 0s [id=${resource.id}]`, { ...about(resource), elapsed_seconds: 0 });
+      note(`${type}_COMPLETE`, `${address}: ${ended} after 0s [id=${resource.id}]`, {
+        ...about(resource),
+        elapsed_seconds: 0,
+      });
     }
     stack.resources = new Map(stack.live);
     if (failure) return;
     stack.outputs = wanted.outputs;
     const count = (action) => changes.filter((change) => change.action === action).length;
-    note('SUMMARY', `Apply complete! Resources: ${count('ADD')} added, ${count('UPDATE')} changed, ${count('DELETE')} destroyed.`);
+    note(
+      'SUMMARY',
+      `Apply complete! Resources: ${count('ADD')} added, ${count('UPDATE')} changed, ${count('DELETE')} destroyed.`,
+    );
   }
 }

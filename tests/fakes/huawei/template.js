@@ -1,12 +1,13 @@
 // A crude reading of templates and tfvars. Literals and `var.NAME` have values; any other expression
 // stands for its own text. Malformed input throws SyntaxError.
 
-const TOKEN = /[ \t\r]+|(?:#|\/\/).*|\/\*[^]*?\*\/|(<<-?(\w+)\n[^]*?^\s*\2$|"(?:\\.|\$\$\{|\$\{[^}\n]*\}|[^"\\\n])*"|[\p{L}\w.+-]+|[^"])/muy;
+const TOKEN =
+  /[ \t\r]+|(?:#|\/\/).*|\/\*[^]*?\*\/|(<<-?(\w+)\n[^]*?^\s*\2$|"(?:\\.|\$\$\{|\$\{[^}\n]*\}|[^"\\\n])*"|[\p{L}\w.+-]+|[^"])/muy;
 const CLOSERS = { '{': '}', '[': ']', '(': ')' };
 
 function tokenize(source) {
   const tokens = [];
-  for (TOKEN.lastIndex = 0; TOKEN.lastIndex < source.length; ) {
+  for (TOKEN.lastIndex = 0; TOKEN.lastIndex < source.length;) {
     const match = TOKEN.exec(source);
     if (!match) throw new SyntaxError('a string is not closed');
     if (match[1]) tokens.push(match[1]);
@@ -36,7 +37,10 @@ function parseBody(tokens) {
     if (mark === '=' && head.length === 1 && !(head[0] in body)) {
       body[head[0]] = takeUntil(tokens, ['\n']);
     } else if (mark === '{' && head.length > 0) {
-      Object.assign(head.reduce((parent, label) => (parent[label] ??= {}), body), parseBody(takeUntil(tokens, ['}'])));
+      Object.assign(
+        head.reduce((parent, label) => (parent[label] ??= {}), body),
+        parseBody(takeUntil(tokens, ['}'])),
+      );
       if (!tokens.shift()) throw new SyntaxError('"}" is missing');
     } else {
       throw new SyntaxError(`cannot read the line that starts with "${head[0] ?? mark}"`);
@@ -46,10 +50,13 @@ function parseBody(tokens) {
 }
 
 export const toText = (value) => (typeof value === 'string' ? value : JSON.stringify(value));
-const mapValues = (fields, change) => Object.fromEntries(Object.entries(fields ?? {}).map(([name, value]) => [name, change(value, name)]));
+const mapValues = (fields, change) =>
+  Object.fromEntries(Object.entries(fields ?? {}).map(([name, value]) => [name, change(value, name)]));
 
 function interpolate(string, vars) {
-  return string.replace(/([$%])\1\{|\$\{([^}]*)\}/g, (all, sign, inner) => (sign ? `${sign}{` : toText(evaluate(tokenize(inner), vars))));
+  return string.replace(/([$%])\1\{|\$\{([^}]*)\}/g, (all, sign, inner) =>
+    sign ? `${sign}{` : toText(evaluate(tokenize(inner), vars)),
+  );
 }
 
 function evaluate(tokens, vars) {
@@ -89,7 +96,8 @@ export class Template {
 
   #value(node, vars) {
     if (!this.#isJson && Array.isArray(node)) return evaluate(node, vars);
-    if (typeof node === 'string') return /^\$\{[^}]*\}$/.test(node) ? evaluate(tokenize(node.slice(2, -1)), vars) : interpolate(node, vars);
+    if (typeof node === 'string')
+      return /^\$\{[^}]*\}$/.test(node) ? evaluate(tokenize(node.slice(2, -1)), vars) : interpolate(node, vars);
     if (Array.isArray(node)) return node.map((item) => this.#value(item, vars));
     return node !== null && typeof node === 'object' ? mapValues(node, (item) => this.#value(item, vars)) : node;
   }
@@ -104,7 +112,8 @@ export class Template {
     if (unset) return { problem: `the variable ${unset} has no value` };
     const resources = new Map();
     for (const [type, blocks] of Object.entries(this.#value(this.#body.resource ?? {}, vars)))
-      for (const [name, block] of Object.entries(blocks)) resources.set(`${type}.${name}`, { type, name, attributes: mapValues(block, toText) });
+      for (const [name, block] of Object.entries(blocks))
+        resources.set(`${type}.${name}`, { type, name, attributes: mapValues(block, toText) });
     return { resources, outputs: this.#value(this.#body.output ?? {}, vars) };
   }
 }

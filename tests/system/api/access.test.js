@@ -1,11 +1,26 @@
 import assert from 'node:assert/strict';
 import { createHash, createHmac, randomUUID } from 'node:crypto';
 import test from 'node:test';
-import { DOCUMENT, expectStatus, newSet, ORG, PROD, ROUTES, send, SETS, Site, waitUntil } from '../../harness/server.js';
+import {
+  DOCUMENT,
+  expectStatus,
+  newSet,
+  ORG,
+  PROD,
+  ROUTES,
+  send,
+  SETS,
+  Site,
+  waitUntil,
+} from '../../harness/server.js';
 
 const sha256 = (text) => createHash('sha256').update(text).digest('hex');
 const stamp = (minutes) => new Date(Date.now() + minutes * 60_000).toISOString().replace(/[-:]|\.\d+/g, '');
-const resolve = (node) => node.$ref?.split('/').slice(1).reduce((target, key) => target[key], DOCUMENT) ?? node;
+const resolve = (node) =>
+  node.$ref
+    ?.split('/')
+    .slice(1)
+    .reduce((target, key) => target[key], DOCUMENT) ?? node;
 
 // Signs only the headers given, as the Go SDK and the Terraform provider do.
 function signedBy(key, method, pathname, headers, payloadHash) {
@@ -14,21 +29,38 @@ function signedBy(key, method, pathname, headers, payloadHash) {
   const canonical = [method, `${pathname}/`, '', lines, names.join(';'), payloadHash].join('\n');
   const toSign = `SDK-HMAC-SHA256\n${headers['x-sdk-date'] ?? ''}\n${sha256(canonical)}`;
   const signature = createHmac('sha256', key.secret_key).update(toSign).digest('hex');
-  return { ...headers, authorization: `SDK-HMAC-SHA256 Access=${key.access_key}, SignedHeaders=${names.join(';')}, Signature=${signature}` };
+  return {
+    ...headers,
+    authorization: `SDK-HMAC-SHA256 Access=${key.access_key}, SignedHeaders=${names.join(';')}, Signature=${signature}`,
+  };
 }
 
 test('signatures of each official client are accepted, and any change to a request is not', async (t) => {
   const site = await Site.start(t);
   const key = await site.key('boss');
   const base = (minutes = 0) => ({ 'client-request-id': randomUUID(), 'x-sdk-date': stamp(minutes) });
-  const get = (headers, hash = sha256(''), extra = {}) => send(site.url + SETS, 'GET', { ...signedBy(key, 'GET', SETS, headers, hash), ...extra });
+  const get = (headers, hash = sha256(''), extra = {}) =>
+    send(site.url + SETS, 'GET', { ...signedBy(key, 'GET', SETS, headers, hash), ...extra });
 
-  expectStatus(await get({ ...base(), 'x-project-id': 'p', 'x-sdk-content-sha256': 'UNSIGNED-PAYLOAD' }, 'UNSIGNED-PAYLOAD'), 200);
-  const provider = { ...base(), accept: 'application/json', 'content-type': 'application/json', 'user-agent': 'terraform-provider-iac' };
+  expectStatus(
+    await get({ ...base(), 'x-project-id': 'p', 'x-sdk-content-sha256': 'UNSIGNED-PAYLOAD' }, 'UNSIGNED-PAYLOAD'),
+    200,
+  );
+  const provider = {
+    ...base(),
+    accept: 'application/json',
+    'content-type': 'application/json',
+    'user-agent': 'terraform-provider-iac',
+  };
   expectStatus(await get(provider, sha256(''), { 'x-project-id': 'p', 'x-domain-id': 'a2' }), 200);
   for (const minutes of [-14, 14]) expectStatus(await get(base(minutes)), 200);
   for (const minutes of [-16, 16]) expectStatus(await get(base(minutes)), 401, 'RF.10012001', '15 minutes');
-  expectStatus(await get({ 'client-request-id': randomUUID() }, sha256(''), { 'x-sdk-date': stamp(0) }), 401, undefined, 'must be signed');
+  expectStatus(
+    await get({ 'client-request-id': randomUUID() }, sha256(''), { 'x-sdk-date': stamp(0) }),
+    401,
+    undefined,
+    'must be signed',
+  );
 
   const body = JSON.stringify(newSet('s').body);
   const swapped = body.replace('"s"', '"t"');
@@ -46,7 +78,10 @@ test('signatures of each official client are accepted, and any change to a reque
   expectStatus(await site.call({ ...key, secret_key: 'wrong' }, 'GET', SETS), 401);
   assert.equal((await site.audit('--account boss'))[0].principal, `unproved:${key.access_key}`);
 
-  const { projects } = expectStatus(await site.call(key, 'GET', '/v3/projects', { query: { name: 'cn-north-4' } }), 200);
+  const { projects } = expectStatus(
+    await site.call(key, 'GET', '/v3/projects', { query: { name: 'cn-north-4' } }),
+    200,
+  );
   assert.match(projects[0].id, /^[0-9a-f]{32}$/);
   assert.equal(expectStatus(await site.call(key, 'GET', '/v3/auth/domains'), 200).domains[0].id, 'boss');
   await site.cli(`key revoke ${key.access_key}`);
@@ -57,13 +92,19 @@ test('signatures of each official client are accepted, and any change to a reque
 const PASSWORD = { PASSWORD: 'correct horse' };
 const logIn = (site, name, password, domain = { name: 'headquarters' }) =>
   site.call(null, 'POST', '/v3/auth/tokens', {
-    body: { auth: { identity: { methods: ['password'], password: { user: { name, password, domain } } }, scope: { project: { name: 'r1' } } } },
+    body: {
+      auth: {
+        identity: { methods: ['password'], password: { user: { name, password, domain } } },
+        scope: { project: { name: 'r1' } },
+      },
+    },
   });
 const tokenOf = (answer) => expectStatus(answer, 201) && { token: answer.headers['x-subject-token'] };
 
 test('users log in for tokens, which can be revoked, and guessing is braked', async (t) => {
   const site = await Site.start(t);
-  for (const name of ['ci', 'ops']) await site.cli(`user create ${name} --account boss --allow rf:stackSet:list --password-env PASSWORD`, 0, PASSWORD);
+  for (const name of ['ci', 'ops'])
+    await site.cli(`user create ${name} --account boss --allow rf:stackSet:list --password-env PASSWORD`, 0, PASSWORD);
   await site.cli('user create ci --account boss --password-env PASSWORD', 2, PASSWORD);
   await site.cli('user create weak --account boss --password-env PASSWORD', 2, { PASSWORD: 'short' });
   const first = tokenOf(await logIn(site, 'ci', PASSWORD.PASSWORD));
@@ -72,7 +113,8 @@ test('users log in for tokens, which can be revoked, and guessing is braked', as
   expectStatus(await site.call(first, 'POST', SETS, newSet('s')), 403, undefined, 'not allowed rf:stackSet:create');
   expectStatus(await logIn(site, 'ci', PASSWORD.PASSWORD, { id: 'a1' }), 401);
 
-  const revoke = (who, whose) => site.call(who, 'DELETE', '/v3/auth/tokens', { headers: { 'X-Subject-Token': whose.token } });
+  const revoke = (who, whose) =>
+    site.call(who, 'DELETE', '/v3/auth/tokens', { headers: { 'X-Subject-Token': whose.token } });
   expectStatus(await revoke(await site.key('boss'), first), 404);
   expectStatus(await revoke(first, first), 204);
   expectStatus(await site.call(first, 'GET', SETS), 401);
@@ -96,29 +138,45 @@ test('a token expires', async (t) => {
 });
 
 // The least that a schema accepts. The values aim at the set "s", and change nothing in it.
-const SAMPLES = { stack_set_name: 's', stack_instance_addr: 'r1%2Fa1', stack_domain_id: 'a1', region: 'r1', regions: ['r1'], password: 'long enough' };
+const SAMPLES = {
+  stack_set_name: 's',
+  stack_instance_addr: 'r1%2Fa1',
+  stack_domain_id: 'a1',
+  region: 'r1',
+  regions: ['r1'],
+  password: 'long enough',
+};
 Object.assign(SAMPLES, { version_id: 'V1', hook_version: '1.0.0', module_version: '1.0.0', provider_version: '1.0.0' });
 function sample(name, node) {
   const schema = resolve(node);
   if (name === 'deployment_targets') return { regions: ['r1'], organizational_unit_ids: ['ou-unknown'] };
-  if (schema.type === 'object') return Object.fromEntries((schema.required ?? []).map((key) => [key, sample(key, schema.properties[key])]));
+  if (schema.type === 'object')
+    return Object.fromEntries((schema.required ?? []).map((key) => [key, sample(key, schema.properties[key])]));
   return SAMPLES[name] ?? schema.enum?.[0] ?? (schema.type === 'array' ? [] : 'x');
 }
 
 function requestFor(route, identity, operationId, projectId) {
   const parameters = (route.parameters ?? []).map(resolve);
   const schema = route.requestBody && resolve(route.requestBody.content['application/json'].schema);
-  const required = (place) => parameters.filter((each) => each.in === place && each.required && each.name !== 'Client-Request-Id');
-  const fill = (place) => Object.fromEntries(required(place).map((each) => [each.name, sample(each.name, each.schema)]));
+  const required = (place) =>
+    parameters.filter((each) => each.in === place && each.required && each.name !== 'Client-Request-Id');
+  const fill = (place) =>
+    Object.fromEntries(required(place).map((each) => [each.name, sample(each.name, each.schema)]));
   const options = { query: fill('query'), headers: fill('header'), body: schema && sample('', schema) };
-  const holder = schema?.properties.call_identity ? options.body : parameters.some((each) => each.name === 'call_identity') && options.query;
+  const holder = schema?.properties.call_identity
+    ? options.body
+    : parameters.some((each) => each.name === 'call_identity') && options.query;
   if (schema?.properties.policy_body) options.body.policy_body = 'x';
   if (schema?.properties.archive_base64) options.body.archive_base64 = 'x';
   if (holder) holder.call_identity = identity;
   if (schema?.properties.permission_model) options.body.permission_model = 'SERVICE_MANAGED';
-  if (schema?.properties.deployment_targets && schema.properties.template_files) options.body.deployment_targets = sample('deployment_targets', {});
+  if (schema?.properties.deployment_targets && schema.properties.template_files)
+    options.body.deployment_targets = sample('deployment_targets', {});
   const values = { ...fill('path'), stack_set_operation_id: operationId, project_id: projectId };
-  return { takesIdentity: Boolean(holder), request: [route.method, route.pattern.replace(/{(\w+)}/g, (_, name) => values[name]), options] };
+  return {
+    takesIdentity: Boolean(holder),
+    request: [route.method, route.pattern.replace(/{(\w+)}/g, (_, name) => values[name]), options],
+  };
 }
 
 const ALSO_NEEDED = {
@@ -139,7 +197,12 @@ test('every route, for every kind of caller, in both identities', async (t) => {
   const site = await Site.start(t);
   await site.probeSet('--executor noop');
   const operationId = (await site.cli('instances create s --ou /prod --region r1 --json')).json.stack_set_operation_id;
-  const keys = { boss: await site.key('boss'), admin: await site.key('admin'), member: await site.key('member'), powerless: await site.key('boss', '') };
+  const keys = {
+    boss: await site.key('boss'),
+    admin: await site.key('admin'),
+    member: await site.key('member'),
+    powerless: await site.key('boss', ''),
+  };
   const projectId = (await site.call(keys.boss, 'GET', '/v3/projects', { query: { name: 'r1' } })).body.projects[0].id;
   const only = {};
   const allBut = {};
@@ -160,7 +223,8 @@ test('every route, for every kind of caller, in both identities', async (t) => {
       if (!takesIdentity && identity !== 'SELF') continue;
       await check(null, 'nobody', 'unauthenticated');
       if (route['x-access']) {
-        for (const [label, key] of Object.entries(keys)) await check(key, label, route['x-access'] === 'owner' ? 403 : 'admitted');
+        for (const [label, key] of Object.entries(keys))
+          await check(key, label, route['x-access'] === 'owner' ? 403 : 'admitted');
         continue;
       }
       const stranger = verdictOnStranger(route);
@@ -185,7 +249,11 @@ test('every route, for every kind of caller, in both identities', async (t) => {
   await site.cli('key create --account boss --allow * --deny rf:stackSet:delte', 2);
 });
 
-const MEMBER_SET = newSet('s', { permission_model: 'SELF_MANAGED', administration_agency_name: 'mine', managed_agency_name: 'deployer' });
+const MEMBER_SET = newSet('s', {
+  permission_model: 'SELF_MANAGED',
+  administration_agency_name: 'mine',
+  managed_agency_name: 'deployer',
+});
 
 test("members' sets are off by default", async (t) => {
   const site = await Site.start(t);
@@ -196,15 +264,24 @@ test("a member's set reaches only accounts that have granted it the agency", asy
   const site = await Site.start(t, 'member_sets: true');
   const [member, boss] = [await site.key('member'), await site.key('boss')];
   expectStatus(await site.call(member, 'POST', SETS, MEMBER_SET), 201);
-  const add = (id) => site.call(member, 'POST', `${SETS}/s/stack-instances`, { body: { deployment_targets: { regions: PROD.regions, domain_ids: [id] } } });
-  for (const id of ['a2', 'boss', 'member', 'headquarters']) expectStatus(await add(id), 403, undefined, 'has not granted');
+  const add = (id) =>
+    site.call(member, 'POST', `${SETS}/s/stack-instances`, {
+      body: { deployment_targets: { regions: PROD.regions, domain_ids: [id] } },
+    });
+  for (const id of ['a2', 'boss', 'member', 'headquarters'])
+    expectStatus(await add(id), 403, undefined, 'has not granted');
   assert.equal((await site.finish(member, 's', await add('a1'))).status, 'OPERATION_COMPLETE');
   expectStatus(await site.call(boss, 'GET', `${SETS}/s/metadata`), 404);
   const state = { stack_domain_id: 'a2', region: 'r1', state: '{"version": 4, "lineage": "x"}' };
   expectStatus(await site.call(member, 'PUT', '/stackfan/v1/stack-sets/s/state', { body: state }), 403);
 
   site.write('org.yaml', ORG.replace('[member]', '[]'));
-  expectStatus(await site.call(member, 'POST', '/stackfan/v1/stack-sets/s/deployments', { body: {} }), 403, undefined, 'has not granted');
+  expectStatus(
+    await site.call(member, 'POST', '/stackfan/v1/stack-sets/s/deployments', { body: {} }),
+    403,
+    undefined,
+    'has not granted',
+  );
 });
 
 test('retrying a deletion needs the right to delete', async (t) => {
@@ -227,9 +304,13 @@ test("a member's template never sees the operator's passed variables", async (t)
   }
 }
 output "seen" { value = strcontains(file("/proc/self/environ"), "operators-own") }`;
-  for (const [account, seen] of [['boss', true], ['member', false]]) {
+  for (const [account, seen] of [
+    ['boss', true],
+    ['member', false],
+  ]) {
     const key = await site.key(account);
-    const create = (name, vars_body) => site.call(key, 'POST', SETS, { body: { ...MEMBER_SET.body, stack_set_name: name, template_body, vars_body } });
+    const create = (name, vars_body) =>
+      site.call(key, 'POST', SETS, { body: { ...MEMBER_SET.body, stack_set_name: name, template_body, vars_body } });
     expectStatus(await create('probing', 'v = "look"'), seen ? 400 : 201);
     expectStatus(await create('s', 'v = "fine"'), 201);
     const body = { deployment_targets: { regions: ['r1'], domain_ids: ['a1'] } };
@@ -251,7 +332,10 @@ test('no answer tells a caller what it may not read', async (t) => {
   await site.call(member, 'POST', SETS, MEMBER_SET);
   for (const id of ['a2', 'no-such']) {
     const body = { deployment_targets: { regions: ['r1'], domain_ids: [id] }, retain_all_resources: true };
-    expectStatus(await site.call(member, 'POST', '/stackfan/v1/stack-sets/s/stack-instances/deletion-preview', { body }), 403);
+    expectStatus(
+      await site.call(member, 'POST', '/stackfan/v1/stack-sets/s/stack-instances/deletion-preview', { body }),
+      403,
+    );
   }
   site.write('org.yaml', `${ORG}  - {id: acquisition, parent: typo}`);
   assert.doesNotMatch(expectStatus(await logIn(site, 'x', 'y'), 503).error_msg, /acquisition/);

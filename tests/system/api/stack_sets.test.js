@@ -5,7 +5,8 @@ import test from 'node:test';
 import { expectStatus, newSet, PROD, send, SETS, Site, SOURCE } from '../../harness/server.js';
 
 const S = `${SETS}/s`;
-const TWO_VARIABLES = 'variable "a" {}\nvariable "b" { sensitive = true }\nvariable "c" { default = 0 }\noutput "a" { value = var.a }';
+const TWO_VARIABLES =
+  'variable "a" {}\nvariable "b" { sensitive = true }\nvariable "c" { default = 0 }\noutput "a" { value = var.a }';
 
 test('a delegated administrator rolls a set out and deletes it, and the audit log shows everyone', async (t) => {
   const site = await Site.start(t);
@@ -13,16 +14,28 @@ test('a delegated administrator rolls a set out and deletes it, and the audit lo
   const as = { call_identity: 'DELEGATED_ADMIN' };
   const template_body = fs.readFileSync(`${SOURCE}/tests/bench/baseline/main.tf`, 'utf8');
   const vars_body = `out = "${site.dir}/out"`;
-  const { stack_set_id } = expectStatus(await site.call(admin, 'POST', SETS, newSet('s', { template_body, vars_body, ...as })), 201);
+  const { stack_set_id } = expectStatus(
+    await site.call(admin, 'POST', SETS, newSet('s', { template_body, vars_body, ...as })),
+    201,
+  );
 
   const body = { deployment_targets: PROD, stack_set_id, ...as };
   const created = await site.finish(admin, 's', await site.call(admin, 'POST', `${S}/stack-instances`, { body }), as);
-  assert.deepEqual([created.status, created.action, created.caller_domain_id], ['OPERATION_COMPLETE', 'CREATE_STACK_INSTANCES', 'admin']);
+  assert.deepEqual(
+    [created.status, created.action, created.caller_domain_id],
+    ['OPERATION_COMPLETE', 'CREATE_STACK_INSTANCES', 'admin'],
+  );
   assert.deepEqual(fs.readdirSync(`${site.dir}/out`), ['a1.r1.json', 'a2.r1.json']);
 
   const seen = expectStatus(await site.call(boss, 'GET', `${S}/metadata`), 200);
-  assert.deepEqual([seen.stack_set_id, seen.vars_body, seen.organizational_unit_ids], [stack_set_id, vars_body, ['ou-prod']]);
-  expectStatus(await site.call(boss, 'PATCH', S, { body: { stack_set_description: '基线', initial_stack_description: 'x' } }), 204);
+  assert.deepEqual(
+    [seen.stack_set_id, seen.vars_body, seen.organizational_unit_ids],
+    [stack_set_id, vars_body, ['ou-prod']],
+  );
+  expectStatus(
+    await site.call(boss, 'PATCH', S, { body: { stack_set_description: '基线', initial_stack_description: 'x' } }),
+    204,
+  );
   expectStatus(await site.call(member, 'GET', `${S}/metadata`, { query: as }), 403, 'RF.10012507');
   expectStatus(await site.call(member, 'POST', SETS, newSet('t')), 403);
   expectStatus(await site.call(admin, 'DELETE', S, { query: as }), 403);
@@ -48,16 +61,25 @@ test('a delegated administrator rolls a set out and deletes it, and the audit lo
       'admin DELEGATED_ADMIN delete success',
     ],
   );
-  assert.deepEqual([entries[1].principal, entries[1].source, entries[1].detail], [`key:${admin.access_key}`, '127.0.0.1', created.stack_set_operation_id]);
+  assert.deepEqual(
+    [entries[1].principal, entries[1].source, entries[1].detail],
+    [`key:${admin.access_key}`, '127.0.0.1', created.stack_set_operation_id],
+  );
   assert.equal(entries[1].request_id.length, 36);
 });
 
 test('a deployment replaces all variables, and overrides name each one once', async (t) => {
   const site = await Site.start(t);
   const boss = await site.key('boss');
-  const change = (method, route, fields) => site.call(boss, method, `${S}/${route}`, { body: { deployment_targets: PROD, ...fields } });
+  const change = (method, route, fields) =>
+    site.call(boss, method, `${S}/${route}`, { body: { deployment_targets: PROD, ...fields } });
   const show = async (address) => expectStatus(await site.call(boss, 'GET', `${S}/stack-instances/${address}`), 200);
-  await site.call(boss, 'POST', SETS, newSet('s', { template_body: TWO_VARIABLES, vars_body: 'a = "1"\nb = "s3cret"', vars_uri: null, unheard_of: null }));
+  await site.call(
+    boss,
+    'POST',
+    SETS,
+    newSet('s', { template_body: TWO_VARIABLES, vars_body: 'a = "1"\nb = "s3cret"', vars_uri: null, unheard_of: null }),
+  );
   assert.equal((await site.call(boss, 'GET', `${S}/metadata`)).body.vars_body, 'a = "1"\nb = "<sensitive>"\n');
 
   for (const [var_overrides, message] of [
@@ -74,9 +96,18 @@ test('a deployment replaces all variables, and overrides name each one once', as
   assert.equal((await show('r1%252Fa2')).outputs.a, '2');
 
   const template_body = TWO_VARIABLES.replace('"a" {}', '"a" { default = "d" }');
-  expectStatus(await change('POST', 'deployments', { template_body, vars_body: 'b = "other"' }), 400, undefined, "overrides 'a'");
+  expectStatus(
+    await change('POST', 'deployments', { template_body, vars_body: 'b = "other"' }),
+    400,
+    undefined,
+    "overrides 'a'",
+  );
   expectStatus(await change('POST', 'deployments', {}), 400, 'RF.10011056');
-  await site.finish(boss, 's', await change('PATCH', 'stack-instances', { var_overrides: { use_stack_set_vars: ['a', 'b'] } }));
+  await site.finish(
+    boss,
+    's',
+    await change('PATCH', 'stack-instances', { var_overrides: { use_stack_set_vars: ['a', 'b'] } }),
+  );
   assert.equal((await show('r1%2Fa1')).outputs.a, '1');
   await site.finish(boss, 's', await change('POST', 'deployments', { template_body, vars_body: 'b = "other"' }));
   assert.equal((await show('r1%2Fa1')).outputs.a, 'd');
@@ -123,7 +154,11 @@ test('bad requests get the 4xx and code of RFS, and name the field', async (t) =
     [add({ deployment_targets: { ...PROD, regions: [] } }), '10011055', 'regions'],
     [add({ deployment_targets: { regions: ['r1'], domain_ids: ['a1'] } }), '10011028', 'organizational_unit_ids'],
     [add({ operation_preferences: { max_concurrent_count: 1.5 } }), '10011036', 'max_concurrent_count'],
-    [add({ operation_preferences: { max_concurrent_count: 1, max_concurrent_percentage: 5 } }), '10011028', 'max_concurrent_percentage'],
+    [
+      add({ operation_preferences: { max_concurrent_count: 1, max_concurrent_percentage: 5 } }),
+      '10011028',
+      'max_concurrent_percentage',
+    ],
     [list({ limit: 5 }), '10011028', 'limit'],
     [list({ marker: 'x' }), '10011028', 'marker'],
     [list({ sort_key: 'create_time' }), '10011028', 'sort_dir'],
@@ -134,9 +169,15 @@ test('bad requests get the 4xx and code of RFS, and name the field', async (t) =
     [list({ filter: 'status==DONE' }), '10011089', 'DONE'],
     [list({ colour: 'red' }), '10011002', 'colour'],
   ];
-  for (const [request, code, message] of rows) expectStatus(await site.call(boss, ...request), 400, `RF.${code}`, message);
+  for (const [request, code, message] of rows)
+    expectStatus(await site.call(boss, ...request), 400, `RF.${code}`, message);
   expectStatus(await site.call(boss, 'POST', SETS, newSet('s')), 409, 'RF.10013502');
-  for (const missing of ['operations/latest/metadata', `operations/${randomUUID()}/metadata`, 'stack-instances/r1%2Fa1', 'nothing'])
+  for (const missing of [
+    'operations/latest/metadata',
+    `operations/${randomUUID()}/metadata`,
+    'stack-instances/r1%2Fa1',
+    'nothing',
+  ])
     expectStatus(await site.call(boss, 'GET', `${S}/${missing}`), 404);
   assert.equal((await site.call(boss, 'GET', SETS)).body.stack_sets.length, 1);
 });
@@ -152,16 +193,27 @@ test('lists page, filter and sort', async (t) => {
   const places = (page) => page.stack_instances.map((each) => `${each.region}/${each.stack_domain_id}`);
   const oldestFirst = regions.flatMap((region) => [`${region}/a1`, `${region}/a2`]);
 
-  for (const [sort, wanted] of [[{}, [...oldestFirst].reverse()], [{ sort_key: 'create_time', sort_dir: 'asc' }, oldestFirst]]) {
+  for (const [sort, wanted] of [
+    [{}, [...oldestFirst].reverse()],
+    [{ sort_key: 'create_time', sort_dir: 'asc' }, oldestFirst],
+  ]) {
     const first = await get(`${S}/stack-instances`, { limit: 10, marker: '', ...sort });
     const second = await get(`${S}/stack-instances`, { limit: 10, marker: first.page_info.next_marker, ...sort });
     assert.deepEqual([...places(first), ...places(second)], wanted);
     assert.deepEqual(second.page_info, { current_count: 10 });
   }
-  assert.deepEqual(places(await get(`${S}/stack-instances`, { filter: 'region==cn-1|region==cn-3,stack_domain_id==a2' })), ['cn-3/a2', 'cn-1/a2']);
+  assert.deepEqual(
+    places(await get(`${S}/stack-instances`, { filter: 'region==cn-1|region==cn-3,stack_domain_id==a2' })),
+    ['cn-3/a2', 'cn-1/a2'],
+  );
   assert.equal(places(await get(`${S}/stack-instances`, { filter: 'a;b' })).length, 20);
-  const { stack_set_operations } = await get(`${S}/operations`, { filter: 'action==DEPLOY_STACK_SET,status==OPERATION_COMPLETE' });
-  assert.deepEqual(stack_set_operations.map((each) => each.operation_id.length), [36]);
+  const { stack_set_operations } = await get(`${S}/operations`, {
+    filter: 'action==DEPLOY_STACK_SET,status==OPERATION_COMPLETE',
+  });
+  assert.deepEqual(
+    stack_set_operations.map((each) => each.operation_id.length),
+    [36],
+  );
   assert.deepEqual((await get(SETS, { filter: 'permission_model==SELF_MANAGED' })).stack_sets, []);
 });
 
@@ -194,7 +246,14 @@ test('a template is downloaded through a link that needs no credentials', async 
   };
   const location = await link('基线');
   assert.equal((await send(location, 'GET', {})).text, 'output "x" { value = 1 }');
-  expectStatus(await send(location.replace(/(downloads\/)(.)/, (_, start, c) => start + (c === 'A' ? 'B' : 'A')), 'GET', {}), 403);
+  expectStatus(
+    await send(
+      location.replace(/(downloads\/)(.)/, (_, start, c) => start + (c === 'A' ? 'B' : 'A')),
+      'GET',
+      {},
+    ),
+    403,
+  );
   assert(!site.log.includes(location.split('/').pop()));
 
   const zip = await send(await link('s', { access_control_source_ips: ['10.0.0.0/8', '127.0.0.0/8'] }), 'GET', {});

@@ -21,12 +21,16 @@ test('templates, variables and account lists come from allowed URIs, within the 
   const { url } = await storage(t, files);
   const site = await Site.start(t, `uris: {allow: ["${url}"]}`);
   const boss = await site.key('boss');
-  files['/good.zip'] = zip(site, { 'main.tf': 'variable "a" {}\nvariable "b" {}\nmodule "m" { source = "./m" }', 'm/x.tf': '' });
+  files['/good.zip'] = zip(site, {
+    'main.tf': 'variable "a" {}\nvariable "b" {}\nmodule "m" { source = "./m" }',
+    'm/x.tf': '',
+  });
   files['/vars.zip'] = zip(site, { 'main.tf': '', 'm/x.tfvars': '' });
   files['/bomb.zip'] = zip(site, { 'main.tf': '#'.repeat(2 ** 20 + 1) });
   files['/nested.zip'] = zip(site, { 'm/main.tf': '' });
   files['/many.zip'] = zip(site, Object.fromEntries(Array.from({ length: 101 }, (_, i) => [`f${i}.tf`, ''])));
-  const create = (template_uri, fields) => site.call(boss, 'POST', SETS, newSet('s', { template_body: null, template_uri, ...fields }));
+  const create = (template_uri, fields) =>
+    site.call(boss, 'POST', SETS, newSet('s', { template_body: null, template_uri, ...fields }));
 
   for (const [uri, code, message] of [
     [`${outside.url}/a.tf?signature=s3cret`, '035', 'uris.allow'],
@@ -57,7 +61,9 @@ test('templates, variables and account lists come from allowed URIs, within the 
   assert.deepEqual([set.vars_body, set.vars_uri_content], ['b = 2', 'a = "from uri"\n']);
 
   const add = (fields) =>
-    site.call(boss, 'POST', `${SETS}/s/stack-instances`, { body: { deployment_targets: { ...PROD, domain_id_filter_type: 'DIFFERENCE', ...fields } } });
+    site.call(boss, 'POST', `${SETS}/s/stack-instances`, {
+      body: { deployment_targets: { ...PROD, domain_id_filter_type: 'DIFFERENCE', ...fields } },
+    });
   expectStatus(await add({ domain_ids_uri: `${url}/bad.csv` }), 400, undefined, 'domain_ids_uri:2');
   expectStatus(await add({ domain_ids_uri: `${url}/ids.csv`, domain_ids: ['a1'] }), 400, undefined, 'not both');
   assert.equal((await site.finish(boss, 's', await add({ domain_ids_uri: `${url}/ids.csv` }))).counts.complete, 1);

@@ -7,7 +7,8 @@ const DESTROYS = '--auto-deploy --leavers destroy';
 const NOTHING = { operations: [], waiting: [] };
 const waits = ({ waiting }) => waiting.map((each) => `${each.stack_set_name} ${each.reason} ${each.domain_ids.sort()}`);
 const actions = ({ operations }) => operations.map((each) => `${each.stack_set_name} ${each.action.split('_')[0]}`);
-const days = async (site) => Object.fromEntries((await site.json('outputs s')).instances.map((each) => [each.stack_domain_id, each.outputs.days]));
+const days = async (site) =>
+  Object.fromEntries((await site.json('outputs s')).instances.map((each) => [each.stack_domain_id, each.outputs.days]));
 
 suite('auto-deploy', () => {
   test('case 14: two accounts that go unlisted keep their instances, even after consent to their leaving', async (t) => {
@@ -21,7 +22,10 @@ suite('auto-deploy', () => {
 
     await site.cli('org sync --yes');
     expectCounts((await site.json('reconcile')).operations[0], { complete: 2 });
-    assert.deepEqual((await site.json('instances list s')).stack_instances.map((each) => each.stack_domain_id), [idOf('a3')]);
+    assert.deepEqual(
+      (await site.json('instances list s')).stack_instances.map((each) => each.stack_domain_id),
+      [idOf('a3')],
+    );
     assert.deepEqual(cloud.ledger.lines('delete'), []);
   });
 
@@ -62,7 +66,10 @@ suite('auto-deploy', () => {
     await site.settles('a1/r1@1', 'A');
     assert.equal(await site.places('B'), '');
     const order = ['create a1 r1 A', 'destroy a1 r1 A', 'create a1 r1 B', 'destroy a1 r1 B', 'create a1 r1 A'];
-    assert.deepEqual(site.read('ledger').trim().split('\n'), order.flatMap((line) => [`begin ${line}`, `end ${line}`]));
+    assert.deepEqual(
+      site.read('ledger').trim().split('\n'),
+      order.flatMap((line) => [`begin ${line}`, `end ${line}`]),
+    );
   });
 
   test("case 21: a joiner gets its OU's value, and keeps it through a template update", async (t) => {
@@ -81,10 +88,15 @@ suite('auto-deploy', () => {
 
   test('case 25: one account that joins 800 in 8 regions makes exactly 8 tasks', async (t) => {
     const site = new FleetSite(t, Object.fromEntries(Array.from({ length: 800 }, (_, i) => [`a${i}`, 'a'])));
-    await site.deployed('s', '--auto-deploy --max-concurrent 100% --soft --parallel-regions', { targets: '--ou /a --region r1,r2,r3,r4,r5,r6,r7,r8' });
+    await site.deployed('s', '--auto-deploy --max-concurrent 100% --soft --parallel-regions', {
+      targets: '--ou /a --region r1,r2,r3,r4,r5,r6,r7,r8',
+    });
     site.place({ joiner: 'a' });
     const { operations } = await site.json('reconcile');
-    assert.deepEqual(operations.map((each) => [each.counts.total, each.counts.complete]), [[8, 8]]);
+    assert.deepEqual(
+      operations.map((each) => [each.counts.total, each.counts.complete]),
+      [[8, 8]],
+    );
   });
 
   test('joiners and movers get the promoted revision, and a canary keeps its own', async (t) => {
@@ -183,7 +195,10 @@ suite('auto-deploy', () => {
     await site.deployed('s', `${DESTROYS} --depends-on network`);
     site.place({ a1: 'out', a3: 'a' });
     const order = actions(await site.json('reconcile'));
-    assert.deepEqual(order.filter((each) => each.endsWith('DELETE')), ['s DELETE', 'network DELETE']);
+    assert.deepEqual(
+      order.filter((each) => each.endsWith('DELETE')),
+      ['s DELETE', 'network DELETE'],
+    );
     assert.deepEqual([await site.places('network'), await site.places()], ['a2/r1@1 a3/r1@1', 'a2/r1@1 a3/r1@1']);
   });
 
@@ -222,7 +237,10 @@ suite('auto-deploy', () => {
     assert.match(site.logged('automation_refused')[0].message, /revoked/);
     assert.equal(await site.places(), 'a1/r1@1 a2/r1@1');
     const entries = (await site.audit()).filter((entry) => entry.source === 'auto-deploy');
-    assert.deepEqual([...new Set(entries.map((entry) => `${entry.call_identity} ${entry.result}`))], ['DELEGATED_ADMIN denied', 'DELEGATED_ADMIN success']);
+    assert.deepEqual(
+      [...new Set(entries.map((entry) => `${entry.call_identity} ${entry.result}`))],
+      ['DELEGATED_ADMIN denied', 'DELEGATED_ADMIN success'],
+    );
 
     await site.cli('set update s --auto-deploy');
     await site.settles('a1/r1@1 a2/r1@1 a3/r1@1');

@@ -2,102 +2,131 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
 import { at, expectCounts, NORTH, SOURCE, SOUTH, suite, waitUntil } from '../../harness/cloud.js';
-import { actions, AT_ONCE, causes, failOn, idOfOperation, live, LocalSite, namesIn, revisions, rfsFleet, showOperation, takeWork, WIDE } from '../../harness/changes.js';
+import {
+  actions,
+  AT_ONCE,
+  causes,
+  failOn,
+  idOfOperation,
+  live,
+  LocalSite,
+  namesIn,
+  revisions,
+  rfsFleet,
+  showOperation,
+  takeWork,
+  WIDE,
+} from '../../harness/changes.js';
 
 const TOPIC = 'huaweicloud_smn_topic.alerts';
-const tamper = ({ cloud: { stacks } }, account, attributes = null) => stacks.tamper(stacks.find(account, NORTH), TOPIC, attributes);
+const tamper = ({ cloud: { stacks } }, account, attributes = null) =>
+  stacks.tamper(stacks.find(account, NORTH), TOPIC, attributes);
 const statuses = async (site) =>
-  (await site.json('instances list s')).stack_instances.map((each) => `${each.account_name} ${each.drift_status}`).sort().join(', ');
+  (await site.json('instances list s')).stack_instances
+    .map((each) => `${each.account_name} ${each.drift_status}`)
+    .sort()
+    .join(', ');
 
-suite('drift', () => {
-  test('a skipping deploy does not check, drift finds it, and repair touches only that instance', async (t) => {
-    const site = await rfsFleet(t, { accounts: 3 });
-    await site.cli(`deploy s --var value=two ${at('a1')}`);
-    tamper(site, 'a2');
-    assert.match((await site.json(`deploy s --skip-unchanged ${at('a1')}`)).outcome, /1 unchanged \(not checked\)/);
-    takeWork(site);
-    const found = await site.json('drift s', 3);
-    assert.deepEqual(found.groups.map((group) => [namesIn(group.instances), actions(group)]), [[['a2'], [`deleted ${TOPIC}`]]]);
-    assert.equal(await statuses(site), 'a1 clean, a2 drifted, a3 clean');
-    assert.match(await site.refusal(`approve s ${idOfOperation(found)}`), /not waiting/);
-    expectCounts((await site.json('drift s --repair')).follow_up, { complete: 1 });
-    assert.equal(takeWork(site), 'a2 one');
-    assert.equal(await revisions(site), '2/1');
-    assert.equal((await site.json('drift s --repair')).follow_up, undefined);
-    assert.deepEqual(namesIn((await site.json('drift s --history')).drift), ['a2', 'a2']);
-  });
+suite(
+  'drift',
+  () => {
+    test('a skipping deploy does not check, drift finds it, and repair touches only that instance', async (t) => {
+      const site = await rfsFleet(t, { accounts: 3 });
+      await site.cli(`deploy s --var value=two ${at('a1')}`);
+      tamper(site, 'a2');
+      assert.match((await site.json(`deploy s --skip-unchanged ${at('a1')}`)).outcome, /1 unchanged \(not checked\)/);
+      takeWork(site);
+      const found = await site.json('drift s', 3);
+      assert.deepEqual(
+        found.groups.map((group) => [namesIn(group.instances), actions(group)]),
+        [[['a2'], [`deleted ${TOPIC}`]]],
+      );
+      assert.equal(await statuses(site), 'a1 clean, a2 drifted, a3 clean');
+      assert.match(await site.refusal(`approve s ${idOfOperation(found)}`), /not waiting/);
+      expectCounts((await site.json('drift s --repair')).follow_up, { complete: 1 });
+      assert.equal(takeWork(site), 'a2 one');
+      assert.equal(await revisions(site), '2/1');
+      assert.equal((await site.json('drift s --repair')).follow_up, undefined);
+      assert.deepEqual(namesIn((await site.json('drift s --history')).drift), ['a2', 'a2']);
+    });
 
-  test('an error wins over drift, in whatever order they finish', async (t) => {
-    const site = await rfsFleet(t, { accounts: 3 });
-    const { ledger } = site.cloud;
-    await site.serve();
-    tamper(site, 'a2', { name: 'mine' });
-    ledger.failWhen = (entry) => entry.account === 'a3' && 'broken';
-    for (const last of ['a1', 'a2', 'a3']) {
-      const release = ledger.hold((entry) => entry.account === last);
-      const id = idOfOperation(await site.json('drift s --no-wait'));
-      await waitUntil(async () => {
-        const { counts } = await showOperation(site, id);
-        return counts.complete + counts.failed === 2;
-      });
+    test('an error wins over drift, in whatever order they finish', async (t) => {
+      const site = await rfsFleet(t, { accounts: 3 });
+      const { ledger } = site.cloud;
+      await site.serve();
+      tamper(site, 'a2', { name: 'mine' });
+      ledger.failWhen = (entry) => entry.account === 'a3' && 'broken';
+      for (const last of ['a1', 'a2', 'a3']) {
+        const release = ledger.hold((entry) => entry.account === last);
+        const id = idOfOperation(await site.json('drift s --no-wait'));
+        await waitUntil(async () => {
+          const { counts } = await showOperation(site, id);
+          return counts.complete + counts.failed === 2;
+        });
+        release();
+        assert.match((await site.json(`op watch s ${id}`, 1)).outcome, /1 drifted, 1 clean, 1 failed/);
+      }
+      await site.cli('drift s --repair', 1);
+      assert.equal(takeWork(site), 'a2 one');
+    });
+
+    test('a repair that fails is exit 1, and leaves the instance drifted', async (t) => {
+      const site = await rfsFleet(t, { accounts: 1 });
+      tamper(site, 'a1');
+      site.cloud.ledger.failWhen = failOn('one');
+      await site.cli('drift s --repair', 1);
+      assert.equal(await statuses(site), 'a1 drifted');
+    });
+
+    test('what is being deployed, never was, or is suspended is not counted as clean', async (t) => {
+      const site = await rfsFleet(t, { accounts: 3 });
+      const { ledger, stacks, world } = site.cloud;
+      ledger.failWhen = (entry) => entry.region === SOUTH && 'not here';
+      await site.cli(`instances create s ${at('a3', SOUTH)}`, 1);
+      world.account('a2').status = 'suspended';
+      await site.cli('org sync');
+      const release = ledger.hold((entry) => entry.action === 'deploy');
+      const deploying = site.cli(`deploy s --var value=two ${at('a1')}`);
+      await waitUntil(() => stacks.busy);
+      const found = await site.json('drift s');
+      assert.deepEqual(causes(found), ['a1 busy', 'a2 suspended', 'a3 undeployed']);
+      assert.match(found.outcome, /0 drifted, 1 clean, 3 skipped \(not checked\)/);
       release();
-      assert.match((await site.json(`op watch s ${id}`, 1)).outcome, /1 drifted, 1 clean, 1 failed/);
-    }
-    await site.cli('drift s --repair', 1);
-    assert.equal(takeWork(site), 'a2 one');
-  });
+      await deploying;
+      assert.equal(live(site), 'two one one');
+    });
 
-  test('a repair that fails is exit 1, and leaves the instance drifted', async (t) => {
-    const site = await rfsFleet(t, { accounts: 1 });
-    tamper(site, 'a1');
-    site.cloud.ledger.failWhen = failOn('one');
-    await site.cli('drift s --repair', 1);
-    assert.equal(await statuses(site), 'a1 drifted');
-  });
+    test('on tofu a change that the template itself keeps making is not drift', async (t) => {
+      const site = new LocalSite(t);
+      await site.deployed('s', 'resource "terraform_data" "stamp" { input = timestamp() }');
+      assert.deepEqual((await site.json('drift s')).groups, []);
+    });
 
-  test('what is being deployed, never was, or is suspended is not counted as clean', async (t) => {
-    const site = await rfsFleet(t, { accounts: 3 });
-    const { ledger, stacks, world } = site.cloud;
-    ledger.failWhen = (entry) => entry.region === SOUTH && 'not here';
-    await site.cli(`instances create s ${at('a3', SOUTH)}`, 1);
-    world.account('a2').status = 'suspended';
-    await site.cli('org sync');
-    const release = ledger.hold((entry) => entry.action === 'deploy');
-    const deploying = site.cli(`deploy s --var value=two ${at('a1')}`);
-    await waitUntil(() => stacks.busy);
-    const found = await site.json('drift s');
-    assert.deepEqual(causes(found), ['a1 busy', 'a2 suspended', 'a3 undeployed']);
-    assert.match(found.outcome, /0 drifted, 1 clean, 3 skipped \(not checked\)/);
-    release();
-    await deploying;
-    assert.equal(live(site), 'two one one');
-  });
+    test("the guide's commands do what it says", async (t) => {
+      const site = new LocalSite(t);
+      const cloud = `${site.dir}/cloud`;
+      const days = (account) => JSON.parse(site.read(`cloud/${account}/cn-north-4.json`)).retention_days;
+      const [GOLD, ASIA, LAB] = ['200000000003', '200000000005', '200000000010'];
+      fs.copyFileSync(`${SOURCE}/examples/demo/org.yaml`, `${site.dir}/org.yaml`);
+      await site.cli(`set create baseline --template ${SOURCE}/examples/demo/baseline --var cloud=${cloud} ${WIDE}`);
+      await site.cli(`instances create baseline --account ${GOLD},${ASIA},${LAB} --region cn-north-4`);
 
-  test('on tofu a change that the template itself keeps making is not drift', async (t) => {
-    const site = new LocalSite(t);
-    await site.deployed('s', 'resource "terraform_data" "stamp" { input = timestamp() }');
-    assert.deepEqual((await site.json('drift s')).groups, []);
-  });
-
-  test("the guide's commands do what it says", async (t) => {
-    const site = new LocalSite(t);
-    const cloud = `${site.dir}/cloud`;
-    const days = (account) => JSON.parse(site.read(`cloud/${account}/cn-north-4.json`)).retention_days;
-    const [GOLD, ASIA, LAB] = ['200000000003', '200000000005', '200000000010'];
-    fs.copyFileSync(`${SOURCE}/examples/demo/org.yaml`, `${site.dir}/org.yaml`);
-    await site.cli(`set create baseline --template ${SOURCE}/examples/demo/baseline --var cloud=${cloud} ${WIDE}`);
-    await site.cli(`instances create baseline --account ${GOLD},${ASIA},${LAB} --region cn-north-4`);
-
-    const guide = fs.readFileSync(`${SOURCE}/docs/guide.md`, 'utf8').split('## Let it run by itself')[0];
-    const seen = [];
-    let last;
-    for (const [, line, code] of guide.matchAll(/^((?:stackfan|rm) [^#\n]*?) *(?:#.*?(?:exit (\d))?)?$/gm)) {
-      const [program, ...words] = line.replace('$cloud', cloud).replace('bake=30s', 'bake=1s').split(' ');
-      if (program === 'rm') fs.rmSync(words[0]);
-      else last = await site.json(words.map((word) => (word === 'ID' ? idOfOperation(last) : word)).join(' '), Number(code ?? 0));
-      if (/^(preview|deploy|approve|rollback)$/.test(words[0])) seen.push([GOLD, ASIA, LAB].map(days).join());
-    }
-    assert.deepEqual([...new Set(seen)], ['30,30,30', '180,30,30', '180,180,180', '365,365,30']);
-    assert.equal(days(ASIA), 365);
-  });
-}, AT_ONCE);
+      const guide = fs.readFileSync(`${SOURCE}/docs/guide.md`, 'utf8').split('## Let it run by itself')[0];
+      const seen = [];
+      let last;
+      for (const [, line, code] of guide.matchAll(/^((?:stackfan|rm) [^#\n]*?) *(?:#.*?(?:exit (\d))?)?$/gm)) {
+        const [program, ...words] = line.replace('$cloud', cloud).replace('bake=30s', 'bake=1s').split(' ');
+        if (program === 'rm') fs.rmSync(words[0]);
+        else
+          last = await site.json(
+            words.map((word) => (word === 'ID' ? idOfOperation(last) : word)).join(' '),
+            Number(code ?? 0),
+          );
+        if (/^(preview|deploy|approve|rollback)$/.test(words[0])) seen.push([GOLD, ASIA, LAB].map(days).join());
+      }
+      assert.deepEqual([...new Set(seen)], ['30,30,30', '180,30,30', '180,180,180', '365,365,30']);
+      assert.equal(days(ASIA), 365);
+    });
+  },
+  AT_ONCE,
+);

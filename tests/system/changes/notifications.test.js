@@ -20,7 +20,8 @@ async function receiver(t) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.after(() => server.close());
-  hook.line = (more = '') => `  - {url: "http://127.0.0.1:${server.address().port}${PATH}", secret_file: hook.secret, ${more}}`;
+  hook.line = (more = '') =>
+    `  - {url: "http://127.0.0.1:${server.address().port}${PATH}", secret_file: hook.secret, ${more}}`;
   hook.taken = () => hook.requests.filter((request) => request.status === 200).map((request) => request.body);
   return hook;
 }
@@ -39,17 +40,29 @@ suite('notifications', () => {
     await site.cli(`set create s --template ${SOURCE}/examples/demo/baseline --var cloud=${site.dir}/private-value`);
     const created = await site.json('instances create s --ou /a --region r1');
     const [{ headers, raw, body }] = all.requests;
-    assert.equal(headers['x-stackfan-signature'], `sha256=${createHmac('sha256', SECRET).update(`${headers['x-stackfan-timestamp']}.${raw}`).digest('hex')}`);
+    assert.equal(
+      headers['x-stackfan-signature'],
+      `sha256=${createHmac('sha256', SECRET).update(`${headers['x-stackfan-timestamp']}.${raw}`).digest('hex')}`,
+    );
     assert(Math.abs(headers['x-stackfan-timestamp'] * 1000 - Date.parse(body.time)) < 600_000);
-    assert.deepEqual([body.stack_set_name, body.stack_set_operation_id, body.status, body.counts.complete], ['s', created.stack_set_operation_id, 'OPERATION_COMPLETE', 1]);
+    assert.deepEqual(
+      [body.stack_set_name, body.stack_set_operation_id, body.status, body.counts.complete],
+      ['s', created.stack_set_operation_id, 'OPERATION_COMPLETE', 1],
+    );
 
     site.remove('private-value/a1/r1.json');
     await site.cli('drift s', 3);
     await site.cli('set update s --approval always');
     await site.cli('deploy s --var retention_days=7654321', 4);
-    assert.deepEqual(all.taken().map((each) => `${each.event} ${each.kind}`), ['operation.ended rollout', 'operation.ended drift', 'drift.found drift', 'approval.pending rollout']);
+    assert.deepEqual(
+      all.taken().map((each) => `${each.event} ${each.kind}`),
+      ['operation.ended rollout', 'operation.ended drift', 'drift.found drift', 'approval.pending rollout'],
+    );
     const [drift, approval] = some.taken();
-    assert.deepEqual([some.taken().length, drift.counts.drifted, approval.hold, approval.counts.changing], [2, 1, 'approval', 1]);
+    assert.deepEqual(
+      [some.taken().length, drift.counts.drifted, approval.hold, approval.counts.changing],
+      [2, 1, 'approval', 1],
+    );
     expectHidden(JSON.stringify(all.requests), ['private-value', '7654321', SECRET]);
   });
 
@@ -64,7 +77,10 @@ suite('notifications', () => {
     const { out } = await site.cli('doctor', [0, 1]);
     assert.match(out, /has 2 waiting, as it answered 307/);
     await site.stop('SIGKILL');
-    const stored = fs.readdirSync(`${site.dir}/home`).filter((name) => name.startsWith('stackfan.db')).map((name) => site.read(`home/${name}`));
+    const stored = fs
+      .readdirSync(`${site.dir}/home`)
+      .filter((name) => name.startsWith('stackfan.db'))
+      .map((name) => site.read(`home/${name}`));
     assert(![out, site.log, ...stored].some((each) => each.includes(PATH)));
 
     failing.status = 200;
@@ -81,11 +97,17 @@ suite('notifications', () => {
     await site.deployed('s', '--auto-deploy --leavers destroy --max-destroy 0');
     site.place({ a1: 'out' });
     await waitUntil(() => hook.taken().length === 2);
-    for (const [count, joiner] of [[3, 'a2'], [4, 'a3']]) {
+    for (const [count, joiner] of [
+      [3, 'a2'],
+      [4, 'a3'],
+    ]) {
       site.place({ [joiner]: 'a' });
       await waitUntil(() => hook.taken().length >= count);
     }
-    assert.deepEqual(hook.taken().map((each) => each.hold ?? each.kind), ['rollout', 'consent', 'reconcile', 'reconcile']);
+    assert.deepEqual(
+      hook.taken().map((each) => each.hold ?? each.kind),
+      ['rollout', 'consent', 'reconcile', 'reconcile'],
+    );
     assert.deepEqual(hook.taken()[1].domain_ids, ['a1']);
   });
 

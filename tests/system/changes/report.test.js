@@ -2,12 +2,15 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { FleetSite, SOURCE, suite } from '../../harness/fleet.js';
 
-const states = ({ accounts }) => accounts.map((row) => `${row.stack_domain_id} ${row.compliant} ${row.instances.map((each) => each.state)}`);
+const states = ({ accounts }) =>
+  accounts.map((row) => `${row.stack_domain_id} ${row.compliant} ${row.instances.map((each) => each.state)}`);
 
 suite('report', () => {
   test('each state shows, and only current is compliant', async (t) => {
     const site = new FleetSite(t, { a1: 'a', a2: 'a', a3: 'a', a4: 'a' });
-    await site.cli(`set create s --template ${SOURCE}/examples/demo/baseline --var cloud=${site.dir}/cloud --max-concurrent 4 --soft --tolerance 4`);
+    await site.cli(
+      `set create s --template ${SOURCE}/examples/demo/baseline --var cloud=${site.dir}/cloud --max-concurrent 4 --soft --tolerance 4`,
+    );
     site.write('cloud/a4', 'a file where its directory should be');
     await site.cli('instances create s --ou /a --region r1', 1);
     await site.cli('deploy s --var retention_days=7 --account a1,a2');
@@ -15,8 +18,17 @@ suite('report', () => {
     await site.cli('drift s --account a2', 3);
     site.place({ a5: 'a', b1: 'b' });
     const report = await site.json('report');
-    assert.deepEqual(states(report), ['a1 true current', 'a2 false drifted', 'a3 false behind', 'a4 false failed', 'a5 false not_deployed']);
-    assert.deepEqual(report.accounts.map((row) => row.counts.never_checked), [1, 0, 1, 0, 0]);
+    assert.deepEqual(states(report), [
+      'a1 true current',
+      'a2 false drifted',
+      'a3 false behind',
+      'a4 false failed',
+      'a5 false not_deployed',
+    ]);
+    assert.deepEqual(
+      report.accounts.map((row) => row.counts.never_checked),
+      [1, 0, 1, 0, 0],
+    );
     assert.match((await site.cli('report')).out, /Compliant: 1 of 5/);
   });
 

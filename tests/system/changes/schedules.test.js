@@ -14,7 +14,10 @@ suite('schedules', () => {
     const [rate, daily] = (await site.json('schedule list')).schedules;
     assert.deepEqual([rate.schedule_name, daily.schedule_name], ['drift', 'drift-2']);
     assert.equal(Date.parse(rate.next_runs[2]) - Date.parse(rate.next_runs[0]), 12 * 3600_000);
-    assert.deepEqual(daily.next_runs.map((time) => new Date(time).getUTCHours()), [16, 16, 16]);
+    assert.deepEqual(
+      daily.next_runs.map((time) => new Date(time).getUTCHours()),
+      [16, 16, 16],
+    );
 
     for (const [options, message] of [
       ['--rate 6h --name drift', /already has/],
@@ -36,12 +39,16 @@ suite('schedules', () => {
     await site.deployed('s');
     await site.cli('deploy s --var days=7 --account a1');
     const weak = await site.key('boss', '--allow * --deny rf:stackSet:deploy');
-    for (const task of ['redeploy', 'repair']) assert.match((await site.as(weak, `schedule add s --rate 1h --do ${task}`, 2)).err, /rf:stackSet:deploy/);
+    for (const task of ['redeploy', 'repair'])
+      assert.match((await site.as(weak, `schedule add s --rate 1h --do ${task}`, 2)).err, /rf:stackSet:deploy/);
     const key = await site.key('admin');
     await site.as(key, `schedule add s ${OFTEN} --do redeploy --call-identity DELEGATED_ADMIN`);
     await waitUntil(() => site.logged('schedule_started').length >= 2);
     const run = await site.json(`op show s ${site.logged('schedule_started')[0].stack_set_operation_id}`);
-    assert.deepEqual([run.kind, run.schedule, run.call_identity, run.caller_domain_id, run.counts.complete], ['redeploy', 'redeploy', 'DELEGATED_ADMIN', 'admin', 2]);
+    assert.deepEqual(
+      [run.kind, run.schedule, run.call_identity, run.caller_domain_id, run.counts.complete],
+      ['redeploy', 'redeploy', 'DELEGATED_ADMIN', 'admin', 2],
+    );
     assert.equal(await site.places(), 'a1/r1@2 a2/r1@1');
     assert.equal((await site.json('set show s')).promoted_revision, 1);
 

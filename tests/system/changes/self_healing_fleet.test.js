@@ -17,7 +17,10 @@ test('a fleet repairs drift, takes in a joiner, and rolls a bad revision back fr
   const site = new FleetSite(t);
   const edit = (name, from, to) => {
     assert(site.read(name).includes(from), from);
-    site.write(name, site.read(name).replace(from, () => to));
+    site.write(
+      name,
+      site.read(name).replace(from, () => to),
+    );
   };
   const policies = () => {
     const names = fs.readdirSync(`${site.dir}/cloud`, { recursive: true }).filter((name) => name.endsWith('.json'));
@@ -30,30 +33,44 @@ test('a fleet repairs drift, takes in a joiner, and rolls a bad revision back fr
   await site.cli('apply -f fleet.yaml');
   assert.deepEqual((await site.json('apply -f fleet.yaml')).steps, []);
   const first = policies();
-  assert.deepEqual(Object.values(first).map((policy) => policy.retention_days), [30, 30, 365, 365]);
+  assert.deepEqual(
+    Object.values(first).map((policy) => policy.retention_days),
+    [30, 30, 365, 365],
+  );
 
   site.remove('cloud/shop/cn-north-4.json');
   edit('fleet.yaml', 'cron: "0 3 * * *"', 'cron: "@every 1s"');
   await site.cli('apply -f fleet.yaml');
-  await waitUntil(async () => (await site.operations('baseline')).some((each) => each.kind === 'repair' && !each.status.endsWith('_IN_PROGRESS')));
+  await waitUntil(async () =>
+    (await site.operations('baseline')).some((each) => each.kind === 'repair' && !each.status.endsWith('_IN_PROGRESS')),
+  );
   edit('fleet.yaml', 'cron: "@every 1s"', 'cron: "@yearly"');
   await site.cli('apply -f fleet.yaml');
   const applied = (await site.operations('baseline')).filter((operation) => operation.kind !== 'drift');
-  assert.deepEqual(applied.map((operation) => operation.kind), ['rollout', 'repair']);
+  assert.deepEqual(
+    applied.map((operation) => operation.kind),
+    ['rollout', 'repair'],
+  );
   expectCounts(await site.json(`op watch baseline ${applied[1].stack_set_operation_id}`), { complete: 1 });
   assert.deepEqual(policies(), first);
 
   site.write('org.yaml', `${ORG}  - {id: joiner, parent: p}\n`);
   await waitUntil(async () => (await site.places('baseline')).match(/joiner\S*@1/g)?.length === 2);
   const good = policies();
-  assert.deepEqual([good['joiner/cn-north-4.json'].retention_days, good['joiner/ap-southeast-1.json'].retention_days], [365, 365]);
+  assert.deepEqual(
+    [good['joiner/cn-north-4.json'].retention_days, good['joiner/ap-southeast-1.json'].retention_days],
+    [365, 365],
+  );
 
   // It changes the policy, and only then fails.
   edit('baseline/main.tf', 'retention_days = var.retention_days', 'retention_days = 1');
-  site.write('baseline/bad.tf', `resource "terraform_data" "bad" {
+  site.write(
+    'baseline/bad.tf',
+    `resource "terraform_data" "bad" {
   depends_on = [local_file.policy]
   provisioner "local-exec" { command = "false" }
-}`);
+}`,
+  );
   const { operation } = (await site.json('apply -f fleet.yaml', 1)).steps[0];
   expectCounts(operation, { failed: 1, cancelled: 5 });
   assert.deepEqual([operation.follow_up.kind, operation.follow_up.status], ['rollback', 'OPERATION_COMPLETE']);

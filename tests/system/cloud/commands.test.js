@@ -1,13 +1,33 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { ACCESS_AGENCY, at, atOnce, CloudSite, expectCounts, expectHidden, idOf, NORTH, PROD, projectOf, SOUTH, suite } from '../../harness/cloud.js';
+import {
+  ACCESS_AGENCY,
+  at,
+  atOnce,
+  CloudSite,
+  expectCounts,
+  expectHidden,
+  idOf,
+  NORTH,
+  PROD,
+  projectOf,
+  SOUTH,
+  suite,
+} from '../../harness/cloud.js';
 
-const ORG = { management_account: 'boss', root: 'r-1', accounts: ['boss', 'a1', 'a2'].map((id) => ({ id, parent: 'r-1' })) };
+const ORG = {
+  management_account: 'boss',
+  root: 'r-1',
+  accounts: ['boss', 'a1', 'a2'].map((id) => ({ id, parent: 'r-1' })),
+};
 const inAnHour = () => new Date(Date.now() + 3_600_000).toISOString();
 const runs = (site) => site.read('home/runs').split('\n').filter(Boolean).sort();
 
 async function startDirectory(t, timeout) {
-  const site = await CloudSite.start(t, { directory: { huawei: undefined, command: ['./directory.sh', 'two words; $HOME'], timeout }, credentials: undefined });
+  const site = await CloudSite.start(t, {
+    directory: { huawei: undefined, command: ['./directory.sh', 'two words; $HOME'], timeout },
+    credentials: undefined,
+  });
   site.write('home/org.json', JSON.stringify(ORG));
   site.script('directory.sh', 'echo "$1 $OPERATORS_KEY" >>runs; cat org.json');
   return site;
@@ -15,7 +35,10 @@ async function startDirectory(t, timeout) {
 
 // The command notes each run in "runs", and then runs the program that is named for the account.
 async function startCredentials(t, { credentials, ...options } = {}) {
-  const site = await CloudSite.start(t, { credentials: { huawei: undefined, command: ['./credentials.sh'], ...credentials }, ...options });
+  const site = await CloudSite.start(t, {
+    credentials: { huawei: undefined, command: ['./credentials.sh'], ...credentials },
+    ...options,
+  });
   site.script(
     'credentials.sh',
     `echo "$STACKFAN_ACCOUNT_ID,$STACKFAN_REGION,$STACKFAN_AGENCY,$STACKFAN_ADMINISTRATION_ACCOUNT_ID,$STACKFAN_ADMINISTRATION_AGENCY" >>runs
@@ -27,7 +50,13 @@ exec "./$STACKFAN_ACCOUNT_ID"`,
 // Shell text that prints working keys for an account. `fields` may spoil or extend them.
 function printKeys(site, name, { env, ...fields } = {}) {
   const key = site.cloud.world.issueKey(site.cloud.world.account(name));
-  const keys = { HW_ACCESS_KEY: key.access, HW_SECRET_KEY: key.secret, HW_DOMAIN_ID: idOf(name), HW_PROJECT_ID: projectOf(idOf(name), NORTH), HW_REGION_NAME: NORTH };
+  const keys = {
+    HW_ACCESS_KEY: key.access,
+    HW_SECRET_KEY: key.secret,
+    HW_DOMAIN_ID: idOf(name),
+    HW_PROJECT_ID: projectOf(idOf(name), NORTH),
+    HW_REGION_NAME: NORTH,
+  };
   return `echo '${JSON.stringify({ account_id: idOf(name), env: { ...keys, ...env }, ...fields })}'`;
 }
 
@@ -67,7 +96,10 @@ suite('sources that are commands', () => {
   });
 
   test('an account that is removed from a file has left at once', async (t) => {
-    const site = await CloudSite.start(t, { directory: { huawei: undefined, max_age: undefined, file: 'org.json' }, credentials: undefined });
+    const site = await CloudSite.start(t, {
+      directory: { huawei: undefined, max_age: undefined, file: 'org.json' },
+      credentials: undefined,
+    });
     site.write('home/org.json', JSON.stringify(ORG));
     await site.cli('org sync');
     site.write('home/org.json', JSON.stringify({ ...ORG, accounts: ORG.accounts.slice(0, 2) }));
@@ -125,12 +157,19 @@ suite('sources that are commands', () => {
       projectless: [spoiled({ env: { HW_PROJECT_ID: undefined } }), /HW_PROJECT_ID/],
       expired: [spoiled({ expires_at: '2020-01-02T03:04:05Z' }), /expired/],
       undated: [spoiled({ expires_at: 'tomorrow' }), /expires_at/],
-      ...Object.fromEntries(['HOME', 'TMPDIR', 'TF_LOG', 'STACKFAN_HOME'].map((name) => [name, [spoiled({ env: { [name]: 'x' } }), new RegExp(name)]])),
+      ...Object.fromEntries(
+        ['HOME', 'TMPDIR', 'TF_LOG', 'STACKFAN_HOME'].map((name) => [
+          name,
+          [spoiled({ env: { [name]: 'x' } }), new RegExp(name)],
+        ]),
+      ),
     };
-    for (const [name, [script]] of Object.entries(cases)) site.script(site.cloud.world.addAccount(name, { parent: site.prod }).id, script(name));
+    for (const [name, [script]] of Object.entries(cases))
+      site.script(site.cloud.world.addAccount(name, { parent: site.prod }).id, script(name));
     await site.createSet('rfs', atOnce(20));
     const reasons = site.reasons((await site.json(`instances create s ${PROD}`, 1)).failed_tasks);
-    for (const [name, [, pattern]] of Object.entries(cases)) assert.match(reasons[name] ?? `${name} succeeded`, pattern);
+    for (const [name, [, pattern]] of Object.entries(cases))
+      assert.match(reasons[name] ?? `${name} succeeded`, pattern);
     expectHidden(await site.everythingShown(at('garbled')), ['stdout-secret', "near '"]);
     assert.deepEqual(site.cloud.ledger.entries, []);
   });
@@ -146,7 +185,8 @@ suite('sources that are commands', () => {
   test('16 commands run at once, and no more', async (t) => {
     const site = await startCredentials(t, { accounts: 24 });
     // None ends before 16 have begun. Each notes how many are running.
-    const wait = 'touch busy/$$; ls busy | wc -l >>counts; until [ "$(wc -l <counts)" -ge 16 ]; do sleep 0.1; done; rm busy/$$';
+    const wait =
+      'touch busy/$$; ls busy | wc -l >>counts; until [ "$(wc -l <counts)" -ge 16 ]; do sleep 0.1; done; rm busy/$$';
     site.write('home/busy/.keep', '');
     for (let i = 1; i <= 24; i++) site.script(idOf(`a${i}`), `${wait}\n${printKeys(site, `a${i}`)}`);
     await site.createSet('rfs', atOnce(24));
@@ -156,15 +196,33 @@ suite('sources that are commands', () => {
 
   test("a job gets the command's variables over pass_env, and the secret ones are masked", async (t) => {
     const site = await startCredentials(t, { accounts: 1 });
-    const secret = { OPERATORS_KEY: 'from-the-command', X_KEY_ID: 'key-id-value', X_LOGIN: 'https://user:word@x.invalid', X_LINK: 'https://x.invalid/?sig=1' };
-    const plain = { X_ACCOUNT: idOf('a1'), X_PLACE: NORTH, X_FLAG: 'true', X_URL: 'https://y.invalid/v3', X_REGION: 'far-1', X_NAME: 'some-name', X_ID: 'some-id' };
+    const secret = {
+      OPERATORS_KEY: 'from-the-command',
+      X_KEY_ID: 'key-id-value',
+      X_LOGIN: 'https://user:word@x.invalid',
+      X_LINK: 'https://x.invalid/?sig=1',
+    };
+    const plain = {
+      X_ACCOUNT: idOf('a1'),
+      X_PLACE: NORTH,
+      X_FLAG: 'true',
+      X_URL: 'https://y.invalid/v3',
+      X_REGION: 'far-1',
+      X_NAME: 'some-name',
+      X_ID: 'some-id',
+    };
     site.configure({ tofu: { pass_env: [...site.config.tofu.pass_env, 'OPERATORS_KEY'] } });
     site.script(idOf('a1'), printKeys(site, 'a1', { env: { ...secret, ...plain } }));
-    site.write('echo/main.tf', `resource "terraform_data" "echo" {
+    site.write(
+      'echo/main.tf',
+      `resource "terraform_data" "echo" {
   provisioner "local-exec" { command = "env" }
 }
 data "local_file" "environment" { filename = "/proc/self/environ" }
-${Object.keys({ ...secret, ...plain }).map((name) => `output "${name}" { value = regex("${name}=([^\\u0000]*)", data.local_file.environment.content)[0] }`).join('\n')}`);
+${Object.keys({ ...secret, ...plain })
+  .map((name) => `output "${name}" { value = regex("${name}=([^\\u0000]*)", data.local_file.environment.content)[0] }`)
+  .join('\n')}`,
+    );
     await site.cli('set create s --template echo');
     await site.cli(`instances create s ${PROD}`);
     const shown = { ...Object.fromEntries(Object.keys(secret).map((name) => [name, '<sensitive>'])), ...plain };

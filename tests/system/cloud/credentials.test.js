@@ -1,22 +1,49 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { ACCESS_AGENCY, answer, at, atOnce, CloudSite, EXECUTORS, expectCounts, expectHidden, idOf, NORTH, PROD, projectOf, SOUTH, suite, waitUntil } from '../../harness/cloud.js';
+import {
+  ACCESS_AGENCY,
+  answer,
+  at,
+  atOnce,
+  CloudSite,
+  EXECUTORS,
+  expectCounts,
+  expectHidden,
+  idOf,
+  NORTH,
+  PROD,
+  projectOf,
+  SOUTH,
+  suite,
+  waitUntil,
+} from '../../harness/cloud.js';
 
 const ASSUME = { iam: 'CreateTemporaryAccessKey', sts: 'AssumeAgency' };
-const chains = (cloud) => cloud.ledger.entries.filter((entry) => entry.action === 'deploy').map((entry) => entry.chain.join(' > ')).sort();
-const issued = (cloud, account) => [...cloud.world.keys.values()].filter((key) => key.chain && key.account.name === account);
+const chains = (cloud) =>
+  cloud.ledger.entries
+    .filter((entry) => entry.action === 'deploy')
+    .map((entry) => entry.chain.join(' > '))
+    .sort();
+const issued = (cloud, account) =>
+  [...cloud.world.keys.values()].filter((key) => key.chain && key.account.name === account);
 
 suite('credentials from Huawei Cloud', () => {
   for (const via of ['iam', 'sts']) {
     test(`through ${via}, a delegated administrator hops through the management account`, async (t) => {
-      const site = await CloudSite.start(t, { caller: 'admin', credentials: { huawei: { via, lifetime: '2h' }, administration_agency: 'Hop' } });
+      const site = await CloudSite.start(t, {
+        caller: 'admin',
+        credentials: { huawei: { via, lifetime: '2h' }, administration_agency: 'Hop' },
+      });
       const { cloud } = site;
       await site.createSet('rfs', atOnce(2));
       await site.cli(`instances create s ${PROD} --region ${SOUTH} --parallel-regions`);
       const chain = (account) => `admin > boss/Hop > ${account}/${ACCESS_AGENCY}`;
       assert.deepEqual(chains(cloud), ['a1', 'a1', 'a2', 'a2'].map(chain));
       assert.equal(cloud.callsTo(ASSUME[via]).length, 3);
-      assert.deepEqual([issued(cloud, 'boss')[0].seconds, issued(cloud, 'a1')[0].seconds], [7200, via === 'sts' ? 3600 : 7200]);
+      assert.deepEqual(
+        [issued(cloud, 'boss')[0].seconds, issued(cloud, 'a1')[0].seconds],
+        [7200, via === 'sts' ? 3600 : 7200],
+      );
     });
 
     test(`through ${via}, a SELF_MANAGED set uses its own two agencies`, async (t) => {
@@ -24,8 +51,14 @@ suite('credentials from Huawei Cloud', () => {
       const { cloud } = site;
       cloud.world.account('boss').agencies.Admin = ['boss'];
       cloud.world.account('a1').agencies.Exec = ['boss'];
-      await site.createSet('rfs', `--permission-model SELF_MANAGED --administration-agency-urn iam::${idOf('boss')}:agency:Admin --managed-agency Exec`);
-      const { failed_tasks } = await site.json(`instances create s ${at('a1')} --account ${idOf('a2')} ${atOnce(2)}`, 1);
+      await site.createSet(
+        'rfs',
+        `--permission-model SELF_MANAGED --administration-agency-urn iam::${idOf('boss')}:agency:Admin --managed-agency Exec`,
+      );
+      const { failed_tasks } = await site.json(
+        `instances create s ${at('a1')} --account ${idOf('a2')} ${atOnce(2)}`,
+        1,
+      );
       assert.deepEqual(chains(cloud), ['boss > boss/Admin > a1/Exec']);
       assert.match(site.reasons(failed_tasks).a2, new RegExp(`Exec.*trusts account ${idOf('boss')}`));
       assert(cloud.callsTo('AssumeAgency').every((call) => call.region === SOUTH));
@@ -42,7 +75,14 @@ suite('credentials from Huawei Cloud', () => {
       world.account('a6').handsOut = { lifetime: -1000 };
       await site.createSet('tofu', atOnce(7));
       const reasons = site.reasons((await site.json(`instances create s ${PROD}`, 1)).failed_tasks);
-      const expected = { a1: /cannot assume/, a2: /cannot assume/, a3: /does not have the region/, a4: /wrong account/, a5: /empty/, a6: /expired/ };
+      const expected = {
+        a1: /cannot assume/,
+        a2: /cannot assume/,
+        a3: /does not have the region/,
+        a4: /wrong account/,
+        a5: /empty/,
+        a6: /expired/,
+      };
       for (const [account, pattern] of Object.entries(expected)) assert.match(reasons[account], pattern);
       assert.deepEqual(ledger.lines('deploy'), [`a7 ${NORTH} one`]);
       assert.doesNotMatch((await site.cli('op logs s --failed')).out, /OpenTofu|terraform_data/);
@@ -76,7 +116,10 @@ suite('credentials from Huawei Cloud', () => {
     await site.createSet('rfs');
     await site.createSet('rfs', `--permission-model SELF_MANAGED --managed-agency ${ACCESS_AGENCY} ${asMember}`);
     await site.cli(`instances create s ${at('a2')}`);
-    assert.match((await site.json(`instances create s ${at('a2')} ${asMember}`, 1)).failed_tasks[0].reason, /cannot assume/);
+    assert.match(
+      (await site.json(`instances create s ${at('a2')} ${asMember}`, 1)).failed_tasks[0].reason,
+      /cannot assume/,
+    );
   });
 
   test('case 7: an account that left is skipped, and its state pulled and forgotten without keys', async (t) => {
@@ -124,9 +167,18 @@ suite('credentials from Huawei Cloud', () => {
   });
 
   test("case 17: a job sees its target's keys alone, and they are masked", async (t) => {
-    const site = await CloudSite.start(t, { accounts: 1, caller: 'admin', credentials: { administration_agency: 'Hop' } });
+    const site = await CloudSite.start(t, {
+      accounts: 1,
+      caller: 'admin',
+      credentials: { administration_agency: 'Hop' },
+    });
     const { cloud } = site;
-    Object.assign(site.env, { HW_AUTH_TOKEN: 'admins-token', OS_AGENCY_NAME: 'Other', HW_PROFILE: 'admin', HW_MAX_RETRIES: '2' });
+    Object.assign(site.env, {
+      HW_AUTH_TOKEN: 'admins-token',
+      OS_AGENCY_NAME: 'Other',
+      HW_PROFILE: 'admin',
+      HW_MAX_RETRIES: '2',
+    });
     site.configure({ tofu: { pass_env: [...site.config.tofu.pass_env, 'HW_MAX_RETRIES'] } });
     await site.serve();
     await site.createSet('tofu');
@@ -144,11 +196,15 @@ suite('credentials from Huawei Cloud', () => {
     });
     expectHidden(JSON.stringify(env), [site.env.HW_SECRET_KEY, issued(cloud, 'boss')[0].secret]);
 
-    cloud.ledger.failWhen = (entry) => entry.vars.value === 'two' && `denied: ${entry.key.access} ${entry.key.secret} ${entry.key.token}`;
+    cloud.ledger.failWhen = (entry) =>
+      entry.vars.value === 'two' && `denied: ${entry.key.access} ${entry.key.secret} ${entry.key.token}`;
     await site.cli('deploy s --var value=two', 1);
     const shown = (await site.everythingShown(at('a1'))) + site.log;
     assert.match(shown, /denied: <sensitive> <sensitive> <sensitive>/);
-    expectHidden(shown, issued(cloud, 'a1').flatMap((each) => [each.access, each.secret, each.token.slice(0, 40)]));
+    expectHidden(
+      shown,
+      issued(cloud, 'a1').flatMap((each) => [each.access, each.secret, each.token.slice(0, 40)]),
+    );
   });
 
   test('pass_env may not name a variable that changes the identity', async (t) => {
@@ -161,7 +217,10 @@ suite('credentials from Huawei Cloud', () => {
     await site.cli('set list');
   });
 
-  for (const [keyLifetime, fetches] of [[31 * 60_000 + 600_000, 1], [29 * 60_000, 3]]) {
+  for (const [keyLifetime, fetches] of [
+    [31 * 60_000 + 600_000, 1],
+    [29 * 60_000, 3],
+  ]) {
     test(`keys that last ${keyLifetime / 60_000} minutes are fetched ${fetches} times for two jobs and a rollback`, async (t) => {
       const site = await CloudSite.start(t, { accounts: 1, fake: { keyLifetime } });
       const { ledger } = site.cloud;
@@ -183,7 +242,10 @@ suite('credentials from Huawei Cloud', () => {
     for (const key of [...issued(cloud, 'a1'), ...issued(cloud, 'boss')]) key.expires = Date.now();
     release();
     await rollout;
-    assert.deepEqual([issued(cloud, 'boss').length, issued(cloud, 'a1').length, cloud.ledger.lines('deploy').length], [2, 2, 1]);
+    assert.deepEqual(
+      [issued(cloud, 'boss').length, issued(cloud, 'a1').length, cloud.ledger.lines('deploy').length],
+      [2, 2, 1],
+    );
 
     const fault = cloud.faults.add(answer(401, 'APIGW.0301'), { when: 'GetStackMetadata', times: Infinity });
     assert.match((await site.json('deploy s', 1)).failed_tasks[0].reason, /APIGW\.0301/);
@@ -202,7 +264,10 @@ suite('credentials from Huawei Cloud', () => {
     site.configure({ huawei: { account_id: idOf('boss') } });
     cloud.calls.length = 0;
     await site.cli('org sync');
-    assert.deepEqual(cloud.calls.filter((call) => call.service.name !== 'organizations'), []);
+    assert.deepEqual(
+      cloud.calls.filter((call) => call.service.name !== 'organizations'),
+      [],
+    );
     assert.match((await site.cli('org sync', [1, 2], { HW_SECRET_KEY: '' })).err, /HW_SECRET_KEY/);
   });
 
@@ -210,13 +275,19 @@ suite('credentials from Huawei Cloud', () => {
     test(`a keys_file is rotated under a running server, for ${executor}`, async (t) => {
       const site = await CloudSite.start(t, { huawei: { keys_file: 'keys.yaml' } });
       const { world } = site.cloud;
-      const [first, second] = [world.issueKey(world.management), world.issueKey(world.management, { lifetime: 3_600_000 })];
+      const [first, second] = [
+        world.issueKey(world.management),
+        world.issueKey(world.management, { lifetime: 3_600_000 }),
+      ];
       world.keys.delete(site.env.HW_ACCESS_KEY);
       site.write('home/keys.yaml', `access_key: ${first.access}\nsecret_key: ${first.secret}\n`);
       await site.serve();
       await site.createSet(executor);
       await site.cli(`instances create s ${at('a1')}`);
-      site.write('home/keys.yaml', JSON.stringify({ access_key: second.access, secret_key: second.secret, security_token: second.token }));
+      site.write(
+        'home/keys.yaml',
+        JSON.stringify({ access_key: second.access, secret_key: second.secret, security_token: second.token }),
+      );
       first.revoked = true;
       await site.cli(`instances create s ${at('a2')}`);
     });

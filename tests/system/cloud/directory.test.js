@@ -1,15 +1,31 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import test from 'node:test';
-import { answer, at, atOnce, CloudSite, expectCounts, idOf, PROD, ROOT, STACK_SETS, suite, waitUntil } from '../../harness/cloud.js';
+import {
+  answer,
+  at,
+  atOnce,
+  CloudSite,
+  expectCounts,
+  idOf,
+  PROD,
+  ROOT,
+  STACK_SETS,
+  suite,
+  waitUntil,
+} from '../../harness/cloud.js';
 
 const reads = (cloud) => cloud.callsTo('ShowOrganization').filter((call) => call.status === 200).length;
 const isWholeList = (call) => call.operation === 'ListAccounts' && !call.query.parent_id;
-const describeChanges = ({ changes }) => changes.map(({ kind, change, name }) => `${kind} ${change} ${kind === 'organization' ? '' : name}`.trim()).sort();
+const describeChanges = ({ changes }) =>
+  changes.map(({ kind, change, name }) => `${kind} ${change} ${kind === 'organization' ? '' : name}`.trim()).sort();
 
 // Makes the snapshot older than the site's `max_age` of an hour. A short one could lapse again during the operation.
 function ageSnapshot(site) {
-  execFileSync('sqlite3', [`${site.env.STACKFAN_HOME}/stackfan.db`, 'UPDATE organization SET read_time = read_time - 7200000']);
+  execFileSync('sqlite3', [
+    `${site.env.STACKFAN_HOME}/stackfan.db`,
+    'UPDATE organization SET read_time = read_time - 7200000',
+  ]);
 }
 
 suite('the directory of Huawei Cloud', () => {
@@ -27,11 +43,22 @@ suite('the directory of Huawei Cloud', () => {
     assert.match(org.source, /huawei/i);
     assert.deepEqual([org.root, org.management_account, org.trusted_service], [ROOT, idOf('boss'), true]);
     assert.deepEqual(org.delegated_admins, [idOf('admin')]);
-    assert.deepEqual(org.units.map((unit) => unit.path).sort(), ['/prod', '/prod/生产', '/prod/生产/eu_west', ...twins.map((id) => `/twin~${id}`)].sort());
+    assert.deepEqual(
+      org.units.map((unit) => unit.path).sort(),
+      ['/prod', '/prod/生产', '/prod/生产/eu_west', ...twins.map((id) => `/twin~${id}`)].sort(),
+    );
     const accounts = await site.accounts();
-    assert.deepEqual(Object.values(accounts).map((account) => account.id).sort(), [...world.accounts.keys()].sort());
+    assert.deepEqual(
+      Object.values(accounts)
+        .map((account) => account.id)
+        .sort(),
+      [...world.accounts.keys()].sort(),
+    );
     assert.deepEqual([accounts.deep.tags, accounts.deep.ou_path], [tags, '/prod/生产/eu_west']);
-    assert.deepEqual([accounts.a7.status, accounts.closing.status, accounts.closed.status], ['active', 'suspended', 'suspended']);
+    assert.deepEqual(
+      [accounts.a7.status, accounts.closing.status, accounts.closed.status],
+      ['active', 'suspended', 'suspended'],
+    );
     assert.match((await site.cli('org show')).out, /\bago\b|just now/);
     assert.equal(reads(site.cloud), 1);
   });
@@ -117,7 +144,8 @@ suite('the directory of Huawei Cloud', () => {
     const { cloud } = site;
     await site.cli('org sync');
     const key = await site.key(idOf('admin'));
-    const list = async () => (await site.call(key, 'GET', '/v1/stack-sets', { query: { call_identity: 'DELEGATED_ADMIN' } })).status;
+    const list = async () =>
+      (await site.call(key, 'GET', '/v1/stack-sets', { query: { call_identity: 'DELEGATED_ADMIN' } })).status;
     await site.serve();
     await waitUntil(() => reads(cloud) >= 2);
     const fault = cloud.faults.add(answer(403, 'Organizations.1007'), { when: 'ListRoots', times: Infinity });
@@ -151,7 +179,10 @@ suite('the directory of Huawei Cloud', () => {
     const site = await CloudSite.start(t, { accounts: 48, huawei: { attempts: 2 } });
     const before = await site.json('org show');
     site.cloud.world.addAccount('newcomer');
-    const fault = site.cloud.faults.add('fail', { when: (call) => call.query.parent_id === site.prod && call.query.marker, times: Infinity });
+    const fault = site.cloud.faults.add('fail', {
+      when: (call) => call.query.parent_id === site.prod && call.query.marker,
+      times: Infinity,
+    });
     await site.cli('org sync', [1, 2]);
     assert.equal(fault.hits.length, 2);
     assert.deepEqual(await site.json('org show'), before);
@@ -166,7 +197,8 @@ suite('the directory of Huawei Cloud', () => {
     const key = await site.key(idOf('a1'));
 
     list(false);
-    for (let i = 0; i < 2; i++) assert.deepEqual((await site.json('org sync', 4)).missing.sort(), [idOf('a1'), idOf('a2')].sort());
+    for (let i = 0; i < 2; i++)
+      assert.deepEqual((await site.json('org sync', 4)).missing.sort(), [idOf('a1'), idOf('a2')].sort());
     assert.equal((await site.accounts()).a1.status, 'missing');
     const deployed = await site.json('deploy s --var value=two');
     expectCounts(deployed, { complete: 1, skipped: 2 });
@@ -198,7 +230,9 @@ suite('the directory of Huawei Cloud', () => {
     site.cloud.world.management = site.cloud.world.account('a1');
     await site.cli('org sync --yes', [2, 4]);
     assert.equal((await site.json('org show')).management_account, idOf('boss'));
-    assert.deepEqual(describeChanges(await site.json(`org sync --management-account ${idOf('a1')}`)), ['organization management_account']);
+    assert.deepEqual(describeChanges(await site.json(`org sync --management-account ${idOf('a1')}`)), [
+      'organization management_account',
+    ]);
     assert.equal((await site.json('org show')).management_account, idOf('a1'));
   });
 
@@ -216,7 +250,9 @@ suite('the directory of Huawei Cloud', () => {
     const site = await CloudSite.start(t, { directory: { refresh: '1s' } });
     await site.serve();
     let release;
-    const slow = site.cloud.faults.add(() => new Promise((resolve) => (release = resolve)), { when: (call) => call.target.includes('/tags') });
+    const slow = site.cloud.faults.add(() => new Promise((resolve) => (release = resolve)), {
+      when: (call) => call.target.includes('/tags'),
+    });
     await waitUntil(() => slow.hits.length);
     site.cloud.world.addAccount('new', { parent: site.prod });
     const sync = site.json('org sync');
@@ -229,7 +265,10 @@ suite('the directory of Huawei Cloud', () => {
     const site = await CloudSite.start(t);
     site.remove('home/config.yaml');
     await site.cli('init --huawei');
-    site.write('home/config.yaml', `${site.read('home/config.yaml')}huawei: ${JSON.stringify({ endpoints: site.cloud.endpoints })}\n`);
+    site.write(
+      'home/config.yaml',
+      `${site.read('home/config.yaml')}huawei: ${JSON.stringify({ endpoints: site.cloud.endpoints })}\n`,
+    );
     assert.equal((await site.json('org sync')).account_count, 4);
     assert.match(await site.refusal('init --huawei --org org.yaml'), /--huawei.*--org/);
   });
@@ -238,18 +277,25 @@ suite('the directory of Huawei Cloud', () => {
     const site = await CloudSite.start(t, { accounts: 4, directory: { huawei: { tags: false } } });
     const { cloud } = site;
     const units = ['a', 'b', 'c'].map((name) => cloud.world.addUnit(name));
-    for (let i = cloud.world.accounts.size; i < 1000; i++) cloud.world.addAccount(`b${i}`, { parent: units[i % units.length] });
+    for (let i = cloud.world.accounts.size; i < 1000; i++)
+      cloud.world.addAccount(`b${i}`, { parent: units[i % units.length] });
     await site.createSet('rfs');
     ageSnapshot(site);
     Object.assign(cloud, { rateLimit: 5, calls: [] });
-    expectCounts(await site.json(`instances create s ${PROD} --max-concurrent 4 --soft --tolerance 0`), { complete: 4 });
+    expectCounts(await site.json(`instances create s ${PROD} --max-concurrent 4 --soft --tolerance 0`), {
+      complete: 4,
+    });
     assert.equal(reads(cloud), 1);
     assert(cloud.calls.some((call) => call.status === 429));
     assert.equal((await site.json('org show')).accounts.length, 1000);
   });
 
   test('tags are read concurrently, and at the rate that the service accepts', async (t) => {
-    const site = await CloudSite.start(t, { accounts: 300, huawei: { rate_limit: 1000, concurrency: 6 }, fake: { rateLimit: 60, latency: 10 } });
+    const site = await CloudSite.start(t, {
+      accounts: 300,
+      huawei: { rate_limit: 1000, concurrency: 6 },
+      fake: { rateLimit: 60, latency: 10 },
+    });
     const { calls } = site.cloud;
     const accounts = await site.accounts();
     for (let i = 1; i <= 300; i++) assert.deepEqual(accounts[`a${i}`].tags, { number: `${i}` });

@@ -1,9 +1,21 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { ACCESS_AGENCY, answer, at, CloudSite, idOf, NORTH, PROD, SOUTH, STACK_SETS, suite } from '../../harness/cloud.js';
+import {
+  ACCESS_AGENCY,
+  answer,
+  at,
+  CloudSite,
+  idOf,
+  NORTH,
+  PROD,
+  SOUTH,
+  STACK_SETS,
+  suite,
+} from '../../harness/cloud.js';
 
 const withResult = (report, result) => report.checks.filter((check) => check.result === result);
-const targetsOf = (site, check) => check.targets.map((target) => `${site.nameOf(target.stack_domain_id)} ${target.region ?? ''}`.trim()).sort();
+const targetsOf = (site, check) =>
+  check.targets.map((target) => `${site.nameOf(target.stack_domain_id)} ${target.region ?? ''}`.trim()).sort();
 
 suite('doctor', () => {
   test('a sound home passes, and nothing is deployed', async (t) => {
@@ -11,10 +23,19 @@ suite('doctor', () => {
     site.cloud.world.addAccount('closed', { status: 'suspended' });
     const report = await site.json('doctor');
     assert.equal(report.ok, true);
-    for (const subject of [/tofu/, /sandbox/, /directory/, /trust/, /agenc/]) assert(report.checks.some((check) => subject.test(check.name)), `${subject}`);
-    const assumed = site.cloud.callsTo('CreateTemporaryAccessKey').map((call) => site.nameOf(call.body.auth.identity.assume_role.domain_id));
+    for (const subject of [/tofu/, /sandbox/, /directory/, /trust/, /agenc/])
+      assert(
+        report.checks.some((check) => subject.test(check.name)),
+        `${subject}`,
+      );
+    const assumed = site.cloud
+      .callsTo('CreateTemporaryAccessKey')
+      .map((call) => site.nameOf(call.body.auth.identity.assume_role.domain_id));
     assert.deepEqual(assumed.sort(), ['a1', 'a2', 'admin']);
-    assert.deepEqual(site.cloud.calls.filter((call) => call.service.name === 'rfs' && call.method !== 'GET'), []);
+    assert.deepEqual(
+      site.cloud.calls.filter((call) => call.service.name === 'rfs' && call.method !== 'GET'),
+      [],
+    );
   });
 
   test('accounts that fail alike are listed together, with the missing trust', async (t) => {
@@ -25,7 +46,10 @@ suite('doctor', () => {
     const report = await site.json(`doctor --region ${NORTH}`, 1);
     const failed = withResult(report, 'failed');
     assert.equal(report.ok, false);
-    assert.deepEqual(failed.map((check) => targetsOf(site, check)).sort(), [[`a1 ${NORTH}`, `a2 ${NORTH}`], [`a3 ${NORTH}`]]);
+    assert.deepEqual(failed.map((check) => targetsOf(site, check)).sort(), [
+      [`a1 ${NORTH}`, `a2 ${NORTH}`],
+      [`a3 ${NORTH}`],
+    ]);
     const trust = new RegExp(`${ACCESS_AGENCY}[^]*trusts\\s+account\\s+${idOf('boss')}`);
     assert.match(failed.find((check) => check.targets.length === 2).message, trust);
     assert.match((await site.cli('doctor', 1)).out, trust);
@@ -34,13 +58,19 @@ suite('doctor', () => {
   test("another account's keys are caught with no region to look up", async (t) => {
     const site = await CloudSite.start(t);
     site.cloud.world.account('a2').handsOut = { account: 'boss' };
-    assert.deepEqual(withResult(await site.json('doctor', 1), 'failed').map((check) => targetsOf(site, check)), [['a2']]);
+    assert.deepEqual(
+      withResult(await site.json('doctor', 1), 'failed').map((check) => targetsOf(site, check)),
+      [['a2']],
+    );
   });
 
   test("a set's instances are checked, or the targets that are given", async (t) => {
     const site = await CloudSite.start(t, { accounts: 3 });
     const { world, ledger } = site.cloud;
-    const failures = async (options) => withResult(await site.json(`doctor s ${options}`, 1), 'failed').map((check) => targetsOf(site, check)).sort();
+    const failures = async (options) =>
+      withResult(await site.json(`doctor s ${options}`, 1), 'failed')
+        .map((check) => targetsOf(site, check))
+        .sort();
     world.account('a2').regions = [NORTH];
     world.account('a3').agencies = {};
     await site.createSet('rfs');
@@ -65,7 +95,8 @@ suite('doctor', () => {
   test('missing trust, an unknown service principal, a broken directory and a missing tofu are each named', async (t) => {
     const site = await CloudSite.start(t);
     const { world, faults } = site.cloud;
-    const complaints = async (env) => JSON.stringify((await site.json('doctor', 1, env)).checks.filter((check) => check.result !== 'ok'));
+    const complaints = async (env) =>
+      JSON.stringify((await site.json('doctor', 1, env)).checks.filter((check) => check.result !== 'ok'));
     assert.match(await complaints({ STACKFAN_TOFU: `${site.dir}/no-tofu` }), /no-tofu/);
     world.trustedServices = [];
     assert.match(await complaints(), new RegExp(STACK_SETS));

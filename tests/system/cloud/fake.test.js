@@ -10,7 +10,9 @@ import { parseAuthorization, signature } from '../../fakes/huawei/signing.js';
 import { readVariables } from '../../fakes/huawei/template.js';
 import { ACCESS_AGENCY, idOf, projectOf } from '../../fakes/huawei/world.js';
 
-const TEMPLATE = ['main', 'variables'].map((name) => fs.readFileSync(`${SOURCE}/tests/templates/native/${name}.tf`)).join('');
+const TEMPLATE = ['main', 'variables']
+  .map((name) => fs.readFileSync(`${SOURCE}/tests/templates/native/${name}.tf`))
+  .join('');
 const STACKS = `/rfs/cn-north-4/v1/${projectOf(idOf('a1'), 'cn-north-4')}/stacks`;
 const ACCOUNTS = '/organizations/v1/organizations/accounts';
 
@@ -37,7 +39,9 @@ async function start(t) {
 test('the verifier agrees with the signing vectors', () => {
   const { secret_key, vectors } = JSON.parse(fs.readFileSync(`${SOURCE}/tests/unit/signing-vectors.json`));
   for (const { name, method, url, body, authorization, ...vector } of vectors) {
-    const headers = Object.fromEntries(Object.entries(vector.headers).map(([header, value]) => [header.toLowerCase(), value]));
+    const headers = Object.fromEntries(
+      Object.entries(vector.headers).map(([header, value]) => [header.toLowerCase(), value]),
+    );
     const claim = parseAuthorization(authorization);
     const target = url.replace(/^https:\/\/[^/?]+/, '');
     assert.equal(signature({ method, target, headers, body }, claim.names, secret_key), claim.signature, name);
@@ -47,7 +51,11 @@ test('the verifier agrees with the signing vectors', () => {
 test("a faulty client's calls are refused and recorded", async (t) => {
   const { cloud, keyOf, call } = await start(t);
   const [boss, a1, temporary] = [keyOf('boss'), keyOf('a1'), keyOf('boss', { lifetime: 3_600_000 })];
-  const assume = { agency_urn: `iam::${idOf('a1')}:agency:${ACCESS_AGENCY}`, agency_session_name: 'test', duration_seconds: 3601 };
+  const assume = {
+    agency_urn: `iam::${idOf('a1')}:agency:${ACCESS_AGENCY}`,
+    agency_session_name: 'test',
+    duration_seconds: 3601,
+  };
   for (const [status, ...request] of [
     [401, { ...boss, secret: 'wrong' }, 'GET', ACCOUNTS],
     [401, { ...temporary, token: undefined }, 'GET', ACCOUNTS],
@@ -70,16 +78,24 @@ test("a faulty client's calls are refused and recorded", async (t) => {
 test('trust, expiry and paging', async (t) => {
   const { cloud, keyOf, call } = await start(t);
   const assume_role = { domain_id: idOf('a1'), agency_name: ACCESS_AGENCY };
-  const request = ['POST', '/iam/v3.0/OS-CREDENTIAL/securitytokens', { body: { auth: { identity: { methods: ['assume_role'], assume_role } } } }];
+  const request = [
+    'POST',
+    '/iam/v3.0/OS-CREDENTIAL/securitytokens',
+    { body: { auth: { identity: { methods: ['assume_role'], assume_role } } } },
+  ];
   expectStatus(await call(keyOf('admin'), ...request), 403);
   const key = cloud.world.keys.get(expectStatus(await call(keyOf('boss'), ...request), 201).credential.access);
-  assert.equal(expectStatus(await call(key, 'GET', '/iam/v3/projects', { query: { name: 'cn-north-4' } }), 200).projects[0].domain_id, idOf('a1'));
+  assert.equal(
+    expectStatus(await call(key, 'GET', '/iam/v3/projects', { query: { name: 'cn-north-4' } }), 200).projects[0]
+      .domain_id,
+    idOf('a1'),
+  );
   expectStatus(await call(key, 'GET', ACCOUNTS), 401, 'Organizations.1002');
   key.expires = Date.now();
   expectStatus(await call(key, 'GET', '/iam/v3/projects'), 401, 'APIGW.0301');
 
   const sizes = [];
-  for (let query = {}; query; ) {
+  for (let query = {}; query;) {
     const { accounts, page_info } = expectStatus(await call(keyOf('admin'), 'GET', ACCOUNTS, { query }), 200);
     sizes.push(accounts.length);
     query = page_info.next_marker && { marker: page_info.next_marker };
@@ -98,10 +114,14 @@ test('a plan shows changes and drift, and a deployment expires it', async (t) =>
   await waitUntil(() => stack.status === 'DEPLOYMENT_COMPLETE');
   cloud.stacks.tamper(stack, 'huaweicloud_smn_topic.alerts', null);
 
-  for (const name of ['p', 'q']) expectStatus(await call(a1, 'POST', PLANS, { body: { execution_plan_name: name, ...input('two') } }), 202);
+  for (const name of ['p', 'q'])
+    expectStatus(await call(a1, 'POST', PLANS, { body: { execution_plan_name: name, ...input('two') } }), 202);
   await waitUntil(async () => (await call(a1, 'GET', `${PLANS}/q/metadata`)).body.status === 'AVAILABLE');
   const items = expectStatus(await call(a1, 'GET', `${PLANS}/p`), 200).execution_plan_items;
-  assert.deepEqual(items.map((item) => `${item.action} ${item.resource_name} ${item.drifted}`), ['DELETE alerts true', 'UPDATE main false', 'ADD alerts false']);
+  assert.deepEqual(
+    items.map((item) => `${item.action} ${item.resource_name} ${item.drifted}`),
+    ['DELETE alerts true', 'UPDATE main false', 'ADD alerts false'],
+  );
   assert.deepEqual(items[1].attributes, [{ name: 'description', previous_value: 'one', target_value: 'two' }]);
 
   expectStatus(await call(a1, 'POST', `${PLANS}/p`, { body: {} }), 202);
@@ -115,7 +135,9 @@ test('a plan shows changes and drift, and a deployment expires it', async (t) =>
 });
 
 test('tfvars of every shape are read', () => {
-  const text = 'a = "x\\n$${y} #"\nb = [1, true,\n null]\nc = {\n  k = "v"\n  "l m": {}\n} // note\nd = <<EOT\nline\nEOT\n';
+  const text =
+    'a = "x\\n$${y} #"\nb = [1, true,\n null]\nc = {\n  k = "v"\n  "l m": {}\n} // note\nd = <<EOT\nline\nEOT\n';
   assert.deepEqual(readVariables(text), { a: 'x\n${y} #', b: [1, true, null], c: { k: 'v', 'l m': {} }, d: 'line\n' });
-  for (const bad of ['{"a": 1}', 'a = "x', 'a = 1\na = 2', 'a = [']) assert.throws(() => readVariables(bad), SyntaxError, bad);
+  for (const bad of ['{"a": 1}', 'a = "x', 'a = 1\na = 2', 'a = ['])
+    assert.throws(() => readVariables(bad), SyntaxError, bad);
 });

@@ -9,7 +9,9 @@ import { answer, CloudSite, PROD, suite } from '../../harness/cloud.js';
 // A key and a self-signed certificate, which is then its own authority.
 function certificate(name) {
   const options = '-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=fake';
-  const pem = execFileSync('openssl', ['req', ...options.split(' '), '-addext', `subjectAltName=${name}`], { stdio: 'pipe' }).toString();
+  const pem = execFileSync('openssl', ['req', ...options.split(' '), '-addext', `subjectAltName=${name}`], {
+    stdio: 'pipe',
+  }).toString();
   const at = pem.indexOf('-----BEGIN CERTIFICATE');
   return { key: pem.slice(0, at), cert: pem.slice(at) };
 }
@@ -29,7 +31,14 @@ async function startProxy(t, site) {
     const upstream = net.connect(new URL(site.cloud.url).port, '127.0.0.1');
     tunnels.push(request.url);
     client.write('HTTP/1.1 200 OK\r\n\r\n');
-    for (const [from, to] of [[client, upstream], [upstream, client]]) from.on('error', () => {}).on('close', () => to.destroy()).pipe(to);
+    for (const [from, to] of [
+      [client, upstream],
+      [upstream, client],
+    ])
+      from
+        .on('error', () => {})
+        .on('close', () => to.destroy())
+        .pipe(to);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.after(() => server.close());

@@ -1,10 +1,23 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
-import { answer, at, atOnce, CloudSite, expectCounts, expectHidden, idOf, NORTH, PROD, suite, waitUntil } from '../../harness/cloud.js';
+import {
+  answer,
+  at,
+  atOnce,
+  CloudSite,
+  expectCounts,
+  expectHidden,
+  idOf,
+  NORTH,
+  PROD,
+  suite,
+  waitUntil,
+} from '../../harness/cloud.js';
 
 const start = (t, options) => CloudSite.start(t, { accounts: 1, ...options });
-const history = (cloud) => cloud.ledger.entries.map(({ action, vars }) => (action === 'deploy' ? `deploy ${vars.value}` : action));
+const history = (cloud) =>
+  cloud.ledger.entries.map(({ action, vars }) => (action === 'deploy' ? `deploy ${vars.value}` : action));
 const show = (site) => site.json(`instances show s ${at('a1')}`);
 const failOn = (value) => (entry) => entry.action === 'deploy' && entry.vars.value === value && `no quota for ${value}`;
 
@@ -44,7 +57,8 @@ suite('the rfs executor', () => {
     expectCounts(await site.json('deploy s --skip-unchanged'), { unchanged: 1 });
 
     const { out: state } = await site.cli(`state pull s ${at('a1')}`);
-    for (const text of [stack.name, stack.id, stack.resources.get('huaweicloud_vpc.main').id]) assert(state.includes(text), state);
+    for (const text of [stack.name, stack.id, stack.resources.get('huaweicloud_vpc.main').id])
+      assert(state.includes(text), state);
     const push = site.cli(`state push s ${at('a1')} --yes`, 2);
     push.child.stdin.end(JSON.stringify({ version: 4, serial: 1, lineage: 'x', resources: [], outputs: {} }));
     assert.match((await push).err, /rfs/i);
@@ -57,15 +71,24 @@ suite('the rfs executor', () => {
   test('values of every type go out and come back, in HCL or JSON', async (t) => {
     const site = await start(t);
     const values = { text: 'a "b" \\ ${c} 生产\n', count: 3, flag: true, names: ['x', 'y'], map: { k: 'v' } };
-    const each = (make) => Object.fromEntries([...Object.keys(values), 'stackfan_account_tags'].map((name) => [name, make(name)]));
-    site.write('t/main.tf.json', JSON.stringify({ variable: each(() => ({})), output: each((name) => ({ value: `\${var.${name}}` })) }));
+    const each = (make) =>
+      Object.fromEntries([...Object.keys(values), 'stackfan_account_tags'].map((name) => [name, make(name)]));
+    site.write(
+      't/main.tf.json',
+      JSON.stringify({ variable: each(() => ({})), output: each((name) => ({ value: `\${var.${name}}` })) }),
+    );
     site.write('values.tfvars.json', JSON.stringify(values));
     await site.cli('set create s --executor rfs --template t --var-file values.tfvars.json');
     await site.cli(`instances create s ${PROD}`);
     assert.deepEqual((await show(site)).outputs, { ...values, stackfan_account_tags: { number: '1' } });
     assert.equal(site.cloud.ledger.entries.at(-1).template, site.read('t/main.tf.json'));
 
-    site.write('u/a.tf', `\uFEFF${Object.keys(values).map((name) => `variable "${name}" {}`).join('\n')} # no line end`);
+    site.write(
+      'u/a.tf',
+      `\uFEFF${Object.keys(values)
+        .map((name) => `variable "${name}" {}`)
+        .join('\n')} # no line end`,
+    );
     site.write('u/b.tf', '\uFEFFoutput "count" { value = var.count }');
     site.write('u/README.md', 'not "a template');
     await site.cli('deploy s --template u --var count=4');
@@ -114,7 +137,10 @@ suite('the rfs executor', () => {
 
     await site.cli('deploy s --var value=good');
     cloud.ledger.entries.length = 0;
-    assert.match((await site.json('deploy s --var value=bad', 1)).failed_tasks[0].reason, /no quota for bad[^]*olled back/);
+    assert.match(
+      (await site.json('deploy s --var value=bad', 1)).failed_tasks[0].reason,
+      /no quota for bad[^]*olled back/,
+    );
     assert.deepEqual(history(cloud), ['deploy bad', 'deploy good']);
     const { status, outputs } = await show(site);
     assert.deepEqual([status, outputs], ['OPERATION_FAILED', { value: 'good' }]);
@@ -139,14 +165,19 @@ suite('the rfs executor', () => {
 
   test('secrets are masked in events, reasons and outputs', async (t) => {
     const site = await start(t);
-    site.write('main.tf', `variable "value" {}
+    site.write(
+      'main.tf',
+      `variable "value" {}
 resource "huaweicloud_vpc" "main" { name = var.value }
 output "careless" { value = "is \${var.value}" }
 output "marked" {
   value     = "made-by-the-template"
   sensitive = true
-}`);
-    await site.cli('set create s --executor rfs --template main.tf --var-env value=SECRET --no-auto-rollback', 0, { SECRET: 'first-secret' });
+}`,
+    );
+    await site.cli('set create s --executor rfs --template main.tf --var-env value=SECRET --no-auto-rollback', 0, {
+      SECRET: 'first-secret',
+    });
     await site.cli(`instances create s ${PROD}`);
     assert.deepEqual((await show(site)).outputs, { careless: '<sensitive>', marked: '<sensitive>' });
     site.cloud.ledger.failWhen = ({ vars, key }) => `cannot use ${vars.value} with ${key.secret}`;
@@ -166,7 +197,10 @@ output "marked" {
 
     const next = site.cli('deploy s --var value=two');
     await waitForPolls(cloud);
-    assert.deepEqual(cloud.callsTo('DeployStack').filter((call) => call.status === 403), []);
+    assert.deepEqual(
+      cloud.callsTo('DeployStack').filter((call) => call.status === 403),
+      [],
+    );
     release();
     await next;
     assert.deepEqual(history(cloud), ['create', 'deploy one', 'deploy two']);
@@ -193,7 +227,11 @@ output "marked" {
       const { cloud } = site;
       cloud.stacks.showsOldWhileBusy = showsOldWhileBusy;
       await site.createSet('rfs');
-      for (const command of [`instances create s ${PROD}`, 'deploy s --var value=two', `instances delete s ${PROD} --yes`]) {
+      for (const command of [
+        `instances create s ${PROD}`,
+        'deploy s --var value=two',
+        `instances delete s ${PROD} --yes`,
+      ]) {
         const { running, release } = await startHeld(site, command, 'SIGKILL');
         running.child.kill('SIGKILL');
         await running;
@@ -239,7 +277,10 @@ output "marked" {
     const site = await start(t, { huawei: { timeout: '3s' } });
     const { cloud } = site;
     await site.createSet('rfs');
-    for (const [when, command] of [['CreateStack', `instances create s ${PROD}`], ['DeployStack', 'deploy s --var value=two']]) {
+    for (const [when, command] of [
+      ['CreateStack', `instances create s ${PROD}`],
+      ['DeployStack', 'deploy s --var value=two'],
+    ]) {
       const release = cloud.ledger.hold();
       const late = cloud.faults.add(() => waitUntil(() => cloud.callsTo(when).length > 1), { when });
       cloud.faults.add(() => waitUntil(() => late.hits[0].status), { when });
@@ -255,7 +296,10 @@ output "marked" {
     const site = await start(t);
     const { cloud } = site;
     await site.createSet('rfs', '--no-auto-rollback');
-    for (const [when, command] of [['DeployStack', `instances create s ${PROD}`], ['DeleteStack', `instances delete s ${PROD} --yes`]]) {
+    for (const [when, command] of [
+      ['DeployStack', `instances create s ${PROD}`],
+      ['DeleteStack', `instances delete s ${PROD} --yes`],
+    ]) {
       cloud.ledger.failWhen = () => 'the service is unwell';
       await site.cli(command, 1);
       cloud.ledger.failWhen = () => undefined;
@@ -272,7 +316,11 @@ output "marked" {
     cloud.ledger.failWhen = () => 'the service is unwell';
     cloud.faults.add('drop', { when: (call) => call.service.name === 'rfs' && call.method !== 'GET', times: Infinity });
     await site.createSet('rfs', '--no-auto-rollback');
-    for (const command of [`instances create s ${PROD}`, 'deploy s --var value=two', `instances delete s ${PROD} --yes`])
+    for (const command of [
+      `instances create s ${PROD}`,
+      'deploy s --var value=two',
+      `instances delete s ${PROD} --yes`,
+    ])
       assert.match((await site.json(command, 1)).failed_tasks[0].reason, /unwell/, command);
     assert.deepEqual(history(cloud), ['create', 'deploy one', 'deploy two', 'delete']);
   });
@@ -290,7 +338,12 @@ output "marked" {
   });
 
   test('500 stacks are in flight on a few threads and one worker, and no more than max_stacks', async (t) => {
-    const site = await start(t, { accounts: 520, workers: 1, directory: { huawei: { tags: false } }, huawei: { rate_limit: 2000 } });
+    const site = await start(t, {
+      accounts: 520,
+      workers: 1,
+      directory: { huawei: { tags: false } },
+      huawei: { rate_limit: 2000 },
+    });
     const { stacks } = site.cloud;
     await site.createSet('rfs', atOnce(520));
     const { running, release } = await startHeld(site, `instances create s ${PROD} --json`);

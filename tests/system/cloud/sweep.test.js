@@ -3,7 +3,17 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { FAULT_KINDS } from '../../fakes/huawei/faults.js';
-import { atOnce, CloudSite, EXECUTORS, expectCounts, idOf, NORTH, PROD, suite, waitUntil } from '../../harness/cloud.js';
+import {
+  atOnce,
+  CloudSite,
+  EXECUTORS,
+  expectCounts,
+  idOf,
+  NORTH,
+  PROD,
+  suite,
+  waitUntil,
+} from '../../harness/cloud.js';
 
 // More than a job makes on each executor, which `clear` checks.
 const MOST_CALLS = { tofu: 3, rfs: 16 };
@@ -14,7 +24,8 @@ const STEPS = [
 ];
 const DELEGATED = { caller: 'admin', credentials: { administration_agency: 'Hop' } };
 
-const isFor = (account) => (call) => call.account === account.name || call.body?.auth?.identity.assume_role.domain_id === account.id;
+const isFor = (account) => (call) =>
+  call.account === account.name || call.body?.auth?.identity.assume_role.domain_id === account.id;
 
 class Sweep {
   static async start(t, executor, kinds, huawei) {
@@ -33,7 +44,9 @@ class Sweep {
 
   plant(times = 1) {
     this.cloud.ledger.entries.length = 0;
-    this.faults = this.cases.map(({ kind, nth, account }) => this.cloud.faults.add(kind, { when: isFor(account), nth, times }));
+    this.faults = this.cases.map(({ kind, nth, account }) =>
+      this.cloud.faults.add(kind, { when: isFor(account), nth, times }),
+    );
   }
 
   get struck() {
@@ -58,11 +71,23 @@ class Sweep {
     const { site, cloud } = this;
     const expected = value ? this.#lines(value) : [];
     const { instances } = await site.json('outputs s');
-    assert.deepEqual(instances.map((each) => `${each.account_name} ${each.region} ${each.outputs.value}`).sort(), expected);
+    assert.deepEqual(
+      instances.map((each) => `${each.account_name} ${each.region} ${each.outputs.value}`).sort(),
+      expected,
+    );
     if (this.executor !== 'rfs') return;
-    assert.deepEqual(cloud.stacks.all().map((stack) => `${stack.account} ${stack.region} ${stack.outputs.value?.value}`).sort(), expected);
+    assert.deepEqual(
+      cloud.stacks
+        .all()
+        .map((stack) => `${stack.account} ${stack.region} ${stack.outputs.value?.value}`)
+        .sort(),
+      expected,
+    );
     assert.deepEqual(cloud.ledger.lines('create'), value === 'one' ? this.#lines() : []);
-    assert.deepEqual((await site.json('instances list s')).stack_instances.filter((each) => each.resource_count !== 2), []);
+    assert.deepEqual(
+      (await site.json('instances list s')).stack_instances.filter((each) => each.resource_count !== 2),
+      [],
+    );
   }
 }
 
@@ -102,7 +127,11 @@ suite('a sweep of outages and crashes', () => {
       for (const step of STEPS) {
         sweep.plant();
         const running = site.cli(step.command, 'SIGKILL');
-        await waitUntil(async () => sweep.struck.length > 0 && (await site.json('op show s')).counts.complete + sweep.struck.length === cases.length);
+        await waitUntil(
+          async () =>
+            sweep.struck.length > 0 &&
+            (await site.json('op show s')).counts.complete + sweep.struck.length === cases.length,
+        );
         running.child.kill('SIGKILL');
         await running;
         sweep.clear();
@@ -114,37 +143,51 @@ suite('a sweep of outages and crashes', () => {
   }
 });
 
-suite('a sweep of the directory and the first hop', () => {
-  for (const kind of FAULT_KINDS) {
-    test(`${kind} at any call goes unnoticed`, async (t) => {
-      const site = await CloudSite.start(t, { accounts: 1, ...DELEGATED, huawei: { timeout: '1s' }, fake: { pageSizes: [2] } });
-      const { cloud } = site;
-      await site.cli('org sync');
-      for (let nth = 1, struck = true; struck; nth++) {
-        const fault = cloud.faults.add(kind, { nth });
-        const { changes, account_count } = await site.json('org sync');
-        assert.deepEqual([changes, account_count], [[], 3], `call ${nth}`);
-        fault.clear();
-        struck = fault.hits.length > 0;
-      }
-      await site.createSet('rfs');
-      const faults = ['ListAuthDomains', 'CreateTemporaryAccessKey'].map((when) => cloud.faults.add(kind, { when }));
-      await site.cli(`instances create s ${PROD}`);
-      assert.equal(faults[1].hits[0].account, 'admin');
-      assert.deepEqual(cloud.ledger.lines('create'), [`a1 ${NORTH}`]);
-    });
-  }
-
-  test('an outage from any call on leaves the snapshot whole', async (t) => {
-    const site = await CloudSite.start(t, { accounts: 1, huawei: { attempts: 1, account_id: idOf('boss') }, fake: { pageSizes: [2] } });
-    await site.cli('org sync');
-    site.cloud.world.addAccount('newcomer');
-    for (let nth = 1; ; nth++) {
-      const fault = site.cloud.faults.add('fail', { nth, times: Infinity });
-      const { code, json } = await site.cli('org sync --json', [0, 1, 2]);
-      fault.clear();
-      // Had a failed read stored anything, the first whole one would find other changes than this.
-      if (code === 0) return assert.deepEqual([json.changes.map((each) => each.name), json.account_count], [['newcomer'], 4]);
+suite(
+  'a sweep of the directory and the first hop',
+  () => {
+    for (const kind of FAULT_KINDS) {
+      test(`${kind} at any call goes unnoticed`, async (t) => {
+        const site = await CloudSite.start(t, {
+          accounts: 1,
+          ...DELEGATED,
+          huawei: { timeout: '1s' },
+          fake: { pageSizes: [2] },
+        });
+        const { cloud } = site;
+        await site.cli('org sync');
+        for (let nth = 1, struck = true; struck; nth++) {
+          const fault = cloud.faults.add(kind, { nth });
+          const { changes, account_count } = await site.json('org sync');
+          assert.deepEqual([changes, account_count], [[], 3], `call ${nth}`);
+          fault.clear();
+          struck = fault.hits.length > 0;
+        }
+        await site.createSet('rfs');
+        const faults = ['ListAuthDomains', 'CreateTemporaryAccessKey'].map((when) => cloud.faults.add(kind, { when }));
+        await site.cli(`instances create s ${PROD}`);
+        assert.equal(faults[1].hits[0].account, 'admin');
+        assert.deepEqual(cloud.ledger.lines('create'), [`a1 ${NORTH}`]);
+      });
     }
-  });
-}, FAULT_KINDS.length + 1);
+
+    test('an outage from any call on leaves the snapshot whole', async (t) => {
+      const site = await CloudSite.start(t, {
+        accounts: 1,
+        huawei: { attempts: 1, account_id: idOf('boss') },
+        fake: { pageSizes: [2] },
+      });
+      await site.cli('org sync');
+      site.cloud.world.addAccount('newcomer');
+      for (let nth = 1; ; nth++) {
+        const fault = site.cloud.faults.add('fail', { nth, times: Infinity });
+        const { code, json } = await site.cli('org sync --json', [0, 1, 2]);
+        fault.clear();
+        // Had a failed read stored anything, the first whole one would find other changes than this.
+        if (code === 0)
+          return assert.deepEqual([json.changes.map((each) => each.name), json.account_count], [['newcomer'], 4]);
+      }
+    });
+  },
+  FAULT_KINDS.length + 1,
+);

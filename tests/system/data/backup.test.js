@@ -17,7 +17,15 @@ function loseMachine(site) {
 
 async function everything(site) {
   const shown = [];
-  for (const command of ['set show s', 'instances list s', 'op list s', 'op logs s', 'outputs s', `state history s ${A1}`, 'key list'])
+  for (const command of [
+    'set show s',
+    'instances list s',
+    'op list s',
+    'op logs s',
+    'outputs s',
+    `state history s ${A1}`,
+    'key list',
+  ])
     shown.push((await site.cli(`${command} --json`)).json);
   return [...shown, (await site.cli(`state pull s ${A1}`)).out];
 }
@@ -37,7 +45,8 @@ describe('backup and restore', { concurrency: 2 }, () => {
     assert.match((await site.cli('backup b.zip')).out, /does not hold the encryption key[^]*secret\.key/);
     assert.equal(fs.statSync(`${site.dir}/b.zip`).mode & 0o777, 0o600);
     const contents = execFileSync('unzip', ['-p', `${site.dir}/b.zip`], { maxBuffer: Infinity });
-    for (const secret of ['private-value', 'private-script', key.secret_key, site.read('home/secret.key')]) assert(!contents.includes(secret), secret);
+    for (const secret of ['private-value', 'private-script', key.secret_key, site.read('home/secret.key')])
+      assert(!contents.includes(secret), secret);
 
     const kept = loseMachine(site);
     assert.match((await site.cli('restore b.zip', 2)).err, /does not hold its encryption key.*secret\.key.*--key/);
@@ -90,13 +99,20 @@ describe('backup and restore', { concurrency: 2 }, () => {
     await site.cli('backup b.zip');
     await site.cli('backup b.zip');
     assert.match((await site.cli('backup org.yaml', 2)).err, /is not a backup.*--yes/);
-    for (const own of ['stackfan.db', 'secret.key', 'config.yaml']) assert.match((await site.cli(`backup home/${own} --yes`, 2)).err, /home's own/);
+    for (const own of ['stackfan.db', 'secret.key', 'config.yaml'])
+      assert.match((await site.cli(`backup home/${own} --yes`, 2)).err, /home's own/);
     assert.match((await site.cli('restore b.zip', 2)).err, /is not empty/);
 
     const whole = fs.readFileSync(`${site.dir}/b.zip`);
     const flipped = (at) => whole.map((byte, index) => (index === Math.floor(at) ? byte ^ 0x55 : byte));
     const inLastFile = whole.lastIndexOf('PK\x07\x08') - 20;
-    for (const bytes of [Buffer.alloc(0), whole.subarray(0, whole.length / 2), whole.subarray(0, -30), flipped(whole.length / 2), flipped(inLastFile)]) {
+    for (const bytes of [
+      Buffer.alloc(0),
+      whole.subarray(0, whole.length / 2),
+      whole.subarray(0, -30),
+      flipped(whole.length / 2),
+      flipped(inLastFile),
+    ]) {
       site.write('bad.zip', bytes);
       assert.match((await site.cli('restore bad.zip --home new', 2)).err, /damaged/);
     }
@@ -107,7 +123,10 @@ describe('backup and restore', { concurrency: 2 }, () => {
   test('absolute paths into the old home follow it', async (t) => {
     const site = new Site(t, '', '');
     fs.renameSync(`${site.dir}/org.yaml`, `${site.dir}/home/org.yaml`);
-    site.write('home/config.yaml', `directory: {file: "${site.dir}/home/org.yaml"}\nkey_file: ${site.dir}/home/secret.key\n`);
+    site.write(
+      'home/config.yaml',
+      `directory: {file: "${site.dir}/home/org.yaml"}\nkey_file: ${site.dir}/home/secret.key\n`,
+    );
     await site.probeSet('--executor noop');
     await site.cli('backup b.zip');
     await site.cli('restore b.zip --home new');
@@ -119,16 +138,23 @@ describe('backup and restore', { concurrency: 2 }, () => {
     const site = await Site.start(t);
     const [key, gone] = [await site.key('boss', '--allow * --description ci'), await site.key('boss')];
     await site.cli(`key revoke ${gone.access_key}`);
-    await site.cli('user create ann --account boss --allow * --password-env PASSWORD', 0, { PASSWORD: 'correct horse' });
+    await site.cli('user create ann --account boss --allow * --password-env PASSWORD', 0, {
+      PASSWORD: 'correct horse',
+    });
     const user = { name: 'ann', password: 'correct horse', domain: { id: 'boss' } };
-    const login = await site.call(null, 'POST', '/v3/auth/tokens', { body: { auth: { identity: { methods: ['password'], password: { user } } } } });
+    const login = await site.call(null, 'POST', '/v3/auth/tokens', {
+      body: { auth: { identity: { methods: ['password'], password: { user } } } },
+    });
     const token = { token: login.headers['x-subject-token'] };
     expectStatus(await site.call(token, 'GET', SETS), 200);
     await site.cli('backup b.zip');
     await site.stop('SIGTERM');
 
     const { out } = await site.cli('restore b.zip --home kept');
-    assert.match(out, new RegExp(`work again.*\nKIND.*\nkey +${key.access_key} +boss +ci\nuser +ann +boss\n[^]*reconcile --yes`));
+    assert.match(
+      out,
+      new RegExp(`work again.*\nKIND.*\nkey +${key.access_key} +boss +ci\nuser +ann +boss\n[^]*reconcile --yes`),
+    );
     assert(!out.includes(gone.access_key));
 
     const { json } = await site.cli(`restore b.zip --key ${loseMachine(site)} --revoke-keys --json`);

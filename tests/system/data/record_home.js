@@ -23,7 +23,11 @@ const A1 = '--account a1 --region r1';
 
 const home = fs.mkdtempSync('/tmp/fixture-');
 function run(command) {
-  const options = { cwd: home, env: { ...process.env, STACKFAN_HOME: home, PASSWORD: 'a fixture password' }, stdio: 'pipe' };
+  const options = {
+    cwd: home,
+    env: { ...process.env, STACKFAN_HOME: home, PASSWORD: 'a fixture password' },
+    stdio: 'pipe',
+  };
   try {
     return execFileSync(process.env.STACKFAN_PROGRAM, command.split(' '), options).toString();
   } catch (error) {
@@ -46,16 +50,47 @@ fs.writeFileSync(`${home}/policy.rego`, 'package policy');
   'instances delete s --account a1 --region r2 --retain --yes',
   ...(isCompliant ? ['drift s', 'schedule add s --cron @yearly --do drift', 'set update s --wave 1'] : []),
   'deploy s --var days=0 --tolerance 5',
-  ...(isCompliant ? ['set create held --template template --var token=fixture-token --approval always', `instances create held ${A1}`] : []),
-  ...(hasStacks ? ['template create base --template template --region r1', 'module create part --from template', 'hook create rule --from policy.rego'] : []),
-  ...(hasStacks ? ['stack create lone --region r1 --template stored:base --var token=fixture-token', 'plan create lone next --region r1 --var days=7'] : []),
+  ...(isCompliant
+    ? ['set create held --template template --var token=fixture-token --approval always', `instances create held ${A1}`]
+    : []),
+  ...(hasStacks
+    ? [
+        'template create base --template template --region r1',
+        'module create part --from template',
+        'hook create rule --from policy.rego',
+      ]
+    : []),
+  ...(hasStacks
+    ? [
+        'stack create lone --region r1 --template stored:base --var token=fixture-token',
+        'plan create lone next --region r1 --var days=7',
+      ]
+    : []),
   'user create auditor --account boss --password-env PASSWORD',
   'key create --account admin',
 ].forEach(run);
 
-const reads = ['set list', 'set show s', 'instances list s', `instances show s ${A1}`, 'outputs s', 'op list s', 'op show s --tasks', 'op logs s', 'key list', 'user list', 'audit list']
+const reads = [
+  'set list',
+  'set show s',
+  'instances list s',
+  `instances show s ${A1}`,
+  'outputs s',
+  'op list s',
+  'op show s --tasks',
+  'op logs s',
+  'key list',
+  'user list',
+  'audit list',
+]
   .concat(isCompliant ? ['set revisions s', 'op list s --all', 'op show held'] : [])
-  .concat(hasStacks ? ['template pull base', 'stack show lone', 'stack events lone', 'stack resources lone', 'plan list lone'].map((command) => `${command} --region r1`) : [])
+  .concat(
+    hasStacks
+      ? ['template pull base', 'stack show lone', 'stack events lone', 'stack resources lone', 'plan list lone'].map(
+          (command) => `${command} --region r1`,
+        )
+      : [],
+  )
   .concat(hasStacks ? ['module show part', 'hook pull rule'] : [])
   .map((command) => `${command} --json`)
   .concat(`state pull s ${A1}`, 'state pull s --account a1 --region r2');
@@ -65,7 +100,8 @@ const shown = Object.fromEntries(reads.map((command) => [command, JSON.parse(run
 
 const target = process.argv[2];
 fs.mkdirSync(target, { recursive: true });
-for (const name of ['config.yaml', 'org.yaml', 'secret.key', 'stackfan.db']) fs.copyFileSync(`${home}/${name}`, `${target}/${name}`);
+for (const name of ['config.yaml', 'org.yaml', 'secret.key', 'stackfan.db'])
+  fs.copyFileSync(`${home}/${name}`, `${target}/${name}`);
 if (isCompliant) {
   run('backup backup.zip');
   fs.copyFileSync(`${home}/backup.zip`, `${target}/backup.zip`);

@@ -6,8 +6,10 @@ import { Site, waitUntil } from '../../harness/server.js';
 const A1 = '--account a1 --region r1';
 const A2 = '--account a2 --region r1';
 const json = async (site, command, code) => (await site.cli(`${command} --json`, code)).json;
-const rows = (site, table) => Number(execFileSync('sqlite3', [`${site.dir}/home/stackfan.db`, `SELECT count(*) FROM ${table}`]));
-const versions = async (site, options) => (await json(site, `state history s ${options}`)).state_versions.map((each) => each.state_version);
+const rows = (site, table) =>
+  Number(execFileSync('sqlite3', [`${site.dir}/home/stackfan.db`, `SELECT count(*) FROM ${table}`]));
+const versions = async (site, options) =>
+  (await json(site, `state history s ${options}`)).state_versions.map((each) => each.state_version);
 
 describe('retention', { concurrency: 2 }, () => {
   test('earlier states are listed, pulled and pushed back, and by default all are kept', async (t) => {
@@ -33,24 +35,46 @@ describe('retention', { concurrency: 2 }, () => {
     await site.probeSet();
     const first = (await json(site, `instances create s --ou /prod --region r1`)).stack_set_operation_id;
     const deploys = [];
-    for (let i = 2; i <= 7; i++) deploys.unshift((await json(site, `deploy s ${A1} --var value=v${i}`)).stack_set_operation_id);
+    for (let i = 2; i <= 7; i++)
+      deploys.unshift((await json(site, `deploy s ${A1} --var value=v${i}`)).stack_set_operation_id);
 
     const operations = (await json(site, 'op list s')).stack_set_operations.map((each) => each.stack_set_operation_id);
     assert.deepEqual(operations, [...deploys.slice(0, 3), first]);
-    const logged = async (id) => (await json(site, `op logs s ${id}`)).tasks.filter((task) => task.jobs.length).map((task) => task.stack_domain_id);
+    const logged = async (id) =>
+      (await json(site, `op logs s ${id}`)).tasks
+        .filter((task) => task.jobs.length)
+        .map((task) => task.stack_domain_id);
     assert.deepEqual([await logged(deploys[0]), await logged(deploys[2]), await logged(first)], [['a1'], [], ['a2']]);
     assert.deepEqual([await versions(site, A1), await versions(site, A2)], [[7, 6, 5], [1]]);
-    assert.deepEqual((await json(site, 'set revisions s')).revisions.map((each) => each.revision), [7, 6, 5, 4, 1]);
+    assert.deepEqual(
+      (await json(site, 'set revisions s')).revisions.map((each) => each.revision),
+      [7, 6, 5, 4, 1],
+    );
 
     await site.cli('rollback s');
-    assert.deepEqual((await json(site, 'outputs s')).instances.map((each) => each.outputs.value), ['one', 'one']);
+    assert.deepEqual(
+      (await json(site, 'outputs s')).instances.map((each) => each.outputs.value),
+      ['one', 'one'],
+    );
     await site.cli('instances delete s --ou /prod --region r1 --yes');
     assert.equal(site.ledger('end destroy'), site.ledger('end create'));
   });
 
   test('no table but the audit log grows with use', async (t) => {
     const site = await Site.start(t, 'retention: {operations: 2, logs: 1, states: 1, revisions: 2}');
-    const tables = ['operations', 'operation_regions', 'tasks', 'inputs', 'earlier_inputs', 'revisions', 'templates', 'template_files', 'plans', 'job_logs', 'states'];
+    const tables = [
+      'operations',
+      'operation_regions',
+      'tasks',
+      'inputs',
+      'earlier_inputs',
+      'revisions',
+      'templates',
+      'template_files',
+      'plans',
+      'job_logs',
+      'states',
+    ];
     const sizes = [];
     const template = (round) => `variable "stackfan_region" {}\noutput "round" { value = ${round} }\n`;
     site.write('t/main.tf', template(0));
@@ -66,7 +90,11 @@ describe('retention', { concurrency: 2 }, () => {
 
   test('a move of resources still stops a rollback once its step is forgotten', async (t) => {
     const site = new Site(t, 'retention: {revisions: 1}', '');
-    const write = (name, more = '') => site.write('t/main.tf', `variable "n" { default = 0 }\nresource "terraform_data" "${name}" { input = var.n }\n${more}`);
+    const write = (name, more = '') =>
+      site.write(
+        't/main.tf',
+        `variable "n" { default = 0 }\nresource "terraform_data" "${name}" { input = var.n }\n${more}`,
+      );
     write('old');
     await site.cli('set create s --template t');
     await site.cli(`instances create s ${A1}`);
@@ -83,9 +111,12 @@ describe('retention', { concurrency: 2 }, () => {
 
   test('a server rides out a statement that fails between two waves', async (t) => {
     const site = await Site.start(t);
-    const sql = (statement) => execFileSync('sqlite3', ['-cmd', '.timeout 60000', `${site.dir}/home/stackfan.db`, statement]);
+    const sql = (statement) =>
+      execFileSync('sqlite3', ['-cmd', '.timeout 60000', `${site.dir}/home/stackfan.db`, statement]);
     await site.probeSet();
-    sql("CREATE TRIGGER fault BEFORE UPDATE OF wave ON operations WHEN new.wave = 1 BEGIN SELECT raise(FAIL, 'as the test asked'); END");
+    sql(
+      "CREATE TRIGGER fault BEFORE UPDATE OF wave ON operations WHEN new.wave = 1 BEGIN SELECT raise(FAIL, 'as the test asked'); END",
+    );
     await site.cli('instances create s --ou /prod --region r1 --wave 1 --no-wait');
     await waitUntil(() => site.log.includes('as the test asked'));
     assert.equal((await site.call(null, 'GET', '/healthz')).status, 503);

@@ -4,7 +4,16 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
 import { SOURCE } from '../../harness/server.js';
-import { expectCounts, expectGate, idOfOperation, PromiseSite, revisions, sqlite, suite, waitUntil } from '../../harness/promises.js';
+import {
+  expectCounts,
+  expectGate,
+  idOfOperation,
+  PromiseSite,
+  revisions,
+  sqlite,
+  suite,
+  waitUntil,
+} from '../../harness/promises.js';
 
 const HOMES = `${SOURCE}/tests/system/data/unfinished`;
 
@@ -14,7 +23,8 @@ class UpgradedSite extends PromiseSite {
     super(t, {});
     this.set = set;
     this.env.LEDGER_DIR = this.dir;
-    for (const file of fs.readdirSync(`${HOMES}/${name}`)) this.write(`home/${file}`, fs.readFileSync(`${HOMES}/${name}/${file}`));
+    for (const file of fs.readdirSync(`${HOMES}/${name}`))
+      this.write(`home/${file}`, fs.readFileSync(`${HOMES}/${name}/${file}`));
     const age = Date.now() - Number(sqlite(this, 'SELECT max(time) FROM audit'));
     sqlite(
       this,
@@ -30,8 +40,13 @@ class UpgradedSite extends PromiseSite {
 
   // Such as "a2 a3": the accounts in which the set has created its resource since the upgrade, once for each time.
   created() {
-    const lines = this.read('ledger').split('\n').filter((line) => line.startsWith(`${this.set} `));
-    return lines.map((line) => line.split(' ')[1]).sort().join(' ');
+    const lines = this.read('ledger')
+      .split('\n')
+      .filter((line) => line.startsWith(`${this.set} `));
+    return lines
+      .map((line) => line.split(' ')[1])
+      .sort()
+      .join(' ');
   }
 
   // `created` is all that was left to do. A repeated job would create nothing, so the operation's jobs are counted too.
@@ -58,11 +73,14 @@ for (const name of fs.readdirSync(HOMES))
 
     test('a server leaves the gates, the bake and the approvals standing, and resumes what was interrupted', async (t) => {
       const site = new UpgradedSite(t, name, 'interrupted');
-      const bakeEnd = new Date(Number(sqlite(site, "SELECT hold_until FROM operations WHERE hold = 'bake'"))).toISOString();
+      const bakeEnd = new Date(
+        Number(sqlite(site, "SELECT hold_until FROM operations WHERE hold = 'bake'")),
+      ).toISOString();
       await site.serve();
       await waitUntil(async () => (await site.show()).hold === 'gate');
       const holds = { gated: 'gate', baking: 'bake', planned: 'approval', keyed: 'gate' };
-      for (const [set, hold] of Object.entries(holds)) assert.equal((await site.json(`op show ${set}`, [0, 4])).hold, hold, set);
+      for (const [set, hold] of Object.entries(holds))
+        assert.equal((await site.json(`op show ${set}`, [0, 4])).hold, hold, set);
       assert.equal((await site.json('op show baking', [0, 4])).hold_until, bakeEnd);
       assert.equal(site.read('ledger'), 'interrupted a3 two\n');
     });

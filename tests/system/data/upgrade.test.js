@@ -18,7 +18,8 @@ function expectKept(now, then, where) {
 
 function siteWith(t, name) {
   const site = new Site(t, '', '');
-  for (const file of ['config.yaml', 'org.yaml', 'secret.key', 'stackfan.db']) site.write(`home/${file}`, fs.readFileSync(`${HOMES}/${name}/${file}`));
+  for (const file of ['config.yaml', 'org.yaml', 'secret.key', 'stackfan.db'])
+    site.write(`home/${file}`, fs.readFileSync(`${HOMES}/${name}/${file}`));
   return site;
 }
 
@@ -38,12 +39,17 @@ describe('stored homes', { concurrency: 2 }, () => {
       const database = `${site.dir}/home/stackfan.db`;
       const before = sqlite(database, '.dump');
       await expectShown(site, name);
-      assert.equal(sqlite(database, 'PRAGMA user_version; PRAGMA foreign_key_check; PRAGMA integrity_check'), `${PRESENT}\nok`);
+      assert.equal(
+        sqlite(database, 'PRAGMA user_version; PRAGMA foreign_key_check; PRAGMA integrity_check'),
+        `${PRESENT}\nok`,
+      );
       const copy = `${database}.format-${format}.before-upgrade`;
-      if (format < PRESENT) assert.equal(sqlite(copy, '.dump').split('\n').sort().join(), before.split('\n').sort().join());
+      if (format < PRESENT)
+        assert.equal(sqlite(copy, '.dump').split('\n').sort().join(), before.split('\n').sort().join());
       assert.equal(fs.existsSync(copy) && sqlite(copy, 'PRAGMA journal_mode'), format < PRESENT && 'wal');
 
-      const { counts } = (await site.cli('deploy s --skip-unchanged --tolerance 5 --account a1 --region r1 --json')).json;
+      const { counts } = (await site.cli('deploy s --skip-unchanged --tolerance 5 --account a1 --region r1 --json'))
+        .json;
       assert.deepEqual([counts.total, counts.unchanged], [1, 1]);
       const failed = (await site.cli('op list s --json')).json.stack_set_operations[1].stack_set_operation_id;
       assert.match((await site.cli(`op retry s ${failed}`, 1)).out, /a2 needs some days/);

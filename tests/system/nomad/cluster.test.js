@@ -36,13 +36,21 @@ function workersOf(site) {
 }
 
 async function survivesBothKills(t) {
-  const site = await NomadSite.start(t, cluster, { datacenters: ['one', 'two'], cpu: 400, max_jobs: 4, lease: '20s' }, { tofu: { stop_grace: 1 } });
+  const site = await NomadSite.start(
+    t,
+    cluster,
+    { datacenters: ['one', 'two'], cpu: 400, max_jobs: 4, lease: '20s' },
+    { tofu: { stop_grace: 1 } },
+  );
   addAccounts(site, 6);
   site.write('template/main.tf', fs.readFileSync(`${SOURCE}/examples/demo/baseline/main.tf`));
   fs.copyFileSync(`${PROBE}/probe.sh`, `${site.dir}/template/probe.sh`);
-  site.write('template/gate.tf', `resource "terraform_data" "gate" {
+  site.write(
+    'template/gate.tf',
+    `resource "terraform_data" "gate" {
     provisioner "local-exec" { command = "./probe.sh create \${var.cloud} \${var.stackfan_account_id} \${local_file.policy.id}" }
-  }`);
+  }`,
+  );
   site.write('hold', '');
   await site.cli(`set create s --template template --var cloud=${site.dir} --executor nomad`);
   const follower = site.cli(`instances create s ${PROD} --tolerance 2`, 1);
@@ -50,7 +58,10 @@ async function survivesBothKills(t) {
   assert.deepEqual([site.onNode('one', 'jobs').length, site.onNode('two', 'jobs').length], [2, 2]);
 
   await cluster.kill('two');
-  const doomed = site.onNode('two', 'jobs').map((id) => Object.entries(site.accounts).find(([token]) => token.startsWith(id))[1]).sort();
+  const doomed = site
+    .onNode('two', 'jobs')
+    .map((id) => Object.entries(site.accounts).find(([token]) => token.startsWith(id))[1])
+    .sort();
   await site.stop('SIGKILL');
   assert.match((await follower).err, /'stackfan serve' starts one/);
   await site.serve();
@@ -69,19 +80,29 @@ async function survivesBothKills(t) {
     await site.cli('op retry s --force --no-wait');
     await site.waitsFor(/no ready node/);
     await site.cli('op stop s --wait');
-    assert.equal((await site.instances())[doomed[0]].status, 'INOPERABLE', `a forced retry that never ran${again ? ', twice' : ''}`);
+    assert.equal(
+      (await site.instances())[doomed[0]].status,
+      'INOPERABLE',
+      `a forced retry that never ran${again ? ', twice' : ''}`,
+    );
   }
 
   const recordFile = `home/nomad-attempts/${site.onNode('two', 'jobs')[0]}`;
   const record = site.read(recordFile);
   site.write(recordFile, '{');
   await site.restart();
-  assert.match((await site.cli(`worker ${site.nodes}/two`, [1, 2])).err, /stays on this node.*cannot read its nomad-attempts/);
+  assert.match(
+    (await site.cli(`worker ${site.nodes}/two`, [1, 2])).err,
+    /stays on this node.*cannot read its nomad-attempts/,
+  );
   site.write(recordFile, record);
   const delivery = await site.json(`worker ${site.nodes}/two`);
   assert.deepEqual([delivery.delivered, site.onNode('two', 'jobs')], [1, []]);
   assert.match((await site.instances())[doomed[0]].status_message, /after all.*may still exist/);
-  assert.match((await site.cli(`op logs s ${operation.stack_set_operation_id} --account ${doomed[0]}`)).out, /On the Nomad node two/);
+  assert.match(
+    (await site.cli(`op logs s ${operation.stack_set_operation_id} --account ${doomed[0]}`)).out,
+    /On the Nomad node two/,
+  );
 
   assert.equal(await site.stop('SIGTERM'), 0);
   assert.match((await site.cli('drift s', 2)).err, /'stackfan serve' starts one/);
@@ -114,7 +135,10 @@ async function keepsLateStates(t) {
   await waitUntil(() => site.log.includes('late_result'));
   assert.equal((await site.resources('a2'))[0].instances[0].status, 'tainted');
   assert.match((await site.instances()).a2.status_message, /that state is now the instance's/);
-  assert.deepEqual((await site.audit()).filter((entry) => entry.principal === 'worker:one').map((entry) => entry.resource), ['a2/r1']);
+  assert.deepEqual(
+    (await site.audit()).filter((entry) => entry.principal === 'worker:one').map((entry) => entry.resource),
+    ['a2/r1'],
+  );
   assert.equal(site.ledger('end'), 0, 'every tofu was interrupted');
 
   await site.cli('op retry s --force');
@@ -141,7 +165,9 @@ async function waitsAndStops(t) {
   await site.cli('op stop s');
   await waitUntil(async () => (await site.json('op show s', [0, 1])).counts.cancelled === 1);
   await site.cli('op stop s --now --wait');
-  const stopped = Object.values(await site.instances()).find((each) => /^Interrupted; the state is saved/.test(each.status_message));
+  const stopped = Object.values(await site.instances()).find((each) =>
+    /^Interrupted; the state is saved/.test(each.status_message),
+  );
   assert.equal((await site.resources(stopped.stack_domain_id))[0].instances[0].status, 'tainted');
   assert.equal((await site.cli('op logs s')).out.match(/Interrupt received/g).length, 1);
   assert.equal(site.ledger('begin'), 1);
@@ -150,8 +176,17 @@ async function waitsAndStops(t) {
 
 async function outlastsItsWorker(t) {
   const listen = `127.0.0.1:${await freePort()}`;
-  const server = { listen, tls_certificate: `${cluster.dir}/global-server-nomad.pem`, tls_key: `${cluster.dir}/global-server-nomad-key.pem` };
-  const site = await NomadSite.start(t, cluster, { server_url: `https://${listen}`, server_ca_file: cluster.identity.ca_file }, { server });
+  const server = {
+    listen,
+    tls_certificate: `${cluster.dir}/global-server-nomad.pem`,
+    tls_key: `${cluster.dir}/global-server-nomad-key.pem`,
+  };
+  const site = await NomadSite.start(
+    t,
+    cluster,
+    { server_url: `https://${listen}`, server_ca_file: cluster.identity.ca_file },
+    { server },
+  );
   site.write('hold', '');
   await site.probeSet('--executor nomad');
   await site.cli(`instances create s ${A1} --no-wait`);
@@ -196,9 +231,14 @@ async function explainsEachObstacle(t) {
 
 async function guardsItsKeys(t) {
   const site = await NomadSite.start(t, cluster, {}, { credentials: { command: ['/bin/sh', '../keys.sh'] } });
-  site.write('keys.sh', `[ $STACKFAN_ACCOUNT_ID = a1 ] || { echo no trust >&2; exit 1; }
-    echo '{"account_id": "a1", "env": {"CLOUD_SECRET": "secret-of-a1"}}'`);
-  site.write('template/main.tf', `variable "stackfan_account_id" {}
+  site.write(
+    'keys.sh',
+    `[ $STACKFAN_ACCOUNT_ID = a1 ] || { echo no trust >&2; exit 1; }
+    echo '{"account_id": "a1", "env": {"CLOUD_SECRET": "secret-of-a1"}}'`,
+  );
+  site.write(
+    'template/main.tf',
+    `variable "stackfan_account_id" {}
     variable "password" { sensitive = true }
     resource "terraform_data" "large" {
       input = join("", [for i in range(1000) : format("%1000s", i)])
@@ -206,7 +246,8 @@ async function guardsItsKeys(t) {
         command = "cd ${site.dir}; echo $CLOUD_SECRET $OPERATORS_KEY | tee seen; ls ${site.nodes}/one/claims ${cluster.dir} >listed; touch begun; while [ -e hold ]; do sleep 0.02; done"
       }
     }
-    output "echo" { value = "secret-of-a1" }`);
+    output "echo" { value = "secret-of-a1" }`,
+  );
   site.write('hold', '');
   await site.cli('set create s --template template --var password=hunter2-hunter2 --executor nomad');
   await site.cli(`instances create s ${PROD} --tolerance 1 --no-wait`);
@@ -216,13 +257,18 @@ async function guardsItsKeys(t) {
 
   const { headers } = site.calls.find((call) => call.verb === 'keys' && call.account === 'a1');
   const token = headers['x-worker-token'];
-  const child = (await cluster.call('GET', `jobs?meta=true&prefix=${site.job}/`)).find((each) => token.startsWith(each.Meta.attempt));
+  const child = (await cluster.call('GET', `jobs?meta=true&prefix=${site.job}/`)).find((each) =>
+    token.startsWith(each.Meta.attempt),
+  );
   const job = await cluster.call('GET', `job/${child.ID}`);
   const ticket = Buffer.from(job.Payload, 'base64').toString();
   assert.deepEqual(JSON.parse(ticket), { url: site.config.nomad.server_url, token });
   assert.doesNotMatch(JSON.stringify(job), /secret-of|hunter2|operators-own/);
   const call = (verb, changes, body) =>
-    site.call(null, 'POST', `${ATTEMPT}/${verb}`, { body, headers: { 'x-worker-token': token, 'x-worker-key': headers['x-worker-key'], ...changes } });
+    site.call(null, 'POST', `${ATTEMPT}/${verb}`, {
+      body,
+      headers: { 'x-worker-token': token, 'x-worker-key': headers['x-worker-key'], ...changes },
+    });
   const other = { 'x-worker-key': 'f'.repeat(64) };
   expectStatus(await call('claim', other, { protocol: 1, node: 'twin' }), 403, null, 'another worker');
   expectStatus(await call('keys', other), 403);
@@ -238,7 +284,10 @@ async function guardsItsKeys(t) {
   expectStatus(await call('lease', {}, { log_offset: 0, log: 'x'.repeat(100000) }), 401);
   assert.match((await site.instances()).a2.status_message, /no trust/);
   assert.equal((await site.resources('a1'))[0].instances[0].attributes.input.value.length, 1e6);
-  assert.equal((await site.json('outputs s')).instances.find((each) => each.stack_domain_id === 'a1').outputs.echo, '<sensitive>');
+  assert.equal(
+    (await site.json('outputs s')).instances.find((each) => each.stack_domain_id === 'a1').outputs.echo,
+    '<sensitive>',
+  );
   const { out } = await site.cli('op logs s');
   assert.match(out, /<sensitive> operators-own/);
   assert.doesNotMatch(out + site.log, new RegExp(`secret-of-a1|${token}`));
@@ -254,14 +303,20 @@ async function previewsHooksAndDrift(t) {
   assert.match((await site.cli('set update s --executor noop', 2)).err, /except between tofu and nomad/);
 
   const preview = await site.json('preview s --var retention_days=90');
-  assert.deepEqual(preview.groups[0].changes.map((change) => change.address), ['local_file.policy']);
+  assert.deepEqual(
+    preview.groups[0].changes.map((change) => change.address),
+    ['local_file.policy'],
+  );
   await site.cli(`approve s ${preview.stack_set_operation_id} --yes`);
   assert.deepEqual(JSON.parse(fs.readFileSync(policy)), { account: 'a1', bucket, retention_days: 90 });
   fs.rmSync(policy);
   assert.equal((await site.json('drift s', 3)).groups.length, 1);
 
-  site.write('policy.rego', `package policy
-    hook_result := {"is_passed": input.stackfan.action != "delete", "err_msg": "nothing may go"}`);
+  site.write(
+    'policy.rego',
+    `package policy
+    hook_result := {"is_passed": input.stackfan.action != "delete", "err_msg": "nothing may go"}`,
+  );
   await site.cli('hook create keep --from policy.rego --target-stacks ALL --failure-mode FAIL');
   await site.cli('deploy s');
   assert(fs.existsSync(policy));
@@ -275,17 +330,24 @@ async function opensValuesAndProviders(t) {
   const site = await CloudSite.start(t, { accounts: 1, nomad: nomadSettings(cluster, `http://${listen}`) });
   await site.serve(listen);
   const mirror = process.env.STACKFAN_PROVIDER_MIRROR;
-  const program = fs.readdirSync(mirror, { recursive: true }).find((name) => /terraform-provider-random[^/]*$/.test(name));
+  const program = fs
+    .readdirSync(mirror, { recursive: true })
+    .find((name) => /terraform-provider-random[^/]*$/.test(name));
   await site.cli(`provider create dice 1.0.0 --from ${mirror}/${program}`);
-  site.write('main.tf', `terraform {
+  site.write(
+    'main.tf',
+    `terraform {
       required_providers { random = { source = "huawei.com/private-provider/dice", version = "1.0.0" } }
     }
     variable "password" { type = string }
     resource "random_id" "it" { byte_length = 4 }
     output "copy" { value = "is \${var.password}" }
-    output "digest" { value = sha256(var.password) }`);
+    output "digest" { value = sha256(var.password) }`,
+  );
   const { var_value, encryption } = site.cloud.masterKeys.encrypt('a1', NORTH, 'password', 'open-sesame');
-  await site.cli(`set create s --template main.tf --executor nomad --var-encrypted password=${encryption.kms.id}:${encryption.kms.cipher_text}:${var_value}`);
+  await site.cli(
+    `set create s --template main.tf --executor nomad --var-encrypted password=${encryption.kms.id}:${encryption.kms.cipher_text}:${var_value}`,
+  );
   await site.cli(`instances create s ${at('a1')}`);
   const [{ outputs }] = (await site.json('outputs s')).instances;
   assert.deepEqual(outputs, { copy: '<sensitive>', digest: createHash('sha256').update('open-sesame').digest('hex') });

@@ -23,7 +23,10 @@ test('each bad setting is refused by name', async (t) => {
     [{ max_jobs: 10001 }, 'from 1 to 10000'],
   ];
   for (const [settings, message] of rows) {
-    site.write('home/config.yaml', `directory: {file: ../org.yaml}\nnomad: ${JSON.stringify({ ...URLS, ...settings })}`);
+    site.write(
+      'home/config.yaml',
+      `directory: {file: ../org.yaml}\nnomad: ${JSON.stringify({ ...URLS, ...settings })}`,
+    );
     const { err } = await site.cli('set list', 2);
     assert(err.includes('config.yaml:2: ') && err.includes(message), err);
   }
@@ -42,7 +45,11 @@ test('a set needs a cluster to be made, and a server to run', async (t) => {
 
 test('a worker refuses what is not a ticket, and a home as its directory', async (t) => {
   const site = new Site(t, '', '');
-  for (const text of ['[]', '{"url": "file:///x", "token": "ab"}', '{"url": "https://stackfan.invalid", "token": "a\\nb"}']) {
+  for (const text of [
+    '[]',
+    '{"url": "file:///x", "token": "ab"}',
+    '{"url": "https://stackfan.invalid", "token": "a\\nb"}',
+  ]) {
     site.write('ticket', text);
     assert.match((await site.cli('worker node ticket', 2)).err, /is not a ticket/);
   }

@@ -20,7 +20,9 @@ test('the rules use only series that a server has, and a healthy one has them at
   await site.call(null, 'GET', '/v1/stack-sets');
   await rises(site, 'http_requests_total{status="401"}');
   const metrics = await scrape(site);
-  const used = rules.match(/stackfan_\w+({.*?})?/g).filter((series) => !series.startsWith('stackfan_http_requests_total{status="'));
+  const used = rules
+    .match(/stackfan_\w+({.*?})?/g)
+    .filter((series) => !series.startsWith('stackfan_http_requests_total{status="'));
   assert(used.length > 5);
   for (const series of used) assert.equal(metrics.get(series), 0, series);
 });
@@ -30,7 +32,10 @@ test('drift, approvals, schedules and notifications show in the metrics', async 
   const site = new FleetSite(t, { a1: 'a' });
   await site.serve();
   await site.stop('SIGTERM');
-  fs.appendFileSync(`${site.dir}/home/config.yaml`, `webhooks: [{url: "${site.url}/none", secret_env: OPERATORS_KEY}]\n`);
+  fs.appendFileSync(
+    `${site.dir}/home/config.yaml`,
+    `webhooks: [{url: "${site.url}/none", secret_env: OPERATORS_KEY}]\n`,
+  );
   await site.serve(new URL(site.url).host);
   site.write('t/main.tf', `resource "local_file" "f" {\n  filename = "${site.dir}/out/f"\n  content = "x"\n}`);
   await site.cli('set create s --template t');
@@ -39,7 +44,12 @@ test('drift, approvals, schedules and notifications show in the metrics', async 
   site.remove('out/f');
   // A frequent schedule would start its next run at once, and so hide the failure of this one.
   await site.json('schedule add s --do repair --cron @every\t24h');
-  const dueAt = (time) => execFileSync('sqlite3', [`${site.dir}/home/stackfan.db`, '.timeout 60000', `UPDATE schedules SET next_time = ${time}`]);
+  const dueAt = (time) =>
+    execFileSync('sqlite3', [
+      `${site.dir}/home/stackfan.db`,
+      '.timeout 60000',
+      `UPDATE schedules SET next_time = ${time}`,
+    ]);
   dueAt(Date.now());
   await reaches(site, 'instances_drifted', 1);
   await reaches(site, 'operations_awaiting_approval', 1);
@@ -57,7 +67,10 @@ test('drift, approvals, schedules and notifications show in the metrics', async 
 
 test('a low disk and a directory that cannot be read show in the metrics', async (t) => {
   const site = new FleetSite(t);
-  site.write('home/config.yaml', `directory: {command: [cat, ${site.dir}/org.yaml], refresh: 1s}\nmin_free_disk_mib: 16000000\n`);
+  site.write(
+    'home/config.yaml',
+    `directory: {command: [cat, ${site.dir}/org.yaml], refresh: 1s}\nmin_free_disk_mib: 16000000\n`,
+  );
   await site.serve();
   await reaches(site, 'disk_low', 1);
   site.remove('org.yaml');

@@ -18,7 +18,11 @@ test('a pull request is previewed, and its merge applied', async (t) => {
   const site = new FleetSite(t, { a1: 'a' });
   await site.serve();
   const guide = fs.readFileSync(`${SOURCE}/docs/operations.md`, 'utf8');
-  const keyFor = (name) => site.key('boss', guide.match(`--description ${name} \\\\\\s+((.*\\\\\n)*.*)`)[1].replace(/['\\]/g, '').replace(/\s+/g, ' '));
+  const keyFor = (name) =>
+    site.key(
+      'boss',
+      guide.match(`--description ${name} \\\\\\s+((.*\\\\\n)*.*)`)[1].replace(/['\\]/g, '').replace(/\s+/g, ' '),
+    );
   const keys = { preview: await keyFor('ci-preview'), apply: await keyFor('ci-apply') };
   const fleet = (verb, expected = 0, key = keys[verb]) => {
     const env = {

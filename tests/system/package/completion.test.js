@@ -25,7 +25,10 @@ test('completion', async (t) => {
   await t.test('offers every command, and the options that its help lists', async () => {
     const names = await commandNames(PROGRAM);
     assert.deepEqual(await offers(site, ''), [...new Set(names.map((name) => name.split(' ')[0]))]);
-    assert.deepEqual((await offers(site, 'op ')).map((verb) => `op ${verb}`), names.filter((name) => name.startsWith('op ')));
+    assert.deepEqual(
+      (await offers(site, 'op ')).map((verb) => `op ${verb}`),
+      names.filter((name) => name.startsWith('op ')),
+    );
     const listed = (await site.cli('deploy --help')).out.match(/(?<=^ {2})--[a-z-]+/gm);
     assert.deepEqual((await offers(site, 'deploy baseline --')).sort(), [...listed, '--version'].sort());
   });
@@ -56,10 +59,18 @@ test('completion', async (t) => {
 
   await t.test('offers only choices that the command knows', async () => {
     for (const line of [
-      'set list --call-identity', 'set create n --template t --permission-model', 'set update baseline --approval',
-      'set update baseline --leavers', 'deploy baseline --filter', 'audit list --result', 'audit list --format',
+      'set list --call-identity',
+      'set create n --template t --permission-model',
+      'set update baseline --approval',
+      'set update baseline --leavers',
+      'deploy baseline --filter',
+      'audit list --result',
+      'audit list --format',
       'hook update h --failure-mode',
-      'report --format', 'preview baseline --format', 'schedule add baseline --rate 1h --do', 'instances list baseline --status',
+      'report --format',
+      'preview baseline --format',
+      'schedule add baseline --rate 1h --do',
+      'instances list baseline --status',
     ]) {
       const [offered, refusal] = await Promise.all([offers(site, `${line} `), site.refusal(`${line} wrong`)]);
       const known = refusal.match(/the choices are (.*?)\./)[1].split(', ');
@@ -71,10 +82,32 @@ test('completion', async (t) => {
 
   await t.test('answers any line with words that continue it', async () => {
     const random = new Random(8);
-    const pieces = [' ', ' ', ' ', '-', '--', '=', '"', "'", '\\', '#', '\n', '\x01', 'set', 'op', 'help', '--var', '-f', '--json', '审'];
+    const pieces = [
+      ' ',
+      ' ',
+      ' ',
+      '-',
+      '--',
+      '=',
+      '"',
+      "'",
+      '\\',
+      '#',
+      '\n',
+      '\x01',
+      'set',
+      'op',
+      'help',
+      '--var',
+      '-f',
+      '--json',
+      '审',
+    ];
     for (let i = 0; i < 25; i++) {
       const line = `stackfan ${Array.from({ length: 6 }, () => random.pick(pieces)).join('')}`;
-      const [head, ...rest] = (await run([PROGRAM, '__complete', line], { env: site.env, expected: [0, 2] })).split('\n');
+      const [head, ...rest] = (await run([PROGRAM, '__complete', line], { env: site.env, expected: [0, 2] })).split(
+        '\n',
+      );
       if (!head) continue;
       assert.match(head, /^(words|files|directories)\t/, line);
       for (const offer of rest.slice(0, -1)) assert(offer.startsWith(head.split('\t')[1]), line);
@@ -89,7 +122,8 @@ test('completion', async (t) => {
     await t.test(`works at the prompt of ${shell}`, async () => {
       const typed = {
         'inst\tcr\tba\t--max-c\t2': 'instances create baseline --max-concurrent 2',
-        'set update baseline --approval=d\t--leavers r\t': 'set update baseline --approval=destructive --leavers retain',
+        'set update baseline --approval=d\t--leavers r\t':
+          'set update baseline --approval=destructive --leavers retain',
         'key create --allow stackfan:state:pul\t': 'key create --allow stackfan:state:pull',
         'deploy 审\t--template t/m\t': 'deploy 审计 --template t/main.tf',
         'init --org=org.y\t--home ho\t.': 'init --org=org.yaml --home home/.',
@@ -97,10 +131,24 @@ test('completion', async (t) => {
       // Ctrl-A goes back to the start, so that the completed line is written down and not run.
       const lines = Object.keys(typed).map((keys) => `stackfan ${keys}\x01>>typed echo \n`);
       site.write('typed', '');
-      const env = { ...site.env, HOME: site.dir, TERM: 'xterm', LC_ALL: 'C.UTF-8', PATH: `${path.dirname(PROGRAM)}:${process.env.PATH}` };
-      const screen = await run(['script', '-qec', shell, '/dev/null'], { env, cwd: site.dir, input: `${setup}\n${lines.join('')}exit\n` });
+      const env = {
+        ...site.env,
+        HOME: site.dir,
+        TERM: 'xterm',
+        LC_ALL: 'C.UTF-8',
+        PATH: `${path.dirname(PROGRAM)}:${process.env.PATH}`,
+      };
+      const screen = await run(['script', '-qec', shell, '/dev/null'], {
+        env,
+        cwd: site.dir,
+        input: `${setup}\n${lines.join('')}exit\n`,
+      });
       const completed = fs.readFileSync(`${site.dir}/typed`, 'utf8').trimEnd().split('\n');
-      assert.deepEqual(completed, Object.values(typed).map((line) => `stackfan ${line}`), screen);
+      assert.deepEqual(
+        completed,
+        Object.values(typed).map((line) => `stackfan ${line}`),
+        screen,
+      );
     });
   }
 });

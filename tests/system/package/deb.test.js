@@ -21,7 +21,15 @@ function withoutSource(directory, argv) {
 
 test('the package', { concurrency: true }, async (t) => {
   const directory = scratchDirectory(t);
-  await run(['cpack', '--config', `${SOURCE}/build/CPackConfig.cmake`, '-B', directory, '-D', 'CPACK_DEBIAN_COMPRESSION_TYPE=zstd']);
+  await run([
+    'cpack',
+    '--config',
+    `${SOURCE}/build/CPackConfig.cmake`,
+    '-B',
+    directory,
+    '-D',
+    'CPACK_DEBIAN_COMPRESSION_TYPE=zstd',
+  ]);
   const deb = `${directory}/${fs.readdirSync(directory).find((name) => name.endsWith('.deb'))}`;
   const root = `${directory}/root`;
   await run(['dpkg-deb', '--extract', deb, root]);
@@ -30,7 +38,12 @@ test('the package', { concurrency: true }, async (t) => {
 
   const checks = {
     async 'runs its demo with the source out of sight'() {
-      const out = await withoutSource(directory, ['sh', '-c', '! test -e "$0/dev" && stackfan demo && ls /tmp/*/cloud/*/*', SOURCE]);
+      const out = await withoutSource(directory, [
+        'sh',
+        '-c',
+        '! test -e "$0/dev" && stackfan demo && ls /tmp/*/cloud/*/*',
+        SOURCE,
+      ]);
       assert.match(out, /The home is yours to explore/);
       assert.equal(out.match(/^\/tmp\/.*\.json$/gm).length, 24);
     },
@@ -39,9 +52,12 @@ test('the package', { concurrency: true }, async (t) => {
       assert.equal(await run([program, '--version']), `stackfan ${await field('Version')}\n`);
       const depends = (await field('Depends')).split(', ').map((each) => each.split(' ')[0]);
       const libraries = (await run(['objdump', '-p', program])).match(/(?<=NEEDED +)lib\S+/g);
-      const owners = (await run(['dpkg-query', '--search', ...libraries.map((name) => `*-linux-gnu*/${name}`)])).match(/^[^:]+/gm);
+      const owners = (await run(['dpkg-query', '--search', ...libraries.map((name) => `*-linux-gnu*/${name}`)])).match(
+        /^[^:]+/gm,
+      );
       assert(owners.includes('libjansson4'));
-      for (const name of [...owners.filter((each) => !each.endsWith('-cross')), 'bubblewrap', 'tzdata']) assert(depends.includes(name), name);
+      for (const name of [...owners.filter((each) => !each.endsWith('-cross')), 'bubblewrap', 'tzdata'])
+        assert(depends.includes(name), name);
     },
 
     async 'has a man page with every command and option'() {
@@ -60,12 +76,25 @@ test('the package', { concurrency: true }, async (t) => {
       const units = fs.readdirSync(`${root}/usr/lib/systemd/system`).map((name) => name.replace('@', '@a-set'));
       assert(units.includes('stackfan.service'));
       // systemd looks for a unit's program in a fixed PATH.
-      const analyze = (...argv) => withoutSource(directory, [
-        '--ro-bind', `${root}/usr/bin`, '/usr/local/bin', '--setenv', 'SYSTEMD_UNIT_PATH', '/opt/lib/systemd/system:',
-        'sh', '-c', 'systemd-analyze "$@" 2>&1', 'sh', ...argv,
-      ]);
+      const analyze = (...argv) =>
+        withoutSource(directory, [
+          '--ro-bind',
+          `${root}/usr/bin`,
+          '/usr/local/bin',
+          '--setenv',
+          'SYSTEMD_UNIT_PATH',
+          '/opt/lib/systemd/system:',
+          'sh',
+          '-c',
+          'systemd-analyze "$@" 2>&1',
+          'sh',
+          ...argv,
+        ]);
       assert.equal(await analyze('verify', '--man=no', '--recursive-errors=yes', ...units), '');
-      assert.match(await analyze('security', '--offline=true', '--threshold=35', 'stackfan.service'), /Overall exposure level/);
+      assert.match(
+        await analyze('security', '--offline=true', '--threshold=35', 'stackfan.service'),
+        /Overall exposure level/,
+      );
     },
 
     'has completion where the shells look, and pages whose links hold'() {

@@ -1,7 +1,17 @@
 // Automation never hides a failure or orphans a resource.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { at, causes, idOfOperation, inDev, isFinished, PromiseSite, showOperation, suite, waitUntil } from '../../harness/promises.js';
+import {
+  at,
+  causes,
+  idOfOperation,
+  inDev,
+  isFinished,
+  PromiseSite,
+  showOperation,
+  suite,
+  waitUntil,
+} from '../../harness/promises.js';
 
 // A second probe, of the value "top", which is destroyed before the first.
 const withTop = (text) =>
@@ -123,7 +133,10 @@ suite('automation never hides a failure or orphans a resource', () => {
     await waitUntil(async () => (await site.operations()).every(isFinished));
     assert.deepEqual(site.takeWork(), []);
     assert.equal(code, 4);
-    assert.deepEqual(json.waiting.map((each) => `${each.stack_set_name} ${each.domain_ids}`), ['s a2']);
+    assert.deepEqual(
+      json.waiting.map((each) => `${each.stack_set_name} ${each.domain_ids}`),
+      ['s a2'],
+    );
     assert.equal(await site.places(), 'a1/r1@1');
 
     await site.cli('reconcile --yes');

@@ -1,7 +1,17 @@
 // A change stays behind its waves, and its author stays its author, whichever request carries it on.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { AS_ADMIN, BOTH, causes, expectGate, idOfOperation, inDev, PromiseSite, revisions, suite } from '../../harness/promises.js';
+import {
+  AS_ADMIN,
+  BOTH,
+  causes,
+  expectGate,
+  idOfOperation,
+  inDev,
+  PromiseSite,
+  revisions,
+  suite,
+} from '../../harness/promises.js';
 
 const DEV_AND_PROD = { a1: 'dev', a2: 'prod' };
 const GATED = '--wave ou=/dev,gate';
@@ -22,7 +32,9 @@ suite('a change is held back on every path', () => {
     const site = new PromiseSite(t, DEV_AND_PROD);
     const manifest = (ou, waves) => site.manifest('one', { targets: [{ ou, regions: ['r1', 'r2'] }], waves });
     const regionsOfA2 = async () =>
-      (await site.json('instances list s')).stack_instances.filter((each) => each.stack_domain_id === 'a2').map((each) => each.region);
+      (await site.json('instances list s')).stack_instances
+        .filter((each) => each.stack_domain_id === 'a2')
+        .map((each) => each.region);
     manifest(['/dev', '/prod']);
     await site.cli('apply -f m.yaml');
     manifest(['/dev'], [{ region: 'r1', health: 'smoke' }]);
@@ -94,7 +106,10 @@ suite('a change is held back on every path', () => {
     const site = await PromiseSite.withSet(t, DEV_AND_PROD, `${GATED} --separate-approver`);
     await site.reject(await site.json('deploy s --var value=two', 4));
     const carried = await site.json(`deploy s --skip-unchanged ${AS_ADMIN}`, 4);
-    assert.match(await site.refusal(`approve s ${idOfOperation(carried)}`), /who asked for the change that this operation carries on/);
+    assert.match(
+      await site.refusal(`approve s ${idOfOperation(carried)}`),
+      /who asked for the change that this operation carries on/,
+    );
     assert.equal(site.reached('two'), 'a1');
   });
 });

@@ -3,14 +3,28 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { expectStatus } from '../../harness/server.js';
 import { OWN } from '../../harness/changes.js';
-import { AS_ADMIN, DEV, expectGate, idOfOperation, inDev, PROBE, PromiseSite, showOperation, suite, waitUntil } from '../../harness/promises.js';
+import {
+  AS_ADMIN,
+  DEV,
+  expectGate,
+  idOfOperation,
+  inDev,
+  PROBE,
+  PromiseSite,
+  showOperation,
+  suite,
+  waitUntil,
+} from '../../harness/promises.js';
 
 const TWO_GATES = 'deploy s --var value=two --wave 1,gate --wave 2,gate';
-const decided = (operation) => operation.decisions?.map((each) => [each.decision, each.hold, each.wave].join(' ').trim());
+const decided = (operation) =>
+  operation.decisions?.map((each) => [each.decision, each.hold, each.wave].join(' ').trim());
 
 // The commands that a waiting operation's output offers, as a reviewer would copy them.
 function offered({ out, err }) {
-  const [approve, reject] = [/stackfan (approve .*)/, /stackfan (op stop .*)/].map((pattern) => (out + err).match(pattern)[1]);
+  const [approve, reject] = [/stackfan (approve .*)/, /stackfan (op stop .*)/].map(
+    (pattern) => (out + err).match(pattern)[1],
+  );
   return { approve, reject };
 }
 
@@ -81,9 +95,15 @@ suite('a decision names what it decides', () => {
 
     const ended = await showOperation(site, idOfOperation(held));
     assert.deepEqual(decided(ended), ['approved approval', 'approved gate 1', 'rejected gate 2']);
-    assert.deepEqual(ended.decisions.map((each) => each.by.split('@').at(-1)), ['boss', 'admin', 'boss']);
+    assert.deepEqual(
+      ended.decisions.map((each) => each.by.split('@').at(-1)),
+      ['boss', 'admin', 'boss'],
+    );
     const times = [held.create_time, ...ended.decisions.map((each) => each.time)].map(Date.parse).concat(Date.now());
-    assert(times.slice(1).every((time, i) => time >= times[i]), JSON.stringify(ended.decisions));
+    assert(
+      times.slice(1).every((time, i) => time >= times[i]),
+      JSON.stringify(ended.decisions),
+    );
     assert.match(ended.outcome, /^Rejected by owner:/);
   });
 
@@ -101,7 +121,10 @@ suite('a decision names what it decides', () => {
     expectStatus(await decide(early, 'approval', { at_wave: 1, at_hold: 'gate' }), 202);
     expectGate(await site.json(`op watch s ${id}`, 4), 2);
     for (const route of ['approval', 'stop']) {
-      expectRefused(await decide(late, route, { at_wave: 1, at_hold: 'gate' }), new RegExp(`wave 1 was approved by .*${early.access_key}`));
+      expectRefused(
+        await decide(late, route, { at_wave: 1, at_hold: 'gate' }),
+        new RegExp(`wave 1 was approved by .*${early.access_key}`),
+      );
       expectRefused(await decide(late, route, { at_wave: 2, at_hold: 'approval' }), /wave|gate|approval/);
     }
     expectGate(await showOperation(site), 2);
@@ -119,7 +142,8 @@ suite('a decision names what it decides', () => {
     const [author, retrier, third] = [await site.key('boss'), await site.key('boss'), await site.key('boss')];
     await site.reject((await site.as(author, 'deploy s --var value=two --wave 1,gate --json', 4)).json);
     const approve = `approve s ${idOfOperation((await site.as(retrier, 'op retry s --json', 4)).json)}`;
-    for (const key of [author, retrier]) assert.match((await site.as(key, approve, 2)).err, /someone other than the requester/);
+    for (const key of [author, retrier])
+      assert.match((await site.as(key, approve, 2)).err, /someone other than the requester/);
     assert.equal(site.reached('two'), 'a1');
     await site.as(third, approve, 0);
     assert.equal(site.reached('two'), 'a1 a2');

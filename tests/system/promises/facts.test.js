@@ -2,7 +2,17 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
-import { at, causes, DEV, expectCounts, idOfOperation, inDev, PromiseSite, suite, waitUntil } from '../../harness/promises.js';
+import {
+  at,
+  causes,
+  DEV,
+  expectCounts,
+  idOfOperation,
+  inDev,
+  PromiseSite,
+  suite,
+  waitUntil,
+} from '../../harness/promises.js';
 
 suite("each job is decided on today's facts", () => {
   test('an approved preview skips an account that has left the scope since', async (t) => {
@@ -51,7 +61,9 @@ suite("each job is decided on today's facts", () => {
       await site.serve();
       const key = await site.key('boss');
       site.write('hold.check', '');
-      const id = idOfOperation((await site.as(key, 'deploy s --var value=two --wave 1,health=smoke --no-wait --json')).json);
+      const id = idOfOperation(
+        (await site.as(key, 'deploy s --var value=two --wave 1,health=smoke --no-wait --json')).json,
+      );
       await waitUntil(() => site.checks().length);
       await site.cli(`key revoke ${key.access_key}`);
       site.remove('hold.check');
@@ -96,7 +108,10 @@ suite("each job is decided on today's facts", () => {
   test('a destroy that has waited longer than max_age reads the directory again', async (t) => {
     const site = new PromiseSite(t, inDev(3));
     site.script('directory.sh', '#!/bin/sh\ncat ../org.yaml\necho read directory >>../ledger\n');
-    site.write('home/config.yaml', site.read('home/config.yaml').replace('file: ../org.yaml', 'command: [./directory.sh], max_age: 1s'));
+    site.write(
+      'home/config.yaml',
+      site.read('home/config.yaml').replace('file: ../org.yaml', 'command: [./directory.sh], max_age: 1s'),
+    );
     await site.probed('s');
     site.takeWork();
     const deletion = await site.duringCheck(`instances delete s ${DEV} --yes --wave 1,health=smoke`, 0, async () => {

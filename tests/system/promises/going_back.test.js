@@ -15,7 +15,8 @@ async function reshapedSite(t) {
   assert.deepEqual(site.takeWork(), []);
   return site;
 }
-const resourceIn = async (site, account) => (await site.state(account)).resources.map((resource) => resource.name).join();
+const resourceIn = async (site, account) =>
+  (await site.state(account)).resources.map((resource) => resource.name).join();
 
 suite('going back never destroys by surprise', () => {
   test('a rollback gives an account the rules for where it stands now', async (t) => {

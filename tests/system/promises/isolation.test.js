@@ -1,7 +1,16 @@
 // One bad thing stops only itself.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { expectCounts, inDev, isFinished, PromiseSite, showOperation, sqlite, suite, waitUntil } from '../../harness/promises.js';
+import {
+  expectCounts,
+  inDev,
+  isFinished,
+  PromiseSite,
+  showOperation,
+  sqlite,
+  suite,
+  waitUntil,
+} from '../../harness/promises.js';
 
 // Flips one bit in the middle of the newest state of the account's instance of "s".
 function flipBit(site, account) {

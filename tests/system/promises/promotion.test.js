@@ -11,7 +11,10 @@ async function expectHold(site, revision, accounts) {
   assert(hold, 'set show names no promotion_hold');
   assert.deepEqual([hold.revision, hold.instance_count], [revision, accounts.length]);
   assert.deepEqual(hold.instances.map((instance) => instance.stack_domain_id).sort(), accounts);
-  assert.deepEqual(holds.map((each) => [each.revision, each.message]), [[revision, hold.message]]);
+  assert.deepEqual(
+    holds.map((each) => [each.revision, each.message]),
+    [[revision, hold.message]],
+  );
   assert.match(hold.message, /\w/);
 }
 
@@ -75,7 +78,8 @@ suite('automation spreads only what has been proved', () => {
   test('set promote is refused while the revision has stages left to pass', async (t) => {
     const site = await PromiseSite.withSet(t, inDev(2));
     await site.reject(await site.json('deploy s --var value=two --wave 1,gate', 4));
-    for (const command of ['set promote s', 'set promote s --revision 2']) assert.match(await site.refusal(command), /wave|stage|gate/);
+    for (const command of ['set promote s', 'set promote s --revision 2'])
+      assert.match(await site.refusal(command), /wave|stage|gate/);
     assert.equal(await revisions(site), '2/1');
     await site.join('a3');
     assert.equal(site.reached('two'), 'a1');

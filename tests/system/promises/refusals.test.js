@@ -5,7 +5,8 @@ import { at, causes, DEV, inDev, PromiseSite, revisions, suite } from '../../har
 
 async function views(site) {
   const shown = {};
-  for (const command of ['set show s', 'set revisions s', 'instances list s', 'report']) shown[command] = await site.json(command);
+  for (const command of ['set show s', 'set revisions s', 'instances list s', 'report'])
+    shown[command] = await site.json(command);
   return shown;
 }
 

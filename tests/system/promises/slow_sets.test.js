@@ -69,111 +69,120 @@ class SlowSite extends FleetSite {
   }
 }
 
-suite('a slow init', () => {
-  test('of an auto-deploy set holds up no other, and the next server finishes what SIGTERM cut short', async (t) => {
-    const site = new SlowSite(t);
-    await site.slowSet('slow', DESTROYS);
-    await site.slowSet('twin', DESTROYS);
-    await site.deployed('s', '--auto-deploy');
-    await site.serveSlowly();
-    site.place({ a2: 'out' });
-    await site.inits(1);
-    site.place({ a3: 'a' });
-    await site.settles('a1/r1@1 a3/r1@1');
-    await site.exitsOnSigterm();
-    assert.deepEqual(site.logged('automation_refused'), []);
-    assert.equal(await site.places('twin'), 'a1/r1@1 a2/r1@1');
+suite(
+  'a slow init',
+  () => {
+    test('of an auto-deploy set holds up no other, and the next server finishes what SIGTERM cut short', async (t) => {
+      const site = new SlowSite(t);
+      await site.slowSet('slow', DESTROYS);
+      await site.slowSet('twin', DESTROYS);
+      await site.deployed('s', '--auto-deploy');
+      await site.serveSlowly();
+      site.place({ a2: 'out' });
+      await site.inits(1);
+      site.place({ a3: 'a' });
+      await site.settles('a1/r1@1 a3/r1@1');
+      await site.exitsOnSigterm();
+      assert.deepEqual(site.logged('automation_refused'), []);
+      assert.equal(await site.places('twin'), 'a1/r1@1 a2/r1@1');
 
-    site.remove('hold-init');
-    await site.serve();
-    for (const name of ['slow', 'twin']) await site.settles('a1/r1@1 a3/r1@1', name);
-  });
+      site.remove('hold-init');
+      await site.serve();
+      for (const name of ['slow', 'twin']) await site.settles('a1/r1@1 a3/r1@1', name);
+    });
 
-  test("in a user's request holds up only that set, which catches up afterwards", async (t) => {
-    const site = new SlowSite(t, { a1: 'a' });
-    await site.deployed('claimed', '--auto-deploy', { probe: true });
-    await site.deployed('s', '--auto-deploy');
-    await site.serveSlowly();
-    const request = site.cli('deploy claimed --template slow --unset-var dir', 'SIGKILL');
-    await site.inits(1);
-    site.place({ a2: 'a' });
-    await site.settles('a1/r1@1 a2/r1@1');
-    assert.equal(await site.places('claimed'), 'a1/r1@1');
-    request.child.kill('SIGKILL');
-    await request;
-    await site.settles('a1/r1@1 a2/r1@1', 'claimed');
-  });
+    test("in a user's request holds up only that set, which catches up afterwards", async (t) => {
+      const site = new SlowSite(t, { a1: 'a' });
+      await site.deployed('claimed', '--auto-deploy', { probe: true });
+      await site.deployed('s', '--auto-deploy');
+      await site.serveSlowly();
+      const request = site.cli('deploy claimed --template slow --unset-var dir', 'SIGKILL');
+      await site.inits(1);
+      site.place({ a2: 'a' });
+      await site.settles('a1/r1@1 a2/r1@1');
+      assert.equal(await site.places('claimed'), 'a1/r1@1');
+      request.child.kill('SIGKILL');
+      await request;
+      await site.settles('a1/r1@1 a2/r1@1', 'claimed');
+    });
 
-  test("at a schedule's start holds up neither other schedules nor the directory", async (t) => {
-    const site = new SlowSite(t, { a1: 'a' });
-    site.configure('{file: ../org.yaml}', '{command: [cat, ../org.yaml], refresh: 1s}');
-    await site.slowSet('slow');
-    await site.deployed('s');
-    for (const name of ['slow', 's']) await site.cli(`schedule add ${name} --cron @every\t1s --do redeploy`);
-    await site.serveSlowly();
-    await site.inits(1);
-    const runs = site.logged('schedule_started').length;
-    site.place({ a2: 'a' });
-    await waitUntil(() => site.logged('organization_changed').length && site.logged('schedule_started').length >= runs + 2);
-    assert.deepEqual([...new Set(site.logged('schedule_started').map((each) => each.stack_set_name))], ['s']);
-    await site.exitsOnSigterm();
-  });
+    test("at a schedule's start holds up neither other schedules nor the directory", async (t) => {
+      const site = new SlowSite(t, { a1: 'a' });
+      site.configure('{file: ../org.yaml}', '{command: [cat, ../org.yaml], refresh: 1s}');
+      await site.slowSet('slow');
+      await site.deployed('s');
+      for (const name of ['slow', 's']) await site.cli(`schedule add ${name} --cron @every\t1s --do redeploy`);
+      await site.serveSlowly();
+      await site.inits(1);
+      const runs = site.logged('schedule_started').length;
+      site.place({ a2: 'a' });
+      await waitUntil(
+        () => site.logged('organization_changed').length && site.logged('schedule_started').length >= runs + 2,
+      );
+      assert.deepEqual([...new Set(site.logged('schedule_started').map((each) => each.stack_set_name))], ['s']);
+      await site.exitsOnSigterm();
+    });
 
-  test('keeps a removal before an addition, and ends in no destroy if the leaver has come back', async (t) => {
-    const site = new SlowSite(t);
-    await site.slowSet('slow', DESTROYS);
-    await site.deployed('s', '--auto-deploy', { targets: '--ou /b --region r1' });
-    await site.serveSlowly();
-    site.place({ a1: 'b', b1: 'b' });
-    await site.inits(1);
-    await site.settles('b1/r1@1');
-    site.place({ a1: 'a', b2: 'b' });
-    await site.settles('b1/r1@1 b2/r1@1');
-    site.remove('hold-init');
-    // It needs the set's claim, so whatever had that has ended.
-    await site.cli('reconcile slow');
-    assert.equal((await site.operations('slow')).length, 1);
-  });
+    test('keeps a removal before an addition, and ends in no destroy if the leaver has come back', async (t) => {
+      const site = new SlowSite(t);
+      await site.slowSet('slow', DESTROYS);
+      await site.deployed('s', '--auto-deploy', { targets: '--ou /b --region r1' });
+      await site.serveSlowly();
+      site.place({ a1: 'b', b1: 'b' });
+      await site.inits(1);
+      await site.settles('b1/r1@1');
+      site.place({ a1: 'a', b2: 'b' });
+      await site.settles('b1/r1@1 b2/r1@1');
+      site.remove('hold-init');
+      // It needs the set's claim, so whatever had that has ended.
+      await site.cli('reconcile slow');
+      assert.equal((await site.operations('slow')).length, 1);
+    });
 
-  test('in requests does not keep the server, and they change nothing', async (t) => {
-    const site = new SlowSite(t);
-    const key = await site.key('boss');
-    site.write('other/main.tf', '');
-    site.write('other/slow', '');
-    site.write('hold-init', '');
-    await site.serve();
-    const requests = [site.cli('set create local --template slow', 2), site.as(key, 'set create remote --template other', [1, 2, 'SIGKILL'])];
-    await site.inits(2);
-    await site.exitsOnSigterm();
-    requests[1].child.kill('SIGKILL');
-    assert.match((await Promise.all(requests))[0].err, /interrupted/);
-    assert.deepEqual((await site.json('set list')).stack_sets, []);
-  });
+    test('in requests does not keep the server, and they change nothing', async (t) => {
+      const site = new SlowSite(t);
+      const key = await site.key('boss');
+      site.write('other/main.tf', '');
+      site.write('other/slow', '');
+      site.write('hold-init', '');
+      await site.serve();
+      const requests = [
+        site.cli('set create local --template slow', 2),
+        site.as(key, 'set create remote --template other', [1, 2, 'SIGKILL']),
+      ];
+      await site.inits(2);
+      await site.exitsOnSigterm();
+      requests[1].child.kill('SIGKILL');
+      assert.match((await Promise.all(requests))[0].err, /interrupted/);
+      assert.deepEqual((await site.json('set list')).stack_sets, []);
+    });
 
-  test('does not keep a request that waits for it, once its client has gone', async (t) => {
-    const site = new SlowSite(t);
-    site.write('hold-init', '');
-    await site.serve();
-    const first = site.cli('set create s --template slow');
-    await site.inits(1);
-    // One waits for the set, and one for the template.
-    for (const name of ['s', 'other']) assert.match(await site.createAndHangUp(name), /interrupted while it waited/);
-    site.remove('hold-init');
-    await first;
-  });
+    test('does not keep a request that waits for it, once its client has gone', async (t) => {
+      const site = new SlowSite(t);
+      site.write('hold-init', '');
+      await site.serve();
+      const first = site.cli('set create s --template slow');
+      await site.inits(1);
+      // One waits for the set, and one for the template.
+      for (const name of ['s', 'other']) assert.match(await site.createAndHangUp(name), /interrupted while it waited/);
+      site.remove('hold-init');
+      await first;
+    });
 
-  test('in a job keeps neither the server nor op stop --now waiting', async (t) => {
-    const site = new SlowSite(t, { a1: 'a', a2: 'a' });
-    await site.slowSet('slow');
-    // A request runs init before it makes its operation, so the cache goes while that waits at a gate.
-    const held = await site.json('deploy slow --wave 1,gate', 4);
-    await site.serveSlowly();
-    await site.cli(`approve slow ${held.stack_set_operation_id} --no-wait`);
-    await site.inits(1);
-    await site.exitsOnSigterm();
-    await site.serve();
-    await site.inits(2);
-    await site.cli('op stop slow --now');
-    await waitUntil(async () => (await site.json('op show slow', [0, 1])).counts.cancelled === 1);
-  });
-}, 7);
+    test('in a job keeps neither the server nor op stop --now waiting', async (t) => {
+      const site = new SlowSite(t, { a1: 'a', a2: 'a' });
+      await site.slowSet('slow');
+      // A request runs init before it makes its operation, so the cache goes while that waits at a gate.
+      const held = await site.json('deploy slow --wave 1,gate', 4);
+      await site.serveSlowly();
+      await site.cli(`approve slow ${held.stack_set_operation_id} --no-wait`);
+      await site.inits(1);
+      await site.exitsOnSigterm();
+      await site.serve();
+      await site.inits(2);
+      await site.cli('op stop slow --now');
+      await waitUntil(async () => (await site.json('op show slow', [0, 1])).counts.cancelled === 1);
+    });
+  },
+  7,
+);

@@ -1,7 +1,17 @@
 // A change reaches a later wave only after the earlier waves' pauses have passed for that change.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { AS_ADMIN, DEV, expectGate, idOfOperation, inDev, PromiseSite, revisions, suite, WIDE } from '../../harness/promises.js';
+import {
+  AS_ADMIN,
+  DEV,
+  expectGate,
+  idOfOperation,
+  inDev,
+  PromiseSite,
+  revisions,
+  suite,
+  WIDE,
+} from '../../harness/promises.js';
 
 const DEV_AND_PROD = { a1: 'dev', a2: 'prod' };
 
@@ -121,7 +131,8 @@ suite('no way round a stage', () => {
     assert.equal(await revisions(site), '2/2');
   });
 
-  const noteOf = async (site, operation) => (await site.audit()).findLast((entry) => entry.detail === idOfOperation(operation)).note ?? '';
+  const noteOf = async (site, operation) =>
+    (await site.audit()).findLast((entry) => entry.detail === idOfOperation(operation)).note ?? '';
   for (const option of ['--no-waves', '--wave 2']) {
     test(`${option} goes round the set's waves, and the audit entry says so`, async (t) => {
       const site = await PromiseSite.withSet(t, DEV_AND_PROD, '--wave ou=/dev,gate');

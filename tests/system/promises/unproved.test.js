@@ -1,7 +1,18 @@
 // A revision or an override that has not passed its waves stays unproved, whatever is tried in between.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { at, BOTH, causes, DEV, idOfOperation, expectGate, inDev, PromiseSite, revisions, suite } from '../../harness/promises.js';
+import {
+  at,
+  BOTH,
+  causes,
+  DEV,
+  idOfOperation,
+  expectGate,
+  inDev,
+  PromiseSite,
+  revisions,
+  suite,
+} from '../../harness/promises.js';
 
 const DEV_AND_PROD = { a1: 'dev', a2: 'prod' };
 const CHECKED = '--wave ou=/dev,health=smoke';
@@ -124,10 +135,19 @@ suite('what has not passed its waves stays unproved', () => {
     const site = await failedSite(t, CHECKED);
     await site.cli('rollback s --yes');
     const { revisions: listed } = await site.json('set revisions s');
-    assert.deepEqual(listed.map((each) => [each.revision, each.withdrawn]), [[2, true], [1, undefined]]);
+    assert.deepEqual(
+      listed.map((each) => [each.revision, each.withdrawn]),
+      [
+        [2, true],
+        [1, undefined],
+      ],
+    );
     await site.cli('rollback s --to 2 --no-waves --yes');
     assert.equal(await site.live(), 'a1=bad a2=bad');
-    assert.match((await site.cli('audit list --json')).out, /went round the waves of an unfinished change, with no waves/);
+    assert.match(
+      (await site.cli('audit list --json')).out,
+      /went round the waves of an unfinished change, with no waves/,
+    );
     expectGate(await site.json('rollback s --to 1 --wave 1,gate --yes', 4), 1);
     assert.equal(await site.live(), 'a1=one a2=bad');
   });

@@ -6,14 +6,23 @@ import { SOURCE } from '../../harness/server.js';
 import { EXAMPLES, suite, ToscaSite } from '../../harness/tosca.js';
 
 const read = (path) => fs.readFileSync(path, 'utf8');
-const FAMILIES = fs.readdirSync(`${EXAMPLES}/elements`).filter((name) => name.endsWith('.yaml')).map((name) => `${EXAMPLES}/elements/${name.slice(0, -5)}`);
+const FAMILIES = fs
+  .readdirSync(`${EXAMPLES}/elements`)
+  .filter((name) => name.endsWith('.yaml'))
+  .map((name) => `${EXAMPLES}/elements/${name.slice(0, -5)}`);
 const ROWS = [...read(`${SOURCE}/schema/tosca_elements.yaml`).matchAll(/^ {2}([A-Z]\w+\.[\w.]+):(.*)/gm)];
 const TYPES = ROWS.filter(([, , rest]) => !rest.includes('unmapped')).map(([, name]) => name);
 
 // What the table's expressions read from the cloud, beyond plain text.
 const ANSWERS = {
-  spec: JSON.stringify({ basic: { region: 'r1' }, parameters: { custom: { scaleDownEnabled: false, logLevel: 4 }, flavor1: { replicas: 1 } } }),
-  charts: [['old', '1.0.0'], ['wanted', '4.9.0']].map(([id, version]) => ({ id, version, name: 'redis' })),
+  spec: JSON.stringify({
+    basic: { region: 'r1' },
+    parameters: { custom: { scaleDownEnabled: false, logLevel: 4 }, flavor1: { replicas: 1 } },
+  }),
+  charts: [
+    ['old', '1.0.0'],
+    ['wanted', '4.9.0'],
+  ].map(([id, version]) => ({ id, version, name: 'redis' })),
   endpoints: ['Internal', 'External'].map((type) => ({ type, url: `https://${type}` })),
   certificate_clusters: [{ certificate_authority_data: btoa('authority') }],
   certificate_users: [{ client_certificate_data: btoa('certificate'), client_key_data: btoa('key') }],
@@ -30,20 +39,28 @@ function withoutProviders(text) {
   const compiled = JSON.parse(text);
   const blocks = {};
   const locals = { ...compiled.locals };
-  const attributes = [...text.matchAll(/(?:huaweicloud|kubernetes)_\w+\.[\w-]+(?:\[[^\]]+\])?\.(\w+)/g)].map(([, name]) => [name, name]);
+  const attributes = [...text.matchAll(/(?:huaweicloud|kubernetes)_\w+\.[\w-]+(?:\[[^\]]+\])?\.(\w+)/g)].map(
+    ([, name]) => [name, name],
+  );
   locals.answer = { ...Object.fromEntries(attributes), ...ANSWERS };
   for (const [type, labels] of [...Object.entries(compiled.data ?? {}), ...Object.entries(compiled.resource)]) {
     for (const [label, { count, ...input }] of Object.entries(labels)) {
       blocks[`${type}__${label}`] = { count, input };
-      locals[`${type}__${label}`] = count === undefined ? '${local.answer}' : `\${[for each in terraform_data.${type}__${label} : local.answer]}`;
+      locals[`${type}__${label}`] =
+        count === undefined ? '${local.answer}' : `\${[for each in terraform_data.${type}__${label} : local.answer]}`;
     }
   }
   if (compiled.provider) blocks.provider = { input: compiled.provider.kubernetes[0] };
   const module = { variable: compiled.variable, output: compiled.output, locals, resource: { terraform_data: blocks } };
-  return JSON.stringify(module).replace(/(?:data\.)?((?:huaweicloud|kubernetes)_\w+)\.([\w-]+)(?=[.[])/g, 'local.$1__$2');
+  return JSON.stringify(module).replace(
+    /(?:data\.)?((?:huaweicloud|kubernetes)_\w+)\.([\w-]+)(?=[.[])/g,
+    'local.$1__$2',
+  );
 }
 
-const inputsOf = (site, name) => site.state.resources.find((each) => each.name.endsWith(name))?.instances.map((each) => each.attributes.input.value) ?? [];
+const inputsOf = (site, name) =>
+  site.state.resources.find((each) => each.name.endsWith(name))?.instances.map((each) => each.attributes.input.value) ??
+  [];
 
 const EVALUATED = {
   cluster: (of) => {
@@ -56,23 +73,45 @@ const EVALUATED = {
       scaleDownUtilizationThreshold: 0.4,
     });
   },
-  databases: (of, outputs) => assert.deepEqual([of('dcs_instance__cache')[0].flavor, outputs.orders], ['redis.ha', '10.8.1.40:3306']),
+  databases: (of, outputs) =>
+    assert.deepEqual([of('dcs_instance__cache')[0].flavor, outputs.orders], ['redis.ha', '10.8.1.40:3306']),
   functions: (of) => {
     assert.equal(of('api_gateway_group__group')[0].name, 'a_1_group');
-    assert.deepEqual(JSON.parse(of('fgs_function_trigger__hourly')[0].event_data), { name: 'a-1-hourly', schedule: '1h', schedule_type: 'Rate', user_event: 'tick' });
-    assert.deepEqual(JSON.parse(of('__on-upload')[0].event_data), { name: 'a-1-on-upload', bucket: 'uploads', events: ['s3:ObjectCreated:*'], suffix: '.csv' });
+    assert.deepEqual(JSON.parse(of('fgs_function_trigger__hourly')[0].event_data), {
+      name: 'a-1-hourly',
+      schedule: '1h',
+      schedule_type: 'Rate',
+      user_event: 'tick',
+    });
+    assert.deepEqual(JSON.parse(of('__on-upload')[0].event_data), {
+      name: 'a-1-on-upload',
+      bucket: 'uploads',
+      events: ['s3:ObjectCreated:*'],
+      suffix: '.csv',
+    });
     assert.deepEqual(JSON.parse(of('__on-news')[0].event_data), { topic_urn: 'urn:smn:a-1:current_project_id:name' });
     assert.equal(JSON.parse(of('fgs_function__worker')[0].user_data).RETRIES, '3');
   },
   network: (of) => {
-    assert.deepEqual([...of('lb_member__by-address'), ...of('lb_member__by-server')].map((each) => each.address), ['10.8.1.21', '10.8.1.22', '10.8.1.30']);
-    assert.deepEqual(of('vpc_eip_associate__balancer_association'), [{ port_id: 'vip_port_id', public_ip: '192.0.2.1' }]);
+    assert.deepEqual(
+      [...of('lb_member__by-address'), ...of('lb_member__by-server')].map((each) => each.address),
+      ['10.8.1.21', '10.8.1.22', '10.8.1.30'],
+    );
+    assert.deepEqual(of('vpc_eip_associate__balancer_association'), [
+      { port_id: 'vip_port_id', public_ip: '192.0.2.1' },
+    ]);
     assert.equal(of('antiddos_basic__shield_addresses').length, 2);
   },
   servers: (of) => {
     const [server] = of('compute_instance__web');
-    assert.deepEqual([server.tags, atob(server.user_data)], [{ team: 'shop' }, '#!/bin/sh\necho "bucket" > "${HOME}/bucket"\n']);
-    assert.deepEqual(['compute_volume_attach__web_volume_1', 'antiddos_basic__shield_web'].map((name) => of(name).length), [2, 2]);
+    assert.deepEqual(
+      [server.tags, atob(server.user_data)],
+      [{ team: 'shop' }, '#!/bin/sh\necho "bucket" > "${HOME}/bucket"\n'],
+    );
+    assert.deepEqual(
+      ['compute_volume_attach__web_volume_1', 'antiddos_basic__shield_web'].map((name) => of(name).length),
+      [2, 2],
+    );
     assert.match(of('obs_bucket__files')[0].bucket, /^aos-[0-9a-f]{32}$/);
   },
   workloads: (of, outputs) => {
@@ -94,11 +133,23 @@ suite('the table of elements', () => {
   test('each type is in the manual, and has an example or says that it has no equivalent', async (t) => {
     assert(TYPES.length > 50);
     const manual = read(`${SOURCE}/docs/tosca.md`);
-    assert.deepEqual(TYPES.filter((type) => !manual.includes(`\`${type}\``)), []);
+    assert.deepEqual(
+      TYPES.filter((type) => !manual.includes(`\`${type}\``)),
+      [],
+    );
     const examples = FAMILIES.map((family) => read(`${family}.yaml`)).join('');
     const rest = TYPES.filter((type) => !examples.includes(` HuaweiCloud.${type}\n`));
-    const entries = (types) => Object.fromEntries(types.map((type) => [type, { type: `HuaweiCloud.${type}`, targets: type.startsWith('APM') ? ['x'] : undefined }]));
-    const template = { node_templates: entries(rest.filter((type) => !type.startsWith('APM'))), policies: entries(rest.filter((type) => type.startsWith('APM'))) };
+    const entries = (types) =>
+      Object.fromEntries(
+        types.map((type) => [
+          type,
+          { type: `HuaweiCloud.${type}`, targets: type.startsWith('APM') ? ['x'] : undefined },
+        ]),
+      );
+    const template = {
+      node_templates: entries(rest.filter((type) => !type.startsWith('APM'))),
+      policies: entries(rest.filter((type) => type.startsWith('APM'))),
+    };
     const refusal = await new ToscaSite(t, '').compile(template).catch((error) => error.message);
     for (const type of rest) assert(refusal.includes(`HuaweiCloud.${type} has no equivalent in Terraform: `), type);
   });
@@ -162,10 +213,22 @@ outputs:
       };
     };
     assert.deepEqual(await deploy({ ha: 'false', schema: 'unset' }), {
-      names: ['a-early', 'a-net'], gateway: '10.0.0.1', groups: ['g'], from: [null, '10.0.0.0/8'], shrinks: false, zones: ['a'], made: [0, 1, 0],
+      names: ['a-early', 'a-net'],
+      gateway: '10.0.0.1',
+      groups: ['g'],
+      from: [null, '10.0.0.0/8'],
+      shrinks: false,
+      zones: ['a'],
+      made: [0, 1, 0],
     });
     assert.deepEqual(await deploy({ ha: 'true', schema: 'shop', title: 'mine' }), {
-      names: ['a-early', 'mine'], gateway: '10.0.0.9', groups: ['g', 'id'], from: ['s', null], shrinks: true, zones: ['a', 'a'], made: [1, 1, 1],
+      names: ['a-early', 'mine'],
+      gateway: '10.0.0.9',
+      groups: ['g', 'id'],
+      from: ['s', null],
+      shrinks: true,
+      zones: ['a', 'a'],
+      made: [1, 1, 1],
     });
     assert.deepEqual(inputsOf(site, '__shield_web'), [{ eip_id: 'other', traffic_threshold: 10 }]);
     assert.deepEqual([compiled.variable.root.sensitive, site.state.outputs.root.sensitive], [true, true]);
@@ -177,7 +240,9 @@ outputs:
       const text = read(`${EXAMPLES}/elements/${family}.tf.json`);
       site.write('work/main.tf.json', withoutProviders(text));
       const required = Object.entries(JSON.parse(text).variable).filter(([, variable]) => !('default' in variable));
-      const outputs = await site.apply(Object.fromEntries(required.map(([name]) => [name, name === 'password' ? 'hunter22' : 'a-1'])));
+      const outputs = await site.apply(
+        Object.fromEntries(required.map(([name]) => [name, name === 'password' ? 'hunter22' : 'a-1'])),
+      );
       check((name) => inputsOf(site, name), outputs);
     });
   }

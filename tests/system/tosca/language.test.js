@@ -13,7 +13,32 @@ function seeded(seed) {
 }
 
 // Pieces that mean something in HCL's templates, in JSON or in the element table.
-const PIECES = ['$', '%', '{', '}', '${', '%{', '$${', '~', '"', '\\', '\n', '\r', '\t', ' ', 'a', '1', '@', '<name>', '=', '//', 'é', '云', '\uFEFF', 'var.x'];
+const PIECES = [
+  '$',
+  '%',
+  '{',
+  '}',
+  '${',
+  '%{',
+  '$${',
+  '~',
+  '"',
+  '\\',
+  '\n',
+  '\r',
+  '\t',
+  ' ',
+  'a',
+  '1',
+  '@',
+  '<name>',
+  '=',
+  '//',
+  'é',
+  '云',
+  '\uFEFF',
+  'var.x',
+];
 const randomText = (pick) => Array.from({ length: pick(6) }, () => PIECES[pick(PIECES.length)]).join('');
 
 suite('the language on real tofu', () => {
@@ -51,7 +76,13 @@ outputs:
   version: {value: {get_input: version}}
   pseudo: {value: [get_input: Cloud.Region, get_input: HuaweiCloud.DomainId, get_input: HuaweiCloud.StackName, get_input: HuaweiCloud.PeriodNum]}
 `);
-    const given = { stage: 'prod', version_: '8.0', stackfan_region: 'r1', stackfan_account_id: '01', stackfan_set_name: 's' };
+    const given = {
+      stage: 'prod',
+      version_: '8.0',
+      stackfan_region: 'r1',
+      stackfan_account_id: '01',
+      stackfan_set_name: 's',
+    };
     assert.deepEqual(await site.apply(given), {
       split: ['a', 'b', 'c'],
       select: 'b',
@@ -101,8 +132,19 @@ outputs:
   vault: {value: [get_attribute: [vault, refName], concat: [<, get_attribute: [vault, refName], ">"], get_attribute: [vault, value, keys, 1]]}
   user: {value: [get_attribute: [user, peer], get_attribute: [user, loud], get_attribute: [user, size]]}
 `);
-    assert.deepEqual(await site.apply(), { plain: [1, 2], unchosen: ['ok'], mixed: [80, true, ['x']], inline: 'other', silent: true, vault: [null, '<>', null], user: [null, null, 1] });
-    assert.deepEqual(site.state.resources.filter((each) => each.instances.length).map((each) => each.name), ['user']);
+    assert.deepEqual(await site.apply(), {
+      plain: [1, 2],
+      unchosen: ['ok'],
+      mixed: [80, true, ['x']],
+      inline: 'other',
+      silent: true,
+      vault: [null, '<>', null],
+      user: [null, null, 1],
+    });
+    assert.deepEqual(
+      site.state.resources.filter((each) => each.instances.length).map((each) => each.name),
+      ['user'],
+    );
     assert.deepEqual(await site.apply({ stage: '80', audited: true, note: 'x' }), {
       plain: { a: 'b' },
       unchosen: ['ok'],
@@ -133,7 +175,12 @@ outputs:
   some: {value: [get_attribute: [some, refName], select: [0, get_attribute: [some, refName]], get_list_length: {get_reference: some}]}
 `);
     const first = await site.apply();
-    assert.deepEqual(first, { id: first.id, peers: [first.id, '1st'], 'pair-name': ['pair', 'pair'], some: ['some', 'some', 1] });
+    assert.deepEqual(first, {
+      id: first.id,
+      peers: [first.id, '1st'],
+      'pair-name': ['pair', 'pair'],
+      some: ['some', 'some', 1],
+    });
     const instancesOf = (name) => site.state.resources.find((each) => each.name === name).instances;
     assert.equal(instancesOf('_1st')[0].attributes.id, first.id);
     assert.deepEqual(instancesOf('linked')[0].dependencies, ['terraform_data._1st', 'terraform_data.pair']);
@@ -199,7 +246,10 @@ outputs:
   id: {value: {get_reference: holder}}
 `);
     assert.deepEqual((await site.apply()).shown, [1234]);
-    assert.deepEqual(Object.keys(site.state.outputs).filter((name) => !site.state.outputs[name].sensitive), ['id', 'open', 'shown']);
+    assert.deepEqual(
+      Object.keys(site.state.outputs).filter((name) => !site.state.outputs[name].sensitive),
+      ['id', 'open', 'shown'],
+    );
   });
 
   test('any text stays text, wherever it stands', async (t) => {
@@ -244,7 +294,10 @@ outputs:
     const oneOf = (...options) => options[pick(options.length)]();
     // Each gives an expression and its value.
     const condition = (depth) => {
-      const combine = (name, operands, compute) => [{ [name]: operands.map(([source]) => source) }, compute(operands.map(([, value]) => value))];
+      const combine = (name, operands, compute) => [
+        { [name]: operands.map(([source]) => source) },
+        compute(operands.map(([, value]) => value)),
+      ];
       const equal = () => combine('cond_eq', [text(depth - 1), text(depth - 1)], ([a, b]) => a === b);
       const two = () => [condition(depth - 1), condition(depth - 1)];
       if (depth <= 0) return equal();
@@ -258,7 +311,12 @@ outputs:
     const text = (depth) => {
       const name = ['a', 'b'][pick(2)];
       const literal = ['', 'p,q', '1', '$'][pick(4)];
-      if (depth <= 0) return oneOf(() => [literal, literal], () => [{ get_input: name }, inputs[name]], () => [{ concat: [{ get_input: 'n' }] }, '1']);
+      if (depth <= 0)
+        return oneOf(
+          () => [literal, literal],
+          () => [{ get_input: name }, inputs[name]],
+          () => [{ concat: [{ get_input: 'n' }] }, '1'],
+        );
       const [[a, left], [b, right]] = [text(depth - 1), text(pick(depth))];
       const parts = left.split(',');
       return oneOf(
@@ -276,8 +334,15 @@ outputs:
     };
     const cases = Array.from({ length: 200 }, () => text(1 + pick(4)));
     const site = new ToscaSite(t);
-    await site.compile({ inputs: { a: {}, b: {}, n: { type: 'integer' } }, node_templates: {}, outputs: outputsOf({ all: cases.map(([source]) => source) }) });
-    assert.deepEqual((await site.apply(inputs)).all, cases.map(([, value]) => value));
+    await site.compile({
+      inputs: { a: {}, b: {}, n: { type: 'integer' } },
+      node_templates: {},
+      outputs: outputsOf({ all: cases.map(([source]) => source) }),
+    });
+    assert.deepEqual(
+      (await site.apply(inputs)).all,
+      cases.map(([, value]) => value),
+    );
   });
 
   test('a copy of a batch starts only after the one a step before it has ended', async (t) => {
@@ -294,12 +359,18 @@ node_templates:
     properties: {limit: 5, step: {get_input: step}, items: [${item('a')}, ${item('b')}]}
   first: ${step('first')}}
 `);
-    assert.deepEqual(compiled.resource.terraform_data['work-4'].depends_on, ['terraform_data.work-2', 'terraform_data.work-2-2']);
+    assert.deepEqual(compiled.resource.terraform_data['work-4'].depends_on, [
+      'terraform_data.work-2',
+      'terraform_data.work-2-2',
+    ]);
     assert.match((await site.tryApply({ step: 3 })).text, /The input 'step' must keep its default/);
     await site.apply();
     const ledger = site.read('ledger').trim().split('\n');
     assert.equal(ledger.length, 24);
-    assert.deepEqual([...ledger.slice(0, 2), ...ledger.slice(-2)], ['start first', 'end first', 'start last', 'end last']);
+    assert.deepEqual(
+      [...ledger.slice(0, 2), ...ledger.slice(-2)],
+      ['start first', 'end first', 'start last', 'end last'],
+    );
     for (const copy of [1, 2, 3]) {
       const ends = ['a', 'b'].map((name) => ledger.indexOf(`end ${name}${copy}`));
       const starts = ['a', 'b'].map((name) => ledger.indexOf(`start ${name}${copy + 2}`));
@@ -346,8 +417,18 @@ outputs:
     assert.deepEqual(await site.apply(), {
       peers: ['peer-1', 'peer-2'],
       values: [
-        { port: 800, 'key-1': '4', all: ['a: [b, {{ item }}', 'x/2', 'peer-1', '{{ item }}'], sums: [-4, 2, -4, 2, -9] },
-        { port: 801, 'key-2': '6', all: ['a: [b, {{ item }}', 'y/2', 'peer-1', '{{ item }}'], sums: [-4, 2, -4, 2, -11] },
+        {
+          port: 800,
+          'key-1': '4',
+          all: ['a: [b, {{ item }}', 'x/2', 'peer-1', '{{ item }}'],
+          sums: [-4, 2, -4, 2, -9],
+        },
+        {
+          port: 801,
+          'key-2': '6',
+          all: ['a: [b, {{ item }}', 'y/2', 'peer-1', '{{ item }}'],
+          sums: [-4, 2, -4, 2, -11],
+        },
       ],
     });
     assert.deepEqual((await site.apply({ stage: 'prod' })).peers, ['peer-1', 'peer-2', 'peer-3']);

@@ -36,7 +36,9 @@ outputs: {topic-name: {value: {get_reference: topic}}}`;
     await site.cli('template create child --region r1 --template first.yaml');
     await site.cli('template add-version child --region r1 --template second.yaml');
     await site.cli('template create plain --region r1 --template plain.tf');
-    site.write('parent.yaml', `${HEADER}inputs: {key: {type: secret}}
+    site.write(
+      'parent.yaml',
+      `${HEADER}inputs: {key: {type: secret}}
 node_templates:
   pinned: {type: HuaweiCloud.AOS.Stack, properties: {templateId: child, version: V1, inputs: {version: 0}}}
   skipped: {type: HuaweiCloud.AOS.Stack, properties: {templateId: child, deploy: false, inputs: {version: 0}}}
@@ -50,35 +52,61 @@ node_templates:
 outputs:
   names: {value: [get_attribute: [pinned, topic-name], get_attribute: [skipped, topic-name], get_attribute: [each, topic-name]]}
   secret: {value: {get_attribute: [plain, pair, 0]}}
-  open: {value: {get_attribute: [plain, pair, 1]}, sensitive: false}`);
+  open: {value: {get_attribute: [plain, pair, 1]}, sensitive: false}`,
+    );
     await site.cli('set create s --template parent.yaml --var key=hunter2');
     await site.cli('instances create s --account a1 --region r2');
-    assert.deepEqual((await site.outputs('s'))['a1/r2'], { names: ['old0@r2', null, ['new1@r2', 'new2@r2']], secret: '<sensitive>', open: 'b' });
+    assert.deepEqual((await site.outputs('s'))['a1/r2'], {
+      names: ['old0@r2', null, ['new1@r2', 'new2@r2']],
+      secret: '<sensitive>',
+      open: 'b',
+    });
   });
 
   test('a manifest takes a file, a directory or a package, and all give one template', async (t) => {
     const site = offline(t);
     site.write('file.yaml', ROLLOUT);
     site.write('directory/blueprint.yaml', ROLLOUT);
-    site.write('package.zip', zip([['blueprint.yaml', ROLLOUT], ['README.md', 'Notes']]));
+    site.write(
+      'package.zip',
+      zip([
+        ['blueprint.yaml', ROLLOUT],
+        ['README.md', 'Notes'],
+      ]),
+    );
     site.write('converted.tf.json', (await site.cli('tosca compile file.yaml')).out);
-    for (const source of ['directory', 'package.zip']) assert.equal((await site.cli(`tosca compile ${source}`)).out, site.read('converted.tf.json'));
-    const manifest = (source) => `sets: [{name: s, template: ${source}, executor: noop, targets: [{accounts: [a1], regions: [r1]}]}]`;
+    for (const source of ['directory', 'package.zip'])
+      assert.equal((await site.cli(`tosca compile ${source}`)).out, site.read('converted.tf.json'));
+    const manifest = (source) =>
+      `sets: [{name: s, template: ${source}, executor: noop, targets: [{accounts: [a1], regions: [r1]}]}]`;
     for (const source of ['file.yaml', 'directory', 'package.zip']) {
       site.write('fleet.yaml', manifest(source));
       await site.cli('apply -f fleet.yaml');
     }
-    assert.deepEqual((await site.json('instances list s')).stack_instances.map((each) => each.revision), [1]);
+    assert.deepEqual(
+      (await site.json('instances list s')).stack_instances.map((each) => each.revision),
+      [1],
+    );
   });
 
   test('mistakes are refused together, and warnings stay out of the output', async (t) => {
     const site = offline(t);
     site.write('bad.yaml', ROLLOUT.replace('VPC.VPC', 'VPC.VCP').replace('condition: is-prod', 'condition: is-live'));
     const refusal = await site.json('set create shop --template bad.yaml', 2);
-    assert.match(refusal.error_msg, /2 problems:\nbad.yaml:25: unknown type .*\nbad.yaml:32: unknown condition 'is-live'/);
+    assert.match(
+      refusal.error_msg,
+      /2 problems:\nbad.yaml:25: unknown type .*\nbad.yaml:32: unknown condition 'is-live'/,
+    );
     assert.deepEqual((await site.json('set list')).stack_sets, []);
 
-    site.write('t.json', JSON.stringify({ tosca_definitions_version: HEADER.split(' ')[1].trim(), inputs: { count: {} }, node_templates: {} }));
+    site.write(
+      't.json',
+      JSON.stringify({
+        tosca_definitions_version: HEADER.split(' ')[1].trim(),
+        inputs: { count: {} },
+        node_templates: {},
+      }),
+    );
     const { json, err } = await site.cli('tosca compile t.json --json');
     assert.deepEqual(json, { variable: { count_: { type: 'string' } } });
     assert.match(err, /^Warning: t.json:1: .* set this input as 'count_'/);
