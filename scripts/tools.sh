@@ -2,7 +2,7 @@
 # Finds or installs what ./dev needs. Programs that Debian lacks go under .tools.
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libjansson-dev
-    libsqlite3-dev libyaml-dev libcsv-dev libarchive-dev libsodium-dev libmicrohttpd-dev
+    libsqlite3-dev libyaml-dev libcsv-dev libarchive-dev libsodium-dev libmicrohttpd-dev libsystemd-dev
     libcurl4-openssl-dev libgnutls28-dev bubblewrap tzdata)
 TEST_PACKAGES=(openssl sqlite3 unzip)
 PACKAGING_PACKAGES=(dpkg-dev file)

@@ -3,8 +3,8 @@
 #include "accounts/source_command.h"
 #include "support/bounds.h"
 #include "support/files.h"
+#include "support/pool.h"
 #include "support/process.h"
-#include "workers/pool.h"
 
 #include <sys/eventfd.h>
 

@@ -73,7 +73,7 @@ static json_t *hooks_for(StoreLedger *ledger, const StackSet *set, const Task *t
         return NULL;
     return json_pack("{sO s{ss ss ss ss ss}}", "list", list, "context", "account_id",
                      task->account_id, "account_name", task->account_name, "region", task->region,
-                     set->stack_region ? "stack_name" : "set_name", set->name, "action",
+                     set->kind == SET_OF_ONE_STACK ? "stack_name" : "set_name", set->name, "action",
                      job->kind == JOB_DESTROY ? "delete" : "deploy");
 }
 

@@ -2,7 +2,7 @@
 
 #include "support/files.h"
 #include "support/lock.h"
-#include "workers/pool.h"
+#include "support/pool.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>

@@ -244,9 +244,9 @@ char *acceptance_settle(Run *run)
     if (!operation->accepted || !proposed || run_only_reads(run))
         return NULL;
     /* A stand-alone stack shows its last template, whatever became of it. */
-    bool goes_back = base && !run->set->stack_region && run->set->latest_revision == proposed &&
-                     reached_nobody(run) && !is_relied_on(run) &&
-                     (run->does->restores || !is_in_use(run));
+    bool goes_back = base && run->set->kind == SET_OF_INSTANCES &&
+                     run->set->latest_revision == proposed && reached_nobody(run) &&
+                     !is_relied_on(run) && (run->does->restores || !is_in_use(run));
     g_autofree char *cycle = goes_back ? revision_find_cycle(ledger, run->set, base) : NULL;
     if (!goes_back || cycle) {
         revision_withdraw_between(ledger, run->set, proposed, base);

@@ -17,13 +17,19 @@ typedef struct {
     const char *region;
 } Place;
 
+typedef enum {
+    SET_OF_INSTANCES,
+    SET_OF_ONE_STACK, /* it carries a stand-alone stack, and the routes for sets do not show it */
+} SetKind;
+
 typedef struct {
     Id id;
     char *uuid;
     char *owner_id;
     bool member_owned; /* its owner is not the management account */
     char *name;
-    char *stack_region; /* set if it only carries a stand-alone stack, as its one instance */
+    SetKind kind;
+    char *stack_region; /* of a stand-alone stack; else NULL */
     char *description;
     char *stack_description;
     PermissionModel permission_model;

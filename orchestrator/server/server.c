@@ -4,7 +4,6 @@
 #include "api/log.h"
 #include "server/host.h"
 #include "server/http.h"
-#include "server/systemd.h"
 #include "service/automation/automation.h"
 #include "service/operations/operations.h"
 #include "store/organization.h"
@@ -15,6 +14,7 @@
 
 #include <signal.h>
 #include <sys/signalfd.h>
+#include <systemd/sd-daemon.h>
 
 enum {
     POLL_MILLISECONDS = 50,
@@ -161,7 +161,7 @@ static bool serve(Home *home, const char *listen, const sigset_t *signals, GErro
                 "without TLS, passwords, tokens and variables cross the network in the clear");
         if (stale)
             log_warning(stale->message);
-        readiness_announce();
+        sd_notify(0, "READY=1");
         work_until_signalled(home, automation, signals, signal_fd);
         g_clear_pointer(&automation, automation_free);
         drain(home, http, signals);

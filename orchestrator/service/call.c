@@ -226,7 +226,7 @@ static bool check_stack_agency(const Call *call, const StackSet *set, GError **e
 
 bool call_check_reach(const Call *call, const StackSet *set, const char *account_id, GError **error)
 {
-    if (set->stack_region && is_remote_member(call))
+    if (set->kind == SET_OF_ONE_STACK && is_remote_member(call))
         return check_stack_agency(call, set, error);
     const char *agency = json_text_or(set->agencies, "managed_agency_name", "");
     const CloudSettings *cloud = &call->home->config->cloud;

@@ -42,6 +42,7 @@ static void *read_set(Row *row)
     set->policy = row_json(row);
     set->auto_deployer = row_json(row);
     set->stack_region = row_text(row);
+    set->kind = set->stack_region ? SET_OF_ONE_STACK : SET_OF_INSTANCES;
     set->restored = row_int(row);
     set->cleared_revision = (int)row_int(row);
     return set;

@@ -223,7 +223,7 @@ GPtrArray *tasks_of_stack(Store *store, const StackSet *set, const Instance *ins
             "NULL) AND ifnull(end_time, ?5) >= ?5))",
             "operation_id"),
         ARGS(ID(set->id), TEXT(instance->region), TEXT(instance->account_id),
-             INT(set->stack_region != NULL), INT(instance->create_time), PAGE_ARGS(page)),
+             INT(set->kind == SET_OF_ONE_STACK), INT(instance->create_time), PAGE_ARGS(page)),
         read_task, (GDestroyNotify)task_free);
 }
 

@@ -60,7 +60,7 @@ static json_t *show_stack(Call *call, const json_t *args, GError **error)
                                      json_flag(set->policy, "enable_deletion_protection"),
                                      "agencies", agencies ? json_incref(agencies) : json_array()));
     bool shown =
-        set->stack_region
+        set->kind == SET_OF_ONE_STACK
             ? !set->latest_revision || view_put_values(view, call, set, set->latest_revision, error)
             : put_instance_values(view, call, &stack, error);
     return shown ? g_steal_pointer(&view) : NULL;
@@ -126,7 +126,7 @@ static json_t *show_progress(Call *call, const json_t *args, GError **error)
     g_auto(FoundStack) stack = {0};
     if (!stack_find(call, args, &stack, error))
         return NULL;
-    bool is_alone = stack.set->stack_region != NULL;
+    bool is_alone = stack.set->kind == SET_OF_ONE_STACK;
     g_autoptr(GPtrArray) unfinished =
         is_alone ? operations_unfinished(call->store, stack.set->id, (ListFilter){0})
                  : g_ptr_array_new();
@@ -151,7 +151,7 @@ static json_t *pull_state(Call *call, const json_t *args, GError **error)
     if (!retained && !stack_find(call, args, &stack, error))
         return NULL;
     /* An instance's state is its set's owner's. */
-    if (!retained && !stack.set->stack_region)
+    if (!retained && stack.set->kind == SET_OF_INSTANCES)
         return fail_null(error, ERR_DENIED,
                          "this stack is an instance of the stack set '%s'; 'stackfan state pull' "
                          "prints its state",

@@ -5,6 +5,7 @@
 #include "template/zip.h"
 
 #include <arpa/inet.h>
+#include <sodium.h>
 #include <string.h>
 
 enum {
@@ -58,18 +59,22 @@ char *download_service_link(Call *call, const json_t *args, const char *kind, co
                   (json_int_t)now_ms() + LIFETIME_MILLISECONDS, "from", ranges);
     g_autofree char *text = json_encode(terms, JSON_COMPACT);
     g_autoptr(GBytes) sealed = vault_seal(call->home->vault, text, strlen(text));
-    g_autofree char *token =
-        g_base64_encode(g_bytes_get_data(sealed, NULL), g_bytes_get_size(sealed));
-    return g_strconcat(call->base_url ? call->base_url : "", DOWNLOAD_ROUTE,
-                       g_strdelimit(g_strdelimit(token, "+", '-'), "/", '_'), NULL);
+    size_t size = g_bytes_get_size(sealed);
+    size_t room = sodium_base64_encoded_len(size, sodium_base64_VARIANT_URLSAFE);
+    g_autofree char *token = sodium_bin2base64(g_malloc(room), room, g_bytes_get_data(sealed, NULL),
+                                               size, sodium_base64_VARIANT_URLSAFE);
+    return g_strconcat(call->base_url ? call->base_url : "", DOWNLOAD_ROUTE, token, NULL);
 }
 
 static json_t *read_terms(const Call *call, const char *token, GError **error)
 {
-    g_autofree char *base64 = g_strdelimit(g_strdelimit(g_strdup(token), "-", '+'), "_", '/');
-    gsize size = 0;
-    g_autofree guchar *sealed = g_base64_decode(base64, &size);
-    g_autoptr(GBytes) text = vault_unseal(call->home->vault, sealed, size);
+    size_t length = strlen(token);
+    size_t size = 0;
+    g_autofree guchar *sealed = g_malloc(length + 1);
+    /* A client may drop the padding. */
+    bool decodes = sodium_base642bin(sealed, length, token, length, "=", &size, NULL,
+                                     sodium_base64_VARIANT_URLSAFE_NO_PADDING) == 0;
+    g_autoptr(GBytes) text = decodes ? vault_unseal(call->home->vault, sealed, size) : NULL;
     g_autoptr(json_t) terms = text ? json_loads(g_bytes_get_data(text, NULL), 0, NULL) : NULL;
     if (!json_text(terms, "download_of") || json_int(terms, "until") < now_ms() ||
         !in_ranges(json_field(terms, "from"), call->receipt.entry->source))

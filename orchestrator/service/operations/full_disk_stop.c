@@ -50,7 +50,7 @@ StopRoom *stop_room_for_stack(Call *call, const json_t *args)
 {
     g_auto(FoundStack) stack = {0};
     g_autoptr(GPtrArray) unfinished =
-        stack_find(call, args, &stack, NULL) && stack.set->stack_region &&
+        stack_find(call, args, &stack, NULL) && stack.set->kind == SET_OF_ONE_STACK &&
                 call_check_may_own(call, NULL)
             ? operations_unfinished(call->store, stack.set->id, (ListFilter){0})
             : NULL;

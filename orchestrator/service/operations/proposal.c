@@ -46,7 +46,7 @@ Proposal *proposal_new(Call *call, const StackSet *set, Intent intent, GError **
         .subject = intent.kind,
         .actor = actor_of(call),
         /* RFS has no INOPERABLE: whoever deploys such a stack again has read why it failed. */
-        .force = set->stack_region != NULL,
+        .force = set->kind == SET_OF_ONE_STACK,
         .requester = call_person(call),
         .base_revision = set->latest_revision,
         .schedule = call->schedule ? g_strdup(call->schedule->name) : NULL,
@@ -242,7 +242,7 @@ json_t *proposal_commit(Proposal *proposal, GError **error)
     retention_apply(proposal->call->store, proposal->set->id, retention,
                     now_ms() - CAP_PERIOD_MILLISECONDS);
     plans_discard_before(proposal->call->store, now_ms() - (gint64)retention->plans * 1000);
-    g_autoptr(json_t) answer = proposal->set->stack_region
+    g_autoptr(json_t) answer = proposal->set->kind == SET_OF_ONE_STACK
                                    ? stack_answer(proposal->set, proposal->operation)
                                    : operation_answer(proposal->operation);
     return call_commit(proposal->call, answer, error) &&

@@ -78,7 +78,7 @@ Draft *draft_latest(Call *call, const StackSet *set, GError **error)
 
 static bool check_imports(const Draft *draft, const StackSet *set, GError **error)
 {
-    const char *noun = set->stack_region ? "stack" : "set";
+    const char *noun = set->kind == SET_OF_ONE_STACK ? "stack" : "set";
     return !set->auto_rollback || !draft->template->import_origin ||
            fail(error, ERR_TEMPLATE,
                 "%s: a template with import blocks needs auto rollback off, since rolling back "

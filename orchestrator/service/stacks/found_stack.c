@@ -51,13 +51,13 @@ void found_stack_clear(FoundStack *found)
 
 char *found_stack_name(const FoundStack *found)
 {
-    return found->set->stack_region ? g_strdup(found->set->name)
-                                    : stack_name(&found->instance->stack);
+    return found->set->kind == SET_OF_ONE_STACK ? g_strdup(found->set->name)
+                                                : stack_name(&found->instance->stack);
 }
 
 const char *found_stack_id(const FoundStack *found)
 {
-    return found->set->stack_region ? found->set->uuid : found->instance->stack.uuid;
+    return found->set->kind == SET_OF_ONE_STACK ? found->set->uuid : found->instance->stack.uuid;
 }
 
 bool stack_find(Call *call, const json_t *args, FoundStack *found, GError **error)
@@ -83,7 +83,7 @@ bool stack_find_to_change(Call *call, const json_t *args, FoundStack *found, GEr
         return false;
     if (!stack_find(call, args, found, error))
         return false;
-    if (!found->set->stack_region)
+    if (found->set->kind == SET_OF_INSTANCES)
         return fail(
             error, ERR_DENIED,
             "this stack is an instance of the stack set '%s', and changes only through that set",

@@ -100,6 +100,7 @@ json_t *stack_service_create(Call *call, const json_t *args, GError **error)
                    .owner_id = g_strdup(call->caller.account_id),
                    .member_owned = !g_str_equal(call->caller.account_id, call->org->management_id),
                    .name = g_strdup(name),
+                   .kind = SET_OF_ONE_STACK,
                    .stack_region = g_strdup(call->region),
                    .permission_model = SELF_MANAGED,
                    .agencies = json_object(),

@@ -17,14 +17,15 @@ json_t *view_stack(const FoundStack *stack)
     json_t *view =
         json_pack("{ss ss ss ss* ss*}", "stack_name", name, "stack_id", found_stack_id(stack),
                   "status", STACK_STATUS_NAMES[stack->status], "description",
-                  set->stack_region ? set->description : set->stack_description, "stack_set_name",
-                  set->stack_region ? NULL : set->name);
+                  set->kind == SET_OF_ONE_STACK ? set->description : set->stack_description,
+                  "stack_set_name", set->kind == SET_OF_ONE_STACK ? NULL : set->name);
     if (stack->task &&
         (stack_status_is_failure(stack->status) || stack->status == STACK_ROLLED_BACK))
         json_put_text(view, "status_message", stack->task->reason);
     view_put_second(view, "create_time", stack->instance->create_time);
-    view_put_second(view, "update_time",
-                    MAX(stack->instance->update_time, set->stack_region ? set->update_time : 0));
+    view_put_second(
+        view, "update_time",
+        MAX(stack->instance->update_time, set->kind == SET_OF_ONE_STACK ? set->update_time : 0));
     return view;
 }
 

@@ -4,6 +4,7 @@
 #include "support/files.h"
 #include "support/list.h"
 #include "support/lock.h"
+#include "support/pool.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "workers/executors/tofu/job_files.h"
@@ -14,7 +15,6 @@
 #include "workers/executors/tofu/workspace.h"
 #include "workers/file_lock.h"
 #include "workers/plan/changes.h"
-#include "workers/pool.h"
 #include "workers/runner/job_dir.h"
 #include "workers/sandbox/sandbox.h"
 

@@ -1,4 +1,4 @@
-#include "workers/pool.h"
+#include "support/pool.h"
 
 #include "support/bounds.h"
 
