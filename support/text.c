@@ -191,3 +191,8 @@ const char *text_plural(gint64 count)
 {
     return count == 1 ? "" : "s";
 }
+
+const char *text_or(const char *text, const char *fallback)
+{
+    return text ? text : fallback;
+}

@@ -32,3 +32,6 @@ bool text_parse_bool(const char *text, bool *value);
 
 /* "s" unless `count` is 1. */
 const char *text_plural(gint64 count);
+
+/* `text`, unless that is NULL. */
+const char *text_or(const char *text, const char *fallback);

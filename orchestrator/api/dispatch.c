@@ -4,18 +4,23 @@
 #include "api/errors.h"
 #include "api/openapi.h"
 #include "model/policy.h"
+#include "service/access/audit.h"
 #include "service/stacks/projects.h"
 #include "support/bounds.h"
 #include "support/list.h"
 #include "support/text.h"
 
-const Handler *const HANDLER_TABLES[] = {SET_HANDLERS,        INSTANCE_HANDLERS,
-                                         OPERATION_HANDLERS,  ACCESS_HANDLERS,
-                                         SERVER_HANDLERS,     ORG_HANDLERS,
-                                         COMPLIANCE_HANDLERS, STACK_HANDLERS,
-                                         PLAN_HANDLERS,       CATALOG_HANDLERS,
-                                         DOWNLOAD_HANDLERS,   FLEET_HANDLERS,
-                                         WORKER_HANDLERS,     NULL};
+const Handler *const HANDLER_TABLES[] = {SET_HANDLERS,
+                                         OPERATION_HANDLERS,
+                                         STACK_HANDLERS,
+                                         CATALOG_HANDLERS,
+                                         AUTOMATION_HANDLERS,
+                                         REPORT_HANDLERS,
+                                         ACCESS_HANDLERS,
+                                         ORG_HANDLERS,
+                                         SERVER_HANDLERS,
+                                         WORKER_HANDLERS,
+                                         NULL};
 
 const Handler *api_find_handler(const char *operation_id)
 {
@@ -121,7 +126,7 @@ static bool authorize(const Exchange *exchange, GError **error)
         g_propagate_error(error, g_error_copy(origin->unproved));
         return false;
     }
-    /* Else a key could make itself a stronger one. */
+    /* Otherwise a key could create a stronger key. */
     if (has_access(exchange, "owner"))
         return fail(error, ERR_DENIED,
                     "only the home's owner manages keys and users, on the server's machine");
@@ -143,19 +148,33 @@ static char *repeat_hash(const Exchange *exchange)
     return vault_hash(exchange->home->vault, text);
 }
 
+static json_t *run_handler(const Handler *handler, Call *call, const json_t *args, GError **error)
+{
+    if (handler->handle_bare)
+        return handler->handle_bare(call, error);
+    if (handler->key)
+        return handler->handle(call, json_text(args, handler->key), error);
+    if (!handler->request_type)
+        return handler->handle(call, args, error);
+    const RequestType *type = handler->request_type();
+    g_autofree void *request = g_malloc0(type->size);
+    fields_read(type, args, request);
+    return handler->handle(call, request, error);
+}
+
 /* A repeat that arrives while the first is still being handled waits for its answer. */
 static json_t *handle_once(const Exchange *exchange, const Handler *handler, Call *call,
                            GError **error)
 {
     g_autofree char *hash = repeat_hash(exchange);
     if (!hash)
-        return handler->handle(call, exchange->route.args, error);
+        return run_handler(handler, call, exchange->route.args, error);
     if (!named_locks_take(exchange->home->locks, hash, call->cancel_fd, error))
         return NULL;
     call->receipt.repeat_hash = hash;
-    json_t *answer = receipts_answer(call->store, hash);
+    json_t *answer = call_earlier_answer(call, hash);
     if (!answer)
-        answer = handler->handle(call, exchange->route.args, error);
+        answer = run_handler(handler, call, exchange->route.args, error);
     call->receipt.repeat_hash = NULL;
     named_locks_release(exchange->home->locks, hash);
     return answer;
@@ -195,7 +214,7 @@ static json_t *handle(Exchange *exchange, GError **error)
                                  ? handle_once(exchange, handler, call, &refusal)
                                  : NULL;
     /* After a store failure every lookup comes back empty, so neither answer can be trusted. */
-    if (!store_check(call->store, error))
+    if (!call_check_store(call, error))
         return NULL;
     if (refusal)
         g_propagate_error(error, g_steal_pointer(&refusal));
@@ -204,21 +223,11 @@ static json_t *handle(Exchange *exchange, GError **error)
     return g_steal_pointer(&body);
 }
 
-/* Every denial, and every write that did not happen. One that did is logged as it commits. */
 static void audit_failure(const Exchange *exchange, const GError *error)
 {
-    const char *result = audit_result_for(error_kind(error));
-    bool denied = g_str_equal(result, "denied");
-    g_autoptr(Store) store =
-        denied || changes_something(exchange) ? home_open_store(exchange->home, NULL) : NULL;
-    if (!store)
-        return;
     g_autoptr(json_t) body = api_error_to_json(error);
-    string_replace(&exchange->entry->result, result);
-    string_replace(&exchange->entry->detail, json_text(body, "error_code"));
-    store_begin_write(store);
-    audit_append(store, exchange->entry);
-    store_commit(store, NULL);
+    audit_service_log_failure(exchange->home, exchange->entry, error_kind(error),
+                              json_text(body, "error_code"), changes_something(exchange));
 }
 
 json_t *api_refusal(const GError *error)

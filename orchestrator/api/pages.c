@@ -1,6 +1,6 @@
 #include "api/pages.h"
 
-#include "api/routes/handlers.h"
+#include "service/views/answers.h"
 #include "support/embedded.h"
 
 #include <string.h>
@@ -61,7 +61,7 @@ json_t *pages_answer(const WireRequest *wire)
     file = file ? file : find_file(DASHBOARD_LIBRARIES, "/dashboard/lib/", wire->path);
     if (!file)
         return NULL;
-    json_t *body = handler_content(file->text, strlen(file->text), media_type_of(file->name));
+    json_t *body = answer_content(file->text, strlen(file->text), media_type_of(file->name));
     if (is_page)
         json_object_update_new(json_field(body, ANSWER_HEADERS),
                                json_pack("{so ss ss}", "Content-Security-Policy",

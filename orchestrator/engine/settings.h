@@ -1,14 +1,11 @@
 /* What the engine, and a request's ledger, borrow from their home. */
 #pragma once
 
-#include "engine/disk.h"
+#include "model/rights.h"
 #include "store/store.h"
+#include "support/disk.h"
 
-/* Whether the actor may still change the set: in that account or, for NULL, at all. */
-typedef bool (*RightsCheck)(void *home, Store *store, Org *org, const StackSet *set,
-                            const json_t *actor, const char *account_id, GError **error);
-
-typedef struct {
+typedef struct EngineSettings {
     const Vault *vault;
     const GPtrArray *executors;
     const GPtrArray *webhooks;

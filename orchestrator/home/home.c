@@ -1,5 +1,7 @@
 #include "home/home.h"
 
+#include "engine/engine.h"
+#include "home/notifier.h"
 #include "store/credentials.h"
 #include "support/files.h"
 #include "support/list.h"
@@ -71,7 +73,7 @@ static EngineSettings engine_settings(Home *home)
 static bool start_threads(Home *home, GError **error)
 {
     const Config *config = home->config;
-    home->engine = engine_start(home->database, &home->engine_settings, error);
+    home->engine = engine_start(home->database, home->engine_settings, error);
     if (!home->engine || config->webhooks->len == 0)
         return home->engine != NULL;
     Store *store = home_open_store(home, error);
@@ -113,7 +115,8 @@ Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GErro
     if (!home->vault)
         return NULL;
     add_nomad(home, path);
-    home->engine_settings = engine_settings(home);
+    EngineSettings settings = engine_settings(home);
+    home->engine_settings = g_memdup2(&settings, sizeof settings);
     home->stores = store_pool_new(home->database, home->vault);
     /* Any migration happens here, before there are threads to race for it. */
     g_autoptr(Store) store = home_open_store(home, error);
@@ -138,6 +141,7 @@ void home_close(Home *home)
     g_clear_pointer(&home->stores, store_pool_free);
     g_clear_pointer(&home->vault, vault_free);
     rate_limiter_free(home->login_brake);
+    g_free(home->engine_settings);
     g_free(home->database);
     g_free(home->salvage);
     g_free(home);

@@ -2,13 +2,19 @@
    its engine. Only the holder of the home's lock opens it. */
 #pragma once
 
-#include "engine/engine.h"
 #include "home/config/config.h"
-#include "home/notifier.h"
 #include "home/org_cache.h"
+#include "model/rights.h"
 #include "support/named_locks.h"
 #include "support/rate_limiter.h"
+#include "support/vault.h"
 #include "workers/executors/nomad/worker_api.h"
+
+/* These stay opaque to the layers above the services. */
+typedef struct Engine Engine;
+typedef struct EngineSettings EngineSettings;
+typedef struct Notifier Notifier;
+typedef struct StorePool StorePool;
 
 #define DATABASE_FILE "stackfan.db"
 #define LOCK_FILE "lock"
@@ -31,7 +37,7 @@ typedef struct {
     GPtrArray *executors;
     WorkerApi *worker_api; /* the nomad executor's */
     RightsCheck check_rights;
-    EngineSettings engine_settings;
+    EngineSettings *engine_settings;
     Engine *engine;     /* NULL in a process that only reads */
     Notifier *notifier; /* NULL without an engine or webhooks */
     RateLimiter *login_brake;

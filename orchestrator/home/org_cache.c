@@ -4,6 +4,7 @@
 #include "accounts/org_snapshot.h"
 #include "store/organization.h"
 #include "store/sqlite/damage.h"
+#include "store/store.h"
 #include "support/lock.h"
 #include "support/process.h"
 

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "accounts/cloud.h"
-#include "store/store.h"
+#include "accounts/org.h"
+
+typedef struct Store Store;
 
 /* A file is read again whenever it has changed. These say how much a request asks beyond that. */
 typedef enum {

@@ -1,6 +1,6 @@
 #include "server/authentication.h"
 
-#include "store/credentials.h"
+#include "service/access/access.h"
 
 #define TOKEN_HEADER "x-auth-token"
 
@@ -14,19 +14,9 @@ static Credential *find_named_credential(const Home *home, const json_t *headers
         return fail_null(error, ERR_UNAUTHENTICATED,
                          "sign the request with an access key, or send X-Auth-Token");
     *authorization = header ? authorization_parse(header, error) : NULL;
-    g_autoptr(Store) store = !header || *authorization ? home_open_store(home, error) : NULL;
-    if (!store)
+    if (header && !*authorization)
         return NULL;
-    g_autoptr(Credential) credential =
-        *authorization ? credentials_find(store, CREDENTIAL_KEY, (*authorization)->access_key, NULL)
-                       : tokens_find(store, token);
-    if (!store_check(store, error))
-        return NULL;
-    if (!credential)
-        return fail_null(error, ERR_UNAUTHENTICATED,
-                         header ? "the access key is unknown or revoked"
-                                : "the token is unknown, revoked or has expired; log in again");
-    return g_steal_pointer(&credential);
+    return access_service_find(home, header ? (*authorization)->access_key : NULL, token, error);
 }
 
 bool authenticate(const Home *home, const WireRequest *request, Credential **named_credential,

@@ -4,6 +4,7 @@
 #include "api/pages.h"
 #include "model/policy.h"
 #include "server/authentication.h"
+#include "service/views/answers.h"
 #include "support/bounds.h"
 
 #include <string.h>

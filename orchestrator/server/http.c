@@ -2,10 +2,11 @@
 
 #include "api/dispatch.h"
 #include "api/log.h"
-#include "api/metrics.h"
 #include "api/openapi.h"
 #include "server/authentication.h"
 #include "server/gateway.h"
+#include "service/reports/metrics.h"
+#include "service/views/answers.h"
 #include "support/bounds.h"
 #include "support/files.h"
 #include "support/text.h"

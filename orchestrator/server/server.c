@@ -5,9 +5,9 @@
 #include "server/host.h"
 #include "server/http.h"
 #include "service/automation/automation.h"
-#include "service/operations/operations.h"
-#include "store/organization.h"
-#include "store/statistics.h"
+#include "service/operations/controls.h"
+#include "service/organization/organization.h"
+#include "service/reports/health.h"
 #include "support/files.h"
 #include "support/list.h"
 #include "workers/sandbox/sandbox.h"
@@ -47,14 +47,14 @@ static int jobs_initializing(const Home *home)
 
 /* Only a job that may have acted is worth the whole wait. A request, or a job that is still in its
    init, has changed nothing, and gets a short grace. */
-static void await_work(Home *home, Store *store, Http *http, const sigset_t *signals)
+static void await_work(Home *home, Http *http, const sigset_t *signals)
 {
     const struct timespec pause = {.tv_nsec = POLL_MILLISECONDS * 1000000L};
     gint64 last_job = g_get_monotonic_time();
     gint64 deadline = last_job + (gint64)home->config->server.drain_timeout * G_USEC_PER_SEC;
     do {
         gint64 now = g_get_monotonic_time();
-        int running = statistics_running_tasks(store);
+        int running = health_running_jobs(home);
         if (running > jobs_initializing(home))
             last_job = now;
         if (now >= MIN(deadline, last_job + (gint64)GRACE_SECONDS * G_USEC_PER_SEC) ||
@@ -67,29 +67,11 @@ static void await_work(Home *home, Store *store, Http *http, const sigset_t *sig
    the wait go on under their runners, and the next start collects them. */
 static void drain(Home *home, Http *http, const sigset_t *signals)
 {
-    g_atomic_int_set(&home->draining, 1);
-    engine_drain(home->engine);
+    operation_service_drain(home);
     log_event("draining", NULL);
-    g_autoptr(Store) store = home_open_store(home, NULL);
-    if (store)
-        await_work(home, store, http, signals);
-    log_event("stopped",
-              json_pack("{si}", "jobs_left_running", store ? statistics_running_tasks(store) : 0));
-}
 
-/* A cloud that is down must not keep the server from starting: there is the snapshot. */
-static Org *first_reading(Home *home, int signal_fd, GError **stale, GError **error)
-{
-    g_autoptr(Store) store = home_open_store(home, error);
-    if (!store)
-        return NULL;
-    Org *org = org_cache_get(home->org_cache, store, ORG_FRESH, signal_fd, stale);
-    g_autofree char *snapshot = organization_version(store);
-    if (!org && snapshot && home->config->cloud.directory.kind != SOURCE_FILE)
-        return org_cache_get(home->org_cache, store, ORG_LAST, signal_fd, error);
-    if (!org)
-        g_propagate_error(error, g_steal_pointer(stale));
-    return org;
+    await_work(home, http, signals);
+    log_event("stopped", json_pack("{si}", "jobs_left_running", health_running_jobs(home)));
 }
 
 static void log_warning(const char *message)
@@ -102,14 +84,11 @@ static void log_warning(const char *message)
 static void refresh_org(Home *home, int signal_fd)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Store) store = home_open_store(home, &error);
-    OrgSync sync = {now_ms(), .cancel_fd = signal_fd};
-    g_autoptr(Org) org = store ? org_cache_sync(home->org_cache, store, &sync, &error) : NULL;
-    if (!org)
+    g_autoptr(json_t) changes = org_service_refresh(home, signal_fd, &error);
+    if (error)
         log_warning(error->message);
-    JSON_EACH (change, sync.changes)
+    JSON_EACH (change, changes)
         log_event("organization_changed", json_incref(change));
-    json_decref(sync.changes);
 }
 
 static void work_until_signalled(Home *home, Automation *automation, const sigset_t *signals,
@@ -128,7 +107,7 @@ static void work_until_signalled(Home *home, Automation *automation, const sigse
         }
         /* What falls due meanwhile is caught up afterwards. */
         g_autoptr(GError) trouble = NULL;
-        if (engine_check(home->engine, &trouble) && disk_check(&home->config->disk, &trouble))
+        if (health_check_can_work(home, &trouble))
             automation_tick(automation, now_ms());
         else if (!troubled)
             log_warning(trouble->message);
@@ -143,7 +122,7 @@ static bool serve(Home *home, const char *listen, const sigset_t *signals, GErro
     const Config *config = home->config;
     g_auto(Fd) signal_fd = signalfd(-1, signals, SFD_CLOEXEC);
     g_autoptr(GError) stale = NULL;
-    g_autoptr(Org) org = first_reading(home, signal_fd, &stale, error);
+    g_autoptr(Org) org = org_service_first_reading(home, signal_fd, &stale, error);
     g_autoptr(Automation) automation =
         org ? automation_new(home, log_event, signal_fd, error) : NULL;
     Http *http = automation && sandbox_check(&config->tofu.sandbox, error)

@@ -1,6 +1,9 @@
 #include "service/call.h"
 
+#include "engine/ledger/ledger.h"
+#include "lifecycle/ledger.h"
 #include "model/policy.h"
+#include "store/receipts.h"
 #include "store/sets.h"
 #include "support/list.h"
 #include "support/process.h"
@@ -28,6 +31,7 @@ Call *call_begin(Home *home, CallOptions options, GError **error)
                    .start_time = now_ms(),
                    .credential = options.credential,
                    .receipt.entry = options.entry,
+                   .kept = json_array(),
                    .cancel_fd = options.cancel_fd};
     if (!call->store || !find_org(call, &options, error))
         return NULL;
@@ -47,6 +51,7 @@ void call_end(Call *call)
     g_clear_pointer(&call->org, org_unref);
     g_clear_error(&call->org_error);
     call_release(call);
+    json_decref(call->kept);
     g_free(call->region);
     g_free(call);
 }
@@ -60,7 +65,7 @@ void call_release(Call *call)
     g_clear_pointer(&call->lock_key, g_free);
 }
 
-static char *claim_key(const char *owner_id, const char *set_name)
+static char *set_lock_key(const char *owner_id, const char *set_name)
 {
     return g_strconcat(owner_id, "/", set_name, NULL);
 }
@@ -68,7 +73,7 @@ static char *claim_key(const char *owner_id, const char *set_name)
 bool call_lock_set(Call *call, const char *set_name, GError **error)
 {
     g_assert(!call->lock_key);
-    g_autofree char *key = claim_key(call->caller.owner_id, set_name);
+    g_autofree char *key = set_lock_key(call->caller.owner_id, set_name);
     if (!named_locks_take(call->home->locks, key, call->cancel_fd, error))
         return false;
     call->lock_key = g_steal_pointer(&key);
@@ -77,7 +82,7 @@ bool call_lock_set(Call *call, const char *set_name, GError **error)
 
 bool call_set_is_locked(const Home *home, const StackSet *set)
 {
-    g_autofree char *key = claim_key(set->owner_id, set->name);
+    g_autofree char *key = set_lock_key(set->owner_id, set->name);
     return named_locks_is_taken(home->locks, key);
 }
 
@@ -90,10 +95,26 @@ bool call_commit(Call *call, const json_t *answer, GError **error)
     return store_commit(call->store, error);
 }
 
+json_t *call_earlier_answer(Call *call, const char *repeat_hash)
+{
+    return receipts_answer(call->store, repeat_hash);
+}
+
+bool call_check_store(const Call *call, GError **error)
+{
+    return store_check(call->store, error);
+}
+
+json_t *call_keep(Call *call, json_t *value)
+{
+    json_array_append_new(call->kept, value);
+    return value;
+}
+
 Ledger *call_ledger(Call *call)
 {
     if (!call->ledger)
-        call->ledger = store_ledger_new(call->store, &call->home->engine_settings, call->org);
+        call->ledger = store_ledger_new(call->store, call->home->engine_settings, call->org);
     return &call->ledger->base;
 }
 
@@ -143,10 +164,10 @@ StackSet *call_visible_set(Call *call, const char *name)
                : NULL;
 }
 
-StackSet *call_find_set(Call *call, const json_t *args, GError **error)
+StackSet *call_find_set(Call *call, const SetRef *ref, GError **error)
 {
-    const char *name = json_text(args, "stack_set_name");
-    const char *id = json_text(args, "stack_set_id");
+    const char *name = ref->name;
+    const char *id = ref->id;
     store_begin_read(call->store);
     g_autoptr(StackSet) set = call_visible_set(call, name);
     if (!set) {
@@ -159,30 +180,30 @@ StackSet *call_find_set(Call *call, const json_t *args, GError **error)
     return g_steal_pointer(&set);
 }
 
-GPtrArray *call_find_sets(Call *call, const json_t *args, GError **error)
+GPtrArray *call_find_sets(Call *call, const SetRef *ref, GError **error)
 {
-    if (!json_text(args, "stack_set_name"))
+    if (!ref->name)
         return sets_list(call->store, call->caller.owner_id, call_is_delegated(call),
                          (ListFilter){0}, (Page){.limit = G_MAXINT, .reversed = true});
-    StackSet *set = call_find_set(call, args, error);
+    StackSet *set = call_find_set(call, ref, error);
     GPtrArray *sets = set ? list_new(stack_set_free) : NULL;
     if (set)
         g_ptr_array_add(sets, set);
     return sets;
 }
 
-bool call_check_visible(Call *call, const json_t *args, GError **error)
+bool call_check_visible(Call *call, const SetRef *ref, GError **error)
 {
-    g_autoptr(StackSet) set = call_find_set(call, args, error);
+    g_autoptr(StackSet) set = call_find_set(call, ref, error);
     store_end(call->store);
     return set != NULL;
 }
 
-StackSet *call_find_set_to_change(Call *call, const json_t *args, GError **error)
+StackSet *call_find_set_to_change(Call *call, const SetRef *ref, GError **error)
 {
-    if (!call_lock_set(call, json_text(args, "stack_set_name"), error))
+    if (!call_lock_set(call, ref->name, error))
         return NULL;
-    g_autoptr(StackSet) set = call_find_set(call, args, error);
+    g_autoptr(StackSet) set = call_find_set(call, ref, error);
     if (set && set->permission_model == SERVICE_MANAGED &&
         !identity_require_service(call->org, &call->caller, error))
         return NULL;

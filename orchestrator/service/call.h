@@ -1,15 +1,15 @@
-/* One request's context: who calls, and its own view of the store and the organization.
-
-   Services take a request's arguments as one JSON object, in the API's field names, already
-   checked against schema/openapi.json. */
+/* One request's context: who calls, and its own view of the store and the organization. */
 #pragma once
 
-#include "engine/ledger/ledger.h"
 #include "home/home.h"
-#include "store/receipts.h"
+#include "model/receipt.h"
+#include "service/request.h"
 #include "workers/executor.h"
 
-typedef struct {
+typedef struct Ledger Ledger;
+typedef struct StoreLedger StoreLedger;
+
+struct Call {
     Home *home;
     Store *store;
     gint64 start_time;
@@ -25,7 +25,8 @@ typedef struct {
     StoreLedger *ledger; /* see call_ledger */
     Schedule *schedule; /* the one that calls: its run is saved with the operation that it starts */
     const json_t *coming_sets; /* names, as keys, of sets that a manifest is about to create */
-} Call;
+    json_t *kept;              /* see call_keep */
+};
 
 typedef struct {
     const char *account_id; /* NULL for the management account */
@@ -52,6 +53,15 @@ void call_release(Call *call);
  */
 bool call_commit(Call *call, const json_t *answer, GError **error);
 
+/* The answer that an earlier request with this hash got, or NULL. */
+json_t *call_earlier_answer(Call *call, const char *repeat_hash);
+/* Fails if the store has failed during the call. */
+bool call_check_store(const Call *call, GError **error);
+
+/* Takes `value`, which may be NULL, and keeps it until the call ends, so that a request can borrow
+ * it. */
+json_t *call_keep(Call *call, json_t *value);
+
 /* For asking the lifecycle, on the call's own connection and organization. Borrowed. */
 Ledger *call_ledger(Call *call);
 
@@ -59,17 +69,17 @@ Ledger *call_ledger(Call *call);
 char *call_person(const Call *call);
 /* Whether the caller is limited to SERVICE_MANAGED sets. */
 bool call_is_delegated(const Call *call);
-/* The set that `args` names, if the caller may see it. Starts a read snapshot. */
-StackSet *call_find_set(Call *call, const json_t *args, GError **error);
+/* The set that `ref` names, if the caller may see it. Starts a read snapshot. */
+StackSet *call_find_set(Call *call, const SetRef *ref, GError **error);
 /* The same by name, with no error; NULL if there is none. */
 StackSet *call_visible_set(Call *call, const char *name);
-/* All that the caller may see, oldest first; or just the one that `args` names, if it names one. */
-GPtrArray *call_find_sets(Call *call, const json_t *args, GError **error);
+/* All that the caller may see, oldest first; or just the one that `ref` names, if it names one. */
+GPtrArray *call_find_sets(Call *call, const SetRef *ref, GError **error);
 /* Checks only that the named set is visible, and ends the snapshot: for before a download on the
  * caller's behalf. */
-bool call_check_visible(Call *call, const json_t *args, GError **error);
+bool call_check_visible(Call *call, const SetRef *ref, GError **error);
 /* The set, locked, if the caller may also deploy it. */
-StackSet *call_find_set_to_change(Call *call, const json_t *args, GError **error);
+StackSet *call_find_set_to_change(Call *call, const SetRef *ref, GError **error);
 /* For what a route does beyond its own action. The home's owner may do anything. */
 bool call_check_action(const Call *call, const char *action, GError **error);
 /* Checks that the caller may own sets, stacks or stored items at all. */

@@ -1,14 +1,8 @@
 /* What a request leaves behind: its line in the audit log, and its answer for a repeat. */
 #pragma once
 
+#include "model/receipt.h"
 #include "store/store.h"
-
-/* Borrowed. */
-typedef struct {
-    AuditEntry *entry;
-    const char *repeat_hash; /* NULL if the request cannot be repeated */
-    const json_t *answer;
-} Receipt;
 
 /* Records a success. Call it in the transaction that makes the change. */
 void receipts_write(Store *store, const Receipt *receipt);

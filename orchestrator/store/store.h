@@ -5,6 +5,7 @@
    read or wrote. Lookups return NULL or an empty list when there is no such row. */
 #pragma once
 
+#include "model/page.h"
 #include "model/records.h"
 #include "support/vault.h"
 
@@ -37,25 +38,3 @@ void store_end(Store *store);
 /* For a long-lived connection that carries nothing over from one round to the next. */
 void store_forget_failure(Store *store);
 bool store_check(const Store *store, GError **error);
-
-/* A slice of a list, by key. `after` is the last key of the previous slice, or 0. */
-typedef struct {
-    Id after;
-    int limit;
-    bool reversed; /* against the list's usual order, where it has two */
-} Page;
-
-/* Narrows a list. A member is the values to match, joined by '|'; NULL matches anything. */
-typedef struct {
-    const char *kind; /* a set's permission model, or an operation's action */
-    const char *status;
-    const char *account_id;
-    const char *region;
-    const char *mode;          /* an operation's */
-    const char *resource_type; /* an event's, whose own type is in `kind` */
-    const char *resource_name;
-} ListFilter;
-
-#define ONLY_ROLLOUTS ((ListFilter){.mode = OPERATION_MODE_NAMES[OPERATION_RUNS]})
-
-#define PAGE_ALL ((Page){.limit = G_MAXINT})

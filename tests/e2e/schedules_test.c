@@ -180,10 +180,16 @@ Test(schedules, a_revoked_creator_stops_it_even_if_the_name_is_used_again)
     g_autoptr(json_t) ann =
         parse("{'principal': 'ann', 'account_id': 'boss', 'call_identity': "
               "'SELF', 'credential': {'id': 1, 'kind': 'user', 'name': 'ann'}}");
-    g_autoptr(json_t) args = parse("{'task': 'redeploy', 'rate': '1h'}");
+    ScheduleRequest hourly = {.set.name = "s", .spec = {.task = "redeploy", .rate = "1h"}};
     g_autoptr(GError) error = NULL;
-    ActorRequest request = {ann, "stackfan:schedule:change", "s",         "test", ORG_FRESH,
-                            -1,  schedule_service_add,       .args = args};
+    ActorRequest request = {ann,
+                            "stackfan:schedule:change",
+                            "s",
+                            "test",
+                            ORG_FRESH,
+                            -1,
+                            USE_CASE(schedule_service_add, ScheduleRequest),
+                            .input = &hourly};
     json_decref(actor_run(home, &request, &error));
     assert_no_error(error);
     gint64 first = next_time();

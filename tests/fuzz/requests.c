@@ -25,9 +25,13 @@ void fuzz_filter(const char *text)
 {
     static const char *const names[] = {"status", "action", "region", "stack_domain_id", NULL};
     GError *error = NULL;
-    g_autoptr(json_t) args = json_pack("{ss}", "filter", text);
+
     g_auto(Listing) listing = {0};
-    if (!fuzz_outcome(listing_read(&listing, args, names, OPERATION_STATUS_NAMES, &error), &error))
+    if (!fuzz_outcome(
+            listing_read(&listing,
+                         &(ListOptions){.filter = g_utf8_validate(text, -1, NULL) ? text : NULL},
+                         names, OPERATION_STATUS_NAMES, &error),
+            &error))
         return;
     check_member(text, "status", listing.filter.status, OPERATION_STATUS_NAMES);
     check_member(text, "action", listing.filter.kind, ACTION_NAMES);

@@ -70,10 +70,10 @@ Test(listing, a_damaged_filter_is_refused_or_holds_only_ids)
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autofree char *filter =
             mutate(random, "region==cn-1|region==cn-2,stack_domain_id==007", "|,=' %");
-        g_autoptr(json_t) args = json_pack("{ss}", "filter", filter);
+
         g_autoptr(GError) error = NULL;
         g_auto(Listing) listing = {0};
-        if (!listing_read(&listing, args, names, NULL, &error))
+        if (!listing_read(&listing, &(ListOptions){.filter = filter}, names, NULL, &error))
             expect_has(error->message, "filter: ");
         FOR_EACH (const char, values, listing.texts)
             cr_assert(g_regex_match_simple("^[\\w-]+(\\|[\\w-]+)*$", values, 0, 0), "%s", filter);

@@ -1,5 +1,6 @@
 #include "api/dispatch.h"
 #include "api/openapi.h"
+#include "api/validation.h"
 #include "expect.h"
 
 Test(api, the_document_and_the_handlers_agree)
@@ -16,6 +17,116 @@ Test(api, the_document_and_the_handlers_agree)
         for (const Handler *handler = HANDLER_TABLES[i]; handler->operation_id; handler++)
             routes--;
     cr_expect_eq(routes, 0);
+}
+
+/* {name: schema} for each of the route's parameters, its body's fields and its x-args. */
+static json_t *arguments_of(const json_t *document, const json_t *operation)
+{
+    const json_t *content = json_field(json_field(operation, "requestBody"), "content");
+    const json_t *body =
+        validation_resolve(document, json_field(json_field(content, "application/json"), "schema"));
+    json_t *arguments = json_object();
+    json_object_update(arguments, json_field(body, "properties"));
+    JSON_EACH (reference, json_field(operation, "parameters")) {
+        const json_t *parameter = validation_resolve(document, reference);
+        json_object_set(arguments, json_text(parameter, "name"), json_field(parameter, "schema"));
+    }
+    JSON_EACH_FIELD (name, value, json_field(operation, "x-args"))
+        json_object_set_new(
+            arguments, name,
+            json_pack("{ss}", "type", json_is_string(value) ? "string" : "boolean"));
+    return arguments;
+}
+
+/* NULL if the route has no such key. */
+static const char *schema_type(const json_t *document, const json_t *arguments, char **path)
+{
+    const json_t *schema = validation_resolve(document, json_field(arguments, path[0]));
+    return path[1] ? schema_type(document, json_field(schema, "properties"), path + 1)
+                   : json_text(schema, "type");
+}
+
+static bool type_fits(FieldType type, const char *name)
+{
+    static const char *const names[] = {
+        [FIELD_TEXT] = "string",           [FIELD_FLAG] = "boolean",
+        [FIELD_INT] = "integer",           [FIELD_INT64] = "integer",
+        [FIELD_OPTIONAL_FLAG] = "boolean", [FIELD_OPTIONAL_NUMBER] = "integer",
+        [FIELD_DOCUMENT] = "object"};
+    return g_str_equal(name, names[type]) || (type == FIELD_DOCUMENT && g_str_equal(name, "array"));
+}
+
+typedef struct {
+    const json_t *document;
+    const json_t *arguments;
+    json_t *unread; /* those of the arguments that no row has taken yet */
+    json_t *rows;   /* "TYPE KEY": whether some route has had that key */
+} TableCheck;
+
+static void check_table(const TableCheck *check, const RequestType *type)
+{
+    for (const Field *field = type->fields; field->type != FIELD_END; field++) {
+        if (field->type == FIELD_PART)
+            check_table(check, field->part());
+        if (field->type == FIELD_ALL)
+            json_object_clear(check->unread);
+        if (!field->key)
+            continue;
+        g_auto(GStrv) path = g_strsplit(field->key, ".", -1);
+        g_autofree char *row = g_strjoin(" ", type->name, field->key, NULL);
+        const char *declared = schema_type(check->document, check->arguments, path);
+        cr_expect(!declared || type_fits(field->type, declared), "%s is %s", row, declared);
+        json_object_set_new(check->rows, row,
+                            json_boolean(declared || json_flag(check->rows, row)));
+        json_object_del(check->unread, path[0]);
+    }
+}
+
+static void check_route(const json_t *document, const json_t *operation, json_t *rows)
+{
+    /* Dispatch reads the first three. IAM's clients send the rest, which change nothing here. */
+    static const char *const passed_over[] = {
+        "Client-Request-Id", "call_identity", "project_id", "nocatalog", "domain_id", "parent_id",
+        "enabled",           "is_domain",     "page",       "per_page",  NULL};
+    const Handler *handler = api_find_handler(json_text(operation, "operationId"));
+    g_autoptr(json_t) arguments = arguments_of(document, operation);
+    g_autoptr(json_t) unread = json_copy(arguments);
+    TableCheck check = {document, arguments, unread, rows};
+    if (handler->request_type)
+        check_table(&check, handler->request_type());
+    else if (handler->key)
+        check_table(&check,
+                    &(RequestType){handler->operation_id,
+                                   .fields = (Field[]){{FIELD_TEXT, .key = handler->key}, {0}}});
+    else if (handler->handle)
+        return;
+    JSON_EACH_FIELD (name, schema, unread)
+        cr_expect(g_strv_contains(passed_over, name), "%s does not read %s", handler->operation_id,
+                  name);
+}
+
+Test(api, the_document_and_the_requests_agree)
+{
+    g_autoptr(json_t) document = openapi_load();
+    g_autoptr(json_t) rows = json_object();
+    JSON_EACH_FIELD (path, methods, json_field(document, "paths"))
+        JSON_EACH_FIELD (method, operation, methods)
+            check_route(document, operation, rows);
+    cr_expect(json_flag(rows, "SetRef stack_set_name"));
+    JSON_EACH_FIELD (row, found, rows)
+        cr_expect(json_is_true(found), "no route that uses it has the key: %s", row);
+}
+
+Test(api, a_request_tells_false_from_absent)
+{
+    g_autoptr(json_t) args = parse("{'rollback_on_failure': false, 'waves': null}");
+    RolloutOptions given = {0};
+    RolloutOptions absent = {0};
+    fields_read(fields_of_RolloutOptions(), args, &given);
+    fields_read(fields_of_RolloutOptions(), NULL, &absent);
+    cr_expect(given.rollback_on_failure.given && !given.rollback_on_failure.value);
+    cr_expect_null(given.waves);
+    cr_expect_not(absent.rollback_on_failure.given);
 }
 
 #define REQUEST_ID "00000000-0000-4000-8000-000000000000"

@@ -1,37 +1,40 @@
-/* What each of the OpenAPI document's operations does. */
+/* Which service answers each of the OpenAPI document's operations, and with what request. */
 #pragma once
 
+#include "api/routes/shared_fields.h"
 #include "service/call.h"
 
 typedef struct {
     const char *operation_id;
-    json_t *(*handle)(Call *call, const json_t *args, GError **error);
     OrgNeed org_need;
+    UseCase handle;
+    /* `handle` is given a struct of this type, or else the text under `key`, or else the JSON. */
+    const RequestType *(*request_type)(void);
+    const char *key;
+    json_t *(*handle_bare)(Call *call, GError **error); /* instead, if there is no request */
 } Handler;
+
+/* The rows of a table. Each compiles only if the service takes what the row gives it. */
+/* clang-format off */
+#define ROUTE(id, service, Type, need) \
+    {id, need, USE_CASE(service, Type), .request_type = fields_of_##Type}
+#define TEXT_ROUTE(id, service, name, need) {id, need, USE_CASE(service, char), .key = (name)}
+#define BARE_ROUTE(id, service, need) {id, need, .handle_bare = (service)}
+/* For a message that has a parser of its own. */
+#define JSON_ROUTE(id, service, need) {id, need, .handle = USE_CASE(service, json_t)}
+/* clang-format on */
 
 /* Each table ends with a NULL operation_id. */
 extern const Handler SET_HANDLERS[];
-extern const Handler INSTANCE_HANDLERS[];
 extern const Handler OPERATION_HANDLERS[];
-extern const Handler ACCESS_HANDLERS[];
-extern const Handler SERVER_HANDLERS[];
-extern const Handler ORG_HANDLERS[];
-extern const Handler COMPLIANCE_HANDLERS[];
 extern const Handler STACK_HANDLERS[];
-extern const Handler PLAN_HANDLERS[];
 extern const Handler CATALOG_HANDLERS[];
-extern const Handler DOWNLOAD_HANDLERS[];
-extern const Handler FLEET_HANDLERS[];
+extern const Handler AUTOMATION_HANDLERS[];
+extern const Handler REPORT_HANDLERS[];
+extern const Handler ACCESS_HANDLERS[];
+extern const Handler ORG_HANDLERS[];
+extern const Handler SERVER_HANDLERS[];
 extern const Handler WORKER_HANDLERS[];
+
 /* All of them; NULL-terminated. */
 extern const Handler *const HANDLER_TABLES[];
-
-/* A handler's answer may hold these, which are sent apart from its JSON: {name: value}, and a body
-   that is not JSON, in base64. */
-#define ANSWER_HEADERS "$headers"
-#define ANSWER_CONTENT "$content"
-
-json_t *handler_content(const void *data, size_t size, const char *media_type);
-/* A redirect to stored files; or, if `args` has "as_files", the files. */
-json_t *handler_redirect(Call *call, const json_t *args, const char *kind, const char *digest,
-                         GError **error);

@@ -1,190 +1,53 @@
 #include "api/routes/handlers.h"
 
-#include "service/operations/operations.h"
-#include "service/sets/draft.h"
-#include "service/stacks/projects.h"
+#include "service/stacks/plan_queries.h"
+#include "service/stacks/stack_queries.h"
 #include "service/stacks/stacks.h"
 #include "service/views/stack_events.h"
-#include "service/views/stack_views.h"
-#include "store/operations.h"
-#include "store/revisions.h"
-#include "store/sets.h"
-#include "store/stacks.h"
-#include "store/tasks.h"
-#include "support/list.h"
-#include "template/variables.h"
 
-static json_t *listed_stack(Call *call, const void *unused G_GNUC_UNUSED, const void *set)
-{
-    FoundStack stack = found_stack_of(call, (StackSet *)set);
-    json_t *view = stack.instance ? view_stack(&stack) : NULL;
-    stack.set = NULL; /* the list's */
-    found_stack_clear(&stack);
-    return view;
-}
-
-static json_t *list_stacks(Call *call, const json_t *args, GError **error)
-{
-    g_auto(Listing) listing = {0};
-    store_begin_read(call->store);
-    return listing_read(&listing, args, NULL, NULL, error)
-               ? listing_view(&listing, "stacks",
-                              sets_list_at(call->store, project_place(call), listing.page),
-                              listed_stack, call, NULL)
-               : NULL;
-}
-
-/* All that an instance was last given, which is more than its set's values. */
-static bool put_instance_values(json_t *view, Call *call, const FoundStack *stack, GError **error)
-{
-    g_autoptr(Inputs) inputs = inputs_get(call->store, stack->instance->stack.attempted_inputs_id);
-    g_autoptr(Revision) revision = inputs ? revisions_get(call->store, inputs->revision_id) : NULL;
-    g_autoptr(Draft) draft = revision ? draft_at(call, stack->set, revision->number, error) : NULL;
-    g_autoptr(json_t) values = draft ? inputs_values(revision, inputs) : NULL;
-    if (draft)
-        json_object_update_new(view, variables_masked_texts(values, NULL, draft->template));
-    return draft || !revision;
-}
-
-static json_t *show_stack(Call *call, const json_t *args, GError **error)
-{
-    g_auto(FoundStack) stack = {0};
-    if (!stack_find(call, args, &stack, error))
-        return NULL;
-    const StackSet *set = stack.set;
-    g_autoptr(json_t) view = view_stack(&stack);
-    json_t *agencies = json_field(set->policy, "agencies");
-    json_object_update_new(view,
-                           json_pack("{sb sb so}", "enable_auto_rollback", set->auto_rollback,
-                                     "enable_deletion_protection",
-                                     json_flag(set->policy, "enable_deletion_protection"),
-                                     "agencies", agencies ? json_incref(agencies) : json_array()));
-    bool shown =
-        set->kind == SET_OF_ONE_STACK
-            ? !set->latest_revision || view_put_values(view, call, set, set->latest_revision, error)
-            : put_instance_values(view, call, &stack, error);
-    return shown ? g_steal_pointer(&view) : NULL;
-}
-
-/* Those of the last deployment that has ended; or 0. */
-static Id shown_inputs(Call *call, const FoundStack *stack)
-{
-    const Stack *record = &stack->instance->stack;
-    g_autoptr(GPtrArray) tasks =
-        tasks_of_stack(call->store, stack->set, stack->instance, (Page){.limit = 2});
-    FOR_EACH (const Task, task, tasks)
-        if (task_is_finished(task->status) && !(task->rolled_back && record->good_inputs_id))
-            return task->inputs_id;
-        else if (task->rolled_back)
-            break;
-    return record->good_inputs_id;
-}
-
-static json_t *show_template(Call *call, const json_t *args, GError **error)
-{
-    g_auto(FoundStack) stack = {0};
-    if (!stack_find(call, args, &stack, error))
-        return NULL;
-    g_autoptr(Inputs) inputs = inputs_get(call->store, shown_inputs(call, &stack));
-    g_autoptr(Revision) revision = inputs ? revisions_get(call->store, inputs->revision_id) : NULL;
-    return revision ? handler_redirect(call, args, "template", revision->template_digest, error)
-                    : fail_null(error, ERR_NO_STACK_TEMPLATE,
-                                "the stack has no template, as no deployment of it has ended");
-}
-
-static json_t *list_events(Call *call, const json_t *args, GError **error)
-{
-    g_auto(FoundStack) stack = {0};
-    return stack_find(call, args, &stack, error) ? stack_events_list(call, &stack, args, error)
-                                                 : NULL;
-}
-
-static json_t *list_whole(Call *call, const json_t *args, const char *key,
-                          json_t *(*view)(Call *call, const FoundStack *stack), GError **error)
-{
-    g_auto(FoundStack) stack = {0};
-    g_auto(Listing) listing = {0};
-    g_autoptr(json_t) all =
-        stack_find(call, args, &stack, error) && listing_read(&listing, args, NULL, NULL, error)
-            ? view(call, &stack)
-            : NULL;
-    return all ? listing_slice(&listing, key, all) : NULL;
-}
-
-static json_t *list_outputs(Call *call, const json_t *args, GError **error)
-{
-    return list_whole(call, args, "outputs", view_stack_outputs, error);
-}
-
-static json_t *list_resources(Call *call, const json_t *args, GError **error)
-{
-    return list_whole(call, args, "stack_resources", view_stack_resources, error);
-}
-
-static json_t *show_progress(Call *call, const json_t *args, GError **error)
-{
-    g_auto(FoundStack) stack = {0};
-    if (!stack_find(call, args, &stack, error))
-        return NULL;
-    bool is_alone = stack.set->kind == SET_OF_ONE_STACK;
-    g_autoptr(GPtrArray) unfinished =
-        is_alone ? operations_unfinished(call->store, stack.set->id, (ListFilter){0})
-                 : g_ptr_array_new();
-    bool interrupted = false;
-    FOR_EACH (const Operation, operation, unfinished)
-        interrupted |=
-            operation_is_interrupted(call, operation) || operation->phase == PHASE_AWAITING_RESUME;
-    json_t *view = view_stack(&stack);
-    json_object_update_new(
-        view, json_pack("{sb sb ss* ss*}", "working",
-                        unfinished->len > 0 || stack_status_is_busy(stack.status), "interrupted",
-                        interrupted, "deployment_id",
-                        stack.operation ? stack.operation->uuid : NULL, "summary",
-                        stack.task && stack.status == STACK_DEPLOYED ? stack.task->reason : NULL));
-    return view;
-}
-
-static json_t *pull_state(Call *call, const json_t *args, GError **error)
-{
-    g_auto(FoundStack) stack = {0};
-    bool retained = json_flag(args, "retained");
-    if (!retained && !stack_find(call, args, &stack, error))
-        return NULL;
-    /* An instance's state is its set's owner's. */
-    if (!retained && stack.set->kind == SET_OF_INSTANCES)
-        return fail_null(error, ERR_DENIED,
-                         "this stack is an instance of the stack set '%s'; 'stackfan state pull' "
-                         "prints its state",
-                         stack.set->name);
-    Id id = retained ? stacks_find_retained_alone(call->store, project_place(call),
-                                                  json_text(args, "stack_name"))
-                     : stack.instance->stack.id;
-    g_autofree char *state = id ? stacks_state(call->store, id) : NULL;
-    return state ? json_pack("{ss}", "state", state)
-                 : fail_null(error, ERR_NOT_FOUND, "the stack has no %sstate",
-                             retained ? "retained " : "");
-}
+FIELDS_OF(StackRef, KEY("stack_name", name), KEY("stack_id", id))
+FIELDS_OF(StackRequest, PART(stack, StackRef), FIELD(description),
+          KEY("enable_deletion_protection", deletion_protection),
+          KEY("enable_auto_rollback", auto_rollback), FIELD(agencies),
+          PART(template, TemplateRequest))
+FIELDS_OF(StackDeletionRequest, PART(stack, StackRef), FIELD(retain_all_resources))
+FIELDS_OF(StackListRequest, PART(stack, StackRef), PART(list, ListOptions))
+FIELDS_OF(StackEventsRequest, PART(stack, StackRef), PART(list, ListOptions), FIELD(deployment_id),
+          FIELD(field))
+FIELDS_OF(StackDownloadRequest, PART(stack, StackRef), PART(download, DownloadOptions))
+FIELDS_OF(StackStateRequest, PART(stack, StackRef), FIELD(retained))
+FIELDS_OF(PlanRef, PART(stack, StackRef), KEY("execution_plan_name", name),
+          KEY("execution_plan_id", id))
+FIELDS_OF(PlanRequest, PART(plan, PlanRef), FIELD(description), PART(template, TemplateRequest))
 
 const Handler STACK_HANDLERS[] = {
-    {"CreateStack", stack_service_create, ORG_FRESH},
-    {"CreateOwnStack", stack_service_create, ORG_FRESH},
-    {"DeployStack", stack_service_deploy, ORG_FRESH},
-    {"DeployOwnStack", stack_service_deploy, ORG_FRESH},
-    {"UpdateStack", stack_service_update, ORG_FRESH},
-    {"ContinueDeployStack", stack_service_continue, ORG_FRESH},
-    {"ContinueRollbackStack", stack_service_continue_rollback, ORG_FRESH},
-    {"DeleteStack", stack_service_delete, ORG_FRESH},
-    {"DeleteStackEnhanced", stack_service_delete, ORG_FRESH},
-    {"ResumeStack", stack_service_resume, ORG_FRESH},
-    {"StopStack", stack_service_stop, ORG_LAST},
-    {"ListStacks", list_stacks, ORG_LAST},
-    {"GetStackMetadata", show_stack, ORG_LAST},
-    {"GetStackTemplate", show_template, ORG_LAST},
-    {"PullStackTemplate", show_template, ORG_LAST},
-    {"ListStackEvents", list_events, ORG_LAST},
-    {"ListStackOutputs", list_outputs, ORG_LAST},
-    {"ListStackResources", list_resources, ORG_LAST},
-    {"ShowStackProgress", show_progress, ORG_LAST},
-    {"PullStackState", pull_state, ORG_LAST},
+    ROUTE("CreateStack", stack_service_create, StackRequest, ORG_FRESH),
+    ROUTE("CreateOwnStack", stack_service_create, StackRequest, ORG_FRESH),
+    ROUTE("DeployStack", stack_service_deploy, StackRequest, ORG_FRESH),
+    ROUTE("DeployOwnStack", stack_service_deploy, StackRequest, ORG_FRESH),
+    ROUTE("UpdateStack", stack_service_update, StackRequest, ORG_FRESH),
+    ROUTE("ContinueDeployStack", stack_service_continue, StackRef, ORG_FRESH),
+    ROUTE("ContinueRollbackStack", stack_service_continue_rollback, StackRef, ORG_FRESH),
+    ROUTE("DeleteStack", stack_service_delete, StackDeletionRequest, ORG_FRESH),
+    ROUTE("DeleteStackEnhanced", stack_service_delete, StackDeletionRequest, ORG_FRESH),
+    ROUTE("ResumeStack", stack_service_resume, StackRef, ORG_FRESH),
+    ROUTE("StopStack", stack_service_stop, StackRef, ORG_LAST),
+    ROUTE("ListStacks", stack_service_list, ListOptions, ORG_LAST),
+    ROUTE("GetStackMetadata", stack_service_show, StackRef, ORG_LAST),
+    ROUTE("GetStackTemplate", stack_service_download, StackDownloadRequest, ORG_LAST),
+    ROUTE("PullStackTemplate", stack_service_download, StackDownloadRequest, ORG_LAST),
+    ROUTE("ListStackEvents", stack_events_list, StackEventsRequest, ORG_LAST),
+    ROUTE("ListStackOutputs", stack_service_list_outputs, StackListRequest, ORG_LAST),
+    ROUTE("ListStackResources", stack_service_list_resources, StackListRequest, ORG_LAST),
+    ROUTE("ShowStackProgress", stack_service_show_progress, StackRef, ORG_LAST),
+    ROUTE("PullStackState", stack_service_pull_state, StackStateRequest, ORG_LAST),
+    ROUTE("CreateExecutionPlan", execution_plan_create, PlanRequest, ORG_FRESH),
+    ROUTE("CreateOwnExecutionPlan", execution_plan_create, PlanRequest, ORG_FRESH),
+    ROUTE("ApplyExecutionPlan", execution_plan_apply, PlanRef, ORG_FRESH),
+    ROUTE("DeleteExecutionPlan", execution_plan_delete, PlanRef, ORG_FRESH),
+    ROUTE("ListExecutionPlans", execution_plan_list, StackListRequest, ORG_LAST),
+    ROUTE("GetExecutionPlanMetadata", execution_plan_show, PlanRef, ORG_LAST),
+    ROUTE("GetExecutionPlan", execution_plan_show_items, PlanRef, ORG_LAST),
+    ROUTE("EstimateExecutionPlanPrice", execution_plan_estimate_price, PlanRef, ORG_LAST),
     {0},
 };

@@ -45,10 +45,10 @@ static json_t *take_result(Call *call, const json_t *args, GError **error)
 }
 
 const Handler WORKER_HANDLERS[] = {
-    {"ClaimJob", claim, ORG_LAST},
-    {"FetchJobTemplate", give_template, ORG_LAST},
-    {"FetchJobKeys", give_keys, ORG_LAST},
-    {"RenewLease", renew, ORG_LAST},
-    {"DeliverResult", take_result, ORG_LAST},
+    JSON_ROUTE("ClaimJob", claim, ORG_LAST),
+    JSON_ROUTE("FetchJobTemplate", give_template, ORG_LAST),
+    JSON_ROUTE("FetchJobKeys", give_keys, ORG_LAST),
+    JSON_ROUTE("RenewLease", renew, ORG_LAST),
+    JSON_ROUTE("DeliverResult", take_result, ORG_LAST),
     {0},
 };

@@ -6,7 +6,7 @@
 #include "lifecycle/ledger.h"
 #include "template/template.h"
 
-typedef struct {
+typedef struct StoreLedger {
     Ledger base;
     Store *store;
     const EngineSettings *settings;

@@ -5,6 +5,7 @@
 #include "home/config/writing.h"
 #include "home/home.h"
 #include "store/credentials.h"
+#include "store/receipts.h"
 #include "store/sqlite/migration.h"
 #include "store/statistics.h"
 #include "support/bounds.h"

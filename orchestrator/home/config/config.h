@@ -1,8 +1,8 @@
 /* A home's config.yaml, with the environment's overrides. */
 #pragma once
 
-#include "engine/disk.h"
-#include "store/retention.h"
+#include "model/retention.h"
+#include "support/disk.h"
 #include "workers/executors/nomad/settings.h"
 #include "workers/executors/rfs/executor.h"
 #include "workers/executors/tofu/settings.h"

@@ -1,6 +1,8 @@
 #include "service/access/access.h"
 
 #include "model/policy.h"
+#include "service/views/listing.h"
+#include "service/views/views.h"
 #include "store/credentials.h"
 #include "store/sqlite/damage.h"
 #include "support/list.h"
@@ -58,34 +60,47 @@ static bool check_patterns(const json_t *patterns, const GPtrArray *actions, GEr
     return true;
 }
 
-static json_t *list_or_empty(const json_t *args, const char *key)
+static json_t *list_or_empty(const json_t *list)
 {
-    return json_field(args, key) ? json_incref(json_field(args, key)) : json_array();
+    return list ? json_incref((json_t *)list) : json_array();
 }
 
-Credential *access_service_create(Call *call, CredentialKind kind, const json_t *args,
-                                  const GPtrArray *actions, GError **error)
+static json_t *view_credential(Call *call G_GNUC_UNUSED, const void *owner G_GNUC_UNUSED,
+                               const void *record)
 {
-    const char *account_id = json_text(args, "account_id");
+    const Credential *credential = record;
+    json_t *view = json_pack(
+        "{ss ss sO sO ss*}", credential->kind == CREDENTIAL_KEY ? "access_key" : "user_name",
+        credential->name, "account_id", credential->account_id, "allow", credential->allow, "deny",
+        credential->deny, "description", credential->description);
+    view_put_time(view, "create_time", credential->create_time);
+    view_put_time(view, "revoke_time", credential->revoke_time);
+    return view;
+}
+
+json_t *access_service_create(Call *call, CredentialKind kind, const CredentialRequest *request,
+                              const GPtrArray *actions, GError **error)
+{
+    const char *account_id = request->account_id;
     if (!org_account(call->org, account_id)) {
         org_fail_unknown_account(call->org, account_id, error);
         return NULL;
     }
-    if (!check_patterns(json_field(args, "allow"), actions, error) ||
-        !check_patterns(json_field(args, "deny"), actions, error))
+    if (!check_patterns(request->allow, actions, error) ||
+        !check_patterns(request->deny, actions, error))
         return NULL;
     bool is_key = kind == CREDENTIAL_KEY;
     g_autoptr(Credential) credential = g_new(Credential, 1);
     *credential = (Credential){
         .kind = kind,
         .name = is_key ? random_text(G_CSET_A_2_Z G_CSET_DIGITS, ACCESS_KEY_LENGTH)
-                       : g_strdup(json_text(args, "user_name")),
+                       : g_strdup(request->user_name),
         .account_id = g_strdup(account_id),
         .secret = is_key ? random_text(ALPHANUMERIC, SECRET_KEY_LENGTH)
-                         : hash_password(json_text(args, "password")),
-        .allow = list_or_empty(args, "allow"),
-        .deny = list_or_empty(args, "deny"),
-        .description = g_strdup(json_text(args, "description")),
+                         : hash_password(request->password),
+        .allow = list_or_empty(request->allow),
+        .deny = list_or_empty(request->deny),
+        .description = g_strdup(request->description),
         .create_time = now_ms(),
     };
     if (!credential->secret)
@@ -98,30 +113,35 @@ Credential *access_service_create(Call *call, CredentialKind kind, const json_t 
     credentials_insert(call->store, credential);
     g_autoptr(json_t) made =
         json_pack("{ss}", is_key ? "access_key" : "user_name", credential->name);
-    return call_commit(call, made, error) ? g_steal_pointer(&credential) : NULL;
+    json_t *view = call_commit(call, made, error) ? view_credential(call, NULL, credential) : NULL;
+    if (view && is_key)
+        json_put_text(view, "secret_key", credential->secret);
+    return view;
 }
 
-bool access_service_revoke(Call *call, CredentialKind kind, const json_t *args, GError **error)
+json_t *access_service_revoke(Call *call, CredentialKind kind, const CredentialRef *ref,
+                              GError **error)
 {
     const char *word = CREDENTIAL_KIND_NAMES[kind];
     OVERLOOK_DAMAGE(call->store);
     store_begin_write(call->store);
     g_autoptr(Credential) credential =
-        credentials_find(call->store, kind, json_text(args, "name"), json_text(args, "account_id"));
+        credentials_find(call->store, kind, ref->name, ref->account_id);
     if (!credential)
-        return fail(error, ERR_NOT_FOUND,
-                    "there is no such %s, or it is already revoked; 'stackfan %s list' shows them",
-                    word, word);
+        return fail_null(
+            error, ERR_NOT_FOUND,
+            "there is no such %s, or it is already revoked; 'stackfan %s list' shows them", word,
+            word);
     credentials_revoke(call->store, credential->id);
-    return call_commit(call, NULL, error);
+    return call_commit(call, NULL, error) ? json_object() : NULL;
 }
 
 /* By id, or by a name that only one account has. */
-static const Account *account_of(const Org *org, const json_t *domain)
+static const Account *account_of(const Org *org, const LoginRequest *request)
 {
-    const char *name = json_text_or(domain, "name", "");
-    const Account *found = org_account(org, json_text_or(domain, "id", name));
-    if (found || json_text(domain, "id"))
+    const char *name = text_or(request->account_name, "");
+    const Account *found = org_account(org, text_or(request->account_id, name));
+    if (found || request->account_id)
         return found;
     FOR_EACH (const Account, account, org->accounts) {
         if (found && g_str_equal(account->name, name))
@@ -131,10 +151,10 @@ static const Account *account_of(const Org *org, const json_t *domain)
     return found;
 }
 
-Login *access_service_log_in(Call *call, const json_t *user, GError **error)
+Login *access_service_log_in(Call *call, const LoginRequest *request, GError **error)
 {
-    const Account *account = account_of(call->org, json_field(user, "domain"));
-    const char *name = json_text(user, "name");
+    const Account *account = account_of(call->org, request);
+    const char *name = request->user_name;
     g_autofree char *who = g_strconcat(account ? account->id : "", "/", name, NULL);
     /* Taken before the check, so that guesses in parallel count too. */
     int wait = rate_limiter_take(call->home->login_brake, who, g_get_monotonic_time());
@@ -150,8 +170,7 @@ Login *access_service_log_in(Call *call, const json_t *user, GError **error)
         call->receipt.entry->principal = credential_label(login->user);
         string_replace(&call->receipt.entry->account_id, account->id);
     }
-    if (!password_matches(login->user, json_text(user, "password")) || !account ||
-        account->suspended)
+    if (!password_matches(login->user, request->password) || !account || account->suspended)
         return fail_null(error, ERR_UNAUTHENTICATED, "the account, user name or password is wrong");
     rate_limiter_refill(call->home->login_brake, who);
     login->token = random_text(ALPHANUMERIC, TOKEN_LENGTH);
@@ -168,12 +187,57 @@ void login_free(Login *login)
     g_free(login);
 }
 
-bool access_service_log_out(Call *call, const char *token, GError **error)
+json_t *access_service_log_out(Call *call, const char *token, GError **error)
 {
     store_begin_write(call->store);
     g_autoptr(Credential) user = tokens_find(call->store, token);
     if (!user || !call->credential || user->id != call->credential->id)
-        return fail(error, ERR_NOT_FOUND, "X-Subject-Token is not one of your tokens");
+        return fail_null(error, ERR_NOT_FOUND, "X-Subject-Token is not one of your tokens");
     tokens_remove(call->store, token);
-    return call_commit(call, NULL, error);
+    return call_commit(call, NULL, error) ? json_object() : NULL;
+}
+
+json_t *access_service_list(Call *call, CredentialKind kind, const ListOptions *options,
+                            GError **error)
+{
+    g_auto(Listing) listing = {0};
+    if (!listing_read(&listing, options, NULL, NULL, error))
+        return NULL;
+    return listing_view(&listing, kind == CREDENTIAL_KEY ? "keys" : "users",
+                        credentials_list(call->store, kind, listing.page), view_credential, call,
+                        NULL);
+}
+
+Credential *access_service_find(const Home *home, const char *access_key, const char *token,
+                                GError **error)
+{
+    g_autoptr(Store) store = home_open_store(home, error);
+    if (!store)
+        return NULL;
+    g_autoptr(Credential) credential =
+        access_key ? credentials_find(store, CREDENTIAL_KEY, access_key, NULL)
+                   : tokens_find(store, token);
+    if (!store_check(store, error))
+        return NULL;
+    if (!credential)
+        return fail_null(error, ERR_UNAUTHENTICATED,
+                         access_key ? "the access key is unknown or revoked"
+                                    : "the token is unknown, revoked or has expired; log in again");
+    return g_steal_pointer(&credential);
+}
+
+json_t *access_service_show_caller(const Call *call, const GPtrArray *actions)
+{
+    const Account *account = org_account(call->org, call->caller.account_id);
+
+    json_t *allowed = json_array();
+    FOR_EACH (const char, action, actions)
+        if (call_check_action(call, action, NULL))
+            json_array_append_new(allowed, json_string(action));
+    return json_pack("{ss ss ss ss so}", "principal", call->receipt.entry->principal, "account_id",
+                     account->id, "account_name", account->name, "role",
+                     g_str_equal(account->id, call->org->management_id) ? "management"
+                     : account->delegated_admin                         ? "delegated_admin"
+                                                                        : "member",
+                     "actions", allowed);
 }

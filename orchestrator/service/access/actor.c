@@ -1,6 +1,7 @@
 #include "service/access/actor.h"
 
 #include "store/credentials.h"
+#include "store/receipts.h"
 #include "support/list.h"
 #include "support/process.h"
 
@@ -55,8 +56,8 @@ static json_t *run_as(Home *home, Store *store, const ActorRequest *request, Aud
     if (!call)
         return NULL;
     call->schedule = request->schedule;
-    json_put_text(request->args, "stack_set_name", request->set_name);
-    g_autoptr(json_t) answer = request->run(call, request->args, error);
+
+    g_autoptr(json_t) answer = request->run(call, request->input, error);
     return answer && store_check(call->store, error) ? g_steal_pointer(&answer) : NULL;
 }
 

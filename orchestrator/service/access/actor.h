@@ -15,8 +15,8 @@ typedef struct {
     const char *source;
     OrgNeed org_need;
     int cancel_fd;
-    json_t *(*run)(Call *call, const json_t *args, GError **error);
-    json_t *args; /* gains the set's name */
+    UseCase run;
+    const void *input; /* for `run` */
     Schedule *schedule;
 } ActorRequest;
 

@@ -2,8 +2,10 @@
 
 #include "engine/upstream.h"
 #include "lifecycle/arrivals.h"
+#include "service/access/permissions.h"
 #include "service/operations/deletions.h"
 #include "store/instances.h"
+#include "store/receipts.h"
 #include "store/revisions.h"
 #include "store/sets.h"
 #include "store/stacks.h"
@@ -39,12 +41,6 @@ static void reconciler_clear(Reconciler *reconciler)
     resolved_targets_free(reconciler->resolved);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reconciler, reconciler_clear)
-
-bool auto_deploy_check_allowed(const Call *call, GError **error)
-{
-    return call_check_action(call, "rf:stackSet:createInstances", error) &&
-           call_check_action(call, "rf:stackSet:deleteInstances", error);
-}
 
 static const Draft *draft_for(Reconciler *reconciler, const Selected *item, GError **error)
 {
@@ -349,24 +345,24 @@ static json_t *advance(Call *call, const StackSet *set, bool consent, json_t *wa
                : NULL;
 }
 
-json_t *auto_deploy_next(Call *call, const json_t *args, GError **error)
+json_t *auto_deploy_next(Call *call, const ReconcileRequest *request, GError **error)
 {
     g_autoptr(GPtrArray) sets =
-        auto_deploy_check_allowed(call, error) ? call_find_sets(call, args, error) : NULL;
+        auto_deploy_check_allowed(call, error) ? call_find_sets(call, &request->set, error) : NULL;
     if (!sets)
         return NULL;
     g_autoptr(json_t) waiting = json_array();
     const char *damage = NULL; /* told once the other sets are done */
     FOR_EACH (const StackSet, listed, sets) {
         damage = listed->damage && listed->auto_deployer ? listed->damage : damage;
-        if (listed->damage || (!listed->auto_deployer && !json_text(args, "stack_set_name")))
+        if (listed->damage || (!listed->auto_deployer && !request->set.name))
             continue;
-        g_autoptr(json_t) named = json_pack("{ss}", "stack_set_name", listed->name);
-        g_autoptr(StackSet) set = call_find_set_to_change(call, named, error);
-        json_t *answer =
-            set ? advance(call, set, json_flag(args, "consent"), waiting, error) : NULL;
+
+        g_autoptr(StackSet) set =
+            call_find_set_to_change(call, &(SetRef){.name = listed->name}, error);
+        json_t *answer = set ? advance(call, set, request->consent, waiting, error) : NULL;
         json_put_text(answer, "stack_set_name", listed->name);
-        if (*error && !json_text(args, "stack_set_name"))
+        if (*error && !request->set.name)
             g_prefix_error(error, "set '%s': ", listed->name);
         if (answer || *error)
             return answer;

@@ -2,11 +2,16 @@
 
 #include "model/preferences.h"
 #include "service/access/actor.h"
-#include "service/operations/redeployments.h"
+#include "service/access/permissions.h"
+#include "service/views/views.h"
 #include "store/schedules.h"
 #include "store/sqlite/damage.h"
 #include "support/bounds.h"
 #include "support/list.h"
+
+enum {
+    NEXT_RUNS_SHOWN = 3
+};
 
 Timetable *schedule_timetable(const json_t *definition, GError **error)
 {
@@ -14,25 +19,24 @@ Timetable *schedule_timetable(const json_t *definition, GError **error)
                            json_text(definition, "time_zone"), error);
 }
 
-json_t *schedule_definition(const json_t *args, GError **error)
+json_t *schedule_definition(const ScheduleSpec *spec, GError **error)
 {
-    static const char *const fields[] = {"task", "cron", "rate", "time_zone",
-                                         "operation_preferences"};
-    const json_t *preferences = json_field(args, "operation_preferences");
-    if (!json_text(args, "cron") == !json_text(args, "rate"))
+
+    const json_t *preferences = spec->preferences;
+    if (!spec->cron == !spec->rate)
         return fail_null(error, ERR_INVALID,
                          "a schedule needs one of a cron rule (--cron) and a rate (--rate)");
     if (json_field(preferences, "region_order"))
         return fail_null(error, ERR_INVALID,
                          "a schedule outlives changes to the regions, so it takes no region order; "
                          "give that to the set");
-    g_autoptr(Timetable) timetable = schedule_timetable(args, error);
+    g_autoptr(Timetable) timetable =
+        timetable_parse(spec->cron, spec->rate, spec->time_zone, error);
     if (!timetable || !preferences_check(preferences, error))
         return NULL;
-    json_t *definition = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-        json_object_set(definition, fields[i], json_field(args, fields[i]));
-    return definition;
+    return json_pack("{ss* ss* ss* ss* sO*}", "task", spec->task, "cron", spec->cron, "rate",
+                     spec->rate, "time_zone", spec->time_zone, "operation_preferences",
+                     preferences);
 }
 
 static char *free_name(Store *store, Id set_id, const char *task)
@@ -46,13 +50,13 @@ static char *free_name(Store *store, Id set_id, const char *task)
     }
 }
 
-json_t *schedule_service_add(Call *call, const json_t *args, GError **error)
+json_t *schedule_service_add(Call *call, const ScheduleRequest *request, GError **error)
 {
-    const char *name = json_text(args, "schedule_name");
-    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
+    const char *name = request->name;
+    g_autoptr(StackSet) set = call_find_set_to_change(call, &request->set, error);
     g_autoptr(json_t) definition =
-        set && redeployment_check_allowed(call, json_text(args, "task"), error)
-            ? schedule_definition(args, error)
+        set && redeployment_check_allowed(call, request->spec.task, error)
+            ? schedule_definition(&request->spec, error)
             : NULL;
     g_autoptr(Timetable) timetable = definition ? schedule_timetable(definition, error) : NULL;
     if (!timetable)
@@ -60,7 +64,7 @@ json_t *schedule_service_add(Call *call, const json_t *args, GError **error)
     OVERLOOK_DAMAGE(call->store);
     g_autoptr(Schedule) twin = name ? schedules_find(call->store, set->id, name) : NULL;
     g_autoptr(GPtrArray) all = schedules_of(call->store, set->id);
-    if (twin && !json_flag(args, "replace"))
+    if (twin && !request->replace)
         return fail_null(error, ERR_NAME_TAKEN,
                          "the set already has a schedule named '%s'; remove it first", name);
     if (!twin && all->len >= MAX_SCHEDULES)
@@ -69,7 +73,7 @@ json_t *schedule_service_add(Call *call, const json_t *args, GError **error)
     g_autoptr(Schedule) schedule = g_new(Schedule, 1);
     *schedule = (Schedule){.set_id = set->id,
                            .name = name ? g_strdup(name)
-                                        : free_name(call->store, set->id, json_text(args, "task")),
+                                        : free_name(call->store, set->id, request->spec.task),
                            .definition = json_incref(definition),
                            .creator = actor_of(call),
                            .create_time = now_ms()};
@@ -82,10 +86,10 @@ json_t *schedule_service_add(Call *call, const json_t *args, GError **error)
     return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
 }
 
-json_t *schedule_service_remove(Call *call, const json_t *args, GError **error)
+json_t *schedule_service_remove(Call *call, const ScheduleRequest *request, GError **error)
 {
-    const char *name = json_text(args, "schedule_name");
-    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
+    const char *name = request->name;
+    g_autoptr(StackSet) set = call_find_set_to_change(call, &request->set, error);
     if (!set)
         return NULL;
     OVERLOOK_DAMAGE(call->store);
@@ -98,4 +102,40 @@ json_t *schedule_service_remove(Call *call, const json_t *args, GError **error)
     schedules_remove(call->store, schedule->id);
     g_autoptr(json_t) answer = json_pack("{ss}", "schedule_name", name);
     return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
+}
+
+static json_t *view_schedule(const StackSet *set, const Schedule *schedule)
+{
+    json_t *view =
+        json_pack("{ss ss sO* sO* sO* ss* ss* s[]}", "stack_set_name", set->name, "schedule_name",
+                  schedule->name, "principal", json_field(schedule->creator, "principal"),
+                  "caller_domain_id", json_field(schedule->creator, "account_id"), "call_identity",
+                  json_field(schedule->creator, "call_identity"), "last_operation_id",
+                  schedule->last_operation, "last_error",
+                  schedule->damage ? schedule->damage : schedule->last_error, "next_runs");
+    json_object_update(view, schedule->definition);
+    view_put_time(view, "last_run_time", schedule->last_time);
+    g_autoptr(Timetable) timetable =
+        schedule->damage ? NULL : schedule_timetable(schedule->definition, NULL);
+    gint64 now = now_ms();
+    gint64 time = schedule->next_time;
+    for (int i = 0; i < (timetable ? NEXT_RUNS_SHOWN : 0); i++) {
+        json_array_append_new(json_field(view, "next_runs"), view_time(time));
+        time = timetable_next(timetable, schedule->create_time, MAX(time, now));
+    }
+    return view;
+}
+
+json_t *schedule_service_list(Call *call, const SetRef *ref, GError **error)
+{
+    g_autoptr(GPtrArray) sets = call_find_sets(call, ref, error);
+    if (!sets)
+        return NULL;
+    json_t *views = json_array();
+    FOR_EACH (const StackSet, set, sets) {
+        g_autoptr(GPtrArray) schedules = schedules_of(call->store, set->id);
+        FOR_EACH (const Schedule, schedule, schedules)
+            json_array_append_new(views, view_schedule(set, schedule));
+    }
+    return json_pack("{so}", "schedules", views);
 }

@@ -1,6 +1,7 @@
 #include "service/automation/turn.h"
 
 #include "accounts/org_snapshot.h"
+#include "engine/notifications.h"
 #include "service/access/actor.h"
 #include "service/automation/auto_deploy.h"
 #include "service/automation/schedules.h"
@@ -49,10 +50,10 @@ static json_t *start_run(Turn *turn, const StackSet *set, Schedule *schedule, GE
 {
     const char *task = json_text(schedule->definition, "task");
     bool redeploys = g_str_equal(task, "redeploy");
-    g_autoptr(json_t) args =
-        json_pack("{sO* sb ss}", "operation_preferences",
-                  json_field(schedule->definition, "operation_preferences"), "repair",
-                  g_str_equal(task, "repair"), "stack_set_id", set->uuid);
+    RedeploymentRequest run = {{set->name, set->uuid},
+                               .preferences =
+                                   json_field(schedule->definition, "operation_preferences"),
+                               .repair = g_str_equal(task, "repair")};
     g_autofree char *source = g_strconcat("schedule:", schedule->name, NULL);
     ActorRequest request = {schedule->creator,
                             redeploys ? "rf:stackSet:deploy" : "stackfan:drift:check",
@@ -60,9 +61,10 @@ static json_t *start_run(Turn *turn, const StackSet *set, Schedule *schedule, GE
                             source,
                             ORG_FRESH,
                             turn->stopping,
-                            redeploys ? redeployment_service_start
-                                      : redeployment_service_check_drift,
-                            args,
+                            redeploys
+                                ? USE_CASE(redeployment_service_start, RedeploymentRequest)
+                                : USE_CASE(redeployment_service_check_drift, RedeploymentRequest),
+                            &run,
                             schedule};
     return actor_run(turn->plan.home, &request, error);
 }
@@ -128,11 +130,15 @@ static void tell_once(Turn *turn, Event event, const StackSet *set, json_t *deta
 static void follow_org(Turn *turn, const StackSet *set)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) args = json_object();
-    ActorRequest request = {set->auto_deployer, "stackfan:autoDeploy:reconcile",
-                            set->name,          "auto-deploy",
-                            ORG_KNOWN,          turn->outdated,
-                            auto_deploy_next,   .args = args};
+
+    ActorRequest request = {set->auto_deployer,
+                            "stackfan:autoDeploy:reconcile",
+                            set->name,
+                            "auto-deploy",
+                            ORG_KNOWN,
+                            turn->outdated,
+                            USE_CASE(auto_deploy_next, ReconcileRequest),
+                            .input = &(ReconcileRequest){.set.name = set->name}};
     g_autoptr(json_t) answer = actor_run(turn->plan.home, &request, &error);
     if (!answer && process_cancelled(turn->outdated))
         return;

@@ -1,29 +1,25 @@
 #include "service/catalog/catalog.h"
 
 #include "model/names.h"
+#include "store/catalog.h"
 #include "store/sqlite/damage.h"
 #include "support/bounds.h"
 #include "support/list.h"
+#include "support/text.h"
 
-const CatalogKind *catalog_kind_in(const json_t *args)
+static Shelf shelf_of(const Call *call, const CatalogRef *ref)
 {
-    return catalog_kind(json_text(args, "kind"));
-}
-
-Shelf catalog_service_shelf(const Call *call, const json_t *args)
-{
-    const CatalogKind *kind = catalog_kind_in(args);
+    const CatalogKind *kind = catalog_kind(ref->kind);
     return (Shelf){kind->name, call->caller.account_id, kind->is_regional ? call->region : ""};
 }
 
-CatalogItem *catalog_service_find(Call *call, const json_t *args, GError **error)
+CatalogItem *catalog_service_find(Call *call, const CatalogRef *ref, GError **error)
 {
-    const CatalogKind *kind = catalog_kind_in(args);
-    const char *name = json_text(args, kind->name_field);
-    const char *id = json_text(args, kind->id_field);
+    const CatalogKind *kind = catalog_kind(ref->kind);
+    const char *name = ref->name;
+    const char *id = ref->id;
     store_begin_read(call->store);
-    g_autoptr(CatalogItem) item =
-        catalog_find(call->store, catalog_service_shelf(call, args), name);
+    g_autoptr(CatalogItem) item = catalog_find(call->store, shelf_of(call, ref), name);
     if (!item)
         return fail_null(error, ERR_NOT_FOUND,
                          "there is no %s named '%s'; 'stackfan %s list' shows them", kind->name,
@@ -34,10 +30,15 @@ CatalogItem *catalog_service_find(Call *call, const json_t *args, GError **error
     return g_steal_pointer(&item);
 }
 
-/* Changes to a shelf take turns, so that no two can pass a quota together. */
-static bool lock_item(Call *call, const json_t *args, GError **error)
+GPtrArray *catalog_service_items(Call *call, const CatalogRef *ref, Page page)
 {
-    g_autofree char *name = g_strconcat("/catalog/", json_text(args, "kind"), NULL);
+    return catalog_list(call->store, shelf_of(call, ref), page);
+}
+
+/* Changes to a shelf take turns, so that no two can pass a quota together. */
+static bool lock_item(Call *call, const CatalogRef *ref, GError **error)
+{
+    g_autofree char *name = g_strconcat("/catalog/", ref->kind, NULL);
     return call_lock_set(call, name, error);
 }
 
@@ -59,10 +60,11 @@ static void addition_clear(Addition *addition)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Addition, addition_clear)
 
-static char *name_version(Call *call, const json_t *args, const CatalogItem *item, GError **error)
+static char *name_version(Call *call, const CatalogRef *ref, const CatalogItem *item,
+                          GError **error)
 {
-    const CatalogKind *kind = catalog_kind_in(args);
-    const char *name = json_text(args, kind->version_field);
+    const CatalogKind *kind = catalog_kind(ref->kind);
+    const char *name = ref->version;
     g_autoptr(GPtrArray) versions = catalog_list_versions(call->store, item->id, PAGE_ALL);
     FOR_EACH (const CatalogVersion, version, versions)
         if (g_strcmp0(version->name, name) == 0)
@@ -84,28 +86,25 @@ static char *name_version(Call *call, const json_t *args, const CatalogItem *ite
     return name_check_version(name, error) ? g_strdup(name) : NULL;
 }
 
-static bool read_addition(Call *call, const json_t *args, const CatalogItem *item,
+static bool read_addition(Call *call, const CatalogRequest *request, const CatalogItem *item,
                           Addition *addition, GError **error)
 {
-    const CatalogKind *kind = catalog_kind_in(args);
+    const CatalogKind *kind = catalog_kind(request->item.kind);
     addition->version = g_new(CatalogVersion, 1);
-    *addition->version =
-        (CatalogVersion){.name = name_version(call, args, item, error),
-                         .details = json_object(),
-                         .description = g_strdup(json_text(args, kind->version_description_field))};
+    *addition->version = (CatalogVersion){.name = name_version(call, &request->item, item, error),
+                                          .details = json_object(),
+                                          .description = g_strdup(request->version_description)};
     store_end(call->store);
-    g_autoptr(json_t) own = json_copy((json_t *)args);
+    CatalogRequest own = *request;
     return addition->version->name &&
-           (!json_flag(args, "is_rfs") || !kind->read_rfs || kind->read_rfs(call, own, error)) &&
-           kind->read_version(call, own, addition->version->details, &addition->files, error);
+           (!request->template.is_rfs || !kind->read_rfs || kind->read_rfs(call, &own, error)) &&
+           kind->read_version(call, &own, addition->version->details, &addition->files, error);
 }
 
-static bool mentions_version(const json_t *args)
+static bool mentions_version(const CatalogRequest *request)
 {
-    static const char *const fields[] = {
-        "module_version",     "module_uri",     "files", "provider_version",
-        "function_graph_urn", "archive_base64", NULL};
-    return json_has_any(args, fields);
+    return request->item.version || request->module_uri || request->files ||
+           request->function_graph_urn || request->archive_base64;
 }
 
 static bool check_room(Call *call, Shelf shelf, const char *name, GError **error)
@@ -121,12 +120,12 @@ static bool check_room(Call *call, Shelf shelf, const char *name, GError **error
                 MAX_CATALOG_ITEMS, shelf.kind);
 }
 
-json_t *catalog_service_create(Call *call, const json_t *args, GError **error)
+json_t *catalog_service_create(Call *call, const CatalogRequest *request, GError **error)
 {
-    const CatalogKind *kind = catalog_kind_in(args);
-    const char *name = json_text(args, kind->name_field);
+    const CatalogKind *kind = catalog_kind(request->item.kind);
+    const char *name = request->item.name;
     bool is_provider = kind == catalog_kind("provider");
-    Shelf shelf = catalog_service_shelf(call, args);
+    Shelf shelf = shelf_of(call, &request->item);
     g_autoptr(CatalogItem) item = g_new(CatalogItem, 1);
     *item = (CatalogItem){0,
                           g_uuid_string_random(),
@@ -134,17 +133,17 @@ json_t *catalog_service_create(Call *call, const json_t *args, GError **error)
                           g_strdup(shelf.account_id),
                           g_strdup(shelf.region),
                           g_strdup(name),
-                          g_strdup(json_text(args, kind->description_field)),
+                          g_strdup(request->description),
                           .settings = json_object()};
     g_auto(Addition) addition = {0};
-    if (!lock_item(call, args, error))
+    if (!lock_item(call, &request->item, error))
         return NULL;
     if (!call_check_may_own(call, error) ||
         !(is_provider ? name_check_provider(name, error) : name_check(name, kind->name, error)) ||
         !check_room(call, shelf, name, error) ||
-        (kind->apply_settings && !kind->apply_settings(call, item, args, error)) ||
-        ((!kind->may_be_empty || mentions_version(args)) &&
-         !read_addition(call, args, item, &addition, error)))
+        (kind->apply_settings && !kind->apply_settings(call, item, request, error)) ||
+        ((!kind->may_be_empty || mentions_version(request)) &&
+         !read_addition(call, request, item, &addition, error)))
         return NULL;
     store_begin_write(call->store);
     catalog_insert(call->store, item);
@@ -158,52 +157,52 @@ json_t *catalog_service_create(Call *call, const json_t *args, GError **error)
     return commit(call, answer, error);
 }
 
-json_t *catalog_service_add_version(Call *call, const json_t *args, GError **error)
+json_t *catalog_service_add_version(Call *call, const CatalogRequest *request, GError **error)
 {
-    if (!lock_item(call, args, error))
+    if (!lock_item(call, &request->item, error))
         return NULL;
     g_auto(Addition) addition = {0};
-    g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);
+    g_autoptr(CatalogItem) item = catalog_service_find(call, &request->item, error);
     if (!item || !call_check_may_own(call, error) ||
-        !read_addition(call, args, item, &addition, error))
+        !read_addition(call, request, item, &addition, error))
         return NULL;
     store_begin_write(call->store);
     catalog_insert_version(call->store, item->id, addition.version, addition.files);
     catalog_update(call->store, item);
-    return commit(call,
-                  json_pack("{ss*}", "version_id",
-                            catalog_kind_in(args)->is_regional ? addition.version->name : NULL),
-                  error);
+    return commit(
+        call,
+        json_pack("{ss*}", "version_id",
+                  catalog_kind(request->item.kind)->is_regional ? addition.version->name : NULL),
+        error);
 }
 
-json_t *catalog_service_update(Call *call, const json_t *args, GError **error)
+json_t *catalog_service_update(Call *call, const CatalogRequest *request, GError **error)
 {
-    const CatalogKind *kind = catalog_kind_in(args);
-    if (!lock_item(call, args, error))
+    const CatalogKind *kind = catalog_kind(request->item.kind);
+    if (!lock_item(call, &request->item, error))
         return NULL;
-    g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);
-    if (!item || (kind->apply_settings && !kind->apply_settings(call, item, args, error)))
+    g_autoptr(CatalogItem) item = catalog_service_find(call, &request->item, error);
+    if (!item || (kind->apply_settings && !kind->apply_settings(call, item, request, error)))
         return NULL;
-    if (!json_field(args, kind->description_field) && !json_field(args, "default_version") &&
-        json_object_size(json_field(args, "configuration")) == 0)
+    if (!request->description && !request->default_version &&
+        json_object_size(request->hook_configuration) == 0)
         return fail_null(error, ERR_NO_CHANGE,
                          "nothing to update; 'stackfan %s update --help' lists the settings",
                          kind->name);
-    string_replace(&item->description,
-                   json_text_or(args, kind->description_field, item->description));
+    string_replace(&item->description, text_or(request->description, item->description));
     store_begin_write(call->store);
     catalog_update(call->store, item);
     return commit(call, json_object(), error);
 }
 
-json_t *catalog_service_delete(Call *call, const json_t *args, GError **error)
+json_t *catalog_service_delete(Call *call, const CatalogRef *ref, GError **error)
 {
-    const CatalogKind *kind = catalog_kind_in(args);
-    const char *name = json_text(args, kind->version_field);
-    if (!lock_item(call, args, error))
+    const CatalogKind *kind = catalog_kind(ref->kind);
+    const char *name = ref->version;
+    if (!lock_item(call, ref, error))
         return NULL;
     OVERLOOK_DAMAGE(call->store);
-    g_autoptr(CatalogItem) item = catalog_service_find(call, args, error);
+    g_autoptr(CatalogItem) item = catalog_service_find(call, ref, error);
     g_autoptr(CatalogVersion) version =
         item && name ? catalog_kind_find_version(call, kind, item, name, error) : NULL;
     if (!item ||

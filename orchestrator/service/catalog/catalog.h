@@ -1,16 +1,16 @@
-/* The calls on stored templates and private hooks, modules and providers. `args` has the "kind",
-   and "is_rfs" if it came by one of RFS's own routes. */
+/* Finding and changing stored templates and private hooks, modules and providers. */
 #pragma once
 
+#include "model/page.h"
 #include "service/catalog/kinds.h"
 
-const CatalogKind *catalog_kind_in(const json_t *args);
-Shelf catalog_service_shelf(const Call *call, const json_t *args);
+/* The caller's items of that kind, newest first. */
+GPtrArray *catalog_service_items(Call *call, const CatalogRef *ref, Page page);
 /* Starts a read snapshot. */
-CatalogItem *catalog_service_find(Call *call, const json_t *args, GError **error);
+CatalogItem *catalog_service_find(Call *call, const CatalogRef *ref, GError **error);
 
-json_t *catalog_service_create(Call *call, const json_t *args, GError **error);
-json_t *catalog_service_add_version(Call *call, const json_t *args, GError **error);
-json_t *catalog_service_update(Call *call, const json_t *args, GError **error);
-/* The version that `args` names, or else the whole item. */
-json_t *catalog_service_delete(Call *call, const json_t *args, GError **error);
+json_t *catalog_service_create(Call *call, const CatalogRequest *request, GError **error);
+json_t *catalog_service_add_version(Call *call, const CatalogRequest *request, GError **error);
+json_t *catalog_service_update(Call *call, const CatalogRequest *request, GError **error);
+/* The version that `ref` names, or else the whole item. */
+json_t *catalog_service_delete(Call *call, const CatalogRef *ref, GError **error);

@@ -1,5 +1,6 @@
 #include "service/catalog/downloads.h"
 
+#include "service/views/answers.h"
 #include "store/bundles.h"
 #include "support/private_paths.h"
 #include "template/zip.h"
@@ -39,12 +40,12 @@ static bool in_ranges(const json_t *ranges, const char *address)
     return !ranges;
 }
 
-char *download_service_link(Call *call, const json_t *args, const char *kind, const char *digest,
-                            GError **error)
+static char *make_link(Call *call, const DownloadOptions *options, const char *kind,
+                       const char *digest, GError **error)
 {
-    json_t *ranges = json_field(args, "access_control_source_ips");
+    const json_t *ranges = options->source_ips;
 
-    if (json_field(args, "access_control_source_vpc_ids"))
+    if (options->source_vpc_ids)
         return fail_null(
             error, ERR_INVALID,
             "access_control_source_vpc_ids cannot be enforced here; use access_control_source_ips");
@@ -101,7 +102,8 @@ Bundle *download_service_files(Call *call, const char *token, GError **error)
     return terms ? files_for(call, terms, error) : NULL;
 }
 
-GBytes *download_service_open(Call *call, const char *token, char **file_name, GError **error)
+/* A template or policy of one file is that file. Anything else is a zip. */
+static GBytes *open_link(Call *call, const char *token, char **file_name, GError **error)
 {
     g_autoptr(json_t) terms = read_terms(call, token, error);
     g_autoptr(Bundle) bundle = terms ? files_for(call, terms, error) : NULL;
@@ -118,4 +120,29 @@ GBytes *download_service_open(Call *call, const char *token, char **file_name, G
                                                                      : ".tf",
                              NULL);
     return only ? g_bytes_ref(only->content) : zip_write(bundle);
+}
+
+json_t *download_service_offer(Call *call, const DownloadOptions *options, const char *kind,
+                               const char *digest, GError **error)
+{
+    if (options->as_files) {
+        g_autoptr(Bundle) stored = bundles_get(call->store, digest);
+        g_autoptr(Bundle) files = bundle_part(stored, PRIVATE_DIR, false);
+        return json_pack("{so}", "files", bundle_to_json(files));
+    }
+    g_autofree char *link = make_link(call, options, kind, digest, error);
+    return link ? json_pack("{s{ss}}", ANSWER_HEADERS, "Location", link) : NULL;
+}
+
+json_t *download_service_open(Call *call, const char *token, GError **error)
+{
+    g_autofree char *name = NULL;
+    g_autoptr(GBytes) content = open_link(call, token, &name, error);
+    if (!content)
+        return NULL;
+    json_t *answer = answer_content(g_bytes_get_data(content, NULL), g_bytes_get_size(content),
+                                    "application/octet-stream");
+    json_object_set_new(json_field(answer, ANSWER_HEADERS), "Content-Disposition",
+                        json_sprintf("attachment; filename=\"%s\"", name));
+    return answer;
 }

@@ -1,6 +1,6 @@
 #include "service/catalog/kinds.h"
 
-#include "service/stacks/rfs_inputs.h"
+#include "store/catalog.h"
 #include "support/bounds.h"
 #include "support/list.h"
 #include "support/private_paths.h"
@@ -24,10 +24,10 @@ CatalogVersion *catalog_kind_find_version(Call *call, const CatalogKind *kind,
                                kind->name, item->name, name ? name : "yet", kind->name, item->name);
 }
 
-static bool read_template(Call *call G_GNUC_UNUSED, const json_t *args,
+static bool read_template(Call *call G_GNUC_UNUSED, const CatalogRequest *request,
                           json_t *details G_GNUC_UNUSED, Bundle **files, GError **error)
 {
-    *files = bundle_from_json(json_field(args, "template_files"), error);
+    *files = bundle_from_json(request->template.changes.template_files, error);
     g_autoptr(Template) template = *files ? template_load(*files, error) : NULL;
     return template != NULL;
 }
@@ -54,13 +54,13 @@ static void describe_template(Call *call, const CatalogItem *item, const Catalog
                                                latest->description ? latest->description : ""));
 }
 
-static bool read_module(Call *call G_GNUC_UNUSED, const json_t *args, json_t *details G_GNUC_UNUSED,
-                        Bundle **files, GError **error)
+static bool read_module(Call *call G_GNUC_UNUSED, const CatalogRequest *request,
+                        json_t *details G_GNUC_UNUSED, Bundle **files, GError **error)
 {
-    if (!json_field(args, "files"))
+    if (!request->files)
         return fail(error, ERR_MISSING,
                     "a module's version needs its content, in module_uri or files");
-    *files = bundle_from_json(json_field(args, "files"), error);
+    *files = bundle_from_json(request->files, error);
     g_autoptr(GPtrArray) all = *files ? bundle_files(*files) : NULL;
     if (!all)
         return false;
@@ -80,11 +80,11 @@ static void describe_module(Call *call, const CatalogItem *item, const CatalogVe
                                          item->name, version->name));
 }
 
-static bool read_provider(Call *call G_GNUC_UNUSED, const json_t *args, json_t *details,
+static bool read_provider(Call *call G_GNUC_UNUSED, const CatalogRequest *request, json_t *details,
                           Bundle **files, GError **error)
 {
-    const char *urn = json_text(args, FUNCTION_URN);
-    const char *encoded = json_text(args, "archive_base64");
+    const char *urn = request->function_graph_urn;
+    const char *encoded = request->archive_base64;
     if (!urn && !encoded)
         return fail(error, ERR_MISSING,
                     "a provider's version needs a " FUNCTION_URN " or an archive");
@@ -104,15 +104,15 @@ static bool read_provider(Call *call G_GNUC_UNUSED, const json_t *args, json_t *
                     "the provider's archive is larger than the limit of %zu MiB",
                     MAX_PROVIDER_ARCHIVE_BYTES / MIB(1));
     *files = bundle_new();
-    return zip_check_provider(archive, json_text(args, "provider_name"), error) &&
+    return zip_check_provider(archive, request->item.name, error) &&
            bundle_add(*files, PROVIDER_ARCHIVE, archive, false, error);
 }
 
-static bool apply_provider_settings(Call *call G_GNUC_UNUSED, CatalogItem *item, const json_t *args,
-                                    GError **error)
+static bool apply_provider_settings(Call *call G_GNUC_UNUSED, CatalogItem *item,
+                                    const CatalogRequest *request, GError **error)
 {
-    json_put_text(item->settings, AGENCY_NAME, json_text(args, AGENCY_NAME));
-    json_put_text(item->settings, AGENCY_URN, json_text(args, AGENCY_URN));
+    json_put_text(item->settings, AGENCY_NAME, request->agency_name);
+    json_put_text(item->settings, AGENCY_URN, request->agency_urn);
     return json_object_size(item->settings) < 2 ||
            fail(error, ERR_INVALID, "give " AGENCY_NAME " or " AGENCY_URN ", not both");
 }
@@ -151,12 +151,12 @@ static bool keep_policy_files(const Bundle *given, Bundle *kept, GError **error)
                                "'package policy'");
 }
 
-static bool read_hook(Call *call, const json_t *args, json_t *details, Bundle **files,
+static bool read_hook(Call *call, const CatalogRequest *request, json_t *details, Bundle **files,
                       GError **error)
 {
     const TofuSettings *tofu = &call->home->config->tofu;
     Opa opa = {&tofu->opa, &tofu->sandbox, g_get_tmp_dir(), call->cancel_fd};
-    g_autoptr(Bundle) given = bundle_from_json(json_field(args, "files"), error);
+    g_autoptr(Bundle) given = bundle_from_json(request->files, error);
     bool is_legacy = false;
     *files = bundle_new();
     return given && keep_policy_files(given, *files, error) &&
@@ -164,16 +164,17 @@ static bool read_hook(Call *call, const json_t *args, json_t *details, Bundle **
            json_object_set_new(details, "is_legacy", json_boolean(is_legacy)) == 0;
 }
 
-static bool apply_hook_settings(Call *call, CatalogItem *item, const json_t *args, GError **error)
+static bool apply_hook_settings(Call *call, CatalogItem *item, const CatalogRequest *request,
+                                GError **error)
 {
     if (!item->id)
         json_object_update_new(item->settings,
-                               json_pack("{ss s{ss ss}}", "default_version",
-                                         json_text(args, "hook_version"), "configuration",
-                                         "target_stacks", "NONE", "failure_mode", "WARN"));
-    JSON_EACH_FIELD (name, value, json_field(args, "configuration"))
+                               json_pack("{ss s{ss ss}}", "default_version", request->item.version,
+                                         "configuration", "target_stacks", "NONE", "failure_mode",
+                                         "WARN"));
+    JSON_EACH_FIELD (name, value, request->hook_configuration)
         json_put_text(json_field(item->settings, "configuration"), name, json_string_value(value));
-    const char *name = json_text(args, "default_version");
+    const char *name = request->default_version;
     g_autoptr(CatalogVersion) version =
         name ? catalog_kind_find_version(call, catalog_kind("hook"), item, name, error) : NULL;
     json_put_text(item->settings, "default_version", name);
@@ -189,21 +190,36 @@ static bool hook_may_lose(Call *call G_GNUC_UNUSED, const CatalogItem *item,
                 version->name, item->name);
 }
 
+static bool read_rfs_template(Call *call, CatalogRequest *request, GError **error)
+{
+    return rfs_read_template(call, &request->template.rfs, &request->template.changes, error);
+}
+
+static bool read_rfs_module(Call *call, CatalogRequest *request, GError **error)
+{
+    return rfs_read_module(call, request->module_uri, &request->files, error);
+}
+
+static bool read_rfs_hook(Call *call, CatalogRequest *request, GError **error)
+{
+    return rfs_read_policy(call, request->policy_body, request->policy_uri, &request->files, error);
+}
+
 #define FIELDS(kind) kind, kind "_name", kind "_id", kind "_description"
 
 static const CatalogKind CATALOG_KINDS[] = {
     {FIELDS("template"), "version_id", "version_description",
      "rf:privateTemplate:showVersionContent", MAX_CATALOG_VERSIONS, .is_regional = true,
-     .read_rfs = rfs_read_template, .read_version = read_template, .may_lose = template_may_lose,
+     .read_rfs = read_rfs_template, .read_version = read_template, .may_lose = template_may_lose,
      .describe = describe_template},
     {FIELDS("module"), "module_version", "version_description",
      "rf:privateModule:showVersionContent", MAX_CATALOG_VERSIONS, .may_be_empty = true,
-     .read_rfs = rfs_read_module, .read_version = read_module, .describe = describe_module},
+     .read_rfs = read_rfs_module, .read_version = read_module, .describe = describe_module},
     {FIELDS("provider"), "provider_version", "version_description", NULL, MAX_CATALOG_VERSIONS,
      .may_be_empty = true, .read_version = read_provider, .apply_settings = apply_provider_settings,
      .describe = describe_provider},
     {FIELDS("hook"), "hook_version", "hook_version_description", NULL, MAX_HOOK_VERSIONS,
-     .read_rfs = rfs_read_policy, .read_version = read_hook, .apply_settings = apply_hook_settings,
+     .read_rfs = read_rfs_hook, .read_version = read_hook, .apply_settings = apply_hook_settings,
      .may_lose = hook_may_lose},
 };
 

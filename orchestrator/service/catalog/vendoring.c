@@ -2,6 +2,7 @@
 
 #include "service/catalog/kinds.h"
 #include "store/bundles.h"
+#include "store/catalog.h"
 #include "store/revisions.h"
 #include "store/sqlite/damage.h"
 #include "support/bounds.h"
@@ -60,10 +61,10 @@ static CatalogVersion *find_version(Call *call, Wanted wanted, GError **error)
     return catalog_kind_find_version(call, wanted.kind, items->pdata[0], wanted.version, error);
 }
 
-Bundle *vendoring_read_template(Call *call, const json_t *args, GError **error)
+Bundle *vendoring_read_template(Call *call, const RevisionChanges *changes, GError **error)
 {
-    const json_t *files = json_field(args, "template_files");
-    const json_t *stored = json_field(args, "stored_template");
+    const json_t *files = changes->template_files;
+    const json_t *stored = changes->stored_template;
     if (!files == !stored)
         return fail_null(error, files ? ERR_TEMPLATE_TWICE : ERR_NO_TEMPLATE,
                          "give exactly one of template_files and stored_template");
@@ -197,10 +198,10 @@ static Bundle *extended(Call *call, const Template *template, const Revision *la
     return added ? g_steal_pointer(&whole) : NULL;
 }
 
-Template *vendoring_assemble(Call *call, const StackSet *set, const json_t *args,
+Template *vendoring_assemble(Call *call, const StackSet *set, const RevisionChanges *changes,
                              const Revision *latest, GError **error)
 {
-    g_autoptr(Bundle) given = vendoring_read_template(call, args, error);
+    g_autoptr(Bundle) given = vendoring_read_template(call, changes, error);
     g_autoptr(Bundle) own = given ? bundle_part(given, PRIVATE_DIR, false) : NULL;
     g_autoptr(Template) template = own ? template_load(own, error) : NULL;
     for (size_t count = 0; template;) {

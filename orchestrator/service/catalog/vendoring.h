@@ -5,8 +5,8 @@
 #include "service/call.h"
 #include "template/template.h"
 
-/* The template_files or the stored_template in `args`, as they are. */
-Bundle *vendoring_read_template(Call *call, const json_t *args, GError **error);
+/* The template_files or the stored_template in `changes`, as they are. */
+Bundle *vendoring_read_template(Call *call, const RevisionChanges *changes, GError **error);
 /* The same with its private modules and providers. `latest` is the set's revision, or NULL. */
-Template *vendoring_assemble(Call *call, const StackSet *set, const json_t *args,
+Template *vendoring_assemble(Call *call, const StackSet *set, const RevisionChanges *changes,
                              const Revision *latest, GError **error);

@@ -1,6 +1,8 @@
 #include "service/doctor/doctor.h"
 
 #include "accounts/huawei/organizations.h"
+#include "engine/notifications.h"
+#include "home/notifier.h"
 #include "service/doctor/agency_check.h"
 #include "service/doctor/checklist.h"
 #include "service/doctor/nomad_check.h"
@@ -149,7 +151,7 @@ static void check_directory(Call *call, json_t *checks, Org **earlier)
                       text_plural(missing));
 }
 
-json_t *doctor_check_home(Call *call, const json_t *args, GError **error)
+json_t *doctor_check_home(Call *call, const DoctorRequest *request, GError **error)
 {
     if (call->org &&
         !identity_require_management(call->org, &call->caller, "check the home", error))
@@ -167,7 +169,7 @@ json_t *doctor_check_home(Call *call, const json_t *args, GError **error)
         return checklist_answer(checks);
     check_trust(call, checks);
     StackSet any = {.owner_id = call->org->management_id, .permission_model = SERVICE_MANAGED};
-    return agency_check(call, &any, json_field(args, "deployment_targets"), checks, error)
+    return agency_check(call, &any, request->deployment_targets, checks, error)
                ? checklist_answer(checks)
                : NULL;
 }
@@ -186,9 +188,9 @@ static void check_template(Call *call, const StackSet *set, json_t *checks)
                       set->latest_revision, set->executor);
 }
 
-json_t *doctor_check_set(Call *call, const json_t *args, GError **error)
+json_t *doctor_check_set(Call *call, const DoctorRequest *request, GError **error)
 {
-    g_autoptr(StackSet) set = call_find_set(call, args, error);
+    g_autoptr(StackSet) set = call_find_set(call, &request->set, error);
     store_end(call->store);
     if (!set || !call_check_may_own(call, error))
         return NULL;
@@ -207,7 +209,7 @@ json_t *doctor_check_set(Call *call, const json_t *args, GError **error)
     if (set->permission_model == SERVICE_MANAGED)
         check_trust(call, checks);
     check_template(call, set, checks);
-    return agency_check(call, set, json_field(args, "deployment_targets"), checks, error)
+    return agency_check(call, set, request->deployment_targets, checks, error)
                ? checklist_answer(checks)
                : NULL;
 }

@@ -3,5 +3,10 @@
 
 #include "service/call.h"
 
-json_t *doctor_check_home(Call *call, const json_t *args, GError **error);
-json_t *doctor_check_set(Call *call, const json_t *args, GError **error);
+typedef struct {
+    SetRef set; /* only to check a set */
+    const json_t *deployment_targets;
+} DoctorRequest;
+
+json_t *doctor_check_home(Call *call, const DoctorRequest *request, GError **error);
+json_t *doctor_check_set(Call *call, const DoctorRequest *request, GError **error);

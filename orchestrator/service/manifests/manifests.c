@@ -104,9 +104,9 @@ static void note_dependencies(json_t *steps, const json_t *by_name)
     }
 }
 
-json_t *manifest_service_plan(Call *call, const json_t *args, GError **error)
+json_t *manifest_service_plan(Call *call, const ManifestRequest *request, GError **error)
 {
-    const char *manifest = json_text(args, "name");
+    const char *manifest = request->name;
     g_autoptr(json_t) by_name = json_object();
     g_autoptr(json_t) deployed = json_object();
     g_autoptr(json_t) removals = json_object();
@@ -117,7 +117,7 @@ json_t *manifest_service_plan(Call *call, const json_t *args, GError **error)
         !call_check_action(call, "rf:stackSet:showMetadata", error) ||
         !call_check_may_own(call, error))
         return NULL;
-    JSON_EACH (wanted, json_field(args, "sets")) {
+    JSON_EACH (wanted, request->sets) {
         const char *name = json_text(json_field(wanted, "definition"), "stack_set_name");
         if (json_field(by_name, name))
             return fail_null(error, ERR_INVALID, "%s: the set '%s' is already at %s",

@@ -4,5 +4,11 @@
 
 #include "service/call.h"
 
-/* Checks the whole manifest, and changes nothing. Returns {"steps"}; see manifest_steps.h. */
-json_t *manifest_service_plan(Call *call, const json_t *args, GError **error);
+typedef struct {
+    const char *name;
+    const json_t *sets; /* each is {"definition", "targets", "schedules"}, and its parts become the
+                           steps' bodies */
+} ManifestRequest;
+
+/* Checks the whole manifest, and changes nothing. Returns {"steps"}; see steps.h. */
+json_t *manifest_service_plan(Call *call, const ManifestRequest *request, GError **error);

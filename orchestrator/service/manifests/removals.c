@@ -62,7 +62,7 @@ static bool check_none_needed(const Graph *graph, const json_t *wanted, GHashTab
 json_t *manifest_add_removals(Call *call, const char *manifest, const json_t *wanted,
                               const json_t *removals, const json_t *steps, GError **error)
 {
-    g_autoptr(GPtrArray) sets = call_find_sets(call, NULL, NULL);
+    g_autoptr(GPtrArray) sets = call_find_sets(call, &(SetRef){0}, NULL);
     g_autoptr(GHashTable) unvisited = index_new();
     g_autoptr(GHashTable) dropped = index_new();
     g_autoptr(json_t) dependencies = json_object();

@@ -2,11 +2,10 @@
 
 #include "engine/upstream.h"
 #include "service/access/actor.h"
-#include "service/automation/auto_deploy.h"
+#include "service/access/permissions.h"
 #include "service/automation/schedules.h"
 #include "service/manifests/changes.h"
 #include "service/operations/deployment_plan.h"
-#include "service/operations/redeployments.h"
 #include "service/sets/policy.h"
 #include "service/sets/sets.h"
 #include "store/changes.h"
@@ -428,13 +427,15 @@ static bool add_schedule_steps(const Comparison *comparison, GError **error)
     g_autoptr(json_t) names = json_object();
     JSON_EACH (given, json_field(comparison->wanted, "schedules")) {
         const char *name = json_text_or(given, "schedule_name", json_text(given, "task"));
+        ScheduleSpec spec = {json_text(given, "task"), json_text(given, "cron"),
+                             json_text(given, "rate"), json_text(given, "time_zone"),
+                             json_field(given, "operation_preferences")};
         g_autoptr(json_t) definition =
             json_object_get(names, name)
                 ? fail_null(error, ERR_INVALID,
                             "two schedules are named '%s'; give each its own 'name'", name)
-                : schedule_definition(given, error);
-        if (!definition ||
-            !redeployment_check_allowed(comparison->call, json_text(given, "task"), error)) {
+                : schedule_definition(&spec, error);
+        if (!definition || !redeployment_check_allowed(comparison->call, spec.task, error)) {
             g_prefix_error(error, "%s: ", json_text_or(given, "origin", name));
             return false;
         }
@@ -450,8 +451,8 @@ static bool add_schedule_steps(const Comparison *comparison, GError **error)
                           same      ? "take over"
                           : present ? "change"
                                     : "add",
-                          name, json_text(given, "task"), json_text(given, "cron") ? "at" : "every",
-                          json_text_or(given, "cron", json_text(given, "rate")));
+                          name, spec.task, spec.cron ? "at" : "every",
+                          text_or(spec.cron, spec.rate));
     }
     return true;
 }
@@ -480,17 +481,28 @@ static bool take_identity(Comparison *comparison, GError **error)
     return true;
 }
 
+/* `body` is that of a request to create the set. */
+static SetDefinition definition_in(const json_t *body)
+{
+    return (SetDefinition){json_text(body, "stack_set_name"),
+                           json_text(body, "permission_model"),
+                           body,
+                           {json_field(body, "template_files"), json_field(body, "stored_template"),
+                            json_field(body, "vars_patch"), json_field(body, "wiring_patch")}};
+}
+
 bool manifest_steps_for_set(Call *call, const json_t *wanted, bool upstream_changes,
                             json_t *removals, json_t *steps, GError **error)
 {
     g_auto(Comparison) comparison = {call, wanted, json_field(wanted, "definition"),
                                      .steps = json_array()};
-    StackSet *set = comparison.set = set_service_describe(call, comparison.definition, error);
+    SetDefinition definition = definition_in(comparison.definition);
+    StackSet *set = comparison.set = set_service_describe(call, &definition, error);
     comparison.scope = set && take_identity(&comparison, error)
                            ? set_service_scope_for(call, set, json_field(wanted, "targets"), error)
                            : NULL;
     comparison.draft =
-        comparison.scope ? draft_revise(call, set, comparison.definition, error) : NULL;
+        comparison.scope ? draft_revise(call, set, &definition.changes, error) : NULL;
     if (!comparison.draft || !add_settings_step(&comparison, error))
         return false;
     comparison.resolved = resolved_targets_unselected(call, set);

@@ -1,6 +1,7 @@
 #include "service/operations/deletion_preview.h"
 
 #include "lifecycle/skips.h"
+#include "support/text.h"
 
 DeletionPreview *deletion_preview_new(bool retain)
 {
@@ -34,10 +35,17 @@ const char *deletion_preview_digest(const DeletionPreview *preview)
     return g_checksum_get_string(preview->sum);
 }
 
-bool deletion_preview_check(const DeletionPreview *preview, const json_t *args, GError **error)
+bool deletion_preview_check(const DeletionPreview *preview, const char *expected_digest,
+                            GError **error)
 {
     const char *digest = deletion_preview_digest(preview);
-    return g_str_equal(json_text_or(args, "expected_digest", digest), digest) ||
+    return g_str_equal(text_or(expected_digest, digest), digest) ||
            fail(error, ERR_CONFLICT,
                 "this would now delete other instances than were listed; run the command again");
+}
+
+json_t *view_deletion_preview(const DeletionPreview *preview)
+{
+    return json_pack("{sO sb ss}", "stack_instances", preview->instances, "retain_all_resources",
+                     preview->retain, "digest", deletion_preview_digest(preview));
 }

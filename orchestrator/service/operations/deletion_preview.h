@@ -22,4 +22,7 @@ void deletion_preview_add(DeletionPreview *preview, const Operation *operation, 
 const char *deletion_preview_digest(const DeletionPreview *preview);
 /* Refuses a request whose expected_digest is not this preview's, so that consent covers exactly
    what was shown. */
-bool deletion_preview_check(const DeletionPreview *preview, const json_t *args, GError **error);
+bool deletion_preview_check(const DeletionPreview *preview, const char *expected_digest,
+                            GError **error);
+
+json_t *view_deletion_preview(const DeletionPreview *preview);

@@ -1,5 +1,6 @@
 #include "service/operations/deletions.h"
 
+#include "service/operations/deletion_preview.h"
 #include "service/operations/resolved_targets.h"
 #include "support/list.h"
 #include "targeting/skips.h"
@@ -18,25 +19,29 @@ static void deletion_clear(Deletion *deletion)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Deletion, deletion_clear)
 
-Intent deletion_intent(const json_t *args)
+Intent deletion_intent(bool retain)
 {
-    return (Intent){.kind = json_flag(args, "retain_all_resources") ? KIND_FORGET : KIND_DELETE};
+    return (Intent){.kind = retain ? KIND_FORGET : KIND_DELETE};
 }
 
 /* Shared by the preview, so that nobody is asked to consent to what would then be refused. */
-static bool propose(Deletion *deletion, Call *call, const json_t *args, GError **error)
+static bool propose(Deletion *deletion, Call *call, const DeletionRequest *request, GError **error)
 {
-    deletion->set = call_find_set_to_change(call, args, error);
+    deletion->set = call_find_set_to_change(call, &request->set, error);
     deletion->proposal =
-        deletion->set ? proposal_new(call, deletion->set, deletion_intent(args), error) : NULL;
+        deletion->set ? proposal_new(call, deletion->set,
+                                     deletion_intent(request->targets.retain_all_resources), error)
+                      : NULL;
     deletion->resolved =
-        deletion->proposal ? resolved_targets_find(call, deletion->set, ACTION_DELETE, args, error)
-                           : NULL;
+        deletion->proposal
+            ? resolved_targets_find(call, deletion->set, ACTION_DELETE, &request->targets, error)
+            : NULL;
     if (!deletion->resolved)
         return false;
-    return resolved_targets_propose(deletion->resolved, deletion->proposal, args, error) &&
+    return resolved_targets_propose(deletion->resolved, deletion->proposal,
+                                    request->rollout.preferences, error) &&
            (operation_traits(deletion->proposal->operation)->forgets ||
-            proposal_stage(deletion->proposal, args, error));
+            proposal_stage(deletion->proposal, &request->rollout, error));
 }
 
 static DeletionPreview *preview_of(const Deletion *deletion)
@@ -50,10 +55,12 @@ static DeletionPreview *preview_of(const Deletion *deletion)
     return preview;
 }
 
-DeletionPreview *deletion_service_preview(Call *call, const json_t *args, GError **error)
+json_t *deletion_service_preview(Call *call, const DeletionRequest *request, GError **error)
 {
     g_auto(Deletion) deletion = {0};
-    return propose(&deletion, call, args, error) ? preview_of(&deletion) : NULL;
+    g_autoptr(DeletionPreview) preview =
+        propose(&deletion, call, request, error) ? preview_of(&deletion) : NULL;
+    return preview ? view_deletion_preview(preview) : NULL;
 }
 
 static bool prepare_templates(Proposal *proposal, const ResolvedTargets *resolved, GError **error)
@@ -87,12 +94,12 @@ json_t *deletion_commit(Proposal *proposal, ResolvedTargets *resolved, GError **
     return proposal_commit(proposal, error);
 }
 
-json_t *deletion_service_start(Call *call, const json_t *args, GError **error)
+json_t *deletion_service_start(Call *call, const DeletionRequest *request, GError **error)
 {
     g_auto(Deletion) deletion = {0};
     g_autoptr(DeletionPreview) preview =
-        propose(&deletion, call, args, error) ? preview_of(&deletion) : NULL;
-    return preview && deletion_preview_check(preview, args, error)
+        propose(&deletion, call, request, error) ? preview_of(&deletion) : NULL;
+    return preview && deletion_preview_check(preview, request->expected_digest, error)
                ? deletion_commit(deletion.proposal, deletion.resolved, error)
                : NULL;
 }

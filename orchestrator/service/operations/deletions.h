@@ -1,14 +1,19 @@
 /* Deleting instances. */
 #pragma once
 
-#include "service/operations/deletion_preview.h"
 #include "service/operations/resolved_targets.h"
 
-/* Of a request that may have "retain_all_resources". */
-Intent deletion_intent(const json_t *args);
+typedef struct {
+    SetRef set;
+    TargetOptions targets;
+    RolloutOptions rollout;
+    const char *expected_digest; /* of the preview that the caller agreed to */
+} DeletionRequest;
+
+Intent deletion_intent(bool retain);
 /* Changes nothing. */
-DeletionPreview *deletion_service_preview(Call *call, const json_t *args, GError **error);
+json_t *deletion_service_preview(Call *call, const DeletionRequest *request, GError **error);
 /* Returns {"stack_set_operation_id"}. */
-json_t *deletion_service_start(Call *call, const json_t *args, GError **error);
+json_t *deletion_service_start(Call *call, const DeletionRequest *request, GError **error);
 /* For a deletion whose targets are resolved and proposed. */
 json_t *deletion_commit(Proposal *proposal, ResolvedTargets *resolved, GError **error);

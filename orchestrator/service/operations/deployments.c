@@ -115,26 +115,27 @@ static bool check_regions(const Deployment *deployment, GError **error)
     return true;
 }
 
-json_t *deployment_start(Call *call, const StackSet *set, Intent intent, const json_t *args,
-                         GError **error)
+json_t *deployment_start(Call *call, const StackSet *set, Intent intent,
+                         const DeploymentRequest *request, GError **error)
 {
     bool previews = intent.previews;
     g_auto(Deployment) deployment = deployment_new(
-        json_field(args, "vars_patch"), previews || intent.kind == KIND_DEPLOY || intent.unsaved);
+        request->changes.vars_patch, previews || intent.kind == KIND_DEPLOY || intent.unsaved);
     deployment.proposal = proposal_new(call, set, intent, error);
     deployment.resolved =
         deployment.proposal
-            ? resolved_targets_find(call, set, KINDS[intent.kind].action, args, error)
+            ? resolved_targets_find(call, set, KINDS[intent.kind].action, &request->targets, error)
             : NULL;
     if (!deployment.resolved ||
-        !resolved_targets_propose(deployment.resolved, deployment.proposal, args, error) ||
-        (!previews && !proposal_stage(deployment.proposal, args, error)))
+        !resolved_targets_propose(deployment.resolved, deployment.proposal,
+                                  request->rollout.preferences, error) ||
+        (!previews && !proposal_stage(deployment.proposal, &request->rollout, error)))
         return NULL;
-    deployment.proposal->operation->skip_unchanged = json_flag(args, "skip_unchanged");
-    deployment.proposal->operation->plan_name = g_strdup(json_text(args, "execution_plan_name"));
-    deployment.proposal->operation->plan_description =
-        previews ? g_strdup(json_text(args, "description")) : NULL;
-    deployment.draft = draft_revise(call, set, deployment.revises ? args : NULL, error);
+    deployment.proposal->operation->skip_unchanged = request->skip_unchanged;
+    deployment.proposal->operation->plan_name = g_strdup(request->plan_name);
+    deployment.proposal->operation->plan_description = g_strdup(request->plan_description);
+    deployment.draft =
+        draft_revise(call, set, deployment.revises ? &request->changes : NULL, error);
     return deployment.draft && check_regions(&deployment, error) &&
                    deployment_plan(&deployment, error) &&
                    deployment_check_values(&deployment, error)
@@ -142,24 +143,40 @@ json_t *deployment_start(Call *call, const StackSet *set, Intent intent, const j
                : NULL;
 }
 
-json_t *deployment_service_start(Call *call, OperationKind kind, const json_t *args, GError **error)
+static json_t *find_and_start(Call *call, OperationKind kind, const DeploymentRequest *request,
+                              GError **error)
 {
-    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
-    return set ? deployment_start(call, set, (Intent){.kind = kind}, args, error) : NULL;
+    g_autoptr(StackSet) set = call_find_set_to_change(call, &request->set, error);
+    return set ? deployment_start(call, set, (Intent){.kind = kind}, request, error) : NULL;
 }
 
-json_t *deployment_service_preview(Call *call, const json_t *args, GError **error)
+json_t *deployment_service_create(Call *call, const DeploymentRequest *request, GError **error)
 {
-    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
+    return find_and_start(call, KIND_CREATE, request, error);
+}
+
+json_t *deployment_service_update(Call *call, const DeploymentRequest *request, GError **error)
+{
+    return find_and_start(call, KIND_UPDATE, request, error);
+}
+
+json_t *deployment_service_deploy(Call *call, const DeploymentRequest *request, GError **error)
+{
+    return find_and_start(call, KIND_DEPLOY, request, error);
+}
+
+json_t *deployment_service_preview(Call *call, const DeploymentRequest *request, GError **error)
+{
+    g_autoptr(StackSet) set = call_find_set_to_change(call, &request->set, error);
     /* Planning runs a template with each account's keys. */
-    if (!set ||
-        (draft_is_given_template(args) && !call_check_action(call, "rf:stackSet:deploy", error)))
+    if (!set || (draft_is_given_template(&request->changes) &&
+                 !call_check_action(call, "rf:stackSet:deploy", error)))
         return NULL;
-    bool creates = json_flag(args, "create_instances") ||
-                   (json_object_size(json_field(args, "deployment_targets")) > 0 &&
-                    instances_count(call->store, set->id) == 0);
+    bool creates =
+        request->create_instances || (json_object_size(request->targets.deployment_targets) > 0 &&
+                                      instances_count(call->store, set->id) == 0);
     return deployment_start(
-        call, set, (Intent){creates ? KIND_CREATE : KIND_DEPLOY, .previews = true}, args, error);
+        call, set, (Intent){creates ? KIND_CREATE : KIND_DEPLOY, .previews = true}, request, error);
 }
 
 /* Accounts that have joined the targets since were never previewed. */
@@ -178,18 +195,18 @@ static void keep_previewed(Store *store, const Operation *preview, GPtrArray *se
 }
 
 json_t *deployment_apply_preview(Call *call, const StackSet *set, Operation *preview,
-                                 const json_t *args, GError **error)
+                                 const RolloutOptions *rollout, GError **error)
 {
     g_auto(Deployment) deployment = deployment_new(NULL, true);
     deployment.preview = preview;
-    g_autoptr(json_t) request =
-        json_pack("{so}", "deployment_targets", json_copy(preview->targets));
-    json_object_set_new(json_field(request, "deployment_targets"), "in_any_unit", json_true());
+    g_autoptr(json_t) targets = json_copy(preview->targets);
+    json_object_set_new(targets, "in_any_unit", json_true());
     deployment.proposal = proposal_new(call, set, (Intent){.kind = preview->subject}, error);
     deployment.draft = deployment.proposal ? draft_from_preview(call, set, preview, error) : NULL;
     deployment.resolved =
         deployment.draft
-            ? resolved_targets_find(call, set, operation_action(preview), request, error)
+            ? resolved_targets_find(call, set, operation_action(preview),
+                                    &(TargetOptions){.deployment_targets = targets}, error)
             : NULL;
     if (!deployment.resolved)
         return NULL;
@@ -199,8 +216,9 @@ json_t *deployment_apply_preview(Call *call, const StackSet *set, Operation *pre
     operation->requester = g_strdup(preview->requester);
     operation->preview = g_strdup(preview->uuid);
     operation->skip_unchanged = preview->skip_unchanged;
-    return resolved_targets_propose(deployment.resolved, deployment.proposal, args, error) &&
-                   proposal_stage(deployment.proposal, args, error) &&
+    return resolved_targets_propose(deployment.resolved, deployment.proposal, rollout->preferences,
+                                    error) &&
+                   proposal_stage(deployment.proposal, rollout, error) &&
                    draft_check_runnable(call, set, deployment.draft, error) &&
                    deployment_plan(&deployment, error)
                ? commit(&deployment, error)

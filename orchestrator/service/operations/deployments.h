@@ -4,12 +4,24 @@
 
 #include "service/operations/proposal.h"
 
-json_t *deployment_service_start(Call *call, OperationKind kind, const json_t *args,
-                                 GError **error);
-json_t *deployment_service_preview(Call *call, const json_t *args, GError **error);
-/* Either, for a set that is locked. */
-json_t *deployment_start(Call *call, const StackSet *set, Intent intent, const json_t *args,
-                         GError **error);
+typedef struct {
+    SetRef set;
+    TargetOptions targets;
+    RolloutOptions rollout;
+    RevisionChanges changes; /* to create or update instances, vars_patch changes their overrides */
+    bool skip_unchanged;
+    bool create_instances; /* a preview plans their creation */
+    const char *plan_name; /* these two make a preview an execution plan */
+    const char *plan_description;
+} DeploymentRequest;
+
+json_t *deployment_service_create(Call *call, const DeploymentRequest *request, GError **error);
+json_t *deployment_service_update(Call *call, const DeploymentRequest *request, GError **error);
+json_t *deployment_service_deploy(Call *call, const DeploymentRequest *request, GError **error);
+json_t *deployment_service_preview(Call *call, const DeploymentRequest *request, GError **error);
+/* Any of those, for a set that is locked. */
+json_t *deployment_start(Call *call, const StackSet *set, Intent intent,
+                         const DeploymentRequest *request, GError **error);
 /* Starts the rollout that applies a finished preview's plans. The set must be locked. */
 json_t *deployment_apply_preview(Call *call, const StackSet *set, Operation *preview,
-                                 const json_t *args, GError **error);
+                                 const RolloutOptions *rollout, GError **error);

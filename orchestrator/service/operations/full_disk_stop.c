@@ -30,27 +30,27 @@ static StopRoom *make_room(Call *call, const StackSet *set, const GPtrArray *ids
                : NULL;
 }
 
-StopRoom *stop_room_for_operation(Call *call, const json_t *args)
+StopRoom *stop_room_for_operation(Call *call, const OperationRef *ref, bool now)
 {
-    g_autoptr(StackSet) set = call_find_set(call, args, NULL);
-    g_autoptr(Operation) operation = set ? operation_service_find(call, set, args, NULL) : NULL;
+    g_autoptr(StackSet) set = call_find_set(call, &ref->set, NULL);
+    g_autoptr(Operation) operation = set ? operation_service_find(call, set, ref->id, NULL) : NULL;
     /* Any stop interrupts the preview that an operation waits for. */
     g_autoptr(Operation) preview = operation && operation->phase == PHASE_PLANNING
                                        ? operations_get(call->store, operation->preview)
                                        : NULL;
     g_autoptr(GPtrArray) ids = strings_new();
-    if (operation && json_flag(args, "now"))
+    if (operation && now)
         add_attempts(call->store, operation, ids);
     if (preview)
         add_attempts(call->store, preview, ids);
     return make_room(call, set, ids);
 }
 
-StopRoom *stop_room_for_stack(Call *call, const json_t *args)
+StopRoom *stop_room_for_stack(Call *call, const StackRef *ref)
 {
     g_auto(FoundStack) stack = {0};
     g_autoptr(GPtrArray) unfinished =
-        stack_find(call, args, &stack, NULL) && stack.set->kind == SET_OF_ONE_STACK &&
+        stack_find(call, ref, &stack, NULL) && stack.set->kind == SET_OF_ONE_STACK &&
                 call_check_may_own(call, NULL)
             ? operations_unfinished(call->store, stack.set->id, (ListFilter){0})
             : NULL;

@@ -9,7 +9,7 @@ typedef Executor StopRoom;
 void stop_room_free(StopRoom *room);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StopRoom, stop_room_free)
 
-/* `args` are those of the stop. NULL if nothing was done; a wrong request is the stop's to refuse.
+/* These return NULL if nothing was done. They leave it to the stop to refuse a wrong request.
  */
-StopRoom *stop_room_for_operation(Call *call, const json_t *args);
-StopRoom *stop_room_for_stack(Call *call, const json_t *args);
+StopRoom *stop_room_for_operation(Call *call, const OperationRef *ref, bool now);
+StopRoom *stop_room_for_stack(Call *call, const StackRef *ref);

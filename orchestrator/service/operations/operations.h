@@ -1,6 +1,8 @@
-/* Finding, stopping and resuming operations. */
+/* What the services for operations share: finding one, the checks on it, and commands to the
+ * engine. */
 #pragma once
 
+#include "lifecycle/lifecycle.h"
 #include "service/call.h"
 
 /* Unfinished, and in need of an engine that it does not have. */
@@ -12,10 +14,9 @@ bool operation_fail_in_the_way(Call *call, const StackSet *set, const Operation 
 /* Refuses in that way if the set has an unfinished rollout. */
 bool operation_check_idle(Call *call, const StackSet *set, ErrorKind kind, GError **error);
 
-/* By the stack_set_operation_id in `args`: an id, the start of one, "latest", or "active" for the
+/* By an id, the start of one, "latest", or "active" for the
  * newest unfinished one and else the latest. */
-Operation *operation_service_find(Call *call, const StackSet *set, const json_t *args,
-                                  GError **error);
+Operation *operation_service_find(Call *call, const StackSet *set, const char *id, GError **error);
 
 /* Carrying on a deletion, by a retry or a resume, is deleting. */
 bool operation_check_may_continue(const Call *call, const Operation *operation, GError **error);
@@ -24,20 +25,10 @@ bool operation_check_may_continue(const Call *call, const Operation *operation, 
 bool operation_check_reach(Call *call, const StackSet *set, const Operation *operation,
                            GError **error);
 
-/* The request's at_wave and at_hold. */
-Seen operation_seen(const json_t *args);
-/* Refuses those for a preview that stands by itself, which has no waves. */
-bool operation_check_is_unstaged(const Operation *preview, const json_t *args, GError **error);
 /* Gives the engine the caller's command for the operation. Returns its operation_answer. */
 json_t *operation_send(Call *call, const Operation *operation, LifecycleEvent event,
                        GError **error);
 json_t *operation_answer(const Operation *operation);
-/* Each returns {"stack_set_operation_id"}. */
-json_t *operation_service_stop(Call *call, const json_t *args, GError **error);
-json_t *operation_service_resume(Call *call, const json_t *args, GError **error);
-
-/* For a server that is starting: takes on every unfinished operation. Returns how many, or -1. */
-int operation_service_resume_all(Home *home, GError **error);
 
 /* A JobLog for each of the task's jobs, the running one included. */
 GPtrArray *operation_service_logs(Call *call, const StackSet *set, const Task *task);

@@ -1,16 +1,18 @@
 #include "service/operations/proposal.h"
 
+#include "engine/engine.h"
+#include "engine/ledger/ledger.h"
 #include "lifecycle/acceptance.h"
 #include "lifecycle/queue.h"
 #include "lifecycle/tolerance.h"
 #include "service/access/actor.h"
-#include "service/automation/auto_deploy.h"
 #include "service/operations/operations.h"
 #include "service/sets/draft.h"
 #include "service/sets/policy.h"
 #include "service/sets/rules_and_dependencies.h"
 #include "store/operations.h"
 #include "store/plans.h"
+#include "store/retention.h"
 #include "store/revisions.h"
 #include "store/schedules.h"
 #include "store/sets.h"
@@ -76,10 +78,10 @@ void proposal_free(Proposal *proposal)
 }
 
 bool proposal_set_targets(Proposal *proposal, json_t *targets, const json_t *base,
-                          const json_t *args, GError **error)
+                          const json_t *given, GError **error)
 {
     Operation *operation = proposal->operation;
-    const json_t *given = json_field(args, "operation_preferences");
+
     g_autoptr(GPtrArray) regions = json_to_strings(json_field(targets, "regions"));
     if (!preferences_check(given, error) || !preferences_check_order(given, regions, error))
         return false;
@@ -97,11 +99,11 @@ bool proposal_set_targets(Proposal *proposal, json_t *targets, const json_t *bas
     return true;
 }
 
-bool proposal_stage(Proposal *proposal, const json_t *args, GError **error)
+bool proposal_stage(Proposal *proposal, const RolloutOptions *rollout, GError **error)
 {
     Operation *operation = proposal->operation;
     const json_t *policy = proposal->set->policy;
-    const json_t *given = json_field(args, "waves");
+    const json_t *given = rollout->waves;
     g_autoptr(json_t) waves = given ? set_policy_waves(proposal->call, proposal->set, given, error)
                                     : json_incref(json_field(policy, "waves"));
     if ((given && !waves) || !conditions_check_tags_known(proposal->call, waves, error) ||
@@ -111,7 +113,8 @@ bool proposal_stage(Proposal *proposal, const json_t *args, GError **error)
     operation->waves = given ? waves_text(waves) : NULL;
     operation->rollback_on_failure =
         !operation_traits(operation)->removes &&
-        json_flag(json_field(args, "rollback_on_failure") ? args : policy, "rollback_on_failure");
+        (rollout->rollback_on_failure.given ? rollout->rollback_on_failure.value
+                                            : json_flag(policy, "rollback_on_failure"));
     return true;
 }
 

@@ -25,12 +25,13 @@ Proposal *proposal_new(Call *call, const StackSet *set, Intent intent, GError **
 void proposal_free(Proposal *proposal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Proposal, proposal_free)
 
-/* Sets the targets, and the preferences: the request's over `base` over RFS's defaults. */
+/* Sets the targets, and the preferences: `given` overrides `base`, which overrides RFS's defaults.
+ */
 bool proposal_set_targets(Proposal *proposal, json_t *targets, const json_t *base,
-                          const json_t *args, GError **error);
+                          const json_t *given, GError **error);
 /* Takes the request's waves, and whether a failure is rolled back. Checks the set's waves, which
    the lifecycle falls back on. */
-bool proposal_stage(Proposal *proposal, const json_t *args, GError **error);
+bool proposal_stage(Proposal *proposal, const RolloutOptions *rollout, GError **error);
 /* Announces that tasks get this revision, so that they wait for the sets that it depends on. */
 void proposal_depend(Proposal *proposal, const Revision *revision);
 /* Adds to what it proposes; see Operation.proposal. Takes `value`, which may be NULL. */

@@ -4,9 +4,14 @@
 
 #include "service/call.h"
 
-/* With "repair", a second operation follows for the instances that have drifted. */
-json_t *redeployment_service_check_drift(Call *call, const json_t *args, GError **error);
-json_t *redeployment_service_start(Call *call, const json_t *args, GError **error);
+typedef struct {
+    SetRef set;
+    TargetOptions targets;
+    const json_t *preferences;
+    bool repair;
+} RedeploymentRequest;
 
-/* Checks the permissions for a schedule's task: "drift", "repair" or "redeploy". */
-bool redeployment_check_allowed(const Call *call, const char *task, GError **error);
+/* With `repair`, a second operation follows for the instances that have drifted. */
+json_t *redeployment_service_check_drift(Call *call, const RedeploymentRequest *request,
+                                         GError **error);
+json_t *redeployment_service_start(Call *call, const RedeploymentRequest *request, GError **error);

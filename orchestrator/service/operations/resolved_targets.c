@@ -1,6 +1,7 @@
 #include "service/operations/resolved_targets.h"
 
 #include "engine/inputs.h"
+#include "lifecycle/ledger.h"
 #include "store/instances.h"
 #include "store/revisions.h"
 #include "store/sets.h"
@@ -62,16 +63,14 @@ static Selection *unite(const GPtrArray *parts, GError **error)
 }
 
 ResolvedTargets *resolved_targets_find(Call *call, const StackSet *set, Action action,
-                                       const json_t *args, GError **error)
+                                       const TargetOptions *options, GError **error)
 {
     g_autoptr(ResolvedTargets) resolved = resolved_targets_unselected(call, set);
-    bool forgets = json_flag(args, "retain_all_resources");
-    if (!add_part(resolved, call, set, action, json_field(args, "deployment_targets"), forgets,
-                  error))
+    bool forgets = options->retain_all_resources;
+    if (!add_part(resolved, call, set, action, options->deployment_targets, forgets, error))
         return NULL;
-    JSON_EACH (targets, action == ACTION_CREATE || action == ACTION_DELETE
-                            ? json_field(args, "more_targets")
-                            : NULL)
+    JSON_EACH (targets,
+               action == ACTION_CREATE || action == ACTION_DELETE ? options->more_targets : NULL)
         if (!add_part(resolved, call, set, action, targets, forgets, error))
             return NULL;
     resolved->selection = resolved->parts->len == 1 ? g_ptr_array_steal_index(resolved->parts, 0)
@@ -101,10 +100,10 @@ void resolved_targets_free(ResolvedTargets *resolved)
 }
 
 bool resolved_targets_propose(const ResolvedTargets *resolved, Proposal *proposal,
-                              const json_t *args, GError **error)
+                              const json_t *preferences, GError **error)
 {
     g_autoptr(json_t) targets = targets_to_json(resolved->selection->targets);
-    if (!proposal_set_targets(proposal, targets, proposal->set->preferences, args, error))
+    if (!proposal_set_targets(proposal, targets, proposal->set->preferences, preferences, error))
         return false;
     FOR_EACH (const Selected, item, resolved->selection->selected)
         if (!proposal_add_task(proposal, item->place, error))

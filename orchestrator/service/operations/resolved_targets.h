@@ -12,9 +12,9 @@ typedef struct {
     GPtrArray *parts; /* of Selection, if `selection` is the union of several; else empty */
 } ResolvedTargets;
 
-/* With the request's "more_targets" too. */
+/* Only a creation or a deletion takes `more_targets`. */
 ResolvedTargets *resolved_targets_find(Call *call, const StackSet *set, Action action,
-                                       const json_t *args, GError **error);
+                                       const TargetOptions *options, GError **error);
 /* With no selection yet. */
 ResolvedTargets *resolved_targets_unselected(Call *call, const StackSet *set);
 Fleet resolved_targets_fleet(const ResolvedTargets *resolved, const Call *call,
@@ -24,7 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResolvedTargets, resolved_targets_free)
 
 /* Gives the proposal these targets, their notices and the request's preferences. */
 bool resolved_targets_propose(const ResolvedTargets *resolved, Proposal *proposal,
-                              const json_t *args, GError **error);
+                              const json_t *preferences, GError **error);
 
 /* What the instance would get from the draft. NULL if its account has left, or its overrides are
  * damaged. The built-in values are hashed, but left out until it is saved: they would be half of a

@@ -1,6 +1,7 @@
 #include "service/operations/retries.h"
 
 #include "lifecycle/retries.h"
+#include "service/operations/deletion_preview.h"
 #include "service/operations/operations.h"
 #include "service/operations/proposal.h"
 #include "store/instances.h"
@@ -23,7 +24,7 @@ static GPtrArray *undone_tasks(Call *call, const StackSet *set, const Operation 
 }
 
 static Proposal *propose(Call *call, const StackSet *set, const Operation *original,
-                         const json_t *args, GError **error)
+                         const RetryRequest *request, GError **error)
 {
     if (!phase_is_finished(original->phase)) {
         operation_fail_in_the_way(call, set, original, ERR_CONFLICT, error);
@@ -34,10 +35,11 @@ static Proposal *propose(Call *call, const StackSet *set, const Operation *origi
             ? proposal_new(call, set, (Intent){.kind = original->kind}, error)
             : NULL;
     if (!proposal || !retry_inherit(call_ledger(call), set, original, proposal->operation, error) ||
-        !proposal_set_targets(proposal, original->targets, original->preferences, args, error))
+        !proposal_set_targets(proposal, original->targets, original->preferences,
+                              request->preferences, error))
         return NULL;
     Operation *operation = proposal->operation;
-    operation->force = json_flag(args, "force");
+    operation->force = request->force;
     operation->upstream = json_incref(original->upstream);
     operation->proposal = json_incref(original->proposal);
     if (original->revision && original->revision != set->latest_revision &&
@@ -61,12 +63,12 @@ static void retry_clear(Retry *retry)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Retry, retry_clear)
 
-static bool plan(Retry *retry, Call *call, const json_t *args, GError **error)
+static bool plan(Retry *retry, Call *call, const RetryRequest *request, GError **error)
 {
-    retry->set = call_find_set_to_change(call, args, error);
+    retry->set = call_find_set_to_change(call, &request->operation.set, error);
     g_autoptr(Operation) original =
-        retry->set ? operation_service_find(call, retry->set, args, error) : NULL;
-    retry->proposal = original ? propose(call, retry->set, original, args, error) : NULL;
+        retry->set ? operation_service_find(call, retry->set, request->operation.id, error) : NULL;
+    retry->proposal = original ? propose(call, retry->set, original, request, error) : NULL;
     if (!retry->proposal)
         return false;
     retry->tasks = undone_tasks(call, retry->set, original);
@@ -95,18 +97,20 @@ static DeletionPreview *preview_of(const Retry *retry)
     return preview;
 }
 
-DeletionPreview *retry_service_preview(Call *call, const json_t *args, GError **error)
-{
-    g_auto(Retry) retry = {0};
-    return plan(&retry, call, args, error) ? preview_of(&retry) : NULL;
-}
-
-json_t *retry_service_start(Call *call, const json_t *args, GError **error)
+json_t *retry_service_preview(Call *call, const RetryRequest *request, GError **error)
 {
     g_auto(Retry) retry = {0};
     g_autoptr(DeletionPreview) preview =
-        plan(&retry, call, args, error) ? preview_of(&retry) : NULL;
-    if (!preview || !deletion_preview_check(preview, args, error))
+        plan(&retry, call, request, error) ? preview_of(&retry) : NULL;
+    return preview ? view_deletion_preview(preview) : NULL;
+}
+
+json_t *retry_service_start(Call *call, const RetryRequest *request, GError **error)
+{
+    g_auto(Retry) retry = {0};
+    g_autoptr(DeletionPreview) preview =
+        plan(&retry, call, request, error) ? preview_of(&retry) : NULL;
+    if (!preview || !deletion_preview_check(preview, request->expected_digest, error))
         return NULL;
     Proposal *proposal = retry.proposal;
     FOR_EACH (const Task, task, retry.tasks)

@@ -2,10 +2,16 @@
 #pragma once
 
 #include "service/call.h"
-#include "service/operations/deletion_preview.h"
+
+typedef struct {
+    OperationRef operation;
+    const json_t *preferences;
+    bool force;
+    const char *expected_digest; /* of the preview that the caller agreed to */
+} RetryRequest;
 
 /* Lists no instances unless the operation is a deletion. Changes nothing. */
-DeletionPreview *retry_service_preview(Call *call, const json_t *args, GError **error);
+json_t *retry_service_preview(Call *call, const RetryRequest *request, GError **error);
 
 /* Returns {"stack_set_operation_id"}. */
-json_t *retry_service_start(Call *call, const json_t *args, GError **error);
+json_t *retry_service_start(Call *call, const RetryRequest *request, GError **error);

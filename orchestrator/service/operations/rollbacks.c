@@ -60,36 +60,38 @@ static GPtrArray *find_destinations(Proposal *proposal, ResolvedTargets *resolve
     return g_steal_pointer(&destinations);
 }
 
-json_t *rollback_service_start(Call *call, const json_t *args, GError **error)
+json_t *rollback_service_start(Call *call, const RollbackRequest *request, GError **error)
 {
     RollbackGoal goal;
-    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
+    g_autoptr(StackSet) set = call_find_set_to_change(call, &request->set, error);
     /* What is still running would change where each instance is to go back from. */
     if (!set || !operation_check_idle(call, set, ERR_CONFLICT, error))
         return NULL;
     g_autoptr(Proposal) proposal = proposal_new(call, set, (Intent){.kind = KIND_ROLLBACK}, error);
     g_autoptr(ResolvedTargets) resolved =
-        proposal ? resolved_targets_find(call, set, ACTION_DEPLOY, NULL, error) : NULL;
+        proposal ? resolved_targets_find(call, set, ACTION_DEPLOY, &(TargetOptions){0}, error)
+                 : NULL;
     g_autoptr(Draft) draft =
-        resolved && rollback_choose_goal(call_ledger(call), set, (int)json_int(args, "revision"),
-                                         &goal, error)
+        resolved && rollback_choose_goal(call_ledger(call), set, request->revision, &goal, error)
             ? draft_at(call, set, goal.revision, error)
             : NULL;
     if (!draft || !draft_check_runnable(call, set, draft, error))
         return NULL;
     g_autoptr(json_t) targets = targets_to_json(resolved->selection->targets);
     g_autoptr(GPtrArray) destinations =
-        proposal_set_targets(proposal, targets, set->preferences, args, error)
+        proposal_set_targets(proposal, targets, set->preferences, request->rollout.preferences,
+                             error)
             ? find_destinations(proposal, resolved, draft, goal, error)
             : NULL;
-    if (!destinations || (json_field(args, "waves") && !proposal_stage(proposal, args, error)))
+    if (!destinations ||
+        (request->rollout.waves && !proposal_stage(proposal, &request->rollout, error)))
         return NULL;
     Operation *operation = proposal->operation;
     operation->rollback_on_failure = false;
     operation->revision = goal.revision;
     operation->proposed_revision = goal.revision == set->latest_revision ? 0 : goal.revision;
     operation->skip_unchanged = true;
-    operation->force = json_flag(args, "force");
+    operation->force = request->force;
     proposal_depend(proposal, draft->revision);
     if (goal.undone_id)
         proposal_notice(proposal, "This undoes the last change of overrides, on %u instance%s.",

@@ -3,6 +3,13 @@
 
 #include "service/call.h"
 
-/* To the request's "revision", or else to before the last change. Returns
+typedef struct {
+    SetRef set;
+    RolloutOptions rollout;
+    int revision; /* 0 to go back to before the last change */
+    bool force;
+} RollbackRequest;
+
+/*  Returns
    {"stack_set_operation_id"}. */
-json_t *rollback_service_start(Call *call, const json_t *args, GError **error);
+json_t *rollback_service_start(Call *call, const RollbackRequest *request, GError **error);

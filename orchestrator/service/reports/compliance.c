@@ -2,6 +2,7 @@
 
 #include "service/operations/resolved_targets.h"
 #include "service/sets/promotions.h"
+#include "service/views/views.h"
 #include "store/sqlite/damage.h"
 #include "support/list.h"
 #include "targeting/reconciliation.h"
@@ -68,7 +69,7 @@ static void add(json_t *rows, const StackSet *set, const Selected *item)
     if (stack->good_revision)
         json_put_int(entry, "revision", stack->good_revision);
     if (stack->drift_check_time)
-        json_put_int(entry, "drift_check_time", stack->drift_check_time);
+        view_put_time(entry, "drift_check_time", stack->drift_check_time);
     else if (stack->good_revision)
         count(row, "never_checked");
     json_array_append_new(json_field(row, "instances"), entry);
@@ -92,10 +93,10 @@ static void add_set(json_t *rows, Call *call, const StackSet *set)
             add(rows, set, item);
 }
 
-json_t *compliance_report(Call *call, const json_t *args, GError **error)
+json_t *compliance_report(Call *call, const SetRef *ref, GError **error)
 {
     store_begin_read(call->store);
-    g_autoptr(GPtrArray) sets = call_find_sets(call, args, error);
+    g_autoptr(GPtrArray) sets = call_find_sets(call, ref, error);
     if (!sets)
         return NULL;
     g_autoptr(json_t) rows = json_object();

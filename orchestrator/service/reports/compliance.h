@@ -5,8 +5,8 @@
 #include "service/call.h"
 
 /* {"accounts": [{"stack_domain_id", "account_name", "ou_path", "account_status", "compliant",
-   "counts", "instances": [{"stack_set_name", "region", "state", "revision", "drift_check_time" (in
-   milliseconds)}]}]}. */
-json_t *compliance_report(Call *call, const json_t *args, GError **error);
+   "counts", "instances": [{"stack_set_name", "region", "state", "revision",
+   "drift_check_time"}]}]}. */
+json_t *compliance_report(Call *call, const SetRef *ref, GError **error);
 /* The name of its state in the report. */
 const char *compliance_state(const StackSet *set, const Instance *instance);

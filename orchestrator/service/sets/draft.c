@@ -25,26 +25,26 @@ bool draft_is_new(const Draft *draft)
     return draft->revision->id == 0;
 }
 
-bool draft_is_given_template(const json_t *changes)
+bool draft_is_given_template(const RevisionChanges *changes)
 {
-    return json_field(changes, "template_files") || json_field(changes, "stored_template");
+    return changes->template_files || changes->stored_template;
 }
 
 /* Whether the request brings a template, and again whichever part of the revision reads as empty.
  */
-static bool restates(const json_t *changes, const Revision *damaged)
+static bool restates(const RevisionChanges *changes, const Revision *damaged)
 {
     bool lost_rules_and_dependencies =
         damaged->rules_and_dependencies && json_object_size(damaged->rules_and_dependencies) == 0;
     return draft_is_given_template(changes) &&
-           (lost_rules_and_dependencies
-                ? json_field(changes, "wiring_patch") != NULL
-                : json_object_size(damaged->variables) > 0 ||
-                      json_object_size(json_field(changes, "vars_patch")) > 0);
+           (lost_rules_and_dependencies ? changes->wiring_patch != NULL
+                                        : json_object_size(damaged->variables) > 0 ||
+                                              json_object_size(changes->vars_patch) > 0);
 }
 
 /* A damaged one has no id, so that it is never deployed again. */
-static Revision *find_latest(Call *call, const StackSet *set, const json_t *changes, GError **error)
+static Revision *find_latest(Call *call, const StackSet *set, const RevisionChanges *changes,
+                             GError **error)
 {
     DamageCatch catch = damage_catch(call->store);
     g_autoptr(Revision) revision = revisions_find(call->store, set->id, set->latest_revision);
@@ -158,8 +158,10 @@ static bool same_content(const Revision *a, const Revision *b)
            g_strcmp0(a->provider_lock, b->provider_lock) == 0;
 }
 
-Draft *draft_revise(Call *call, const StackSet *set, const json_t *changes, GError **error)
+Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *changes, GError **error)
 {
+    static const RevisionChanges none;
+    changes = changes ? changes : &none;
     bool given = draft_is_given_template(changes);
     if (!given && !set->latest_revision)
         return fail_null(error, ERR_NO_TEMPLATE, "give template_files or stored_template");
@@ -177,14 +179,14 @@ Draft *draft_revise(Call *call, const StackSet *set, const json_t *changes, GErr
     draft->revision = g_new(Revision, 1);
     *draft->revision = (Revision){
         .number = revisions_next_number(call->store, set->id, false),
-        .variable_texts = json_incref(json_field(json_field(changes, "vars_patch"), "texts")),
+        .variable_texts = json_incref(json_field(changes->vars_patch, "texts")),
         .template_digest = g_strdup(bundle_digest(draft->template->stored)),
-        .variables = patch_values(latest ? latest->variables : NULL,
-                                  json_field(changes, "vars_patch"), draft->template, error),
+        .variables = patch_values(latest ? latest->variables : NULL, changes->vars_patch,
+                                  draft->template, error),
     };
     if (!draft->revision->variables ||
         !rules_and_dependencies_revise(call, set, latest ? latest->rules_and_dependencies : NULL,
-                                       json_field(changes, "wiring_patch"), draft->template,
+                                       changes->wiring_patch, draft->template,
                                        &draft->revision->rules_and_dependencies, error) ||
         !settle_providers(call, set, draft, latest, error))
         return NULL;

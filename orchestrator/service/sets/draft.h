@@ -16,17 +16,17 @@ typedef struct {
 /* A revision, as it is. */
 Draft *draft_at(Call *call, const StackSet *set, int number, GError **error);
 Draft *draft_latest(Call *call, const StackSet *set, GError **error);
-/* The latest revision (if the set has one) with the template_files or stored_template, vars_patch
-   and wiring_patch in `changes`, which may be NULL. It is a new revision only if that makes a
-   difference. The template is proved to initialize. */
-Draft *draft_revise(Call *call, const StackSet *set, const json_t *changes, GError **error);
+/* The latest revision (if the set has one) with `changes`, which may be NULL. It is a new revision
+   only if that makes a difference. The template is proved to initialize. */
+Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *changes,
+                    GError **error);
 /* What a preview planned with. Refused if the set has been revised to anything else since. */
 Draft *draft_from_preview(Call *call, const StackSet *set, const Operation *preview,
                           GError **error);
 void draft_free(Draft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
 
-bool draft_is_given_template(const json_t *changes);
+bool draft_is_given_template(const RevisionChanges *changes);
 bool draft_is_new(const Draft *draft);
 /* Stores a new revision, as proposed. Call it inside the write transaction. */
 void draft_save(Call *call, const StackSet *set, Draft *draft);

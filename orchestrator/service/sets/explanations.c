@@ -79,10 +79,10 @@ static json_t *deployed_values(Call *call, const StackSet *set, const Instance *
     return draft ? variables_masked(values, draft->template) : NULL;
 }
 
-json_t *explanation_for(Call *call, const json_t *args, GError **error)
+json_t *explanation_for(Call *call, const InstanceRef *ref, GError **error)
 {
-    Place place = {json_text(args, "stack_domain_id"), json_text(args, "region")};
-    g_autoptr(StackSet) set = call_find_set(call, args, error);
+    Place place = ref->place;
+    g_autoptr(StackSet) set = call_find_set(call, &ref->set, error);
     g_autoptr(Instance) instance = set ? instances_find(call->store, set->id, place) : NULL;
     /* A member must not read other accounts' names and tags this way. */
     if (!set ||

@@ -1,7 +1,7 @@
 #include "service/sets/policy.h"
 
 #include "service/access/actor.h"
-#include "service/automation/auto_deploy.h"
+#include "service/access/permissions.h"
 #include "targeting/rules.h"
 
 static bool check_health_name(const Call *call, const StackSet *set, const char *name,

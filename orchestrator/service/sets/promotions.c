@@ -4,17 +4,16 @@
 #include "service/operations/operations.h"
 #include "store/sets.h"
 
-json_t *promotion_service_promote(Call *call, const json_t *args, GError **error)
+json_t *promotion_service_promote(Call *call, const PromotionRequest *request, GError **error)
 {
-    g_autoptr(StackSet) named = call_find_set_to_change(call, args, error);
+    g_autoptr(StackSet) named = call_find_set_to_change(call, &request->set, error);
     if (!named)
         return NULL;
     store_begin_write(call->store);
     g_autoptr(StackSet) set = sets_get(call->store, named->id);
     if (!set || !operation_check_idle(call, set, ERR_CONFLICT, error))
         return NULL;
-    int revision =
-        json_field(args, "revision") ? (int)json_int(args, "revision") : set->latest_revision;
+    int revision = request->revision.given ? request->revision.value : set->latest_revision;
     if (!promotion_by_hand(call_ledger(call), set, revision, error))
         return NULL;
     g_free(call->receipt.entry->note);

@@ -3,7 +3,12 @@
 
 #include "service/call.h"
 
+typedef struct {
+    SetRef set;
+    OptionalNumber revision; /* the latest, if it is not given */
+} PromotionRequest;
+
 /* Returns {"promoted_revision"}. */
-json_t *promotion_service_promote(Call *call, const json_t *args, GError **error);
+json_t *promotion_service_promote(Call *call, const PromotionRequest *request, GError **error);
 /* The API's promotion_hold; NULL if the latest revision is the promoted one. */
 json_t *promotion_service_hold(Call *call, const StackSet *set);

@@ -4,7 +4,7 @@
 #include "lifecycle/revisions.h"
 #include "model/names.h"
 #include "model/preferences.h"
-#include "service/automation/auto_deploy.h"
+#include "service/access/permissions.h"
 #include "service/operations/operations.h"
 #include "service/sets/draft.h"
 #include "service/sets/policy.h"
@@ -85,15 +85,14 @@ static bool apply_settings(const Call *call, StackSet *set, const json_t *args, 
            set_policy_apply(call, set, args, error);
 }
 
-static PermissionModel model_in(const json_t *args)
+static PermissionModel model_in(const SetDefinition *definition)
 {
-    return enum_from_name(PERMISSION_MODEL_NAMES, json_text(args, "permission_model"),
-                          SELF_MANAGED);
+    return enum_from_name(PERMISSION_MODEL_NAMES, definition->permission_model, SELF_MANAGED);
 }
 
-bool set_service_check_creator(const Call *call, const json_t *args, GError **error)
+bool set_service_check_creator(const Call *call, const SetDefinition *definition, GError **error)
 {
-    if (model_in(args) == SERVICE_MANAGED)
+    if (model_in(definition) == SERVICE_MANAGED)
         return identity_require_service(call->org, &call->caller, error);
     if (call_is_delegated(call))
         return fail(error, ERR_INVALID,
@@ -115,26 +114,27 @@ static void reset_settings(StackSet *set)
     string_replace(&set->executor, "tofu");
 }
 
-StackSet *set_service_describe(const Call *call, const json_t *args, GError **error)
+StackSet *set_service_describe(const Call *call, const SetDefinition *definition, GError **error)
 {
     g_autoptr(StackSet) set = g_new(StackSet, 1);
     *set = (StackSet){
         .uuid = g_uuid_string_random(),
         .owner_id = g_strdup(call->caller.owner_id),
-        .name = g_strdup(json_text(args, "stack_set_name")),
-        .permission_model = model_in(args),
+        .name = g_strdup(definition->name),
+        .permission_model = model_in(definition),
         .member_owned = !g_str_equal(call->caller.owner_id, call->org->management_id),
     };
     reset_settings(set);
-    return set_service_check_creator(call, args, error) && name_check(set->name, "set", error) &&
-                   apply_settings(call, set, args, error)
+    return set_service_check_creator(call, definition, error) &&
+                   name_check(set->name, "set", error) &&
+                   apply_settings(call, set, definition->settings, error)
                ? g_steal_pointer(&set)
                : NULL;
 }
 
-json_t *set_service_create(Call *call, const json_t *args, GError **error)
+json_t *set_service_create(Call *call, const SetDefinition *definition, GError **error)
 {
-    g_autoptr(StackSet) set = set_service_describe(call, args, error);
+    g_autoptr(StackSet) set = set_service_describe(call, definition, error);
     if (!set || !set_policy_authorize(call, set, NULL, true, error))
         return NULL;
     if (!call_lock_set(call, set->name, error))
@@ -146,9 +146,9 @@ json_t *set_service_create(Call *call, const json_t *args, GError **error)
             "a stack set named '%s' already exists; 'stackfan deploy' changes its template "
             "and variables",
             set->name);
-    g_autoptr(Draft) draft = draft_revise(call, set, args, error);
+    g_autoptr(Draft) draft = draft_revise(call, set, &definition->changes, error);
     if (!draft ||
-        !draft_check_own_values(call, set, draft, json_field(args, "vars_patch"), false, error))
+        !draft_check_own_values(call, set, draft, definition->changes.vars_patch, false, error))
         return NULL;
     store_begin_write(call->store);
     sets_insert(call->store, set);
@@ -158,9 +158,9 @@ json_t *set_service_create(Call *call, const json_t *args, GError **error)
     return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
 }
 
-static StackSet *find_idle_set(Call *call, const json_t *args, GError **error)
+static StackSet *find_idle_set(Call *call, const SetRef *ref, GError **error)
 {
-    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
+    g_autoptr(StackSet) set = call_find_set_to_change(call, ref, error);
     return set && operation_check_idle(call, set, ERR_BUSY, error) ? g_steal_pointer(&set) : NULL;
 }
 
@@ -207,27 +207,27 @@ bool set_service_check_executor(Call *call, const StackSet *set, const char *ear
                 "instances; delete them first");
 }
 
-bool set_service_update(Call *call, const json_t *args, GError **error)
+bool set_service_update(Call *call, const SetUpdate *update, GError **error)
 {
-    g_autoptr(StackSet) set = find_idle_set(call, args, error);
+    g_autoptr(StackSet) set = find_idle_set(call, &update->set, error);
     if (!set)
         return false;
-    if (!has_setting(args))
+    if (!has_setting(update->settings))
         return fail(error, ERR_NO_CHANGE,
                     "nothing to update; 'stackfan set update --help' lists the settings");
     g_autoptr(json_t) earlier_policy = json_deep_copy(set->policy);
     g_autofree char *earlier_executor = g_strdup(set->executor);
-    if (json_flag(args, "replace_settings"))
+    if (update->replace_settings)
         reset_settings(set);
     g_autoptr(Draft) draft = draft_latest(call, set, error);
-    if (!draft || !apply_settings(call, set, args, error) ||
+    if (!draft || !apply_settings(call, set, update->settings, error) ||
         !set_service_check_executor(call, set, earlier_executor, error) ||
-        !set_policy_authorize(call, set, earlier_policy, json_field(args, "auto_deploy") != NULL,
-                              error) ||
+        !set_policy_authorize(call, set, earlier_policy,
+                              json_field(update->settings, "auto_deploy") != NULL, error) ||
         !draft_check_runnable(call, set, draft, error))
         return false;
     /* Auto-deploy acts on the scope. */
-    const json_t *targets = json_field(args, "scope_targets");
+    const json_t *targets = update->scope_targets;
     g_autoptr(Scope) scope = targets && auto_deploy_check_allowed(call, error)
                                  ? set_service_scope_for(call, set, targets, error)
                                  : NULL;
@@ -244,9 +244,9 @@ bool set_service_update(Call *call, const json_t *args, GError **error)
     return call_commit(call, NULL, error);
 }
 
-bool set_service_delete(Call *call, const json_t *args, GError **error)
+bool set_service_delete(Call *call, const SetRef *ref, GError **error)
 {
-    g_autoptr(StackSet) set = find_idle_set(call, args, error);
+    g_autoptr(StackSet) set = find_idle_set(call, ref, error);
     if (!set)
         return false;
     int count = instances_count(call->store, set->id);

@@ -2,6 +2,8 @@
 
 #include "service/operations/operations.h"
 #include "service/sets/draft.h"
+#include "service/views/listing.h"
+#include "service/views/views.h"
 #include "store/instances.h"
 #include "store/operations.h"
 #include "store/sets.h"
@@ -12,11 +14,6 @@
 #include "support/text.h"
 #include "targeting/selection.h"
 #include "template/variables.h"
-
-static Place place_in(const json_t *args)
-{
-    return (Place){json_text(args, "stack_domain_id"), json_text(args, "region")};
-}
 
 Instance *instance_service_find(Call *call, const StackSet *set, Place place, GError **error)
 {
@@ -29,12 +26,14 @@ Instance *instance_service_find(Call *call, const StackSet *set, Place place, GE
                                 place.account_id, place.region, set->name);
 }
 
-Id state_service_find_stack(Call *call, const json_t *args, bool *retained, GError **error)
+/* The instance's stack or, if there is none or a retained one is asked for, the one last retained
+ * there. */
+static Id find_stack(Call *call, const StateRequest *request, bool *retained, GError **error)
 {
-    Place place = place_in(args);
+    Place place = request->instance.place;
     g_autoptr(GError) missing = NULL;
-    g_autoptr(StackSet) set = call_find_set(call, args, &missing);
-    if (set && json_flag(args, "retained"))
+    g_autoptr(StackSet) set = call_find_set(call, &request->instance.set, &missing);
+    if (set && request->retained)
         error_set(&missing, ERR_NOT_FOUND, "no state was retained for account %s, region %s",
                   place.account_id, place.region);
     /* A state does not rest on the instance's overrides. */
@@ -44,29 +43,29 @@ Id state_service_find_stack(Call *call, const json_t *args, bool *retained, GErr
     *retained = !instance;
     Id stack_id = instance ? instance->stack.id : 0;
     if (!instance && error_kind(missing) == ERR_NOT_FOUND)
-        stack_id =
-            stacks_find_retained(call->store, call->caller.owner_id,
-                                 json_text(args, "stack_set_name"), call_is_delegated(call), place);
+        stack_id = stacks_find_retained(call->store, call->caller.owner_id,
+                                        request->instance.set.name, call_is_delegated(call), place);
     if (!stack_id)
         g_propagate_error(error, g_steal_pointer(&missing));
     return stack_id;
 }
 
-char *state_service_pull(Call *call, const json_t *args, bool *retained, GError **error)
+json_t *state_service_pull(Call *call, const StateRequest *request, GError **error)
 {
-    Place place = place_in(args);
-    Id stack_id = state_service_find_stack(call, args, retained, error);
+    bool retained = false;
+    Place place = request->instance.place;
+    Id stack_id = find_stack(call, request, &retained, error);
     if (!stack_id)
         return NULL;
-    gint64 version = json_int(args, "state_version");
-    char *state = version ? stacks_state_at(call->store, stack_id, version)
-                          : stacks_state(call->store, stack_id);
+    gint64 version = request->state_version;
+    g_autofree char *state = version ? stacks_state_at(call->store, stack_id, version)
+                                     : stacks_state(call->store, stack_id);
     if (!state && version)
         return fail_null(error, ERR_NOT_FOUND,
                          "no version %" G_GINT64_FORMAT
                          " of that state is kept; 'stackfan state history' lists those that are",
                          version);
-    return state ? state
+    return state ? json_pack("{ss sb}", "state", state, "retained", retained)
                  : fail_null(error, ERR_NOT_FOUND,
                              "the instance in account %s, region %s has no state, so it tracks no "
                              "resources",
@@ -164,17 +163,17 @@ static bool replace_state(Call *call, Instance *instance, const TfState *pushed,
     return true;
 }
 
-json_t *state_service_push(Call *call, const json_t *args, GError **error)
+json_t *state_service_push(Call *call, const StatePushRequest *request, GError **error)
 {
-    Place place = place_in(args);
-    g_autoptr(StackSet) set = call_find_set_to_change(call, args, error);
+    Place place = request->instance.place;
+    g_autoptr(StackSet) set = call_find_set_to_change(call, &request->instance.set, error);
     if (set && call_executor(call, set)->keeps_state_elsewhere)
         return fail_null(error, ERR_INVALID,
                          "the %s executor keeps states in the cloud, so none can be pushed; adopt "
                          "resources with import blocks",
                          set->executor);
     g_autoptr(Draft) draft = set ? draft_latest(call, set, error) : NULL;
-    g_autoptr(TfState) pushed = draft ? tfstate_parse(json_text(args, "state"), error) : NULL;
+    g_autoptr(TfState) pushed = draft ? tfstate_parse(request->state, error) : NULL;
     if (!pushed)
         return NULL;
     store_begin_write(call->store);
@@ -198,8 +197,29 @@ json_t *state_service_push(Call *call, const json_t *args, GError **error)
     g_autoptr(json_t) answer = json_pack("{ss ss ss si}", "stack_id", instance->stack.uuid,
                                          "stack_domain_id", place.account_id, "region",
                                          place.region, "resource_count", pushed->resource_count);
-    return replace_state(call, instance, pushed, json_flag(args, "force"), error) &&
+    return replace_state(call, instance, pushed, request->force, error) &&
                    call_commit(call, answer, error)
                ? g_steal_pointer(&answer)
                : NULL;
+}
+
+static json_t *version_view(Call *call G_GNUC_UNUSED, const void *owner G_GNUC_UNUSED,
+                            const void *record)
+{
+    const StateVersion *version = record;
+    return json_pack("{sI so sI si}", "state_version", (json_int_t)version->number, "create_time",
+                     view_time(version->create_time), "serial", (json_int_t)version->serial,
+                     "resource_count", version->resource_count);
+}
+
+json_t *state_service_list_versions(Call *call, const StateRequest *request, GError **error)
+{
+    bool retained = false;
+    g_auto(Listing) listing = {0};
+    Id stack_id = find_stack(call, request, &retained, error);
+    if (!stack_id || !listing_read(&listing, &request->list, NULL, NULL, error))
+        return NULL;
+    return listing_view(&listing, "state_versions",
+                        stacks_state_versions(call->store, stack_id, listing.page), version_view,
+                        call, NULL);
 }

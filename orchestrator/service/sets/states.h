@@ -1,15 +1,26 @@
-/* Taking a stack's state out, and putting one in. `args` holds stack_domain_id and region. */
+/* Taking a stack's state out, and putting one in. */
 #pragma once
 
 #include "service/call.h"
 
+typedef struct {
+    InstanceRef instance;
+    bool retained;        /* the state that was last retained there, even if there is an instance */
+    gint64 state_version; /* 0 for the present one */
+    ListOptions list;
+} StateRequest;
+
+typedef struct {
+    InstanceRef instance;
+    const char *state;
+    bool force;
+} StatePushRequest;
+
 Instance *instance_service_find(Call *call, const StackSet *set, Place place, GError **error);
 
-/* The instance's stack or, if there is none or "retained" is asked for, the one last retained
- * there. */
-Id state_service_find_stack(Call *call, const json_t *args, bool *retained, GError **error);
-/* Its state: the present one, or "state_version". */
-char *state_service_pull(Call *call, const json_t *args, bool *retained, GError **error);
-/* Creates the instance, undeployed, if need be. Replacing a state that tracks
-   resources by one that does not descend from it needs "force". */
-json_t *state_service_push(Call *call, const json_t *args, GError **error);
+/* Returns {"state", "retained"}. */
+json_t *state_service_pull(Call *call, const StateRequest *request, GError **error);
+json_t *state_service_list_versions(Call *call, const StateRequest *request, GError **error);
+/* Creates the instance, undeployed, if need be. Replacing a state that tracks resources by one that
+   does not descend from it needs `force`. */
+json_t *state_service_push(Call *call, const StatePushRequest *request, GError **error);

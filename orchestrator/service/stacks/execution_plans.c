@@ -39,11 +39,11 @@ void execution_plan_clear(ExecutionPlan *plan)
     g_clear_pointer(&plan->task, task_free);
 }
 
-bool execution_plan_find(Call *call, const FoundStack *stack, const json_t *args,
+bool execution_plan_find(Call *call, const FoundStack *stack, const PlanRef *ref,
                          ExecutionPlan *plan, GError **error)
 {
-    const char *name = json_text(args, "execution_plan_name");
-    const char *id = json_text(args, "execution_plan_id");
+    const char *name = ref->name;
+    const char *id = ref->id;
     Operation *operation = operations_find_plan(call->store, stack->set->id, name);
     if (!operation)
         return fail(error, ERR_NO_PLAN,
@@ -77,28 +77,29 @@ static bool check_room(Call *call, const StackSet *set, const char *name, GError
                 "%d execution plans of the stack are being made; wait for one to end", unfinished);
 }
 
-json_t *execution_plan_create(Call *call, const json_t *args, GError **error)
+json_t *execution_plan_create(Call *call, const PlanRequest *request, GError **error)
 {
-    const char *name = json_text(args, "execution_plan_name");
+    const char *name = request->plan.name;
     g_auto(FoundStack) stack = {0};
     /* Planning runs a template with the account's keys, the stack's state and its secrets. */
-    bool brings_template = json_flag(args, "is_rfs") || draft_is_given_template(args);
+    bool brings_template =
+        request->template.is_rfs || draft_is_given_template(&request->template.changes);
     return (!brings_template || call_check_action(call, "rf:stack:deployStack", error)) &&
-                   stack_find_to_change(call, args, &stack, error) &&
+                   stack_find_to_change(call, &request->plan.stack, &stack, error) &&
                    name_check(name, "plan", error) &&
                    found_stack_check_idle(call, &stack, ERR_BUSY, error) &&
                    check_room(call, stack.set, name, error)
-               ? stack_service_start(call, stack.set, (Intent){KIND_DEPLOY, .previews = true}, args,
-                                     error)
+               ? stack_service_start(call, stack.set, (Intent){KIND_DEPLOY, .previews = true},
+                                     &request->template, name, request->description, error)
                : NULL;
 }
 
-json_t *execution_plan_apply(Call *call, const json_t *args, GError **error)
+json_t *execution_plan_apply(Call *call, const PlanRef *ref, GError **error)
 {
     g_auto(FoundStack) stack = {0};
     g_auto(ExecutionPlan) plan = {0};
-    if (!stack_find_to_change(call, args, &stack, error) ||
-        !execution_plan_find(call, &stack, args, &plan, error) ||
+    if (!stack_find_to_change(call, &ref->stack, &stack, error) ||
+        !execution_plan_find(call, &stack, ref, &plan, error) ||
         !found_stack_check_idle(call, &stack, ERR_APPLY_TO_BUSY_STACK, error))
         return NULL;
     const char *name = plan.operation->plan_name;
@@ -111,15 +112,15 @@ json_t *execution_plan_apply(Call *call, const json_t *args, GError **error)
                          "the plan '%s' has expired: the stack has been deployed since, or it is "
                          "older than retention.plans. Create a new one",
                          name);
-    return deployment_apply_preview(call, stack.set, plan.operation, NULL, error);
+    return deployment_apply_preview(call, stack.set, plan.operation, &(RolloutOptions){0}, error);
 }
 
-json_t *execution_plan_delete(Call *call, const json_t *args, GError **error)
+json_t *execution_plan_delete(Call *call, const PlanRef *ref, GError **error)
 {
     g_auto(FoundStack) stack = {0};
     g_auto(ExecutionPlan) plan = {0};
-    if (!stack_find_to_change(call, args, &stack, error) ||
-        !execution_plan_find(call, &stack, args, &plan, error))
+    if (!stack_find_to_change(call, &ref->stack, &stack, error) ||
+        !execution_plan_find(call, &stack, ref, &plan, error))
         return NULL;
     if (plan.status == PLAN_CREATING || plan.status == PLAN_APPLYING)
         return fail_null(error, ERR_DELETE_PLAN, "the plan '%s' is %s; wait for that to end",

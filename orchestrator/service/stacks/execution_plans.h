@@ -2,6 +2,19 @@
 #pragma once
 
 #include "service/stacks/found_stack.h"
+#include "service/stacks/rfs_inputs.h"
+
+typedef struct {
+    StackRef stack;
+    const char *name;
+    const char *id;
+} PlanRef;
+
+typedef struct {
+    PlanRef plan;
+    const char *description;
+    TemplateRequest template;
+} PlanRequest;
 
 typedef struct {
     Operation *operation;
@@ -15,10 +28,10 @@ typedef struct {
 ExecutionPlan execution_plan_of(Call *call, const FoundStack *stack, Operation *operation);
 void execution_plan_clear(ExecutionPlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExecutionPlan, execution_plan_clear)
-/* By the execution_plan_name and execution_plan_id in `args`. */
-bool execution_plan_find(Call *call, const FoundStack *stack, const json_t *args,
+
+bool execution_plan_find(Call *call, const FoundStack *stack, const PlanRef *ref,
                          ExecutionPlan *plan, GError **error);
 
-json_t *execution_plan_create(Call *call, const json_t *args, GError **error);
-json_t *execution_plan_apply(Call *call, const json_t *args, GError **error);
-json_t *execution_plan_delete(Call *call, const json_t *args, GError **error);
+json_t *execution_plan_create(Call *call, const PlanRequest *request, GError **error);
+json_t *execution_plan_apply(Call *call, const PlanRef *ref, GError **error);
+json_t *execution_plan_delete(Call *call, const PlanRef *ref, GError **error);

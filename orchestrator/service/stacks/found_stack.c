@@ -60,10 +60,10 @@ const char *found_stack_id(const FoundStack *found)
     return found->set->kind == SET_OF_ONE_STACK ? found->set->uuid : found->instance->stack.uuid;
 }
 
-bool stack_find(Call *call, const json_t *args, FoundStack *found, GError **error)
+bool stack_find(Call *call, const StackRef *ref, FoundStack *found, GError **error)
 {
-    const char *name = json_text(args, "stack_name");
-    const char *id = json_text(args, "stack_id");
+    const char *name = ref->name;
+    const char *id = ref->id;
     store_begin_read(call->store);
     StackSet *set = sets_find_for_stack(call->store, project_place(call), name);
     if (set)
@@ -76,12 +76,12 @@ bool stack_find(Call *call, const json_t *args, FoundStack *found, GError **erro
            fail(error, ERR_ID_MISMATCH, "stack_id %s is not the id of the stack '%s'", id, name);
 }
 
-bool stack_find_to_change(Call *call, const json_t *args, FoundStack *found, GError **error)
+bool stack_find_to_change(Call *call, const StackRef *ref, FoundStack *found, GError **error)
 {
-    g_autofree char *lock_key = g_strconcat(call->region, "/", json_text(args, "stack_name"), NULL);
+    g_autofree char *lock_key = g_strconcat(call->region, "/", ref->name, NULL);
     if (!call_lock_set(call, lock_key, error))
         return false;
-    if (!stack_find(call, args, found, error))
+    if (!stack_find(call, ref, found, error))
         return false;
     if (found->set->kind == SET_OF_INSTANCES)
         return fail(

@@ -16,10 +16,10 @@ FoundStack found_stack_of(Call *call, StackSet *set);
 void found_stack_clear(FoundStack *found);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FoundStack, found_stack_clear)
 
-/* By the stack_name and stack_id in `args`. Starts a read snapshot. */
-bool stack_find(Call *call, const json_t *args, FoundStack *found, GError **error);
+/*  Starts a read snapshot. */
+bool stack_find(Call *call, const StackRef *ref, FoundStack *found, GError **error);
 /* The same, locked, and only if it stands alone. */
-bool stack_find_to_change(Call *call, const json_t *args, FoundStack *found, GError **error);
+bool stack_find_to_change(Call *call, const StackRef *ref, FoundStack *found, GError **error);
 /* Refuses as `kind` if it is busy. */
 bool found_stack_check_idle(Call *call, const FoundStack *found, ErrorKind kind, GError **error);
 

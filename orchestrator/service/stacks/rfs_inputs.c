@@ -66,16 +66,23 @@ static Bundle *template_from_uri(Call *call, const char *uri, GError **error)
                   : single_file(content, is_json, rules.field, error);
 }
 
-bool rfs_read_template(Call *call, json_t *args, GError **error)
+static bool keep_files(Call *call, const Bundle *files, const json_t **field)
 {
-    const char *body = json_text(args, "template_body");
-    const char *uri = json_text(args, "template_uri");
+    *field = files ? call_keep(call, bundle_to_json(files)) : NULL;
+    return *field != NULL;
+}
+
+bool rfs_read_template(Call *call, const RfsInputs *inputs, RevisionChanges *changes,
+                       GError **error)
+{
+    const char *body = inputs->template_body;
+    const char *uri = inputs->template_uri;
     if (!body == !uri)
         return fail(error, body ? ERR_TEMPLATE_TWICE : ERR_NO_TEMPLATE,
                     "give exactly one of template_body and template_uri");
     g_autoptr(Bundle) files =
         body ? template_from_body(body, error) : template_from_uri(call, uri, error);
-    return files && json_object_set_new(args, "template_files", bundle_to_json(files)) == 0;
+    return keep_files(call, files, &changes->template_files);
 }
 
 static char *fetch_text(const Config *config, const char *uri, FetchRules rules, GError **error)
@@ -123,16 +130,16 @@ static bool check_distinct(const json_t *entries, GError **error)
     return true;
 }
 
-/* `holder` has vars_body, vars_uri and vars_structure. */
-static bool read_variables(const Config *config, const json_t *holder, json_t *args, GError **error)
+bool rfs_read_variables(Call *call, const RfsVariables *variables, RevisionChanges *changes,
+                        GError **error)
 {
     json_t *entries = json_array();
     json_t *texts = json_object();
-    json_object_set_new(args, "vars_patch",
-                        json_pack("{sb so so sO*}", "replace", true, "set", entries, "texts", texts,
-                                  "unset", json_field(holder, "use_stack_set_vars")));
-    const char *body = json_text(holder, "vars_body");
-    const char *uri = json_text(holder, "vars_uri");
+    changes->vars_patch =
+        call_keep(call, json_pack("{sb so so sO*}", "replace", true, "set", entries, "texts", texts,
+                                  "unset", variables->use_stack_set_vars));
+    const char *body = variables->body;
+    const char *uri = variables->uri;
     if (body && strlen(body) > MAX_RFS_BODY_BYTES)
         return fail(error, ERR_VARS_BODY_TOO_LONG,
                     "vars_body is longer than the limit of %zu bytes; use vars_uri",
@@ -140,22 +147,23 @@ static bool read_variables(const Config *config, const json_t *holder, json_t *a
     if (body && !variables_read_file(body, "vars_body", entries, error))
         return fail_as(error, ERR_VARIABLE);
     FetchRules rules = {"vars_uri", MAX_RFS_FILE_BYTES, ERR_VARS_TOO_BIG, ERR_VARS_URI};
-    g_autofree char *content = uri ? fetch_text(config, uri, rules, error) : NULL;
+    g_autofree char *content = uri ? fetch_text(call->home->config, uri, rules, error) : NULL;
     if (uri && !content)
         return false;
     if (content && !variables_read_file(content, rules.field, entries, error))
         return fail_as(error, ERR_VARS_FILE);
     json_put_text(texts, "vars_body", body);
     json_put_text(texts, "vars_uri_content", content);
-    json_t *structure = json_field(holder, "vars_structure");
+    json_t *structure = (json_t *)variables->structure;
     json_object_set(texts, "vars_structure", structure);
     return read_structure(structure, entries, error) && check_distinct(entries, error);
 }
 
-bool rfs_read_revision(Call *call, json_t *args, GError **error)
+bool rfs_read_revision(Call *call, const RfsInputs *inputs, RevisionChanges *changes,
+                       GError **error)
 {
-    return rfs_read_template(call, args, error) &&
-           read_variables(call->home->config, args, args, error);
+    return rfs_read_template(call, inputs, changes, error) &&
+           rfs_read_variables(call, &inputs->variables, changes, error);
 }
 
 static Bundle *files_from_uri(const Config *config, const char *field, const char *uri,
@@ -176,18 +184,16 @@ static Bundle *files_from_uri(const Config *config, const char *field, const cha
     return bundle_add(files, POLICY_FILE, content, false, error) ? g_steal_pointer(&files) : NULL;
 }
 
-bool rfs_read_module(Call *call, json_t *args, GError **error)
+bool rfs_read_module(Call *call, const char *uri, const json_t **field, GError **error)
 {
-    const char *uri = json_text(args, "module_uri");
     g_autoptr(Bundle) files =
         uri ? files_from_uri(call->home->config, "module_uri", uri, NULL, error) : NULL;
-    return !uri || (files && json_object_set_new(args, "files", bundle_to_json(files)) == 0);
+    return !uri || keep_files(call, files, field);
 }
 
-bool rfs_read_policy(Call *call, json_t *args, GError **error)
+bool rfs_read_policy(Call *call, const char *body, const char *uri, const json_t **field,
+                     GError **error)
 {
-    const char *body = json_text(args, "policy_body");
-    const char *uri = json_text(args, "policy_uri");
     if (!body == !uri)
         return fail(error, body ? ERR_INVALID : ERR_MISSING,
                     "give exactly one of policy_body and policy_uri");
@@ -195,7 +201,7 @@ bool rfs_read_policy(Call *call, json_t *args, GError **error)
         uri ? files_from_uri(call->home->config, "policy_uri", uri, ".rego", error) : bundle_new();
     g_autoptr(GBytes) content = body ? g_bytes_new(body, strlen(body)) : NULL;
     return files && (uri || bundle_add(files, POLICY_FILE, content, false, error)) &&
-           json_object_set_new(args, "files", bundle_to_json(files)) == 0;
+           keep_files(call, files, field);
 }
 
 static bool read_account_list(const Config *config, json_t *targets, GError **error)
@@ -210,16 +216,16 @@ static bool read_account_list(const Config *config, json_t *targets, GError **er
     return origins != NULL;
 }
 
-bool rfs_read_targets(const Config *config, json_t *args, GError **error)
+bool rfs_read_targets(Call *call, TargetOptions *options, GError **error)
 {
-    json_t *targets = json_field(args, "deployment_targets");
-    const json_t *overrides = json_field(args, "var_overrides");
+    json_t *targets = call_keep(call, json_deep_copy(options->deployment_targets));
+    options->deployment_targets = targets;
     /* Stackfan's own deploy takes regions alone for "every account there". */
     if (!json_field(targets, "domain_ids") && !json_field(targets, "domain_ids_uri") &&
         !json_field(targets, "organizational_unit_ids"))
         return fail(
             error, ERR_MISSING,
             "deployment_targets needs domain_ids, domain_ids_uri or organizational_unit_ids");
-    return (!json_field(targets, "domain_ids_uri") || read_account_list(config, targets, error)) &&
-           (!overrides || read_variables(config, overrides, args, error));
+    return !json_field(targets, "domain_ids_uri") ||
+           read_account_list(call->home->config, targets, error);
 }

@@ -1,6 +1,7 @@
 #include "service/stacks/stacks.h"
 
 #include "accounts/huawei/agencies.h"
+#include "engine/engine.h"
 #include "model/names.h"
 #include "service/access/actor.h"
 #include "service/operations/deletions.h"
@@ -9,15 +10,14 @@
 #include "service/operations/operations.h"
 #include "service/stacks/found_stack.h"
 #include "service/stacks/projects.h"
-#include "service/stacks/rfs_inputs.h"
 #include "store/instances.h"
 #include "store/operations.h"
 #include "store/sets.h"
 #include "support/bounds.h"
 #include "support/list.h"
+#include "support/text.h"
 
 #define PROTECTION "enable_deletion_protection"
-#define AUTO_ROLLBACK "enable_auto_rollback"
 
 static json_t *own_place(const Call *call)
 {
@@ -25,7 +25,7 @@ static json_t *own_place(const Call *call)
 }
 
 /* A job has one set of keys: those of Huawei's provider, or else of the first that is named. */
-static bool apply_agencies(const Call *call, StackSet *set, json_t *agencies, GError **error)
+static bool apply_agencies(const Call *call, StackSet *set, const json_t *agencies, GError **error)
 {
     g_autoptr(json_t) by_provider = json_group_by(agencies, "provider_name");
     JSON_EACH_FIELD (name, uses, by_provider)
@@ -49,29 +49,44 @@ static bool apply_agencies(const Call *call, StackSet *set, json_t *agencies, GE
         if (agency_index == 0 || g_str_equal(json_text(agency, "provider_name"), "huaweicloud"))
             json_put_text(set->agencies, "managed_agency_name", name);
     }
-    json_object_set(set->policy, "agencies", agencies);
+    json_object_set(set->policy, "agencies", (json_t *)agencies);
     return true;
 }
 
-/* Changes only the settings that `args` holds. */
-static bool apply_settings(const Call *call, StackSet *set, const json_t *args, GError **error)
+/* Changes only the settings that the request holds. */
+static bool apply_settings(const Call *call, StackSet *set, const StackRequest *request,
+                           GError **error)
 {
-    string_replace(&set->description, json_text_or(args, "description", set->description));
-    json_object_set(set->policy, PROTECTION, json_field(args, PROTECTION));
-    if (json_field(args, AUTO_ROLLBACK))
-        set->auto_rollback = json_flag(args, AUTO_ROLLBACK);
-    json_t *agencies = json_field(args, "agencies");
+    string_replace(&set->description, text_or(request->description, set->description));
+    if (request->deletion_protection.given)
+        json_object_set_new(set->policy, PROTECTION,
+                            json_boolean(request->deletion_protection.value));
+    if (request->auto_rollback.given)
+        set->auto_rollback = request->auto_rollback.value;
+    const json_t *agencies = request->agencies;
     return (set->id && !agencies) || apply_agencies(call, set, agencies, error);
 }
 
-json_t *stack_service_start(Call *call, const StackSet *set, Intent intent, const json_t *args,
-                            GError **error)
+json_t *stack_service_start(Call *call, const StackSet *set, Intent intent,
+                            const TemplateRequest *template, const char *plan_name,
+                            const char *plan_description, GError **error)
 {
-    g_autoptr(json_t) own = json_copy((json_t *)args);
-    if (json_flag(args, "is_rfs") && !rfs_read_revision(call, own, error))
+    g_autoptr(json_t) targets = own_place(call);
+    DeploymentRequest request = {.targets.deployment_targets = targets,
+                                 .changes = template->changes,
+                                 .plan_name = plan_name,
+                                 .plan_description = plan_description};
+    if (template->is_rfs && !rfs_read_revision(call, &template->rfs, &request.changes, error))
         return NULL;
-    json_object_set_new(own, "deployment_targets", own_place(call));
-    return deployment_start(call, set, intent, own, error);
+    return deployment_start(call, set, intent, &request, error);
+}
+
+static bool has_inputs(const TemplateRequest *template)
+{
+    const RfsInputs *rfs = &template->rfs;
+    return draft_is_given_template(&template->changes) || template->changes.vars_patch ||
+           rfs->template_body || rfs->template_uri || rfs->variables.body || rfs->variables.uri ||
+           json_array_size(rfs->variables.structure) > 0;
 }
 
 static json_t *create_empty(Call *call, StackSet *set, GError **error)
@@ -88,12 +103,10 @@ static json_t *create_empty(Call *call, StackSet *set, GError **error)
     return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
 }
 
-json_t *stack_service_create(Call *call, const json_t *args, GError **error)
+json_t *stack_service_create(Call *call, const StackRequest *request, GError **error)
 {
-    static const char *const inputs[] = {
-        "template_body", "template_uri", "template_files", "stored_template",
-        "vars_body",     "vars_uri",     "vars_patch",     NULL};
-    const char *name = json_text(args, "stack_name");
+
+    const char *name = request->stack.name;
     g_autoptr(StackSet) set = g_new(StackSet, 1);
     *set =
         (StackSet){.uuid = g_uuid_string_random(),
@@ -108,7 +121,7 @@ json_t *stack_service_create(Call *call, const json_t *args, GError **error)
                    .preferences = json_object(),
                    .policy = json_object()};
     if (!call_check_may_own(call, error) || !name_check(name, "stack", error) ||
-        !apply_settings(call, set, args, error))
+        !apply_settings(call, set, request, error))
         return NULL;
     /* A project's creations take turns, so that no two can pass its quota together. */
     g_autofree char *lock_key = g_strconcat(call->region, "/", NULL);
@@ -123,80 +136,83 @@ json_t *stack_service_create(Call *call, const json_t *args, GError **error)
     if (sets_count_stacks(call->store, project_place(call)) >= MAX_STACKS)
         return fail_null(error, ERR_QUOTA,
                          "the project has its limit of %d stacks; delete one first", MAX_STACKS);
-    return json_has_any(args, inputs) || json_array_size(json_field(args, "vars_structure"))
-               ? stack_service_start(call, set, (Intent){KIND_CREATE, .unsaved = set}, args, error)
+    return has_inputs(&request->template)
+               ? stack_service_start(call, set, (Intent){KIND_CREATE, .unsaved = set},
+                                     &request->template, NULL, NULL, error)
                : create_empty(call, set, error);
 }
 
-json_t *stack_service_update(Call *call, const json_t *args, GError **error)
+json_t *stack_service_update(Call *call, const StackRequest *request, GError **error)
 {
-    static const char *const settings[] = {"description", PROTECTION, AUTO_ROLLBACK, "agencies",
-                                           NULL};
+
     g_auto(FoundStack) stack = {0};
-    if (!stack_find_to_change(call, args, &stack, error) ||
+    if (!stack_find_to_change(call, &request->stack, &stack, error) ||
         !found_stack_check_idle(call, &stack, ERR_BUSY, error))
         return NULL;
-    if (!json_has_any(args, settings))
+    if (!request->description && !request->deletion_protection.given &&
+        !request->auto_rollback.given && !request->agencies)
         return fail_null(error, ERR_NO_CHANGE,
                          "nothing to update; 'stackfan stack update --help' lists the settings");
-    if (json_flag(args, AUTO_ROLLBACK) && !stack.set->auto_rollback &&
+    if (request->auto_rollback.value && !stack.set->auto_rollback &&
         stack_status_is_failure(stack.status))
         return fail_null(
             error, ERR_ENABLE_ROLLBACK,
             "auto rollback cannot be turned on while the stack is %s; deploy it successfully first",
             STACK_STATUS_NAMES[stack.status]);
-    if (!apply_settings(call, stack.set, args, error))
+    if (!apply_settings(call, stack.set, request, error))
         return NULL;
     store_begin_write(call->store);
     sets_update(call->store, stack.set);
     return call_commit(call, NULL, error) ? json_object() : NULL;
 }
 
-json_t *stack_service_deploy(Call *call, const json_t *args, GError **error)
+json_t *stack_service_deploy(Call *call, const StackRequest *request, GError **error)
 {
     g_auto(FoundStack) stack = {0};
-    return stack_find_to_change(call, args, &stack, error) &&
+    return stack_find_to_change(call, &request->stack, &stack, error) &&
                    found_stack_check_idle(call, &stack, ERR_BUSY, error)
-               ? stack_service_start(call, stack.set, (Intent){.kind = KIND_DEPLOY}, args, error)
+               ? stack_service_start(call, stack.set, (Intent){.kind = KIND_DEPLOY},
+                                     &request->template, NULL, NULL, error)
                : NULL;
 }
 
-static bool find_to_continue(Call *call, const json_t *args, StackStatus needed, FoundStack *stack,
+static bool find_to_continue(Call *call, const StackRef *ref, StackStatus needed, FoundStack *stack,
                              GError **error)
 {
-    return stack_find_to_change(call, args, stack, error) &&
+    return stack_find_to_change(call, ref, stack, error) &&
            (stack->status == needed ||
             fail(error, ERR_CANNOT_CONTINUE,
                  "the stack '%s' is %s, and this continues only one that is %s", stack->set->name,
                  STACK_STATUS_NAMES[stack->status], STACK_STATUS_NAMES[needed]));
 }
 
-json_t *stack_service_continue(Call *call, const json_t *args, GError **error)
+json_t *stack_service_continue(Call *call, const StackRef *ref, GError **error)
 {
     g_auto(FoundStack) stack = {0};
-    return find_to_continue(call, args, STACK_DEPLOYMENT_FAILED, &stack, error)
-               ? deployment_start(call, stack.set, (Intent){.kind = KIND_DEPLOY}, NULL, error)
+    return find_to_continue(call, ref, STACK_DEPLOYMENT_FAILED, &stack, error)
+               ? deployment_start(call, stack.set, (Intent){.kind = KIND_DEPLOY},
+                                  &(DeploymentRequest){0}, error)
                : NULL;
 }
 
-/* Aims the proposal, which may be NULL, at the stack. */
+/* Makes the stack the target of the proposal, which may be NULL. */
 static ResolvedTargets *target_the_stack(Proposal *proposal, GError **error)
 {
-    g_autoptr(json_t) request =
-        proposal ? json_pack("{so}", "deployment_targets", own_place(proposal->call)) : NULL;
+    g_autoptr(json_t) targets = proposal ? own_place(proposal->call) : NULL;
     g_autoptr(ResolvedTargets) resolved =
         proposal ? resolved_targets_find(proposal->call, proposal->set,
-                                         operation_action(proposal->operation), request, error)
+                                         operation_action(proposal->operation),
+                                         &(TargetOptions){.deployment_targets = targets}, error)
                  : NULL;
     return resolved && resolved_targets_propose(resolved, proposal, NULL, error)
                ? g_steal_pointer(&resolved)
                : NULL;
 }
 
-json_t *stack_service_continue_rollback(Call *call, const json_t *args, GError **error)
+json_t *stack_service_continue_rollback(Call *call, const StackRef *ref, GError **error)
 {
     g_auto(FoundStack) stack = {0};
-    if (!find_to_continue(call, args, STACK_ROLLBACK_FAILED, &stack, error))
+    if (!find_to_continue(call, ref, STACK_ROLLBACK_FAILED, &stack, error))
         return NULL;
     g_autoptr(Proposal) proposal =
         proposal_new(call, stack.set, (Intent){.kind = KIND_UNDO}, error);
@@ -217,10 +233,10 @@ static json_t *delete_empty(Call *call, const FoundStack *stack, GError **error)
     return call_commit(call, NULL, error) ? json_object() : NULL;
 }
 
-json_t *stack_service_delete(Call *call, const json_t *args, GError **error)
+json_t *stack_service_delete(Call *call, const StackDeletionRequest *request, GError **error)
 {
     g_auto(FoundStack) stack = {0};
-    if (!stack_find_to_change(call, args, &stack, error) ||
+    if (!stack_find_to_change(call, &request->stack, &stack, error) ||
         !found_stack_check_idle(call, &stack, ERR_DELETE_STACK, error))
         return NULL;
     const char *name = stack.set->name;
@@ -238,15 +254,16 @@ json_t *stack_service_delete(Call *call, const json_t *args, GError **error)
                          name, name);
     if (!stack.set->latest_revision)
         return delete_empty(call, &stack, error);
-    g_autoptr(Proposal) proposal = proposal_new(call, stack.set, deletion_intent(args), error);
+    g_autoptr(Proposal) proposal =
+        proposal_new(call, stack.set, deletion_intent(request->retain_all_resources), error);
     g_autoptr(ResolvedTargets) resolved = target_the_stack(proposal, error);
     return resolved ? deletion_commit(proposal, resolved, error) : NULL;
 }
 
-static json_t *steer(Call *call, const json_t *args, bool stops, GError **error)
+static json_t *steer(Call *call, const StackRef *ref, bool stops, GError **error)
 {
     g_auto(FoundStack) stack = {0};
-    if (!stack_find_to_change(call, args, &stack, error))
+    if (!stack_find_to_change(call, ref, &stack, error))
         return NULL;
     g_autoptr(GPtrArray) unfinished =
         operations_unfinished(call->store, stack.set->id, (ListFilter){0});
@@ -274,13 +291,13 @@ static json_t *steer(Call *call, const json_t *args, bool stops, GError **error)
     return json_object();
 }
 
-json_t *stack_service_resume(Call *call, const json_t *args, GError **error)
+json_t *stack_service_resume(Call *call, const StackRef *ref, GError **error)
 {
-    return steer(call, args, false, error);
+    return steer(call, ref, false, error);
 }
 
-json_t *stack_service_stop(Call *call, const json_t *args, GError **error)
+json_t *stack_service_stop(Call *call, const StackRef *ref, GError **error)
 {
-    G_GNUC_UNUSED g_autoptr(StopRoom) room = stop_room_for_stack(call, args);
-    return steer(call, args, true, error);
+    G_GNUC_UNUSED g_autoptr(StopRoom) room = stop_room_for_stack(call, ref);
+    return steer(call, ref, true, error);
 }

@@ -1,6 +1,7 @@
 #include "service/views/listing.h"
 
 #include "support/list.h"
+#include "support/text.h"
 
 #include <string.h>
 
@@ -63,24 +64,24 @@ static bool read_group(Listing *listing, const char *group, const char *const *n
     return true;
 }
 
-bool listing_read(Listing *listing, const json_t *args, const char *const *names,
+bool listing_read(Listing *listing, const ListOptions *options, const char *const *names,
                   const char *const *statuses, GError **error)
 {
-    const json_t *directions = json_field(args, "sort_dir");
-    int limit = (int)json_int(args, "limit");
+    const json_t *directions = options->sort_directions;
+    int limit = options->limit;
     *listing = (Listing){
-        .page = {g_ascii_strtoll(json_text_or(args, "marker", "0"), NULL, 10),
+        .page = {g_ascii_strtoll(text_or(options->marker, "0"), NULL, 10),
                  (limit ? limit : DEFAULT_PAGE_SIZE) + 1,
                  g_strcmp0(json_string_value(json_array_get(directions, 0)), "asc") == 0},
-        .filter = {.status = json_text_or(args, "status", json_text(args, "result")),
-                   .account_id = json_text(args, "stack_domain_id"),
-                   .region = json_text(args, "region")},
+        .filter = {.status = options->status,
+                   .account_id = options->place.account_id,
+                   .region = options->place.region},
         .texts = strings_new(),
     };
-    if (json_array_size(directions) != json_array_size(json_field(args, "sort_key")))
+    if (json_array_size(directions) != json_array_size(options->sort_keys))
         return fail(error, ERR_INVALID, "sort_key and sort_dir must occur equally often");
     /* RFS ignores a filter that holds a semicolon. */
-    const char *filter = json_text_or(args, "filter", "");
+    const char *filter = text_or(options->filter, "");
     g_auto(GStrv) groups = g_strsplit(names && !strchr(filter, ';') ? filter : "", ",", -1);
     for (char **group = groups; *group; group++)
         if (!read_group(listing, *group, names, statuses, error))

@@ -1,6 +1,7 @@
 /* Lists: the page and filter that a request asks for, and the page that it gets. */
 #pragma once
 
+#include "model/page.h"
 #include "service/call.h"
 
 typedef struct {
@@ -10,7 +11,7 @@ typedef struct {
 } Listing;
 
 /* `names` are those that RFS's filter parameter may use here; NULL-terminated, or NULL. */
-bool listing_read(Listing *listing, const json_t *args, const char *const *names,
+bool listing_read(Listing *listing, const ListOptions *options, const char *const *names,
                   const char *const *statuses, GError **error);
 void listing_clear(Listing *listing);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)

@@ -5,6 +5,7 @@
 #include "store/operations.h"
 #include "store/tasks.h"
 #include "support/list.h"
+#include "support/text.h"
 
 /* A marker is an operation's id times this, plus a position among its events. */
 enum {
@@ -125,16 +126,20 @@ static void gather(Gathering *gathering, Store *store, const Task *task)
     }
 }
 
-json_t *stack_events_list(Call *call, const FoundStack *stack, const json_t *args, GError **error)
+json_t *stack_events_list(Call *call, const StackEventsRequest *request, GError **error)
 {
     static const char *const names[] = {"event_type", "resource_type", "resource_name", NULL};
-    g_auto(Gathering) gathering = {.fields = read_fields(json_text_or(args, "field", ""), error),
-                                   .views = json_array()};
-    if (!gathering.fields || !listing_read(&gathering.listing, args, names, EVENT_TYPES, error))
+    g_auto(FoundStack) stack = {0};
+    if (!stack_find(call, &request->stack, &stack, error))
         return NULL;
-    const char *id = json_text(args, "deployment_id");
+    g_auto(Gathering) gathering = {.fields = read_fields(text_or(request->field, ""), error),
+                                   .views = json_array()};
+    if (!gathering.fields ||
+        !listing_read(&gathering.listing, &request->list, names, EVENT_TYPES, error))
+        return NULL;
+    const char *id = request->deployment_id;
     g_autoptr(Operation) only = id ? operations_get(call->store, id) : NULL;
-    g_autoptr(GPtrArray) tasks = tasks_of_stack(call->store, stack->set, stack->instance, PAGE_ALL);
+    g_autoptr(GPtrArray) tasks = tasks_of_stack(call->store, stack.set, stack.instance, PAGE_ALL);
     Id after = gathering.listing.page.after;
     bool found = false;
     FOR_EACH (const Task, task, tasks) {

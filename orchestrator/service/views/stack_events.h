@@ -3,4 +3,11 @@
 
 #include "service/stacks/found_stack.h"
 
-json_t *stack_events_list(Call *call, const FoundStack *stack, const json_t *args, GError **error);
+typedef struct {
+    StackRef stack;
+    ListOptions list;
+    const char *deployment_id;
+    const char *field; /* the names of the fields to show, joined by commas */
+} StackEventsRequest;
+
+json_t *stack_events_list(Call *call, const StackEventsRequest *request, GError **error);

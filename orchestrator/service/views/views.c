@@ -243,9 +243,3 @@ json_t *view_task(const Task *task)
     view_put_time(view, "end_time", task->end_time);
     return view;
 }
-
-json_t *view_deletion_preview(const DeletionPreview *preview)
-{
-    return json_pack("{sO sb ss}", "stack_instances", preview->instances, "retain_all_resources",
-                     preview->retain, "digest", deletion_preview_digest(preview));
-}

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "service/call.h"
-#include "service/operations/deletion_preview.h"
 
 json_t *view_org(const Org *org);
 json_t *view_set(const StackSet *set);
 json_t *view_instance(const StackSet *set, const Instance *instance);
 json_t *view_operation(Call *call, const StackSet *set, const Operation *operation);
 json_t *view_task(const Task *task);
-json_t *view_deletion_preview(const DeletionPreview *preview);
 
 /* 0 sets nothing. */
 void view_put_time(json_t *object, const char *key, gint64 milliseconds);

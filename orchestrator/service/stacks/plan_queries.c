@@ -1,6 +1,5 @@
-#include "api/routes/handlers.h"
+#include "service/stacks/plan_queries.h"
 
-#include "service/stacks/execution_plans.h"
 #include "service/stacks/prices.h"
 #include "service/views/stack_views.h"
 #include "service/views/views.h"
@@ -38,11 +37,12 @@ static json_t *listed_plan(Call *call, const void *stack, const void *operation)
     return view;
 }
 
-static json_t *list_plans(Call *call, const json_t *args, GError **error)
+json_t *execution_plan_list(Call *call, const StackListRequest *request, GError **error)
 {
     g_auto(FoundStack) stack = {0};
     g_auto(Listing) listing = {0};
-    return stack_find(call, args, &stack, error) && listing_read(&listing, args, NULL, NULL, error)
+    return stack_find(call, &request->stack, &stack, error) &&
+                   listing_read(&listing, &request->list, NULL, NULL, error)
                ? listing_view(&listing, "execution_plans",
                               operations_list_plans(call->store, stack.set->id, listing.page),
                               listed_plan, call, &stack)
@@ -53,23 +53,23 @@ typedef struct {
     FoundStack stack;
     ExecutionPlan plan;
     json_t *items; /* NULL unless it was made */
-} Subject;
+} FoundPlan;
 
-static void subject_clear(Subject *subject)
+static void found_plan_clear(FoundPlan *found)
 {
-    found_stack_clear(&subject->stack);
-    execution_plan_clear(&subject->plan);
-    json_decref(subject->items);
+    found_stack_clear(&found->stack);
+    execution_plan_clear(&found->plan);
+    json_decref(found->items);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FoundPlan, found_plan_clear)
 
-static bool find_subject(Subject *subject, Call *call, const json_t *args, GError **error)
+static bool find_plan(FoundPlan *found, Call *call, const PlanRef *ref, GError **error)
 {
-    if (!stack_find(call, args, &subject->stack, error) ||
-        !execution_plan_find(call, &subject->stack, args, &subject->plan, error))
+    if (!stack_find(call, &ref->stack, &found->stack, error) ||
+        !execution_plan_find(call, &found->stack, ref, &found->plan, error))
         return false;
-    if (subject->plan.status >= PLAN_AVAILABLE)
-        subject->items = plans_items(call->store, subject->plan.task->id);
+    if (found->plan.status >= PLAN_AVAILABLE)
+        found->items = plans_items(call->store, found->plan.task->id);
     return true;
 }
 
@@ -91,15 +91,15 @@ static json_t *summary_of(const json_t *items)
                      "resource_delete", deleted, "resource_import", imported);
 }
 
-static json_t *show_metadata(Call *call, const json_t *args, GError **error)
+json_t *execution_plan_show(Call *call, const PlanRef *ref, GError **error)
 {
-    g_auto(Subject) subject = {0};
-    if (!find_subject(&subject, call, args, error))
+    g_auto(FoundPlan) found = {0};
+    if (!find_plan(&found, call, ref, error))
         return NULL;
-    g_autoptr(json_t) view = view_plan(call, &subject.stack, &subject.plan);
-    if (subject.items)
-        json_object_set_new(view, "summary", summary_of(subject.items));
-    return view_put_values(view, call, subject.stack.set, subject.plan.operation->revision, error)
+    g_autoptr(json_t) view = view_plan(call, &found.stack, &found.plan);
+    if (found.items)
+        json_object_set_new(view, "summary", summary_of(found.items));
+    return view_put_values(view, call, found.stack.set, found.plan.operation->revision, error)
                ? g_steal_pointer(&view)
                : NULL;
 }
@@ -126,38 +126,26 @@ static json_t *view_item(const json_t *entry)
     return view;
 }
 
-static json_t *show_items(Call *call, const json_t *args, GError **error)
+json_t *execution_plan_show_items(Call *call, const PlanRef *ref, GError **error)
 {
-    g_auto(Subject) subject = {0};
-    if (!find_subject(&subject, call, args, error))
+    g_auto(FoundPlan) found = {0};
+    if (!find_plan(&found, call, ref, error))
         return NULL;
-    json_t *views = subject.items ? json_array() : NULL;
+    json_t *views = found.items ? json_array() : NULL;
     for (int drifted = 1; drifted >= 0; drifted--)
-        JSON_EACH (entry, subject.items)
+        JSON_EACH (entry, found.items)
             if (json_flag(json_field(entry, "item"), "drifted") == drifted)
                 json_array_append_new(views, view_item(entry));
     return json_pack("{so*}", "execution_plan_items", views);
 }
 
-static json_t *estimate_price(Call *call, const json_t *args, GError **error)
+json_t *execution_plan_estimate_price(Call *call, const PlanRef *ref, GError **error)
 {
-    g_auto(Subject) subject = {0};
-    if (!find_subject(&subject, call, args, error))
+    g_auto(FoundPlan) found = {0};
+    if (!find_plan(&found, call, ref, error))
         return NULL;
-    return subject.items ? prices_for_items(call, subject.items, error)
-                         : fail_null(error, ERR_PLAN_UNAVAILABLE,
-                                     "the plan is %s, so it has nothing to price",
-                                     PLAN_STATUS_NAMES[subject.plan.status]);
+    return found.items ? prices_for_items(call, found.items, error)
+                       : fail_null(error, ERR_PLAN_UNAVAILABLE,
+                                   "the plan is %s, so it has nothing to price",
+                                   PLAN_STATUS_NAMES[found.plan.status]);
 }
-
-const Handler PLAN_HANDLERS[] = {
-    {"CreateExecutionPlan", execution_plan_create, ORG_FRESH},
-    {"CreateOwnExecutionPlan", execution_plan_create, ORG_FRESH},
-    {"ApplyExecutionPlan", execution_plan_apply, ORG_FRESH},
-    {"DeleteExecutionPlan", execution_plan_delete, ORG_FRESH},
-    {"ListExecutionPlans", list_plans, ORG_LAST},
-    {"GetExecutionPlanMetadata", show_metadata, ORG_LAST},
-    {"GetExecutionPlan", show_items, ORG_LAST},
-    {"EstimateExecutionPlanPrice", estimate_price, ORG_LAST},
-    {0},
-};

@@ -1,5 +1,8 @@
-#include "api/metrics.h"
+#include "service/reports/metrics.h"
 
+#include "engine/engine.h"
+#include "engine/notifications.h"
+#include "service/views/answers.h"
 #include "store/outbox.h"
 #include "store/statistics.h"
 #include "support/clock.h"
@@ -38,7 +41,7 @@ static int seconds_since(gint64 time)
     return time ? (int)CLAMP((now_ms() - time) / 1000, 0, G_MAXINT) : 0;
 }
 
-/* Letters to a webhook that has left the configuration wait for nothing. */
+/* It ignores notifications for a webhook that is no longer configured. */
 static int longest_notification_wait(const Home *home, Store *store)
 {
     int longest = 0;
@@ -76,7 +79,7 @@ static void add_troubles(GString *text, const Home *home, Store *store)
               directory->kind == SOURCE_FILE ? 0 : MAX(overdue, 0));
 }
 
-char *metrics_text(const Home *home, Store *store)
+static char *metrics_text(const Home *home, Store *store)
 {
     GString *text = g_string_new(NULL);
     describe(text, "http_requests_total", "counter", "HTTP requests answered.");
@@ -99,4 +102,10 @@ char *metrics_text(const Home *home, Store *store)
                                INSTANCE_STATUS_NAMES[status], instances[status]);
     add_troubles(text, home, store);
     return g_string_free(text, FALSE);
+}
+
+json_t *metrics_show(Call *call, GError **error G_GNUC_UNUSED)
+{
+    g_autofree char *text = metrics_text(call->home, call->store);
+    return answer_content(text, strlen(text), "text/plain; version=0.0.4");
 }

@@ -1,8 +1,8 @@
 /* Prometheus metrics. They name no set, account or caller, and so need no login. */
 #pragma once
 
-#include "home/home.h"
+#include "service/call.h"
 
 /* Thread-safe. */
 void metrics_count_request(int status, gint64 microseconds);
-char *metrics_text(const Home *home, Store *store);
+json_t *metrics_show(Call *call, GError **error);

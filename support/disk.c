@@ -1,4 +1,4 @@
-#include "engine/disk.h"
+#include "support/disk.h"
 
 #include "support/bounds.h"
 #include "support/files.h"

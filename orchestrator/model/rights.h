@@ -1,0 +1,10 @@
+/* How the engine asks the services about permissions. */
+#pragma once
+
+#include "model/records.h"
+
+typedef struct Store Store;
+
+/* Whether the actor may still change the set: in that account or, for NULL, at all. */
+typedef bool (*RightsCheck)(void *home, Store *store, Org *org, const StackSet *set,
+                            const json_t *actor, const char *account_id, GError **error);

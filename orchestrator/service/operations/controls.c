@@ -1,0 +1,151 @@
+#include "service/operations/controls.h"
+
+#include "engine/engine.h"
+#include "lifecycle/approval.h"
+#include "service/operations/deployments.h"
+#include "service/operations/full_disk_stop.h"
+#include "service/operations/operations.h"
+#include "store/operations.h"
+#include "store/sqlite/damage.h"
+#include "support/list.h"
+#include "support/text.h"
+
+static Seen seen_at(const Checkpoint *at)
+{
+    return (Seen){at->wave.given, at->wave.value, enum_from_name(HOLD_NAMES, at->hold, HOLD_NONE)};
+}
+
+/* A preview that stands by itself has no waves, so a request may name none. */
+static bool check_is_unstaged(const Operation *preview, const Checkpoint *at, GError **error)
+{
+    Seen seen = seen_at(at);
+    return (seen.wave == 0 && seen.hold != HOLD_GATE) ||
+           fail(error, ERR_CONFLICT, "%.8s is a preview, and is at no gate", preview->uuid);
+}
+
+static json_t *reject_preview(Call *call, const StackSet *set, const Operation *preview,
+                              GError **error)
+{
+    /* An approval holds the same lock from its look at the preview to its commit. */
+    store_end(call->store);
+    if (!call_lock_set(call, set->name, error))
+        return NULL;
+    store_begin_write(call->store);
+    g_autofree char *person = call_person(call);
+    g_autoptr(json_t) answer = operation_answer(preview);
+    return preview_reject(call_ledger(call), preview->uuid, person, now_ms(), error) &&
+                   call_commit(call, answer, error)
+               ? g_steal_pointer(&answer)
+               : NULL;
+}
+
+json_t *operation_service_stop(Call *call, const StopRequest *request, GError **error)
+{
+    /* No lock on the set: a stop must not wait behind another request's checks. */
+    g_autoptr(StackSet) set = call_find_set(call, &request->operation.set, error);
+    DamageCatch catch = damage_catch(call->store);
+    g_autoptr(Operation) operation =
+        set ? operation_service_find(call, set, request->operation.id, error) : NULL;
+    g_autofree char *damage = damage_caught(&catch);
+    if (!operation)
+        return NULL;
+    /* The engine ends a damaged operation as soon as it takes it on. */
+    if (damage)
+        return operation_send(call, operation, (LifecycleEvent){.kind = LIFECYCLE_RESUME}, error);
+    if (preview_is_open(operation))
+        return check_is_unstaged(operation, &request->at, error)
+                   ? reject_preview(call, set, operation, error)
+                   : NULL;
+    if (!phase_is_finished(operation->phase) && !executor_check(call_executor(call, set), error))
+        return NULL;
+    LifecycleEvent stop = {LIFECYCLE_STOP, .seen = seen_at(&request->at),
+                           .interrupts = request->now};
+    /* A stop that names a wave may yet be refused, and must then have interrupted nothing. */
+    G_GNUC_UNUSED g_autoptr(StopRoom) room =
+        stop.seen.has_wave || stop.seen.hold
+            ? NULL
+            : stop_room_for_operation(call, &request->operation, request->now);
+    return operation_send(call, operation, stop, error);
+}
+
+json_t *operation_service_resume(Call *call, const OperationRef *ref, GError **error)
+{
+    g_autoptr(StackSet) set = call_find_set_to_change(call, &ref->set, error);
+    g_autoptr(Operation) operation = set ? operation_service_find(call, set, ref->id, error) : NULL;
+    if (!operation || !operation_check_may_continue(call, operation, error))
+        return NULL;
+    bool has_lain =
+        operation->phase == PHASE_AWAITING_RESUME || operation_is_interrupted(call, operation);
+    return !has_lain || operation_check_reach(call, set, operation, error)
+               ? operation_send(call, operation, (LifecycleEvent){.kind = LIFECYCLE_RESUME}, error)
+               : NULL;
+}
+
+int operation_service_resume_all(Home *home, GError **error)
+{
+    g_autoptr(Store) store = home_open_store(home, error);
+    if (!store)
+        return -1;
+    g_autoptr(GPtrArray) uuids = operations_all_unfinished(store);
+    FOR_EACH (const char, uuid, uuids)
+        if (!engine_drive(home->engine, uuid, error))
+            return -1;
+    return store_check(store, error) ? (int)uuids->len : -1;
+}
+
+void operation_service_drain(Home *home)
+{
+    g_atomic_int_set(&home->draining, 1);
+    engine_drain(home->engine);
+}
+
+static json_t *apply_preview(Call *call, const StackSet *set, Operation *preview,
+                             const ApprovalRequest *request, GError **error)
+{
+    g_autofree char *person = call_person(call);
+    return check_is_unstaged(preview, &request->at, error) &&
+                   preview_check_approval(call_ledger(call), set, preview, person, now_ms(),
+                                          call->home->config->retention.plans, error)
+               ? deployment_apply_preview(call, set, preview, &request->rollout, error)
+               : NULL;
+}
+
+static json_t *release(Call *call, const StackSet *set, const Operation *operation, Seen seen,
+                       const ApprovalRequest *request, GError **error)
+{
+    if (phase_awaits_a_person(operation->phase) &&
+        (request->rollout.preferences || request->rollout.waves ||
+         request->rollout.rollback_on_failure.given))
+        return fail_null(error, ERR_INVALID,
+                         "operation %.8s has its own preferences and waves; approve it without any",
+                         operation->uuid);
+    return operation_check_reach(call, set, operation, error)
+               ? operation_send(call, operation, (LifecycleEvent){LIFECYCLE_APPROVE, .seen = seen},
+                                error)
+               : NULL;
+}
+
+json_t *operation_service_approve(Call *call, const ApprovalRequest *request, GError **error)
+{
+    const char *id = request->operation.id;
+    g_autoptr(StackSet) set = call_find_set_to_change(call, &request->operation.set, error);
+    if (set && (g_str_equal(id, "latest") || g_str_equal(id, "active")))
+        return fail_null(error, ERR_INVALID,
+                         "name the operation that you have reviewed, by its id");
+    g_autoptr(Operation) named =
+        set ? operation_service_find(call, set, request->operation.id, error) : NULL;
+    if (!named)
+        return NULL;
+    if (named->kind == KIND_PREVIEW && !named->origin)
+        return apply_preview(call, set, named, request, error);
+    /* Named by its plans, an operation is approved only where it waits for those. */
+    g_autoptr(Operation) held =
+        named->kind == KIND_PREVIEW ? operations_get(call->store, named->origin) : NULL;
+    Seen seen = seen_at(&request->at);
+    if (held && !seen.has_wave)
+        seen = (Seen){true, 0, HOLD_NONE};
+    /* Two who approve at once must not open two gates. */
+    if (!seen.has_wave && phase_awaits_a_person(named->phase))
+        seen = (Seen){true, named->wave + 1, seen.hold};
+    return release(call, set, held ? held : named, seen, request, error);
+}

@@ -1,0 +1,117 @@
+#include "service/sets/set_queries.h"
+
+#include "service/sets/draft.h"
+#include "service/sets/promotions.h"
+#include "service/views/listing.h"
+#include "service/views/views.h"
+#include "store/instances.h"
+#include "store/revisions.h"
+#include "store/sets.h"
+#include "support/list.h"
+#include "targeting/rules.h"
+#include "targeting/scope.h"
+#include "template/variables.h"
+
+static json_t *listed_set(Call *call, const void *owner G_GNUC_UNUSED, const void *record)
+{
+    const StackSet *set = record;
+    json_t *view = view_set(set);
+    json_put_int(view, "instance_count", instances_count(call->store, set->id));
+    return view;
+}
+
+json_t *set_service_list(Call *call, const ListOptions *options, GError **error)
+{
+    static const char *const names[] = {"permission_model", NULL};
+    g_auto(Listing) listing = {0};
+    if (!listing_read(&listing, options, names, NULL, error))
+        return NULL;
+    GPtrArray *sets = sets_list(call->store, call->caller.owner_id, call_is_delegated(call),
+                                listing.filter, listing.page);
+    return listing_view(&listing, "stack_sets", sets, listed_set, call, NULL);
+}
+
+json_t *set_service_download(Call *call, const SetDownloadRequest *request, GError **error)
+{
+    g_autoptr(StackSet) set = call_find_set(call, &request->set, error);
+    g_autoptr(Revision) revision =
+        set ? revisions_find(call->store, set->id, set->latest_revision) : NULL;
+    return revision ? download_service_offer(call, &request->download, "template",
+                                             revision->template_digest, error)
+                    : NULL;
+}
+
+static void put_rules_and_dependencies(json_t *view, const Call *call, const Draft *draft)
+{
+    json_t *rules = json_array();
+    JSON_EACH (rule, json_field(draft->revision->rules_and_dependencies, "rules")) {
+        g_autofree char *label = condition_text(call->org, json_field(rule, "when"));
+        json_array_append_new(
+            rules,
+            json_pack("{sO ss so}", "when", json_field(rule, "when"), "label", label, "variables",
+                      variables_masked(json_field(rule, "values"), draft->template)));
+    }
+    json_t *dependencies = json_field(draft->revision->rules_and_dependencies, "dependencies");
+    json_object_set_new(view, "rules", rules);
+    json_object_set_new(view, "dependencies",
+                        dependencies ? json_incref(dependencies) : json_array());
+}
+
+json_t *set_service_show(Call *call, const SetRef *ref, GError **error)
+{
+    g_autoptr(StackSet) set = call_find_set(call, ref, error);
+    g_autoptr(Draft) draft = set ? draft_latest(call, set, error) : NULL;
+    if (!draft)
+        return NULL;
+    g_autoptr(Scope) scope = scope_from_json(set->scope);
+    g_autoptr(GPtrArray) units = scope_unit_ids(scope);
+    g_autoptr(GPtrArray) regions = scope_regions(scope);
+    json_t *view = view_set(set);
+    json_object_update(view, set->agencies);
+    json_object_update_new(
+        view, json_pack("{s{sb} so so sO sb sO so ss si}", "managed_operation",
+                        "enable_parallel_operation", set->parallel_operations,
+                        "organizational_unit_ids", json_from_strings(units), "regions",
+                        json_from_strings(regions), "scope", set->scope, "enable_auto_rollback",
+                        set->auto_rollback, "default_operation_preferences", set->preferences,
+                        "variables", variables_masked(draft->revision->variables, draft->template),
+                        "template_digest", draft->revision->template_digest, "instance_count",
+                        instances_count(call->store, set->id)));
+    json_object_update_new(view, variables_masked_texts(draft->revision->variables,
+                                                        draft->revision->variable_texts,
+                                                        draft->template));
+    json_object_update(view, set->policy);
+    json_put_text(view, "auto_deploy_principal", json_text(set->auto_deployer, "principal"));
+    put_rules_and_dependencies(view, call, draft);
+    json_object_set_new(view, "promotion_hold", promotion_service_hold(call, set));
+    json_put_text(view, "initial_stack_description", set->stack_description);
+    if (set->job_timeout)
+        json_put_int(view, "job_timeout_seconds", set->job_timeout);
+    return view;
+}
+
+static json_t *view_revision(Call *call, const void *owner, const void *record)
+{
+    const StackSet *set = owner;
+    const RevisionSummary *revision = record;
+    json_t *view =
+        json_pack("{sI si sb sb}", "revision", (json_int_t)revision->number, "instance_count",
+                  revision->instance_count, "latest", revision->number == set->latest_revision,
+                  "promoted", revision->number == set->promoted_revision);
+    RevisionState state;
+    if (revisions_state(call->store, set->id, (int)revision->number, &state) &&
+        state.status == REVISION_WITHDRAWN)
+        json_object_set_new(view, "withdrawn", json_true());
+    view_put_time(view, "create_time", revision->create_time);
+    return view;
+}
+
+json_t *set_service_list_revisions(Call *call, const SetListRequest *request, GError **error)
+{
+    g_auto(Listing) listing = {0};
+    g_autoptr(StackSet) set = call_find_set(call, &request->set, error);
+    if (!set || !listing_read(&listing, &request->list, NULL, NULL, error))
+        return NULL;
+    return listing_view(&listing, "revisions", revisions_list(call->store, set->id, listing.page),
+                        view_revision, call, set);
+}
