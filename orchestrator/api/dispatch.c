@@ -96,7 +96,7 @@ static char *principal_of(const Origin *origin)
                                     : g_strdup("anonymous");
 }
 
-/* From the raw request, since a denial comes before validation. */
+/* It reads the raw request, since a denial comes before validation. */
 static AuditEntry *describe(const Exchange *exchange)
 {
     const Origin *origin = exchange->origin;

@@ -1,6 +1,5 @@
 #include "server/http.h"
 
-#include "api/dispatch.h"
 #include "api/log.h"
 #include "api/openapi.h"
 #include "server/authentication.h"

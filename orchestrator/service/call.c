@@ -1,7 +1,6 @@
 #include "service/call.h"
 
 #include "engine/ledger/ledger.h"
-#include "lifecycle/ledger.h"
 #include "model/policy.h"
 #include "store/receipts.h"
 #include "store/sets.h"
@@ -224,7 +223,8 @@ bool call_check_may_own(const Call *call, GError **error)
                 "the operator turns them on with member_sets in config.yaml");
 }
 
-/* No agency of the member's comes first here, so the cloud cannot be left to decide. */
+/* A stack's keys are not fetched through an agency of the member's, so the cloud would not refuse
+ * them. Stackfan checks instead. */
 static bool check_stack_agency(const Call *call, const StackSet *set, GError **error)
 {
     const CloudSettings *cloud = &call->home->config->cloud;

@@ -62,7 +62,8 @@ bool call_check_store(const Call *call, GError **error);
  * it. */
 json_t *call_keep(Call *call, json_t *value);
 
-/* For asking the lifecycle, on the call's own connection and organization. Borrowed. */
+/* The ledger through which a service asks the lifecycle, on the call's own connection and
+ * organization. Borrowed. */
 Ledger *call_ledger(Call *call);
 
 /* "PRINCIPAL@ACCOUNT". */
@@ -75,16 +76,17 @@ StackSet *call_find_set(Call *call, const SetRef *ref, GError **error);
 StackSet *call_visible_set(Call *call, const char *name);
 /* All that the caller may see, oldest first; or just the one that `ref` names, if it names one. */
 GPtrArray *call_find_sets(Call *call, const SetRef *ref, GError **error);
-/* Checks only that the named set is visible, and ends the snapshot: for before a download on the
- * caller's behalf. */
+/* Checks only that the named set is visible, and ends the snapshot. Call it before downloading on
+ * the caller's behalf. */
 bool call_check_visible(Call *call, const SetRef *ref, GError **error);
 /* The set, locked, if the caller may also deploy it. */
 StackSet *call_find_set_to_change(Call *call, const SetRef *ref, GError **error);
-/* For what a route does beyond its own action. The home's owner may do anything. */
+/* Checks a permission that a route needs besides its own action. The home's owner may do anything.
+ */
 bool call_check_action(const Call *call, const char *action, GError **error);
 /* Checks that the caller may own sets, stacks or stored items at all. */
 bool call_check_may_own(const Call *call, GError **error);
-/* The server's own rights must not serve whoever asks: a member's key or user reaches only the
+/* A caller must not borrow the server's rights. So a member's key or user reaches only the
    accounts that have granted that member the set's managed agency. */
 bool call_check_reach(const Call *call, const StackSet *set, const char *account_id,
                       GError **error);

@@ -7,10 +7,9 @@
 #include "service/views/views.h"
 #include "store/catalog.h"
 #include "store/sqlite/damage.h"
-#include "support/list.h"
 #include "template/declarations.h"
 
-/* Of the item, or of `version` if that is given. */
+/* Returns the view of the item, or of `version` if that is given. */
 static json_t *view_of(Call *call, const CatalogItem *item, const CatalogVersion *version)
 {
     const CatalogKind *kind = catalog_kind(item->kind);

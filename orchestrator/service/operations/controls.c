@@ -8,7 +8,6 @@
 #include "store/operations.h"
 #include "store/sqlite/damage.h"
 #include "support/list.h"
-#include "support/text.h"
 
 static Seen seen_at(const Checkpoint *at)
 {
@@ -74,9 +73,9 @@ json_t *operation_service_resume(Call *call, const OperationRef *ref, GError **e
     g_autoptr(Operation) operation = set ? operation_service_find(call, set, ref->id, error) : NULL;
     if (!operation || !operation_check_may_continue(call, operation, error))
         return NULL;
-    bool has_lain =
+    bool needs_takeover =
         operation->phase == PHASE_AWAITING_RESUME || operation_is_interrupted(call, operation);
-    return !has_lain || operation_check_reach(call, set, operation, error)
+    return !needs_takeover || operation_check_reach(call, set, operation, error)
                ? operation_send(call, operation, (LifecycleEvent){.kind = LIFECYCLE_RESUME}, error)
                : NULL;
 }
@@ -138,7 +137,8 @@ json_t *operation_service_approve(Call *call, const ApprovalRequest *request, GE
         return NULL;
     if (named->kind == KIND_PREVIEW && !named->origin)
         return apply_preview(call, set, named, request, error);
-    /* Named by its plans, an operation is approved only where it waits for those. */
+    /* A request that names an operation's preview approves the operation only before its first
+     * wave. */
     g_autoptr(Operation) held =
         named->kind == KIND_PREVIEW ? operations_get(call->store, named->origin) : NULL;
     Seen seen = seen_at(&request->at);

@@ -24,7 +24,7 @@ Intent deletion_intent(bool retain)
     return (Intent){.kind = retain ? KIND_FORGET : KIND_DELETE};
 }
 
-/* Shared by the preview, so that nobody is asked to consent to what would then be refused. */
+/* The preview runs this too, so that nobody is asked to consent to what would then be refused. */
 static bool propose(Deletion *deletion, Call *call, const DeletionRequest *request, GError **error)
 {
     deletion->set = call_find_set_to_change(call, &request->set, error);

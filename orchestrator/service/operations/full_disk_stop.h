@@ -9,7 +9,6 @@ typedef Executor StopRoom;
 void stop_room_free(StopRoom *room);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StopRoom, stop_room_free)
 
-/* These return NULL if nothing was done. They leave it to the stop to refuse a wrong request.
- */
+/* These return NULL if nothing was done. The stop itself refuses a wrong request. */
 StopRoom *stop_room_for_operation(Call *call, const OperationRef *ref, bool now);
 StopRoom *stop_room_for_stack(Call *call, const StackRef *ref);

@@ -75,7 +75,8 @@ static bool find_operation(FoundOperation *found, Call *call, const OperationRef
     return found->operation != NULL;
 }
 
-/* A damaged operation is shown, and says so: whoever stops it looks at it first. */
+/* A damaged operation is still shown, with the damage as its message, because a client reads an
+ * operation before it stops it. */
 static bool find_to_show(FoundOperation *found, Call *call, const OperationRef *ref, GError **error)
 {
     found->set = call_find_set(call, &ref->set, error);

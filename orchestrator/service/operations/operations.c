@@ -6,7 +6,6 @@
 #include "service/access/actor.h"
 #include "store/operations.h"
 #include "store/tasks.h"
-#include "support/list.h"
 
 bool operation_is_interrupted(Call *call, const Operation *operation)
 {
@@ -65,7 +64,7 @@ Operation *operation_service_find(Call *call, const StackSet *set, const char *i
     g_autoptr(GPtrArray) found =
         latest ? operations_list(call->store, set->id, ONLY_ROLLOUTS, (Page){.limit = 1})
                : operations_match(call->store, set->id, id);
-    /* A list is only for show: it lets a damaged one by. */
+    /* A list overlooks damage, so the operation is read again by its id. */
     if (found->len == 1)
         return operations_get_by_id(call->store, ((Operation *)found->pdata[0])->id);
     if (latest)

@@ -5,7 +5,7 @@
 #include "lifecycle/lifecycle.h"
 #include "service/call.h"
 
-/* Unfinished, and in need of an engine that it does not have. */
+/* Whether it is unfinished and no engine is driving it. */
 bool operation_is_interrupted(Call *call, const Operation *operation);
 /* Refuses a request because `operation` is unfinished, and says what to do about it. */
 bool operation_fail_in_the_way(Call *call, const StackSet *set, const Operation *operation,
@@ -18,7 +18,7 @@ bool operation_check_idle(Call *call, const StackSet *set, ErrorKind kind, GErro
  * newest unfinished one and else the latest. */
 Operation *operation_service_find(Call *call, const StackSet *set, const char *id, GError **error);
 
-/* Carrying on a deletion, by a retry or a resume, is deleting. */
+/* Retrying or resuming a deletion needs the permission to delete. */
 bool operation_check_may_continue(const Call *call, const Operation *operation, GError **error);
 
 /* Checks that its jobs can run here, and that the caller may reach the accounts that are left. */

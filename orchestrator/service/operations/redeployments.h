@@ -1,5 +1,5 @@
-/* Operations that give each instance its own last good inputs, and so never spread a revision. Each
-   returns {"stack_set_operation_id"}. */
+/* Drift checks and redeployments. They give each instance its own last good inputs, and so never
+   deploy a new revision. Each returns {"stack_set_operation_id"}. */
 #pragma once
 
 #include "service/call.h"

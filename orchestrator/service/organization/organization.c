@@ -40,7 +40,7 @@ json_t *org_service_sync(Call *call, const OrgSyncRequest *request, GError **err
     return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
 }
 
-/* A cloud that is down must not keep the server from starting: there is the snapshot. */
+/* If the cloud is down, the server starts with the snapshot. */
 Org *org_service_first_reading(Home *home, int cancel_fd, GError **stale, GError **error)
 {
     g_autoptr(Store) store = home_open_store(home, error);

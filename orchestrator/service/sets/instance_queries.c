@@ -9,7 +9,6 @@
 #include "store/sqlite/damage.h"
 #include "store/stacks.h"
 #include "store/tasks.h"
-#include "support/list.h"
 #include "template/variables.h"
 
 static json_t *list_as(Call *call, const SetListRequest *request, const char *key, ItemView view,

@@ -7,7 +7,6 @@
 #include "store/instances.h"
 #include "store/revisions.h"
 #include "store/sets.h"
-#include "support/list.h"
 #include "targeting/rules.h"
 #include "targeting/scope.h"
 #include "template/variables.h"

@@ -32,7 +32,7 @@ json_t *stack_service_list(Call *call, const ListOptions *options, GError **erro
                : NULL;
 }
 
-/* All that an instance was last given, which is more than its set's values. */
+/* Adds the values that the instance last got, including its overrides and its rules' values. */
 static bool put_instance_values(json_t *view, Call *call, const FoundStack *stack, GError **error)
 {
     g_autoptr(Inputs) inputs = inputs_get(call->store, stack->instance->stack.attempted_inputs_id);
@@ -64,7 +64,7 @@ json_t *stack_service_show(Call *call, const StackRef *ref, GError **error)
     return shown ? g_steal_pointer(&view) : NULL;
 }
 
-/* Those of the last deployment that has ended; or 0. */
+/* Returns the inputs of the last deployment that has ended, or 0. */
 static Id shown_inputs(Call *call, const FoundStack *stack)
 {
     const Stack *record = &stack->instance->stack;
@@ -142,7 +142,7 @@ json_t *stack_service_pull_state(Call *call, const StackStateRequest *request, G
     bool retained = request->retained;
     if (!retained && !stack_find(call, &request->stack, &stack, error))
         return NULL;
-    /* An instance's state is its set's owner's. */
+    /* An instance's state belongs to the owner of its set. */
     if (!retained && stack.set->kind == SET_OF_INSTANCES)
         return fail_null(error, ERR_DENIED,
                          "this stack is an instance of the stack set '%s'; 'stackfan state pull' "

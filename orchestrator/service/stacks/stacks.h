@@ -26,7 +26,7 @@ json_t *stack_service_deploy(Call *call, const StackRequest *request, GError **e
 json_t *stack_service_continue(Call *call, const StackRef *ref, GError **error);
 json_t *stack_service_continue_rollback(Call *call, const StackRef *ref, GError **error);
 json_t *stack_service_delete(Call *call, const StackDeletionRequest *request, GError **error);
-/* Both act on all that is unfinished, execution plans too. */
+/* These two act on every unfinished operation of the stack, including execution plans. */
 json_t *stack_service_resume(Call *call, const StackRef *ref, GError **error);
 json_t *stack_service_stop(Call *call, const StackRef *ref, GError **error);
 
