@@ -5,6 +5,7 @@
 #include "support/clock.h"
 #include "support/files.h"
 #include "support/pacer.h"
+#include "support/pool.h"
 #include "support/process.h"
 
 #include <string.h>
@@ -18,7 +19,7 @@ enum {
 struct CommandKeys {
     EventLoop *loop;
     const SourceCommand *command;
-    GThreadPool *pool;
+    Pool *pool;
     Fd interrupted;
 };
 
@@ -66,12 +67,14 @@ Credentials *command_keys_parse(const char *text, const KeyRequest *request, GEr
                : NULL;
 }
 
+static void work(void *data);
+
 static void enqueue(void *data)
 {
     Run *run = data;
     CommandKeys *source = run->fetch->source;
     event_loop_expect(source->loop, 1);
-    g_thread_pool_push(source->pool, run, NULL);
+    pool_submit(source->pool, work, run);
 }
 
 static void conclude(void *data)
@@ -96,10 +99,10 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
-static void work(gpointer data, gpointer user)
+static void work(void *data)
 {
     Run *run = data;
-    CommandKeys *source = user;
+    CommandKeys *source = run->fetch->source;
     const KeyRequest *request = run->fetch->request;
     g_autoptr(json_t) env = json_pack(
         "{ss ss ss ss ss}", "STACKFAN_ACCOUNT_ID", request->account_id, "STACKFAN_REGION",
@@ -123,8 +126,7 @@ CommandKeys *command_keys_new(EventLoop *loop, const SourceCommand *command)
 {
     CommandKeys *source = g_new(CommandKeys, 1);
     *source =
-        (CommandKeys){loop, command, g_thread_pool_new(work, source, MAX_RUNNING, FALSE, NULL),
-                      eventfd(0, EFD_CLOEXEC)};
+        (CommandKeys){loop, command, pool_new(MAX_RUNNING, POOL_NO_LIMIT), eventfd(0, EFD_CLOEXEC)};
     return source;
 }
 
@@ -135,7 +137,7 @@ void command_keys_interrupt(CommandKeys *source)
 
 void command_keys_free(CommandKeys *source)
 {
-    g_thread_pool_free(source->pool, FALSE, TRUE);
+    pool_free(source->pool);
     fd_close(&source->interrupted);
     g_free(source);
 }

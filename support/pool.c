@@ -1,15 +1,8 @@
 #include "support/pool.h"
 
-#include "support/bounds.h"
-
 #include <glib.h>
 #include <pthread.h>
 #include <stdbool.h>
-
-/* Each slot can have a job and the previous job's clean-up queued. */
-enum {
-    QUEUE_SIZE = 2 * MAX_WORKERS
-};
 
 typedef struct {
     void (*run)(void *data);
@@ -20,9 +13,8 @@ struct Pool {
     pthread_mutex_t lock;
     pthread_cond_t has_work;
     pthread_cond_t has_room;
-    Work queue[QUEUE_SIZE];
-    int head;
-    int queued;
+    GQueue queue; /* of Work */
+    guint max_queued;
     pthread_t *threads;
     int thread_count;
     int max_threads;
@@ -30,7 +22,7 @@ struct Pool {
     bool closing;
 };
 
-Pool *pool_new(int max_threads)
+Pool *pool_new(int max_threads, int max_queued)
 {
     Pool *pool = g_new0(Pool, 1);
     pthread_mutex_init(&pool->lock, NULL);
@@ -38,43 +30,39 @@ Pool *pool_new(int max_threads)
     pthread_cond_init(&pool->has_room, NULL);
     pool->threads = g_new(pthread_t, max_threads);
     pool->max_threads = max_threads;
+    pool->max_queued = (guint)max_queued;
     return pool;
 }
 
-static bool take_work(Pool *pool, Work *work)
+/* NULL once the pool is closing and has nothing left. */
+static Work *take_work(Pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     pool->idle++;
-    while (pool->queued == 0 && !pool->closing)
+    while (pool->queue.length == 0 && !pool->closing)
         pthread_cond_wait(&pool->has_work, &pool->lock);
     pool->idle--;
-    bool found = pool->queued > 0;
-    if (found) {
-        *work = pool->queue[pool->head];
-        pool->head = (pool->head + 1) % QUEUE_SIZE;
-        pool->queued--;
-        pthread_cond_signal(&pool->has_room);
-    }
+    Work *work = g_queue_pop_head(&pool->queue);
+    pthread_cond_signal(&pool->has_room);
     pthread_mutex_unlock(&pool->lock);
-    return found;
+    return work;
 }
 
 static void *work_loop(void *pool)
 {
-    Work work;
-    while (take_work(pool, &work))
-        work.run(work.data);
+    for (Work *work = NULL; (work = take_work(pool)); g_free(work))
+        work->run(work->data);
     return NULL;
 }
 
 void pool_submit(Pool *pool, void (*run)(void *data), void *data)
 {
     pthread_mutex_lock(&pool->lock);
-    while (pool->queued == QUEUE_SIZE)
+    while (pool->queue.length == pool->max_queued)
         pthread_cond_wait(&pool->has_room, &pool->lock);
-    pool->queue[(pool->head + pool->queued++) % QUEUE_SIZE] = (Work){run, data};
+    g_queue_push_tail(&pool->queue, g_memdup2(&(Work){run, data}, sizeof(Work)));
     /* If the system refuses another thread, those that exist take the work in turn. */
-    if (pool->queued > pool->idle && pool->thread_count < pool->max_threads &&
+    if ((int)pool->queue.length > pool->idle && pool->thread_count < pool->max_threads &&
         pthread_create(&pool->threads[pool->thread_count], NULL, work_loop, pool) == 0)
         pool->thread_count++;
     if (pool->thread_count == 0)

@@ -31,7 +31,7 @@ typedef struct {
 
 HealthChecks *health_checks_new(GHashTable *commands)
 {
-    HealthChecks checks = {commands, pool_new(MAX_RUNNING), eventfd(0, EFD_CLOEXEC)};
+    HealthChecks checks = {commands, pool_new(MAX_RUNNING, POOL_NO_LIMIT), eventfd(0, EFD_CLOEXEC)};
     return g_memdup2(&checks, sizeof checks);
 }
 

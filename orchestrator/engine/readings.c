@@ -31,7 +31,8 @@ struct Readings {
 Readings *readings_new(const EngineSettings *settings, void (*ended)(void *data), void *data)
 {
     Readings *readings = g_new(Readings, 1);
-    *readings = (Readings){settings, ended, data, pool_new(1), .closing = eventfd(0, EFD_CLOEXEC)};
+    *readings = (Readings){settings, ended, data, pool_new(1, POOL_NO_LIMIT),
+                           .closing = eventfd(0, EFD_CLOEXEC)};
     g_mutex_init(&readings->lock);
     return readings;
 }

@@ -1,7 +1,5 @@
 #include "lifecycle/continuation.h"
 
-#include "lifecycle/outcomes.h"
-#include "lifecycle/overrides.h"
 #include "lifecycle/staging.h"
 
 bool task_is_live(const Task *task)
@@ -25,7 +23,7 @@ static bool stays_behind(const Run *run, const Change *earlier, const Member *me
         return false;
     g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, PLACE_OF(member));
     g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(member));
-    if (task && instance && overrides_are_newer(run, task, instance))
+    if (task && instance && run_finds_newer_overrides(run, task, instance))
         return true;
     /* A canary that has failed with them stands in the way of whatever comes next. */
     return instance && !task_is_live(task) &&
@@ -62,7 +60,7 @@ static bool alters(const Run *run, const Change *change)
         /* Overrides are recorded even where the task is skipped. */
         bool counts = task_is_live(task) ||
                       (run->does->overrides && task->inputs_id && !run->operation->repeats);
-        g_autoptr(Instance) instance = counts ? outcome_instance(run, task) : NULL;
+        g_autoptr(Instance) instance = counts ? run_instance(run, task) : NULL;
         g_autoptr(Member) member =
             instance ? ledger->member(ledger, change->id, PLACE_OF(task)) : NULL;
         g_autofree char *content = instance ? change_content(run, task, instance) : NULL;
@@ -176,7 +174,7 @@ void change_keep_unbegun(const Run *run)
         ledger->save_change(ledger, &change);
     EACH_RECORD (const Task, task, ledger, tasks, operation->id) {
         g_autoptr(Instance) instance =
-            run->does->overrides && task->inputs_id ? outcome_instance(run, task) : NULL;
+            run->does->overrides && task->inputs_id ? run_instance(run, task) : NULL;
         if (!instance || (instance->stack.good_inputs_id &&
                           !ledger->has_undeployed_overrides(ledger, run->set->id, instance)))
             continue;

@@ -2,14 +2,13 @@
 
 #include "lifecycle/outcomes.h"
 #include "lifecycle/skips.h"
-#include "lifecycle/steps.h"
 
 /* What a plan made now would rest on. */
 static Plan *present_marks(const Run *run, const Task *task, const Instance *instance)
 {
     Ledger *ledger = run->ledger;
     const Stack *stack = instance ? &instance->stack : &(Stack){0};
-    InputsMark inputs = ledger->inputs(ledger, steps_work(run, task, stack).inputs_id);
+    InputsMark inputs = ledger->inputs(ledger, run_work(run, task, stack).inputs_id);
     Plan plan = {task->id, g_strdup(inputs.hash),
                  .state_mark = ledger->state_mark(ledger, run->set->id, PLACE_OF(task), stack->id)};
     return g_memdup2(&plan, sizeof plan);
@@ -24,7 +23,7 @@ void findings_begin(const Run *run, const Task *task, const Instance *instance)
 /* What a deployment has just made would pass for drift. */
 static bool was_disturbed(const Run *run, const Task *task)
 {
-    g_autoptr(Instance) instance = outcome_instance(run, task);
+    g_autoptr(Instance) instance = run_instance(run, task);
     g_autoptr(Plan) then = run->ledger->plan(run->ledger, task->id);
     g_autoptr(Plan) now = present_marks(run, task, instance);
     return !instance || instance->status == INSTANCE_RUNNING || !then ||

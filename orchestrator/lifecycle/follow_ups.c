@@ -103,8 +103,7 @@ static GPtrArray *earlier_attempts(const Run *run)
 static Id inputs_before(const Run *run, const Task *task)
 {
     Ledger *ledger = run->ledger;
-    g_autoptr(Instance) instance =
-        task->status == TASK_SKIPPED ? NULL : outcome_instance(run, task);
+    g_autoptr(Instance) instance = task->status == TASK_SKIPPED ? NULL : run_instance(run, task);
     if (!instance)
         return 0;
     bool is_own = task->operation_id == run->operation->id;

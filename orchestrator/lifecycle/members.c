@@ -1,7 +1,7 @@
 #include "lifecycle/members.h"
 
 #include "lifecycle/continuation.h"
-#include "lifecycle/outcomes.h"
+#include "lifecycle/member_results.h"
 #include "lifecycle/overrides.h"
 #include "lifecycle/waves.h"
 
@@ -43,22 +43,6 @@ static void set_state(const Run *run, Member *member, const Instance *instance, 
         member->state = has_it ? MEMBER_REACHED : MEMBER_TRIED;
 }
 
-/* One that has been given overrides stays a member, or they would reach it with no waves. */
-static bool has_moved_out_of_it(const Run *run, const Task *task)
-{
-    if (g_strcmp0(task->cause, CAUSE_MOVED) != 0)
-        return false;
-    g_autoptr(Instance) instance = outcome_instance(run, task);
-    return !instance || run->does->removes ||
-           !run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
-}
-
-static void unseat(Member *member)
-{
-    member->wave = -1;
-    member->state = MEMBER_PENDING;
-}
-
 static void set_content(const Run *run, const Task *task, const Instance *instance, Member *member)
 {
     g_autofree char *content = change_content(run, task, instance);
@@ -84,8 +68,8 @@ static void enroll_task(const Run *run, const Task *task)
 {
     static const char *const not_its_business[] = {CAUSE_SUPERSEDED, CAUSE_DELETING, NULL};
     Ledger *ledger = run->ledger;
-    g_autoptr(Instance) instance = outcome_instance(run, task);
-    if (!instance || has_moved_out_of_it(run, task) ||
+    g_autoptr(Instance) instance = run_instance(run, task);
+    if (!instance || member_has_moved_out(run, task) ||
         (task->cause && g_strv_contains(not_its_business, task->cause)))
         return;
     g_autoptr(Member) member = member_at(run, PLACE_OF(task));
@@ -102,7 +86,7 @@ static void enroll_task(const Run *run, const Task *task)
         /* Its seat was that of an instance which has since been removed. */
         if (!run->does->removes && !instance->stack.attempted_inputs_id &&
             member->state == MEMBER_REACHED)
-            unseat(member);
+            member_unseat(member);
         set_state(run, member, instance,
                   instance->stack.last_attempt_ok &&
                       g_strcmp0(member->content, instance->stack.good_hash) == 0);
@@ -291,27 +275,6 @@ void members_enroll(Run *run)
     look_at_empty_waves(run);
     /* Screening has failed the tasks of the instances that cannot be read. */
     g_free(ledger->damage(ledger));
-}
-
-void members_note_task(const Run *run, const Task *task, bool had_job)
-{
-    Ledger *ledger = run->ledger;
-    bool never_ran = task->status == TASK_CANCELLED && !had_job;
-    g_autoptr(Member) member = task->wave < 0 || never_ran
-                                   ? NULL
-                                   : ledger->member(ledger, run->change->id, PLACE_OF(task));
-    if (!member)
-        return;
-    /* A lapsed plan and an interrupted job have proved nothing, and count against the wave. */
-    if (task->status != TASK_SKIPPED || g_strcmp0(task->cause, CAUSE_LAPSED) == 0)
-        member->state = task->status == TASK_COMPLETE ? MEMBER_REACHED : MEMBER_TRIED;
-    else if (member->state == MEMBER_PENDING ||
-             (member->state == MEMBER_TRIED && ledger->inactivity(ledger, task->account_id)))
-        unseat(member);
-    if (member->state == MEMBER_PENDING && has_moved_out_of_it(run, task))
-        ledger->delete_member(ledger, run->change->id, PLACE_OF(task));
-    else
-        ledger->save_member(ledger, run->change->id, member);
 }
 
 guint32 members_absent(const Run *run, bool only_active)

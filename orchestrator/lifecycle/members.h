@@ -7,8 +7,6 @@
 /* For a screened operation with waves: finds or begins its change, and gives each waiting task its
    wave. */
 void members_enroll(Run *run);
-/* For a task that has just finished. */
-void members_note_task(const Run *run, const Task *task, bool had_job);
 /* The waves whose conditions hold for a member that lacks the change and is in no wave: one that
    the operation did not target, or had to skip. The bit after the last wave is set if there is any.
  */

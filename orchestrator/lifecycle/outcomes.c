@@ -1,15 +1,6 @@
 #include "lifecycle/outcomes.h"
 
-#include "lifecycle/members.h"
-
-Instance *outcome_instance(const Run *run, const Task *task)
-{
-    Ledger *ledger = run->ledger;
-    Instance *instance = ledger->instance(ledger, run->set->id, PLACE_OF(task));
-    return !instance && run_only_reads(run) && run->does->creates && !run->operation->repeats
-               ? ledger->left_behind(ledger, run->set->id, PLACE_OF(task))
-               : instance;
-}
+#include "lifecycle/member_results.h"
 
 void outcome_finish(Run *run, Task *task, TaskStatus status, const char *cause, const char *reason)
 {
@@ -50,7 +41,7 @@ void outcome_show(const Run *run, const Task *task, Instance *instance, Instance
 /* An operation that has not screened the task has not taken its instance over. */
 static void let_go(const Run *run, const Task *task)
 {
-    g_autoptr(Instance) instance = run_only_reads(run) ? NULL : outcome_instance(run, task);
+    g_autoptr(Instance) instance = run_only_reads(run) ? NULL : run_instance(run, task);
     if (!instance)
         return;
     bool is_held =

@@ -5,9 +5,6 @@
 
 #define STOPPED_REASON "The operation was stopped."
 
-/* NULL if there is none. A preview of a creation gets the stack that the creation would take up. */
-Instance *outcome_instance(const Run *run, const Task *task);
-
 /* Finishes a task, and leaves its instance alone. `cause` may be NULL. */
 void outcome_finish(Run *run, Task *task, TaskStatus status, const char *cause, const char *reason);
 /* Gives the instance a status, with the task's reason as its message, and saves it. */

@@ -72,7 +72,7 @@ static void match(Run *run, const Samples *waves, Task *task, Change *apart)
     g_autoptr(Instance) instance =
         task->wave != 0 && task->inputs_id &&
                 (task->status == TASK_WAITING || task->status == TASK_SKIPPED)
-            ? outcome_instance(run, task)
+            ? run_instance(run, task)
             : NULL;
     Id good = instance ? instance->stack.good_inputs_id : 0;
     g_autoptr(Member) member = instance && !ledger->same_overrides(ledger, good, task->inputs_id)
@@ -105,10 +105,4 @@ bool overrides_match_canaries(Run *run)
     /* An instance that cannot be read fails its own task. */
     g_free(run->ledger->damage(run->ledger));
     return apart.id != 0;
-}
-
-bool overrides_are_newer(const Run *run, const Task *task, const Instance *instance)
-{
-    return instance->changed_by > MAX(task->as_of, run->operation->id) &&
-           run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
 }

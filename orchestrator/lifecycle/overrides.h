@@ -8,5 +8,3 @@
    their new overrides, and skips the tasks of those whose canaries no longer do. Returns whether it
    skipped any. */
 bool overrides_match_canaries(Run *run);
-/* Whether a later request than the task's has given the instance overrides that it still lacks. */
-bool overrides_are_newer(const Run *run, const Task *task, const Instance *instance);

@@ -10,7 +10,7 @@ static bool inherit_revision(const StackSet *set, const Operation *original, Ope
     bool rests_on_set =
         proposes || (!original->accepted && !original->repeats && original->revision);
     retry->revision = original->revision;
-    if (!original->overtaken && original->revision >= 0 &&
+    if (!original->overtaken && !revision_number_is_private(original->revision) &&
         (!rests_on_set || set->latest_revision == original->base_revision ||
          set->latest_revision == original->proposed_revision)) {
         retry->proposed_revision = proposes && set->latest_revision == original->base_revision

@@ -174,7 +174,7 @@ SlotUse rollout_use_slot(Run *run)
 static bool confirm_next_step(Run *run, Task *task, TaskStep step, Instance **instance)
 {
     if (step == STEP_ROLLBACK) {
-        *instance = outcome_instance(run, task);
+        *instance = run_instance(run, task);
         return true;
     }
     if (run->operation->phase == PHASE_RUNNING && run_may_act(run))

@@ -36,7 +36,8 @@ Run *run_new(Ledger *ledger, Operation *operation, const Moment *now)
     g_autoptr(Operation) preview =
         operation->preview ? ledger->operation(ledger, operation->preview) : NULL;
     g_autoptr(GPtrArray) dependencies = ledger->dependencies(ledger, set->id, operation->revision);
-    run->has_dependencies = dependencies->len > 0 || operation->revision <= 0;
+    run->has_dependencies =
+        dependencies->len > 0 || !revision_number_is_public(operation->revision);
     run->preview_id = preview && !preview->origin ? preview->id : 0;
     if (operation->phase == PHASE_BAKING) {
         gint64 whole = (gint64)run->guards.waves[operation->wave].bake_seconds * 1000;
@@ -160,4 +161,29 @@ bool run_may_act(Run *run)
         return false;
     }
     return has_rights(run);
+}
+
+Work run_work(const Run *run, const Task *task, const Stack *stack)
+{
+    if (task->step == STEP_ROLLBACK && stack->good_inputs_id)
+        return (Work){false, stack->good_inputs_id};
+    /* Only the template that made the resources is sure to configure their providers. */
+    if (task->step == STEP_ROLLBACK || run->does->removes)
+        return (Work){true, stack->state_inputs_id ? stack->state_inputs_id : task->inputs_id};
+    return (Work){false, task->inputs_id};
+}
+
+Instance *run_instance(const Run *run, const Task *task)
+{
+    Ledger *ledger = run->ledger;
+    Instance *instance = ledger->instance(ledger, run->set->id, PLACE_OF(task));
+    return !instance && run_only_reads(run) && run->does->creates && !run->operation->repeats
+               ? ledger->left_behind(ledger, run->set->id, PLACE_OF(task))
+               : instance;
+}
+
+bool run_finds_newer_overrides(const Run *run, const Task *task, const Instance *instance)
+{
+    return instance->changed_by > MAX(task->as_of, run->operation->id) &&
+           run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
 }

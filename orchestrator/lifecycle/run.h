@@ -55,3 +55,15 @@ bool run_knows_directory(Run *run);
 /* Whether it may act now. If its requester has lost the right, it waits or stops; if the directory
    is too old, it waits or fails. */
 bool run_may_act(Run *run);
+
+typedef struct {
+    bool destroys;
+    Id inputs_id;
+} Work;
+
+/* What the task's present step does to the stack. */
+Work run_work(const Run *run, const Task *task, const Stack *stack);
+/* NULL if there is none. A preview of a creation gets the stack that the creation would take up. */
+Instance *run_instance(const Run *run, const Task *task);
+/* Whether a later request than the task's has given the instance overrides that it still lacks. */
+bool run_finds_newer_overrides(const Run *run, const Task *task, const Instance *instance);

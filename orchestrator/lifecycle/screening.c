@@ -196,7 +196,7 @@ static bool check_revision(const Case *c, const InputsMark *inputs)
     Run *run = c->run;
     RevisionState state = {REVISION_ACCEPTED, false, false};
     if (!run->does->advances || (!run->operation->accepted && run->operation->proposed_revision) ||
-        inputs->revision <= 0)
+        !revision_number_is_public(inputs->revision))
         return true;
     run->ledger->revision(run->ledger, run->set->id, inputs->revision, &state);
     return (state.status != REVISION_WITHDRAWN && inputs->revision <= run->set->latest_revision) ||
@@ -281,10 +281,10 @@ static bool is_shown_waiting(const Run *run, const Instance *instance)
 
 void screening_screen(Run *run, Task *task)
 {
-    g_autoptr(Instance) instance = outcome_instance(run, task);
+    g_autoptr(Instance) instance = run_instance(run, task);
     /* A creation that waited behind a deletion finds its instance gone. */
     if (!instance && !run_only_reads(run) && acceptance_create(run->ledger, run->operation, task))
-        instance = outcome_instance(run, task);
+        instance = run_instance(run, task);
     /* A forced instance stays INOPERABLE until its job starts, in case that never happens. */
     if (examine(&(Case){run, task, instance, false}) && instance &&
         instance->status != INSTANCE_INOPERABLE && !is_shown_waiting(run, instance))
@@ -293,6 +293,6 @@ void screening_screen(Run *run, Task *task)
 
 bool screening_confirm(Run *run, Task *task, Instance **instance)
 {
-    *instance = outcome_instance(run, task);
+    *instance = run_instance(run, task);
     return examine(&(Case){run, task, *instance, true});
 }

@@ -3,16 +3,6 @@
 #include "lifecycle/findings.h"
 #include "lifecycle/outcomes.h"
 
-Work steps_work(const Run *run, const Task *task, const Stack *stack)
-{
-    if (task->step == STEP_ROLLBACK && stack->good_inputs_id)
-        return (Work){false, stack->good_inputs_id};
-    /* Only the template that made the resources is sure to configure their providers. */
-    if (task->step == STEP_ROLLBACK || run->does->removes)
-        return (Work){true, stack->state_inputs_id ? stack->state_inputs_id : task->inputs_id};
-    return (Work){false, task->inputs_id};
-}
-
 /* A check runs nothing that could end the doubt about an INOPERABLE instance. */
 static void show(const Run *run, const Task *task, Instance *instance, InstanceStatus status)
 {
@@ -31,7 +21,7 @@ TaskStep steps_first(const Run *run)
 /* Takes the task. */
 static void launch(Run *run, Task *task, const Instance *instance, bool reattaches)
 {
-    Work work = steps_work(run, task, instance ? &instance->stack : &(Stack){0});
+    Work work = run_work(run, task, instance ? &instance->stack : &(Stack){0});
     JobOrder order = {run->set, run->operation, task, instance, work.inputs_id, work.destroys};
     run->ledger->start_job(run->ledger, &order, reattaches);
     g_hash_table_insert(run->running_tasks, task->attempt_id, task);
@@ -46,7 +36,7 @@ void steps_begin(Run *run, Task *task, Instance *instance, TaskStep step)
     if (run_only_reads(run))
         findings_begin(run, task, instance);
     if (holds_stack && step == STEP_MAIN) {
-        instance->stack.attempted_inputs_id = steps_work(run, task, &instance->stack).inputs_id;
+        instance->stack.attempted_inputs_id = run_work(run, task, &instance->stack).inputs_id;
         instance->stack.last_attempt_ok = false;
         ledger->save_stack(ledger, &instance->stack);
         /* Until it succeeds, a retry does not supersede the operation that it retries. */
@@ -66,7 +56,7 @@ void steps_reattach(Run *run)
             return;
         g_ptr_array_set_free_func(page, NULL);
         FOR_EACH (Task, task, page) {
-            g_autoptr(Instance) instance = outcome_instance(run, task);
+            g_autoptr(Instance) instance = run_instance(run, task);
             after = task->id;
             launch(run, task, instance, true);
         }
@@ -77,7 +67,7 @@ static void record_job(Run *run, const Task *task, Instance *instance, const Res
 {
     Ledger *ledger = run->ledger;
     Stack *stack = &instance->stack;
-    Id inputs_id = steps_work(run, task, stack).inputs_id;
+    Id inputs_id = run_work(run, task, stack).inputs_id;
     bool succeeded = result->kind == RESULT_SUCCEEDED;
     bool ran = result->kind != RESULT_NOT_STARTED && result->kind != RESULT_LAPSED;
     ledger->keep_log(ledger, task, stack->id, result);
@@ -252,7 +242,7 @@ bool steps_end(Run *run, Task *task, const Result *result, TaskStep *next)
             findings_end(run, task, result);
         return again;
     }
-    g_autoptr(Instance) instance = outcome_instance(run, task);
+    g_autoptr(Instance) instance = run_instance(run, task);
     if (!instance) {
         outcome_finish(run, task, TASK_FAILED, CAUSE_DELETED, result->message);
         return false;

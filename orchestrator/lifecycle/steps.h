@@ -3,14 +3,6 @@
 
 #include "lifecycle/run.h"
 
-typedef struct {
-    bool destroys;
-    Id inputs_id;
-} Work;
-
-/* What the task's present step does to the stack. */
-Work steps_work(const Run *run, const Task *task, const Stack *stack);
-
 TaskStep steps_first(const Run *run);
 /* Starts a job for `step`. Takes the task. `instance` is NULL in a preview of a new one. */
 void steps_begin(Run *run, Task *task, Instance *instance, TaskStep step);

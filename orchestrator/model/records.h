@@ -55,9 +55,23 @@ typedef struct {
 } StackSet;
 
 /* Immutable. */
+/* Names a revision within its set, or none if it is 0. Users see the numbers from 1. A revision
+   that only a preview proposes, or whose request was rejected, has a private one instead. */
+typedef int RevisionNumber;
+
+static inline bool revision_number_is_public(RevisionNumber number)
+{
+    return number > 0;
+}
+
+static inline bool revision_number_is_private(RevisionNumber number)
+{
+    return number < 0;
+}
+
 typedef struct {
     Id id;
-    int number; /* negative while only a preview proposes it */
+    RevisionNumber number;
     char *template_digest;
     json_t *variables; /* see template/variables.h */
     json_t
@@ -243,6 +257,7 @@ typedef struct {
     char *shape;      /* equal where the changes are alike; NULL if there are none */
     bool destructive;
     json_t *changes;
+    bool is_approvable; /* even with no saved plan, as from an executor that plans nothing */
     GBytes *saved_plan;
     json_t *items; /* these two as in a JobResult */
     json_t *warnings;

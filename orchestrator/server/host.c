@@ -6,6 +6,7 @@
 #include "service/access/rights.h"
 #include "support/files.h"
 #include "support/lock.h"
+#include "support/pool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,7 +30,7 @@ struct Host {
     json_t *document;
     json_t *greeting;
     pthread_t acceptor;
-    GThreadPool *connections;
+    Pool *connections;
 
     GMutex mutex; /* guards what follows */
     GCond quiet;
@@ -61,11 +62,16 @@ static void wait_for_writers(Host *host)
     host->leaving = true;
 }
 
-static void serve_connection(gpointer data, gpointer user)
+typedef struct {
+    Host *host;
+    int fd;
+} Connection;
+
+static void serve_connection(void *data)
 {
-    Host *host = user;
-    g_auto(Fd) fd = *(int *)data;
-    g_free(data);
+    g_autofree Connection *connection = data;
+    Host *host = connection->host;
+    g_auto(Fd) fd = connection->fd;
     if (!admit_writer(host))
         return;
     wire_set_timeout(fd, WIRE_TIMEOUT_SECONDS);
@@ -92,7 +98,8 @@ static void *accept_connections(void *data)
             return NULL;
         int fd = watched[0].revents ? accept4(host->listener, NULL, NULL, SOCK_CLOEXEC) : -1;
         if (fd >= 0)
-            g_thread_pool_push(host->connections, g_memdup2(&fd, sizeof fd), NULL);
+            pool_submit(host->connections, serve_connection,
+                        g_memdup2(&(Connection){host, fd}, sizeof(Connection)));
     }
 }
 
@@ -137,8 +144,7 @@ Host *host_try_open(const char *home, HomeMode mode, GError **error)
                    .closing = eventfd(0, EFD_CLOEXEC),
                    .home = g_steal_pointer(&opened),
                    .document = openapi_load(),
-                   .connections =
-                       g_thread_pool_new(serve_connection, host, MAX_CONNECTIONS, FALSE, NULL)};
+                   .connections = pool_new(MAX_CONNECTIONS, POOL_NO_LIMIT)};
     host->greeting = greeting_for(host->home);
     g_mutex_init(&host->mutex);
     g_cond_init(&host->quiet);
@@ -164,7 +170,7 @@ void host_close(Host *host)
     eventfd_write(host->closing, 1);
     pthread_join(host->acceptor, NULL);
     fd_close(&host->listener);
-    g_thread_pool_free(host->connections, FALSE, TRUE);
+    pool_free(host->connections);
     home_close(host->home);
     json_decref(host->document);
     json_decref(host->greeting);

@@ -13,14 +13,19 @@ void plans_begin(Store *store, Id operation_id, const Plan *plan)
         ARGS(ID(plan->task_id), ID(operation_id), TEXT(plan->inputs_hash), TEXT(plan->state_mark)));
 }
 
+/* Stored in place of a saved plan, where one can be approved but there is no file. */
+static const char NO_PLAN_FILE[] = "-";
+
 void plans_finish(Store *store, const Plan *plan)
 {
+    g_autoptr(GBytes) placeholder =
+        plan->is_approvable ? g_bytes_new_static(NO_PLAN_FILE, sizeof NO_PLAN_FILE - 1) : NULL;
     sql_run(store,
             "UPDATE plans SET shape = ?, destructive = ?, changes = ?, saved_plan = ?, items = ?, "
             "warnings = ? WHERE task_id = ?",
             ARGS(TEXT(plan->shape), INT(plan->destructive), SEALED_JSON(plan->changes),
-                 SEALED_BYTES(plan->saved_plan), SEALED_JSON(plan->items),
-                 SEALED_JSON(plan->warnings), ID(plan->task_id)));
+                 SEALED_BYTES(plan->saved_plan ? plan->saved_plan : placeholder),
+                 SEALED_JSON(plan->items), SEALED_JSON(plan->warnings), ID(plan->task_id)));
 }
 
 static void *read_marks(Row *row)

@@ -33,7 +33,7 @@ static void free_number(Store *store, Id set_id, int number)
 
 void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle *template)
 {
-    if (revision->number > 0)
+    if (revision_number_is_public(revision->number))
         free_number(store, set_id, revision->number);
     bundles_insert(store, revision->template_digest, template);
     revision->id = sql_insert(

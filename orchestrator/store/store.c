@@ -1,11 +1,9 @@
 #include "store/sqlite/sql.h"
 
-#include "store/sqlite/migration.h"
+#include "store/sqlite/format.h"
 #include "store/sqlite/recent.h"
-#include "support/files.h"
 #include "support/lock.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 
 enum {
@@ -19,13 +17,6 @@ enum {
 /* Only the process that holds a home writes to it. Its writers queue here, rather than poll in
    SQLite's busy handler. */
 static GMutex write_lock;
-
-struct StorePool {
-    char *path;
-    const Vault *vault;
-    GMutex lock;
-    GQueue idle;
-};
 
 /* Readers that always overlap keep SQLite's own checkpoints from ever restarting the log. So a long
    log waits for them, but briefly: a backup or a request's checks can read for minutes. */
@@ -71,51 +62,13 @@ Store *store_open_as_it_is(const char *path, const Vault *vault, GError **error)
     sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MILLISECONDS);
     sqlite3_wal_hook(store->db, checkpoint, store);
     recent_watch(store->recent, store->db);
-    if (!migration_check_known(store, error))
+    if (!format_check_known(store, error))
         return NULL;
     sql_script(store, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = "
                       "MEMORY; PRAGMA journal_size_limit = 67108864");
     if (store_format(store) > 0)
         g_free(sql_sealed_text(store, "SELECT sealed FROM key_check", ARGS(NO_ARGS)));
     return store_check(store, error) ? g_steal_pointer(&store) : NULL;
-}
-
-Store *store_open(const char *path, const Vault *vault, GError **error)
-{
-    /* It holds secrets, and SQLite would create it readable by all. Closing a descriptor of a
-       database that is in use would drop SQLite's locks, hence O_EXCL. */
-    Fd created = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    fd_close(&created);
-    g_autoptr(Store) store = store_open_as_it_is(path, vault, error);
-    return store && migration_run(store, error) ? g_steal_pointer(&store) : NULL;
-}
-
-StorePool *store_pool_new(const char *path, const Vault *vault)
-{
-    StorePool *pool = g_new(StorePool, 1);
-    *pool = (StorePool){g_strdup(path), vault, .idle = G_QUEUE_INIT};
-    g_mutex_init(&pool->lock);
-    return pool;
-}
-
-void store_pool_free(StorePool *pool)
-{
-    g_queue_clear_full(&pool->idle, (GDestroyNotify)store_close);
-    g_mutex_clear(&pool->lock);
-    g_free(pool->path);
-    g_free(pool);
-}
-
-Store *store_pool_take(StorePool *pool, GError **error)
-{
-    g_mutex_lock(&pool->lock);
-    Store *store = g_queue_pop_head(&pool->idle);
-    g_mutex_unlock(&pool->lock);
-    if (!store)
-        store = store_open(pool->path, pool->vault, error);
-    if (store)
-        store->pool = pool;
-    return store;
 }
 
 static bool return_to_pool(Store *store)

@@ -134,12 +134,14 @@ void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id)
     task->status = TASK_RUNNING;
     task->step = step;
 
+    /* The column must be set and unique while a task runs, and no stack has a negative id. */
+    Id running_key = stack_id ? stack_id : -task->id;
     g_free(task->attempt_id);
     task->attempt_id = g_uuid_string_random();
     sql_run(store,
             UPDATE_STATUS "'running', step = ?, running_stack_id = ?, attempt_id = ?,"
                           " cause = ?, reason = ?, start_time = ifnull(start_time, ?) WHERE id = ?",
-            ARGS(TEXT(TASK_STEP_NAMES[step]), ID(stack_id), TEXT(task->attempt_id),
+            ARGS(TEXT(TASK_STEP_NAMES[step]), ID(running_key), TEXT(task->attempt_id),
                  TEXT(task->cause), TEXT(task->reason), INT(now_ms()), ID(task->id)));
 }
 

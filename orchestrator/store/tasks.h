@@ -7,7 +7,8 @@
 void tasks_insert(Store *store, const Task *task);
 void tasks_set_inputs(Store *store, Task *task, Id inputs_id);
 void tasks_set_wave(Store *store, Id task_id, int wave);
-/* These two change the record and its row, and save its cause and reason. */
+/* These two change the record and its row, and save its cause and reason. `stack_id` is 0 for a
+ * task that only reads. */
 void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id);
 void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order);
 

@@ -2,7 +2,7 @@
 
 #include "support/bounds.h"
 #include "support/list.h"
-#include "template/source.h"
+#include "template/source_files.h"
 
 #include <archive.h>
 #include <archive_entry.h>

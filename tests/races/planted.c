@@ -5,6 +5,7 @@
 #include "support/json.h"
 #include "support/list.h"
 #include "support/lock.h"
+#include "support/pool.h"
 
 #include <stdatomic.h>
 
@@ -34,10 +35,16 @@ static void await_turn(Shared *shared, int turn)
         g_usleep(1000);
 }
 
-static void work(void *item, void *data)
+typedef struct {
+    Shared *shared;
+    int number;
+} Turn;
+
+static void work(void *data)
 {
-    Shared *shared = data;
-    await_turn(shared, *(int *)item);
+    const Turn *turn = data;
+    Shared *shared = turn->shared;
+    await_turn(shared, turn->number);
     if (shared->locked) {
         LOCK_BLOCK(&shared->lock);
         change(shared);
@@ -55,11 +62,11 @@ int main(int argc, char **argv)
     g_autoptr(GHashTable) table = index_new();
     g_autoptr(json_t) object = json_object();
     Shared shared = {argv[1], g_str_equal(argv[2], "locked"), .table = table, .object = object};
-    int turns[] = {0, 1};
-    GThreadPool *pool = g_thread_pool_new(work, &shared, 2, TRUE, NULL);
-    g_thread_pool_push(pool, &turns[0], NULL);
-    g_thread_pool_push(pool, &turns[1], NULL);
-    g_thread_pool_free(pool, FALSE, TRUE);
+    Turn turns[] = {{&shared, 0}, {&shared, 1}};
+    Pool *pool = pool_new(2, POOL_NO_LIMIT);
+    pool_submit(pool, work, &turns[0]);
+    pool_submit(pool, work, &turns[1]);
+    pool_free(pool);
     change(&shared);
     return 0;
 }

@@ -41,7 +41,7 @@ add_fault(3 acceptance.c "is_approved && !lapse" "!lapse")
 add_fault(4 promotion.c "if (ledger->inactivity(ledger, instance->account_id))"
           "if (instance->dormant || instance->status == INSTANCE_INOPERABLE || ledger->inactivity(ledger, instance->account_id))")
 # A job starts on the facts of its request.
-add_fault(5 rollout.c "screening_confirm(run, task, &instance)" "(instance = outcome_instance(run, task))")
+add_fault(5 rollout.c "screening_confirm(run, task, &instance)" "(instance = run_instance(run, task))")
 # Only a rollback is kept from an earlier template.
 add_fault(6 screening.c "(run->does->advances || run->does->restores) && !run->operation->force"
           "run->does->restores && !run->operation->force")

@@ -156,8 +156,9 @@ static bool shares_new_overrides(Ledger *self, Id canary_id, Id earlier_id, Id l
 static bool same_outputs(Ledger *self, Id inputs_id, Id other_id)
 {
     g_autoptr(Inputs) one = inputs_get(STORE_OF(self), inputs_id);
-    g_autoptr(Inputs) other =
-        one && one->upstream_values ? inputs_get(STORE_OF(self), other_id) : NULL;
+    if (!one || !one->upstream_values)
+        return true;
+    g_autoptr(Inputs) other = inputs_get(STORE_OF(self), other_id);
     JSON_EACH_FIELD (name, value, other ? other->upstream_values : NULL)
         if (json_field(one->upstream_values, name) &&
             !json_equal(value, json_field(one->upstream_values, name)))

@@ -37,10 +37,3 @@ void store_ledger_begin(StoreLedger *ledger, Org *org)
     ledger->org = org;
     ledger->transaction++;
 }
-
-void store_ledger_forget(StoreLedger *ledger)
-{
-    g_hash_table_remove_all(ledger->revisions);
-    g_hash_table_remove_all(ledger->operations);
-    g_hash_table_remove_all(ledger->scopes);
-}

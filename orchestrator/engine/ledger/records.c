@@ -20,6 +20,13 @@ static StackSet *set_named(Ledger *self, const StackSet *sibling, const char *na
     return sets_find(STORE_OF(self), sibling->owner_id, name);
 }
 
+void store_ledger_forget(StoreLedger *ledger)
+{
+    g_hash_table_remove_all(ledger->revisions);
+    g_hash_table_remove_all(ledger->operations);
+    g_hash_table_remove_all(ledger->scopes);
+}
+
 static Guards guards(Ledger *self G_GNUC_UNUSED, const StackSet *set, const Operation *operation)
 {
     g_autoptr(json_t) waves = operation ? operation_waves(operation) : NULL;
@@ -226,7 +233,7 @@ static void set_task_wave(Ledger *self, Id task_id, int wave)
 
 static void begin_attempt(Ledger *self, Task *task, TaskStep step, Id stack_id)
 {
-    tasks_begin_attempt(STORE_OF(self), task, step, stack_id ? stack_id : -task->id);
+    tasks_begin_attempt(STORE_OF(self), task, step, stack_id);
 }
 
 static void finish_task(Ledger *self, Task *task, TaskStatus status, int order)

@@ -53,14 +53,15 @@ static void begin_plan(Ledger *self, Id operation_id, const Plan *marks)
 }
 
 static void keep_findings(const StoreLedger *ledger, const Task *task, const JobResult *found,
-                          GBytes *saved)
+                          bool is_approvable)
 {
     json_t *changes = found->changes;
     g_autofree char *text = changes_shape(task, changes);
     g_autofree char *shape = text ? vault_hash(ledger->settings->vault, text) : NULL;
     plans_finish(ledger->store,
                  &(Plan){task->id, .shape = shape, .destructive = changes_are_destructive(changes),
-                         .changes = changes, .saved_plan = saved, .items = found->items,
+                         .changes = changes, .is_approvable = is_approvable,
+                         .saved_plan = is_approvable ? found->plan : NULL, .items = found->items,
                          .warnings = found->warnings});
 }
 
@@ -71,7 +72,7 @@ static void keep_plan(Ledger *self, const Operation *operation, const Task *task
     if (keeping == KEEP_FORGETTING) {
         g_autoptr(json_t) changes = json_pack("[{ss ss ss s[]}]", "address", "the whole stack",
                                               "type", "stack", "action", "forget", "attributes");
-        keep_findings(ledger, task, &(JobResult){.changes = changes}, NULL);
+        keep_findings(ledger, task, &(JobResult){.changes = changes}, false);
         return;
     }
     const JobResult *job = result->payload;
@@ -81,11 +82,9 @@ static void keep_plan(Ledger *self, const Operation *operation, const Task *task
         plans_begin(ledger->store, operation->id, &plan);
         plans_finish(ledger->store, &plan);
     } else if (keeping == KEEP_PLAN) {
-        /* An executor that plans nothing still has something to approve. */
-        g_autoptr(GBytes) saved = job->plan ? g_bytes_ref(job->plan) : g_bytes_new_static("-", 1);
-        keep_findings(ledger, task, job, saved);
+        keep_findings(ledger, task, job, true);
     } else {
-        keep_findings(ledger, task, job, NULL);
+        keep_findings(ledger, task, job, false);
         g_autoptr(Instance) instance =
             instances_find_briefly(ledger->store, operation->set_id, PLACE_OF(task));
         if (instance && job->changes)

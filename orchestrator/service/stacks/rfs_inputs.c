@@ -7,7 +7,7 @@
 #include "support/http_client.h"
 #include "support/text.h"
 #include "template/hcl_value.h"
-#include "template/source.h"
+#include "template/source_files.h"
 #include "template/variables.h"
 #include "template/zip.h"
 

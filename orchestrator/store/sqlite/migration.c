@@ -6,19 +6,6 @@
 
 #include <unistd.h>
 
-static int known_format(void)
-{
-    int format = 0;
-    while (SCHEMA_MIGRATIONS[format].name)
-        format++;
-    return format;
-}
-
-int store_format(Store *store)
-{
-    return (int)sql_int(store, "PRAGMA user_version", ARGS(NO_ARGS));
-}
-
 /* VACUUM INTO leaves the journal mode behind. */
 static bool mark_for_wal(const char *path, const Vault *vault, GError **error)
 {
@@ -48,20 +35,10 @@ bool store_check_pages(Store *store, GError **error)
             fail(error, ERR_INVALID, "the backup's database is damaged: %s", verdict));
 }
 
-bool migration_check_known(Store *store, GError **error)
-{
-    int format = store_format(store);
-    return format <= known_format() ||
-           fail(error, ERR_INVALID,
-                "%s has format %d, from a newer Stackfan; this one reads up to format %d. Upgrade "
-                "Stackfan",
-                sqlite3_db_filename(store->db, "main"), format, known_format());
-}
-
 bool migration_run(Store *store, GError **error)
 {
     int format = store_format(store);
-    if (format == known_format())
+    if (format == format_latest())
         return true;
     g_autofree char *copy = g_strdup_printf("%s.format-%d" MIGRATION_COPY_SUFFIX,
                                             sqlite3_db_filename(store->db, "main"), format);
@@ -72,7 +49,7 @@ bool migration_run(Store *store, GError **error)
     }
     sql_script(store, "PRAGMA journal_mode = WAL");
     store_begin_write(store);
-    for (format = store_format(store); format < known_format(); format++) {
+    for (format = store_format(store); format < format_latest(); format++) {
         g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", format + 1);
         sql_script(store, SCHEMA_MIGRATIONS[format].text);
         sql_script(store, stamp);

@@ -88,6 +88,13 @@ GPtrArray *sql_strings(Store *store, const char *sql, const Arg *args);
 
 typedef struct Recent Recent;
 
+struct StorePool {
+    char *path;
+    const Vault *vault;
+    GMutex lock;
+    GQueue idle;
+};
+
 struct Store {
     sqlite3 *db;
     const Vault *vault;

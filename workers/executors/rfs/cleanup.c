@@ -1,7 +1,6 @@
 #include "workers/executors/rfs/cleanup.h"
 
 #include "support/list.h"
-#include "workers/executors/rfs/planning.h"
 #include "workers/executors/rfs/stack.h"
 
 #include <string.h>
@@ -47,7 +46,7 @@ static void delete_in_turn(Run *run)
     if (run->accepted && stack_has_status(run, "DELETION_FAILED")) {
         run_end_cleanup(run, "RFS reports DELETION_FAILED");
     } else if (!stack_must_go(run)) {
-        g_autofree char *path = planning_path(run->job, "");
+        g_autofree char *path = execution_plan_path(run->job, "");
         run_call(run, (RunCall){"DELETE", .path = path}, take_plan_deletion);
     } else if (run->accepted || stack_is_busy(run)) {
         run_wait(run, cleanup_begin);

@@ -76,7 +76,7 @@ static void send_request(Run *run)
         refusal && (run->sendings >= run->runs->cloud->settings->huawei.attempts ||
                     !(run_error_passes(refusal) || error_kind(refusal) == ERR_CONFLICT));
     g_autoptr(GError) error = NULL;
-    g_autofree char *plan_path = planning_path(run->job, "");
+    g_autofree char *plan_path = execution_plan_path(run->job, "");
     RunCall call;
     if (hopeless || !compose(run, plan_path, &call, &error)) {
         run_fail(run, hopeless ? refusal : error);

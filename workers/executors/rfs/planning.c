@@ -4,14 +4,7 @@
 #include "workers/executors/rfs/inputs.h"
 #include "workers/executors/rfs/stack.h"
 
-#define PLAN_PREFIX "stackfan-"
-
 static void look_at_plan(Run *run);
-
-char *planning_path(const Job *job, const char *rest)
-{
-    return g_strconcat("/execution-plans/" PLAN_PREFIX, job->attempt_id, rest, NULL);
-}
 
 /* Returns whether RFS accepted it. If not, the run has ended, or will look at the stack again. */
 static bool read_creation(Run *run, const HuaweiReply *reply)
@@ -109,7 +102,7 @@ static void take_plan(Run *run, const HuaweiReply *reply)
     if (reply->error) {
         create_in_turn(run);
     } else if (g_str_equal(status, "AVAILABLE")) {
-        g_autofree char *path = planning_path(run->job, "");
+        g_autofree char *path = execution_plan_path(run->job, "");
         run_call(run, (RunCall){.path = path}, take_items);
     } else if (g_str_equal(status, "APPLIED")) {
         run->planning.done(run, NULL);
@@ -125,7 +118,7 @@ static void take_plan(Run *run, const HuaweiReply *reply)
 
 static void look_at_plan(Run *run)
 {
-    g_autofree char *path = planning_path(run->job, "/metadata");
+    g_autofree char *path = execution_plan_path(run->job, "/metadata");
     run_call(run, (RunCall){.path = path}, take_plan);
 }
 

@@ -4,9 +4,6 @@
 
 #include "workers/executors/rfs/run.h"
 
-/* The plan's path below its stack, followed by `rest`. */
-char *planning_path(const Job *job, const char *rest);
-
 /* Takes the next step, given a fresh run->stack that is not busy. It goes on at `look`, which must
    lead back here, or at `done`. The items are borrowed, and NULL if the plan is already applied. */
 void planning_advance(Run *run, RunStep look, RunListed done);

@@ -62,3 +62,8 @@ bool stack_read_look(Run *run, const HuaweiReply *reply, RunStep again)
     json_put_text(run->record, "stack_id", json_text(run->stack, "stack_id"));
     return true;
 }
+
+char *execution_plan_path(const Job *job, const char *rest)
+{
+    return g_strconcat("/execution-plans/" PLAN_PREFIX, job->attempt_id, rest, NULL);
+}

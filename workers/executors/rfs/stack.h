@@ -12,3 +12,8 @@ bool stack_is_busy(const Run *run);
 json_t *stack_creation(const Run *run, json_t *inputs);
 /* The name of the empty stack in which a preview plans, when the real one does not exist. */
 char *stack_scratch_name(const Job *job);
+
+#define PLAN_PREFIX "stackfan-"
+
+/* The path of the job's execution plan below its stack, followed by `rest`. */
+char *execution_plan_path(const Job *job, const char *rest);

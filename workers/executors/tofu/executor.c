@@ -419,7 +419,8 @@ Executor *tofu_executor_new_hosted(const char *home, const TofuSettings *setting
         .salvage = path_join(home, SALVAGE_DIR),
         .locks = path_join(cache, "locks"),
         .cache = workspace_cache_new(cache, settings),
-        .pool = pool_new(workers),
+        /* Each slot can have a job and the previous job's clean-up queued. */
+        .pool = pool_new(workers, 2 * MAX_WORKERS),
         .launcher = launcher_new(tofu_environment(settings, "/", "", "")),
         .detaching = eventfd(0, EFD_CLOEXEC),
         .unlaunched = index_new(),
