@@ -38,6 +38,7 @@ struct Executor {
     bool keeps_state_elsewhere;   /* a job's state is only a record of where the real one is */
     bool runs_tofu;               /* itself, so it can use private providers and encrypted values */
     const char *caveat;           /* optional: told to the user on every operation */
+    bool configured;              /* config.yaml sets it up, so doctor checks it for the home */
     const char *unavailable;      /* optional: why this process can run none of its jobs */
 
     /* The engine's calls. They do not wait for the job. */
@@ -76,6 +77,9 @@ struct Executor {
     /* How many attempts wait for an init, and so have not begun. Quick. */
     int (*initializing)(Executor *self);
 
+    /* Adds what doctor should report; see support/checklist.h. */
+    void (*diagnose)(Executor *self, json_t *checks, int cancel_fd);
+
     void (*free)(Executor *self);
 };
 
@@ -84,6 +88,3 @@ Executor *executor_find(const GPtrArray *executors, const char *name);
 /* Fails if it is unavailable. */
 bool executor_check(const Executor *executor, GError **error);
 void executor_free(Executor *executor);
-
-/* Deploys nothing: every job succeeds at once. */
-Executor *noop_executor_new(void);

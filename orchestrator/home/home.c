@@ -3,8 +3,7 @@
 #include "store/credentials.h"
 #include "support/files.h"
 #include "support/list.h"
-#include "workers/executors/nomad/executor.h"
-#include "workers/executors/rfs/executor.h"
+#include "workers/executors/registry.h"
 #include "workers/executors/tofu/executor.h"
 
 /* Five wrong passwords, and then one a minute. */
@@ -79,14 +78,15 @@ static bool start_threads(Home *home, GError **error)
     return store != NULL;
 }
 
-static void add_nomad(Home *home, const char *path)
+static void create_executors(Home *home, const char *path)
 {
     const Config *config = home->config;
-    Executor *executor = nomad_executor_new(
-        path, (NomadSetup){&config->nomad, &config->tofu, home->vault, home->cloud,
-                           executor_find(home->executors, "tofu"), home->mode == HOME_SERVER});
-    g_ptr_array_add(home->executors, executor);
-    home->worker_api = nomad_executor_worker_api(executor);
+    ExecutorSetup setup = {path,        &config->tofu,   config->workers,          home->vault,
+                           home->cloud, home->executors, home->mode == HOME_SERVER};
+    for (const ExecutorType *const *type = EXECUTOR_TYPES; *type; type++) {
+        const void *settings = g_hash_table_lookup(config->executor_settings, (*type)->name);
+        g_ptr_array_add(home->executors, (*type)->create(&setup, settings));
+    }
 }
 
 Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GError **error)
@@ -104,15 +104,11 @@ Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GErro
     home->cloud = cloud_new(&config->cloud);
     home->org_cache = org_cache_new(home->cloud);
     home->executors = list_new(executor_free);
-    g_ptr_array_add(home->executors,
-                    tofu_executor_new(path, &config->tofu, config->workers, home->cloud));
-    g_ptr_array_add(home->executors, rfs_executor_new(&config->rfs, home->cloud));
-    g_ptr_array_add(home->executors, noop_executor_new());
     home->locks = named_locks_new();
     home->vault = open_vault(home, error);
     if (!home->vault)
         return NULL;
-    add_nomad(home, path);
+    create_executors(home, path);
     home->engine_settings = engine_settings(home);
     home->stores = store_pool_new(home->database, home->vault);
     /* Any migration happens here, before there are threads to race for it. */

@@ -8,7 +8,6 @@
 #include "home/org_cache.h"
 #include "support/named_locks.h"
 #include "support/rate_limiter.h"
-#include "workers/executors/nomad/worker_api.h"
 
 #define DATABASE_FILE "stackfan.db"
 #define LOCK_FILE "lock"
@@ -29,7 +28,6 @@ typedef struct {
     Cloud *cloud;
     OrgCache *org_cache;
     GPtrArray *executors;
-    WorkerApi *worker_api; /* the nomad executor's */
     RightsCheck check_rights;
     EngineSettings engine_settings;
     Engine *engine;     /* NULL in a process that only reads */

@@ -1,6 +1,7 @@
 #include "server/authentication.h"
 
 #include "store/credentials.h"
+#include "workers/executors/nomad/executor.h"
 
 #define TOKEN_HEADER "x-auth-token"
 
@@ -43,7 +44,8 @@ bool authenticate(const Home *home, const WireRequest *request, Credential **nam
 
 bool authentication_is_worker(const Home *home, const json_t *headers)
 {
-    return worker_api_knows_token(home->worker_api, json_text(headers, "x-worker-token"));
+    return worker_api_knows_token(nomad_worker_api(home->executors),
+                                  json_text(headers, "x-worker-token"));
 }
 
 bool authentication_is_plausible(const Home *home, const json_t *headers)

@@ -1,6 +1,7 @@
 /* Drives the executors' previews, drift checks and saved plans directly. */
 #include "harness.h"
 #include "home/config/config.h"
+#include "workers/executors/rfs/executor.h"
 #include "workers/executors/tofu/executor.h"
 #include "workers/runner/job_dir.h"
 
@@ -36,8 +37,9 @@ static void start_executor(void)
     config = config_load(home, &error);
     assert_no_error(error);
     cloud = cloud_new(&config->cloud);
-    executor = cloud->keys ? rfs_executor_new(&config->rfs, cloud)
-                           : tofu_executor_new(home, &config->tofu, 2, cloud);
+    executor = cloud->keys
+                   ? rfs_executor_new(g_hash_table_lookup(config->executor_settings, "rfs"), cloud)
+                   : tofu_executor_new(home, &config->tofu, 2, cloud);
 }
 
 static void stop_executor(void)

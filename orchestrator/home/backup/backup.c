@@ -6,6 +6,7 @@
 #include "store/statistics.h"
 #include "support/files.h"
 #include "support/list.h"
+#include "workers/executors/nomad/attempts.h"
 
 #include <sys/stat.h>
 

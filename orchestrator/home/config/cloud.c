@@ -1,6 +1,6 @@
 #include "home/config/cloud.h"
 
-#include "home/config/paths.h"
+#include "accounts/config_paths.h"
 #include "model/targets.h"
 #include "support/bounds.h"
 #include "support/list.h"
@@ -157,16 +157,6 @@ static bool read_huawei(HuaweiSettings *settings, const YamlNode *top, const cha
            yaml_get_duration(map, "timeout", &settings->timeout, error);
 }
 
-static bool read_rfs(RfsSettings *settings, const YamlNode *top, GError **error)
-{
-    static const char *const keys[] = {"max_stacks", "agency", "timeout", NULL};
-    const YamlNode *map = yaml_get(top, "rfs");
-    return check_section(map, "'rfs'", keys, error) &&
-           yaml_get_count(map, "max_stacks", MAX_REMOTE_STACKS, &settings->max_stacks, error) &&
-           read_text(map, "agency", &settings->agency, error) &&
-           yaml_get_duration(map, "timeout", &settings->timeout, error);
-}
-
 /* The provider would prefer a token, a profile or a further hop to the target's keys. */
 static bool check_pass_env(const Config *config, const YamlNode *top, GError **error)
 {
@@ -189,5 +179,5 @@ bool config_read_cloud(Config *config, const YamlNode *top, const char *home, GE
     return read_directory(&config->cloud.directory, top, home, error) &&
            read_credentials(&config->cloud.credentials, top, error) &&
            read_huawei(&config->cloud.huawei, top, home, error) &&
-           read_rfs(&config->rfs, top, error) && check_pass_env(config, top, error);
+           check_pass_env(config, top, error);
 }

@@ -1,16 +1,16 @@
 #include "home/config/config.h"
 
+#include "accounts/config_paths.h"
 #include "engine/notifications.h"
 #include "home/config/cloud.h"
 #include "home/config/health_checks_and_webhooks.h"
-#include "home/config/nomad.h"
-#include "home/config/paths.h"
 #include "support/bounds.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/list.h"
 #include "support/text.h"
 #include "support/yaml_doc.h"
+#include "workers/executors/registry.h"
 
 #define WORKERS_VARIABLE "STACKFAN_WORKERS"
 
@@ -19,11 +19,11 @@ enum {
     HOUR = 3600
 };
 
+/* The executors' sections are added to these. */
 static const char *const TOP_KEYS[] = {
     "directory", "workers",           "tofu",        "sandbox", "server", "uris",
     "key_file",  "member_sets",       "credentials", "huawei",  "rfs",    "health_checks",
-    "webhooks",  "min_free_disk_mib", "retention",   "opa",     "prices", "nomad",
-    NULL};
+    "webhooks",  "min_free_disk_mib", "retention",   "opa",     "prices", NULL};
 
 static const char *const TOFU_KEYS[] = {"binary",  "provider_mirror", "pass_env",
                                         "timeout", "stop_grace",      NULL};
@@ -51,8 +51,12 @@ void config_free(Config *config)
     g_free(config->server.tls_key);
     g_free(config->server.public_url);
     cloud_settings_clear(&config->cloud);
-    nomad_settings_clear(&config->nomad);
-    g_free(config->rfs.agency);
+    for (const ExecutorType *const *type = EXECUTOR_TYPES; *type; type++) {
+        void *settings = g_hash_table_lookup(config->executor_settings, (*type)->name);
+        if (settings)
+            (*type)->free_settings(settings);
+    }
+    g_hash_table_unref(config->executor_settings);
     g_free(config->price_file);
     g_free(config->currency);
     g_free(config->tofu.opa.binary);
@@ -230,13 +234,38 @@ static bool read_retention(Retention *retention, const YamlNode *top, GError **e
            yaml_get_duration(map, "plans", &retention->plans, error);
 }
 
+static bool check_top_keys(const YamlNode *top, GError **error)
+{
+    g_autoptr(GPtrArray) keys = strings_new();
+    for (const char *const *key = TOP_KEYS; *key; key++)
+        strings_add(keys, *key);
+    for (const ExecutorType *const *type = EXECUTOR_TYPES; *type; type++)
+        if ((*type)->read_settings)
+            strings_add_once(keys, (*type)->name);
+    g_ptr_array_add(keys, NULL);
+    return yaml_check_map(top, "the configuration", (const char *const *)keys->pdata, error);
+}
+
+static bool read_executors(Config *config, const YamlNode *top, const char *home, GError **error)
+{
+    for (const ExecutorType *const *type = EXECUTOR_TYPES; *type; type++) {
+        if (!(*type)->read_settings)
+            continue;
+        ExecutorSection section = {yaml_get(top, (*type)->name), home, config->tofu.sandbox.hidden};
+        void *settings = (*type)->read_settings(section, error);
+        if (!settings)
+            return false;
+        g_hash_table_insert(config->executor_settings, (char *)(*type)->name, settings);
+    }
+    return true;
+}
+
 static Config *default_config(const char *home)
 {
     Config *config = g_new(Config, 1);
     *config = (Config){
         .cloud = cloud_settings_defaults(home),
-        .rfs = {.max_stacks = 500, .timeout = 6 * HOUR},
-        .nomad = nomad_settings_defaults(),
+        .executor_settings = index_new(),
         .workers = 8,
         .disk = {g_strdup(home), 256},
         .retention = {.plans = 7 * 24 * HOUR},
@@ -275,9 +304,9 @@ Config *config_load_from(const char *directory, const char *home, GError **error
     g_autoptr(Config) config = default_config(home);
     const YamlNode *top = yaml_doc_root(doc);
     bool read =
-        yaml_check_map(top, "the configuration", TOP_KEYS, error) &&
-        yaml_check_expansion(top, error) && read_workers(config, top, error) &&
-        read_tofu(&config->tofu, top, home, error) && config_read_cloud(config, top, home, error) &&
+        check_top_keys(top, error) && yaml_check_expansion(top, error) &&
+        read_workers(config, top, error) && read_tofu(&config->tofu, top, home, error) &&
+        config_read_cloud(config, top, home, error) &&
         read_opa(&config->tofu.opa, top, home, error) && read_prices(config, top, home, error) &&
         read_retention(&config->retention, top, error) &&
         yaml_get_count(top, "min_free_disk_mib", MAX_DISK_RESERVE_MIB, &config->disk.min_free_mib,
@@ -285,7 +314,7 @@ Config *config_load_from(const char *directory, const char *home, GError **error
         config_read_path(top, "key_file", home, &config->key_file, error) &&
         yaml_get_bool(top, "member_sets", &config->member_sets, error) &&
         read_uris(config, top, home, error) && read_server(&config->server, top, home, error) &&
-        config_read_hooks(config, top, home, error) &&
-        config_read_nomad(config, top, home, error) && read_sandbox(config, top, home, error);
+        config_read_hooks(config, top, home, error) && read_executors(config, top, home, error) &&
+        read_sandbox(config, top, home, error);
     return read ? g_steal_pointer(&config) : NULL;
 }

@@ -3,9 +3,7 @@
 
 #include "engine/disk.h"
 #include "store/retention.h"
-#include "workers/executors/nomad/settings.h"
-#include "workers/executors/rfs/executor.h"
-#include "workers/executors/tofu/settings.h"
+#include "workers/executor_type.h"
 
 #define CONFIG_FILE "config.yaml"
 #define DEFAULT_KEY_FILE "secret.key"
@@ -25,8 +23,7 @@ typedef struct {
 
 typedef struct {
     CloudSettings cloud;
-    RfsSettings rfs;
-    NomadSettings nomad;
+    GHashTable *executor_settings; /* an executor's name -> what it read from its section */
     int workers;
     DiskReserve disk;
     Retention retention;

@@ -1,7 +1,7 @@
 #include "home/config/health_checks_and_webhooks.h"
 
+#include "accounts/config_paths.h"
 #include "engine/notifications.h"
-#include "home/config/paths.h"
 #include "support/bounds.h"
 #include "support/list.h"
 

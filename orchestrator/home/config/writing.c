@@ -1,7 +1,7 @@
 #include "home/config/writing.h"
 
+#include "accounts/config_paths.h"
 #include "home/config/config.h"
-#include "home/config/paths.h"
 #include "support/bounds.h"
 #include "support/files.h"
 #include "support/json.h"

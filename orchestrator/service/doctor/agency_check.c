@@ -1,8 +1,8 @@
 #include "service/doctor/agency_check.h"
 
 #include "model/grouping.h"
-#include "service/doctor/checklist.h"
 #include "store/instances.h"
+#include "support/checklist.h"
 #include "support/list.h"
 #include "support/process.h"
 #include "support/text.h"

@@ -2,11 +2,10 @@
 
 #include "accounts/huawei/organizations.h"
 #include "service/doctor/agency_check.h"
-#include "service/doctor/checklist.h"
-#include "service/doctor/nomad_check.h"
 #include "service/sets/draft.h"
 #include "store/outbox.h"
 #include "store/sets.h"
+#include "support/checklist.h"
 #include "support/files.h"
 #include "support/list.h"
 #include "support/text.h"
@@ -122,7 +121,8 @@ static void check_trust(const Call *call, json_t *checks)
                       settings->service_principal);
 }
 
-/* Gives the call the new reading. Its caller's strings are from the old, which *earlier keeps. */
+/* The call gets a fresh reading of the directory. Its caller's strings point into the old
+   reading, so *earlier keeps that alive. */
 static void check_directory(Call *call, json_t *checks, Org **earlier)
 {
     g_autoptr(GError) problem = NULL;
@@ -158,8 +158,9 @@ json_t *doctor_check_home(Call *call, const json_t *args, GError **error)
     g_autoptr(Org) earlier = NULL;
     check_tofu(call, checks);
     check_sandbox(call, checks);
-    if (call->home->config->nomad.address)
-        nomad_check(call, checks);
+    FOR_EACH (Executor, executor, call->home->executors)
+        if (executor->configured && executor->diagnose)
+            executor->diagnose(executor, checks, call->cancel_fd);
     check_disk(call, checks);
     check_webhooks(call, checks);
     check_directory(call, checks, &earlier);
@@ -196,12 +197,13 @@ json_t *doctor_check_set(Call *call, const json_t *args, GError **error)
     g_autoptr(Org) earlier = NULL;
     /* The machine and the organization are not a member's to see. */
     if (identity_require_management(call->org, &call->caller, "", NULL)) {
-        if (call_executor(call, set)->prepare) {
+        Executor *executor = call_executor(call, set);
+        if (executor->prepare) {
             check_tofu(call, checks);
             check_sandbox(call, checks);
         }
-        if (g_str_equal(set->executor, "nomad"))
-            nomad_check(call, checks);
+        if (executor->diagnose)
+            executor->diagnose(executor, checks, call->cancel_fd);
         check_directory(call, checks, &earlier);
     }
     if (set->permission_model == SERVICE_MANAGED)

@@ -22,7 +22,7 @@ char *remote_jobs_obstacle(const Call *call, const StackSet *set, const Operatio
     return obstacle;
 }
 
-/* It stays INOPERABLE: an earlier job may be lost too, and only a person can tell. */
+/* The instance stays INOPERABLE: an earlier job may be lost too, and only a person can tell. */
 static char *adopt(Store *store, Instance *instance, const LateResult *late)
 {
     const JobResult *result = late->result;

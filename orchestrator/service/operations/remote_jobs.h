@@ -2,8 +2,7 @@
 #pragma once
 
 #include "service/call.h"
-
-#define LATE_STATE_SUFFIX ".late.tfstate"
+#include "workers/executors/nomad/worker_api.h"
 
 /* Why some job of a running operation is held up, or NULL. */
 char *remote_jobs_obstacle(const Call *call, const StackSet *set, const Operation *operation);

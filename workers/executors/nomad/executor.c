@@ -2,6 +2,8 @@
 
 #include "support/files.h"
 #include "support/lock.h"
+#include "workers/executors/nomad/doctor.h"
+#include "workers/executors/tofu/executor.h"
 
 #define NEEDS_SETTINGS                                                                             \
     "the nomad executor needs a cluster; add nomad: {address: URL, server_url: URL} to "           \
@@ -16,19 +18,25 @@ enum {
 
 typedef struct {
     Executor base;
-    Executor *local;
+    Executor *local; /* checks templates and variables, and settles their providers */
+    char *salvage;   /* the directory that holds late states */
     EventLoop *loop;
     WorkerApi worker_api;
 } NomadExecutor;
 
-WorkerApi *nomad_executor_worker_api(Executor *executor)
+static WorkerApi *worker_api_of(Executor *self)
 {
-    return &((NomadExecutor *)executor)->worker_api;
+    return &((NomadExecutor *)self)->worker_api;
+}
+
+WorkerApi *nomad_worker_api(const GPtrArray *executors)
+{
+    return worker_api_of(executor_find(executors, "nomad"));
 }
 
 static Attempts *attempts_of(Executor *self)
 {
-    return &nomad_executor_worker_api(self)->attempts;
+    return &worker_api_of(self)->attempts;
 }
 
 static void tick(void *data)
@@ -56,11 +64,11 @@ static void take_on(Executor *self, const char *attempt_id, Job *job, ResultSink
                     bool inherited)
 {
     Attempts *attempts = attempts_of(self);
-    g_autoptr(json_t) ticket = worker_api_ticket(nomad_executor_worker_api(self), attempt_id);
+    g_autoptr(json_t) ticket = worker_api_ticket(worker_api_of(self), attempt_id);
     LOCK_BLOCK(&attempts->lock);
     Attempt *attempt = attempts_add(attempts, attempt_id, job, sink);
     if (!attempt->record && attempts_has_record(attempts, attempt_id))
-        attempt->record = worst_case_record(nomad_executor_worker_api(self));
+        attempt->record = worst_case_record(worker_api_of(self));
     if (!job && !json_flag(attempt->record, "started"))
         attempts_end(attempts, attempt, job_result_new(attempt_id, JOB_NOT_STARTED, NULL));
     else if (!attempt->record)
@@ -118,8 +126,7 @@ static void detach(Executor *self)
 
 static bool accepts(Executor *self, const Bundle *template G_GNUC_UNUSED, GError **error)
 {
-    return nomad_executor_worker_api(self)->settings->address ||
-           fail(error, ERR_INVALID, NEEDS_SETTINGS);
+    return worker_api_of(self)->settings->address || fail(error, ERR_INVALID, NEEDS_SETTINGS);
 }
 
 static char *prepare(Executor *self, const Preparation *preparation, int cancel_fd, GError **error)
@@ -152,6 +159,11 @@ static char *live_log(Executor *self, const char *attempt_id)
     return attempt ? g_strconcat(attempt->log->str, wait, "\n", NULL) : NULL;
 }
 
+static void diagnose(Executor *self, json_t *checks, int cancel_fd)
+{
+    nomad_doctor_check(self, ((NomadExecutor *)self)->salvage, checks, cancel_fd);
+}
+
 static void nomad_free(Executor *self)
 {
     NomadExecutor *executor = (NomadExecutor *)self;
@@ -161,20 +173,23 @@ static void nomad_free(Executor *self)
     cluster_free(executor->worker_api.attempts.cluster);
     attempts_clear(&executor->worker_api.attempts);
     uploads_free(executor->worker_api.uploads);
+    g_free(executor->salvage);
     g_free(executor);
 }
 
-Executor *nomad_executor_new(const char *home, NomadSetup setup)
+static Executor *create(const ExecutorSetup *setup, const void *own_settings)
 {
+    const NomadSettings *settings = own_settings;
     NomadExecutor *executor = g_new(NomadExecutor, 1);
     *executor = (NomadExecutor){
         .base = {.name = "nomad",
-                 .capacity = setup.settings->max_jobs,
+                 .capacity = settings->max_jobs,
                  .capacity_setting = "'nomad.max_jobs' in config.yaml",
                  .runs_tofu = true,
-                 .unavailable = !setup.settings->address ? NEEDS_SETTINGS
-                                : setup.serving          ? NULL
-                                                         : NEEDS_SERVER,
+                 .configured = settings->address != NULL,
+                 .unavailable = !settings->address ? NEEDS_SETTINGS
+                                : setup->serving   ? NULL
+                                                   : NEEDS_SERVER,
                  .start = start,
                  .reattach = reattach,
                  .cancel = cancel,
@@ -187,16 +202,19 @@ Executor *nomad_executor_new(const char *home, NomadSetup setup)
                  .check_variables = check_variables,
                  .live_log = live_log,
                  .obstacle = obstacle,
+                 .diagnose = diagnose,
                  .free = nomad_free},
-        .local = setup.local,
+        .local = executor_find(setup->executors, "tofu"),
+        .salvage = path_join(setup->home, SALVAGE_DIR),
         .loop = event_loop_new(),
-        .worker_api = {setup.settings, setup.tofu, setup.vault, setup.cloud,
-                       .uploads = uploads_new()},
+        .worker_api = {settings, setup->tofu, setup->vault, setup->cloud, .uploads = uploads_new()},
     };
-    g_autofree char *records = path_join(home, ATTEMPTS_DIR);
+    g_autofree char *records = path_join(setup->home, ATTEMPTS_DIR);
     attempts_init(&executor->worker_api.attempts, records,
-                  cluster_new(executor->loop, setup.settings, setup.tofu->stop_grace));
+                  cluster_new(executor->loop, settings, setup->tofu->stop_grace));
     if (!executor->base.unavailable)
         event_loop_post(executor->loop, TICK_MILLISECONDS, tick, executor);
     return &executor->base;
 }
+
+const ExecutorType NOMAD_EXECUTOR = {"nomad", nomad_settings_read, nomad_settings_free, create};

@@ -4,15 +4,5 @@
 
 #include "workers/executors/nomad/worker_api.h"
 
-/* Borrowed. */
-typedef struct {
-    const NomadSettings *settings;
-    const TofuSettings *tofu;
-    const Vault *vault;
-    Cloud *cloud;
-    Executor *local; /* checks templates and variables, and settles their providers */
-    bool serving;    /* workers can reach this process */
-} NomadSetup;
-
-Executor *nomad_executor_new(const char *home, NomadSetup setup);
-WorkerApi *nomad_executor_worker_api(Executor *executor);
+/* Finds the nomad executor in the list, and returns what its workers call. */
+WorkerApi *nomad_worker_api(const GPtrArray *executors);

@@ -1,7 +1,7 @@
 /* How to reach a Nomad cluster, and what to ask of it. Any text but `job` may be NULL. */
 #pragma once
 
-#include "support/json.h"
+#include "workers/executor_type.h"
 
 typedef struct {
     char *address; /* NULL if there is no cluster */
@@ -30,5 +30,6 @@ typedef struct {
     json_t *env;
 } NomadSettings;
 
-NomadSettings nomad_settings_defaults(void);
-void nomad_settings_clear(NomadSettings *settings);
+/* Reads the 'nomad' section of config.yaml into NomadSettings. */
+void *nomad_settings_read(ExecutorSection section, GError **error);
+void nomad_settings_free(void *data);

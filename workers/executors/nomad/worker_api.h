@@ -10,6 +10,8 @@
 #include "workers/executors/nomad/uploads.h"
 #include "workers/executors/tofu/settings.h"
 
+#define LATE_STATE_SUFFIX ".late.tfstate"
+
 typedef struct {
     const NomadSettings *settings;
     const TofuSettings *tofu;

@@ -1,4 +1,5 @@
-#include "workers/executor.h"
+/* Deploys nothing: every job succeeds at once. */
+#include "workers/executor_type.h"
 
 #include "support/bounds.h"
 
@@ -20,7 +21,8 @@ static void noop_free(Executor *self)
     g_free(self);
 }
 
-Executor *noop_executor_new(void)
+static Executor *create(const ExecutorSetup *setup G_GNUC_UNUSED,
+                        const void *settings G_GNUC_UNUSED)
 {
     Executor *executor = g_new(Executor, 1);
     *executor = (Executor){
@@ -33,3 +35,5 @@ Executor *noop_executor_new(void)
     };
     return executor;
 }
+
+const ExecutorType NOOP_EXECUTOR = {"noop", .create = create};

@@ -1,7 +1,9 @@
 #include "workers/executors/rfs/executor.h"
 
+#include "support/bounds.h"
 #include "support/list.h"
 #include "support/lock.h"
+#include "workers/executor_type.h"
 #include "workers/executors/rfs/deploy.h"
 #include "workers/executors/rfs/inputs.h"
 #include "workers/executors/rfs/preview.h"
@@ -106,3 +108,34 @@ Executor *rfs_executor_new(const RfsSettings *settings, Cloud *cloud)
     g_mutex_init(&executor->runs.lock);
     return &executor->base;
 }
+
+static void free_settings(void *settings)
+{
+    g_free(((RfsSettings *)settings)->agency);
+    g_free(settings);
+}
+
+static void *read_settings(ExecutorSection section, GError **error)
+{
+    static const char *const keys[] = {"max_stacks", "agency", "timeout", NULL};
+    const YamlNode *map = section.map;
+    RfsSettings settings = {.max_stacks = 500, .timeout = 6 * 3600};
+    const char *agency = NULL;
+    if ((map && !yaml_check_map(map, "'rfs'", keys, error)) ||
+        !yaml_get_count(map, "max_stacks", MAX_REMOTE_STACKS, &settings.max_stacks, error) ||
+        !yaml_get_text(map, "agency", &agency, error) ||
+        (agency && !*agency &&
+         !yaml_fail(yaml_get(map, "agency"), error,
+                    "'agency' is empty; give a value, or drop the key")) ||
+        !yaml_get_duration(map, "timeout", &settings.timeout, error))
+        return NULL;
+    settings.agency = g_strdup(agency);
+    return g_memdup2(&settings, sizeof settings);
+}
+
+static Executor *create(const ExecutorSetup *setup, const void *settings)
+{
+    return rfs_executor_new(settings, setup->cloud);
+}
+
+const ExecutorType RFS_EXECUTOR = {"rfs", read_settings, free_settings, create};

@@ -7,6 +7,7 @@
 #include "support/pool.h"
 #include "support/process.h"
 #include "support/text.h"
+#include "workers/executor_type.h"
 #include "workers/executors/tofu/job_files.h"
 #include "workers/executors/tofu/job_outcome.h"
 #include "workers/executors/tofu/provider_source.h"
@@ -440,3 +441,11 @@ Executor *tofu_executor_new(const char *home, const TofuSettings *settings, int 
     TofuHost host = {fetch_from_cloud, cloud, .ca_file = cloud->settings->huawei.ca_file};
     return tofu_executor_new_hosted(home, settings, workers, host);
 }
+
+static Executor *create(const ExecutorSetup *setup, const void *settings G_GNUC_UNUSED)
+{
+    return tofu_executor_new(setup->home, setup->tofu, setup->workers, setup->cloud);
+}
+
+/* The home reads the 'tofu' section itself, because other executors and the services use it too. */
+const ExecutorType TOFU_EXECUTOR = {"tofu", .create = create};

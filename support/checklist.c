@@ -1,4 +1,4 @@
-#include "service/doctor/checklist.h"
+#include "support/checklist.h"
 
 static const char *const RESULT_NAMES[] = {"ok", "warning", "failed"};
 

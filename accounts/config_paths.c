@@ -1,4 +1,4 @@
-#include "home/config/paths.h"
+#include "accounts/config_paths.h"
 
 #include "support/files.h"
 

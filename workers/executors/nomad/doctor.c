@@ -1,12 +1,12 @@
-#include "service/doctor/nomad_check.h"
+#include "workers/executors/nomad/doctor.h"
 
-#include "service/doctor/checklist.h"
-#include "service/operations/remote_jobs.h"
+#include "support/checklist.h"
 #include "support/files.h"
 #include "support/list.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "workers/executors/nomad/diagnosis.h"
+#include "workers/executors/nomad/worker_api.h"
 
 #include <string.h>
 
@@ -30,8 +30,8 @@ static Job *trial_job(void)
     return g_memdup2(&job, sizeof job);
 }
 
-/* NULL if it meets an obstacle first, or takes too long. */
-static JobResult *run_trial(const Call *call, Executor *executor, char **obstacle)
+/* Returns NULL if the job meets an obstacle first, or takes too long. */
+static JobResult *run_trial(Executor *executor, int cancel_fd, char **obstacle)
 {
     g_autoptr(GAsyncQueue) results = g_async_queue_new_full((GDestroyNotify)job_result_free);
     Job *job = trial_job();
@@ -40,17 +40,17 @@ static JobResult *run_trial(const Call *call, Executor *executor, char **obstacl
     executor->start(executor, job, result_sink_for_queue(results));
     JobResult *result = NULL;
     while (!result && !(*obstacle = executor->obstacle(executor, id)) &&
-           g_get_monotonic_time() < deadline && !process_cancelled(call->cancel_fd))
+           g_get_monotonic_time() < deadline && !process_cancelled(cancel_fd))
         result = g_async_queue_timeout_pop(results, POLL_MICROSECONDS);
     executor->cancel(executor, id);
     executor->release(executor, id);
     return result;
 }
 
-static void check_cluster(const Call *call, Executor *executor, json_t *checks)
+static void check_cluster(Executor *executor, int cancel_fd, json_t *checks)
 {
     g_autofree char *obstacle = NULL;
-    g_autoptr(JobResult) result = run_trial(call, executor, &obstacle);
+    g_autoptr(JobResult) result = run_trial(executor, cancel_fd, &obstacle);
     const char *log = result && result->log ? result->log : "";
     if (result && result->outcome == JOB_SUCCEEDED)
         checklist_add(checks, "nomad", CHECK_OK, "a trial job ran. %.*s", (int)strcspn(log, "\n"),
@@ -67,9 +67,9 @@ static void check_cluster(const Call *call, Executor *executor, json_t *checks)
                       PATIENCE_SECONDS);
 }
 
-static void check_late_states(const Home *home, json_t *checks)
+static void check_late_states(const char *salvage, json_t *checks)
 {
-    g_autoptr(GPtrArray) names = files_list(home->salvage, NULL);
+    g_autoptr(GPtrArray) names = files_list(salvage, NULL);
     int count = 0;
     for (guint i = 0; names && i < names->len; i++)
         count += g_str_has_suffix(names->pdata[i], LATE_STATE_SUFFIX);
@@ -77,17 +77,15 @@ static void check_late_states(const Home *home, json_t *checks)
         checklist_add(checks, "nomad", CHECK_WARNING,
                       "%s holds %d late state%s, which may name resources that nothing tracks; "
                       "compare each with its instance's, and then remove it",
-                      home->salvage, count, text_plural(count));
+                      salvage, count, text_plural(count));
 }
 
-void nomad_check(Call *call, json_t *checks)
+void nomad_doctor_check(Executor *executor, const char *salvage, json_t *checks, int cancel_fd)
 {
-    Executor *executor = executor_find(call->home->executors, "nomad");
     if (executor->unavailable)
-        checklist_add(checks, "nomad",
-                      call->home->config->nomad.address ? CHECK_WARNING : CHECK_FAILED,
+        checklist_add(checks, "nomad", executor->configured ? CHECK_WARNING : CHECK_FAILED,
                       "not checked: %s", executor->unavailable);
     else
-        check_cluster(call, executor, checks);
-    check_late_states(call->home, checks);
+        check_cluster(executor, cancel_fd, checks);
+    check_late_states(salvage, checks);
 }
