@@ -97,7 +97,7 @@ G_GNUC_PRINTF(2, 0) static char *command_line(const Cli *cli, const char *format
         const char *value = arguments_value(cli->arguments, carried[i]);
         g_autofree char *word = value ? shell_word(value) : NULL;
         if (word)
-            g_string_append_printf(line, " --%s %s", FLAGS[carried[i]].name, word);
+            g_string_append_printf(line, " --%s %s", flag_info(carried[i])->name, word);
     }
     return g_string_free(line, FALSE);
 }

@@ -1,5 +1,6 @@
 #include "model/guards.h"
 
+#include "model/settings.h"
 #include "model/status.h"
 
 static Wave read_wave(const json_t *wave)
@@ -15,14 +16,13 @@ static Wave read_wave(const json_t *wave)
 
 Guards guards_read(const json_t *policy, const json_t *preferences, const json_t *waves)
 {
-    static const char *const approvals[] = {"never", "destructive", "always", NULL};
-    /* A value that is not known asks for the most. */
+    /* An unknown value of "approval" counts as the strictest. */
     Guards guards = {
         .preferences = preferences_read(preferences),
-        .approval =
-            enum_from_name(approvals, json_text_or(policy, "approval", "never"), APPROVAL_ALWAYS),
-        .separate_approver = json_flag(policy, "separate_approver"),
-        .promotes_within_tolerance = g_strcmp0(json_text(policy, "promote"), "tolerance") == 0,
+        .approval = enum_from_name(setting_named("approval")->choices,
+                                   setting_text(policy, "approval"), APPROVAL_ALWAYS),
+        .separate_approver = setting_is_on(policy, "separate_approver"),
+        .promotes_within_tolerance = g_strcmp0(setting_text(policy, "promote"), "tolerance") == 0,
         .auto_deploys = json_field(policy, "auto_deploy") != NULL,
         .wave_count = (int)MIN(json_array_size(waves), MAX_WAVES),
     };

@@ -45,12 +45,12 @@ Test(cli, every_command_has_help_whose_examples_parse)
             g_auto(GStrv) argv = g_strsplit(text_of("stackfan %s", *example), " ", -1);
             g_auto(Arguments) arguments = arguments_parse((const char *const *)argv);
             cr_expect(!arguments.unknown && !arguments.problem &&
-                          !(arguments.given & ~(command->flags | GLOBAL_FLAGS)),
+                          arguments_first_outside(&arguments, command->flags) == FLAG_NONE,
                       "%s", *example);
         }
     }
-    for (Flag flag = 0; flag < FLAG_COUNT; flag++)
-        expect_has(manual, text_of("--%s", FLAGS[flag].name));
+    FOR_EACH_FLAG (flag, flags_all())
+        expect_has(manual, text_of("--%s", flag_info(flag)->name));
     expect_has(ok("help op")->out, "op retry");
     expect_has(ok("--version")->out, "stackfan " STACKFAN_VERSION);
 }

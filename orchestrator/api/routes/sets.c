@@ -1,5 +1,6 @@
 #include "api/routes/handlers.h"
 
+#include "model/settings.h"
 #include "service/operations/deployments.h"
 #include "service/sets/draft.h"
 #include "service/sets/promotions.h"
@@ -102,26 +103,20 @@ static json_t *show_set(Call *call, const json_t *args, GError **error)
     g_autoptr(GPtrArray) units = scope_unit_ids(scope);
     g_autoptr(GPtrArray) regions = scope_regions(scope);
     json_t *view = view_set(set);
-    json_object_update(view, set->agencies);
+    settings_add_to_view(set, view);
     json_object_update_new(
-        view, json_pack("{s{sb} so so sO sb sO so ss si}", "managed_operation",
-                        "enable_parallel_operation", set->parallel_operations,
-                        "organizational_unit_ids", json_from_strings(units), "regions",
-                        json_from_strings(regions), "scope", set->scope, "enable_auto_rollback",
-                        set->auto_rollback, "default_operation_preferences", set->preferences,
-                        "variables", variables_masked(draft->revision->variables, draft->template),
+        view, json_pack("{so so sO so ss si}", "organizational_unit_ids", json_from_strings(units),
+                        "regions", json_from_strings(regions), "scope", set->scope, "variables",
+                        variables_masked(draft->revision->variables, draft->template),
                         "template_digest", draft->revision->template_digest, "instance_count",
                         instances_count(call->store, set->id)));
     json_object_update_new(view, variables_masked_texts(draft->revision->variables,
                                                         draft->revision->variable_texts,
                                                         draft->template));
-    json_object_update(view, set->policy);
     json_put_text(view, "auto_deploy_principal", json_text(set->auto_deployer, "principal"));
     put_rules_and_dependencies(view, call, draft);
     json_object_set_new(view, "promotion_hold", promotion_service_hold(call, set));
     json_put_text(view, "initial_stack_description", set->stack_description);
-    if (set->job_timeout)
-        json_put_int(view, "job_timeout_seconds", set->job_timeout);
     return view;
 }
 

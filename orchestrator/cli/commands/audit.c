@@ -82,7 +82,7 @@ static bool list_audit(Cli *cli, GError **error)
     json_put_text(query, "account_id", accounts->len ? any_account : NULL);
     json_put_text(query, "result", result);
     for (Flag flag = FLAG_PRINCIPAL; flag <= FLAG_RESOURCE; flag++)
-        json_put_text(query, FLAGS[flag].name, arguments_value(cli->arguments, flag));
+        json_put_text(query, flag_info(flag)->name, arguments_value(cli->arguments, flag));
     bool csv = g_str_equal(format, "csv");
     for (size_t i = 0; csv && i < G_N_ELEMENTS(FIELDS); i++)
         print(stdout, "%s%c", FIELDS[i], i + 1 < G_N_ELEMENTS(FIELDS) ? ',' : '\n');
@@ -96,8 +96,10 @@ static bool list_audit(Cli *cli, GError **error)
 }
 
 const CliCommand AUDIT_COMMANDS[] = {
-    {"audit list", "", ONE(FLAG_ACCOUNT) | RANGE(FLAG_PRINCIPAL, FLAG_FORMAT), list_audit,
-     "List every write and every denial, newest first",
+    {"audit list", "",
+     FLAGS(FLAG_ACCOUNT, FLAG_PRINCIPAL, FLAG_ACTION, FLAG_RESOURCE, FLAG_RESULT, FLAG_SINCE,
+           FLAG_FORMAT),
+     list_audit, "List every write and every denial, newest first",
      "The management account sees all entries, and any other account its own.",
      "audit list --result denied --since 24h\naudit list --resource baseline --format csv"},
     {0},

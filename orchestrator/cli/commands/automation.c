@@ -165,8 +165,9 @@ static bool reconcile(Cli *cli, GError **error)
 }
 
 const CliCommand AUTOMATION_COMMANDS[] = {
-    {"schedule add", "NAME", RANGE(FLAG_CRON, FLAG_NAME) | PREFERENCE_FLAGS, add_schedule,
-     "Redeploy, check or repair a set regularly",
+    {"schedule add", "NAME",
+     FLAGS(FLAG_CRON, FLAG_RATE, FLAG_DO, FLAG_TIME_ZONE, FLAG_NAME, PREFERENCE_FLAGS),
+     add_schedule, "Redeploy, check or repair a set regularly",
      "'serve' runs it, as you. Each instance gets its own last good inputs, so no revision "
      "spreads.",
      "schedule add baseline --rate 6h --do repair --max-concurrent 10 --soft\nschedule add "

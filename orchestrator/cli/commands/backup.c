@@ -102,8 +102,7 @@ const CliCommand BACKUP_COMMANDS[] = {
      "in it.\n"
      "An earlier backup of that name is replaced once the new one is whole.",
      "backup /srv/backups/stackfan.zip"},
-    {"restore", "FILE", ONE(FLAG_KEY) | ONE(FLAG_REVOKE_KEYS), restore,
-     "Make a new home from a backup",
+    {"restore", "FILE", FLAGS(FLAG_KEY, FLAG_REVOKE_KEYS), restore, "Make a new home from a backup",
      "The home must be new or empty. Operations that were unfinished are stopped, and nothing is "
      "deployed.\nIt lists the keys and users that it brings back.",
      "restore stackfan.zip --key secret.key --home /var/lib/stackfan"},

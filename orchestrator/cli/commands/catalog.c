@@ -292,88 +292,86 @@ static bool list_variables(Cli *cli, GError **error)
     return true;
 }
 
-#define DESCRIBED ONE(FLAG_DESCRIPTION)
-#define REGION ONE(FLAG_REGION)
-#define FROM ONE(FLAG_FROM)
-#define CONFIGURED RANGE(FLAG_TARGET_STACKS, FLAG_FAILURE_MODE)
+#define CONFIGURED FLAG_TARGET_STACKS, FLAG_FAILURE_MODE
 
-/* The commands that every kind has alike. `where` is its further flags, and `tail` those in use. */
+/* The commands that every kind has alike. `where` is a further option, and `tail` shows it in
+   the examples. */
 #define COMMON(kind, name, where, tail)                                                            \
-    {kind " list",     "", (where), list_items, "List the account's " kind "s", NULL,              \
+    {kind " list",     "", FLAGS(where), list_items, "List the account's " kind "s", NULL,         \
      kind " list" tail},                                                                           \
         {kind " show",                                                                             \
          "NAME [VERSION]",                                                                         \
-         (where),                                                                                  \
+         FLAGS(where),                                                                             \
          show_item,                                                                                \
          "Show a " kind " and its versions",                                                       \
          NULL,                                                                                     \
          kind " show " name tail},                                                                 \
     {                                                                                              \
-        kind " delete", "NAME [VERSION]", (where), delete_item,                                    \
+        kind " delete", "NAME [VERSION]", FLAGS(where), delete_item,                               \
             "Delete a " kind ", or one version",                                                   \
             "Sets and stacks keep the copies that they have deployed.", kind " delete " name tail  \
     }
 #define DESCRIBE(kind, name, where, tail)                                                          \
     {                                                                                              \
-        kind " update", "NAME", (where) | DESCRIBED, update_item,                                  \
+        kind " update", "NAME", FLAGS(where, FLAG_DESCRIPTION), update_item,                       \
             "Change a " kind "'s description", NULL,                                               \
             kind " update " name " --description retired" tail                                     \
     }
 #define PULL(kind, name, where, tail)                                                              \
     {                                                                                              \
-        kind " pull", "NAME [VERSION]", (where) | ONE(FLAG_OUTPUT), pull_version,                  \
+        kind " pull", "NAME [VERSION]", FLAGS(where, FLAG_OUTPUT), pull_version,                   \
             "Get a " kind "'s files", NULL, kind " pull " name " --output copy" tail               \
     }
 
 const CliCommand CATALOG_COMMANDS[] = {
-    {"template create", "NAME", REGION | ONE(FLAG_TEMPLATE) | DESCRIBED, create_item,
+    {"template create", "NAME", FLAGS(FLAG_REGION, FLAG_TEMPLATE, FLAG_DESCRIPTION), create_item,
      "Store a template, as version V1",
      "Sets and stacks deploy it with --template stored:NAME, or stored:NAME@V1.",
      "template create network --template ./network --region cn-north-4"},
-    {"template add-version", "NAME", REGION | ONE(FLAG_TEMPLATE) | DESCRIBED, add_version,
-     "Store a template's next version", NULL,
+    {"template add-version", "NAME", FLAGS(FLAG_REGION, FLAG_TEMPLATE, FLAG_DESCRIPTION),
+     add_version, "Store a template's next version", NULL,
      "template add-version network --template ./network --region cn-north-4"},
-    {"template variables", "", REGION | ONE(FLAG_TEMPLATE), list_variables,
+    {"template variables", "", FLAGS(FLAG_REGION, FLAG_TEMPLATE), list_variables,
      "List the variables of any template", NULL,
      "template variables --template ./network --region cn-north-4"},
-    DESCRIBE("template", "network", REGION, " --region cn-north-4"),
-    PULL("template", "network", REGION, " --region cn-north-4"),
-    COMMON("template", "network", REGION, " --region cn-north-4"),
+    DESCRIBE("template", "network", FLAG_REGION, " --region cn-north-4"),
+    PULL("template", "network", FLAG_REGION, " --region cn-north-4"),
+    COMMON("template", "network", FLAG_REGION, " --region cn-north-4"),
 
-    {"hook create", "NAME [VERSION]", FROM | DESCRIBED | CONFIGURED, create_item,
+    {"hook create", "NAME [VERSION]", FLAGS(FLAG_FROM, FLAG_DESCRIPTION, CONFIGURED), create_item,
      "Store a Rego policy that judges every plan",
      "Once it is on, it guards the account's stacks and the instances of its sets. --from takes "
      "a\n.rego file, a directory or a .zip. The version is 1.0.0 unless one is given.",
      "hook create keep-data --from keep_data.rego --target-stacks ALL --failure-mode FAIL"},
-    {"hook add-version", "NAME VERSION", FROM | DESCRIBED, add_version,
+    {"hook add-version", "NAME VERSION", FLAGS(FLAG_FROM, FLAG_DESCRIPTION), add_version,
      "Store another version of a hook", "It runs once it is made the default.",
      "hook add-version keep-data 1.1.0 --from keep_data.rego"},
-    {"hook update", "NAME", DESCRIBED | CONFIGURED | ONE(FLAG_DEFAULT_VERSION), update_item,
+    {"hook update", "NAME", FLAGS(FLAG_DESCRIPTION, CONFIGURED, FLAG_DEFAULT_VERSION), update_item,
      "Turn a hook on or off, or choose its version", NULL,
      "hook update keep-data --default-version 1.1.0"},
-    {"hook pull", "NAME [VERSION]", ONE(FLAG_OUTPUT), pull_version, "Get a hook's policy", NULL,
+    {"hook pull", "NAME [VERSION]", FLAGS(FLAG_OUTPUT), pull_version, "Get a hook's policy", NULL,
      "hook pull keep-data"},
-    COMMON("hook", "keep-data", 0, ""),
+    COMMON("hook", "keep-data", FLAG_NONE, ""),
 
-    {"module create", "NAME [VERSION]", FROM | DESCRIBED, create_item,
+    {"module create", "NAME [VERSION]", FLAGS(FLAG_FROM, FLAG_DESCRIPTION), create_item,
      "Store a module, and print its rf:// source",
      "--from takes a directory, a .zip or a .tf file. The version is 1.0.0 unless one is given.",
      "module create bucket 1.0.0 --from ./modules/bucket"},
-    {"module add-version", "NAME VERSION", FROM | DESCRIBED, add_version,
+    {"module add-version", "NAME VERSION", FLAGS(FLAG_FROM, FLAG_DESCRIPTION), add_version,
      "Store another version of a module", NULL,
      "module add-version bucket 1.1.0 --from ./modules/bucket"},
-    DESCRIBE("module", "bucket", 0, ""),
-    PULL("module", "bucket", 0, ""),
-    COMMON("module", "bucket", 0, ""),
+    DESCRIBE("module", "bucket", FLAG_NONE, ""),
+    PULL("module", "bucket", FLAG_NONE, ""),
+    COMMON("module", "bucket", FLAG_NONE, ""),
 
-    {"provider create", "NAME [VERSION]", FROM | ONE(FLAG_FUNCTION_URN) | DESCRIBED, create_item,
-     "Store a private provider",
+    {"provider create", "NAME [VERSION]", FLAGS(FLAG_FROM, FLAG_FUNCTION_URN, FLAG_DESCRIPTION),
+     create_item, "Store a private provider",
      "--from takes its release .zip, or its program. The version is 1.0.0 unless one is given.",
      "provider create cmdb 1.2.0 --from terraform-provider-cmdb_1.2.0_linux_amd64.zip"},
-    {"provider add-version", "NAME VERSION", FROM | ONE(FLAG_FUNCTION_URN) | DESCRIBED, add_version,
-     "Store another version of a provider", NULL,
+    {"provider add-version", "NAME VERSION", FLAGS(FLAG_FROM, FLAG_FUNCTION_URN, FLAG_DESCRIPTION),
+     add_version, "Store another version of a provider", NULL,
      "provider add-version cmdb 1.3.0 --from ./terraform-provider-cmdb"},
-    DESCRIBE("provider", "cmdb", 0, ""),
-    COMMON("provider", "cmdb", 0, ""),
+    DESCRIBE("provider", "cmdb", FLAG_NONE, ""),
+    COMMON("provider", "cmdb", FLAG_NONE, ""),
     {0},
 };

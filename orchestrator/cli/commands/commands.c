@@ -45,6 +45,11 @@ const CliCommand *commands_find(const Arguments *arguments)
     return NULL;
 }
 
+bool command_takes(const CliCommand *command, Flag flag)
+{
+    return flags_have(FLAGS(GLOBAL_FLAGS), flag) || (command && flags_have(command->flags, flag));
+}
+
 /* The second words of the commands that start with `group`. */
 static GPtrArray *verbs_of(const char *group)
 {
@@ -85,9 +90,9 @@ static bool fail_unknown_command(const Arguments *arguments, GError **error)
 static bool fail_unknown_flag(const CliCommand *command, const char *argument, GError **error)
 {
     g_autoptr(GPtrArray) names = strings_new();
-    for (Flag flag = 0; flag < FLAG_COUNT; flag++)
-        if ((GLOBAL_FLAGS | (command ? command->flags : 0)) & ONE(flag))
-            g_ptr_array_add(names, g_strconcat("--", FLAGS[flag].name, NULL));
+    FOR_EACH_FLAG (flag, flags_all())
+        if (command_takes(command, flag))
+            g_ptr_array_add(names, g_strconcat("--", flag_info(flag)->name, NULL));
     g_autofree char *name = g_strndup(argument, strcspn(argument, "="));
     g_autofree char *hint = text_suggest(name, names);
     return fail(error, ERR_INVALID,
@@ -97,20 +102,17 @@ static bool fail_unknown_flag(const CliCommand *command, const char *argument, G
 
 static bool check_flags(const CliCommand *command, const Arguments *arguments, GError **error)
 {
-    FlagSet foreign = arguments->given & ~(command->flags | GLOBAL_FLAGS);
-    if (!foreign)
+    Flag flag = arguments_first_outside(arguments, command->flags);
+    if (flag == FLAG_NONE)
         return true;
-    Flag flag = 0;
-    while (!(foreign & ONE(flag)))
-        flag++;
     g_autoptr(GPtrArray) takers = strings_new();
     g_autoptr(GPtrArray) all = commands_all();
     FOR_EACH (const CliCommand, other, all)
-        if (other->flags & ONE(flag))
+        if (flags_have(other->flags, flag))
             strings_add(takers, other->name);
     g_autofree char *list = strings_join(takers, ", ");
     return fail(error, ERR_INVALID, "'%s' does not take --%s; these do: %s", command->name,
-                FLAGS[flag].name, list);
+                flag_info(flag)->name, list);
 }
 
 static bool check_operands(const CliCommand *command, const Arguments *arguments, GError **error)

@@ -39,6 +39,8 @@ extern const CliCommand AUDIT_COMMANDS[];
 GPtrArray *commands_all(void);
 /* The one that the first words name, or NULL. */
 const CliCommand *commands_find(const Arguments *arguments);
+/* With no command, only the global options count. */
+bool command_takes(const CliCommand *command, Flag flag);
 
 /* Runs one command line; argv[0] is ignored. */
 ExitCode commands_run(const char *const *argv);

@@ -4,8 +4,8 @@
 #include "cli/follow.h"
 #include "cli/options/request.h"
 
-#define ROLLOUT_FLAGS (TARGET_FLAGS | PREFERENCE_FLAGS | ONE(FLAG_NO_WAIT))
-#define APPLY_FLAGS (ROLLOUT_FLAGS | VAR_FLAGS | STAGE_FLAGS | ONE(FLAG_SKIP_UNCHANGED))
+#define ROLLOUT_FLAGS TARGET_FLAGS, PREFERENCE_FLAGS, FLAG_NO_WAIT
+#define APPLY_FLAGS ROLLOUT_FLAGS, VAR_FLAGS, STAGE_FLAGS, FLAG_SKIP_UNCHANGED
 
 static bool roll_out(Cli *cli, const char *method, const char *rest, GError **error)
 {
@@ -39,7 +39,7 @@ static bool delete_instances(Cli *cli, GError **error)
 }
 
 const CliCommand ROLLOUT_COMMANDS[] = {
-    {"deploy", "NAME", APPLY_FLAGS | RULE_AND_DEPENDENCY_FLAGS | ONE(FLAG_TEMPLATE), deploy,
+    {"deploy", "NAME", FLAGS(APPLY_FLAGS, RULE_AND_DEPENDENCY_FLAGS, FLAG_TEMPLATE), deploy,
      "Change the template or variables, and deploy",
      "Variables are merged into the set's own. With no targets, every instance is deployed; with\n"
      "targets, the others stay on their revision until a later deploy.",
@@ -47,7 +47,7 @@ const CliCommand ROLLOUT_COMMANDS[] = {
      "deploy baseline --skip-unchanged --max-concurrent 10 --tolerance 9\n"
      "deploy baseline --when ou=/prod --var retention_days=365\n"
      "deploy baseline --template ./baseline --wave 1,gate --wave 10% --rollback-on-failure"},
-    {"instances create", "NAME", APPLY_FLAGS, create_instances,
+    {"instances create", "NAME", FLAGS(APPLY_FLAGS), create_instances,
      "Add accounts and regions, and deploy to them",
      "Variables are overrides for these instances. Repeating the command is safe: an instance "
      "that\n"
@@ -56,14 +56,13 @@ const CliCommand ROLLOUT_COMMANDS[] = {
      "--tolerance 3\n"
      "instances create baseline --ou /prod --accounts-file exempt.csv --filter DIFFERENCE --region "
      "cn-north-4"},
-    {"instances update", "NAME", APPLY_FLAGS | ONE(FLAG_USE_SET_VAR), update_instances,
+    {"instances update", "NAME", FLAGS(APPLY_FLAGS, FLAG_USE_SET_VAR), update_instances,
      "Change instances' overrides, and deploy them",
      "Variables are merged into each instance's own overrides.",
      "instances update baseline --ou /prod --region cn-north-4 --var retention_days=365\n"
      "instances update baseline --ou /prod --region cn-north-4 --use-set-var retention_days"},
-    {"instances delete", "NAME",
-     ROLLOUT_FLAGS | ONE(FLAG_WAVE) | ONE(FLAG_NO_WAVES) | ONE(FLAG_RETAIN), delete_instances,
-     "Destroy instances' resources, and drop them",
+    {"instances delete", "NAME", FLAGS(ROLLOUT_FLAGS, FLAG_WAVE, FLAG_NO_WAVES, FLAG_RETAIN),
+     delete_instances, "Destroy instances' resources, and drop them",
      "Lists what it will destroy, then asks. An instance whose destroy fails stays, with its "
      "state.",
      "instances delete baseline --ou /sandbox --region cn-north-4\n"

@@ -46,7 +46,7 @@ static bool doctor(Cli *cli, GError **error)
 }
 
 const CliCommand DOCTOR_COMMANDS[] = {
-    {"doctor", "[NAME]", TARGET_FLAGS, doctor,
+    {"doctor", "[NAME]", FLAGS(TARGET_FLAGS), doctor,
      "Check tofu, the sandbox, the directory and the agencies",
      "Gets each target's keys as a job would, and says which trust is missing. Without a set it\n"
      "checks every member account, and with one, its template and instances. It deploys nothing.",

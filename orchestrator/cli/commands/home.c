@@ -167,7 +167,7 @@ static bool sync_org(Cli *cli, GError **error)
 }
 
 const CliCommand HOME_COMMANDS[] = {
-    {"init", "", ONE(FLAG_ORG) | ONE(FLAG_MANAGEMENT_ACCOUNT) | ONE(FLAG_HUAWEI), init,
+    {"init", "", FLAGS(FLAG_ORG, FLAG_MANAGEMENT_ACCOUNT, FLAG_HUAWEI), init,
      "Set up a home for an organization",
      "Writes config.yaml, for Huawei Cloud or for an organization file. The file stays where it "
      "is, and is "
@@ -178,7 +178,7 @@ const CliCommand HOME_COMMANDS[] = {
      "init --huawei"},
     {"org show", "", 0, show_org, "Show the organization as a tree", NULL,
      "org show\norg show --json"},
-    {"org sync", "", ONE(FLAG_MANAGEMENT_ACCOUNT), sync_org,
+    {"org sync", "", FLAGS(FLAG_MANAGEMENT_ACCOUNT), sync_org,
      "Read the directory now, and show what changed",
      "Accounts that a cloud no longer lists stay, as missing, and the exit code is 4. --yes "
      "accepts\n"

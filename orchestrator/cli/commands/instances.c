@@ -133,13 +133,13 @@ static bool list_outputs(Cli *cli, GError **error)
 }
 
 const CliCommand INSTANCE_COMMANDS[] = {
-    {"instances list", "NAME", ONE(FLAG_STATUS) | PLACE_FLAGS, list_instances,
+    {"instances list", "NAME", FLAGS(FLAG_STATUS, PLACE_FLAGS), list_instances,
      "List a set's instances", "REVISION is that of the instance's last successful deployment.",
      "instances list baseline\ninstances list baseline --status failed --json"},
-    {"instances show", "NAME", PLACE_FLAGS, show_instance,
+    {"instances show", "NAME", FLAGS(PLACE_FLAGS), show_instance,
      "Show an instance's overrides, outputs and events", NULL,
      "instances show baseline --account 012345678901 --region cn-north-4"},
-    {"outputs", "NAME", PLACE_FLAGS, list_outputs, "List every instance's outputs",
+    {"outputs", "NAME", FLAGS(PLACE_FLAGS), list_outputs, "List every instance's outputs",
      "Sensitive values are masked.",
      "outputs baseline\noutputs baseline --region cn-north-4 --json"},
     {0},

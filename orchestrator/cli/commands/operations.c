@@ -316,7 +316,8 @@ static bool show_logs(Cli *cli, GError **error)
     LogPrinter printer = {cli, 0};
     if (!cli_each_page(cli, path, query, "tasks", print_logs, &printer, error))
         return false;
-    if (printer.tasks == 0 && (cli->arguments->given & PLACE_FLAGS) && !cli_has(cli, FLAG_FAILED))
+    if (printer.tasks == 0 && arguments_has_any(cli->arguments, FLAGS(PLACE_FLAGS)) &&
+        !cli_has(cli, FLAG_FAILED))
         return fail(error, ERR_NOT_FOUND,
                     "operation %.8s has no instance in that account and region; 'op show --tasks' "
                     "lists its instances",
@@ -327,33 +328,33 @@ static bool show_logs(Cli *cli, GError **error)
 }
 
 const CliCommand OPERATION_COMMANDS[] = {
-    {"op list", "NAME", ONE(FLAG_ALL), list_operations, "List a set's operations", NULL,
+    {"op list", "NAME", FLAGS(FLAG_ALL), list_operations, "List a set's operations", NULL,
      "op list baseline"},
-    {"op show", OPERANDS, ONE(FLAG_TASKS) | ONE(FLAG_DIFF) | ONE(FLAG_FORMAT), show_operation,
+    {"op show", OPERANDS, FLAGS(FLAG_TASKS, FLAG_DIFF, FLAG_FORMAT), show_operation,
      "Show an operation, with its failures by cause", WHICH,
      "op show baseline\nop show baseline 3f2a91c4 --tasks"},
     {"op watch", OPERANDS, 0, watch_operation, "Follow an operation to its end",
      WHICH_ACTIVE "\nExits as the operation's own command does. Ctrl-C ends only the watching.",
      "op watch baseline"},
-    {"op stop", OPERANDS, ONE(FLAG_NOW) | ONE(FLAG_WAIT) | ONE(FLAG_AT_WAVE), stop_operation,
+    {"op stop", OPERANDS, FLAGS(FLAG_NOW, FLAG_WAIT, FLAG_AT_WAVE), stop_operation,
      "Stop an operation",
      WHICH_ACTIVE
      "\nWaiting instances are cancelled. Running jobs finish, unless --now is given.\nOne that "
      "waits for approval is rejected. With --at-wave, that is refused if it has moved on.",
      "op stop baseline\nop stop baseline --now --wait\nop stop baseline 3f2a91c4 --at-wave 1"},
-    {"op resume", OPERANDS, ONE(FLAG_NO_WAIT), resume_operations,
+    {"op resume", OPERANDS, FLAGS(FLAG_NO_WAIT), resume_operations,
      "Carry on an operation that was interrupted or held",
      "Collects the jobs that were running, and repeats nothing. With no OPERATION, it resumes each "
      "of\n"
      "the set's in turn. One whose requester has lost the right to run it goes on as yours.",
      "op resume baseline"},
-    {"op retry", OPERANDS, PREFERENCE_FLAGS | ONE(FLAG_FORCE) | ONE(FLAG_NO_WAIT), retry_operation,
+    {"op retry", OPERANDS, FLAGS(PREFERENCE_FLAGS, FLAG_FORCE, FLAG_NO_WAIT), retry_operation,
      "Run again what failed or was cancelled",
      WHICH "\nUses that operation's template, variables and preferences. An instance that a later "
            "operation\n"
            "has changed is skipped. Retrying a deletion asks again before it destroys.",
      "op retry baseline\nop retry baseline 3f2a91c4 --tolerance 5 --force"},
-    {"op logs", OPERANDS, PLACE_FLAGS | ONE(FLAG_FAILED), show_logs,
+    {"op logs", OPERANDS, FLAGS(PLACE_FLAGS, FLAG_FAILED), show_logs,
      "Print tofu's output for an operation",
      WHICH "\nRunning jobs show what they have printed so far. Secrets are masked.",
      "op logs baseline --failed\nop logs baseline --account 012345678901 --region cn-north-4"},

@@ -182,26 +182,23 @@ static bool price_plan(Cli *cli, GError **error)
     return true;
 }
 
-#define REGION ONE(FLAG_REGION)
-
 const CliCommand PLAN_COMMANDS[] = {
     {"plan create", "STACK NAME",
-     REGION | ONE(FLAG_TEMPLATE) | VAR_FLAGS | ONE(FLAG_DESCRIPTION) | ONE(FLAG_DIFF) |
-         ONE(FLAG_NO_WAIT),
+     FLAGS(FLAG_REGION, FLAG_TEMPLATE, VAR_FLAGS, FLAG_DESCRIPTION, FLAG_DIFF, FLAG_NO_WAIT),
      create_plan, "Plan a stack's next deployment",
      "Changes nothing. With no template or variables, it shows only drift, and what would put that "
      "right.",
      "plan create network wider --region cn-north-4 --var cidr=10.0.0.0/8 --diff"},
-    {"plan show", "STACK NAME", REGION | ONE(FLAG_DIFF), show_plan, "Show what a plan would change",
-     NULL, "plan show network wider --region cn-north-4 --diff"},
-    {"plan price", "STACK NAME", REGION, price_plan, "Price what a plan adds",
+    {"plan show", "STACK NAME", FLAGS(FLAG_REGION, FLAG_DIFF), show_plan,
+     "Show what a plan would change", NULL, "plan show network wider --region cn-north-4 --diff"},
+    {"plan price", "STACK NAME", FLAGS(FLAG_REGION), price_plan, "Price what a plan adds",
      "By the price list that config.yaml names.", "plan price network wider --region cn-north-4"},
-    {"plan apply", "STACK NAME", REGION | ONE(FLAG_NO_WAIT), apply_plan,
+    {"plan apply", "STACK NAME", FLAGS(FLAG_REGION, FLAG_NO_WAIT), apply_plan,
      "Apply exactly what was planned", "Any deployment of the stack expires its earlier plans.",
      "plan apply network wider --region cn-north-4"},
-    {"plan list", "STACK", REGION, list_plans, "List a stack's plans", NULL,
+    {"plan list", "STACK", FLAGS(FLAG_REGION), list_plans, "List a stack's plans", NULL,
      "plan list network --region cn-north-4"},
-    {"plan delete", "STACK NAME", REGION, delete_plan, "Delete a plan", NULL,
+    {"plan delete", "STACK NAME", FLAGS(FLAG_REGION), delete_plan, "Delete a plan", NULL,
      "plan delete network wider --region cn-north-4"},
     {0},
 };

@@ -137,12 +137,12 @@ static bool explain(Cli *cli, GError **error)
 }
 
 const CliCommand REPORT_COMMANDS[] = {
-    {"vars explain", "NAME", PLACE_FLAGS, explain,
+    {"vars explain", "NAME", FLAGS(PLACE_FLAGS), explain,
      "Show where each of an instance's values comes from",
      "From the weakest: the template's default, the set, rules from general to specific, another "
      "set's\noutput, the instance's override. The instance need not exist yet.",
      "vars explain baseline --account 012345678901 --region cn-north-4"},
-    {"report", "[NAME]", ONE(FLAG_FORMAT), report, "Report each account's compliance",
+    {"report", "[NAME]", FLAGS(FLAG_FORMAT), report, "Report each account's compliance",
      "It reports what the last deployments and drift checks recorded, and checks nothing itself.",
      "report\nreport baseline --format csv\nreport --json"},
     {0},

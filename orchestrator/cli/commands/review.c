@@ -4,7 +4,7 @@
 #include "cli/options/request.h"
 #include "cli/output/changes_view.h"
 
-#define SHOWING_FLAGS (ONE(FLAG_DIFF) | ONE(FLAG_FORMAT) | ONE(FLAG_NO_WAIT))
+#define SHOWING_FLAGS FLAG_DIFF, FLAG_FORMAT, FLAG_NO_WAIT
 
 static bool preview(Cli *cli, GError **error)
 {
@@ -36,7 +36,8 @@ static bool roll_back(Cli *cli, GError **error)
 
 static bool list_drift(Cli *cli, const char *path, GError **error)
 {
-    if (cli->arguments->given & ~(GLOBAL_FLAGS | PLACE_FLAGS | ONE(FLAG_HISTORY) | ONE(FLAG_DIFF)))
+    if (arguments_first_outside(cli->arguments, FLAGS(PLACE_FLAGS, FLAG_HISTORY, FLAG_DIFF)) !=
+        FLAG_NONE)
         return fail(error, ERR_INVALID, "--history takes only --account, --region and --diff");
     g_autoptr(json_t) query = json_object();
     g_autoptr(json_t) found = request_add_place(cli, query, false, error)
@@ -60,7 +61,7 @@ static bool check_drift(Cli *cli, GError **error)
     g_autofree char *path = cli_own_path(cli, "/drift");
     if (cli_has(cli, FLAG_HISTORY))
         return list_drift(cli, path, error);
-    if ((cli->arguments->given & PREFERENCE_FLAGS) && !cli_has(cli, FLAG_REPAIR))
+    if (arguments_has_any(cli->arguments, FLAGS(PREFERENCE_FLAGS)) && !cli_has(cli, FLAG_REPAIR))
         return fail(error, ERR_INVALID,
                     "a drift check runs on all instances at once; preferences are for --repair");
     g_autoptr(json_t) body =
@@ -71,29 +72,28 @@ static bool check_drift(Cli *cli, GError **error)
 
 const CliCommand REVIEW_COMMANDS[] = {
     {"preview", "NAME",
-     TARGET_FLAGS | VAR_FLAGS | RULE_AND_DEPENDENCY_FLAGS | SHOWING_FLAGS | ONE(FLAG_TEMPLATE) |
-         ONE(FLAG_CREATE) | ONE(FLAG_SKIP_UNCHANGED),
+     FLAGS(TARGET_FLAGS, VAR_FLAGS, RULE_AND_DEPENDENCY_FLAGS, SHOWING_FLAGS, FLAG_TEMPLATE,
+           FLAG_CREATE, FLAG_SKIP_UNCHANGED),
      preview, "Plan a deployment, and group the instances by their changes",
      "Takes what 'deploy' takes, and changes neither the set nor any state. 'approve' applies the "
      "plans.",
      "preview baseline --template ./baseline\npreview baseline --var retention_days=90 --diff "
      "--format markdown\npreview baseline --create --ou /sandbox --region cn-north-4"},
-    {"approve", "NAME ID", PREFERENCE_FLAGS | STAGE_FLAGS | ONE(FLAG_AT_WAVE) | ONE(FLAG_NO_WAIT),
+    {"approve", "NAME ID", FLAGS(PREFERENCE_FLAGS, STAGE_FLAGS, FLAG_AT_WAVE, FLAG_NO_WAIT),
      approve, "Apply a preview's plans, or let a waiting operation go on",
      "An instance whose state or inputs have changed since its plan is skipped. Preferences and "
      "waves\nare for a preview; an operation that waits has its own. 'op stop' refuses one.\nWith "
      "--at-wave, it is refused if someone else has decided first.",
      "approve baseline 3f2a91c4\napprove baseline 3f2a91c4 --at-wave 1"},
     {"rollback", "NAME",
-     PREFERENCE_FLAGS | ONE(FLAG_WAVE) | ONE(FLAG_NO_WAVES) | ONE(FLAG_TO) | ONE(FLAG_FORCE) |
-         ONE(FLAG_NO_WAIT),
+     FLAGS(PREFERENCE_FLAGS, FLAG_WAVE, FLAG_NO_WAVES, FLAG_TO, FLAG_FORCE, FLAG_NO_WAIT),
      roll_back, "Take the set and its instances back",
      "Undoes the last change: each instance that it reached gets its previous good inputs. Repeat "
      "it to\ngo further back.",
      "rollback baseline\nrollback baseline --to 3 --max-concurrent 10 --soft"},
     {"drift", "NAME",
-     TARGET_FLAGS | PREFERENCE_FLAGS | SHOWING_FLAGS | ONE(FLAG_REPAIR) | ONE(FLAG_HISTORY),
-     check_drift, "Find what was changed or deleted outside",
+     FLAGS(TARGET_FLAGS, PREFERENCE_FLAGS, SHOWING_FLAGS, FLAG_REPAIR, FLAG_HISTORY), check_drift,
+     "Find what was changed or deleted outside",
      "Each instance is compared with its own last good inputs. Exits 3 if any has drifted, and "
      "with\n--repair, 0 once all of them are put right.",
      "drift baseline\ndrift baseline --ou /prod --repair\ndrift baseline --history --account "

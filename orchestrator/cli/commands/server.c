@@ -128,27 +128,27 @@ static bool revoke_user(Cli *cli, GError **error)
     return query && revoke_credential(cli, "users", query, error);
 }
 
-#define GRANT_FLAGS (ONE(FLAG_ACCOUNT) | ONE(FLAG_ALLOW) | ONE(FLAG_DENY) | ONE(FLAG_DESCRIPTION))
+#define GRANT_FLAGS FLAG_ACCOUNT, FLAG_ALLOW, FLAG_DENY, FLAG_DESCRIPTION
 
 const CliCommand SERVER_COMMANDS[] = {
-    {"serve", "", ONE(FLAG_LISTEN), serve, "Serve the API",
+    {"serve", "", FLAGS(FLAG_LISTEN), serve, "Serve the API",
      "Resumes interrupted operations, runs jobs in a sandbox, and logs to stderr as JSON. SIGTERM "
      "lets\n"
      "running jobs finish first; a second one leaves them for the next start.",
      "serve\nserve --listen 0.0.0.0:7440"},
-    {"key create", "", GRANT_FLAGS, create_key, "Make an access key for an account",
+    {"key create", "", FLAGS(GRANT_FLAGS), create_key, "Make an access key for an account",
      "Once a home has a key or user, its jobs run in a sandbox.",
      "key create --account 012345678901 --allow 'rf:stackSet:*' --deny 'rf:stackSet:delete*'"},
     {"key list", "", 0, list_keys, "List the access keys", NULL, "key list"},
     {"key revoke", "ACCESS_KEY", 0, revoke_key, "Revoke an access key, at once", NULL,
      "key revoke 7QK2M9XW4T1B8ZP6R3LD"},
-    {"user create", "NAME", GRANT_FLAGS | ONE(FLAG_PASSWORD_ENV), create_user,
+    {"user create", "NAME", FLAGS(GRANT_FLAGS, FLAG_PASSWORD_ENV), create_user,
      "Make a user, who logs in for a token",
      "Without --password-env, a terminal asks for the password.",
      "user create auditor --account 012345678901 --allow 'rf:stackSet:list*' --password-env "
      "PASSWORD"},
     {"user list", "", 0, list_users, "List the users", NULL, "user list"},
-    {"user revoke", "NAME", ONE(FLAG_ACCOUNT), revoke_user, "Revoke a user and its tokens, at once",
-     NULL, "user revoke auditor --account 012345678901"},
+    {"user revoke", "NAME", FLAGS(FLAG_ACCOUNT), revoke_user,
+     "Revoke a user and its tokens, at once", NULL, "user revoke auditor --account 012345678901"},
     {0},
 };

@@ -7,71 +7,73 @@
 #include "model/status.h"
 #include "support/text.h"
 
+static bool add_number(const Cli *cli, Flag flag, int minimum, json_t *object, const char *field,
+                       GError **error)
+{
+    const char *given = arguments_value(cli->arguments, flag);
+    gint64 number = 0;
+    if (given && !g_ascii_string_to_signed(given, 10, minimum, G_MAXINT, &number, NULL))
+        return fail(error, ERR_INVALID, "--%s takes a whole number from %d up, not '%s'",
+                    flag_info(flag)->name, minimum, given);
+    if (given)
+        json_put_int(object, field, number);
+    return true;
+}
+
 static bool add_auto_deploy(const Cli *cli, json_t *body, GError **error)
 {
     static const char *const fates[] = {"retain", "destroy", NULL};
     const char *fate = NULL;
-    const char *cap = arguments_value(cli->arguments, FLAG_MAX_DESTROY);
-    gint64 number = 0;
     g_autoptr(json_t) settings = json_object();
     if (!arguments_choice(cli->arguments, FLAG_LEAVERS, fates, &fate, error) ||
         !request_add_switch(cli, FLAG_AUTO_DEPLOY, FLAG_NO_AUTO_DEPLOY, settings, "enabled", error))
         return false;
-    if (cap && !g_ascii_string_to_signed(cap, 10, 0, G_MAXINT, &number, NULL))
-        return fail(error, ERR_INVALID, "--max-destroy takes a whole number from 0 up, not '%s'",
-                    cap);
     json_put_text(settings, "leavers", fate);
-    if (cap)
-        json_put_int(settings, "max_destroy", number);
+    if (!add_number(cli, FLAG_MAX_DESTROY, 0, settings, "max_destroy", error))
+        return false;
     if (json_object_size(settings) > 0)
         json_object_set(body, "auto_deploy", settings);
     return true;
 }
 
-static bool add_policy(const Cli *cli, json_t *body, GError **error)
+static bool add_setting(const Cli *cli, const Setting *setting, json_t *body, GError **error)
 {
-    static const char *const levels[] = {"never", "destructive", "always", NULL};
-    const char *level = NULL;
-    const char *promotion = NULL;
-    if (!arguments_choice(cli->arguments, FLAG_APPROVAL, levels, &level, error) ||
-        !arguments_choice(cli->arguments, FLAG_PROMOTE, PROMOTE_CHOICES, &promotion, error))
-        return false;
-    json_put_text(body, "promote", promotion);
-    json_put_text(body, "approval", level);
-    json_put_text(body, "manifest", cli_has(cli, FLAG_NO_MANIFEST) ? "" : NULL);
-    return request_add_switch(cli, FLAG_SEPARATE_APPROVER, FLAG_NO_SEPARATE_APPROVER, body,
-                              "separate_approver", error) &&
-           request_add_stages(cli, body, error) && add_auto_deploy(cli, body, error);
+    Flag flag = flag_of_setting(setting, false);
+    Flag off = setting->type == SETTING_SWITCH ? flag_of_setting(setting, true) : FLAG_NONE;
+    if (!arguments_has_any(cli->arguments, FLAGS(flag, off)))
+        return true;
+    json_t *parent = setting_parent(setting, body);
+    const char *text = arguments_value(cli->arguments, flag);
+    int seconds = 0;
+    switch (setting->type) {
+    case SETTING_SWITCH:
+        return request_add_switch(cli, flag, off, parent, setting->field, error);
+    case SETTING_NUMBER:
+        return add_number(cli, flag, setting->minimum, parent, setting->field, error);
+    case SETTING_DURATION:
+        if (!text_parse_duration(text, &seconds, error)) {
+            g_prefix_error(error, "--%s: ", flag_info(flag)->name);
+            return false;
+        }
+        if (seconds)
+            json_put_int(parent, setting->field, seconds);
+        return true;
+    default:
+        if (setting->choices &&
+            !arguments_choice(cli->arguments, flag, setting->choices, &text, error))
+            return false;
+        json_put_text(parent, setting->field, text);
+        return true;
+    }
 }
 
 static bool add_settings(const Cli *cli, json_t *body, GError **error)
 {
-    const Arguments *arguments = cli->arguments;
-    json_put_text(body, "stack_set_description", arguments_value(arguments, FLAG_DESCRIPTION));
-    json_put_text(body, "executor", arguments_value(arguments, FLAG_EXECUTOR));
-    json_put_text(body, "administration_agency_name",
-                  arguments_value(arguments, FLAG_ADMINISTRATION_AGENCY));
-    json_put_text(body, "administration_agency_urn",
-                  arguments_value(arguments, FLAG_ADMINISTRATION_AGENCY_URN));
-    json_put_text(body, "managed_agency_name", arguments_value(arguments, FLAG_MANAGED_AGENCY));
-    if (cli_has(cli, FLAG_PARALLEL_OPERATIONS) || cli_has(cli, FLAG_NO_PARALLEL_OPERATIONS))
-        json_object_set_new(
-            body, "managed_operation",
-            json_pack("{sb}", "enable_parallel_operation", cli_has(cli, FLAG_PARALLEL_OPERATIONS)));
-
-    int seconds = 0;
-    if (cli_has(cli, FLAG_TIMEOUT) &&
-        !text_parse_duration(arguments_value(arguments, FLAG_TIMEOUT), &seconds, error)) {
-        g_prefix_error(error, "--timeout: ");
-        return false;
-    }
-    if (seconds)
-        json_put_int(body, "job_timeout_seconds", seconds);
-    return arguments_exclude(arguments, FLAG_PARALLEL_OPERATIONS, FLAG_NO_PARALLEL_OPERATIONS,
-                             error) &&
-           request_add_switch(cli, FLAG_AUTO_ROLLBACK, FLAG_NO_AUTO_ROLLBACK, body,
-                              "enable_auto_rollback", error) &&
-           add_policy(cli, body, error) &&
+    FOR_EACH_SETTING (setting)
+        if (!add_setting(cli, setting, body, error))
+            return false;
+    json_put_text(body, "manifest", cli_has(cli, FLAG_NO_MANIFEST) ? "" : NULL);
+    return request_add_stages(cli, body, error) && add_auto_deploy(cli, body, error) &&
            request_add_preferences(cli, body, "default_operation_preferences", error);
 }
 
@@ -106,7 +108,7 @@ static bool create_set(Cli *cli, GError **error)
         json_pack("{ss ss}", "stack_set_name", cli->set_name, "permission_model", model);
     if (self_managed)
         json_put_text(body, "managed_agency_name", DEFAULT_MANAGED_AGENCY);
-    if (self_managed && !cli_has(cli, FLAG_ADMINISTRATION_AGENCY_URN))
+    if (self_managed && !cli_has(cli, flag_named("administration-agency-urn")))
         json_put_text(body, "administration_agency_name", DEFAULT_ADMINISTRATION_AGENCY);
     if (!add_settings(cli, body, error) || !request_add_template(cli, body, error) ||
         !request_add_variables(cli, body, error) ||
@@ -199,6 +201,16 @@ static bool list_revisions(Cli *cli, GError **error)
     return true;
 }
 
+/* 'set show' prints these settings before the preferences, and the others after the approval. */
+static const char *const SHOWN_FIRST[] = {"managed_agency",      "executor", "auto_rollback",
+                                          "parallel_operations", "timeout",  NULL};
+
+static void print_setting(const Setting *setting, const json_t *set)
+{
+    g_autofree char *text = setting_display(setting, set);
+    print_field(setting->label, text);
+}
+
 static void print_policy(const json_t *set)
 {
     const json_t *automatic = json_field(set, "auto_deploy");
@@ -208,7 +220,7 @@ static void print_policy(const json_t *set)
         g_string_append_printf(waves, "%s%s", wave_index ? "\n" : "", spec);
     }
     g_autofree char *approval =
-        g_strconcat(json_text_or(set, "approval", "never"),
+        g_strconcat(setting_text(set, "approval"),
                     json_flag(set, "separate_approver") ? ", by someone else" : "", NULL);
     g_autofree char *cap = g_strdup_printf("destroyed, up to %d accounts a day",
                                            (int)json_int(automatic, "max_destroy"));
@@ -216,7 +228,9 @@ static void print_policy(const json_t *set)
         "on, as %s; leavers are %s", json_text_or(set, "auto_deploy_principal", ""),
         g_strcmp0(json_text(automatic, "leavers"), "destroy") == 0 ? cap : "retained");
     print_field("Approval", approval);
-    print_field("Promote", json_text_or(set, "promote", PROMOTE_CHOICES[0]));
+    FOR_EACH_SETTING (setting)
+        if (setting->label && !g_strv_contains(SHOWN_FIRST, setting->name))
+            print_setting(setting, set);
     print_field("Waves", waves->str);
     print_field("On failure", json_flag(set, "rollback_on_failure") ? "roll back" : NULL);
     print_field("Auto-deploy", automatic ? following : "off");
@@ -250,9 +264,6 @@ static bool show_set(Cli *cli, GError **error)
                         (int)json_int(set, "promoted_revision"));
     g_autofree char *regions = list_text(json_field(set, "regions"));
     g_autofree char *units = list_text(json_field(set, "organizational_unit_ids"));
-    g_autofree char *timeout = json_field(set, "job_timeout_seconds")
-                                   ? text_duration(json_int(set, "job_timeout_seconds"))
-                                   : NULL;
     g_autofree char *preferences =
         preferences_text(json_field(set, "default_operation_preferences"));
     print_field("Name", json_text(set, "stack_set_name"));
@@ -266,14 +277,8 @@ static bool show_set(Cli *cli, GError **error)
     print_field("Permission model", json_text(set, "permission_model"));
     print_field("Administration", json_text_or(set, "administration_agency_name",
                                                json_text(set, "administration_agency_urn")));
-    print_field("Managed agency", json_text(set, "managed_agency_name"));
-    print_field("Executor", json_text(set, "executor"));
-    print_field("Auto rollback", json_flag(set, "enable_auto_rollback") ? "on" : "off");
-    print_field("Parallel operations",
-                json_flag(json_field(set, "managed_operation"), "enable_parallel_operation")
-                    ? "on"
-                    : "off");
-    print_field("Job timeout", timeout);
+    for (const char *const *name = SHOWN_FIRST; *name; name++)
+        print_setting(setting_named(*name), set);
     print_field("Preferences", preferences);
     print_policy(set);
     print_values("Variables", json_field(set, "variables"));
@@ -285,8 +290,8 @@ static bool show_set(Cli *cli, GError **error)
 
 const CliCommand SET_COMMANDS[] = {
     {"set create", "NAME",
-     ONE(FLAG_TEMPLATE) | ONE(FLAG_PERMISSION_MODEL) | SETTING_FLAGS | VAR_FLAGS |
-         RANGE(FLAG_WHEN, FLAG_DEPENDS_ON) | PREFERENCE_FLAGS,
+     FLAGS(FLAG_TEMPLATE, FLAG_PERMISSION_MODEL, SETTING_FLAGS, STAGE_FLAGS, VAR_FLAGS, FLAG_WHEN,
+           FLAG_VAR_FROM, FLAG_DEPENDS_ON, PREFERENCE_FLAGS),
      create_set, "Store a template and its variables",
      "Checks the template with tofu, and deploys nothing. Preferences given here are the defaults "
      "of\n"
@@ -300,12 +305,12 @@ const CliCommand SET_COMMANDS[] = {
      "Sensitive values are masked.", "set show baseline"},
     {"set revisions", "NAME", 0, list_revisions,
      "List its revisions, and how many instances are on each", NULL, "set revisions baseline"},
-    {"set update", "NAME", ONE(FLAG_NO_MANIFEST) | SETTING_FLAGS | PREFERENCE_FLAGS, update_set,
-     "Change a set's settings",
+    {"set update", "NAME", FLAGS(FLAG_NO_MANIFEST, SETTING_FLAGS, STAGE_FLAGS, PREFERENCE_FLAGS),
+     update_set, "Change a set's settings",
      "Changes only what is given. 'deploy' changes the template and the variables.",
      "set update baseline --max-concurrent 8 --tolerance 7\nset update baseline "
      "--parallel-operations --timeout 30m"},
-    {"set promote", "NAME", ONE(FLAG_REVISION), promote_revision, "Promote a revision by hand",
+    {"set promote", "NAME", FLAGS(FLAG_REVISION), promote_revision, "Promote a revision by hand",
      "Auto-deploy gives the promoted revision to accounts that join. 'set show' says what holds "
      "the\nlatest one back. This deploys nothing.",
      "set promote baseline\nset promote baseline --revision 3"},

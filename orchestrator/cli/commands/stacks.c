@@ -241,50 +241,49 @@ static bool pull_state(Cli *cli, GError **error)
     return answer != NULL;
 }
 
-#define REGION ONE(FLAG_REGION)
-#define STARTS (REGION | ONE(FLAG_NO_WAIT))
+#define STARTS FLAG_REGION, FLAG_NO_WAIT
 #define SETTINGS                                                                                   \
-    (ONE(FLAG_DESCRIPTION) | RANGE(FLAG_AUTO_ROLLBACK, FLAG_NO_AUTO_ROLLBACK) |                    \
-     RANGE(FLAG_PROTECTION, FLAG_NO_AGENCY))
-#define INPUTS (ONE(FLAG_TEMPLATE) | VAR_FLAGS)
+    FLAG_DESCRIPTION, FLAG_AUTO_ROLLBACK, FLAG_NO_AUTO_ROLLBACK, FLAG_PROTECTION,                  \
+        FLAG_NO_PROTECTION, FLAG_AGENCY, FLAG_NO_AGENCY
+#define INPUTS FLAG_TEMPLATE, VAR_FLAGS
 
 const CliCommand STACK_COMMANDS[] = {
-    {"stack create", "NAME", STARTS | SETTINGS | INPUTS, create_stack,
+    {"stack create", "NAME", FLAGS(STARTS, SETTINGS, INPUTS), create_stack,
      "Create one stack, outside any set",
      "It belongs to the caller's account; --as-account chooses that. With a template it is "
      "deployed\nat once. Auto rollback is off unless it is asked for.",
      "stack create network --region cn-north-4 --template ./network --var cidr=10.0.0.0/16"},
-    {"stack deploy", "NAME", STARTS | INPUTS, deploy_stack, "Deploy a stack again, or with changes",
-     "What is not given stays as it was last deployed.",
+    {"stack deploy", "NAME", FLAGS(STARTS, INPUTS), deploy_stack,
+     "Deploy a stack again, or with changes", "What is not given stays as it was last deployed.",
      "stack deploy network --region cn-north-4 --template stored:network@V2"},
-    {"stack continue", "NAME", STARTS, continue_stack,
+    {"stack continue", "NAME", FLAGS(STARTS), continue_stack,
      "Retry a stack's failed deployment or rollback", NULL,
      "stack continue network --region cn-north-4"},
-    {"stack wait", "NAME", REGION, wait_for_stack, "See a stack's work to its end",
+    {"stack wait", "NAME", FLAGS(FLAG_REGION), wait_for_stack, "See a stack's work to its end",
      "Ctrl-C and crashes leave a stack's job running. This picks it up.",
      "stack wait network --region cn-north-4"},
-    {"stack stop", "NAME", STARTS, stop_stack, "Interrupt a stack's jobs",
+    {"stack stop", "NAME", FLAGS(STARTS), stop_stack, "Interrupt a stack's jobs",
      "Each saves its state first.", "stack stop network --region cn-north-4"},
-    {"stack update", "NAME", REGION | SETTINGS, update_stack, "Change a stack's settings", NULL,
-     "stack update network --region cn-north-4 --protection"},
-    {"stack delete", "NAME", STARTS | ONE(FLAG_RETAIN), delete_stack, "Destroy a stack",
+    {"stack update", "NAME", FLAGS(FLAG_REGION, SETTINGS), update_stack,
+     "Change a stack's settings", NULL, "stack update network --region cn-north-4 --protection"},
+    {"stack delete", "NAME", FLAGS(STARTS, FLAG_RETAIN), delete_stack, "Destroy a stack",
      "Lists its resources first, and asks.", "stack delete network --region cn-north-4"},
-    {"stack list", "", REGION, list_stacks, "List the account's stacks in a region",
+    {"stack list", "", FLAGS(FLAG_REGION), list_stacks, "List the account's stacks in a region",
      "Those of sets' instances are among them, and can only be read.",
      "stack list --region cn-north-4"},
-    {"stack show", "NAME", REGION, show_stack, "Show a stack", NULL,
+    {"stack show", "NAME", FLAGS(FLAG_REGION), show_stack, "Show a stack", NULL,
      "stack show network --region cn-north-4"},
-    {"stack events", "NAME", REGION | ONE(FLAG_DEPLOYMENT) | ONE(FLAG_WHERE), list_events,
+    {"stack events", "NAME", FLAGS(FLAG_REGION, FLAG_DEPLOYMENT, FLAG_WHERE), list_events,
      "List what happened to a stack", NULL,
      "stack events network --region cn-north-4 --where event_type==ERROR"},
-    {"stack outputs", "NAME", REGION, list_outputs, "Print a stack's outputs", NULL,
+    {"stack outputs", "NAME", FLAGS(FLAG_REGION), list_outputs, "Print a stack's outputs", NULL,
      "stack outputs network --region cn-north-4"},
-    {"stack resources", "NAME", REGION, list_resources, "List a stack's resources",
+    {"stack resources", "NAME", FLAGS(FLAG_REGION), list_resources, "List a stack's resources",
      "--json adds their attributes.", "stack resources network --region cn-north-4"},
-    {"stack template", "NAME", REGION | ONE(FLAG_OUTPUT), pull_template,
+    {"stack template", "NAME", FLAGS(FLAG_REGION, FLAG_OUTPUT), pull_template,
      "Get the template that a stack last deployed", NULL,
      "stack template network --region cn-north-4 --output network"},
-    {"stack state", "NAME", REGION | ONE(FLAG_RETAINED), pull_state, "Print a stack's state",
+    {"stack state", "NAME", FLAGS(FLAG_REGION, FLAG_RETAINED), pull_state, "Print a stack's state",
      "The state holds secrets in the clear.",
      "stack state network --region cn-north-4 > backup.tfstate"},
     {0},

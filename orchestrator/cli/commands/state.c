@@ -92,17 +92,17 @@ static bool push_state(Cli *cli, GError **error)
 }
 
 const CliCommand STATE_COMMANDS[] = {
-    {"state pull", "NAME", PLACE_FLAGS | ONE(FLAG_RETAINED) | ONE(FLAG_STATE_VERSION), pull_state,
+    {"state pull", "NAME", FLAGS(PLACE_FLAGS, FLAG_RETAINED, FLAG_STATE_VERSION), pull_state,
      "Print an instance's state",
      "The state holds secrets in the clear. For an instance deleted with --retain, this prints "
      "the\n"
      "archived state.",
      "state pull baseline --account 012345678901 --region cn-north-4 > backup.tfstate"},
-    {"state push", "NAME", PLACE_FLAGS, push_state, "Adopt an existing Terraform state",
+    {"state push", "NAME", FLAGS(PLACE_FLAGS), push_state, "Adopt an existing Terraform state",
      "Reads the state from standard input and deploys nothing. Creates the instance if need be.\n"
      "Replacing a state with an older or unrelated one needs --yes.",
      "state push baseline --account 012345678901 --region cn-north-4 < terraform.tfstate"},
-    {"state history", "NAME", PLACE_FLAGS | ONE(FLAG_RETAINED), list_versions,
+    {"state history", "NAME", FLAGS(PLACE_FLAGS, FLAG_RETAINED), list_versions,
      "List the kept versions of an instance's state",
      "'state pull --state-version N' prints one, and 'state push --yes' puts it back.",
      "state history baseline --account 012345678901 --region cn-north-4"},

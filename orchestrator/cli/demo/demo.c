@@ -61,7 +61,8 @@ static bool keep_compliant(const char *cloud, GError **error)
 
 static bool demo(Cli *cli, GError **error)
 {
-    if (cli->arguments->given & GLOBAL_FLAGS & ~ONE(FLAG_YES))
+    g_autofree Flag *refused = flags_without(FLAGS(GLOBAL_FLAGS), FLAGS(FLAG_YES));
+    if (arguments_has_any(cli->arguments, refused))
         return fail(error, ERR_INVALID,
                     "the demo takes no options but --serve and --listen: it makes a home of its "
                     "own, and talks to people");
@@ -98,8 +99,7 @@ static bool demo(Cli *cli, GError **error)
 }
 
 const CliCommand DEMO_COMMANDS[] = {
-    {"demo", "", ONE(FLAG_SERVE) | ONE(FLAG_LISTEN), demo,
-     "Run a sample rollout, in a home of its own",
+    {"demo", "", FLAGS(FLAG_SERVE, FLAG_LISTEN), demo, "Run a sample rollout, in a home of its own",
      "Needs tofu and its local and random providers, and no cloud. It deploys to 12 accounts in 2\n"
      "regions, fails, retries, previews a change, repairs drift, and leaves the home in the "
      "temporary\ndirectory. --serve makes a fleet of four sets instead, serves it, and prints a "

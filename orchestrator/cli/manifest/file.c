@@ -5,9 +5,11 @@
 #include "cli/manifest/parts.h"
 #include "cli/options/request.h"
 #include "cli/options/specs.h"
+#include "model/settings.h"
 #include "model/status.h"
 #include "model/targets.h"
 #include "support/bounds.h"
+#include "support/list.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -149,11 +151,26 @@ static bool add_auto_deploy(const YamlNode *map, json_t *definition, GError **er
            part_number(node, "max_destroy", 0, settings, "max_destroy", error);
 }
 
+static bool add_setting(const YamlNode *node, const Setting *setting, json_t *definition,
+                        GError **error)
+{
+    json_t *parent = setting_parent(setting, definition);
+    switch (setting->type) {
+    case SETTING_CHOICE:
+        return part_choice(node, setting->name, setting->choices, parent, setting->field, error);
+    case SETTING_SWITCH:
+        return part_flag(node, setting->name, parent, setting->field, error);
+    case SETTING_NUMBER:
+        return part_number(node, setting->name, setting->minimum, parent, setting->field, error);
+    case SETTING_DURATION:
+        return part_seconds(node, setting->name, parent, setting->field, error);
+    default:
+        return part_text(node, setting->name, parent, setting->field, error);
+    }
+}
+
 static bool add_settings(const YamlNode *node, json_t *definition, GError **error)
 {
-    static const char *const levels[] = {"never", "destructive", "always", NULL};
-    json_t *managed = json_object();
-    json_object_set_new(definition, "managed_operation", managed);
     json_put_text(definition, "permission_model", PERMISSION_MODEL_NAMES[SERVICE_MANAGED]);
     if (!part_choice(node, "permission_model", PERMISSION_MODEL_NAMES, definition,
                      "permission_model", error))
@@ -163,19 +180,10 @@ static bool add_settings(const YamlNode *node, json_t *definition, GError **erro
         json_put_text(definition, "managed_agency_name", DEFAULT_MANAGED_AGENCY);
         json_put_text(definition, "administration_agency_name", DEFAULT_ADMINISTRATION_AGENCY);
     }
-    return part_text(node, "description", definition, "stack_set_description", error) &&
-           part_text(node, "executor", definition, "executor", error) &&
-           part_text(node, "administration_agency", definition, "administration_agency_name",
-                     error) &&
-           part_text(node, "managed_agency", definition, "managed_agency_name", error) &&
-           part_flag(node, "parallel_operations", managed, "enable_parallel_operation", error) &&
-           part_flag(node, "auto_rollback", definition, "enable_auto_rollback", error) &&
-           part_seconds(node, "timeout", definition, "job_timeout_seconds", error) &&
-           part_preferences(node, definition, "default_operation_preferences", error) &&
-           part_choice(node, "approval", levels, definition, "approval", error) &&
-           part_choice(node, "promote", PROMOTE_CHOICES, definition, "promote", error) &&
-           part_flag(node, "separate_approver", definition, "separate_approver", error) &&
-           part_flag(node, "rollback_on_failure", definition, "rollback_on_failure", error) &&
+    FOR_EACH_SETTING (setting)
+        if (!setting->not_in_manifest && !add_setting(node, setting, definition, error))
+            return false;
+    return part_preferences(node, definition, "default_operation_preferences", error) &&
            part_list(node, "waves", read_wave, definition, "waves", error) &&
            add_auto_deploy(node, definition, error);
 }
@@ -194,38 +202,33 @@ static bool add_template(const YamlNode *node, json_t *definition, GError **erro
            json_object_set_new(definition, "template_files", bundle_to_json(files)) == 0;
 }
 
+static bool check_set_keys(const YamlNode *node, GError **error)
+{
+    /* A message lists the keys in this order, and then the remaining settings. */
+    static const char first[] =
+        "name template targets vars var_files var_env rules depends_on preferences waves "
+        "rollback_on_failure approval separate_approver promote auto_deploy schedules description "
+        "permission_model executor administration_agency managed_agency";
+    g_auto(GStrv) names = g_strsplit(first, " ", -1);
+    g_autoptr(GPtrArray) keys = strings_new();
+    for (char **name = names; *name; name++)
+        strings_add(keys, *name);
+    FOR_EACH_SETTING (setting)
+        if (!setting->not_in_manifest)
+            strings_add_once(keys, setting->name);
+    g_ptr_array_add(keys, NULL);
+    return part_check_map(node, "a set", (const char *const *)keys->pdata, error);
+}
+
 static json_t *read_set(const YamlNode *node, GError **error)
 {
-    static const char *const keys[] = {"name",
-                                       "template",
-                                       "targets",
-                                       "vars",
-                                       "var_files",
-                                       "var_env",
-                                       "rules",
-                                       "depends_on",
-                                       "preferences",
-                                       "waves",
-                                       "rollback_on_failure",
-                                       "approval",
-                                       "separate_approver",
-                                       "promote",
-                                       "auto_deploy",
-                                       "schedules",
-                                       "description",
-                                       "permission_model",
-                                       "executor",
-                                       "administration_agency",
-                                       "managed_agency",
-                                       "parallel_operations",
-                                       "auto_rollback",
-                                       "timeout",
-                                       NULL};
-    if (!part_check_map(node, "a set", keys, error))
+    static const char *const required[] = {"name", "template", "targets"};
+    if (!check_set_keys(node, error))
         return NULL;
     /* Without its targets a set would lose every instance, so only "targets: []" means that. */
-    for (size_t i = 0; i < 3; i++)
-        if (!yaml_get(node, keys[i]) && !yaml_fail(node, error, "this set needs '%s'", keys[i]))
+    for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
+        if (!yaml_get(node, required[i]) &&
+            !yaml_fail(node, error, "this set needs '%s'", required[i]))
             return NULL;
     g_autoptr(json_t) set = part_new(node);
     json_t *rules_and_dependencies = json_object();

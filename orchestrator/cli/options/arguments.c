@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* FLAG_COUNT if there is none. Abbreviations are refused: a later flag would change their meaning.
- */
+/* Abbreviations are refused, because a later option would change their meaning. */
 static Flag find_flag(const char *argument)
 {
     if (g_str_equal(argument, "-f"))
@@ -15,17 +14,15 @@ static Flag find_flag(const char *argument)
         return FLAG_HELP;
     if (g_str_equal(argument, "-y"))
         return FLAG_YES;
-    Flag flag = g_str_has_prefix(argument, "--") ? 0 : FLAG_COUNT;
-    size_t length = strcspn(argument + 2, "=");
-    while (flag < FLAG_COUNT && !(strlen(FLAGS[flag].name) == length &&
-                                  strncmp(FLAGS[flag].name, argument + 2, length) == 0))
-        flag++;
-    return flag;
+    if (!g_str_has_prefix(argument, "--"))
+        return FLAG_NONE;
+    g_autofree char *name = g_strndup(argument + 2, strcspn(argument + 2, "="));
+    return flag_named(name);
 }
 
 static bool check_option(const Arguments *arguments, Option option, GError **error)
 {
-    const FlagInfo *info = &FLAGS[option.flag];
+    const FlagInfo *info = flag_info(option.flag);
     if (!info->value)
         return !option.value || fail(error, ERR_INVALID, "--%s takes no value", info->name);
     if (!option.value)
@@ -47,23 +44,21 @@ static bool check_option(const Arguments *arguments, Option option, GError **err
 static const char *const *parse_option(Arguments *arguments, const char *const *at)
 {
     Option option = {find_flag(*at), strchr(*at, '=') ? strchr(*at, '=') + 1 : NULL};
-    if (option.flag == FLAG_COUNT) {
+    if (option.flag == FLAG_NONE) {
         arguments->unknown = arguments->unknown ? arguments->unknown : *at;
         return at;
     }
-    if (FLAGS[option.flag].value && !option.value && at[1] && !g_str_has_prefix(at[1], "--"))
+    if (flag_info(option.flag)->value && !option.value && at[1] && !g_str_has_prefix(at[1], "--"))
         option.value = *++at;
-    if (check_option(arguments, option, arguments->problem ? NULL : &arguments->problem)) {
+    if (check_option(arguments, option, arguments->problem ? NULL : &arguments->problem))
         g_array_append_val(arguments->options, option);
-        arguments->given |= ONE(option.flag);
-    }
     return at;
 }
 
 Arguments arguments_parse(const char *const *argv)
 {
     Arguments arguments = {g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(Option)),
-                           .given = 0};
+                           .unknown = NULL};
     bool only_words = false;
     for (const char *const *at = argv + 1; *at; at++) {
         if (!only_words && g_str_equal(*at, "--"))
@@ -85,12 +80,29 @@ void arguments_clear(Arguments *arguments)
 
 bool arguments_has(const Arguments *arguments, Flag flag)
 {
-    return (arguments->given & ONE(flag)) != 0;
+    return arguments_has_any(arguments, FLAGS(flag));
+}
+
+bool arguments_has_any(const Arguments *arguments, FlagSet flags)
+{
+    for (guint i = 0; i < arguments->options->len; i++)
+        if (flags_have(flags, g_array_index(arguments->options, Option, i).flag))
+            return true;
+    return false;
+}
+
+Flag arguments_first_outside(const Arguments *arguments, FlagSet allowed)
+{
+    FOR_EACH_FLAG (flag, flags_all())
+        if (arguments_has(arguments, flag) && !flags_have(allowed, flag) &&
+            !flags_have(FLAGS(GLOBAL_FLAGS), flag))
+            return flag;
+    return FLAG_NONE;
 }
 
 const char *arguments_value(const Arguments *arguments, Flag flag)
 {
-    for (guint i = arguments_has(arguments, flag) ? arguments->options->len : 0; i-- > 0;)
+    for (guint i = arguments->options->len; i-- > 0;)
         if (g_array_index(arguments->options, Option, i).flag == flag)
             return g_array_index(arguments->options, Option, i).value;
     return NULL;
@@ -106,7 +118,7 @@ GPtrArray *arguments_list(const Arguments *arguments, Flag flag, GError **error)
             if (!*g_strstrip(*part))
                 return fail_null(error, ERR_INVALID,
                                  "--%s '%s' holds an empty value; remove the extra comma or space",
-                                 FLAGS[flag].name, option.value);
+                                 flag_info(flag)->name, option.value);
             strings_add(values, *part);
         }
     }
@@ -116,8 +128,8 @@ GPtrArray *arguments_list(const Arguments *arguments, Flag flag, GError **error)
 bool arguments_exclude(const Arguments *arguments, Flag one, Flag other, GError **error)
 {
     return !arguments_has(arguments, one) || !arguments_has(arguments, other) ||
-           fail(error, ERR_INVALID, "--%s contradicts --%s; give one", FLAGS[one].name,
-                FLAGS[other].name);
+           fail(error, ERR_INVALID, "--%s contradicts --%s; give one", flag_info(one)->name,
+                flag_info(other)->name);
 }
 
 bool arguments_choice(const Arguments *arguments, Flag flag, const char *const *names,
@@ -137,6 +149,6 @@ bool arguments_choice(const Arguments *arguments, Flag flag, const char *const *
     }
     g_autofree char *all = strings_join(known, ", ");
     g_autofree char *hint = text_suggest(spelled, known);
-    return fail(error, ERR_INVALID, "--%s cannot be '%s'; the choices are %s.%s", FLAGS[flag].name,
-                value, all, hint);
+    return fail(error, ERR_INVALID, "--%s cannot be '%s'; the choices are %s.%s",
+                flag_info(flag)->name, value, all, hint);
 }

@@ -11,9 +11,8 @@ typedef struct {
 
 /* Borrows from argv. */
 typedef struct {
-    GPtrArray *words; /* the command's name, then its operands */
-    GArray *options;  /* in order */
-    FlagSet given;
+    GPtrArray *words;    /* the command's name, then its operands */
+    GArray *options;     /* in order */
     const char *unknown; /* the first unknown option, which only the command can explain */
     GError *problem;     /* the first other mistake */
 } Arguments;
@@ -24,6 +23,9 @@ void arguments_clear(Arguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
 bool arguments_has(const Arguments *arguments, Flag flag);
+bool arguments_has_any(const Arguments *arguments, FlagSet flags);
+/* A given option that is neither global nor allowed, or FLAG_NONE. */
+Flag arguments_first_outside(const Arguments *arguments, FlagSet allowed);
 /* The last value, or NULL. */
 const char *arguments_value(const Arguments *arguments, Flag flag);
 /* All values, split at commas. Refuses an empty one. */

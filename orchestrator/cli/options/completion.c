@@ -10,10 +10,9 @@
 #define CURSOR "\001"
 
 /* These flags' help lists their choices. */
-static const Flag LISTING_FLAGS[] = {
-    FLAG_CALL_IDENTITY, FLAG_PERMISSION_MODEL, FLAG_EXECUTOR, FLAG_APPROVAL,
-    FLAG_LEAVERS,       FLAG_FILTER,           FLAG_RESULT,   FLAG_DO,
-    FLAG_TARGET_STACKS, FLAG_FAILURE_MODE,     FLAG_PROMOTE};
+static const Flag LISTING_FLAGS[] = {FLAG_CALL_IDENTITY, FLAG_PERMISSION_MODEL, FLAG_LEAVERS,
+                                     FLAG_FILTER,        FLAG_RESULT,           FLAG_DO,
+                                     FLAG_TARGET_STACKS, FLAG_FAILURE_MODE};
 
 /* Choices that depend on the command. */
 static const struct {
@@ -78,8 +77,8 @@ static json_t *read_list(const Arguments *before, const char *group)
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "/proc/self/exe", group, "list", "--json", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(carried); i++) {
-        g_autofree char *name = g_strconcat("--", FLAGS[carried[i]].name, NULL);
-        if (before->given & (GLOBAL_FLAGS | list->flags) & ONE(carried[i]))
+        g_autofree char *name = g_strconcat("--", flag_info(carried[i])->name, NULL);
+        if (arguments_has(before, carried[i]) && command_takes(list, carried[i]))
             g_strv_builder_add_many(builder, name, arguments_value(before, carried[i]), NULL);
     }
     g_auto(GStrv) argv = g_strv_builder_end(builder);
@@ -120,24 +119,29 @@ static void offer_for_placeholder(Completion *completion, const char *placeholde
 
 static void offer_values(Completion *completion, Flag flag)
 {
+    FOR_EACH_SETTING (setting)
+        if (setting->choices && flag_of_setting(setting, false) == flag)
+            for (const char *const *choice = setting->choices; *choice; choice++)
+                offer(completion, *choice, "");
+    if (flag == flag_named("executor"))
+        offer_listed(completion, flag_info(flag)->help);
     for (size_t i = 0; i < G_N_ELEMENTS(LISTING_FLAGS); i++)
         if (LISTING_FLAGS[i] == flag)
-            offer_listed(completion, FLAGS[flag].help);
+            offer_listed(completion, flag_info(flag)->help);
     for (size_t i = 0; completion->command && i < G_N_ELEMENTS(OWN_CHOICES); i++)
         if (OWN_CHOICES[i].flag == flag &&
             g_str_equal(OWN_CHOICES[i].command, completion->command->name))
             offer_listed(completion, OWN_CHOICES[i].choices);
-    offer_for_placeholder(completion, FLAGS[flag].value);
+    offer_for_placeholder(completion, flag_info(flag)->value);
 }
 
 static void offer_flags(Completion *completion)
 {
-    FlagSet taken = GLOBAL_FLAGS | (completion->command ? completion->command->flags : 0);
-    for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
-        g_autofree char *name = g_strconcat("--", FLAGS[flag].name, NULL);
-        if ((taken & ONE(flag)) &&
-            (FLAGS[flag].repeatable || !arguments_has(completion->before, flag)))
-            offer(completion, name, FLAGS[flag].help);
+    FOR_EACH_FLAG (flag, flags_all()) {
+        g_autofree char *name = g_strconcat("--", flag_info(flag)->name, NULL);
+        if (command_takes(completion->command, flag) &&
+            (flag_info(flag)->repeatable || !arguments_has(completion->before, flag)))
+            offer(completion, name, flag_info(flag)->help);
     }
 }
 
@@ -183,13 +187,13 @@ static void offer_operand(Completion *completion)
         offer_for_placeholder(completion, operands[index]);
 }
 
-/* The flag that `option` would give a value to, or FLAG_COUNT. */
+/* The flag that `option` would give a value to, or FLAG_NONE. */
 static Flag flag_awaiting_value(const char *option)
 {
     g_auto(Arguments) trial = arguments_parse((const char *[]){"", option, "value", NULL});
     return trial.options->len == 1 && trial.words->len == 0
                ? g_array_index(trial.options, Option, 0).flag
-               : FLAG_COUNT;
+               : FLAG_NONE;
 }
 
 static void choose_offers(Completion *completion, const char *previous)
@@ -200,7 +204,7 @@ static void choose_offers(Completion *completion, const char *previous)
     g_autofree char *name = g_strndup(word, strcspn(word, "="));
     completion->lead = joined ? g_strconcat(name, "=", NULL) : g_strdup("");
     Flag flag = flag_awaiting_value(joined ? name : previous);
-    if (flag != FLAG_COUNT && (joined || !is_option))
+    if (flag != FLAG_NONE && (joined || !is_option))
         offer_values(completion, flag);
     else if (is_option)
         offer_flags(completion);

@@ -1,8 +1,6 @@
 #include "cli/options/flags.h"
 
-G_STATIC_ASSERT(FLAG_COUNT < 8 * sizeof(FlagSet));
-
-const FlagInfo FLAGS[FLAG_COUNT] = {
+static const FlagInfo DECLARED[FLAG_COUNT] = {
     [FLAG_HOME] = {"home", "DIR", FALSE, "The home directory (or STACKFAN_HOME)"},
     [FLAG_ENDPOINT] = {"endpoint", "URL", FALSE,
                        "Use a server, with STACKFAN_ACCESS_KEY and STACKFAN_SECRET_KEY"},
@@ -25,22 +23,9 @@ const FlagInfo FLAGS[FLAG_COUNT] = {
     [FLAG_PERMISSION_MODEL] = {"permission-model", "MODEL", FALSE,
                                "SERVICE_MANAGED (default) or SELF_MANAGED"},
     [FLAG_DESCRIPTION] = {"description", "TEXT", FALSE, "What it is for"},
-    [FLAG_EXECUTOR] = {"executor", "NAME", FALSE,
-                       "tofu (default), nomad, rfs for native stacks, or noop to deploy nothing"},
-    [FLAG_PARALLEL_OPERATIONS] = {"parallel-operations", NULL, FALSE,
-                                  "Allow 10 operations at once; conflicts queue"},
-    [FLAG_NO_PARALLEL_OPERATIONS] = {"no-parallel-operations", NULL, FALSE,
-                                     "One operation at a time (default)"},
     [FLAG_AUTO_ROLLBACK] = {"auto-rollback", NULL, FALSE,
                             "Roll back a stack whose apply fails (default)"},
     [FLAG_NO_AUTO_ROLLBACK] = {"no-auto-rollback", NULL, FALSE, "Leave a failed stack as it is"},
-    [FLAG_TIMEOUT] = {"timeout", "DURATION", FALSE, "Limit for one job, such as 30m (default 6h)"},
-    [FLAG_ADMINISTRATION_AGENCY] = {"administration-agency", "NAME", FALSE,
-                                    "SELF_MANAGED: the agency in your account"},
-    [FLAG_ADMINISTRATION_AGENCY_URN] = {"administration-agency-urn", "URN", FALSE,
-                                        "The same, by URN"},
-    [FLAG_MANAGED_AGENCY] = {"managed-agency", "NAME", FALSE,
-                             "SELF_MANAGED: the agency in each target"},
 
     [FLAG_REGION] = {"region", "REGION", TRUE, "A region, such as cn-north-4"},
     [FLAG_OU] = {"ou", "ID_OR_PATH", TRUE, "Every account below an OU; / is the root"},
@@ -115,12 +100,6 @@ const FlagInfo FLAGS[FLAG_COUNT] = {
     [FLAG_FORMAT] = {"format", "FORMAT", FALSE,
                      "table, jsonl or csv for lists; text or markdown for changes"},
 
-    [FLAG_APPROVAL] = {"approval", "WHEN", FALSE, "never (default), destructive or always"},
-    [FLAG_SEPARATE_APPROVER] = {"separate-approver", NULL, FALSE, "The requester may not approve"},
-    [FLAG_NO_SEPARATE_APPROVER] = {"no-separate-approver", NULL, FALSE,
-                                   "The requester may (default)"},
-    [FLAG_PROMOTE] = {"promote", "WHEN", FALSE,
-                      "everywhere (default), or tolerance to allow some failures"},
     [FLAG_AUTO_DEPLOY] = {"auto-deploy", NULL, FALSE, "Follow accounts that join, move or leave"},
     [FLAG_NO_AUTO_DEPLOY] = {"no-auto-deploy", NULL, FALSE, "Do not (default)"},
     [FLAG_LEAVERS] = {"leavers", "WHAT", FALSE, "retain (default) or destroy a leaver's resources"},
@@ -160,3 +139,145 @@ const FlagInfo FLAGS[FLAG_COUNT] = {
     [FLAG_TIME_ZONE] = {"time-zone", "ZONE", FALSE, "Such as Asia/Shanghai (default UTC)"},
     [FLAG_NAME] = {"name", "SCHEDULE", FALSE, "The schedule's name (default: its task)"},
 };
+
+/* The declared options together with those of the settings. It is built once, and never freed. */
+typedef struct {
+    GArray *infos;    /* FlagInfo, indexed by Flag */
+    GArray *order;    /* a FlagSet of them all */
+    GArray *settings; /* the FlagSet that FLAG_SETTINGS stands for */
+} Table;
+
+static char *option_name(const Setting *setting, bool off)
+{
+    return g_strdelimit(g_strconcat(off ? "no-" : "", setting->name, NULL), "_", '-');
+}
+
+static Flag find(const GArray *infos, const char *name)
+{
+    for (guint i = 0; i < infos->len; i++)
+        if (g_strcmp0(g_array_index(infos, FlagInfo, i).name, name) == 0)
+            return (Flag)i;
+    return FLAG_NONE;
+}
+
+static bool lists(FlagSet set, Flag flag)
+{
+    while (set && *set != FLAG_END && *set != flag)
+        set++;
+    return set && *set == flag;
+}
+
+static void add_setting(const Table *table, const Setting *setting, bool off)
+{
+    g_autofree char *name = option_name(setting, off);
+    Flag flag = find(table->infos, name);
+    if (setting->help) {
+        g_assert(flag == FLAG_NONE);
+        flag = (Flag)table->infos->len;
+        FlagInfo info = {g_steal_pointer(&name), setting->placeholder, FALSE,
+                         off ? setting->help_off : setting->help};
+        g_array_append_val(table->infos, info);
+    }
+    /* Operations take the options of stages too, so help lists those as their own group. */
+    if (flag != FLAG_NONE && !lists(FLAGS(STAGE_FLAGS), flag))
+        g_array_append_val(table->settings, flag);
+}
+
+static void *build_table(void *data)
+{
+    Table *table = data;
+    *table =
+        (Table){g_array_new(FALSE, FALSE, sizeof(FlagInfo)),
+                g_array_new(FALSE, FALSE, sizeof(Flag)), g_array_new(FALSE, FALSE, sizeof(Flag))};
+    g_array_append_vals(table->infos, DECLARED, FLAG_COUNT);
+    FOR_EACH_SETTING (setting) {
+        add_setting(table, setting, false);
+        if (setting->type == SETTING_SWITCH)
+            add_setting(table, setting, true);
+    }
+    const Flag end = FLAG_END;
+    g_array_append_val(table->settings, end);
+    FlagSet settings = &g_array_index(table->settings, Flag, 0);
+    for (Flag flag = FLAG_NONE + 1; flag < FLAG_COUNT; flag++) {
+        if (flag == FLAG_SETTINGS)
+            g_array_append_vals(table->order, settings, table->settings->len - 1);
+        else if (!lists(settings, flag))
+            g_array_append_val(table->order, flag);
+    }
+    g_array_append_val(table->order, end);
+    return table;
+}
+
+static const Table *the_table(void)
+{
+    static GOnce once = G_ONCE_INIT;
+    static Table table;
+    return g_once(&once, build_table, &table);
+}
+
+const FlagInfo *flag_info(Flag flag)
+{
+    return &g_array_index(the_table()->infos, FlagInfo, flag);
+}
+
+Flag flag_named(const char *name)
+{
+    return find(the_table()->infos, name);
+}
+
+Flag flag_of_setting(const Setting *setting, bool off)
+{
+    g_autofree char *name = option_name(setting, off);
+    return flag_named(name);
+}
+
+FlagSet flags_all(void)
+{
+    return &g_array_index(the_table()->order, Flag, 0);
+}
+
+bool flags_have(FlagSet set, Flag flag)
+{
+    return lists(set, flag) || (lists(set, FLAG_SETTINGS) &&
+                                lists(&g_array_index(the_table()->settings, Flag, 0), flag));
+}
+
+Flag flags_next(FlagSet set, Flag previous)
+{
+    FlagSet at = flags_all();
+    if (previous != FLAG_NONE)
+        while (*at++ != previous)
+            ;
+    while (*at != FLAG_END && !flags_have(set, *at))
+        at++;
+    return *at;
+}
+
+bool flags_have_all(FlagSet set, FlagSet wanted)
+{
+    FOR_EACH_FLAG (flag, wanted)
+        if (!flags_have(set, flag))
+            return false;
+    return true;
+}
+
+static Flag *filter(FlagSet set, FlagSet other, bool within)
+{
+    Flag *kept = g_new(Flag, the_table()->order->len);
+    size_t count = 0;
+    FOR_EACH_FLAG (flag, set)
+        if (flags_have(other, flag) == within)
+            kept[count++] = flag;
+    kept[count] = FLAG_END;
+    return kept;
+}
+
+Flag *flags_within(FlagSet set, FlagSet other)
+{
+    return filter(set, other, true);
+}
+
+Flag *flags_without(FlagSet set, FlagSet other)
+{
+    return filter(set, other, false);
+}

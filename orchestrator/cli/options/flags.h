@@ -1,9 +1,14 @@
 /* Every option of every command. A name means the same, and takes a value or not, everywhere. */
 #pragma once
 
-#include <glib.h>
+#include "model/settings.h"
 
+/* Help lists the options in this order. Those that only model/settings.c defines are numbered from
+   FLAG_COUNT up. */
 typedef enum {
+    FLAG_END = -1, /* ends a FlagSet */
+    FLAG_NONE,
+
     FLAG_HOME,
     FLAG_ENDPOINT,
     FLAG_JSON,
@@ -18,20 +23,10 @@ typedef enum {
     FLAG_HUAWEI,
     FLAG_TEMPLATE,
     FLAG_PERMISSION_MODEL,
+    FLAG_SETTINGS, /* in a FlagSet, it stands for the options of all of a set's settings */
     FLAG_DESCRIPTION,
-    FLAG_EXECUTOR,
-    FLAG_PARALLEL_OPERATIONS,
-    FLAG_NO_PARALLEL_OPERATIONS,
     FLAG_AUTO_ROLLBACK,
     FLAG_NO_AUTO_ROLLBACK,
-    FLAG_TIMEOUT,
-    FLAG_ADMINISTRATION_AGENCY,
-    FLAG_ADMINISTRATION_AGENCY_URN,
-    FLAG_MANAGED_AGENCY,
-    FLAG_APPROVAL,
-    FLAG_SEPARATE_APPROVER,
-    FLAG_NO_SEPARATE_APPROVER,
-    FLAG_PROMOTE,
     FLAG_AUTO_DEPLOY,
     FLAG_NO_AUTO_DEPLOY,
     FLAG_LEAVERS,
@@ -136,17 +131,43 @@ typedef struct {
     const char *help;
 } FlagInfo;
 
-extern const FlagInfo FLAGS[FLAG_COUNT];
+const FlagInfo *flag_info(Flag flag);
+/* `name` has no leading dashes. Returns FLAG_NONE if there is no such option. */
+Flag flag_named(const char *name);
+/* The setting's option, or with `off` a switch's --no-NAME. Returns FLAG_NONE if it has none. */
+Flag flag_of_setting(const Setting *setting, bool off);
 
-typedef unsigned __int128 FlagSet;
-#define ONE(flag) ((FlagSet)1 << (flag))
-#define RANGE(first, last) ((ONE(last) << 1) - ONE(first))
+/* Any number of options, and then FLAG_END. NULL is the empty set. */
+typedef const Flag *FlagSet;
+#define FLAGS(...) ((const Flag[]){__VA_ARGS__, FLAG_END})
 
-#define GLOBAL_FLAGS RANGE(FLAG_HOME, FLAG_VERSION)
-#define SETTING_FLAGS (RANGE(FLAG_DESCRIPTION, FLAG_MAX_DESTROY) | STAGE_FLAGS)
-#define STAGE_FLAGS RANGE(FLAG_WAVE, FLAG_NO_ROLLBACK_ON_FAILURE)
-#define RULE_AND_DEPENDENCY_FLAGS RANGE(FLAG_WHEN, FLAG_DROP_DEPENDENCY)
-#define TARGET_FLAGS RANGE(FLAG_REGION, FLAG_EXCLUDE_TAG)
-#define VAR_FLAGS RANGE(FLAG_VAR, FLAG_UNSET_VAR)
-#define PREFERENCE_FLAGS RANGE(FLAG_MAX_CONCURRENT, FLAG_REGION_ORDER)
-#define PLACE_FLAGS (ONE(FLAG_ACCOUNT) | ONE(FLAG_REGION))
+/* Every option, in the order of help. */
+FlagSet flags_all(void);
+bool flags_have(FlagSet set, Flag flag);
+bool flags_have_all(FlagSet set, FlagSet wanted);
+/* These return a new set in the order of help. Free it with g_free. */
+Flag *flags_within(FlagSet set, FlagSet other);
+Flag *flags_without(FlagSet set, FlagSet other);
+
+/* Visits the options of a set in the order of help. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): flag is a name, not an expression */
+#define FOR_EACH_FLAG(flag, set)                                                                   \
+    for (Flag flag = flags_next(set, FLAG_NONE); flag != FLAG_END; flag = flags_next(set, flag))
+/* NOLINTEND(bugprone-macro-parentheses) */
+Flag flags_next(FlagSet set, Flag previous);
+
+/* Groups, for use inside FLAGS(). */
+#define GLOBAL_FLAGS                                                                               \
+    FLAG_HOME, FLAG_ENDPOINT, FLAG_JSON, FLAG_AS_ACCOUNT, FLAG_CALL_IDENTITY, FLAG_YES, FLAG_HELP, \
+        FLAG_VERSION
+#define SETTING_FLAGS                                                                              \
+    FLAG_SETTINGS, FLAG_AUTO_DEPLOY, FLAG_NO_AUTO_DEPLOY, FLAG_LEAVERS, FLAG_MAX_DESTROY
+#define STAGE_FLAGS FLAG_WAVE, FLAG_NO_WAVES, FLAG_ROLLBACK_ON_FAILURE, FLAG_NO_ROLLBACK_ON_FAILURE
+#define RULE_AND_DEPENDENCY_FLAGS FLAG_WHEN, FLAG_VAR_FROM, FLAG_DEPENDS_ON, FLAG_DROP_DEPENDENCY
+#define TARGET_FLAGS                                                                               \
+    FLAG_REGION, FLAG_OU, FLAG_ACCOUNT, FLAG_ACCOUNTS_FILE, FLAG_FILTER, FLAG_TAG, FLAG_EXCLUDE_TAG
+#define VAR_FLAGS FLAG_VAR, FLAG_VAR_FILE, FLAG_VAR_ENV, FLAG_VAR_ENCRYPTED, FLAG_UNSET_VAR
+#define PREFERENCE_FLAGS                                                                           \
+    FLAG_MAX_CONCURRENT, FLAG_TOLERANCE, FLAG_SOFT, FLAG_STRICT, FLAG_PARALLEL_REGIONS,            \
+        FLAG_SEQUENTIAL_REGIONS, FLAG_REGION_ORDER
+#define PLACE_FLAGS FLAG_ACCOUNT, FLAG_REGION

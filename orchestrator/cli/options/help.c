@@ -4,20 +4,21 @@
 
 #include <string.h>
 
+#define VARIABLE_SECTION VAR_FLAGS, RULE_AND_DEPENDENCY_FLAGS, FLAG_USE_SET_VAR
+#define PREFERENCE_SECTION PREFERENCE_FLAGS, STAGE_FLAGS
+
 enum {
     TERM_WIDTH = 32
 };
 
 static void print_flags(FILE *stream, const char *heading, FlagSet flags)
 {
-    if (flags)
+    if (flags_next(flags, FLAG_NONE) != FLAG_END)
         print_styled(stream, BOLD, "\n%s\n", heading);
-    for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
-        if (!(flags & ONE(flag)))
-            continue;
-        g_autofree char *term = g_strdup_printf("--%s %s", FLAGS[flag].name,
-                                                FLAGS[flag].value ? FLAGS[flag].value : "");
-        print(stream, "  %-*s %s\n", TERM_WIDTH, term, FLAGS[flag].help);
+    FOR_EACH_FLAG (flag, flags) {
+        g_autofree char *term = g_strdup_printf(
+            "--%s %s", flag_info(flag)->name, flag_info(flag)->value ? flag_info(flag)->value : "");
+        print(stream, "  %-*s %s\n", TERM_WIDTH, term, flag_info(flag)->help);
     }
 }
 
@@ -48,7 +49,7 @@ void help_print_overview(FILE *stream, const char *group)
         if (in_group(command, group))
             print(stream, "  %-*s %s\n", TERM_WIDTH, term, command->summary);
     }
-    print_flags(stream, "Options of every command", GLOBAL_FLAGS);
+    print_flags(stream, "Options of every command", FLAGS(GLOBAL_FLAGS));
     print_styled(stream, BOLD, "\nExamples\n");
     if (!group)
         print_examples(stream, "init --org org.yaml\n"
@@ -72,15 +73,19 @@ void help_print_command(const CliCommand *command)
           *command->operands ? " " : "");
     if (command->details)
         print(stdout, "\n%s\n", command->details);
-    FlagSet targets = (command->flags & TARGET_FLAGS) == TARGET_FLAGS ? TARGET_FLAGS : 0;
-    FlagSet variables =
-        command->flags & (VAR_FLAGS | RULE_AND_DEPENDENCY_FLAGS | ONE(FLAG_USE_SET_VAR));
-    FlagSet preferences = command->flags & (PREFERENCE_FLAGS | STAGE_FLAGS);
-    print_flags(stdout, "Options", command->flags & ~(targets | variables | preferences));
+    FlagSet all_targets = FLAGS(TARGET_FLAGS);
+    FlagSet targets = flags_have_all(command->flags, all_targets) ? all_targets : NULL;
+    g_autofree Flag *variables = flags_within(command->flags, FLAGS(VARIABLE_SECTION));
+    g_autofree Flag *preferences = flags_within(command->flags, FLAGS(PREFERENCE_SECTION));
+    g_autofree Flag *rest =
+        flags_without(command->flags, FLAGS(VARIABLE_SECTION, PREFERENCE_SECTION));
+    g_autofree Flag *general = flags_without(rest, targets);
+    g_autofree Flag *global = flags_without(FLAGS(GLOBAL_FLAGS), FLAGS(FLAG_VERSION));
+    print_flags(stdout, "Options", general);
     print_flags(stdout, "Targets (repeat an option, or separate values with commas)", targets);
     print_flags(stdout, "Variables (repeatable; the last value wins)", variables);
     print_flags(stdout, "Preferences", preferences);
-    print_flags(stdout, "Options of every command", GLOBAL_FLAGS & ~ONE(FLAG_VERSION));
+    print_flags(stdout, "Options of every command", global);
     print_styled(stdout, BOLD, "\nExamples\n");
     print_examples(stdout, command->examples);
 }

@@ -8,12 +8,12 @@ static const struct {
     const char *name;
     FlagSet flags;
 } FAMILIES[] = {
-    {"TARGETS", TARGET_FLAGS},
-    {"VARS", VAR_FLAGS},
-    {"WIRING", RULE_AND_DEPENDENCY_FLAGS},
-    {"PREFS", PREFERENCE_FLAGS},
-    {"STAGES", STAGE_FLAGS},
-    {"SETTINGS", SETTING_FLAGS & ~STAGE_FLAGS},
+    {"TARGETS", FLAGS(TARGET_FLAGS)},
+    {"VARS", FLAGS(VAR_FLAGS)},
+    {"WIRING", FLAGS(RULE_AND_DEPENDENCY_FLAGS)},
+    {"PREFS", FLAGS(PREFERENCE_FLAGS)},
+    {"STAGES", FLAGS(STAGE_FLAGS)},
+    {"SETTINGS", FLAGS(SETTING_FLAGS)},
 };
 
 /* Text that roff shows as it is, and that can be copied from the page into a shell. */
@@ -47,12 +47,18 @@ static void put_line(const char *markup, const char *text, const char *ending)
 static void put_flag(Flag flag)
 {
     printf("\\fB\\-\\-");
-    put_text(FLAGS[flag].name);
-    if (FLAGS[flag].value) {
+    put_text(flag_info(flag)->name);
+    if (flag_info(flag)->value) {
         printf("\\ \\fI");
-        put_text(FLAGS[flag].value);
+        put_text(flag_info(flag)->value);
     }
-    printf("\\fR%s", FLAGS[flag].repeatable ? "..." : "");
+    printf("\\fR%s", flag_info(flag)->repeatable ? "..." : "");
+}
+
+static void remove_flags(Flag **set, FlagSet unwanted)
+{
+    g_autofree Flag *before = *set;
+    *set = flags_without(before, unwanted);
 }
 
 static void put_synopsis(const CliCommand *command)
@@ -60,16 +66,14 @@ static void put_synopsis(const CliCommand *command)
     put_line(".PP\n\\fBstackfan ", command->name, "\\fR");
     if (*command->operands)
         put_line("\\fI", command->operands, "\\fR");
-    FlagSet rest = command->flags;
+    g_autofree Flag *rest = flags_without(command->flags, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(FAMILIES); i++) {
-        if ((rest & FAMILIES[i].flags) != FAMILIES[i].flags)
+        if (!flags_have_all(rest, FAMILIES[i].flags))
             continue;
         printf("[%s]\n", FAMILIES[i].name);
-        rest &= ~FAMILIES[i].flags;
+        remove_flags(&rest, FAMILIES[i].flags);
     }
-    for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
-        if (!(rest & ONE(flag)))
-            continue;
+    FOR_EACH_FLAG (flag, rest) {
         printf("[");
         put_flag(flag);
         printf("]\n");
@@ -93,12 +97,10 @@ static void put_command(const CliCommand *command)
 static void put_flags(const char *heading, FlagSet flags)
 {
     printf(".SS %s\n", heading);
-    for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
-        if (!(flags & ONE(flag)))
-            continue;
+    FOR_EACH_FLAG (flag, flags) {
         printf(".TP\n");
         put_flag(flag);
-        put_line("\n", FLAGS[flag].help, ".");
+        put_line("\n", flag_info(flag)->help, ".");
     }
 }
 
@@ -109,12 +111,12 @@ int manual_main(void)
     FOR_EACH (const CliCommand, command, all)
         put_command(command);
     printf(".SH OPTIONS\n");
-    put_flags("Options of every command", GLOBAL_FLAGS);
-    FlagSet shown = GLOBAL_FLAGS;
+    put_flags("Options of every command", FLAGS(GLOBAL_FLAGS));
+    g_autofree Flag *rest = flags_without(flags_all(), FLAGS(GLOBAL_FLAGS));
     for (size_t i = 0; i < G_N_ELEMENTS(FAMILIES); i++) {
         put_flags(FAMILIES[i].name, FAMILIES[i].flags);
-        shown |= FAMILIES[i].flags;
+        remove_flags(&rest, FAMILIES[i].flags);
     }
-    put_flags("Other options", ~shown);
+    put_flags("Other options", rest);
     return fflush(stdout) == 0 ? EXIT_DONE : EXIT_FAILED;
 }

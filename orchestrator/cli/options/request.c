@@ -13,8 +13,6 @@
 
 #define STORED_PREFIX "stored:"
 
-const char *const PROMOTE_CHOICES[] = {"everywhere", "tolerance", NULL};
-
 /* [REGION/]NAME[@VERSION] */
 static json_t *stored_template(const char *text)
 {
@@ -42,7 +40,7 @@ bool request_add_template(const Cli *cli, json_t *body, GError **error)
 /* No message here repeats the value, which may be a secret. */
 static bool add_assignment(Option option, json_t *entries, GError **error)
 {
-    const FlagInfo *flag = &FLAGS[option.flag];
+    const FlagInfo *flag = flag_info(option.flag);
     g_auto(GStrv) parts = g_strsplit(option.value, "=", 2);
     if (!*parts[0] || !parts[1])
         return fail(error, ERR_VARIABLE, "--%s takes %s, with an '='", flag->name, flag->value);
@@ -89,7 +87,7 @@ static bool add_list(const Cli *cli, Flag flag, json_t *object, const char *key,
 
 bool request_add_variables(const Cli *cli, json_t *body, GError **error)
 {
-    if (!(cli->arguments->given & (VAR_FLAGS | ONE(FLAG_USE_SET_VAR))))
+    if (!arguments_has_any(cli->arguments, FLAGS(VAR_FLAGS, FLAG_USE_SET_VAR)))
         return true;
     json_t *entries = json_array();
     json_t *patch = json_pack("{so}", "set", entries);
@@ -153,13 +151,13 @@ static bool add_amount(const Cli *cli, Flag flag, const char *field, json_t *pre
     const char *value = arguments_value(cli->arguments, flag);
     if (!value || spec_amount(value, field, flag == FLAG_MAX_CONCURRENT, preferences, error))
         return true;
-    g_prefix_error(error, "--%s ", FLAGS[flag].name);
+    g_prefix_error(error, "--%s ", flag_info(flag)->name);
     return false;
 }
 
 bool request_add_preferences(const Cli *cli, json_t *body, const char *key, GError **error)
 {
-    if (!(cli->arguments->given & PREFERENCE_FLAGS))
+    if (!arguments_has_any(cli->arguments, FLAGS(PREFERENCE_FLAGS)))
         return true;
     json_t *preferences = json_object();
     json_object_set_new(body, key, preferences);
@@ -185,8 +183,8 @@ static bool add_single(const Cli *cli, Flag flag, bool required, json_t *args, c
     if (!values)
         return false;
     if (values->len > 1 || (required && values->len == 0))
-        return fail(error, ERR_INVALID, "this command takes one --%s %s", FLAGS[flag].name,
-                    FLAGS[flag].value);
+        return fail(error, ERR_INVALID, "this command takes one --%s %s", flag_info(flag)->name,
+                    flag_info(flag)->value);
     json_put_text(args, key, values->len ? values->pdata[0] : NULL);
     return true;
 }
@@ -206,7 +204,7 @@ static void append_to(json_t *object, const char *key, json_t *item)
 
 static bool blame_option(Option option, GError **error)
 {
-    g_prefix_error(error, "--%s %s: ", FLAGS[option.flag].name, option.value);
+    g_prefix_error(error, "--%s %s: ", flag_info(option.flag)->name, option.value);
     return false;
 }
 
@@ -225,7 +223,7 @@ bool request_add_revision(const Cli *cli, Flag flag, json_t *body, GError **erro
     if (given && !g_ascii_string_to_signed(given, 10, 1, G_MAXINT, &revision, NULL))
         return fail(error, ERR_INVALID,
                     "--%s takes a revision's number, not '%s'; 'stackfan set revisions' lists them",
-                    FLAGS[flag].name, given);
+                    flag_info(flag)->name, given);
     if (given)
         json_put_int(body, "revision", revision);
     return true;
@@ -276,7 +274,7 @@ static json_t *rule_for(const char *condition, json_t *body, GError **error)
 
 bool request_add_rules_and_dependencies(const Cli *cli, json_t *body, GError **error)
 {
-    if (!(cli->arguments->given & RULE_AND_DEPENDENCY_FLAGS))
+    if (!arguments_has_any(cli->arguments, FLAGS(RULE_AND_DEPENDENCY_FLAGS)))
         return true;
     json_t *patch = json_object();
     json_object_set_new(body, "wiring_patch", patch);

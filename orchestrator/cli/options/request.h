@@ -7,9 +7,6 @@
 #define DEFAULT_ADMINISTRATION_AGENCY "StackfanAdministrationAgency"
 #define DEFAULT_MANAGED_AGENCY "StackfanExecutionAgency"
 
-/* The values of a set's "promote", the default first. */
-extern const char *const PROMOTE_CHOICES[];
-
 bool request_add_template(const Cli *cli, json_t *body, GError **error);
 bool request_add_variables(const Cli *cli, json_t *body, GError **error);
 bool request_add_targets(const Cli *cli, json_t *body, GError **error);

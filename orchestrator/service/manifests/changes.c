@@ -1,5 +1,6 @@
 #include "service/manifests/changes.h"
 
+#include "model/settings.h"
 #include "support/list.h"
 #include "support/text.h"
 #include "targeting/rules.h"
@@ -36,22 +37,11 @@ static void compare(GString *lines, const char *prefix, Side before, Side after)
     }
 }
 
-static json_t *settings_of(const StackSet *set)
-{
-    json_t *settings =
-        json_pack("{ss* ss sb sb si sO}", "description", set->description, "executor",
-                  set->executor, "parallel_operations", set->parallel_operations, "auto_rollback",
-                  set->auto_rollback, "timeout", set->job_timeout, "preferences", set->preferences);
-    json_object_update(settings, set->agencies);
-    json_object_update(settings, set->policy);
-    return settings;
-}
-
 char *manifest_setting_changes(const StackSet *present, const StackSet *wanted)
 {
     GString *lines = g_string_new(NULL);
-    g_autoptr(json_t) before = settings_of(present);
-    g_autoptr(json_t) after = settings_of(wanted);
+    g_autoptr(json_t) before = settings_for_diff(present);
+    g_autoptr(json_t) after = settings_for_diff(wanted);
     compare(lines, "", (Side){before, before}, (Side){after, after});
     return g_string_free(lines, FALSE);
 }

@@ -99,20 +99,7 @@ static bool apply_auto_deploy(json_t *policy, const json_t *given, GError **erro
 
 bool set_policy_apply(const Call *call, StackSet *set, const json_t *args, GError **error)
 {
-    static const char *const switches[] = {"separate_approver", "rollback_on_failure"};
     json_t *policy = set->policy;
-    const char *approval = json_text(args, "approval");
-    const char *promote = json_text(args, "promote");
-    const char *manifest = json_text(args, "manifest");
-    if (approval)
-        put_unless(policy, "approval", json_string(approval), g_str_equal(approval, "never"));
-    if (promote)
-        put_unless(policy, "promote", json_string(promote), g_str_equal(promote, "everywhere"));
-    if (manifest)
-        put_unless(policy, "manifest", json_string(manifest), !*manifest);
-    for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
-        if (json_field(args, switches[i]))
-            put_unless(policy, switches[i], json_true(), !json_flag(args, switches[i]));
     if (json_field(args, "waves")) {
         json_t *waves = set_policy_waves(call, set, json_field(args, "waves"), error);
         if (!waves)

@@ -7,7 +7,7 @@ enum {
     DEFAULT_MAX_DESTROY = 3
 };
 
-/* Changes only what `args` holds. */
+/* Changes the waves and auto-deploy, if `args` holds them. model/settings.h has the rest. */
 bool set_policy_apply(const Call *call, StackSet *set, const json_t *args, GError **error);
 /* Checks that the caller may make this change, from `earlier`. If it `takes_over`, auto-deploy runs
  * as the caller from now on. */

@@ -4,6 +4,7 @@
 #include "lifecycle/revisions.h"
 #include "model/names.h"
 #include "model/preferences.h"
+#include "model/settings.h"
 #include "service/automation/auto_deploy.h"
 #include "service/operations/operations.h"
 #include "service/sets/draft.h"
@@ -20,15 +21,8 @@
 #define ADMINISTRATION_URN "administration_agency_urn"
 #define MANAGED_NAME "managed_agency_name"
 
-static bool apply_agencies(StackSet *set, const json_t *args, GError **error)
+static bool check_agencies(const StackSet *set, GError **error)
 {
-    static const char *const fields[] = {ADMINISTRATION_NAME, ADMINISTRATION_URN, MANAGED_NAME};
-    if (json_field(args, ADMINISTRATION_NAME) || json_field(args, ADMINISTRATION_URN)) {
-        json_object_del(set->agencies, ADMINISTRATION_NAME);
-        json_object_del(set->agencies, ADMINISTRATION_URN);
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-        json_put_text(set->agencies, fields[i], json_text(args, fields[i]));
     if (set->permission_model == SERVICE_MANAGED)
         return json_object_size(set->agencies) == 0 ||
                fail(error, ERR_INVALID,
@@ -43,45 +37,41 @@ static bool check_first_hop(const Call *call, const StackSet *set, GError **erro
 {
     const char *agency = stack_set_target(set, (Place){0}).administration_agency;
     SourceKind source = call->home->config->cloud.credentials.kind;
-    /* Another cloud's names are its command's to judge. */
+    /* For another cloud, the credentials command checks the agency's name. */
     bool is_huawei =
         source == SOURCE_HUAWEI ||
         (agency && source == SOURCE_COMMAND && g_regex_match_simple("^(urn:)?iam::", agency, 0, 0));
     return !agency || !is_huawei || agency_name_in(agency, set->owner_id, error);
 }
 
-static bool apply_executor(const Call *call, StackSet *set, const char *name, GError **error)
+static bool check_executor_exists(const Call *call, const StackSet *set, GError **error)
 {
-    string_replace(&set->executor, name);
     if (call_executor(call, set))
         return true;
     g_autoptr(GPtrArray) names = strings_new();
     FOR_EACH (const Executor, executor, call->home->executors)
         strings_add(names, executor->name);
     g_autofree char *all = strings_join(names, ", ");
-    return fail(error, ERR_INVALID, "unknown executor '%s'; the executors are %s", name, all);
+    return fail(error, ERR_INVALID, "unknown executor '%s'; the executors are %s", set->executor,
+                all);
 }
 
 /* Changes only the settings that `args` holds. */
 static bool apply_settings(const Call *call, StackSet *set, const json_t *args, GError **error)
 {
-    const json_t *managed = json_field(args, "managed_operation");
     const json_t *preferences = json_field(args, "default_operation_preferences");
-    string_replace(&set->description,
-                   json_text_or(args, "stack_set_description", set->description));
+    /* The administration agency has a name or a URN, so either replaces the other. */
+    if (json_field(args, ADMINISTRATION_NAME) || json_field(args, ADMINISTRATION_URN)) {
+        json_object_del(set->agencies, ADMINISTRATION_NAME);
+        json_object_del(set->agencies, ADMINISTRATION_URN);
+    }
+    settings_apply(set, args);
     string_replace(&set->stack_description,
                    json_text_or(args, "initial_stack_description", set->stack_description));
-    if (json_field(managed, "enable_parallel_operation"))
-        set->parallel_operations = json_flag(managed, "enable_parallel_operation");
-    if (json_field(args, "enable_auto_rollback"))
-        set->auto_rollback = json_flag(args, "enable_auto_rollback");
-    if (json_field(args, "job_timeout_seconds"))
-        set->job_timeout = (int)json_int(args, "job_timeout_seconds");
     g_autoptr(json_t) earlier = set->preferences;
     set->preferences = preferences_merge(earlier, preferences);
-    return preferences_check(preferences, error) && apply_agencies(set, args, error) &&
-           check_first_hop(call, set, error) &&
-           apply_executor(call, set, json_text_or(args, "executor", set->executor), error) &&
+    return preferences_check(preferences, error) && check_agencies(set, error) &&
+           check_first_hop(call, set, error) && check_executor_exists(call, set, error) &&
            set_policy_apply(call, set, args, error);
 }
 
@@ -101,20 +91,6 @@ bool set_service_check_creator(const Call *call, const json_t *args, GError **er
     return call_check_may_own(call, error);
 }
 
-static void reset_settings(StackSet *set)
-{
-    json_decref(set->agencies);
-    json_decref(set->policy);
-    g_clear_pointer(&set->preferences, json_decref);
-    g_clear_pointer(&set->description, g_free);
-    set->agencies = json_object();
-    set->policy = json_object();
-    set->parallel_operations = false;
-    set->auto_rollback = true;
-    set->job_timeout = 0;
-    string_replace(&set->executor, "tofu");
-}
-
 StackSet *set_service_describe(const Call *call, const json_t *args, GError **error)
 {
     g_autoptr(StackSet) set = g_new(StackSet, 1);
@@ -125,7 +101,7 @@ StackSet *set_service_describe(const Call *call, const json_t *args, GError **er
         .permission_model = model_in(args),
         .member_owned = !g_str_equal(call->caller.owner_id, call->org->management_id),
     };
-    reset_settings(set);
+    settings_reset(set);
     return set_service_check_creator(call, args, error) && name_check(set->name, "set", error) &&
                    apply_settings(call, set, args, error)
                ? g_steal_pointer(&set)
@@ -196,7 +172,7 @@ static bool has_setting(const json_t *args)
 bool set_service_check_executor(Call *call, const StackSet *set, const char *earlier,
                                 GError **error)
 {
-    /* Those that run tofu share one kind of state. Between others, a deletion under noop could
+    /* Executors that run tofu share one kind of state. Between others, a deletion under noop could
        forget real resources, or noop's results pass for real. */
     bool share_states = call_executor(call, set)->runs_tofu &&
                         executor_find(call->home->executors, earlier)->runs_tofu;
@@ -218,7 +194,7 @@ bool set_service_update(Call *call, const json_t *args, GError **error)
     g_autoptr(json_t) earlier_policy = json_deep_copy(set->policy);
     g_autofree char *earlier_executor = g_strdup(set->executor);
     if (json_flag(args, "replace_settings"))
-        reset_settings(set);
+        settings_reset(set);
     g_autoptr(Draft) draft = draft_latest(call, set, error);
     if (!draft || !apply_settings(call, set, args, error) ||
         !set_service_check_executor(call, set, earlier_executor, error) ||

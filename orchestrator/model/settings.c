@@ -1,0 +1,202 @@
+#include "model/settings.h"
+
+#include "support/list.h"
+#include "support/text.h"
+
+#define CHOICES(...)                                                                               \
+    .choices = (const char *const[])                                                               \
+    {                                                                                              \
+        __VA_ARGS__, NULL                                                                          \
+    }
+#define COLUMN(member) .storage = STORED_IN_COLUMN, .column = offsetof(StackSet, member)
+
+const Setting SET_SETTINGS[] = {
+    {"description", SETTING_TEXT, "stack_set_description", COLUMN(description)},
+    {"executor", SETTING_TEXT, "executor", COLUMN(executor), .default_text = "tofu",
+     .label = "Executor", .placeholder = "NAME",
+     .help = "tofu (default), nomad, rfs for native stacks, or noop to deploy nothing"},
+    {"parallel_operations", SETTING_SWITCH, "enable_parallel_operation",
+     .parent = "managed_operation", COLUMN(parallel_operations), .label = "Parallel operations",
+     .help = "Allow 10 operations at once; conflicts queue",
+     .help_off = "One operation at a time (default)"},
+    {"auto_rollback", SETTING_SWITCH, "enable_auto_rollback", COLUMN(auto_rollback),
+     .default_number = true, .label = "Auto rollback"},
+    {"timeout", SETTING_DURATION, "job_timeout_seconds", COLUMN(job_timeout),
+     .label = "Job timeout", .placeholder = "DURATION",
+     .help = "Limit for one job, such as 30m (default 6h)"},
+    {"administration_agency", SETTING_TEXT, "administration_agency_name",
+     .storage = STORED_IN_AGENCIES, .placeholder = "NAME",
+     .help = "SELF_MANAGED: the agency in your account"},
+    {"administration_agency_urn", SETTING_TEXT, "administration_agency_urn",
+     .storage = STORED_IN_AGENCIES, .not_in_manifest = true, .placeholder = "URN",
+     .help = "The same, by URN"},
+    {"managed_agency", SETTING_TEXT, "managed_agency_name", .storage = STORED_IN_AGENCIES,
+     .label = "Managed agency", .placeholder = "NAME",
+     .help = "SELF_MANAGED: the agency in each target"},
+    {"approval", SETTING_CHOICE, "approval", CHOICES("never", "destructive", "always"),
+     .placeholder = "WHEN", .help = "never (default), destructive or always"},
+    {"separate_approver", SETTING_SWITCH, "separate_approver",
+     .help = "The requester may not approve", .help_off = "The requester may (default)"},
+    {"promote", SETTING_CHOICE, "promote", CHOICES("everywhere", "tolerance"), .label = "Promote",
+     .placeholder = "WHEN", .help = "everywhere (default), or tolerance to allow some failures"},
+    {"rollback_on_failure", SETTING_SWITCH, .field = "rollback_on_failure"},
+    {"manifest", SETTING_TEXT, "manifest", .not_in_manifest = true},
+    {0},
+};
+
+const Setting *setting_named(const char *name)
+{
+    FOR_EACH_SETTING (setting)
+        if (g_str_equal(setting->name, name))
+            return setting;
+    g_error("a set has no setting named %s", name);
+}
+
+static bool holds_text(const Setting *setting)
+{
+    return setting->type == SETTING_TEXT || setting->type == SETTING_CHOICE;
+}
+
+static const char *text_or_default(const Setting *setting, const json_t *value)
+{
+    if (json_is_string(value))
+        return json_string_value(value);
+    return setting->choices ? setting->choices[0] : setting->default_text;
+}
+
+static int number_or_default(const Setting *setting, const json_t *value)
+{
+    if (!value)
+        return setting->default_number;
+    return setting->type == SETTING_SWITCH ? json_is_true(value) : (int)json_integer_value(value);
+}
+
+const char *setting_text(const json_t *policy, const char *name)
+{
+    const Setting *setting = setting_named(name);
+    return text_or_default(setting, json_field(policy, setting->field));
+}
+
+int setting_number(const json_t *policy, const char *name)
+{
+    const Setting *setting = setting_named(name);
+    return number_or_default(setting, json_field(policy, setting->field));
+}
+
+bool setting_is_on(const json_t *policy, const char *name)
+{
+    return setting_number(policy, name) != 0;
+}
+
+json_t *setting_in(const Setting *setting, const json_t *document)
+{
+    return json_field(setting->parent ? json_field(document, setting->parent) : document,
+                      setting->field);
+}
+
+json_t *setting_parent(const Setting *setting, json_t *document)
+{
+    if (!setting->parent)
+        return document;
+    if (!json_field(document, setting->parent))
+        json_object_set_new(document, setting->parent, json_object());
+    return json_field(document, setting->parent);
+}
+
+char *setting_display(const Setting *setting, const json_t *view)
+{
+    const json_t *value = setting_in(setting, view);
+    if (holds_text(setting))
+        return g_strdup(text_or_default(setting, value));
+    int number = number_or_default(setting, value);
+    if (setting->type == SETTING_SWITCH)
+        return g_strdup(number ? "on" : "off");
+    if (setting->type == SETTING_DURATION)
+        return number ? text_duration(number) : NULL;
+    return g_strdup_printf("%d", number);
+}
+
+/* A NULL value stands for the default. */
+static void write_column(StackSet *set, const Setting *setting, const json_t *value)
+{
+    void *member = G_STRUCT_MEMBER_P(set, setting->column);
+    if (holds_text(setting))
+        string_replace(member, text_or_default(setting, value));
+    else if (setting->type == SETTING_SWITCH)
+        *(bool *)member = number_or_default(setting, value);
+    else
+        *(int *)member = number_or_default(setting, value);
+}
+
+/* Returns NULL for a text that is not set. */
+static json_t *read_column(const StackSet *set, const Setting *setting)
+{
+    const void *member = (const char *)set + setting->column;
+    if (holds_text(setting))
+        return json_string(*(char *const *)member);
+    return setting->type == SETTING_SWITCH ? json_boolean(*(const bool *)member)
+                                           : json_integer(*(const int *)member);
+}
+
+static bool is_default(const Setting *setting, const json_t *value)
+{
+    if (!holds_text(setting))
+        return number_or_default(setting, value) == setting->default_number;
+    const char *fallback = text_or_default(setting, NULL);
+    return g_strcmp0(json_string_value(value), fallback ? fallback : "") == 0;
+}
+
+void settings_reset(StackSet *set)
+{
+    json_decref(set->agencies);
+    json_decref(set->policy);
+    g_clear_pointer(&set->preferences, json_decref);
+    set->agencies = json_object();
+    set->policy = json_object();
+    FOR_EACH_SETTING (setting)
+        if (setting->storage == STORED_IN_COLUMN)
+            write_column(set, setting, NULL);
+}
+
+void settings_apply(StackSet *set, const json_t *request)
+{
+    FOR_EACH_SETTING (setting) {
+        const json_t *value = setting_in(setting, request);
+        if (!value)
+            continue;
+        if (setting->storage == STORED_IN_COLUMN)
+            write_column(set, setting, value);
+        else if (setting->storage == STORED_IN_AGENCIES)
+            json_put_text(set->agencies, setting->field, json_string_value(value));
+        else if (is_default(setting, value))
+            json_object_del(set->policy, setting->field);
+        else
+            json_object_set_new(set->policy, setting->field, json_deep_copy(value));
+    }
+}
+
+void settings_add_to_view(const StackSet *set, json_t *view)
+{
+    FOR_EACH_SETTING (setting) {
+        g_autoptr(json_t) value =
+            setting->storage == STORED_IN_COLUMN ? read_column(set, setting) : NULL;
+        /* A duration of 0 is not set. */
+        if (value && (setting->type != SETTING_DURATION || json_integer_value(value)))
+            json_object_set(setting_parent(setting, view), setting->field, value);
+    }
+    json_object_set(view, "default_operation_preferences", set->preferences);
+    json_object_update(view, set->agencies);
+    json_object_update(view, set->policy);
+}
+
+json_t *settings_for_diff(const StackSet *set)
+{
+    json_t *all = json_object();
+    FOR_EACH_SETTING (setting)
+        if (setting->storage == STORED_IN_COLUMN)
+            json_object_set_new(all, setting->name, read_column(set, setting));
+    json_object_set(all, "preferences", set->preferences);
+    json_object_update(all, set->agencies);
+    json_object_update(all, set->policy);
+    return all;
+}
