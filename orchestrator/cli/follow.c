@@ -1,6 +1,7 @@
 #include "cli/follow.h"
 
 #include "cli/options/specs.h"
+#include "cli/output/outcome.h"
 #include "cli/output/progress.h"
 #include "cli/output/summary.h"
 #include "cli/output/waits.h"
@@ -226,7 +227,7 @@ json_t *follow_operation(Cli *cli, const char *operation_id, FollowMode mode, GE
     progress_erase(&follower.progress);
     if (!followed || !summary_load(cli, follower.operation, error))
         return NULL;
-    summary_print(cli, follower.operation);
+    outcome_print(cli, follower.operation);
     ExitCode code = summary_exit_code(follower.operation);
     const char *next_id = json_text(follower.operation, "follow_up_operation_id");
     /* What follows a preview is somebody else's to start. */

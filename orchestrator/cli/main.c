@@ -1,6 +1,6 @@
-#include "cli/commands/commands.h"
 #include "cli/options/completion.h"
 #include "cli/options/manual.h"
+#include "cli/run.h"
 #include "workers/runner/launcher.h"
 #include "workers/runner/runner.h"
 

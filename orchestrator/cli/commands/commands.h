@@ -41,6 +41,5 @@ GPtrArray *commands_all(void);
 const CliCommand *commands_find(const Arguments *arguments);
 /* With no command, only the global options count. */
 bool command_takes(const CliCommand *command, Flag flag);
-
-/* Runs one command line; argv[0] is ignored. */
-ExitCode commands_run(const char *const *argv);
+/* In words. */
+guint command_name_length(const CliCommand *command);

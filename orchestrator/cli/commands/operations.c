@@ -4,6 +4,7 @@
 #include "cli/follow.h"
 #include "cli/options/request.h"
 #include "cli/output/changes_view.h"
+#include "cli/output/outcome.h"
 #include "cli/output/summary.h"
 #include "cli/output/table.h"
 #include "cli/output/waits.h"
@@ -136,7 +137,7 @@ static bool show_operation(Cli *cli, GError **error)
     print_details(operation);
     if (cli_has(cli, FLAG_TASKS))
         print_tasks(json_field(operation, "tasks"));
-    summary_print(cli, operation);
+    outcome_print(cli, operation);
     return true;
 }
 

@@ -1,30 +1,14 @@
-#include "cli/commands/tosca.h"
-
 #include "cli/commands/commands.h"
+
+#include "cli/templates.h"
 #include "support/list.h"
 #include "tosca/source.h"
-
-static void print_warnings(const GPtrArray *warnings)
-{
-    FOR_EACH (const char, warning, warnings) {
-        print_styled(stderr, YELLOW, "Warning: ");
-        print(stderr, "%s\n", warning);
-    }
-}
-
-Bundle *cli_read_template(const char *path, GError **error)
-{
-    g_autoptr(GPtrArray) warnings = strings_new();
-    Bundle *files = tosca_source_read(path, warnings, error);
-    print_warnings(warnings);
-    return files;
-}
 
 static bool compile(Cli *cli, GError **error)
 {
     g_autoptr(GPtrArray) warnings = strings_new();
     g_autofree char *compiled = tosca_source_compile(cli->set_name, warnings, error);
-    print_warnings(warnings);
+    cli_print_warnings(warnings);
     if (compiled)
         (void)fputs(compiled, stdout);
     return compiled != NULL;

@@ -1,6 +1,6 @@
 #include "cli/demo/steps.h"
 
-#include "cli/commands/commands.h"
+#include "cli/run.h"
 #include "support/files.h"
 
 #include <unistd.h>

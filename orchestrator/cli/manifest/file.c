@@ -1,10 +1,10 @@
 #include "cli/manifest/file.h"
 
 #include "accounts/account_list.h"
-#include "cli/commands/tosca.h"
 #include "cli/manifest/parts.h"
 #include "cli/options/request.h"
 #include "cli/options/specs.h"
+#include "cli/templates.h"
 #include "model/settings.h"
 #include "model/status.h"
 #include "model/targets.h"

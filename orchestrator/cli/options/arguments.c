@@ -78,6 +78,11 @@ void arguments_clear(Arguments *arguments)
     g_clear_error(&arguments->problem);
 }
 
+const char *arguments_word(const Arguments *arguments, guint index)
+{
+    return index < arguments->words->len ? arguments->words->pdata[index] : NULL;
+}
+
 bool arguments_has(const Arguments *arguments, Flag flag)
 {
     return arguments_has_any(arguments, FLAGS(flag));

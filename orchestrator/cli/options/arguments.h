@@ -22,6 +22,8 @@ Arguments arguments_parse(const char *const *argv);
 void arguments_clear(Arguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
+/* NULL past the last word. */
+const char *arguments_word(const Arguments *arguments, guint index);
 bool arguments_has(const Arguments *arguments, Flag flag);
 bool arguments_has_any(const Arguments *arguments, FlagSet flags);
 /* A given option that is neither global nor allowed, or FLAG_NONE. */

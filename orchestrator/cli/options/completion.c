@@ -173,7 +173,7 @@ static void offer_commands(Completion *completion)
 static void offer_operand(Completion *completion)
 {
     const CliCommand *command = completion->command;
-    guint index = completion->before->words->len - (strchr(command->name, ' ') ? 2 : 1);
+    guint index = completion->before->words->len - command_name_length(command);
     g_auto(GStrv) operands = g_strsplit(command->operands, " ", -1);
     g_autofree char *group = g_strndup(command->name, strcspn(command->name, " "));
     if (index >= g_strv_length(operands))

@@ -1,8 +1,8 @@
 #include "cli/options/request.h"
 
 #include "accounts/account_list.h"
-#include "cli/commands/tosca.h"
 #include "cli/options/specs.h"
+#include "cli/templates.h"
 #include "model/targets.h"
 #include "support/bounds.h"
 #include "support/list.h"

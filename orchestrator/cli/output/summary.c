@@ -1,7 +1,5 @@
 #include "cli/output/summary.h"
 
-#include "cli/output/changes_view.h"
-#include "cli/output/next_steps.h"
 #include "cli/output/progress.h"
 #include "cli/output/waits.h"
 #include "model/status.h"
@@ -14,7 +12,7 @@ enum {
     SHOWN_ACCOUNTS = 10
 };
 
-static bool has_hold(const json_t *operation, Hold hold)
+bool summary_has_hold(const json_t *operation, Hold hold)
 {
     return g_strcmp0(json_text(operation, "hold"), HOLD_NAMES[hold]) == 0;
 }
@@ -33,7 +31,7 @@ bool summary_load(Cli *cli, json_t *operation, GError **error)
             0)
             return false;
     }
-    if (!summary_only_reads(operation) && !has_hold(operation, HOLD_APPROVAL))
+    if (!summary_only_reads(operation) && !summary_has_hold(operation, HOLD_APPROVAL))
         return true;
     g_autofree char *changes_path =
         cli_operation_path(cli, json_text(operation, "stack_set_operation_id"), "changes");
@@ -227,55 +225,4 @@ void summary_print_problems(FILE *stream, const json_t *operation)
 {
     print_groups(stream, json_field(operation, "failed_tasks"));
     print_groups(stream, json_field(operation, "skipped_tasks"));
-}
-
-/* What follows the status. NULL if that says it all. */
-static char *situation_of(const json_t *operation)
-{
-    const json_t *waiter = waits_on(operation);
-    g_autofree char *wait = waiter ? waits_text(waiter) : NULL;
-    if (waiter && waiter != operation)
-        return g_strdup_printf("it is queued behind operation %.8s of %s, which %s.",
-                               json_text(waiter, "stack_set_operation_id"),
-                               json_text(waiter, "stack_set_name"), wait);
-    if (json_flag(operation, "interrupted"))
-        return g_strdup("the process that ran it is gone. Jobs that had started run to their end; "
-                        "no more start.");
-    if (has_hold(operation, HOLD_GATE))
-        return g_strdup_printf("wave %d is done.", (int)json_int(operation, "wave"));
-    return g_strdup(
-        json_text_or(operation, "waiting_for_executor", json_text(operation, "outcome")));
-}
-
-static void print_what_stays(FILE *stream, const json_t *operation)
-{
-    if (!summary_is_finished(operation) || summary_only_reads(operation) ||
-        json_field(operation, "follow_up_operation_id"))
-        return;
-    if (json_is_false(json_object_get(operation, "accepted")))
-        print(stream, "The set is as it was before the request.\n");
-    else if (g_str_equal(json_text(operation, "action"), ACTION_NAMES[ACTION_UPDATE]) &&
-             summary_exit_code(operation) != EXIT_DONE)
-        print(stream, "The new overrides stay on every targeted instance, so the next deploy "
-                      "applies them. 'instances update' changes them back.\n");
-}
-
-void summary_print(const Cli *cli, const json_t *operation)
-{
-    FILE *stream = cli->progress;
-    const char *status = summary_status(operation);
-    progress_print_regions(stream, operation);
-    if (cli->markdown)
-        changes_print_markdown(operation, cli_has(cli, FLAG_DIFF));
-    else
-        changes_print_groups(stream, operation, cli_has(cli, FLAG_DIFF));
-    summary_print_problems(stream, operation);
-    Style style = style_for(status);
-    print_styled(stream,
-                 style == GREEN && summary_exit_code(operation) != EXIT_DONE ? YELLOW : style,
-                 "\n%s", status);
-    g_autofree char *situation = situation_of(operation);
-    print(stream, "%s%s\n", situation ? ": " : "", situation ? situation : "");
-    print_what_stays(stream, operation);
-    next_steps_print(cli, operation);
 }

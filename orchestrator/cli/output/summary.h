@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "model/phase.h"
 
 /* Adds "failed_tasks" and "skipped_tasks" to an operation's view; and "groups", if it only reads or
  * waits for approval. */
@@ -9,13 +10,13 @@ bool summary_load(Cli *cli, json_t *operation, GError **error);
 
 void summary_print_heading(FILE *stream, const json_t *operation);
 /* These need what summary_load adds. */
-void summary_print(const Cli *cli, const json_t *operation);
 void summary_print_problems(FILE *stream, const json_t *operation);
 ExitCode summary_exit_code(const json_t *operation);
 /* `list` is "failed_tasks" or "skipped_tasks". */
 const json_t *summary_first_with_cause(const json_t *operation, const char *list,
                                        const char *cause);
 
+bool summary_has_hold(const json_t *operation, Hold hold);
 bool summary_is_finished(const json_t *operation);
 bool summary_only_reads(const json_t *operation);
 bool summary_is_complete(const json_t *operation);

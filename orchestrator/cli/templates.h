@@ -1,7 +1,8 @@
-/* TOSCA templates on the command line. */
+/* Reads the templates that a command line or a manifest names. */
 #pragma once
 
 #include "support/bundle.h"
 
 /* Reads a template of either language, and prints the warnings of compiling it. */
 Bundle *cli_read_template(const char *path, GError **error);
+void cli_print_warnings(const GPtrArray *warnings);

@@ -1,0 +1,8 @@
+/* Prints how an operation stands: its regions, changes and problems, its status, and what to do
+ * next. */
+#pragma once
+
+#include "cli/cli.h"
+
+/* Needs what summary_load adds. */
+void outcome_print(const Cli *cli, const json_t *operation);
