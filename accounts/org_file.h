@@ -1,4 +1,4 @@
-/* The organization file, in each of its formats. docs/files.md describes them. */
+/* The organization file, in each of its formats. docs/reference/files.md describes them. */
 #pragma once
 
 #include "accounts/org.h"

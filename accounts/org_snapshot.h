@@ -7,5 +7,5 @@
 json_t *org_to_snapshot(const Org *org);
 Org *org_from_snapshot(const json_t *snapshot, GError **error);
 
-/* [{"kind", "id", "name", "change", "from", "to"}], as docs/clouds.md describes. */
+/* [{"kind", "id", "name", "change", "from", "to"}], as docs/reference/clouds.md describes. */
 json_t *org_changes(const Org *before, const Org *after);

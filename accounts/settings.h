@@ -1,5 +1,5 @@
-/* Where the organization and the credentials come from. docs/clouds.md describes each setting.
-   Durations are seconds. */
+/* Where the organization and the credentials come from. docs/reference/clouds.md describes each
+   setting. Durations are seconds. */
 #pragma once
 
 #include "support/error.h"

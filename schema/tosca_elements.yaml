@@ -1,4 +1,4 @@
-# What each type of an AOS (TOSCA) template becomes in Terraform. docs/tosca.md has the notation.
+# What each type of an AOS (TOSCA) template becomes in Terraform. docs/reference/tosca.md has the notation.
 # Arguments and attributes follow version 1.97.1 of the huaweicloud provider.
 
 providers:

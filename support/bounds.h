@@ -1,4 +1,4 @@
-/* Every limit on input. docs/limits.md lists the same figures. */
+/* Every limit on input. docs/reference/limits.md lists the same figures. */
 #pragma once
 
 #define KIB(count) ((size_t)(count) << 10)

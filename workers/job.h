@@ -63,8 +63,8 @@ typedef struct {
     char *log;      /* NULL if nothing ran */
     json_t *events; /* in RFS's StackEvent form, oldest first */
     /* Of a preview or drift check that succeeded: [{"address", "type", "action", "attributes":
-           [{"name", "before", "after"}]}], sorted, with secrets masked. docs/changes.md has the
-       details. */
+           [{"name", "before", "after"}]}], sorted, with secrets masked. docs/reference/changes.md
+       has the details. */
     json_t *changes;
     json_t *items;    /* see tofu/plan_items.h */
     json_t *warnings; /* texts, from the hooks that objected but let it pass */

@@ -1,5 +1,5 @@
-/* The operator's price list, and what it makes of a resource that a plan adds. docs/stacks.md has
-   the format. */
+/* The operator's price list, and what it makes of a resource that a plan adds.
+   docs/reference/stacks.md has the format. */
 #pragma once
 
 #include "support/json.h"

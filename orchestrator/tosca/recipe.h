@@ -1,5 +1,5 @@
-/* Fills the table's description of a value with an element's properties. docs/tosca.md has the
-   notation. */
+/* Fills the table's description of a value with an element's properties. docs/reference/tosca.md
+   has the notation. */
 #pragma once
 
 #include "tosca/properties.h"

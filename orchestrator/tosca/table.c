@@ -185,7 +185,7 @@ static void report_unknown(Compiler *compiler, TablePart part, const char *name,
     g_autofree char *whole = g_strconcat(VENDOR, rest ? rest : name, NULL);
     g_autofree char *hint = text_suggest(whole, known);
     tosca_error(compiler, origin, "unknown %s '%s'.%s", PART_NOUNS[part], name,
-                *hint ? hint : " docs/tosca.md lists them all, and says how to add one");
+                *hint ? hint : " docs/reference/tosca.md lists them all, and says how to add one");
 }
 
 const YamlNode *tosca_table_need(Compiler *compiler, TablePart part, const char *name,
@@ -200,7 +200,8 @@ const YamlNode *tosca_table_need(Compiler *compiler, TablePart part, const char 
         tosca_error(compiler, origin, "%s has no equivalent in Terraform: %s", name, reason);
     else if (unmapped)
         tosca_error(compiler, origin,
-                    "%s is not mapped to Terraform; docs/tosca.md says how to add a type", name);
+                    "%s is not mapped to Terraform; docs/reference/tosca.md says how to add a type",
+                    name);
     else if (!row && part == TABLE_ELEMENTS &&
              tosca_table_find(compiler->table, TABLE_POLICIES, key))
         tosca_error(compiler, origin, "%s is a policy; move it under 'policies'", name);

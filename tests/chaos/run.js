@@ -1,4 +1,4 @@
-// Runs the real program on real tofu under seeded faults. See docs/development.md.
+// Runs the real program on real tofu under seeded faults. See docs/design/development.md.
 import { spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import fs from 'node:fs';

@@ -34,7 +34,7 @@ Test(cli, every_command_has_help_whose_examples_parse)
 {
     g_autoptr(GPtrArray) all = commands_all();
     const char *overview = ok("--help")->out;
-    const char *manual = read_file(SOURCE_DIR "/docs/cli.md");
+    const char *manual = read_file(SOURCE_DIR "/docs/reference/cli.md");
     FOR_EACH (const CliCommand, command, all) {
         expect_has(overview, command->summary);
         expect_has(manual, text_of("`%s", command->name));

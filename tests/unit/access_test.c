@@ -120,7 +120,8 @@ Test(api, the_manual_lists_every_action)
 {
     g_autoptr(json_t) document = openapi_load();
     g_autoptr(GPtrArray) actions = openapi_actions(document);
-    g_autofree char *manual = text_read_file(SOURCE_DIR "/docs/security.md", G_MAXINT, NULL);
+    g_autofree char *manual =
+        text_read_file(SOURCE_DIR "/docs/reference/security.md", G_MAXINT, NULL);
     FOR_EACH (const char, action, actions)
         expect_has(manual, action);
 }

@@ -1,4 +1,5 @@
-/* A manifest file, as the body of a PlanManifest request. docs/manifests.md describes the format.
+/* A manifest file, as the body of a PlanManifest request. docs/reference/manifests.md describes the
+ * format.
  */
 #pragma once
 

@@ -18,8 +18,8 @@ static void append_setting(GString *text, const char *key, const char *value)
 char *config_initial_text(const char *org_file, const char *management_id)
 {
     GString *text =
-        g_string_new("# Stackfan's settings for this home. Its docs/files.md and "
-                     "docs/clouds.md list every key.\n"
+        g_string_new("# Stackfan's settings for this home. Its docs/reference/files.md and "
+                     "docs/reference/clouds.md list every key.\n"
                      "retention: {operations: 100, logs: 10, states: 20, revisions: 50}\n"
                      "directory:\n");
     if (org_file)

@@ -51,9 +51,10 @@ static bool check_patterns(const json_t *patterns, const GPtrArray *actions, GEr
             used |= policy_pattern_matches(pattern, action);
         g_autofree char *hint = used ? NULL : text_suggest(pattern, actions);
         if (!used)
-            return fail(error, ERR_INVALID,
-                        "the pattern '%s' matches no action.%s docs/security.md lists them",
-                        pattern, hint);
+            return fail(
+                error, ERR_INVALID,
+                "the pattern '%s' matches no action.%s docs/reference/security.md lists them",
+                pattern, hint);
     }
     return true;
 }

@@ -111,7 +111,9 @@ suite(
       await site.cli(`set create baseline --template ${SOURCE}/examples/demo/baseline --var cloud=${cloud} ${WIDE}`);
       await site.cli(`instances create baseline --account ${GOLD},${ASIA},${LAB} --region cn-north-4`);
 
-      const guide = fs.readFileSync(`${SOURCE}/docs/guide.md`, 'utf8').split('## Let it run by itself')[0];
+      const guide = fs
+        .readFileSync(`${SOURCE}/docs/getting-started/guide.md`, 'utf8')
+        .split('## Let it run by itself')[0];
       const seen = [];
       let last;
       for (const [, line, code] of guide.matchAll(/^((?:stackfan|rm) [^#\n]*?) *(?:#.*?(?:exit (\d))?)?$/gm)) {

@@ -35,7 +35,7 @@ accounts: [{id: boss, parent: r}, {id: "012345678901", parent: p, tags: {tier: g
     site.write(
       'm.yaml',
       fs
-        .readFileSync(`${SOURCE}/docs/manifests.md`, 'utf8')
+        .readFileSync(`${SOURCE}/docs/reference/manifests.md`, 'utf8')
         .match(/```yaml\n([^]*?)```/)[1]
         .replace('bake: 15m', 'bake: 1s'),
     );

@@ -100,7 +100,7 @@ test('the package', { concurrency: true }, async (t) => {
     'has completion where the shells look, and pages whose links hold'() {
       assert(fs.existsSync(`${root}/usr/share/bash-completion/completions/stackfan`));
       assert(fs.existsSync(`${root}/usr/share/zsh/vendor-completions/_stackfan`));
-      const page = `${root}/usr/share/doc/stackfan/docs/operations.md`;
+      const page = `${root}/usr/share/doc/stackfan/docs/reference/operations.md`;
       const links = fs.readFileSync(page, 'utf8').match(/(?<=\]\()[^)#:]+(?=[)#])/g);
       for (const link of links) assert(fs.existsSync(path.resolve(page, '..', link)), link);
     },

@@ -165,7 +165,7 @@ test("each of RFS's 75 calls succeeds over HTTP, with an answer that fits the sc
 });
 
 test('the docs list each of them', () => {
-  const page = fs.readFileSync(`${SOURCE}/docs/rfs.md`, 'utf8');
+  const page = fs.readFileSync(`${SOURCE}/docs/reference/rfs.md`, 'utf8');
   assert.deepEqual(
     RFS_CALLS.filter((call) => !new RegExp(`\\b${call}\\b`).test(page)),
     [],

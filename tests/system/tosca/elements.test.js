@@ -132,7 +132,7 @@ suite('the table of elements', () => {
 
   test('each type is in the manual, and has an example or says that it has no equivalent', async (t) => {
     assert(TYPES.length > 50);
-    const manual = read(`${SOURCE}/docs/tosca.md`);
+    const manual = read(`${SOURCE}/docs/reference/tosca.md`);
     assert.deepEqual(
       TYPES.filter((type) => !manual.includes(`\`${type}\``)),
       [],
