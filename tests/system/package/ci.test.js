@@ -1,4 +1,4 @@
-// deploy/ci/fleet.sh against a server, with the permissions that docs/reference/operations.md gives it.
+// deploy/ci/fleet.sh against a server, with the permissions that docs/how-to/run-from-ci.md gives it.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -17,7 +17,7 @@ sets:
 test('a pull request is previewed, and its merge applied', async (t) => {
   const site = new FleetSite(t, { a1: 'a' });
   await site.serve();
-  const guide = fs.readFileSync(`${SOURCE}/docs/reference/operations.md`, 'utf8');
+  const guide = fs.readFileSync(`${SOURCE}/docs/how-to/run-from-ci.md`, 'utf8');
   const keyFor = (name) =>
     site.key(
       'boss',

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# An operator's life with the package, as docs/reference/operations.md tells it. system.sh runs this as root in
+# An operator's life with the package, as docs/how-to/run-the-server.md tells it. system.sh runs this as root in
 # a Debian that it has booted, with /input holding the package and the probe template.
 set -Eeuo pipefail
 trap '{ echo "FAILED at line $LINENO: $BASH_COMMAND"; journalctl -n 30 --no-pager; } >&2' ERR
