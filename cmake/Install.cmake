@@ -39,6 +39,7 @@ install(FILES deploy/systemd/sysusers.conf RENAME stackfan.conf DESTINATION lib/
 
 # Laid out as in the source, so that the pages' links hold.
 install(FILES README.md TYPE DOC)
+install(FILES schema/tosca_elements.yaml DESTINATION "${CMAKE_INSTALL_DOCDIR}/schema")
 install(DIRECTORY deploy docs examples TYPE DOC
         REGEX "/deploy/(completion|debian|systemd|stackfan\\.1\\.in)$" EXCLUDE
         PATTERN .terraform EXCLUDE

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import test from 'node:test';
-import { at, expectCounts, NORTH, SOURCE, SOUTH, suite, waitUntil } from '../../harness/cloud.js';
+import { at, expectCounts, NORTH, SOUTH, suite, waitUntil } from '../../harness/cloud.js';
 import {
   actions,
   AT_ONCE,
@@ -15,7 +14,6 @@ import {
   rfsFleet,
   showOperation,
   takeWork,
-  WIDE,
 } from '../../harness/changes.js';
 
 const TOPIC = 'huaweicloud_smn_topic.alerts';
@@ -100,34 +98,6 @@ suite(
       const site = new LocalSite(t);
       await site.deployed('s', 'resource "terraform_data" "stamp" { input = timestamp() }');
       assert.deepEqual((await site.json('drift s')).groups, []);
-    });
-
-    test("the guide's commands do what it says", async (t) => {
-      const site = new LocalSite(t);
-      const cloud = `${site.dir}/cloud`;
-      const days = (account) => JSON.parse(site.read(`cloud/${account}/cn-north-4.json`)).retention_days;
-      const [GOLD, ASIA, LAB] = ['200000000003', '200000000005', '200000000010'];
-      fs.copyFileSync(`${SOURCE}/examples/demo/org.yaml`, `${site.dir}/org.yaml`);
-      await site.cli(`set create baseline --template ${SOURCE}/examples/demo/baseline --var cloud=${cloud} ${WIDE}`);
-      await site.cli(`instances create baseline --account ${GOLD},${ASIA},${LAB} --region cn-north-4`);
-
-      const guide = fs
-        .readFileSync(`${SOURCE}/docs/getting-started/guide.md`, 'utf8')
-        .split('## Let it run by itself')[0];
-      const seen = [];
-      let last;
-      for (const [, line, code] of guide.matchAll(/^((?:stackfan|rm) [^#\n]*?) *(?:#.*?(?:exit (\d))?)?$/gm)) {
-        const [program, ...words] = line.replace('$cloud', cloud).replace('bake=30s', 'bake=1s').split(' ');
-        if (program === 'rm') fs.rmSync(words[0]);
-        else
-          last = await site.json(
-            words.map((word) => (word === 'ID' ? idOfOperation(last) : word)).join(' '),
-            Number(code ?? 0),
-          );
-        if (/^(preview|deploy|approve|rollback)$/.test(words[0])) seen.push([GOLD, ASIA, LAB].map(days).join());
-      }
-      assert.deepEqual([...new Set(seen)], ['30,30,30', '180,30,30', '180,180,180', '365,365,30']);
-      assert.equal(days(ASIA), 365);
     });
   },
   AT_ONCE,

@@ -1,9 +1,9 @@
 // Packages the plain build, and looks at what a machine would get. system.sh installs it for real.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
 import { SOURCE } from '../../harness/server.js';
+import { brokenLinks, pagesOf } from '../../harness/docs.js';
 import { commandNames, run, scratchDirectory } from '../../harness/package.js';
 
 // Runs a command with only the system, the unpacked package, tofu and the providers in sight.
@@ -100,9 +100,13 @@ test('the package', { concurrency: true }, async (t) => {
     'has completion where the shells look, and pages whose links hold'() {
       assert(fs.existsSync(`${root}/usr/share/bash-completion/completions/stackfan`));
       assert(fs.existsSync(`${root}/usr/share/zsh/vendor-completions/_stackfan`));
-      const page = `${root}/usr/share/doc/stackfan/docs/reference/operations.md`;
-      const links = fs.readFileSync(page, 'utf8').match(/(?<=\]\()[^)#:]+(?=[)#])/g);
-      for (const link of links) assert(fs.existsSync(path.resolve(page, '..', link)), link);
+      // The design pages may link to sources, which are not installed.
+      const manual = `${root}/usr/share/doc/stackfan`;
+      assert.deepEqual(pagesOf(manual), pagesOf(SOURCE));
+      assert.deepEqual(
+        brokenLinks(manual).filter((link) => !link.startsWith('docs/design/')),
+        [],
+      );
     },
   };
   await Promise.all(Object.entries(checks).map(([name, check]) => t.test(name, check)));
