@@ -8,7 +8,6 @@
 #include "support/named_locks.h"
 #include "support/rate_limiter.h"
 #include "support/vault.h"
-#include "workers/executors/nomad/worker_api.h"
 
 /* These stay opaque to the layers above the services. */
 typedef struct Engine Engine;
@@ -35,7 +34,6 @@ typedef struct {
     Cloud *cloud;
     OrgCache *org_cache;
     GPtrArray *executors;
-    WorkerApi *worker_api; /* the nomad executor's */
     RightsCheck check_rights;
     EngineSettings *engine_settings;
     Engine *engine;     /* NULL in a process that only reads */

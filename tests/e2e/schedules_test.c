@@ -1,4 +1,5 @@
 /* Schedules, with the home open in this process and the clock in the test's hands. */
+#include "engine/engine.h"
 #include "harness.h"
 #include "service/access/actor.h"
 #include "service/access/rights.h"

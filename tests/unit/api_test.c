@@ -2,6 +2,7 @@
 #include "api/openapi.h"
 #include "api/validation.h"
 #include "expect.h"
+#include "model/settings.h"
 
 Test(api, the_document_and_the_handlers_agree)
 {
@@ -63,13 +64,24 @@ typedef struct {
     json_t *rows;   /* "TYPE KEY": whether some route has had that key */
 } TableCheck;
 
+/* Removes the keys that are read from a set's settings, which stay JSON. */
+static void take_settings(json_t *unread)
+{
+    static const char *const others[] = {"default_operation_preferences", "waves", "auto_deploy",
+                                         "initial_stack_description"};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        json_object_del(unread, others[i]);
+    FOR_EACH_SETTING (setting)
+        json_object_del(unread, setting->parent ? setting->parent : setting->field);
+}
+
 static void check_table(const TableCheck *check, const RequestType *type)
 {
     for (const Field *field = type->fields; field->type != FIELD_END; field++) {
         if (field->type == FIELD_PART)
             check_table(check, field->part());
         if (field->type == FIELD_ALL)
-            json_object_clear(check->unread);
+            take_settings(check->unread);
         if (!field->key)
             continue;
         g_auto(GStrv) path = g_strsplit(field->key, ".", -1);

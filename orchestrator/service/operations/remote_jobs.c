@@ -6,6 +6,7 @@
 #include "store/tasks.h"
 #include "support/files.h"
 #include "support/list.h"
+#include "workers/executors/nomad/executor.h"
 #include "workers/executors/tofu/job_files.h"
 
 #include <string.h>
@@ -22,7 +23,7 @@ char *remote_jobs_obstacle(const Call *call, const StackSet *set, const Operatio
     return obstacle;
 }
 
-/* It stays INOPERABLE: an earlier job may be lost too, and only a person can tell. */
+/* The instance stays INOPERABLE: an earlier job may be lost too, and only a person can tell. */
 static char *adopt(Store *store, Instance *instance, const LateResult *late)
 {
     const JobResult *result = late->result;
@@ -71,7 +72,10 @@ static void sign_audit_entry(AuditEntry *entry, const json_t *record, Place plac
     entry->resource = g_strjoin("/", place.account_id, place.region, NULL);
 }
 
-char *remote_jobs_take_late(Call *call, const LateResult *late, GError **error)
+/* Stores the result of a job that was given up as lost. Its state becomes the stack's if the
+ * instance is still INOPERABLE, with the state that the job started from. If not, it goes to a file
+ * under the home's salvage/. Returns a sentence that says which. */
+static char *take_late(Call *call, const LateResult *late, GError **error)
 {
     const TfState *state = late->result->state;
     Place place = {json_text(late->record, "account_id"), json_text(late->record, "region")};
@@ -89,4 +93,26 @@ char *remote_jobs_take_late(Call *call, const LateResult *late, GError **error)
                                 : g_strdup("The late result holds no new state.");
     sign_audit_entry(call->receipt.entry, late->record, place);
     return fate && call_commit(call, NULL, error) ? g_steal_pointer(&fate) : NULL;
+}
+
+json_t *remote_jobs_take_result(Call *call, const json_t *message, json_t **late_report,
+                                GError **error)
+{
+    WorkerApi *worker_api = nomad_worker_api(call->home->executors);
+    g_auto(LateResult) late = {0};
+    g_autoptr(json_t) answer =
+        worker_api_take_result(worker_api, message, call->cancel_fd, &late, error);
+    if (!late.result)
+        return g_steal_pointer(&answer);
+    /* Whatever goes wrong here, the worker must keep its copy and try again. */
+    g_autofree char *fate = take_late(call, &late, error);
+    if (!fate) {
+        fail_as(error, ERR_UNAVAILABLE);
+        return NULL;
+    }
+    worker_api_close_late(worker_api, &late);
+    *late_report = json_pack("{ss* ss*}", "account_id", json_text(late.record, "account_id"),
+                             "region", json_text(late.record, "region"));
+    json_put_text(*late_report, "message", fate);
+    return g_steal_pointer(&answer);
 }

@@ -3,12 +3,10 @@
 
 #include "service/call.h"
 
-#define LATE_STATE_SUFFIX ".late.tfstate"
-
 /* Why some job of a running operation is held up, or NULL. */
 char *remote_jobs_obstacle(const Call *call, const StackSet *set, const Operation *operation);
 
-/* Stores the result of a job that was given up as lost. Its state becomes the stack's if the
-   instance is still INOPERABLE, with the state that the job started from. If not, it goes to a file
-   under the home's salvage/. Returns a sentence that says which. */
-char *remote_jobs_take_late(Call *call, const LateResult *late, GError **error);
+/* Takes a part of a worker's result; see worker_api_take_result. If the job had been given up as
+ * lost, *late_report is set to {"account_id", "region", "message"}, for the log. */
+json_t *remote_jobs_take_result(Call *call, const json_t *message, json_t **late_report,
+                                GError **error);

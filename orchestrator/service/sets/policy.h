@@ -7,8 +7,9 @@ enum {
     DEFAULT_MAX_DESTROY = 3
 };
 
-/* Changes only what `args` holds. */
-bool set_policy_apply(const Call *call, StackSet *set, const json_t *args, GError **error);
+/* Changes the waves and auto-deploy, each unless it is NULL. model/settings.h has the rest. */
+bool set_policy_apply(const Call *call, StackSet *set, const json_t *waves,
+                      const json_t *auto_deploy, GError **error);
 /* Checks that the caller may make this change, from `earlier`. If it `takes_over`, auto-deploy runs
  * as the caller from now on. */
 bool set_policy_authorize(const Call *call, StackSet *set, const json_t *earlier, bool takes_over,

@@ -4,6 +4,7 @@
 #include "lifecycle/revisions.h"
 #include "model/names.h"
 #include "model/preferences.h"
+#include "model/settings.h"
 #include "service/access/permissions.h"
 #include "service/operations/operations.h"
 #include "service/sets/draft.h"
@@ -20,15 +21,8 @@
 #define ADMINISTRATION_URN "administration_agency_urn"
 #define MANAGED_NAME "managed_agency_name"
 
-static bool apply_agencies(StackSet *set, const json_t *args, GError **error)
+static bool check_agencies(const StackSet *set, GError **error)
 {
-    static const char *const fields[] = {ADMINISTRATION_NAME, ADMINISTRATION_URN, MANAGED_NAME};
-    if (json_field(args, ADMINISTRATION_NAME) || json_field(args, ADMINISTRATION_URN)) {
-        json_object_del(set->agencies, ADMINISTRATION_NAME);
-        json_object_del(set->agencies, ADMINISTRATION_URN);
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-        json_put_text(set->agencies, fields[i], json_text(args, fields[i]));
     if (set->permission_model == SERVICE_MANAGED)
         return json_object_size(set->agencies) == 0 ||
                fail(error, ERR_INVALID,
@@ -43,46 +37,43 @@ static bool check_first_hop(const Call *call, const StackSet *set, GError **erro
 {
     const char *agency = stack_set_target(set, (Place){0}).administration_agency;
     SourceKind source = call->home->config->cloud.credentials.kind;
-    /* Another cloud's names are its command's to judge. */
+    /* For another cloud, the credentials command checks the agency's name. */
     bool is_huawei =
         source == SOURCE_HUAWEI ||
         (agency && source == SOURCE_COMMAND && g_regex_match_simple("^(urn:)?iam::", agency, 0, 0));
     return !agency || !is_huawei || agency_name_in(agency, set->owner_id, error);
 }
 
-static bool apply_executor(const Call *call, StackSet *set, const char *name, GError **error)
+static bool check_executor_exists(const Call *call, const StackSet *set, GError **error)
 {
-    string_replace(&set->executor, name);
     if (call_executor(call, set))
         return true;
     g_autoptr(GPtrArray) names = strings_new();
     FOR_EACH (const Executor, executor, call->home->executors)
         strings_add(names, executor->name);
     g_autofree char *all = strings_join(names, ", ");
-    return fail(error, ERR_INVALID, "unknown executor '%s'; the executors are %s", name, all);
+    return fail(error, ERR_INVALID, "unknown executor '%s'; the executors are %s", set->executor,
+                all);
 }
 
-/* Changes only the settings that `args` holds. */
-static bool apply_settings(const Call *call, StackSet *set, const json_t *args, GError **error)
+/* Changes only the settings that `settings` holds. */
+static bool apply_settings(const Call *call, StackSet *set, const json_t *settings, GError **error)
 {
-    const json_t *managed = json_field(args, "managed_operation");
-    const json_t *preferences = json_field(args, "default_operation_preferences");
-    string_replace(&set->description,
-                   json_text_or(args, "stack_set_description", set->description));
+    const json_t *preferences = json_field(settings, "default_operation_preferences");
+    /* The administration agency has a name or a URN, so either replaces the other. */
+    if (json_field(settings, ADMINISTRATION_NAME) || json_field(settings, ADMINISTRATION_URN)) {
+        json_object_del(set->agencies, ADMINISTRATION_NAME);
+        json_object_del(set->agencies, ADMINISTRATION_URN);
+    }
+    settings_apply(set, settings);
     string_replace(&set->stack_description,
-                   json_text_or(args, "initial_stack_description", set->stack_description));
-    if (json_field(managed, "enable_parallel_operation"))
-        set->parallel_operations = json_flag(managed, "enable_parallel_operation");
-    if (json_field(args, "enable_auto_rollback"))
-        set->auto_rollback = json_flag(args, "enable_auto_rollback");
-    if (json_field(args, "job_timeout_seconds"))
-        set->job_timeout = (int)json_int(args, "job_timeout_seconds");
+                   json_text_or(settings, "initial_stack_description", set->stack_description));
     g_autoptr(json_t) earlier = set->preferences;
     set->preferences = preferences_merge(earlier, preferences);
-    return preferences_check(preferences, error) && apply_agencies(set, args, error) &&
-           check_first_hop(call, set, error) &&
-           apply_executor(call, set, json_text_or(args, "executor", set->executor), error) &&
-           set_policy_apply(call, set, args, error);
+    return preferences_check(preferences, error) && check_agencies(set, error) &&
+           check_first_hop(call, set, error) && check_executor_exists(call, set, error) &&
+           set_policy_apply(call, set, json_field(settings, "waves"),
+                            json_field(settings, "auto_deploy"), error);
 }
 
 static PermissionModel model_in(const SetDefinition *definition)
@@ -100,20 +91,6 @@ bool set_service_check_creator(const Call *call, const SetDefinition *definition
     return call_check_may_own(call, error);
 }
 
-static void reset_settings(StackSet *set)
-{
-    json_decref(set->agencies);
-    json_decref(set->policy);
-    g_clear_pointer(&set->preferences, json_decref);
-    g_clear_pointer(&set->description, g_free);
-    set->agencies = json_object();
-    set->policy = json_object();
-    set->parallel_operations = false;
-    set->auto_rollback = true;
-    set->job_timeout = 0;
-    string_replace(&set->executor, "tofu");
-}
-
 StackSet *set_service_describe(const Call *call, const SetDefinition *definition, GError **error)
 {
     g_autoptr(StackSet) set = g_new(StackSet, 1);
@@ -124,7 +101,7 @@ StackSet *set_service_describe(const Call *call, const SetDefinition *definition
         .permission_model = model_in(definition),
         .member_owned = !g_str_equal(call->caller.owner_id, call->org->management_id),
     };
-    reset_settings(set);
+    settings_reset(set);
     return set_service_check_creator(call, definition, error) &&
                    name_check(set->name, "set", error) &&
                    apply_settings(call, set, definition->settings, error)
@@ -184,9 +161,9 @@ Scope *set_service_scope_for(Call *call, const StackSet *set, const json_t *all_
     return g_steal_pointer(&scope);
 }
 
-static bool has_setting(const json_t *args)
+static bool has_setting(const json_t *settings)
 {
-    JSON_EACH_FIELD (key, value, args)
+    JSON_EACH_FIELD (key, value, settings)
         if (!g_str_equal(key, "stack_set_name") && !g_str_equal(key, "stack_set_id") &&
             !g_str_equal(key, "call_identity") && !g_str_equal(key, "Client-Request-Id"))
             return true;
@@ -196,7 +173,7 @@ static bool has_setting(const json_t *args)
 bool set_service_check_executor(Call *call, const StackSet *set, const char *earlier,
                                 GError **error)
 {
-    /* Those that run tofu share one kind of state. Between others, a deletion under noop could
+    /* Executors that run tofu share one kind of state. Between others, a deletion under noop could
        forget real resources, or noop's results pass for real. */
     bool share_states = call_executor(call, set)->runs_tofu &&
                         executor_find(call->home->executors, earlier)->runs_tofu;
@@ -218,7 +195,7 @@ bool set_service_update(Call *call, const SetUpdate *update, GError **error)
     g_autoptr(json_t) earlier_policy = json_deep_copy(set->policy);
     g_autofree char *earlier_executor = g_strdup(set->executor);
     if (update->replace_settings)
-        reset_settings(set);
+        settings_reset(set);
     g_autoptr(Draft) draft = draft_latest(call, set, error);
     if (!draft || !apply_settings(call, set, update->settings, error) ||
         !set_service_check_executor(call, set, earlier_executor, error) ||
