@@ -60,5 +60,5 @@ json_t *org_service_refresh(Home *home, int cancel_fd, GError **error)
     g_autoptr(Store) store = home_open_store(home, error);
     OrgSync sync = {now_ms(), .cancel_fd = cancel_fd};
     g_autoptr(Org) org = store ? org_cache_sync(home->org_cache, store, &sync, error) : NULL;
-    return sync.changes;
+    return org ? sync.changes : NULL;
 }
