@@ -17,7 +17,7 @@ enum {
     RETRY_MILLISECONDS = 1000
 };
 
-/* One with no sender belongs to the engine: it brings a result, or only wakes it. */
+/* A message with no sender is freed by the engine. It brings a result, or only wakes the engine. */
 typedef struct {
     bool has_sender;
     bool quits;
@@ -39,7 +39,7 @@ struct Engine {
     GAsyncQueue *inbox;
     pthread_t thread;
 
-    /* What no commit has taken yet, and nobody will send again: */
+    /* These have not been committed yet, and their senders will not repeat them: */
     GPtrArray *results;
     GPtrArray *drives; /* uuids */
 
@@ -166,7 +166,7 @@ static bool acknowledge(Engine *engine, const GPtrArray *batch, GError *failure)
     return quit;
 }
 
-/* NULL once something is due. */
+/* Waits for a message. Returns NULL when a timer of the lifecycle is due first. */
 static Message *next_message(Engine *engine)
 {
     gint64 now = g_get_monotonic_time() / 1000;

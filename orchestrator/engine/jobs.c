@@ -25,7 +25,8 @@ static char *state_lock(Store *store, const Stack *stack)
     return inputs ? revisions_provider_lock(store, inputs->revision_id) : NULL;
 }
 
-/* Those of earlier inputs too: a rotated secret lives on in the state, and may still be valid. */
+/* Adds the secrets of earlier inputs too, since a rotated secret stays in the state and may still
+ * be valid. */
 static void add_secrets(StoreLedger *ledger, const Task *task, const Stack *stack,
                         const json_t *own_values, Job *job)
 {
@@ -39,7 +40,8 @@ static void add_secrets(StoreLedger *ledger, const Task *task, const Stack *stac
         json_array_append_new(job->encrypted, named);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(ids); i++) {
-        /* A job on other inputs is the way back from damaged ones. */
+        /* Damaged earlier inputs must not fail the job, since deploying other inputs is how they
+         * are mended. */
         OVERLOOK_DAMAGE(ledger->store);
         g_autoptr(Inputs) inputs =
             ids[i] && (i == 0 || ids[i] != ids[i - 1]) ? inputs_get(ledger->store, ids[i]) : NULL;

@@ -53,7 +53,8 @@ Org *readings_last(Readings *readings, Store *store, Moment *now)
     g_mutex_lock(&readings->lock);
     bool has_failed = readings->problem &&
                       g_get_monotonic_time() - readings->end_time < FAILURE_STANDS_MICROSECONDS;
-    /* However slow the reading and short max_age, each reading lets some work start. */
+    /* A reading counts as fresh when it arrives, even if it took longer than max_age. Otherwise no
+     * work would ever start. */
     bool is_new = readings->is_news && !readings->problem;
     readings->is_news = false;
     string_replace(&readings->shown_problem, readings->problem);

@@ -33,7 +33,8 @@ static char *add_values(Store *store, const StackSet *set, const json_t *depende
     Place place = upstream_place(dependency, own);
     g_autoptr(StackSet) other = sets_find(store, set->owner_id, name);
     g_autoptr(Instance) instance = other ? instances_find_briefly(store, other->id, place) : NULL;
-    /* A redeployment that is under way gives it nothing new. */
+    /* A running redeploy of the same inputs will not change the outputs, so there is no need to
+     * wait for it. */
     bool is_redeploying = instance && instance->status == INSTANCE_RUNNING &&
                           instance->stack.good_inputs_id && !instance->stack.deleting &&
                           instance->stack.attempted_inputs_id == instance->stack.good_inputs_id &&

@@ -12,7 +12,7 @@ bool acceptance_create(Ledger *ledger, const Operation *operation, const Task *t
         return false;
     g_autoptr(Instance) earlier = ledger->left_behind(ledger, operation->set_id, PLACE_OF(task));
     ledger->add_instance(ledger, operation, task, earlier ? earlier->stack.id : 0);
-    /* Anything may have happened to it meanwhile, so it is never skipped as unchanged. */
+    /* Anything may have happened to a retained stack, so it is never skipped as unchanged. */
     if (earlier) {
         earlier->stack.last_attempt_ok = false;
         ledger->save_stack(ledger, &earlier->stack);
@@ -20,8 +20,9 @@ bool acceptance_create(Ledger *ledger, const Operation *operation, const Task *t
     return true;
 }
 
-/* Returns whether the instance now differs. It keeps the OUs that it was last in scope under, since
-   they are how a leaver is known; and a leaver stays auto-deploy's to deal with. */
+/* Records the account's name and place on the instance, and returns whether that changed anything.
+ * An instance outside the scope keeps its old OUs and placement, so that auto-deploy still sees a
+ * leaver. */
 static bool note_account(const KindTraits *does, const Task *task, Instance *instance)
 {
     bool in_scope = task->coverage & COVERED_BY_SCOPE;
@@ -68,7 +69,7 @@ static bool write_instances(Ledger *ledger, const Operation *operation)
     return changed;
 }
 
-/* Their tasks were made from overrides that are no longer so. */
+/* Later requests for the same places made their tasks from the old overrides, so they lapse. */
 static void overtake_others(Ledger *ledger, const Operation *operation)
 {
     g_autoptr(GPtrArray) others = ledger->unfinished(ledger, operation->set_id);
@@ -158,7 +159,7 @@ bool acceptance_accept(Run *run)
     return !lapse;
 }
 
-/* Whether some instance in an active account is still as it was: on `revision`, or for 0 on any. */
+/* Whether an instance in an active account is on `revision`. For 0, any revision counts. */
 static bool any_left_as_it_was(const Run *run, int revision)
 {
     EACH_RECORD (const Instance, instance, run->ledger, instances, run->set->id)
@@ -168,8 +169,8 @@ static bool any_left_as_it_was(const Run *run, int revision)
     return false;
 }
 
-/* A rollback has reached nobody if it left behind all that it was for, whoever else already had its
-   inputs. */
+/* A rollback has reached nobody if no job of it ran, and some instance is still on the revision
+ * that it was to undo. */
 static bool reached_nobody(const Run *run)
 {
     const Operation *operation = run->operation;
@@ -182,7 +183,7 @@ static bool reached_nobody(const Run *run)
     return !ran && any_left_as_it_was(run, operation->base_revision);
 }
 
-/* A request that was accepted since rests on the revision too. */
+/* Whether another accepted operation deploys the revision too. */
 static bool is_relied_on(const Run *run)
 {
     g_autoptr(GPtrArray) others = run->ledger->unfinished(run->ledger, run->set->id);
@@ -218,7 +219,7 @@ static bool is_current(const Run *run, const Instance *instance)
     return today.id == stack->good_inputs_id;
 }
 
-/* The instances that never got their turn still have all that the set means for them. */
+/* After a revision is withdrawn, an instance that never got its turn is up to date again. */
 static void restore_statuses(const Run *run)
 {
     Ledger *ledger = run->ledger;

@@ -42,7 +42,8 @@ static bool failed_past_tolerance(const Run *run, const Operation *preview)
     return false;
 }
 
-/* Plans that change nothing need nobody, so scheduled redeploys of a clean fleet go through. */
+/* Plans that change nothing need no approval, so scheduled redeploys of a clean fleet go through.
+ */
 static bool needs_a_person(const Run *run, const Operation *preview)
 {
     PlanCounts totals = run->ledger->plan_counts(run->ledger, preview->id);
@@ -87,7 +88,7 @@ static char *name_of_gate(int wave)
     return wave ? g_strdup_printf("wave %d", wave) : g_strdup("the plan");
 }
 
-/* If the sender's gate has been decided, says by whom. */
+/* Fails if someone has already decided the gate that the sender saw, and names them. */
 static bool check_undecided(Ledger *ledger, const Operation *operation, Seen seen, GError **error)
 {
     g_autoptr(GPtrArray) verdicts = ledger->verdicts(ledger, operation->id);
@@ -117,7 +118,7 @@ static bool check_seen(const Run *run, Seen seen, GError **error)
                 operation->uuid, HOLD_NAMES[seen.hold]);
 }
 
-/* Whoever asked for what an operation retries has asked for it too. */
+/* Whether the person asked for the operation, or for one that it retries. */
 static bool has_asked_for(Ledger *ledger, const Operation *operation, const char *person)
 {
     bool has_asked = g_strcmp0(person, operation->requester) == 0;
@@ -129,7 +130,7 @@ static bool has_asked_for(Ledger *ledger, const Operation *operation, const char
     return has_asked;
 }
 
-/* Whoever made the change that an operation carries on has asked for it too. */
+/* Whether the person is an author of the change that the operation carries on. */
 static bool has_made_change(const Run *run, const char *person)
 {
     Ledger *ledger = run->ledger;

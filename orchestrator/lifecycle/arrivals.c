@@ -65,7 +65,8 @@ static bool takes_unproved_outputs(Ledger *ledger, const StackSet *set, int revi
 bool arrival_awaits_stages(Ledger *ledger, const StackSet *set, const Instance *instance,
                            Place place)
 {
-    /* In another place, an unproved revision may give it values that it has not had. */
+    /* An account that has moved may get values from an unproved revision that it has not had yet.
+     */
     int revision = arrival_revision(ledger, set, instance);
     return staging_is_held(ledger, set, revision) ||
            takes_unproved_outputs(ledger, set, revision, place) ||

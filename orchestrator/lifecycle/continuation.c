@@ -14,7 +14,8 @@ char *change_content(const Run *run, const Task *task, const Instance *instance)
     return g_strdup(run->ledger->inputs(run->ledger, task->inputs_id).hash);
 }
 
-/* Whether it waits for overrides that the operation does not bring, and so cannot prove. */
+/* Whether the member stays in the earlier change. It does if it waits for overrides that this
+ * operation does not bring it, since this operation's checks cannot prove those. */
 static bool stays_behind(const Run *run, const Change *earlier, const Member *member)
 {
     Ledger *ledger = run->ledger;
@@ -25,14 +26,15 @@ static bool stays_behind(const Run *run, const Change *earlier, const Member *me
     g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(member));
     if (task && instance && run_finds_newer_overrides(run, task, instance))
         return true;
-    /* A canary that has failed with them stands in the way of whatever comes next. */
+    /* A canary whose job failed with those overrides joins the new change, and blocks its wave. */
     return instance && !task_is_live(task) &&
            (member->state == MEMBER_PENDING ||
             (instance->stack.last_attempt_ok &&
              ledger->has_undeployed_overrides(ledger, run->set->id, instance)));
 }
 
-/* Before any wave has passed, checks made for this operation must not count for such overrides. */
+/* Whether carrying the change on would let this operation's checks count for members that stay
+ * behind. */
 static bool leaves_overrides_behind(const Run *run, const Change *change)
 {
     Ledger *ledger = run->ledger;
@@ -66,7 +68,7 @@ static bool alters(const Run *run, const Change *change)
         g_autofree char *content = instance ? change_content(run, task, instance) : NULL;
         if (member && member->content && !g_str_equal(member->content, content))
             return true;
-        /* What it gets beyond the revision has not been through the waves. */
+        /* Any other value than the revision's own is new to the change, and has passed no wave. */
         bool is_unknown =
             instance && !(member && member->content) && task->status != TASK_UNCHANGED;
         Id good = instance ? instance->stack.good_inputs_id : 0;
@@ -107,7 +109,8 @@ static void absorb(const Run *run, Change *earlier)
         if ((!stays || is_canary || task_is_live(task)) && keeps_members &&
             !is_through(run, earlier, member))
             ledger->save_member(ledger, change->id, member);
-        /* Those that stay keep the canaries too, or each request would make a new one. */
+        /* The earlier change keeps its canaries too. Otherwise each request would choose a new one.
+         */
         if (!stays && !is_canary)
             ledger->delete_member(ledger, earlier->id, PLACE_OF(member));
     }
@@ -140,7 +143,8 @@ static bool has_nothing_to_add(const Run *run, const Change *change)
     return change->id != run->operation->change_id;
 }
 
-/* Leaves those that the operation must take over from, or else the one that it may carry on. */
+/* Drops the changes that the operation must leave alone: those that another operation has in hand,
+ * and those to which it adds nothing. */
 static void narrow(const Run *run, GPtrArray *related)
 {
     const Operation *operation = run->operation;

@@ -3,7 +3,7 @@
 #include "lifecycle/outcomes.h"
 #include "lifecycle/skips.h"
 
-/* What a plan made now would rest on. */
+/* The inputs and the state that a plan would be made from now. */
 static Plan *present_marks(const Run *run, const Task *task, const Instance *instance)
 {
     Ledger *ledger = run->ledger;
@@ -20,7 +20,8 @@ void findings_begin(const Run *run, const Task *task, const Instance *instance)
     run->ledger->begin_plan(run->ledger, run->operation->id, marks);
 }
 
-/* What a deployment has just made would pass for drift. */
+/* Whether a deployment has touched the instance during the check. Its changes would look like
+ * drift. */
 static bool was_disturbed(const Run *run, const Task *task)
 {
     g_autoptr(Instance) instance = run_instance(run, task);

@@ -114,8 +114,9 @@ static Id inputs_before(const Run *run, const Task *task)
                : 0;
 }
 
-/* Makes *child when it has its first task. Those of `attempt` that are done win over the failed
-   operation's own that never ran, so they come first. */
+/* Adds a task to *child for each instance that `attempt` changed, and makes *child with the first.
+ * The first task for a place wins, so call this for the earlier attempts before the failed
+ * operation itself. */
 static void undo(const Run *run, const Operation *attempt, const Operation *draft,
                  Operation **child)
 {

@@ -11,7 +11,7 @@ enum {
     DISK_POLL_MILLISECONDS = 1000
 };
 
-/* What the ledger does not have of a run. */
+/* The part of a run that is only in memory, saved so that a failed commit can be undone. */
 typedef struct {
     char uuid[sizeof "00000000-0000-0000-0000-000000000000"];
     gint64 bake_end;
@@ -43,8 +43,8 @@ void lifecycle_free(Lifecycle *lifecycle)
     g_free(lifecycle);
 }
 
-/* Damage that no task has answered for ends this operation, and no other. Returns whether that has
-   moved it to another phase. */
+/* Fails the operation if it has met a damaged record that no task has failed for. Returns whether
+ * that has moved it to another phase. */
 static bool contain_damage(Run *run)
 {
     Phase before = run->operation->phase;
@@ -54,8 +54,8 @@ static bool contain_damage(Run *run)
     return run->operation->phase != before;
 }
 
-/* A new operation and one left by a crash are taken on alike: from what the ledger says. NULL if it
-   is finished, or its jobs are out of this process's reach. */
+/* Finds the operation's run, or loads it from the ledger, whether it is new or was left by a crash.
+ * Returns NULL if it is finished, or if this process cannot run its jobs. */
 static Run *adopt(Lifecycle *lifecycle, const char *uuid)
 {
     FOR_EACH (Run, run, lifecycle->runs)
@@ -121,7 +121,7 @@ static bool take_command(Lifecycle *lifecycle, const LifecycleEvent *event, GErr
     return true;
 }
 
-/* Does all that needs no slot. */
+/* Advances every run as far as it can go without starting a job. */
 static void settle(Lifecycle *lifecycle)
 {
     bool queue_moved = lifecycle->queue_moved;
@@ -158,7 +158,7 @@ static bool has_free_slot(const Lifecycle *lifecycle, const Run *wanting)
 }
 
 /* The one with the fewest jobs running and, among equals, the one served longest ago. */
-static Run *most_deserving(const GPtrArray *candidates)
+static Run *next_to_serve(const GPtrArray *candidates)
 {
     Run *best = candidates->pdata[0];
     FOR_EACH (Run, run, candidates) {
@@ -178,7 +178,7 @@ static bool share_out_slots(Lifecycle *lifecycle)
         if (run->operation->phase == PHASE_RUNNING)
             g_ptr_array_add(candidates, run);
     while (candidates->len > 0) {
-        Run *run = most_deserving(candidates);
+        Run *run = next_to_serve(candidates);
         SlotUse use = run->budget > 0 && has_free_slot(lifecycle, run) ? rollout_use_slot(run)
                                                                        : SLOT_DECLINED;
         contain_damage(run);
@@ -278,15 +278,16 @@ int lifecycle_abandon(Ledger *ledger, const char *operation_uuid)
     if (phase_status(run->operation->phase) != OPERATION_STOPPING)
         run_move(run, PHASE_STOPPING, NULL);
     string_replace(&run->operation->status_message, "The home was restored from a backup.");
-    /* The original may have run what is cancelled here, so its revision stays. */
+    /* The original home may have run the tasks that are cancelled here, so their revision is not
+     * withdrawn. */
     run->operation->reached = run->operation->accepted;
-    int in_doubt = 0;
+    int is_inoperable = 0;
     EACH_RECORD (Task, task, ledger, tasks, run->operation->id) {
         Result lost = {task->attempt_id, RESULT_LOST,
                        .message = "Its job was running when the home was backed up."};
         TaskStep next = STEP_MAIN;
         bool is_lost = task->status == TASK_RUNNING && !run_only_reads(run);
-        in_doubt += is_lost;
+        is_inoperable += is_lost;
         if (is_lost)
             steps_end(run, task, &lost, &next);
         else if (!task_is_finished(task->status))
@@ -295,5 +296,5 @@ int lifecycle_abandon(Ledger *ledger, const char *operation_uuid)
                            "it later, this state is behind.");
     }
     ending_record(run);
-    return in_doubt;
+    return is_inoperable;
 }

@@ -1,6 +1,7 @@
 #include "lifecycle/member_results.h"
 
-/* One that has been given overrides stays a member, or they would reach it with no waves. */
+/* An instance with undeployed overrides stays a member. Otherwise a later operation would deploy
+ * them with no waves. */
 bool member_has_moved_out(const Run *run, const Task *task)
 {
     if (g_strcmp0(task->cause, CAUSE_MOVED) != 0)
@@ -10,7 +11,7 @@ bool member_has_moved_out(const Run *run, const Task *task)
            !run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
 }
 
-void member_unseat(Member *member)
+void member_leave_wave(Member *member)
 {
     member->wave = -1;
     member->state = MEMBER_PENDING;
@@ -30,7 +31,7 @@ void members_note_task(const Run *run, const Task *task, bool had_job)
         member->state = task->status == TASK_COMPLETE ? MEMBER_REACHED : MEMBER_TRIED;
     else if (member->state == MEMBER_PENDING ||
              (member->state == MEMBER_TRIED && ledger->inactivity(ledger, task->account_id)))
-        member_unseat(member);
+        member_leave_wave(member);
     if (member->state == MEMBER_PENDING && member_has_moved_out(run, task))
         ledger->delete_member(ledger, run->change->id, PLACE_OF(task));
     else

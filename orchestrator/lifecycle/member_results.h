@@ -8,4 +8,4 @@ void members_note_task(const Run *run, const Task *task, bool had_job);
 /* Whether the task was skipped because its account is no longer one that the change is for. */
 bool member_has_moved_out(const Run *run, const Task *task);
 /* Takes it out of its wave, as one that has had none of the change. */
-void member_unseat(Member *member);
+void member_leave_wave(Member *member);

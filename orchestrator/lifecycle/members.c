@@ -5,8 +5,8 @@
 #include "lifecycle/overrides.h"
 #include "lifecycle/waves.h"
 
-/* The order in which members get seats. Before these come those that have had some of the change,
-   by the wave that they were in. */
+/* The order in which members are put into waves. Members that have had some of the change come
+ * before these ranks, in the order of their earlier waves. */
 enum {
     RANK_CHANGES = MAX_WAVES + 1,
     RANK_STAYS_THE_SAME
@@ -74,7 +74,7 @@ static void enroll_task(const Run *run, const Task *task)
         return;
     g_autoptr(Member) member = member_at(run, PLACE_OF(task));
     if (task_is_live(task)) {
-        /* An earlier request may have recorded them, and got no further. */
+        /* An earlier request may have recorded new overrides without deploying them. */
         Id good = instance->stack.good_inputs_id;
         bool are_new =
             good && !run->does->removes && !ledger->same_overrides(ledger, good, task->inputs_id);
@@ -83,10 +83,11 @@ static void enroll_task(const Run *run, const Task *task)
             run->change->outputs ||
             (good && !run->does->removes && !ledger->same_outputs(ledger, good, task->inputs_id));
         set_content(run, task, instance, member);
-        /* Its seat was that of an instance which has since been removed. */
+        /* The member's state belongs to an earlier instance at this place, which has been removed.
+         */
         if (!run->does->removes && !instance->stack.attempted_inputs_id &&
             member->state == MEMBER_REACHED)
-            member_unseat(member);
+            member_leave_wave(member);
         set_state(run, member, instance,
                   instance->stack.last_attempt_ok &&
                       g_strcmp0(member->content, instance->stack.good_hash) == 0);
@@ -202,7 +203,7 @@ static void assign(Run *run, bool keeps_waves)
         ledger->set_member_wave(ledger, candidate->member_id, wave);
         if (candidate->task_id)
             ledger->set_task_wave(ledger, candidate->task_id, wave);
-        /* A wave's checks speak only for the members that it had. */
+        /* A wave that gains a member must pass its checks again. */
         if (candidate->is_new && run->guards.waves[wave].is_stage) {
             run->change->passed &= ~(1U << wave);
             run->change->cleared = false;
@@ -220,7 +221,7 @@ static bool is_empty(const Run *run, int wave)
 }
 
 /* A revision that leaves a wave's instances as they are must still pass its checks and its gate. */
-static void seat_unchanged(const Run *run, int wave)
+static void add_unchanged_to_wave(const Run *run, int wave)
 {
     Ledger *ledger = run->ledger;
     EACH_RECORD (const Task, task, ledger, tasks, run->operation->id) {
@@ -248,7 +249,7 @@ static void look_at_empty_waves(const Run *run)
         has_work_after |=
             run->ledger->count_waiting(run->ledger, run->operation->id, wave, NULL) > 0;
         if (matters && is_empty(run, wave))
-            seat_unchanged(run, wave);
+            add_unchanged_to_wave(run, wave);
         if (!matters || !is_empty(run, wave) ||
             ((run->change->owed | members_absent(run, false)) >> wave & 1))
             continue;

@@ -21,7 +21,7 @@ static bool reapplies(const Run *run)
 void outcome_show(const Run *run, const Task *task, Instance *instance, InstanceStatus status)
 {
     bool failed = status == INSTANCE_FAILED || status == INSTANCE_INOPERABLE;
-    /* Putting back what was there does not make good a change that failed or never ran. */
+    /* A redeploy of the last good inputs must not hide a change that failed or never ran. */
     bool hides = reapplies(run) && instance->unsettled && !failed;
     bool is_forced = instance->status == INSTANCE_INOPERABLE ||
                      instance->latest_operation_id == run->operation->id;
@@ -38,8 +38,9 @@ void outcome_show(const Run *run, const Task *task, Instance *instance, Instance
     run->ledger->save_instance(run->ledger, instance);
 }
 
-/* An operation that has not screened the task has not taken its instance over. */
-static void let_go(const Run *run, const Task *task)
+/* Marks the instance as cancelled if this operation had shown it as waiting or running, or has left
+ * it with undeployed overrides. */
+static void release_instance(const Run *run, const Task *task)
 {
     g_autoptr(Instance) instance = run_only_reads(run) ? NULL : run_instance(run, task);
     if (!instance)
@@ -63,13 +64,13 @@ static void let_go(const Run *run, const Task *task)
 void outcome_cancel(Run *run, Task *task, const char *reason)
 {
     outcome_finish(run, task, TASK_CANCELLED, NULL, reason);
-    let_go(run, task);
+    release_instance(run, task);
 }
 
 void outcome_skip(Run *run, Task *task, const char *cause, const char *reason)
 {
     outcome_finish(run, task, TASK_SKIPPED, cause, reason);
-    let_go(run, task);
+    release_instance(run, task);
 }
 
 static void keep_history(Run *run, const Task *task, const Instance *instance, bool reshaped)
@@ -89,7 +90,8 @@ static void keep_history(Run *run, const Task *task, const Instance *instance, b
     }
     if (!good || good == task->inputs_id)
         return;
-    /* Then only the account's place or another set's outputs have changed. */
+    /* With the same revision and overrides, only the account's place or another set's outputs have
+     * changed. */
     bool incidental =
         revision == stack->good_revision && ledger->same_overrides(ledger, good, task->inputs_id);
     Stack earlier = *stack;
@@ -114,7 +116,8 @@ void outcome_settle_inputs(Run *run, const Task *task, Instance *instance, bool 
 
 void outcome_mark_changed(const Run *run, Instance *instance, Id operation_id)
 {
-    /* Putting back what was there must not keep a failed rollout from being retried. */
+    /* A redeploy of the last good inputs does not supersede a failed rollout, which can still be
+     * retried. */
     if (!reapplies(run))
         instance->changed_by = MAX(instance->changed_by, operation_id);
 }

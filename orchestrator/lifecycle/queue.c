@@ -16,8 +16,8 @@ Operation *queue_obstacle(Ledger *ledger, const StackSet *set, OperationMode mod
                : g_ptr_array_steal_index(unfinished, 0);
 }
 
-/* The later one may carry the earlier one's change, and must then find out how far that has come.
- */
+/* The later operation may carry the earlier one's change, so it waits to learn which waves that has
+ * passed. */
 static bool must_follow(const Operation *later, const Operation *earlier)
 {
     const KindTraits *does = operation_traits(later);
@@ -26,7 +26,7 @@ static bool must_follow(const Operation *later, const Operation *earlier)
            does->removes == operation_traits(earlier)->removes;
 }
 
-/* Another set's automatic rollback stands where the rollout that it undoes stood. */
+/* An automatic rollback takes the place in the queue of the rollout that it undoes. */
 static Id place_in_queue(Ledger *ledger, const Operation *operation)
 {
     g_autoptr(Operation) origin = operation_traits(operation)->follows_up && operation->origin
@@ -55,7 +55,7 @@ Operation *queue_blocker(Ledger *ledger, const Operation *operation)
 Operation *queue_waits_for(Ledger *ledger, const Operation *operation)
 {
     g_autoptr(Operation) first = queue_blocker(ledger, operation);
-    /* Following only older ones, it must end. */
+    /* The loop follows only older operations, so it always ends. */
     Id newest = first ? first->id : 0;
     for (Operation *link = first ? queue_blocker(ledger, first) : NULL; link;) {
         if (phase_awaits_a_person(link->phase))

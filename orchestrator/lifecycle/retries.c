@@ -24,7 +24,8 @@ static bool inherit_revision(const StackSet *set, const Operation *original, Ope
                 original->uuid);
 }
 
-/* Its canaries have gone on to the later revision, and each retry would make new ones. */
+/* Refuses a retry of an unproved revision that a later one has replaced. Its canaries have the
+ * later revision now, so each retry would choose new ones. */
 static bool check_not_replaced(Ledger *ledger, const StackSet *set, const Operation *retry,
                                GError **error)
 {
@@ -63,7 +64,7 @@ static bool is_left_undone(Ledger *ledger, const StackSet *set, const Task *task
     static const char *const inactive[] = {CAUSE_SUSPENDED, CAUSE_MISSING, NULL};
     if (task->status != TASK_SKIPPED || !task->cause)
         return task->status == TASK_FAILED || task->status == TASK_CANCELLED;
-    /* Only where the retry is itself planned and approved. */
+    /* A lapsed plan is retried only if the retry will itself be planned and approved. */
     if (g_str_equal(task->cause, CAUSE_LAPSED))
         return ledger->guards(ledger, set, NULL).approval != APPROVAL_NEVER;
     return g_strv_contains(passing, task->cause) || (g_strv_contains(inactive, task->cause) &&

@@ -6,7 +6,8 @@ void revision_make_latest(Ledger *ledger, StackSet *set, int number)
     if (ledger->revision(ledger, set->id, number, &state) && state.status != REVISION_ACCEPTED)
         ledger->save_revision(ledger, set->id, number,
                               (RevisionState){REVISION_ACCEPTED, false, number == 1});
-    /* A new revision proves nothing. Only a return to an earlier one moves the promoted. */
+    /* A new revision is not promoted here. Only a return to an earlier revision changes which one
+     * is promoted. */
     if (state.status == REVISION_ACCEPTED || number < set->latest_revision)
         set->promoted_revision = ledger->promoted_up_to(ledger, set->id, number);
     set->promoted_revision = MAX(set->promoted_revision, 1);

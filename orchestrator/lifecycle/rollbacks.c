@@ -8,8 +8,8 @@ static bool has_undeployed_overrides(Ledger *ledger, const StackSet *set, const 
     return !instance->dormant && ledger->has_undeployed_overrides(ledger, set->id, instance);
 }
 
-/* The operation that last changed only overrides, whether or not that took; 0 if none has since the
-   revision. */
+/* The last operation to change only overrides, even if it failed; 0 if there has been none since
+ * the latest revision. */
 static Id last_change_of_overrides(Ledger *ledger, const StackSet *set)
 {
     Id last = ledger->last_override_change(ledger, set->id, set->latest_revision);
@@ -71,7 +71,7 @@ bool rollback_takes(Ledger *ledger, const StackSet *set, RollbackGoal goal,
         *inputs_id = ledger->inputs_up_to(ledger, stack->id, goal.revision);
         return true;
     }
-    /* One that failed or was cancelled on its way forward is put right where it was. */
+    /* An instance whose deployment failed or was cancelled gets its last good inputs again. */
     *inputs_id = stack->good_inputs_id;
     return stack->good_inputs_id && instance->status != INSTANCE_COMPLETE && !instance->dormant;
 }

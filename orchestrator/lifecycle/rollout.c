@@ -169,8 +169,8 @@ SlotUse rollout_use_slot(Run *run)
     return SLOT_SETTLED_A_TASK;
 }
 
-/* A stack's own rollback needs no leave. Any other job is decided on today's facts, as the task's
-   first was. Finishes the task, or returns true. */
+/* Checks today's facts before the task's next job, unless that job is the stack's own rollback.
+ * Returns true to go on, or else finishes the task. */
 static bool confirm_next_step(Run *run, Task *task, TaskStep step, Instance **instance)
 {
     if (step == STEP_ROLLBACK) {

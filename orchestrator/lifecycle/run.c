@@ -143,7 +143,7 @@ static bool has_rights(Run *run)
     run->rights_checked = !denial;
     g_autofree char *message =
         denial ? g_strdup_printf("It may not go on as it was started: %s.", denial) : NULL;
-    /* What only reads is quickly asked for again. */
+    /* A preview or a drift check is stopped and not paused, since it is easy to ask for again. */
     if (denial && run_only_reads(run))
         run_stop(run, false, message);
     else if (denial)

@@ -13,23 +13,24 @@ typedef struct {
     Task *task;
     Instance *instance;
     bool starting; /* its job is about to start */
-} Case;
+} Screening;
 
 const char *screening_inactivity(Ledger *ledger, const Task *task)
 {
     const char *cause = ledger->inactivity(ledger, task->account_id);
-    /* Whoever consented to a deletion was told that this one would be skipped. */
+    /* An account that was inactive at the request stays skipped, since a deletion's consent did not
+     * cover it. */
     return cause ? cause : task->cause;
 }
 
-static bool skip(const Case *c, const char *cause, const char *reason)
+static bool skip(const Screening *c, const char *cause, const char *reason)
 {
     outcome_skip(c->run, c->task, cause, reason ? reason : skip_reason(cause));
     return false;
 }
 
 /* Leaves the instance behind the rest, for auto-deploy or a later deployment to catch up. */
-static bool leave_behind(const Case *c, const char *cause, const char *reason)
+static bool leave_behind(const Screening *c, const char *cause, const char *reason)
 {
     if (!c->instance || c->run->does->inputs == INPUTS_LAST_GOOD)
         return skip(c, cause, reason);
@@ -39,7 +40,7 @@ static bool leave_behind(const Case *c, const char *cause, const char *reason)
     return false;
 }
 
-static bool check_readable(const Case *c)
+static bool check_readable(const Screening *c)
 {
     g_autofree char *damage = c->run->ledger->damage(c->run->ledger);
     if (!damage)
@@ -51,8 +52,8 @@ static bool check_readable(const Case *c)
     return false;
 }
 
-/* So that auto-deploy looks at the account again, wherever it goes next. */
-static void forget_placement(const Case *c)
+/* Clears the instance's placement, so that auto-deploy looks at the account again. */
+static void forget_placement(const Screening *c)
 {
     if (!c->instance || run_only_reads(c->run))
         return;
@@ -60,14 +61,14 @@ static void forget_placement(const Case *c)
     c->run->ledger->save_instance(c->run->ledger, c->instance);
 }
 
-static Task *planned_task(const Case *c)
+static Task *planned_task(const Screening *c)
 {
     Ledger *ledger = c->run->ledger;
     return c->run->preview_id ? ledger->task_at(ledger, c->run->preview_id, PLACE_OF(c->task))
                               : NULL;
 }
 
-static bool check_place(const Case *c)
+static bool check_place(const Screening *c)
 {
     Run *run = c->run;
     Ledger *ledger = run->ledger;
@@ -75,18 +76,18 @@ static bool check_place(const Case *c)
         ledger->inactivity(ledger, c->task->account_id))
         return true;
     unsigned coverage = ledger->coverage(ledger, run->operation, PLACE_OF(c->task));
-    /* Whoever approves a preview has seen the places that it was made for. */
+    /* An approved preview is held to the scope as it was when the preview was made. */
     g_autoptr(Task) planned = run->does->advances && !run->does->creates ? planned_task(c) : NULL;
     if (!skip_for_move(run->operation, c->task, coverage) &&
         !(planned && skip_for_move(run->operation, planned, coverage)))
         return true;
     bool in_scope = coverage & COVERED_BY_SCOPE;
-    /* Else the next deployment would fill it, outside the scope. */
-    bool is_stillborn = run->does->creates && !in_scope && !run_only_reads(run) && c->instance &&
-                        c->instance->latest_operation_id == run->operation->id &&
-                        !c->instance->stack.attempted_inputs_id &&
-                        c->instance->stack.resource_count == 0;
-    if (is_stillborn)
+    /* A new, empty instance outside the scope is removed, or the next deployment would fill it. */
+    bool is_unused = run->does->creates && !in_scope && !run_only_reads(run) && c->instance &&
+                     c->instance->latest_operation_id == run->operation->id &&
+                     !c->instance->stack.attempted_inputs_id &&
+                     c->instance->stack.resource_count == 0;
+    if (is_unused)
         ledger->remove_instance(ledger, run->set->id, c->instance, true, true);
     else
         forget_placement(c);
@@ -98,7 +99,7 @@ static bool check_place(const Case *c)
               "its targets.");
 }
 
-static void drop(const Case *c)
+static void drop(const Screening *c)
 {
     Run *run = c->run;
     if (run_only_reads(run)) {
@@ -112,7 +113,7 @@ static void drop(const Case *c)
                                       : "nothing to destroy");
 }
 
-static bool check_account(const Case *c)
+static bool check_account(const Screening *c)
 {
     Run *run = c->run;
     Ledger *ledger = run->ledger;
@@ -120,7 +121,7 @@ static bool check_account(const Case *c)
     const char *cause = skip_cause(run->operation, c->task, c->instance, inactivity);
     if (cause)
         return cause == inactivity ? leave_behind(c, cause, NULL) : skip(c, cause, NULL);
-    /* An account that is out of reach has no cause only if its stack is empty. */
+    /* An inactive account gets this far only if its stack is empty, and then no job is needed. */
     if (run->does->forgets || inactivity) {
         drop(c);
         return false;
@@ -132,7 +133,7 @@ static bool check_account(const Case *c)
 }
 
 /* Auto-deploy and rollbacks have no waves, so they must not carry a change that waits for some. */
-static bool check_not_staged(const Case *c)
+static bool check_not_staged(const Screening *c)
 {
     Run *run = c->run;
     Ledger *ledger = run->ledger;
@@ -148,7 +149,7 @@ static bool check_not_staged(const Case *c)
 }
 
 /* Whether the inputs that the request made must still be right. Reading them again is costly. */
-static bool has_fresh_inputs(const Case *c)
+static bool has_fresh_inputs(const Screening *c)
 {
     const Run *run = c->run;
     return !c->starting && run->does->staged && !run->operation->retry_of &&
@@ -156,8 +157,9 @@ static bool has_fresh_inputs(const Case *c)
            !run->ledger->account_differs(run->ledger, c->task);
 }
 
-/* Once the waves are assigned, new inputs would reach the account without having passed them. */
-static bool settle_inputs(const Case *c)
+/* Brings the task's inputs up to date. If they change after the waves are assigned, the task is
+ * skipped, since the new inputs have not passed the waves. */
+static bool settle_inputs(const Screening *c)
 {
     Run *run = c->run;
     Ledger *ledger = run->ledger;
@@ -191,7 +193,7 @@ static bool settle_inputs(const Case *c)
     return true;
 }
 
-static bool check_revision(const Case *c, const InputsMark *inputs)
+static bool check_revision(const Screening *c, const InputsMark *inputs)
 {
     Run *run = c->run;
     RevisionState state = {REVISION_ACCEPTED, false, false};
@@ -203,7 +205,7 @@ static bool check_revision(const Case *c, const InputsMark *inputs)
            skip(c, CAUSE_SUPERSEDED, "Superseded: its revision has been rolled back.");
 }
 
-static bool check_changed(const Case *c, const InputsMark *inputs)
+static bool check_changed(const Screening *c, const InputsMark *inputs)
 {
     Run *run = c->run;
     Instance *instance = c->instance;
@@ -227,7 +229,7 @@ static bool check_changed(const Case *c, const InputsMark *inputs)
 }
 
 /* An earlier template knows nothing of the new addresses, whichever request brings it. */
-static bool check_not_reshaped(const Case *c)
+static bool check_not_reshaped(const Screening *c)
 {
     const Run *run = c->run;
     bool is_guarded = (run->does->advances || run->does->restores) && !run->operation->force;
@@ -239,7 +241,7 @@ static bool check_not_reshaped(const Case *c)
 }
 
 /* An account that has left its wave must not be changed ahead of the wave that it is now in. */
-static bool check_wave(const Case *c)
+static bool check_wave(const Screening *c)
 {
     const Run *run = c->run;
     int wave = c->task->wave;
@@ -249,14 +251,14 @@ static bool check_wave(const Case *c)
                 "The account has moved or changed, and no longer belongs to its wave.");
 }
 
-static bool check_plan(const Case *c)
+static bool check_plan(const Screening *c)
 {
     g_autofree char *lapse =
         c->run->operation->preview ? findings_lapse(c->run, c->task, c->instance) : NULL;
     return !lapse || skip(c, CAUSE_LAPSED, lapse);
 }
 
-static bool examine(const Case *c)
+static bool examine(const Screening *c)
 {
     bool is_fresh = has_fresh_inputs(c);
     if (!check_readable(c) || !check_place(c) || !check_account(c) || !check_not_staged(c) ||
@@ -272,7 +274,7 @@ static bool examine(const Case *c)
            check_readable(c);
 }
 
-/* As one is that the operation has created. */
+/* An instance that the operation has just created already shows as waiting. */
 static bool is_shown_waiting(const Run *run, const Instance *instance)
 {
     return instance->status == INSTANCE_WAITING && instance->unsettled &&
@@ -286,7 +288,7 @@ void screening_screen(Run *run, Task *task)
     if (!instance && !run_only_reads(run) && acceptance_create(run->ledger, run->operation, task))
         instance = run_instance(run, task);
     /* A forced instance stays INOPERABLE until its job starts, in case that never happens. */
-    if (examine(&(Case){run, task, instance, false}) && instance &&
+    if (examine(&(Screening){run, task, instance, false}) && instance &&
         instance->status != INSTANCE_INOPERABLE && !is_shown_waiting(run, instance))
         outcome_show(run, task, instance, INSTANCE_WAITING);
 }
@@ -294,5 +296,5 @@ void screening_screen(Run *run, Task *task)
 bool screening_confirm(Run *run, Task *task, Instance **instance)
 {
     *instance = run_instance(run, task);
-    return examine(&(Case){run, task, *instance, true});
+    return examine(&(Screening){run, task, *instance, true});
 }

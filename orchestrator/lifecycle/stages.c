@@ -51,8 +51,8 @@ static int last_wave_with_work(const Run *run, int first)
     return -1;
 }
 
-/* The next with work to do, with checks still to pass, or with members that must go before the work
-   that is left. After the last comes one more, with nothing in it. */
+/* The next wave that has work to do, checks still to pass, or members that must go before the
+ * remaining work. If there is none, it returns the number after the last wave. */
 static int next_wave(const Run *run, int after)
 {
     int last = last_wave_with_work(run, after + 1);
@@ -63,7 +63,7 @@ static int next_wave(const Run *run, int after)
             !(has_been_tried(run, wave) ||
               (wave < last && (is_owed(run, wave) || (members_absent(run, false) >> wave & 1))))))
         wave++;
-    /* Earlier operations' failures stand only in the way of work. */
+    /* A wave that failed in an earlier operation blocks this one only if work remains behind it. */
     bool is_blocked_for_nothing =
         wave > last && wave <= run->guards.wave_count && has_failed(run, wave);
     return is_blocked_for_nothing ? run->guards.wave_count + 1 : wave;
@@ -123,7 +123,8 @@ void stages_end_pause(Run *run)
         run_move(run, next, NULL);
         return;
     }
-    /* A gate that was not asked still stands before whatever comes later. */
+    /* A gate that was not asked does not count as passed, so later operations must still pass it.
+     */
     if (!wave->gate || operation->phase == PHASE_AT_GATE)
         mark_passed(run, true);
     overrides_match_canaries(run);
@@ -226,9 +227,9 @@ static void settle_own(Run *run, bool completes)
         ledger->save_change(ledger, change);
 }
 
-/* For an operation with no waves. Drops the members that it has dealt with and that prove nothing,
-   and the whole change if it was asked for all of them. A rollback deals with any that it took
-   back. */
+/* Updates a change after an operation that had no waves. It drops the members that the operation
+ * has deployed to or rolled back. It ends the change if the operation targeted all of its members.
+ */
 static void settle_other(const Run *run, Change *change)
 {
     Ledger *ledger = run->ledger;

@@ -69,7 +69,7 @@ void staging_retire(Ledger *ledger, Change *change)
     ledger->save_change(ledger, change);
 }
 
-/* Whether the operation takes further what an earlier one began, wherever that was. */
+/* Whether the operation continues the change even though they share no place. */
 static bool continues(const Operation *operation, const Change *change)
 {
     const KindTraits *does = operation_traits(operation);
@@ -94,7 +94,7 @@ GPtrArray *staging_related(Ledger *ledger, const StackSet *set, const Operation 
     return changes;
 }
 
-/* A new revision that replaces all that the change altered is another change. */
+/* Whether the operation's revision still holds some of what the change altered. */
 static bool carries(Ledger *ledger, const StackSet *set, const Operation *operation,
                     const Change *change)
 {

@@ -3,7 +3,7 @@
 #include "lifecycle/findings.h"
 #include "lifecycle/outcomes.h"
 
-/* A check runs nothing that could end the doubt about an INOPERABLE instance. */
+/* A hook's check applies nothing, so an INOPERABLE instance stays so. */
 static void show(const Run *run, const Task *task, Instance *instance, InstanceStatus status)
 {
     if (task->step != STEP_CHECK || instance->status != INSTANCE_INOPERABLE)
@@ -196,23 +196,24 @@ static void end_rollback(Run *run, Task *task, Instance *instance, const Result 
     finish_failed(run, task, instance, note, result->kind == RESULT_LOST);
 }
 
-/* A forced job that never ran has not ended the doubt. Returns whether there was any. */
-static bool restore_doubt(const Run *run, const Task *task, Instance *instance)
+/* If a forced job never ran, an instance that was INOPERABLE becomes so again. Returns whether it
+ * was. */
+static bool restore_inoperable(const Run *run, const Task *task, Instance *instance)
 {
-    bool in_doubt =
+    bool is_inoperable =
         run->operation->force && task->step == STEP_MAIN && was_inoperable(run, instance);
-    if (in_doubt)
+    if (is_inoperable)
         outcome_show(run, task, instance, INSTANCE_INOPERABLE);
-    return in_doubt;
+    return is_inoperable;
 }
 
 static void end_unfinished(Run *run, Task *task, Instance *instance, const Result *result)
 {
     bool ran = result->kind != RESULT_NOT_STARTED && result->kind != RESULT_LAPSED;
-    bool in_doubt = !ran && restore_doubt(run, task, instance);
+    bool is_inoperable = !ran && restore_inoperable(run, task, instance);
     if (result->kind == RESULT_LAPSED) {
         outcome_skip(run, task, CAUSE_LAPSED, result->message);
-    } else if (in_doubt) {
+    } else if (is_inoperable) {
         outcome_finish(run, task, TASK_CANCELLED, NULL,
                        "The forced job was stopped before it ran, so an earlier job's outcome is "
                        "still unknown.");
@@ -248,7 +249,7 @@ bool steps_end(Run *run, Task *task, const Result *result, TaskStep *next)
         return false;
     }
     if (again) {
-        restore_doubt(run, task, instance);
+        restore_inoperable(run, task, instance);
         return true;
     }
     bool was_empty = instance->stack.resource_count == 0;

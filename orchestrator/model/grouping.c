@@ -123,7 +123,7 @@ static void append_attribute(GString *shape, const Task *task, const json_t *att
     g_autoptr(GString) after = value_text(json_field(attribute, "after"));
     g_string_append(shape, "\n ");
     append_general(shape, task, json_text_or(attribute, "name", ""), true);
-    /* What is to be generated anew was generated before. */
+    /* If the new value is unknown until apply, the old one was generated too. */
     if (g_str_equal(after->str, UNKNOWN_VALUE))
         return;
     keep_difference(before, after);

@@ -23,8 +23,8 @@ void history_push(Store *store, const Stack *stack, Id operation_id, bool incide
 
 void history_pop_to(Store *store, Id stack_id, Id inputs_id)
 {
-    /* From those inputs on. If it never had them, from their revision's last on, or else from after
-       the last of an earlier revision. */
+    /* Deletes the history from those inputs on. If the stack never had them, it starts at the last
+     * inputs of their revision, or else after the last of an earlier revision. */
     sql_run(store,
             "WITH goal AS (SELECT number FROM revisions r JOIN inputs n ON n.revision_id = r.id"
             " WHERE n.id = ?2) DELETE FROM earlier_inputs WHERE stack_id = ?1 AND id >= coalesce("

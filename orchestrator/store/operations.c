@@ -62,7 +62,8 @@ static void *read_operation(Row *row)
     operation->wave = row_wave(row);
     operation->waves_done = row_int(row);
     operation->bake_end = row_int(row);
-    /* Nothing may follow from a damaged one, and one that has ended must not start again. */
+    /* A damaged operation must lead to no follow-up, and one that has ended must not start again.
+     */
     if (store_has_damage(row->store) && is_sound_so_far) {
         operation->rollback_on_failure = false;
         if (row_int(row) && !phase_is_finished(operation->phase))

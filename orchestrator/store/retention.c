@@ -71,8 +71,8 @@ static void prune_states(Store *store, Id set_id, int keep)
             ARGS(ID(set_id), INT(keep)));
 }
 
-/* The oldest row that stays inherits any mark of a reshaping, which is what stops a rollback past
- * it. */
+/* The oldest row that stays inherits the deleted rows' mark of a reshaping, which keeps a rollback
+ * from going past it. */
 static void prune_earlier_inputs(Store *store, Id set_id, int keep)
 {
     sql_run(

@@ -14,7 +14,7 @@
     "(r.status = 'proposed' AND r.number NOT IN (SELECT proposed_revision FROM operations"         \
     " WHERE set_id = r.set_id AND NOT finished))"
 
-/* A refused revision gives its number up, and is then kept as one of a preview is. */
+/* A refused revision gives its number up, and gets a private one. */
 static void free_number(Store *store, Id set_id, int number)
 {
     for (gint64 taken = 0;

@@ -58,7 +58,8 @@ char *stacks_state_at(Store *store, Id stack_id, gint64 version)
 
 static void *read_version(Row *row)
 {
-    /* The list is the way back from a damaged one. */
+    /* This list must work with a damaged state in it, since users pick an earlier version from it.
+     */
     OVERLOOK_DAMAGE(row->store);
     StateVersion *version = g_new(StateVersion, 1);
     version->number = row_int(row);

@@ -41,7 +41,7 @@ static void finalize(gpointer statement)
     sqlite3_finalize(statement);
 }
 
-/* Its memory statistics put one lock around every allocation of every connection. */
+/* SQLite's memory statistics put one lock around every allocation of every connection. */
 static void configure_sqlite(void)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);

@@ -83,7 +83,8 @@ static FreshInputs fresh_inputs(Ledger *self, const StackSet *set, const Task *t
     StoreLedger *ledger = (StoreLedger *)self;
     FreshInputs fresh = {task->inputs_id, NULL, false};
     const Account *account = ledger->org ? org_account(ledger->org, task->account_id) : NULL;
-    /* A request makes no inputs from damaged overrides. Reading them notes why. */
+    /* A task has no inputs if its instance's overrides are damaged. Reading the instance records
+     * that damage. */
     g_autoptr(Instance) unreadable G_GNUC_UNUSED =
         account && !task->inputs_id ? instances_find(ledger->store, set->id, PLACE_OF(task)) : NULL;
     g_autoptr(Inputs) inputs = account ? inputs_get(ledger->store, task->inputs_id) : NULL;
@@ -206,7 +207,8 @@ static bool carries(Ledger *self, Id set_id, int base_number, int changed_number
             same(value, json_object_get(later->variables, name)))
             return true;
     }
-    /* An edit of a template or of rules may keep the earlier edit. Only a return undoes it. */
+    /* A later edit of the template or the rules may keep the earlier edit. Only a return to the
+     * base is known to undo it. */
     return (!g_str_equal(changed->template_digest, base->template_digest) &&
             !g_str_equal(later->template_digest, base->template_digest)) ||
            (!same(changed->rules_and_dependencies, base->rules_and_dependencies) &&
@@ -249,8 +251,8 @@ static void pop_history(Ledger *self, Id stack_id, Id inputs_id)
 static void add_instance(Ledger *self, const Operation *operation, const Task *task, Id stack_id)
 {
     Store *store = STORE_OF(self);
-    /* One that waited behind a deletion gets the overrides of the last request, which may be queued
-       behind it. */
+    /* An instance that is created after a queued deletion gets the overrides of the last request
+     * for its place. */
     g_autoptr(Task) last =
         operation->phase == PHASE_QUEUED
             ? NULL

@@ -109,7 +109,8 @@ static Operation *add_operation(Ledger *self, const Operation *draft)
     g_autoptr(GPtrArray) counts = operations_tallies(store, origin->id);
     FOR_EACH (const RegionTally, tally, counts)
         strings_add(regions, tally->region);
-    /* One instance that cannot be rolled back is no reason to leave the others as they are. */
+    /* An automatic rollback tolerates every failure, so that one instance cannot hold up the
+     * others. */
     g_autoptr(json_t) go_on = json_pack("{si}", "failure_tolerance_percentage", 100);
     g_autoptr(json_t) preferences =
         preferences_merge(draft->preferences, KINDS[draft->kind].follows_up ? go_on : NULL);

@@ -31,7 +31,7 @@ static bool read_creation(Run *run, const HuaweiReply *reply)
 static void create(Run *run, const char *path, json_t *body, RunAnswer answer)
 {
     Planning *planning = &run->planning;
-    /* The one more is for the stack, which comes before the plan. */
+    /* One more attempt is allowed, because the stack is created before the plan. */
     if (planning->sendings++ < run->runs->cloud->settings->huawei.attempts + 1) {
         run->cleanup = cleanup_begin;
         run_call(run, (RunCall){"POST", path, .body = body}, answer);

@@ -210,7 +210,7 @@ static gint64 seconds_from_now(int seconds)
     return g_get_monotonic_time() + (gint64)seconds * G_USEC_PER_SEC;
 }
 
-/* A new run, since a link of this one's chain may still be to come. */
+/* The clean-up gets a new run, since a callback of this one may still be pending. */
 static void hand_to_cleanup(const Run *run, JobResult *result)
 {
     bool hurried = run->stopped || result->outcome == JOB_TIMED_OUT;

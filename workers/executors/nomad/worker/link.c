@@ -42,7 +42,7 @@ json_t *link_call(const json_t *link, const char *verb, const json_t *body, int 
     g_autoptr(json_t) answer = job_wire_decode(text, "", NULL);
     if (reply->status / 100 == 2 && json_is_object(answer))
         return g_steal_pointer(&answer);
-    /* Only Stackfan's own word is final, and not that of something in between. */
+    /* Only an error from Stackfan itself is final. One from a proxy is retried. */
     const char *message = json_text(answer, "error_code") ? json_text(answer, "error_msg") : NULL;
     bool final = message && reply->status / 100 == 4 && reply->status != TOO_MANY_REQUESTS;
     return fail_null(error, final ? ERR_DENIED : ERR_UNAVAILABLE, "%s answers %ld: %s", server,
@@ -59,7 +59,8 @@ json_t *link_insist(const json_t *link, const char *verb, const json_t *body, Pa
         json_t *answer = link_call(link, verb, body, SLOW_CALL_SECONDS, &problem);
         if (answer)
             return answer;
-        /* Uneven, so that a server that comes back does not get every worker at once. */
+        /* The wait is random, so that a server that comes back does not get every worker at once.
+         */
         struct pollfd watched = {patience.cancel_fd, POLLIN, 0};
         if (error_kind(problem) != ERR_UNAVAILABLE || g_get_monotonic_time() >= deadline ||
             poll(&watched, 1, g_random_int_range(pause / 2, pause)) > 0) {

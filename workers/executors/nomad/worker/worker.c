@@ -51,7 +51,8 @@ static int catch_signals(void)
 }
 
 /* The runner would outlive a worker that is killed, and go on with no lease. So a second process
-   waits for the worker's end, and finishes its claim. Returns the descriptor that it waits on. */
+ * waits for the worker to end, and then finishes its claim. Returns the descriptor that this
+ * process waits on. */
 static int post_guard(const Claim *claim, int signal_fd, GError **error)
 {
     int ends[2];
@@ -94,7 +95,7 @@ static Claim *record(const char *directory, json_t *link, const json_t *answer, 
     return claim_record(directory, id, terms, error);
 }
 
-/* Each would sweep the other's jobs away. */
+/* A worker and a home in one directory would each delete the other's jobs. */
 static bool check_not_a_home(const char *directory, GError **error)
 {
     return !files_exist(directory, "config.yaml") ||
