@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -24,7 +25,7 @@ enum {
 
 /* Counts Ctrl-C and SIGTERM while an operation of our own is under way; else -1. */
 static int interrupts = -1;
-static volatile sig_atomic_t ever_interrupted;
+static atomic_int ever_interrupted;
 
 static void on_interrupt(int number G_GNUC_UNUSED)
 {
