@@ -85,6 +85,15 @@ static void leave_glib(void)
     AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
 }
 
+/* GLib makes two things on first use, and publishes them with atomics that ThreadSanitizer cannot
+   see: the user's name, and the lock that every new GError takes. Making them before any thread
+   starts leaves nothing to report. */
+__attribute__((constructor)) static void make_lazy_globals(void)
+{
+    g_get_user_name();
+    g_error_free(g_error_new_literal(G_FILE_ERROR, 0, ""));
+}
+
 static void note_locked(GMutex *mutex)
 {
     __tsan_mutex_pre_lock(mutex, 0);
