@@ -1,9 +1,6 @@
 // The heat map in Chromium, for a small fleet and a large one: node dashboard.js [ROUNDS [ACCOUNTS]]
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import fs from 'node:fs';
 import { launch, signIn, visit } from '../harness/chromium.js';
-import { Home, judge, percentile, PROGRAM, regionNames, takeTurns } from './measure.js';
+import { Home, judge, percentile, regionNames, takeTurns } from './measure.js';
 import { BASELINE } from './peers.js';
 
 const [rounds = 3, accounts = 5000] = process.argv.slice(2).map(Number);
@@ -71,13 +68,7 @@ async function serve(count) {
   );
   await home.operate(`instances create s --ou / --region ${regionNames(REGIONS)}`, 'complete', count * REGIONS);
   await home.run('user create viewer --account management --allow * --password-env PASSWORD');
-  const log = `${home.directory}/log`;
-  const server = spawn(PROGRAM, ['serve', '--listen', '127.0.0.1:0'], {
-    env: home.env,
-    stdio: ['ignore', 'ignore', fs.openSync(log, 'w')],
-  });
-  while (!fs.readFileSync(log, 'utf8').includes('\n')) await home.run('--version');
-  return { server, url: JSON.parse(fs.readFileSync(log, 'utf8').split('\n')[0]).url };
+  return home.serve();
 }
 
 console.log(`The heat map of ${SMALL_ACCOUNTS * REGIONS} and of ${accounts * REGIONS} noop instances, in milliseconds`);
@@ -96,5 +87,5 @@ try {
   judge(`a frame of scrolling takes ${slowdown.toFixed(2)} times the small map's CPU`, 'at most 1.5', slowdown <= 1.5);
 } finally {
   await browser.close();
-  for (const { server } of Object.values(sites)) await Promise.all([once(server, 'exit'), server.kill()]);
+  for (const server of Object.values(sites)) await server.stop();
 }

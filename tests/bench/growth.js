@@ -4,11 +4,10 @@
 // Usage: STACKFAN_PROGRAM=build/stackfan node tests/bench/growth.js [REPEATS] [PART_OF_A_NAME]
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import { expectStatus, SETS } from '../harness/server.js';
 import { colliding, PLACE, repeat, WrappedSite, zip } from '../harness/limits.js';
+import { PROGRAM } from '../harness/program.js';
 
-const PROGRAM = path.resolve(process.env.STACKFAN_PROGRAM);
 const [REPEATS, ONLY] = [Number(process.argv[2] ?? 5), process.argv[3] ?? ''];
 // Below these, a difference is noise.
 const LEAST = { cpu: 5, memory: 0.5 };
@@ -90,7 +89,7 @@ function withTargets(accountsPerItem, options) {
 
 async function httpBody(site, n) {
   const key = await site.key('boss');
-  await site.serve(['env']);
+  await site.serve();
   const body = {
     stack_set_name: 's',
     executor: 'noop',

@@ -1,24 +1,17 @@
 // What the benchmarks share: running and timing programs, taking turns, and judging ratios.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
+import { statusOf } from '../harness/processes.js';
+import { Command, PROGRAM, waitUntil } from '../harness/program.js';
 
-export const PROGRAM = process.env.STACKFAN_PROGRAM;
-assert(PROGRAM, 'run the benchmarks with ./dev bench');
+export { PROGRAM };
 
 export const WORK = fs.mkdtempSync(`${os.tmpdir()}/stackfan-bench-`);
 process.on('exit', () => fs.rmSync(WORK, { recursive: true, force: true }));
 
 /** The kernel's high-water mark in MB, or 0 once the process has ended. @param {number} pid */
-export function peakMegabytes(pid) {
-  try {
-    return (1024 * Number(/^VmHWM:\s*(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0)) / 1e6;
-  } catch {
-    return 0;
-  }
-}
+export const peakMegabytes = (pid) => (1024 * statusOf(pid, 'VmHWM')) / 1e6;
 
 /**
  * Runs a program to its end, with its output in files so that nothing reads it meanwhile.
@@ -26,19 +19,19 @@ export function peakMegabytes(pid) {
  * @param {import('node:child_process').SpawnOptions} [options]
  * @returns {Promise<{seconds: number, megabytes: number, out: string}>}
  */
-export async function run([program, ...words], options = {}) {
+export async function run(argv, options = {}) {
   const directory = fs.mkdtempSync(`${WORK}/run-`);
   const files = ['out', 'err'].map((name) => fs.openSync(`${directory}/${name}`, 'w'));
   const start = performance.now();
-  const child = spawn(program, words, { stdio: ['ignore', ...files], ...options });
+  const { child, ended } = new Command(argv, { stdio: ['ignore', ...files], ...options });
   let megabytes = 0;
   const sampler = setInterval(() => (megabytes = Math.max(megabytes, peakMegabytes(child.pid))), 50);
-  const [code] = await once(child, 'exit').finally(() => clearInterval(sampler));
+  const code = await ended.finally(() => clearInterval(sampler));
   const seconds = (performance.now() - start) / 1000;
   files.forEach((file) => fs.closeSync(file));
   const [out, err] = ['out', 'err'].map((name) => fs.readFileSync(`${directory}/${name}`, 'utf8'));
   fs.rmSync(directory, { recursive: true });
-  assert.equal(code, 0, `${program} ${words.join(' ')}\n${out.slice(-2000)}${err.slice(-2000)}`);
+  assert.equal(code, 0, `${argv.join(' ')}\n${out.slice(-2000)}${err.slice(-2000)}`);
   return { seconds, megabytes, out };
 }
 
@@ -78,6 +71,22 @@ export class Home {
     const json = JSON.parse(measured.out);
     assert.deepEqual([json.counts.total, json.counts[result]], [count, count]);
     return { ...measured, json };
+  }
+
+  /** Starts a server. Its log goes to a file, so that nothing reads it meanwhile. */
+  async serve(listen = '127.0.0.1:0') {
+    const file = `${this.directory}/log`;
+    const log = () => fs.readFileSync(file, 'utf8');
+    const stdio = ['ignore', 'ignore', fs.openSync(file, 'w')];
+    const server = new Command([PROGRAM, 'serve', '--listen', listen], { env: this.env, stdio });
+    fs.closeSync(stdio[2]);
+    await waitUntil(() => log().includes('\n'));
+    assert(log().includes('"listening"'), log());
+    const stop = () => {
+      server.kill('SIGTERM');
+      return server.ended;
+    };
+    return { pid: server.child.pid, url: JSON.parse(log().split('\n')[0]).url, log, stop };
   }
 
   /** @param {string} statement */

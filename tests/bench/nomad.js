@@ -1,14 +1,12 @@
 // The nomad executor on a real cluster: how it scales, what a dispatch adds, and what the control plane spends.
 // node nomad.js [ROUNDS [SLOTS]]
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { waitUntil } from '../harness/server.js';
 import { Cluster, freePort } from '../harness/nomad_cluster.js';
 import { nomadSettings } from '../harness/nomad.js';
-import { Home, judge, peakMegabytes, PROGRAM, takeTurns } from './measure.js';
+import { Home, judge, peakMegabytes, takeTurns } from './measure.js';
 
 // Both clients share this machine's cores, so each gets as many slots as there are cores. With more, the cores are the limit.
 const [rounds = 3, SLOTS = os.availableParallelism()] = process.argv.slice(2).map(Number);
@@ -41,19 +39,13 @@ async function withServer({ accounts, seconds, executor = 'nomad', nomad = {} },
     lease: '2m',
   };
   const home = new Home(accounts, () => ({ server: { rate_limit: 10000 }, nomad: { ...own, ...nomad } }));
-  const log = `${home.directory}/log`;
-  const server = spawn(PROGRAM, ['serve', '--listen', listen], {
-    env: home.env,
-    stdio: ['ignore', 'ignore', fs.openSync(log, 'w')],
-  });
+  const server = await home.serve(listen);
   try {
-    await waitUntil(() => fs.readFileSync(log, 'utf8').includes('listening'));
     fs.writeFileSync(`${home.directory}/main.tf`, TEMPLATE);
     await home.run(`set create s --template ${home.directory}/main.tf --var seconds=${seconds} --executor ${executor}`);
-    return await work(home, server.pid, () => fs.readFileSync(log, 'utf8'));
+    return await work(home, server.pid, server.log);
   } finally {
-    server.kill();
-    await once(server, 'exit');
+    await server.stop();
     home.remove();
   }
 }

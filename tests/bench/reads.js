@@ -1,12 +1,9 @@
 // Status and list calls from 32 clients, during a large rollout and after it: node reads.js [ROUNDS [ACCOUNTS]]
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import fs from 'node:fs';
 import http from 'node:http';
 import signer from '@huaweicloud/huaweicloud-sdk-core/auth/AKSKSigner.js';
-import { Home, judge, peakMegabytes, percentile, PROGRAM, regionNames, takeTurns } from './measure.js';
+import { Home, judge, peakMegabytes, percentile, regionNames, takeTurns } from './measure.js';
 import { BASELINE } from './peers.js';
 
 const [rounds = 3, accounts = 5000] = process.argv.slice(2).map(Number);
@@ -76,15 +73,10 @@ async function round() {
   );
   await home.run('instances create s --account account1 --region region-1');
   const key = JSON.parse((await home.run('key create --account management --allow * --json')).out);
-  const log = `${home.directory}/log`;
-  const server = spawn(PROGRAM, ['serve', '--listen', '127.0.0.1:0'], {
-    env: home.env,
-    stdio: ['ignore', 'ignore', fs.openSync(log, 'w')],
-  });
+  const server = await home.serve();
   const agent = new http.Agent({ keepAlive: true });
   try {
-    while (!fs.readFileSync(log, 'utf8').includes('\n')) await home.run('--version');
-    const get = clientOf(JSON.parse(fs.readFileSync(log, 'utf8').split('\n')[0]).url, key, agent);
+    const get = clientOf(server.url, key, agent);
     let isDone = false;
     const rollout = home
       .operate(`instances create s --ou / --region ${regionNames(REGIONS)}`, 'complete', accounts * REGIONS)
@@ -101,8 +93,7 @@ async function round() {
     };
   } finally {
     agent.destroy();
-    server.kill();
-    await once(server, 'exit');
+    await server.stop();
     home.remove();
   }
 }

@@ -1,28 +1,23 @@
 // `demo --serve`, and a tour of its fleet through every view.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import fs from 'node:fs';
 import test from 'node:test';
-import { waitUntil } from '../harness/server.js';
+import { Command, PROGRAM, waitUntil } from '../harness/program.js';
 import { button, card, expectAccessible, go, link, open, shows, signIn } from '../harness/browser.js';
 
 async function startDemo(t) {
   const directory = fs.mkdtempSync('/tmp/stackfan-test-');
-  const demo = spawn(process.env.STACKFAN_PROGRAM, ['demo', '--serve', '--listen', '127.0.0.1:0'], {
+  const demo = new Command([PROGRAM, 'demo', '--serve', '--listen', '127.0.0.1:0'], {
     env: { ...process.env, TMPDIR: directory },
   });
-  const closed = once(demo, 'close');
-  let output = '';
-  for (const stream of [demo.stdout, demo.stderr]) stream.on('data', (chunk) => (output += chunk));
   t.after(async () => {
     demo.kill('SIGINT');
-    assert.deepEqual(await closed, [0, null], output);
+    await demo.exits(0);
     fs.rmSync(directory, { recursive: true });
   });
-  await waitUntil(() => output.includes('Ctrl-C stops') || demo.exitCode !== null);
-  const login = /dashboard is at (\S+)\s+Account: +(\S+)\s+User: +(\S+)\s+Password: +(\S+)/.exec(output);
-  assert(login, output);
+  await waitUntil(() => demo.printed.includes('Ctrl-C stops') || !demo.isRunning);
+  const login = /dashboard is at (\S+)\s+Account: +(\S+)\s+User: +(\S+)\s+Password: +(\S+)/.exec(demo.printed);
+  assert(login, demo.printed);
   return login.slice(1);
 }
 

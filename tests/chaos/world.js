@@ -1,12 +1,11 @@
 // A home, an organization, and the "cloud": a directory with the ledger and the files that steer jobs.
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import readline from 'node:readline';
 import { Site, SOURCE, waitUntil } from '../harness/server.js';
 import { Ledger } from './ledger.js';
-import { processesWith, signal } from './processes.js';
+import { processesWith, signal } from '../harness/processes.js';
 
 export const REGION = 'r1';
 export const EVERYWHERE = `--ou / --region ${REGION}`;
@@ -69,10 +68,6 @@ ${settings}\n`,
     return run;
   }
 
-  async json(command, expected = 0) {
-    return (await this.cli(`${command} --json`, expected)).json;
-  }
-
   /** Runs a command over HTTP. Unlike one on the socket, it cannot take over from a dead server. */
   remote(command, expected) {
     const keys = { STACKFAN_ACCESS_KEY: this.caller.access_key, STACKFAN_SECRET_KEY: this.caller.secret_key };
@@ -87,12 +82,8 @@ ${settings}\n`,
   /** Starts the server. Resolves to true once it listens, or to false if it is killed first. */
   launch() {
     this.note('stackfan serve');
-    const server = spawn(process.env.STACKFAN_PROGRAM, ['serve', '--listen', '127.0.0.1:0'], {
-      env: this.env,
-      stdio: ['ignore', 'ignore', 'pipe'],
-    });
-    this.server = server;
-    this.exited = once(server, 'close');
+    const { child: server, ended } = this.spawnServer();
+    this.serverEnded = ended;
     server.stderr.on('data', (chunk) => fs.appendFileSync(`${this.dir}/server.log`, chunk));
     return new Promise((resolve, reject) => {
       readline.createInterface(server.stderr).on('line', (line) => {
@@ -142,6 +133,6 @@ ${settings}\n`,
       for (const { pid } of left) signal(pid, 'SIGKILL');
       return left.length === 0;
     });
-    await this.exited;
+    await this.serverEnded;
   }
 }

@@ -70,10 +70,6 @@ export class LocalSite extends Site {
     super(t, '', '');
   }
 
-  async json(command, ...rest) {
-    return (await this.cli(`${command} --json`, ...rest)).json;
-  }
-
   // Creates the set from this text, and its instances in /prod.
   async deployed(name, template, options = '', env = {}) {
     this.write(`${name}.tf`, template);

@@ -1,7 +1,6 @@
 // Runs Stackfan in a directory of its own against a fake cloud of its own. A test fails if the fake
 // saw a violation.
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import { describe } from 'node:test';
 import { Site, SOURCE } from './server.js';
 import { FakeHuawei } from '../fakes/huawei/cloud.js';
@@ -27,8 +26,6 @@ const merge = (base, patch) =>
     : patch;
 
 export class CloudSite extends Site {
-  #commands = [];
-
   // The OU /prod holds `accounts` accounts, a1 and up. Stackfan has the keys of `caller`. `fake` is
   // for FakeHuawei.start, and the rest is merged into config.yaml.
   static async start(t, { accounts = 2, caller = 'boss', fake, ...config } = {}) {
@@ -54,8 +51,7 @@ export class CloudSite extends Site {
 
   async #close() {
     this.cloud.ledger.releaseAll();
-    for (const command of this.#commands) command.child.kill('SIGKILL');
-    await Promise.allSettled(this.#commands);
+    await this.killCommands();
     const code = this.server ? await this.stop('SIGTERM') : 0;
     await this.cloud.close();
     assert.equal(code, 0, this.log);
@@ -68,21 +64,11 @@ export class CloudSite extends Site {
     this.write('home/config.yaml', JSON.stringify(this.config, null, 1));
   }
 
-  // A command that the test leaves running ends with the test.
+  // A test may leave a command running, and never ask how it ended.
   cli(command, ...rest) {
     const running = super.cli(command.trim().replace(/ +/g, ' '), ...rest);
-    this.#commands.push(running);
     running.catch(() => {});
     return running;
-  }
-
-  async json(command, ...rest) {
-    return (await this.cli(`${command} --json`, ...rest)).json;
-  }
-
-  // The message with which a command is refused.
-  async refusal(command, env) {
-    return (await this.cli(command, 2, env)).err;
   }
 
   // The set "s", whose work shows in the fake's ledger. Its variable `value` is "one".
@@ -93,8 +79,7 @@ export class CloudSite extends Site {
 
   // Writes a program into the home.
   script(name, text) {
-    this.write(`home/${name}`, `#!/bin/sh\n${text}\n`);
-    fs.chmodSync(`${this.dir}/home/${name}`, 0o755);
+    this.writeProgram(`home/${name}`, `#!/bin/sh\n${text}\n`);
   }
 
   nameOf(id) {

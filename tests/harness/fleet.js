@@ -57,14 +57,6 @@ export class FleetSite extends Site {
     fs.renameSync(`${this.dir}/org.new`, `${this.dir}/org.yaml`);
   }
 
-  async json(command, ...rest) {
-    return (await this.cli(`${command} --json`, ...rest)).json;
-  }
-
-  async refusal(command, env) {
-    return (await this.cli(command, 2, env)).err;
-  }
-
   // Runs the command through the server, with a key.
   as(key, command, expected) {
     return this.cli(`${command} --endpoint ${this.url}`, expected, {

@@ -1,10 +1,9 @@
 // Runs the program under caps on memory and CPU time, and makes large inputs for it.
 import assert from 'node:assert/strict';
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { Site, waitUntil } from './server.js';
+import { Site } from './server.js';
 
 export const MIB = 1 << 20;
 export const PLACE = '--account a1 --region r1';
@@ -54,6 +53,10 @@ export class WrappedSite extends Site {
     this.write('empty/main.tf', '');
   }
 
+  commandLine(command, wrapper = this.wrapper) {
+    return [...wrapper, this.program, ...command.split(' ')];
+  }
+
   // A last word of the form <FILE is the standard input.
   run(command, expected, wrapper = this.wrapper) {
     const [words, file] = command.split(' <');
@@ -65,7 +68,8 @@ export class WrappedSite extends Site {
       encoding: 'utf8',
       maxBuffer: 64 * MIB,
     };
-    const result = spawnSync(wrapper[0], [...wrapper.slice(1), this.program, ...words.split(' ')], options);
+    const [program, ...args] = this.commandLine(words, wrapper);
+    const result = spawnSync(program, args, options);
     if (file) fs.closeSync(input);
     assert.ifError(result.error);
     assert.equal(
@@ -74,17 +78,5 @@ export class WrappedSite extends Site {
       `${command.slice(0, 200)}: ${result.signal ?? result.status}\n${result.stderr.slice(0, 1000)}`,
     );
     return result.stderr;
-  }
-
-  async serve(wrapper = this.wrapper) {
-    this.log = '';
-    this.server = spawn(wrapper[0], [...wrapper.slice(1), this.program, 'serve', '--listen', '127.0.0.1:0'], {
-      env: this.env,
-      stdio: ['ignore', 'ignore', 'pipe'],
-    });
-    this.exited = once(this.server, 'close');
-    this.server.stderr.on('data', (chunk) => (this.log += chunk));
-    await waitUntil(() => this.log.includes('\n'));
-    this.url = JSON.parse(this.log.split('\n')[0]).url;
   }
 }

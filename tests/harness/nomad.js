@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
+import { PROGRAM } from './program.js';
 import { send, Site, waitUntil } from './server.js';
 
 const SANITIZERS = ['ASAN_OPTIONS', 'UBSAN_OPTIONS', 'TSAN_OPTIONS', 'G_SLICE', 'G_DEBUG'];
@@ -14,7 +15,7 @@ export function nomadSettings(cluster, server_url) {
     ...cluster.settings,
     server_url,
     job,
-    command: process.env.STACKFAN_PROGRAM,
+    command: PROGRAM,
     directory: `${cluster.dir}/${job}/\${node.unique.name}`,
     env: Object.fromEntries(SANITIZERS.filter((name) => process.env[name]).map((name) => [name, process.env[name]])),
     datacenters: ['one'],
@@ -69,10 +70,6 @@ export class NomadSite extends Site {
     const answer = await send(this.url + request.url, request.method, request.headers, Buffer.concat(chunks));
     this.accounts[token] ??= /stackfan_account_id = "(\w+)"/.exec(answer.body.job?.variables)?.[1];
     response.writeHead(answer.status, answer.headers).end(answer.bytes);
-  }
-
-  async json(command, expected = 0) {
-    return (await this.cli(`${command} --json`, expected)).json;
   }
 
   async instances() {

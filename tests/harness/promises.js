@@ -32,19 +32,11 @@ while [ -e hold.check ]; do sleep 0.02; done
 `;
 
 export class PromiseSite extends FleetSite {
-  #commands;
   #workTaken = 0;
 
   // `accounts` is as for `place`.
   constructor(t, accounts) {
-    // A test that fails may leave a command running, which must end before its directory goes.
-    const commands = [];
-    t.after(async () => {
-      for (const command of commands) command.child.kill('SIGKILL');
-      await Promise.allSettled(commands);
-    });
     super(t, {}, 'health_checks: {smoke: {command: [./smoke.sh]}}');
-    this.#commands = commands;
     this.orgFields = { units: ['dev', 'prod', 'out'].map((id) => ({ id, name: id, parent: 'root' })) };
     this.place(accounts);
     this.script('smoke.sh', SMOKE);
@@ -59,10 +51,10 @@ export class PromiseSite extends FleetSite {
     return site;
   }
 
+  // A test may leave a command running, and never ask how it ended.
   cli(...args) {
     const command = super.cli(...args);
     command.catch(() => {});
-    this.#commands.push(command);
     return command;
   }
 
@@ -81,7 +73,7 @@ export class PromiseSite extends FleetSite {
   }
 
   script(name, text) {
-    fs.writeFileSync(`${this.dir}/home/${name}`, text, { mode: 0o755 });
+    this.writeProgram(`home/${name}`, text);
   }
 
   // A copy of the probe template, whose main.tf is passed through `edit`.

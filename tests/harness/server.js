@@ -1,17 +1,17 @@
 // Runs the real server in a directory of its own, and calls it through Huawei's own signer.
 // Every answer is checked against the served OpenAPI document.
 import assert from 'node:assert/strict';
-import { execFile, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import net from 'node:net';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import signer from '@huaweicloud/huaweicloud-sdk-core/auth/AKSKSigner.js';
 import Ajv from 'ajv';
+import { Command, PROGRAM, waitUntil } from './program.js';
+
+export { waitUntil };
 
 export const SOURCE = path.resolve(fileURLToPath(import.meta.url), '../../..');
 export const PROBE = `${SOURCE}/tests/templates/probe`;
@@ -20,8 +20,6 @@ export const DOCUMENT = JSON.parse(fs.readFileSync(`${SOURCE}/schema/openapi.jso
 export const ROUTES = Object.entries(DOCUMENT.paths).flatMap(([pattern, methods]) =>
   Object.entries(methods).map(([method, operation]) => ({ pattern, method: method.toUpperCase(), ...operation })),
 );
-const PROGRAM = process.env.STACKFAN_PROGRAM;
-assert(PROGRAM, 'run these tests with ./dev test');
 
 const ajv = new Ajv({ strict: false }).addSchema(DOCUMENT, 'api');
 
@@ -36,14 +34,6 @@ accounts:
   - {id: a1, parent: ou-prod, agencies: {deployer: [member]}}
   - {id: a2, parent: ou-prod}
 `;
-
-export async function waitUntil(condition) {
-  for (const deadline = Date.now() + 180_000; Date.now() < deadline; await sleep(20)) {
-    const value = await condition();
-    if (value) return value;
-  }
-  assert.fail(`gave up waiting until ${condition}`);
-}
 
 // Returns the route.
 function checkAgainstSchema(method, pathname, answer) {
@@ -102,6 +92,8 @@ export function expectStatus(answer, status, code, message) {
 export class Site {
   // The ids of the operations that `call` has seen succeed.
   succeeded = new Set();
+  #running = new Set();
+  #serving;
 
   // `settings` are lines of config.yaml; DIR in them is the test's directory.
   static async start(t, settings = '', serverSettings = 'rate_limit: 100000') {
@@ -129,9 +121,11 @@ server: {${serverSettings}}
 ${settings}\n`.replaceAll('DIR', this.dir),
     );
     t.after(async () => {
+      await this.killCommands();
       for (const name of fs.readdirSync(this.dir)) if (name.startsWith('hold')) this.remove(name);
       if (this.server) assert.equal(await this.stop('SIGTERM'), 0, this.log);
-      fs.rmSync(this.dir, { recursive: true, force: true });
+      // A job that has lost its command may still be writing.
+      await fs.promises.rm(this.dir, { recursive: true, force: true, maxRetries: 10 });
     });
   }
 
@@ -140,12 +134,21 @@ ${settings}\n`.replaceAll('DIR', this.dir),
     fs.writeFileSync(`${this.dir}/${name}`, text);
   }
 
-  read(name) {
-    return fs.existsSync(`${this.dir}/${name}`) ? fs.readFileSync(`${this.dir}/${name}`, 'utf8') : '';
+  writeProgram(name, text) {
+    this.write(name, text);
+    fs.chmodSync(`${this.dir}/${name}`, 0o755);
   }
 
-  remove(name) {
-    fs.rmSync(`${this.dir}/${name}`);
+  exists(name) {
+    return fs.existsSync(`${this.dir}/${name}`);
+  }
+
+  read(name) {
+    return this.exists(name) ? fs.readFileSync(`${this.dir}/${name}`, 'utf8') : '';
+  }
+
+  remove(...names) {
+    for (const name of names) fs.rmSync(`${this.dir}/${name}`, { recursive: true });
   }
 
   ledger(prefix) {
@@ -154,40 +157,68 @@ ${settings}\n`.replaceAll('DIR', this.dir),
       .filter((line) => line.startsWith(prefix)).length;
   }
 
-  async serve(listen = '127.0.0.1:0') {
-    this.log = '';
-    this.server = spawn(PROGRAM, ['serve', '--listen', listen], { env: this.env, stdio: ['ignore', 'ignore', 'pipe'] });
-    this.exited = once(this.server, 'close');
-    this.server.stderr.on('data', (chunk) => (this.log += chunk));
+  // The program and its arguments. Words are split at spaces.
+  commandLine(command) {
+    return [PROGRAM, ...command.split(' ')];
+  }
+
+  // All that the latest server has logged.
+  get log() {
+    return this.#serving?.err ?? '';
+  }
+
+  // Starts the server, and does not wait for it to listen.
+  spawnServer(listen = '127.0.0.1:0') {
+    const options = { env: this.env, stdio: ['ignore', 'ignore', 'pipe'] };
+    this.#serving = new Command(this.commandLine(`serve --listen ${listen}`), options);
+    this.server = this.#serving.child;
+    return this.#serving;
+  }
+
+  async serve(listen) {
+    this.spawnServer(listen);
     await waitUntil(() => this.log.includes('\n'));
     assert(this.log.startsWith('{'), this.log);
     this.url = JSON.parse(this.log.split('\n')[0]).url;
   }
 
+  // Returns the server's exit code, which is null if a signal ended it.
   async stop(signal) {
-    if (signal) this.server.kill(signal);
-    const [code] = await this.exited;
+    const { child, ended } = this.#serving;
+    if (signal) child.kill(signal);
+    await ended;
     this.server = undefined;
-    return code;
+    return child.exitCode;
   }
 
-  // Words are split at spaces. `expected` is an exit code or a signal's name, or a list of them. The
-  // promise's `child` is the process.
+  // Starts a command, and does not wait for it. If the test leaves it running, it is killed.
+  spawn(command, env = {}) {
+    const options = { env: { ...this.env, ...env }, cwd: this.dir, printsJson: command.includes('--json') };
+    const started = new Command(this.commandLine(command), options);
+    this.#running.add(started);
+    started.child.on('close', () => this.#running.delete(started));
+    return started;
+  }
+
+  async killCommands() {
+    const commands = [...this.#running];
+    for (const command of commands) command.kill('SIGKILL');
+    await Promise.allSettled(commands.map((command) => command.ended));
+  }
+
+  // Runs a command. `expected` is as for Command's `exits`. The promise's `child` is the process.
   cli(command, expected = 0, env = {}) {
-    let child;
-    const ended = new Promise((resolve, reject) => {
-      child = execFile(
-        PROGRAM,
-        command.split(' '),
-        { env: { ...this.env, ...env }, cwd: this.dir, maxBuffer: Infinity },
-        (error, out, err) => {
-          const code = error ? (error.code ?? error.signal) : 0;
-          if (![expected].flat().includes(code)) reject(new Error(`${command}: exit ${code}\n${out}${err}`));
-          else resolve({ code, out, err, json: command.includes('--json') ? JSON.parse(out) : undefined });
-        },
-      );
-    });
-    return Object.assign(ended, { child });
+    const started = this.spawn(command, env);
+    return Object.assign(started.exits(expected), { child: started.child });
+  }
+
+  async json(command, ...rest) {
+    return (await this.cli(`${command} --json`, ...rest)).json;
+  }
+
+  // The message with which a command is refused.
+  async refusal(command, env) {
+    return (await this.cli(command, 2, env)).err;
   }
 
   async key(account, grants = '--allow *') {

@@ -1,6 +1,6 @@
 // Compiles TOSCA with the built program, and evaluates the result with real tofu.
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
+import { Command } from './program.js';
 import { Site, SOURCE } from './server.js';
 
 export { suite } from './cloud.js';
@@ -13,10 +13,6 @@ export class ToscaSite extends Site {
   constructor(t, elements = `${SOURCE}/tests/system/tosca/elements.yaml`) {
     super(t, '', 'rate_limit: 100000');
     this.env.STACKFAN_TOSCA_ELEMENTS = elements;
-  }
-
-  async json(command, ...rest) {
-    return (await this.cli(`${command} --json`, ...rest)).json;
   }
 
   // `template` is YAML without the header, or an object. The result goes to `directory`.
@@ -32,16 +28,13 @@ export class ToscaSite extends Site {
   }
 
   // Resolves to its exit code and all that it printed.
-  tofu(args, directory = 'work') {
+  async tofu(args, directory = 'work') {
     const env = { PATH: process.env.PATH, HOME: this.dir, CHECKPOINT_DISABLE: '1' };
-    return new Promise((resolve) => {
-      execFile(
-        process.env.STACKFAN_TOFU,
-        [...args, '-no-color'],
-        { cwd: `${this.dir}/${directory}`, env, maxBuffer: Infinity },
-        (error, out, err) => resolve({ code: error?.code ?? 0, text: out + err }),
-      );
+    const tofu = new Command([process.env.STACKFAN_TOFU, ...args, '-no-color'], {
+      cwd: `${this.dir}/${directory}`,
+      env,
     });
+    return { code: await tofu.ended, text: tofu.printed };
   }
 
   tryApply(variables = {}, directory = 'work') {

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { expectStatus, SETS } from '../../harness/server.js';
 import { Course } from '../course.js';
 import { checkAtRest } from '../invariants.js';
-import { descriptorCount, statusOf } from '../processes.js';
+import { descriptorCount, statusOf } from '../../harness/processes.js';
 import { floors, grows } from '../trend.js';
 import { REGION } from '../world.js';
 

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { waitUntil } from '../../harness/server.js';
 import { checkAtRest, checkTracked, trackedIds } from '../invariants.js';
-import { processesWith, signal, statusOf } from '../processes.js';
+import { processesWith, signal, statusOf } from '../../harness/processes.js';
 import { together } from '../together.js';
 import { EVERYWHERE, REGION } from '../world.js';
 

@@ -9,12 +9,29 @@ function readProc(pid, file) {
   }
 }
 
+const allProcesses = () => fs.readdirSync('/proc').filter((name) => /^\d+$/.test(name));
+
+function workingDirectory(pid) {
+  try {
+    return fs.readlinkSync(`/proc/${pid}/cwd`);
+  } catch {
+    return '';
+  }
+}
+
 /** The processes whose environment holds `entry`, a NAME=VALUE, each as {pid, argv}. */
 export function processesWith(entry) {
-  return fs
-    .readdirSync('/proc')
-    .filter((name) => /^\d+$/.test(name) && readProc(name, 'environ').split('\0').includes(entry))
+  return allProcesses()
+    .filter((pid) => readProc(pid, 'environ').split('\0').includes(entry))
     .map((pid) => ({ pid: Number(pid), argv: readProc(pid, 'cmdline').split('\0') }));
+}
+
+/** The id of a process with that name that works in `directory` or below it, or undefined. */
+export function processIn(directory, name) {
+  const found = allProcesses().find(
+    (pid) => workingDirectory(pid).startsWith(directory) && readProc(pid, 'comm') === `${name}\n`,
+  );
+  return found && Number(found);
 }
 
 /** Does nothing if the process has ended. */
