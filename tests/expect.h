@@ -1,4 +1,4 @@
-/* Assertions that both suites use. Each shows the whole of what it got. */
+/* Assertions for the unit tests. Each shows the whole of what it got. */
 #pragma once
 
 #include "support/json.h"

@@ -1,4 +1,4 @@
-// Timing is tested with an injected clock, in e2e/schedules_test.c.
+// Timing is tested with an injected clock, in tests/unit/schedules_test.c.
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { FleetSite, suite, waitUntil } from '../../harness/fleet.js';

@@ -1,17 +1,18 @@
 /* Schedules, with the home open in this process and the clock in the test's hands. */
-#include "harness.h"
-#include "service/access/actor.h"
+#include "api/dispatch.h"
+#include "api/openapi.h"
+#include "scratch.h"
 #include "service/access/rights.h"
 #include "service/automation/automation.h"
-#include "service/automation/schedules.h"
+#include "store/credentials.h"
 
+#include <sqlite3.h>
 #include <stdlib.h>
 
-E2E_SUITE(schedules);
+TestSuite(schedules, .init = scratch_set_up, .fini = scratch_tear_down);
 
 #define MINUTE ((gint64)60000)
 #define HOUR (60 * MINUTE)
-#define UUID_LENGTH 36
 
 static Home *home;
 static Automation *automation;
@@ -39,6 +40,26 @@ static void close_home(void)
     g_clear_pointer(&home, home_close);
 }
 
+static int keep_value(void *value, int count G_GNUC_UNUSED, char **values,
+                      char **names G_GNUC_UNUSED)
+{
+    *(const char **)value = text_of("%s", values[0] ? values[0] : "");
+    return 0;
+}
+
+/* Runs a statement on the home's database, and returns the value that it selects, if any. */
+static const char *run_sql(const char *sql)
+{
+    const char *value = "";
+    sqlite3 *db = NULL;
+    cr_assert_eq(sqlite3_open_v2("home/stackfan.db", &db, SQLITE_OPEN_READWRITE, NULL), SQLITE_OK);
+    sqlite3_busy_timeout(db, 3 * MINUTE);
+    cr_expect_eq(sqlite3_exec(db, sql, keep_value, (void *)&value, NULL), SQLITE_OK, "%s",
+                 sqlite3_errmsg(db));
+    sqlite3_close(db);
+    return value;
+}
+
 static gint64 number(const char *sql)
 {
     return strtoll(run_sql(sql), NULL, 10);
@@ -51,9 +72,10 @@ static gint64 next_time(void)
 
 static void make_set(void)
 {
-    make_home(2);
-    make_set_from("output \"x\" { value = 1 }", "--executor noop");
-    ok("instances create s --ou /prod --region r1");
+    make_home("");
+    write_file("main.tf", "output \"x\" { value = 1 }");
+    stackfan(0, "set create s --template main.tf --executor noop");
+    stackfan(0, "instances create s --ou /prod --region r1");
 }
 
 /* Returns how many runs it started. */
@@ -75,7 +97,7 @@ static int tick_to_the_end(gint64 now)
 Test(schedules, one_run_makes_up_for_downtime_and_none_repeats)
 {
     make_set();
-    ok("schedule add s --rate 1h --do redeploy");
+    stackfan(0, "schedule add s --rate 1h --do redeploy");
     gint64 first = next_time();
     open_home();
     cr_expect_eq(tick(first - 1), 0);
@@ -97,7 +119,7 @@ Test(schedules, one_run_makes_up_for_downtime_and_none_repeats)
 Test(schedules, a_run_waits_for_the_last_even_if_that_was_interrupted)
 {
     make_set();
-    ok("schedule add s --rate 1h --do drift");
+    stackfan(0, "schedule add s --rate 1h --do drift");
     gint64 first = next_time();
     open_home();
     engine_drain(home->engine);
@@ -107,7 +129,7 @@ Test(schedules, a_run_waits_for_the_last_even_if_that_was_interrupted)
 
     open_home();
     cr_expect_eq(tick(first + 2 * HOUR), 0);
-    g_autofree char *id = g_strndup(run_sql("SELECT last_operation FROM schedules"), UUID_LENGTH);
+    const char *id = run_sql("SELECT last_operation FROM schedules");
     cr_assert(engine_drive(home->engine, id, NULL));
     WAIT_UNTIL(number("SELECT count(*) FROM operations WHERE NOT finished") == 0);
     cr_expect_eq(tick_to_the_end(first + 2 * HOUR), 1);
@@ -120,15 +142,15 @@ Test(schedules, a_busy_set_holds_up_all_but_a_check)
     make_set();
     for (const char *const *task = (const char *[]){"redeploy", "repair", "drift", NULL}; *task;
          task++)
-        ok("schedule add s --rate 1d --do %s", *task);
-    exits(4, "deploy s --wave 1,gate");
+        stackfan(0, "schedule add s --rate 1d --do %s", *task);
+    stackfan(4, "deploy s --wave 1,gate");
     gint64 now = now_ms() + 25 * HOUR;
     open_home();
     cr_expect_eq(tick(now), 1);
     WAIT_UNTIL(number("SELECT count(*) FROM operations WHERE finished AND schedule = 'drift'"));
     close_home();
 
-    ok("op stop s");
+    stackfan(0, "op stop s");
     open_home();
     int count = tick_to_the_end(now);
     cr_expect_eq(count + tick_to_the_end(now), 2);
@@ -162,12 +184,35 @@ Test(schedules, daylight_saving_neither_loses_a_run_nor_repeats_one)
     };
     make_set();
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        ok("schedule add s --cron '%s' --time-zone America/New_York --do redeploy", rows[i][0]);
+        stackfan(0, "schedule add s --cron '%s' --time-zone America/New_York --do redeploy",
+                 rows[i][0]);
         open_home();
         expect_runs(rows[i][1], rows[i][2]);
         close_home();
-        ok("schedule remove s");
+        stackfan(0, "schedule remove s");
     }
+}
+
+static int count_in(const char *text, const char *part)
+{
+    int count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+static void add_schedule_as(const char *user)
+{
+    g_autoptr(Store) store = home_open_store(home, NULL);
+    g_autoptr(Credential) credential = credentials_find(store, CREDENTIAL_USER, user, "boss");
+    cr_assert(credential);
+    g_autoptr(json_t) document = openapi_load();
+    g_autoptr(json_t) request =
+        parse("{'method': 'POST', 'path': '/stackfan/v1/stack-sets/s/schedules',"
+              " 'body': {'task': 'redeploy', 'rate': '1h'}}");
+    Origin origin = {.credential = credential, .source = "test", .cancel_fd = -1};
+    g_autoptr(json_t) answer = api_dispatch(home, document, request, &origin);
+    expect_json(json_field(answer, "body"), "{'schedule_name': 'redeploy'}");
 }
 
 Test(schedules, a_revoked_creator_stops_it_even_if_the_name_is_used_again)
@@ -175,47 +220,39 @@ Test(schedules, a_revoked_creator_stops_it_even_if_the_name_is_used_again)
     const char *create = "user create ann --account boss --allow '*' --password-env PASSWORD";
     g_setenv("PASSWORD", "a long enough password", TRUE);
     make_set();
-    ok("%s", create);
+    stackfan(0, "%s", create);
     open_home();
-    g_autoptr(json_t) ann =
-        parse("{'principal': 'ann', 'account_id': 'boss', 'call_identity': "
-              "'SELF', 'credential': {'id': 1, 'kind': 'user', 'name': 'ann'}}");
-    g_autoptr(json_t) args = parse("{'task': 'redeploy', 'rate': '1h'}");
-    g_autoptr(GError) error = NULL;
-    ActorRequest request = {ann, "stackfan:schedule:change", "s",         "test", ORG_FRESH,
-                            -1,  schedule_service_add,       .args = args};
-    json_decref(actor_run(home, &request, &error));
-    assert_no_error(error);
+    add_schedule_as("ann");
     gint64 first = next_time();
     cr_expect_eq(tick_to_the_end(first), 1);
     close_home();
 
-    ok("user revoke ann --account boss --yes");
-    ok("%s", create);
+    stackfan(0, "user revoke ann --account boss --yes");
+    stackfan(0, "%s", create);
     open_home();
     cr_expect_eq(tick(first + HOUR), 0);
     cr_expect_eq(next_time(), first + 2 * HOUR);
     cr_expect_eq(tick(first + 2 * HOUR), 0);
     cr_expect_eq(refusals, 1);
     close_home();
-    expect_has(ok("schedule list")->out, "ann, who set this up, has been revoked");
-    cr_expect_eq(count_in(ok("audit list --result denied --format csv")->out, "schedule:redeploy"),
-                 2);
+    expect_has(stackfan(0, "schedule list"), "ann, who set this up, has been revoked");
+    cr_expect_eq(
+        count_in(stackfan(0, "audit list --result denied --format csv"), "schedule:redeploy"), 2);
 }
 
 Test(schedules, a_run_that_cannot_start_is_tried_each_minute)
 {
     make_set();
-    ok("schedule add s --rate 1d --do redeploy");
+    stackfan(0, "schedule add s --rate 1d --do redeploy");
     gint64 first = next_time();
     open_home();
     write_file("org.yaml", "accounts: [");
     cr_expect_eq(tick(first), 0);
     cr_expect_eq(refusals, 1);
-    write_org(2, "");
+    write_org();
     cr_expect_eq(tick(first + MINUTE - 1), 0);
     cr_expect_eq(tick_to_the_end(first + MINUTE), 1);
     cr_expect_eq(next_time(), first + 24 * HOUR);
     close_home();
-    expect_lacks(ok("schedule list")->out, "refused");
+    expect_lacks(stackfan(0, "schedule list"), "refused");
 }

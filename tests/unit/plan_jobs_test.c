@@ -1,10 +1,12 @@
 /* Drives the executors' previews, drift checks and saved plans directly. */
-#include "harness.h"
 #include "home/config/config.h"
+#include "scratch.h"
 #include "workers/executors/tofu/executor.h"
 #include "workers/runner/job_dir.h"
 
+#include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,7 +53,9 @@ static void stop_executor(void)
 
 static void set_up(void)
 {
-    harness_set_up();
+    scratch_set_up();
+    cr_assert(g_getenv("STACKFAN_TOFU") && g_getenv("STACKFAN_PROVIDER_MIRROR"),
+              "these tests need tofu and a provider mirror; run them with ./dev test");
     delivered = g_async_queue_new();
     results = list_new(job_result_free);
     account = "a1";
@@ -67,10 +71,31 @@ static void tear_down(void)
     }
     g_ptr_array_unref(results);
     g_async_queue_unref(delivered);
-    harness_tear_down();
+    scratch_tear_down();
 }
 
 TestSuite(plan_jobs, .init = set_up, .fini = tear_down);
+
+/* Follows a path such as "0.attributes". */
+static json_t *at(const json_t *value, const char *path)
+{
+    g_auto(GStrv) keys = g_strsplit(path, ".", -1);
+    for (char **key = keys; *key; key++)
+        value = json_is_array(value) ? json_array_get(value, g_ascii_strtoull(*key, NULL, 10))
+                                     : json_object_get(value, *key);
+    return (json_t *)value;
+}
+
+static const char *text_at(const json_t *value, const char *path)
+{
+    return json_string_value(at(value, path));
+}
+
+static int count_files(const char *directory)
+{
+    g_autoptr(GPtrArray) names = files_list(directory, NULL);
+    return names ? (int)names->len : 0;
+}
 
 static void deliver(void *queue, JobResult *result)
 {
@@ -151,11 +176,9 @@ static JobResult *run(JobKind kind, const JobResult *preview, JobOutcome outcome
 
 static void use_tofu(bool sandboxed)
 {
-    make_home(1);
-    shell("mkdir out");
-    write_file("home/config.yaml",
-               text_of("%ssandbox: {enabled: %s, writable: [%s/out]}\n",
-                       read_file("home/config.yaml"), sandboxed ? "true" : "false", test_dir));
+    cr_assert(files_make_dir("out", NULL));
+    make_home(text_of("sandbox: {enabled: %s, writable: [%s/out]}", sandboxed ? "true" : "false",
+                      test_dir));
     start_executor();
 }
 
@@ -200,7 +223,7 @@ Test(plan_jobs, tofu_finds_drift)
     source = file_named("a");
     run(JOB_APPLY, NULL, JOB_SUCCEEDED, "1 added");
     look(JOB_APPLY, MODE_DRIFT, "no drift");
-    remove_file("out/file");
+    cr_assert(unlink("out/file") == 0);
     expect_json(look(JOB_APPLY, MODE_DRIFT, "1 resource drifted")->changes,
                 "[{'address': 'local_file.a', 'type': 'local_file', 'action': 'deleted', "
                 "'attributes': []}]");
@@ -222,6 +245,21 @@ Test(plan_jobs, tofu_runs_plans_that_forget_import_or_do_nothing)
             ->reshaped);
 }
 
+/* The process with that name among those of the test's jobs, or 0. */
+static pid_t job_process(const char *name)
+{
+    g_autoptr(GPtrArray) pids = files_list("/proc", NULL);
+    g_autofree char *jobs = path_join(test_dir, "home", "jobs");
+    FOR_EACH (const char, pid, pids) {
+        g_autofree char *link = path_join("/proc", pid, "cwd");
+        g_autofree char *directory = g_file_read_link(link, NULL);
+        if (directory && g_str_has_prefix(directory, jobs) &&
+            g_str_equal(read_file(text_of("/proc/%s/comm", pid)), text_of("%s\n", name)))
+            return (pid_t)g_ascii_strtoll(pid, NULL, 10);
+    }
+    return 0;
+}
+
 /* The plan reads a FIFO, and so lasts until the test writes to it. */
 static const char *begin_held_plan(void)
 {
@@ -234,7 +272,7 @@ Test(plan_jobs, a_tofu_plan_survives_a_restart_and_is_never_lost)
 {
     use_tofu(false);
     config->tofu.stop_grace = 1;
-    shell("mkfifo out/gate");
+    cr_assert(mkfifo("out/gate", 0600) == 0);
     source = text_of("data \"local_file\" \"gate\" { filename = \"%s/out/gate\" }\n%s", test_dir,
                      file_named("a"));
     executor->cancel(executor, begin_held_plan());
@@ -246,7 +284,8 @@ Test(plan_jobs, a_tofu_plan_survives_a_restart_and_is_never_lost)
     await(JOB_FAILED, "killed");
 
     restart(begin_held_plan(), MODE_PREVIEW, NULL);
-    shell("echo >out/gate");
+    FILE *gate = fopen("out/gate", "we");
+    cr_assert(gate && fputc('\n', gate) != EOF && fclose(gate) == 0);
     cr_expect(await(JOB_SUCCEEDED, "1 to add")->plan);
 }
 
