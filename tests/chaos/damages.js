@@ -42,7 +42,7 @@ async function says(world, command, code, owner, way) {
 }
 
 export const valueIn = (world, account) =>
-  world.book
+  world.cloudLedger
     .live()
     .flatMap((entry) => (entry.account === account ? [entry.value] : []))
     .join();

@@ -32,7 +32,7 @@ export async function checkTracked(world, inoperable = []) {
     [...inoperable].sort(),
     `the INOPERABLE instances are [${given}], not [${inoperable}]`,
   );
-  const live = world.book.live();
+  const live = world.cloudLedger.live();
   for (const account of world.accounts.filter((each) => !inoperable.includes(each))) {
     const instance = instances.find((each) => each.stack_domain_id === account);
     const tracked = instance ? await trackedIds(world, instance) : [];
@@ -50,7 +50,7 @@ export function checkNoFiles(world) {
     [],
     'a job directory is left',
   );
-  const temporary = world.book.entries().filter((entry) => entry.id && ['job', 'check'].includes(entry.event));
+  const temporary = world.cloudLedger.entries().filter((entry) => entry.id && ['job', 'check'].includes(entry.event));
   assert.deepEqual(temporary.map((entry) => entry.id).filter(fs.existsSync), [], 'a temporary directory is left');
 }
 

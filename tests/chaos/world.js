@@ -32,7 +32,7 @@ export class World extends Site {
       CHAOS_CLOUD: this.cloud,
     });
     fs.mkdirSync(this.cloud);
-    this.book = new Ledger(`${this.cloud}/ledger`);
+    this.cloudLedger = new Ledger(`${this.cloud}/ledger`);
     const members = ['boss', ...this.accounts].map((id) => ({ id, parent: 'r-1' }));
     this.write('org.yaml', `management_account: boss\nroot: r-1\naccounts: ${JSON.stringify(members)}\n`);
     this.write(

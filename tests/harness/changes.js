@@ -1,4 +1,4 @@
-// Sites and small views for the tests of previews, approval, waves, rollback, drift and wiring.
+// Sites and small views for the tests of previews, approval, waves, rollback, drift and dependencies.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { Site, waitUntil } from './server.js';

@@ -4,11 +4,11 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { waitUntil } from '../../harness/server.js';
-import { Course } from '../course.js';
+import { Workload } from '../workload.js';
 import { checkAtRest, checkTracked } from '../invariants.js';
 import { grows } from '../trend.js';
 
-const append = (world, line) => fs.appendFileSync(world.book.path, `${line}\n`);
+const append = (world, line) => fs.appendFileSync(world.cloudLedger.path, `${line}\n`);
 const sql = (world, statement) => execFileSync('sqlite3', [`${world.home}/stackfan.db`, statement]);
 
 function spoilDatabase(world) {
@@ -29,7 +29,7 @@ async function leaveProcess(world) {
 
 const DAMAGE = [
   [/is untracked/, (world) => append(world, 'create a1 v0 planted')],
-  [/does not exist/, (world) => append(world, `destroy a1 v0 ${world.book.live()[0].id}`)],
+  [/does not exist/, (world) => append(world, `destroy a1 v0 ${world.cloudLedger.live()[0].id}`)],
   [/destroyed twice/, (world) => append(world, 'destroy a1 v0 planted')],
   [/two jobs ran at once/, runBesideJob],
   [/INOPERABLE/, (world) => sql(world, "UPDATE instances SET status = 'INOPERABLE'")],
@@ -47,17 +47,17 @@ async function checkAll(world) {
 export async function run({ newWorld }) {
   const world = newWorld({ accounts: 1 });
   await world.createSet('--tolerance 0');
-  const course = new Course(world);
-  const [create, deploy] = course.steps({ rollbacks: false });
+  const workload = new Workload(world);
+  const [create, deploy] = workload.steps({ rollbacks: false });
   const print = async (command) => Object.values(await world.cli(command)).join(' ');
-  await course.run(create, async () => {
+  await workload.run(create, async () => {
     const printed = await print(create.command);
     assert.match(printed, /operation [0-9a-f]{8}\b/i, 'a command no longer announces its operation');
     return printed;
   });
   await checkAll(world);
 
-  const sound = [`${world.home}/stackfan.db`, world.book.path].map((path) => [path, fs.readFileSync(path)]);
+  const sound = [`${world.home}/stackfan.db`, world.cloudLedger.path].map((path) => [path, fs.readFileSync(path)]);
   for (const [complaint, plant] of DAMAGE) {
     await plant(world);
     await assert.rejects(checkAll(world), complaint);
@@ -66,13 +66,13 @@ export async function run({ newWorld }) {
     for (const [path, bytes] of sound) fs.writeFileSync(path, bytes);
   }
 
-  const misconduct = [
+  const faultyDrivers = [
     [/made no operation/, async () => ''],
     [/was lost/, async () => `Operation 00000000 ${await print(deploy.command)}`],
     [/work was repeated/, async () => (await print(deploy.command)) && print(deploy.command)],
   ];
-  for (const [complaint, drive] of misconduct) await assert.rejects(course.run(deploy, drive), complaint);
-  await assert.rejects(course.checkHistory(), /lost or made twice/);
+  for (const [complaint, drive] of faultyDrivers) await assert.rejects(workload.run(deploy, drive), complaint);
+  await assert.rejects(workload.checkHistory(), /lost or made twice/);
   assert(grows([1, 2, 3, 4, 5, 6], 1) && !grows([5, 9, 5, 9, 9, 5], 1));
-  return `${DAMAGE.length + misconduct.length + 2} planted faults, all found`;
+  return `${DAMAGE.length + faultyDrivers.length + 2} planted faults, all found`;
 }

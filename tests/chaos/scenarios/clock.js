@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { waitUntil } from '../../harness/server.js';
 import { checkAtRest, checkTracked } from '../invariants.js';
 import { Shim } from '../shim.js';
-import { together } from '../together.js';
+import { waitForAll } from '../wait_for_all.js';
 import { EVERYWHERE } from '../world.js';
 
 const DAY = 86_400;
@@ -49,7 +49,7 @@ async function runningJobs(world, clock, rounds) {
     const value = `v${round}`;
     for (const account of world.accounts) world.steer(`hold.${account}`);
     await world.cli(round ? `deploy s --var value=${value} --no-wait` : `instances create s ${EVERYWHERE} --no-wait`);
-    await waitUntil(() => world.book.find({ event: 'create', value }).length === world.accounts.length);
+    await waitUntil(() => world.cloudLedger.find({ event: 'create', value }).length === world.accounts.length);
     // The jobs print as they go on, which makes their runners look at the time.
     clock.jump(round % 2 ? -1 : 1);
     for (const account of world.accounts) world.release(`hold.${account}`);
@@ -119,7 +119,7 @@ async function schedules(world, clock, rounds) {
 
 export async function run({ short, random, newWorld }) {
   let jumps = 0;
-  const parts = await together(
+  const parts = await waitForAll(
     [runningJobs, bakes, schedules].map(async (part) => {
       const world = newWorld({ accounts: 2 });
       const clock = new Clock(world, random.fork(part.name));

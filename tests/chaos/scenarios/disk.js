@@ -57,7 +57,7 @@ class Disk {
 async function startHeld(world, command, value) {
   for (const account of world.accounts) world.steer(`hold.${account}`);
   await world.cli(`${command} --no-wait`);
-  await waitUntil(() => world.book.find({ event: 'create', value }).length === AT_ONCE);
+  await waitUntil(() => world.cloudLedger.find({ event: 'create', value }).length === AT_ONCE);
 }
 
 function releaseAll(world) {
@@ -70,7 +70,7 @@ async function checkFinished(world, value) {
   assert(!operation.waiting_for_disk);
   assert.equal(operation.counts.complete, world.accounts.length, JSON.stringify(operation));
   assert.deepEqual(
-    world.book.live().map((entry) => entry.value),
+    world.cloudLedger.live().map((entry) => entry.value),
     world.accounts.map(() => value),
   );
 }
@@ -85,11 +85,11 @@ async function runLow(world, disk, random) {
   releaseAll(world);
   await waitUntil(async () => {
     const operation = await world.json('op show s');
-    assert.equal(world.book.find({ event: 'job' }).length, AT_ONCE, 'a job started with the disk low');
+    assert.equal(world.cloudLedger.find({ event: 'job' }).length, AT_ONCE, 'a job started with the disk low');
     return operation.waiting_for_disk && operation.counts.complete === AT_ONCE;
   });
   await checkTracked(world);
-  assert.equal(world.book.find({ event: 'job' }).length, AT_ONCE, 'a job started with the disk low');
+  assert.equal(world.cloudLedger.find({ event: 'job' }).length, AT_ONCE, 'a job started with the disk low');
   disk.free();
   await checkFinished(world, 'v0');
 }
@@ -134,7 +134,7 @@ async function startFilling(world, value, place, options = '--no-wait') {
   // The padding makes the state grow, so that tofu cannot write it.
   const ended = world.cli(`deploy s --var value=${value} --var padded_account=a1 ${options}`, [0, 1]);
   ended.catch(() => {}); // Whoever awaits it later sees that.
-  await waitUntil(() => world.book.find({ event: 'full', value }).length);
+  await waitUntil(() => world.cloudLedger.find({ event: 'full', value }).length);
   world.release('fill.a1');
   return { ended };
 }
@@ -165,7 +165,11 @@ async function stopFilling(world, value, options) {
   world.release('hang.a1');
   const operation = await checkSaved(world, /Interrupted; the state is saved/);
   assert.match(operation.status, /^STOP_/);
-  assert.equal(world.book.find({ event: 'create', value, account: 'a2' }).length, 0, 'a job started after the stop');
+  assert.equal(
+    world.cloudLedger.find({ event: 'create', value, account: 'a2' }).length,
+    0,
+    'a job started after the stop',
+  );
 }
 
 /** Each way in which a job that has filled the disk can end. */
@@ -199,10 +203,10 @@ const ENDINGS = {
     world.steer('fill.show', 'home');
     const preview = await world.json('preview s --var value=p --var padded_account=a1 --account a1');
     world.release('fill.show');
-    assert.equal(world.book.find({ event: 'full', account: 'show' }).length, 1);
+    assert.equal(world.cloudLedger.find({ event: 'full', account: 'show' }).length, 1);
     await world.cli(`approve s ${preview.stack_set_operation_id} --yes`);
     await checkTracked(world);
-    assert.equal(world.book.live().find((entry) => entry.account === 'a1').value, 'p');
+    assert.equal(world.cloudLedger.live().find((entry) => entry.account === 'a1').value, 'p');
     await world.cli('deploy s --var padded_account=none --account a1');
   },
 
@@ -230,10 +234,10 @@ const ENDINGS = {
     await world.cli(
       `stack create k --region ${REGION} --template ${SOURCE}/tests/chaos/template --var value=v7 --no-wait`,
     );
-    await waitUntil(() => world.book.find({ event: 'full', value: 'v7' }).length);
+    await waitUntil(() => world.cloudLedger.find({ event: 'full', value: 'v7' }).length);
     await world.cli(`stack stop k --region ${REGION}`, [0, 1]);
     await waitUntil(() => hasRoom(world));
-    const [{ id }] = world.book.find({ event: 'create', value: 'v7' });
+    const [{ id }] = world.cloudLedger.find({ event: 'create', value: 'v7' });
     await waitUntil(async () =>
       (await world.cli(`stack resources k --region ${REGION} --json`, [0, 2])).out.includes(id),
     );

@@ -1,9 +1,9 @@
 // SIGKILL of the server, and of a command that holds the home, at random moments.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Course } from '../course.js';
+import { Workload } from '../workload.js';
 import { checkAtRest } from '../invariants.js';
-import { together } from '../together.js';
+import { waitForAll } from '../wait_for_all.js';
 
 const PHASES = ['create', 'deploy', 'delete', 'rollback', 'auto rollback', 'recovery'];
 const LONGEST_DELAY_MILLISECONDS = 200;
@@ -30,7 +30,7 @@ class Holder {
   }
 
   // A command that writes starts an engine, which clears away what the last kill left.
-  async revive() {
+  async restart() {
     await this.world.cli('set update s --description revived');
   }
 }
@@ -64,7 +64,7 @@ class Server {
     return true;
   }
 
-  async revive() {
+  async restart() {
     if (!this.world.server) await this.world.serve();
   }
 }
@@ -73,17 +73,17 @@ class Server {
 async function randomMoment(world, random, isOver) {
   const lines = random.fraction() < 0.4 ? 0 : random.integer(1, LINES_PER_JOB * 2);
   const delay = random.fraction() ** 2 * LONGEST_DELAY_MILLISECONDS;
-  const target = world.book.entries().length + lines;
-  while (!isOver() && world.book.entries().length < target) await sleep(5);
+  const target = world.cloudLedger.entries().length + lines;
+  while (!isOver() && world.cloudLedger.entries().length < target) await sleep(5);
   await sleep(delay);
 }
 
 /** What a dead Stackfan had stored of the step's operation; undefined if it had not accepted it. */
-function remains(world, course) {
+function storedProgress(world, workload) {
   const rows = world.query(`SELECT uuid, finished, engine_id, attempt_id, step
     FROM (SELECT * FROM operations ORDER BY id DESC LIMIT 1) AS latest
     LEFT JOIN tasks ON tasks.operation_id = latest.id AND tasks.status = 'running'`);
-  if (rows.length === 0 || rows[0].uuid === course.lastId) return undefined;
+  if (rows.length === 0 || rows[0].uuid === workload.lastId) return undefined;
   return { finished: rows[0].finished, engine: rows[0].engine_id, running: rows.filter((row) => row.attempt_id) };
 }
 
@@ -96,8 +96,8 @@ function phaseOf(step, before, after) {
   return after.running.some((task) => task.step === 'rollback') ? 'auto rollback' : step.name;
 }
 
-async function driveWithKills(course, step, victim, random, tally) {
-  const { world } = course;
+async function driveWithKills(workload, step, victim, random, tally) {
+  const { world } = workload;
   let printed = '';
   let stored;
   while (!stored?.finished) {
@@ -107,14 +107,14 @@ async function driveWithKills(course, step, victim, random, tally) {
     const killed = !over && tally.wants(step) && (await victim.kill());
     printed += await life;
     if (!killed) return printed;
-    const found = remains(world, course);
+    const found = storedProgress(world, workload);
     assert(found || !stored, 'an accepted operation was lost');
     const phase = phaseOf(step, stored, found);
     world.note(`killed: ${phase}`);
     tally.add(phase);
     stored = found;
   }
-  await victim.revive();
+  await victim.restart();
   return printed;
 }
 
@@ -152,20 +152,20 @@ class Tally {
 async function torment(world, Victim, random, goal) {
   await world.createSet('--max-concurrent 2 --tolerance 100%');
   const victim = new Victim(world);
-  const course = new Course(world);
+  const workload = new Workload(world);
   const tally = new Tally(goal);
-  await victim.revive();
+  await victim.restart();
   while (!tally.done)
-    for (const step of course.steps({ rollbacks: true }))
-      await course.run(step, () => driveWithKills(course, step, victim, random, tally));
-  const operations = await course.checkHistory();
+    for (const step of workload.steps({ rollbacks: true }))
+      await workload.run(step, () => driveWithKills(workload, step, victim, random, tally));
+  const operations = await workload.checkHistory();
   await checkAtRest(world);
   return `${tally} in ${operations} operations`;
 }
 
 export async function run({ short, random, newWorld }) {
   const [accounts, goal] = short ? [2, 8] : [4, 100];
-  const [server, holder] = await together(
+  const [server, holder] = await waitForAll(
     [Server, Holder].map((Victim) => torment(newWorld({ accounts }), Victim, random.fork(Victim.name), goal)),
   );
   return `of the server ${server}; of a command ${holder}`;

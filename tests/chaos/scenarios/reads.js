@@ -111,7 +111,7 @@ async function tryDamage(world, random, { kind, column, isServed }) {
   await kind.back?.(world);
   if (kind.isEveryones) await checkBystanders(world, kind);
   if (isServed) assert.equal(await world.stop('SIGTERM'), 0);
-  const valuesMade = (account) => world.book.find({ event: 'create', account }).map((entry) => entry.value);
+  const valuesMade = (account) => world.cloudLedger.find({ event: 'create', account }).map((entry) => entry.value);
   assert.deepEqual(valuesMade('a1'), ['own'], 'a1 was deployed without its overrides or its state');
   assert.deepEqual(valuesMade('a5'), ['g0'], 'the gate was passed');
 }
@@ -134,7 +134,7 @@ export async function run({ short, random, newWorld }) {
     configure(world, receiver.address().port);
     await build(world);
     checkCoverage(world);
-    const sound = [`${world.home}/stackfan.db`, world.book.path].map((path) => [path, fs.readFileSync(path)]);
+    const sound = [`${world.home}/stackfan.db`, world.cloudLedger.path].map((path) => [path, fs.readFileSync(path)]);
     const trials = chooseTrials(random, short);
     for (const [index, trial] of trials.entries()) {
       await tryDamage(world, random.fork(index), trial).catch((cause) => {

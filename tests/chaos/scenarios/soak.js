@@ -1,7 +1,7 @@
 // One server works for a long time. After it has warmed up, it must hold no more than it did.
 import assert from 'node:assert/strict';
 import { expectStatus, SETS } from '../../harness/server.js';
-import { Course } from '../course.js';
+import { Workload } from '../workload.js';
 import { checkAtRest } from '../invariants.js';
 import { descriptorCount, statusOf } from '../../harness/processes.js';
 import { floors, grows } from '../trend.js';
@@ -23,7 +23,7 @@ class Load {
   refusals = 0;
 
   constructor(world, random) {
-    Object.assign(this, { world, random, course: new Course(world) });
+    Object.assign(this, { world, random, workload: new Workload(world) });
   }
 
   #call(method, path, options) {
@@ -74,8 +74,8 @@ class Load {
   }
 
   async onTofu(rollbacks) {
-    for (const step of this.course.steps({ rollbacks })) {
-      await this.course.run(step, async () => (await this.world.cli(step.command, step.failing ? 1 : 0)).out);
+    for (const step of this.workload.steps({ rollbacks })) {
+      await this.workload.run(step, async () => (await this.world.cli(step.command, step.failing ? 1 : 0)).out);
       this.operations++;
     }
   }

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { waitUntil } from '../../harness/server.js';
 import { checkAtRest, checkTracked, trackedIds } from '../invariants.js';
 import { processesWith, signal, statusOf } from '../../harness/processes.js';
-import { together } from '../together.js';
+import { waitForAll } from '../wait_for_all.js';
 import { EVERYWHERE, REGION } from '../world.js';
 
 const MIB = 2 ** 20;
@@ -14,12 +14,12 @@ const MAX_RUNNER_MIB = 32;
 const MAX_SERVER_MIB = 128;
 const PREFERENCES = '--max-concurrent 100% --tolerance 100%';
 
-const reached = (world, account, value) => world.book.find({ event: 'finish', account, value }).length > 0;
+const reached = (world, account, value) => world.cloudLedger.find({ event: 'finish', account, value }).length > 0;
 const instanceIn = (instances, account) => instances.find((each) => each.stack_domain_id === account);
 
 /** The runner and the tofu of the account's latest job. */
 function processesOf(world, account) {
-  const attempt = world.book.find({ event: 'job', account }).at(-1).id.replace('/tmp/sf-', '');
+  const attempt = world.cloudLedger.find({ event: 'job', account }).at(-1).id.replace('/tmp/sf-', '');
   const all = processesWith(`STACKFAN_ATTEMPT_ID=${attempt}`);
   const tofu = all.find((each) => each.argv[0] === world.env.CHAOS_TOFU).pid;
   let runner = tofu;
@@ -46,7 +46,7 @@ async function killed(world, random) {
   await world.createSet(PREFERENCES);
   await world.serve();
   await world.cli(`instances create s ${EVERYWHERE}`);
-  const before = world.book.live();
+  const before = world.cloudLedger.live();
   for (const account of victims) world.steer(`hang.${account}`);
   await world.cli('deploy s --var value=v1 --no-wait');
   for (const [index, [target, name]] of deaths.entries()) {
@@ -60,10 +60,10 @@ async function killed(world, random) {
     const earlierIds = before.filter((entry) => entry.account === account).map((entry) => entry.id);
     await checkInoperable(world, instanceIn(instances, account), deaths[index][2], earlierIds);
   }
-  const jobs = world.book.find({ event: 'job' }).length;
+  const jobs = world.cloudLedger.find({ event: 'job' }).length;
   await world.cli('deploy s', 1);
   assert.deepEqual(
-    world.book
+    world.cloudLedger
       .find({ event: 'job' })
       .slice(jobs)
       .map((job) => job.account),
@@ -136,7 +136,7 @@ async function flooding(world, mebibytes) {
 }
 
 export async function run({ short, random, newWorld }) {
-  const parts = await together([
+  const parts = await waitForAll([
     killed(newWorld({ accounts: 4 }), random),
     hung(newWorld),
     flooding(newWorld({ accounts: 2 }), short ? 128 : 2048),

@@ -1,9 +1,9 @@
 // The Nth write or sync of the database fails, in each of a create, a deploy and a delete.
 import assert from 'node:assert/strict';
-import { Course } from '../course.js';
+import { Workload } from '../workload.js';
 import { checkAtRest } from '../invariants.js';
 import { Shim } from '../shim.js';
-import { together } from '../together.js';
+import { waitForAll } from '../wait_for_all.js';
 
 // Sweeps side by side, each in its own home. They mostly wait, for tofu or for a server's next try.
 const LANES = 3;
@@ -22,12 +22,12 @@ async function latestOperation(world) {
 /** All that a request could change before its operation begins. */
 async function outlook(world) {
   const [set, instances] = [await world.json('set show s'), await world.json('instances list s')];
-  return { set, instances, jobs: world.book.find({ event: 'job' }).length };
+  return { set, instances, jobs: world.cloudLedger.find({ event: 'job' }).length };
 }
 
 /** Runs the step with the fault armed, and then does what a person would be told to. */
-async function driveWithFault(course, step, shim, fault, tally) {
-  const { world } = course;
+async function driveWithFault(workload, step, shim, fault, tally) {
+  const { world } = workload;
   const served = Boolean(world.server);
   const before = await outlook(world);
   const failures = shim.failures;
@@ -45,7 +45,7 @@ async function driveWithFault(course, step, shim, fault, tally) {
 
   assert.match(err, /database/, 'the failure was not explained');
   const operation = await latestOperation(world);
-  if (operation.stack_set_operation_id === course.lastId) {
+  if (operation.stack_set_operation_id === workload.lastId) {
     assert.deepEqual(await outlook(world), before, 'a refused request changed something');
     tally.refused++;
     await world.cli(step.command);
@@ -63,19 +63,19 @@ async function driveWithFault(course, step, shim, fault, tally) {
 async function sweep(world, served, numbers, random, tally) {
   await world.createSet('--tolerance 0');
   const shim = new Shim(world);
-  const course = new Course(world);
+  const workload = new Workload(world);
   if (served) await world.serve();
   for (const n of numbers) {
     const failures = shim.failures;
-    for (const step of course.steps({ rollbacks: false })) {
+    for (const step of workload.steps({ rollbacks: false })) {
       const fault = { n, error: random.pick(['EIO', 'ENOSPC']) };
-      await course.run(step, () => driveWithFault(course, step, shim, fault, tally));
+      await workload.run(step, () => driveWithFault(workload, step, shim, fault, tally));
     }
     if (shim.failures === failures) break;
     tally.highest = Math.max(tally.highest, n);
   }
   assert(shim.failures > 0, 'no write failed, so the shim is not in effect');
-  await course.checkHistory();
+  await workload.checkHistory();
   await checkAtRest(world);
 }
 
@@ -90,13 +90,13 @@ async function sweepAll(served, { short, random, newWorld }) {
     const numbers = short ? SHORT_RANGES.map((range) => own.integer(...range)) : every(lane + 1, LANES);
     return sweep(newWorld({ accounts: 1 }), served, numbers, own, tally);
   });
-  await together(lanes);
+  await waitForAll(lanes);
   const { failed, refused, resumed, highest } = tally;
   const range = short ? 'sampled' : `N from 1 to ${highest}`;
   return `${failed} failed (${range}: ${refused} refused, ${resumed} resumed, ${failed - refused - resumed} needed nothing)`;
 }
 
 export async function run(context) {
-  const [holder, server] = await together([sweepAll(false, context), sweepAll(true, context)]);
+  const [holder, server] = await waitForAll([sweepAll(false, context), sweepAll(true, context)]);
   return `in a command ${holder}; in the server ${server}`;
 }

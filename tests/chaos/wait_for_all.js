@@ -1,5 +1,5 @@
 /** Like Promise.all, but lets every promise end first, and reports every failure. */
-export async function together(promises) {
+export async function waitForAll(promises) {
   const failures = (await Promise.allSettled(promises))
     .filter((each) => each.status === 'rejected')
     .map((each) => each.reason);

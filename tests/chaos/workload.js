@@ -12,7 +12,7 @@ import { EVERYWHERE } from './world.js';
  */
 
 /** Takes the set "s" from no instances to none, again and again, with new values each time. */
-export class Course {
+export class Workload {
   #values = 0;
   #latest = 'v0';
   #operations = [];
@@ -53,7 +53,7 @@ export class Course {
    */
   async run(step, drive) {
     const { world } = this;
-    const start = world.book.entries().length;
+    const start = world.cloudLedger.entries().length;
     if (step.failing) world.steer(`fail.${step.failing}`);
     const printed = await drive();
     if (step.failing) world.release(`fail.${step.failing}`);
@@ -72,8 +72,8 @@ export class Course {
 
     const instances = await checkTracked(world);
     assert.equal(instances.length, step.value ? world.accounts.length : 0);
-    const live = world.book.live();
-    const jobs = world.book
+    const live = world.cloudLedger.live();
+    const jobs = world.cloudLedger
       .entries()
       .slice(start)
       .filter((entry) => entry.event === 'job');
