@@ -34,7 +34,9 @@ test('the overview, the heat map and the breakdown agree with the report', async
     b1: '- current',
     b2: '- not_deployed',
   });
-  for (const { stack_domain_id: id, account_status: status, instances } of (await site.json('report')).accounts)
+  const { accounts } = await site.json('report');
+  assert.deepEqual(accounts.map((account) => account.stack_domain_id).sort(), Object.keys(rowsOf(map)).sort());
+  for (const { stack_domain_id: id, account_status: status, instances } of accounts)
     assert.equal(rowsOf(map)[id].replace(/ ?- ?/, ''), status === 'active' ? instances[0].state : 'inactive');
   assert.equal((await get(`${SET}/heat-map`, { layout: map.layout })).accounts, undefined);
   site.place({ a2: { name: 'renamed' } });

@@ -237,7 +237,9 @@ output "all" { value = "\${var.vpc_id} \${var.retention_days} \${var.teams[1]} \
     assert.deepEqual(steps, ['s: change its settings', 's: record its targets', 's: turn on auto-deploy']);
     site.place({ a3: 'a' });
     await site.settles('a1/r1@1 a2/r1@1 a3/r1@1');
-    assert(!(await site.operations()).some((operation) => operation.action.startsWith('DELETE')));
+    const operations = await site.operations();
+    assert(operations.length > 0);
+    assert(!operations.some((operation) => operation.action.startsWith('DELETE')));
   });
 
   test('it stops at a failure, and promotes the revision once the failing account is dropped', async (t) => {

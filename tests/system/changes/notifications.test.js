@@ -81,6 +81,7 @@ suite('notifications', () => {
       .readdirSync(`${site.dir}/home`)
       .filter((name) => name.startsWith('stackfan.db'))
       .map((name) => site.read(`home/${name}`));
+    assert(stored.length > 0);
     assert(![out, site.log, ...stored].some((each) => each.includes(PATH)));
 
     failing.status = 200;

@@ -77,5 +77,10 @@ test('a fleet repairs drift, takes in a joiner, and rolls a bad revision back fr
   assert.deepEqual(policies(), good);
   const set = await site.json('set show baseline');
   assert.deepEqual([set.latest_revision, set.promoted_revision], [1, 1]);
-  assert((await site.json('report')).accounts.every((account) => account.compliant));
+  const { accounts } = await site.json('report');
+  assert.deepEqual(Object.fromEntries(accounts.map((account) => [account.stack_domain_id, account.compliant])), {
+    joiner: true,
+    lab: true,
+    shop: true,
+  });
 });

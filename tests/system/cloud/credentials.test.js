@@ -61,7 +61,8 @@ suite('credentials from Huawei Cloud', () => {
       );
       assert.deepEqual(chains(cloud), ['boss > boss/Admin > a1/Exec']);
       assert.match(site.reasons(failed_tasks).a2, new RegExp(`Exec.*trusts account ${idOf('boss')}`));
-      assert(cloud.callsTo('AssumeAgency').every((call) => call.region === SOUTH));
+      const stsRegions = new Set(cloud.callsTo('AssumeAgency').map((call) => call.region));
+      assert.deepEqual([...stsRegions], via === 'sts' ? [SOUTH] : []);
     });
 
     test(`through ${via}, each kind of bad keys fails its instance with its own reason, before tofu starts`, async (t) => {

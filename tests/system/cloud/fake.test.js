@@ -38,6 +38,7 @@ async function start(t) {
 
 test('the verifier agrees with the signing vectors', () => {
   const { secret_key, vectors } = JSON.parse(fs.readFileSync(`${SOURCE}/tests/unit/signing-vectors.json`));
+  assert(vectors.length > 0);
   for (const { name, method, url, body, authorization, ...vector } of vectors) {
     const headers = Object.fromEntries(
       Object.entries(vector.headers).map(([header, value]) => [header.toLowerCase(), value]),

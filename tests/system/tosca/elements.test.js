@@ -139,6 +139,7 @@ suite('the table of elements', () => {
     );
     const examples = FAMILIES.map((family) => read(`${family}.yaml`)).join('');
     const rest = TYPES.filter((type) => !examples.includes(` HuaweiCloud.${type}\n`));
+    assert(rest.length > 0);
     const entries = (types) =>
       Object.fromEntries(
         types.map((type) => [
