@@ -1,4 +1,4 @@
-// Sites and small views for the tests of previews, approval, waves, rollback, drift and wiring.
+// Sites and small views for the tests of previews, approval, waves, rollback, drift and dependencies.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { Site, waitUntil } from './server.js';
@@ -68,10 +68,6 @@ export async function crash(site, command, condition) {
 export class LocalSite extends Site {
   constructor(t) {
     super(t, '', '');
-  }
-
-  async json(command, ...rest) {
-    return (await this.cli(`${command} --json`, ...rest)).json;
   }
 
   // Creates the set from this text, and its instances in /prod.
