@@ -28,7 +28,7 @@ static void copy_task(Ledger *ledger, const Task *task, const Operation *child, 
     copy.operation_id = child->id;
     copy.inputs_id = inputs_id;
     copy.as_of = as_of;
-    copy.cause = child->kind == KIND_PREVIEW ? task->cause : NULL;
+    copy.inactivity = child->kind == KIND_PREVIEW ? task->inactivity : NULL;
     ledger->add_task(ledger, &copy);
 }
 

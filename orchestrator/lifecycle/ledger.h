@@ -203,7 +203,7 @@ struct Ledger {
     void (*set_task_wave)(Ledger *self, Id task_id, int wave);
     /* Makes it running, under a new attempt id. `stack_id` is 0 if it only reads. */
     void (*begin_attempt)(Ledger *self, Task *task, TaskStep step, Id stack_id);
-    /* A failure with no cause gets one from its reason. */
+    /* A failure with no cause gets a group from its reason. */
     void (*finish_task)(Ledger *self, Task *task, TaskStatus status, int order);
 
     /* Creates it, with the task's overrides, on `stack_id` or for 0 on a new stack. */

@@ -77,7 +77,7 @@ bool retry_takes(Ledger *ledger, const StackSet *set, Task *task)
         return false;
     task->inputs_id = task->asked_inputs_id;
     /* A task that was planned while its account was away has no inputs, and stays skipped. */
-    string_replace(&task->cause,
+    string_replace(&task->inactivity,
                    task->inputs_id ? ledger->inactivity(ledger, task->account_id) : CAUSE_DEPARTED);
     return true;
 }

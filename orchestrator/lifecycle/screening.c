@@ -20,7 +20,7 @@ const char *screening_inactivity(Ledger *ledger, const Task *task)
     const char *cause = ledger->inactivity(ledger, task->account_id);
     /* An account that was inactive at the request stays skipped, since a deletion's consent did not
      * cover it. */
-    return cause ? cause : task->cause;
+    return cause ? cause : task->inactivity;
 }
 
 static bool skip(const Screening *c, const char *cause, const char *reason)

@@ -228,7 +228,9 @@ void task_free(Task *task)
     g_free(task->units);
     g_free(task->placement);
     g_free(task->attempt_id);
+    g_free(task->inactivity);
     g_free(task->cause);
+    g_free(task->failure_group);
     g_free(task->reason);
     g_free(task);
 }
@@ -263,4 +265,20 @@ RegionTally region_tally_sum(const GPtrArray *tallies)
             sum.counts[status] += tally->counts[status];
     }
     return sum;
+}
+
+const char *task_public_cause(const Task *task)
+{
+    if (!task_is_finished(task->status))
+        return task->inactivity;
+    return task->cause ? task->cause : task->failure_group;
+}
+
+void task_set_public_cause(Task *task, char *text)
+{
+    bool is_group = task->status == TASK_FAILED && g_strcmp0(text, CAUSE_INOPERABLE) != 0 &&
+                    g_strcmp0(text, CAUSE_DELETED) != 0;
+    task->inactivity = task_is_finished(task->status) ? NULL : text;
+    task->cause = task_is_finished(task->status) && !is_group ? text : NULL;
+    task->failure_group = is_group ? text : NULL;
 }

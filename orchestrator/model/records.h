@@ -239,7 +239,10 @@ typedef struct {
     TaskStatus status;
     TaskStep step;
     char *attempt_id; /* while running */
-    char *cause;      /* set on a waiting task, it says why the task must be skipped */
+    char
+        *inactivity; /* why its account was not active at the request, so that it must be skipped */
+    char *cause;     /* of a finished task's result, as a CAUSE_ text; may be NULL */
+    char *failure_group; /* equal for failures that are alike, and have no cause of their own */
     char *reason;
     bool rolled_back; /* it failed, and the stack is as it was before */
     int finish_order; /* 1 for the operation's first finished task */
@@ -248,6 +251,11 @@ typedef struct {
     int wave;               /* -1 if it has none */
     gint64 throttled_since; /* monotonic, and not stored */
 } Task;
+
+/* The API and the store have one "cause", which is whichever of those three applies. */
+const char *task_public_cause(const Task *task);
+/* The reverse, for a task that has its status. Takes the text. */
+void task_set_public_cause(Task *task, char *text);
 
 /* What a preview or drift check found for one task. */
 typedef struct {

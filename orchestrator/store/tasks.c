@@ -25,7 +25,7 @@ static void *read_task(Row *row)
     task->status = row_enum(row, TASK_STATUS_NAMES);
     task->step = row_enum(row, TASK_STEP_NAMES);
     task->attempt_id = row_text(row);
-    task->cause = row_text(row);
+    task_set_public_cause(task, row_text(row));
     task->reason = row_text(row);
     task->finish_order = (int)row_int(row);
     task->start_time = row_int(row);
@@ -45,7 +45,7 @@ void tasks_insert(Store *store, const Task *task)
             " as_of, cause, placement, coverage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             ARGS(ID(task->operation_id), TEXT(task->account_id), TEXT(task->region),
                  TEXT(task->account_name), TEXT(task->units), ID(task->inputs_id), INT(task->as_of),
-                 TEXT(task->cause), TEXT(task->placement), INT(task->coverage)));
+                 TEXT(task->inactivity), TEXT(task->placement), INT(task->coverage)));
 }
 
 void tasks_set_inputs(Store *store, Task *task, Id inputs_id)
@@ -142,7 +142,7 @@ void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id)
             UPDATE_STATUS "'running', step = ?, running_stack_id = ?, attempt_id = ?,"
                           " cause = ?, reason = ?, start_time = ifnull(start_time, ?) WHERE id = ?",
             ARGS(TEXT(TASK_STEP_NAMES[step]), ID(running_key), TEXT(task->attempt_id),
-                 TEXT(task->cause), TEXT(task->reason), INT(now_ms()), ID(task->id)));
+                 TEXT(task->inactivity), TEXT(task->reason), INT(now_ms()), ID(task->id)));
 }
 
 void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order)
@@ -152,7 +152,7 @@ void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order)
             UPDATE_STATUS
             "?, running_stack_id = NULL, attempt_id = NULL, cause = ?,"
             " reason = ?, finish_order = ?, end_time = ?, rolled_back = ? WHERE id = ?",
-            ARGS(TEXT(TASK_STATUS_NAMES[status]), TEXT(task->cause), TEXT(task->reason),
+            ARGS(TEXT(TASK_STATUS_NAMES[status]), TEXT(task_public_cause(task)), TEXT(task->reason),
                  INT(finish_order), INT(now_ms()), INT(task->rolled_back), ID(task->id)));
 }
 

@@ -305,8 +305,8 @@ static Task *copy_task(const ModelTask *model)
     if (!model)
         return NULL;
     Task *copy = g_memdup2(&model->task, sizeof *copy);
-    char **texts[] = {&copy->account_id, &copy->region,    &copy->account_name,
-                      &copy->units,      &copy->placement, &copy->cause};
+    char **texts[] = {&copy->account_id, &copy->region, &copy->account_name, &copy->units,
+                      &copy->placement,  &copy->cause,  &copy->inactivity};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = g_strdup(*texts[i]);
     copy->attempt_id = copy->status == TASK_RUNNING ? g_strdup_printf("%d", model->attempt) : NULL;
@@ -416,7 +416,7 @@ static void add_task(Ledger *self, const Task *task)
         (ModelTask){{task->operation_id * TASK_IDS + model->task_count, task->operation_id,
                      (char *)place.account_id, (char *)place.region, (char *)place.account_id, "",
                      kept(task->placement), task->coverage, task->inputs_id, task->inputs_id,
-                     task->as_of, .cause = kept(task->cause), .wave = -1},
+                     task->as_of, .inactivity = kept(task->inactivity), .wave = -1},
                     .place = index};
     model->task_count++;
 }

@@ -92,7 +92,7 @@ static void add_task(World *world, const Operation *operation, int place, Id inp
                                  : ledger->coverage(ledger, operation, where),
                  .inputs_id = account->departed ? 0 : inputs_id,
                  .as_of = operation->id,
-                 .cause = (char *)ledger->inactivity(ledger, where.account_id)};
+                 .inactivity = (char *)ledger->inactivity(ledger, where.account_id)};
     ledger->add_task(ledger, &task);
 }
 

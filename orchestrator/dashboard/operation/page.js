@@ -22,7 +22,7 @@ import { starterOf } from '../parts/operation_line.js';
 import { Badge, Bar, lookOf, Tally, TASK_RESULTS } from '../parts/status.js';
 import { InstanceDrawer } from '../views/instance.js';
 import { Actions } from './actions.js';
-import { Regions, Timeline, Waves } from './course.js';
+import { Regions, Timeline, Waves } from './progress.js';
 import { Decisions } from './decisions.js';
 import { ChangeGroups, Remarks } from './preview.js';
 import { Causes, Tasks } from './results.js';

@@ -20,7 +20,7 @@ void deletion_preview_free(DeletionPreview *preview)
 void deletion_preview_add(DeletionPreview *preview, const Operation *operation, const Task *task,
                           const Instance *instance)
 {
-    const char *cause = skip_cause(operation, task, instance, task->cause);
+    const char *cause = skip_cause(operation, task, instance, task->inactivity);
     json_array_append_new(preview->instances,
                           json_pack("{ss ss ss si ss*}", "stack_domain_id", instance->account_id,
                                     "account_name", instance->account_name, "region",

@@ -50,7 +50,7 @@ static DeletionPreview *preview_of(const Deletion *deletion)
     DeletionPreview *preview = deletion_preview_new(operation_traits(operation)->forgets);
     FOR_EACH (const Selected, item, deletion->resolved->selection->selected)
         deletion_preview_add(preview, operation,
-                             &(Task){.cause = (char *)account_skip_cause(item->account)},
+                             &(Task){.inactivity = (char *)account_skip_cause(item->account)},
                              item->instance);
     return preview;
 }

@@ -176,7 +176,7 @@ void selected_add_task(const Proposal *proposal, const Selected *item, Id inputs
         .units = units,
         .inputs_id = inputs_id,
         .as_of = proposal->operation->id,
-        .cause = (char *)account_skip_cause(item->account),
+        .inactivity = (char *)account_skip_cause(item->account),
         .placement = placement,
         .coverage = coverage,
     };

@@ -235,7 +235,7 @@ json_t *view_task(const Task *task)
 {
     json_t *view = json_pack("{ss ss ss ss ss*}", "stack_domain_id", task->account_id,
                              "account_name", task->account_name, "region", task->region, "result",
-                             TASK_STATUS_NAMES[task->status], "cause", task->cause);
+                             TASK_STATUS_NAMES[task->status], "cause", task_public_cause(task));
     json_put_text(view, "reason", task->reason);
     if (task->wave >= 0)
         json_put_int(view, "wave", task->wave + 1);
