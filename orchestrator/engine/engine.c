@@ -88,9 +88,15 @@ static StepReply offer_result(Engine *engine, const JobResult *job, const Moment
                           now, NULL);
 }
 
+static void read_clocks(Moment *now)
+{
+    now->wall = now_ms();
+    now->monotonic = g_get_monotonic_time() / 1000;
+}
+
 /* Commands come first, so that a stop is known before any result leads to another job. The results
    that must wait are added to `deferred`. */
-static void step(Engine *engine, const GPtrArray *batch, const Moment *now, GHashTable *deferred)
+static void step(Engine *engine, const GPtrArray *batch, Moment *now, GHashTable *deferred)
 {
     Lifecycle *lifecycle = engine->lifecycle;
     if (engine->trouble) {
@@ -108,6 +114,8 @@ static void step(Engine *engine, const GPtrArray *batch, const Moment *now, GHas
     FOR_EACH (JobResult, result, engine->results)
         if (offer_result(engine, result, now) == STEP_DEFERRED)
             g_hash_table_add(deferred, result);
+    /* A bake must not start earlier than the end that was just recorded for its wave's last job. */
+    read_clocks(now);
     lifecycle_step(lifecycle, &(LifecycleEvent){.kind = LIFECYCLE_ADVANCE}, now, NULL);
 }
 
@@ -119,8 +127,7 @@ static bool apply_batch(Engine *engine, const GPtrArray *batch, GError **error)
     g_autoptr(Org) org = readings_last(engine->readings, engine->store, &now);
     store_begin_write(engine->store);
     store_ledger_begin(engine->ledger, org);
-    now.wall = now_ms();
-    now.monotonic = g_get_monotonic_time() / 1000;
+    read_clocks(&now);
     now.short_of_disk = !disk_check(engine->settings.disk, NULL);
     g_autoptr(GHashTable) deferred = g_hash_table_new(NULL, NULL);
     step(engine, batch, &now, deferred);

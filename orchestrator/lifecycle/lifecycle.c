@@ -281,13 +281,13 @@ int lifecycle_abandon(Ledger *ledger, const char *operation_uuid)
     /* The original home may have run the tasks that are cancelled here, so their revision is not
      * withdrawn. */
     run->operation->reached = run->operation->accepted;
-    int is_inoperable = 0;
+    int inoperable_count = 0;
     EACH_RECORD (Task, task, ledger, tasks, run->operation->id) {
         Result lost = {task->attempt_id, RESULT_LOST,
                        .message = "Its job was running when the home was backed up."};
         TaskStep next = STEP_MAIN;
         bool is_lost = task->status == TASK_RUNNING && !run_only_reads(run);
-        is_inoperable += is_lost;
+        inoperable_count += is_lost;
         if (is_lost)
             steps_end(run, task, &lost, &next);
         else if (!task_is_finished(task->status))
@@ -296,5 +296,5 @@ int lifecycle_abandon(Ledger *ledger, const char *operation_uuid)
                            "it later, this state is behind.");
     }
     ending_record(run);
-    return is_inoperable;
+    return inoperable_count;
 }

@@ -118,7 +118,8 @@ void stages_end_pause(Run *run)
                                      last_wave_with_work(run, operation->wave + 1) >= 0 ||
                                      (wave->gate && would_spread(run)));
     operation->bake_end = next == PHASE_BAKING ? run->now->wall + wave->bake_seconds * 1000LL : 0;
-    run->bake_end = run->now->monotonic + wave->bake_seconds * 1000LL;
+    /* One more millisecond, since the clock is rounded down. */
+    run->bake_end = run->now->monotonic + wave->bake_seconds * 1000LL + 1;
     if (next != PHASE_RUNNING) {
         run_move(run, next, NULL);
         return;

@@ -16,11 +16,14 @@ static Wave read_wave(const json_t *wave)
 
 Guards guards_read(const json_t *policy, const json_t *preferences, const json_t *waves)
 {
+    static const char *const approvals[] = {[APPROVAL_NEVER] = "never",
+                                            [APPROVAL_DESTRUCTIVE] = "destructive",
+                                            [APPROVAL_ALWAYS] = "always",
+                                            NULL};
     /* An unknown value of "approval" counts as the strictest. */
     Guards guards = {
         .preferences = preferences_read(preferences),
-        .approval = enum_from_name(setting_named("approval")->choices,
-                                   setting_text(policy, "approval"), APPROVAL_ALWAYS),
+        .approval = enum_from_name(approvals, setting_text(policy, "approval"), APPROVAL_ALWAYS),
         .separate_approver = setting_is_on(policy, "separate_approver"),
         .promotes_within_tolerance = g_strcmp0(setting_text(policy, "promote"), "tolerance") == 0,
         .auto_deploys = json_field(policy, "auto_deploy") != NULL,

@@ -55,7 +55,7 @@ static void await_work(Home *home, Http *http, const sigset_t *signals)
     do {
         gint64 now = g_get_monotonic_time();
         int running = health_running_jobs(home);
-        if (running > jobs_initializing(home))
+        if (running < 0 || running > jobs_initializing(home))
             last_job = now;
         if (now >= MIN(deadline, last_job + (gint64)GRACE_SECONDS * G_USEC_PER_SEC) ||
             (running == 0 && !http_is_busy(http) && !closing_has_writers()))
@@ -71,7 +71,8 @@ static void drain(Home *home, Http *http, const sigset_t *signals)
     log_event("draining", NULL);
 
     await_work(home, http, signals);
-    log_event("stopped", json_pack("{si}", "jobs_left_running", health_running_jobs(home)));
+    int left = health_running_jobs(home);
+    log_event("stopped", json_pack("{si}", "jobs_left_running", MAX(left, 0)));
 }
 
 static void log_warning(const char *message)

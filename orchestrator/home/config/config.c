@@ -20,10 +20,23 @@ enum {
 };
 
 /* The executors' sections are added to these. */
-static const char *const TOP_KEYS[] = {
-    "directory", "workers",           "tofu",        "sandbox", "server", "uris",
-    "key_file",  "member_sets",       "credentials", "huawei",  "rfs",    "health_checks",
-    "webhooks",  "min_free_disk_mib", "retention",   "opa",     "prices", NULL};
+static const char *const TOP_KEYS[] = {"directory",
+                                       "workers",
+                                       "tofu",
+                                       "sandbox",
+                                       "server",
+                                       "uris",
+                                       "key_file",
+                                       "member_sets",
+                                       "credentials",
+                                       "huawei",
+                                       "health_checks",
+                                       "webhooks",
+                                       "min_free_disk_mib",
+                                       "retention",
+                                       "opa",
+                                       "prices",
+                                       NULL};
 
 static const char *const TOFU_KEYS[] = {"binary",  "provider_mirror", "pass_env",
                                         "timeout", "stop_grace",      NULL};

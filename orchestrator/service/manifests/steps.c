@@ -481,7 +481,8 @@ static bool take_identity(Comparison *comparison, GError **error)
     return true;
 }
 
-/* `body` is that of a request to create the set. */
+/* `body` is that of a request to create the set. The members are given by position, so that the
+ * compiler reports one that is added to the struct and not here. */
 static SetDefinition definition_in(const json_t *body)
 {
     return (SetDefinition){json_text(body, "stack_set_name"),

@@ -25,5 +25,5 @@ bool health_check_can_work(const Home *home, GError **error)
 int health_running_jobs(const Home *home)
 {
     g_autoptr(Store) store = home_open_store(home, NULL);
-    return store ? statistics_running_tasks(store) : 0;
+    return store ? statistics_running_tasks(store) : -1;
 }

@@ -57,6 +57,6 @@ test('a command that exits otherwise than its page says fails', async (t) => {
   const tryPage = (commands) => new Shell(t).follow(`\`\`\`sh\n${commands}\n\`\`\`\n`);
   await tryPage('verb=delpoy\n./dev never-run\ntest $verb = delpoy\nstackfan $verb \\\n  s    # exit 2');
   await assert.rejects(tryPage('stackfan delpoy s'), /Did you mean 'deploy'/);
-  await assert.rejects(tryPage('stackfan --version    # exit 3'), /: 0\nstackfan /);
-  await assert.rejects(tryPage('false; true'), /: 1\n/);
+  await assert.rejects(tryPage('stackfan --version    # exit 3'), /: exit 0\nstackfan /);
+  await assert.rejects(tryPage('false; true'), /: exit 1\n/);
 });
