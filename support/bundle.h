@@ -26,7 +26,7 @@ bool bundle_add(Bundle *bundle, const char *path, GBytes *content, bool executab
 /* A copy in which the files of `texts`, {path: text}, have those contents. */
 Bundle *bundle_with_texts(const Bundle *bundle, const json_t *texts, GError **error);
 
-/* A copy of the files below `directory`, or of all the others. */
+/* Copies the files below `directory` if `inside` is true, and all the other files if not. */
 Bundle *bundle_part(const Bundle *bundle, const char *directory, bool inside);
 /* Adds all of `files` below `directory`, which may be "". */
 bool bundle_add_all(Bundle *bundle, const char *directory, const Bundle *files, GError **error);
@@ -34,13 +34,13 @@ bool bundle_add_all(Bundle *bundle, const char *directory, const Bundle *files, 
 const BundleFile *bundle_find(const Bundle *bundle, const char *path);
 /* The files in path order. The array is the caller's; its items are borrowed. */
 GPtrArray *bundle_files(const Bundle *bundle);
-/* The bytes of all contents. */
+/* Returns the total size of the files' contents, in bytes. */
 size_t bundle_size(const Bundle *bundle);
-/* Identifies paths, contents and modes. Borrowed; no file may be added afterwards. */
+/* Returns a borrowed digest of the paths, contents and modes. No file may be added afterwards. */
 const char *bundle_digest(Bundle *bundle);
 
 bool bundle_write(const Bundle *bundle, const char *directory, GError **error);
 
-/* The form in requests: [{"path", "content_base64", "executable"}]. */
+/* Requests carry a bundle as [{"path", "content_base64", "executable"}]. */
 json_t *bundle_to_json(const Bundle *bundle);
 Bundle *bundle_from_json(const json_t *files, GError **error);

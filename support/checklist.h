@@ -1,4 +1,4 @@
-/* What doctor finds, as the API's list of checks. */
+/* The findings of `doctor`, in the form of the API's list of checks. */
 #pragma once
 
 #include "support/json.h"
@@ -13,5 +13,5 @@ typedef enum {
 G_GNUC_PRINTF(4, 5)
 json_t *checklist_add(json_t *checks, const char *name, CheckResult result, const char *format,
                       ...);
-/* {"ok", "checks"}. */
+/* Returns {"ok", "checks"}, where "ok" is true if no check failed. */
 json_t *checklist_answer(json_t *checks);

@@ -4,5 +4,5 @@
 #include <glib.h>
 
 gint64 now_ms(void);
-/* Reads RFC 3339, as UTC if it names no zone. 0 for NULL or anything else. */
+/* Parses RFC 3339, as UTC if the text names no zone. Returns 0 if `text` is NULL or invalid. */
 gint64 clock_parse(const char *text);

@@ -65,7 +65,7 @@ static void on_cell(void *data, size_t size, void *user)
     g_ptr_array_add(reader->cells, cell);
 }
 
-/* Whether csv_title would make `title` of the cell. */
+/* Whether csv_title(cell) would equal `title`. */
 static bool has_title(const char *cell, const char *title)
 {
     while (*cell && (*cell == ' ' || *cell == '-' ? '_' : g_ascii_tolower(*cell)) == *title)
@@ -95,7 +95,7 @@ static void on_row(int terminator G_GNUC_UNUSED, void *user)
     }
     CsvRow *row = g_new(CsvRow, 1);
     *row = (CsvRow){.line = reader->row_line, .cells = reader->cells};
-    /* Excel's line that names the separator. */
+    /* Drops blank rows, and the "sep=" line with which Excel names the separator. */
     if (!reader->has_text || (row->line == 1 && g_str_has_prefix(csv_cell(row, 0), "sep="))) {
         row_free(row);
     } else if (!table->header && is_header(row, reader->key_titles, &table->key_column)) {
@@ -120,7 +120,7 @@ static CsvTable *parse_with(char separator, const char *text, const char *file,
     csv_init(&parser, CSV_REPALL_NL);
     csv_set_delim(&parser, (unsigned char)separator);
     csv_set_blk_size(&parser, KIB(64));
-    /* A line at a time, since libcsv does not count them. */
+    /* The parser gets one line at a time, since libcsv does not count lines. */
     for (const char *at = text;
          *at && table->rows->len <= MAX_ACCOUNTS && !reader.too_many_cells;) {
         const char *end = strchrnul(at, '\n');
@@ -129,7 +129,7 @@ static CsvTable *parse_with(char separator, const char *text, const char *file,
         csv_parse(&parser, at, size, on_cell, on_row, &reader);
         at += size;
     }
-    /* Strict only now: a stray quote inside a cell is fine, but one left open swallows rows. */
+    /* Only the end is strict: a stray quote in a cell is fine, but an open one swallows rows. */
     csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
     bool closed = csv_fini(&parser, on_cell, on_row, &reader) == 0;
     csv_free(&parser);

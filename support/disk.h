@@ -1,4 +1,4 @@
-/* The room that running jobs need to save their states. */
+/* The free disk space that is reserved so that running jobs can save their states. */
 #pragma once
 
 #include "support/error.h"
@@ -8,5 +8,5 @@ typedef struct {
     int min_free_mib;
 } DiskReserve;
 
-/* Fails, with advice, while less is free. */
+/* Fails, with advice, if the disk has less than `min_free_mib` free. */
 bool disk_check(const DiskReserve *reserve, GError **error);

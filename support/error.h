@@ -12,7 +12,7 @@ typedef enum {
     ERR_BUSY,      /* not allowed in the resource's present status */
     ERR_CONSENT,   /* destructive, and the caller has not consented */
     ERR_NOT_FOUND, /* the named thing does not exist */
-    ERR_CONFLICT,  /* another operation in the way */
+    ERR_CONFLICT,  /* another operation is in the way */
 
     /* Refusals that RFS's clients tell apart; api/errors.c has the status and code of each. */
     ERR_MISSING,
@@ -86,14 +86,14 @@ typedef enum {
 GQuark stackfan_error_quark(void);
 
 #define error_set(error, kind, ...) g_set_error(error, STACKFAN_ERROR, kind, __VA_ARGS__)
-/* These also yield false or NULL, so that a failure is one return statement. */
+/* These set the error and yield false or NULL, so that a failure is one return statement. */
 #define fail(error, kind, ...) (error_set(error, kind, __VA_ARGS__), false)
 #define fail_null(error, kind, ...) (error_set(error, kind, __VA_ARGS__), NULL)
 
 /* Fails with ERR_INTERNAL as "cannot <action> <subject>: <errno's text>". */
 bool fail_errno(GError **error, const char *action, const char *subject);
 
-/* Gives a refusal a more exact kind, and returns false. */
+/* Changes the kind of *error, unless it is ERR_INTERNAL. Always returns false. */
 bool fail_as(GError **error, ErrorKind kind);
 
 /* Errors from other libraries count as ERR_INTERNAL. */

@@ -52,7 +52,7 @@ void event_loop_expect(EventLoop *loop, int change)
     loop->expected += change;
 }
 
-/* Milliseconds until the next timer, or -1 if there is none. Takes it if it is due. */
+/* Returns the milliseconds until the next timer, or -1 if none. Moves a due timer into *due. */
 static int next_timer(EventLoop *loop, gint64 now, Timer *due)
 {
     LOCK_BLOCK(&loop->lock);

@@ -129,7 +129,7 @@ size_t json_count(const json_t *value)
     return count;
 }
 
-/* At a string's opening quote; returns its closing one, or else the last byte of the text. */
+/* Given a string's opening quote, returns its closing quote, or else the text's last byte. */
 static const char *end_of_string(const char *at)
 {
     while (at[1] && *++at != '"')
@@ -137,7 +137,7 @@ static const char *end_of_string(const char *at)
     return at;
 }
 
-/* Counts without building anything. Syntax is left to jansson. */
+/* Checks depth and the number of values without decoding. Syntax is left to jansson. */
 static bool check_limits(const char *text, JsonLimits limits, const char *name, GError **error)
 {
     int values = 1;

@@ -20,7 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
             json_object_foreach ((json_t *)(object), key, value)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Borrowed results. */
+/* These getters return borrowed values. */
 json_t *json_field(const json_t *object, const char *key);
 const char *json_text(const json_t *object, const char *key);
 const char *json_text_or(const json_t *object, const char *key, const char *fallback);
@@ -29,7 +29,7 @@ bool json_flag(const json_t *object, const char *key);
 /* `keys` ends with NULL. */
 bool json_has_any(const json_t *object, const char *const *keys);
 
-/* Sets a text field, mending invalid UTF-8. NULL sets nothing. */
+/* Sets a text field, repairing invalid UTF-8. Does nothing if `text` is NULL. */
 void json_put_text(json_t *object, const char *key, const char *text);
 void json_put_int(json_t *object, const char *key, gint64 value);
 
@@ -38,12 +38,12 @@ GPtrArray *json_to_strings(const json_t *array);
 /* Adds every string found in `value`, at any depth, to `strings`. */
 void json_collect_strings(const json_t *value, GPtrArray *strings);
 
-/* {text at `key`: [object, ...]}, in order of first appearance. */
+/* Groups objects by their text at `key`, as {text: [object, ...]} in order of first appearance. */
 json_t *json_group_by(const json_t *objects, const char *key);
 
 /* Encodes any value, with fractions as short as they were typed. Free with g_free. */
 char *json_encode(const json_t *value, size_t flags);
-/* A string as it is; anything else as JSON. */
+/* Returns a string's text without quotes, and any other value encoded as JSON. */
 char *json_display(const json_t *value);
 /* `text` as a JSON string, quotes included. */
 char *json_quote(const char *text);
@@ -55,8 +55,8 @@ typedef struct {
     int values;
     int depth;
 } JsonLimits;
-/* The same, with limits other than MAX_JSON_VALUES and MAX_NESTING. */
+/* Like json_decode, but with `limits` in place of MAX_JSON_VALUES and MAX_NESTING. */
 json_t *json_decode_within(const char *text, size_t flags, JsonLimits limits, const char *name,
                            GError **error);
-/* How many values `value` is and holds. */
+/* Counts `value` and all the values nested in it. */
 size_t json_count(const json_t *value);

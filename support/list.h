@@ -16,8 +16,8 @@
 /* An array that frees its items with `free_item`. */
 #define list_new(free_item) g_ptr_array_new_with_free_func((GDestroyNotify)(free_item))
 
-/* For tables of users' strings. It has a random key, since collisions under g_str_hash are easy to
-   make, and turn each lookup into a search. */
+/* A randomly keyed hash for tables of users' strings. Collisions under g_str_hash are easy to make,
+   and would turn each lookup into a linear search. */
 guint string_hash(gconstpointer text);
 /* A table with borrowed string keys and borrowed values. */
 GHashTable *index_new(void);

@@ -2,7 +2,7 @@
 
 enum {
     WINDOW = G_USEC_PER_SEC,
-    BURST = G_USEC_PER_SEC / 20, /* makes up for a late wake-up */
+    BURST = G_USEC_PER_SEC / 20, /* calls may catch up by this long after a late wake-up */
     FEWEST_TELLING_REFUSALS = 3,
     FIRST_BACKOFF_MILLISECONDS = 200,
     LONGEST_BACKOFF_MILLISECONDS = 10000,

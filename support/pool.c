@@ -34,7 +34,7 @@ Pool *pool_new(int max_threads, int max_queued)
     return pool;
 }
 
-/* NULL once the pool is closing and has nothing left. */
+/* Waits for work. Returns NULL once the pool is closing and the queue is empty. */
 static Work *take_work(Pool *pool)
 {
     pthread_mutex_lock(&pool->lock);

@@ -5,7 +5,7 @@
 
 typedef struct Pool Pool;
 
-/* For a caller that must never wait, and that bounds its own work. */
+/* A `max_queued` for a caller that must never block, and that bounds its own work. */
 #define POOL_NO_LIMIT INT_MAX
 
 /* Threads start as work needs them, up to `max_threads`. */

@@ -92,7 +92,7 @@ static bool has_exited(pid_t pid)
     return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
-/* Goes by the exit, since a child may close its output early, or leave a daemon that holds it. */
+/* Waits for the exit, not for EOF: a child may close its output early, or leave it to a daemon. */
 static bool read_to_exit(Child *child, ProcessLimits limits, GError **error)
 {
     gint64 deadline = g_get_monotonic_time() + (gint64)limits.seconds * G_USEC_PER_SEC;
@@ -150,7 +150,7 @@ bool process_cancelled(int cancel_fd)
     return poll(&watched, 1, 0) > 0;
 }
 
-/* Kills each process whose /proc/PID/`file` holds `size` bytes of `needle`; counts them. */
+/* Kills and counts the processes whose /proc/PID/`file` holds the `size` bytes of `needle`. */
 static int kill_matching(const char *file, const char *needle, size_t size)
 {
     int killed = 0;
@@ -172,7 +172,7 @@ static int kill_matching(const char *file, const char *needle, size_t size)
 void process_kill_children(void)
 {
     g_autofree char *parent_line = g_strdup_printf("\nPPid:\t%d\n", getpid());
-    /* Bounded, because a child that changed its user cannot be killed. */
+    /* The loop is bounded, because a child that changed its user cannot be killed. */
     for (int round = 0; round < KILL_ROUNDS; round++) {
         pid_t reaped = 0;
         while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-/* Where a child finds the descriptor that it was handed. */
+/* The descriptor number under which a child gets `passed_fd`. */
 enum {
     PROCESS_PASSED_FD = 3
 };
@@ -21,11 +21,11 @@ typedef struct {
    Its stdout and stderr go to `output_fd`; `passed_fd` may be -1. Returns -1 on failure. */
 pid_t process_spawn(const Command *command, int output_fd, int passed_fd, GError **error);
 
-/* Past any of these, a child is killed with its process group. */
+/* A child that exceeds any of these limits is killed with its process group. */
 typedef struct {
     int seconds;
-    size_t bytes;  /* of output */
-    int cancel_fd; /* once it is readable; may be -1 */
+    size_t bytes;  /* the most output allowed */
+    int cancel_fd; /* the child is killed once this is readable; may be -1 */
 } ProcessLimits;
 
 /* Runs `command` to its end and returns its output, with its wait status in *status. Its stderr
@@ -33,7 +33,7 @@ typedef struct {
 char *process_run(const Command *command, ProcessLimits limits, int *status, char **errors,
                   GError **error);
 
-/* Whether `fd` can be read or is closed at its other end. False for -1. */
+/* Whether `cancel_fd` is readable or closed at its other end. Returns false for -1. */
 bool process_cancelled(int cancel_fd);
 
 /* Kills and reaps all children of this process. In a subreaper that is every descendant. */

@@ -7,7 +7,7 @@ enum {
 };
 
 struct RateLimiter {
-    gint64 interval; /* that one token takes to come back */
+    gint64 interval; /* microseconds to regain one token */
     int burst;
     GMutex lock;
     GHashTable *full_at; /* key -> when its bucket is full again */

@@ -12,7 +12,7 @@ void secrets_add_lines(GPtrArray *secrets, const char *text)
         strings_add(secrets, g_strstrip(*line));
 }
 
-/* As it looks when quoted, and after jsonencode, urlencode and base64encode. */
+/* Adds `text` as it looks when quoted, and after jsonencode, urlencode and base64encode. */
 static void add_encodings(GPtrArray *secrets, const char *text)
 {
     g_autofree char *quoted = json_quote(text);

@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* A line at a time, since that is how output is read. */
+/* Adds each line of `text` separately, since output is masked one line at a time. */
 void secrets_add_lines(GPtrArray *secrets, const char *text);
-/* Those, and its common encodings. */
+/* Adds the lines of `text`, and its common encodings. */
 void secrets_add_text(GPtrArray *secrets, const char *text);

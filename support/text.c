@@ -83,7 +83,7 @@ void text_truncate(char *text, size_t limit)
     memcpy(text + cut, mark, sizeof mark);
 }
 
-/* Insertions, deletions, substitutions and swaps of neighbours, ignoring letter case. */
+/* Counts insertions, deletions, substitutions and swaps of neighbours, ignoring letter case. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
     size_t rows[3][LONGEST_SUGGESTION + 1] = {{0}};
@@ -126,7 +126,7 @@ char *text_suggest(const char *word, const GPtrArray *candidates)
 
 char *text_redact(const char *text, const GPtrArray *secrets)
 {
-    /* Marking first keeps overlapping secrets from uncovering each other. */
+    /* All matches are marked before any is replaced, so overlapping secrets are fully masked. */
     size_t length = strlen(text);
     g_autofree char *hidden = g_malloc0(length + 1);
     FOR_EACH (const char, secret, secrets) {

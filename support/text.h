@@ -5,11 +5,11 @@
 
 #define TEXT_MASK "<sensitive>"
 
-/* UTF-8 bytes as text, less any BOM and with LF line ends. `name` is for the error. */
+/* Decodes UTF-8, dropping any BOM and converting line ends to LF. `name` is for the error. */
 char *text_decode(GBytes *bytes, const char *name, GError **error);
 char *text_read_file(const char *path, size_t limit, GError **error);
 
-/* Safe for a terminal: control and direction characters are escaped; newlines stay. */
+/* Makes text safe for a terminal: escapes control and direction characters, but keeps newlines. */
 char *text_printable(const char *text);
 /* Terminal columns that one line takes. */
 int text_width(const char *text);
@@ -25,7 +25,7 @@ char *text_redact(const char *text, const GPtrArray *secrets);
 
 /* Reads "90", "90s", "15m", "6h" or "2d" as seconds. */
 bool text_parse_duration(const char *text, int *seconds, GError **error);
-/* "45s", "3m05s" or "2h10m". */
+/* Formats a duration as "45s", "3m05s" or "2h10m". */
 char *text_duration(gint64 seconds);
 /* Reads true/false, yes/no, on/off or 1/0 in any letter case. */
 bool text_parse_bool(const char *text, bool *value);
@@ -33,5 +33,4 @@ bool text_parse_bool(const char *text, bool *value);
 /* "s" unless `count` is 1. */
 const char *text_plural(gint64 count);
 
-/* `text`, unless that is NULL. */
 const char *text_or(const char *text, const char *fallback);

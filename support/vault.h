@@ -11,12 +11,12 @@ void vault_free(Vault *vault);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Vault, vault_free)
 
 GBytes *vault_seal(const Vault *vault, const void *data, size_t size);
-/* NULL unless it is whole and was sealed with this key. A NUL follows the bytes. */
+/* Returns NULL unless `data` is intact and sealed with this key. The result is NUL-terminated. */
 GBytes *vault_unseal(const Vault *vault, const void *data, size_t size);
-/* In hex. Without the key, it is no way to test a guess at the text. */
+/* Returns a keyed hash in hex. Without the key, nobody can use it to test a guess at `text`. */
 char *vault_hash(const Vault *vault, const char *text);
 
-/* Unpredictable text. */
+/* Returns `length` cryptographically random characters from `alphabet`. */
 char *random_text(const char *alphabet, size_t length);
-/* Takes the same time wherever two texts of one length differ. */
+/* Compares in constant time if the strings have the same length. */
 bool secrets_equal(const char *a, const char *b);

@@ -184,7 +184,7 @@ static bool add_event(Builder *builder, const yaml_event_t *event, GError **erro
     }
 }
 
-/* Quotes the line, and names the two mistakes that cannot be seen in it. */
+/* Quotes the bad line, and points out tabs and no-break spaces, which are invisible in it. */
 static void fail_syntax(const yaml_parser_t *parser, const char *text, const Builder *builder,
                         GError **error)
 {
@@ -204,7 +204,8 @@ static void fail_syntax(const yaml_parser_t *parser, const char *text, const Bui
               strstr(text, "\u00A0") ? NO_BREAK_SPACE_HINT : "", line);
 }
 
-/* libyaml compares each %TAG directive with all before it, and copies one into each of its uses. */
+/* Limits %TAG directives, since libyaml compares each with all earlier ones, and copies a directive
+   into each of its uses. */
 static bool check_directives(const char *text, const char *file, GError **error)
 {
     size_t size = 0;
