@@ -8,16 +8,17 @@ typedef struct {
     const CloudSettings *settings;
     EventLoop *loop;
     Huawei *huawei;
-    Keyring *own_keys; /* Stackfan's, for Huawei Cloud */
-    Keyring *keys;     /* the targets'; NULL if jobs get no credentials */
+    Keyring *own_keys; /* Stackfan's own keys for Huawei Cloud */
+    Keyring *keys;     /* keys for target accounts; NULL if jobs get no credentials */
     CommandKeys *command;
 } Cloud;
 
 /* Borrows the settings. */
 Cloud *cloud_new(const CloudSettings *settings);
-/* Ends all that is under way. No callback runs once it returns. */
+/* Ends all work in progress. No callback runs after this function returns. */
 void cloud_stop(Cloud *cloud);
 void cloud_free(Cloud *cloud);
 
-/* A shallow copy, with the configured agencies if it names none, and the configured lifetime. */
+/* Returns a shallow copy of `request` with the configured minimum lifetime and, if the request
+   names no agency, the configured agencies. */
 KeyRequest cloud_complete_request(const Cloud *cloud, const KeyRequest *request);

@@ -1,4 +1,4 @@
-/* Credentials from the operator's command, as a keyring's source. */
+/* A keyring source that gets credentials from the operator's command. */
 #pragma once
 
 #include "accounts/keyring.h"
@@ -6,10 +6,10 @@
 
 typedef struct CommandKeys CommandKeys;
 
-/* Borrows both. */
+/* Borrows `loop` and `command`. */
 CommandKeys *command_keys_new(EventLoop *loop, const SourceCommand *command);
 void command_keys_begin(KeyFetch *fetch);
-/* Kills the commands that run, so that the loop can stop. */
+/* Kills the running commands, so that the loop can stop. */
 void command_keys_interrupt(CommandKeys *source);
 void command_keys_free(CommandKeys *source);
 

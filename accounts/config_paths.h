@@ -5,9 +5,9 @@
 #include "support/yaml_doc.h"
 
 char *config_absolute(const char *path, const char *base);
-/* A name with no slash is left for PATH to find. */
+/* Makes `name` absolute, unless it has no slash and so is to be looked up on PATH. */
 char *config_program(const char *name, const char *base);
-/* Replaces *path, if the key is there. */
+/* Replaces *path with the absolute form of the value of `key`, if the map has that key. */
 bool config_read_path(const YamlNode *map, const char *key, const char *base, char **path,
                       GError **error);
 /* Reads a map's "command" and "timeout", if they are there. */

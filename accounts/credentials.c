@@ -27,7 +27,7 @@ void key_request_free(KeyRequest *request)
     g_free(request);
 }
 
-/* Masking these would hide ordinary words, and every output that holds one. */
+/* Whether a value is not secret. Masking it would hide ordinary words, and outputs with them. */
 static bool is_plain(const char *name, const char *value, const KeyRequest *request)
 {
     bool is_url = g_str_has_prefix(value, "http://") || g_str_has_prefix(value, "https://");

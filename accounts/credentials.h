@@ -3,15 +3,15 @@
 
 #include "support/json.h"
 
-/* Whose keys, and through which chain of roles. Any text may be NULL. */
+/* Names an account and the chain of roles that leads to its keys. Any string may be NULL. */
 typedef struct {
     char *account_id;
     char *region; /* "" for keys that are only to be checked */
     char *agency;
-    char *administration_account_id; /* with the next, a first hop */
-    char *administration_agency;     /* a name or a URN */
-    int min_seconds;                 /* that cached keys must still last */
-    gint64 not_before;               /* and the earliest that they may have been fetched */
+    char *administration_account_id; /* the account of the first hop's agency */
+    char *administration_agency;     /* the first hop's agency, as a name or a URN */
+    int min_seconds;                 /* cached keys must last at least this much longer */
+    gint64 not_before;               /* cached keys must not have been fetched before this time */
 } KeyRequest;
 
 KeyRequest *key_request_copy(const KeyRequest *request);
@@ -24,18 +24,18 @@ typedef struct {
     GPtrArray *secrets; /* the values to keep out of logs */
     gint64 fetch_time;
     gint64 expire_time; /* 0 if it is not known */
-    bool refused;       /* the cloud has said that they are no longer valid */
+    bool refused;       /* the cloud has said that the keys are no longer valid */
 } Credentials;
 
-/* Takes `env`. Fails on keys that are empty or have expired, since a provider given those falls
-   back on the machine's own identity. */
+/* Takes ownership of `env`. Fails if the keys are empty or have expired, since a provider would
+   then fall back on the machine's own identity. */
 Credentials *credentials_new(json_t *env, gint64 expire_time, const KeyRequest *request,
                              GError **error);
 Credentials *credentials_ref(Credentials *credentials);
 void credentials_unref(Credentials *credentials);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Credentials, credentials_unref)
 
-/* Whether they are good for `seconds` more, as far as is known. */
+/* Whether the keys will stay valid for `seconds` more, as far as is known. */
 bool credentials_last(const Credentials *credentials, int seconds);
 /* Fails unless `actual_id`, which the source of the keys reports, is the account asked for. */
 bool credentials_check_account(const KeyRequest *request, const char *actual_id, GError **error);

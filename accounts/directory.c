@@ -16,7 +16,7 @@ static Org *read_from_command(const DirectorySettings *settings, int cancel_fd, 
         source_command_run(&settings->command, NULL, MAX_ORG_FILE_BYTES, cancel_fd, error);
     if (!text)
         return NULL;
-    /* YAML would take a listing that was cut short for a smaller organization. */
+    /* The output must parse as JSON, since YAML would accept a cut-off listing as complete. */
     const char *name = "the directory command's output";
     g_autoptr(json_t) whole = json_decode(text, JSON_DECODE_INT_AS_REAL, name, error);
     return whole ? org_from_json(text, name, settings->management_id, error) : NULL;

@@ -7,5 +7,5 @@
 /* Blocks, and gives up when `cancel_fd` is readable. */
 Org *directory_read(Cloud *cloud, int cancel_fd, GError **error);
 
-/* Changes when the settings name another source and, for a file, when the file changes. */
+/* Returns a string that changes when the configured source, or the source's file, changes. */
 char *directory_version(const CloudSettings *settings);

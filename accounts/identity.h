@@ -1,4 +1,4 @@
-/* Who is calling, and on whose stack sets. */
+/* Identifies the calling account, and the account whose stack sets it acts on. */
 #pragma once
 
 #include "accounts/org.h"
@@ -11,7 +11,7 @@ typedef enum {
 /* Indexed by CallIdentity; NULL-terminated. */
 extern const char *const CALL_IDENTITY_NAMES[];
 
-/* Its strings are borrowed from the organization. */
+/* The strings are borrowed from the Org. */
 typedef struct {
     const char *account_id; /* the real caller */
     CallIdentity identity;

@@ -1,6 +1,6 @@
 #include "accounts/keyring.h"
 
-/* A session token can take 4 KB, and an organization has up to a million places. */
+/* The cache is capped: a token can take 4 KB, and there can be a million account-region pairs. */
 enum {
     MAX_KEPT = 4096
 };
@@ -15,7 +15,7 @@ struct Keyring {
     void (*begin)(KeyFetch *fetch);
     void *source;
     GHashTable *waiting; /* a request's name -> its waiters */
-    /* Two generations: when the newer is full, the older goes. */
+    /* The cache has two generations. When `kept` is full, it replaces `kept_earlier`. */
     GHashTable *kept;
     GHashTable *kept_earlier;
 };

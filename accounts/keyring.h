@@ -1,5 +1,5 @@
-/* Gets credentials from a source, and keeps those that have enough lifetime left. Requests for the
-   same keys share one fetch. It lives on an event loop's thread. */
+/* Gets credentials from a source, and caches them while they have enough lifetime left. Requests
+   for the same keys share one fetch. The keyring runs on an event loop's thread. */
 #pragma once
 
 #include "accounts/credentials.h"
@@ -8,24 +8,24 @@
 
 typedef struct Keyring Keyring;
 
-/* One of the two is NULL, and both are borrowed. ERR_THROTTLED says nothing of the account. */
+/* Borrows `credentials` or `error`; the other is NULL. ERR_THROTTLED is no fault of the account. */
 typedef void (*KeysDone)(Credentials *credentials, const GError *error, void *data);
 
-/* One request on its way through a source, which ends it with key_fetch_finish. */
+/* A request that a source is working on. The source ends it with key_fetch_finish. */
 typedef struct {
     Keyring *keyring;
     void *source;
     KeyRequest *request;
 } KeyFetch;
 
-/* Takes both results. */
+/* Takes ownership of `credentials` and `error`, and frees `fetch`. */
 void key_fetch_finish(KeyFetch *fetch, Credentials *credentials, GError *error);
 
 Keyring *keyring_new(EventLoop *loop, void (*begin)(KeyFetch *fetch), void *source);
-/* After the loop has stopped. */
+/* Call this only after the loop has stopped. */
 void keyring_free(Keyring *keyring);
 
-/* On the loop's thread. `done` may run at once. */
+/* Call this on the loop's thread. `done` may run before it returns. */
 void keyring_get(Keyring *keyring, const KeyRequest *request, KeysDone done, void *data);
-/* From any other thread. Promises Credentials. */
+/* Returns a promise of Credentials. Call this from any thread except the loop's. */
 Promise *keyring_ask(Keyring *keyring, const KeyRequest *request);

@@ -223,7 +223,7 @@ bool org_agency_trusts(const Org *org, const char *account_id, const char *agenc
 static bool find_parent(const Org *org, const char *what, const char *id, const char *parent_id,
                         int line, Unit **parent, GError **error)
 {
-    /* Assuming the root would put a mistyped entry in reach of every organization-wide set. */
+    /* There is no default, or organization-wide sets would reach a mistyped entry in the root. */
     if (!parent_id)
         return fail_at(org, line, error, "%s %s has no parent; name an OU's id, or the root '%s'",
                        what, id, org->root->id);
@@ -300,7 +300,7 @@ bool org_keep_missing(Org *org, const Org *earlier, bool only_new, GError **erro
     FOR_EACH (const Account, gone, earlier->accounts) {
         if (org_account(org, gone->id) || (only_new && gone->missing))
             continue;
-        /* Its OU may have gone with it. */
+        /* The account's OU may be gone too, so use the nearest ancestor that still exists. */
         Unit *unit = NULL;
         for (const Unit *above = gone->unit; above && !unit; above = above->parent)
             unit = org_unit(org, above->id);
@@ -331,7 +331,7 @@ Unit *org_unit(const Org *org, const char *id_or_path)
 {
     if (id_or_path[0] != '/')
         return g_hash_table_lookup(org->units_by_id, id_or_path);
-    /* Normalizing is quadratic in a run of combining marks. */
+    /* The length is checked first, since normalizing a run of combining marks is quadratic. */
     if (strlen(id_or_path) > (size_t)(MAX_UNIT_DEPTH + 1) * (MAX_LABEL_BYTES + 1))
         return NULL;
     g_autofree char *path = g_utf8_normalize(id_or_path, -1, G_NORMALIZE_NFC);

@@ -11,7 +11,7 @@ typedef struct Unit {
     GPtrArray *chain; /* ids from the root down to this unit */
     struct Unit *parent;
     char *parent_id;
-    int line; /* in the source, for errors; 0 if it has no lines */
+    int line; /* the line in the source, for errors; 0 if the source has no lines */
 } Unit;
 
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
     gint64 read_time;
     char *management_id;
     bool trusted_service;
-    bool tags_unread;   /* its accounts may have tags that are not here */
+    bool tags_unread;   /* tags were not read, so accounts may have tags that are absent here */
     GPtrArray *ignored; /* the names of columns that were not read */
     Unit *root;
     GPtrArray *units;    /* in source order, the root first */
@@ -56,8 +56,8 @@ bool org_grant_agency(const Org *org, Account *account, const char *agency, cons
 /* Joins the tree, refusing unknown parents, cycles and ambiguous paths. */
 bool org_link(Org *org, GError **error);
 
-/* Adds, as missing, the accounts that only `earlier` has; with `only_new`, not those that it had as
-   missing already. Call it before `org` is shared. */
+/* Adds the accounts that only `earlier` has, marked as missing. With `only_new`, skips those that
+   were already missing in `earlier`. Call it before `org` is shared. */
 bool org_keep_missing(Org *org, const Org *earlier, bool only_new, GError **error);
 
 Org *org_ref(Org *org);
@@ -69,14 +69,14 @@ Account *org_account(const Org *org, const char *id);
 const char *account_status(const Account *account);
 bool org_agency_trusts(const Org *org, const char *account_id, const char *agency,
                        const char *trusted_id);
-/* By id, or by a path that starts with '/'. NULL if there is none. */
+/* Finds a unit by id, or by a path that starts with '/'. Returns NULL if there is none. */
 Unit *org_unit(const Org *org, const char *id_or_path);
 
 /* These fail with a message that suggests what may have been meant. */
 bool org_fail_unknown_account(const Org *org, const char *id, GError **error);
 bool org_fail_unknown_unit(const Org *org, const char *id_or_path, GError **error);
 
-/* For whatever goes by tags. */
+/* Fails if the accounts' tags were not read. Call it before anything that depends on tags. */
 bool org_check_tags_known(const Org *org, GError **error);
 /* Checks the form of an id. `what` is "account" or "OU". */
 bool org_check_id(const char *id, const char *what, GError **error);

@@ -25,14 +25,14 @@ typedef struct {
     Org *org;
     const CsvTable *table;
     guint positions[COLUMN_COUNT]; /* G_MAXUINT for a column that the file lacks */
-    GHashTable *spellings;         /* OU path in folded case -> as first spelled */
-    size_t repeated;               /* the bytes that rows repeat of the header */
+    GHashTable *spellings;         /* case-folded OU path -> its first spelling */
+    size_t repeated;               /* bytes of column titles copied into accounts so far */
 } Sheet;
 
 #define fail_on(sheet, row, error, format, ...)                                                    \
     fail(error, ERR_INVALID, "%s:%d: " format, (sheet)->org->source, (row)->line, __VA_ARGS__)
 
-/* What follows `prefix` in a column's title, or NULL. */
+/* Returns what follows `prefix` in a column's title, or NULL. */
 static const char *after_prefix(const char *cell, const char *prefix)
 {
     if (g_ascii_strncasecmp(cell, prefix, strlen(prefix)) != 0)
@@ -52,7 +52,7 @@ static const char *agency_name(const char *cell)
     return after_prefix(cell, "agency:");
 }
 
-/* A tag or an agency's id: each holds a copy of its column's title. */
+/* Limits the bytes copied from column titles, since each tag and agency id repeats its title. */
 static bool count_repeat(Sheet *sheet, const CsvRow *row, const char *name, GError **error)
 {
     sheet->repeated += strlen(name);
@@ -134,7 +134,7 @@ static bool read_header(Sheet *sheet, GError **error)
     return true;
 }
 
-/* The names along a row's path. */
+/* Returns the OU names in a row's path, from the top down. */
 static GPtrArray *read_path(const Sheet *sheet, const CsvRow *row, GError **error)
 {
     g_autoptr(GPtrArray) names = strings_new();

@@ -57,7 +57,7 @@ Org *org_from_snapshot(const json_t *snapshot, GError **error)
     return org_link(org, error) ? g_steal_pointer(&org) : NULL;
 }
 
-/* What a change is about. */
+/* The organization, OU or account that a change is recorded for. */
 typedef struct {
     json_t *changes;
     const char *kind;

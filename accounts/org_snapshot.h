@@ -3,7 +3,7 @@
 
 #include "accounts/org.h"
 
-/* All but its read_time. */
+/* The snapshot holds everything except `read_time`. */
 json_t *org_to_snapshot(const Org *org);
 Org *org_from_snapshot(const json_t *snapshot, GError **error);
 

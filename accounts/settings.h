@@ -56,7 +56,7 @@ typedef struct {
     char *keys_file;
     char *account_id;
     char *region;
-    char *endpoints[HUAWEI_SERVICE_COUNT]; /* NULL for the public one */
+    char *endpoints[HUAWEI_SERVICE_COUNT]; /* NULL for a service's public endpoint */
     char *ca_file;
     char *proxy;
     int rate_limit;

@@ -6,10 +6,10 @@
 #define SIGNING_DATE_HEADER "x-sdk-date"
 #define SIGNING_DATE_FORMAT "%Y%m%dT%H%M%SZ"
 
-/* A request as it is on the wire. Borrowed. */
+/* A request as it is on the wire. All fields are borrowed. */
 typedef struct {
     const char *method;
-    const char *path;      /* still percent-encoded, like the query */
+    const char *path;      /* percent-encoded, as is `query` */
     const char *query;     /* "" if there is none */
     const json_t *headers; /* {lower-case name: value} */
     const char *body;

@@ -157,7 +157,7 @@ static const json_t *find_project(const KeyRequest *request, const json_t *proje
     return found;
 }
 
-/* All that the provider needs in order to reach the cloud as Stackfan does. */
+/* Returns the environment that the provider needs to reach the cloud as Stackfan does. */
 static json_t *job_environment(const KeyFetch *fetch, const json_t *keys, const json_t *project)
 {
     const HuaweiSettings *settings = &cloud_of(fetch)->settings->huawei;
@@ -191,7 +191,7 @@ static void take_projects(const HuaweiReply *reply, void *data)
         project ? credentials_new(job_environment(fetch, reply->credentials->env, project),
                                   reply->credentials->expire_time, request, &error)
                 : NULL;
-    /* Else a retry would be handed the same wrong keys. */
+    /* Marks the keys as refused, so that a retry does not get them from the cache. */
     if (error && reply->credentials)
         reply->credentials->refused = true;
     key_fetch_finish(fetch, credentials, error);

@@ -1,13 +1,12 @@
-/* A target's keys by way of agencies, as a keyring's source. It is given the Cloud.
-
-   Each stage asks the same keyring for the one before, so each is cached and shared: keys for a
-   region come from keys for the account, and those from the first hop's or from Stackfan's own. */
+/* A keyring source that gets a target's keys through agencies. `fetch->source` is the Cloud. Each
+   stage asks a keyring for the previous stage's keys, so all are cached and shared. Regional keys
+   come from the account's keys, which come from the first hop's keys or Stackfan's own. */
 #pragma once
 
 #include "accounts/keyring.h"
 
 void agencies_begin(KeyFetch *fetch);
 
-/* The name in an agency's URN, or `agency` itself if it is a name. Fails on a URN in any other
-   account than `account_id`, which would lend one account another's trust. */
+/* Returns the name in an agency's URN, or `agency` itself if it is a name. Refuses a URN outside
+   the account `account_id`, since one account could then use the trust granted to another. */
 const char *agency_name_in(const char *agency, const char *account_id, GError **error);

@@ -53,7 +53,7 @@ static void ask_next(Batch *batch)
         huawei_call(batch->cloud->huawei, &call, take_answer, slot);
 }
 
-/* Twice the concurrency, so that calls which are backing off leave no connection idle. */
+/* Keeps twice the concurrency in calls open, so that backoffs leave no connection idle. */
 static void go_on(void *data)
 {
     Batch *batch = data;

@@ -1,4 +1,4 @@
-/* Many of Organizations' GET calls at once, for a thread that may block. */
+/* Makes many GET calls to Organizations at once, for a thread that may block. */
 #pragma once
 
 #include "accounts/cloud.h"

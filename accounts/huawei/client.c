@@ -2,7 +2,7 @@
 
 #include "support/pacer.h"
 
-/* About two minutes of backoff. */
+/* This many tries add up to about two minutes of backoff. */
 enum {
     MAX_THROTTLED_TRIES = 20
 };
@@ -90,7 +90,7 @@ static bool drop_if_unwanted(Pending *pending)
 static void begin(void *data);
 static void send_waiting(Lane *lane);
 
-/* Milliseconds until the call is tried again, or -1 if it is not. */
+/* Returns the milliseconds until the next try, or -1 if the call must not be retried. */
 static int retry_delay(Pending *pending, ErrorKind kind, bool unsure)
 {
     if (kind == ERR_THROTTLED && ++pending->throttles < MAX_THROTTLED_TRIES)

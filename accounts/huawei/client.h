@@ -1,5 +1,5 @@
-/* Signed calls to Huawei Cloud, paced per service and region, and retried where that is safe. It
-   lives on an event loop's thread. */
+/* Signed calls to Huawei Cloud, paced per service and region, and retried where that is safe. Use
+   the client only on its event loop's thread. */
 #pragma once
 
 #include "accounts/huawei/protocol.h"
@@ -7,34 +7,34 @@
 
 typedef struct Huawei Huawei;
 
-/* The client copies what it keeps. */
+/* The client copies the fields that it needs to keep. */
 typedef struct {
     HuaweiRequest request;
-    /* Such a call is repeated only when it certainly did nothing. */
+    /* If set, the call is retried only when it certainly had no effect. */
     bool changes_something;
-    /* Who signs: `credentials` while they last, and else keys from the keyring. Either may be NULL.
-       Keys that the cloud refuses are renewed once. */
+    /* The call is signed with `credentials` while they last, and otherwise with keys from
+       `keyring`. One of the two may be NULL. Keys that the cloud refuses are renewed once. */
     Credentials *credentials;
     Keyring *keyring;
     const KeyRequest *signer; /* NULL for Stackfan's own keys */
-    /* Optional. Asked, with the callback's data, before each sending. */
+    /* Optional. Gets the callback's data before each send; true abandons the call. */
     bool (*gave_up)(void *data);
 } HuaweiCall;
 
-/* Borrowed. */
+/* The callback borrows the reply and its fields. */
 typedef struct {
     json_t *body;
-    const GError *error;      /* NULL on success. See huawei_read_reply; or the keyring's */
+    const GError *error;      /* NULL on success; else from huawei_read_reply or the keyring */
     bool answered;            /* the error is the service's own answer to this call */
-    bool unsure;              /* it failed, and may have taken effect all the same */
-    Credentials *credentials; /* that signed it, if any did */
+    bool unsure;              /* the call failed, but may have taken effect */
+    Credentials *credentials; /* the keys that signed the call, or NULL */
 } HuaweiReply;
 
 typedef void (*HuaweiDone)(const HuaweiReply *reply, void *data);
 
-/* Borrows both. */
+/* Borrows `loop` and `settings`. */
 Huawei *huawei_new(EventLoop *loop, const HuaweiSettings *settings);
-/* After the loop has stopped. */
+/* Call this only after the loop has stopped. */
 void huawei_free(Huawei *huawei);
 
 /* `done` never runs before this returns. */
@@ -46,6 +46,6 @@ void huawei_list(Huawei *huawei, const HuaweiCall *call, const char *key,
                  bool (*is_past_end)(const json_t *item, size_t index, void *data), HuaweiDone done,
                  void *data);
 
-/* For huawei_list's sake: a deep copy, and its end. */
+/* huawei_list uses these to copy a call and to free the copy's fields. */
 HuaweiCall huawei_call_copy(const HuaweiCall *call);
 void huawei_call_clear(HuaweiCall *call);

@@ -7,7 +7,7 @@
 /* Refuses a text that no key could open, or that is too short to mask. */
 bool kms_check_text(const char *text, GError **error);
 
-/* Has KMS unwrap the data key, with these keys. Promises the clear text. From any thread but the
-   cloud's. */
+/* Has KMS unwrap the data key, signing with `credentials`, and returns a promise of the clear text.
+   Call it from any thread except the cloud loop's. */
 Promise *kms_decrypt(const Cloud *cloud, Credentials *credentials, const char *region,
                      const json_t *envelope);

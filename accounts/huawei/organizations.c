@@ -21,7 +21,7 @@ static json_t *question(const char *path, const char *list, const char *name, co
                      name ? json_pack("{ss}", name, value) : NULL);
 }
 
-/* Takes the questions. */
+/* Takes ownership of `questions`. */
 static json_t *get(Reading *reading, json_t *questions, GError **error)
 {
     json_t *answers = batch_get(reading->cloud, questions, reading->cancel_fd, error);

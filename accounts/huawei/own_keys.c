@@ -18,7 +18,7 @@ static json_t *read_keys(const char *path, GError **error)
     g_autofree char *text = path ? text_read_file(path, MAX_CONFIG_BYTES, error) : NULL;
     if (path && !text)
         return NULL;
-    /* The parser's own errors could quote a key. */
+    /* The parser's errors are discarded, since they could quote a secret key. */
     g_autoptr(YamlDoc) doc = text ? yaml_doc_parse(text, path, NULL) : NULL;
     const YamlNode *top = doc ? yaml_doc_root(doc) : NULL;
     bool readable = !path || (top && yaml_check_map(top, "", FILE_KEYS, NULL));
@@ -75,7 +75,8 @@ static void take_identity(const HuaweiReply *reply, void *fetch)
         finish_as(fetch, reply->credentials->env, json_text(reply->body, "account_id"));
 }
 
-/* IAM lists no domain to keys that lack the right to ask. STS needs none, but is not everywhere. */
+/* IAM lists no domain if the keys lack permission. STS needs no permission, but is not available
+   everywhere, so it is the fallback. */
 static void take_domains(const HuaweiReply *reply, void *fetch)
 {
     const char *id = json_text(json_array_get(json_field(reply->body, "domains"), 0), "id");

@@ -13,7 +13,7 @@ typedef struct {
     HuaweiDone done;
     void *data;
     json_t *items;
-    json_t *markers; /* those seen so far, as keys */
+    json_t *markers; /* a set of the page markers seen so far */
 } Listing;
 
 static bool listing_gave_up(void *data)
@@ -29,7 +29,8 @@ static const char *add_page(Listing *listing, const json_t *page, GError **error
     const json_t *info = json_field(page, "page_info");
     const json_t *count = json_field(info, "current_count");
     const char *marker = json_text_or(info, "next_marker", "");
-    /* An account whose tags seemed to be none could leave a set's scope. RFS omits empty lists. */
+    /* A blank page is an error, since an account that seemed to have no tags could leave a set's
+       scope. RFS is exempt because it omits empty lists. */
     bool says_nothing = !items && !count && listing->call.request.service != HUAWEI_RFS;
     if (says_nothing || (json_field(info, "next_marker") && !json_text(info, "next_marker")) ||
         (items && !json_is_array(items)) ||

@@ -9,7 +9,7 @@
 #define EUROPEAN_REGION "eu-west-101"
 
 static const char *const TITLES[] = {"Organizations", "IAM", "STS", "RFS", "KMS"};
-/* What precedes the project's id in the paths of the services that work in one. */
+/* The path before the project id, for each service whose calls are scoped to a project. */
 static const char *const PROJECT_PREFIXES[HUAWEI_SERVICE_COUNT] = {
     [HUAWEI_RFS] = "/v1/", [HUAWEI_KMS] = "/v1.0/"};
 
@@ -38,7 +38,7 @@ void signed_request_free(SignedRequest *request)
     g_free(request);
 }
 
-/* They go into headers. */
+/* The keys go into HTTP headers, so they may hold only visible ASCII characters. */
 static bool check_keys(const json_t *env, HuaweiService service, GError **error)
 {
     static const char *const names[] = {HW_ACCESS_KEY, HW_SECRET_KEY, HW_PROJECT_ID, HW_DOMAIN_ID,
@@ -114,10 +114,10 @@ static ErrorKind kind_of(long status, const char *code)
     /* The two codes say that too many stacks or plans are being created at once. */
     if (status == 429 || g_str_equal(code, "RF.10012540") || g_str_equal(code, "RF.10012541"))
         return ERR_THROTTLED;
-    /* A success gets here when its body is broken. */
+    /* A 2xx status reaches this function only if the body is malformed. */
     if (status >= 500 || status == 408 || status < 300 || g_str_equal(code, "Organizations.1003"))
         return ERR_UNAVAILABLE;
-    /* Organizations answers 401 to valid keys of an account that may not ask. */
+    /* Organizations also answers 401 when the keys are valid but the account lacks permission. */
     if (status == 401 && !g_str_has_prefix(code, "Organizations."))
         return ERR_UNAUTHENTICATED;
     if (status == 401 || status == 403)
@@ -134,7 +134,7 @@ static void fail_with_answer(HuaweiService service, const HttpReply *reply, cons
         json_is_object(json_field(body, "error")) ? json_field(body, "error") : body;
     const char *code = json_text_or(problem, "error_code", json_text_or(problem, "title", ""));
     const char *message = json_text_or(problem, "error_msg", json_text(problem, "message"));
-    /* The gateway quotes a request whose signature fails, token and all. */
+    /* When a signature fails, the gateway quotes the request, including its security token. */
     g_autofree char *masked = text_redact(
         message ? message : "the answer is not what the API documents", credentials->secrets);
     text_truncate(masked, KIB(1));

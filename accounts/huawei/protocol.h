@@ -5,7 +5,7 @@
 #include "accounts/settings.h"
 #include "support/http_client.h"
 
-/* The provider's variables, which is how Credentials hold Huawei's keys. */
+/* Credentials hold Huawei's keys under the names of the provider's environment variables. */
 #define HW_ACCESS_KEY "HW_ACCESS_KEY"
 #define HW_SECRET_KEY "HW_SECRET_KEY"
 #define HW_SECURITY_TOKEN "HW_SECURITY_TOKEN"
@@ -16,15 +16,15 @@ typedef struct {
     HuaweiService service;
     const char *region; /* for RFS and KMS */
     const char *method;
-    const char *path; /* percent-encoded. The version and project id of RFS and KMS are left out */
-    json_t *query;    /* {name: text}; may be NULL, like the body */
+    const char *path; /* percent-encoded; for RFS and KMS, without the version and project id */
+    json_t *query;    /* {name: text}; `query` and `body` may be NULL */
     json_t *body;
 } HuaweiRequest;
 
-/* With no final slash. `region` may be NULL. */
+/* Returns the service's base URL, with no final slash. A NULL `region` means the configured one. */
 char *huawei_endpoint(const HuaweiSettings *settings, HuaweiService service, const char *region);
 
-/* A request that is ready to send. `call` borrows the rest. */
+/* A request that is ready to send. `call` points into the other fields. */
 typedef struct {
     char *url;
     json_t *headers;
@@ -37,8 +37,8 @@ SignedRequest *huawei_sign(const HuaweiSettings *settings, const HuaweiRequest *
 void signed_request_free(SignedRequest *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SignedRequest, signed_request_free)
 
-/* The answer's JSON object. Fails as ERR_THROTTLED, ERR_UNAVAILABLE (a passing fault),
-   ERR_UNAUTHENTICATED (the keys), ERR_DENIED, ERR_NOT_FOUND (a resource, never a route),
-   ERR_CONFLICT or ERR_INVALID, with the keys masked. */
+/* Returns the answer's JSON object. Fails as ERR_THROTTLED, ERR_UNAVAILABLE (a transient fault),
+   ERR_UNAUTHENTICATED (bad keys), ERR_DENIED, ERR_NOT_FOUND (a resource, never a route),
+   ERR_CONFLICT or ERR_INVALID. Keys are masked in the error's message. */
 json_t *huawei_read_reply(const HuaweiSettings *settings, const HuaweiRequest *request,
                           const HttpReply *reply, const Credentials *credentials, GError **error);
