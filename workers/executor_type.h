@@ -8,14 +8,14 @@
 #include "workers/executor.h"
 #include "workers/executors/tofu/settings.h"
 
-/* What a home lends to its executors. All but the struct itself outlives them. */
+/* What a home lends to its executors. Everything but the struct itself outlives them. */
 typedef struct {
     const char *home;
     const TofuSettings *tofu;
     int workers;
     const Vault *vault;
     Cloud *cloud;
-    const GPtrArray *executors; /* those that the registry lists earlier */
+    const GPtrArray *executors; /* the executors that come earlier in the registry */
     bool serving;               /* other machines can reach this process */
 } ExecutorSetup;
 
@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    /* An executor without a section has neither of these. The first returns NULL with an error. */
+    /* Both are NULL if the executor has no section. `read_settings` returns NULL on an error. */
     void *(*read_settings)(ExecutorSection section, GError **error);
     void (*free_settings)(void *settings);
     Executor *(*create)(const ExecutorSetup *setup, const void *settings);

@@ -23,7 +23,7 @@ struct HealthChecks {
 typedef struct {
     HealthChecks *checks;
     char *id;
-    const SourceCommand *command; /* NULL if config.yaml no longer has it */
+    const SourceCommand *command; /* NULL if config.yaml no longer defines the check */
     json_t *env;
     char *instances;
     ResultSink sink;

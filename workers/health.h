@@ -8,7 +8,7 @@ typedef struct HealthChecks HealthChecks;
 
 /* Borrows `commands`, which maps a name to a SourceCommand. */
 HealthChecks *health_checks_new(GHashTable *commands);
-/* Kills those that run. No result follows. */
+/* Kills the running checks. They deliver no results. */
 void health_checks_free(HealthChecks *checks);
 
 typedef struct {

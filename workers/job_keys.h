@@ -7,11 +7,11 @@
 
 typedef struct {
     json_t *env;
-    GPtrArray *secrets; /* to mask, besides the job's own */
+    GPtrArray *secrets; /* strings to mask, besides the job's own secrets */
     gint64 expire_time; /* 0 if it is not known */
 } JobKeys;
 
-/* Blocks until it has them, or `gave_up`. A job with no target gets none. */
+/* Blocks until the keys arrive or `gave_up` is true. A job with no target gets no credentials. */
 JobKeys *job_keys_fetch(Cloud *cloud, const Job *job, bool (*gave_up)(void *data), void *data,
                         GError **error);
 void job_keys_free(JobKeys *keys);

@@ -18,7 +18,7 @@ json_t *job_wire_decode(const char *text, const char *name, GError **error)
     return json_decode_within(text, JSON_ALLOW_NUL, limits, name, error);
 }
 
-/* -1 if the field has none of the names. */
+/* Returns the index in `names` of the text at `key`, or -1 if it is not among them. */
 static int read_choice(const json_t *wire, const char *key, const char *const *names)
 {
     for (int i = 0; names[i]; i++)
@@ -67,7 +67,7 @@ Job *job_from_wire(const json_t *wire, GError **error)
 {
     int kind = read_choice(wire, "kind", KIND_NAMES);
     int mode = read_choice(wire, "mode", MODE_NAMES);
-    /* Both become names of files. */
+    /* The attempt id and the digest become file names, so their form is checked. */
     bool named = g_uuid_string_is_valid(json_text_or(wire, "attempt_id", "")) &&
                  g_regex_match_simple("^[0-9a-f]{64}$", json_text_or(wire, "template", ""),
                                       G_REGEX_DOLLAR_ENDONLY, 0);
@@ -168,7 +168,7 @@ json_t *job_result_to_wire(const JobResult *result)
     return wire;
 }
 
-/* Only the job's side knew every secret, so its masking stands. */
+/* Keeps the outputs as the worker masked them, since only the worker knew every secret. */
 static TfState *read_state(const json_t *wire, GError **error)
 {
     if (!json_is_object(json_field(wire, "outputs")))

@@ -5,7 +5,7 @@
 #include "workers/executors/tofu/settings.h"
 #include "workers/job_keys.h"
 
-/* Within limits that leave room for all that a state may hold. */
+/* Decodes JSON under limits that are large enough for any allowed state. */
 json_t *job_wire_decode(const char *text, const char *name, GError **error);
 
 /* Leaves out what only the server needs: the target, and the envelopes of encrypted values. The
@@ -23,5 +23,5 @@ json_t *job_keys_to_wire(const JobKeys *keys);
 JobKeys *job_keys_from_wire(const json_t *wire);
 
 json_t *job_result_to_wire(const JobResult *result);
-/* Refuses what no executor would return. */
+/* Refuses a result that no executor would return. */
 JobResult *job_result_from_wire(const json_t *wire, const char *attempt_id, GError **error);

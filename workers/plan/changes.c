@@ -31,7 +31,7 @@ json_t *changes_add_attribute(json_t *entry, const char *name, json_t *before, j
     return attribute;
 }
 
-/* Each secret also as it stands in a quoted key, and in a document from jsonencode. */
+/* Returns the secrets, plus their escaped forms in a quoted key and in jsonencode's output. */
 static GPtrArray *spellings_of(const GPtrArray *secrets)
 {
     static const char *const escapes[][2] = {{"<", "\\u003c"}, {">", "\\u003e"}, {"&", "\\u0026"}};
@@ -68,7 +68,7 @@ static json_t *masked(json_t *value, const GPtrArray *secrets)
     }
     g_autofree char *number = json_is_number(value) ? json_encode(value, 0) : NULL;
     const char *text = number ? number : json_string_value(value);
-    /* A secret such as "after" must not spoil the two words that are ours. */
+    /* Stackfan's two placeholders are never masked, even if a secret such as "after" matches. */
     if (!text || g_str_equal(text, TEXT_MASK) || g_str_equal(text, CHANGES_UNKNOWN))
         return json_incref(value);
     g_autofree char *shown = text_redact(text, secrets);
@@ -81,7 +81,7 @@ static void mask_field(json_t *object, const char *key, const GPtrArray *secrets
         json_object_set_new(object, key, masked(json_field(object, key), secrets));
 }
 
-/* All secrets go in one pass, or one that holds another would be left half shown. */
+/* All secrets are masked in one pass, or a secret that contains another would be half shown. */
 static void mask_entry(json_t *entry, const GPtrArray *secrets)
 {
     g_autoptr(GPtrArray) own = json_to_strings(json_field(entry, CHANGES_OWN_SECRETS));
@@ -97,7 +97,7 @@ static void mask_entry(json_t *entry, const GPtrArray *secrets)
     }
 }
 
-/* How much of two texts' common start to leave out, so that a cut spares their difference. */
+/* Returns how much of the common prefix to skip, so that truncation keeps the difference. */
 static size_t dull_start(const char *before, const char *after)
 {
     if (!before || !after)
@@ -126,7 +126,7 @@ static void cut_field(json_t *attribute, const char *key, size_t skipped)
     json_put_text(attribute, key, text);
 }
 
-/* Masking can make two names equal, and then the content decides. */
+/* Masking can make two names equal, so ties are broken by content. */
 static int compare_by(gconstpointer a, gconstpointer b, gpointer key)
 {
     const json_t *first = *(json_t *const *)a;
@@ -150,7 +150,7 @@ void changes_sort(json_t *objects, const char *key)
         json_array_append_new(objects, object);
 }
 
-/* Keeps `room` attributes: first those that force a replacement. Returns how many there are. */
+/* Keeps up to `room` attributes, preferring those that force a replacement. Returns their count. */
 static size_t cut_attributes(json_t *entry, size_t room)
 {
     json_t *attributes = json_field(entry, "attributes");

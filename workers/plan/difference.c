@@ -9,11 +9,11 @@
 
 typedef struct {
     json_t *entry;
-    GPtrArray *forcing; /* as names */
-    bool is_new;        /* there was nothing before, so an empty list or map is no news */
+    GPtrArray *forcing; /* names of the attributes that force a replacement */
+    bool is_new;        /* there was no earlier value, so empty lists and maps are not listed */
 } Walk;
 
-/* A step is a key, or an index if that is NULL. */
+/* Returns the name of the child at `key`, or at `index` if `key` is NULL. */
 static char *name_below(const char *name, const char *key, size_t index)
 {
     if (!key)
@@ -51,7 +51,7 @@ static bool has_mark(const json_t *marks)
 
 static bool is_within(const char *name, const char *outer)
 {
-    /* strchr finds the text's end too. */
+    /* strchr also matches the terminating NUL, so equal names count. */
     return g_str_has_prefix(name, outer) && strchr(".[", name[strlen(outer)]);
 }
 
@@ -60,7 +60,7 @@ static void add_leaf(const Walk *walk, const char *name, Difference leaf)
     bool unknown = has_mark(leaf.unknown);
     if (!unknown && (leaf.before == leaf.after || json_equal(leaf.before, leaf.after)))
         return;
-    /* A mark on either side hides both: a value that is read back can have lost its own. */
+    /* A mark on either side masks both, since a value that is read back can lose its mark. */
     bool sensitive = has_mark(leaf.before_sensitive) || has_mark(leaf.after_sensitive);
     json_t *before = sensitive && leaf.before ? json_string(TEXT_MASK) : json_incref(leaf.before);
     json_t *after = unknown                   ? json_string(CHANGES_UNKNOWN)
@@ -72,7 +72,7 @@ static void add_leaf(const Walk *walk, const char *name, Difference leaf)
             json_object_set_new(attribute, "forces_replacement", json_true());
 }
 
-/* Whether each side is absent or has that type, and tofu says nothing of it as a whole. */
+/* Whether each side is absent or has `type`, and is not marked unknown or sensitive as a whole. */
 static bool splits_as(Difference difference, json_type type)
 {
     return (difference.before || difference.after) &&
@@ -89,7 +89,7 @@ static void compare(const Walk *walk, const char *name, Difference difference, i
         add_leaf(walk, name, difference);
         return;
     }
-    /* A key whose value is unknown is only among the marks. */
+    /* A key whose value is unknown appears only in `unknown`, so that map's keys count too. */
     g_autoptr(json_t) keys = json_object();
     const json_t *const maps[] = {difference.before, difference.after, difference.unknown};
     for (size_t i = 0; is_map && i < G_N_ELEMENTS(maps); i++)

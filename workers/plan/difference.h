@@ -3,17 +3,17 @@
 
 #include "support/json.h"
 
-/* Any of these may be NULL. Marks have the value's shape, with true where they apply. */
+/* Any field may be NULL. The last three mirror the value's shape, with true where they apply. */
 typedef struct {
     json_t *before;
     json_t *after;
-    const json_t *unknown; /* marks on `after` */
+    const json_t *unknown; /* marks the parts of `after` that are not known yet */
     const json_t *before_sensitive;
     const json_t *after_sensitive;
 } Difference;
 
-/* Adds those leaves to an entry of changes.h, named below `name`, which may be "". `forcing` (may
-   be NULL) lists the paths that force a replacement, each as a list of keys and indexes. */
+/* Adds the differing leaves to a changes.h entry, named below `name`, which may be "". `forcing`
+   (may be NULL) lists the paths that force a replacement, each as a list of keys and indexes. */
 void difference_list(json_t *entry, const char *name, Difference difference, const json_t *forcing);
 
 /* Adds the strings that are marked as sensitive to `secrets`. */

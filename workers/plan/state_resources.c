@@ -27,7 +27,7 @@ static void collect_marked(const json_t *state, GPtrArray *secrets)
                 json_collect_strings(follow(json_field(instance, "attributes"), path), secrets);
 }
 
-/* NULL for NULL. */
+/* Returns the value as a JSON string, masked if need be, or NULL if `value` is NULL. */
 static json_t *shown(const json_t *value, bool is_marked, const GPtrArray *secrets)
 {
     g_autofree char *text = value ? json_display(value) : NULL;

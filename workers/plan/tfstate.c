@@ -94,7 +94,7 @@ TfState *tfstate_parse(const char *text, GError **error)
     return state;
 }
 
-/* The encoded form covers keys and numbers. */
+/* Joins the value's strings and its JSON encoding, so that keys and numbers are searched too. */
 static char *searchable_text(const json_t *value)
 {
     g_autoptr(GPtrArray) parts = json_to_strings(value);

@@ -10,25 +10,24 @@ typedef struct {
     int resource_count;   /* managed resource instances */
     json_t *outputs;      /* {NAME: VALUE}, with sensitive values masked */
     GPtrArray *secrets;   /* the strings in sensitive outputs */
-    GPtrArray *providers; /* source addresses, sorted, less the built-in one */
+    GPtrArray *providers; /* sorted source addresses, without the built-in provider */
     json_t *hidden;       /* see tfstate_hide; may be NULL */
 } TfState;
 
 /* Fails unless `text` is a whole state of format 4. */
 TfState *tfstate_parse(const char *text, GError **error);
-/* Its JSON, unchecked. */
+/* Decodes a state's JSON without checking that it is a valid state. */
 json_t *tfstate_decode(const char *text, GError **error);
 void tfstate_free(TfState *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TfState, tfstate_free)
 
 bool tfstate_value_holds(const json_t *value, const GPtrArray *secrets);
-/* Masks the outputs that hold any of `secrets`, though the template does not call them sensitive.
- */
+/* Masks the outputs that hold any of `secrets`, even if they are not marked sensitive. */
 void tfstate_mask_outputs(TfState *state, const GPtrArray *secrets);
 
 /* Lists in `hidden` those of `secrets` that the state holds. A decrypted value can outlive its
-   variable and its key, and must be masked for as long as it is there. */
+   variable and its key, and must be masked for as long as it is in the state. */
 void tfstate_hide(TfState *state, const GPtrArray *secrets);
 
-/* A state with one empty resource per provider, which makes `tofu init` install them. */
+/* Returns a state with one empty resource per provider, so that `tofu init` installs them. */
 char *tfstate_naming(const GPtrArray *providers);

@@ -44,7 +44,7 @@ static json_t *evaluate(const json_t *hook, const Opa *opa, const char *input, G
 void hooks_judge(const json_t *hooks, const Opa *opa, const char *plan, const GPtrArray *secrets,
                  JobResult *result)
 {
-    /* Spliced as text, since decoding the plan would round its long numbers. */
+    /* The input is spliced as text, since decoding the plan would round its long numbers. */
     g_autofree char *context = json_encode(json_field(hooks, "context"), JSON_COMPACT);
     g_autofree char *input = g_strconcat("{\"stackfan\":", context, ",", plan + 1, NULL);
     JSON_EACH (hook, json_field(hooks, "list")) {

@@ -1,9 +1,7 @@
 /* Lets hooks judge a plan. A job's hooks are {"context": what a policy gets as input.stackfan,
-   "list":
-   [{"name", "blocks", "is_legacy", "files"}]}.
-
-   An objection becomes an event. That of a hook which blocks also fails the result; any other is a
-   warning. A hook that cannot run objects. */
+   "list": [{"name", "blocks", "is_legacy", "files"}]}. Each objection becomes an event. It fails
+   the result if the hook blocks, and is otherwise a warning. A hook that cannot run counts as
+   objecting. */
 #pragma once
 
 #include "workers/job.h"

@@ -25,7 +25,7 @@ static void session_clear(Session *session)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
-/* Returns what it printed. Fails as ERR_TEMPLATE if OPA itself objects. */
+/* Runs OPA and returns its stdout. Fails as ERR_TEMPLATE if OPA exits with an error. */
 static char *run(const Session *session, const char *const *arguments, GError **error)
 {
     g_autofree char *memory = g_strdup_printf("--data=%zu", MAX_HOOK_MEMORY_BYTES);
@@ -59,7 +59,7 @@ static char *run(const Session *session, const char *const *arguments, GError **
 static char *confined_capabilities(const Session *session, GError **error)
 {
     static const char *const asking[] = {"capabilities", "--current", NULL};
-    /* The last two can follow a schema's references. */
+    /* The two schema built-ins are forbidden because they can follow a schema's references. */
     static const char *const forbidden[] = {"http.send",          "net.lookup_ip_addr",
                                             "opa.runtime",        "json.match_schema",
                                             "json.verify_schema", NULL};
@@ -76,7 +76,7 @@ static char *confined_capabilities(const Session *session, GError **error)
     return json_encode(capabilities, JSON_COMPACT);
 }
 
-/* A process has one OPA, and asks it once for each syntax. */
+/* The capabilities are cached for each Rego syntax, since a process uses only one OPA binary. */
 static bool write_capabilities(const Session *session, GError **error)
 {
     static GMutex lock;

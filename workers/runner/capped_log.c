@@ -42,7 +42,7 @@ void capped_log_finish(CappedLog *log)
 {
     cut_tail(log);
     if (log->truncated) {
-        /* The rest of a line that lost its start may hold secrets that nothing knows to mask. */
+        /* The partial first line is dropped, since masking would not recognize a cut secret. */
         const char *end = memchr(log->tail->str, '\n', log->tail->len);
         g_string_erase(log->tail, 0, end ? end + 1 - log->tail->str : -1);
         g_string_prepend(log->tail, "\n[the log passed its limit; the middle is left out]\n");

@@ -3,8 +3,8 @@
 
 #include "support/files.h"
 
-/* The start and the end of a flood are kept, since errors come last. What a full disk refuses
-   of the start waits in memory, with the end. */
+/* Keeps the start and the end of an oversized output, since errors come last. Any of the start that
+   a full disk refuses is held in memory, together with the end. */
 typedef struct {
     Fd file;
     size_t head_limit;
@@ -15,5 +15,5 @@ typedef struct {
 } CappedLog;
 
 void capped_log_append(CappedLog *log, const char *data, size_t size);
-/* Writes the end, waiting for room if need be. */
+/* Writes the end of the output, waiting for disk space if need be. */
 void capped_log_finish(CappedLog *log);

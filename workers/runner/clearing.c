@@ -16,7 +16,7 @@ typedef struct {
     bool hoisted; /* something too deep was moved up into `top`, for another pass */
 } Pass;
 
-/* -1 for anything but a directory. */
+/* Opens a directory, giving its owner full access first. Returns -1 for any other kind of file. */
 static int enter(int parent, const char *name)
 {
     struct stat info;

@@ -1,9 +1,9 @@
-/* Removes what a template's programs wrote. They must have ended. It follows no link, and no depth
-   or permission keeps anything from it. */
+/* Removes the files that a template's programs wrote; the programs must have ended. Removal follows
+   no links, and works at any depth and with any permissions. */
 #pragma once
 
 #include "support/json.h"
 
 /* Empties the directory `name` in `parent`, except for the paths that `keep` lists as "NAME/FILE".
-   One of those that is a directory is emptied too. `keep` may be NULL. */
+   A kept path that is a directory is emptied too. `keep` may be NULL. */
 void clearing_empty(const char *parent, const char *name, const json_t *keep);

@@ -101,7 +101,7 @@ void job_dir_shed(const char *directory, const json_t *spec)
 {
     clearing_empty(directory, JOB_WORK_DIR, json_field(spec, "keep"));
     clearing_empty(directory, JOB_HOME_DIR, json_field(spec, "keep"));
-    /* Last, since its absence shows that the rest is done. */
+    /* The TMPDIR is removed last, since job_dir_is_shed takes its absence to mean done. */
     g_autofree char *temp = job_dir_temp_path(directory);
     clearing_empty("/", temp, NULL);
     files_remove_tree(temp);

@@ -11,10 +11,10 @@
 
 #define JOB_SPEC_FILE "job.json"      /* what to run; written by the executor */
 #define JOB_WORK_DIR "template"       /* the program's working directory */
-#define JOB_HOME_DIR "home"           /* and its HOME */
+#define JOB_HOME_DIR "home"           /* the program's HOME */
 #define JOB_STARTED_FILE "started"    /* on disk before the program starts */
 #define JOB_OUTPUT_FILE "output"      /* the program's stdout and stderr, capped */
-#define JOB_REPORT_FILE "report"      /* the same of the second program; never logged */
+#define JOB_REPORT_FILE "report"      /* the second program's output; never logged */
 #define JOB_RESULT_FILE "result.json" /* written last, atomically */
 #define JOB_RUNNER_LOG "runner.log"   /* the runner's own stderr */
 
@@ -27,25 +27,24 @@ bool job_dir_wait(const char *directory, int cancel_fd);
 bool job_dir_has_runner(const char *directory);
 /* Tells the runner, if there is one, to stop the job. */
 void job_dir_interrupt(const char *directory);
-/* Takes `env`, and returns it with the mark by which job_dir_kill_orphans knows a process. */
+/* Takes ownership of `env`, and adds the variable by which job_dir_kill_orphans finds processes. */
 char **job_dir_mark(const char *directory, char **env);
 /* Ends the job's processes after its runner has died without doing so. */
 void job_dir_kill_orphans(const char *directory);
 
 /* The job's TMPDIR. It lies outside the home, since a socket's path must stay short. */
 char *job_dir_temp_path(const char *directory);
-/* Creates it, before job_dir_launch. Fails if it exists, since anyone can write to /tmp. */
+/* Creates the TMPDIR before job_dir_launch. Fails if it exists, since anyone can write to /tmp. */
 bool job_dir_make_temp(const char *directory, GError **error);
-/* NULL if the file is missing or not whole. */
+/* Returns NULL if the file is missing or is not complete JSON. */
 json_t *job_dir_read_json(const char *directory, const char *name);
-/* Frees the room that the job took: empties its working directory and HOME of all but the spec's
-   "keep", and removes its TMPDIR. Its programs must have ended. */
+/* Frees the job's disk space: empties its working directory and HOME of all but the spec's "keep"
+   paths, and removes its TMPDIR. The job's programs must have ended. */
 void job_dir_shed(const char *directory, const json_t *spec);
 bool job_dir_is_shed(const char *directory);
 /* Whether the job was started, and its runner has gone without writing a result. */
 bool job_dir_is_abandoned(const char *directory);
 void job_dir_remove(const char *directory);
-/* For a runner, after a failed write: pauses and returns true, if it failed for lack of room. What
-   a runner holds may be the only record of a job, so it waits for as long as the job's directory
-   exists. */
+/* A runner calls this after a failed write. If the disk was full, it pauses and returns true. The
+   runner's data may be the only record of a job, so it waits while the job's directory exists. */
 bool job_dir_wait_for_room(int error_number);

@@ -99,7 +99,7 @@ bool launcher_start(Launcher *launcher, const char *directory, char **env, int c
                                          fail_errno(error, "start", "the job's runner")));
 }
 
-/* False once the owner has gone. */
+/* Returns false once the launcher's owner has closed the socket. */
 static bool receive_request(char directory[PATH_MAX], Descriptors *descriptors)
 {
     Enclosure enclosure = {0};

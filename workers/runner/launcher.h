@@ -12,12 +12,13 @@
 
 typedef struct Launcher Launcher;
 
-/* Takes `env`, the launcher's own. The process starts on first use, and again if it has died. */
+/* Takes ownership of `env`, the launcher's environment. The process starts on first use, and again
+   if it has died. */
 Launcher *launcher_new(char **env);
 void launcher_free(Launcher *launcher);
 
-/* The runner gets `log` as its output, and `control` as PROCESS_PASSED_FD; both are its own from
-   this moment. Not thread-safe. */
+/* Starts a runner with `log` as its output and `control` as PROCESS_PASSED_FD. Copies of both are
+   held open for the runner from the moment this returns. Not thread-safe. */
 bool launcher_start(Launcher *launcher, const char *directory, char **env, int control, int log,
                     GError **error);
 

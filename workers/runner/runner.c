@@ -27,18 +27,18 @@ enum {
 typedef struct {
     const json_t *spec;
     pid_t child;
-    pid_t program; /* gets the signals: the child, or the process in its sandbox */
+    pid_t program; /* the process to signal: the child, or the program in its sandbox */
     Fd output;
     Fd signals;
     CappedLog log;
     CappedLog report;
-    gint64 deadline; /* for the timeout, and after that for the grace period */
+    gint64 deadline; /* the end of the timeout, and then of the grace period */
     bool has_printed;
     bool stopped;
     bool timed_out;
-    bool interrupted; /* by us, or by anyone else */
+    bool interrupted; /* the program has had a SIGINT, from the runner or elsewhere */
     gint64 interrupt_after;
-    bool reporting; /* the second program has taken the first one's place */
+    bool reporting; /* "report_argv" has taken the place of "argv" */
     bool exited;
     int status;
 } Runner;
@@ -88,7 +88,7 @@ static void note_exit(Runner *runner, pid_t pid, int status)
 {
     if (runner->exited || (pid != runner->child && pid != runner->program))
         return;
-    /* A shutdown's SIGTERM ends bubblewrap at once. Tofu is then ours, and still saving state. */
+    /* A shutdown's SIGTERM ends bubblewrap at once. The runner inherits tofu, and waits for it. */
     if (pid != runner->program && is_our_child(runner->program))
         return;
     runner->exited = true;
@@ -121,8 +121,8 @@ static void enforce_deadline(Runner *runner)
         kill(runner->program, SIGKILL);
     else if (due)
         begin_stop(runner, &runner->timed_out);
-    /* One SIGINT, to tofu alone, once its output shows that it handles signals. A second one, or
-       one to its providers too, can lose the state. */
+    /* Tofu alone gets one SIGINT, once its output shows that it handles signals. A second SIGINT,
+       or one sent to its providers too, can lose the state. */
     if (owes_interrupt(runner) && runner->has_printed &&
         g_get_monotonic_time() >= runner->interrupt_after)
         runner->interrupted = kill(runner->program, SIGINT) == 0;
@@ -169,7 +169,7 @@ static bool become_supervisor(Runner *runner, GError **error)
            fail_errno(error, "set up", "the job's runner");
 }
 
-/* After a power cut, a job without the mark is run again. So the mark is on disk first. */
+/* After a power cut, a job without JOB_STARTED_FILE is run again, so the file is flushed first. */
 static bool mark_started(GError **error)
 {
     return files_write(".", JOB_STARTED_FILE, "", error) &&
@@ -247,7 +247,7 @@ static bool write_result(const json_t *result, GError **error)
 {
     g_autofree char *text = json_encode(result, 0);
     while (!files_write_durably(".", JOB_RESULT_FILE, text, error)) {
-        /* GLib has no code for a used-up quota. */
+        /* GLib has no error code for EDQUOT, so errno is used for that case. */
         if (!job_dir_wait_for_room(
                 g_error_matches(*error, G_FILE_ERROR, G_FILE_ERROR_NOSPC) ? ENOSPC : errno))
             return false;
@@ -273,7 +273,7 @@ int runner_main(const char *directory)
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) result = NULL;
     bool ran = run_programs(&runner, temp, &error);
-    /* Before anything waits for room, since the job may be what took it. */
+    /* The job's files go before any write waits for room, since they may have filled the disk. */
     job_dir_shed(directory, spec);
     capped_log_finish(&runner.log);
     capped_log_finish(&runner.report);

@@ -50,7 +50,7 @@ void untrusted_sync(const char *path)
         fsync(fd);
 }
 
-/* The depth ends a cycle of links. */
+/* The limit on `depth` ends any cycle of links. */
 static bool check_entry(const char *path, const char *root, int depth, GError **error)
 {
     g_autofree char *real = realpath(path, NULL);

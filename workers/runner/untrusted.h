@@ -1,12 +1,11 @@
-/* Files that a template's programs could write. Stackfan is outside the sandbox, so a link there
-   would lend them its sight, and a FIFO would hold it up for good.
-
-   A path's parent directories must be ones that those programs could not replace. */
+/* Reads files that a template's programs could write. Stackfan is outside the sandbox, so a link
+   could make it read files hidden from those programs, and a FIFO could block it forever. A path's
+   parent directories must be ones that those programs could not replace. */
 #pragma once
 
 #include "support/error.h"
 
-/* True for a dangling link too. */
+/* Returns true for a dangling link too. */
 bool untrusted_exists(const char *path);
 bool untrusted_is_file(const char *path);
 /* As files_read and text_read_file, but they refuse anything but a regular file. */

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Never the whole of /etc, /etc/ssl or /etc/pki, which hold private keys. */
+/* /etc, /etc/ssl and /etc/pki are never mounted whole, since they hold private keys. */
 static const char *const SYSTEM_PATHS[] = {"/usr",
                                            "/bin",
                                            "/sbin",
@@ -46,12 +46,12 @@ typedef enum {
     MOUNT_LINK,
 } MountKind;
 
-/* Everything is mounted at its real path, and the links that lead there are made again. So a
-   hidden path has one place to be covered, whatever names it goes by. */
+/* Everything is mounted at its real path, and the links that lead there are recreated. A hidden
+   path therefore needs covering in only one place, however many names it has. */
 typedef struct {
     MountKind kind;
     char *path;
-    char *target; /* of a link */
+    char *target; /* set only for MOUNT_LINK */
 } Mount;
 
 static void mount_free(Mount *mount)
@@ -149,7 +149,7 @@ static bool add_shared(GPtrArray *mounts, const SandboxSettings *settings, Mount
     return true;
 }
 
-/* A directory comes before all that is below it. */
+/* Sorts a directory before everything below it. */
 static int compare_mounts(const void *left, const void *right)
 {
     const Mount *a = *(const Mount *const *)left;
@@ -158,7 +158,7 @@ static int compare_mounts(const void *left, const void *right)
     return order ? order : (int)a->kind - (int)b->kind;
 }
 
-/* The mount that shows at `path` so far, or NULL. */
+/* Returns the last mount in `made` that contains `path`, or NULL. */
 static const Mount *covering(const GPtrArray *made, const char *path)
 {
     for (guint i = made->len; i-- > 0;) {
@@ -179,8 +179,8 @@ static bool is_needed(const Mount *mount, const Mount *cover)
     return mount->kind != MOUNT_LINK || !shown;
 }
 
-/* A mount point cannot be renamed. Without these, a job could move a parent of the home aside,
-   and so uncover the home for later jobs or put another in its place. */
+/* Makes each parent of `path` a mount point, which cannot be renamed. Otherwise a job could move a
+   parent of the home aside, and so expose the home to later jobs or replace it. */
 static void pin_parents(GPtrArray *made, const char *path, const Mount *cover)
 {
     g_autofree char *parent = g_path_get_dirname(path);
@@ -210,7 +210,7 @@ static void add_options(GStrvBuilder *command, const GPtrArray *mounts)
 {
     g_autoptr(GPtrArray) sealed = strings_new();
     strings_add(sealed, "/");
-    /* Else a file written there would vanish with the job, which would still report success. */
+    /* /tmp is read-only, or a file written there would vanish with a job that reports success. */
     strings_add(sealed, "/tmp");
     g_strv_builder_add_many(command, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", NULL);
     FOR_EACH (const Mount, mount, mounts) {
@@ -226,7 +226,7 @@ static void add_options(GStrvBuilder *command, const GPtrArray *mounts)
             g_strv_builder_add_many(command, "--ro-bind", "/dev/null", mount->path, NULL);
         }
     }
-    /* Last, since mount points are made in them. */
+    /* These become read-only last, since mount points are created in them. */
     FOR_EACH (const char, path, sealed)
         g_strv_builder_add_many(command, "--remount-ro", path, NULL);
 }

@@ -35,7 +35,7 @@ char **sandbox_command(const SandboxSettings *settings, const SandboxRun *run,
     }
     g_autofree char *bwrap = g_canonicalize_filename(found, NULL);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    /* Not --die-with-parent: it kills with SIGKILL, which loses the state. */
+    /* --die-with-parent is left out, since its SIGKILL would lose the state. */
     g_strv_builder_add_many(command, bwrap, "--unshare-all", "--as-pid-1", "--cap-drop", "ALL",
                             "--chdir", run->directory, NULL);
     if (!run->offline)

@@ -9,25 +9,25 @@
 /* What one run gets besides the system's files and the settings' directories. The paths are
    absolute, and may lie below a hidden one. Each list ends with NULL. */
 typedef struct {
-    const char *const *readable; /* those that do not exist are left out */
+    const char *const *readable; /* paths that do not exist are left out */
     const char *const *writable;
     const char *directory; /* the working directory */
-    /* If set, the program has its own session, and bubblewrap names it on PROCESS_PASSED_FD.
-       If not, it stays in bubblewrap's process group, to be killed with that. */
+    /* If set, the program has its own session, and bubblewrap reports its pid on PROCESS_PASSED_FD.
+       If not, the program stays in bubblewrap's process group, and is killed with that group. */
     bool supervised;
-    bool offline; /* it gets no network */
+    bool offline; /* the program gets no network */
 } SandboxRun;
 
 /* Proves that a sandbox starts, unless it is turned off. Fails as ERR_INVALID. */
 bool sandbox_check(const SandboxSettings *settings, GError **error);
 
-/* The command line that runs `argv`, whose first word is an absolute path: in the sandbox, or as
-   it is if that is turned off. */
+/* Returns the command line that runs `argv` in the sandbox, or a copy of `argv` if the sandbox is
+   off. argv[0] must be an absolute path. */
 char **sandbox_command(const SandboxSettings *settings, const SandboxRun *run,
                        const char *const *argv, GError **error);
 
-/* Reads a supervised run's report. Bubblewrap forwards no signals, so they must go to this process.
-   Returns -1 if bubblewrap did not get that far. */
+/* Reads the program's pid from a supervised run's report. Signals must go to that pid, since
+   bubblewrap forwards none. Returns -1 if bubblewrap did not get as far as starting the program. */
 pid_t sandbox_read_pid(int fd);
 
 /* The program's wait status, given bubblewrap's, which exits with 128 + n for signal n. */

@@ -6,6 +6,6 @@
 typedef struct {
     bool enabled;
     GPtrArray *writable; /* absolute directories that jobs may write to */
-    GPtrArray *readable; /* and further ones that they may read */
-    GPtrArray *hidden;   /* the home and other secrets: unseen even below a visible directory */
+    GPtrArray *readable; /* further directories that jobs may read */
+    GPtrArray *hidden;   /* the home and other secrets, hidden even below a visible directory */
 } SandboxSettings;

@@ -15,7 +15,7 @@ typedef struct {
     GError *unsent;
 } Exchange;
 
-/* Read for each call, so that a token can be rotated. "" if none is configured. */
+/* The token is read for each call, so that it can be rotated. Returns "" if none is configured. */
 static char *read_token(const NomadSettings *settings, GError **error)
 {
     if (!settings->token_env && !settings->token_file)

@@ -4,17 +4,17 @@
 #include "support/event_loop.h"
 #include "workers/executors/nomad/settings.h"
 
-/* Borrowed. */
+/* All fields are borrowed. */
 typedef struct {
     const char *method;
     const char *kind; /* the path is /v1/KIND/NAME/REST */
     const char *name;
-    const char *rest; /* may be NULL, like the next two */
+    const char *rest; /* `rest`, `query` and `body` may be NULL */
     const json_t *query;
     const json_t *body;
 } NomadCall;
 
-/* Borrowed. */
+/* The callback borrows the reply and its fields. */
 typedef struct {
     long status; /* 0 if there is no answer */
     const char *text;
@@ -22,6 +22,6 @@ typedef struct {
     const char *trouble; /* a sentence for the user; NULL if the call succeeded */
 } NomadReply;
 
-/* `done` runs later. */
+/* `done` never runs before this function returns. */
 void nomad_send(EventLoop *loop, const NomadSettings *settings, const NomadCall *call,
                 void (*done)(const NomadReply *reply, void *data), void *data);

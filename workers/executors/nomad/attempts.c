@@ -94,7 +94,7 @@ bool record_may_have_acted(const json_t *record)
     return json_flag(record, "started") && json_flag(record, "changes");
 }
 
-/* By then a worker that is only cut off has interrupted tofu, and tofu's grace period is over. */
+/* After this many seconds, a cut-off worker has interrupted tofu, and the grace period is over. */
 static gint64 longest_silence(const json_t *record)
 {
     gint64 lease = json_int(record, "lease");

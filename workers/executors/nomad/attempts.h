@@ -1,44 +1,43 @@
-/* The attempts that are out with Nomad, and the leases of their workers.
-
-   An attempt has done nothing until its worker is given the keys, and so can be called off or tried
-   again. That moment is on disk first, in the attempt's record. The record outlives an attempt that
-   is lost, so that its worker can still deliver. */
+/* The attempts that were handed to Nomad, and their workers' leases. Until its worker gets the
+   keys, an attempt has done nothing, and can be cancelled or retried. The attempt's record is
+   marked "started" on disk before the keys are given. A lost attempt keeps its record, so that its
+   worker can still deliver the result. */
 #pragma once
 
 #include "workers/executor.h"
 #include "workers/executors/nomad/cluster.h"
 
-#define ATTEMPTS_DIR "nomad-attempts" /* in the home, for the records */
+#define ATTEMPTS_DIR "nomad-attempts" /* the home's directory for the records */
 
 typedef struct {
     char *id;
-    Job *job; /* NULL if it could not be rebuilt. Nothing changes it */
+    Job *job; /* never modified; NULL if the job could not be rebuilt */
     ResultSink sink;
-    /* NULL until a worker has claimed it: {"worker" (a hash of its key), "node", "lease",
-       "stop_grace", "changes" (it is no plan), "started", "stack_name", "account_id", "region",
-       "prior_state" (a digest)}. */
+    /* NULL until a worker has claimed the attempt. Then {"worker" (a hash of its key), "node",
+       "lease", "stop_grace", "changes" (true unless the job only plans), "started", "stack_name",
+       "account_id", "region", "prior_state" (a digest)}. */
     json_t *record;
-    gint64 heard; /* from its worker; monotonic */
+    gint64 heard; /* the monotonic time of the worker's last call */
     GString *log;
     bool stopping;
-    bool ended; /* its result is with the engine */
+    bool ended; /* the result has been delivered to the engine */
     bool lost;
 } Attempt;
 
-/* The engine's thread, the loop's and HTTP's share them, under a reference each. */
+/* Attempts are reference-counted, since the engine, loop and HTTP threads share them. */
 Attempt *attempt_ref(Attempt *attempt);
 void attempt_unref(Attempt *attempt);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Attempt, attempt_unref)
 
-/* Whether its job may have changed something. `record` may be NULL. */
+/* Whether the attempt's job may have changed something. `record` may be NULL. */
 bool record_may_have_acted(const json_t *record);
 
 typedef struct {
-    char *directory; /* of the records */
+    char *directory; /* holds the records */
     Cluster *cluster;
 
     GMutex lock;         /* guards what follows, the attempts and the records */
-    GCond released;      /* an attempt has left the table */
+    GCond released;      /* signalled when an attempt leaves the table */
     GHashTable *table;   /* id -> Attempt, until its result is committed */
     GHashTable *awaited; /* ids that an earlier process started, and that are not reattached yet */
     bool detached;
@@ -47,23 +46,23 @@ typedef struct {
 void attempts_init(Attempts *attempts, const char *directory, Cluster *cluster);
 void attempts_clear(Attempts *attempts);
 
-/* The rest need the lock. */
-/* Takes the job, and picks up the attempt's record if it has one. The table owns the result. */
+/* The caller of the functions below must hold the lock. */
+/* Takes ownership of `job`, and loads the attempt's record, if any. The table owns the attempt. */
 Attempt *attempts_add(Attempts *attempts, const char *id, Job *job, ResultSink sink);
-/* Takes the result, and delivers it unless the attempt has ended. */
+/* Takes ownership of `result`, and delivers it unless the attempt has already ended. */
 void attempts_end(Attempts *attempts, Attempt *attempt, JobResult *result);
 void attempts_release(Attempts *attempts, const char *id);
-/* Ends those whose workers must have stopped by now. */
+/* Ends the attempts whose workers have been silent for so long that they must have stopped. */
 void attempts_expire(Attempts *attempts);
-/* A sentence, while it waits for tofu to stop after a lease has run out; else NULL. */
+/* Returns a message if the lease has expired but tofu may still be stopping, and otherwise NULL. */
 char *attempt_describe_silence(const Attempt *attempt);
 
-/* Takes the record, and gives it to the attempt once it is on disk. */
+/* Takes ownership of `record`, writes it to disk, and only then sets it on the attempt. */
 bool attempts_save_record(Attempts *attempts, Attempt *attempt, json_t *record, GError **error);
-/* This one needs no lock. */
+/* Unlike the other functions, this does not need the lock. */
 bool attempts_has_record(const Attempts *attempts, const char *id);
-/* NULL if there is none, or it cannot be read just now. */
+/* Returns NULL if the attempt has no record, or the record cannot be read. */
 json_t *attempts_read_record(const Attempts *attempts, const char *id);
 void attempts_remove_record(const Attempts *attempts, const char *id);
-/* Awaits those in `live`, and removes the records that no state can arrive for. */
+/* Marks the ids in `live` as awaited, and removes the records for which no state can arrive. */
 void attempts_sweep(Attempts *attempts, const GPtrArray *live);

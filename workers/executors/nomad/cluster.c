@@ -11,7 +11,7 @@
 enum {
     MAX_CALLS = 8,
     LONGEST_PAUSE_SECONDS = 30,
-    EXIT_SECONDS = 2, /* for a worker that has delivered to end by itself */
+    EXIT_SECONDS = 2, /* time for a worker to exit by itself after delivering its result */
     NOT_FOUND = 404
 };
 
@@ -20,7 +20,7 @@ typedef enum {
     NEXT_ALLOCATIONS,
     NEXT_EVALUATIONS,
     NEXT_ERRORS,
-    NEXT_PURGE, /* which frees the idempotency token, for another dispatch */
+    NEXT_PURGE, /* purging frees the idempotency token for another dispatch */
 } Next;
 
 typedef struct {
@@ -32,14 +32,14 @@ typedef struct {
     char *obstacle;
     Next next;
     gint64 due;
-    int looks;      /* since the dispatch */
-    int failures;   /* of its workers */
-    bool idle;      /* at the last look, Nomad had neither placed it nor meant to */
-    bool inherited; /* from an earlier process, whose settings may be what holds it up */
+    int looks;      /* polls since the dispatch */
+    int failures;   /* workers that failed before claiming the attempt */
+    bool idle;      /* at the last poll, the job had no allocation and no open evaluation */
+    bool inherited; /* the job may be an earlier process's, whose settings could block it */
     bool busy;      /* a call is under way */
     bool taken;
     bool forgotten;
-    bool purges; /* once it is forgotten */
+    bool purges; /* purge the Nomad job once the attempt is forgotten */
 } Placement;
 
 struct Cluster {
@@ -53,7 +53,7 @@ struct Cluster {
     int calls;
     bool registered;
     bool registering;
-    char *trouble; /* with the cluster as a whole */
+    char *trouble; /* an error that affects the whole cluster, or NULL */
     gint64 paused_until;
 };
 
@@ -100,7 +100,7 @@ static void advance(void *cluster)
     cluster_advance(cluster);
 }
 
-/* Whatever it is, the job may have gone from Nomad too, so it is looked up again. */
+/* After any error the registered job may be gone from Nomad, so it is looked up again. */
 static void note_trouble(Cluster *cluster, const char *trouble)
 {
     string_replace(&cluster->trouble, trouble);
@@ -140,7 +140,7 @@ static void read_allocations(Placement *placement, const json_t *allocations)
     if (json_array_size(allocations) == 0) {
         placement->next = NEXT_EVALUATIONS;
     } else if (diagnosis_has_hope(allocations)) {
-        /* A worker's failure stays on show until another has done better. */
+        /* A worker's failure remains the reported obstacle until another worker calls. */
         if (!placement->failures)
             string_replace(&placement->obstacle, NULL);
         look_again(placement);
@@ -161,7 +161,7 @@ static void read_evaluations(Placement *placement, const json_t *evaluations)
     JSON_EACH (evaluation, evaluations)
         is_open |= g_strv_contains(open, json_text_or(evaluation, "Status", ""));
     look_again(placement);
-    /* It has just been placed, or else someone has stopped it. The next look tells which. */
+    /* With no open evaluation, the job was just placed or was stopped. The next poll tells. */
     if (!is_open && placement->idle)
         placement->next = NEXT_PURGE;
     placement->idle = !is_open;
@@ -208,7 +208,7 @@ static void on_reply(const NomadReply *reply, void *data)
     LOCK_BLOCK(&cluster->lock);
     cluster->calls--;
     placement->busy = false;
-    /* Nomad collects what is not purged by itself, in time. */
+    /* These calls may fail: logs are optional, and Nomad collects unpurged jobs in time. */
     bool optional =
         placement->next == NEXT_ERRORS ||
         (placement->next == NEXT_PURGE && (placement->forgotten || reply->status == NOT_FOUND));

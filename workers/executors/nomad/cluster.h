@@ -1,7 +1,6 @@
-/* Gets a worker started for each attempt, however long that takes: it registers the job,
-   dispatches it, watches it until a worker calls, and dispatches again if none ever can.
-
-   Nothing here keeps a job from running twice; an attempt's first caller does. Thread-safe. */
+/* Gets a worker started for each attempt, however long that takes. The cluster registers and
+   dispatches the job, watches it until a worker calls, and dispatches again if none ever can. A job
+   runs only once because the first worker to call claims the attempt. Thread-safe. */
 #pragma once
 
 #include "support/event_loop.h"
@@ -9,20 +8,20 @@
 
 typedef struct Cluster Cluster;
 
-/* Borrows both. */
+/* Borrows `loop` and `settings`. */
 Cluster *cluster_new(EventLoop *loop, const NomadSettings *settings, int stop_grace);
-/* After the loop has stopped. */
+/* Call this only after the loop has stopped. */
 void cluster_free(Cluster *cluster);
 
-/* `inherited` if an earlier process may have done so too. Nomad then returns the same job, since
-   the attempt's id is the idempotency token. */
+/* Dispatches a job for the attempt. Set `inherited` if an earlier process may have done so; Nomad
+   then returns the same job, since the attempt's id is the idempotency token. */
 void cluster_place(Cluster *cluster, const char *attempt_id, const json_t *ticket, bool inherited);
-/* Its worker has called. */
+/* Stops polling Nomad for the attempt, because its worker has called or the attempt has ended. */
 void cluster_stop_watching(Cluster *cluster, const char *attempt_id);
-/* Purges its job from Nomad, unless a worker there may still hold a state. */
+/* Drops the attempt. `purge` also purges its Nomad job; pass false if a worker may hold a state. */
 void cluster_forget(Cluster *cluster, const char *attempt_id, bool purge);
 
-/* Why no worker has called yet, if that is known; else NULL. */
+/* Returns the reason why no worker has called yet, or NULL if none is known. */
 char *cluster_obstacle(Cluster *cluster, const char *attempt_id);
-/* On the loop's thread: makes the calls that are due. */
+/* Makes the Nomad calls that are due. Call this on the loop's thread. */
 void cluster_advance(Cluster *cluster);

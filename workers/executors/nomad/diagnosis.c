@@ -49,7 +49,7 @@ bool diagnosis_has_hope(const json_t *allocations)
     return false;
 }
 
-/* The events that follow a failure only say that the task is not restarted. */
+/* Returns the first failure's message, since later events only say that there is no restart. */
 static const char *telling_event(const json_t *allocation)
 {
     static const char *const telling[] = {"Driver Failure",    "Setup Failure", "Terminated",

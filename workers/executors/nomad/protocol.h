@@ -11,13 +11,13 @@
 #define WORKER_TOKEN_HEADER "X-Worker-Token"
 #define WORKER_KEY_HEADER "X-Worker-Key"
 
-/* Each fits the smallest server.max_body_mib, once it is encoded. */
+/* A part of either size, once encoded, fits the smallest allowed server.max_body_mib. */
 #define RESULT_PART_BYTES KIB(704)
 #define LOG_PART_BYTES KIB(128)
 
 enum {
     WORKER_PROTOCOL = 1,
     RENEWALS_PER_LEASE = 24,
-    /* A worker may overrun its lease by one call, which takes at most this share of a lease. */
+    /* A worker may overrun its lease by one call, which times out after lease / CALLS_PER_LEASE. */
     CALLS_PER_LEASE = 4,
 };

@@ -16,12 +16,12 @@ typedef struct {
     char *job;
     GPtrArray *datacenters;
     char *node_pool;
-    int cpu; /* MHz; 0, like the next, for that of deploy/nomad */
+    int cpu; /* MHz; if `cpu` or `memory_mib` is 0, the value in deploy/nomad applies */
     int memory_mib;
     int max_jobs;
     int lease; /* seconds */
 
-    /* As the nodes see them: */
+    /* The settings below are given as the nodes see them. */
     char *server_url;
     char *server_ca_file;
     char *command;

@@ -1,5 +1,5 @@
-/* Results on their way in. They come in parts, so that no limit on a request's size bounds a state.
-   Thread-safe. */
+/* Reassembles the results that workers upload. Results come in parts, so that the limit on a
+   request's size does not limit a state's size. Thread-safe. */
 #pragma once
 
 #include "support/json.h"
@@ -9,8 +9,8 @@ typedef struct Uploads Uploads;
 Uploads *uploads_new(void);
 void uploads_free(Uploads *uploads);
 
-/* `part` has "offset", "size" (of the whole) and "content_base64"; one that is out of turn is
-   dropped. Sets *received to the offset to go on from. Returns the whole, once it is there. */
+/* `part` has "offset", "size" (of the whole) and "content_base64"; a part out of order is dropped.
+   Sets *received to the next offset to send. Returns the whole text once complete, or else NULL. */
 char *uploads_add(Uploads *uploads, const char *attempt_id, const json_t *part, gint64 *received);
-/* Drops those that have got nothing for so long. */
+/* Drops the uploads that have received no part for `seconds`. */
 void uploads_expire(Uploads *uploads, int seconds);

@@ -62,13 +62,13 @@ static bool check_worker(const WorkerApi *worker_api, const json_t *record, cons
            fail(error, ERR_DENIED, "another worker has claimed this attempt");
 }
 
-/* Under the lock. */
+/* The caller must hold the lock. */
 static bool check_open(const Attempt *attempt, GError **error)
 {
     return (attempt && !attempt->ended) || fail(error, ERR_CONFLICT, "the attempt is over");
 }
 
-/* The caller's attempt, whose lease this renews. */
+/* Authenticates the calling worker, renews its lease, and returns a reference to its attempt. */
 static Attempt *admit(WorkerApi *worker_api, const json_t *args, bool claiming, GError **error)
 {
     g_autofree char *id = attempt_in(worker_api, json_text(args, WORKER_TOKEN_HEADER), error);
@@ -118,7 +118,7 @@ static bool bind_worker(WorkerApi *worker_api, Attempt *attempt, const json_t *a
     return true;
 }
 
-/* The values that the job would see here. */
+/* Returns the pass_env variables that the job would see if it ran on the server. */
 static json_t *passed_values(const TofuSettings *settings, bool member_owned)
 {
     g_autoptr(GPtrArray) names =
@@ -144,7 +144,7 @@ json_t *worker_api_claim(WorkerApi *worker_api, const json_t *args, GError **err
                                "settings", tofu_settings_to_wire(worker_api->tofu), "env",
                                passed_values(worker_api->tofu, job->member_owned));
     json_put_text(answer, "cloud_ca_file", worker_api->cloud->settings->huawei.ca_file);
-    /* Those on record, which the server will go by, though it may have new settings by now. */
+    /* The worker gets the recorded limits, which the server enforces even if settings changed. */
     LOCK_BLOCK(&worker_api->attempts.lock);
     json_put_int(answer, "lease", json_int(attempt->record, "lease"));
     json_put_int(json_field(answer, "settings"), "stop_grace",
@@ -196,7 +196,7 @@ json_t *worker_api_give_keys(WorkerApi *worker_api, const json_t *args, int canc
         return fail_null(error, ERR_UNAVAILABLE, "the server is shutting down");
     if (keys)
         return mark_started(worker_api, attempt, error) ? job_keys_to_wire(keys) : NULL;
-    /* It is the job that fails, and not the call. */
+    /* A failure to get keys fails the job, so the call itself succeeds and reports it. */
     json_t *answer = json_pack("{sb}", "throttled", error_kind(problem) == ERR_THROTTLED);
     json_put_text(answer, "failure", problem->message);
     return answer;
@@ -222,7 +222,7 @@ void late_result_clear(LateResult *late)
     json_decref(late->record);
 }
 
-/* The record of the caller's attempt, whether that is under way or lost. */
+/* Authenticates the calling worker, and returns the record of its running or lost attempt. */
 static json_t *admit_result(WorkerApi *worker_api, const char *id, const json_t *args,
                             GError **error)
 {
@@ -251,7 +251,7 @@ static JobResult *read_result(const char *text, const char *id, const json_t *re
     return g_steal_pointer(&result);
 }
 
-/* Takes *result, unless it is late. */
+/* Delivers *result and waits for its commit. Takes ownership of *result unless it is late. */
 static bool hand_to_engine(WorkerApi *worker_api, const char *id, JobResult **result, int cancel_fd,
                            GError **error)
 {

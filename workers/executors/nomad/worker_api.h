@@ -1,7 +1,6 @@
-/* The server's answers to its workers. `args` are a route's, with the two headers of protocol.h.
-   The calls block, and are thread-safe.
-
-   ERR_UNAVAILABLE and ERR_INTERNAL mean "try again". After any other, the worker has no job. */
+/* The server's handlers for its workers' calls. `args` holds a route's arguments and the two
+   headers of protocol.h. The functions block, and are thread-safe. ERR_UNAVAILABLE and ERR_INTERNAL
+   mean "try again". After any other error, the worker has no job. */
 #pragma once
 
 #include "accounts/cloud.h"
@@ -21,7 +20,7 @@ typedef struct {
     Uploads *uploads;
 } WorkerApi;
 
-/* What Nomad hands to the attempt's worker. */
+/* Returns the ticket that Nomad hands to the attempt's worker. */
 json_t *worker_api_ticket(const WorkerApi *worker_api, const char *attempt_id);
 /* Whether the token, which may be NULL, is that of a claimed attempt whose result is still due. */
 bool worker_api_knows_token(const WorkerApi *worker_api, const char *token);
@@ -41,9 +40,9 @@ typedef struct {
 void late_result_clear(LateResult *late);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LateResult, late_result_clear)
 
-/* Takes a part of a result, and answers the last only once the engine has committed the whole. If
-   it fills in `late` instead, the caller stores that before it answers, and then calls
-   worker_api_close_late. */
+/* Accepts one part of a result. The last part is answered only once the engine has committed the
+   result. For a lost attempt, the function fills in `late` instead; the caller must store that
+   before it answers, and then call worker_api_close_late. */
 json_t *worker_api_take_result(WorkerApi *worker_api, const json_t *args, int cancel_fd,
                                LateResult *late, GError **error);
 void worker_api_close_late(WorkerApi *worker_api, const LateResult *late);

@@ -32,7 +32,7 @@ static void take_stack_deletion(Run *run, const HuaweiReply *reply)
         run_end_cleanup(run, reply->error->message);
 }
 
-/* A real stack goes only if it was never deployed, and nothing was sent that could deploy it. */
+/* A real stack is deleted only if it was never deployed, and nothing sent could deploy it. */
 static bool stack_must_go(const Run *run)
 {
     bool unused = run->job->mode == MODE_RUN && !run->maybe_sent;

@@ -13,7 +13,7 @@
 
 #define PLAN_HAS_EXPIRED "RF.10012545"
 
-/* Looks at a stack that does not yet show a request which RFS has accepted. */
+/* Limits on polls of a stack that does not yet show a request that RFS has accepted. */
 enum {
     MAX_UNCHANGED_LOOKS = 20,
     LOOKS_BEFORE_SAME_FAILURE = 4,
@@ -62,7 +62,7 @@ static bool compose(const Run *run, const char *plan_path, RunCall *call, GError
     return true;
 }
 
-/* RFS's times are whole seconds, so the status must tell two changes in one second apart. */
+/* The stamp includes the status, since RFS's whole-second times can be equal for two changes. */
 static char *stamp_of(const Run *run)
 {
     return g_strconcat(json_text_or(run->stack, "update_time", ""), json_text(run->stack, "status"),
@@ -127,7 +127,7 @@ static void check_items(Run *run, const json_t *items)
 {
     g_autoptr(GBytes) digest = items_digest(items);
     if (!items) {
-        /* An earlier sending arrived, and its deployment is over. */
+        /* The plan is already applied: an earlier request arrived, and its deployment is over. */
         run->accepted = run->seen_working = true;
         look(run);
     } else if (!g_bytes_equal(digest, run->job->plan)) {
@@ -148,7 +148,7 @@ static void check_resources(Run *run, const json_t *resources)
     else if (holds)
         end_deleted(run);
     else if (run->maybe_sent && stack_has_status(run, "DELETION_FAILED"))
-        outcome_collect(run); /* our own deletion made the difference */
+        outcome_collect(run); /* this job's failed deletion changed the resources */
     else
         lapse(run, "the stack's resources have changed since the preview");
 }

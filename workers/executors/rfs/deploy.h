@@ -1,5 +1,5 @@
-/* Deploys or deletes a remote stack. Every decision follows a fresh look at the stack, so a first
-   try, a lost reply and a restart all take the same way. */
+/* Deploys or deletes a remote stack. The stack's status is read afresh before every decision, so a
+   first try, a lost reply and a restart all follow the same code path. */
 #pragma once
 
 #include "workers/executors/rfs/run.h"

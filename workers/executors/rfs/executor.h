@@ -6,9 +6,9 @@
 
 typedef struct {
     int max_stacks;
-    char *agency; /* for RFS to deploy with; NULL for the job's own keys */
-    int timeout;  /* seconds, for a set that names none */
+    char *agency; /* the agency that RFS deploys with; NULL to use the job's own keys */
+    int timeout;  /* seconds; the default for a set with no timeout */
 } RfsSettings;
 
-/* Borrows both. Free it only after cloud_stop. */
+/* Borrows `settings` and `cloud`. Free the executor only after cloud_stop. */
 Executor *rfs_executor_new(const RfsSettings *settings, Cloud *cloud);

@@ -17,8 +17,7 @@ static char *address_of(const char *type, const char *name, const char *key)
     return g_strdup_printf("%s.%s[%s]", type, name, index);
 }
 
-/* NULL for an item that changes no resource. An action that we do not know counts as destructive.
- */
+/* Returns NULL for an item that changes no resource. An unknown action counts as a replacement. */
 static const char *action_of(const json_t *item)
 {
     const char *action = json_text_or(item, "action", "");
@@ -36,8 +35,8 @@ static const char *action_of(const json_t *item)
                                            : "replace";
 }
 
-/* RFS gives every value as text. A list or map is taken apart, unless that could scatter a secret
-   beyond recognition. */
+/* RFS gives every value as text. A list or map is decoded unless it holds a secret, whose pieces
+   could then escape masking. */
 static json_t *value_of(const char *text, const GPtrArray *secrets)
 {
     if (!text || g_str_equal(text, "null"))

@@ -1,15 +1,15 @@
-/* RFS's lists of plan items and of resources, as changes. A digest stands for a saved plan, since
-   an execution plan expires with any deployment, and cannot move from a scratch stack. */
+/* Converts RFS's lists of plan items and of resources to changes. A digest serves as the saved
+   plan, since an execution plan expires with any deployment and cannot leave a scratch stack. */
 #pragma once
 
 #include "workers/job.h"
 
-/* The entries of changes.h, not yet masked: of the drifted items, or of the others. */
+/* Returns unmasked changes.h entries for the items whose "drifted" flag equals `drifted`. */
 json_t *items_to_changes(const json_t *items, bool drifted, const GPtrArray *secrets);
-/* An entry with `action` for each resource that exists. */
+/* Returns an entry with `action` for each resource that exists. */
 json_t *items_from_resources(const json_t *resources, const char *action);
 
-/* These do not depend on RFS's order. Drift is left out: where it matters, it shows in the other
-   items too. */
+/* The digests do not depend on RFS's order. They leave out drifted items, since drift that matters
+   also shows in the other items. */
 GBytes *items_digest(const json_t *items);
 GBytes *items_digest_resources(const json_t *resources);

@@ -26,7 +26,7 @@ static bool is_past_end(const json_t *event, size_t index, void *data)
            (digest && g_strcmp0(digest, json_text(run->record, "last_event")) == 0);
 }
 
-/* Oldest first, with secrets masked. They also go to the log. */
+/* Returns this job's events, oldest first and with secrets masked, and adds them to the log. */
 static json_t *own_events(Run *run)
 {
     g_autoptr(GPtrArray) secrets = run_secrets(run);
@@ -39,7 +39,7 @@ static json_t *own_events(Run *run)
         json_t *event = json_object();
         for (size_t j = 0; j < G_N_ELEMENTS(fields); j++) {
             const char *text = json_text(given, fields[j]);
-            /* Only the first two are RFS's own words. */
+            /* RFS generates the first two fields itself, so only the others need masking. */
             g_autofree char *masked = text && j >= 2 ? text_redact(text, secrets) : g_strdup(text);
             json_put_text(event, fields[j], masked);
         }
@@ -58,7 +58,7 @@ static char *describe_failure(const Run *run, const json_t *by_type)
     JSON_EACH (event, json_field(by_type, "ERROR"))
         if (errors->len < MAX_ERRORS_SHOWN)
             strings_add_once(errors, json_text_or(event, "event_message", ""));
-    /* The order varies, and failures are grouped by their text. */
+    /* The errors are sorted, since their order varies and failures are grouped by their text. */
     strings_sort(errors);
     if (errors->len > 0)
         return strings_join(errors, "\n\n");
@@ -74,7 +74,7 @@ static char *describe_success(const json_t *by_type)
                            json_array_size(json_field(by_type, "DELETION_COMPLETE")));
 }
 
-/* Such blocks often stay in a template long after they have done their work. */
+/* Old moved, removed and import blocks often stay in a template, so resources are compared too. */
 static bool may_have_reshaped(const Run *run)
 {
     if (!rfs_template_reshapes(run->job->template))
@@ -109,7 +109,7 @@ static void conclude(Run *run)
     run_end(run, result);
 }
 
-/* False if it has asked for `again` instead. */
+/* Returns false if it has scheduled `again` as a retry. Keeps a lasting error in `run->unread`. */
 static bool settle(Run *run, const HuaweiReply *reply, RunStep again)
 {
     if (reply->error && (run_error_passes(reply->error) || run_keys_may_return(run, reply))) {

@@ -1,4 +1,4 @@
-/* Fetches the events, outputs and resources of a stack that has come to rest, and ends the run. */
+/* Fetches the events, outputs and resources of a stack that is no longer busy, and ends the run. */
 #pragma once
 
 #include "workers/executors/rfs/run.h"

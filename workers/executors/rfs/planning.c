@@ -6,7 +6,7 @@
 
 static void look_at_plan(Run *run);
 
-/* Returns whether RFS accepted it. If not, the run has ended, or will look at the stack again. */
+/* Returns whether RFS accepted the creation. If not, the run has ended or will poll the stack. */
 static bool read_creation(Run *run, const HuaweiReply *reply)
 {
     Planning *planning = &run->planning;
@@ -27,7 +27,7 @@ static bool read_creation(Run *run, const HuaweiReply *reply)
     return false;
 }
 
-/* Takes the body. */
+/* Takes ownership of `body`. */
 static void create(Run *run, const char *path, json_t *body, RunAnswer answer)
 {
     Planning *planning = &run->planning;
@@ -73,7 +73,7 @@ static void create_in_turn(Run *run)
     }
 }
 
-/* False if the run has ended, or will look at the stack again. */
+/* Returns false on an error, after ending the run or scheduling another poll of the stack. */
 static bool settle(Run *run, const HuaweiReply *reply)
 {
     if (reply->error && (run_error_passes(reply->error) || run_found_nothing(reply)))

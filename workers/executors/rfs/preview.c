@@ -91,7 +91,7 @@ static void take_scratch(Run *run, const HuaweiReply *reply)
     look(run);
 }
 
-/* The real stack may have appeared since an earlier process made one. */
+/* Looks for an earlier process's scratch stack first, since the real stack may be newer than it. */
 static void look_for_scratch(Run *run)
 {
     turn_to_scratch(run);

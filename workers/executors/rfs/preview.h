@@ -1,4 +1,4 @@
-/* Previews and drift checks, which leave a remote stack as it is. */
+/* Starts a preview or a drift check. Neither changes the remote stack. */
 #pragma once
 
 #include "workers/executors/rfs/run.h"

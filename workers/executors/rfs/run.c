@@ -51,7 +51,7 @@ static bool free_if_over(Run *run)
 {
     if (!is_over(run))
         return false;
-    /* Once it has reported, that entry can only be its clean-up's. */
+    /* Once the run has reported, any entry under this id belongs to its clean-up run. */
     if (!run->reported)
         g_hash_table_remove(run->runs->runs, run->job->attempt_id);
     run_free(run);
@@ -112,7 +112,7 @@ void run_call(Run *run, RunCall call, RunAnswer answer)
 {
     Cloud *cloud = run->runs->cloud;
     KeyRequest signer = cloud_complete_request(cloud, run->job->target);
-    /* RFS deploys with the keys that sign a change, so only those must last. */
+    /* RFS deploys with the keys that sign a change, so keys for a read need not last long. */
     if (!call.method && run->credentials)
         signer.min_seconds = READING_MIN_SECONDS;
     g_autofree char *path =

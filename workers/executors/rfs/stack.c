@@ -17,7 +17,7 @@ char *stack_scratch_name(const Job *job)
 
 json_t *stack_creation(const Run *run, json_t *inputs)
 {
-    /* No target has granted a member the operator's agency. */
+    /* A member's set may not use the operator's agency, which no target has granted to it. */
     const char *agency = run->job->member_owned ? NULL : run->runs->settings->agency;
     json_put_text(inputs, "stack_name", run->stack_name);
     json_put_text(inputs, "description",
@@ -29,7 +29,7 @@ json_t *stack_creation(const Run *run, json_t *inputs)
     return inputs;
 }
 
-/* In another project, the stack's absence would pass for its deletion. */
+/* Refuses keys for another project, where the stack would be absent and so seem deleted. */
 static bool check_project(Run *run, GError **error)
 {
     const char *project = json_text(run->credentials->env, HW_PROJECT_ID);

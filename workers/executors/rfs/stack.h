@@ -3,12 +3,12 @@
 
 #include "workers/executors/rfs/run.h"
 
-/* Takes the answer about the stack's metadata into run->stack. If it cannot, it returns false,
-   having ended the run or asked for `again`. */
+/* Stores the metadata from `reply` in run->stack. On failure it ends the run or schedules `again`,
+   and returns false. */
 bool stack_read_look(Run *run, const HuaweiReply *reply, RunStep again);
 bool stack_has_status(const Run *run, const char *status);
 bool stack_is_busy(const Run *run);
-/* Adds to `inputs` what makes it a request to create the stack, and returns it. */
+/* Adds the fields that turn `inputs` into a request to create the stack, and returns `inputs`. */
 json_t *stack_creation(const Run *run, json_t *inputs);
 /* The name of the empty stack in which a preview plans, when the real one does not exist. */
 char *stack_scratch_name(const Job *job);

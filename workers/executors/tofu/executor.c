@@ -36,10 +36,10 @@ typedef struct {
     char *locks;
     WorkspaceCache *cache;
     Pool *pool;
-    Launcher *launcher;     /* under the lock */
+    Launcher *launcher;     /* guarded by `lock` */
     int busy;               /* atomic: jobs that are being set up or run */
-    int initializing;       /* atomic: those of them that wait for a workspace */
-    int holds;              /* atomic: stops that no result may overtake */
+    int initializing;       /* atomic: busy jobs that wait for a workspace */
+    int holds;              /* atomic: uncommitted stops, which hold back all results */
     int sandbox_proven;     /* atomic */
     Fd detaching;           /* readable once detach is called */
     GMutex lock;            /* orders a cancel against the launch of its runner */
@@ -53,10 +53,10 @@ typedef struct {
     Job *job; /* NULL when reattaching */
     ResultSink sink;
     bool cancelled;
-    Fd ends_init; /* while it waits for a workspace; under the executor's lock */
+    Fd ends_init; /* cancels the wait for a workspace; guarded by the executor's lock */
 } Attempt;
 
-/* A shallow copy. */
+/* Returns a shallow copy of the settings, with pass_env restricted for a member's set. */
 static TofuSettings settings_for(const TofuExecutor *executor, bool member_owned)
 {
     TofuSettings settings = *executor->settings;
@@ -89,7 +89,7 @@ static bool is_called_off(void *data)
     return attempt->cancelled || process_cancelled(attempt->executor->detaching);
 }
 
-/* Under the executor's lock. */
+/* The caller must hold the executor's lock. */
 static void call_off(Attempt *attempt)
 {
     attempt->cancelled = true;
@@ -137,7 +137,7 @@ static char **set_up(Attempt *attempt, const TfState *prior, GError **error)
                                 prior ? prior->providers : NULL, job->state_lock};
     g_autofree char *workspace = get_workspace(attempt, &request, error);
     const TofuHost *host = &executor->host;
-    /* Last, since an init can take minutes. */
+    /* The keys are fetched after the init, which can take minutes of their lifetime. */
     g_autoptr(JobKeys) keys =
         workspace ? host->fetch_keys(host->source, job, is_called_off, attempt, error) : NULL;
     g_autofree char *home = path_join(attempt->directory, JOB_HOME_DIR);
@@ -160,7 +160,7 @@ static char **set_up(Attempt *attempt, const TfState *prior, GError **error)
     return env;
 }
 
-/* NULL if the executor detaches first. */
+/* Waits for the runner and collects its result. Returns NULL if the executor detaches first. */
 static JobResult *await_runner(const Attempt *attempt, bool is_ours)
 {
     if (!job_dir_wait(attempt->directory, attempt->executor->detaching))
@@ -171,7 +171,7 @@ static JobResult *await_runner(const Attempt *attempt, bool is_ours)
                executor->detaching};
     JobResult *result =
         job_outcome_collect(attempt->directory, attempt->id, executor->salvage, &opa);
-    /* Trying again would loop, if our own runners cannot start. */
+    /* If a runner that this process launched did not start tofu, retrying would loop forever. */
     if (is_ours && result->outcome == JOB_NOT_STARTED) {
         g_autofree char *path = path_join(attempt->directory, JOB_RUNNER_LOG);
         g_autofree char *log = text_read_file(path, MAX_REASON_BYTES, NULL);
@@ -181,7 +181,7 @@ static JobResult *await_runner(const Attempt *attempt, bool is_ours)
     return result;
 }
 
-/* A destroy with nothing in its state needs no tofu, and so has a plan that is not tofu's. */
+/* Returns the placeholder plan for a destroy of an empty state, which needs no tofu. */
 static GBytes *empty_plan(void)
 {
     static const char text[] = "nothing to destroy";
@@ -257,7 +257,7 @@ static void start(Executor *self, Job *job, ResultSink sink)
 
 static void reattach(Executor *self, const char *attempt_id, Job *job, ResultSink sink)
 {
-    g_clear_pointer(&job, job_free); /* its directory has all that is needed */
+    g_clear_pointer(&job, job_free); /* the job's directory has all that is needed */
     TofuExecutor *executor = (TofuExecutor *)self;
     pool_submit(executor->pool, work_on, attempt_new(executor, attempt_id, NULL, sink));
 }
@@ -307,7 +307,7 @@ static void sweep(Executor *self, const GPtrArray *live)
 {
     TofuExecutor *executor = (TofuExecutor *)self;
     workspace_cache_sweep(executor->cache);
-    /* Reattaching them takes a commit first. */
+    /* Abandoned jobs give up their disk space here, since reattaching them needs a commit first. */
     room_take_from_abandoned(executor->jobs);
     g_autoptr(GPtrArray) names = files_list(executor->jobs, NULL);
     for (guint i = 0; names && i < names->len; i++)

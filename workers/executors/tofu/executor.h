@@ -12,16 +12,16 @@
 Executor *tofu_executor_new(const char *home, const TofuSettings *settings, int workers,
                             Cloud *cloud);
 
-/* What an executor needs from the process that it runs in. Borrowed. */
+/* What an executor needs from the process that it runs in. All fields are borrowed. */
 typedef struct {
-    /* As job_keys_fetch. It is the last step before tofu starts. */
+    /* Works like job_keys_fetch. The executor calls it last, just before tofu starts. */
     JobKeys *(*fetch_keys)(void *source, const Job *job, bool (*gave_up)(void *data), void *data,
                            GError **error);
     void *source;
-    const char *ca_file; /* that the keys may name, for the sandbox to show; may be NULL */
-    bool shares_home;    /* with other processes, so that inits must take turns */
+    const char *ca_file; /* a CA file that the keys may name, so jobs can read it; may be NULL */
+    bool shares_home;    /* other processes use the same home, so inits take a file lock */
 } TofuHost;
 
-/* The same, for a process that has no cloud of its own. */
+/* Like tofu_executor_new, but for a process that has no Cloud of its own. */
 Executor *tofu_executor_new_hosted(const char *home, const TofuSettings *settings, int workers,
                                    TofuHost host);

@@ -42,7 +42,7 @@ static void add_show_arguments(GStrvBuilder *argv, const Job *job G_GNUC_UNUSED)
     g_strv_builder_add_many(argv, "show", "-json", "-no-color", "../" JOB_NEW_PLAN, NULL);
 }
 
-/* The sandbox gets parts of the directory, never the whole: the rest is the runner's. */
+/* The sandbox gets only parts of the job's directory, since the rest belongs to the runner. */
 static json_t *make_command(const char *directory, const JobContents *contents,
                             const TofuSettings *settings,
                             void (*add_arguments)(GStrvBuilder *argv, const Job *job),
@@ -104,7 +104,7 @@ bool job_files_write(const char *directory, const JobContents *contents,
     g_autoptr(Bundle) files = bundle_part(contents->template, PRIVATE_MIRROR, false);
     if (!bundle_write(files, work, error) || !files_make_dir(values, error))
         return false;
-    /* The workspace has already settled the providers. */
+    /* The template's own lock file is removed, since the workspace has chosen the providers. */
     g_autofree char *own_lock = path_join(work, TOFU_LOCK_FILE);
     unlink(own_lock);
     g_autoptr(json_t) command =

@@ -5,9 +5,9 @@
 #include "workers/job_keys.h"
 
 #define JOB_STATE_FILE JOB_WORK_DIR "/terraform.tfstate"
-/* Where tofu puts a state that it could not write in the usual place. */
+/* Tofu writes the state here if it cannot write the usual file. */
 #define JOB_ERRORED_STATE_FILE JOB_WORK_DIR "/errored.tfstate"
-/* A plan is written to the job's HOME, and read from beside the variables. */
+/* A new plan is written to the job's HOME. A saved plan is read from TOFU_VALUES_DIR. */
 #define JOB_PLAN_FILE "the-plan"
 #define JOB_NEW_PLAN JOB_HOME_DIR "/" JOB_PLAN_FILE
 
@@ -23,5 +23,5 @@ typedef struct {
 bool job_files_write(const char *directory, const JobContents *contents,
                      const TofuSettings *settings, GError **error);
 
-/* As the spec records the prior state. */
+/* Returns the digest by which the spec records the prior state. */
 char *job_state_digest(const char *state);

@@ -42,11 +42,11 @@ typedef struct {
     json_t *spec;
     json_t *end;      /* the runner's result; NULL if the runner died */
     char *state_path; /* NULL if there is no state file */
-    TfState *state;   /* NULL if it is missing or not whole */
+    TfState *state;   /* NULL if the state is missing or incomplete */
     GError *state_error;
     bool state_is_empty;
     bool state_is_special; /* a link, a FIFO or the like */
-    bool state_is_rescued; /* it is not from the usual file */
+    bool state_is_rescued; /* the state came from errored.tfstate or tofu's output */
     TofuOutput *output;
     char *report; /* what `tofu show` printed */
 } Remains;
@@ -78,7 +78,7 @@ static void read_state_file(const char *directory, Remains *remains)
     }
 }
 
-/* On a full disk, tofu prints the state that it cannot write. Returns whether it did. */
+/* On a full disk, tofu prints the state that it cannot write. Returns whether one was found. */
 static bool take_dumped_state(Remains *remains)
 {
     const TofuOutput *output = remains->output;
@@ -105,7 +105,7 @@ static void read_masked_output(const char *directory, Remains *remains)
         g_ptr_array_extend_and_steal(secrets, strings_copy(remains->state->secrets));
     }
     g_clear_pointer(&remains->output, tofu_output_free);
-    /* Without the spec there is no knowing what to mask. */
+    /* Without the spec the secrets are unknown, so no output is shown. */
     remains->output = remains->spec ? read_output(directory, secrets) : tofu_output_parse("", NULL);
 }
 
@@ -113,7 +113,7 @@ static void read_remains(const char *directory, Remains *remains)
 {
     read_state_file(directory, remains);
     read_masked_output(directory, remains);
-    /* That state may have secrets of its own. */
+    /* A dumped state may have secrets of its own, so the output is masked again. */
     if (take_dumped_state(remains))
         read_masked_output(directory, remains);
 }
@@ -141,7 +141,7 @@ static char *doubt_about(const Remains *remains)
     if (remains->state_error && may_have_acted)
         return g_strdup_printf("The job left an unusable state (%s).",
                                remains->state_error->message);
-    /* If it cannot even create errored.tfstate, tofu claims that it has written it. */
+    /* Tofu claims to have written errored.tfstate even when it could not create the file. */
     if (remains->output->state_unsaved && !remains->state_is_rescued && may_have_acted)
         return g_strdup("Tofu could not write its state; the disk may have been full.");
     bool succeeded = !killer && json_int(end, "exit_code") == 0;
@@ -156,14 +156,14 @@ static void salvage(const Remains *remains, const char *salvage_directory, JobRe
     if (!remains->state_error || remains->state_is_empty || remains->state_is_special ||
         !files_make_dir(salvage_directory, NULL))
         return;
-    /* It is already there if an earlier process got this far before it crashed. */
+    /* The link already exists if an earlier process got this far before it crashed. */
     if (link(remains->state_path, path) != 0 && !g_file_test(path, G_FILE_TEST_EXISTS))
         return;
     g_autofree char *message = result->message;
     result->message = g_strdup_printf("%s What it wrote is kept as %s.", message, path);
 }
 
-/* `kept` follows each clause that says how it ended. */
+/* `kept` is a clause for the message that says what survived, such as "the state is saved". */
 static JobResult *judge_failure(const Remains *remains, const char *attempt_id, const char *kept)
 {
     const json_t *end = remains->end;
@@ -230,7 +230,7 @@ static JobResult *read_plan(const char *directory, Remains *remains, const char 
     return result;
 }
 
-/* However a plan ends, it has changed nothing, so there is no doubt to raise. */
+/* A plan changes nothing however it ends, so its outcome is never JOB_LOST. */
 static JobResult *judge_plan(const char *directory, Remains *remains, const char *attempt_id,
                              const GPtrArray *secrets)
 {

@@ -7,7 +7,7 @@
 #define PLAN_IS_STALE                                                                              \
     "The plan no longer holds: the state, or tofu itself, has changed since the preview."
 
-/* Judges a directory whose runner has ended. A state file that cannot be used is moved to
+/* Works out the result from a directory whose runner has ended. An unusable state file is kept in
    `salvage_directory`, since it may be the only trace of some resource. */
 JobResult *job_outcome_collect(const char *directory, const char *attempt_id,
                                const char *salvage_directory, const Opa *opa);

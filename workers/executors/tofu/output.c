@@ -46,7 +46,7 @@ static void put_redacted(const Reader *reader, json_t *event, const char *key, c
     json_put_text(event, key, shown);
 }
 
-/* Returns the event, borrowed; or NULL past the limit, which never drops an error. */
+/* Returns the event, borrowed, or NULL past MAX_EVENTS. Errors are exempt from the limit. */
 static json_t *add_event(const Reader *reader, const char *type, const json_t *message,
                          const char *text)
 {
@@ -97,7 +97,7 @@ static void read_diagnostic(const Reader *reader, const json_t *diagnostic, cons
     const char *summary = json_text_or(diagnostic, "summary", "");
     const char *detail = json_text_or(diagnostic, "detail", "");
     bool is_error = g_strcmp0(json_text(diagnostic, "severity"), "error") == 0;
-    /* That is how jobs get their verified providers; see workspace.h. */
+    /* This warning is expected, since jobs get providers through overrides; see workspace.h. */
     if (g_str_equal(summary, "Provider development overrides are in effect"))
         return;
     reader->output->stale |= is_error && refuses_saved_plan(summary, detail);
@@ -231,7 +231,7 @@ TofuOutput *tofu_output_parse(const char *text, const GPtrArray *secrets)
 char *tofu_output_failure(const TofuOutput *output)
 {
     GString *text = g_string_new(NULL);
-    /* Tofu reports errors as they happen, so the same failure can come in different orders. */
+    /* The errors are sorted, since the same failure can report them in different orders. */
     g_autoptr(GPtrArray) errors = strings_copy(output->errors);
     strings_sort(errors);
     for (guint i = 0; i < MIN(errors->len, MAX_ERRORS_SHOWN); i++) {

@@ -3,23 +3,23 @@
 
 #include "support/json.h"
 
-/* Variable files lie here, as seen from tofu's working directory. Diagnostics never quote them. */
+/* The variable files' directory, relative to tofu's own. Diagnostics never quote these files. */
 #define TOFU_VALUES_DIR "../values"
 
-/* Starts the line with a state that tofu could not write. */
+/* The start of the line in which tofu prints a state that it could not write. */
 #define TOFU_DUMP_OPENING "{\"@level\":\"info\",\"@message\":\"Emergency state dump\","
 
 typedef struct {
-    GString *log;       /* all of it, as text for people */
+    GString *log;       /* the whole output, as text for people */
     GPtrArray *errors;  /* each error diagnostic, as tofu would print it */
     json_t *events;     /* in RFS's StackEvent form */
     char *summary;      /* such as "2 added, 0 changed, 0 destroyed" */
     bool touched;       /* a change to a resource began */
-    bool completed;     /* and one finished */
+    bool completed;     /* a change to a resource finished */
     bool reshaped;      /* the plan moves, forgets or imports a resource */
     bool stale;         /* tofu refused a saved plan, as its state or tofu itself has changed */
     bool state_unsaved; /* the usual state file is out of date */
-    char *dumped_state; /* printed because no file would take it; or NULL */
+    char *dumped_state; /* the state that tofu printed because it could not save it, or NULL */
 } TofuOutput;
 
 /* Takes a stream of messages, or the one document of `validate`. Lines that are not JSON go to

@@ -21,7 +21,7 @@ static Difference difference_of(const json_t *change)
                         json_field(change, "after_sensitive")};
 }
 
-/* Tofu's word for it. Whatever takes two steps is a replacement. */
+/* Returns tofu's name for the action. Any change of two steps is a replacement. */
 static const char *action_of(const json_t *change)
 {
     const json_t *actions = json_field(change, "actions");
@@ -44,7 +44,7 @@ void tofu_plan_list_attributes(json_t *entry, const json_t *change)
 {
     Difference difference = difference_of(change);
     difference_list(entry, "", difference, json_field(change, "replace_paths"));
-    /* A provider may copy a sensitive argument to an attribute that has no mark. */
+    /* A provider may copy a sensitive argument to an attribute that is not marked sensitive. */
     g_autoptr(GPtrArray) marked = strings_new();
     difference_collect_secrets(difference, marked);
     json_object_set_new(entry, CHANGES_OWN_SECRETS, json_from_strings(marked));
@@ -69,7 +69,7 @@ static void read_change(json_t *changes, const json_t *resource)
         tofu_plan_list_attributes(entry, change);
 }
 
-/* Tofu also lists a resource here that has only moved. */
+/* Tofu's list of drift also includes resources that have only moved, which are skipped. */
 static void read_drift(json_t *changes, const json_t *resource)
 {
     const json_t *change = json_field(resource, "change");
@@ -109,7 +109,7 @@ json_t *tofu_plan_parse(const char *text)
     const char *start = find_document(text);
     size_t flags = JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK;
     json_t *document = start ? json_loads(start, flags, NULL) : NULL;
-    /* Tofu's integers have no upper bound. */
+    /* Tofu's integers have no upper bound, so a failed parse is retried with them as reals. */
     return document || !start ? document : json_loads(start, flags | JSON_DECODE_INT_AS_REAL, NULL);
 }
 

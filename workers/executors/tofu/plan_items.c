@@ -50,7 +50,7 @@ static void add_item(json_t *items, const json_t *resource, bool drifted, const 
     json_object_set_new(entry, "item", item);
     put_masked(entry, "module_address", json_field(resource, "module_address"), secrets);
     put_masked(item, "index", json_field(resource, "index"), secrets);
-    /* An id may be made from a value that only the plan marks. */
+    /* An id may be derived from a value that only the plan marks as sensitive. */
     g_autoptr(GPtrArray) all = json_to_strings(json_field(entry, CHANGES_OWN_SECRETS));
     g_ptr_array_extend_and_steal(all, strings_copy(secrets));
     put_masked(item, "resource_id",

@@ -1,8 +1,8 @@
-/* A plan in the detail of RFS's execution plans. */
+/* Describes a plan in as much detail as RFS's execution plans have. */
 #pragma once
 
 #include "support/json.h"
 
-/* Entries as in changes.h, for data sources and drift too. Each has the fields of RFS's
-   ExecutionPlanItem, less its attributes, under "item", and its "module_address" if it has one. */
+/* Returns changes.h entries, including data sources and drift. Each has RFS's ExecutionPlanItem
+   fields, except the attributes, under "item", and a "module_address" if it is in a module. */
 json_t *plan_items(const char *shown_plan, const GPtrArray *secrets);

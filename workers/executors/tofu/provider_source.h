@@ -5,7 +5,7 @@
 #include "workers/executor.h"
 #include "workers/executors/tofu/settings.h"
 
-/* The one of the two templates to run. Borrowed. */
+/* Returns the template to run, borrowed: the preparation's `template` or `registry_template`. */
 Bundle *provider_source_choose(const TofuSettings *settings, const Preparation *preparation);
-/* The state, naming that provider as the lock does. */
+/* Returns a copy of `state` that names Huawei's provider by the same source as `lock` does. */
 char *provider_source_align_state(const char *state, const char *lock);

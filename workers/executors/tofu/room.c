@@ -30,7 +30,7 @@ void room_take_from_abandoned(const char *jobs)
     }
 }
 
-/* Only a runner would shed them. */
+/* Whether the job still has work files, and a live runner that will remove them. */
 static bool will_shed(const char *jobs, const char *attempt_id)
 {
     g_autofree char *directory = path_join(jobs, attempt_id);

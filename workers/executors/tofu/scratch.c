@@ -49,7 +49,7 @@ Scratch *scratch_new(const TofuSettings *settings, const char *parent, const Bun
 {
     g_autoptr(Scratch) scratch = g_new0(Scratch, 1);
     scratch->settings = settings;
-    /* Named as a job is, so that scratch_sweep can find its TMPDIR and its processes. */
+    /* The name is a UUID like a job's, so that scratch_sweep can find its TMPDIR and processes. */
     g_autofree char *name = g_uuid_string_random();
     scratch->root = path_join(parent, name);
     if (!files_make_dir(scratch->root, error) || !job_dir_make_temp(scratch->root, error))

@@ -15,13 +15,13 @@ typedef struct {
     char *private_providers; /* a further directory that the sandbox may read, or NULL */
 } Scratch;
 
-/* Providers come from the module's own mirror, and the rest from the configured one, if there is
- * one. */
+/* Providers come from the module's own mirror first, and then from the configured mirror, if
+   any. */
 Scratch *scratch_new(const TofuSettings *settings, const char *parent, const Bundle *module,
                      GError **error);
 void scratch_free(Scratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
-/* Ends the programs and removes the files of the scratches that a crash left in `parent`. */
+/* Ends the programs and removes the scratch directories that a crash left in `parent`. */
 void scratch_sweep(const char *parent);
 
 /* `arguments` is NULL-terminated. `providers` is a directory that the sandbox may read, or NULL.

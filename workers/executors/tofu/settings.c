@@ -69,8 +69,8 @@ char **tofu_environment(const TofuSettings *settings, const char *home, const ch
         {"TF_DATA_DIR", data_dir},
         {"TF_IN_AUTOMATION", "1"},
         {"CHECKPOINT_DISABLE", "1"},
-        /* Making certificates is half of a small job's time. The sockets are in a private TMPDIR.
-         */
+        /* Making TLS certificates takes half a small job's time. The sockets are in a private
+           TMPDIR. */
         {"TF_DISABLE_PLUGIN_TLS", "1"},
     };
     /* Short-lived Go programs spend much of their time collecting garbage. */

@@ -3,7 +3,7 @@
 
 #include "workers/policy/opa.h"
 
-/* These win over the settings. */
+/* These environment variables override config.yaml. */
 #define TOFU_VARIABLE "STACKFAN_TOFU"
 #define OPA_VARIABLE "STACKFAN_OPA"
 #define MIRROR_VARIABLE "STACKFAN_PROVIDER_MIRROR"
@@ -12,13 +12,13 @@ typedef struct {
     char *binary;          /* a path, or a name on PATH */
     char *provider_mirror; /* NULL to use the registries */
     GPtrArray *pass_env;   /* names of further variables that jobs may see */
-    int timeout;           /* seconds, for a set that names none */
+    int timeout;           /* seconds; the default for a set with no timeout */
     int stop_grace;        /* seconds between SIGINT and SIGKILL */
     SandboxSettings sandbox;
     OpaSettings opa; /* for hooks */
 } TofuSettings;
 
-/* The names in pass_env that a member's set may still see: those of proxies. */
+/* Returns the names in pass_env that a member's set may see, which are the proxy variables. */
 GPtrArray *tofu_member_pass_env(const TofuSettings *settings);
 
 /* The binary's absolute path. */
@@ -27,8 +27,8 @@ char *tofu_find_binary(const TofuSettings *settings, GError **error);
 /* The first line of `tofu version`. */
 char *tofu_version(const TofuSettings *settings, int cancel_fd, GError **error);
 
-/* Equal in two processes if they name the same binary and mirror, pass the same values, and
-   share the same directories with the sandbox. */
+/* Two processes get the same digest if they name the same binary and mirror, pass the same values,
+   and share the same directories with the sandbox. */
 char *tofu_settings_digest(const TofuSettings *settings);
 
 /* Builds tofu's environment from an allow list. `home` must be an empty directory. */

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* One file per value, so that a diagnostic's file names the variable. */
+/* Each value gets its own file, so that the file name in a diagnostic identifies the variable. */
 static char **write_values(const Scratch *scratch, const json_t *values, GError **error)
 {
     g_autofree char *directory = path_join(scratch->work, TOFU_VALUES_DIR);

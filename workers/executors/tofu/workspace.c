@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Below a data directory's "providers": host, namespace, type, version, platform. */
+/* A package lies at host/namespace/type/version/platform below a data directory's "providers". */
 enum {
     PACKAGE_DEPTH = 5
 };
@@ -26,7 +26,7 @@ struct WorkspaceCache {
     char *workspaces;
     char *providers;
     char *staging;
-    NamedLocks *building; /* by template, so that jobs needing the same init wait for it */
+    NamedLocks *building; /* one lock per template, so that jobs share one init */
 };
 
 WorkspaceCache *workspace_cache_new(const char *directory, const TofuSettings *settings)
@@ -73,7 +73,7 @@ char *workspace_private_providers(const WorkspaceCache *cache, Bundle *template)
     return g_strdup_printf("%s/private/%.32s", cache->directory, bundle_digest(archives));
 }
 
-/* The block for `address` in a lock file, which tofu always writes in one layout; or NULL. */
+/* Returns the block for `address` in a lock file, or NULL. Tofu always writes the same layout. */
 static char *lock_block(const char *lock, const char *address)
 {
     g_autofree char *opening = g_strdup_printf("provider \"%s\" {", address);
@@ -121,7 +121,7 @@ static char *workspace_path(const WorkspaceCache *cache, const Recipe *recipe, c
     struct stat binary = {0};
     stat(recipe->binary, &binary);
     g_autofree char *extras = strings_join(recipe->extras, " ");
-    /* The directory counts because the CLI configuration holds absolute paths. */
+    /* The cache's directory is hashed too, because the CLI configuration holds absolute paths. */
     g_autofree char *identity = g_strdup_printf(
         "%s\n%s\n%s %ld %ld\n%s\n%s", bundle_digest(recipe->template), cache->directory,
         recipe->binary, (long)binary.st_size, (long)binary.st_mtime, extras, lock);
@@ -141,13 +141,13 @@ static bool store_package(const WorkspaceCache *cache, const char *installed, co
            (rename(copy, stored) == 0 || errno == ENOTEMPTY || fail_errno(error, "create", stored));
 }
 
-/* Without a sandbox, tofu could itself read whatever a link leads to. */
+/* Links are checked only with the sandbox on. Without it, tofu could read their targets anyway. */
 static bool check_copyable(const WorkspaceCache *cache, const char *directory, GError **error)
 {
     return !cache->settings->sandbox.enabled || untrusted_check_tree(directory, error);
 }
 
-/* Init installs a package that the mirror holds unpacked as a link to it. */
+/* When the mirror holds a package unpacked, init installs it as a link into the mirror. */
 static bool is_from_mirror(const WorkspaceCache *cache, const char *installed, const char *relative)
 {
     const char *mirror = cache->settings->provider_mirror;
@@ -225,7 +225,7 @@ static bool initialize(const WorkspaceCache *cache, const Scratch *scratch, cons
                     cancel_fd, error);
 }
 
-/* Keeps the lock, the list of modules and the overrides, and nothing else of the scratch. */
+/* Publishes only the lock, the list of modules and the overrides from the scratch directory. */
 static bool publish(const WorkspaceCache *cache, const Scratch *scratch, const char *lock,
                     const char *overrides, const char *path, GError **error)
 {

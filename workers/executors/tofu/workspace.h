@@ -9,18 +9,18 @@
 #include "workers/executors/tofu/settings.h"
 
 #define TOFU_LOCK_FILE ".terraform.lock.hcl"
-/* Inside a workspace, beside the lock file: */
+/* A workspace holds these two beside its lock file. */
 #define WORKSPACE_CLI_CONFIG "tofurc"
 #define WORKSPACE_DATA_DIR "data"
 
 typedef struct WorkspaceCache WorkspaceCache;
 
 typedef struct {
-    const TofuSettings *settings; /* the cache's own, or those for a member's set */
+    const TofuSettings *settings; /* the cache's settings, or those for a member's set */
     Bundle *template;
     const char *lock;                 /* NULL lets init choose the providers */
-    const GPtrArray *state_providers; /* those that the prior state names; may be NULL */
-    const char *state_lock;           /* where to find versions for them; may be NULL */
+    const GPtrArray *state_providers; /* the providers that the prior state names; may be NULL */
+    const char *state_lock;           /* a lock with those providers' versions; may be NULL */
 } WorkspaceRequest;
 
 /* Borrows `settings`. Thread-safe. */
@@ -28,13 +28,13 @@ WorkspaceCache *workspace_cache_new(const char *directory, const TofuSettings *s
 void workspace_cache_free(WorkspaceCache *cache);
 /* Removes what a crash left half made. */
 void workspace_cache_sweep(WorkspaceCache *cache);
-/* Where to make directories that workspace_cache_sweep removes. Created if need be. */
+/* Returns the directory for temporary files, creating it. workspace_cache_sweep removes it. */
 const char *workspace_cache_staging(WorkspaceCache *cache, GError **error);
 /* The store of providers, which every workspace refers to. It may not exist yet. */
 const char *workspace_cache_providers(const WorkspaceCache *cache);
 
-/* The same for a template's private providers. They are kept apart, since two accounts can each
-   have one of the same name and version, and neither may read the other's. */
+/* Returns the store of a template's private providers. These are kept apart, since two accounts can
+   each have one of the same name and version, and neither may read the other's. */
 char *workspace_private_providers(const WorkspaceCache *cache, Bundle *template);
 
 /* Returns the workspace's directory, making it if need be. */

@@ -36,7 +36,7 @@ Claim *claim_record(const char *node_directory, const char *attempt_id, json_t *
     g_autofree char *directory = g_path_get_dirname(claim->path);
     if (!files_make_dir(directory, error))
         return NULL;
-    /* It is locked before it has its name, or another worker could take it for abandoned. */
+    /* The file is locked before it is renamed, so that no other worker takes it for abandoned. */
     g_autofree char *draft = g_strconcat(claim->path, ".draft", NULL);
     g_autofree char *text = json_encode(terms, 0);
     claim->lock = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
@@ -76,7 +76,7 @@ bool claim_is_settled(const Claim *claim)
 
 void claim_settle(const Claim *claim)
 {
-    /* The claim first: from half of a job's files, another worker would read a wrong result. */
+    /* The claim goes first, or another worker could read a wrong result from half-removed files. */
     unlink(claim->path);
     g_autofree char *job = path_join(claim->node_directory, JOBS_DIR, claim->attempt_id);
     job_dir_remove(job);

@@ -1,5 +1,5 @@
-/* A node's list of the attempts whose results the server does not have yet. Each is a file, locked
-   by whoever works on it, with all that another process needs to finish that work. */
+/* A node's list of the attempts whose results the server does not have yet. Each claim is a file,
+   locked by the process that works on it, and holds all that another needs to finish the work. */
 #pragma once
 
 #include "support/files.h"
@@ -10,19 +10,19 @@ typedef struct {
     char *attempt_id;
     char *path;
     Fd lock;
-    json_t *terms; /* {"link", "settings", "heading" (of the log), "changes" (it is no plan)} */
+    json_t *terms; /* {"link", "settings", "heading" (of the log), "changes" (false for a plan)} */
 } Claim;
 
-/* On disk before it returns. */
+/* Creates and locks a claim. The claim is on disk before this function returns. */
 Claim *claim_record(const char *node_directory, const char *attempt_id, json_t *terms,
                     GError **error);
-/* NULL if another process has it, or it is settled. */
+/* Locks an existing claim. Returns NULL if another process holds the claim, or it is settled. */
 Claim *claim_take_over(const char *node_directory, const char *attempt_id);
-/* The attempts' ids. */
+/* Returns the attempt ids of the node's claims. */
 GPtrArray *claim_list(const char *node_directory);
 
 bool claim_is_settled(const Claim *claim);
-/* Removes it, and its job's files. */
+/* Removes the claim and its job's files. */
 void claim_settle(const Claim *claim);
 /* Removes the files of jobs whose worker died as it settled their claim. */
 void claim_sweep(const char *node_directory);

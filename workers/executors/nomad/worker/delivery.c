@@ -11,7 +11,7 @@ static bool upload(const json_t *link, const JobResult *result, Patience patienc
     g_autoptr(json_t) wire = job_result_to_wire(result);
     g_autofree char *text = json_encode(wire, JSON_COMPACT);
     gint64 size = (gint64)strlen(text);
-    /* The server says where to go on, since it may have started again meanwhile. */
+    /* The server gives the next offset, since it may have restarted and lost earlier parts. */
     for (gint64 offset = 0; offset < size;) {
         g_autofree char *content = g_base64_encode((const guchar *)text + offset,
                                                    MIN((gsize)(size - offset), RESULT_PART_BYTES));

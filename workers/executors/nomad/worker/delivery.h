@@ -1,4 +1,4 @@
-/* Gets a result to the server. */
+/* Uploads a job's result to the server. */
 #pragma once
 
 #include "workers/executors/nomad/worker/claim.h"
@@ -6,5 +6,5 @@
 #include "workers/job.h"
 
 /* Settles the claim once the server has stored the result, or has refused it for good. A refused
-   state is first put in the node's salvage/, and the error names that file. */
+   state is first saved in the node's salvage/, and the error names that file. */
 bool delivery_make(const Claim *claim, const JobResult *result, Patience patience, GError **error);

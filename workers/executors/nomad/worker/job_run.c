@@ -58,7 +58,7 @@ static void job_run_begin(JobRun *run, const Claim *claim, const char *cloud_ca_
     prefer_own(&settings->provider_mirror, MIRROR_VARIABLE);
     prefer_own(&settings->opa.binary, OPA_VARIABLE);
     strings_add(settings->sandbox.hidden, claim->node_directory);
-    /* Two levels up are all of the node's allocations, each with a ticket. */
+    /* The sandbox hides the directory two levels up, which holds every allocation's ticket. */
     const char *allocation = g_getenv("NOMAD_ALLOC_DIR");
     if (allocation && g_path_is_absolute(allocation))
         g_ptr_array_add(settings->sandbox.hidden, g_canonicalize_filename("../..", allocation));
@@ -68,14 +68,14 @@ static void job_run_begin(JobRun *run, const Claim *claim, const char *cloud_ca_
                     .results = g_async_queue_new()};
 }
 
-/* `cause` is why the job was interrupted, unless the user asked for that. */
+/* Adds the log's heading and `cause`: why the job was interrupted, or NULL if the user asked. */
 static JobResult *annotate(JobResult *result, const Claim *claim, const char *cause)
 {
     g_autofree char *log = result->log;
     result->log = log ? g_strconcat(json_text(claim->terms, "heading"), log, NULL) : NULL;
     if (result->outcome != JOB_STOPPED || !cause)
         return result;
-    /* A plan can simply be made again. */
+    /* An interrupted plan changed nothing, so the engine may start it again. */
     if (!json_flag(claim->terms, "changes"))
         result->outcome = JOB_NOT_STARTED;
     g_autofree char *message = result->message;
@@ -83,12 +83,12 @@ static JobResult *annotate(JobResult *result, const Claim *claim, const char *ca
     return result;
 }
 
-/* Takes the job. */
+/* Takes ownership of `job`. */
 static JobResult *execute(JobRun *run, Job *job)
 {
     g_autofree char *id = g_strdup(job->attempt_id);
     run->executor->start(run->executor, job, result_sink_for_queue(run->results));
-    /* A cancel from before the start found nothing to cancel. */
+    /* If the lease ended before the start, its cancel found no job, so the cancel is repeated. */
     if (lease_state(run->lease) != LEASE_HELD)
         run->executor->cancel(run->executor, id);
     g_autoptr(JobResult) result = g_async_queue_pop(run->results);

@@ -35,7 +35,7 @@ static gsize character_start(const char *text, gsize offset)
     return offset;
 }
 
-/* From where the two differ, since a log's last line can change as it is completed. */
+/* Returns the log from where it differs from what was sent, since its last line can change. */
 static json_t *next_log_part(Lease *lease)
 {
     const LeaseTerms *terms = &lease->terms;
@@ -72,7 +72,7 @@ static void renew(Lease *lease)
         call_off(lease, LEASE_FORFEITED);
 }
 
-/* It goes on while tofu stops, so that the server waits for the state. */
+/* Renewals continue while tofu stops, so that the server waits for the state. */
 static void *keep(void *data)
 {
     Lease *lease = data;

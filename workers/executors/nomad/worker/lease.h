@@ -6,19 +6,19 @@
 
 typedef enum {
     LEASE_HELD,
-    LEASE_STOPPED,   /* by the user */
-    LEASE_EVICTED,   /* by a signal, as when a node drains */
+    LEASE_STOPPED,   /* the user stopped the job */
+    LEASE_EVICTED,   /* the worker got a signal, as when a node drains */
     LEASE_FORFEITED, /* the server is out of reach, or has given the attempt up */
 } LeaseState;
 
-/* Borrowed. */
+/* All fields are borrowed. */
 typedef struct {
     const json_t *link;
     Executor *executor;
     const char *attempt_id;
     const char *heading; /* the log's first line */
     int seconds;
-    gint64 granted; /* monotonic, from before the call that got it */
+    gint64 granted; /* the monotonic time just before the call that got the lease */
     int signal_fd;
 } LeaseTerms;
 
@@ -29,5 +29,5 @@ void lease_free(Lease *lease);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lease, lease_free)
 
 LeaseState lease_state(Lease *lease);
-/* Readable once it is no longer LEASE_HELD. */
+/* Returns a descriptor that becomes readable once the state is no longer LEASE_HELD. */
 int lease_cancel_fd(const Lease *lease);

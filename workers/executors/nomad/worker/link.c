@@ -22,7 +22,7 @@ json_t *link_call(const json_t *link, const char *verb, const json_t *body, int 
     g_autoptr(json_t) headers =
         json_pack("{ss ss ss}", "Content-Type", "application/json", WORKER_TOKEN_HEADER,
                   json_text(link, "token"), WORKER_KEY_HEADER, json_text(link, "key"));
-    /* A proxy in the environment is for the cloud. */
+    /* The environment's proxy is meant for the cloud, so calls to the server do not use it. */
     HttpCall call = {"POST",
                      url,
                      headers,

@@ -1,9 +1,9 @@
-/* A node's copies of templates, by digest. Workers take turns, so each is fetched once. */
+/* A node's cache of templates, by digest. A lock makes sure that each is fetched only once. */
 #pragma once
 
 #include "support/bundle.h"
 #include "workers/executors/nomad/worker/link.h"
 
-/* The template of the link's job. A copy that is damaged is fetched again. */
+/* Returns the template of the link's job. A damaged copy is fetched again. */
 Bundle *templates_get(const char *node_directory, const char *digest, const json_t *link,
                       Patience patience, GError **error);

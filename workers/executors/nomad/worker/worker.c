@@ -16,7 +16,7 @@
 
 enum {
     KEY_LENGTH = 64,
-    /* Short, since the server only learns why from a worker that has ended. */
+    /* This is short, since the server learns why a claim fails only after the worker has exited. */
     CLAIM_SECONDS = 5,
     DELIVERY_SECONDS = 24 * 3600,
 };
@@ -39,7 +39,7 @@ static json_t *read_ticket(const char *path, GError **error)
     return g_steal_pointer(&link);
 }
 
-/* Nothing reads it, so it stays readable after the first signal. */
+/* Returns a signalfd that nothing reads, so it stays readable after the first signal. */
 static int catch_signals(void)
 {
     sigset_t signals;
@@ -50,9 +50,9 @@ static int catch_signals(void)
     return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
-/* The runner would outlive a worker that is killed, and go on with no lease. So a second process
- * waits for the worker to end, and then finishes its claim. Returns the descriptor that this
- * process waits on. */
+/* The runner would outlive a killed worker, and go on with no lease. So a forked guard waits for
+   the worker to end, and then finishes its claim. Returns the worker's end of the pipe that the
+   guard watches; closing it wakes the guard. */
 static int post_guard(const Claim *claim, int signal_fd, GError **error)
 {
     int ends[2];
@@ -104,7 +104,7 @@ static bool check_not_a_home(const char *directory, GError **error)
                 directory);
 }
 
-/* Before the claim, so that a node that can run nothing fails no job. */
+/* This check precedes the claim, so that a node with an unusable directory fails no job. */
 static bool check_directory(const char *directory, GError **error)
 {
     if (!check_not_a_home(directory, error) || !files_make_dir(directory, error))
