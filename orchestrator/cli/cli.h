@@ -1,4 +1,4 @@
-/* What a running command has to hand. */
+/* The context of a running command, and its helpers for requests and output. */
 #pragma once
 
 #include "cli/options/arguments.h"
@@ -23,19 +23,19 @@ typedef struct {
     bool markdown;  /* stdout is for a report of changes */
     FILE *progress; /* stdout, or stderr when stdout is for JSON */
     Client *client;
-    ExitCode exit_code; /* of a command that returns true */
+    ExitCode exit_code; /* applies if the command returns true */
     bool changed;       /* something was changed, so an error is no longer a refusal */
 } Cli;
 
-/* Keeps the graver of two: a failure, then a wait, then drift. */
+/* Returns the more serious code. A failure outranks a wait, which outranks drift. */
 ExitCode exit_code_worse(ExitCode a, ExitCode b);
 
 bool cli_has(const Cli *cli, Flag flag);
 
-/* The route of the set: RFS's own, or one under /stackfan. `rest` is "" or starts with '/'. */
+/* Return the set's RFS path or its /stackfan path, plus `rest`, which is "" or starts with '/'. */
 char *cli_rfs_path(const Cli *cli, const char *rest);
 char *cli_own_path(const Cli *cli, const char *rest);
-/* The route of one of its operations. `verb` is "metadata", "stop" and so on. */
+/* Returns the path of one of the set's operations. `verb` is "metadata", "stop" and so on. */
 char *cli_operation_path(const Cli *cli, const char *operation_id, const char *verb);
 
 /* Adds the call identity to the request's arguments. */
@@ -44,15 +44,15 @@ json_t *cli_call(Cli *cli, const char *method, const char *path, const json_t *a
                  GError **error);
 /* The list under `key`, with all pages merged. */
 json_t *cli_list(Cli *cli, const char *path, const json_t *query, const char *key, GError **error);
-/* The same a page at a time, for lists too large to hold. */
+/* Like cli_list, but passes each page to `take`, for lists too large to hold in memory. */
 bool cli_each_page(Cli *cli, const char *path, const json_t *query, const char *key,
                    void (*take)(json_t *items, void *data), void *data, GError **error);
 
 /* Under --json, prints {key: value} (or `value` if `key` is NULL) and returns true. */
 bool cli_print_json(const Cli *cli, const char *key, json_t *value);
-/* A command to suggest: "stackfan ..." with this one's home and identity options. */
+/* Returns a "stackfan ..." line to suggest, with this command's home and identity options. */
 G_GNUC_PRINTF(2, 3) char *cli_command_line(const Cli *cli, const char *format, ...);
-/* Prints "Next: " and such a command. */
+/* Prints "Next: " and a line built as by cli_command_line. */
 G_GNUC_PRINTF(2, 3) void cli_print_next(const Cli *cli, const char *format, ...);
 /* Reads --format text|markdown. */
 bool cli_choose_changes_format(Cli *cli, GError **error);

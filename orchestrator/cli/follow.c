@@ -17,13 +17,13 @@
 
 enum {
     WAIT_MILLISECONDS = 250,
-    /* Reading progress costs the engine's machine, so quick changes are shown in batches. */
+    /* Each poll takes CPU time from the engine, so quick changes are shown in batches. */
     PAUSE_MICROSECONDS = 40000,
     /* A watcher allows this long for the operation's own command to take over from a holder. */
     TAKEOVER_MICROSECONDS = 3000000,
 };
 
-/* Counts Ctrl-C and SIGTERM while an operation of our own is under way; else -1. */
+/* A descriptor that counts Ctrl-C and SIGTERM while our own operation runs, and is otherwise -1. */
 static int interrupts = -1;
 static atomic_int ever_interrupted;
 
@@ -58,8 +58,8 @@ typedef struct {
     json_t *operation; /* as last seen */
     gint64 marker;
     int interrupt_count;
-    gint64 last_driven; /* when it was last seen with an engine, or else when we began */
-    char *note;         /* the last one said */
+    gint64 last_driven; /* when the operation last had an engine, or else when we began */
+    char *note;         /* the last note printed */
 } Follower;
 
 static void follower_clear(Follower *follower)
@@ -82,7 +82,7 @@ static bool steer(const Follower *follower, const char *verb, const json_t *body
     g_autofree char *path = cli_operation_path(follower->cli, follower->id, verb);
     g_autoptr(GError) problem = NULL;
     g_autoptr(json_t) answer = cli_call(follower->cli, "POST", path, body, &problem);
-    /* A conflict means that it has ended meanwhile, which the next poll shows. */
+    /* A conflict means that the operation has ended meanwhile, which the next poll shows. */
     if (answer || error_kind(problem) == ERR_CONFLICT)
         return true;
     g_propagate_error(error, g_steal_pointer(&problem));
@@ -175,7 +175,7 @@ static bool poll_progress(Follower *follower, bool *more, GError **error)
     follower->operation = json_incref(json_field(answer, "operation"));
     follower->marker = json_int(answer, "marker");
     *more = json_flag(answer, "more");
-    /* "latest" must not come to mean another operation. */
+    /* Keep the real id, so that "latest" cannot come to mean another operation. */
     string_replace(&follower->id, json_text(follower->operation, "stack_set_operation_id"));
     if (first)
         summary_print_heading(follower->progress.stream, follower->operation);
@@ -195,7 +195,7 @@ static bool follow_to_end(Follower *follower, GError **error)
         bool more = false;
         if (!poll_progress(follower, &more, error))
             return false;
-        /* Before any return, or a Ctrl-C would leave a waiting operation to run later. */
+        /* Handle Ctrl-C before any return, or a waiting operation would still run later. */
         int heard = follower->interrupt_count;
         if (!summary_is_finished(follower->operation) && !answer_interrupts(follower, error))
             return false;
@@ -231,7 +231,7 @@ json_t *follow_operation(Cli *cli, const char *operation_id, FollowMode mode, GE
     outcome_print(cli, follower.operation);
     ExitCode code = summary_exit_code(follower.operation);
     const char *next_id = json_text(follower.operation, "follow_up_operation_id");
-    /* What follows a preview is somebody else's to start. */
+    /* A preview's follow-up is started by someone else, so this command does not follow it. */
     if (next_id && g_strcmp0(json_text(follower.operation, "kind"), "preview") != 0) {
         print(cli->progress, "\n");
         json_t *next = follow_operation(cli, next_id, mode, error);
@@ -260,7 +260,7 @@ static void report_started(Cli *cli, json_t *answer)
 json_t *follow_send(Cli *cli, const char *method, const char *path, const json_t *body,
                     GError **error)
 {
-    /* From before the request, so that no moment is left in which Ctrl-C would orphan it. */
+    /* Catch Ctrl-C before sending, so that it can never orphan the new operation. */
     catch_interrupts(true);
     json_t *answer = cli_send(
         cli, (ClientRequest){method, path, body, .starts_jobs = true, .interrupt_fd = &interrupts},

@@ -27,7 +27,7 @@ int main(int argc, const char **argv)
         return launcher_main(runner_main);
     /* A closed pipe, as after `| head`, must not end a rollout. */
     (void)signal(SIGPIPE, SIG_IGN);
-    /* libarchive converts the names in a zip to this. */
+    /* libarchive converts the names in a zip to this locale's encoding. */
     (void)setlocale(LC_CTYPE, "C.UTF-8");
     /* GLib's first parse of a number takes a lock. If another thread holds that, errno is left set,
        and g_ascii_string_to_signed refuses a good number. */

@@ -58,7 +58,7 @@ bool project_pull_files(Cli *cli, const char *rfs_path, GError **error)
                     files->len);
     const BundleFile *only = files->pdata[0];
     g_autofree char *text = text_decode(only->content, only->path, error);
-    /* A file must come out as it went in; a terminal must not be steered by it. */
+    /* Write the file unchanged, except to a terminal, where control characters are unsafe. */
     if (text && print_is_terminal(stdout))
         print(stdout, "%s", text);
     else if (text)

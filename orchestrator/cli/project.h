@@ -1,13 +1,13 @@
-/* For the commands that work in one project: the caller's account, in --region. */
+/* Helpers for the commands that work in one project: the caller's account, in --region. */
 #pragma once
 
 #include "cli/cli.h"
 
-/* "/v1/PROJECT_ID/" and `collection`. */
+/* Returns "/v1/PROJECT_ID/" followed by `collection`. */
 char *project_path(Cli *cli, const char *collection, GError **error);
-/* `path`, then `name` escaped, if it is given, then `rest`. */
+/* Joins `path`, the escaped `name` (which may be NULL) and `rest`. */
 char *path_below(const char *path, const char *name, const char *rest);
-/* Its twin under /stackfan. */
+/* Returns the /stackfan counterpart of an RFS path. */
 char *path_of_twin(const char *path);
 
 /* Gets the files at a route. Writes them to --output, or prints the only one. */

@@ -11,7 +11,7 @@
 #include <errno.h>
 #include <string.h>
 
-/* The second words of the commands that start with `group`. */
+/* Returns the second words of the commands that start with `group`. */
 static GPtrArray *verbs_of(const char *group)
 {
     GPtrArray *verbs = strings_new();
@@ -88,7 +88,7 @@ static bool check_operands(const CliCommand *command, const Arguments *arguments
                         command->name, command->operands);
     }
     const char *extra = arguments_word(arguments, index);
-    /* Up to any '=', since it may be an assignment that lost its --var. */
+    /* Show the word only up to any '=': it may be an assignment that lacks its --var. */
     return !extra || fail(error, ERR_INVALID, "unexpected argument '%.*s'; usage: stackfan %s %s",
                           (int)strcspn(extra, "="), extra, command->name, command->operands);
 }
@@ -114,7 +114,7 @@ static Client *connect_client(const CliCommand *command, const Arguments *argume
                         command->name))
         return fail_null(error, ERR_INVALID, "'%s' works on a local home; drop --endpoint",
                          command->name);
-    /* The key says who calls. */
+    /* The access key identifies a remote caller, so --as-account does not apply. */
     return arguments_exclude(arguments, FLAG_ENDPOINT, FLAG_AS_ACCOUNT, error)
                ? client_new_remote(endpoint, error)
                : NULL;
@@ -182,8 +182,8 @@ ExitCode commands_run(const char *const *argv)
     Cli cli = {.arguments = &arguments, .json = json, .progress = json ? stderr : stdout};
     g_autoptr(GError) error = NULL;
     bool ran = run(&cli, &error);
-    /* A state cut short by a full disk must not pass for a backup. A reader that has left is fine.
-     */
+    /* Fail on truncated output, or a state cut short by a full disk could pass for a backup. A
+       closed pipe is not an error. */
     if (ran && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && !cli.changed)
         ran = fail(&error, ERR_INTERNAL, "cannot write the output");
     if (ran)

@@ -1,4 +1,4 @@
-/* Starting work on a stand-alone stack, and seeing it to its end. `path` is the stack's route. */
+/* Starts work on a stand-alone stack, and follows it to its end. `path` is the stack's route. */
 #pragma once
 
 #include "cli/cli.h"
@@ -6,13 +6,13 @@
 /* Sends a request that starts jobs, and returns its answer. */
 json_t *stack_follow_send(Cli *cli, const char *method, const char *path, const json_t *body,
                           GError **error);
-/* Whether the command is to return now, since a server carries on. If so, prints `answer`. */
+/* Whether the command should return and leave the work to a server. If so, prints `answer`. */
 bool stack_follow_leaves(Cli *cli, json_t *answer);
-/* Waits until nothing is unfinished, and takes over what was interrupted. Returns the stack's last
-   progress, which is empty if the stack has gone. */
+/* Waits for the stack's work to finish, and resumes any that was interrupted. Returns the stack's
+   last progress, which is empty if the stack has gone. */
 json_t *stack_follow_wait(Cli *cli, const char *path, GError **error);
-/* That, and then reports how the last deployment or deletion ended. */
+/* Calls stack_follow_wait, and then reports how the last deployment or deletion ended. */
 bool stack_follow_to_end(Cli *cli, const char *path, GError **error);
 
-/* Oldest first, from a list that is newest first. */
+/* Prints the events oldest first. `events` must be newest first. */
 void stack_print_events(FILE *stream, const json_t *events);

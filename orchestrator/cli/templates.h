@@ -3,6 +3,6 @@
 
 #include "support/bundle.h"
 
-/* Reads a template of either language, and prints the warnings of compiling it. */
+/* Reads a tofu or TOSCA template, and prints any warnings from compiling it. */
 Bundle *cli_read_template(const char *path, GError **error);
 void cli_print_warnings(const GPtrArray *warnings);

@@ -13,7 +13,8 @@ enum {
     MAX_WAITS = 10
 };
 
-/* A schedule or auto-deploy may have the set for a moment. False if it does not end by itself. */
+/* Waits for the set's active operation, which a schedule or auto-deploy may have started. Returns
+   false if that operation will not end by itself. */
 static bool wait_for_set(Cli *cli)
 {
     Cli watcher = *cli;
@@ -73,7 +74,7 @@ static StepResult carry_out(Cli *cli, json_t *step, GError **error)
     return result_of(operation, own.exit_code);
 }
 
-/* The first error is also the document's own, as it is for any command. */
+/* Also copies the first error to the top level of `document`, as other commands do. */
 static void record_error(json_t *document, json_t *step, const GError *error)
 {
     g_autoptr(json_t) fields = api_error_to_json(error);
@@ -84,7 +85,7 @@ static void record_error(json_t *document, json_t *step, const GError *error)
     print(stderr, "%s\n", error->message);
 }
 
-/* Without --keep-going, only what an operation has tolerated lets other sets go on. */
+/* Without --keep-going, `apply` continues only past failures that an operation has tolerated. */
 static bool ends_the_run(const Cli *cli, const json_t *step)
 {
     bool tolerated =
@@ -131,7 +132,7 @@ static bool any_removes(const json_t *steps)
     return false;
 }
 
-/* What each set depends on today. Only removals need to know. */
+/* Maps each set's name to its current dependencies, which are needed only for removals. */
 static json_t *fetch_in_use(Cli *cli, const json_t *steps, GError **error)
 {
     g_autoptr(json_t) in_use = json_object();
@@ -174,7 +175,7 @@ static bool apply(Cli *cli, GError **error)
         cli->exit_code = exit_code_of(cli, steps);
     }
     JSON_EACH (step, steps) {
-        /* It holds the template and the secrets. */
+        /* The body holds the template and the secrets, so it must not be printed. */
         json_object_del(step, "body");
         json_object_set_new(step, "done", json_boolean(step_result(step) == STEP_DONE));
     }

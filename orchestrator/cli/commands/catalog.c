@@ -21,7 +21,7 @@ static bool is_kind(const Cli *cli, const char *name)
     return kind_of(cli) == catalog_kind(name);
 }
 
-/* Of the item `name`, or of them all if that is NULL. */
+/* Returns the path of the item `name`, or of the whole collection if `name` is NULL. */
 static char *route(Cli *cli, const char *name, const char *rest, GError **error)
 {
     g_autofree char *all = kind_of(cli)->is_regional
@@ -38,7 +38,7 @@ static Bundle *single_file(const char *path, const char *name, size_t limit, GEr
                                                                     : NULL;
 }
 
-/* From a zip, or from the bare program. */
+/* `path` is a provider's zip, or its bare program, which is zipped here. */
 static bool add_archive(const Cli *cli, const char *path, json_t *body, GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(path, -1);
@@ -100,7 +100,7 @@ static json_t *fetch_version(Cli *cli, const char *version, GError **error)
     return path ? cli_call(cli, "GET", path, NULL, error) : NULL;
 }
 
-/* Sends a version, with its item if `name` is NULL. */
+/* Stores a version of the item `name`. Creates the item too if `name` is NULL. */
 static bool store(Cli *cli, const char *name, json_t *body, GError **error)
 {
     const CatalogKind *kind = kind_of(cli);
@@ -114,7 +114,7 @@ static bool store(Cli *cli, const char *name, json_t *body, GError **error)
         return false;
     cli->changed = true;
     version = json_text_or(answer, "version_id", version);
-    /* A key may be allowed to store it and not to read it. */
+    /* A key may be allowed to store a version and not to read it. */
     g_autoptr(json_t) stored = fetch_version(cli, version, NULL);
     if (cli_print_json(cli, NULL, stored ? stored : answer))
         return true;
@@ -171,7 +171,7 @@ static bool delete_item(Cli *cli, GError **error)
     return answer != NULL;
 }
 
-/* A hook's; NULL for anything else. */
+/* Describes a hook's configuration. Returns NULL for any other kind of item. */
 static char *effect_of(const json_t *item)
 {
     const json_t *configuration = json_field(item, "configuration");
@@ -294,8 +294,8 @@ static bool list_variables(Cli *cli, GError **error)
 
 #define CONFIGURED FLAG_TARGET_STACKS, FLAG_FAILURE_MODE
 
-/* The commands that every kind has alike. `where` is a further option, and `tail` shows it in
-   the examples. */
+/* The commands that all kinds share. `where` is an extra option, and `tail` shows it in the
+   examples. */
 #define COMMON(kind, name, where, tail)                                                            \
     {kind " list",     "", FLAGS(where), list_items, "List the account's " kind "s", NULL,         \
      kind " list" tail},                                                                           \

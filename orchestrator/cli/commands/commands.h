@@ -35,11 +35,11 @@ extern const CliCommand SERVER_COMMANDS[];
 extern const CliCommand WORKER_COMMANDS[];
 extern const CliCommand AUDIT_COMMANDS[];
 
-/* All of them, in the order that help lists them. The items are static. */
+/* Returns every command, in the order that help lists them. The items are static. */
 GPtrArray *commands_all(void);
-/* The one that the first words name, or NULL. */
+/* Returns the command that the first words name, or NULL. */
 const CliCommand *commands_find(const Arguments *arguments);
-/* With no command, only the global options count. */
+/* If `command` is NULL, accepts only the global options. */
 bool command_takes(const CliCommand *command, Flag flag);
-/* In words. */
+/* Returns the number of words in the command's name. */
 guint command_name_length(const CliCommand *command);

@@ -34,7 +34,7 @@ static bool doctor(Cli *cli, GError **error)
     g_autoptr(json_t) body = json_object();
     if (!request_add_targets(cli, body, error))
         return false;
-    /* It is no use to check another command's tofu and keys. */
+    /* starts_jobs makes sure that the check covers our tofu and keys, not another command's. */
     g_autoptr(json_t) answer =
         cli_send(cli, (ClientRequest){"POST", path, body, .starts_jobs = true}, error);
     cli->exit_code = json_flag(answer, "ok") ? EXIT_DONE : EXIT_FAILED;

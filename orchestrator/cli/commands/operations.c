@@ -189,14 +189,14 @@ static bool stop_operation(Cli *cli, GError **error)
     if (!answer)
         return false;
     warn_of_others(cli);
-    /* Nobody else would collect the results of an interrupted operation's jobs. */
+    /* Follow an interrupted operation too, or no process would collect its jobs' results. */
     bool stay = cli_has(cli, FLAG_WAIT) || json_flag(before, "interrupted") || waits_on(before) ||
                 summary_is_finished(before);
     g_autoptr(json_t) operation = stay ? follow_operation(cli, id_of(before), FOLLOW_DRIVING, error)
                                        : fetch_operation(cli, id_of(before), error);
     if (!operation)
         return false;
-    /* Cancelled instances are what was asked for. */
+    /* The user asked for the stop, so cancelled instances are not a failure. */
     bool failed =
         g_str_equal(json_text(operation, "status"), OPERATION_STATUS_NAMES[OPERATION_STOP_FAILED]);
     cli->exit_code = failed ? EXIT_FAILED : EXIT_DONE;
@@ -214,8 +214,8 @@ static bool is_resumable(const json_t *operation)
     return json_flag(operation, "interrupted") || waits_for_resume(operation);
 }
 
-/* The oldest that has not been tried, since a later one may be queued behind an earlier. It is
-   looked for anew each time: one that was queued can be resumed once its turn has come. */
+/* Picks the oldest resumable operation not in `tried`, since later ones may be queued behind it.
+   Fetches the list on each call, because a queued operation becomes resumable in its turn. */
 static bool next_to_resume(Cli *cli, json_t *tried, json_t **next, GError **error)
 {
     g_autoptr(json_t) all = cli->operand ? json_array() : fetch_operations(cli, error);
@@ -244,7 +244,7 @@ static bool resume_operations(Cli *cli, GError **error)
 {
     g_autoptr(json_t) tried = json_object();
     g_autoptr(json_t) last = NULL;
-    /* Whoever stopped one does not want the next to start. */
+    /* A user who stopped one operation does not want the next to start. */
     while (!g_str_has_prefix(json_text_or(last, "status", ""), "STOP_")) {
         g_autoptr(json_t) next = NULL;
         if (!next_to_resume(cli, tried, &next, error))
@@ -283,7 +283,7 @@ typedef struct {
 static void print_logs(json_t *tasks, void *data)
 {
     LogPrinter *printer = data;
-    /* Output may go to a pager, which must not keep the home held. */
+    /* Release the home first, since output to a pager can block. */
     client_idle(printer->cli->client);
     JSON_EACH (task, tasks) {
         g_autofree char *account = account_text(task);

@@ -12,7 +12,7 @@
 typedef struct {
     char *stack;
     char *plans;
-    char *plan; /* the one that the command names, if any */
+    char *plan; /* the plan that the command names, if any */
 } Paths;
 
 static void paths_clear(Paths *paths)

@@ -40,7 +40,7 @@ static bool add_settings(const Cli *cli, json_t *body, GError **error)
                               "enable_deletion_protection", error);
 }
 
-/* `target` is where the request goes, and `path` the stack. */
+/* Posts the request to `target`, and then follows the stack whose route is `path`. */
 static bool start(Cli *cli, const char *target, const char *path, const json_t *body,
                   GError **error)
 {
@@ -131,7 +131,7 @@ static bool delete_stack(Cli *cli, GError **error)
     if (!resources)
         return false;
     int count = (int)json_array_size(resources);
-    /* Nobody is asked to consent to what would then be refused. */
+    /* Do not ask for consent to a deletion that the server would refuse. */
     if (count > 0 && !json_flag(stack, "enable_deletion_protection") &&
         !json_field(stack, "stack_set_name")) {
         print_resources(cli->progress, resources);

@@ -36,7 +36,7 @@ static bool configure(const char *home, const char *cloud, GError **error)
     return files_make_dir(cloud, error) && files_write(home, CONFIG_FILE, text, error);
 }
 
-/* Ctrl-C reaches the server only by way of the demo, which it never outlives. */
+/* Makes the server get Ctrl-C only through the demo, and end when the demo does. */
 static void tie_to_parent(void *unused G_GNUC_UNUSED)
 {
     setpgid(0, 0);
@@ -56,7 +56,7 @@ static bool start_server(const char *listen, GPid *pid, GError **error)
            fail(error, ERR_INTERNAL, "cannot start the server");
 }
 
-/* The server's first line has its URL, or is its refusal to start. */
+/* Waits for the first line of the server's log, which has its URL or says why it did not start. */
 static char *await_url(GPid pid, GError **error)
 {
     for (;; g_usleep(G_USEC_PER_SEC / 50)) {
@@ -130,7 +130,7 @@ static bool invite(const char *home, const char *url, GError **error)
     return true;
 }
 
-/* Passes signals on until the server ends. Returns its wait status. */
+/* Sends the server SIGTERM on SIGINT or SIGTERM, until it ends. Returns its wait status. */
 static int attend(GPid pid)
 {
     sigset_t signals;

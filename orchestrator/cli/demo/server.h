@@ -3,6 +3,6 @@
 
 #include "cli/cli.h"
 
-/* The working directory holds the demo's files. It returns once the server has been stopped.
-   `listen` may be NULL. */
+/* Runs until the server is stopped. The working directory must hold the demo's files. `listen` may
+   be NULL. */
 bool demo_serve(const char *home, const char *cloud, const char *listen, GError **error);

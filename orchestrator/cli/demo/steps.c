@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-/* One more than the tolerance allows. */
+/* These accounts make one more failure than the tolerance allows. */
 static const char *const BLOCKED_ACCOUNTS[] = {"200000000005", "200000000006"};
 
 void demo_narrate(const char *text)

@@ -49,7 +49,7 @@ static bool deletes_set(const json_t *step)
            g_str_has_prefix(json_text(step, "path"), "/v1/stack-sets/");
 }
 
-/* `earlier` is not done. */
+/* Whether `earlier`, whose result is not STEP_DONE, blocks `step`. */
 static bool holds_back(const json_t *earlier, const json_t *step, const json_t *in_use)
 {
     bool ends_its_set = step_result(earlier) != STEP_PARTIAL;
@@ -57,7 +57,7 @@ static bool holds_back(const json_t *earlier, const json_t *step, const json_t *
         return ends_its_set || deletes_set(step);
     if (ends_its_set && depends_on(step, set_of(earlier)))
         return true;
-    /* The new instances may be the heirs of resources that are still there. */
+    /* New instances may reuse resources that the unfinished removal has left in place. */
     if (posts_to(step, "/stack-instances"))
         return removes_instances(earlier);
     return (removes_instances(step) || deletes_set(step)) &&

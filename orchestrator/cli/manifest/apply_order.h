@@ -1,4 +1,4 @@
-/* Which of a manifest's steps may still be carried out, once an earlier one has not gone well. */
+/* Decides which of a manifest's steps may still run after an earlier step has not succeeded. */
 #pragma once
 
 #include "support/json.h"
@@ -16,7 +16,7 @@ extern const char *const STEP_RESULT_NAMES[];
 
 StepResult step_result(const json_t *step);
 
-/* The first earlier step that keeps this one from being carried out, or NULL. The earlier steps
-   must have their results. `in_use` maps a set's name to the "dependencies" that it had before the
-   first step, which the manifest may no longer name. */
+/* Returns the first earlier step that blocks step `index`, or NULL. The earlier steps must have
+   their results. `in_use` maps a set's name to the "dependencies" that it had before the first
+   step, which the manifest may no longer name. */
 const json_t *apply_order_obstacle(const json_t *steps, size_t index, const json_t *in_use);

@@ -1,4 +1,4 @@
-/* A manifest's steps, before and after they are carried out. */
+/* Prints a manifest's steps, before and after they are carried out. */
 #pragma once
 
 #include "cli/cli.h"

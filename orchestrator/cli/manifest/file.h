@@ -5,6 +5,6 @@
 
 #include "support/json.h"
 
-/* Reads the templates and variable files that it names, too. Errors have the file and line, and
-   each part of the result has an "origin" for the server's errors. */
+/* Also reads the templates and variable files that the manifest names. Errors have the file and
+   line, and each part of the result has an "origin" for the server's errors. */
 json_t *manifest_read(const char *path, GError **error);

@@ -239,7 +239,7 @@ bool part_preferences(const YamlNode *map, json_t *object, const char *field, GE
            part_texts(node, "region_order", preferences, "region_order", error);
 }
 
-/* Only what JSON would print the same way is a number or a bool, so 007 and 1.10 stay text. */
+/* A scalar is a number or a bool only if JSON prints it the same way, so 007 and 1.10 stay text. */
 static json_t *scalar_value(const YamlNode *node)
 {
     json_t *typed = node->quoted ? NULL : json_loads(node->text, JSON_DECODE_ANY, NULL);
@@ -283,7 +283,7 @@ static bool fill_entry(json_t *entry, const YamlNode *value, bool from_environme
                          "it, and give its name without '$'",
                          json_text(entry, "name"));
     json_object_set_new(entry, "sensitive", json_boolean(from_environment));
-    /* As with --var, so that the variable's type decides. */
+    /* Send a scalar as text, as --var does, so that the variable's type decides its meaning. */
     if (value->text)
         return json_object_set_new(entry, "text", json_string(secret ? secret : value->text)) == 0;
     g_autoptr(json_t) whole = value_of(value);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* Abbreviations are refused, because a later option would change their meaning. */
+/* Abbreviations are refused, because adding an option could change their meaning. */
 static Flag find_flag(const char *argument)
 {
     if (g_str_equal(argument, "-f"))

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     GPtrArray *words;    /* the command's name, then its operands */
     GArray *options;     /* in order */
-    const char *unknown; /* the first unknown option, which only the command can explain */
+    const char *unknown; /* the first unknown option; its error depends on the command */
     GError *problem;     /* the first other mistake */
 } Arguments;
 
@@ -22,17 +22,17 @@ Arguments arguments_parse(const char *const *argv);
 void arguments_clear(Arguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
-/* NULL past the last word. */
+/* Returns NULL if `index` is past the last word. */
 const char *arguments_word(const Arguments *arguments, guint index);
 bool arguments_has(const Arguments *arguments, Flag flag);
 bool arguments_has_any(const Arguments *arguments, FlagSet flags);
-/* A given option that is neither global nor allowed, or FLAG_NONE. */
+/* Returns the first given option that is neither global nor in `allowed`, or FLAG_NONE. */
 Flag arguments_first_outside(const Arguments *arguments, FlagSet allowed);
 /* The last value, or NULL. */
 const char *arguments_value(const Arguments *arguments, Flag flag);
-/* All values, split at commas. Refuses an empty one. */
+/* Returns all the flag's values, split at commas. Refuses an empty value. */
 GPtrArray *arguments_list(const Arguments *arguments, Flag flag, GError **error);
-/* Refuses both flags together. */
+/* Fails if both flags are given. */
 bool arguments_exclude(const Arguments *arguments, Flag one, Flag other, GError **error);
 /* Finds the value among `names` (NULL-terminated), in any letter case. Leaves *choice alone if the
    flag is absent. */

@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-/* Marks the cursor, so that a word which has not been begun is a word too. */
+/* Marks the cursor, so that an empty word at the cursor survives splitting. */
 #define CURSOR "\001"
 
-/* These flags' help lists their choices. */
+/* The help text of each of these flags lists its choices. */
 static const Flag LISTING_FLAGS[] = {FLAG_CALL_IDENTITY, FLAG_PERMISSION_MODEL, FLAG_LEAVERS,
                                      FLAG_FILTER,        FLAG_RESULT,           FLAG_DO,
                                      FLAG_TARGET_STACKS, FLAG_FAILURE_MODE};
@@ -28,18 +28,18 @@ static const struct {
     {FLAG_STATUS, "instances list", "waiting, running, complete, failed, cancelled, inoperable"},
 };
 
-/* Besides the group "set", the commands whose NAME is a set's. */
+/* Matches the commands outside the group "set" whose NAME operand names a set. */
 #define NAMES_A_SET                                                                                \
     "^((instances|op|state|schedule|vars) |"                                                       \
     "(deploy|preview|approve|rollback|drift|reconcile|outputs|report|doctor)$)"
 
 typedef struct {
     const Arguments *before;   /* the line, less the word being typed */
-    const CliCommand *command; /* NULL until its name is whole */
+    const CliCommand *command; /* NULL until the command's name is complete */
     const char *word;
     char *lead; /* "--flag=", if the word starts so; else "" */
     const char *kind;
-    GPtrArray *offers; /* lines */
+    GPtrArray *offers; /* the lines to print */
 } Completion;
 
 static void offer(Completion *completion, const char *value, const char *description)
@@ -50,7 +50,7 @@ static void offer(Completion *completion, const char *value, const char *descrip
         strings_add_once(completion->offers, line);
 }
 
-/* The first word of each item in a list such as "a (default), b for this, or c". */
+/* Offers the first word of each item in a list such as "a (default), b for this, or c". */
 static void offer_listed(Completion *completion, const char *list)
 {
     g_auto(GStrv) items = g_regex_split_simple(",? (?:or|and) |, ", list, 0, 0);
@@ -66,7 +66,7 @@ static void offer_actions(Completion *completion)
         offer(completion, action, "");
 }
 
-/* What "GROUP list --json" prints for the line's home and identity, or NULL. */
+/* Runs "GROUP list --json" with the line's home and identity. Returns its output, or NULL. */
 static json_t *read_list(const Arguments *before, const char *group)
 {
     static const Flag carried[] = {FLAG_HOME, FLAG_AS_ACCOUNT, FLAG_CALL_IDENTITY, FLAG_REGION};
@@ -87,8 +87,8 @@ static json_t *read_list(const Arguments *before, const char *group)
     return text ? json_loads(text, 0, NULL) : NULL;
 }
 
-/* The items of a list such as "stack_sets" have a "stack_set_name". Only from a local home: a key
-   press must not wait for a network. */
+/* Offers the names in a list, such as each "stack_set_name" in "stack_sets". Asks only a local
+   home, because a key press must not wait for the network. */
 static void offer_names(Completion *completion, const char *group)
 {
     if (arguments_has(completion->before, FLAG_ENDPOINT))
@@ -102,7 +102,7 @@ static void offer_names(Completion *completion, const char *group)
     }
 }
 
-/* What a flag's or an operand's placeholder says about its value. */
+/* Offers the values that a flag's or an operand's placeholder, such as FILE or SET, calls for. */
 static void offer_for_placeholder(Completion *completion, const char *placeholder)
 {
     if (g_regex_match_simple("^\\[?(FILE|PATH|CSV|MANIFEST)\\b", placeholder, 0, 0))
@@ -145,7 +145,7 @@ static void offer_flags(Completion *completion)
     }
 }
 
-/* A group has no summary, so its commands describe it. */
+/* A group has no summary, so its description is the list of its commands. */
 static char *describe_group(const GPtrArray *all, const char *prefix)
 {
     g_autoptr(GPtrArray) verbs = strings_new();
@@ -187,7 +187,7 @@ static void offer_operand(Completion *completion)
         offer_for_placeholder(completion, operands[index]);
 }
 
-/* The flag that `option` would give a value to, or FLAG_NONE. */
+/* Returns the flag that `option` names if it takes the next word as its value, or FLAG_NONE. */
 static Flag flag_awaiting_value(const char *option)
 {
     g_auto(Arguments) trial = arguments_parse((const char *[]){"", option, "value", NULL});
@@ -214,7 +214,7 @@ static void choose_offers(Completion *completion, const char *previous)
         offer_commands(completion);
 }
 
-/* NULL unless the last word ends at the cursor, which it does not in a comment. */
+/* Splits `line` into words. Returns NULL if the cursor is not at a word's end, as in a comment. */
 static char **split_line(const char *line)
 {
     static const char *const closers[] = {"", "'", "\""};

@@ -178,7 +178,7 @@ static void add_setting(const Table *table, const Setting *setting, bool off)
                          off ? setting->help_off : setting->help};
         g_array_append_val(table->infos, info);
     }
-    /* Operations take the options of stages too, so help lists those as their own group. */
+    /* Operations take STAGE_FLAGS too, so help lists them apart from the settings. */
     if (flag != FLAG_NONE && !lists(FLAGS(STAGE_FLAGS), flag))
         g_array_append_val(table->settings, flag);
 }

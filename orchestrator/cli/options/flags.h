@@ -1,4 +1,4 @@
-/* Every option of every command. A name means the same, and takes a value or not, everywhere. */
+/* Every option of every command. An option has the same meaning and arity in all commands. */
 #pragma once
 
 #include "model/settings.h"

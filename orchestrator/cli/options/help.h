@@ -3,6 +3,6 @@
 
 #include "cli/commands/commands.h"
 
-/* All commands, or those whose first word is `group`. */
+/* Lists all commands, or only those whose first word is `group` if that is not NULL. */
 void help_print_overview(FILE *stream, const char *group);
 void help_print_command(const CliCommand *command);

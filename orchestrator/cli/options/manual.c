@@ -3,7 +3,7 @@
 #include "cli/commands/commands.h"
 #include "support/list.h"
 
-/* A command that takes all of a family's flags names the family. */
+/* If a command takes all the flags of a family, the man page shows the family's name instead. */
 static const struct {
     const char *name;
     FlagSet flags;
@@ -16,7 +16,7 @@ static const struct {
     {"SETTINGS", FLAGS(SETTING_FLAGS)},
 };
 
-/* Text that roff shows as it is, and that can be copied from the page into a shell. */
+/* Escapes `text` so that roff shows it literally, and it can be copied into a shell. */
 static void put_text(const char *text)
 {
     for (const char *at = text; *at; at = g_utf8_next_char(at)) {
@@ -43,7 +43,7 @@ static void put_line(const char *markup, const char *text, const char *ending)
     printf("%s\n", ending);
 }
 
-/* With no space at which a line could break. */
+/* Prints a flag and its placeholder, joined by a non-breaking space. */
 static void put_flag(Flag flag)
 {
     printf("\\fB\\-\\-");

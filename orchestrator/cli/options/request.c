@@ -13,7 +13,7 @@
 
 #define STORED_PREFIX "stored:"
 
-/* [REGION/]NAME[@VERSION] */
+/* Parses "[REGION/]NAME[@VERSION]". */
 static json_t *stored_template(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -55,7 +55,7 @@ static bool add_assignment(Option option, json_t *entries, GError **error)
     }
     bool secret = option.flag == FLAG_VAR_ENV;
     const char *text = secret ? g_getenv(parts[1]) : parts[1];
-    /* What does not look like a variable's name may be the secret itself, after a stray '$'. */
+    /* Show the name only if it looks like one: after a stray '$' it is the secret itself. */
     bool plain_name =
         g_regex_match_simple("^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$|^[A-Z]{1,12}$", parts[1], 0, 0);
     if (secret && (!text || !*text || !g_utf8_validate(text, -1, NULL)))
@@ -92,7 +92,7 @@ bool request_add_variables(const Cli *cli, json_t *body, GError **error)
     json_t *entries = json_array();
     json_t *patch = json_pack("{so}", "set", entries);
     json_object_set_new(body, "vars_patch", patch);
-    /* In the order given, since the last value wins, as in tofu. */
+    /* Keep the order of the options, since the last value wins, as in tofu. */
     for (guint i = 0; i < cli->arguments->options->len; i++) {
         Option option = g_array_index(cli->arguments->options, Option, i);
         if ((option.flag == FLAG_VAR || option.flag == FLAG_VAR_ENV ||
@@ -261,7 +261,7 @@ bool request_add_stages(const Cli *cli, json_t *body, GError **error)
                               "rollback_on_failure", error);
 }
 
-/* The variables already in `body` become the rule's. */
+/* Builds a rule for `condition`, and moves the variables from `body` into it. */
 static json_t *rule_for(const char *condition, json_t *body, GError **error)
 {
     json_t *patch = json_field(body, "vars_patch");

@@ -10,20 +10,20 @@
 bool request_add_template(const Cli *cli, json_t *body, GError **error);
 bool request_add_variables(const Cli *cli, json_t *body, GError **error);
 bool request_add_targets(const Cli *cli, json_t *body, GError **error);
-/* Accounts alone mean just those; with OUs and no filter, the intersection. */
+/* Sets the default filter: accounts alone select just those, and with OUs the intersection. */
 void request_settle_filter(json_t *targets);
 bool request_add_preferences(const Cli *cli, json_t *body, const char *key, GError **error);
-/* Waves, and rollback on failure. */
+/* Adds the waves, and rollback on failure. */
 bool request_add_stages(const Cli *cli, json_t *body, GError **error);
-/* Rules and dependencies. Call it after request_add_variables. */
+/* Call this after request_add_variables, because a rule takes the variables from `body`. */
 bool request_add_rules_and_dependencies(const Cli *cli, json_t *body, GError **error);
 bool request_add_switch(const Cli *cli, Flag on, Flag off, json_t *body, const char *key,
                         GError **error);
 bool request_add_revision(const Cli *cli, Flag flag, json_t *body, GError **error);
-/* The wave that an approval or a refusal is meant for. */
+/* Adds the wave that an approval or a refusal is meant for. */
 bool request_add_at_wave(const Cli *cli, json_t *body, GError **error);
 /* Adds stack_domain_id and region, each from a single value. */
 bool request_add_place(const Cli *cli, json_t *args, bool required, GError **error);
 
-/* All that the command's options say about an operation. */
+/* Returns a request body with everything that the command's options say about an operation. */
 json_t *request_for_operation(const Cli *cli, GError **error);

@@ -5,13 +5,13 @@
 
 #include <string.h>
 
-/* What follows the prefix, if that is anything; else NULL. */
+/* Returns the text after `prefix`, or NULL if `part` lacks the prefix or ends with it. */
 static const char *after(const char *part, const char *prefix)
 {
     return g_str_has_prefix(part, prefix) && part[strlen(prefix)] ? part + strlen(prefix) : NULL;
 }
 
-/* Takes `value`. */
+/* Takes ownership of `value`. */
 static bool put_once(json_t *object, const char *key, json_t *value, GError **error)
 {
     bool repeated = json_field(object, key) != NULL;
@@ -38,7 +38,7 @@ static bool add_condition_part(json_t *condition, const char *part, GError **err
     return true;
 }
 
-/* No parts at all would match everything. */
+/* Refuses empty text, because a condition with no parts would match everything. */
 static GStrv split_parts(const char *text, GError **error)
 {
     return *text ? g_strsplit(text, ",", -1) : fail_null(error, ERR_INVALID, "it is empty");
@@ -119,7 +119,7 @@ json_t *spec_wave(const char *text, GError **error)
     return g_steal_pointer(&wave);
 }
 
-/* In one unit, as durations are read. */
+/* Uses a single unit, because the parser of durations accepts only one. */
 static char *bake_text(int seconds)
 {
     if (seconds % 3600 == 0)

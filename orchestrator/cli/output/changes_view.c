@@ -51,7 +51,7 @@ static void print_attribute(FILE *stream, const json_t *attribute)
                  json_flag(attribute, "forces_replacement") ? "  (forces replacement)" : "");
 }
 
-/* The gravest first, so that a long list is not cut before its deletions. */
+/* Prints the most serious changes first, so that a long list is not cut before its deletions. */
 void changes_print_list(FILE *stream, const json_t *changes, bool diff)
 {
     g_autoptr(json_t) by_action = json_group_by(changes, "action");
@@ -75,7 +75,7 @@ void changes_print_list(FILE *stream, const json_t *changes, bool diff)
         print(stream, "    and %zu more; --diff lists all\n", json_array_size(changes) - shown);
 }
 
-/* Such as "198 instances in 99 accounts: create 1, update 2". It holds nothing of a user's. */
+/* Returns a line such as "198 instances in 99 accounts: 1 to create", with no text from users. */
 static char *headline(const json_t *group)
 {
     const json_t *instances = json_field(group, "instances");
@@ -177,7 +177,7 @@ void changes_print_groups(FILE *stream, const json_t *operation, bool diff)
     print_remarks(stream, operation);
 }
 
-/* Takes the text. The fence is longer than any in it. */
+/* Prints `text` in a fence longer than any run of backticks in it, and frees `text`. */
 static void print_fenced(char *text)
 {
     size_t longest = 2;

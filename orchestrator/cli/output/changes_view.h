@@ -1,12 +1,12 @@
-/* What a preview or a drift check found, for people. `operation` is as summary_load leaves it. */
+/* Prints what a preview or a drift check found. `operation` must have been through summary_load. */
 #pragma once
 
 #include "cli/cli.h"
 
-/* With `diff`, each changed attribute too. */
+/* With `diff`, these also print each changed attribute. */
 void changes_print_groups(FILE *stream, const json_t *operation, bool diff);
 void changes_print_list(FILE *stream, const json_t *changes, bool diff);
-/* For a pull request. Whatever came from a user stands in a code block. */
+/* Prints Markdown for a pull request. All text that came from a user goes in code blocks. */
 void changes_print_markdown(const json_t *operation, bool diff);
-/* Such as "0.25 USD per hour", for an object with RFS's charge_mode and period. */
+/* Formats a price such as "0.25 USD per hour". `billing` has RFS's charge_mode and period. */
 char *changes_price_text(const json_t *billing, const char *amount_key, const char *currency);

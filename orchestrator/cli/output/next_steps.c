@@ -20,7 +20,7 @@ static Advice advice_on(const Cli *cli, const json_t *operation, int printed)
                     json_text(operation, "stack_set_operation_id"), printed};
 }
 
-/* Takes `command`. */
+/* Takes ownership of `command`. */
 static void suggest(Advice *advice, const char *purpose, char *command)
 {
     FILE *stream = advice->cli->progress;
@@ -99,7 +99,7 @@ static void suggest_review(Advice *advice)
         suggest(advice, "redeploy just these", on_set(advice, "drift", " --repair"));
 }
 
-/* Those that the operation itself cannot mend, however it ends. */
+/* Suggests commands for the skips that the operation itself cannot fix, however it ends. */
 static void suggest_for_skips(Advice *advice)
 {
     const json_t *half_deleted = skipped_as(advice, CAUSE_DELETING);
@@ -115,7 +115,7 @@ static void suggest_for_skips(Advice *advice)
     suggest(advice, "or undo it", on_place(advice, "instances create", half_deleted, ""));
 }
 
-/* NULL if a plain retry has nothing to do. */
+/* Returns the reason to suggest a plain retry, or NULL if a retry would have nothing to do. */
 static const char *retry_purpose(const Advice *advice)
 {
     const json_t *operation = advice->operation;

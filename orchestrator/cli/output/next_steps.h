@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 
-/* Needs what summary_load adds. Prints nothing if there is nothing to suggest. */
+/* `operation` must have been through summary_load. Prints nothing if it has no suggestion. */
 void next_steps_print(const Cli *cli, const json_t *operation);
-/* Only those that end a wait for a person, for each of a list of operations. */
+/* For each of `operations`, suggests only the commands that end a wait for a person. */
 void next_steps_print_waits(const Cli *cli, const json_t *operations);

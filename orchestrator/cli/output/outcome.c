@@ -6,7 +6,7 @@
 #include "cli/output/summary.h"
 #include "cli/output/waits.h"
 
-/* What follows the status. NULL if the status needs no explanation. */
+/* Returns the explanation to print after the status, or NULL if the status needs none. */
 static char *situation_of(const json_t *operation)
 {
     const json_t *waiter = waits_on(operation);

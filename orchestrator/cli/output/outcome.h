@@ -4,5 +4,5 @@
 
 #include "cli/cli.h"
 
-/* Needs what summary_load adds. */
+/* `operation` must have been through summary_load. */
 void outcome_print(const Cli *cli, const json_t *operation);

@@ -1,5 +1,5 @@
-/* All pages of a list that has an item for each instance, by account and region. Items are held as
-   text, which takes a tenth of the memory. */
+/* Reads all pages of a list that has an item for each instance, ordered by account and region.
+   Items are held as text, which takes a tenth of the memory of parsed JSON. */
 #pragma once
 
 #include "cli/cli.h"
@@ -10,5 +10,5 @@ typedef struct PlaceItem PlaceItem;
 GPtrArray *place_list_read(Cli *cli, const char *path, json_t *query, const char *key,
                            GError **error);
 json_t *place_item_json(const PlaceItem *item);
-/* As cli_print_json. */
+/* Like cli_print_json, for a list from place_list_read. */
 bool place_list_print_json(const Cli *cli, const char *key, const GPtrArray *items);

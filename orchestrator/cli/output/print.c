@@ -79,7 +79,7 @@ void print_values(const char *heading, const json_t *values)
 void print_csv_cell(const char *text, bool is_last)
 {
     g_autofree char *value = text_printable(text ? text : "");
-    /* A spreadsheet would run such a cell as a formula. */
+    /* Prefix a quote to a cell that a spreadsheet would run as a formula. */
     const char *first = value + strspn(value, " \n");
     g_autofree char *cell = g_strconcat(*first && strchr("=+-@", *first) ? "'" : "", value, NULL);
     csv_fwrite(stdout, cell, strlen(cell));

@@ -14,33 +14,33 @@ typedef enum {
     RED,
 } Style;
 
-/* A terminal that can take cursor movement. */
+/* Whether `stream` is a terminal that supports cursor movement. */
 bool print_is_terminal(FILE *stream);
 
 G_GNUC_PRINTF(2, 3) void print(FILE *stream, const char *format, ...);
 /* The style shows only on a terminal, and not under NO_COLOR. */
 G_GNUC_PRINTF(3, 4) void print_styled(FILE *stream, Style style, const char *format, ...);
-/* Each line of `text`, indented. */
+/* Prints each line of `text`, indented by `spaces`. */
 void print_indented(FILE *stream, int spaces, const char *text);
-/* One "Label:  value" line of a detail view. NULL or empty prints nothing. */
+/* Prints one "Label:  value" line of a detail view, or nothing if `value` is NULL or empty. */
 void print_field(const char *label, const char *value);
-/* An object's "name = value" lines under a heading, if it has any. */
+/* Prints an object's "name = value" lines under a heading, or nothing if the object is empty. */
 void print_values(const char *heading, const json_t *values);
-/* To stdout, with the separator or the line end. NULL is empty. */
+/* Prints a cell to stdout, followed by a comma or the line end. NULL prints an empty cell. */
 void print_csv_cell(const char *text, bool is_last);
 void print_json(const json_t *document);
 
-/* An operation's or a set's preferences, as the options that would give them. */
+/* Formats an operation's or a set's preferences as the options that would give them. */
 char *preferences_text(const json_t *preferences);
-/* A list of strings, separated by commas. */
+/* Joins a list of strings with commas. */
 char *list_text(const json_t *strings);
-/* For a status or a task's result. */
+/* Returns the style for a status or a task's result. */
 Style style_for(const char *status);
-/* A string as it is; anything else as JSON. */
+/* Returns a string unchanged, and any other value as JSON. */
 char *value_text(const json_t *value);
-/* An API time as local time, to the second. */
+/* Formats an API time as local time, to the second. */
 char *time_text(const char *time);
-/* "ID (name)" for an object with stack_domain_id and account_name. */
+/* Returns "ID (name)" for an object with stack_domain_id and account_name. */
 char *account_text(const json_t *object);
-/* `word` as a shell would need it. */
+/* Quotes `word` for a shell, if it needs quoting. */
 char *shell_word(const char *word);

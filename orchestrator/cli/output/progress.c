@@ -73,7 +73,7 @@ static void print_region(FILE *stream, const json_t *region, int name_width)
     print(stream, "\n");
 }
 
-/* Returns how many it printed. When there is no room for all, finished ones give way. */
+/* Returns the number of lines printed. Omits finished regions if not all fit in `room` lines. */
 static int print_regions(FILE *stream, const json_t *operation, int room)
 {
     const json_t *regions = json_field(operation, "regions");
@@ -143,7 +143,7 @@ void progress_update(Progress *progress, const json_t *operation, const json_t *
     if (progress->live) {
         struct winsize size = {0};
         ioctl(fileno(progress->stream), TIOCGWINSZ, &size);
-        /* A line that wrapped would throw the count of lines out, so wrapping is off meanwhile. */
+        /* Turn wrapping off while drawing, since a wrapped line would make drawn_lines wrong. */
         (void)fputs("\033[?7l", progress->stream);
         progress->drawn_lines = 1 + print_regions(progress->stream, operation,
                                                   size.ws_row ? size.ws_row - 3 : G_MAXINT);

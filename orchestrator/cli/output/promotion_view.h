@@ -1,4 +1,4 @@
-/* What holds a revision's promotion back. */
+/* Shows why a revision has not been promoted. */
 #pragma once
 
 #include "support/json.h"

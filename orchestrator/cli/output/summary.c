@@ -35,7 +35,7 @@ bool summary_load(Cli *cli, json_t *operation, GError **error)
         return true;
     g_autofree char *changes_path =
         cli_operation_path(cli, json_text(operation, "stack_set_operation_id"), "changes");
-    /* Whoever asks for a rollout need not be allowed to see its changes. */
+    /* A caller may be allowed to start a rollout and not to see its changes. */
     g_autoptr(json_t) changes =
         cli_call(cli, "GET", changes_path, NULL, summary_only_reads(operation) ? error : NULL);
     json_object_update(operation, changes);
@@ -95,18 +95,18 @@ const json_t *summary_first_with_cause(const json_t *operation, const char *list
 
 ExitCode summary_exit_code(const json_t *operation)
 {
-    /* No job ran for these, and what was asked for is not so. */
+    /* Skips with these causes count as failures, since the requested work was not done. */
     static const char *const undone[] = {CAUSE_INOPERABLE, CAUSE_LAPSED, CAUSE_RESHAPED,
                                          CAUSE_OUTDATED,   CAUSE_DENIED, CAUSE_DELETING};
     const json_t *counts = json_field(operation, "counts");
-    /* A health check can fail it though every instance is complete. */
+    /* A health check can fail the operation even though every instance is complete. */
     bool failed = json_int(counts, "failed") + json_int(counts, "cancelled") > 0 ||
                   has_status(operation, OPERATION_FAILED) || summary_is_rejected(operation);
     for (size_t i = 0; i < G_N_ELEMENTS(undone); i++)
         failed |= summary_first_with_cause(operation, "skipped_tasks", undone[i]) != NULL;
     failed |= !summary_has_kind(operation, "preview") &&
               summary_first_with_cause(operation, "skipped_tasks", CAUSE_WAITING);
-    /* Auto-deploy comes back to these by itself. */
+    /* A staged skip does not fail a reconcile, since auto-deploy retries it by itself. */
     failed |= !summary_has_kind(operation, "reconcile") &&
               !summary_has_kind(operation, "preview") &&
               summary_first_with_cause(operation, "skipped_tasks", CAUSE_STAGED);
@@ -194,7 +194,7 @@ static void print_group(FILE *stream, const json_t *tasks)
     print_indented(stream, 4, json_text_or(first, "reason", ""));
 }
 
-/* Plans lapse for several reasons, and the first one's would not speak for the rest. */
+/* Groups lapsed tasks by reason instead, because plans lapse for several different reasons. */
 static json_t *group_by_cause(const json_t *tasks)
 {
     json_t *groups = json_group_by(tasks, "cause");
@@ -204,7 +204,7 @@ static json_t *group_by_cause(const json_t *tasks)
     return groups;
 }
 
-/* The largest groups first. */
+/* Prints the largest groups first. */
 static void print_groups(FILE *stream, const json_t *tasks)
 {
     g_autoptr(json_t) groups = group_by_cause(tasks);

@@ -1,15 +1,15 @@
-/* The account of an operation: what went wrong, grouped by cause, and how it stands. */
+/* The summary of an operation: its problems, grouped by cause, and its status. */
 #pragma once
 
 #include "cli/cli.h"
 #include "model/phase.h"
 
-/* Adds "failed_tasks" and "skipped_tasks" to an operation's view; and "groups", if it only reads or
- * waits for approval. */
+/* Adds "failed_tasks" and "skipped_tasks" to an operation's view. Also adds "groups" if the
+   operation only reads, or waits for approval. */
 bool summary_load(Cli *cli, json_t *operation, GError **error);
 
 void summary_print_heading(FILE *stream, const json_t *operation);
-/* These need what summary_load adds. */
+/* `operation` must have been through summary_load for the next three functions. */
 void summary_print_problems(FILE *stream, const json_t *operation);
 ExitCode summary_exit_code(const json_t *operation);
 /* `list` is "failed_tasks" or "skipped_tasks". */
@@ -23,7 +23,8 @@ bool summary_is_complete(const json_t *operation);
 bool summary_is_rejected(const json_t *operation);
 bool summary_has_kind(const json_t *operation, const char *kind);
 bool summary_is_deletion(const json_t *operation);
-/* Its status, or "INTERRUPTED", "WAITING_FOR_APPROVAL", "WAITING_FOR_RESUME" or "REJECTED". */
+/* Returns its status, "INTERRUPTED", "WAITING_FOR_APPROVAL", "WAITING_FOR_RESUME" or "REJECTED". */
 const char *summary_status(const json_t *operation);
-/* The first accounts among objects with stack_domain_id, account_name and perhaps region. */
+/* Prints the first few accounts in `tasks`, whose items have stack_domain_id, account_name and
+   perhaps region. */
 void summary_print_members(FILE *stream, const json_t *tasks);

@@ -61,7 +61,7 @@ void table_finish(Table *table, FILE *stream)
     int padding = 0;
     for (guint i = 0; i < table->cells->len; i++) {
         Cell cell = g_array_index(table->cells, Cell, i);
-        /* Padding waits for a cell with text, so that no line ends in spaces. */
+        /* Print padding only before a cell with text, so that no line ends in spaces. */
         if (*cell.text) {
             print(stream, "%*s", padding, "");
             print_styled(stream, cell.style, "%s", cell.text);

@@ -10,11 +10,11 @@ typedef struct Table Table;
 
 /* The headings are separated by tabs. */
 Table *table_new(const char *headings);
-/* Takes the first line of `text`, which may be NULL. */
+/* Adds a cell with the first line of `text`, which may be NULL. */
 void table_cell(Table *table, Style style, const char *text);
 void table_number(Table *table, gint64 number);
 void table_time(Table *table, const char *time);
-/* For the view of an instance or task. */
+/* Adds the account, name and region cells from the view of an instance or task. */
 void table_place(Table *table, const json_t *object);
 /* Prints and frees the table. */
 void table_finish(Table *table, FILE *stream);
