@@ -74,7 +74,7 @@ static bool check_greeting(const Client *client, const json_t *greeting, GError 
                 client->home);
 }
 
-/* Passed variables can be credentials, and jobs get the holder's. A server's are meant to. */
+/* Jobs get the holder's pass_env values, which can be credentials. Only a server's may differ. */
 static bool check_job_settings(const Client *client, const ClientRequest *request,
                                const json_t *greeting, GError **error)
 {
@@ -95,7 +95,7 @@ static bool is_interrupted(const ClientRequest *request, int milliseconds)
     return poll(&watched, 1, milliseconds) > 0;
 }
 
-/* A connection to a holder that can serve the request, or -1. */
+/* Returns a connection to a holder that can serve the request, or -1. */
 static int reach_holder(Client *client, const ClientRequest *request, GError **error)
 {
     bool needs_engine = api_method_writes(request->method);

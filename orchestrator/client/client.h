@@ -1,5 +1,5 @@
-/* Sends requests to whichever process holds a home, and becomes that process when none does; or
-   to a remote server. */
+/* Sends requests to a remote server, or to the process that holds a home. If no process holds the
+   home, this process becomes its holder. */
 #pragma once
 
 #include "support/json.h"
@@ -10,7 +10,7 @@ typedef struct {
     const char *method;
     const char *path;
     const json_t *args; /* the query for GET and DELETE, else the body; may be NULL */
-    bool starts_jobs;   /* refused if the holder would run them with other settings than ours */
+    bool starts_jobs;   /* if set, fails when the holder's job settings differ from ours */
     const int
         *interrupt_fd; /* optional; once readable, the holder is asked to abandon the request */
 } ClientRequest;
@@ -23,10 +23,10 @@ bool client_has_server(const Client *client);
 void client_free(Client *client);
 
 json_t *client_call(Client *client, ClientRequest request, GError **error);
-/* Lets go of a home that is held only for reading. Call it before anything that can block. */
+/* Releases the home if it is held only for reading. Call this before anything that can block. */
 void client_idle(Client *client);
 
-/* `init` needs no holder. Returns the organization's view. */
+/* Sets up a home directly, since `init` needs no holder. Returns the organization's view. */
 json_t *client_init_home(const char *home, const char *org_file, const char *management_id,
                          bool consent, GError **error);
 bool client_init_huawei_home(const char *home, bool consent, GError **error);

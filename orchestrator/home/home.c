@@ -8,7 +8,7 @@
 #include "workers/executors/registry.h"
 #include "workers/executors/tofu/executor.h"
 
-/* Five wrong passwords, and then one a minute. */
+/* Allow five wrong passwords, and then one a minute. */
 enum {
     LOGIN_ATTEMPTS = 5,
     LOGIN_REFILL_SECONDS = 60
@@ -31,7 +31,7 @@ Store *home_open_store(const Home *home, GError **error)
     return store_pool_take(home->stores, error);
 }
 
-/* Templates may come from others once there is a server, or anyone who could have used one. */
+/* Defaults the sandbox to on for a server or a home with credentials: others may send templates. */
 static bool choose_sandbox(const Home *home, GError **error)
 {
     g_autoptr(Store) store = home_open_store(home, error);

@@ -41,8 +41,8 @@ typedef struct {
     RateLimiter *login_brake;
     gint draining; /* atomic */
 
-    /* Requests that change one set take turns. Their checks can run tofu for minutes, which is too
-       long to hold a transaction. */
+    /* Serializes the requests that change one set. Their checks can run tofu for minutes, which is
+       too long to hold a transaction. */
     NamedLocks *locks;
 } Home;
 

@@ -64,7 +64,7 @@ static bool post(const Webhook *webhook, const char *body, GError **error)
                      fail(error, ERR_UNAVAILABLE, "it answered %ld", reply->status));
 }
 
-/* A receiver would refuse it for a week, and those behind it would wait. */
+/* Drops a damaged notification, which would otherwise be refused for a week and block the rest. */
 static bool drop_damaged(Store *store, const Letter *letter, char *damage)
 {
     store_begin_write(store);
@@ -78,7 +78,7 @@ static bool drop_damaged(Store *store, const Letter *letter, char *damage)
     return store_commit(store, NULL);
 }
 
-/* Returns whether to go on to the next. */
+/* Sends the webhook's oldest notification. Returns whether to go on to the next. */
 static bool send_first(Store *store, const Webhook *webhook)
 {
     DamageCatch catch = damage_catch(store);

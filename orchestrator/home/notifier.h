@@ -6,10 +6,10 @@
 
 typedef struct Notifier Notifier;
 
-/* Takes the store, and borrows the webhooks. */
+/* Takes ownership of `store`, and borrows `webhooks`. */
 Notifier *notifier_start(Store *store, const GPtrArray *webhooks);
-/* Makes one last round, so that a command with no server still sends its own news. */
+/* Sends one last round first, so that a command without a server delivers its notifications. */
 void notifier_stop(Notifier *notifier);
 
-/* Read anew each time, so that it can be rotated. */
+/* Reads the secret on every call, so that it can be rotated. */
 char *webhook_secret(const Webhook *webhook, GError **error);

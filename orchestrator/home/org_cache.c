@@ -14,10 +14,10 @@ enum {
 
 struct OrgCache {
     Cloud *cloud;
-    GMutex reading; /* so that requests which need a reading share one */
-    /* Under `reading`: */
-    gint64 last_start;   /* of the reading in memory */
-    GError *failure;     /* of the last reading */
+    GMutex reading; /* held during a reading, so that concurrent requests can share it */
+    /* Guarded by `reading`: */
+    gint64 last_start;   /* when the cached reading began */
+    GError *failure;     /* the last reading's error, if any */
     gint64 failure_time; /* monotonic */
 
     GMutex lock; /* guards what follows, and is never held across a slow source */
@@ -49,8 +49,8 @@ static bool is_file(const OrgCache *cache)
     return cache->cloud->settings->directory.kind == SOURCE_FILE;
 }
 
-/* The organization in memory, if it is from that version (NULL for any) and no older. A snapshot
-   stands in for a file only once the file is broken. */
+/* Returns the cached organization if it has `version` (NULL for any) and was read at `since` or
+   later. The stored snapshot replaces a file only if the file is broken. */
 static Org *remembered(OrgCache *cache, Store *store, const char *version, gint64 since)
 {
     LOCK_BLOCK(&cache->lock);
@@ -83,7 +83,8 @@ static bool save(Store *store, const Org *org, const char *version, GError **err
     return store_commit(store, error);
 }
 
-/* A listing that is complete to all appearances can still be wrong, and so can the keys. */
+/* Guards against a wrong listing or wrong keys: dropping accounts or changing the management
+   account needs consent. */
 static bool hold_removals(Org *org, const Org *earlier, const OrgSync *sync, GError **error)
 {
     if (!g_str_equal(org->management_id, earlier->management_id) &&
@@ -95,8 +96,8 @@ static bool hold_removals(Org *org, const Org *earlier, const OrgSync *sync, GEr
     return org_keep_missing(org, earlier, sync->consent, error);
 }
 
-/* Those who waited behind a reading that failed share its failure, rather than each sit out
- * another. */
+/* A request that waited behind a failed reading gets the same error, instead of waiting for another
+   reading. */
 static Org *read_directory(OrgCache *cache, int cancel_fd, gint64 arrival, GError **error)
 {
     if (cache->failure && cache->failure_time > arrival) {
@@ -129,7 +130,7 @@ static Org *sync_in_turn(OrgCache *cache, Store *store, OrgSync *sync, gint64 ar
     DamageCatch catch = damage_catch(store);
     g_autoptr(Org) earlier = org ? organization_load(store) : NULL;
     g_autofree char *damage = damage_caught(&catch);
-    /* Without the snapshot, nothing holds back the accounts that a listing lacks. */
+    /* Without the snapshot, accounts missing from the listing would be dropped unnoticed. */
     if (damage && !is_file(cache) && !sync->consent)
         return fail_null(error, ERR_CONSENT, "%s", damage);
     if (!org || (earlier && !is_file(cache) && !hold_removals(org, earlier, sync, error)) ||

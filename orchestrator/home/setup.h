@@ -1,11 +1,11 @@
-/* Writes a new home's config.yaml. One that names another directory is replaced only with
-   `consent`, and kept beside it. */
+/* Writes a new home's config.yaml. An existing file that names another directory source is replaced
+   only with `consent`, and is kept as config.yaml.bak. */
 #pragma once
 
 #include "accounts/org.h"
 
-/* Checks the file first, and returns its organization. */
+/* Checks `org_file` first, and returns its organization. */
 Org *setup_for_file(const char *home, const char *org_file, const char *management_id, bool consent,
                     GError **error);
-/* Contacts nothing. */
+/* Does not contact Huawei Cloud. */
 bool setup_for_huawei(const char *home, bool consent, GError **error);

@@ -5,7 +5,7 @@
 
 #define TOKEN_HEADER "x-auth-token"
 
-/* The credential that the headers name, unproved if *authorization is set. */
+/* Returns the credential named in the headers. If *authorization is set, it is not yet proved. */
 static Credential *find_named_credential(const Home *home, const json_t *headers,
                                          Authorization **authorization, GError **error)
 {

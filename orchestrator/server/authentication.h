@@ -5,10 +5,10 @@
 #include "home/home.h"
 #include "model/records.h"
 
-/* *named_credential is the key or user that the request names, if there is one, proved or not. */
+/* Sets *named_credential to the key or user that the request names, even if the proof fails. */
 bool authenticate(const Home *home, const WireRequest *request, Credential **named_credential,
                   GError **error);
-/* Whether the headers name a live key or token. It spares reading a stranger's large body. */
+/* Whether the headers name a live key or token. This avoids reading a stranger's large body. */
 bool authentication_is_plausible(const Home *home, const json_t *headers);
-/* Whether they have the token of a Nomad worker, which may send a large body too. */
+/* Whether the headers have the token of a Nomad worker, which may also send a large body. */
 bool authentication_is_worker(const Home *home, const json_t *headers);

@@ -66,8 +66,8 @@ static json_t *throttled(int seconds, const ServerSettings *settings)
     return answer;
 }
 
-/* A page of another site cannot send a token, but it could still guess at passwords through its
-   visitors' browsers. Over plain HTTP a browser names only the page's origin. */
+/* Refuses writes from another site's page, which cannot send a token but could guess passwords
+   through its visitors' browsers. Over plain HTTP a browser sends only the page's Origin. */
 static bool check_same_site(const WireRequest *wire, GError **error)
 {
     const char *site = json_text(wire->headers, "sec-fetch-site");
@@ -107,8 +107,8 @@ json_t *gateway_answer(const Gateway *gateway, const WireRequest *wire, const ch
     g_autoptr(Credential) named_credential = NULL;
     bool proved = authenticate(gateway->home, wire, &named_credential, &unproved) && !oversize;
     g_autofree char *label = proved ? credential_label(named_credential) : NULL;
-    /* Whoever is not proved shares its address's allowance, and cannot spend a key's or that of a
-       health check. */
+    /* Unauthenticated callers share their address's rate limit, so they cannot use up a key's limit
+       or that of health checks. */
     g_autofree char *bucket =
         proved ? g_strconcat(named_credential->account_id, "/", label, NULL)
                : g_strconcat(address, g_str_equal(wire->path, "/healthz") ? " health" : "", NULL);

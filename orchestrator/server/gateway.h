@@ -1,5 +1,5 @@
-/* Between HTTP and dispatch: authenticates a whole request, holds its sender to the rate limit, and
-   reads its query and body. */
+/* Sits between HTTP and dispatch. Authenticates a complete request, applies its sender's rate
+   limit, and parses its query and body. */
 #pragma once
 
 #include "accounts/signing.h"
@@ -12,7 +12,7 @@ typedef struct {
     int closing_fd; /* readable once requests under way should give up */
 } Gateway;
 
-/* Returns {"status", "body"}, with "principal" if the sender is known. `oversize` is set if its
-   body was dropped. Thread-safe. */
+/* Returns {"status", "body"}, with "principal" if the sender is known. The caller sets `oversize`
+   if it dropped the request's body. Thread-safe. */
 json_t *gateway_answer(const Gateway *gateway, const WireRequest *wire, const char *address,
                        const GError *oversize);

@@ -38,7 +38,7 @@ struct Host {
     bool leaving;
 };
 
-/* False once the host is leaving. */
+/* Counts a client as a possible writer. Returns false if the host is closing. */
 static bool admit_writer(Host *host)
 {
     LOCK_BLOCK(&host->mutex);
@@ -53,7 +53,8 @@ static void dismiss_writer(Host *host)
     g_cond_signal(&host->quiet);
 }
 
-/* A write can take minutes. The engine runs meanwhile, so the host must stay in reach of a stop. */
+/* The host stays reachable while it waits, since a write can take minutes and a user may need to
+   stop an operation meanwhile. */
 static void wait_for_writers(Host *host)
 {
     LOCK_BLOCK(&host->mutex);
@@ -103,7 +104,7 @@ static void *accept_connections(void *data)
     }
 }
 
-/* -1 with no error if another process has it. */
+/* Returns the locked descriptor, or -1 with no error if another process has the lock. */
 static int take_lock(const char *home, GError **error)
 {
     if (!files_exist(home, CONFIG_FILE)) {

@@ -9,5 +9,5 @@ typedef struct Host Host;
 Host *host_try_open(const char *home, HomeMode mode, GError **error);
 Home *host_home(const Host *host);
 bool host_has_engine(const Host *host);
-/* Answers the requests that it has accepted, then lets go of the home. */
+/* Answers the requests already accepted, and then releases the home. */
 void host_close(Host *host);

@@ -18,7 +18,7 @@
 
 #define DOWNLOADS "/stackfan/v1/downloads/"
 
-/* So that one address cannot take every connection. */
+/* One address gets at most 1/ADDRESS_SHARE of the connections, so it cannot take them all. */
 enum {
     ADDRESS_SHARE = 4
 };
@@ -38,7 +38,7 @@ struct Http {
 typedef struct {
     char *path; /* as on the wire, which the signature covers */
     const char *query;
-    json_t *headers; /* NULL until they have arrived */
+    json_t *headers; /* NULL until the headers have arrived */
     GString *body;
     size_t received;
     size_t limit;
@@ -167,7 +167,7 @@ static enum MHD_Result respond(Http *http, struct MHD_Connection *connection, co
     return queued;
 }
 
-/* Returns false if the declared length is already too much. */
+/* Reads the headers. Returns false if the declared body is too large even to read and drop. */
 static bool admit(const Http *http, struct MHD_Connection *connection, Incoming *incoming)
 {
     const Home *home = http->gateway.home;
@@ -208,7 +208,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
                                                                                           : MHD_NO;
 }
 
-/* Returns the socket, with the host as given in *host. */
+/* Returns the listening socket, and sets *host to the host part of `listen_on`. */
 static int open_listener(const char *listen_on, char **host, GError **error)
 {
     const char *colon = strrchr(listen_on, ':');

@@ -7,7 +7,7 @@ typedef struct Http Http;
 
 /* `listen` is HOST:PORT; port 0 takes a free one. */
 Http *http_start(Home *home, const char *listen, GError **error);
-/* Such as "http://127.0.0.1:7440". Borrowed. */
+/* Returns a borrowed URL such as "http://127.0.0.1:7440". */
 const char *http_url(const Http *http);
 /* Whether any request that has been read is still unanswered. */
 bool http_is_busy(Http *http);

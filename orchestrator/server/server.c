@@ -19,12 +19,12 @@
 enum {
     POLL_MILLISECONDS = 50,
     TICK_MILLISECONDS = 250,
-    PATIENCE_MILLISECONDS = 100, /* of a tick, with one set */
+    PATIENCE_MILLISECONDS = 100, /* how long a tick waits for one set */
     GRACE_SECONDS = 3,
     HOLDER_POLLS = 100
 };
 
-/* A command that only reads holds the home for a moment, so this waits a little. */
+/* Retries for a few seconds, since a command that only reads holds the home just briefly. */
 static Host *take_home(const char *path, GError **error)
 {
     for (int i = 0; i < HOLDER_POLLS; i++) {
@@ -45,8 +45,8 @@ static int jobs_initializing(const Home *home)
     return count;
 }
 
-/* Only a job that may have acted is worth the whole wait. A request, or a job that is still in its
-   init, has changed nothing, and gets a short grace. */
+/* Waits up to drain_timeout for jobs that may have changed resources. Requests, and jobs that are
+   still in init, have changed nothing and get only GRACE_SECONDS. */
 static void await_work(Home *home, Http *http, const sigset_t *signals)
 {
     const struct timespec pause = {.tv_nsec = POLL_MILLISECONDS * 1000000L};
@@ -63,8 +63,8 @@ static void await_work(Home *home, Http *http, const sigset_t *signals)
     } while (sigtimedwait(signals, NULL, &pause) < 0);
 }
 
-/* Requests are still answered meanwhile, so a rollout can be watched or stopped. Jobs that outlast
-   the wait go on under their runners, and the next start collects them. */
+/* The server still answers while it drains, so a rollout can be watched or stopped. Jobs that
+   outlast the wait go on under their runners, and the next start collects their results. */
 static void drain(Home *home, Http *http, const sigset_t *signals)
 {
     operation_service_drain(home);
@@ -106,7 +106,7 @@ static void work_until_signalled(Home *home, Automation *automation, const sigse
             refresh_org(home, signal_fd);
             last_refresh = g_get_monotonic_time();
         }
-        /* What falls due meanwhile is caught up afterwards. */
+        /* Automation that falls due while the server cannot work is caught up afterwards. */
         g_autoptr(GError) trouble = NULL;
         if (health_check_can_work(home, &trouble))
             automation_tick(automation, now_ms());
@@ -152,7 +152,7 @@ static bool serve(Home *home, const char *listen, const sigset_t *signals, GErro
 
 bool server_run(const char *home_path, const char *listen, GError **error)
 {
-    /* Before any thread starts, so that each inherits the mask. */
+    /* Block the signals before any thread starts, so that every thread inherits the mask. */
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);

@@ -3,6 +3,6 @@
 
 #include "support/error.h"
 
-/* Returns once SIGTERM or SIGINT has drained it. `listen` may be NULL, for the configured address.
- */
+/* Returns after SIGTERM or SIGINT, once the server has drained. If `listen` is NULL, uses the
+   configured address. */
 bool server_run(const char *home_path, const char *listen, GError **error);

@@ -115,7 +115,7 @@ static bool fail_damaged(const char *path, GError **error)
                 "%s is damaged, cut short, or not a file that 'stackfan backup' wrote", path);
 }
 
-/* NULL if it is damaged or past the limit. */
+/* Returns NULL if the entry is damaged or larger than `limit`. */
 static GBytes *read_entry(Reader *reader, size_t limit)
 {
     g_autoptr(GByteArray) content = g_byte_array_new();
@@ -131,7 +131,7 @@ static json_t *begin_reading(Reader *reader, const char *path, GError **error)
 {
     if (access(path, R_OK) != 0)
         return fail_null(error, ERR_INVALID, "cannot read %s: %s", path, g_strerror(errno));
-    /* By its closing directory, so that a file cut between two entries is noticed. */
+    /* Use the zip's central directory, so that a file cut between two entries is noticed. */
     archive_read_support_format_zip_seekable(reader);
     struct archive_entry *entry = NULL;
     g_autoptr(GBytes) bytes = archive_read_open_filename(reader, path, KIB(64)) == ARCHIVE_OK &&

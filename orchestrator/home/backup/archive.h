@@ -14,9 +14,9 @@ typedef struct BackupWriter BackupWriter;
 /* Borrows `vault`, and adds its fingerprint to the manifest. */
 BackupWriter *backup_writer_new(const char *path, const Vault *vault, json_t *manifest,
                                 GError **error);
-/* Its secrets are sealed already, and it may be large, so it goes in as it is. */
+/* Adds the database without sealing it: its secrets are sealed already, and it may be large. */
 bool backup_writer_add_database(BackupWriter *writer, const char *path, GError **error);
-/* Sealed whole: such files may hold keys and states. */
+/* Seals the whole file, since it may hold keys or states. */
 bool backup_writer_add_file(BackupWriter *writer, const char *name, const char *path,
                             GError **error);
 bool backup_writer_finish(BackupWriter *writer, GError **error);
@@ -25,7 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BackupWriter, backup_writer_free)
 
 json_t *backup_file_manifest(const char *path, GError **error);
 bool backup_manifest_fits(const json_t *manifest, const Vault *vault);
-/* Checks every entry, and writes it below `directory` under its name. The database goes into the
- * home's entries. */
+/* Checks every entry, and writes it below `directory` under its name. The database goes below
+   BACKUP_HOME_PREFIX, with the home's other files. */
 bool backup_file_unpack(const char *path, const Vault *vault, const char *directory,
                         GError **error);

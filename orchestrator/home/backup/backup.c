@@ -19,7 +19,7 @@ typedef struct {
     json_t *left_out;
 } Walk;
 
-/* What is rebuilt, belongs to this machine's processes, or is another backup. */
+/* Whether a file can be rebuilt, belongs to this machine's processes, or is another backup. */
 static bool is_transient(const char *relative, const char *path)
 {
     static const char *const names[] = {"cache", "jobs", ATTEMPTS_DIR, "socket", LOCK_FILE, NULL};
@@ -59,7 +59,7 @@ static bool add_organization(const Walk *walk, GError **error)
     const char *file = walk->config->cloud.directory.file;
     if (!file || path_is_within(file, walk->home))
         return true;
-    /* The database has its last reading, and a lost file is no reason to have no backup. */
+    /* A missing file must not prevent the backup, since the database has its last reading. */
     if (!g_file_test(file, G_FILE_TEST_IS_REGULAR))
         return json_array_append_new(walk->left_out, json_string(file)) == 0;
     return backup_writer_add_file(walk->writer, BACKUP_ORGANIZATION, file, error);

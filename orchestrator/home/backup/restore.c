@@ -65,7 +65,7 @@ static char *find_key(const char *home, const json_t *manifest, const char *give
         original);
 }
 
-/* A key that belongs in the home is copied there. Any other is used where it is. */
+/* Copies the key into the home if config.yaml expects it there. Otherwise uses it where it is. */
 static bool settle_key(const Restoring *restoring, const Config *config, GError **error)
 {
     if (path_is_within(config->key_file, restoring->home)) {
@@ -86,7 +86,7 @@ static bool settle_organization(const Restoring *restoring, const Config *config
     const char *file = config->cloud.directory.file;
     if (!file || g_file_test(file, G_FILE_TEST_EXISTS) || !g_file_test(copy, G_FILE_TEST_EXISTS))
         return true;
-    /* Its ending says how it is read. */
+    /* Keep the file's extension, which decides its format. */
     g_autofree char *base = g_path_get_basename(file);
     g_autofree char *name = g_strconcat("restored-", base, NULL);
     g_autofree char *path = path_join(restoring->draft, name);
@@ -106,7 +106,8 @@ static void audit(Store *store, const char *action, const char *resource)
                                       .result = "success"});
 }
 
-/* Any of them may have been revoked since the backup. A revoked user's tokens end with it. */
+/* Lists the live credentials, since any may have been revoked after the backup, and revokes them if
+   asked. Revoking a user also ends that user's tokens. */
 static void settle_credentials(const Restoring *restoring, Store *store, CredentialKind kind)
 {
     bool is_key = kind == CREDENTIAL_KEY;
@@ -146,7 +147,7 @@ static bool settle_database(const Restoring *restoring, const char *file, GError
     return store_commit(store, error);
 }
 
-/* The configuration comes last: until then no command takes the directory for a home. */
+/* Moves config.yaml last, since no command treats the directory as a home until it is there. */
 static bool move_in(const Restoring *restoring, GError **error)
 {
     g_autoptr(GPtrArray) names = files_list(restoring->draft, error);

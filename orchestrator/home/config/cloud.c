@@ -157,7 +157,7 @@ static bool read_huawei(HuaweiSettings *settings, const YamlNode *top, const cha
            yaml_get_duration(map, "timeout", &settings->timeout, error);
 }
 
-/* The provider would prefer a token, a profile or a further hop to the target's keys. */
+/* Refuses variables for a token, a profile or another role, which would override a job's keys. */
 static bool check_pass_env(const Config *config, const YamlNode *top, GError **error)
 {
     static const char *const harmless[] = {"HW_CLOUD", "HW_MAX_RETRIES", "HW_ENTERPRISE_PROJECT_ID",

@@ -19,7 +19,7 @@ enum {
     HOUR = 3600
 };
 
-/* The executors' sections are added to these. */
+/* check_top_keys also accepts the names of the executors' sections. */
 static const char *const TOP_KEYS[] = {"directory",
                                        "workers",
                                        "tofu",

@@ -42,10 +42,10 @@ typedef struct {
 
 /* Relative paths in the file are relative to `home`. */
 Config *config_load(const char *home, GError **error);
-/* The same, for a file that is still in another directory. */
+/* Like config_load, but reads the file from `directory` instead of `home`. */
 Config *config_load_from(const char *directory, const char *home, GError **error);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 
-/* NULL if it is unset or empty. */
+/* Returns the environment variable's value, or NULL if it is unset or empty. */
 const char *config_from_environment(const char *name);

@@ -8,7 +8,7 @@
 #include "support/text.h"
 #include "support/yaml_doc.h"
 
-/* A JSON string is also a YAML one. */
+/* Quotes the value as a JSON string, which is also valid YAML. */
 static void append_setting(GString *text, const char *key, const char *value)
 {
     g_autofree char *quoted = json_quote(value);

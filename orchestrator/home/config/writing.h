@@ -3,11 +3,11 @@
 
 #include "support/error.h"
 
-/* The text of a new config.yaml: for Huawei Cloud if `org_file` is NULL. It records the tofu,
- * mirror and OPA that the environment names. */
+/* Returns the text of a new config.yaml, which uses Huawei Cloud if `org_file` is NULL. The text
+   records the tofu, mirror and OPA that the environment names. */
 char *config_initial_text(const char *org_file, const char *management_id);
-/* Changes a path that the file has, and leaves the rest as it was typed. `section` may be NULL. */
+/* Replaces an existing key's path, and keeps the other text as typed. `section` may be NULL. */
 bool config_repoint(const char *home, const char *section, const char *key, const char *path,
                     GError **error);
-/* Makes the paths that lie within `old_home` relative, so that they follow the home. */
+/* Makes the paths within `old_home` relative, so that they stay valid when the home moves. */
 bool config_rehome(const char *home, const char *old_home, GError **error);
