@@ -52,7 +52,7 @@ static void classify(const Fleet *fleet, const Instance *instance, Reconciliatio
             add(found->leavers, item);
         return;
     }
-    /* An instance from before placements were recorded shows only its moves. */
+    /* For an instance with no recorded placement, a move is the only change that can be seen. */
     g_autofree char *units = units_join(account->unit->chain);
     item.chain = account->unit->chain;
     if (instance->placement || instance->dormant || !g_str_equal(units, instance->units))

@@ -87,7 +87,7 @@ GPtrArray *rules_matching(const json_t *rules, const Account *account, const cha
     JSON_EACH (rule, rules)
         if (condition_holds(json_field(rule, "when"), account, region))
             g_ptr_array_add(matching, rule);
-    g_ptr_array_sort_with_data(matching, compare_rules, (Account *)account); /* stable */
+    g_ptr_array_sort_with_data(matching, compare_rules, (Account *)account); /* a stable sort */
     return matching;
 }
 

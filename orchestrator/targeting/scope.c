@@ -49,7 +49,7 @@ void scope_free(Scope *scope)
     g_free(scope);
 }
 
-/* Appends a rule, dropping an earlier one with the same targets, which it would hide. */
+/* Appends a rule, and drops any earlier rule with the same targets, which could never decide. */
 static void append(Scope *scope, bool include, const Targets *targets)
 {
     g_autoptr(json_t) added = targets_to_json(targets);
@@ -66,7 +66,7 @@ void scope_include(Scope *scope, const Targets *targets)
     append(scope, true, targets);
 }
 
-/* The rule's OUs that `excluded` does not take away whole. */
+/* Returns the rule's OUs that `excluded` does not remove entirely. */
 static GPtrArray *surviving_units(const Rule *rule, const Targets *excluded, const Org *org)
 {
     GPtrArray *units = strings_new();

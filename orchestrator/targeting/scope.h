@@ -13,23 +13,23 @@ json_t *scope_to_json(const Scope *scope);
 void scope_free(Scope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
 
-/* Each drops what the new rule makes pointless, so the list stays short. */
+/* These append a rule, and drop what it makes redundant, so that the list stays short. */
 void scope_include(Scope *scope, const Targets *targets);
 void scope_exclude(Scope *scope, const Targets *targets, const Org *org);
 
 /* Whether the set is meant to have an instance for this account in `region`. */
 bool scope_covers(const Scope *scope, const Account *account, const char *region);
-/* The same, had the account stayed under `chain` and kept whatever tags an including rule asks for.
- */
+/* Like scope_covers, but as if the account were under `chain` and had the tags that an including
+   rule asks for. */
 bool scope_covered(const Scope *scope, const Account *account, const GPtrArray *chain,
                    const char *region);
 /* Whether the account is under an OU that an including rule names, or is named by one. */
 bool scope_reaches(const Scope *scope, const Account *account);
 
-/* Whether any rule goes by tags. */
+/* Whether any rule selects by tags. */
 bool scope_uses_tags(const Scope *scope);
-/* A scope that includes each of a list of deployment_targets. */
+/* Returns a scope that includes each of the deployment_targets in `list`. */
 Scope *scope_of_targets(const json_t *list);
-/* What the including rules name, in order of first mention. */
+/* Return the regions or the OUs that the including rules name, in order of first mention. */
 GPtrArray *scope_regions(const Scope *scope);
 GPtrArray *scope_unit_ids(const Scope *scope);

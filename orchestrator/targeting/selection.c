@@ -154,7 +154,7 @@ static bool select_new(const Fleet *fleet, Selection *selection, const json_t *r
 typedef struct {
     GPtrArray *regions;
     GHashTable *accounts;
-    GHashTable *units; /* those above an instance, or at or above an OU in scope */
+    GHashTable *units; /* OUs above an instance, or at or above an OU in scope */
     GPtrArray *scope_units;
     GHashTable *present; /* ids of accounts that are found under their present OU */
     GHashTable *chains;  /* a recorded `units` text -> its chain */
@@ -171,8 +171,8 @@ static void managed_clear(Managed *managed)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Managed, managed_clear)
 
-/* An instance is found under its account's present OU while the scope reaches that, and else
-   under the OU recorded for it: so a leaver can be cleaned up, and a mover is not hit. */
+/* Returns the account's current OUs if the scope reaches it, or else the OUs recorded for the
+   instance. So a leaver can be cleaned up, and a moved account is not selected by its old OU. */
 static const GPtrArray *chain_of(const Fleet *fleet, Managed *managed, const Instance *instance)
 {
     if (g_hash_table_contains(managed->present, instance->account_id))
@@ -282,7 +282,7 @@ static bool select_existing(const Fleet *fleet, Selection *selection, const json
     return true;
 }
 
-/* A mistyped exclusion would exclude nothing. */
+/* Warns of tags that no account has, since a mistyped exclusion would silently exclude nothing. */
 static void note_unused_tags(const Org *org, Selection *selection, const GPtrArray *conditions)
 {
     FOR_EACH (const char, condition, conditions) {

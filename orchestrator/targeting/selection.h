@@ -4,12 +4,12 @@
 #include "model/records.h"
 #include "targeting/scope.h"
 
-/* What targets are resolved against. All borrowed. */
+/* The set and organization that targets are resolved against. All fields are borrowed. */
 typedef struct {
     const Org *org;
     PermissionModel permission_model;
     const Scope *scope;
-    const GPtrArray *instances; /* all of the set's, oldest first */
+    const GPtrArray *instances; /* all the set's instances, oldest first */
 } Fleet;
 
 /* One instance to act on. It borrows from the fleet and the targets. */
@@ -29,7 +29,7 @@ typedef struct {
 /* `request` is a deployment_targets object; ACTION_DEPLOY accepts NULL or a partial one. */
 Selection *selection_resolve(const Fleet *fleet, Action action, const json_t *request,
                              GError **error);
-/* Of just these items, which it copies. Its targets name their accounts and regions. */
+/* Returns a selection with copies of `items`, and targets that name their accounts and regions. */
 Selection *selection_of(const GPtrArray *items);
 void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)

@@ -3,6 +3,6 @@
 
 #include "model/records.h"
 
-/* CAUSE_SUSPENDED, CAUSE_MISSING or CAUSE_DEPARTED (`account` is NULL), or NULL for an active
- * account. */
+/* Returns CAUSE_SUSPENDED, CAUSE_MISSING or, if `account` is NULL, CAUSE_DEPARTED. Returns NULL for
+   an active account. */
 const char *account_skip_cause(const Account *account);

@@ -87,7 +87,7 @@ Bundle *template_declarations_module(const Template *template, GHashTable *names
     return module;
 }
 
-/* Any other expression is given as Terraform's JSON syntax gives one. */
+/* Returns a literal's value, or any other expression as Terraform's JSON syntax would write it. */
 static json_t *value_of(const char *expression)
 {
     json_t *value = expression ? hcl_literal(expression) : NULL;

@@ -132,7 +132,7 @@ static void skip_name(Scanner *s)
 
 static bool skip_token(Scanner *s);
 
-/* At an opening bracket; skips past its partner. */
+/* Skips from an opening bracket to just past the matching closing bracket. */
 static bool skip_brackets(Scanner *s)
 {
     static const char pairs[] = "()[]{}";

@@ -7,10 +7,10 @@
 typedef struct {
     char *name;          /* a block's type, or an attribute's name */
     char *expression;    /* an attribute's source text; NULL for a block */
-    GPtrArray *labels;   /* a block's */
+    GPtrArray *labels;   /* a block's labels */
     GPtrArray *children; /* a block's attributes and blocks, in order */
     int line;
-    size_t start; /* the bytes of the text that it takes */
+    size_t start; /* the node's byte range in the text */
     size_t end;
 } HclNode;
 
@@ -26,7 +26,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HclNode, hcl_node_free)
 
 /* The source text of a block's attribute, or NULL. */
 const char *hcl_attribute(const HclNode *block, const char *name);
-/* The blocks, labels and attributes in a block, at any depth. */
+/* Counts the blocks, labels and attributes in a block, at any depth. */
 size_t hcl_count(const HclNode *block);
 
 bool hcl_is_name_start(char c);

@@ -36,7 +36,7 @@ static void add_blocks(HclNode *top, const char *type, bool needs_label, const c
         return;
     }
     HclNode *block = hcl_block_new(type, 0);
-    /* Borrowed, since every item of a list has the same one. */
+    /* The label is borrowed, since all the items of a list share it. */
     g_ptr_array_set_free_func(block->labels, NULL);
     if (label)
         g_ptr_array_add(block->labels, (char *)label);

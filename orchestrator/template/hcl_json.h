@@ -4,6 +4,6 @@
 #include "support/json.h"
 #include "template/hcl.h"
 
-/* Only the blocks that Stackfan looks at are returned. JSON has no lines, so theirs are 0.
-   Their labels are borrowed from `document`. */
+/* Returns only the blocks that Stackfan looks at. Their line numbers are 0, since parsed JSON has
+   none, and their labels are borrowed from `document`. */
 HclNode *hcl_from_json(const json_t *document);

@@ -28,7 +28,7 @@ static bool skip_space(const char **at)
     }
 }
 
-/* Just past a backslash. */
+/* Reads an escape sequence. *at must point just past the backslash. */
 static bool read_escape(const char **at, GString *out)
 {
     static const char names[] = "nrt\"\\";
@@ -163,7 +163,7 @@ static void render_string(GString *out, const char *text)
             g_string_append_printf(out, "\\%c", *at);
         else if (*at == '\n')
             g_string_append(out, "\\n");
-        /* A run of sigils before a brace is read differently by different versions of HCL. */
+        /* Escape a run of '$' or '%', which versions of HCL read differently before a brace. */
         else if (g_ascii_iscntrl(*at) || (sigil && (at[1] == '$' || at[1] == '%')))
             g_string_append_printf(out, "\\u%04x", *at);
         else if (sigil && at[1] == '{')
@@ -188,7 +188,7 @@ static void render(GString *out, const json_t *value)
         }
         g_string_append_c(out, ']');
     } else if (json_is_object(value)) {
-        /* Sorted, so that the order in which keys were typed is no change of inputs. */
+        /* Sort the keys, so that reordering them does not change the inputs. */
         g_autoptr(GPtrArray) keys = strings_new();
         JSON_EACH_FIELD (key, item, value)
             strings_add(keys, key);

@@ -3,14 +3,14 @@
 
 #include "support/json.h"
 
-/* The value of a literal: a quoted string, number, bool or null, or a tuple or object of those.
-   NULL for any other expression, for a number that JSON would round, and past MAX_HCL_ITEMS values.
- */
+/* Returns the value of a quoted string, number, bool or null, or of a tuple or object of those.
+   Returns NULL for any other expression, for a number that JSON would round, and for more than
+   MAX_HCL_ITEMS values. */
 json_t *hcl_literal(const char *expression);
 
-/* The literal, on one line, that evaluates to `value`. Text such as "${" stays text. */
+/* Returns a one-line literal that evaluates to `value`. Text such as "${" is escaped. */
 char *hcl_render(const json_t *value);
 
-/* The text of a heredoc, or of a quoted string that is not a literal, with what it interpolates
-   left as it is written. NULL for any other expression. */
+/* Returns the text of a heredoc, or of a quoted string that is not a literal, with interpolations
+   left as written. Returns NULL for any other expression. */
 char *hcl_template_text(const char *expression);

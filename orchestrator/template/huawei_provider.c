@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* Appends the text from *done up to `end`, rewritten from `start`. */
+/* Appends the text from *done to `end`, rewriting only the part from `start` on. */
 static void rewrite_span(GString *out, const GRegex *source, const char *text, size_t *done,
                          size_t start, size_t end)
 {
@@ -38,7 +38,7 @@ char *huawei_provider_rewrite(const char *text, const HclNode *top)
     return g_str_equal(out->str, text) ? NULL : g_strdup(out->str);
 }
 
-/* Whether the setting is given at all. *literal says whether it is written out. */
+/* Whether the setting is neither null nor empty. *literal says whether it is literal text. */
 static bool is_given(const HclNode *setting, bool *literal)
 {
     g_autoptr(json_t) value = setting->expression ? hcl_literal(setting->expression) : NULL;

@@ -3,12 +3,12 @@
 
 #include "template/hcl.h"
 
-/* A file's text with the registry's source in place of RFS's, on the same lines; NULL if it does
-   not require RFS's. `top` is NULL for JSON. A template quoted inside the file is left alone. */
+/* Replaces RFS's provider source with the registry's, on the same lines. Returns NULL if the file
+   does not require RFS's. `top` is NULL for JSON. Templates quoted in the file are left alone. */
 char *huawei_provider_rewrite(const char *text, const HclNode *top);
 
-/* The setting by which a provider block replaces the identity in the environment, or NULL. An
-   aliased block is meant to. *literal says whether the setting certainly does. */
+/* Returns the setting with which a provider block overrides the environment's identity, or NULL.
+   Ignores aliased blocks, which do so on purpose. *literal says whether the override is certain. */
 const HclNode *huawei_provider_login(const HclNode *block, bool *literal);
-/* The region that the default provider block writes out, or NULL. */
+/* Returns the region if the default provider block gives it as a literal, or else NULL. */
 char *huawei_provider_region(const HclNode *block);

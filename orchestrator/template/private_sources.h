@@ -1,15 +1,15 @@
-/* How a template names what is kept in the catalog. */
+/* Finds a template's references to modules, templates and providers in the catalog. */
 #pragma once
 
 #include "support/bundle.h"
 #include "support/private_paths.h"
 #include "template/hcl.h"
 
-/* For an rf:// or stackfan:// source: {"kind" ("module" or "template"), "name", "directory" (of its
-   copy), "origin"}, and the "account_id" and "version" if it names them. Else NULL. */
+/* Parses an rf:// or stackfan:// source into {"kind" ("module" or "template"), "name", "directory"
+   (of its copy), "origin"}, plus any "account_id" and "version". Returns NULL for other sources. */
 json_t *private_module_named(const char *source, const char *origin);
-/* Adds those that a terraform block requires: {name: {"origin", "version" (if one is pinned)}}. */
+/* Adds a terraform block's private providers, as {name: {"origin", "version" (if pinned)}}. */
 void private_providers_collect(const HclNode *block, const char *path, json_t *providers);
-/* A copy of `files` with the archives of those providers that only `other` has. A state can name a
-   provider that its next template does not. */
+/* Returns a copy of `files`, plus the archives of the providers that only `other` has. A state can
+   need a provider that its next template does not name. */
 Bundle *private_providers_borrow(const Bundle *files, const Bundle *other);

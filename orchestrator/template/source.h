@@ -1,4 +1,4 @@
-/* Reads a template from where a user keeps it. */
+/* Reads a template from the user's file system. */
 #pragma once
 
 #include "support/bundle.h"

@@ -7,6 +7,6 @@
 
 /* Whether the path belongs to a tool, and not to the template. */
 bool source_is_left_out(const char *path);
-/* Adds a file, less the BOM of a source file. */
+/* Adds a file to the bundle. Strips the BOM from a source file. */
 bool source_add_file(Bundle *bundle, const char *path, GBytes *content, mode_t mode,
                      GError **error);

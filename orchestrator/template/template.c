@@ -17,7 +17,7 @@ typedef struct {
     GQueue pending;    /* module directories still to scan */
     json_t *rewritten; /* {path: text with the registry's source} */
     json_t *linked;    /* {path: text with the paths of private modules} */
-    json_t *links;     /* of the file at hand: {source expression: its replacement} */
+    json_t *links;     /* for the current file: {source expression: its replacement} */
     size_t items;
     bool root_only;
 } Loader;
@@ -188,7 +188,7 @@ static bool check_settings(const SourceFile *file, const HclNode *block, GError 
     return true;
 }
 
-/* `source` as seen from the template's root, or NULL if it leaves the root on its way. */
+/* Returns `source` relative to the template's root, or NULL if the path ever leaves the root. */
 static char *resolve_inside(const char *file_path, const char *source)
 {
     g_autofree char *directory = g_path_get_dirname(file_path);

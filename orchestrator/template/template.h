@@ -1,4 +1,4 @@
-/* A template: its files, and what Stackfan must know of them. */
+/* A template's files, and what Stackfan learns from scanning them. */
 #pragma once
 
 #include "support/bundle.h"
@@ -21,26 +21,26 @@ typedef struct {
 
 typedef struct {
     Bundle *stored;          /* as given */
-    Bundle *files;           /* to run: the sources of private modules lead to their copies */
+    Bundle *files;           /* as run, with private modules' sources pointing to copies */
     GPtrArray *declarations; /* of the root module, in order */
     GHashTable *declarations_by_name;
     GPtrArray *root_files; /* SourceFile, in the order that tofu reads them */
     /* See private_sources.h: */
-    json_t *missing_modules; /* those of which it holds no copy, by directory */
+    json_t *missing_modules; /* private modules that have no copy yet, by directory */
     json_t *private_providers;
     char *import_origin; /* the first import block, if any */
-    /* The files with the registry's source for Huawei's provider in place of RFS's. NULL if they do
-       not name RFS's. */
+    /* The files with RFS's source for Huawei's provider replaced by the registry's. NULL if no file
+       names RFS's source. */
     Bundle *registry_files;
     char *own_login_origin; /* where that provider's default block sets an identity, if it does */
     bool own_login_is_literal;
-    char *fixed_region; /* written out in the default provider block; may be NULL */
+    char *fixed_region; /* the default provider block's literal region; may be NULL */
 } Template;
 
 /* Scans the root module and the modules that it calls. Refuses what Stackfan cannot run: bad
    syntax, a backend, state or auto-loaded variable files, and modules from outside. */
 Template *template_load(Bundle *files, GError **error);
-/* Only the root's declarations, of a template that need not be one that Stackfan can run. */
+/* Loads only the root's declarations, without checking that Stackfan can run the template. */
 Template *template_load_root(Bundle *files, GError **error);
 void template_free(Template *template);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Template, template_free)

@@ -94,7 +94,7 @@ bool variables_fail_unknown(const char *name, const Template *template, GError *
                 hint, names->len ? all : "none that can be set");
 }
 
-/* Literals get one spelling, so that reformatting a file is no change of inputs. */
+/* Normalizes literals, so that reformatting a file does not change the inputs. */
 static char *read_entry_value(const json_t *entry, const Declaration *declaration, GError **error)
 {
     const json_t *text = json_field(entry, "text");
@@ -208,7 +208,7 @@ static char *builtin_source(const Template *template, size_t index, const Accoun
 {
     if (!template_declaration(template, BUILTINS[index]))
         return NULL;
-    /* The tags are not text. */
+    /* NULL stands for the tags, which are a map and not text. */
     const char *const texts[] = {account->id,         account->name, NULL,
                                  account->unit->path, region,        set_name};
     G_STATIC_ASSERT(G_N_ELEMENTS(texts) + 1 == G_N_ELEMENTS(BUILTINS));
@@ -283,7 +283,7 @@ json_t *variables_masked(const json_t *values, const Template *template)
     return shown;
 }
 
-/* `given` is the text that they came from, or NULL. */
+/* `given` is the text that `values` came from, or NULL. */
 static char *masked_text(const json_t *values, const char *given, const Template *template)
 {
     g_autoptr(json_t) masked = json_copy((json_t *)values);

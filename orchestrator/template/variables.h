@@ -1,12 +1,13 @@
 /* Values for a template's variables.
 
    Stored values are {NAME: {"value": HCL source, "sensitive": bool}}. Source text keeps what JSON
-   would change (heredocs, long numbers), and tofu evaluates it. One that KMS must open also has
-   "encrypted", as in accounts/huawei/kms.h.
+   would change (heredocs, long numbers), and tofu evaluates it. A value that KMS must decrypt also
+   has "encrypted", as in accounts/huawei/kms.h.
 
-   A patch is {"set": [{"name", "text" or "expression", "sensitive", "origin"}], "unset": [NAME]}.
-   A "text" is read as tofu reads -var. With RFS's "encryption", it is ciphertext. Later entries
-   win. With "replace": true it starts from nothing, and "texts" holds what an RFS client sent. */
+   A patch is {"set": [{"name", "text" or "expression", "sensitive", "origin"}], "unset": [NAME]}. A
+   "text" is read as tofu reads -var, or is ciphertext if the entry has RFS's "encryption". Later
+   entries win. A patch with "replace": true discards all earlier values, and its "texts" holds what
+   an RFS client sent. */
 #pragma once
 
 #include "accounts/org.h"
@@ -17,7 +18,7 @@ bool variables_read_file(const char *text, const char *file, json_t *entries, GE
 
 /* The values that a patch sets. Refuses a name that the template does not declare. */
 json_t *variables_from_patch(const json_t *patch, const Template *template, GError **error);
-/* A new object: `base` (may be NULL) less the `unset` names (a list, or NULL), with `changes`. */
+/* Returns a copy of `base` without the `unset` list, plus `changes`. The first two may be NULL. */
 json_t *variables_merge(const json_t *base, const json_t *unset, const json_t *changes);
 
 /* The first name in `values` that the template does not declare, or NULL. */
@@ -29,21 +30,21 @@ bool variables_fail_unknown(const char *name, const Template *template, GError *
 /* The stackfan_* values that the template declares. */
 json_t *variables_builtins(const Template *template, const Account *account, const char *region,
                            const char *set_name);
-/* Whether `values` are those, without making them. */
+/* Whether `values` equals what variables_builtins would return, without building that object. */
 bool variables_builtins_equal(const json_t *values, const Template *template,
                               const Account *account, const char *region, const char *set_name);
-/* Refuses a required stackfan_* variable that Stackfan does not provide. */
+/* Refuses any declared stackfan_* variable that Stackfan does not provide. */
 bool variables_check_builtins(const Template *template, GError **error);
 bool variables_is_builtin(const char *name);
 
-/* Those that are not encrypted. */
+/* Formats the values that are not encrypted as a .tfvars file. */
 char *variables_to_tfvars(const json_t *values);
-/* And those that are: {NAME: its "encrypted"}. */
+/* Returns {NAME: its "encrypted" field} for the encrypted values. */
 json_t *variables_encrypted(const json_t *values);
 /* For display: {NAME: value}, with sensitive values masked and other expressions as source. */
 json_t *variables_masked(const json_t *values, const Template *template);
-/* {"vars_body", "vars_uri_content", "vars_structure"}: `texts` as they were given, except that one
-   with a sensitive value is written anew. If `texts` is NULL, all values are in vars_body. */
+/* Returns {"vars_body", "vars_uri_content", "vars_structure"} from `texts` as given, but rewrites
+   any text with a sensitive value to mask it. If `texts` is NULL, all values are in vars_body. */
 json_t *variables_masked_texts(const json_t *values, const json_t *texts, const Template *template);
-/* The texts to keep out of logs: those of sensitive values and sensitive defaults. */
+/* Returns the texts of sensitive values and sensitive defaults, to keep out of logs. */
 GPtrArray *variables_secrets(const json_t *values, const Template *template);

@@ -19,7 +19,7 @@ typedef struct {
     size_t limit;
     size_t unpacked;
     int files;
-    const char *program; /* set to keep no content, and count only the files whose names start so */
+    const char *program; /* if set, keep no content, and count only files with this prefix */
 } Reader;
 
 static bool fail_unreadable(const Reader *reader, GError **error)
@@ -70,7 +70,7 @@ static bool read_entry(Reader *reader, struct archive_entry *entry, GError **err
         return fail_unreadable(reader, error);
     if (archive_entry_filetype(entry) == AE_IFDIR)
         return true;
-    /* What is left out is still inflated, so that it counts toward the limit. */
+    /* An entry that is left out is still inflated, so that it counts toward the limit. */
     g_autoptr(GBytes) content =
         check_entry(reader, entry, path, error) ? inflate_entry(reader, error) : NULL;
     if (!reader->rfs_rules && g_str_has_prefix(path, "./"))

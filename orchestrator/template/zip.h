@@ -3,7 +3,7 @@
 
 #include "support/bundle.h"
 
-/* `rfs_rules` adds RFS's: 1 MiB unpacked, 100 files, no .tfvars file and no "./". */
+/* `rfs_rules` adds RFS's limits: 1 MiB unpacked, 100 files, no .tfvars file and no "./". */
 Bundle *zip_read(GBytes *zip, const char *name, bool rfs_rules, GError **error);
 /* Checks that a provider's archive unpacks within the limit, and holds its program. */
 bool zip_check_provider(GBytes *zip, const char *provider_name, GError **error);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* In the table, stands for any name: a nested stack's outputs are not known when compiling. */
+/* Matches any name in the table, since a nested stack's outputs are unknown when compiling. */
 #define ANY_NAME "*"
 
 const Element *tosca_element_named(Compiler *compiler, const Term *name)
@@ -27,8 +27,8 @@ static bool is_document(const YamlNode *rule)
     return tosca_rule_says(rule, "document");
 }
 
-/* Tofu keeps an attribute sensitive if the argument at its path was. An attribute that is a whole
-   document, or a nested stack's output, may hold any of them. */
+/* Tofu keeps an attribute sensitive if the argument at its path was. A whole document, or a nested
+   stack's output, may contain any of the arguments. */
 static bool is_secret(const Block *block, const YamlNode *rule, const char *path)
 {
     const Term *argument = block->arguments;
@@ -65,7 +65,7 @@ static const Term *of_block(Compiler *compiler, const Block *block, const YamlNo
         one = term_copy(compiler, term_code(compiler, origin, TYPE_ANY, "one(@)", all), origin);
     one->optional = block->guard != NULL;
     one->exists = block->guard;
-    /* What may itself be a list or a map must not be mistaken for the list of the resources. */
+    /* A document may itself be a list or a map, so it must not pass for the list of resources. */
     if (!is_document(rule))
         one->as_list = all;
     return one;

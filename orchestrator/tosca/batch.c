@@ -57,7 +57,7 @@ static bool read_items(Expansion *expansion, const Setting *items)
     return expansion->items->len == items->members->len && items->members->len > 0;
 }
 
-/* A limit that is not known yet gets as many copies as it could ask for. */
+/* If the limit is not known when compiling, returns the largest value that it can have. */
 static guint count_copies(Compiler *compiler, const Term *limit)
 {
     if (limit && limit->form != FORM_BROKEN && limit->most >= 1 &&
@@ -91,7 +91,7 @@ static GPtrArray *variables_of(const Expansion *expansion, const Item *item, gui
     return variables;
 }
 
-/* Only the first copies wait for the batch's requirements, since the rest wait for them. */
+/* Only the first copies wait for the batch's requirements. Later copies wait for earlier ones. */
 static void order_copy(const Expansion *expansion, Element *copy, guint offset)
 {
     const Element *batch = expansion->batch;
@@ -162,7 +162,7 @@ void tosca_batch_expand(Compiler *compiler, Element *batch, const Term *properti
     batch->flawed = !read_items(&expansion, tosca_setting_at(settings, "items")) || copies == 0;
     if (!expansion.limit)
         expansion.limit = &TERM_BROKEN;
-    /* One copy finds the mistakes in the text, and more would only repeat them. */
+    /* Stop after a copy with errors, since more copies would only repeat them. */
     int reports = compiler->reports;
     for (guint offset = 0; offset == 0 || (offset < copies && !batch->flawed); offset++) {
         for (guint position = 0; position < items->len; position++)

@@ -94,7 +94,7 @@ static json_t *body_of(Compiler *compiler, const Element *element, const Block *
     return body;
 }
 
-/* Elements that need the same block then name the same one. */
+/* Derives the label from the body, so that elements that need the same block share it. */
 static char *shared_label(const char *name, const json_t *body)
 {
     g_autofree char *text = json_encode(body, JSON_SORT_KEYS);

@@ -6,12 +6,12 @@
 #define MAIN_BLOCK "main"
 
 typedef struct {
-    const char *name; /* in the table */
+    const char *name; /* the block's name in the table */
     char *label;
     char *address;
     const Term *arguments;
-    const Term *count; /* NULL if it makes one */
-    const Term *guard; /* NULL if it is always made */
+    const Term *count; /* NULL for a single resource */
+    const Term *guard; /* NULL if the block is unconditional */
     bool creates;      /* a resource or a module, which others can wait for */
 } Block;
 
@@ -22,11 +22,11 @@ struct Element {
     const YamlNode *type; /* its row in the table; NULL if it has none */
     char *type_name;
     const Term *guard;
-    const Term *target; /* of a policy: the list that its row asks for */
-    GPtrArray *waits;   /* addresses */
+    const Term *target; /* for a policy: the target's attribute that its row asks for, as a list */
+    GPtrArray *waits;   /* the addresses for depends_on */
     GPtrArray *blocks;
-    GPtrArray *copies; /* of a batch: its elements */
-    bool flawed;       /* it has errors, so what it lacks is not another */
+    GPtrArray *copies; /* for a batch: the elements that it expands to */
+    bool flawed;       /* has errors, so its missing parts are not reported again */
 };
 
 Element *tosca_element_new(const char *name, const char *label, const YamlNode *origin);
@@ -39,5 +39,5 @@ void tosca_element_emit(Compiler *compiler, Element *element, const Term *proper
 void tosca_element_wait(Compiler *compiler, Element *element, const Element *other);
 const Block *tosca_block_named(const Element *element, const char *name);
 
-/* Names the provider of a type of resource in the output, if the table knows it. */
+/* Adds a resource type's provider to the output's required_providers, if the table knows it. */
 void tosca_require_provider(Compiler *compiler, const char *type);

@@ -36,7 +36,7 @@ static void build_output(Compiler *compiler, Entry *entry)
         node ? tosca_evaluate(scope, node)
              : tosca_error(compiler, entry->key, "the output '%s' needs a value", entry->key->text);
     bool sensitive = tosca_flag(compiler, entry->node, "sensitive", value->secret);
-    /* As text, it has no parts with marks of their own. */
+    /* Go through JSON text, so that no nested value keeps a sensitive mark of its own. */
     if (value->secret && !sensitive)
         value = term_code(compiler, entry->key, value->type,
                           "jsondecode(nonsensitive(sensitive(jsonencode(@))))", value);
@@ -168,7 +168,7 @@ char *tosca_compile(const ToscaTable *table, const char *text, const char *file,
         g_ptr_array_extend_and_steal(warnings, g_steal_pointer(&found));
         return compiled;
     }
-    /* An input may have been used before a property showed it to be a secret. */
+    /* Compile again, since an input may have been used before a property marked it as a secret. */
     g_free(compiled);
     return run_pass(table, root, passwords, warnings, error);
 }

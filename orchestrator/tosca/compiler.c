@@ -9,8 +9,8 @@
 enum {
     LONGEST_MESSAGE = 600,
     LONGEST_NAME_LIST = 300,
-    MOST_COMPARISONS = 200000, /* of letters, for one suggestion */
-    /* Each problem is met more than once: in the scan, and through aliases. */
+    MOST_COMPARISONS = 200000, /* letter comparisons for one suggestion */
+    /* A problem can be reported several times: in the scan, and through aliases. */
     MOST_REPORTS = 10 * MAX_TOSCA_PROBLEMS,
 };
 

@@ -1,5 +1,5 @@
-/* The state of one compilation, and how it reports. A problem is recorded and the work goes on, so
-   that one run finds them all. */
+/* The state of one compilation, and its error reporting. Compiling goes on after a problem, so that
+   one run finds them all. */
 #pragma once
 
 #include "support/json.h"
@@ -36,16 +36,16 @@ typedef struct {
     Section elements;
     Section policies;
     Section outputs;
-    Entry *scanned;        /* while set, the entry is read only to learn what it refers to */
+    Entry *scanned;        /* while set, this entry is built only to learn what it refers to */
     GHashTable *passwords; /* the names of inputs that a property takes as a password; borrowed */
 
     GPtrArray *terms;
     GPtrArray *documents; /* parsed from the template's strings */
-    gint64 room;          /* bytes that may still be spent */
+    gint64 room;          /* bytes left in the budget; see tosca_spend */
 
     GHashTable *errors; /* {message: line} */
     GHashTable *warnings;
-    int reports; /* of errors, with repeats */
+    int reports; /* the number of errors, including repeats */
 } Compiler;
 
 bool tosca_field_at(const YamlNode *map, guint index, const YamlNode **key, const YamlNode **value);
@@ -59,27 +59,28 @@ G_GNUC_PRINTF(3, 4)
 const Term *tosca_error(Compiler *compiler, const YamlNode *origin, const char *format, ...);
 G_GNUC_PRINTF(3, 4)
 void tosca_warn(Compiler *compiler, const YamlNode *origin, const char *format, ...);
-/* "unknown <what> '<name>'", with the nearest of `known`, or else a list of them. */
+/* Reports "unknown <what> '<name>'", with the nearest of `known`, or else a list of them. */
 const Term *tosca_unknown(Compiler *compiler, const YamlNode *origin, const char *what,
                           const char *name, const GPtrArray *known);
-/* The same, where the known names are the keys of a map. */
+/* Like tosca_unknown, with the keys of `map` as the known names. */
 const Term *tosca_unknown_key(Compiler *compiler, const YamlNode *origin, const char *what,
                               const char *name, const YamlNode *map);
 /* Reports each key that is repeated or not in `known`. False if `node` is neither a map nor null.
  */
 bool tosca_check_keys(Compiler *compiler, const YamlNode *node, const char *what,
                       const char *const *known);
-/* The messages of `errors` or `warnings`, by line. */
+/* Returns the messages of `errors` or `warnings`, sorted by line. */
 GPtrArray *tosca_findings(GHashTable *findings);
 
-/* Aliases, mappings and batches multiply a small file, so all memory and searching is paid for. */
+/* Charges memory or searching to the budget, since aliases, mappings and batches can multiply a
+   small file. Returns false once the budget is spent. */
 bool tosca_spend(Compiler *compiler, const YamlNode *origin, size_t bytes);
-/* Whether the room is spent, or there are too many errors to look for more. */
+/* Whether the budget is spent, or there are too many errors to look for more. */
 bool tosca_gave_up(const Compiler *compiler);
 
-/* Takes `body`, and puts it in the output under `kind`, `type` (may be NULL) and `label`. A second
-   block of that name is an error, unless it `may_repeat`. */
+/* Takes ownership of `body`, and puts it in the output under `kind`, `type` (may be NULL) and
+   `label`. A second block of that name is an error, unless `may_repeat` is set. */
 void tosca_declare(Compiler *compiler, const YamlNode *origin, const char *kind, const char *type,
                    const char *label, json_t *body, bool may_repeat);
-/* The output's object at `key` of `parent`, made if it is new. */
+/* Returns the object at `key` of `parent`, and creates it if it is missing. */
 json_t *tosca_object_at(json_t *parent, const char *key);

@@ -58,7 +58,7 @@ static const Term *variable_of(const Constrained *subject)
     return subject->variable ? subject->variable : &TERM_BROKEN;
 }
 
-/* NAN if it is not known. */
+/* Returns the value's number or length, or NAN if that is not known when compiling. */
 static double measure(const Term *known, bool of_length)
 {
     if (known && known->form == FORM_SCALAR)

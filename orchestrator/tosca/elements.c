@@ -44,7 +44,7 @@ static void read_condition(Compiler *compiler, Element *element, const YamlNode 
             tosca_test((Scope){.compiler = compiler, .place = PLACE_CONDITION}, condition);
 }
 
-/* The properties, with the one that a requirement links set if it was not. */
+/* Returns `properties`, with the property `key` referring to `other` if it was not set. */
 static const Term *link_property(Compiler *compiler, const Element *element, const Term *properties,
                                  const YamlNode *key, const Term *other)
 {
@@ -132,7 +132,7 @@ void tosca_element_build(Compiler *compiler, Entry *entry)
         entry->element = g_steal_pointer(&element);
 }
 
-/* The first of the attributes that the policy's row accepts, as a list. */
+/* Returns, as a list, the target's first attribute among those that the policy's row accepts. */
 static const Term *read_target(Compiler *compiler, const Element *policy, const Element *target,
                                const YamlNode *origin)
 {

@@ -8,8 +8,8 @@
 void tosca_element_build(Compiler *compiler, Entry *entry);
 void tosca_policy_build(Compiler *compiler, Entry *entry);
 
-/* Gives the element its row of the table, unless `name` has none. */
+/* Sets the element's type to the table's row for `name`. Reports a name with no usable row. */
 void tosca_element_set_type(Compiler *compiler, Element *element, TablePart part, const char *name,
                             const YamlNode *origin);
-/* Where the element's properties are evaluated. */
+/* Returns the scope in which the element's properties are evaluated. */
 Scope tosca_element_scope(Compiler *compiler, const Element *element);

@@ -64,7 +64,7 @@ static const Term *call(Scope scope, const Function *function, const YamlNode *k
     return tosca_gave_up(compiler) ? &TERM_BROKEN : function->call(&(Call){scope, key, arguments});
 }
 
-/* Keys such as `replace` are also plain words, which data may hold beside others. */
+/* Other function names, such as `replace`, are plain words that can also be keys in data. */
 static bool is_surely_a_function(const char *key)
 {
     return g_str_has_prefix(key, "get_") || g_str_has_prefix(key, "cond_");

@@ -3,7 +3,7 @@
 
 #include "tosca/term.h"
 
-/* Each place allows the functions of those before it. */
+/* Each place also allows the functions of the places listed before it. */
 typedef enum {
     PLACE_CONSTANT,
     PLACE_MAPPING,
@@ -17,13 +17,13 @@ typedef struct {
     bool in_test;               /* a condition is being read, so the cond_* functions may appear */
     const char *receiver;       /* the key that the value is for */
     const YamlNode *properties; /* the table's rules for the map being read, if any */
-    const char *referent;       /* the attribute that those rules want of get_reference */
+    const char *referent;       /* the attribute that those rules want get_reference to give */
     const GPtrArray *fillings;  /* in a copy of a batch, the values of its {{ }} */
 } Scope;
 
 /* `node` may not be NULL. */
 const Term *tosca_evaluate(Scope scope, const YamlNode *node);
-/* A value in which no function may appear. */
+/* Evaluates a value in which no function may appear. */
 const Term *tosca_constant(Compiler *compiler, const YamlNode *node);
-/* A condition's name, true or false, or a function that gives either. */
+/* Evaluates a condition: its name, true or false, or a function that gives a name or a bool. */
 const Term *tosca_test(Scope scope, const YamlNode *node);

@@ -118,7 +118,7 @@ static const Term *replace_in_scalar(const Call *call, const char *text, const T
     return term_join(compiler, call->origin, parts);
 }
 
-/* In one pass, so that a value which holds "${key}" stays as it is. */
+/* Replaces in one pass, so that a "${key}" inside a value is not replaced again. */
 static const Term *replace(const Call *call)
 {
     Compiler *compiler = call->scope.compiler;

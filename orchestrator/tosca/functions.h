@@ -15,12 +15,12 @@ typedef struct {
     const char *usage;
     guint fewest;
     guint most;
-    Place place;     /* the first that allows it */
+    Place place;     /* the first place that allows the function */
     guint tests;     /* how many of its first arguments are conditions */
     bool is_test;    /* it may appear only in a condition */
-    bool takes_list; /* a list is its one argument, and not the list of them */
+    bool takes_list; /* a list is its single argument, not a list of arguments */
 } Function;
 
-/* NULL if there is none of that name. */
+/* Returns NULL if there is no function of that name. */
 const Function *tosca_function(const char *name);
 const Term *tosca_unknown_function(Compiler *compiler, const YamlNode *key);

@@ -16,7 +16,7 @@ typedef struct {
     bool secret;
 } InputType;
 
-/* The first of each TermType is the one that a default implies. */
+/* A default value implies the first row with its TermType. */
 static const InputType TYPES[] = {
     {"string", "string", TYPE_TEXT, false},    {"float", "number", TYPE_NUMBER, false},
     {"integer", "number", TYPE_NUMBER, false}, {"boolean", "bool", TYPE_BOOL, false},
@@ -51,7 +51,7 @@ static bool asks_for_text(Compiler *compiler, const YamlNode *constraints)
            yaml_get(constraints, "regex");
 }
 
-/* A fraction is more often a version, such as 5.7, whose successor 8.0 must not become 8. */
+/* A fractional default implies text: it is often a version, and 8.0 must not become 8. */
 static TermType implied_type(Compiler *compiler, const Term *fallback, const YamlNode *constraints)
 {
     gint64 whole = 0;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* From Unicode's private use area. An expression's number stands between two of them. */
+/* A private-use character. Each {{ }} is replaced by its number between two of these. */
 #define MARK "\uE000"
 #define SPACE " \t\n"
 
@@ -125,7 +125,7 @@ static const YamlNode *parse_yaml(Compiler *compiler, const char *text, const Ya
         g_ptr_array_add(compiler->documents, document);
     if (document && yaml_check_expansion(yaml_doc_root(document), &error))
         return yaml_doc_root(document);
-    /* The message starts with the place, and may end with the line, which is full of marks. */
+    /* Drop the message's leading file and line, and any quoted source, which is full of markers. */
     char *rest = NULL;
     YamlNode place = *origin;
     place.line = (int)g_ascii_strtoll(error->message + strlen(origin->file) + 1, &rest, 10);
@@ -137,7 +137,7 @@ static const YamlNode *parse_yaml(Compiler *compiler, const char *text, const Ya
 
 Jinja *tosca_jinja_parse(Compiler *compiler, const Term *text)
 {
-    /* A parsed document takes far more room than its text. */
+    /* A parsed document takes far more memory than its text. */
     if (!tosca_spend(compiler, text->origin, 32 * text->weight + 16 * 1024UL))
         return NULL;
     Jinja *jinja = g_new(Jinja, 1);

@@ -1,5 +1,5 @@
-/* The part of Jinja that a batch's text may use. The text is parsed as YAML once, with a mark in
-   place of each {{ }}. So a value stays one value, whatever it holds, and may be code. */
+/* The part of Jinja that a batch's text may use. The text is parsed as YAML once, with a marker in
+   place of each {{ }}. So a substituted value cannot change the structure, and may be code. */
 #pragma once
 
 #include "tosca/term.h"
@@ -9,12 +9,12 @@ typedef struct {
     GPtrArray *expressions;
 } Jinja;
 
-/* NULL after an error. */
+/* Returns NULL after reporting an error. */
 Jinja *tosca_jinja_parse(Compiler *compiler, const Term *text);
 void tosca_jinja_free(Jinja *jinja);
 
-/* The value of each expression. `variables` is a list of maps, in which the first match wins. */
+/* Returns each expression's value. `variables` is a list of maps, in which the first match wins. */
 GPtrArray *tosca_jinja_evaluate(Compiler *compiler, const Jinja *jinja, const GPtrArray *variables);
-/* The scalar with those values in place of its marks, or NULL if it has none. */
+/* Returns the scalar with `values` in place of its markers, or NULL if it has no markers. */
 const Term *tosca_jinja_fill(Compiler *compiler, const YamlNode *scalar, const GPtrArray *values,
                              bool as_text);

@@ -16,7 +16,7 @@ typedef struct {
     bool malformed;
 } Parser;
 
-/* From the loosest to the tightest. */
+/* The operators, from the lowest precedence to the highest. */
 static const char *const OPERATORS[][4] = {{"+", "-"}, {"~"}, {"*", "//", "%"}};
 
 static bool take(Parser *parser, const char *token)

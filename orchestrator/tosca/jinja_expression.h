@@ -1,4 +1,4 @@
-/* What stands between {{ and }}: names with .key and [key], whole numbers, quoted text,
+/* Evaluates the text between {{ and }}: names with .key and [key], whole numbers, quoted text,
    parentheses, and the operators + - ~ * // %. */
 #pragma once
 

@@ -47,7 +47,7 @@ static GPtrArray *candidates(Compiler *compiler, const GPtrArray *maps, const Te
     return found;
 }
 
-/* What is true of every cell that it may be is true of the lookup. */
+/* Gives the lookup a type, a maximum and flags that hold for every cell that it may select. */
 static void describe(Term *lookup, const GPtrArray *cells)
 {
     lookup->most = -INFINITY;

@@ -33,7 +33,7 @@ static const Term *to_number(Compiler *compiler, const Term *term)
     return result;
 }
 
-/* NULL if the scalar is not of that type. */
+/* Returns NULL if the scalar cannot be converted to `type`. */
 static const Term *convert(Compiler *compiler, const Term *scalar, TermType type)
 {
     bool flag = false;
@@ -44,7 +44,7 @@ static const Term *convert(Compiler *compiler, const Term *scalar, TermType type
     return type == TYPE_NUMBER ? to_number(compiler, scalar) : NULL;
 }
 
-/* Otherwise the text "false" would count as given, and so as true. */
+/* Converts explicitly, or the text "false" would count as given, and so as true. */
 static const Term *to_bool(Compiler *compiler, const Term *code)
 {
     Term *flag = term_copy(
@@ -66,7 +66,7 @@ const Term *term_as(Compiler *compiler, const Term *term, TermType type, const c
     bool is_code = term->form == FORM_CODE || term->form == FORM_JOIN;
     if (is_code && (term->type == TYPE_ANY || !(is_collection(type) || is_collection(term->type))))
         return type == TYPE_BOOL ? to_bool(compiler, term) : term;
-    /* The value is not quoted, since it may be a secret. */
+    /* The message omits the value, since it may be a secret. */
     return tosca_error(compiler, term->origin, "%s must be %s, not %s", what, TYPE_NAMES[type],
                        TYPE_NAMES[term->type]);
 }
@@ -131,7 +131,7 @@ static bool may_be_null(const Term *term)
     return term->form == FORM_NULL || term->optional;
 }
 
-/* In type or in shape. What a resource gives is taken to suit the other. */
+/* Whether the terms may differ in type or shape. A resource's attribute is assumed to match. */
 static bool may_differ(const Term *a, const Term *b)
 {
     if (is_collection(a->type) || is_collection(b->type))
@@ -151,8 +151,8 @@ const Term *term_choice(Compiler *compiler, const YamlNode *origin, const Term *
     TermType type = yes->form == FORM_NULL                           ? no->type
                     : no->form == FORM_NULL || yes->type == no->type ? yes->type
                                                                      : TYPE_ANY;
-    /* HCL's operator wants both results to be of one type and shape, but only it ignores an error
-       in the result that is not chosen. */
+    /* HCL's ?: needs both results to have one type and shape, but it is the only construct that
+       ignores an error in the result that is not chosen. */
     const Term *code =
         may_differ(yes, no)
             ? term_code(compiler, origin, type, "[@ ? @ : null, @ ? null : @][@ ? 0 : 1]",

@@ -14,7 +14,7 @@ enum {
 typedef struct {
     const char *at;
     GString *out;
-    bool has_alternatives; /* outside all groups */
+    bool has_alternatives; /* a '|' occurs outside all groups */
 } Reader;
 
 static void part_free(PatternPart *part)
@@ -80,7 +80,7 @@ static bool check_operator(const char *at, GError **error)
     return true;
 }
 
-/* Up to the end, or the ')' of a group that is already open. */
+/* Reads to the end of the pattern, or to the ')' of a group that is already open. */
 static bool read_sequence(Reader *reader, GError **error)
 {
     for (int depth = 0; *reader->at && (depth > 0 || *reader->at != ')');) {

@@ -8,8 +8,8 @@ typedef struct {
     bool must_match;
 } PatternPart;
 
-/* The tests that together mean `pattern`. RE2 cannot look ahead, so each look-ahead that follows
-   the opening '^' becomes a test of its own. Whatever else RE2 lacks is refused. */
+/* Splits `pattern` into tests that together mean the same. RE2 cannot look ahead, so each
+   look-ahead after the opening '^' becomes its own test. Refuses anything else that RE2 lacks. */
 GPtrArray *tosca_pattern_parse(const char *pattern, GError **error);
 /* True only if `text` certainly fails. Long or non-ASCII text, and slow matches, are left to tofu.
  */

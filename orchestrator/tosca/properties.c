@@ -68,7 +68,7 @@ static const Term *read_octals(Compiler *compiler, const Term *term)
                       : term_list(compiler, term->origin, items);
 }
 
-/* The keys, as the nested template's variables are named. */
+/* Renames the map's keys to the names that the nested template's variables have in Terraform. */
 static const Term *read_variables(Compiler *compiler, const Term *map)
 {
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
@@ -81,7 +81,7 @@ static const Term *read_variables(Compiler *compiler, const Term *map)
     return term_map(compiler, map->origin, keys, map->items);
 }
 
-/* A list of {key, value} as a map. */
+/* Converts a list of {key, value} to a map. */
 static const Term *read_pairs(Compiler *compiler, const Term *list, const char *what)
 {
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
@@ -121,7 +121,7 @@ static const Term *convert(Compiler *compiler, const Term *value, const char *ty
         return term_as(compiler, value, g_str_equal(type, "any") ? TYPE_ANY : TYPE_MAP, what);
     if (value->type == TYPE_LIST || value->as_list || value->form == FORM_BROKEN)
         return term_as(compiler, value, TYPE_LIST, what);
-    /* One value stands for a list of it. */
+    /* A single value stands for a list of one item. */
     if (value->form == FORM_CODE && (value->optional || value->type == TYPE_ANY))
         return term_code(compiler, value->origin, TYPE_LIST, "@[*]", value);
     return term_list(compiler, value->origin, &(GPtrArray){(gpointer *)&value, 1});

@@ -12,8 +12,8 @@ typedef struct {
     bool is_default;
 } Setting;
 
-/* Reports what is unknown, missing, of the wrong type or against a constraint, and adds defaults.
-   `given` is a map, or null. Never NULL. */
+/* Reports properties that are unknown, missing, of the wrong type or against a constraint, and adds
+   defaults. `given` is a map or a null term. Never returns NULL. */
 Setting *tosca_properties_read(Compiler *compiler, const Element *element, const Term *given);
 void tosca_setting_free(Setting *setting);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Setting, tosca_setting_free)

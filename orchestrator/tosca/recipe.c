@@ -83,7 +83,7 @@ static bool split_scalar(Recipe *recipe, const YamlNode *node, GPtrArray *texts,
     return true;
 }
 
-/* An expression of a value that turns out to be null is null, as if it had been left out. */
+/* The expression is null if any of its values turns out to be null, as if it had been left out. */
 static const Term *fill_expression(const Recipe *recipe, const GPtrArray *texts,
                                    const GPtrArray *values)
 {
@@ -153,7 +153,7 @@ static const Term *fill_fields(Recipe *recipe, const YamlNode *node)
     return keys->len ? term_map(recipe->compiler, recipe->element->origin, keys, values) : NULL;
 }
 
-/* Maps are merged key by key. Of anything else, the later one wins. */
+/* Merges maps key by key. For any other value, `over` wins unless it is null. */
 static const Term *merge(Compiler *compiler, const Term *base, const Term *over)
 {
     if (base && over && base->form == FORM_MAP && over->form == FORM_CODE)
@@ -271,7 +271,7 @@ const Term *tosca_recipe_fill(Recipe *recipe, const YamlNode *node)
     } else {
         result = node->text ? fill_scalar(recipe, node) : fill_map(recipe, node);
     }
-    /* A condition has had its effect even if it leaves the value out. */
+    /* The settings in a $if count as used even if the condition leaves the value out. */
     if (!result && recipe->used && !yaml_get(node, "$if"))
         g_ptr_array_set_size(recipe->used, (int)used);
     return result;

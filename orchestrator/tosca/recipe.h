@@ -13,7 +13,7 @@ typedef struct {
     GPtrArray *used;         /* receives the settings that reach the result */
 } Recipe;
 
-/* NULL if it is left out, because a property that it needs is not set. */
+/* Returns NULL if the value is left out, because a property that it needs is not set. */
 const Term *tosca_recipe_fill(Recipe *recipe, const YamlNode *node);
 /* The setting whose path is the text of `node`, or NULL if it is not set. */
 const Setting *tosca_recipe_setting(const Recipe *recipe, const YamlNode *node);

@@ -48,8 +48,8 @@ static bool is_sigil(char c)
     return c == '$' || c == '%';
 }
 
-/* Doubling a sigil is not enough next to another one. HCL's scanner also drops a BOM, and stops
-   looking for interpolations at a lone CR. */
+/* Doubling a '$' or '%' does not escape it next to another one. HCL's scanner also drops a BOM, and
+   stops looking for interpolations at a lone CR. */
 static bool needs_quotes(const char *text, bool before_code)
 {
     for (const char *at = text; *at; at++)

@@ -73,7 +73,7 @@ void tosca_section_read(Compiler *compiler, Section *section, const YamlNode *ro
         } else {
             tosca_error(compiler, name, "'%s' has more than the limit of %d entries", key,
                         MAX_TOSCA_ENTRIES);
-            /* References to the rest would be reported as broken. */
+            /* Give up, or references to the remaining entries would be reported as broken. */
             compiler->room = -1;
             return;
         }

@@ -1,10 +1,10 @@
-/* Reads a template of either language from where a user keeps it. */
+/* Reads a tofu or TOSCA template from the user's file system. */
 #pragma once
 
 #include "support/bundle.h"
 
-/* The Terraform JSON of a TOSCA file, or of a directory or .zip that holds blueprint.yaml. The
-   table of elements is extended by the file that STACKFAN_TOSCA_ELEMENTS names. */
+/* Compiles a TOSCA file, or a directory or .zip that holds blueprint.yaml, to Terraform JSON. The
+   file that STACKFAN_TOSCA_ELEMENTS names extends the table of elements. */
 char *tosca_source_compile(const char *path, GPtrArray *warnings, GError **error);
 /* As source_read, but a TOSCA template comes back compiled. */
 Bundle *tosca_source_read(const char *path, GPtrArray *warnings, GError **error);

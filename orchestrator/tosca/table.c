@@ -9,7 +9,7 @@
 #define BLOCK_KEYS "resource", "data", "module", "provider", "arguments", "count", "when"
 
 struct ToscaTable {
-    GPtrArray *documents; /* the one that wins is first */
+    GPtrArray *documents; /* earlier documents override later ones */
 };
 
 static const char *const PART_KEYS[] = {"providers", "parameters", "elements",

@@ -11,7 +11,7 @@ typedef enum {
     TABLE_PART_COUNT,
 } TablePart;
 
-/* `name` is without the vendor, in any letter case. NULL if there is no such row. */
+/* `name` has no vendor prefix, and may be in any letter case. Returns NULL if it has no row. */
 const YamlNode *tosca_table_find(const ToscaTable *table, TablePart part, const char *name);
 /* `name` is as a template writes it. Reports a row that is unknown or has no equivalent. */
 const YamlNode *tosca_table_need(Compiler *compiler, TablePart part, const char *name,

@@ -178,7 +178,7 @@ const Term *term_member(const Term *map, const char *key)
     return found ? map->items->pdata[found - map->keys->pdata] : NULL;
 }
 
-/* Adjacent scalars become one, so that a '$' and a '{' cannot meet unseen. */
+/* Merges adjacent scalars, so that a "${" split across two of them is still escaped. */
 static void add_part(Compiler *compiler, const Term *part, GString *pending, GPtrArray *parts)
 {
     if (part->form == FORM_SCALAR)
@@ -191,7 +191,7 @@ static void add_part(Compiler *compiler, const Term *part, GString *pending, GPt
     if (pending->len)
         terms_add(parts, term_text(compiler, part->origin, pending->str));
     g_string_truncate(pending, 0);
-    /* A splat makes an empty list of a null. */
+    /* A splat turns a null into an empty list. */
     terms_add(parts, part->optional
                          ? term_code(compiler, part->origin, TYPE_TEXT, "join(\"\", @[*])", part)
                          : part);
@@ -218,7 +218,7 @@ const Term *term_join(Compiler *compiler, const YamlNode *origin, const GPtrArra
                                    : term_code(compiler, origin, TYPE_TEXT, "tostring(@)", only);
 }
 
-/* Whether it has an operator or a splat outside all brackets. */
+/* Whether `format` has an operator or a splat outside all brackets. */
 static bool is_compound(const char *format)
 {
     int depth = 0;

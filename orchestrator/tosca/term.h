@@ -1,4 +1,4 @@
-/* A value of the template: data as far as it is known when compiling, and HCL for the rest.
+/* A term is a value in the template: data where it is known when compiling, and HCL otherwise.
    Terms belong to the compiler, and do not change once they are shared. */
 #pragma once
 
@@ -28,14 +28,14 @@ struct Term {
     TermType type;
     const YamlNode *origin;
     char *text;       /* a scalar as it was typed, or HCL */
-    GPtrArray *items; /* a list's, a join's, or a map's values in the order of their keys */
-    GPtrArray *keys;  /* a map's, sorted; scalar terms */
+    GPtrArray *items; /* a list's items, a join's parts, or a map's values in key order */
+    GPtrArray *keys;  /* a map's keys, as sorted scalar terms */
 
-    Entry *input;        /* the input that it is, if it is no more than that */
-    const Term *as_list; /* for an attribute of an element: that of each of its resources */
-    const Term *exists;  /* for optional code: whether it is there, known before the apply */
-    double most;         /* a number cannot be larger; infinite if that is not known */
-    size_t weight;       /* about the bytes that it takes when written out */
+    Entry *input;        /* set if the term is exactly this input */
+    const Term *as_list; /* for an element's attribute: the list over all its resources */
+    const Term *exists;  /* for optional code: a test for presence, known before the apply */
+    double most;         /* a number's upper bound; infinite if unknown */
+    size_t weight;       /* the approximate size in bytes when written out */
     int depth;
     bool secret;
     bool late;     /* known only once a resource exists */
@@ -56,10 +56,10 @@ const Term *term_plain(Compiler *compiler, const YamlNode *origin, const char *t
 const Term *term_list(Compiler *compiler, const YamlNode *origin, const GPtrArray *items);
 const Term *term_map(Compiler *compiler, const YamlNode *origin, const GPtrArray *keys,
                      const GPtrArray *values);
-/* The text of scalars and code, one after another. A null adds nothing. */
+/* Concatenates scalars and code as text. A null adds nothing. */
 const Term *term_join(Compiler *compiler, const YamlNode *origin, const GPtrArray *parts);
 
-/* HCL, in which each '@' stands for the next of `operands`, and "@@" for itself. */
+/* Builds HCL from `format`, in which each '@' is the next of `operands`, and "@@" is an '@'. */
 const Term *term_code_of(Compiler *compiler, const YamlNode *origin, TermType type,
                          const char *format, const Term *const *operands, size_t count);
 #define term_code(compiler, origin, type, format, ...)                                             \
@@ -71,7 +71,7 @@ Term *term_name(Compiler *compiler, const YamlNode *origin, TermType type, const
 const Term *term_code_between(Compiler *compiler, const YamlNode *origin, TermType type,
                               const char *const around[3], const GPtrArray *operands);
 
-/* A copy to change. For a broken term, changes have no effect on its form. */
+/* Returns a copy that the caller may change. The copy of a broken term stays broken. */
 Term *term_copy(Compiler *compiler, const Term *term, const YamlNode *origin);
 
 void term_free(Term *term);
@@ -79,5 +79,5 @@ void terms_add(GPtrArray *terms, const Term *term);
 /* The value of a map's key, or NULL. */
 const Term *term_member(const Term *map, const char *key);
 bool term_is_true(const Term *term);
-/* False unless it is a scalar that holds a whole number. */
+/* Returns false unless `term` is a scalar that holds a whole number. */
 bool term_to_integer(const Term *term, gint64 *number);
