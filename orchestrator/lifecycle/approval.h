@@ -4,28 +4,28 @@
 
 #include "lifecycle/run.h"
 
-/* Both return whether the phase has changed. */
+/* Both return whether the operation's phase has changed. */
 bool approval_leave_queue(Run *run, bool queue_moved);
 bool approval_take_plans(Run *run);
 
-/* These refuse a decision that was meant for where the operation no longer is. */
+/* These three refuse a decision if the operation has left the wave or hold that its sender saw. */
 bool approval_approve(Run *run, const LifecycleEvent *event, GError **error);
-/* A stop of one that waits for approval or at a gate is a rejection. */
+/* Stopping an operation that waits for approval or at a gate counts as a rejection. */
 bool approval_stop(Run *run, const LifecycleEvent *event, GError **error);
-/* For an operation that has ended. Always false. */
+/* Sets the error for a decision on an operation that has ended. Always returns false. */
 bool approval_refuse_ended(Ledger *ledger, const LifecycleEvent *event, GError **error);
 
-/* If its own actor has lost the right, the operation runs as this one from now on. */
+/* Resumes the operation. If its own actor has lost the right to run it, `actor` takes over. */
 void approval_resume(Run *run, const void *actor);
 
-/* Previews that were asked for by themselves, and not made for an operation. */
+/* The rest is for previews that a user asked for, and not those made for another operation. */
 
-/* Whether it ran to its end, and has been neither approved nor rejected. */
+/* Whether the preview ran to its end, and has been neither approved nor rejected. */
 bool preview_is_open(const Operation *preview);
-/* `lifetime` is that of saved plans, in seconds. */
+/* `lifetime` is the number of seconds for which a preview can be approved. */
 bool preview_check_approval(Ledger *ledger, const StackSet *set, const Operation *preview,
                             const char *person, gint64 now, int lifetime, GError **error);
-/* `applier` is the stored operation that applies its plans. */
+/* `applier` is the stored operation that applies the preview's plans. */
 void preview_note_approval(Ledger *ledger, Operation *preview, const Operation *applier,
                            gint64 now);
 bool preview_reject(Ledger *ledger, const char *uuid, const char *person, gint64 now,

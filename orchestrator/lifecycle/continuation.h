@@ -1,15 +1,16 @@
-/* Which change an operation with waves works on: one that it carries on, or a new one that takes
-   over from those that it alters. */
+/* Chooses the change that an operation with waves works on. The operation either continues an
+   existing change, or begins a new one that absorbs the changes that it alters. */
 #pragma once
 
 #include "lifecycle/run.h"
 
-/* Sets the run's change. Returns true if it carries one on, and false if it begins one. */
+/* Sets `run->change`. Returns true if it continues an existing change, and false for a new one. */
 bool change_take_up(Run *run);
 
-/* What the operation means for the instance, as a member's content. */
+/* Returns a Member's `content`: the hash of the inputs, or for a deletion the stack's uuid. */
 char *change_content(const Run *run, const Task *task, const Instance *instance);
-/* Whether screening has left it a job, or found it unchanged. False for NULL. */
+/* Whether the task is waiting for a job or was found unchanged. Returns false for NULL. */
 bool task_is_live(const Task *task);
-/* For an operation that ends before its first wave. What it has written stays behind its waves. */
+/* Records a change for an operation that ends before its first wave, so that the revision and
+   overrides that it has written must still pass the waves. */
 void change_keep_unbegun(const Run *run);

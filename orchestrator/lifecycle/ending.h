@@ -3,6 +3,6 @@
 
 #include "lifecycle/run.h"
 
-/* For one with no unfinished task: records its outcome, and what that means for the set's revisions
-   and changes, its follow-up and its notifications. */
+/* Ends an operation that has no unfinished task. Records its outcome, updates the set's revisions
+   and changes, and adds its follow-up and notifications. */
 void ending_record(Run *run);

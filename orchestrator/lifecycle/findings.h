@@ -1,12 +1,12 @@
-/* Plans: those that previews and drift checks make, and whether a saved one still holds. */
+/* Records the plans of previews and drift checks, and checks whether a saved plan has lapsed. */
 #pragma once
 
 #include "lifecycle/run.h"
 
-/* Records what the plan of a task that only reads will rest on. */
+/* Records the inputs and the state from which a read-only task's plan will be made. */
 void findings_begin(const Run *run, const Task *task, const Instance *instance);
 void findings_end(Run *run, Task *task, const Result *result);
-/* Previews a deletion that runs nothing, and only drops the instance. */
+/* Records the preview of a deletion that runs no job and only drops the instance. */
 void findings_note_forgetting(Run *run, Task *task, const Instance *instance);
-/* Why the operation's saved plan for the task no longer holds, or NULL if it does. */
+/* Returns why the operation's saved plan for the task has lapsed, or NULL if it is still valid. */
 char *findings_lapse(const Run *run, const Task *task, const Instance *instance);

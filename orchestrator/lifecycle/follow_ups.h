@@ -4,8 +4,8 @@
 
 #include "lifecycle/run.h"
 
-/* The preview of a queued operation that needs approval. */
+/* Creates the preview of a queued operation that needs approval. */
 void follow_up_with_preview(Run *run);
-/* For an operation that is ending in `phase`: the repair of the drift that it found, or its
-   rollback if it failed. Returns a sentence if one was asked for and cannot be made; else NULL. */
+/* Creates the drift repair or the rollback that follows an operation ending in `phase`. Returns a
+   sentence if one was asked for and cannot be made, or else NULL. */
 char *follow_up_at_end(Run *run, Phase phase);

@@ -1,9 +1,9 @@
-/* All that the lifecycle knows of the world, and all that it can do to it. The engine backs this
-   with the store and the executors. The simulation backs it with memory.
+/* The lifecycle's only way to read, write and act. The engine implements it with the store and the
+   executors, and the simulation implements it in memory.
 
-   No function here decides anything. Facts reflect the writes made so far. Writes take effect with
-   the caller's commit, and effects only after it. Records, lists and texts that are returned are
-   the caller's. Their JSON is opaque to the lifecycle. */
+   No function here decides anything. Reads see the writes made so far. Writes take effect with the
+   caller's commit, and effects only after it. The caller owns the records, lists and texts that are
+   returned. Their JSON is opaque to the lifecycle. */
 #pragma once
 
 #include "model/changes.h"
@@ -12,35 +12,35 @@
 
 typedef struct Ledger Ledger;
 
-/* At most `page_size` of an owner's records with ids above `after`, lowest first. */
+/* Returns at most `page_size` of an owner's records with ids above `after`, lowest first. */
 typedef GPtrArray *(*PageReader)(Ledger *self, Id owner, Id after);
 
 typedef enum {
     RESULT_SUCCEEDED,
     RESULT_FAILED,
     RESULT_TIMED_OUT,
-    RESULT_STOPPED,     /* with its state saved */
+    RESULT_STOPPED,     /* the job was stopped, and its state was saved */
     RESULT_LOST,        /* resources may be untracked */
-    RESULT_NOT_STARTED, /* it certainly did nothing */
-    RESULT_LAPSED,      /* it did nothing, as its plan no longer holds */
+    RESULT_NOT_STARTED, /* the job certainly did nothing */
+    RESULT_LAPSED,      /* the job did nothing, because its plan has lapsed */
 } ResultKind;
 
 /* How a job or a health check ended. Borrowed. */
 typedef struct {
-    const char *attempt_id; /* a health check's is its operation's uuid */
+    const char *attempt_id; /* for a health check, the operation's uuid */
     ResultKind kind;
     const char *message;
-    bool touched;  /* it began to change a resource */
-    bool reshaped; /* it may have moved, forgotten or imported one */
+    bool touched;  /* the job began to change a resource */
+    bool reshaped; /* the job may have moved, forgotten or imported a resource */
     bool has_state;
-    bool blocked;        /* by a hook */
-    const void *payload; /* its state, log and plan, for the ledger to keep */
+    bool blocked;        /* a hook refused the plan */
+    const void *payload; /* the job's state, log and plan, for the ledger to store */
 } Result;
 
 /* The inputs that a task would get now. */
 typedef struct {
-    Id id;              /* 0 if they cannot be known yet */
-    char *obstacle;     /* why not */
+    Id id;              /* 0 if the inputs cannot be known yet */
+    char *obstacle;     /* why the inputs cannot be known */
     bool place_differs; /* the rules or built-in values are no longer those of the task's inputs */
 } FreshInputs;
 
@@ -59,9 +59,9 @@ typedef enum {
 } Keeping;
 
 typedef enum {
-    CALL_OFF_WITHDRAW, /* only if it has not begun */
+    CALL_OFF_WITHDRAW, /* cancel the job only if it has not begun */
     CALL_OFF_INTERRUPT,
-    CALL_OFF_RELEASE, /* its result is stored, so its files may go */
+    CALL_OFF_RELEASE, /* the job's result is stored, so its files may be removed */
 } CallOff;
 
 /* The job for a running task's present step. Borrowed. */
@@ -69,7 +69,7 @@ typedef struct {
     const StackSet *set;
     const Operation *operation;
     const Task *task;
-    const Instance *instance; /* NULL in a preview of a new one */
+    const Instance *instance; /* NULL in a preview of a new instance */
     Id inputs_id;
     bool destroys;
 } JobOrder;
@@ -80,14 +80,14 @@ struct Ledger {
     /* Sets and revisions. */
     StackSet *(*set)(Ledger *self, Id set_id);
     StackSet *(*set_named)(Ledger *self, const StackSet *sibling, const char *name);
-    /* With the operation's preferences and waves, or the set's if it is NULL. */
+    /* Uses the operation's preferences and waves, or the set's if `operation` is NULL. */
     Guards (*guards)(Ledger *self, const StackSet *set, const Operation *operation);
     char *(*set_waves)(Ledger *self, const StackSet *set);
     /* False if there is no such revision. */
     bool (*revision)(Ledger *self, Id set_id, int number, RevisionState *state);
-    /* The newest that is marked as promoted, up to that number; or 0. */
+    /* Returns the newest revision up to `number` that is marked as promoted, or 0. */
     int (*promoted_up_to)(Ledger *self, Id set_id, int number);
-    /* The names of the sets that it depends on. */
+    /* Returns the names of the sets that the revision depends on. */
     GPtrArray *(*dependencies)(Ledger *self, Id set_id, int revision);
     bool (*has_hooks)(Ledger *self, const StackSet *set);
 
@@ -96,7 +96,7 @@ struct Ledger {
     GPtrArray *(*unfinished)(Ledger *self, Id set_id); /* oldest first, like the next two */
     GPtrArray *(*unfinished_upstream)(Ledger *self, const Operation *operation);
     GPtrArray *(*operations_of_change)(Ledger *self, const Change *change);
-    /* Who asked for the revision; NULL if that is no longer known. */
+    /* Returns who asked for the revision, or NULL if that is no longer known. */
     char *(*proposer)(Ledger *self, Id set_id, int revision);
     bool (*share_a_place)(Ledger *self, Id operation_id, Id other_id);
     GPtrArray *(*verdicts)(Ledger *self, Id operation_id); /* oldest first */
@@ -105,70 +105,70 @@ struct Ledger {
     PageReader waiting_tasks;
     PageReader running_tasks;
     Task *(*task_at)(Ledger *self, Id operation_id, Place place);
-    /* The oldest that waits in a wave and region. */
+    /* Returns the oldest waiting task in the wave and region. */
     Task *(*next_task)(Ledger *self, Id operation_id, int wave, const char *region);
-    /* In any region, if that is NULL. */
+    /* Counts in every region if `region` is NULL. */
     int (*count_waiting)(Ledger *self, Id operation_id, int wave, const char *region);
     bool (*any_lost)(Ledger *self, Id operation_id);
-    /* The stack's newest task that had a job, in an operation before that one. */
+    /* Returns the stack's newest task that had a job, among the operations older than `before`. */
     Task *(*earlier_task)(Ledger *self, const StackSet *set, const Instance *instance, Id before);
-    /* Whether auto-deploy has asked for an instance there as the account now stands, in vain. */
+    /* Whether auto-deploy asked for an instance here at the present placement, and was refused. */
     bool (*was_declined)(Ledger *self, Id set_id, Place place);
 
     /* Instances, without their overrides. */
     Instance *(*instance)(Ledger *self, Id set_id, Place place);
     PageReader instances;
     int (*count_instances)(Ledger *self, Id set_id);
-    /* One with no id, around the stack that was retained when the account left the scope. */
+    /* Returns the stack retained when the account left the scope, in an Instance with no id. */
     Instance *(*left_behind)(Ledger *self, Id set_id, Place place);
     bool (*has_undeployed_overrides)(Ledger *self, Id set_id, const Instance *instance);
 
     /* The organization, as it is now. */
-    /* CAUSE_SUSPENDED, CAUSE_MISSING or CAUSE_DEPARTED; NULL for an active account. */
+    /* Returns CAUSE_SUSPENDED, CAUSE_MISSING or CAUSE_DEPARTED, or NULL for an active account. */
     const char *(*inactivity)(Ledger *self, const char *account_id);
     /* Whether the account's name, OU or tags are no longer what they were at the task's request. */
     bool (*account_differs)(Ledger *self, const Task *task);
     unsigned (*coverage)(Ledger *self, const Operation *operation, Place place);
-    /* A bit for each of the operation's waves whose condition holds. */
+    /* Returns a bit for each of the operation's waves whose condition the place meets. */
     guint32 (*wave_mask)(Ledger *self, const Operation *operation, Place place);
-    /* Why the operation's actor may no longer run it, in that account or, for NULL, at all. */
+    /* Returns why the operation's actor may no longer run it in the account, or NULL. If
+       `account_id` is NULL, it checks the right to run the operation at all. */
     char *(*denial)(Ledger *self, const StackSet *set, const Operation *operation,
                     const char *account_id);
 
-    /* Inputs, and each stack's pile of earlier ones. */
+    /* Inputs, and each stack's history of earlier inputs. */
     InputsMark (*inputs)(Ledger *self, Id inputs_id);
     FreshInputs (*fresh_inputs)(Ledger *self, const StackSet *set, const Task *task,
                                 InputsSource source);
-    /* The instance of `other` whose outputs that revision takes at the place; or NULL. */
+    /* Returns the instance of `other` whose outputs `revision` takes at the place, or NULL. */
     Instance *(*output_source)(Ledger *self, Id set_id, int revision, const StackSet *other,
                                Place place);
-    /* The first may be 0, which has none. */
+    /* `inputs_id` may be 0, which stands for inputs with no overrides. */
     bool (*same_overrides)(Ledger *self, Id inputs_id, Id other_id);
-    /* Whether `canary` has each override that `later` has changed since `earlier`, which may be 0.
-     */
+    /* Whether `canary` has every override that changed from `earlier` (may be 0) to `later`. */
     bool (*shares_new_overrides)(Ledger *self, Id canary, Id earlier, Id later);
-    /* Whether they agree on each output of another set that both take. */
+    /* Whether the two inputs agree on each output of another set that both take. */
     bool (*same_outputs)(Ledger *self, Id inputs_id, Id other_id);
     /* Whether the revision would give the instance anything but its last good inputs. */
     bool (*would_change)(Ledger *self, const StackSet *set, int revision, const Instance *instance);
-    /* Whether `later` keeps anything that `changed` altered in `base`. */
+    /* Whether revision `later` keeps anything that revision `changed` altered in `base`. */
     bool (*carries)(Ledger *self, Id set_id, int base, int changed, int later);
-    /* A HistoryStep for those inputs, and then for all that the stack has had, newest first. May be
-     * NULL if no stack of the set has ever been reshaped. */
+    /* Returns a HistoryStep for `inputs_id`, and then one for each of the stack's inputs, newest
+       first. May return NULL if no stack of the set has ever been reshaped. */
     GPtrArray *(*templates)(Ledger *self, Id set_id, const Stack *stack, Id inputs_id);
     Id (*replaced_by)(Ledger *self, Id stack_id, Id operation_id);
     Id (*inputs_up_to)(Ledger *self, Id stack_id, int revision);
-    /* The last operation to change the set's instances, if it changed only overrides; else 0. */
+    /* Returns the last operation to change the instances if it changed only overrides, or 0. */
     Id (*last_override_change)(Ledger *self, Id set_id, int revision);
 
     /* Plans. */
-    /* The marks of the preview's plan for the place, if that is still saved. */
+    /* Returns the marks of the preview's plan for the place, if that plan is still saved. */
     Plan *(*saved_plan)(Ledger *self, const char *preview, Place place);
     Plan *(*plan)(Ledger *self, Id task_id);
     PlanCounts (*plan_counts)(Ledger *self, Id operation_id);
-    /* Changes whenever the place gets a new state, or one is retained there. */
+    /* Returns a text that changes whenever the place gets a new state or a retained stack. */
     char *(*state_mark)(Ledger *self, Id set_id, Place place, Id stack_id);
-    char *(*warnings)(Ledger *self, Id task_id); /* of its hooks; NULL if there are none */
+    char *(*warnings)(Ledger *self, Id task_id); /* the hooks' warnings, or NULL */
 
     /* Changes. */
     GPtrArray *(*changes)(Ledger *self, Id set_id); /* oldest first */
@@ -177,18 +177,18 @@ struct Ledger {
     Member *(*member)(Ledger *self, Id change_id, Place place);
     int (*count_members)(Ledger *self, Id change_id, int wave, MemberState state);
 
-    /* What was found unreadable since the last call, with the way back; or NULL. Such a record's
-       fields are not to be trusted. */
+    /* Describes what was found unreadable since the last call and how to recover, or returns NULL.
+       The fields of a damaged record must not be trusted. */
     char *(*damage)(Ledger *self);
 
     /* Writes. */
-    void (*save_set)(Ledger *self, const StackSet *set); /* its revisions' numbers */
+    void (*save_set)(Ledger *self, const StackSet *set); /* saves only the revision numbers */
     void (*save_revision)(Ledger *self, Id set_id, int number, RevisionState state);
     /* Adds the operation's targets to the scope, or takes them out. */
     void (*save_scope)(Ledger *self, const Operation *operation, bool include);
     void (*delete_set)(Ledger *self, Id set_id);
 
-    /* Stores it, with its origin's regions. Returns the record. */
+    /* Stores the operation with the regions of its origin. Returns the stored record. */
     Operation *(*add_operation)(Ledger *self, const Operation *operation);
     void (*save_operation)(Ledger *self, const Operation *operation);
     void (*take_on)(Ledger *self, Operation *operation); /* records this engine as its driver */
@@ -201,15 +201,15 @@ struct Ledger {
     void (*add_task)(Ledger *self, const Task *task);
     void (*set_task_inputs)(Ledger *self, Task *task, Id inputs_id);
     void (*set_task_wave)(Ledger *self, Id task_id, int wave);
-    /* Makes it running, under a new attempt id. `stack_id` is 0 if it only reads. */
+    /* Marks the task as running, under a new attempt id. `stack_id` is 0 for a read-only task. */
     void (*begin_attempt)(Ledger *self, Task *task, TaskStep step, Id stack_id);
-    /* A failure with no cause gets a group from its reason. */
+    /* A failed task with no cause gets a failure group, which is derived from its reason. */
     void (*finish_task)(Ledger *self, Task *task, TaskStatus status, int order);
 
-    /* Creates it, with the task's overrides, on `stack_id` or for 0 on a new stack. */
+    /* Creates the instance with the task's overrides. A `stack_id` of 0 means a new stack. */
     void (*add_instance)(Ledger *self, const Operation *operation, const Task *task, Id stack_id);
-    void (*save_instance)(Ledger *self, const Instance *instance); /* all but its stack */
-    /* Gives it those of the inputs. Returns whether they differ from what it had. */
+    void (*save_instance)(Ledger *self, const Instance *instance); /* does not save the stack */
+    /* Gives the instance the overrides of `inputs_id`. Returns whether its overrides changed. */
     bool (*set_overrides)(Ledger *self, const Operation *operation, const Instance *instance,
                           Id inputs_id);
     void (*remove_instance)(Ledger *self, Id set_id, const Instance *instance, bool retain,
@@ -219,13 +219,13 @@ struct Ledger {
     void (*pop_history)(Ledger *self, Id stack_id, Id inputs_id);
 
     void (*keep_log)(Ledger *self, const Task *task, Id stack_id, const Result *result);
-    void (*keep_state)(Ledger *self, Stack *stack, const Result *result); /* updates its count */
+    void (*keep_state)(Ledger *self, Stack *stack, const Result *result); /* sets resource_count */
     void (*begin_plan)(Ledger *self, Id operation_id, const Plan *marks);
     void (*keep_plan)(Ledger *self, const Operation *operation, const Task *task,
                       const Result *result, Keeping keeping);
     void (*discard_plans)(Ledger *self, const char *operation_uuid);
 
-    void (*save_change)(Ledger *self, Change *change); /* gives a new one its id */
+    void (*save_change)(Ledger *self, Change *change); /* fills in a new change's id */
     void (*delete_change)(Ledger *self, Id change_id);
     void (*save_member)(Ledger *self, Id change_id, const Member *member);
     void (*set_member_wave)(Ledger *self, Id member_id, int wave);
@@ -239,10 +239,10 @@ struct Ledger {
     void (*read_directory)(Ledger *self); /* safe to repeat; a step follows when it has ended */
 };
 
-/* The reason of a task that fails for damage. */
+/* Returns the reason for a task that fails because a record is damaged. */
 char *damage_at(Place place, const char *damage);
 
-/* A place in a paged list. */
+/* A position in a paged list. */
 typedef struct {
     Ledger *ledger;
     PageReader read;
@@ -252,7 +252,7 @@ typedef struct {
     guint index;
 } Cursor;
 
-/* Borrowed until the next call. NULL at the end. */
+/* Returns the next record, which is borrowed until the next call, or NULL at the end. */
 void *cursor_next(Cursor *cursor);
 void cursor_clear(Cursor *cursor);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cursor, cursor_clear)

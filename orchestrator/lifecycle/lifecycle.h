@@ -11,10 +11,10 @@ typedef struct Lifecycle Lifecycle;
 typedef enum {
     DIRECTORY_FRESH,
     DIRECTORY_STALE,      /* the last reading is older than max_age */
-    DIRECTORY_UNREADABLE, /* and reading it again has just failed */
+    DIRECTORY_UNREADABLE, /* stale, and reading it again has just failed */
 } DirectoryState;
 
-/* The facts that are no record's. */
+/* The facts that no record holds: the time, and the state of the directory and the disk. */
 typedef struct {
     gint64 wall;      /* Unix milliseconds */
     gint64 monotonic; /* milliseconds */
@@ -25,22 +25,22 @@ typedef struct {
 
 typedef enum {
     LIFECYCLE_DRIVE,  /* takes on an operation, new or interrupted; safe to repeat */
-    LIFECYCLE_RESUME, /* the same, for someone whose rights it may run under from now on */
+    LIFECYCLE_RESUME, /* also takes it on, and `actor` replaces an actor who has lost the right */
     LIFECYCLE_APPROVE,
     LIFECYCLE_STOP,
     LIFECYCLE_RESULT,
     LIFECYCLE_DRAIN,   /* from now on no task starts */
-    LIFECYCLE_ADVANCE, /* does what the events before it allow, up to a page of each operation */
+    LIFECYCLE_ADVANCE, /* does what earlier events allow, for up to a page of tasks per operation */
 } LifecycleEventKind;
 
-/* What the sender of a decision saw. */
+/* The wave and hold that the sender of an approval or a stop saw. */
 typedef struct {
     bool has_wave;
     int wave;  /* from 1; 0 before the first */
     Hold hold; /* HOLD_NONE if it is not given */
 } Seen;
 
-/* Borrowed. */
+/* All pointers are borrowed. */
 typedef struct {
     LifecycleEventKind kind;
     const char *operation_uuid;
@@ -54,7 +54,7 @@ typedef struct {
 typedef enum {
     STEP_TAKEN,
     STEP_REFUSED,  /* nothing has changed */
-    STEP_DEFERRED, /* a result: offer it again once the directory has been read */
+    STEP_DEFERRED, /* offer the result again once the directory has been read */
 } StepReply;
 
 Lifecycle *lifecycle_new(Ledger *ledger);
@@ -64,15 +64,15 @@ void lifecycle_free(Lifecycle *lifecycle);
 StepReply lifecycle_step(Lifecycle *lifecycle, const LifecycleEvent *event, const Moment *now,
                          GError **error);
 void lifecycle_committed(Lifecycle *lifecycle);
-/* After a failed commit: puts memory back to the last one. Drop the effects that this asks for,
-   since those jobs are already with their executors. */
+/* After a failed commit, restores memory to the last commit. The caller must drop the effects that
+   this call requests, since those jobs are already with their executors. */
 void lifecycle_rewind(Lifecycle *lifecycle, const Moment *now);
 
-/* The monotonic time by which it must advance again though nothing happens; or G_MAXINT64. */
+/* Returns the monotonic time at which to advance even if no event arrives, or G_MAXINT64. */
 gint64 lifecycle_next_due(const Lifecycle *lifecycle);
-/* Borrowed; NULL if no operation that it drives has that attempt. */
+/* Returns a borrowed task, or NULL if no operation that is being driven has the attempt. */
 Task *lifecycle_running_task(const Lifecycle *lifecycle, const char *attempt_id);
 
 /* Ends an operation of a restored home, whose jobs stayed behind with the original. Returns how
-   many instances that leaves in doubt. */
+   many instances become INOPERABLE. */
 int lifecycle_abandon(Ledger *ledger, const char *operation_uuid);

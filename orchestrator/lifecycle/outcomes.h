@@ -16,8 +16,8 @@ void outcome_skip(Run *run, Task *task, const char *cause, const char *reason);
 
 /* Makes the task's inputs the stack's good ones, and keeps its history and overrides in step. */
 void outcome_settle_inputs(Run *run, const Task *task, Instance *instance, bool reshaped);
-/* Notes that the instance was changed on behalf of that operation, which supersedes retries. The
-   caller saves it. */
+/* Notes that `operation_id` changed the instance, which supersedes retries of earlier operations.
+   The caller saves the instance. */
 void outcome_mark_changed(const Run *run, Instance *instance, Id operation_id);
 /* Notes that the operation has reached an instance. */
 void outcome_mark_reached(Run *run);

@@ -1,10 +1,9 @@
-/* Overrides belong to instances, so a later request can take them from a canary and leave them
-   waiting elsewhere. No check can speak for those that are left. */
+/* A later request can remove new overrides from a canary while other instances still wait for them.
+   The canary's checks then prove nothing about those instances. */
 #pragma once
 
 #include "lifecycle/run.h"
 
-/* After waves are assigned, and after each passes. Notes which members wait for a canary that has
-   their new overrides, and skips the tasks of those whose canaries no longer do. Returns whether it
-   skipped any. */
+/* Notes which members wait for a canary with their new overrides, and skips those that have lost
+   it. Returns whether it skipped any. Call it after waves are assigned, and after each passes. */
 bool overrides_match_canaries(Run *run);

@@ -4,5 +4,5 @@
 #include "lifecycle/ledger.h"
 
 bool phase_may_move(Phase from, Phase to);
-/* Changes the record, and saves all of it. The move must be legal. `message` may be NULL. */
+/* Sets the phase, and saves the whole operation. The move must be legal. `message` may be NULL. */
 void phase_move(Ledger *ledger, Operation *operation, Phase to, const char *message);

@@ -1,4 +1,4 @@
-/* Which revision automation may spread. */
+/* Decides which revision is promoted, and so may be deployed by automation. */
 #pragma once
 
 #include "lifecycle/ledger.h"
@@ -10,24 +10,24 @@ enum {
 
 /* What keeps a revision from being promoted. */
 typedef struct {
-    int unpassed_wave; /* from 1; 0 if it has no stage left to pass */
-    int deployed;      /* instances in active accounts that have it, */
-    int laggards;      /* and that have not */
+    int unpassed_wave; /* from 1; 0 if the revision has no wave left to pass */
+    int deployed;      /* instances in active accounts that have the revision */
+    int laggards;      /* instances in active accounts that lack it */
     bool within_tolerance;
     bool is_empty;    /* the set has no instances */
     GPtrArray *named; /* the first laggards, as Instance */
 } PromotionHold;
 
-/* `operation` gives the tolerance, and is NULL for the set's own. */
+/* `operation` gives the tolerance. If it is NULL, the set's tolerance applies. */
 PromotionHold promotion_examine(Ledger *ledger, const StackSet *set, const Operation *operation,
                                 int revision);
 void promotion_hold_clear(PromotionHold *hold);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PromotionHold, promotion_hold_clear)
-/* One or two sentences, with the way on. */
+/* Explains why the latest revision is not promoted, and what the user can do. */
 char *promotion_explain(const StackSet *set, const PromotionHold *hold);
 
-/* After an operation that has completed: promotes its revision, or else the latest, if that has
-   been proved. */
+/* Promotes the completed operation's revision if it has been proved. For auto-deploy, or an
+   operation with no single revision, it considers the set's latest. */
 void promotion_consider(Ledger *ledger, StackSet *set, const Operation *operation);
-/* A person's decision. It passes over instances that lag, and never over a stage. */
+/* Promotes at a person's request. An unpassed wave prevents this, but lagging instances do not. */
 bool promotion_by_hand(Ledger *ledger, StackSet *set, int revision, GError **error);

@@ -3,13 +3,15 @@
 
 #include "lifecycle/ledger.h"
 
-/* The most unfinished operations of that mode that the set may have. */
+/* Returns how many unfinished operations of `mode` the set may have. */
 int queue_capacity(const StackSet *set, OperationMode mode);
-/* NULL if the set has room for another of that mode; else its oldest unfinished one. */
+/* Returns NULL if the set has room for another operation of `mode`, or else the oldest unfinished
+   one of that mode. */
 Operation *queue_obstacle(Ledger *ledger, const StackSet *set, OperationMode mode);
 
 /* The oldest operation that this one must wait for, or NULL: an earlier one of its set that shares
    an instance or is going through waves, or an earlier one of a set that it depends on. */
 Operation *queue_blocker(Ledger *ledger, const Operation *operation);
-/* The same, unless the chain of blockers ends at one that waits for a person: then that one. */
+/* Like queue_blocker, but if the chain of blockers leads to an operation that waits for a person,
+   returns that operation. */
 Operation *queue_waits_for(Ledger *ledger, const Operation *operation);

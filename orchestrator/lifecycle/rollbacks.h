@@ -6,16 +6,16 @@
 
 typedef struct {
     int revision;
-    bool is_named; /* every instance gets it, with its present overrides */
-    Id undone_id;  /* or else, if it is set, the operation whose change of overrides is undone */
+    bool is_named; /* if so, every instance gets the revision, and keeps its overrides */
+    Id undone_id;  /* if not 0, the operation whose change of overrides is undone */
 } RollbackGoal;
 
 /* `named` is the revision that the request names, or 0. Refuses a return that would close a cycle
    of dependencies. */
 bool rollback_choose_goal(Ledger *ledger, const StackSet *set, int named, RollbackGoal *goal,
                           GError **error);
-/* False if the instance stays as it is. If not, *inputs_id are the stored inputs that it goes back
-   to, or 0 if it gets the goal's revision with its present overrides. Screening puts in the rules
-   for where its account stands by then. */
+/* Returns false if the instance stays as it is. Otherwise sets *inputs_id to the stored inputs to
+   return to, or to 0 for the goal's revision with the instance's present overrides. Screening later
+   applies the rules for the account's present OU and tags. */
 bool rollback_takes(Ledger *ledger, const StackSet *set, RollbackGoal goal,
                     const Instance *instance, Id *inputs_id);

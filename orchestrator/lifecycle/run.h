@@ -7,53 +7,53 @@
 typedef struct {
     Ledger *ledger;
     const Moment *now;
-    StackSet *set; /* its settings cannot change meanwhile; see run_reload_set for the rest */
+    StackSet *set; /* its settings are fixed during the run; see run_reload_set for the rest */
     Operation *operation;
     const KindTraits *does;
     Guards guards;
     Id preview_id;         /* of the preview that a person has approved as this operation; or 0 */
-    bool has_dependencies; /* or may have */
+    bool has_dependencies; /* also true if the revision is not known */
     Change *change;        /* NULL unless its waves have been assigned */
 
     GHashTable *running_tasks; /* attempt id -> the running Task */
-    int finished;              /* tasks so far */
+    int finished;              /* the number of finished tasks */
     GPtrArray *regions; /* a RegionTally for each of the scheduler's lanes; NULL between waves */
     Scheduler scheduler;
-    Decision cancelling; /* of the kind DECIDE_CANCEL while that is under way */
-    Id screened;         /* the last task */
+    Decision cancelling; /* its kind is DECIDE_CANCEL while a lane is being cancelled */
+    Id screened;         /* the id of the last task screened */
 
     gint64 bake_end; /* monotonic, so that setting the clock moves no bake time */
     bool checking_health;
     bool is_unblocked; /* no earlier operation keeps it in the queue */
-    bool has_looked;   /* at a fresh directory, since it last waited */
+    bool has_looked;   /* the run has seen a fresh directory since it last waited */
     guint64 last_turn; /* when it last got a slot */
 
     /* For the present step: */
-    int budget; /* of tasks that it may still handle */
+    int budget; /* how many more tasks the run may handle */
     bool rights_checked;
 } Run;
 
-/* Takes the operation. NULL if its set is gone. */
+/* Takes ownership of `operation`. Returns NULL if its set is gone. */
 Run *run_new(Ledger *ledger, Operation *operation, const Moment *now);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
-/* For the numbers of its revisions, which other operations move. */
+/* Reads the set again, since other operations can change its revision numbers. */
 void run_reload_set(Run *run);
 int run_running(const Run *run);
 bool run_only_reads(const Run *run);
 
 void run_move(Run *run, Phase to, const char *message);
-/* Begins its end, unless that has begun. */
+/* Moves the operation to PHASE_FAILING, unless it is already ending. */
 G_GNUC_PRINTF(2, 3) void run_abort(Run *run, const char *format, ...);
 void run_stop(Run *run, bool interrupts, const char *message);
-/* Tells its running jobs of the stop. */
+/* Withdraws or interrupts the running jobs of an operation that is stopping. */
 void run_call_off(Run *run);
 
 /* Whether the directory is fresh enough to act on. If not, it asks for a reading. */
 bool run_knows_directory(Run *run);
-/* Whether it may act now. If its requester has lost the right, it waits or stops; if the directory
-   is too old, it waits or fails. */
+/* Whether the operation may act now. It waits or stops if its requester has lost the right, and
+   waits or fails if the directory is too old. */
 bool run_may_act(Run *run);
 
 typedef struct {
@@ -63,7 +63,8 @@ typedef struct {
 
 /* What the task's present step does to the stack. */
 Work run_work(const Run *run, const Task *task, const Stack *stack);
-/* NULL if there is none. A preview of a creation gets the stack that the creation would take up. */
+/* Returns the task's instance, or NULL. A preview of a creation gets the retained stack that the
+   creation would reuse. */
 Instance *run_instance(const Run *run, const Task *task);
 /* Whether a later request than the task's has given the instance overrides that it still lacks. */
 bool run_finds_newer_overrides(const Run *run, const Task *task, const Instance *instance);

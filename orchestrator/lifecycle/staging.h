@@ -3,24 +3,24 @@
 
 #include "lifecycle/ledger.h"
 
-/* Whether waves apply to it at all. */
+/* Whether the operation is subject to waves at all. */
 bool staging_applies(Ledger *ledger, const Operation *operation);
-/* The set's changes that the operation carries on or alters, oldest first: those that are for one
-   of its places, and those whose unproved revision it deploys or builds on. */
+/* Returns the changes that the operation continues or alters, oldest first: those for one of its
+   places, and those whose unproved revision it deploys or builds on. */
 GPtrArray *staging_related(Ledger *ledger, const StackSet *set, const Operation *operation);
 
-/* Unless the request gave waves, gives it those of an unfinished change that it carries, or else
-   the set's. Safe to repeat until its waves are assigned. */
+/* Gives the operation the waves of an unfinished change that it continues, or else the set's,
+   unless its request gave waves. Safe to repeat until the waves are assigned. */
 void staging_choose(Ledger *ledger, const StackSet *set, Operation *operation);
-/* A sentence if it goes round waves that would otherwise apply; else NULL. */
+/* Returns a sentence if the operation bypasses waves that would otherwise apply, or else NULL. */
 char *staging_describe_bypass(Ledger *ledger, const StackSet *set, const Operation *operation);
 
-/* Whether the change's unpassed stages stand between `revision` and the fleet. */
+/* Whether the change has waves to pass before `revision` may reach the fleet. */
 bool staging_holds(Ledger *ledger, const StackSet *set, const Change *change, int revision);
-/* Whether any change's do. */
+/* Whether staging_holds is true for any of the set's changes. */
 bool staging_is_held(Ledger *ledger, const StackSet *set, int revision);
-/* Whether another operation is taking it through its waves, so that it must be left alone. */
+/* Whether another operation is taking the change through its waves. If so, leave it alone. */
 bool staging_is_in_other_hands(Ledger *ledger, const Change *change, Id operation_id);
-/* Ends a change. That of an unproved revision stays, without members, since the set may return to
-   the revision, which then still has those waves to pass. */
+/* Deletes a change. The change of an unproved revision only loses its members, since the set may
+   return to that revision, which must then still pass its waves. */
 void staging_retire(Ledger *ledger, Change *change);

@@ -4,7 +4,8 @@
 #include "lifecycle/run.h"
 
 TaskStep steps_first(const Run *run);
-/* Starts a job for `step`. Takes the task. `instance` is NULL in a preview of a new one. */
+/* Starts a job for `step`. Takes ownership of `task`. `instance` is NULL in a creation's
+   preview. */
 void steps_begin(Run *run, Task *task, Instance *instance, TaskStep step);
 /* Picks up the jobs that an earlier process started. */
 void steps_reattach(Run *run);

@@ -33,17 +33,16 @@ typedef struct {
     int failed_lane; /* on CANCEL and FINISH, a lane past its tolerance that is the cause; or -1 */
 } Decision;
 
-/* The next thing to do, already counted as done. Call it until it says to wait or finish. */
+/* Returns the next thing to do, and counts it as done. Call it until it says to wait or finish. */
 Decision scheduler_next(Scheduler *scheduler, bool slot_free);
-/* The same decision to start, in two halves: the lane, or -1 if no task may start; and the count.
- */
+/* These two split DECIDE_START. The first returns the lane, or -1 if no task may start, and the
+   second counts the start. */
 int scheduler_lane_with_room(const Scheduler *scheduler);
 void scheduler_start(Scheduler *scheduler, int lane);
 void scheduler_task_ended(Scheduler *scheduler, int lane, bool failed);
 
-/* For a region with `total` instances: the failures it may have and go on, */
+/* Returns how many failures a region of `total` instances may have and still go on. */
 int scheduler_tolerance(const Preferences *preferences, int total);
-/* the concurrency that was asked for, */
 int scheduler_requested_concurrency(const Preferences *preferences, int total);
-/* and the concurrency that is allowed after `failed` failures. */
+/* Returns the concurrency that is allowed after `failed` failures. */
 int scheduler_concurrency(const Preferences *preferences, int total, int failed);

@@ -5,14 +5,13 @@
 #include "model/phase.h"
 
 typedef struct {
-    guint32 mask; /* a bit for each wave whose condition it meets */
+    guint32 mask; /* a bit for each wave whose condition the place meets */
     int wave;     /* -1 until it is assigned */
 } Seat;
 
-/* Gives a wave to each of `count` seats that has none, in their order. Those that have one take up
-   its room. */
+/* Gives a wave to each seat that has none, in order. Seats already in a wave use up its room. */
 void waves_assign(const Guards *guards, Seat *seats, int count);
 
-/* The pause that comes after `phase` at the end of a wave. PHASE_RUNNING is both before the first
-   and after the last. A gate with nothing behind it is no gate. */
+/* Returns the pause that follows `phase` at the end of a wave. PHASE_RUNNING stands for both before
+   the first pause and after the last. The gate is left out unless `more_to_come`. */
 Phase wave_next_pause(const Wave *wave, Phase phase, bool more_to_come);
