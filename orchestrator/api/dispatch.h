@@ -4,13 +4,13 @@
 
 #include "api/routes/handlers.h"
 
-/* What the transport vouches for. Borrowed. */
+/* What the transport knows about the caller. Borrowed. */
 typedef struct {
-    bool is_owner;                /* it came over the home's socket, and may name any "account" */
-    const Credential *credential; /* else who sent it, if that is proved */
-    const GError *unproved;       /* else why not */
-    const Credential *named_credential; /* and the key that it named, if there is one */
-    const GError *unreadable;           /* set if its query or body could not be read */
+    bool is_owner;                /* came over the home's socket, and may name any "account" */
+    const Credential *credential; /* otherwise the sender, if authenticated */
+    const GError *unproved;       /* why authentication failed */
+    const Credential *named_credential; /* the key that the request named, if any */
+    const GError *unreadable;           /* set if the query or body could not be read */
     const char *source;
     const char *base_url;
     int cancel_fd;

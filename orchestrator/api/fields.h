@@ -37,7 +37,7 @@ struct RequestType {
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and members */
 /* Defines fields_of_TYPE, which returns the table. The rows are the macros below. */
 #define FIELDS_OF(Type, ...) static SHARED_FIELDS_OF(Type, __VA_ARGS__)
-/* The same, for other files to use too. */
+/* Like FIELDS_OF, but other files can use the table too. */
 #define SHARED_FIELDS_OF(Type, ...)                                                                \
     const RequestType *fields_of_##Type(void)                                                      \
     {                                                                                              \
@@ -65,5 +65,5 @@ struct RequestType {
 /* clang-format on */
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* `request` starts as zeros, and then borrows from `args`. */
+/* `request` must be zeroed. Afterwards it borrows from `args`. */
 void fields_read(const RequestType *type, const json_t *args, void *request);

@@ -3,5 +3,5 @@
 
 #include "support/json.h"
 
-/* Takes `fields`, which may be NULL. Thread-safe. */
+/* Takes ownership of `fields`, which may be NULL. Thread-safe. */
 void log_event(const char *event, json_t *fields);

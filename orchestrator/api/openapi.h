@@ -11,7 +11,7 @@ typedef struct {
     const char *action;
     const char *access; /* "action", "public", "authenticated" or "owner" */
     int success_status;
-    json_t *args; /* the caller's: at first the path's parameters, and then all arguments */
+    json_t *args; /* owned by the caller; holds the path's parameters, and later all arguments */
 } Route;
 
 json_t *openapi_load(void);

@@ -3,5 +3,5 @@
 
 #include "accounts/signing.h"
 
-/* {"status", "body"} as from dispatch; NULL if the request is not for one of them. */
+/* Returns {"status", "body"} like api_dispatch, or NULL if the request is for no dashboard file. */
 json_t *pages_answer(const WireRequest *wire);

@@ -10,14 +10,14 @@ enum {
     WIRE_TIMEOUT_SECONDS = 30, /* for what the peer should send at once */
 };
 
-/* Each returns -1 on failure. Only the holder of the home's lock may listen. */
+/* Both return -1 on failure. Only the holder of the home's lock may listen. */
 int wire_listen(const char *home, GError **error);
 int wire_connect(const char *home);
 void wire_unlink(const char *home);
 
 /* Bounds each later send and receive. 0 lifts the bound. */
 void wire_set_timeout(int fd, int seconds);
-/* errno is EMSGSIZE for a message past the limit, of which nothing is sent. */
+/* A message over the size limit is not sent at all, and errno is EMSGSIZE. */
 bool wire_send(int fd, const json_t *message);
 /* NULL if the peer went away, timed out (errno is then EAGAIN) or sent something else. */
 json_t *wire_receive(int fd);

@@ -15,12 +15,12 @@ typedef enum {
 
 GPtrArray *effects_new(void);
 void effects_add(GPtrArray *effects, EffectKind kind, Executor *executor, const char *attempt_id);
-/* These two take the job. */
+/* These two take ownership of `job`. */
 void effects_add_start(GPtrArray *effects, Executor *executor, Job *job);
 void effects_add_reattach(GPtrArray *effects, Executor *executor, const char *attempt_id, Job *job);
 void effects_add_failure(GPtrArray *effects, const char *attempt_id, const char *message);
 
-/* Takes `check`: {"name", "env", "instances"}. */
+/* Takes ownership of `check`, which is {"name", "env", "instances"}. */
 void effects_add_health_check(GPtrArray *effects, const char *id, json_t *check);
 
 /* Makes the calls in order, and empties the list. */

@@ -12,7 +12,7 @@ Engine *engine_start(const char *database, const EngineSettings *settings, GErro
 /* Leaves running jobs to their runners, for the next engine to reattach. */
 void engine_free(Engine *engine);
 
-/* Stored on the operations that this engine drives. */
+/* Returns the id that is stored on the operations that this engine drives. */
 const char *engine_id(const Engine *engine);
 
 /* These return once their effect is committed. Call them outside any write transaction. */
@@ -25,7 +25,7 @@ bool engine_command(Engine *engine, const LifecycleEvent *event, const Receipt *
 /* Lets running tasks finish, and starts no others. */
 void engine_drain(Engine *engine);
 
-/* Counts the engine's commits. Read it before the store, to wait for what comes after. */
+/* Counts the engine's commits. Read it before reading the store, and pass it to engine_wait. */
 guint64 engine_generation(Engine *engine);
 /* Waits for a commit after `generation`. Fails if the engine has halted on a store failure. */
 bool engine_wait(Engine *engine, guint64 generation, int milliseconds, GError **error);

@@ -1,4 +1,4 @@
-/* What one stack gets from a revision. */
+/* Composes the inputs that one stack gets from a revision. */
 #pragma once
 
 #include "model/records.h"
@@ -12,6 +12,6 @@ typedef struct {
     const Template *template;
 } InputsBasis;
 
-/* For the account as it stands, without other sets' outputs. They are not stored. */
+/* Uses the account as it is now, and leaves out other sets' outputs. The result is not stored. */
 Inputs *inputs_compose(InputsBasis basis, const Account *account, const char *region,
                        json_t *overrides);

@@ -22,9 +22,9 @@ typedef struct {
 
 void webhook_free(Webhook *webhook);
 
-/* Takes `details`. */
+/* Takes ownership of `details`. */
 void notify(Store *store, const GPtrArray *webhooks, Event event, const StackSet *set,
             json_t *details);
-/* With the operation's status and counts as the details. */
+/* Like notify, with the operation's status and counts as the details. */
 void notify_of_operation(Store *store, const GPtrArray *webhooks, Event event, const StackSet *set,
                          const Operation *operation);

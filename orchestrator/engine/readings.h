@@ -1,5 +1,4 @@
-/* The engine's view of the directory. A reading can take minutes, so it is made on another thread.
- */
+/* The engine's view of the directory. A reading can take minutes, so it runs on another thread. */
 #pragma once
 
 #include "engine/settings.h"
@@ -12,8 +11,8 @@ Readings *readings_new(const EngineSettings *settings, void (*ended)(void *data)
 /* Gives up a reading that is under way. */
 void readings_free(Readings *readings);
 
-/* The last good one, or NULL. Fills in how the directory stands, with a text that is borrowed until
-   the next call. Call it outside any transaction. */
+/* Returns the last good reading, or NULL. Fills in the directory's state in `now`, whose text is
+   borrowed until the next call. Call it outside any transaction. */
 Org *readings_last(Readings *readings, Store *store, Moment *now);
-/* Starts one, unless one is under way. */
+/* Starts a reading, unless one is under way. */
 void readings_ask(Readings *readings);

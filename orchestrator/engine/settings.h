@@ -11,12 +11,12 @@ typedef struct EngineSettings {
     const GPtrArray *webhooks;
     GHashTable *health_commands;
     const DiskReserve *disk;
-    bool persists; /* after a store failure it tries again, rather than halt */
+    bool persists; /* after a store failure the engine tries again, and does not halt */
 
     void *home; /* for the functions below */
     /* The last good reading of the directory, or NULL. Quick. Call it outside any transaction. */
     Org *(*last_reading)(void *home, Store *store, bool *is_fresh);
-    /* Slow. It gives up when `cancel_fd` is readable. */
+    /* Reads the directory, which is slow. Gives up when `cancel_fd` is readable. */
     bool (*read_directory)(void *home, int cancel_fd, GError **error);
     RightsCheck check_rights;
 } EngineSettings;

@@ -4,7 +4,6 @@
 #include "model/records.h"
 #include "workers/job.h"
 
-/* Call it with each of the task's results, and the monotonic time. It shows throttling as the
-   task's reason while that lasts, and returns a failure to take the result's place once it has
-   lasted too long. */
+/* Call this with each of the task's results, and the monotonic time. While the task is throttled,
+   its reason says so. After too long, this returns a failure to use in place of `result`. */
 JobResult *throttling_track(Task *task, const JobResult *result, gint64 now);

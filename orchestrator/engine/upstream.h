@@ -1,16 +1,15 @@
-/* What an instance takes from the sets that its own depends on. */
+/* The values that an instance takes from the outputs of its set's dependencies. */
 #pragma once
 
 #include "store/store.h"
 
-/* The values for `place`, as stored values are. NULL, with what it waits for in *reason, until
-   every such instance has deployed successfully and has the outputs. Nothing ever stands in for
-   one. */
+/* Returns the values for `place`, in the form of stored values. Until every dependency has deployed
+   successfully and has the outputs, returns NULL and sets *reason. No placeholder is ever used. */
 json_t *upstream_values(Store *store, const StackSet *set, const Revision *revision, Place place,
                         char **reason);
 
-/* Gives the inputs those values, and the hash that covers them. Takes `values`. */
+/* Adds `values` to the inputs and to their hash. Takes ownership of `values`. */
 void upstream_complete(Inputs *inputs, json_t *values, const Vault *vault);
 
-/* Where the dependency of an instance at `own` is met. Borrowed from the two. */
+/* Returns the place at which an instance at `own` finds the dependency. Borrows both arguments. */
 Place upstream_place(const json_t *dependency, Place own);

@@ -3,7 +3,7 @@
 
 #include "model/records.h"
 
-/* It outlives the operation that began it, and goes once nothing of it is left to do. */
+/* A change outlives the operation that began it, and is deleted once nothing is left to do. */
 typedef struct {
     Id id;
     Id set_id;
@@ -11,19 +11,19 @@ typedef struct {
     bool overrides; /* it creates instances, or changes their overrides */
     bool outputs;   /* it brings new outputs of other sets */
     int revision;
-    char *waves;    /* as an operation's */
-    bool own_waves; /* a request gave them, and not the set */
+    char *waves;    /* JSON text, as in an Operation */
+    bool own_waves; /* the waves came from a request, and not from the set */
     guint32 passed; /* a bit for each wave whose bake, health check and gate have passed */
-    /* A bit for each wave that it has stopped at, whatever becomes of that wave's members. Once it
-       is cleared: for each gate that was not asked, since nothing was behind it. */
+    /* A bit for each wave at which the change stopped, and which it must pass even if the wave's
+       members go. In a cleared change, a bit for each gate left out because no work followed it. */
     guint32 owed;
     bool cleared; /* no stage is left to pass */
 } Change;
 
 typedef enum {
     MEMBER_PENDING,
-    MEMBER_TRIED,   /* it may have some of the change, and has proved nothing */
-    MEMBER_REACHED, /* it has the change */
+    MEMBER_TRIED,   /* the place may have some of the change, and has proved nothing */
+    MEMBER_REACHED, /* the place has the change */
     MEMBER_STATE_COUNT,
 } MemberState;
 extern const char *const MEMBER_STATE_NAMES[];
@@ -33,7 +33,7 @@ typedef struct {
     Id id;
     char *account_id;
     char *region;
-    char *content; /* equal while the change means the same for this place; NULL if not known */
+    char *content; /* identifies what the change brings to this place; NULL if not known */
     int wave;      /* -1 if it is in none */
     MemberState state;
     bool awaits_canary; /* an earlier wave was given its new overrides, and has not passed */
@@ -42,7 +42,7 @@ typedef struct {
 /* An approval or a rejection. */
 typedef struct {
     bool approved;
-    int wave; /* the one before the gate, from 1; 0 for the approval of plans */
+    int wave; /* the wave before the gate, from 1; 0 for the approval of plans */
     char *person;
     gint64 time;
 } Verdict;

@@ -1,13 +1,13 @@
-/* What instances have in common, once their own account, region and generated ids are set aside.
-   Pure. */
+/* Finds what failures or plans have in common, ignoring each instance's own account, region and
+   generated ids. These functions are pure. */
 #pragma once
 
 #include "model/records.h"
 
-/* Equal for failures that are alike. */
+/* Returns a key that is equal for similar failures. */
 char *failure_cause(const Task *task, const char *reason);
 
-/* Equal for lists of changes that are alike; NULL for an empty one. It can hold their values. */
+/* Returns a key that is equal for similar lists, or NULL for an empty one. It can hold values. */
 char *changes_shape(const Task *task, const json_t *changes);
-/* Whether they delete or replace anything. */
+/* Whether the changes delete or replace anything. */
 bool changes_are_destructive(const json_t *changes);

@@ -12,13 +12,13 @@ typedef enum {
 } Approval;
 
 typedef struct {
-    int count; /* with neither this nor a percentage, it takes all that match */
+    int count; /* with neither a count nor a percentage, the wave takes all places that match */
     int percentage;
     int tolerance;
     int bake_seconds;
     bool health;
     bool gate;
-    bool is_stage; /* false if it only takes the rest, and so guards nothing */
+    bool is_stage; /* false if the wave only takes the remaining places, and so guards nothing */
 } Wave;
 
 typedef struct {

@@ -27,22 +27,22 @@ extern const char *const KIND_NAMES[];
 /* Which inputs a task gets when its turn comes. */
 typedef enum {
     INPUTS_AS_ASKED,
-    INPUTS_OF_TODAY,    /* with the rules for where the account now stands, and today's outputs */
-    INPUTS_OLD_OUTPUTS, /* the same, but with the other sets' outputs that they had */
-    INPUTS_LAST_GOOD,   /* those of the instance's last successful deployment */
+    INPUTS_OF_TODAY, /* with the account's present rule values, and other sets' present outputs */
+    INPUTS_OLD_OUTPUTS, /* with the present rule values, but the outputs that the inputs had */
+    INPUTS_LAST_GOOD,   /* the inputs of the instance's last successful deployment */
 } InputsSource;
 
 typedef struct {
     const char *label; /* the API's `kind` */
-    Action action;     /* RFS's name for it */
+    Action action;     /* RFS's name for the kind */
     OperationMode mode;
     InputsSource inputs;
-    bool creates;     /* the instances that are missing */
+    bool creates;     /* creates the instances that are missing */
     bool overrides;   /* records its tasks' overrides on their instances */
     bool advances;    /* spreads a revision, and so stops if that is rolled back */
     bool restores;    /* goes back to earlier inputs */
-    bool removes;     /* its instances */
-    bool forgets;     /* and leaves their resources alive */
+    bool removes;     /* removes its instances */
+    bool forgets;     /* leaves the resources of the removed instances alive */
     bool staged;      /* goes through waves */
     bool follows_org; /* auto-deploy starts it, and it leaves the scope as it is */
     bool follows_up;  /* yields to whatever was asked for after the operation that it follows */

@@ -7,17 +7,17 @@
 typedef struct {
     Id after;
     int limit;
-    bool reversed; /* against the list's usual order, where it has two */
+    bool reversed; /* reverses the list's usual order, if the list supports that */
 } Page;
 
-/* Narrows a list. A member is the values to match, joined by '|'; NULL matches anything. */
+/* Narrows a list. Each field holds the values to match, joined by '|'; NULL matches anything. */
 typedef struct {
     const char *kind; /* a set's permission model, or an operation's action */
     const char *status;
     const char *account_id;
     const char *region;
-    const char *mode;          /* an operation's */
-    const char *resource_type; /* an event's, whose own type is in `kind` */
+    const char *mode;          /* an operation's mode */
+    const char *resource_type; /* for events; the event's own type is in `kind` */
     const char *resource_name;
 } ListFilter;
 

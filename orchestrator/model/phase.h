@@ -15,7 +15,7 @@ typedef enum {
     PHASE_CHECKING_HEALTH,
     PHASE_AT_GATE,
     PHASE_AWAITING_RESUME, /* its requester has lost the right to run it */
-    /* These three cancel what waits, and collect what runs: */
+    /* These three cancel the waiting tasks, and wait for the running ones: */
     PHASE_FAILING,
     PHASE_STOPPING,
     PHASE_INTERRUPTING, /* a stop that also interrupts running jobs */
@@ -30,7 +30,7 @@ extern const char *const PHASE_NAMES[];
 OperationStatus phase_status(Phase phase);
 Hold phase_hold(Phase phase);
 bool phase_is_finished(Phase phase);
-/* Unfinished, and past the point where any task could start. */
+/* Whether the operation is unfinished, but can start no more tasks. */
 bool phase_is_ending(Phase phase);
-/* It needs no engine meanwhile. */
+/* An operation in such a phase needs no engine while it waits. */
 bool phase_awaits_a_person(Phase phase);

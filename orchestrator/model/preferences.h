@@ -19,15 +19,15 @@ typedef struct {
 /* Refuses preferences that contradict each other. `given` may be NULL. */
 bool preferences_check(const json_t *given, GError **error);
 
-/* A new object: `given` over `base`, where a count displaces a percentage and the reverse, and a
-   region order and parallel regions displace each other. Either may be NULL. */
+/* Returns a new object with `given` laid over `base`; either may be NULL. A count and a percentage
+   replace each other, and so do a region order and parallel regions. */
 json_t *preferences_merge(const json_t *base, const json_t *given);
 /* RFS's defaults. */
 json_t *preferences_defaults(void);
 
 Preferences preferences_read(const json_t *object);
 
-/* Those of an operation that only reads: all at once, whatever fails. */
+/* Returns the preferences of a read-only operation: all tasks run at once, whatever fails. */
 Preferences preferences_unbounded(void);
 
 /* Refuses a region order in `given` that does not list exactly `regions`. */

@@ -47,16 +47,15 @@ typedef struct {
     int latest_revision;
     int promoted_revision;
     int cleared_revision; /* the newest that has no stage left to pass; or 0 */
-    bool restored;        /* from a backup, and nobody has yet let auto-deploy create instances */
-    bool busy;            /* an operation that deploys is unfinished */
+    bool restored; /* restored from a backup, and nobody has yet let auto-deploy create instances */
+    bool busy;     /* an operation that deploys is unfinished */
     gint64 create_time;
     gint64 update_time;
-    char *damage; /* only in a list: why it cannot be read, and so must not be acted on */
+    char *damage; /* only set in a list: why the set cannot be read, and so must not be acted on */
 } StackSet;
 
-/* Immutable. */
-/* Names a revision within its set, or none if it is 0. Users see the numbers from 1. A revision
-   that only a preview proposes, or whose request was rejected, has a private one instead. */
+/* Names a revision within its set; 0 means none. Users see the numbers from 1. A revision that only
+   a preview proposes, or whose request was rejected, has a private, negative number instead. */
 typedef int RevisionNumber;
 
 static inline bool revision_number_is_public(RevisionNumber number)
@@ -69,6 +68,7 @@ static inline bool revision_number_is_private(RevisionNumber number)
     return number < 0;
 }
 
+/* Immutable. */
 typedef struct {
     Id id;
     RevisionNumber number;
@@ -97,10 +97,10 @@ typedef struct {
     json_t *rule_values; /* NULL if there are none */
     json_t
         *upstream_values; /* from other sets' outputs. NULL until the engine has looked them up */
-    char *own_hash;       /* the hash before it did */
+    char *own_hash;       /* the hash without upstream_values */
 } Inputs;
 
-/* Enough of them to tell them apart. All zero for none. */
+/* Identifies inputs without their values. All fields are zero if there are no inputs. */
 typedef struct {
     char hash[65];
     int revision; /* its number */
@@ -112,13 +112,13 @@ typedef struct {
     int resource_count;
     Id attempted_inputs_id;
     Id good_inputs_id;
-    Id state_inputs_id; /* those that last wrote the state, and so can destroy it */
+    Id state_inputs_id; /* the inputs that last wrote the state, which a destroy uses */
     bool last_attempt_ok;
     bool reshaped;        /* resources were moved, forgotten or imported since the good inputs */
-    char *good_hash;      /* of the good inputs, if any */
-    int good_revision;    /* likewise */
-    char *good_own_hash;  /* likewise */
-    bool drifted;         /* as last checked, and not deployed since */
+    char *good_hash;      /* the hash of the good inputs, if any */
+    int good_revision;    /* the revision of the good inputs */
+    char *good_own_hash;  /* the own_hash of the good inputs */
+    bool drifted;         /* the last check found drift, and nothing was deployed since */
     bool deleting;        /* a destroy has run, and has not finished the deletion */
     int changed_revision; /* the revision with which its good inputs last changed in content */
     gint64 drift_check_time;
@@ -128,7 +128,7 @@ typedef struct {
 typedef struct {
     int revision;
     char *template_digest;
-    bool reshaped; /* the next one moved, forgot or imported a resource */
+    bool reshaped; /* the next template moved, forgot or imported a resource */
 } HistoryStep;
 
 typedef struct {
@@ -138,7 +138,7 @@ typedef struct {
     char *account_name;
     char *units; /* the OU ids from the root down, joined by '/', as last seen in scope */
     json_t *overrides;
-    json_t *override_texts; /* as a revision's variable_texts */
+    json_t *override_texts; /* like a Revision's variable_texts */
     char *placement;        /* see targeting/reconciliation.h; may be NULL */
     bool dormant;           /* last skipped for an inactive account, or to wait for another set */
     bool unsettled;         /* the last change that was asked of it has not succeeded */
@@ -150,7 +150,7 @@ typedef struct {
     gint64 create_time;
     gint64 update_time;
     Stack stack;
-    char *damage; /* as a set's, of its overrides */
+    char *damage; /* only set in a list: why the overrides cannot be read */
 } Instance;
 
 typedef struct {
@@ -158,7 +158,7 @@ typedef struct {
     char *uuid;
     Id set_id;
     OperationKind kind;
-    OperationKind subject; /* what a preview plans; for any other, its own kind */
+    OperationKind subject; /* the kind that a preview plans; otherwise equal to `kind` */
     Phase phase;
     Phase paused_in;      /* the phase to resume */
     char *status_message; /* why it waits, fails or has ended */
@@ -169,10 +169,10 @@ typedef struct {
     char *caller_id;
     CallIdentity identity;
     char *requester; /* "PRINCIPAL@ACCOUNT", like the approver */
-    char *approver;  /* the last */
+    char *approver;  /* the last person to approve */
     json_t *actor;   /* whose rights it runs under; see service/access/actor.h */
     char *engine_id; /* the engine that last took it on */
-    char *schedule;  /* the name of the one that started it */
+    char *schedule;  /* the name of the schedule that started it */
     char *plan_name; /* set if it is an execution plan */
     char *plan_description;
     json_t *upstream; /* names of the sets that it depends on; may be NULL */
@@ -184,34 +184,34 @@ typedef struct {
     bool force;
     bool rollback_on_failure;
 
-    /* What it proposes for its set, and what has come of that: */
-    int revision;          /* the one that it deploys; 0 if it has no single one */
+    /* What the operation proposes for its set, and what has come of the proposal: */
+    int revision;          /* the revision that it deploys; 0 if it has no single one */
     int base_revision;     /* the set's latest, before the request */
     int proposed_revision; /* to become the latest; or 0 */
-    /* {"targets": a list of deployment_targets, "override_texts", and for a deletion "scope", as it
-       was before}, each optional. May be NULL. */
+    /* An object with the optional keys "targets" (a list of deployment_targets), "override_texts"
+       and, for a deletion, "scope" (the scope before it). May be NULL. */
     json_t *proposal;
     bool accepted;  /* the proposal has been written */
     bool repeats;   /* it retries a request whose instances and scope have been written */
     bool overtaken; /* before it was accepted, another request changed overrides that it rests on */
     bool reached;   /* it has run a job in some instance, or moved one to its revision */
-    bool withdrawn; /* it reached none, so the set has gone back to the base revision */
+    bool withdrawn; /* it reached no instance, so the set has gone back to the base revision */
 
     /* Other operations' uuids: */
     char *retry_of;
-    char *origin;  /* the one that it was made for, or after */
-    char *preview; /* the one whose saved plans it applies */
+    char *origin;  /* the operation that this one previews or follows up */
+    char *preview; /* the preview whose saved plans it applies */
     char *follow_up;
 
     char *waves;    /* JSON text, as in model/guards.h; NULL if it has none */
-    bool own_waves; /* a request gave them, or asked for none */
+    bool own_waves; /* a request gave the waves, or asked for none */
     Id change_id;   /* see model/changes.h */
-    int wave;       /* the present one, from 0; -1 until they are assigned */
+    int wave;       /* the present wave, from 0; -1 until waves are assigned */
     bool waves_done;
     gint64 bake_end;
 } Operation;
 
-/* Bits that say how an account stands towards an operation. */
+/* Bits that say whether the set's scope and an operation's targets cover an account. */
 enum {
     COVERED_BY_SCOPE = 1,
     COVERED_BY_TARGETS = 2,
@@ -231,8 +231,8 @@ typedef struct {
     char *region;
     char *account_name;
     char *units;
-    char *placement;    /* of its account at the request; may be NULL */
-    unsigned coverage;  /* likewise, as COVERED_ bits */
+    char *placement;    /* the account's placement at the request; may be NULL */
+    unsigned coverage;  /* the account's COVERED_ bits at the request */
     Id inputs_id;       /* 0 if the account has left */
     Id asked_inputs_id; /* as requested, before today's rules and outputs were put in */
     Id as_of; /* the operation that first asked for this work, which its retries inherit */
@@ -252,9 +252,9 @@ typedef struct {
     gint64 throttled_since; /* monotonic, and not stored */
 } Task;
 
-/* The API and the store have one "cause", which is whichever of those three applies. */
+/* Returns the single "cause" of the API and the store: `inactivity`, `cause` or `failure_group`. */
 const char *task_public_cause(const Task *task);
-/* The reverse, for a task that has its status. Takes the text. */
+/* The reverse of task_public_cause. The task's status must be set. Takes ownership of `text`. */
 void task_set_public_cause(Task *task, char *text);
 
 /* What a preview or drift check found for one task. */
@@ -265,9 +265,9 @@ typedef struct {
     char *shape;      /* equal where the changes are alike; NULL if there are none */
     bool destructive;
     json_t *changes;
-    bool is_approvable; /* even with no saved plan, as from an executor that plans nothing */
+    bool is_approvable; /* true even with no saved plan, if the executor plans nothing */
     GBytes *saved_plan;
-    json_t *items; /* these two as in a JobResult */
+    json_t *items; /* this and `warnings` are as in a JobResult */
     json_t *warnings;
 } Plan;
 
@@ -287,7 +287,7 @@ typedef struct {
     gint64 last_time;
     char *last_operation;
     char *last_error;
-    char *damage; /* as a set's */
+    char *damage; /* only set in a list: why the schedule cannot be read */
 } Schedule;
 
 /* A stored template, or a private hook, module or provider. */
@@ -296,10 +296,10 @@ typedef struct {
     char *uuid;
     char *kind;
     char *account_id;
-    char *region; /* "" if it is the whole account's */
+    char *region; /* "" if the item belongs to the whole account */
     char *name;
     char *description;
-    json_t *settings; /* those of its kind, in the API's names */
+    json_t *settings; /* the settings of its kind, under the API's names */
     gint64 create_time;
     gint64 update_time;
 } CatalogItem;
@@ -309,7 +309,7 @@ typedef struct {
     Id id;
     char *name;
     char *description;
-    json_t *details; /* those of its kind */
+    json_t *details; /* the fields depend on the item's kind */
     char *digest;    /* of its files; NULL if it has none */
     gint64 create_time;
 } CatalogVersion;
@@ -318,7 +318,7 @@ typedef struct {
 typedef struct {
     Id id;
     CredentialKind kind;
-    char *name; /* a key's is its access key */
+    char *name; /* for a key, the access key */
     char *account_id;
     char *secret;  /* a secret key, or a password's hash */
     json_t *allow; /* lists of action patterns */
@@ -341,34 +341,34 @@ typedef struct {
     char *request_id;
     char *result;
     char *detail; /* what a write made, or an error's code */
-    char *note;   /* what an auditor should know of it */
+    char *note;   /* what an auditor should know about the request */
 } AuditEntry;
 
 /* The Place of an instance or task. */
 #define PLACE_OF(record) ((Place){(record)->account_id, (record)->region})
 
-/* All that a job is given, from the lowest precedence to the highest. */
+/* Merges a job's values. Later ones win: the set's, rules, outputs, overrides and built-ins. */
 json_t *inputs_values(const Revision *revision, const Inputs *inputs);
-/* What it does, or would do if it is a preview. */
+/* Returns the traits of the operation's kind or, for a preview, of the kind that it plans. */
 const KindTraits *operation_traits(const Operation *operation);
 OperationMode operation_mode(const Operation *operation);
 bool operation_only_reads(const Operation *operation);
 Action operation_action(const Operation *operation);
 OperationStatus operation_status(const Operation *operation);
-/* Parsed; NULL if it has none. */
+/* Returns the operation's waves as JSON, or NULL if it has none. */
 json_t *operation_waves(const Operation *operation);
-/* As operations and changes hold them; NULL for none. */
+/* Encodes waves as operations and changes hold them. Returns NULL if there are none. */
 char *waves_text(const json_t *waves);
 /* The API's `kind`. */
 const char *operation_label(const Operation *operation);
 
 #define INSTANCE_STACK_PREFIX "StackSet-"
-/* As RFS names an instance's stack. */
+/* Returns the name that RFS gives an instance's stack. */
 char *stack_name(const Stack *stack);
-/* How the set reaches a place. It borrows from both. */
+/* Returns the request for the keys with which the set reaches `place`. Borrows both arguments. */
 KeyRequest stack_set_target(const StackSet *set, Place place);
 
-/* Between an OU chain and the form that records hold. */
+/* These two convert between a chain of OU ids and the text that records hold. */
 char *units_join(const GPtrArray *chain);
 GPtrArray *units_split(const char *units);
 

@@ -8,7 +8,7 @@ typedef struct {
     int operations; /* of each mode */
     int logs;       /* operations of each mode that keep their jobs' logs */
     int states;     /* of each stack */
-    int revisions;  /* and as many earlier inputs of each stack */
+    int revisions;  /* also the number of earlier inputs kept for each stack */
     int plans;      /* seconds for which a preview can be approved */
 } Retention;
 

@@ -5,6 +5,6 @@
 
 typedef struct Store Store;
 
-/* Whether the actor may still change the set: in that account or, for NULL, at all. */
+/* Whether the actor may still change the set in the account, or at all if `account_id` is NULL. */
 typedef bool (*RightsCheck)(void *home, Store *store, Org *org, const StackSet *set,
                             const json_t *actor, const char *account_id, GError **error);

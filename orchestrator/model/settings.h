@@ -16,7 +16,7 @@ typedef enum {
 } SettingType;
 
 typedef enum {
-    STORED_IN_POLICY, /* which holds only what differs from the default; for all new settings */
+    STORED_IN_POLICY, /* holds only non-default values; use this for all new settings */
     STORED_IN_AGENCIES,
     STORED_IN_COLUMN,
 } SettingStorage;
@@ -29,13 +29,13 @@ typedef struct {
 
     const char *const *choices; /* ends with NULL; the first is the default */
     const char *default_text;
-    int default_number; /* also of a switch and of a duration */
+    int default_number; /* also the default of a switch or a duration */
     int minimum;        /* of a number */
 
     /* A row without help uses the option of its name in cli/options/flags.c, if there is one. */
     const char *help;
-    const char *help_off;    /* of a switch's --no-NAME */
-    const char *placeholder; /* of the option's value */
+    const char *help_off;    /* the help for a switch's --no-NAME */
+    const char *placeholder; /* stands for the option's value in the help */
     const char *label;       /* 'set show' prints a line for each row that has one */
     bool not_in_manifest;
 
@@ -51,7 +51,7 @@ extern const Setting SET_SETTINGS[];
     for (const Setting *setting = SET_SETTINGS; setting->name; setting++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The row must exist. */
+/* Aborts if there is no such setting. */
 const Setting *setting_named(const char *name);
 
 /* These read a setting from a set's policy, and fall back to its default. */
@@ -63,7 +63,7 @@ bool setting_is_on(const json_t *policy, const char *name);
 json_t *setting_in(const Setting *setting, const json_t *document);
 /* The object in `document` that takes the setting's field. It is added if it is missing. */
 json_t *setting_parent(const Setting *setting, json_t *document);
-/* The value in a view, or else the default, as people read it. NULL if there is neither. */
+/* Formats the setting's value in `view`, or else its default. Returns NULL if there is neither. */
 char *setting_display(const Setting *setting, const json_t *view);
 
 /* Gives every setting its default, and empties the policy and the agencies. */

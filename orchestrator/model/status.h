@@ -15,7 +15,7 @@ typedef enum {
     ACTION_UPDATE,
     ACTION_DEPLOY,
     ACTION_DELETE,
-    ACTION_REDEPLOY, /* a retry of any of the first three, or what RFS has no action for */
+    ACTION_REDEPLOY, /* a retry of any of the first three, or work that RFS has no action for */
 } Action;
 extern const char *const ACTION_NAMES[];
 
@@ -77,11 +77,11 @@ extern const char *const TASK_STATUS_NAMES[];
 typedef enum {
     STEP_MAIN, /* the apply or destroy that the operation asks for */
     STEP_ROLLBACK,
-    STEP_CHECK, /* before the main one: a plan, for hooks to judge */
+    STEP_CHECK, /* runs before the main step, and makes a plan for hooks to judge */
 } TaskStep;
 extern const char *const TASK_STEP_NAMES[];
 
-/* RFS's, which Stackfan works out from a stack's last task. */
+/* RFS's stack statuses, which Stackfan works out from a stack's last task. */
 typedef enum {
     STACK_CREATED,
     STACK_DEPLOYED,
@@ -138,7 +138,7 @@ extern const char *const CREDENTIAL_KIND_NAMES[];
 #define CAUSE_DELETING "deleting"
 #define CAUSE_STAGED "staged"
 
-/* In the message of an operation that fails at a wave in which no instance has the change. */
+/* Part of the message of an operation that fails at a wave in which no instance has the change. */
 #define PROVED_NOTHING "has proved nothing"
 
 /* The index of `name` in a NAMES table, or `fallback` if `name` is NULL or not there. */

@@ -19,11 +19,11 @@ typedef struct {
     GPtrArray *account_ids;
     GHashTable *account_index;
     Filter filter;
-    GPtrArray *tags;          /* "KEY=VALUE" or "KEY": an account must have all of these, */
-    GPtrArray *excluded_tags; /* and none of these */
+    GPtrArray *tags;          /* "KEY=VALUE" or "KEY": an account must have all of these */
+    GPtrArray *excluded_tags; /* an account must have none of these */
 } Targets;
 
-/* From and to RFS's deployment_targets. Repeats are dropped. `object` may be NULL. */
+/* These convert from and to RFS's deployment_targets, and drop repeats. `object` may be NULL. */
 Targets *targets_from_json(const json_t *object);
 void targets_set_units(Targets *targets, const json_t *ids);
 json_t *targets_to_json(const Targets *targets);
@@ -33,7 +33,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Targets, targets_free)
 bool targets_list_account(const Targets *targets, const char *account_id);
 /* Whether a targeted OU is in `chain`, the OU ids from the root down to some account. */
 bool targets_span(const Targets *targets, const GPtrArray *chain);
-/* Whether the OUs, ids and filter select the account. With neither OUs nor ids, all are. */
+/* Whether the OUs, ids and filter select the account. Always true if there are no OUs or ids. */
 bool targets_select(const Targets *targets, const char *account_id, const GPtrArray *chain);
 
 bool targets_use_tags(const Targets *targets);

@@ -5,7 +5,7 @@
 
 typedef struct Timetable Timetable;
 
-/* Exactly one of `cron` and `rate`. `zone` is an IANA name, or NULL for UTC. */
+/* Give exactly one of `cron` and `rate`. `zone` is an IANA name, or NULL for UTC. */
 Timetable *timetable_parse(const char *cron, const char *rate, const char *zone, GError **error);
 void timetable_free(Timetable *timetable);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timetable, timetable_free)

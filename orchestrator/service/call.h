@@ -14,16 +14,16 @@ struct Call {
     Store *store;
     gint64 start_time;
     Org *org;                     /* NULL only under ORG_OPTIONAL, for the home's owner */
-    GError *org_error;            /* why */
+    GError *org_error;            /* why `org` is NULL */
     Caller caller;                /* empty on a public route */
     const Credential *credential; /* NULL for the home's owner, and on a public route */
     Receipt receipt;
-    const char *base_url; /* by which the client reaches the server; NULL on the socket */
+    const char *base_url; /* the URL by which the client reaches the server; NULL on the socket */
     int cancel_fd;        /* readable once the client has given up; may be -1 */
     char *region;         /* of the project that the route names, if it names one */
     char *lock_key;
     StoreLedger *ledger; /* see call_ledger */
-    Schedule *schedule; /* the one that calls: its run is saved with the operation that it starts */
+    Schedule *schedule;  /* the calling schedule, whose run is saved with the operation it starts */
     const json_t *coming_sets; /* names, as keys, of sets that a manifest is about to create */
     json_t *kept;              /* see call_keep */
 };
@@ -49,8 +49,7 @@ bool call_lock_set(Call *call, const char *set_name, GError **error);
 bool call_set_is_locked(const Home *home, const StackSet *set);
 /* Releases the lock, if any, and ends the snapshot. */
 void call_release(Call *call);
-/* Commits, with the audit entry and `answer` (which may be NULL), unless the client has given up.
- */
+/* Commits, with the audit entry and `answer` (may be NULL). Fails if the client has given up. */
 bool call_commit(Call *call, const json_t *answer, GError **error);
 
 /* The answer that an earlier request with this hash got, or NULL. */
@@ -58,8 +57,7 @@ json_t *call_earlier_answer(Call *call, const char *repeat_hash);
 /* Fails if the store has failed during the call. */
 bool call_check_store(const Call *call, GError **error);
 
-/* Takes `value`, which may be NULL, and keeps it until the call ends, so that a request can borrow
- * it. */
+/* Takes ownership of `value` (may be NULL), so that a request can borrow it until the call ends. */
 json_t *call_keep(Call *call, json_t *value);
 
 /* The ledger through which a service asks the lifecycle, on the call's own connection and
@@ -72,14 +70,14 @@ char *call_person(const Call *call);
 bool call_is_delegated(const Call *call);
 /* The set that `ref` names, if the caller may see it. Starts a read snapshot. */
 StackSet *call_find_set(Call *call, const SetRef *ref, GError **error);
-/* The same by name, with no error; NULL if there is none. */
+/* Returns the set called `name` if the caller may see it, or else NULL. */
 StackSet *call_visible_set(Call *call, const char *name);
-/* All that the caller may see, oldest first; or just the one that `ref` names, if it names one. */
+/* Returns the set that `ref` names or, if it names none, every visible set, oldest first. */
 GPtrArray *call_find_sets(Call *call, const SetRef *ref, GError **error);
 /* Checks only that the named set is visible, and ends the snapshot. Call it before downloading on
  * the caller's behalf. */
 bool call_check_visible(Call *call, const SetRef *ref, GError **error);
-/* The set, locked, if the caller may also deploy it. */
+/* Locks and returns the set, if the caller may also deploy it. */
 StackSet *call_find_set_to_change(Call *call, const SetRef *ref, GError **error);
 /* Checks a permission that a route needs besides its own action. The home's owner may do anything.
  */

@@ -20,12 +20,12 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *id; /* if given, it must be that set's */
+    const char *id; /* if given, it must be the named set's id */
 } SetRef;
 
 typedef struct {
     SetRef set;
-    const char *id; /* or the start of one, "latest" or "active" */
+    const char *id; /* an id, the start of one, "latest" or "active" */
 } OperationRef;
 
 typedef struct {
@@ -49,13 +49,13 @@ typedef struct {
     Place place;
 } ListOptions;
 
-/* For a list of what one stack has. */
+/* A request for a list that belongs to one stack. */
 typedef struct {
     StackRef stack;
     ListOptions list;
 } StackListRequest;
 
-/* For a list of what one set has. */
+/* A request for a list that belongs to one set. */
 typedef struct {
     SetRef set;
     ListOptions list;
@@ -63,7 +63,7 @@ typedef struct {
 
 typedef struct {
     const json_t *deployment_targets;
-    const json_t *more_targets; /* a list of the same */
+    const json_t *more_targets; /* a list of further deployment_targets */
     bool retain_all_resources;
 } TargetOptions;
 

@@ -7,6 +7,6 @@
 /* Replaces a stored copy that is damaged. */
 void bundles_insert(Store *store, const char *digest, const Bundle *files);
 bool bundles_exist(Store *store, const char *digest);
-/* One that is not whole is damage; see store/sqlite/damage.h. */
+/* An incomplete bundle is reported as damage; see store/sqlite/damage.h. */
 Bundle *bundles_get(Store *store, const char *digest);
 void bundles_drop_unused(Store *store);

@@ -1,5 +1,4 @@
-/* A set's instances, with no more of each than says how it stands. It unseals nothing, so it is
-   quick for a whole fleet. */
+/* Reads only the status of a set's instances. It unseals nothing, so it is quick for any fleet. */
 #pragma once
 
 #include "store/store.h"
@@ -8,7 +7,7 @@ typedef struct {
     char *account_id;
     char *account_name;
     char *region;
-    char *cause; /* of its last task, if it has failed */
+    char *cause; /* the cause of the instance's last task, if the instance has failed */
     InstanceStatus status;
     Id good_inputs_id;
     int good_revision;

@@ -10,7 +10,7 @@ Credential *credentials_find(Store *store, CredentialKind kind, const char *name
                              const char *account_id);
 /* Newest first, revoked ones included. */
 GPtrArray *credentials_list(Store *store, CredentialKind kind, Page page);
-/* Whether there has ever been one. */
+/* Whether any key or user has ever been created. */
 bool credentials_exist(Store *store);
 
 /* Tokens are stored as keyed hashes. */

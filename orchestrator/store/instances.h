@@ -11,16 +11,15 @@ typedef struct {
     const json_t *overrides;
     const json_t *override_texts;
     const char *placement;
-    Id retained_stack_id; /* to take up again, or 0 */
+    Id retained_stack_id; /* a retained stack to reuse, or 0 */
     Id as_of;             /* the request that the operation retries, or 0 */
 } InstanceSpec;
 
-/* Creates the instance, waiting. `operation_id` (0 if there is none) is the last to have changed
- * it. */
+/* Creates a waiting instance. `operation_id`, which may be 0, is recorded as its last change. */
 void instances_add(Store *store, Id set_id, const InstanceSpec *spec, Id operation_id);
-/* All but its overrides and its stack. */
+/* Saves everything but the instance's overrides and stack. */
 void instances_save(Store *store, const Instance *instance);
-/* For what happens to it outside any operation. Changes the record and its row. */
+/* Sets the status outside any operation, in both the record and its row. */
 void instances_set_status(Store *store, Instance *instance, InstanceStatus status,
                           const char *message);
 void instances_set_overrides(Store *store, Id instance_id, const json_t *overrides,
@@ -33,7 +32,8 @@ Instance *instances_find(Store *store, Id set_id, Place place);
    is oldest first. */
 Instance *instances_find_briefly(Store *store, Id set_id, Place place);
 GPtrArray *instances_list_briefly(Store *store, Id set_id, Page page);
-/* Only a place and the stack that was retained there when its account left the scope; or NULL. */
+/* Returns the stack that was retained at `place` when its account left the scope, or NULL. The
+   Instance holds only the place and the stack. */
 Instance *instances_find_left_behind(Store *store, Id set_id, Place place);
 /* Oldest first. */
 GPtrArray *instances_all(Store *store, Id set_id);

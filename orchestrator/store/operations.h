@@ -3,28 +3,28 @@
 
 #include "store/store.h"
 
-/* Stores it, with `regions` in deployment order, and fills in its id. */
+/* Stores the operation, with `regions` in deployment order, and fills in its id. */
 void operations_insert(Store *store, Operation *operation, const GPtrArray *regions);
-/* Saves its phase, and all else that the lifecycle changes but for the two below. */
+/* Saves the fields that the lifecycle changes, apart from those that have a function below. */
 void operations_save(Store *store, const Operation *operation);
-/* Its notices and its actor. */
+/* Saves the operation's notices and actor. */
 void operations_save_texts(Store *store, const Operation *operation);
 void operations_mark_overtaken(Store *store, Id operation_id);
 void operations_set_engine(Store *store, Id operation_id, const char *engine_id);
 
 Operation *operations_get(Store *store, const char *uuid);
-/* Those of the set whose id starts with `prefix`; at most two. */
+/* Returns at most two of the set's operations whose uuid starts with `prefix`. */
 GPtrArray *operations_match(Store *store, Id set_id, const char *prefix);
 /* Newest first. */
 GPtrArray *operations_list(Store *store, Id set_id, ListFilter filter, Page page);
 /* Oldest first. */
 GPtrArray *operations_unfinished(Store *store, Id set_id, ListFilter filter);
-/* The uuids of those of every set. */
+/* Returns the uuids of the unfinished operations of every set. */
 GPtrArray *operations_all_unfinished(Store *store);
 bool operations_schedule_is_running(Store *store, Id set_id, const char *schedule);
-/* Changes when a rollout starts or ends, or a set changes. */
+/* Returns a text that changes when a rollout starts or ends, or a set changes. */
 char *operations_activity_mark(Store *store);
-/* Those of the sets that it depends on, oldest first. */
+/* Returns the unfinished operations of the sets that `operation` depends on, oldest first. */
 GPtrArray *operations_unfinished_upstream(Store *store, const Operation *operation);
 GPtrArray *operations_of_change(Store *store, Id change_id);
 /* The requester of the first accepted operation to propose the revision; or NULL. */
@@ -38,7 +38,8 @@ Operation *operations_get_by_id(Store *store, Id operation_id);
 /* Execution plans. The list is newest first. */
 Operation *operations_find_plan(Store *store, Id set_id, const char *name);
 GPtrArray *operations_list_plans(Store *store, Id set_id, Page page);
-/* With the revision that it proposed. */
+/* Also deletes the private revision that the plan proposed. */
 void operations_delete_plan(Store *store, const Operation *plan);
-/* Notes damage to its tasks' and members' statuses. Queries by status would just miss the row. */
+/* Reports damaged statuses of the operation's tasks and members, which a query by status would
+   miss. */
 void operations_check_progress(Store *store, const Operation *operation);

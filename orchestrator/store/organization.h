@@ -6,5 +6,5 @@
 void organization_save(Store *store, const Org *org, const char *version);
 /* NULL if there is none. */
 Org *organization_load(Store *store);
-/* The directory_version that it was read from, or NULL. */
+/* Returns the directory_version that the snapshot was read from, or NULL. */
 char *organization_version(Store *store);

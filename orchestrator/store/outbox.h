@@ -16,7 +16,7 @@ void letter_free(Letter *letter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Letter, letter_free)
 
 void outbox_add(Store *store, const char *url, const json_t *body);
-/* The oldest for this webhook, or NULL. */
+/* Returns the oldest letter for this webhook, or NULL. */
 Letter *outbox_first(Store *store, const char *url);
 int outbox_count(Store *store, const char *url);
 void outbox_postpone(Store *store, const Letter *letter);

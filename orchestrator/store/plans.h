@@ -3,12 +3,12 @@
 
 #include "store/store.h"
 
-/* Stores the plan's two marks, as its job starts. */
+/* Stores the plan's inputs hash and state mark, as its job starts. */
 void plans_begin(Store *store, Id operation_id, const Plan *plan);
-/* And then the rest. */
+/* Stores the rest of the plan, once its job has ended. */
 void plans_finish(Store *store, const Plan *plan);
 
-/* Both without its changes. Only the second reads the saved plan, which can be large. */
+/* Neither reads the plan's changes. Only plans_saved reads the saved plan, which can be large. */
 Plan *plans_get_marks(Store *store, Id task_id);
 GBytes *plans_saved(Store *store, Id task_id);
 json_t *plans_changes(Store *store, Id task_id);
@@ -16,11 +16,11 @@ json_t *plans_items(Store *store, Id task_id);
 json_t *plans_warnings(Store *store, Id task_id);
 /* The preview's task at this place if its plan is still saved; else 0. */
 Id plans_find_saved(Store *store, const char *preview_uuid, Place place);
-/* Those that change something, in their tasks' order, without changes or saved plans. */
+/* Returns the plans that change something, in task order, without their changes or saved plans. */
 GPtrArray *plans_with_changes(Store *store, Id operation_id);
 GPtrArray *plans_with_warnings(Store *store, Id operation_id);
 PlanCounts plans_count(Store *store, Id operation_id);
 
-/* Saved plans hold secrets and states, so they go once they are of no more use. */
+/* Saved plans hold secrets and states, so they are discarded once they are of no more use. */
 void plans_discard(Store *store, const char *preview_uuid);
 void plans_discard_before(Store *store, gint64 time);

@@ -3,8 +3,8 @@
 
 #include "store/store.h"
 
-/* Keeps the newest MAX_PROJECT_REGIONS of an account. */
+/* Records the region. Only an account's newest MAX_PROJECT_REGIONS are kept. */
 void projects_note(Store *store, Place place);
-/* Those where it has a stack or a stored template, sorted. */
+/* Returns the regions in which the account has a stack or a stored template, sorted. */
 GPtrArray *projects_in_use(Store *store, const char *account_id);
 GPtrArray *projects_noted(Store *store, const char *account_id);

@@ -6,7 +6,7 @@
 /* The attempt ids of an operation's running tasks, oldest first. Its cost does not grow with the
    fleet. */
 GPtrArray *remote_jobs_attempts(Store *store, Id operation_id);
-/* The instance at `place` whose stack has that name, in whichever set; or NULL. */
+/* Returns the instance of any set at `place` whose stack is called `name`, or NULL. */
 Instance *remote_jobs_find_instance(Store *store, Place place, const char *name);
 /* The newest task that lost a job of the instance, or NULL. */
 Task *remote_jobs_last_lost(Store *store, const Instance *instance);

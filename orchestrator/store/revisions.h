@@ -11,13 +11,13 @@ int revisions_next_number(Store *store, Id set_id, bool for_preview);
 /* False if there is no such revision. */
 bool revisions_state(Store *store, Id set_id, int number, RevisionState *state);
 void revisions_save_state(Store *store, Id set_id, int number, RevisionState state);
-/* The newest that was promoted and has not been rolled back, up to that number; or 0. */
+/* Returns the newest revision up to `number` that was promoted and not rolled back, or 0. */
 int revisions_promoted_up_to(Store *store, Id set_id, int number);
 
 typedef struct {
     Id number;
     gint64 create_time;
-    int instance_count; /* of those that last deployed it successfully */
+    int instance_count; /* the instances whose last good inputs are of this revision */
 } RevisionSummary;
 
 /* Newest first. */
@@ -30,7 +30,7 @@ Bundle *revisions_template(Store *store, const Revision *revision);
 
 /* Returns the id of these inputs, storing them if they are new. */
 Id inputs_intern(Store *store, const Inputs *inputs);
-/* It unseals nothing. */
+/* Reads only the hash and the revision number, so nothing is unsealed. */
 InputsMark inputs_mark(Store *store, Id inputs_id);
-/* Its JSON may be shared, and must not be changed. */
+/* The JSON in the result may be shared, and must not be changed. */
 Inputs *inputs_get(Store *store, Id inputs_id);

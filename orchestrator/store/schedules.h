@@ -1,11 +1,10 @@
-/* Schedules. */
 #pragma once
 
 #include "store/store.h"
 
 void schedules_insert(Store *store, Schedule *schedule);
 void schedules_remove(Store *store, Id schedule_id);
-/* Saves its next time, and what became of its last run. */
+/* Saves the schedule's next time, and the outcome of its last run. */
 void schedules_save_run(Store *store, const Schedule *schedule);
 
 Schedule *schedules_find(Store *store, Id set_id, const char *name);
@@ -13,7 +12,7 @@ Schedule *schedules_find(Store *store, Id set_id, const char *name);
 GPtrArray *schedules_of(Store *store, Id set_id);
 /* The most overdue first. */
 GPtrArray *schedules_due(Store *store, gint64 now);
-/* Those that were made, or last ran, after that time. */
+/* Returns the schedules that were created, or last ran, after `time`. */
 GPtrArray *schedules_ahead_of(Store *store, gint64 time);
-/* Makes it count from `now`. */
+/* Sets the next time, and moves the creation time and last run back to `now` if they are later. */
 void schedules_restart(Store *store, Id schedule_id, gint64 now, gint64 next_time);

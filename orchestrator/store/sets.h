@@ -1,4 +1,3 @@
-/* Stack sets. */
 #pragma once
 
 #include "store/store.h"
@@ -8,7 +7,7 @@ void sets_insert(Store *store, StackSet *set);
 /* Saves the fields that an update may change. */
 void sets_update(Store *store, const StackSet *set);
 void sets_save_scope(Store *store, Id set_id, const json_t *scope);
-/* Removes its operations and revisions. The set must have no instances. */
+/* Also removes the set's operations and revisions. The set must have no instances. */
 void sets_delete(Store *store, Id set_id);
 
 StackSet *sets_get(Store *store, Id set_id);
@@ -18,16 +17,17 @@ GPtrArray *sets_list(Store *store, const char *owner_id, bool service_managed_on
                      ListFilter filter, Page page);
 GPtrArray *sets_with_unfinished_operations(Store *store);
 
-/* The numbers of its latest and promoted ones. */
+/* Saves the numbers of the set's latest and promoted revisions. */
 void sets_save_revisions(Store *store, const StackSet *set);
-/* Of every set, for 0. */
+/* Marks every set if `set_id` is 0. */
 void sets_mark_restored(Store *store, Id set_id, bool restored);
 char *sets_scope_text(Store *store, Id set_id);
 GPtrArray *sets_with_auto_deploy(Store *store);
 
-/* sets_find and sets_list pass over the sets that carry stand-alone stacks. These take both kinds:
-   the set that has a stack of this name at the place, and all that have one there, newest first. */
+/* Unlike sets_find and sets_list, these two include the sets of stand-alone stacks. The first finds
+   the set that has the named stack at `place`. The second lists all with a stack there, newest
+   first. */
 StackSet *sets_find_for_stack(Store *store, Place place, const char *stack_name);
 GPtrArray *sets_list_at(Store *store, Place place, Page page);
-/* The stand-alone ones. */
+/* Counts only stand-alone stacks. */
 int sets_count_stacks(Store *store, Place place);

@@ -4,9 +4,9 @@
 #include "store/store.h"
 #include "workers/plan/tfstate.h"
 
-/* Saves its three inputs, its flags and changed_revision. */
+/* Saves the stack's three inputs ids, its flags and changed_revision. */
 void stacks_save_inputs(Store *store, const Stack *stack);
-/* Adds a version to the stack's history, and takes its outputs. */
+/* Adds a version to the stack's states, and stores that state's outputs. */
 void stacks_add_state(Store *store, Stack *stack, const TfState *state);
 
 /* The newest state, or NULL. */
@@ -24,25 +24,25 @@ typedef struct {
 GPtrArray *stacks_state_versions(Store *store, Id stack_id, Page page);
 
 json_t *stacks_outputs(Store *store, Id stack_id);
-/* Its newest state's `hidden`. */
+/* Returns the `hidden` texts of the stack's newest state. */
 GPtrArray *stacks_hidden_texts(Store *store, Id stack_id);
-/* The events of its last task that ran a job, oldest first. */
+/* Returns the events of the stack's last task that ran a job, oldest first. */
 json_t *stacks_events(Store *store, Id stack_id);
 
-/* "account A, region R" of an instance elsewhere whose state of this lineage has resources; or
- * NULL. */
+/* Looks outside `place` for an instance whose state has this lineage and has resources. Returns
+   "account A, region R", or NULL. */
 char *stacks_lineage_elsewhere(Store *store, const char *owner_id, const char *lineage,
                                Place place);
 /* The stack last retained at `place` by a set of this name, deleted or not; or 0. */
 Id stacks_find_retained(Store *store, const char *owner_id, const char *set_name,
                         bool service_managed_only, Place place);
-/* The same for a stand-alone stack. */
+/* Like stacks_find_retained, for a stand-alone stack. */
 Id stacks_find_retained_alone(Store *store, Place place, const char *stack_name);
 
-/* Changes with every new state of the stack or, if it has none, with every stack that is retained
-   at the place. */
+/* Returns a text that changes with every new state of the stack or, if it has no state, with every
+   stack that is retained at the place. */
 char *stacks_state_mark(Store *store, Id set_id, Place place, Id stack_id);
 void stacks_note_drift(Store *store, Id stack_id, bool drifted);
 
-/* A stack that was retained because its account left the scope. */
+/* Records that the stack was retained because its account left the scope. */
 void stacks_mark_left_behind(Store *store, Id stack_id);

@@ -9,7 +9,7 @@ int statistics_running_tasks(Store *store);
 /* Adds to `counts`, which is indexed by InstanceStatus. */
 void statistics_instances(Store *store, int *counts);
 int statistics_drifted_instances(Store *store);
-/* Those at a gate too. */
+/* Also counts the operations that wait at a gate or to be resumed. */
 int statistics_operations_awaiting_approval(Store *store);
 int statistics_failing_schedules(Store *store);
 /* These two are 0 if there is no such time. */

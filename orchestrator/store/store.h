@@ -11,30 +11,31 @@
 
 typedef struct Store Store;
 
-/* Creates or migrates the database. One from a newer version is refused untouched, and so is one
- * sealed with another key. Borrows `vault`. */
+/* Opens the database, and creates or migrates it. A database from a newer version, or sealed with
+   another key, is refused untouched. Borrows `vault`. */
 Store *store_open(const char *path, const Vault *vault, GError **error);
-/* The same, but it creates and migrates nothing: for a process that does not hold the home. */
+/* Like store_open, but creates and migrates nothing. For a process that does not hold the home. */
 Store *store_open_as_it_is(const char *path, const Vault *vault, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
-/* Keeps closed connections for reuse, with their schema and statements. It must outlive them. */
+/* Keeps closed connections, with their schema and statements, for reuse. The pool must outlive
+   them. */
 typedef struct StorePool StorePool;
 StorePool *store_pool_new(const char *path, const Vault *vault);
 void store_pool_free(StorePool *pool);
 Store *store_pool_take(StorePool *pool, GError **error);
 
-/* Lets it keep 8 MB of pages, not 2. For a connection that works through whole fleets. */
+/* Raises the page cache from 2 MB to 8 MB, for a connection that works through whole fleets. */
 void store_widen_cache(Store *store);
 
-/* Gives the reads that follow one snapshot, until store_end. An open write goes on. */
+/* Makes the following reads share one snapshot, until store_end. Does nothing during a write. */
 void store_begin_read(Store *store);
 /* Waits for this process's other writers. Follow it with store_commit or store_end. */
 void store_begin_write(Store *store);
 bool store_commit(Store *store, GError **error);
 /* Ends any transaction, undoing its writes. */
 void store_end(Store *store);
-/* For a long-lived connection that carries nothing over from one round to the next. */
+/* Clears the failure, for a long-lived connection whose rounds of work are independent. */
 void store_forget_failure(Store *store);
 bool store_check(const Store *store, GError **error);

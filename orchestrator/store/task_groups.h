@@ -1,4 +1,4 @@
-/* Tasks taken together, so that an answer about a large operation stays small. */
+/* Groups tasks, so that an answer about a large operation stays small. */
 #pragma once
 
 #include "store/store.h"
@@ -9,15 +9,15 @@ typedef struct {
     char *region;
     TaskStatus status;
     int count;
-    gint64 start_time; /* of the first to start; 0 if none had a job */
+    gint64 start_time; /* when the first task started; 0 if none had a job */
     gint64 first_end_time;
     gint64 end_time;
 } TaskSpan;
 
 GPtrArray *task_groups_spans(Store *store, Id operation_id);
 
-/* Of the tasks that failed, were skipped or were cancelled, an array of ids for each cause:
-   failures first, and the largest first. */
+/* Groups the failed, skipped and cancelled tasks by cause, and returns an array of ids for each
+   group. Failures come first, and then larger groups before smaller ones. */
 GPtrArray *task_groups_causes(Store *store, Id operation_id, int limit);
 
 typedef struct {

@@ -3,12 +3,12 @@
 
 #include "store/store.h"
 
-/* Stores it as waiting. */
+/* Stores the task as waiting. */
 void tasks_insert(Store *store, const Task *task);
 void tasks_set_inputs(Store *store, Task *task, Id inputs_id);
 void tasks_set_wave(Store *store, Id task_id, int wave);
-/* These two change the record and its row, and save its cause and reason. `stack_id` is 0 for a
- * task that only reads. */
+/* These two update the task and its row, and save its cause and reason. `stack_id` is 0 for a
+   read-only task. */
 void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id);
 void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order);
 
@@ -18,17 +18,17 @@ GPtrArray *tasks_list(Store *store, Id operation_id, ListFilter filter, Page pag
 /* In the order they finished; the page's key is finish_order. */
 GPtrArray *tasks_finished(Store *store, Id operation_id, Page page);
 Task *tasks_find(Store *store, Id operation_id, Place place);
-/* The oldest. */
+/* Returns the oldest waiting task in the wave and region. */
 Task *tasks_next_waiting(Store *store, Id operation_id, int wave, const char *region);
-/* In any region, if that is NULL. */
+/* Counts in every region if `region` is NULL. */
 int tasks_count_waiting(Store *store, Id operation_id, int wave, const char *region);
-/* Whether auto-deploy has asked for an instance there, at that placement, and was not let. */
+/* Whether auto-deploy asked for an instance at `place` with this placement, and was refused. */
 bool tasks_were_declined(Store *store, Id set_id, Place place, const char *placement);
-/* Where auto-deploy has been asked to destroy since that time. */
+/* Returns the accounts in which auto-deploy has asked for a destroy since `time`. */
 GPtrArray *tasks_accounts_destroyed_since(Store *store, Id set_id, gint64 time);
-/* Where any set of this owner has a deletion unfinished. */
+/* Returns the accounts in which any set of this owner has an unfinished deletion. */
 GPtrArray *tasks_accounts_being_deleted(Store *store, const char *owner_id);
-/* Those that found drift, newest first. */
+/* Returns the tasks that found drift, newest first. */
 GPtrArray *tasks_drifted(Store *store, Id set_id, ListFilter filter, Page page);
 /* The attempt ids of all running tasks in the home. */
 GPtrArray *tasks_live_attempts(Store *store);
@@ -36,13 +36,13 @@ GPtrArray *tasks_live_attempts(Store *store);
 bool tasks_any_lost(Store *store, Id operation_id);
 #define ACTION_BIT(action) (1U << (action))
 #define ANY_ACTION (~0U)
-/* The newest unfinished task at `place` among accepted operations with one of `actions`, or among
-   all for ANY_ACTION; or NULL. */
+/* Returns the newest unfinished task at `place` of an accepted operation with one of `actions`, or
+   NULL. With ANY_ACTION, operations that are not yet accepted count too. */
 Task *tasks_last_pending(Store *store, Id set_id, Place place, unsigned actions);
-/* Those that deploy or delete the instance's stack, newest first; the page's key is operation_id.
-   For a set's instance, less those that ended without a job. */
+/* Returns the tasks that deploy or delete the instance's stack, newest first; the page's key is
+   operation_id. For a set's instance, tasks that ended without a job are left out. */
 GPtrArray *tasks_of_stack(Store *store, const StackSet *set, const Instance *instance, Page page);
-/* For an operation that has only one. */
+/* Returns the task of an operation that has only one. */
 Task *tasks_first(Store *store, Id operation_id);
 
 typedef struct {
@@ -55,5 +55,5 @@ void tasks_add_log(Store *store, const Task *task, Id stack_id, const char *log,
                    const json_t *events);
 /* A JobLog for each of the task's jobs, oldest first. */
 GPtrArray *tasks_logs(Store *store, Id task_id);
-/* Those of all its jobs, oldest first. */
+/* Returns the events of all the task's jobs, oldest first. */
 json_t *tasks_events(Store *store, Id task_id);
