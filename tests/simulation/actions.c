@@ -106,7 +106,7 @@ static void ask_for_something(World *world)
     ask(world, kinds[world_pick(world, G_N_ELEMENTS(kinds))]);
 }
 
-/* Mostly a recent one; 0 if none is wanted. */
+/* Picks an operation that satisfies `wanted`, usually a recent one. Returns 0 if there is none. */
 static Id pick_operation(World *world, bool (*wanted)(const Operation *))
 {
     Id found = 0;
@@ -159,7 +159,7 @@ static void review(World *world)
     decide(world, kind, id, person, world_chance(world, 80) ? world->late.seen : (Seen){0});
 }
 
-/* A second reviewer, who saw what the last one did. */
+/* Sends a second reviewer's decision, based on the wave and hold that the last reviewer saw. */
 static void review_late(World *world)
 {
     LifecycleEventKind kind = world_chance(world, 70) ? LIFECYCLE_APPROVE : LIFECYCLE_STOP;

@@ -53,7 +53,8 @@ static void end_as(ModelJob *job, ResultKind kind, const char *message)
     job->result.message = message;
 }
 
-/* A reattachment may find that the crash came before the job's start. */
+/* Carries out the committed effects. A reattached job may never have started, if the crash came
+   before its start. */
 static void carry_out(World *world)
 {
     for (int i = 0; i < world->start_count; i++) {
@@ -98,7 +99,7 @@ static void restart(World *world)
         model_operation(world, id)->is_driven = false;
 }
 
-/* A server takes on whatever is unfinished. */
+/* Takes on every unfinished operation, as a server does. */
 static void drive_all(World *world, const Moment *now)
 {
     for (Id id = 1; id <= world->records.operation_count; id++) {

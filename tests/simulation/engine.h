@@ -10,10 +10,10 @@ bool model_engine_commit(World *world, const LifecycleEvent *event);
 void model_engine_settle(World *world);
 /* Ends the process, and starts a server. Jobs go on meanwhile. */
 void model_engine_crash(World *world);
-/* As a backup's restore: running jobs are lost to the home. */
+/* Simulates restoring a backup, after which the home has lost its running jobs. */
 void model_engine_restore(World *world);
 
-/* Lets one job or health check end, and hands its result over. False if there is none. */
+/* Ends one job or health check, and delivers its result. Returns false if there is none. */
 bool model_engine_end_a_job(World *world);
-/* False if the directory is down. */
+/* Returns false if the directory is down. */
 bool model_engine_read_directory(World *world);

@@ -10,8 +10,8 @@ enum {
     STEPS = 24
 };
 
-/* Canaries that are out of reach, or have other overrides, prove nothing. The message says to go
-   round. */
+/* Whether the operation was held up at a wave. Canaries that are inactive or have other overrides
+   prove nothing, and the message then tells the user to bypass the waves. */
 static bool lacks_canaries(const ModelOperation *model)
 {
     bool lacks = strstr(model->message, "Wave ") && model->operation.phase == PHASE_FAILED;
@@ -20,8 +20,8 @@ static bool lacks_canaries(const ModelOperation *model)
     return lacks;
 }
 
-/* One deployment, with every gate opened, must bring each instance that can be reached to what its
-   set now means for it. */
+/* Checks that one deployment, with every gate approved, gives each reachable instance the set's
+   present inputs. */
 static void converge(World *world, int index)
 {
     ModelSet *set = &world->records.sets[index];
@@ -74,8 +74,8 @@ static void calm_down(World *world)
     oracle_at_rest(world);
 }
 
-/* `dropped` has a bit for each step to leave out. Each step has its own random numbers, so that the
-   others stay much as they were. */
+/* `dropped` has a bit for each step to leave out. Each step has its own random numbers, so that
+   dropping one changes the others little. */
 static int play(guint64 seed, guint32 dropped, GString *story)
 {
     static World world;

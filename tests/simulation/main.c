@@ -1,7 +1,7 @@
 /* simulate FIRST_SEED COUNT [PROMISE]
 
-   Runs the histories, and stops at the first that breaks a promise. With PROMISE it passes over
-   those that break another. One history by itself is told even if it breaks none. */
+   Runs the histories, and stops at the first that breaks a promise. With PROMISE, it ignores
+   histories that break another promise. If COUNT is 1, it prints the history even if it passes. */
 #include "history.h"
 
 #include <signal.h>

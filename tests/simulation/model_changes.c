@@ -81,7 +81,7 @@ static int count_members(Ledger *self, Id change_id, int wave, MemberState state
 
 static void save_member(Ledger *self, Id change_id, const Member *member)
 {
-    /* The store has a foreign key. */
+    /* Mirrors the store's foreign key: the change must exist. */
     g_assert(WORLD(self)->records.changes[change_id].change.id);
     int place = model_place_index(PLACE_OF(member));
     ModelMember *model = &members_of(self, change_id)[place];

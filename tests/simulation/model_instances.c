@@ -52,7 +52,7 @@ static char *damage(Ledger *self)
 static InputsMark mark(Ledger *self, Id inputs_id)
 {
     InputsMark found = {0};
-    /* In any base, equal numbers are equal texts. This one is quick. */
+    /* The hash is the content written in base 16, which is quick and keeps equal contents equal. */
     for (int left = inputs_id ? model_content(WORLD(self), inputs_id) : 0, i = 0; left; left /= 16)
         found.hash[i++] = (char)('a' + left % 16);
     found.revision = WORLD(self)->records.inputs[inputs_id].revision;
@@ -304,7 +304,7 @@ static Id replaced_by(Ledger *self, Id stack_id, Id operation_id)
     return 0;
 }
 
-/* The newest row of that revision or an older one; or -1. */
+/* Returns the index of the newest history row of `revision` or an older one, or -1. */
 static int row_up_to(World *world, const ModelStack *model, int revision)
 {
     int row = model->depth - 1;

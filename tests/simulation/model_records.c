@@ -241,7 +241,7 @@ static void save_operation(Ledger *self, const Operation *operation)
               sizeof model->message);
 }
 
-/* A request adds its own too, with no origin. */
+/* The simulated requests also store their operations with this, and those have no origin. */
 static Operation *add_operation(Ledger *self, const Operation *draft)
 {
     World *world = WORLD(self);

@@ -1,4 +1,4 @@
-/* Decisions, traces, promotion, cycles and endings: promises 2, 3, 4, 6 and 9. */
+/* Checks promises 2, 3, 4, 6 and 9: decisions, unapproved changes, promotion, cycles, endings. */
 #include "oracle.h"
 
 #include <string.h>
@@ -95,7 +95,7 @@ void oracle_submitted(World *world, Id id, const Request *request G_GNUC_UNUSED,
     oracle_committed(world);
 }
 
-/* Whether the operation only repeats the one before it, whose revision that person proposed. */
+/* Whether the operation only repeats the one before it, whose revision `person` proposed. */
 static bool is_author(World *world, const Operation *operation, const char *person)
 {
     const Operation *before = &model_operation(world, operation->id - 1)->operation;
@@ -175,7 +175,7 @@ static bool is_current(World *world, int index, int place)
                    .rule_value;
 }
 
-/* What reached nobody, or was rolled back, does not stay the latest. */
+/* Checks that a revision does not stay the latest if it reached nobody or was rolled back. */
 static void check_latest(World *world, const ModelOperation *model)
 {
     const Operation *operation = &model->operation;
@@ -256,7 +256,7 @@ static void check_promotion(World *world, int index)
     const ModelSet *set = &world->records.sets[index];
     SeenSet *seen = &world->oracle->sets[index];
     bool is_known = set->promoted == 1 || (seen->was_promoted >> set->promoted & 1);
-    /* One commit may promote several in turn. */
+    /* One commit may promote several revisions in turn. */
     for (int number = 1; number <= set->promoted; number++)
         seen->was_promoted |= (guint64)(number == set->promoted ||
                                         (!is_known && set->revisions[number].state.promoted))
@@ -271,7 +271,7 @@ static void check_promotion(World *world, int index)
             set->instances[place].id == seen->last.instances[place].id &&
             model_is_active(world, place))
             *(revision_at(world, set, place) >= set->promoted ? &deployed : &behind) += 1;
-    /* The next operation may have removed some in the same commit. */
+    /* The next operation may have removed some instances in the same commit. */
     for (int place = 0; place < PLACES; place++)
         deployed += seen->last.instances[place].id &&
                     seen->last.instances[place].id != set->instances[place].id;

@@ -12,20 +12,20 @@ enum {
 /* How far one value, or one deletion, has spread. */
 typedef struct {
     bool has_begun;
-    bool is_bound; /* by its waves, still */
+    bool is_bound; /* it must still go through its waves */
     bool is_deletion;
     bool is_override;
-    bool is_refused; /* by a gate or a health check, and none has let it by since */
+    bool is_refused; /* a gate or a health check refused it, and none has passed it since */
     bool has_own_waves;
-    bool has_lost_canary; /* to another override, before its first wave passed */
+    bool has_lost_canary; /* another override replaced it before its first wave passed */
     int set;
     int plan;
     int revision;
     int first_revision;
-    Id operation_id;  /* the last to have carried it */
+    Id operation_id;  /* the last operation that carried it */
     guint32 tried;    /* places that have had a job for it */
-    guint32 ever;     /* those, and others that it may reach with no more checks */
-    guint32 exposed;  /* those of them that have not changed since */
+    guint32 ever;     /* `tried`, and other places that it may reach with no more checks */
+    guint32 exposed;  /* the places in `ever` that have not changed since */
     guint32 canaries; /* places in /dev that were due to get it, and have not changed since */
     gint64 first_time;
     bool healthy[2];
@@ -35,23 +35,23 @@ typedef struct {
 typedef struct {
     Request request;
     bool is_requested;
-    bool is_explicit; /* it, or what it retries, names waves or none */
+    bool is_explicit; /* the request, or the one that it retries, names waves or asks for none */
     bool needs_waves;
-    bool is_noted; /* its audit entry says that it goes round */
+    bool is_noted; /* its audit entry says that it bypasses waves */
     bool is_approved;
     bool is_rejected;
     bool has_run_a_job;
     guint32 askers;   /* a bit for each person who asked for it, or for what it retries */
-    int deletion;     /* its Spread */
-    guint32 targeted; /* at the request */
-    guint32 scoped;   /* at the request, or at that of the preview that it applies */
-    int new_output;   /* that it has given an instance in place of another */
+    int deletion;     /* the index of a deletion's Spread */
+    guint32 targeted; /* the places that the targets covered at the request */
+    guint32 scoped;   /* the places in scope at the request, or at that of its preview */
+    int new_output;   /* an output that it gave to an instance in place of another */
     guint32 started;
     /* As of the last commit: */
     Phase phase;
     int wave;
     int verdict_count;
-    /* Of a preview: what each plan was made on. */
+    /* For a preview, the state from which each plan was made: */
     guint32 planned;
     guint32 planned_empty;
     int planned_writes[PLACES];
@@ -71,13 +71,13 @@ typedef struct {
 
 typedef struct {
     Outline last;   /* as of the last commit */
-    Outline before; /* the watched request */
-    Id watched;     /* the set's only activity; or 0 */
+    Outline before; /* as it was before the watched request */
+    Id watched;     /* an operation that is the set's only activity, or 0 */
     guint64 was_promoted;
     int writes[PLACES];
     Id holder[PLACES]; /* the stack that the real resources belong to */
     guint32 auto_retained;
-    int refused_output; /* at a wave of the last rollout */
+    int refused_output; /* an output that was refused at a wave of the last rollout */
     guint32 had_output; /* places that have had a job under waves */
 } SeenSet;
 
@@ -85,12 +85,12 @@ typedef struct {
     int writes;
     bool is_half_deleted;
     bool has_failed;
-    guint64 templates; /* that it has had */
-    guint64 outgrown;  /* those from before its resources last moved */
+    guint64 templates; /* a bit for each template that the stack has had */
+    guint64 outgrown;  /* the templates from before its resources last moved */
 } SeenStack;
 
 struct Oracle {
-    int broken; /* the promise; or 0 */
+    int broken; /* the number of the broken promise, or 0 */
     char failure[200];
     int value_count;
     SeenSet sets[SETS];
@@ -103,19 +103,19 @@ struct Oracle {
 G_GNUC_PRINTF(3, 4) void oracle_fail(World *world, int promise, const char *format, ...);
 bool oracle_has_failed(const World *world);
 
-/* Before and after the lifecycle is given a request. */
+/* These two are called before and after the lifecycle is given a request. */
 void oracle_requested(World *world, Id id, const Request *request);
 void oracle_submitted(World *world, Id id, const Request *request, bool is_noted);
 void oracle_event_taken(World *world, const LifecycleEvent *event);
 void oracle_committed(World *world);
 void oracle_promoted_by_hand(World *world, int set);
 void oracle_restored(World *world);
-/* When nothing is unfinished any more. */
+/* Call this when every operation has finished. */
 void oracle_at_rest(World *world);
 
 /* oracle_jobs.c */
 void oracle_job_started(World *world, const ModelJob *job);
-/* Health checks too. */
+/* Also called for health checks. */
 void oracle_job_ended(World *world, const ModelJob *job);
 void oracle_check_instances(World *world, int set);
 

@@ -1,5 +1,5 @@
-/* Promise 1. Every value in a history is new, so the oracle follows a change by its value, through
-   whichever operations carry it. */
+/* Checks promise 1. Every value in a history is new, so the oracle follows a change by its value,
+   through whichever operations carry it. */
 #include "oracle.h"
 
 static Spread *spread_of(World *world, int value)
@@ -48,8 +48,8 @@ static bool is_staged(OperationKind kind)
     return kind == KIND_CREATE || kind == KIND_UPDATE || kind == KIND_DEPLOY || kind == KIND_DELETE;
 }
 
-/* The number of its Spread; 0 if it is no deletion. A request to delete what an earlier one has
-   left undone carries that one on. */
+/* Returns the index of a deletion's Spread, or 0 for any other operation. A request to delete what
+   an earlier deletion left undone shares that deletion's Spread. */
 static int deletion_of(World *world, const Operation *operation)
 {
     SeenOperation *all = world->oracle->operations;
@@ -131,7 +131,7 @@ static void begin(World *world, Spread *spread, const Operation *operation, int 
     }
 }
 
-/* The first wave that should have passed before the value reaches that place; or 0. */
+/* Returns the first wave, from 1, that must still pass before the value may reach `place`, or 0. */
 static int find_skipped_wave(const World *world, const Spread *spread, int place)
 {
     const WavePlan *plan = &PLANS[spread->plan];
@@ -158,7 +158,7 @@ static bool is_or_retries(World *world, const Operation *operation, Id id)
     return operation->id == id;
 }
 
-/* An override that was tried in one place only, and is replaced there, has nothing to show. */
+/* An override loses its canary if it was tried in one place only, and is then replaced there. */
 static void note_lost_canary(World *world, const Operation *operation, int place, int value)
 {
     const SeenOperation *seen = &world->oracle->operations[operation->id];
@@ -168,7 +168,7 @@ static void note_lost_canary(World *world, const Operation *operation, int place
                            model_plan(operation->waves) == spread->plan &&
                            !has_passed(world, spread, 0);
         spread->has_lost_canary |= is_replaced;
-        /* Whoever asks for instances with their present overrides asks for the value again. */
+        /* A request for instances with their present overrides asks for the value again. */
         if (KINDS[operation->kind].overrides && spread == spread_of(world, value))
             spread->has_lost_canary = false;
     }
@@ -208,7 +208,7 @@ void spreads_note_job(World *world, const ModelJob *job)
                                           : model_content(world, job->inputs_id) % 1000;
     if (seen->needs_waves && !operation->waves)
         oracle_fail(world, 1, "%s runs without waves, and nobody asked for that", operation->uuid);
-    /* Whoever names other waves goes round. */
+    /* A request that names other waves frees earlier changes from theirs. */
     EACH_BOUND_SPREAD (other, world, operation->set_id - 1)
         if (other->is_deletion == (job->role == JOB_DESTROYS) && operation->own_waves &&
             model_plan(operation->waves) != other->plan)
@@ -231,11 +231,11 @@ void spreads_note_job(World *world, const ModelJob *job)
         oracle_fail(world, 1, "%s finds a new canary for value %d, which was refused and replaced",
                     operation->uuid, value);
     const ModelInputs *inputs = &world->records.inputs[job->inputs_id];
-    /* The revision that was given those waves has been rolled back, to one that had the value. */
+    /* The revision that was given these waves was rolled back to one that also has the value. */
     if (spread->has_own_waves && !inputs->override &&
         operation->revision < spread->first_revision && is_staged(operation->kind))
         spread->is_bound = false;
-    /* It may get its canary back, or a new one. */
+    /* The value may get its canary back, or get a new one. */
     if ((spread->tried & bit) ||
         model_task_at(model_operation(world, operation->id), job->place)->task.wave == 0)
         spread->has_lost_canary = false;
@@ -244,8 +244,8 @@ void spreads_note_job(World *world, const ModelJob *job)
         operation->kind == KIND_DEPLOY && model_plan(operation->waves) == spread->plan)
         oracle_fail(world, 1, "%s spreads value %d, which its canary no longer has",
                     operation->uuid, value);
-    /* Each revision may have canaries of its own. So may a new request, once the first have passed:
-       it may bring something else too, which begins at the first wave. */
+    /* Each revision may have its own canaries. So may a new request once the first canaries have
+       passed, since it may bring something else that begins at the first wave. */
     bool starts_again =
         !is_or_retries(world, operation, spread->operation_id) && has_passed(world, spread, 0);
     if (operation->waves && (starts_again || spread->revision != operation->revision))
@@ -271,7 +271,7 @@ void spreads_note_job(World *world, const ModelJob *job)
     spread->exposed |= operation->waves || !KINDS[operation->kind].restores ? bit : 0;
 }
 
-/* The operation has passed a check, or has gone round. */
+/* Clears the refusal of the operation's value, once it has passed a check or bypassed the waves. */
 static void forgive(World *world, const Operation *operation)
 {
     spread_of(world,
@@ -281,7 +281,7 @@ static void forgive(World *world, const Operation *operation)
 
 void spreads_note_check(World *world, const Operation *operation, int wave, bool is_gate)
 {
-    /* A check speaks for all that the operation carries, though its canaries may not get it all. */
+    /* A check counts for every value that the operation carries, even one that no canary gets. */
     const ModelOperation *model = model_operation(world, operation->id);
     const Definition *definition =
         &model_set(world, operation->set_id)->revisions[operation->revision].definition;
@@ -295,7 +295,7 @@ void spreads_note_check(World *world, const Operation *operation, int wave, bool
     }
     EACH_BOUND_SPREAD (spread, world, operation->set_id - 1)
         if (spread->is_deletion == (operation->kind == KIND_DELETE)) {
-            /* A change that begins again, and passes its first wave again, gets a new second. */
+            /* If a change passes its first wave again, its second wave gets new members. */
             spread->exposed = wave == 0 && has_passed(world, spread, 0) ? 0 : spread->exposed;
             *(is_gate ? &spread->opened[wave] : &spread->healthy[wave]) = true;
         }
@@ -334,7 +334,7 @@ void spreads_note_ending(World *world, const Operation *operation)
         if (is_staged(operation->kind) && operation->accepted &&
             operation->revision != spread->revision && !spread->is_deletion)
             spread->exposed = 0;
-        /* Other overrides may take its canaries over, and it then begins again. */
+        /* Other overrides may take over the value's canaries, and it then begins again. */
         if (KINDS[operation->kind].overrides && operation->accepted && !operation->repeats &&
             operation->id > spread->operation_id && !spread->is_deletion &&
             has_passed(world, spread, 0))
@@ -346,7 +346,7 @@ void spreads_note_ending(World *world, const Operation *operation)
         if (operation->phase == PHASE_COMPLETE &&
             spread == spread_of(world, world->oracle->operations[operation->id].deletion))
             spread->is_bound = false;
-        /* A canary is one even if its job could not start. */
+        /* A place counts as a canary even if its job could not start. */
         for (int i = 0; i < model->task_count && operation->waves; i++)
             spread->ever |= (guint32)(model->tasks[i].task.status == TASK_FAILED)
                             << model->tasks[i].place;
@@ -390,7 +390,7 @@ void spreads_check_promotion(World *world, int set)
                     SET_NAMES[set], model->promoted, value);
 }
 
-/* Whether the set means the value for that place. */
+/* Whether the set's latest revision and overrides give `value` to the instance at `place`. */
 static bool is_meant_for(World *world, int index, int place, int value)
 {
     const ModelSet *set = &world->records.sets[index];
@@ -426,7 +426,7 @@ void spreads_note_commit(World *world, int set, bool an_operation_completed)
                           !model_stack(world, model->instances[place].stack_id)->stack.deleting)
                 << place;
         }
-        /* It is over once it has been replaced, or a rollout has left it wherever it can be. */
+        /* A value is free of its waves once it is replaced, or has reached every place it can. */
         if (!spread->is_deletion &&
             (!meant || (an_operation_completed && !(meant & active & ~spread->ever))))
             spread->is_bound = false;

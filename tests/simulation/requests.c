@@ -30,7 +30,7 @@ static Id refuse(World *world, const char *why)
     return 0;
 }
 
-/* The set, if the request may go on. */
+/* Returns the set if the request may go on, or else NULL. */
 static StackSet *admit(World *world, const Request *request)
 {
     Ledger *ledger = &world->ledger;
@@ -96,7 +96,7 @@ static void add_task(World *world, const Operation *operation, int place, Id inp
     ledger->add_task(ledger, &task);
 }
 
-/* Takes the operation. */
+/* Takes ownership of `operation`. */
 static Id submit(World *world, Operation *operation, const Request *request)
 {
     G_GNUC_UNUSED g_autoptr(Operation) owned = operation;
@@ -265,8 +265,8 @@ Id request_apply_preview(World *world, Id preview_id, int person, int plan)
     return submit(world, operation, &request);
 }
 
-/* What auto-deploy has to do at the place, as targeting/reconciliation.c would find it; or
-   KIND_COUNT. */
+/* Returns the kind of operation that targeting/reconciliation.c would choose for the place, or
+   KIND_COUNT if auto-deploy has nothing to do there. */
 static OperationKind reconcile_place(World *world, const StackSet *set, int place, bool consent)
 {
     Ledger *ledger = &world->ledger;

@@ -1,5 +1,5 @@
-/* What the services do with a request: they make its tasks, and ask the lifecycle about the rest.
-   Each returns the new operation's id, or 0 if it is refused or there is nothing to do. */
+/* Models the services, which make a request's tasks and leave the rest to the lifecycle. Each
+   function returns the new operation's id, or 0 if it is refused or there is nothing to do. */
 #pragma once
 
 #include "world.h"
@@ -16,19 +16,19 @@ typedef struct {
     Area targets;
     const Definition *definition; /* for a new revision; or NULL */
     int override;                 /* to give each instance; or 0 */
-    int plan;                     /* of waves */
+    int plan;                     /* an index in PLANS, or WAVES_NOT_GIVEN */
     bool skip_unchanged;
     bool rollback_on_failure;
     bool force;
 } Request;
 
-/* A creation, update, deployment, deletion, redeployment or drift check. */
+/* Starts a creation, update, deployment, deletion, redeployment or drift check. */
 Id request_start(World *world, const Request *request);
 Id request_retry(World *world, Id original_id, int person, bool force);
-/* `revision` is 0 unless it is named. */
+/* `revision` is the revision that the request names, or 0. */
 Id request_rollback(World *world, const Request *request, int revision);
 Id request_apply_preview(World *world, Id preview_id, int person, int plan);
-/* The next thing that auto-deploy has to do. */
+/* Starts the next operation that auto-deploy calls for. */
 Id request_reconcile(World *world, int set, bool consent);
 
 bool request_set_is_idle(World *world, int set);

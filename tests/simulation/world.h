@@ -16,10 +16,10 @@ enum {
     MOST_HISTORY = 48,
     MOST_CHANGES = 160,
     MOST_JOBS = 512,
-    TASK_IDS = 16, /* for each operation */
+    TASK_IDS = 16, /* the task ids reserved for each operation */
     MAX_AGE = 60000,
     PEOPLE = 3,
-    AUDITOR = PEOPLE, /* who only approves */
+    AUDITOR = PEOPLE, /* an extra person who only approves */
 };
 
 typedef enum {
@@ -40,7 +40,7 @@ typedef guint32 Area;
 #define AREA_BIT(place, unit) ((Area)1 << ((place)*UNITS + (unit)))
 #define ACCOUNT_AT(place) ((place) / REGIONS)
 
-/* The waves that sets and requests choose from. The first is none. */
+/* The waves that sets and requests choose from. PLANS[0] has no waves. */
 typedef struct {
     const char *name;
     int count;
@@ -51,10 +51,10 @@ extern const WavePlan PLANS[];
 extern const int PLAN_COUNT;
 
 typedef struct {
-    int template_id; /* an odd one moves resources, and so do all after it */
+    int template_id; /* each odd id moves resources, and later templates keep the move */
     int value;
-    int prod_value; /* a rule for /prod; or 0 */
-    bool depends;   /* on the other set, whose output it takes */
+    int prod_value; /* the value that a rule gives /prod, or 0 */
+    bool depends;   /* the set takes an output of the other set */
 } Definition;
 
 typedef struct {
@@ -80,7 +80,7 @@ typedef struct {
 
 typedef struct {
     Stack stack;
-    int version; /* of its state */
+    int version; /* the version of its state */
     int output;
     bool damaged;
     int depth;
@@ -117,8 +117,8 @@ typedef struct {
     bool restored;
     Preferences preferences;
     ModelInstance instances[PLACES];
-    Id retained[PLACES];    /* the last stack */
-    Id left_behind[PLACES]; /* the last whose account had left the scope */
+    Id retained[PLACES];    /* the last stack retained at each place */
+    Id left_behind[PLACES]; /* the last one retained because its account left the scope */
 } ModelSet;
 
 typedef struct {
@@ -140,7 +140,7 @@ typedef struct {
     Operation operation; /* its texts are static, but for the message */
     char message[96];
     Area targets;
-    Area scope_before; /* of a deletion that a person asked for */
+    Area scope_before; /* the scope before a deletion that a person asked for */
     int actor;
     bool is_driven;
     Preferences preferences;
@@ -171,7 +171,7 @@ typedef struct {
     int inputs_count;
     int stack_count;
     int change_count;
-    int serial; /* for attempts, instances, members and history */
+    int serial; /* numbers the attempts, instances and history rows */
     ModelOperation operations[MOST_OPERATIONS];
     ModelInputs inputs[MOST_INPUTS];
     ModelStack stacks[MOST_STACKS];
@@ -221,7 +221,7 @@ typedef struct {
     Records records;
     Lifecycle *lifecycle;
     Oracle *oracle;
-    GString *story; /* NULL unless the history is being told */
+    GString *story; /* NULL unless the history is being printed */
     guint64 random;
 
     gint64 now;
@@ -232,7 +232,7 @@ typedef struct {
     bool reading_has_failed;
     bool revoked[PEOPLE];
     bool is_calm;  /* no more faults */
-    int bad_value; /* jobs fail with it in one account, and so do health checks */
+    int bad_value; /* a value that makes jobs fail in some places, and health checks too */
     int next_value;
     int next_template;
     struct {
@@ -266,7 +266,7 @@ extern const char *const PEOPLE_NAMES[PEOPLE + 1];
 
 Place model_place(int place);
 int model_place_index(Place place);
-/* Static. */
+/* Returns a static string. */
 const char *model_uuid(Id operation_id);
 Id model_id(const char *uuid);
 ModelOperation *model_operation(World *world, Id id);
@@ -275,25 +275,26 @@ ModelStack *model_stack(World *world, Id id);
 ModelTask *model_task_at(ModelOperation *operation, int place);
 /* The index of an operation's or change's waves in PLANS. */
 int model_plan(const char *waves);
-/* By the directory's last reading. */
+/* These two use the directory's last reading. */
 bool model_covers(const World *world, Area area, int place);
 bool model_is_active(const World *world, int place);
 
 Id model_intern(World *world, ModelInputs inputs);
-/* For the account as it stands, without the other set's output. */
+/* Returns the inputs for the account as it is now, without the other set's output. */
 ModelInputs model_compose(const World *world, int set, int revision, int place, int override);
 const Definition *model_definition(const World *world, Id inputs_id);
-/* Equal when a job would get the same. Never 0. */
+/* Returns a number that is equal for inputs that give a job the same values. It is never 0. */
 int model_content(const World *world, Id inputs_id);
-/* The output that an instance of `set` would take there; 0 if there is none to take. */
+/* Returns the output that an instance of `set` would take at `place`, or 0 if there is none. */
 int model_upstream_output(World *world, int set, int place);
 
-/* From 0 to `bound` - 1. */
+/* Returns a random number from 0 to `bound` - 1. */
 int world_pick(World *world, int bound);
 bool world_chance(World *world, int percent);
 G_GNUC_PRINTF(2, 3) void world_tell(World *world, const char *format, ...);
 
-/* Each member is given with its wave, the initial of its state, and * if it awaits a canary. */
+/* Adds the set's changes to the story. Each member is shown with its wave, the initial of its
+   state, and * if it awaits a canary. */
 void model_tell_changes(World *world, Id set_id);
 
 void model_bind_records(Ledger *ledger);
