@@ -39,8 +39,8 @@ typedef struct {
 
 /* The inputs that a task would get now. */
 typedef struct {
-    Id id;              /* 0 if the inputs cannot be known yet */
-    char *obstacle;     /* why the inputs cannot be known */
+    Id id;              /* may be 0 or out of date if `obstacle` is set */
+    char *obstacle;     /* why the inputs cannot be known yet, or NULL */
     bool place_differs; /* the rules or built-in values are no longer those of the task's inputs */
 } FreshInputs;
 
