@@ -7,6 +7,7 @@
 #include "support/pacer.h"
 #include "support/pool.h"
 #include "support/process.h"
+#include "support/text.h"
 
 #include <string.h>
 #include <sys/eventfd.h>
@@ -94,11 +95,6 @@ static void conclude(void *data)
     g_free(run);
 }
 
-static const char *or_empty(const char *text)
-{
-    return text ? text : "";
-}
-
 static void work(void *data)
 {
     Run *run = data;
@@ -106,9 +102,9 @@ static void work(void *data)
     const KeyRequest *request = run->fetch->request;
     g_autoptr(json_t) env = json_pack(
         "{ss ss ss ss ss}", "STACKFAN_ACCOUNT_ID", request->account_id, "STACKFAN_REGION",
-        or_empty(request->region), "STACKFAN_AGENCY", request->agency,
-        "STACKFAN_ADMINISTRATION_ACCOUNT_ID", or_empty(request->administration_account_id),
-        "STACKFAN_ADMINISTRATION_AGENCY", or_empty(request->administration_agency));
+        text_or(request->region, ""), "STACKFAN_AGENCY", request->agency,
+        "STACKFAN_ADMINISTRATION_ACCOUNT_ID", text_or(request->administration_account_id, ""),
+        "STACKFAN_ADMINISTRATION_AGENCY", text_or(request->administration_agency, ""));
     g_autofree char *text = process_cancelled(source->interrupted)
                                 ? fail_null(&run->error, ERR_INVALID, "it was interrupted")
                                 : source_command_run(source->command, env, MAX_CREDENTIALS_BYTES,

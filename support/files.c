@@ -39,7 +39,7 @@ bool path_is_within(const char *path, const char *directory)
 {
     size_t length = strlen(directory);
     return g_str_has_prefix(path, directory) &&
-           (length == 1 || path[length] == '\0' || path[length] == '/');
+           (g_str_equal(directory, "/") || path[length] == '\0' || path[length] == '/');
 }
 
 GBytes *files_read_fd(int fd, const char *name, size_t limit, GError **error)

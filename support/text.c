@@ -7,7 +7,6 @@
 #include <string.h>
 
 enum {
-    SHORTEST_SECRET = 4,
     LONGEST_SUGGESTION = 128
 };
 

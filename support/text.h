@@ -3,6 +3,8 @@
 
 #include "support/error.h"
 
+/* A shorter secret is not masked. */
+#define SHORTEST_SECRET 4
 #define TEXT_MASK "<sensitive>"
 
 /* Decodes UTF-8, dropping any BOM and converting line ends to LF. `name` is for the error. */

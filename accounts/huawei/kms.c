@@ -1,5 +1,7 @@
 #include "accounts/huawei/kms.h"
 
+#include "support/text.h"
+
 #include <gnutls/crypto.h>
 #include <sodium.h>
 #include <string.h>
@@ -8,7 +10,6 @@ enum {
     KEY_BYTES = 32,
     NONCE_BYTES = 12,
     TAG_BYTES = 16,
-    SHORTEST_MASKED_BYTES = 4,
 };
 
 typedef struct {
@@ -24,11 +25,11 @@ bool kms_check_text(const char *text, GError **error)
     gsize size = 0;
     g_autofree guchar *sealed = g_base64_decode(text, &size);
     g_autofree char *again = g_base64_encode(sealed, size);
-    if (size >= NONCE_BYTES + TAG_BYTES && size < NONCE_BYTES + SHORTEST_MASKED_BYTES + TAG_BYTES)
+    if (size >= NONCE_BYTES + TAG_BYTES && size < NONCE_BYTES + SHORTEST_SECRET + TAG_BYTES)
         return fail(error, ERR_VARIABLE,
                     "an encrypted value needs at least %d bytes, since a shorter one could not be "
                     "kept out of logs",
-                    SHORTEST_MASKED_BYTES);
+                    SHORTEST_SECRET);
     return (size >= NONCE_BYTES + TAG_BYTES && g_str_equal(again, text)) ||
            fail(error, ERR_VARIABLE,
                 "an encrypted value must be base64 of a 12-byte nonce, the AES-256-GCM ciphertext "

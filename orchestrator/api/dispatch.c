@@ -157,9 +157,10 @@ static json_t *run_handler(const Handler *handler, Call *call, const json_t *arg
     if (!handler->request_type)
         return handler->handle(call, args, error);
     const RequestType *type = handler->request_type();
-    g_autofree void *request = g_malloc0(type->size);
-    fields_read(type, args, request);
-    return handler->handle(call, request, error);
+    void *request = fields_parse(type, args);
+    json_t *answer = handler->handle(call, request, error);
+    fields_free(type, request);
+    return answer;
 }
 
 /* A repeat that arrives while the first is still being handled waits for its answer. */

@@ -16,6 +16,7 @@ typedef enum {
     FIELD_OPTIONAL_NUMBER,
     FIELD_DOCUMENT, /* an object or a list, which stays JSON */
     FIELD_PART,     /* a struct with a table of its own */
+    FIELD_LIST,     /* a list of such structs */
     FIELD_ALL,      /* all the arguments, for code that has its own table of keys */
 } FieldType;
 
@@ -60,10 +61,19 @@ struct RequestType {
 #define PART(member, Type) \
     {_Generic(((Self *)0)->member, Type: FIELD_PART), offsetof(Self, member), \
      .part = fields_of_##Type}
+/* A struct whose keys are in the object that has the member's name. */
+#define NESTED(member, Type) \
+    {_Generic(((Self *)0)->member, Type: FIELD_PART), offsetof(Self, member), #member, \
+     fields_of_##Type}
+/* A list of structs, which is empty if the key is absent. Not for use within a PART. */
+#define LIST_OF(member, Type) \
+    {_Generic(((Self *)0)->member, const GPtrArray *: FIELD_LIST), offsetof(Self, member), \
+     #member, fields_of_##Type}
 #define ALL_FIELDS(member) \
     {_Generic(((Self *)0)->member, const json_t *: FIELD_ALL), .offset = offsetof(Self, member)}
 /* clang-format on */
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* `request` must be zeroed. Afterwards it borrows from `args`. */
-void fields_read(const RequestType *type, const json_t *args, void *request);
+/* Returns a new struct of that type, which borrows from `args`. fields_free frees it. */
+void *fields_parse(const RequestType *type, const json_t *args);
+void fields_free(const RequestType *type, void *request);

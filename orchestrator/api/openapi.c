@@ -8,28 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The source lists a set's settings once, in SetSettings. They are copied, because allOf cannot
-   extend an object that refuses unknown fields. A view marks its copies as additions to RFS. */
-static void expand_settings(json_t *schemas)
-{
-    const json_t *settings = json_field(json_field(schemas, "SetSettings"), "properties");
-    JSON_EACH_FIELD (name, schema, schemas) {
-        const char *use = json_text(schema, "x-with-settings");
-        g_autoptr(json_t) copies = use ? json_deep_copy(settings) : NULL;
-        if (g_strcmp0(use, "view") == 0)
-            JSON_EACH_FIELD (field, copy, copies)
-                json_object_set_new(copy, "x-stackfan", json_true());
-        json_object_update_missing(json_field(schema, "properties"), copies);
-        json_object_del(schema, "x-with-settings");
-    }
-    json_object_del(schemas, "SetSettings");
-}
-
 json_t *openapi_load(void)
 {
     json_t *document = json_loads(SCHEMA_OPENAPI[0].text, 0, NULL);
     g_assert(document);
-    expand_settings(json_field(json_field(document, "components"), "schemas"));
     return document;
 }
 

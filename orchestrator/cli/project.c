@@ -31,7 +31,7 @@ char *path_below(const char *path, const char *name, const char *rest)
     return g_strconcat(path, name ? "/" : "", name ? escaped : "", rest, NULL);
 }
 
-char *path_of_twin(const char *path)
+char *stackfan_path_for(const char *path)
 {
     return g_strconcat("/stackfan", path, NULL);
 }
@@ -41,7 +41,7 @@ bool project_pull_files(Cli *cli, const char *rfs_path, GError **error)
     const char *directory = arguments_value(cli->arguments, FLAG_OUTPUT);
     if (directory && g_file_test(directory, G_FILE_TEST_EXISTS))
         return fail(error, ERR_INVALID, "%s exists already; name a new directory", directory);
-    g_autofree char *path = path_of_twin(rfs_path);
+    g_autofree char *path = stackfan_path_for(rfs_path);
     g_autoptr(json_t) answer = cli_call(cli, "GET", path, NULL, error);
     g_autoptr(Bundle) bundle = answer ? bundle_from_json(json_field(answer, "files"), error) : NULL;
     if (!bundle || (directory && !bundle_write(bundle, directory, error)))

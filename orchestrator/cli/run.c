@@ -11,23 +11,11 @@
 #include <errno.h>
 #include <string.h>
 
-/* Returns the second words of the commands that start with `group`. */
-static GPtrArray *verbs_of(const char *group)
-{
-    GPtrArray *verbs = strings_new();
-    g_autofree char *prefix = g_strconcat(group, " ", NULL);
-    g_autoptr(GPtrArray) all = commands_all();
-    FOR_EACH (const CliCommand, command, all)
-        if (g_str_has_prefix(command->name, prefix))
-            strings_add(verbs, command->name + strlen(prefix));
-    return verbs;
-}
-
 static bool fail_unknown_command(const Arguments *arguments, GError **error)
 {
     const char *first = arguments_word(arguments, 0);
     const char *second = arguments_word(arguments, 1);
-    g_autoptr(GPtrArray) verbs = verbs_of(first);
+    g_autoptr(GPtrArray) verbs = commands_in_group(first);
     g_autofree char *known = strings_join(verbs, ", ");
     if (verbs->len && !second)
         return fail(error, ERR_INVALID, "'%s' needs one of: %s", first, known);
@@ -130,7 +118,7 @@ static bool answer_question(Arguments *arguments)
     }
     const CliCommand *command = commands_find(arguments);
     const char *group = arguments_word(arguments, 0);
-    g_autoptr(GPtrArray) verbs = verbs_of(group ? group : "");
+    g_autoptr(GPtrArray) verbs = commands_in_group(group ? group : "");
     if (arguments_has(arguments, FLAG_VERSION))
         print(stdout, "stackfan %s\n", STACKFAN_VERSION);
     else if (asked && command)

@@ -40,7 +40,7 @@ bool stack_follow_leaves(Cli *cli, json_t *answer)
 
 json_t *stack_follow_wait(Cli *cli, const char *path, GError **error)
 {
-    g_autofree char *own = path_of_twin(path);
+    g_autofree char *own = stackfan_path_for(path);
     g_autofree char *progress_path = path_below(own, NULL, "/progress");
     g_autofree char *resumption_path = path_below(own, NULL, "/resumption");
     for (bool seen = cli->changed;; seen = true) {

@@ -102,7 +102,7 @@ Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GErro
     home->salvage = path_join(path, SALVAGE_DIR);
     home->mode = mode;
     home->config = config;
-    home->login_brake = rate_limiter_new(1.0 / LOGIN_REFILL_SECONDS, LOGIN_ATTEMPTS);
+    home->login_limiter = rate_limiter_new(1.0 / LOGIN_REFILL_SECONDS, LOGIN_ATTEMPTS);
     home->cloud = cloud_new(&config->cloud);
     home->org_cache = org_cache_new(home->cloud);
     home->executors = list_new(executor_free);
@@ -136,7 +136,7 @@ void home_close(Home *home)
     named_locks_free(home->locks);
     g_clear_pointer(&home->stores, store_pool_free);
     g_clear_pointer(&home->vault, vault_free);
-    rate_limiter_free(home->login_brake);
+    rate_limiter_free(home->login_limiter);
     g_free(home->engine_settings);
     g_free(home->database);
     g_free(home->salvage);

@@ -38,7 +38,7 @@ typedef struct {
     EngineSettings *engine_settings;
     Engine *engine;     /* NULL in a process that only reads */
     Notifier *notifier; /* NULL without an engine or webhooks */
-    RateLimiter *login_brake;
+    RateLimiter *login_limiter;
     gint draining; /* atomic */
 
     /* Serializes the requests that change one set. Their checks can run tofu for minutes, which is

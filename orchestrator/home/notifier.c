@@ -65,10 +65,10 @@ static bool post(const Webhook *webhook, const char *body, GError **error)
 }
 
 /* Drops a damaged notification, which would otherwise be refused for a week and block the rest. */
-static bool drop_damaged(Store *store, const Letter *letter, char *damage)
+static bool drop_damaged(Store *store, const OutboxEntry *entry, char *damage)
 {
     store_begin_write(store);
-    outbox_remove(store, letter->id);
+    outbox_remove(store, entry->id);
     audit_append(store, &(AuditEntry){.principal = "stackfan",
                                       .action = "stackfan:webhook:send",
                                       .resource = "outbox",
@@ -82,25 +82,25 @@ static bool drop_damaged(Store *store, const Letter *letter, char *damage)
 static bool send_first(Store *store, const Webhook *webhook)
 {
     DamageCatch catch = damage_catch(store);
-    g_autoptr(Letter) letter = outbox_first(store, webhook->url);
+    g_autoptr(OutboxEntry) entry = outbox_first(store, webhook->url);
     g_autofree char *damage = damage_caught(&catch);
     if (damage)
-        return drop_damaged(store, letter, damage);
-    gint64 wait = letter ? letter->next_time - now_ms() : 0;
+        return drop_damaged(store, entry, damage);
+    gint64 wait = entry ? entry->next_time - now_ms() : 0;
     /* A longer wait means that the clock was set back. */
-    if (!letter || (wait > 0 && wait <= (gint64)LONGEST_RETRY_SECONDS * 1000))
+    if (!entry || (wait > 0 && wait <= (gint64)LONGEST_RETRY_SECONDS * 1000))
         return false;
     g_autoptr(GError) error = NULL;
-    bool sent = post(webhook, letter->body, &error);
+    bool sent = post(webhook, entry->body, &error);
     store_begin_write(store);
     if (sent) {
-        outbox_remove(store, letter->id);
+        outbox_remove(store, entry->id);
     } else {
-        int seconds = 1 << MIN(letter->attempts, 10);
-        letter->attempts++;
-        letter->next_time = now_ms() + (gint64)MIN(seconds, LONGEST_RETRY_SECONDS) * 1000;
-        string_replace(&letter->last_error, error->message);
-        outbox_postpone(store, letter);
+        int seconds = 1 << MIN(entry->attempts, 10);
+        entry->attempts++;
+        entry->next_time = now_ms() + (gint64)MIN(seconds, LONGEST_RETRY_SECONDS) * 1000;
+        string_replace(&entry->last_error, error->message);
+        outbox_postpone(store, entry);
     }
     outbox_remove_before(store, now_ms() - KEPT_MILLISECONDS);
     return store_commit(store, NULL) && sent;

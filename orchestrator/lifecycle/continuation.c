@@ -154,7 +154,7 @@ static void narrow(const Run *run, GPtrArray *related)
     for (guint i = related->len; i-- > 0;) {
         const Change *change = related->pdata[i];
         int is_one = change->revision == operation->revision;
-        if (staging_is_in_other_hands(run->ledger, change, operation->id) ||
+        if (staging_is_driven_by_another(run->ledger, change, operation->id) ||
             (of_its_revision > is_one && has_nothing_to_add(run, change))) {
             of_its_revision -= is_one;
             g_ptr_array_remove_index(related, i);
@@ -162,7 +162,7 @@ static void narrow(const Run *run, GPtrArray *related)
     }
 }
 
-void change_keep_unbegun(const Run *run)
+void change_record_unstarted(const Run *run)
 {
     Ledger *ledger = run->ledger;
     const Operation *operation = run->operation;

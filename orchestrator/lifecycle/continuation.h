@@ -13,4 +13,4 @@ char *change_content(const Run *run, const Task *task, const Instance *instance)
 bool task_is_live(const Task *task);
 /* Records a change for an operation that ends before its first wave, so that the revision and
    overrides that it has written must still pass the waves. */
-void change_keep_unbegun(const Run *run);
+void change_record_unstarted(const Run *run);

@@ -37,6 +37,12 @@ typedef struct {
     const void *payload; /* the job's state, log and plan, for the ledger to store */
 } Result;
 
+/* Whether the job got as far as running. */
+static inline bool result_ran(const Result *result)
+{
+    return result->kind != RESULT_NOT_STARTED && result->kind != RESULT_LAPSED;
+}
+
 /* The inputs that a task would get now. */
 typedef struct {
     Id id;              /* may be 0 or out of date if `obstacle` is set */

@@ -15,7 +15,7 @@ enum {
 typedef struct {
     Id member_id;
     Id task_id; /* 0 if it has no job in this operation */
-    Seat seat;
+    WaveSlot slot;
     short rank;
     short lane;
     bool is_new; /* to its wave */
@@ -66,11 +66,11 @@ static void note_skipped_overrides(const Run *run, const Task *task, const Insta
 
 static void enroll_task(const Run *run, const Task *task)
 {
-    static const char *const not_its_business[] = {CAUSE_SUPERSEDED, CAUSE_DELETING, NULL};
+    static const char *const excusing_causes[] = {CAUSE_SUPERSEDED, CAUSE_DELETING, NULL};
     Ledger *ledger = run->ledger;
     g_autoptr(Instance) instance = run_instance(run, task);
     if (!instance || member_has_moved_out(run, task) ||
-        (task->cause && g_strv_contains(not_its_business, task->cause)))
+        (task->cause && g_strv_contains(excusing_causes, task->cause)))
         return;
     g_autoptr(Member) member = member_at(run, PLACE_OF(task));
     if (task_is_live(task)) {
@@ -193,13 +193,13 @@ static void assign(Run *run, bool keeps_waves)
     EACH_RECORD (const Member, member, ledger, members, run->change->id)
         consider(run, member, keeps_waves, tallies, candidates);
     g_array_sort(candidates, compare_candidates);
-    g_autofree Seat *seats = g_new(Seat, candidates->len);
+    g_autofree WaveSlot *slots = g_new(WaveSlot, candidates->len);
     for (guint i = 0; i < candidates->len; i++)
-        seats[i] = g_array_index(candidates, Candidate, i).seat;
-    waves_assign(&run->guards, seats, (int)candidates->len);
+        slots[i] = g_array_index(candidates, Candidate, i).slot;
+    waves_assign(&run->guards, slots, (int)candidates->len);
     for (guint i = 0; i < candidates->len; i++) {
         const Candidate *candidate = &g_array_index(candidates, Candidate, i);
-        int wave = seats[i].wave;
+        int wave = slots[i].wave;
         ledger->set_member_wave(ledger, candidate->member_id, wave);
         if (candidate->task_id)
             ledger->set_task_wave(ledger, candidate->task_id, wave);
@@ -270,7 +270,7 @@ void members_enroll(Run *run)
         EACH_RECORD (const Instance, instance, ledger, instances, run->set->id)
             enroll_bystander(run, instance);
     assign(run, carries_on);
-    /* A member that is skipped gives up its seat. */
+    /* A member that is skipped gives up its slot. */
     while (overrides_match_canaries(run))
         assign(run, carries_on);
     look_at_empty_waves(run);

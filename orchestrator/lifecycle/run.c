@@ -78,7 +78,7 @@ bool run_only_reads(const Run *run)
 
 void run_move(Run *run, Phase to, const char *message)
 {
-    run->has_looked &= to == PHASE_RUNNING && run->operation->phase == PHASE_SCREENING;
+    run->has_read_directory &= to == PHASE_RUNNING && run->operation->phase == PHASE_SCREENING;
     g_clear_pointer(&run->regions, g_ptr_array_unref);
     phase_move(run->ledger, run->operation, to, message);
     if (phase_awaits_a_person(to))
@@ -130,9 +130,9 @@ bool run_knows_directory(Run *run)
     if (run_only_reads(run))
         return true;
     if (run->now->directory != DIRECTORY_STALE)
-        return run->has_looked = true;
+        return run->has_read_directory = true;
     run->ledger->read_directory(run->ledger);
-    return run->has_looked && !destroys(run);
+    return run->has_read_directory && !destroys(run);
 }
 
 static bool has_rights(Run *run)

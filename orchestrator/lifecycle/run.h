@@ -24,9 +24,9 @@ typedef struct {
 
     gint64 bake_end; /* monotonic, so that setting the clock moves no bake time */
     bool checking_health;
-    bool is_unblocked; /* no earlier operation keeps it in the queue */
-    bool has_looked;   /* the run has seen a fresh directory since it last waited */
-    guint64 last_turn; /* when it last got a slot */
+    bool is_unblocked;       /* no earlier operation keeps it in the queue */
+    bool has_read_directory; /* the run has seen a fresh directory since it last waited */
+    guint64 last_turn;       /* when it last got a slot */
 
     /* For the present step: */
     int budget; /* how many more tasks the run may handle */

@@ -274,7 +274,7 @@ void stages_settle(Run *run, bool completes)
     if (run->change && operation->wave >= 0)
         settle_own(run, completes);
     else
-        change_keep_unbegun(run);
+        change_record_unstarted(run);
     bool goes_round = !operation->waves && staging_applies(ledger, operation);
     g_autoptr(GPtrArray) tallies = ledger->tallies(ledger, operation->id);
     RegionTally sum = region_tally_sum(tallies);
@@ -288,7 +288,7 @@ void stages_settle(Run *run, bool completes)
         revision_mark_cleared(ledger, run->set, operation->revision);
     FOR_EACH (Change, change, changes)
         if ((goes_round || !change->removes) &&
-            !staging_is_in_other_hands(ledger, change, operation->id))
+            !staging_is_driven_by_another(ledger, change, operation->id))
             settle_other(run, change);
 }
 

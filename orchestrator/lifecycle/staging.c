@@ -47,7 +47,7 @@ bool staging_is_held(Ledger *ledger, const StackSet *set, int revision)
     return false;
 }
 
-bool staging_is_in_other_hands(Ledger *ledger, const Change *change, Id operation_id)
+bool staging_is_driven_by_another(Ledger *ledger, const Change *change, Id operation_id)
 {
     g_autoptr(GPtrArray) unfinished = ledger->unfinished(ledger, change->set_id);
     FOR_EACH (const Operation, other, unfinished)

@@ -20,7 +20,7 @@ bool staging_holds(Ledger *ledger, const StackSet *set, const Change *change, in
 /* Whether staging_holds is true for any of the set's changes. */
 bool staging_is_held(Ledger *ledger, const StackSet *set, int revision);
 /* Whether another operation is taking the change through its waves. If so, leave it alone. */
-bool staging_is_in_other_hands(Ledger *ledger, const Change *change, Id operation_id);
+bool staging_is_driven_by_another(Ledger *ledger, const Change *change, Id operation_id);
 /* Deletes a change. The change of an unproved revision only loses its members, since the set may
    return to that revision, which must then still pass its waves. */
 void staging_retire(Ledger *ledger, Change *change);

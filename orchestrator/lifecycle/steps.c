@@ -69,7 +69,7 @@ static void record_job(Run *run, const Task *task, Instance *instance, const Res
     Stack *stack = &instance->stack;
     Id inputs_id = run_work(run, task, stack).inputs_id;
     bool succeeded = result->kind == RESULT_SUCCEEDED;
-    bool ran = result->kind != RESULT_NOT_STARTED && result->kind != RESULT_LAPSED;
+    bool ran = result_ran(result);
     ledger->keep_log(ledger, task, stack->id, result);
     if (ran && !(task->step == STEP_CHECK && succeeded))
         outcome_mark_reached(run);
@@ -209,7 +209,7 @@ static bool restore_inoperable(const Run *run, const Task *task, Instance *insta
 
 static void end_unfinished(Run *run, Task *task, Instance *instance, const Result *result)
 {
-    bool ran = result->kind != RESULT_NOT_STARTED && result->kind != RESULT_LAPSED;
+    bool ran = result_ran(result);
     bool is_inoperable = !ran && restore_inoperable(run, task, instance);
     if (result->kind == RESULT_LAPSED) {
         outcome_skip(run, task, CAUSE_LAPSED, result->message);

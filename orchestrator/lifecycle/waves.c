@@ -8,20 +8,20 @@ static gint64 size_of(const Wave *wave, gint64 matching)
     return wave->count ? wave->count : G_MAXINT;
 }
 
-void waves_assign(const Guards *guards, Seat *seats, int count)
+void waves_assign(const Guards *guards, WaveSlot *slots, int count)
 {
     for (int wave = 0; wave <= guards->wave_count; wave++) {
         guint32 bit = 1U << wave;
         int matching = 0;
         int taken = 0;
         for (int i = 0; i < count; i++) {
-            matching += (seats[i].mask & bit) != 0;
-            taken += seats[i].wave == wave;
+            matching += (slots[i].mask & bit) != 0;
+            taken += slots[i].wave == wave;
         }
         gint64 room = size_of(&guards->waves[wave], matching) - taken;
         for (int i = 0; i < count && room > 0; i++) {
-            if (seats[i].wave < 0 && (wave == guards->wave_count || (seats[i].mask & bit))) {
-                seats[i].wave = wave;
+            if (slots[i].wave < 0 && (wave == guards->wave_count || (slots[i].mask & bit))) {
+                slots[i].wave = wave;
                 room--;
             }
         }

@@ -7,10 +7,10 @@
 typedef struct {
     guint32 mask; /* a bit for each wave whose condition the place meets */
     int wave;     /* -1 until it is assigned */
-} Seat;
+} WaveSlot;
 
-/* Gives a wave to each seat that has none, in order. Seats already in a wave use up its room. */
-void waves_assign(const Guards *guards, Seat *seats, int count);
+/* Gives a wave to each slot that has none, in order. Slots already in a wave use up its room. */
+void waves_assign(const Guards *guards, WaveSlot *slots, int count);
 
 /* Returns the pause that follows `phase` at the end of a wave. PHASE_RUNNING stands for both before
    the first pause and after the last. The gate is left out unless `more_to_come`. */

@@ -75,7 +75,7 @@ static void append_general(GString *shape, const Task *task, const char *text, b
     }
 }
 
-char *failure_cause(const Task *task, const char *reason)
+char *failure_group_of(const Task *task, const char *reason)
 {
     g_autoptr(GString) shape = g_string_new(NULL);
     append_general(shape, task, reason, false);

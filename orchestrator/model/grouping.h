@@ -5,7 +5,7 @@
 #include "model/records.h"
 
 /* Returns a key that is equal for similar failures. */
-char *failure_cause(const Task *task, const char *reason);
+char *failure_group_of(const Task *task, const char *reason);
 
 /* Returns a key that is equal for similar lists, or NULL for an empty one. It can hold values. */
 char *changes_shape(const Task *task, const json_t *changes);

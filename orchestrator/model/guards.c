@@ -16,10 +16,7 @@ static Wave read_wave(const json_t *wave)
 
 Guards guards_read(const json_t *policy, const json_t *preferences, const json_t *waves)
 {
-    static const char *const approvals[] = {[APPROVAL_NEVER] = "never",
-                                            [APPROVAL_DESTRUCTIVE] = "destructive",
-                                            [APPROVAL_ALWAYS] = "always",
-                                            NULL};
+    const char *const *approvals = setting_named("approval")->choices;
     /* An unknown value of "approval" counts as the strictest. */
     Guards guards = {
         .preferences = preferences_read(preferences),

@@ -5,6 +5,7 @@
 #include "model/preferences.h"
 #include "support/bounds.h"
 
+/* In the order of the setting's choices. */
 typedef enum {
     APPROVAL_NEVER,
     APPROVAL_DESTRUCTIVE,

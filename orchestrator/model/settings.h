@@ -1,6 +1,6 @@
 /* The table of a set's simple settings. A row gives a setting its option, its key in a manifest,
    its storage, and its place in the JSON view, in 'set show' and in a manifest's diff. A request is
-   validated by the setting's property in SetSettings, in schema/openapi.json.
+   validated by the setting's property in schema/openapi.json.
 
    Waves, auto-deploy and preferences are structured, and have parsers of their own. */
 #pragma once

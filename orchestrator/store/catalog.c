@@ -9,7 +9,7 @@
     "SELECT id, uuid, kind, account_id, region, name, description, settings, create_time, "        \
     "update_time"                                                                                  \
     " FROM catalog_items WHERE kind = ?1 AND account_id = ?2 AND region = ifnull(?3, region)"
-#define SHELF_ARGS(shelf) TEXT((shelf).kind), TEXT((shelf).account_id), TEXT((shelf).region)
+#define SHELF_ARGS(scope) TEXT((scope).kind), TEXT((scope).account_id), TEXT((scope).region)
 #define SELECT_VERSIONS                                                                            \
     "SELECT id, name, description, details, digest, create_time FROM catalog_versions WHERE "      \
     "item_id = ?1"
@@ -84,16 +84,16 @@ void catalog_delete_version(Store *store, Id version_id)
     bundles_drop_unused(store);
 }
 
-GPtrArray *catalog_match(Store *store, Shelf shelf, const char *name)
+GPtrArray *catalog_match(Store *store, CatalogScope scope, const char *name)
 {
     return sql_all(store, SELECT_ITEMS " AND ?4 IN (name, uuid)",
-                   ARGS(SHELF_ARGS(shelf), TEXT(name)), read_item,
+                   ARGS(SHELF_ARGS(scope), TEXT(name)), read_item,
                    (GDestroyNotify)catalog_item_free);
 }
 
-CatalogItem *catalog_find(Store *store, Shelf shelf, const char *name)
+CatalogItem *catalog_find(Store *store, CatalogScope scope, const char *name)
 {
-    return sql_one(store, SELECT_ITEMS " AND name = ?4", ARGS(SHELF_ARGS(shelf), TEXT(name)),
+    return sql_one(store, SELECT_ITEMS " AND name = ?4", ARGS(SHELF_ARGS(scope), TEXT(name)),
                    read_item);
 }
 
@@ -103,10 +103,10 @@ CatalogVersion *catalog_find_version(Store *store, Id item_id, const char *name)
                    ARGS(INT(item_id), TEXT(name)), read_version);
 }
 
-GPtrArray *catalog_list(Store *store, Shelf shelf, Page page)
+GPtrArray *catalog_list(Store *store, CatalogScope scope, Page page)
 {
     return sql_marked(store, PAGED(page, SELECT_ITEMS, "id"),
-                      ARGS(SHELF_ARGS(shelf), PAGE_ARGS(page)), read_item,
+                      ARGS(SHELF_ARGS(scope), PAGE_ARGS(page)), read_item,
                       (GDestroyNotify)catalog_item_free, offsetof(CatalogItem, description));
 }
 

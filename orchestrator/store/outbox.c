@@ -2,11 +2,11 @@
 
 #include "store/sqlite/sql.h"
 
-void letter_free(Letter *letter)
+void outbox_entry_free(OutboxEntry *entry)
 {
-    g_free(letter->body);
-    g_free(letter->last_error);
-    g_free(letter);
+    g_free(entry->body);
+    g_free(entry->last_error);
+    g_free(entry);
 }
 
 /* A webhook's URL is often its password. */
@@ -22,25 +22,25 @@ void outbox_add(Store *store, const char *url, const json_t *body)
             ARGS(TEXT(name), JSON(body), INT(now_ms())));
 }
 
-static void *read_letter(Row *row)
+static void *read_entry(Row *row)
 {
-    Letter *letter = g_new(Letter, 1);
-    letter->id = row_int(row);
-    letter->body = row_json_text(row);
-    letter->create_time = row_int(row);
-    letter->attempts = (int)row_int(row);
-    letter->next_time = row_int(row);
-    letter->last_error = row_text(row);
-    return letter;
+    OutboxEntry *entry = g_new(OutboxEntry, 1);
+    entry->id = row_int(row);
+    entry->body = row_json_text(row);
+    entry->create_time = row_int(row);
+    entry->attempts = (int)row_int(row);
+    entry->next_time = row_int(row);
+    entry->last_error = row_text(row);
+    return entry;
 }
 
-Letter *outbox_first(Store *store, const char *url)
+OutboxEntry *outbox_first(Store *store, const char *url)
 {
     g_autofree char *name = name_of(store, url);
     return sql_one(store,
                    "SELECT id, body, create_time, attempts, next_time, last_error FROM outbox "
                    "WHERE webhook = ? ORDER BY id LIMIT 1",
-                   ARGS(TEXT(name)), read_letter);
+                   ARGS(TEXT(name)), read_entry);
 }
 
 int outbox_count(Store *store, const char *url)
@@ -49,11 +49,11 @@ int outbox_count(Store *store, const char *url)
     return (int)sql_int(store, "SELECT count(*) FROM outbox WHERE webhook = ?", ARGS(TEXT(name)));
 }
 
-void outbox_postpone(Store *store, const Letter *letter)
+void outbox_postpone(Store *store, const OutboxEntry *entry)
 {
-    sql_run(store, "UPDATE outbox SET attempts = ?, next_time = ?, last_error = ? WHERE id = ?",
-            ARGS(INT(letter->attempts), INT(letter->next_time), TEXT(letter->last_error),
-                 ID(letter->id)));
+    sql_run(
+        store, "UPDATE outbox SET attempts = ?, next_time = ?, last_error = ? WHERE id = ?",
+        ARGS(INT(entry->attempts), INT(entry->next_time), TEXT(entry->last_error), ID(entry->id)));
 }
 
 void outbox_remove(Store *store, Id letter_id)

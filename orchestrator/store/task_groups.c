@@ -48,7 +48,7 @@ GPtrArray *task_groups_causes(Store *store, Id operation_id, int limit)
 
 static void *read_visit(Row *row)
 {
-    Visit *visit = g_new(Visit, 1);
+    TaskRef *visit = g_new(TaskRef, 1);
     visit->task_id = row_int(row);
     visit->operation_uuid = row_text(row);
     return visit;
@@ -56,7 +56,7 @@ static void *read_visit(Row *row)
 
 static void visit_free(void *visit)
 {
-    g_free(((Visit *)visit)->operation_uuid);
+    g_free(((TaskRef *)visit)->operation_uuid);
     g_free(visit);
 }
 

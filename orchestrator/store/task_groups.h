@@ -23,7 +23,7 @@ GPtrArray *task_groups_causes(Store *store, Id operation_id, int limit);
 typedef struct {
     Id task_id;
     char *operation_uuid;
-} Visit;
+} TaskRef;
 
 /* The set's tasks at one place, newest first. */
 GPtrArray *task_groups_visits(Store *store, Id set_id, Place place, Page page);

@@ -28,7 +28,7 @@ bool instance_has_left_scope(const Scope *scope, const Account *account, const I
 {
     g_autoptr(GPtrArray) chain = units_split(instance->units);
     return !scope_covers(scope, account, instance->region) &&
-           scope_covered(scope, account, chain, instance->region);
+           scope_covers_in_units(scope, account, chain, instance->region);
 }
 
 static void add(GPtrArray *list, Selected item)

@@ -137,8 +137,8 @@ bool scope_covers(const Scope *scope, const Account *account, const char *region
     return covers(scope, account, account->unit->chain, region, false);
 }
 
-bool scope_covered(const Scope *scope, const Account *account, const GPtrArray *chain,
-                   const char *region)
+bool scope_covers_in_units(const Scope *scope, const Account *account, const GPtrArray *chain,
+                           const char *region)
 {
     return covers(scope, account, chain, region, true);
 }

@@ -21,8 +21,8 @@ void scope_exclude(Scope *scope, const Targets *targets, const Org *org);
 bool scope_covers(const Scope *scope, const Account *account, const char *region);
 /* Like scope_covers, but as if the account were under `chain` and had the tags that an including
    rule asks for. */
-bool scope_covered(const Scope *scope, const Account *account, const GPtrArray *chain,
-                   const char *region);
+bool scope_covers_in_units(const Scope *scope, const Account *account, const GPtrArray *chain,
+                           const char *region);
 /* Whether the account is under an OU that an including rule names, or is named by one. */
 bool scope_reaches(const Scope *scope, const Account *account);
 

@@ -114,7 +114,7 @@ const Term *tosca_attribute(Compiler *compiler, const Element *element, const ch
                              lists);
 }
 
-const Term *tosca_reference(Scope scope, const Term *name)
+const Term *tosca_reference(EvalScope scope, const Term *name)
 {
     const Element *element = tosca_element_named(scope.compiler, name);
     if (!element)

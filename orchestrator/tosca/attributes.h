@@ -11,4 +11,4 @@ bool tosca_has_attribute(const Element *element, const char *name);
 const Term *tosca_attribute(Compiler *compiler, const Element *element, const char *name,
                             const YamlNode *origin);
 /* The id or the name of the element, whichever the receiving property wants. */
-const Term *tosca_reference(Scope scope, const Term *name);
+const Term *tosca_reference(EvalScope scope, const Term *name);

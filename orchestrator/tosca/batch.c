@@ -138,7 +138,7 @@ static void add_copy(const Expansion *expansion, guint offset, guint position)
     Element *copy = copy_new(expansion, offset, position);
     g_autoptr(GPtrArray) variables = variables_of(expansion, item, offset);
     g_autoptr(GPtrArray) fillings = tosca_jinja_evaluate(compiler, item->text, variables);
-    Scope scope = tosca_element_scope(compiler, copy);
+    EvalScope scope = tosca_element_scope(compiler, copy);
     scope.fillings = fillings;
     const Term *properties = tosca_evaluate(scope, item->text->root);
     order_copy(expansion, copy, offset);

@@ -13,7 +13,7 @@
 static void build_condition(Compiler *compiler, Entry *entry)
 {
     const Term *test =
-        tosca_test((Scope){.compiler = compiler, .place = PLACE_CONDITION}, entry->node);
+        tosca_test((EvalScope){.compiler = compiler, .place = PLACE_CONDITION}, entry->node);
     if (compiler->scanned)
         return;
     g_autofree char *label = g_strconcat("condition_", entry->label, NULL);
@@ -31,7 +31,7 @@ static void build_output(Compiler *compiler, Entry *entry)
     if (!tosca_check_keys(compiler, entry->node, "an output", keys))
         return;
     const YamlNode *node = yaml_get(entry->node, "value");
-    Scope scope = {compiler, PLACE_ELEMENT, .receiver = entry->key->text};
+    EvalScope scope = {compiler, PLACE_ELEMENT, .receiver = entry->key->text};
     const Term *value =
         node ? tosca_evaluate(scope, node)
              : tosca_error(compiler, entry->key, "the output '%s' needs a value", entry->key->text);

@@ -14,9 +14,10 @@ void tosca_element_set_type(Compiler *compiler, Element *element, TablePart part
     element->type_name = element->type ? g_strdup(rest ? rest : name) : NULL;
 }
 
-Scope tosca_element_scope(Compiler *compiler, const Element *element)
+EvalScope tosca_element_scope(Compiler *compiler, const Element *element)
 {
-    return (Scope){compiler, PLACE_ELEMENT, .properties = yaml_get(element->type, "properties")};
+    return (EvalScope){compiler, PLACE_ELEMENT,
+                       .properties = yaml_get(element->type, "properties")};
 }
 
 static void read_type(Compiler *compiler, Element *element, TablePart part, const YamlNode *node)
@@ -41,7 +42,7 @@ static void read_condition(Compiler *compiler, Element *element, const YamlNode 
     const YamlNode *condition = yaml_get(node, "condition");
     if (condition)
         element->guard =
-            tosca_test((Scope){.compiler = compiler, .place = PLACE_CONDITION}, condition);
+            tosca_test((EvalScope){.compiler = compiler, .place = PLACE_CONDITION}, condition);
 }
 
 /* Returns `properties`, with the property `key` referring to `other` if it was not set. */
@@ -68,8 +69,8 @@ static const Term *link_property(Compiler *compiler, const Element *element, con
     FOR_EACH (const Term, given, keys)
         if (g_ascii_strcasecmp(given->text, key->text) == 0)
             return properties;
-    Scope scope = {compiler, PLACE_ELEMENT, .receiver = key->text,
-                   .referent = tosca_text_at(yaml_get(rules, key->text), "reference")};
+    EvalScope scope = {compiler, PLACE_ELEMENT, .receiver = key->text,
+                       .referent = tosca_text_at(yaml_get(rules, key->text), "reference")};
     terms_add(keys, term_text(compiler, key, key->text));
     terms_add(values, tosca_reference(scope, other));
     return term_map(compiler, properties->origin, keys, values);

@@ -12,4 +12,4 @@ void tosca_policy_build(Compiler *compiler, Entry *entry);
 void tosca_element_set_type(Compiler *compiler, Element *element, TablePart part, const char *name,
                             const YamlNode *origin);
 /* Returns the scope in which the element's properties are evaluated. */
-Scope tosca_element_scope(Compiler *compiler, const Element *element);
+EvalScope tosca_element_scope(Compiler *compiler, const Element *element);

@@ -7,7 +7,7 @@
 
 static const char *const PLACE_NAMES[] = {"a default or a constraint", "a mapping", "a condition"};
 
-static const Term *evaluate_scalar(Scope scope, const YamlNode *node, bool is_key)
+static const Term *evaluate_scalar(EvalScope scope, const YamlNode *node, bool is_key)
 {
     bool as_text = node->quoted || is_key;
     const Term *filled =
@@ -15,7 +15,7 @@ static const Term *evaluate_scalar(Scope scope, const YamlNode *node, bool is_ke
     return filled ? filled : (as_text ? term_text : term_plain)(scope.compiler, node, node->text);
 }
 
-static const Term *evaluate_list(Scope scope, const YamlNode *node)
+static const Term *evaluate_list(EvalScope scope, const YamlNode *node)
 {
     g_autoptr(GPtrArray) items = g_ptr_array_new();
     FOR_EACH (const YamlNode, item, node->items)
@@ -23,14 +23,14 @@ static const Term *evaluate_list(Scope scope, const YamlNode *node)
     return term_list(scope.compiler, node, items);
 }
 
-static const Term *evaluate_map(Scope scope, const YamlNode *node)
+static const Term *evaluate_map(EvalScope scope, const YamlNode *node)
 {
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     YAML_EACH_FIELD (key, value, node) {
         const Term *name = evaluate_scalar(scope, key, true);
         term_as_name(scope.compiler, name, "a key");
-        Scope inner = scope;
+        EvalScope inner = scope;
         inner.receiver = key->text;
         inner.properties = NULL;
         inner.referent = tosca_text_at(yaml_get(scope.properties, key->text), "reference");
@@ -40,7 +40,7 @@ static const Term *evaluate_map(Scope scope, const YamlNode *node)
     return term_map(scope.compiler, node, keys, values);
 }
 
-static const Term *call(Scope scope, const Function *function, const YamlNode *key,
+static const Term *call(EvalScope scope, const Function *function, const YamlNode *key,
                         const YamlNode *node)
 {
     Compiler *compiler = scope.compiler;
@@ -70,7 +70,7 @@ static bool is_surely_a_function(const char *key)
     return g_str_has_prefix(key, "get_") || g_str_has_prefix(key, "cond_");
 }
 
-static const Term *evaluate_call_or_map(Scope scope, const YamlNode *node)
+static const Term *evaluate_call_or_map(EvalScope scope, const YamlNode *node)
 {
     bool alone = node->items->len == 2;
     YAML_EACH_FIELD (key, value, node) {
@@ -87,7 +87,7 @@ static const Term *evaluate_call_or_map(Scope scope, const YamlNode *node)
     return evaluate_map(scope, node);
 }
 
-const Term *tosca_evaluate(Scope scope, const YamlNode *node)
+const Term *tosca_evaluate(EvalScope scope, const YamlNode *node)
 {
     if (tosca_gave_up(scope.compiler))
         return &TERM_BROKEN;
@@ -100,10 +100,10 @@ const Term *tosca_evaluate(Scope scope, const YamlNode *node)
 
 const Term *tosca_constant(Compiler *compiler, const YamlNode *node)
 {
-    return tosca_evaluate((Scope){.compiler = compiler, .place = PLACE_CONSTANT}, node);
+    return tosca_evaluate((EvalScope){.compiler = compiler, .place = PLACE_CONSTANT}, node);
 }
 
-const Term *tosca_test(Scope scope, const YamlNode *node)
+const Term *tosca_test(EvalScope scope, const YamlNode *node)
 {
     Compiler *compiler = scope.compiler;
     scope.in_test = true;

@@ -9,21 +9,21 @@ typedef enum {
     PLACE_MAPPING,
     PLACE_CONDITION,
     PLACE_ELEMENT,
-} Place;
+} TemplatePart;
 
 typedef struct {
     Compiler *compiler;
-    Place place;
+    TemplatePart place;
     bool in_test;               /* a condition is being read, so the cond_* functions may appear */
     const char *receiver;       /* the key that the value is for */
     const YamlNode *properties; /* the table's rules for the map being read, if any */
     const char *referent;       /* the attribute that those rules want get_reference to give */
     const GPtrArray *fillings;  /* in a copy of a batch, the values of its {{ }} */
-} Scope;
+} EvalScope;
 
 /* `node` may not be NULL. */
-const Term *tosca_evaluate(Scope scope, const YamlNode *node);
+const Term *tosca_evaluate(EvalScope scope, const YamlNode *node);
 /* Evaluates a value in which no function may appear. */
 const Term *tosca_constant(Compiler *compiler, const YamlNode *node);
 /* Evaluates a condition: its name, true or false, or a function that gives a name or a bool. */
-const Term *tosca_test(Scope scope, const YamlNode *node);
+const Term *tosca_test(EvalScope scope, const YamlNode *node);

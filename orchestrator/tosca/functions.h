@@ -4,7 +4,7 @@
 #include "tosca/evaluate.h"
 
 typedef struct {
-    Scope scope;
+    EvalScope scope;
     const YamlNode *origin;
     const GPtrArray *arguments; /* terms, as many as the function takes */
 } Call;
@@ -15,10 +15,10 @@ typedef struct {
     const char *usage;
     guint fewest;
     guint most;
-    Place place;     /* the first place that allows the function */
-    guint tests;     /* how many of its first arguments are conditions */
-    bool is_test;    /* it may appear only in a condition */
-    bool takes_list; /* a list is its single argument, not a list of arguments */
+    TemplatePart place; /* the first place that allows the function */
+    guint tests;        /* how many of its first arguments are conditions */
+    bool is_test;       /* it may appear only in a condition */
+    bool takes_list;    /* a list is its single argument, not a list of arguments */
 } Function;
 
 /* Returns NULL if there is no function of that name. */

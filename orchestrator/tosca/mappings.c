@@ -18,7 +18,7 @@ static bool is_map(Compiler *compiler, const Term *term, const Entry *entry)
 void tosca_mapping_build(Compiler *compiler, Entry *entry)
 {
     const Term *data =
-        tosca_evaluate((Scope){.compiler = compiler, .place = PLACE_MAPPING}, entry->node);
+        tosca_evaluate((EvalScope){.compiler = compiler, .place = PLACE_MAPPING}, entry->node);
     if (!is_map(compiler, data, entry))
         return;
     bool sound = true;

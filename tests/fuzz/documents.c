@@ -79,7 +79,7 @@ void fuzz_state(const char *text)
         g_autofree char *shown = json_encode(value, 0);
         g_assert_null(strstr(shown, SECRET));
     }
-    g_autofree char *naming = tfstate_naming(state->providers);
+    g_autofree char *naming = tfstate_stub(state->providers);
     g_autoptr(TfState) stub = tfstate_parse(naming, NULL);
     g_assert_true(stub && stub->providers->len == state->providers->len);
 }

@@ -16,7 +16,7 @@ export { waitUntil };
 export const SOURCE = path.resolve(fileURLToPath(import.meta.url), '../../..');
 export const PROBE = `${SOURCE}/tests/templates/probe`;
 export const SETS = '/v1/stack-sets';
-export const DOCUMENT = withSettings(JSON.parse(fs.readFileSync(`${SOURCE}/schema/openapi.json`)));
+export const DOCUMENT = JSON.parse(fs.readFileSync(`${SOURCE}/schema/openapi.json`));
 export const ROUTES = Object.entries(DOCUMENT.paths).flatMap(([pattern, methods]) =>
   Object.entries(methods).map(([method, operation]) => ({ pattern, method: method.toUpperCase(), ...operation })),
 );
@@ -298,15 +298,3 @@ export const newSet = (name, fields) => ({
     ...fields,
   },
 });
-
-// Returns the document as the server serves it, with SetSettings copied into the schemas that use it.
-function withSettings(document) {
-  const { SetSettings, ...schemas } = document.components.schemas;
-  for (const schema of Object.values(schemas).filter((each) => each['x-with-settings'])) {
-    const mark = schema['x-with-settings'] === 'view' ? { 'x-stackfan': true } : {};
-    for (const [name, property] of Object.entries(SetSettings.properties))
-      schema.properties[name] ??= { ...property, ...mark };
-    delete schema['x-with-settings'];
-  }
-  return { ...document, components: { ...document.components, schemas } };
-}

@@ -450,7 +450,6 @@ static void finish_task(Ledger *self, Task *task, TaskStatus status, int order)
     model->task.cause = kept(task->cause);
     model->task.finish_order = order;
     model->task.rolled_back = task->rolled_back;
-    model->is_damage = status == TASK_FAILED && strstr(task->reason, "damaged");
     world_tell(WORLD(self), "      op%d %s/%s: %s %s", (int)task->operation_id, task->account_id,
                task->region, TASK_STATUS_NAMES[status], task->cause ? task->cause : "");
 }

@@ -62,7 +62,7 @@ void oracle_requested(World *world, Id id, const Request *request)
     const Operation *operation = &model_operation(world, id)->operation;
     SeenOperation *seen = &world->oracle->operations[id];
     SeenSet *set = &world->oracle->sets[request->set];
-    *seen = (SeenOperation){*request, true, request->plan != WAVES_NOT_GIVEN,
+    *seen = (SeenOperation){*request, request->plan != WAVES_NOT_GIVEN,
                             .is_approved = operation->preview != NULL, .wave = -1};
     seen->request.definition = NULL;
     if (operation->retry_of) {

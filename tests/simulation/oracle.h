@@ -34,7 +34,6 @@ typedef struct {
 
 typedef struct {
     Request request;
-    bool is_requested;
     bool is_explicit; /* the request, or the one that it retries, names waves or asks for none */
     bool needs_waves;
     bool is_noted; /* its audit entry says that it bypasses waves */

@@ -126,7 +126,6 @@ typedef struct {
     int place;
     int attempt;
     bool had_job;
-    bool is_damage; /* the reason of its failure names damage */
     /* Its plan: */
     bool has_plan;
     bool is_saved;

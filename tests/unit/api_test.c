@@ -49,11 +49,15 @@ static const char *schema_type(const json_t *document, const json_t *arguments, 
 
 static bool type_fits(FieldType type, const char *name)
 {
-    static const char *const names[] = {
-        [FIELD_TEXT] = "string",           [FIELD_FLAG] = "boolean",
-        [FIELD_INT] = "integer",           [FIELD_INT64] = "integer",
-        [FIELD_OPTIONAL_FLAG] = "boolean", [FIELD_OPTIONAL_NUMBER] = "integer",
-        [FIELD_DOCUMENT] = "object"};
+    static const char *const names[] = {[FIELD_TEXT] = "string",
+                                        [FIELD_FLAG] = "boolean",
+                                        [FIELD_INT] = "integer",
+                                        [FIELD_INT64] = "integer",
+                                        [FIELD_OPTIONAL_FLAG] = "boolean",
+                                        [FIELD_OPTIONAL_NUMBER] = "integer",
+                                        [FIELD_DOCUMENT] = "object",
+                                        [FIELD_PART] = "object",
+                                        [FIELD_LIST] = "array"};
     return g_str_equal(name, names[type]) || (type == FIELD_DOCUMENT && g_str_equal(name, "array"));
 }
 
@@ -75,10 +79,38 @@ static void take_settings(json_t *unread)
         json_object_del(unread, setting->parent ? setting->parent : setting->field);
 }
 
+static void check_table(const TableCheck *check, const RequestType *type);
+
+static void check_all_read(const json_t *unread, const char *reader)
+{
+    /* Dispatch reads the first three. IAM's clients send the rest, which change nothing here. */
+    static const char *const passed_over[] = {
+        "Client-Request-Id", "call_identity", "project_id", "nocatalog", "domain_id", "parent_id",
+        "enabled",           "is_domain",     "page",       "per_page",  NULL};
+    JSON_EACH_FIELD (name, schema, unread)
+        cr_expect(g_strv_contains(passed_over, name), "%s does not read %s", reader, name);
+}
+
+static void check_nested(const TableCheck *check, const Field *field)
+{
+    const json_t *schema =
+        validation_resolve(check->document, json_field(check->arguments, field->key));
+    if (field->type == FIELD_LIST)
+        schema = validation_resolve(check->document, json_field(schema, "items"));
+    g_autoptr(json_t) unread = json_copy(json_field(schema, "properties"));
+    cr_assert_not_null(unread, "%s holds no objects", field->key);
+    check_table(
+        &(TableCheck){check->document, json_field(schema, "properties"), unread, check->rows},
+        field->part());
+    check_all_read(unread, field->part()->name);
+}
+
 static void check_table(const TableCheck *check, const RequestType *type)
 {
     for (const Field *field = type->fields; field->type != FIELD_END; field++) {
-        if (field->type == FIELD_PART)
+        if (field->part && field->key)
+            check_nested(check, field);
+        else if (field->part)
             check_table(check, field->part());
         if (field->type == FIELD_ALL)
             take_settings(check->unread);
@@ -96,10 +128,6 @@ static void check_table(const TableCheck *check, const RequestType *type)
 
 static void check_route(const json_t *document, const json_t *operation, json_t *rows)
 {
-    /* Dispatch reads the first three. IAM's clients send the rest, which change nothing here. */
-    static const char *const passed_over[] = {
-        "Client-Request-Id", "call_identity", "project_id", "nocatalog", "domain_id", "parent_id",
-        "enabled",           "is_domain",     "page",       "per_page",  NULL};
     const Handler *handler = api_find_handler(json_text(operation, "operationId"));
     g_autoptr(json_t) arguments = arguments_of(document, operation);
     g_autoptr(json_t) unread = json_copy(arguments);
@@ -112,9 +140,7 @@ static void check_route(const json_t *document, const json_t *operation, json_t 
                                    .fields = (Field[]){{FIELD_TEXT, .key = handler->key}, {0}}});
     else if (handler->handle)
         return;
-    JSON_EACH_FIELD (name, schema, unread)
-        cr_expect(g_strv_contains(passed_over, name), "%s does not read %s", handler->operation_id,
-                  name);
+    check_all_read(unread, handler->operation_id);
 }
 
 Test(api, the_document_and_the_requests_agree)
@@ -132,13 +158,11 @@ Test(api, the_document_and_the_requests_agree)
 Test(api, a_request_tells_false_from_absent)
 {
     g_autoptr(json_t) args = parse("{'rollback_on_failure': false, 'waves': null}");
-    RolloutOptions given = {0};
-    RolloutOptions absent = {0};
-    fields_read(fields_of_RolloutOptions(), args, &given);
-    fields_read(fields_of_RolloutOptions(), NULL, &absent);
-    cr_expect(given.rollback_on_failure.given && !given.rollback_on_failure.value);
-    cr_expect_null(given.waves);
-    cr_expect_not(absent.rollback_on_failure.given);
+    g_autofree RolloutOptions *given = fields_parse(fields_of_RolloutOptions(), args);
+    g_autofree RolloutOptions *absent = fields_parse(fields_of_RolloutOptions(), NULL);
+    cr_expect(given->rollback_on_failure.given && !given->rollback_on_failure.value);
+    cr_expect_null(given->waves);
+    cr_expect_not(absent->rollback_on_failure.given);
 }
 
 #define REQUEST_ID "00000000-0000-4000-8000-000000000000"

@@ -10,7 +10,7 @@ static const char *const SCHEMA_TYPES[] = {[SETTING_TEXT] = "string",
 
 static void expect_property(const Setting *setting, const json_t *property)
 {
-    cr_assert(property, "SetSettings lacks %s", setting->field);
+    cr_assert(property, "the schema lacks %s", setting->field);
     expect_text(json_text(property, "type"), SCHEMA_TYPES[setting->type]);
     g_autoptr(json_t) choices = setting->choices ? json_array() : NULL;
     for (const char *const *choice = setting->choices; choice && *choice; choice++)
@@ -24,23 +24,24 @@ static void expect_property(const Setting *setting, const json_t *property)
                   "%s needs a maximum that fits an int", setting->name);
 }
 
+/* api_test.c checks the other way round: that every property of a request is read. */
 Test(settings, the_table_and_the_schema_agree)
 {
-    static const char *const structured[] = {"default_operation_preferences", "waves",
-                                             "auto_deploy", NULL};
     g_autoptr(json_t) document = json_loads(SCHEMA_OPENAPI[0].text, 0, NULL);
     const json_t *schemas = json_field(json_field(document, "components"), "schemas");
-    json_t *properties = json_field(json_field(schemas, "SetSettings"), "properties");
-    g_autoptr(json_t) without_row = json_copy(properties);
+    const json_t *properties = json_field(json_field(schemas, "CreateStackSet"), "properties");
+    const json_t *update = json_field(json_field(schemas, "UpdateStackSet"), "properties");
+    const json_t *view = json_field(json_field(schemas, "StackSetMetadata"), "properties");
     FOR_EACH_SETTING (setting) {
         const json_t *siblings =
             setting->parent ? json_field(json_field(properties, setting->parent), "properties")
                             : properties;
         expect_property(setting, json_field(siblings, setting->field));
-        json_object_del(without_row, setting->parent ? setting->parent : setting->field);
+        const char *key = setting->parent ? setting->parent : setting->field;
+        cr_expect(json_equal(json_field(properties, key), json_field(update, key)),
+                  "UpdateStackSet differs in %s", key);
+        cr_expect(json_field(view, key), "StackSetMetadata lacks %s", key);
     }
-    JSON_EACH_FIELD (field, property, without_row)
-        cr_expect(g_strv_contains(structured, field), "SET_SETTINGS lacks %s", field);
 }
 
 Test(settings, an_option_has_all_of_its_help)

@@ -68,11 +68,11 @@ Test(text, failures_that_differ_only_by_instance_share_a_cause)
     Task one = {.account_id = "a1", .region = "eu-1", .account_name = "lab"};
     Task two = {.account_id = "b22", .region = "cn-north-4", .account_name = "物流"};
     g_autofree char *first =
-        failure_cause(&one, "403 label logs-a1-eu-1 of lab, request 9f8e7d6c at 10:00:01");
-    g_autofree char *second =
-        failure_cause(&two, "403 label logs-b22-cn-north-4 of 物流, request 01ab23cd at 11:22:33");
+        failure_group_of(&one, "403 label logs-a1-eu-1 of lab, request 9f8e7d6c at 10:00:01");
+    g_autofree char *second = failure_group_of(
+        &two, "403 label logs-b22-cn-north-4 of 物流, request 01ab23cd at 11:22:33");
     g_autofree char *other =
-        failure_cause(&one, "409 label logs-a1-eu-1 of lab, request 9f8e7d6c at 10:00:01");
+        failure_group_of(&one, "409 label logs-a1-eu-1 of lab, request 9f8e7d6c at 10:00:01");
     expect_text(first, second);
     cr_expect_str_neq(first, other);
 }

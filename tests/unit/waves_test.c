@@ -23,13 +23,13 @@ Test(waves, each_takes_its_share_of_what_is_left)
         g_autoptr(json_t) waves = parse(rows[i][0]);
         int count = (int)strlen(rows[i][1]);
         Guards guards = guards_read(NULL, NULL, waves);
-        Seat seats[MOST_TASKS] = {0};
+        WaveSlot slots[MOST_TASKS] = {0};
         char got[MOST_TASKS] = {0};
         for (int task = 0; task < count; task++)
-            seats[task] = (Seat){(guint32)(rows[i][1][task] - '0'), -1};
-        waves_assign(&guards, seats, count);
+            slots[task] = (WaveSlot){(guint32)(rows[i][1][task] - '0'), -1};
+        waves_assign(&guards, slots, count);
         for (int task = 0; task < count; task++)
-            got[task] = (char)('0' + seats[task].wave);
+            got[task] = (char)('0' + slots[task].wave);
         expect_text(got, rows[i][2]);
     }
 }
@@ -42,16 +42,16 @@ Test(waves, none_is_too_large_or_leaves_a_match_while_it_has_room)
         for (int left = pick(random, 5); left > 0; left--)
             json_array_append_new(waves, json_pack("{si}", "count", 1 + pick(random, 12)));
         Guards guards = guards_read(NULL, NULL, waves);
-        Seat seats[MOST_TASKS];
+        WaveSlot slots[MOST_TASKS];
         for (int task = 0; task < MOST_TASKS; task++)
-            seats[task] = (Seat){(guint32)pick(random, 16), -1};
-        waves_assign(&guards, seats, MOST_TASKS);
+            slots[task] = (WaveSlot){(guint32)pick(random, 16), -1};
+        waves_assign(&guards, slots, MOST_TASKS);
         JSON_EACH (wave, waves) {
             gint64 room = json_int(wave, "count");
             for (int task = 0; task < MOST_TASKS; task++) {
-                bool fits = room > 0 && seats[task].wave >= (int)wave_index &&
-                            (seats[task].mask >> wave_index & 1);
-                cr_assert_eq(seats[task].wave == (int)wave_index, fits, "round %d", round);
+                bool fits = room > 0 && slots[task].wave >= (int)wave_index &&
+                            (slots[task].mask >> wave_index & 1);
+                cr_assert_eq(slots[task].wave == (int)wave_index, fits, "round %d", round);
                 room -= fits;
             }
         }

@@ -98,7 +98,7 @@ static void mask_entry(json_t *entry, const GPtrArray *secrets)
 }
 
 /* Returns how much of the common prefix to skip, so that truncation keeps the difference. */
-static size_t dull_start(const char *before, const char *after)
+static size_t common_prefix(const char *before, const char *after)
 {
     if (!before || !after)
         return 0;
@@ -162,7 +162,8 @@ static size_t cut_attributes(json_t *entry, size_t room)
                 json_array_append(kept, attribute);
     changes_sort(kept, "name");
     JSON_EACH (attribute, kept) {
-        size_t skipped = dull_start(json_text(attribute, "before"), json_text(attribute, "after"));
+        size_t skipped =
+            common_prefix(json_text(attribute, "before"), json_text(attribute, "after"));
         cut_field(attribute, "name", 0);
         for (size_t i = 0; i < G_N_ELEMENTS(SIDES); i++)
             cut_field(attribute, SIDES[i], skipped);

@@ -116,7 +116,7 @@ void tfstate_mask_outputs(TfState *state, const GPtrArray *secrets)
             json_put_text(state->outputs, name, TEXT_MASK);
 }
 
-void tfstate_hide(TfState *state, const GPtrArray *secrets)
+void tfstate_list_secrets(TfState *state, const GPtrArray *secrets)
 {
     g_autoptr(json_t) document = secrets->len ? tfstate_decode(state->text, NULL) : json_null();
     g_autofree char *text = searchable_text(document);
@@ -128,7 +128,7 @@ void tfstate_hide(TfState *state, const GPtrArray *secrets)
     state->hidden = held->len ? json_from_strings(held) : NULL;
 }
 
-char *tfstate_naming(const GPtrArray *providers)
+char *tfstate_stub(const GPtrArray *providers)
 {
     json_t *resources = json_array();
     FOR_EACH (const char, address, providers) {

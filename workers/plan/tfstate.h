@@ -11,7 +11,7 @@ typedef struct {
     json_t *outputs;      /* {NAME: VALUE}, with sensitive values masked */
     GPtrArray *secrets;   /* the strings in sensitive outputs */
     GPtrArray *providers; /* sorted source addresses, without the built-in provider */
-    json_t *hidden;       /* see tfstate_hide; may be NULL */
+    json_t *hidden;       /* see tfstate_list_secrets; may be NULL */
 } TfState;
 
 /* Fails unless `text` is a whole state of format 4. */
@@ -27,7 +27,7 @@ void tfstate_mask_outputs(TfState *state, const GPtrArray *secrets);
 
 /* Lists in `hidden` those of `secrets` that the state holds. A decrypted value can outlive its
    variable and its key, and must be masked for as long as it is in the state. */
-void tfstate_hide(TfState *state, const GPtrArray *secrets);
+void tfstate_list_secrets(TfState *state, const GPtrArray *secrets);
 
 /* Returns a state with one empty resource per provider, so that `tofu init` installs them. */
-char *tfstate_naming(const GPtrArray *providers);
+char *tfstate_stub(const GPtrArray *providers);

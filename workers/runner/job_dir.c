@@ -97,7 +97,7 @@ json_t *job_dir_read_json(const char *directory, const char *name)
     return json_load_file(path, 0, NULL);
 }
 
-void job_dir_shed(const char *directory, const json_t *spec)
+void job_dir_remove_work(const char *directory, const json_t *spec)
 {
     clearing_empty(directory, JOB_WORK_DIR, json_field(spec, "keep"));
     clearing_empty(directory, JOB_HOME_DIR, json_field(spec, "keep"));

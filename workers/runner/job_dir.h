@@ -40,7 +40,7 @@ bool job_dir_make_temp(const char *directory, GError **error);
 json_t *job_dir_read_json(const char *directory, const char *name);
 /* Frees the job's disk space: empties its working directory and HOME of all but the spec's "keep"
    paths, and removes its TMPDIR. The job's programs must have ended. */
-void job_dir_shed(const char *directory, const json_t *spec);
+void job_dir_remove_work(const char *directory, const json_t *spec);
 bool job_dir_is_shed(const char *directory);
 /* Whether the job was started, and its runner has gone without writing a result. */
 bool job_dir_is_abandoned(const char *directory);

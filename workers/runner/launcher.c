@@ -25,7 +25,7 @@ typedef struct {
 typedef union {
     struct cmsghdr header;
     char bytes[CMSG_SPACE(sizeof(Descriptors))];
-} Enclosure;
+} ControlMessage;
 
 struct Launcher {
     char **env;
@@ -72,15 +72,15 @@ static bool restart(Launcher *launcher, GError **error)
 
 static bool send_request(const Launcher *launcher, const char *directory, Descriptors descriptors)
 {
-    Enclosure enclosure = {.header = {.cmsg_len = CMSG_LEN(sizeof descriptors),
-                                      .cmsg_level = SOL_SOCKET,
-                                      .cmsg_type = SCM_RIGHTS}};
-    *(Descriptors *)CMSG_DATA(&enclosure.header) = descriptors;
+    ControlMessage control = {.header = {.cmsg_len = CMSG_LEN(sizeof descriptors),
+                                         .cmsg_level = SOL_SOCKET,
+                                         .cmsg_type = SCM_RIGHTS}};
+    *(Descriptors *)CMSG_DATA(&control.header) = descriptors;
     struct iovec text = {(char *)directory, strlen(directory)};
     struct msghdr message = {.msg_iov = &text,
                              .msg_iovlen = 1,
-                             .msg_control = &enclosure,
-                             .msg_controllen = sizeof enclosure};
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
     return TEMP_FAILURE_RETRY(sendmsg(launcher->socket, &message, MSG_NOSIGNAL)) > 0;
 }
 
@@ -102,17 +102,17 @@ bool launcher_start(Launcher *launcher, const char *directory, char **env, int c
 /* Returns false once the launcher's owner has closed the socket. */
 static bool receive_request(char directory[PATH_MAX], Descriptors *descriptors)
 {
-    Enclosure enclosure = {0};
+    ControlMessage control = {0};
     struct iovec text = {directory, PATH_MAX - 1};
     struct msghdr message = {.msg_iov = &text,
                              .msg_iovlen = 1,
-                             .msg_control = &enclosure,
-                             .msg_controllen = sizeof enclosure};
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
     ssize_t length = TEMP_FAILURE_RETRY(recvmsg(PROCESS_PASSED_FD, &message, MSG_CMSG_CLOEXEC));
-    if (length <= 0 || enclosure.header.cmsg_len != CMSG_LEN(sizeof *descriptors))
+    if (length <= 0 || control.header.cmsg_len != CMSG_LEN(sizeof *descriptors))
         return false;
     directory[length] = '\0';
-    *descriptors = *(Descriptors *)CMSG_DATA(&enclosure.header);
+    *descriptors = *(Descriptors *)CMSG_DATA(&control.header);
     return true;
 }
 

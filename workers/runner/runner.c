@@ -43,17 +43,12 @@ typedef struct {
     int status;
 } Runner;
 
-static gint64 seconds_from_now(const Runner *runner, const char *field)
-{
-    return g_get_monotonic_time() + json_int(runner->spec, field) * G_USEC_PER_SEC;
-}
-
 static void begin_stop(Runner *runner, bool *reason)
 {
     if (runner->stopped || runner->timed_out)
         return;
     *reason = true;
-    runner->deadline = seconds_from_now(runner, "stop_grace");
+    runner->deadline = deadline_in(json_int(runner->spec, "stop_grace"));
 }
 
 /* Returns false when there is nothing to read, for now or for good. */
@@ -217,7 +212,7 @@ static bool run_programs(Runner *runner, const char *temp, GError **error)
 {
     if (!become_supervisor(runner, error) || !mark_started(error))
         return false;
-    runner->deadline = seconds_from_now(runner, "timeout");
+    runner->deadline = deadline_in(json_int(runner->spec, "timeout"));
     if (json_field(runner->spec, "argv")) {
         if (!start_child(runner, "argv", temp, error))
             return false;
@@ -274,7 +269,7 @@ int runner_main(const char *directory)
     g_autoptr(json_t) result = NULL;
     bool ran = run_programs(&runner, temp, &error);
     /* The job's files go before any write waits for room, since they may have filled the disk. */
-    job_dir_shed(directory, spec);
+    job_dir_remove_work(directory, spec);
     capped_log_finish(&runner.log);
     capped_log_finish(&runner.report);
     if (ran) {

@@ -9,7 +9,10 @@ FIELDS_OF(ScheduleSpec, FIELD(task), FIELD(cron), FIELD(rate), FIELD(time_zone),
 FIELDS_OF(ScheduleRequest, PART(set, SetRef), KEY("schedule_name", name), PART(spec, ScheduleSpec),
           FIELD(replace))
 FIELDS_OF(ReconcileRequest, PART(set, SetRef), FIELD(consent))
-FIELDS_OF(ManifestRequest, FIELD(name), FIELD(sets))
+FIELDS_OF(ManifestSchedule, KEY("schedule_name", name), PART(spec, ScheduleSpec), FIELD(origin))
+FIELDS_OF(ManifestSet, NESTED(definition, SetDefinition), FIELD(targets),
+          LIST_OF(schedules, ManifestSchedule), FIELD(origin))
+FIELDS_OF(ManifestRequest, FIELD(name), LIST_OF(sets, ManifestSet))
 
 const Handler AUTOMATION_HANDLERS[] = {
     ROUTE("AddSchedule", schedule_service_add, ScheduleRequest, ORG_KNOWN),

@@ -8,8 +8,8 @@
 #include "service/sets/sets.h"
 #include "service/sets/states.h"
 
-FIELDS_OF(SetDefinition, KEY("stack_set_name", name), FIELD(permission_model), ALL_FIELDS(settings),
-          PART(changes, RevisionChanges))
+SHARED_FIELDS_OF(SetDefinition, KEY("stack_set_name", name), FIELD(permission_model),
+                 ALL_FIELDS(settings), PART(changes, RevisionChanges))
 FIELDS_OF(RfsSetRequest, PART(definition, SetDefinition), PART(inputs, RfsInputs))
 FIELDS_OF(SetUpdate, PART(set, SetRef), ALL_FIELDS(settings), FIELD(replace_settings),
           FIELD(scope_targets))

@@ -11,6 +11,7 @@ const RequestType *fields_of_SetListRequest(void);
 const RequestType *fields_of_TargetOptions(void);
 const RequestType *fields_of_RolloutOptions(void);
 const RequestType *fields_of_RevisionChanges(void);
+const RequestType *fields_of_SetDefinition(void);
 const RequestType *fields_of_RfsInputs(void);
 const RequestType *fields_of_TemplateRequest(void);
 const RequestType *fields_of_DownloadOptions(void);

@@ -108,7 +108,7 @@ static bool store(Cli *cli, const char *name, json_t *body, GError **error)
     json_put_text(body, kind->version_field, version);
     g_autofree char *path =
         add_content(cli, body, error) ? route(cli, name, name ? "/versions" : "", error) : NULL;
-    g_autofree char *twin = path ? path_of_twin(path) : NULL;
+    g_autofree char *twin = path ? stackfan_path_for(path) : NULL;
     g_autoptr(json_t) answer = twin ? cli_call(cli, "POST", twin, body, error) : NULL;
     if (!answer)
         return false;
@@ -274,7 +274,7 @@ static bool list_variables(Cli *cli, GError **error)
     g_autofree char *path = request_add_template(cli, body, error)
                                 ? project_path(cli, "template-analyses/variables", error)
                                 : NULL;
-    g_autofree char *twin = path ? path_of_twin(path) : NULL;
+    g_autofree char *twin = path ? stackfan_path_for(path) : NULL;
     g_autoptr(json_t) answer = twin ? cli_call(cli, "POST", twin, body, error) : NULL;
     if (!answer || cli_print_json(cli, NULL, answer))
         return answer != NULL;

@@ -40,3 +40,14 @@ bool command_takes(const CliCommand *command, Flag flag)
 {
     return flags_have(FLAGS(GLOBAL_FLAGS), flag) || (command && flags_have(command->flags, flag));
 }
+
+GPtrArray *commands_in_group(const char *group)
+{
+    GPtrArray *verbs = strings_new();
+    g_autofree char *prefix = g_strconcat(group, " ", NULL);
+    g_autoptr(GPtrArray) all = commands_all();
+    FOR_EACH (const CliCommand, command, all)
+        if (g_str_has_prefix(command->name, prefix))
+            strings_add(verbs, command->name + strlen(prefix));
+    return verbs;
+}

@@ -37,6 +37,8 @@ extern const CliCommand AUDIT_COMMANDS[];
 
 /* Returns every command, in the order that help lists them. The items are static. */
 GPtrArray *commands_all(void);
+/* Returns the second words of the commands that start with `group`. */
+GPtrArray *commands_in_group(const char *group);
 /* Returns the command that the first words name, or NULL. */
 const CliCommand *commands_find(const Arguments *arguments);
 /* If `command` is NULL, accepts only the global options. */

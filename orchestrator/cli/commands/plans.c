@@ -105,7 +105,7 @@ static bool create_plan(Cli *cli, GError **error)
     if (!request_add_template(cli, body, error) || !request_add_variables(cli, body, error) ||
         !find_paths(cli, &paths, error))
         return false;
-    g_autofree char *target = path_of_twin(paths.plans);
+    g_autofree char *target = stackfan_path_for(paths.plans);
     g_autoptr(json_t) answer = stack_follow_send(cli, "POST", target, body, error);
     if (!answer || stack_follow_leaves(cli, answer))
         return answer != NULL;

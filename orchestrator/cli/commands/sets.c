@@ -221,7 +221,7 @@ static void print_policy(const json_t *set)
     }
     g_autofree char *approval =
         g_strconcat(setting_text(set, "approval"),
-                    json_flag(set, "separate_approver") ? ", by someone else" : "", NULL);
+                    setting_is_on(set, "separate_approver") ? ", by someone else" : "", NULL);
     g_autofree char *cap = g_strdup_printf("destroyed, up to %d accounts a day",
                                            (int)json_int(automatic, "max_destroy"));
     g_autofree char *following = g_strdup_printf(
@@ -232,9 +232,9 @@ static void print_policy(const json_t *set)
         if (setting->label && !g_strv_contains(SHOWN_FIRST, setting->name))
             print_setting(setting, set);
     print_field("Waves", waves->str);
-    print_field("On failure", json_flag(set, "rollback_on_failure") ? "roll back" : NULL);
+    print_field("On failure", setting_is_on(set, "rollback_on_failure") ? "roll back" : NULL);
     print_field("Auto-deploy", automatic ? following : "off");
-    print_field("Manifest", json_text(set, "manifest"));
+    print_field("Manifest", setting_text(set, "manifest"));
 }
 
 static void print_rules_and_dependencies(const json_t *set)

@@ -64,7 +64,7 @@ static bool create_stack(Cli *cli, GError **error)
                                       request_add_variables(cli, body, error)
                                   ? project_path(cli, "stacks", error)
                                   : NULL;
-    g_autofree char *target = stacks ? path_of_twin(stacks) : NULL;
+    g_autofree char *target = stacks ? stackfan_path_for(stacks) : NULL;
     g_autofree char *path = stacks ? path_below(stacks, cli->set_name, "") : NULL;
     return stacks && start(cli, target, path, body, error);
 }
@@ -233,7 +233,7 @@ static bool pull_template(Cli *cli, GError **error)
 static bool pull_state(Cli *cli, GError **error)
 {
     g_autofree char *path = stack_path(cli, "/state", error);
-    g_autofree char *own = path ? path_of_twin(path) : NULL;
+    g_autofree char *own = path ? stackfan_path_for(path) : NULL;
     g_autoptr(json_t) query = json_pack("{sb}", "retained", cli_has(cli, FLAG_RETAINED));
     g_autoptr(json_t) answer = own ? cli_call(cli, "GET", own, query, error) : NULL;
     if (answer)

@@ -131,7 +131,7 @@ static bool invite(const char *home, const char *url, GError **error)
 }
 
 /* Sends the server SIGTERM on SIGINT or SIGTERM, until it ends. Returns its wait status. */
-static int attend(GPid pid)
+static int wait_for_server(GPid pid)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -159,7 +159,7 @@ bool demo_serve(const char *home, const char *cloud, const char *listen, GError 
     bool ready = url && populate(cloud, error) && add_stack(error) && invite(home, url, error);
     if (!ready)
         kill(pid, SIGTERM);
-    int status = attend(pid);
+    int status = wait_for_server(pid);
     g_autofree char *log = g_canonicalize_filename(LOG_FILE, NULL);
     return ready && (status == 0 || fail(error, ERR_INTERNAL, "the server failed; see %s", log));
 }

@@ -204,18 +204,16 @@ static bool add_template(const YamlNode *node, json_t *definition, GError **erro
 
 static bool check_set_keys(const YamlNode *node, GError **error)
 {
-    /* A message lists the keys in this order, and then the remaining settings. */
-    static const char first[] =
-        "name template targets vars var_files var_env rules depends_on preferences waves "
-        "rollback_on_failure approval separate_approver promote auto_deploy schedules description "
-        "permission_model executor administration_agency managed_agency";
-    g_auto(GStrv) names = g_strsplit(first, " ", -1);
+    static const char *const others[] = {
+        "name",        "template",  "targets",         "vars",        "var_files",
+        "var_env",     "rules",     "depends_on",      "preferences", "waves",
+        "auto_deploy", "schedules", "permission_model"};
     g_autoptr(GPtrArray) keys = strings_new();
-    for (char **name = names; *name; name++)
-        strings_add(keys, *name);
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        strings_add(keys, others[i]);
     FOR_EACH_SETTING (setting)
         if (!setting->not_in_manifest)
-            strings_add_once(keys, setting->name);
+            strings_add(keys, setting->name);
     g_ptr_array_add(keys, NULL);
     return part_check_map(node, "a set", (const char *const *)keys->pdata, error);
 }

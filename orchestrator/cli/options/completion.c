@@ -145,16 +145,6 @@ static void offer_flags(Completion *completion)
     }
 }
 
-/* A group has no summary, so its description is the list of its commands. */
-static char *describe_group(const GPtrArray *all, const char *prefix)
-{
-    g_autoptr(GPtrArray) verbs = strings_new();
-    FOR_EACH (const CliCommand, command, all)
-        if (g_str_has_prefix(command->name, prefix))
-            strings_add(verbs, command->name + strlen(prefix));
-    return strings_join(verbs, ", ");
-}
-
 static void offer_commands(Completion *completion)
 {
     g_autofree char *typed = strings_join(completion->before->words, " ");
@@ -164,8 +154,9 @@ static void offer_commands(Completion *completion)
         if (!g_str_has_prefix(command->name, prefix))
             continue;
         g_auto(GStrv) rest = g_strsplit(command->name + strlen(prefix), " ", 2);
-        g_autofree char *group = g_strconcat(rest[0], " ", NULL);
-        g_autofree char *verbs = rest[1] ? describe_group(all, group) : NULL;
+        /* A group has no summary, so its description is the list of its commands. */
+        g_autoptr(GPtrArray) group = commands_in_group(rest[0]);
+        g_autofree char *verbs = rest[1] ? strings_join(group, ", ") : NULL;
         offer(completion, rest[0], verbs ? verbs : command->summary);
     }
 }

@@ -240,7 +240,7 @@ static void begin_attempt(Ledger *self, Task *task, TaskStep step, Id stack_id)
 static void finish_task(Ledger *self, Task *task, TaskStatus status, int order)
 {
     if (status == TASK_FAILED && !task->cause)
-        task->failure_group = failure_cause(task, task->reason ? task->reason : "");
+        task->failure_group = failure_group_of(task, task->reason ? task->reason : "");
     tasks_finish(STORE_OF(self), task, status, order);
 }
 

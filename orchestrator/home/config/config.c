@@ -327,7 +327,7 @@ Config *config_load_from(const char *directory, const char *home, GError **error
         config_read_path(top, "key_file", home, &config->key_file, error) &&
         yaml_get_bool(top, "member_sets", &config->member_sets, error) &&
         read_uris(config, top, home, error) && read_server(&config->server, top, home, error) &&
-        config_read_hooks(config, top, home, error) && read_executors(config, top, home, error) &&
-        read_sandbox(config, top, home, error);
+        config_read_health_checks_and_webhooks(config, top, home, error) &&
+        read_executors(config, top, home, error) && read_sandbox(config, top, home, error);
     return read ? g_steal_pointer(&config) : NULL;
 }

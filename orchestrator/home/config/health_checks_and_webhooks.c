@@ -77,7 +77,8 @@ static bool read_webhook(Config *config, const YamlNode *node, const char *home,
            check_webhook(config, webhook, node, error);
 }
 
-bool config_read_hooks(Config *config, const YamlNode *top, const char *home, GError **error)
+bool config_read_health_checks_and_webhooks(Config *config, const YamlNode *top, const char *home,
+                                            GError **error)
 {
     const YamlNode *checks = yaml_get(top, "health_checks");
     const GPtrArray *webhooks = NULL;

@@ -5,4 +5,5 @@
 #include "home/config/config.h"
 #include "support/yaml_doc.h"
 
-bool config_read_hooks(Config *config, const YamlNode *top, const char *home, GError **error);
+bool config_read_health_checks_and_webhooks(Config *config, const YamlNode *top, const char *home,
+                                            GError **error);

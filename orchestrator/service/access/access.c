@@ -158,7 +158,7 @@ Login *access_service_log_in(Call *call, const LoginRequest *request, GError **e
     const char *name = request->user_name;
     g_autofree char *who = g_strconcat(account ? account->id : "", "/", name, NULL);
     /* Taken before the check, so that guesses in parallel count too. */
-    int wait = rate_limiter_take(call->home->login_brake, who, g_get_monotonic_time());
+    int wait = rate_limiter_take(call->home->login_limiter, who, g_get_monotonic_time());
     if (wait)
         return fail_null(error, ERR_THROTTLED,
                          "too many failed logins for this user; try again in %d seconds", wait);
@@ -173,7 +173,7 @@ Login *access_service_log_in(Call *call, const LoginRequest *request, GError **e
     }
     if (!password_matches(login->user, request->password) || !account || account->suspended)
         return fail_null(error, ERR_UNAUTHENTICATED, "the account, user name or password is wrong");
-    rate_limiter_refill(call->home->login_brake, who);
+    rate_limiter_refill(call->home->login_limiter, who);
     login->token = random_text(ALPHANUMERIC, TOKEN_LENGTH);
     login->expire_time = now_ms() + (gint64)call->home->config->server.token_lifetime * 1000;
     store_begin_write(call->store);

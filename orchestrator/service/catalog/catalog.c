@@ -7,10 +7,11 @@
 #include "support/list.h"
 #include "support/text.h"
 
-static Shelf shelf_of(const Call *call, const CatalogRef *ref)
+static CatalogScope scope_of(const Call *call, const CatalogRef *ref)
 {
     const CatalogKind *kind = catalog_kind(ref->kind);
-    return (Shelf){kind->name, call->caller.account_id, kind->is_regional ? call->region : ""};
+    return (CatalogScope){kind->name, call->caller.account_id,
+                          kind->is_regional ? call->region : ""};
 }
 
 CatalogItem *catalog_service_find(Call *call, const CatalogRef *ref, GError **error)
@@ -19,7 +20,7 @@ CatalogItem *catalog_service_find(Call *call, const CatalogRef *ref, GError **er
     const char *name = ref->name;
     const char *id = ref->id;
     store_begin_read(call->store);
-    g_autoptr(CatalogItem) item = catalog_find(call->store, shelf_of(call, ref), name);
+    g_autoptr(CatalogItem) item = catalog_find(call->store, scope_of(call, ref), name);
     if (!item)
         return fail_null(error, ERR_NOT_FOUND,
                          "there is no %s named '%s'; 'stackfan %s list' shows them", kind->name,
@@ -32,10 +33,10 @@ CatalogItem *catalog_service_find(Call *call, const CatalogRef *ref, GError **er
 
 GPtrArray *catalog_service_items(Call *call, const CatalogRef *ref, Page page)
 {
-    return catalog_list(call->store, shelf_of(call, ref), page);
+    return catalog_list(call->store, scope_of(call, ref), page);
 }
 
-/* Changes to a shelf take turns, so that no two can pass a quota together. */
+/* Changes to a scope take turns, so that no two can pass a quota together. */
 static bool lock_item(Call *call, const CatalogRef *ref, GError **error)
 {
     g_autofree char *name = g_strconcat("/catalog/", ref->kind, NULL);
@@ -107,17 +108,17 @@ static bool mentions_version(const CatalogRequest *request)
            request->function_graph_urn || request->archive_base64;
 }
 
-static bool check_room(Call *call, Shelf shelf, const char *name, GError **error)
+static bool check_room(Call *call, CatalogScope scope, const char *name, GError **error)
 {
-    g_autoptr(GPtrArray) items = catalog_list(call->store, shelf, PAGE_ALL);
+    g_autoptr(GPtrArray) items = catalog_list(call->store, scope, PAGE_ALL);
     FOR_EACH (const CatalogItem, item, items)
         if (g_str_equal(item->name, name))
             return fail(error, ERR_NAME_TAKEN,
                         "a %s named '%s' already exists; 'stackfan %s add-version' adds to it",
-                        shelf.kind, name, shelf.kind);
+                        scope.kind, name, scope.kind);
     return items->len < MAX_CATALOG_ITEMS ||
            fail(error, ERR_QUOTA, "the account has its limit of %d %ss; delete one first",
-                MAX_CATALOG_ITEMS, shelf.kind);
+                MAX_CATALOG_ITEMS, scope.kind);
 }
 
 json_t *catalog_service_create(Call *call, const CatalogRequest *request, GError **error)
@@ -125,13 +126,13 @@ json_t *catalog_service_create(Call *call, const CatalogRequest *request, GError
     const CatalogKind *kind = catalog_kind(request->item.kind);
     const char *name = request->item.name;
     bool is_provider = kind == catalog_kind("provider");
-    Shelf shelf = shelf_of(call, &request->item);
+    CatalogScope scope = scope_of(call, &request->item);
     g_autoptr(CatalogItem) item = g_new(CatalogItem, 1);
     *item = (CatalogItem){0,
                           g_uuid_string_random(),
-                          g_strdup(shelf.kind),
-                          g_strdup(shelf.account_id),
-                          g_strdup(shelf.region),
+                          g_strdup(scope.kind),
+                          g_strdup(scope.account_id),
+                          g_strdup(scope.region),
                           g_strdup(name),
                           g_strdup(request->description),
                           .settings = json_object()};
@@ -140,7 +141,7 @@ json_t *catalog_service_create(Call *call, const CatalogRequest *request, GError
         return NULL;
     if (!call_check_may_own(call, error) ||
         !(is_provider ? name_check_provider(name, error) : name_check(name, kind->name, error)) ||
-        !check_room(call, shelf, name, error) ||
+        !check_room(call, scope, name, error) ||
         (kind->apply_settings && !kind->apply_settings(call, item, request, error)) ||
         ((!kind->may_be_empty || mentions_version(request)) &&
          !read_addition(call, request, item, &addition, error)))

@@ -33,7 +33,8 @@ static GPtrArray *match(Call *call, Wanted wanted)
         if (wanted.account_id && !g_str_equal(wanted.account_id, accounts[i]))
             continue;
         g_autoptr(GPtrArray) items = catalog_match(
-            call->store, (Shelf){wanted.kind->name, accounts[i], wanted.region}, wanted.name);
+            call->store, (CatalogScope){wanted.kind->name, accounts[i], wanted.region},
+            wanted.name);
         if (items->len > 0)
             return g_steal_pointer(&items);
     }

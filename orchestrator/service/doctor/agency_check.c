@@ -68,7 +68,7 @@ static void note_failure(const StackSet *set, json_t *checks, json_t *by_cause,
                  .region = (char *)item->place.region,
                  /* An account that refuses a member owes it no name. */
                  .account_name = set->member_owned ? item->account->id : item->account->name};
-    g_autofree char *cause = failure_cause(&task, message);
+    g_autofree char *cause = failure_group_of(&task, message);
     if (!json_field(by_cause, cause)) {
         json_object_set_new(by_cause, cause, json_array());
         json_object_set(checklist_add(checks, "agency", CHECK_FAILED, "%s", message), "targets",

@@ -81,7 +81,7 @@ static void check_webhooks(Call *call, json_t *checks)
         g_autoptr(HttpUrl) url = http_url_parse(webhook->url);
         g_autoptr(GError) problem = NULL;
         g_autofree char *secret = webhook_secret(webhook, &problem);
-        g_autoptr(Letter) oldest = outbox_first(call->store, webhook->url);
+        g_autoptr(OutboxEntry) oldest = outbox_first(call->store, webhook->url);
         if (!secret)
             checklist_add(checks, "webhook", CHECK_FAILED, "%s: %s", url->host, problem->message);
         else if (oldest && oldest->last_error)

@@ -1,23 +1,23 @@
 #include "service/manifests/manifests.h"
 
+#include "service/manifests/comparison.h"
 #include "service/manifests/removals.h"
-#include "service/manifests/steps.h"
-#include "support/list.h"
+#include "support/text.h"
 
 #include <string.h>
 
 typedef struct {
     Call *call;
-    json_t *by_name;  /* the manifest's sets */
+    const ManifestRequest *manifest;
     json_t *deployed; /* name -> whether its steps deploy, once it has been planned */
     GPtrArray *path;  /* the sets whose dependencies are being planned */
     json_t *removals; /* name -> the steps that remove its instances */
     json_t *steps;
 } Planner;
 
-static const char *origin_of(const json_t *wanted)
+static const char *origin_of(const ManifestSet *wanted)
 {
-    return json_text_or(wanted, "origin", "the manifest");
+    return text_or(wanted->origin, "the manifest");
 }
 
 static bool any_deploys(const json_t *steps, size_t first)
@@ -31,7 +31,7 @@ static bool any_deploys(const json_t *steps, size_t first)
 }
 
 /* An error that names a line of the same file has the better one. */
-static bool blame(const json_t *wanted, const char *name, GError **error)
+static bool blame(const ManifestSet *wanted, const char *name, GError **error)
 {
     const char *origin = origin_of(wanted);
     const char *colon = strrchr(origin, ':');
@@ -43,7 +43,7 @@ static bool blame(const json_t *wanted, const char *name, GError **error)
 /* A set comes after those that it depends on. */
 static bool plan_set(Planner *planner, const char *name, GError **error)
 {
-    const json_t *wanted = json_field(planner->by_name, name);
+    const ManifestSet *wanted = manifest_find(planner->manifest, name);
     if (!wanted || json_object_get(planner->deployed, name))
         return true;
     bool closes = strings_contain(planner->path, name);
@@ -53,8 +53,7 @@ static bool plan_set(Planner *planner, const char *name, GError **error)
         return fail(error, ERR_INVALID, "%s: the sets depend on each other in a cycle: %s",
                     origin_of(wanted), cycle);
     bool upstream_changes = false;
-    JSON_EACH (dependency, json_field(json_field(json_field(wanted, "definition"), "wiring_patch"),
-                                      "dependencies")) {
+    JSON_EACH (dependency, manifest_dependencies(wanted)) {
         if (!plan_set(planner, json_text(dependency, "set"), error))
             return false;
         upstream_changes |= json_flag(planner->deployed, json_text(dependency, "set")) &&
@@ -71,43 +70,42 @@ static bool plan_set(Planner *planner, const char *name, GError **error)
     return true;
 }
 
-/* A manifest says everything about its sets. */
-static void make_whole(json_t *definition, const char *manifest)
+/* Makes the patch under that key replace everything, and returns it. */
+static json_t *replacing_patch(json_t *body, const char *key)
 {
-    static const char *const patches[] = {"vars_patch", "wiring_patch"};
-    for (size_t i = 0; i < G_N_ELEMENTS(patches); i++) {
-        if (!json_field(definition, patches[i]))
-            json_object_set_new(definition, patches[i], json_object());
-        json_object_set_new(json_field(definition, patches[i]), "replace", json_true());
-    }
-    json_put_text(definition, "manifest", manifest);
+    if (!json_field(body, key))
+        json_object_set_new(body, key, json_object());
+    json_object_set_new(json_field(body, key), "replace", json_true());
+    return json_field(body, key);
 }
 
-/* So that the caller knows which sets can go on when one has failed. */
-static void note_dependencies(json_t *steps, const json_t *by_name)
+/* A manifest says everything about its sets, so whatever it leaves out is removed. */
+static void make_whole(SetDefinition *definition, const char *manifest)
+{
+    json_t *body = (json_t *)definition->settings;
+    definition->changes.vars_patch = replacing_patch(body, "vars_patch");
+    definition->changes.wiring_patch = replacing_patch(body, "wiring_patch");
+    json_put_text(body, "manifest", manifest);
+}
+
+/* Tells the caller which sets can go on when one has failed. Indirect dependencies count, since a
+   set with nothing to do has no step that could pass them on. */
+static void note_dependencies(json_t *steps, const ManifestRequest *manifest)
 {
     JSON_EACH (step, steps) {
-        const json_t *wanted = json_field(by_name, json_text(step, "stack_set_name"));
-        const json_t *rules_and_dependencies =
-            json_field(json_field(wanted, "definition"), "wiring_patch");
         g_autoptr(GPtrArray) names = strings_new();
-        JSON_EACH (dependency, json_field(rules_and_dependencies, "dependencies"))
-            strings_add_once(names, json_text(dependency, "set"));
-        /* A set with nothing to do has no step, and yet passes its own dependencies on. */
-        for (guint i = 0; i < names->len; i++) {
-            rules_and_dependencies = json_field(
-                json_field(json_field(by_name, names->pdata[i]), "definition"), "wiring_patch");
-            JSON_EACH (dependency, json_field(rules_and_dependencies, "dependencies"))
+        strings_add(names, json_text(step, "stack_set_name"));
+        for (guint i = 0; i < names->len; i++)
+            JSON_EACH (dependency, manifest_dependencies(manifest_find(manifest, names->pdata[i])))
                 strings_add_once(names, json_text(dependency, "set"));
-        }
+        g_ptr_array_remove_index(names, 0);
         json_object_set_new(step, "depends_on", json_from_strings(names));
     }
 }
 
 json_t *manifest_service_plan(Call *call, const ManifestRequest *request, GError **error)
 {
-    const char *manifest = request->name;
-    g_autoptr(json_t) by_name = json_object();
+    g_autoptr(json_t) names = json_object();
     g_autoptr(json_t) deployed = json_object();
     g_autoptr(json_t) removals = json_object();
     g_autoptr(json_t) steps = json_array();
@@ -117,22 +115,22 @@ json_t *manifest_service_plan(Call *call, const ManifestRequest *request, GError
         !call_check_action(call, "rf:stackSet:showMetadata", error) ||
         !call_check_may_own(call, error))
         return NULL;
-    JSON_EACH (wanted, request->sets) {
-        const char *name = json_text(json_field(wanted, "definition"), "stack_set_name");
-        if (json_field(by_name, name))
+    FOR_EACH (ManifestSet, wanted, request->sets) {
+        const char *name = wanted->definition.name;
+        const ManifestSet *first = manifest_find(request, name);
+        if (first != wanted)
             return fail_null(error, ERR_INVALID, "%s: the set '%s' is already at %s",
-                             origin_of(wanted), name, origin_of(json_field(by_name, name)));
-        json_object_set(by_name, name, wanted);
-        make_whole(json_field(wanted, "definition"), manifest);
+                             origin_of(wanted), name, origin_of(first));
+        json_object_set_new(names, name, json_true());
+        make_whole(&wanted->definition, request->name);
     }
-    call->coming_sets = by_name;
-    Planner planner = {call, by_name, deployed, path, removals, steps};
+    call->coming_sets = names;
+    Planner planner = {call, request, deployed, path, removals, steps};
     bool planned = true;
-    JSON_EACH_FIELD (name, wanted, by_name)
-        planned = planned && plan_set(&planner, name, error);
+    FOR_EACH (const ManifestSet, wanted, request->sets)
+        planned = planned && plan_set(&planner, wanted->definition.name, error);
     call->coming_sets = NULL;
-    json_t *all =
-        planned ? manifest_add_removals(call, manifest, by_name, removals, steps, error) : NULL;
-    note_dependencies(all, by_name);
+    json_t *all = planned ? manifest_add_removals(call, request, removals, steps, error) : NULL;
+    note_dependencies(all, request);
     return all ? json_pack("{so}", "steps", all) : NULL;
 }

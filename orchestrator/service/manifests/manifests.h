@@ -2,13 +2,7 @@
    so each has its own permissions, approval and audit entry. */
 #pragma once
 
-#include "service/call.h"
-
-typedef struct {
-    const char *name;
-    const json_t *sets; /* each is {"definition", "targets", "schedules"}, and its parts become the
-                           steps' bodies */
-} ManifestRequest;
+#include "service/manifests/manifest.h"
 
 /* Checks the whole manifest, and changes nothing. Returns {"steps"}; see steps.h. */
 json_t *manifest_service_plan(Call *call, const ManifestRequest *request, GError **error);

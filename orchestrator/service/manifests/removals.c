@@ -1,6 +1,7 @@
 #include "service/manifests/removals.h"
 
-#include "service/manifests/steps.h"
+#include "model/settings.h"
+#include "service/manifests/instance_steps.h"
 #include "store/revisions.h"
 #include "store/sets.h"
 #include "support/list.h"
@@ -42,25 +43,21 @@ static bool check_not_needed(const char *name, const json_t *dependencies, GHash
     return true;
 }
 
-static bool check_none_needed(const Graph *graph, const json_t *wanted, GHashTable *dropped,
-                              GError **error)
+static bool check_none_needed(const Graph *graph, const ManifestRequest *manifest,
+                              GHashTable *dropped, GError **error)
 {
-    JSON_EACH_FIELD (name, set, wanted) {
-        const json_t *rules_and_dependencies =
-            json_field(json_field(set, "definition"), "wiring_patch");
-        if (!check_not_needed(name, json_field(rules_and_dependencies, "dependencies"), dropped,
-                              error))
+    FOR_EACH (const ManifestSet, set, manifest->sets)
+        if (!check_not_needed(set->definition.name, manifest_dependencies(set), dropped, error))
             return false;
-    }
     JSON_EACH_FIELD (name, dependencies, graph->dependencies)
-        if (!json_field(wanted, name) && !g_hash_table_contains(dropped, name) &&
+        if (!manifest_find(manifest, name) && !g_hash_table_contains(dropped, name) &&
             !check_not_needed(name, dependencies, dropped, error))
             return false;
     return true;
 }
 
-json_t *manifest_add_removals(Call *call, const char *manifest, const json_t *wanted,
-                              const json_t *removals, const json_t *steps, GError **error)
+json_t *manifest_add_removals(Call *call, const ManifestRequest *manifest, const json_t *removals,
+                              const json_t *steps, GError **error)
 {
     g_autoptr(GPtrArray) sets = call_find_sets(call, &(SetRef){0}, NULL);
     g_autoptr(GHashTable) unvisited = index_new();
@@ -70,13 +67,14 @@ json_t *manifest_add_removals(Call *call, const char *manifest, const json_t *wa
     Graph graph = {call, unvisited, dependencies, order};
     FOR_EACH (StackSet, set, sets) {
         g_hash_table_insert(unvisited, set->name, set);
-        if (manifest && g_strcmp0(json_text(set->policy, "manifest"), manifest) == 0 &&
-            !json_field(wanted, set->name))
+        if (manifest->name &&
+            g_strcmp0(setting_text(set->policy, "manifest"), manifest->name) == 0 &&
+            !manifest_find(manifest, set->name))
             g_hash_table_add(dropped, set->name);
     }
     FOR_EACH (const StackSet, set, sets)
         visit(&graph, set->name);
-    if (!check_none_needed(&graph, wanted, dropped, error))
+    if (!check_none_needed(&graph, manifest, dropped, error))
         return NULL;
 
     json_t *all = json_array();

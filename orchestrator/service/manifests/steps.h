@@ -1,4 +1,4 @@
-/* The requests that take one set from how it stands to what a manifest says. Changes nothing. */
+/* A step is one request in the plan for a manifest. */
 #pragma once
 
 #include "service/call.h"
@@ -9,10 +9,5 @@ G_GNUC_PRINTF(6, 7)
 json_t *manifest_add_step(json_t *steps, const char *set_name, const char *method, const char *rest,
                           json_t *body, const char *format, ...);
 
-/* `wanted` is {"definition", "targets", "schedules"}. `upstream_changes` says that a set which it
-   depends on is about to be deployed. If instances must go, the steps up to there are appended to
-   `removals` instead of `steps`. */
-bool manifest_steps_for_set(Call *call, const json_t *wanted, bool upstream_changes,
-                            json_t *removals, json_t *steps, GError **error);
-/* For a set that the manifest no longer lists. */
-void manifest_steps_to_remove(Call *call, const StackSet *set, json_t *steps);
+/* Returns a copy of `object` with only those keys or, unless `keep`, with all but those. */
+json_t *manifest_pick(const json_t *object, const char *const *keys, bool keep);

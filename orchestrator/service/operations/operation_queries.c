@@ -217,7 +217,7 @@ json_t *operation_service_show_breakdown(Call *call, const OperationRef *ref, GE
 
 static json_t *view_visit(Call *call, const void *set, const void *record)
 {
-    const Visit *visit = record;
+    const TaskRef *visit = record;
     g_autoptr(Task) task = tasks_get(call->store, visit->task_id);
     g_autoptr(Operation) operation = operations_get(call->store, visit->operation_uuid);
     return task && operation ? json_pack("{so so}", "task", view_task(task), "operation",

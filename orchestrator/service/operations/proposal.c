@@ -5,6 +5,7 @@
 #include "lifecycle/acceptance.h"
 #include "lifecycle/queue.h"
 #include "lifecycle/tolerance.h"
+#include "model/settings.h"
 #include "service/access/actor.h"
 #include "service/operations/operations.h"
 #include "service/sets/draft.h"
@@ -114,7 +115,7 @@ bool proposal_stage(Proposal *proposal, const RolloutOptions *rollout, GError **
     operation->rollback_on_failure =
         !operation_traits(operation)->removes &&
         (rollout->rollback_on_failure.given ? rollout->rollback_on_failure.value
-                                            : json_flag(policy, "rollback_on_failure"));
+                                            : setting_is_on(policy, "rollback_on_failure"));
     return true;
 }
 

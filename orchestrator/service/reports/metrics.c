@@ -46,8 +46,8 @@ static int longest_notification_wait(const Home *home, Store *store)
 {
     int longest = 0;
     FOR_EACH (const Webhook, webhook, home->config->webhooks) {
-        g_autoptr(Letter) letter = outbox_first(store, webhook->url);
-        int wait = letter ? seconds_since(letter->create_time) : 0;
+        g_autoptr(OutboxEntry) entry = outbox_first(store, webhook->url);
+        int wait = entry ? seconds_since(entry->create_time) : 0;
         longest = MAX(longest, wait);
     }
     return longest;

@@ -191,7 +191,7 @@ json_t *state_service_push(Call *call, const StatePushRequest *request, GError *
     DamageCatch catch = damage_catch(call->store);
     GPtrArray *hidden = stacks_hidden_texts(call->store, instance->stack.id);
     damage_drop(&catch);
-    tfstate_hide(pushed, hidden);
+    tfstate_list_secrets(pushed, hidden);
     g_ptr_array_extend_and_steal(secrets, hidden);
     tfstate_mask_outputs(pushed, secrets);
     g_autoptr(json_t) answer = json_pack("{ss ss ss si}", "stack_id", instance->stack.uuid,

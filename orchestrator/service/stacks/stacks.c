@@ -3,6 +3,7 @@
 #include "accounts/huawei/agencies.h"
 #include "engine/engine.h"
 #include "model/names.h"
+#include "model/settings.h"
 #include "service/access/actor.h"
 #include "service/operations/deletions.h"
 #include "service/operations/deployments.h"
@@ -117,7 +118,7 @@ json_t *stack_service_create(Call *call, const StackRequest *request, GError **e
                    .stack_region = g_strdup(call->region),
                    .permission_model = SELF_MANAGED,
                    .agencies = json_object(),
-                   .executor = g_strdup("tofu"),
+                   .executor = g_strdup(setting_text(NULL, "executor")),
                    .preferences = json_object(),
                    .policy = json_object()};
     if (!call_check_may_own(call, error) || !name_check(name, "stack", error) ||

@@ -1,5 +1,6 @@
 #include "workers/executors/nomad/cluster.h"
 
+#include "support/clock.h"
 #include "support/list.h"
 #include "support/lock.h"
 #include "workers/executors/nomad/api.h"
@@ -85,14 +86,9 @@ void cluster_free(Cluster *cluster)
     g_free(cluster);
 }
 
-static gint64 in_seconds(int seconds)
-{
-    return g_get_monotonic_time() + (gint64)seconds * G_USEC_PER_SEC;
-}
-
 static gint64 after_doubling_pause(int count)
 {
-    return in_seconds(MIN(1 << MIN(count, 8), LONGEST_PAUSE_SECONDS));
+    return deadline_in(MIN(1 << MIN(count, 8), LONGEST_PAUSE_SECONDS));
 }
 
 static void advance(void *cluster)
@@ -105,7 +101,7 @@ static void note_trouble(Cluster *cluster, const char *trouble)
 {
     string_replace(&cluster->trouble, trouble);
     cluster->registered = cluster->registering = false;
-    cluster->paused_until = in_seconds(1);
+    cluster->paused_until = deadline_in(1);
 }
 
 static void on_registered(const NomadReply *reply, void *data)
@@ -139,7 +135,7 @@ static void read_allocations(Placement *placement, const json_t *allocations)
 {
     if (json_array_size(allocations) == 0) {
         placement->next = NEXT_EVALUATIONS;
-    } else if (diagnosis_has_hope(allocations)) {
+    } else if (diagnosis_is_pending(allocations)) {
         /* A worker's failure remains the reported obstacle until another worker calls. */
         if (!placement->failures)
             string_replace(&placement->obstacle, NULL);
@@ -313,7 +309,7 @@ void cluster_forget(Cluster *cluster, const char *attempt_id, bool purge)
     g_hash_table_remove(cluster->live, attempt_id);
     placement->forgotten = true;
     placement->purges = purge;
-    placement->due = in_seconds(placement->taken ? EXIT_SECONDS : 0);
+    placement->due = deadline_in(placement->taken ? EXIT_SECONDS : 0);
 }
 
 char *cluster_obstacle(Cluster *cluster, const char *attempt_id)

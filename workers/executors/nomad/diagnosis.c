@@ -40,7 +40,7 @@ char *diagnosis_of_placement(const json_t *evaluations)
     return g_strdup("The Nomad cluster has no ready node in the job's datacenters and node pool.");
 }
 
-bool diagnosis_has_hope(const json_t *allocations)
+bool diagnosis_is_pending(const json_t *allocations)
 {
     static const char *const alive[] = {"pending", "running", NULL};
     JSON_EACH (allocation, allocations)
@@ -50,7 +50,7 @@ bool diagnosis_has_hope(const json_t *allocations)
 }
 
 /* Returns the first failure's message, since later events only say that there is no restart. */
-static const char *telling_event(const json_t *allocation)
+static const char *first_failure_event(const json_t *allocation)
 {
     static const char *const telling[] = {"Driver Failure",    "Setup Failure", "Terminated",
                                           "Failed Validation", "Killed",        NULL};
@@ -67,7 +67,7 @@ char *diagnosis_of_allocation(const json_t *allocation, const char *errors)
     const char *last_line = strrchr(said, '\n') ? strrchr(said, '\n') + 1 : said;
     char *reason = g_strdup_printf("A worker on the Nomad node %s ended before it took its job: %s",
                                    json_text_or(allocation, "NodeName", "?"),
-                                   *last_line ? last_line : telling_event(allocation));
+                                   *last_line ? last_line : first_failure_event(allocation));
     text_truncate(reason, MAX_LABEL_BYTES);
     return reason;
 }

@@ -9,6 +9,6 @@
 char *diagnosis_of_placement(const json_t *evaluations);
 
 /* Whether any of a job's allocations is pending or running, so that a worker may yet call. */
-bool diagnosis_has_hope(const json_t *allocations);
+bool diagnosis_is_pending(const json_t *allocations);
 /* Explains why an allocation ended early. `errors` is the end of its stderr, and may be empty. */
 char *diagnosis_of_allocation(const json_t *allocation, const char *errors);

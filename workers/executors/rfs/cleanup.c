@@ -16,7 +16,7 @@ static void take_plan_deletion(Run *run, const HuaweiReply *reply)
 {
     if (!reply->error || run_found_nothing(reply))
         run_end_cleanup(run, NULL);
-    else if (run_error_passes(reply->error) || strstr(reply->error->message, PLAN_IS_BUSY))
+    else if (run_error_is_transient(reply->error) || strstr(reply->error->message, PLAN_IS_BUSY))
         run_wait(run, cleanup_begin);
     else
         run_end_cleanup(run, reply->error->message);
@@ -25,7 +25,7 @@ static void take_plan_deletion(Run *run, const HuaweiReply *reply)
 static void take_stack_deletion(Run *run, const HuaweiReply *reply)
 {
     run->accepted = !reply->error;
-    if (!reply->error || run_error_passes(reply->error) ||
+    if (!reply->error || run_error_is_transient(reply->error) ||
         (run_may_have_raced(reply) && run->sendings < run->runs->cloud->settings->huawei.attempts))
         run_wait(run, cleanup_begin);
     else
@@ -57,13 +57,13 @@ static void delete_in_turn(Run *run)
     }
 }
 
-static void take_look(Run *run, const HuaweiReply *reply)
+static void take_poll(Run *run, const HuaweiReply *reply)
 {
     json_decref(run->stack);
     run->stack = json_incref(reply->body);
     if (!reply->error) {
         delete_in_turn(run);
-    } else if (run_error_passes(reply->error)) {
+    } else if (run_error_is_transient(reply->error)) {
         run_wait(run, cleanup_begin);
     } else if (!run_found_nothing(reply)) {
         run_end_cleanup(run, reply->error->message);
@@ -79,5 +79,5 @@ static void take_look(Run *run, const HuaweiReply *reply)
 
 void cleanup_begin(Run *run)
 {
-    run_call(run, (RunCall){.path = "/metadata"}, take_look);
+    run_call(run, (RunCall){.path = "/metadata"}, take_poll);
 }

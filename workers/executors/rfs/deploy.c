@@ -36,7 +36,7 @@ static void take_sending(Run *run, const HuaweiReply *reply)
     run->refusal = g_error_copy(reply->error);
     run_log(run, "%s", reply->error->message);
     if (run->maybe_sent || run_may_have_raced(reply) ||
-        (run->cleanup && run_error_passes(reply->error)))
+        (run->cleanup && run_error_is_transient(reply->error)))
         run_wait(run, look);
     else
         run_fail(run, reply->error);
@@ -74,7 +74,7 @@ static void send_request(Run *run)
     const GError *refusal = run->refusal;
     bool hopeless =
         refusal && (run->sendings >= run->runs->cloud->settings->huawei.attempts ||
-                    !(run_error_passes(refusal) || error_kind(refusal) == ERR_CONFLICT));
+                    !(run_error_is_transient(refusal) || error_kind(refusal) == ERR_CONFLICT));
     g_autoptr(GError) error = NULL;
     g_autofree char *plan_path = execution_plan_path(run->job, "");
     RunCall call;
@@ -185,7 +185,7 @@ static void decide(Run *run)
     }
 }
 
-static void take_look(Run *run, const HuaweiReply *reply)
+static void take_poll(Run *run, const HuaweiReply *reply)
 {
     if (stack_read_look(run, reply, look))
         decide(run);
@@ -193,7 +193,7 @@ static void take_look(Run *run, const HuaweiReply *reply)
 
 static void look(Run *run)
 {
-    run_call(run, (RunCall){.path = "/metadata"}, take_look);
+    run_call(run, (RunCall){.path = "/metadata"}, take_poll);
 }
 
 void deploy_begin(Run *run)

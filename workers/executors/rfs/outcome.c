@@ -112,7 +112,7 @@ static void conclude(Run *run)
 /* Returns false if it has scheduled `again` as a retry. Keeps a lasting error in `run->unread`. */
 static bool settle(Run *run, const HuaweiReply *reply, RunStep again)
 {
-    if (reply->error && (run_error_passes(reply->error) || run_keys_may_return(run, reply))) {
+    if (reply->error && (run_error_is_transient(reply->error) || run_keys_may_return(run, reply))) {
         run_wait(run, again);
         return false;
     }

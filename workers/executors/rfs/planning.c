@@ -20,7 +20,7 @@ static bool read_creation(Run *run, const HuaweiReply *reply)
     run_log(run, "%s", reply->error->message);
     if (error_kind(reply->error) == ERR_THROTTLED)
         planning->sendings--;
-    if (reply->unsure || run_error_passes(reply->error) || run_may_have_raced(reply))
+    if (reply->unsure || run_error_is_transient(reply->error) || run_may_have_raced(reply))
         run_wait(run, planning->look);
     else
         run_fail(run, reply->error);
@@ -76,7 +76,7 @@ static void create_in_turn(Run *run)
 /* Returns false on an error, after ending the run or scheduling another poll of the stack. */
 static bool settle(Run *run, const HuaweiReply *reply)
 {
-    if (reply->error && (run_error_passes(reply->error) || run_found_nothing(reply)))
+    if (reply->error && (run_error_is_transient(reply->error) || run_found_nothing(reply)))
         run_wait(run, run->planning.look);
     else if (reply->error)
         run_fail(run, reply->error);

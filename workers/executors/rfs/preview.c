@@ -34,7 +34,7 @@ static void take_items(Run *run, const json_t *items)
     conclude(run, planned, drifted, digest);
 }
 
-static void take_doomed(Run *run, const json_t *resources)
+static void take_destroyed(Run *run, const json_t *resources)
 {
     g_autoptr(json_t) planned = items_from_resources(resources, "delete");
     g_autoptr(GBytes) digest = items_digest_resources(resources);
@@ -56,16 +56,16 @@ static void turn_to_scratch(Run *run)
     run->stack_name = stack_scratch_name(run->job);
 }
 
-static void take_look(Run *run, const HuaweiReply *reply)
+static void take_poll(Run *run, const HuaweiReply *reply)
 {
     if (!stack_read_look(run, reply, look))
         return;
     if (stack_is_busy(run)) {
         run_wait(run, look);
     } else if (run->job->kind == JOB_DESTROY && run->stack) {
-        planning_list_resources(run, look, take_doomed);
+        planning_list_resources(run, look, take_destroyed);
     } else if (run->job->kind == JOB_DESTROY) {
-        take_doomed(run, NULL);
+        take_destroyed(run, NULL);
     } else if (!run->stack && run->job->mode == MODE_DRIFT) {
         conclude_vanished(run);
     } else {
@@ -77,7 +77,7 @@ static void take_look(Run *run, const HuaweiReply *reply)
 
 static void look(Run *run)
 {
-    run_call(run, (RunCall){.path = "/metadata"}, take_look);
+    run_call(run, (RunCall){.path = "/metadata"}, take_poll);
 }
 
 static void look_for_scratch(Run *run);
@@ -103,7 +103,7 @@ void preview_begin(Run *run)
     bool plans = run->job->kind == JOB_APPLY;
     run->cleanup = plans && run->reattached ? cleanup_begin : NULL;
     if (!plans && !json_flag(run->record, "exists"))
-        take_doomed(run, NULL);
+        take_destroyed(run, NULL);
     else if (run->cleanup && run->job->mode == MODE_PREVIEW)
         look_for_scratch(run);
     else

@@ -1,6 +1,7 @@
 #include "workers/executors/rfs/run.h"
 
 #include "support/bounds.h"
+#include "support/clock.h"
 #include "support/list.h"
 #include "support/lock.h"
 #include "support/text.h"
@@ -21,7 +22,7 @@ static void run_free(Run *run)
     g_clear_pointer(&run->credentials, credentials_unref);
     g_free(run->stack_name);
     g_clear_error(&run->planning.refusal);
-    g_clear_pointer(&run->verdict, job_result_free);
+    g_clear_pointer(&run->held_result, job_result_free);
     json_decref(run->record);
     json_decref(run->stack);
     json_decref(run->events);
@@ -44,7 +45,7 @@ static bool is_unwanted(void *data)
 {
     Run *run = data;
     return is_over(run) || run->stopped ||
-           (run->verdict && g_get_monotonic_time() >= run->deadline);
+           (run->held_result && g_get_monotonic_time() >= run->deadline);
 }
 
 static bool free_if_over(Run *run)
@@ -137,7 +138,7 @@ void run_call(Run *run, RunCall call, RunAnswer answer)
 void run_wait(Run *run, RunStep step)
 {
     gint64 now = g_get_monotonic_time();
-    if (now >= run->deadline && run->verdict) {
+    if (now >= run->deadline && run->held_result) {
         run_end_cleanup(run, "RFS was still busy");
         return;
     }
@@ -156,7 +157,7 @@ void run_wait(Run *run, RunStep step)
                     take_step, run);
 }
 
-bool run_error_passes(const GError *error)
+bool run_error_is_transient(const GError *error)
 {
     return error_kind(error) == ERR_THROTTLED || error_kind(error) == ERR_UNAVAILABLE;
 }
@@ -205,11 +206,6 @@ static void deliver(Run *run, JobResult *result)
         run->sink.deliver(run->sink.receiver, result);
 }
 
-static gint64 seconds_from_now(int seconds)
-{
-    return g_get_monotonic_time() + (gint64)seconds * G_USEC_PER_SEC;
-}
-
 /* The clean-up gets a new run, since a callback of this one may still be pending. */
 static void hand_to_cleanup(const Run *run, JobResult *result)
 {
@@ -221,21 +217,20 @@ static void hand_to_cleanup(const Run *run, JobResult *result)
                    g_memdup2(&job, sizeof job),
                    run->sink,
                    run->reattached,
-                   .deadline =
-                       seconds_from_now(hurried ? HURRIED_CLEANUP_SECONDS : CLEANUP_SECONDS),
+                   .deadline = deadline_in(hurried ? HURRIED_CLEANUP_SECONDS : CLEANUP_SECONDS),
                    .waiting_since = g_get_monotonic_time(),
                    .credentials = run->credentials ? credentials_ref(run->credentials) : NULL,
                    .next_step = run->cleanup,
                    .stack_name = g_strdup(run->stack_name),
                    .log = g_string_new(NULL),
                    .maybe_sent = run->maybe_sent,
-                   .verdict = result};
+                   .held_result = result};
     enrol(g_memdup2(&cleanup, sizeof cleanup));
 }
 
 void run_end_cleanup(Run *run, const char *trouble)
 {
-    JobResult *result = g_steal_pointer(&run->verdict);
+    JobResult *result = g_steal_pointer(&run->held_result);
     if (trouble) {
         g_autoptr(GPtrArray) secrets = run_secrets(run);
         g_autofree char *cause = text_redact(trouble, secrets);
@@ -306,8 +301,8 @@ void run_fail(Run *run, const GError *error)
 
 void run_cancel(Run *run)
 {
-    if (run->verdict) {
-        gint64 soon = seconds_from_now(HURRIED_CLEANUP_SECONDS);
+    if (run->held_result) {
+        gint64 soon = deadline_in(HURRIED_CLEANUP_SECONDS);
         run->deadline = MIN(run->deadline, soon);
         return;
     }

@@ -63,7 +63,7 @@ struct Run {
     Planning planning;
     /* Set once something may be left to delete. When this run ends, a clean-up run starts here. */
     RunStep cleanup;
-    JobResult *verdict; /* in a clean-up run: the job's result, to deliver at the end */
+    JobResult *held_result; /* in a clean-up run: the job's result, to deliver at the end */
 
     json_t *events; /* newest first */
     GError *unread; /* why some of the outcome could not be fetched */
@@ -85,7 +85,7 @@ void run_call(Run *run, RunCall call, RunAnswer answer);
 /* Runs `step` after a pause that grows with the time waited. Ends the run at its deadline. */
 void run_wait(Run *run, RunStep step);
 /* Whether the error is transient, so that a retry may help. */
-bool run_error_passes(const GError *error);
+bool run_error_is_transient(const GError *error);
 /* Whether the call failed for lack of keys, and renewing them is still worth another try. */
 bool run_keys_may_return(const Run *run, const HuaweiReply *reply);
 /* Whether RFS itself answered that the resource does not exist. */

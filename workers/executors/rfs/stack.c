@@ -49,7 +49,7 @@ bool stack_read_look(Run *run, const HuaweiReply *reply, RunStep again)
     if (!error && !absent && !json_text(reply->body, "status"))
         error_set(&error, ERR_UNAVAILABLE, "RFS did not say what the stack's status is");
     if (error && (run->maybe_sent || run->cleanup) &&
-        (run_error_passes(error) || run_keys_may_return(run, reply))) {
+        (run_error_is_transient(error) || run_keys_may_return(run, reply))) {
         run_wait(run, again);
         return false;
     }

@@ -49,80 +49,80 @@ typedef struct {
     bool state_is_rescued; /* the state came from errored.tfstate or tofu's output */
     TofuOutput *output;
     char *report; /* what `tofu show` printed */
-} Remains;
+} JobFiles;
 
-static void remains_clear(Remains *remains)
+static void job_files_clear(JobFiles *files)
 {
-    json_decref(remains->spec);
-    json_decref(remains->end);
-    g_free(remains->state_path);
-    g_free(remains->report);
-    g_clear_pointer(&remains->state, tfstate_free);
-    g_clear_error(&remains->state_error);
-    g_clear_pointer(&remains->output, tofu_output_free);
+    json_decref(files->spec);
+    json_decref(files->end);
+    g_free(files->state_path);
+    g_free(files->report);
+    g_clear_pointer(&files->state, tfstate_free);
+    g_clear_error(&files->state_error);
+    g_clear_pointer(&files->output, tofu_output_free);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Remains, remains_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobFiles, job_files_clear)
 
-static void read_state_file(const char *directory, Remains *remains)
+static void read_state_file(const char *directory, JobFiles *files)
 {
     g_autofree char *errored = path_join(directory, JOB_ERRORED_STATE_FILE);
     g_autofree char *usual = path_join(directory, JOB_STATE_FILE);
     const char *path = untrusted_exists(errored) ? errored : usual;
     if (untrusted_exists(path)) {
-        remains->state_path = g_strdup(path);
-        remains->state_is_special = !untrusted_is_file(path);
-        g_autofree char *text = untrusted_read_text(path, MAX_STATE_BYTES, &remains->state_error);
-        remains->state_is_empty = text && !*text;
-        remains->state = text ? tfstate_parse(text, &remains->state_error) : NULL;
-        remains->state_is_rescued = path == errored;
+        files->state_path = g_strdup(path);
+        files->state_is_special = !untrusted_is_file(path);
+        g_autofree char *text = untrusted_read_text(path, MAX_STATE_BYTES, &files->state_error);
+        files->state_is_empty = text && !*text;
+        files->state = text ? tfstate_parse(text, &files->state_error) : NULL;
+        files->state_is_rescued = path == errored;
     }
 }
 
 /* On a full disk, tofu prints the state that it cannot write. Returns whether one was found. */
-static bool take_dumped_state(Remains *remains)
+static bool take_dumped_state(JobFiles *files)
 {
-    const TofuOutput *output = remains->output;
+    const TofuOutput *output = files->output;
     TfState *state = output->state_unsaved && output->dumped_state
                          ? tfstate_parse(output->dumped_state, NULL)
                          : NULL;
     if (!state)
         return false;
-    g_clear_pointer(&remains->state, tfstate_free);
-    g_clear_error(&remains->state_error);
-    remains->state = state;
-    remains->state_is_empty = false;
-    remains->state_is_rescued = true;
+    g_clear_pointer(&files->state, tfstate_free);
+    g_clear_error(&files->state_error);
+    files->state = state;
+    files->state_is_empty = false;
+    files->state_is_rescued = true;
     return true;
 }
 
-static void read_masked_output(const char *directory, Remains *remains)
+static void read_masked_output(const char *directory, JobFiles *files)
 {
-    g_autoptr(GPtrArray) secrets = json_to_strings(json_field(remains->spec, "secrets"));
-    if (remains->state) {
-        tfstate_mask_outputs(remains->state, secrets);
-        if (json_flag(remains->spec, "decrypted"))
-            tfstate_hide(remains->state, secrets);
-        g_ptr_array_extend_and_steal(secrets, strings_copy(remains->state->secrets));
+    g_autoptr(GPtrArray) secrets = json_to_strings(json_field(files->spec, "secrets"));
+    if (files->state) {
+        tfstate_mask_outputs(files->state, secrets);
+        if (json_flag(files->spec, "decrypted"))
+            tfstate_list_secrets(files->state, secrets);
+        g_ptr_array_extend_and_steal(secrets, strings_copy(files->state->secrets));
     }
-    g_clear_pointer(&remains->output, tofu_output_free);
+    g_clear_pointer(&files->output, tofu_output_free);
     /* Without the spec the secrets are unknown, so no output is shown. */
-    remains->output = remains->spec ? read_output(directory, secrets) : tofu_output_parse("", NULL);
+    files->output = files->spec ? read_output(directory, secrets) : tofu_output_parse("", NULL);
 }
 
-static void read_remains(const char *directory, Remains *remains)
+static void read_job_files(const char *directory, JobFiles *files)
 {
-    read_state_file(directory, remains);
-    read_masked_output(directory, remains);
+    read_state_file(directory, files);
+    read_masked_output(directory, files);
     /* A dumped state may have secrets of its own, so the output is masked again. */
-    if (take_dumped_state(remains))
-        read_masked_output(directory, remains);
+    if (take_dumped_state(files))
+        read_masked_output(directory, files);
 }
 
 /* Why the job's outcome cannot be known, or NULL if it can. */
-static char *doubt_about(const Remains *remains)
+static char *doubt_about(const JobFiles *files)
 {
-    const json_t *end = remains->end;
-    bool may_have_acted = remains->output->touched || json_flag(end, "truncated");
+    const json_t *end = files->end;
+    bool may_have_acted = files->output->touched || json_flag(end, "truncated");
     bool asked_to_stop = json_flag(end, "stopped") || json_flag(end, "timed_out");
     int killer = (int)json_int(end, "signal");
     if (!end)
@@ -134,57 +134,56 @@ static char *doubt_about(const Remains *remains)
     /* Tofu's own failures exit with 1. */
     if (json_int(end, "exit_code") > 1 && may_have_acted)
         return g_strdup_printf("Tofu crashed with exit code %d.", (int)json_int(end, "exit_code"));
-    if (remains->state_is_special)
+    if (files->state_is_special)
         return g_strdup("The job's state is not a regular file, and was refused.");
-    if (remains->state_is_empty && may_have_acted)
+    if (files->state_is_empty && may_have_acted)
         return g_strdup("Tofu left an empty state file.");
-    if (remains->state_error && may_have_acted)
-        return g_strdup_printf("The job left an unusable state (%s).",
-                               remains->state_error->message);
+    if (files->state_error && may_have_acted)
+        return g_strdup_printf("The job left an unusable state (%s).", files->state_error->message);
     /* Tofu claims to have written errored.tfstate even when it could not create the file. */
-    if (remains->output->state_unsaved && !remains->state_is_rescued && may_have_acted)
+    if (files->output->state_unsaved && !files->state_is_rescued && may_have_acted)
         return g_strdup("Tofu could not write its state; the disk may have been full.");
     bool succeeded = !killer && json_int(end, "exit_code") == 0;
-    if (!remains->state && (remains->output->completed || succeeded))
+    if (!files->state && (files->output->completed || succeeded))
         return g_strdup("The job left no state.");
     return NULL;
 }
 
-static void salvage(const Remains *remains, const char *salvage_directory, JobResult *result)
+static void salvage(const JobFiles *files, const char *salvage_directory, JobResult *result)
 {
     g_autofree char *path = g_strdup_printf("%s/%s.tfstate", salvage_directory, result->attempt_id);
-    if (!remains->state_error || remains->state_is_empty || remains->state_is_special ||
+    if (!files->state_error || files->state_is_empty || files->state_is_special ||
         !files_make_dir(salvage_directory, NULL))
         return;
     /* The link already exists if an earlier process got this far before it crashed. */
-    if (link(remains->state_path, path) != 0 && !g_file_test(path, G_FILE_TEST_EXISTS))
+    if (link(files->state_path, path) != 0 && !g_file_test(path, G_FILE_TEST_EXISTS))
         return;
     g_autofree char *message = result->message;
     result->message = g_strdup_printf("%s What it wrote is kept as %s.", message, path);
 }
 
 /* `kept` is a clause for the message that says what survived, such as "the state is saved". */
-static JobResult *judge_failure(const Remains *remains, const char *attempt_id, const char *kept)
+static JobResult *judge_failure(const JobFiles *files, const char *attempt_id, const char *kept)
 {
-    const json_t *end = remains->end;
+    const json_t *end = files->end;
     JobResult *result = job_result_new(attempt_id, JOB_FAILED, NULL);
     if (json_flag(end, "stopped")) {
         result->outcome = JOB_STOPPED;
         result->message = g_strdup_printf("Interrupted; %s.", kept);
     } else if (json_flag(end, "timed_out")) {
-        g_autofree char *limit = text_duration(json_int(remains->spec, "timeout"));
+        g_autofree char *limit = text_duration(json_int(files->spec, "timeout"));
         result->outcome = JOB_TIMED_OUT;
         result->message = g_strdup_printf(
             "Timed out after %s; %s. 'stackfan set update --timeout' allows more.", limit, kept);
     } else {
-        g_autofree char *failure = tofu_output_failure(remains->output);
-        gint64 expiry = json_int(remains->spec, "keys_expire");
+        g_autofree char *failure = tofu_output_failure(files->output);
+        gint64 expiry = json_int(files->spec, "keys_expire");
         g_autofree char *advice = g_strdup_printf(
             "\n\nThe job's keys expired while it ran; %s. Give them a longer lifetime, and raise "
             "credentials.min_lifetime in config.yaml.",
             kept);
         const char *rescue =
-            remains->state_is_rescued && remains->state
+            files->state_is_rescued && files->state
                 ? "Tofu could not write its state file, but Stackfan has saved the "
                   "state, so there is nothing to push.\n\n"
                 : "";
@@ -195,74 +194,74 @@ static JobResult *judge_failure(const Remains *remains, const char *attempt_id, 
     return result;
 }
 
-static JobResult *judge(const Remains *remains, const char *attempt_id)
+static JobResult *judge(const JobFiles *files, const char *attempt_id)
 {
-    const json_t *end = remains->end;
-    g_autofree char *doubt = doubt_about(remains);
+    const json_t *end = files->end;
+    g_autofree char *doubt = doubt_about(files);
     if (doubt)
         return job_result_new(attempt_id, JOB_LOST, doubt);
     if (json_field(end, "exit_code") && json_int(end, "exit_code") == 0)
         return job_result_new(attempt_id, JOB_SUCCEEDED,
-                              remains->output->summary ? remains->output->summary : "applied");
-    if (remains->output->stale && !remains->output->touched)
+                              files->output->summary ? files->output->summary : "applied");
+    if (files->output->stale && !files->output->touched)
         return job_result_new(attempt_id, JOB_LAPSED, PLAN_IS_STALE);
-    return judge_failure(remains, attempt_id, "the state is saved");
+    return judge_failure(files, attempt_id, "the state is saved");
 }
 
-static JobResult *read_plan(const char *directory, Remains *remains, const char *attempt_id,
+static JobResult *read_plan(const char *directory, JobFiles *files, const char *attempt_id,
                             const GPtrArray *secrets, GError **error)
 {
     g_autofree char *report = path_join(directory, JOB_REPORT_FILE);
     g_autofree char *file = path_join(directory, JOB_NEW_PLAN);
-    if (json_int(remains->end, "exit_code") != 0)
+    if (json_int(files->end, "exit_code") != 0)
         return fail_null(error, ERR_INVALID, "'tofu show' exited with code %d",
-                         (int)json_int(remains->end, "exit_code"));
-    JobMode mode = json_flag(remains->spec, "drift") ? MODE_DRIFT : MODE_PREVIEW;
+                         (int)json_int(files->end, "exit_code"));
+    JobMode mode = json_flag(files->spec, "drift") ? MODE_DRIFT : MODE_PREVIEW;
     g_autoptr(GBytes) plan =
         mode == MODE_PREVIEW ? untrusted_read(file, MAX_PLAN_BYTES, error) : NULL;
-    const char *text = remains->report =
+    const char *text = files->report =
         *error ? NULL : text_read_file(report, MAX_SHOWN_PLAN_BYTES, error);
     JobResult *result = text ? tofu_plan_read(text, attempt_id, mode, secrets, error) : NULL;
     if (result && plan)
         result->plan = tofu_plan_pack(plan, result->changes);
-    if (result && json_flag(remains->spec, "itemized"))
+    if (result && json_flag(files->spec, "itemized"))
         result->items = plan_items(text, secrets);
     return result;
 }
 
 /* A plan changes nothing however it ends, so its outcome is never JOB_LOST. */
-static JobResult *judge_plan(const char *directory, Remains *remains, const char *attempt_id,
+static JobResult *judge_plan(const char *directory, JobFiles *files, const char *attempt_id,
                              const GPtrArray *secrets)
 {
-    const json_t *end = remains->end;
+    const json_t *end = files->end;
     bool cut_short = json_flag(end, "stopped") || json_flag(end, "timed_out");
     if (!end || (json_int(end, "signal") && !cut_short))
         return job_result_new(attempt_id, JOB_FAILED, "The plan was killed; nothing was changed.");
     g_autoptr(json_t) none = json_array();
-    if (!cut_short && !json_flag(end, "reported") && json_flag(remains->spec, "drift") &&
+    if (!cut_short && !json_flag(end, "reported") && json_flag(files->spec, "drift") &&
         json_field(end, "exit_code") && json_int(end, "exit_code") == 0)
         return changes_result(attempt_id, MODE_DRIFT, none, NULL, secrets);
     if (cut_short || !json_flag(end, "reported"))
-        return judge_failure(remains, attempt_id, "nothing was changed");
+        return judge_failure(files, attempt_id, "nothing was changed");
     g_autoptr(GError) error = NULL;
-    JobResult *result = read_plan(directory, remains, attempt_id, secrets, &error);
+    JobResult *result = read_plan(directory, files, attempt_id, secrets, &error);
     if (result)
         return result;
     g_autofree char *message = g_strdup_printf("The plan cannot be read: %s.", error->message);
     return job_result_new(attempt_id, JOB_FAILED, message);
 }
 
-static JobResult *collect_plan(const char *directory, Remains *remains, const char *attempt_id,
+static JobResult *collect_plan(const char *directory, JobFiles *files, const char *attempt_id,
                                const Opa *opa)
 {
-    g_autoptr(GPtrArray) secrets = json_to_strings(json_field(remains->spec, "secrets"));
-    remains->output = read_output(directory, secrets);
-    JobResult *result = judge_plan(directory, remains, attempt_id, secrets);
-    result->log = g_strdup(remains->output->log->str);
-    result->events = json_incref(remains->output->events);
-    const json_t *hooks = json_field(remains->spec, "hooks");
+    g_autoptr(GPtrArray) secrets = json_to_strings(json_field(files->spec, "secrets"));
+    files->output = read_output(directory, secrets);
+    JobResult *result = judge_plan(directory, files, attempt_id, secrets);
+    result->log = g_strdup(files->output->log->str);
+    result->events = json_incref(files->output->events);
+    const json_t *hooks = json_field(files->spec, "hooks");
     g_autofree char *plan =
-        hooks && result->outcome == JOB_SUCCEEDED ? tofu_plan_document(remains->report) : NULL;
+        hooks && result->outcome == JOB_SUCCEEDED ? tofu_plan_document(files->report) : NULL;
     if (plan)
         hooks_judge(hooks, opa, plan, secrets, result);
     return result;
@@ -271,30 +270,30 @@ static JobResult *collect_plan(const char *directory, Remains *remains, const ch
 JobResult *job_outcome_collect(const char *directory, const char *attempt_id,
                                const char *salvage_directory, const Opa *opa)
 {
-    g_auto(Remains) remains = {.end = job_dir_read_json(directory, JOB_RESULT_FILE)};
-    if (json_text(remains.end, "error"))
-        return job_result_new(attempt_id, JOB_FAILED, json_text(remains.end, "error"));
-    if (!remains.end && !files_exist(directory, JOB_STARTED_FILE))
+    g_auto(JobFiles) files = {.end = job_dir_read_json(directory, JOB_RESULT_FILE)};
+    if (json_text(files.end, "error"))
+        return job_result_new(attempt_id, JOB_FAILED, json_text(files.end, "error"));
+    if (!files.end && !files_exist(directory, JOB_STARTED_FILE))
         return job_result_new(attempt_id, JOB_NOT_STARTED, NULL);
-    if (!remains.end)
+    if (!files.end)
         job_dir_kill_orphans(directory);
-    remains.spec = job_dir_read_json(directory, JOB_SPEC_FILE);
-    if (!remains.end && remains.spec)
-        job_dir_shed(directory, remains.spec);
-    if (json_field(remains.spec, "report_argv"))
-        return collect_plan(directory, &remains, attempt_id, opa);
-    read_remains(directory, &remains);
+    files.spec = job_dir_read_json(directory, JOB_SPEC_FILE);
+    if (!files.end && files.spec)
+        job_dir_remove_work(directory, files.spec);
+    if (json_field(files.spec, "report_argv"))
+        return collect_plan(directory, &files, attempt_id, opa);
+    read_job_files(directory, &files);
 
-    JobResult *result = judge(&remains, attempt_id);
+    JobResult *result = judge(&files, attempt_id);
     if (result->outcome == JOB_LOST)
-        salvage(&remains, salvage_directory, result);
-    result->touched = remains.output->touched || json_flag(remains.end, "truncated");
+        salvage(&files, salvage_directory, result);
+    result->touched = files.output->touched || json_flag(files.end, "truncated");
     result->reshaped = result->outcome != JOB_LAPSED &&
-                       (remains.output->reshaped || json_flag(remains.spec, "reshapes"));
-    result->log = g_strdup(remains.output->log->str);
-    result->events = json_incref(remains.output->events);
-    g_autofree char *digest = remains.state ? job_state_digest(remains.state->text) : NULL;
-    if (digest && g_strcmp0(digest, json_text(remains.spec, "prior_state_digest")) != 0)
-        result->state = g_steal_pointer(&remains.state);
+                       (files.output->reshaped || json_flag(files.spec, "reshapes"));
+    result->log = g_strdup(files.output->log->str);
+    result->events = json_incref(files.output->events);
+    g_autofree char *digest = files.state ? job_state_digest(files.state->text) : NULL;
+    if (digest && g_strcmp0(digest, json_text(files.spec, "prior_state_digest")) != 0)
+        result->state = g_steal_pointer(&files.state);
     return result;
 }

@@ -26,7 +26,7 @@ void room_take_from_abandoned(const char *jobs)
         if (!spec)
             continue;
         job_dir_kill_orphans(directory);
-        job_dir_shed(directory, spec);
+        job_dir_remove_work(directory, spec);
     }
 }
 

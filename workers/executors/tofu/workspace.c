@@ -214,7 +214,7 @@ static bool initialize(const WorkspaceCache *cache, const Scratch *scratch, cons
 {
     static const char *const init[] = {"init", "-json", "-input=false", "-backend=false", NULL};
     static const char *const validate[] = {"validate", "-json", "-no-color", "-no-tests", NULL};
-    g_autofree char *state = recipe->extras->len ? tfstate_naming(recipe->extras) : NULL;
+    g_autofree char *state = recipe->extras->len ? tfstate_stub(recipe->extras) : NULL;
     return (!recipe->lock ||
             files_write(scratch->work, TOFU_LOCK_FILE, recipe->lock->str, error)) &&
            (!state || files_write(scratch->work, "terraform.tfstate", state, error)) &&

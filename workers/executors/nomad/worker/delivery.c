@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-static bool upload(const json_t *link, const JobResult *result, Patience patience, GError **error)
+static bool upload(const json_t *link, const JobResult *result, RetryLimit retry_limit,
+                   GError **error)
 {
     g_autoptr(json_t) wire = job_result_to_wire(result);
     g_autofree char *text = json_encode(wire, JSON_COMPACT);
@@ -17,7 +18,7 @@ static bool upload(const json_t *link, const JobResult *result, Patience patienc
                                                    MIN((gsize)(size - offset), RESULT_PART_BYTES));
         g_autoptr(json_t) part = json_pack("{sI sI ss}", "offset", (json_int_t)offset, "size",
                                            (json_int_t)size, "content_base64", content);
-        g_autoptr(json_t) answer = link_insist(link, "result", part, patience, error);
+        g_autoptr(json_t) answer = link_call_with_retries(link, "result", part, retry_limit, error);
         if (!answer)
             return false;
         if (!json_is_integer(json_field(answer, "received")) || json_int(answer, "received") < 0)
@@ -28,10 +29,11 @@ static bool upload(const json_t *link, const JobResult *result, Patience patienc
     return true;
 }
 
-bool delivery_make(const Claim *claim, const JobResult *result, Patience patience, GError **error)
+bool delivery_make(const Claim *claim, const JobResult *result, RetryLimit retry_limit,
+                   GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    if (upload(json_field(claim->terms, "link"), result, patience, &problem)) {
+    if (upload(json_field(claim->terms, "link"), result, retry_limit, &problem)) {
         claim_settle(claim);
         return true;
     }

@@ -7,4 +7,5 @@
 
 /* Settles the claim once the server has stored the result, or has refused it for good. A refused
    state is first saved in the node's salvage/, and the error names that file. */
-bool delivery_make(const Claim *claim, const JobResult *result, Patience patience, GError **error);
+bool delivery_make(const Claim *claim, const JobResult *result, RetryLimit retry_limit,
+                   GError **error);

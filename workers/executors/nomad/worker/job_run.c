@@ -25,18 +25,18 @@ static void job_run_clear(JobRun *run)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobRun, job_run_clear)
 
-static Patience while_leased(const JobRun *run)
+static RetryLimit while_leased(const JobRun *run)
 {
-    return (Patience){MAX_DURATION_SECONDS, lease_cancel_fd(run->lease)};
+    return (RetryLimit){MAX_DURATION_SECONDS, lease_cancel_fd(run->lease)};
 }
 
 static JobKeys *fetch_keys(void *source, const Job *job G_GNUC_UNUSED, bool (*gave_up)(void *data),
                            void *data, GError **error)
 {
     JobRun *run = source;
-    g_autoptr(json_t) answer = gave_up(data)
-                                   ? fail_null(error, ERR_CONFLICT, "the job was called off")
-                                   : link_insist(run->link, "keys", NULL, while_leased(run), error);
+    g_autoptr(json_t) answer =
+        gave_up(data) ? fail_null(error, ERR_CONFLICT, "the job was called off")
+                      : link_call_with_retries(run->link, "keys", NULL, while_leased(run), error);
     run->refused = !answer;
     if (json_text(answer, "failure"))
         return fail_null(error, json_flag(answer, "throttled") ? ERR_THROTTLED : ERR_INVALID, "%s",

@@ -49,10 +49,10 @@ json_t *link_call(const json_t *link, const char *verb, const json_t *body, int 
                      reply->status, message ? message : "that is not Stackfan");
 }
 
-json_t *link_insist(const json_t *link, const char *verb, const json_t *body, Patience patience,
-                    GError **error)
+json_t *link_call_with_retries(const json_t *link, const char *verb, const json_t *body,
+                               RetryLimit retry_limit, GError **error)
 {
-    gint64 deadline = g_get_monotonic_time() + (gint64)patience.seconds * G_USEC_PER_SEC;
+    gint64 deadline = g_get_monotonic_time() + (gint64)retry_limit.seconds * G_USEC_PER_SEC;
     for (int pause = FIRST_PAUSE_MILLISECONDS;;
          pause = MIN(2 * pause, LONGEST_PAUSE_MILLISECONDS)) {
         g_autoptr(GError) problem = NULL;
@@ -61,7 +61,7 @@ json_t *link_insist(const json_t *link, const char *verb, const json_t *body, Pa
             return answer;
         /* The wait is random, so that a server that comes back does not get every worker at once.
          */
-        struct pollfd watched = {patience.cancel_fd, POLLIN, 0};
+        struct pollfd watched = {retry_limit.cancel_fd, POLLIN, 0};
         if (error_kind(problem) != ERR_UNAVAILABLE || g_get_monotonic_time() >= deadline ||
             poll(&watched, 1, g_random_int_range(pause / 2, pause)) > 0) {
             g_propagate_error(error, g_steal_pointer(&problem));

@@ -12,8 +12,8 @@ json_t *link_call(const json_t *link, const char *verb, const json_t *body, int 
 typedef struct {
     int seconds;
     int cancel_fd; /* retries stop once this is readable; may be -1 */
-} Patience;
+} RetryLimit;
 
-/* Calls at least once, and retries ERR_UNAVAILABLE with growing pauses until `patience` ends. */
-json_t *link_insist(const json_t *link, const char *verb, const json_t *body, Patience patience,
-                    GError **error);
+/* Calls at least once, and retries ERR_UNAVAILABLE with growing pauses until `retry_limit` ends. */
+json_t *link_call_with_retries(const json_t *link, const char *verb, const json_t *body,
+                               RetryLimit retry_limit, GError **error);

@@ -34,23 +34,23 @@ static bool save(const Bundle *template, const char *directory, GError **error)
     return bundle_write(template, path, error) && files_write(directory, LIST_FILE, text, error);
 }
 
-static bool is_cancelled(void *patience)
+static bool is_cancelled(void *retry_limit)
 {
-    return process_cancelled(((const Patience *)patience)->cancel_fd);
+    return process_cancelled(((const RetryLimit *)retry_limit)->cancel_fd);
 }
 
 Bundle *templates_get(const char *node_directory, const char *digest, const json_t *link,
-                      Patience patience, GError **error)
+                      RetryLimit retry_limit, GError **error)
 {
     g_autofree char *directory = path_join(node_directory, "cache", "templates", digest);
     g_autoptr(Bundle) template = load(directory, digest);
     if (template)
         return g_steal_pointer(&template);
     g_autofree char *locks = path_join(node_directory, "cache", "locks");
-    g_auto(Fd) turn = file_lock_take(locks, digest, is_cancelled, &patience, error);
+    g_auto(Fd) turn = file_lock_take(locks, digest, is_cancelled, &retry_limit, error);
     if (turn < 0 || (template = load(directory, digest)))
         return g_steal_pointer(&template);
-    g_autoptr(json_t) answer = link_insist(link, "template", NULL, patience, error);
+    g_autoptr(json_t) answer = link_call_with_retries(link, "template", NULL, retry_limit, error);
     template = answer ? bundle_from_json(json_field(answer, "files"), error) : NULL;
     if (template && !g_str_equal(bundle_digest(template), digest))
         return fail_null(error, ERR_INTERNAL, "the server sent another template than the job's");

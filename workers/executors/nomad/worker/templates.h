@@ -6,4 +6,4 @@
 
 /* Returns the template of the link's job. A damaged copy is fetched again. */
 Bundle *templates_get(const char *node_directory, const char *digest, const json_t *link,
-                      Patience patience, GError **error);
+                      RetryLimit retry_limit, GError **error);

@@ -69,7 +69,7 @@ static int post_guard(const Claim *claim, int signal_fd, GError **error)
     TEMP_FAILURE_RETRY(poll(&worker, 1, -1));
     if (!claim_is_settled(claim)) {
         g_autoptr(JobResult) result = job_run_recover(claim);
-        delivery_make(claim, result, (Patience){DELIVERY_SECONDS, signal_fd}, NULL);
+        delivery_make(claim, result, (RetryLimit){DELIVERY_SECONDS, signal_fd}, NULL);
     }
     _exit(0);
 }
@@ -122,14 +122,14 @@ bool worker_run(const char *directory, const char *ticket_file, GError **error)
     g_autoptr(json_t) greeting = json_pack("{si}", "protocol", WORKER_PROTOCOL);
     json_put_text(greeting, "node", node_name());
     gint64 asked = g_get_monotonic_time();
-    g_autoptr(json_t) answer =
-        link_insist(link, "claim", greeting, (Patience){CLAIM_SECONDS, signal_fd}, error);
+    g_autoptr(json_t) answer = link_call_with_retries(
+        link, "claim", greeting, (RetryLimit){CLAIM_SECONDS, signal_fd}, error);
     g_autoptr(Claim) claim = answer ? record(directory, link, answer, error) : NULL;
     g_auto(Fd) guard = claim ? post_guard(claim, signal_fd, error) : -1;
     if (guard < 0)
         return false;
     g_autoptr(JobResult) result = job_run_start(claim, answer, asked, signal_fd);
-    if (!delivery_make(claim, result, (Patience){DELIVERY_SECONDS, signal_fd}, error))
+    if (!delivery_make(claim, result, (RetryLimit){DELIVERY_SECONDS, signal_fd}, error))
         return false;
     int count = 0;
     return worker_deliver_leftovers(directory, &count, error);
@@ -144,7 +144,8 @@ bool worker_deliver_leftovers(const char *directory, int *count, GError **error)
     FOR_EACH (const char, id, ids) {
         g_autoptr(Claim) claim = claim_take_over(directory, id);
         g_autoptr(JobResult) result = claim ? job_run_recover(claim) : NULL;
-        *count += result && delivery_make(claim, result, (Patience){0, -1}, *error ? NULL : error);
+        *count +=
+            result && delivery_make(claim, result, (RetryLimit){0, -1}, *error ? NULL : error);
     }
     return !*error;
 }

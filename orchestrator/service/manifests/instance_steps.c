@@ -1,0 +1,263 @@
+#include "service/manifests/instance_steps.h"
+
+#include "engine/upstream.h"
+#include "service/manifests/changes.h"
+#include "store/changes.h"
+#include "support/text.h"
+#include "targeting/reconciliation.h"
+#include "targeting/skips.h"
+
+enum {
+    NAMED_ACCOUNTS = 10
+};
+
+bool manifest_destroys_leavers(const StackSet *set)
+{
+    return g_strcmp0(json_text(json_field(set->policy, "auto_deploy"), "leavers"), "destroy") == 0;
+}
+
+static char *some_accounts(const json_t *ids)
+{
+    g_autoptr(GPtrArray) named = json_to_strings(ids);
+    guint more = named->len - MIN(named->len, NAMED_ACCOUNTS);
+    g_ptr_array_set_size(named, (gint)(named->len - more));
+    if (more)
+        g_ptr_array_add(named, g_strdup_printf("and %u more", more));
+    return strings_join(named, ", ");
+}
+
+static json_t *targets_in(const char *region, const json_t *ids)
+{
+    return json_pack("{s[s] sO sb}", "regions", region, "domain_ids", ids, "in_any_unit", true);
+}
+
+/* Takes the list of deployment_targets. */
+static json_t *body_with_targets(json_t *list)
+{
+    json_t *body = json_pack("{sO}", "deployment_targets", json_array_get(list, 0));
+    json_array_remove(list, 0);
+    if (json_array_size(list) > 0)
+        json_object_set(body, "more_targets", list);
+    json_decref(list);
+    return body;
+}
+
+/* Under waves all regions are one operation, or each would be a rollout with nothing behind its
+ * gate. */
+static void add_staged_destruction(json_t *steps, const char *set_name, const json_t *by_region)
+{
+    json_t *list = json_array();
+    g_autoptr(GPtrArray) regions = strings_new();
+    g_autoptr(GString) lines = g_string_new(NULL);
+    gint64 count = 0;
+    JSON_EACH_FIELD (region, ids, by_region) {
+        g_autofree char *accounts = some_accounts(ids);
+        json_array_append_new(list, targets_in(region, ids));
+        strings_add(regions, region);
+        g_string_append_printf(lines, "\n%s: %s", region, accounts);
+        count += (gint64)json_array_size(ids);
+    }
+    g_autofree char *names = strings_join(regions, ", ");
+    json_t *body = body_with_targets(list);
+    json_object_set_new(body, "retain_all_resources", json_false());
+    manifest_add_step(steps, set_name, "POST", "/stack-instances/deletion", body,
+                      "destroy %d instances in %s%s", (int)count, names, lines->str);
+}
+
+/* `by_region` maps a region to account ids. */
+static void add_deletions(json_t *steps, const char *set_name, const json_t *by_region, bool retain)
+{
+    JSON_EACH_FIELD (region, ids, by_region) {
+        gint64 count = (gint64)json_array_size(ids);
+        g_autofree char *accounts = some_accounts(ids);
+        manifest_add_step(steps, set_name, "POST", "/stack-instances/deletion",
+                          json_pack("{so sb}", "deployment_targets", targets_in(region, ids),
+                                    "retain_all_resources", retain),
+                          "%s %d instance%s in %s\n%s",
+                          retain ? "forget, and keep the resources of," : "destroy", (int)count,
+                          text_plural(count), region, accounts);
+    }
+}
+
+static void add_place(json_t *by_region, Place place)
+{
+    if (!json_field(by_region, place.region))
+        json_object_set_new(by_region, place.region, json_array());
+    json_array_append_new(json_field(by_region, place.region), json_string(place.account_id));
+}
+
+/* Of the instances that `wanted` (NULL for none) does not cover. An account that has itself moved
+   away is treated as auto-deploy would treat it, and an inactive one waits. */
+void manifest_add_deletions(Call *call, const StackSet *set, const ResolvedTargets *resolved,
+                            const Scope *wanted, json_t *steps)
+{
+    g_autoptr(json_t) destroyed = json_object();
+    g_autoptr(json_t) retained = json_object();
+    FOR_EACH (const Instance, instance, resolved->instances) {
+        const Account *account = org_account(call->org, instance->account_id);
+        if (account && wanted &&
+            (scope_covers(wanted, account, instance->region) || account_skip_cause(account)))
+            continue;
+        bool retain = !account || (wanted && !manifest_destroys_leavers(set) &&
+                                   instance_has_left_scope(resolved->scope, account, instance));
+        add_place(retain ? retained : destroyed, PLACE_OF(instance));
+    }
+    add_deletions(steps, set->name, retained, true);
+    if (json_field(set->policy, "waves") && json_object_size(destroyed) > 1)
+        add_staged_destruction(steps, set->name, destroyed);
+    else
+        add_deletions(steps, set->name, destroyed, false);
+}
+
+static bool is_current(const Comparison *comparison, const Planned *planned)
+{
+    const Stack *stack = &planned->item->instance->stack;
+    const Revision *revision = comparison->draft->revision;
+    g_autofree char *reason = NULL;
+    json_t *values = upstream_values(comparison->call->store, comparison->set, revision,
+                                     planned->item->place, &reason);
+    if (values)
+        upstream_complete(planned->inputs, values, comparison->call->home->vault);
+    return values && stack->last_attempt_ok && stack->good_revision == revision->number &&
+           g_strcmp0(planned->inputs->hash, stack->good_hash) == 0;
+}
+
+/* Every active place that the targets cover, whether or not it has an instance. */
+static GPtrArray *wanted_places(const Comparison *comparison, const Reconciliation *found)
+{
+    GPtrArray *items = list_new(g_free);
+    FOR_EACH (const Instance, instance, comparison->resolved->instances) {
+        const Account *account = org_account(comparison->call->org, instance->account_id);
+        if (!account_skip_cause(account) &&
+            scope_covers(comparison->scope, account, instance->region))
+            g_ptr_array_add(
+                items, g_memdup2(&(Selected){PLACE_OF(instance), account, .instance = instance},
+                                 sizeof(Selected)));
+    }
+    FOR_EACH (const Selected, item, found->arrivals)
+        if (!item->instance)
+            g_ptr_array_add(items, g_memdup2(item, sizeof *item));
+    return items;
+}
+
+/* Takes the list of deployment_targets. */
+static void add_creation(const Comparison *comparison, json_t *list, int count)
+{
+    g_autoptr(GPtrArray) names = strings_new();
+    JSON_EACH (targets, list)
+        JSON_EACH (region, json_field(targets, "regions"))
+            strings_add_once(names, json_string_value(region));
+    g_autofree char *regions = strings_join(names, ", ");
+    json_t *body = body_with_targets(list);
+    json_object_set_new(body, "skip_unchanged", json_true());
+    manifest_add_step(comparison->steps, comparison->set->name, "POST", "/stack-instances", body,
+                      "create %d instance%s in %s", count, text_plural(count), regions);
+}
+
+/* Under waves they are one operation, or the first targets would be deployed with no canary. */
+static void add_creations(const Comparison *comparison, const GPtrArray *planned_items)
+{
+    g_autoptr(json_t) rules = scope_to_json(comparison->scope);
+    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+    g_autoptr(json_t) together = json_array();
+    JSON_EACH (rule, rules) {
+        g_autoptr(Targets) targets = targets_from_json(json_field(rule, "targets"));
+        int count = 0;
+        FOR_EACH (Planned, planned, planned_items) {
+            const Selected *item = planned->item;
+            count += !item->instance && strings_contain(targets->regions, item->place.region) &&
+                     targets_select(targets, item->account->id, item->account->unit->chain) &&
+                     targets_allow_tags(targets, item->account->tags) &&
+                     g_hash_table_add(counted, planned);
+        }
+        if (count == 0)
+            continue;
+        json_t *request = targets_to_json(targets);
+        json_object_set_new(request, "in_any_unit", json_true());
+        if (json_field(comparison->set->policy, "waves"))
+            json_array_append_new(together, request);
+        else
+            add_creation(comparison, json_pack("[o]", request), count);
+    }
+    if (json_array_size(together) > 0)
+        add_creation(comparison, g_steal_pointer(&together), (int)g_hash_table_size(counted));
+}
+
+/* As when the health check after its last wave failed, though every instance has the change. */
+static bool has_stages_left(const Comparison *comparison)
+{
+    g_autoptr(GPtrArray) changes = changes_of(comparison->call->store, comparison->set->id);
+    FOR_EACH (const Change, change, changes)
+        if (!change->removes && !change->cleared)
+            return true;
+    return false;
+}
+
+static bool add_deploy_step(const Comparison *comparison, int active, int stale, GError **error)
+{
+    static const char *const revision_keys[] = {"template_files", "vars_patch", "wiring_patch",
+                                                NULL};
+    bool revises = comparison->present && draft_is_new(comparison->draft);
+    /* As when the only instance that it failed on has been dropped. Joiners would get the old one.
+     */
+    bool promotes =
+        active > 0 && comparison->set->promoted_revision < comparison->set->latest_revision;
+    bool checks = active > 0 && has_stages_left(comparison);
+    if (!revises && stale == 0 && !promotes && !checks)
+        return true;
+    g_autoptr(Draft) latest = draft_latest(comparison->call, comparison->present, error);
+    if (!latest)
+        return false;
+    g_autofree char *changes =
+        manifest_revision_changes(comparison->call->org, latest, comparison->draft);
+    json_t *body = manifest_pick(comparison->wanted->definition.settings, revision_keys, true);
+    json_object_set_new(body, "skip_unchanged", json_true());
+    int number = comparison->draft->revision->number;
+    g_autofree char *description =
+        revises || stale
+            ? g_strdup_printf("deploy %srevision %d to %d instance%s", revises ? "the new " : "",
+                              number, stale, text_plural(stale))
+        : checks ? g_strdup_printf("take revision %d through the rest of its waves", number)
+                 : g_strdup_printf("promote revision %d", number);
+    manifest_add_step(comparison->steps, comparison->set->name, "POST", "/deployments", body,
+                      "%s%s", description, changes);
+    return true;
+}
+
+/* The values are checked as the deployment will check them. */
+bool manifest_add_deployments(const Comparison *comparison, bool upstream_changes, GError **error)
+{
+    Fleet fleet = {comparison->call->org, comparison->set->permission_model, comparison->scope,
+                   comparison->resolved->instances};
+    g_autoptr(Reconciliation) found = reconciliation_find(&fleet);
+    g_autoptr(GPtrArray) items = wanted_places(comparison, found);
+    g_autoptr(Selection) selection = selection_of(items);
+    Proposal proposal = {comparison->call, comparison->set,
+                         .operation = &(Operation){.kind = KIND_DEPLOY, .subject = KIND_DEPLOY}};
+    ResolvedTargets resolved = {comparison->scope, comparison->resolved->instances,
+                                .selection = selection};
+    Deployment deployment = deployment_new(comparison->wanted->definition.changes.vars_patch, true);
+    g_autoptr(GPtrArray) planned_items = deployment.planned;
+    deployment.proposal = &proposal;
+    deployment.resolved = &resolved;
+    deployment.draft = comparison->draft;
+    if (!deployment_plan(&deployment, error) || !deployment_check_values(&deployment, error))
+        return false;
+    int stale = 0;
+    int active = 0;
+    FOR_EACH (const Planned, planned, planned_items) {
+        active += planned->item->instance != NULL;
+        stale += planned->item->instance && (upstream_changes || !is_current(comparison, planned));
+    }
+    if (!add_deploy_step(comparison, active, stale, error))
+        return false;
+    add_creations(comparison, planned_items);
+    return true;
+}
+
+void manifest_steps_to_remove(Call *call, const StackSet *set, json_t *steps)
+{
+    g_autoptr(ResolvedTargets) resolved = resolved_targets_unselected(call, set);
+    manifest_add_deletions(call, set, resolved, NULL, steps);
+    manifest_add_step(steps, set->name, "DELETE", "", NULL, "delete the set");
+}
