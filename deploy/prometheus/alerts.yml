@@ -72,7 +72,10 @@ groups:
           description: "`stackfan instances list SET --status inoperable` lists them. None runs until a person acts."
 
       - alert: StackfanInstancesFailed
-        expr: stackfan_instances{status="OPERATION_FAILED"} > 0
+        # The second count has stand-alone stacks too.
+        expr: |
+          stackfan_instance_facts{fact="failed"} > 0
+          or on (job, instance) stackfan_instances{status="OPERATION_FAILED"} > 0
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -86,6 +89,14 @@ groups:
         annotations:
           summary: "Instances that were changed outside Stackfan: {{ $value }}."
           description: "`stackfan drift SET --history` shows what changed, and `--repair` puts it right."
+
+      - alert: StackfanDriftChecksFailing
+        expr: stackfan_instance_facts{fact="check_failed"} > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Instances that could not be checked for drift: {{ $value }}."
+          description: "`stackfan report` names them, and `stackfan account show ID` gives the cause."
 
       - alert: StackfanApprovalWaiting
         expr: stackfan_operations_awaiting_approval > 0

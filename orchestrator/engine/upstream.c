@@ -27,7 +27,7 @@ Place upstream_place(const json_t *dependency, Place own)
 
 /* Returns what it waits for, or NULL. */
 static char *add_values(Store *store, const StackSet *set, const json_t *dependency, Place own,
-                        json_t *values)
+                        bool must_be_ready, json_t *values)
 {
     const char *name = json_text(dependency, "set");
     Place place = upstream_place(dependency, own);
@@ -39,7 +39,7 @@ static char *add_values(Store *store, const StackSet *set, const json_t *depende
                           instance->stack.good_inputs_id && !instance->stack.deleting &&
                           instance->stack.attempted_inputs_id == instance->stack.good_inputs_id &&
                           !instance->unsettled;
-    if (!instance || !(instance->stack.last_attempt_ok || is_redeploying))
+    if (!instance || (must_be_ready && !instance->stack.last_attempt_ok && !is_redeploying))
         return g_strdup_printf("It waits for the set '%s', which %s in account %s, region %s.",
                                name,
                                instance && instance->stack.attempted_inputs_id
@@ -62,11 +62,21 @@ json_t *upstream_values(Store *store, const StackSet *set, const Revision *revis
 {
     g_autoptr(json_t) values = json_object();
     JSON_EACH (dependency, json_field(revision->rules_and_dependencies, "dependencies")) {
-        *reason = add_values(store, set, dependency, place, values);
+        *reason = add_values(store, set, dependency, place, true, values);
         if (*reason)
             return NULL;
     }
     return g_steal_pointer(&values);
+}
+
+json_t *upstream_last_values(Store *store, const StackSet *set, const Revision *revision,
+                             Place place)
+{
+    json_t *values = json_object();
+    JSON_EACH (dependency, json_field(revision->rules_and_dependencies, "dependencies"))
+        if (json_object_size(json_field(dependency, "outputs")) > 0)
+            g_free(add_values(store, set, dependency, place, false, values));
+    return values;
 }
 
 void upstream_complete(Inputs *inputs, json_t *values, const Vault *vault)

@@ -8,6 +8,11 @@
 json_t *upstream_values(Store *store, const StackSet *set, const Revision *revision, Place place,
                         char **reason);
 
+/* Returns the values from the outputs that the dependencies last had, whether or not their last
+   deployments succeeded. Leaves out any that are missing. */
+json_t *upstream_last_values(Store *store, const StackSet *set, const Revision *revision,
+                             Place place);
+
 /* Adds `values` to the inputs and to their hash. Takes ownership of `values`. */
 void upstream_complete(Inputs *inputs, json_t *values, const Vault *vault);
 

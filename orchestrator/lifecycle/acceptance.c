@@ -56,8 +56,9 @@ static bool write_instances(Ledger *ledger, const Operation *operation)
         g_autofree char *damage = ledger->damage(ledger);
         if (!instance || damage || skip_as_superseded(operation, task, instance))
             continue;
+        /* A later request that was accepted first runs after this one, so its overrides stay. */
         bool overrides =
-            does->overrides && task->inputs_id &&
+            does->overrides && task->inputs_id && instance->changed_by <= operation->id &&
             !skip_for_move(operation, task, ledger->coverage(ledger, operation, PLACE_OF(task)));
         if (overrides) {
             changed |= ledger->set_overrides(ledger, operation, instance, task->inputs_id);
@@ -208,7 +209,7 @@ static bool is_current(const Run *run, const Instance *instance)
     Ledger *ledger = run->ledger;
     const Stack *stack = &instance->stack;
     if (!stack->last_attempt_ok || !stack->good_inputs_id ||
-        ledger->has_undeployed_overrides(ledger, run->set->id, instance) ||
+        has_undeployed_overrides(ledger, run->set->id, instance) ||
         ledger->would_change(ledger, run->set, run->set->latest_revision, instance))
         return false;
     Task deployed = {.account_id = instance->account_id,

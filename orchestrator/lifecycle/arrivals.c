@@ -27,7 +27,7 @@ bool arrival_has_staged_values(Ledger *ledger, const StackSet *set, const Instan
             change->overrides && instance ? ledger->member(ledger, change->id, place) : NULL;
         if (is_first || (member && member->state != MEMBER_REACHED &&
                          (!instance->stack.good_inputs_id ||
-                          ledger->has_undeployed_overrides(ledger, set->id, instance))))
+                          has_undeployed_overrides(ledger, set->id, instance))))
             return true;
     }
     return false;

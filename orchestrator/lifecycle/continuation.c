@@ -30,7 +30,7 @@ static bool stays_behind(const Run *run, const Change *earlier, const Member *me
     return instance && !task_is_live(task) &&
            (member->state == MEMBER_PENDING ||
             (instance->stack.last_attempt_ok &&
-             ledger->has_undeployed_overrides(ledger, run->set->id, instance)));
+             has_undeployed_overrides(ledger, run->set->id, instance)));
 }
 
 /* Whether carrying the change on would let this operation's checks count for members that stay
@@ -45,7 +45,7 @@ static bool leaves_overrides_behind(const Run *run, const Change *change)
             stays_behind(run, change, member)
                 ? ledger->instance(ledger, run->set->id, PLACE_OF(member))
                 : NULL;
-        if (instance && ledger->has_undeployed_overrides(ledger, run->set->id, instance))
+        if (instance && has_undeployed_overrides(ledger, run->set->id, instance))
             return true;
     }
     return false;
@@ -180,7 +180,7 @@ void change_record_unstarted(const Run *run)
         g_autoptr(Instance) instance =
             run->does->overrides && task->inputs_id ? run_instance(run, task) : NULL;
         if (!instance || (instance->stack.good_inputs_id &&
-                          !ledger->has_undeployed_overrides(ledger, run->set->id, instance)))
+                          !has_undeployed_overrides(ledger, run->set->id, instance)))
             continue;
         if (!change.overrides) {
             change.overrides = true;

@@ -41,6 +41,8 @@ void findings_end(Run *run, Task *task, const Result *result)
     } else if (checks_drift && was_disturbed(run, task)) {
         outcome_finish(run, task, TASK_SKIPPED, CAUSE_BUSY, skip_reason(CAUSE_BUSY));
     } else if (result->kind != RESULT_SUCCEEDED) {
+        if (checks_drift)
+            ledger->keep_plan(ledger, run->operation, task, result, KEEP_FAILED_CHECK);
         outcome_finish(run, task, TASK_FAILED, NULL, result->message);
     } else {
         ledger->keep_plan(ledger, run->operation, task, result,

@@ -50,6 +50,16 @@ typedef struct {
     bool place_differs; /* the rules or built-in values are no longer those of the task's inputs */
 } FreshInputs;
 
+/* Bits that say why an instance lacks the inputs that it would get today. */
+enum {
+    BEHIND_REVISION = 1,
+    BEHIND_OVERRIDES = 2,
+    BEHIND_ACCOUNT = 4,     /* its account's name, OU or tags now give it other values */
+    BEHIND_OUTPUTS = 8,     /* another set's outputs have changed */
+    BEHIND_UNFINISHED = 16, /* a job has begun since its last success, and has not succeeded */
+    BEHIND_UNREADABLE = 32, /* a damaged record keeps the inputs from being compared */
+};
+
 typedef enum {
     NOTICE_ENDED,
     NOTICE_DRIFT_FOUND,
@@ -58,10 +68,11 @@ typedef enum {
 
 /* How a job's result is kept. */
 typedef enum {
-    KEEP_PLAN,       /* a preview's changes and plan */
-    KEEP_DRIFT,      /* a drift check's findings */
-    KEEP_CHECKED,    /* the plan that the hooks have passed, and their warnings */
-    KEEP_FORGETTING, /* there was no job: the instance would only be dropped */
+    KEEP_PLAN,         /* a preview's changes and plan */
+    KEEP_DRIFT,        /* a drift check's findings */
+    KEEP_CHECKED,      /* the plan that the hooks have passed, and their warnings */
+    KEEP_FORGETTING,   /* there was no job: the instance would only be dropped */
+    KEEP_FAILED_CHECK, /* that a drift check has failed */
 } Keeping;
 
 typedef enum {
@@ -127,7 +138,8 @@ struct Ledger {
     int (*count_instances)(Ledger *self, Id set_id);
     /* Returns the stack retained when the account left the scope, in an Instance with no id. */
     Instance *(*left_behind)(Ledger *self, Id set_id, Place place);
-    bool (*has_undeployed_overrides)(Ledger *self, Id set_id, const Instance *instance);
+    /* Whether the instance's overrides are not those of the inputs. False if there are none. */
+    bool (*overrides_differ)(Ledger *self, Id set_id, const Instance *instance, Id inputs_id);
 
     /* The organization, as it is now. */
     /* Returns CAUSE_SUSPENDED, CAUSE_MISSING or CAUSE_DEPARTED, or NULL for an active account. */
@@ -162,6 +174,9 @@ struct Ledger {
     /* Returns a HistoryStep for `inputs_id`, and then one for each of the stack's inputs, newest
        first. May return NULL if no stack of the set has ever been reshaped. */
     GPtrArray *(*templates)(Ledger *self, Id set_id, const Stack *stack, Id inputs_id);
+    /* For an instance on the latest revision, returns which of BEHIND_ACCOUNT and BEHIND_OUTPUTS
+       hold. It writes nothing. */
+    unsigned (*stale_values)(Ledger *self, const StackSet *set, const Instance *instance);
     Id (*replaced_by)(Ledger *self, Id stack_id, Id operation_id);
     Id (*inputs_up_to)(Ledger *self, Id stack_id, int revision);
     /* Returns the last operation to change the instances if it changed only overrides, or 0. */
@@ -244,6 +259,11 @@ struct Ledger {
     void (*check_health)(Ledger *self, const StackSet *set, const Operation *operation);
     void (*read_directory)(Ledger *self); /* safe to repeat; a step follows when it has ended */
 };
+
+static inline bool has_undeployed_overrides(Ledger *ledger, Id set_id, const Instance *instance)
+{
+    return ledger->overrides_differ(ledger, set_id, instance, instance->stack.good_inputs_id);
+}
 
 /* Returns the reason for a task that fails because a record is damaged. */
 char *damage_at(Place place, const char *damage);

@@ -8,7 +8,7 @@ bool member_has_moved_out(const Run *run, const Task *task)
         return false;
     g_autoptr(Instance) instance = run_instance(run, task);
     return !instance || run->does->removes ||
-           !run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
+           !has_undeployed_overrides(run->ledger, run->set->id, instance);
 }
 
 void member_leave_wave(Member *member)

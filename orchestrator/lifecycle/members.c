@@ -56,8 +56,8 @@ static void set_content(const Run *run, const Task *task, const Instance *instan
 static void note_skipped_overrides(const Run *run, const Task *task, const Instance *instance,
                                    Member *member)
 {
-    bool are_new = !run->operation->repeats &&
-                   run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
+    bool are_new =
+        !run->operation->repeats && has_undeployed_overrides(run->ledger, run->set->id, instance);
     if (member->content && !are_new)
         return;
     set_content(run, task, instance, member);

@@ -25,15 +25,25 @@ void outcome_show(const Run *run, const Task *task, Instance *instance, Instance
     bool hides = reapplies(run) && instance->unsettled && !failed;
     bool is_forced = instance->status == INSTANCE_INOPERABLE ||
                      instance->latest_operation_id == run->operation->id;
-    if (run_only_reads(run) || (hides && !is_forced))
+    if (run_only_reads(run))
         return;
+    if (hides && !is_forced) {
+        /* Its last job may have changed. */
+        run->ledger->save_instance(run->ledger, instance);
+        return;
+    }
     status = hides && status == INSTANCE_COMPLETE ? INSTANCE_CANCELLED : status;
     instance->latest_operation_id = run->operation->id;
     instance->status = status;
+    if (status == INSTANCE_COMPLETE || task->status == TASK_FAILED)
+        instance->failed_operation_id = failed ? run->operation->id : 0;
     string_replace(&instance->status_message, task->reason);
     if (!reapplies(run)) {
         instance->dormant = task->status == TASK_SKIPPED;
-        instance->unsettled = status != INSTANCE_COMPLETE;
+        /* A later request may have written overrides, which this operation does not bring. */
+        instance->unsettled = status != INSTANCE_COMPLETE ||
+                              (instance->changed_by > run->operation->id &&
+                               has_undeployed_overrides(run->ledger, run->set->id, instance));
     }
     run->ledger->save_instance(run->ledger, instance);
 }
@@ -49,15 +59,17 @@ static void release_instance(const Run *run, const Task *task)
         instance->latest_operation_id == run->operation->id && instance->status <= INSTANCE_RUNNING;
     /* Its overrides were recorded when the request was accepted. */
     bool is_behind = run->does->overrides && run->operation->accepted &&
-                     instance->status == INSTANCE_COMPLETE && instance->changed_by == task->as_of &&
-                     run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
+                     instance->changed_by == task->as_of &&
+                     has_undeployed_overrides(run->ledger, run->set->id, instance);
     if (!is_held && !is_behind)
         return;
-    instance->latest_operation_id = run->operation->id;
     instance->unsettled |= is_behind;
-    instance->status = INSTANCE_CANCELLED;
-    instance->dormant = false;
-    string_replace(&instance->status_message, task->reason);
+    if (is_held || instance->status == INSTANCE_COMPLETE) {
+        instance->latest_operation_id = run->operation->id;
+        instance->status = INSTANCE_CANCELLED;
+        instance->dormant = false;
+        string_replace(&instance->status_message, task->reason);
+    }
     run->ledger->save_instance(run->ledger, instance);
 }
 
@@ -79,7 +91,13 @@ static void keep_history(Run *run, const Task *task, const Instance *instance, b
     const Stack *stack = &instance->stack;
     Id good = stack->good_inputs_id;
     int revision = ledger->inputs(ledger, task->inputs_id).revision;
-    if (run->does->restores)
+    /* The request's overrides are missing if damage kept them from being written, or if the
+     * instance was made again while the request waited. */
+    bool were_unwritten = run->does->overrides &&
+                          (run->operation->repeats || run->set->parallel_operations) &&
+                          ledger->overrides_differ(ledger, run->set->id, instance, task->inputs_id);
+    /* A later request may have written its own overrides already. */
+    if ((run->does->restores || were_unwritten) && instance->changed_by <= run->operation->id)
         ledger->set_overrides(ledger, run->operation, instance, task->inputs_id);
     /* For an instance that is behind, a rollback is a step forward. */
     bool moves_resources = (reshaped || stack->reshaped) && !run->operation->force;
@@ -108,6 +126,8 @@ void outcome_settle_inputs(Run *run, const Task *task, Instance *instance, bool 
     if (g_strcmp0(inputs.hash, stack->good_hash) != 0)
         stack->changed_revision = inputs.revision;
     stack->changed_revision = MIN(stack->changed_revision, inputs.revision);
+    if (stack->good_inputs_id != task->inputs_id)
+        instance->deployed_operation_id = run->operation->id;
     stack->attempted_inputs_id = stack->good_inputs_id = stack->state_inputs_id = task->inputs_id;
     stack->last_attempt_ok = true;
     stack->reshaped = stack->deleting = false;

@@ -3,9 +3,9 @@
 #include "lifecycle/revisions.h"
 
 /* Whether a change of its overrides was recorded, but failed or never ran. */
-static bool has_undeployed_overrides(Ledger *ledger, const StackSet *set, const Instance *instance)
+static bool lags_only_in_overrides(Ledger *ledger, const StackSet *set, const Instance *instance)
 {
-    return !instance->dormant && ledger->has_undeployed_overrides(ledger, set->id, instance);
+    return !instance->dormant && has_undeployed_overrides(ledger, set->id, instance);
 }
 
 /* The last operation to change only overrides, even if it failed; 0 if there has been none since
@@ -14,7 +14,7 @@ static Id last_change_of_overrides(Ledger *ledger, const StackSet *set)
 {
     Id last = ledger->last_override_change(ledger, set->id, set->latest_revision);
     EACH_RECORD (const Instance, instance, ledger, instances, set->id)
-        if (instance->changed_by > last && has_undeployed_overrides(ledger, set, instance))
+        if (instance->changed_by > last && lags_only_in_overrides(ledger, set, instance))
             last = instance->changed_by;
     return last;
 }
@@ -61,7 +61,7 @@ bool rollback_takes(Ledger *ledger, const StackSet *set, RollbackGoal goal,
     if (goal.undone_id) {
         *inputs_id = ledger->replaced_by(ledger, stack->id, goal.undone_id);
         if (!*inputs_id && instance->changed_by == goal.undone_id &&
-            has_undeployed_overrides(ledger, set, instance))
+            lags_only_in_overrides(ledger, set, instance))
             *inputs_id = stack->good_inputs_id;
         return *inputs_id != 0;
     }

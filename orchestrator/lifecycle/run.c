@@ -185,5 +185,5 @@ Instance *run_instance(const Run *run, const Task *task)
 bool run_finds_newer_overrides(const Run *run, const Task *task, const Instance *instance)
 {
     return instance->changed_by > MAX(task->as_of, run->operation->id) &&
-           run->ledger->has_undeployed_overrides(run->ledger, run->set->id, instance);
+           has_undeployed_overrides(run->ledger, run->set->id, instance);
 }

@@ -193,6 +193,21 @@ static bool settle_inputs(const Screening *c)
     return true;
 }
 
+/* A request takes its overrides from the instance. If it then waited for a rollback that took them
+   away, it must not bring them back. */
+static bool check_overrides(const Screening *c)
+{
+    const Run *run = c->run;
+    bool may_have_waited =
+        run->set->parallel_operations || run->operation->preview || run_only_reads(run);
+    if (c->starting || !may_have_waited || !c->instance || !run->does->advances ||
+        run->does->overrides || c->instance->changed_by > run->operation->id ||
+        !run->ledger->overrides_differ(run->ledger, run->set->id, c->instance, c->task->inputs_id))
+        return true;
+    return leave_behind(c, CAUSE_OUTDATED,
+                        "Its overrides have been rolled back since the request.");
+}
+
 static bool check_revision(const Screening *c, const InputsMark *inputs)
 {
     Run *run = c->run;
@@ -216,9 +231,11 @@ static bool check_changed(const Screening *c, const InputsMark *inputs)
                    "same inputs as its last deployment; not checked");
     if (run_only_reads(run))
         return false;
-    /* Equal inputs may come from a later revision, which the stack is now on. */
+    /* Equal inputs may come from a later revision, or from the one that the set has gone back to.
+ The stack is then on that revision. */
     bool advances = instance->stack.good_inputs_id != c->task->inputs_id &&
-                    (run->does->restores || inputs->revision >= instance->stack.good_revision);
+                    (run->does->restores || inputs->revision >= instance->stack.good_revision ||
+                     inputs->revision == run->set->latest_revision);
     if (advances)
         outcome_mark_reached(run);
     if (advances || run->does->restores)
@@ -262,7 +279,7 @@ static bool examine(const Screening *c)
 {
     bool is_fresh = has_fresh_inputs(c);
     if (!check_readable(c) || !check_place(c) || !check_account(c) || !check_not_staged(c) ||
-        !check_wave(c) || !(is_fresh || settle_inputs(c)))
+        !check_wave(c) || !check_overrides(c) || !(is_fresh || settle_inputs(c)))
         return false;
     /* Only the check for unchanged instances needs the hash. */
     InputsMark inputs = is_fresh && !c->run->operation->skip_unchanged

@@ -63,6 +63,17 @@ void steps_reattach(Run *run)
     }
 }
 
+static LastJob last_job_of(const Task *task, const Result *result)
+{
+    if (result->kind == RESULT_LOST)
+        return LAST_JOB_LOST;
+    /* A rollback only follows a failure. */
+    if (task->step == STEP_ROLLBACK || result->kind == RESULT_FAILED ||
+        result->kind == RESULT_TIMED_OUT)
+        return LAST_JOB_FAILED;
+    return result->kind == RESULT_SUCCEEDED ? LAST_JOB_SUCCEEDED : LAST_JOB_STOPPED;
+}
+
 static void record_job(Run *run, const Task *task, Instance *instance, const Result *result)
 {
     Ledger *ledger = run->ledger;
@@ -73,6 +84,12 @@ static void record_job(Run *run, const Task *task, Instance *instance, const Res
     ledger->keep_log(ledger, task, stack->id, result);
     if (ran && !(task->step == STEP_CHECK && succeeded))
         outcome_mark_reached(run);
+    if (task->step == STEP_CHECK && !result->blocked && result->kind != RESULT_FAILED)
+        return;
+    if (ran || task->step == STEP_ROLLBACK) {
+        instance->last_job = last_job_of(task, result);
+        instance->last_job_operation_id = run->operation->id;
+    }
     if (task->step == STEP_CHECK)
         return;
     if (result->has_state)
@@ -165,6 +182,7 @@ static void end_succeeded_main(Run *run, Task *task, Instance *instance, const R
 {
     Ledger *ledger = run->ledger;
     if (run->does->removes && instance->stack.resource_count > 0) {
+        instance->last_job = LAST_JOB_FAILED;
         finish_failed(run, task, instance,
                       "The destroy left resources in the state, so the instance stays. "
                       "'instances delete --retain' forgets it.",

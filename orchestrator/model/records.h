@@ -114,14 +114,16 @@ typedef struct {
     Id good_inputs_id;
     Id state_inputs_id; /* the inputs that last wrote the state, which a destroy uses */
     bool last_attempt_ok;
-    bool reshaped;        /* resources were moved, forgotten or imported since the good inputs */
-    char *good_hash;      /* the hash of the good inputs, if any */
-    int good_revision;    /* the revision of the good inputs */
-    char *good_own_hash;  /* the own_hash of the good inputs */
-    bool drifted;         /* the last check found drift, and nothing was deployed since */
-    bool deleting;        /* a destroy has run, and has not finished the deletion */
-    int changed_revision; /* the revision with which its good inputs last changed in content */
-    gint64 drift_check_time;
+    bool reshaped;           /* resources were moved, forgotten or imported since the good inputs */
+    char *good_hash;         /* the hash of the good inputs, if any */
+    int good_revision;       /* the revision of the good inputs */
+    char *good_own_hash;     /* the own_hash of the good inputs */
+    bool drifted;            /* the last check found drift, and nothing was deployed since */
+    bool deleting;           /* a destroy has run, and has not finished the deletion */
+    int changed_revision;    /* the revision with which its good inputs last changed in content */
+    gint64 drift_check_time; /* of the last check that succeeded */
+    Id failed_check_id;      /* the operation of its last drift check, if that failed; else 0 */
+    gint64 failed_check_time;
 } Stack;
 
 /* A template that a stack has had. */
@@ -147,6 +149,11 @@ typedef struct {
     Id latest_operation_id;
     char *latest_operation_uuid;
     Id changed_by; /* the newest operation that changed the stack or the overrides */
+    LastJob
+        last_job; /* of the last job that ran and could change it, whatever was cancelled since */
+    Id last_job_operation_id;
+    Id failed_operation_id;   /* the operation whose failure here has not been put right; or 0 */
+    Id deployed_operation_id; /* the operation that gave it its good inputs; 0 if not known */
     gint64 create_time;
     gint64 update_time;
     Stack stack;

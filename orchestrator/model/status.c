@@ -26,6 +26,7 @@ const char *const INSTANCE_STATUS_NAMES[] = {"WAIT_IN_PROGRESS",
                                              "INOPERABLE",
                                              NULL};
 
+const char *const LAST_JOB_NAMES[] = {"none", "succeeded", "failed", "stopped", "lost", NULL};
 const char *const TASK_STATUS_NAMES[] = {"waiting",   "running", "complete",  "failed",
                                          "cancelled", "skipped", "unchanged", NULL};
 

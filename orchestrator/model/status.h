@@ -62,6 +62,16 @@ typedef enum {
 } InstanceStatus;
 extern const char *const INSTANCE_STATUS_NAMES[];
 
+/* How an instance's last job ended. */
+typedef enum {
+    LAST_JOB_NONE,
+    LAST_JOB_SUCCEEDED,
+    LAST_JOB_FAILED,
+    LAST_JOB_STOPPED,
+    LAST_JOB_LOST,
+} LastJob;
+extern const char *const LAST_JOB_NAMES[];
+
 typedef enum {
     TASK_WAITING,
     TASK_RUNNING,

@@ -34,8 +34,8 @@
     "  UNION SELECT latest_revision FROM stack_sets WHERE id = ?1"                                 \
     "  UNION SELECT promoted_revision FROM stack_sets WHERE id = ?1)"
 
-/* An instance's latest operation stays: it explains its status, and is the one to retry. So does
-   the first of an unfinished change, for its rollback. */
+/* An instance's latest operation stays: it explains its status, and is the one to retry. So do
+   those that its facts name, and the first of an unfinished change, for its rollback. */
 static void prune_operations(Store *store, Id set_id, int keep, gint64 cap_start)
 {
     sql_run(
@@ -47,7 +47,11 @@ static void prune_operations(Store *store, Id set_id, int keep, gint64 cap_start
         "NULL)"
         " AND id NOT IN (SELECT min(id) FROM operations WHERE change_id IN"
         "  (SELECT id FROM changes WHERE set_id = ?1) GROUP BY change_id)"
-        " AND id NOT IN (SELECT latest_operation_id FROM instances WHERE set_id = ?1)",
+        " AND id NOT IN (SELECT latest_operation_id FROM instances WHERE set_id = ?1"
+        "  UNION SELECT last_job_operation_id FROM instances WHERE set_id = ?1"
+        "  UNION SELECT failed_operation_id FROM instances WHERE set_id = ?1"
+        "  UNION SELECT deployed_operation_id FROM instances WHERE set_id = ?1"
+        "  UNION SELECT failed_check_id FROM stacks WHERE id IN " STACKS_OF_SET ")",
         ARGS(ID(set_id), INT(keep), TEXT(KIND_NAMES[KIND_AUTO_DELETE]), INT(cap_start)));
 }
 

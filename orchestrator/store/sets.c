@@ -148,6 +148,12 @@ int sets_count_stacks(Store *store, Place place)
                         ARGS(TEXT(place.account_id), TEXT(place.region)));
 }
 
+GPtrArray *sets_all(Store *store)
+{
+    return sql_marked(store, SELECT_SETS " AND stack_region IS NULL", ARGS(NO_ARGS), read_set,
+                      (GDestroyNotify)stack_set_free, offsetof(StackSet, damage));
+}
+
 GPtrArray *sets_list(Store *store, const char *owner_id, bool service_managed_only,
                      ListFilter filter, Page page)
 {

@@ -23,6 +23,8 @@ void sets_save_revisions(Store *store, const StackSet *set);
 void sets_mark_restored(Store *store, Id set_id, bool restored);
 char *sets_scope_text(Store *store, Id set_id);
 GPtrArray *sets_with_auto_deploy(Store *store);
+/* Returns every owner's sets. */
+GPtrArray *sets_all(Store *store);
 
 /* Unlike sets_find and sets_list, these two include the sets of stand-alone stacks. The first finds
    the set that has the named stack at `place`. The second lists all with a stack there, newest

@@ -153,8 +153,16 @@ char *stacks_state_mark(Store *store, Id set_id, Place place, Id stack_id)
 
 void stacks_note_drift(Store *store, Id stack_id, bool drifted)
 {
-    sql_run(store, "UPDATE stacks SET drifted = ?, drift_check_time = ? WHERE id = ?",
+    sql_run(store,
+            "UPDATE stacks SET drifted = ?, drift_check_time = ?, failed_check_id = 0,"
+            " failed_check_time = 0 WHERE id = ?",
             ARGS(INT(drifted), INT(now_ms()), ID(stack_id)));
+}
+
+void stacks_note_failed_check(Store *store, Id stack_id, Id operation_id)
+{
+    sql_run(store, "UPDATE stacks SET failed_check_id = ?, failed_check_time = ? WHERE id = ?",
+            ARGS(ID(operation_id), INT(now_ms()), ID(stack_id)));
 }
 
 void stacks_mark_left_behind(Store *store, Id stack_id)

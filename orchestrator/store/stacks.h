@@ -43,6 +43,7 @@ Id stacks_find_retained_alone(Store *store, Place place, const char *stack_name)
    stack that is retained at the place. */
 char *stacks_state_mark(Store *store, Id set_id, Place place, Id stack_id);
 void stacks_note_drift(Store *store, Id stack_id, bool drifted);
+void stacks_note_failed_check(Store *store, Id stack_id, Id operation_id);
 
 /* Records that the stack was retained because its account left the scope. */
 void stacks_mark_left_behind(Store *store, Id stack_id);

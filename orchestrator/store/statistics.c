@@ -37,13 +37,6 @@ void statistics_instances(Store *store, int *counts)
         counts[pair[0]] += pair[1];
 }
 
-int statistics_drifted_instances(Store *store)
-{
-    return (int)sql_int(
-        store, "SELECT count(*) FROM stacks s JOIN instances ON stack_id = s.id WHERE drifted",
-        ARGS(NO_ARGS));
-}
-
 int statistics_operations_awaiting_approval(Store *store)
 {
     return (int)sql_int(

@@ -8,7 +8,6 @@ int statistics_unfinished_operations(Store *store);
 int statistics_running_tasks(Store *store);
 /* Adds to `counts`, which is indexed by InstanceStatus. */
 void statistics_instances(Store *store, int *counts);
-int statistics_drifted_instances(Store *store);
 /* Also counts the operations that wait at a gate or to be resumed. */
 int statistics_operations_awaiting_approval(Store *store);
 int statistics_failing_schedules(Store *store);

@@ -202,6 +202,13 @@ bool variables_check_builtins(const Template *template, GError **error)
     return true;
 }
 
+bool variables_follow_account(const Template *template)
+{
+    return template_declaration(template, "stackfan_account_name") ||
+           template_declaration(template, "stackfan_account_tags") ||
+           template_declaration(template, "stackfan_ou_path");
+}
+
 /* The HCL source of BUILTINS[index], or NULL if the template does not declare it. */
 static char *builtin_source(const Template *template, size_t index, const Account *account,
                             const char *region, const char *set_name)

@@ -48,3 +48,5 @@ json_t *variables_masked(const json_t *values, const Template *template);
 json_t *variables_masked_texts(const json_t *values, const json_t *texts, const Template *template);
 /* Returns the texts of sensitive values and sensitive defaults, to keep out of logs. */
 GPtrArray *variables_secrets(const json_t *values, const Template *template);
+/* Whether the template declares a stackfan_* variable that changes when an account does. */
+bool variables_follow_account(const Template *template);

@@ -47,3 +47,5 @@ add_fault(6 screening.c "(run->does->advances || run->does->restores) && !run->o
           "run->does->restores && !run->operation->force")
 # A redeployment recreates a failed deletion.
 add_fault(7 skips.c "stack->deleting && !does->creates" "stack->deleting && does->advances && !does->creates")
+# A cancelled task hides an earlier failure.
+add_fault(10 facts.c "instance->damage || instance->failed_operation_id" "instance->damage")

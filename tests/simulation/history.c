@@ -45,13 +45,15 @@ static void converge(World *world, int index)
             model_compose(world, index, set->latest, place, set->instances[place].override);
         bool depends = set->revisions[set->latest].definition.depends;
         inputs.output = depends ? model_upstream_output(world, index, place) : 0;
-        if (set->instances[place].id && model_is_active(world, place) &&
-            (!depends || inputs.output) &&
-            (world->cloud[index][place].content !=
-                 model_content(world, model_intern(world, inputs)) ||
-             set->instances[place].status != INSTANCE_COMPLETE))
+        if (!set->instances[place].id || !model_is_active(world, place) ||
+            (depends && !inputs.output))
+            continue;
+        if (world->cloud[index][place].content !=
+                model_content(world, model_intern(world, inputs)) ||
+            set->instances[place].status != INSTANCE_COMPLETE)
             oracle_fail(world, 9, "%s in %s/%s has not converged", SET_NAMES[index],
                         model_place(place).account_id, model_place(place).region);
+        oracle_check_settled(world, index, place);
     }
 }
 
@@ -98,6 +100,7 @@ static int play(guint64 seed, guint32 dropped, GString *story)
         world.random = (seed << 8) + (guint64)step + 1;
         if (!(dropped >> step & 1))
             actions_take_one(&world);
+        oracle_check_facts(&world);
     }
     if (!oracle.broken)
         calm_down(&world);

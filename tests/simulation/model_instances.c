@@ -78,6 +78,8 @@ static Instance *copy_instance(World *world, const ModelInstance *model, int pla
                          .status = model->status,
                          .latest_operation_id = model->latest_operation_id,
                          .changed_by = model->changed_by,
+                         .last_job = model->last_job,
+                         .failed_operation_id = model->failed_operation_id,
                          .stack = stack};
     return g_memdup2(&instance, sizeof instance);
 }
@@ -154,16 +156,25 @@ static void add_instance(Ledger *self, const Operation *operation, const Task *t
                                             false,
                                             true,
                                             operation->id,
-                                            task->as_of};
+                                            task->as_of,
+                                            LAST_JOB_NONE,
+                                            0};
 }
 
 static void save_instance(Ledger *self, const Instance *instance)
 {
     ModelInstance *model = stored_instance(WORLD(self), instance);
-    *model = (ModelInstance){
-        model->id,           model->stack_id,   model->override,     {instance->placement[0]},
-        instance->status,    instance->dormant, instance->unsettled, instance->latest_operation_id,
-        instance->changed_by};
+    *model = (ModelInstance){model->id,
+                             model->stack_id,
+                             model->override,
+                             {instance->placement[0]},
+                             instance->status,
+                             instance->dormant,
+                             instance->unsettled,
+                             instance->latest_operation_id,
+                             instance->changed_by,
+                             instance->last_job,
+                             instance->failed_operation_id};
 }
 
 static bool set_overrides(Ledger *self, const Operation *operation G_GNUC_UNUSED,
@@ -196,12 +207,11 @@ static void save_stack(Ledger *self, const Stack *stack)
     stored->uuid = stored->good_hash = NULL;
 }
 
-static bool has_undeployed_overrides(Ledger *self, Id set_id G_GNUC_UNUSED,
-                                     const Instance *instance)
+static bool overrides_differ(Ledger *self, Id set_id G_GNUC_UNUSED, const Instance *instance,
+                             Id inputs_id)
 {
-    Id good = instance->stack.good_inputs_id;
-    return good && instance->id &&
-           WORLD(self)->records.inputs[good].override !=
+    return inputs_id && instance->id &&
+           WORLD(self)->records.inputs[inputs_id].override !=
                stored_instance(WORLD(self), instance)->override;
 }
 
@@ -259,6 +269,18 @@ static bool would_change(Ledger *self, const StackSet *set, int revision, const 
     Id next_id = model_intern(world, next);
     return model_content(world, next_id) != model_content(world, good) ||
            model_definition(world, next_id)->depends != model_definition(world, good)->depends;
+}
+
+static unsigned stale_values(Ledger *self, const StackSet *set, const Instance *instance)
+{
+    World *world = WORLD(self);
+    int place = model_place_index(PLACE_OF(instance));
+    ModelInputs good = world->records.inputs[instance->stack.good_inputs_id];
+    ModelInputs today = model_compose(world, good.set, set->latest_revision, place, good.override);
+    Id source = world->records.sets[!good.set].instances[place].stack_id;
+    bool depends = model_definition(world, instance->stack.good_inputs_id)->depends;
+    return (today.rule_value != good.rule_value ? BEHIND_ACCOUNT : 0) |
+           (depends && model_stack(world, source)->output != good.output ? BEHIND_OUTPUTS : 0);
 }
 
 static bool carries(Ledger *self, Id set_id, int base_number, int changed_number, int later_number)
@@ -375,7 +397,7 @@ void model_bind_instances(Ledger *ledger)
     ledger->set_overrides = set_overrides;
     ledger->remove_instance = remove_instance;
     ledger->save_stack = save_stack;
-    ledger->has_undeployed_overrides = has_undeployed_overrides;
+    ledger->overrides_differ = overrides_differ;
     ledger->fresh_inputs = fresh_inputs;
     ledger->output_source = output_source;
     ledger->same_overrides = same_overrides;
@@ -383,6 +405,7 @@ void model_bind_instances(Ledger *ledger)
     ledger->same_outputs = same_outputs;
     ledger->would_change = would_change;
     ledger->carries = carries;
+    ledger->stale_values = stale_values;
     ledger->templates = templates;
     ledger->replaced_by = replaced_by;
     ledger->inputs_up_to = inputs_up_to;

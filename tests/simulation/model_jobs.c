@@ -74,12 +74,20 @@ static void begin_plan(Ledger *self, Id operation_id G_GNUC_UNUSED, const Plan *
     g_strlcpy(task->state_mark, marks->state_mark, sizeof task->state_mark);
 }
 
-static void keep_plan(Ledger *self, const Operation *operation G_GNUC_UNUSED, const Task *task,
+static void keep_plan(Ledger *self, const Operation *operation, const Task *task,
                       const Result *result, Keeping keeping)
 {
     const ModelJob *job = result ? result->payload : NULL;
     ModelTask *model = stored_task(self, task->id);
-    if (keeping == KEEP_CHECKED)
+    Id stack_id = model_set(WORLD(self), operation->set_id)->instances[model->place].stack_id;
+    Stack *stack = &model_stack(WORLD(self), stack_id)->stack;
+    if (stack_id && (keeping == KEEP_DRIFT || keeping == KEEP_FAILED_CHECK))
+        stack->failed_check_id = keeping == KEEP_DRIFT ? 0 : operation->id;
+    if (stack_id && job && keeping == KEEP_DRIFT) {
+        stack->drifted = job->found_changes;
+        stack->drift_check_time = WORLD(self)->now;
+    }
+    if (keeping == KEEP_CHECKED || keeping == KEEP_FAILED_CHECK)
         return;
     model->is_saved = keeping == KEEP_PLAN;
     model->changes = !job || job->found_changes;

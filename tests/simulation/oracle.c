@@ -109,6 +109,8 @@ static bool is_author(World *world, const Operation *operation, const char *pers
 
 void oracle_event_taken(World *world, const LifecycleEvent *event)
 {
+    if (event->kind == LIFECYCLE_RESULT)
+        oracle_result_taken(world, event->result->payload);
     if (event->kind != LIFECYCLE_APPROVE && event->kind != LIFECYCLE_STOP)
         return;
     const ModelOperation *model = model_operation(world, model_id(event->operation_uuid));

@@ -86,6 +86,13 @@ typedef struct {
     bool has_failed;
     guint64 templates; /* a bit for each template that the stack has had */
     guint64 outgrown;  /* the templates from before its resources last moved */
+    /* What the last results said: */
+    Id instance_id; /* the instance that had the last job */
+    bool last_job_succeeded;
+    bool last_job_failed;
+    bool has_found_drift; /* and no job has succeeded since */
+    bool last_check_failed;
+    bool last_check_was_clean;
 } SeenStack;
 
 struct Oracle {
@@ -117,6 +124,14 @@ void oracle_job_started(World *world, const ModelJob *job);
 /* Also called for health checks. */
 void oracle_job_ended(World *world, const ModelJob *job);
 void oracle_check_instances(World *world, int set);
+
+/* oracle_facts.c */
+void oracle_result_taken(World *world, const ModelJob *job);
+/* Compares the facts of each instance with the cloud, and with the results that were delivered. */
+void oracle_check_facts(World *world);
+/* Fails if the instance, which has been deployed with no fault, is said to have failed or to lag.
+ */
+void oracle_check_settled(World *world, int set, int place);
 
 /* oracle_stages.c */
 void oracle_account_changed(World *world, int account);

@@ -97,6 +97,8 @@ typedef struct {
     bool unsettled;
     Id latest_operation_id;
     Id changed_by;
+    LastJob last_job;
+    Id failed_operation_id;
 } ModelInstance;
 
 typedef struct {

@@ -164,6 +164,7 @@ static bool apply(Cli *cli, GError **error)
         return fail(error, ERR_INVALID, "interrupted; nothing was changed");
     json_t *steps = json_field(plan, "steps");
     apply_print_plan(cli->progress, steps);
+    apply_print_overrides(cli->progress, json_field(plan, "overrides"));
     bool acts = !cli_has(cli, FLAG_DRY_RUN);
     if (acts && any_removes(steps) && !consent_confirm(cli, "Carry out the removals too?", error))
         return false;
@@ -180,7 +181,7 @@ static bool apply(Cli *cli, GError **error)
         json_object_set_new(step, "done", json_boolean(step_result(step) == STEP_DONE));
     }
     if (!cli_print_json(cli, NULL, plan) && (acts || json_array_size(steps) == 0))
-        apply_print_outcome(cli, steps);
+        apply_print_outcome(cli, steps, json_array_size(json_field(plan, "overrides")) > 0);
     return true;
 }
 

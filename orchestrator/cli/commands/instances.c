@@ -1,6 +1,7 @@
 #include "cli/commands/commands.h"
 
 #include "cli/options/request.h"
+#include "cli/output/facts_text.h"
 #include "cli/output/place_list.h"
 #include "cli/output/table.h"
 #include "model/status.h"
@@ -13,39 +14,68 @@ enum {
     SHOWN_MESSAGE_BYTES = 80
 };
 
-static bool add_status(const Cli *cli, json_t *query, GError **error)
+/* Sets *only_failed for "failed", which also takes in the failures that a later status hides. */
+static bool add_status(const Cli *cli, json_t *query, bool *only_failed, GError **error)
 {
     /* In the order of InstanceStatus. */
     static const char *const short_names[] = {"waiting", "running",   "complete",
                                               "failed",  "cancelled", NULL};
     const char *status = NULL;
-    if (arguments_choice(cli->arguments, FLAG_STATUS, short_names, &status, NULL) && status)
-        status = INSTANCE_STATUS_NAMES[enum_from_name(short_names, status, 0)];
-    else if (!arguments_choice(cli->arguments, FLAG_STATUS, INSTANCE_STATUS_NAMES, &status, error))
+    if (arguments_choice(cli->arguments, FLAG_STATUS, short_names, &status, NULL) && status) {
+        *only_failed = status == short_names[INSTANCE_FAILED];
+        status =
+            *only_failed ? NULL : INSTANCE_STATUS_NAMES[enum_from_name(short_names, status, 0)];
+    } else if (!arguments_choice(cli->arguments, FLAG_STATUS, INSTANCE_STATUS_NAMES, &status,
+                                 error)) {
         return false;
+    }
     json_put_text(query, "status", status);
     return true;
+}
+
+static bool has_failed(const json_t *instance)
+{
+    InstanceStatus status = enum_from_name(INSTANCE_STATUS_NAMES, json_text(instance, "status"), 0);
+    return status == INSTANCE_FAILED ||
+           (status != INSTANCE_INOPERABLE && json_field(json_field(instance, "facts"), "failure"));
+}
+
+/* Returns the first line of its failure, or else of its status's message or of what is outstanding.
+ */
+static char *message_of(const json_t *instance)
+{
+    const json_t *facts = json_field(instance, "facts");
+    g_autoptr(GPtrArray) outstanding = facts_outstanding(facts);
+    const char *message = json_text(instance, "status_message");
+    if (outstanding->len > 0 && (!message || g_str_equal(json_text(instance, "status"),
+                                                         INSTANCE_STATUS_NAMES[INSTANCE_COMPLETE])))
+        message = outstanding->pdata[0];
+    message = json_text_or(json_field(facts, "failure"), "reason", text_or(message, ""));
+    char *line = g_strndup(message, strcspn(message, "\n"));
+    text_truncate(line, SHOWN_MESSAGE_BYTES);
+    return line;
 }
 
 static bool list_instances(Cli *cli, GError **error)
 {
     g_autofree char *path = cli_rfs_path(cli, "/stack-instances");
     g_autoptr(json_t) query = json_object();
-    g_autoptr(GPtrArray) instances =
-        add_status(cli, query, error) ? place_list_read(cli, path, query, "stack_instances", error)
-                                      : NULL;
+    bool only_failed = false;
+    g_autoptr(GPtrArray) instances = add_status(cli, query, &only_failed, error)
+                                         ? place_list_read(cli, path, query, "stack_instances",
+                                                           only_failed ? has_failed : NULL, error)
+                                         : NULL;
     if (!instances || place_list_print_json(cli, "stack_instances", instances))
         return instances != NULL;
     if (instances->len == 0) {
-        print(stdout, "No instances%s.\n", json_object_size(query) ? " match" : "");
+        print(stdout, "No instances%s.\n", json_object_size(query) || only_failed ? " match" : "");
         return true;
     }
-    Table *table = table_new(PLACE_HEADINGS "\tSTATUS\tREVISION\tDRIFT\tMESSAGE");
+    Table *table = table_new(PLACE_HEADINGS "\tSTATUS\tREVISION\tDRIFT\tSTATE\tMESSAGE");
     FOR_EACH (const PlaceItem, item, instances) {
         g_autoptr(json_t) instance = place_item_json(item);
-        g_autofree char *message = g_strdup(json_text_or(instance, "status_message", ""));
-        message[strcspn(message, "\n")] = '\0';
-        text_truncate(message, SHOWN_MESSAGE_BYTES);
+        g_autofree char *message = message_of(instance);
+        const char *state = json_text(json_field(instance, "facts"), "state");
         table_place(table, instance);
         table_cell(table, style_for(json_text(instance, "status")), json_text(instance, "status"));
         bool behind = json_flag(instance, "behind");
@@ -56,6 +86,7 @@ static bool list_instances(Cli *cli, GError **error)
                    json_field(instance, "revision") ? revision : "-");
         table_cell(table, g_str_equal(drift, "drifted") ? RED : PLAIN,
                    g_str_equal(drift, "not_checked") ? "-" : drift);
+        table_cell(table, facts_style(state), state);
         table_cell(table, PLAIN, message);
     }
     table_finish(table, stdout);
@@ -74,6 +105,28 @@ static void print_events(const json_t *events)
         table_cell(table, PLAIN, json_text(event, "event_message"));
     }
     table_finish(table, stdout);
+}
+
+static void print_facts(const json_t *instance)
+{
+    const json_t *facts = json_field(instance, "facts");
+    if (!facts)
+        return;
+    g_autofree char *drift =
+        facts_drift_text(facts, json_text(instance, "drift_check_time"), time_text);
+    g_autofree char *activity = facts_activity_text(facts);
+    g_autoptr(GPtrArray) sentences = facts_outstanding(facts);
+    /* The status's message has been printed, and may be the failure's reason. */
+    const char *message = json_text(instance, "status_message");
+    for (guint i = sentences->len; message && i-- > 0;)
+        if (g_str_has_suffix(sentences->pdata[i], message))
+            g_ptr_array_remove_index(sentences, i);
+    g_autofree char *outstanding = strings_join(sentences, "\n");
+    print_field("State", json_text(facts, "state"));
+    print_field("Last job", json_text(facts, "last_job"));
+    print_field("Drift", drift);
+    print_field("In hand", activity);
+    print_field("Outstanding", outstanding);
 }
 
 static bool show_instance(Cli *cli, GError **error)
@@ -101,6 +154,7 @@ static bool show_instance(Cli *cli, GError **error)
     print_field("Revision", revision);
     print_field("Resources", resources);
     print_field("Latest operation", json_text(instance, "latest_stack_set_operation_id"));
+    print_facts(instance);
     print_values("Overrides", json_field(instance, "overrides"));
     print_values("Outputs", json_field(instance, "outputs"));
     print_events(json_field(instance, "stack_events"));
@@ -111,7 +165,7 @@ static bool list_outputs(Cli *cli, GError **error)
 {
     g_autofree char *path = cli_own_path(cli, "/outputs");
     g_autoptr(json_t) query = json_object();
-    g_autoptr(GPtrArray) instances = place_list_read(cli, path, query, "instances", error);
+    g_autoptr(GPtrArray) instances = place_list_read(cli, path, query, "instances", NULL, error);
     if (!instances || place_list_print_json(cli, "instances", instances))
         return instances != NULL;
     Table *table = NULL;
@@ -134,7 +188,9 @@ static bool list_outputs(Cli *cli, GError **error)
 
 const CliCommand INSTANCE_COMMANDS[] = {
     {"instances list", "NAME", FLAGS(FLAG_STATUS, PLACE_FLAGS), list_instances,
-     "List a set's instances", "REVISION is that of the instance's last successful deployment.",
+     "List a set's instances",
+     "REVISION is that of the instance's last successful deployment. STATUS is RFS's, and "
+     "follows\nthe latest operation. STATE is as in the report.",
      "instances list baseline\ninstances list baseline --status failed --json"},
     {"instances show", "NAME", FLAGS(PLACE_FLAGS), show_instance,
      "Show an instance's overrides, outputs and events", NULL,

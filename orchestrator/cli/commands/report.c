@@ -1,7 +1,9 @@
 #include "cli/commands/commands.h"
 
 #include "cli/options/request.h"
+#include "cli/output/facts_text.h"
 #include "cli/output/promotion_view.h"
+#include "cli/output/report_html.h"
 #include "cli/output/table.h"
 #include "support/list.h"
 #include "support/text.h"
@@ -11,16 +13,37 @@ static const char *const ACCOUNT_FIELDS[] = {"stack_domain_id", "account_name", 
 static const char *const COUNT_FIELDS[] = {"current", "behind", "not_deployed",
                                            "drifted", "failed", "never_checked"};
 
+/* In CSV they follow the problems, so that no earlier column moves. */
+static const char *const LATER_COUNT_FIELDS[] = {"check_failed", "inactive"};
+
+static char *place_text(const json_t *instance, const char *words)
+{
+    return g_strdup_printf("%s/%s %s", json_text(instance, "stack_set_name"),
+                           json_text(instance, "region"), words);
+}
+
 static char *problems_of(const json_t *account)
 {
     g_autoptr(GPtrArray) problems = strings_new();
-    JSON_EACH (instance, json_field(account, "instances"))
-        if (!g_str_equal(json_text(instance, "state"), "current"))
-            g_ptr_array_add(problems,
-                            g_strdup_printf("%s/%s %s", json_text(instance, "stack_set_name"),
-                                            json_text(instance, "region"),
-                                            json_text(instance, "state")));
+    JSON_EACH (instance, json_field(account, "instances")) {
+        /* An entry's own state serves where a server gives no facts. */
+        g_autoptr(GPtrArray) names = facts_problem_names(
+            json_field(instance, "facts") ? json_field(instance, "facts") : instance);
+        FOR_EACH (const char, name, names)
+            g_ptr_array_add(problems, place_text(instance, name));
+    }
     return strings_join(problems, "; ");
+}
+
+static char *overrides_of(const json_t *account)
+{
+    g_autoptr(GPtrArray) overrides = strings_new();
+    JSON_EACH (instance, json_field(account, "instances")) {
+        g_autofree char *names = list_text(json_field(instance, "overrides"));
+        if (*names)
+            g_ptr_array_add(overrides, place_text(instance, names));
+    }
+    return strings_join(overrides, "; ");
 }
 
 static void print_csv(const json_t *accounts)
@@ -30,7 +53,10 @@ static void print_csv(const json_t *accounts)
     print(stdout, "compliant,");
     for (size_t i = 0; i < G_N_ELEMENTS(COUNT_FIELDS); i++)
         print(stdout, "%s,", COUNT_FIELDS[i]);
-    print(stdout, "problems\n");
+    print(stdout, "problems,");
+    for (size_t i = 0; i < G_N_ELEMENTS(LATER_COUNT_FIELDS); i++)
+        print(stdout, "%s,", LATER_COUNT_FIELDS[i]);
+    print(stdout, "overrides\n");
     JSON_EACH (account, accounts) {
         for (size_t i = 0; i < G_N_ELEMENTS(ACCOUNT_FIELDS); i++)
             print_csv_cell(json_text(account, ACCOUNT_FIELDS[i]), false);
@@ -38,7 +64,12 @@ static void print_csv(const json_t *accounts)
         for (size_t i = 0; i < G_N_ELEMENTS(COUNT_FIELDS); i++)
             print(stdout, "%d,", (int)json_int(json_field(account, "counts"), COUNT_FIELDS[i]));
         g_autofree char *problems = problems_of(account);
-        print_csv_cell(problems, true);
+        g_autofree char *overrides = overrides_of(account);
+        print_csv_cell(problems, false);
+        for (size_t i = 0; i < G_N_ELEMENTS(LATER_COUNT_FIELDS); i++)
+            print(stdout, "%d,",
+                  (int)json_int(json_field(account, "counts"), LATER_COUNT_FIELDS[i]));
+        print_csv_cell(overrides, true);
     }
 }
 
@@ -49,27 +80,35 @@ static void print_table(const json_t *accounts)
     };
     Table *table =
         table_new("ACCOUNT\tNAME\tOU\tSTATUS\tCOMPLIANT\tINSTANCES\tNEVER CHECKED\tPROBLEMS");
-    int compliant = 0;
+    int overriding = 0;
     JSON_EACH (account, accounts) {
         g_autofree char *problems = problems_of(account);
         text_truncate(problems, SHOWN_BYTES);
-        bool good = json_flag(account, "compliant");
-        compliant += good;
+        g_autofree char *overrides = overrides_of(account);
+        text_truncate(overrides, SHOWN_BYTES);
+        overriding += *overrides != '\0';
+        g_autofree char *remarks = *overrides ? g_strconcat(problems, *problems ? "; " : "",
+                                                            "overrides: ", overrides, NULL)
+                                              : g_strdup(problems);
+        const char *word = facts_compliance_word(account);
         for (size_t i = 0; i < G_N_ELEMENTS(ACCOUNT_FIELDS); i++)
             table_cell(table, PLAIN, json_text(account, ACCOUNT_FIELDS[i]));
-        table_cell(table, good ? GREEN : RED, good ? "yes" : "no");
+        table_cell(table, facts_style(word), word);
         table_number(table, (gint64)json_array_size(json_field(account, "instances")));
         table_number(table, json_int(json_field(account, "counts"), "never_checked"));
-        table_cell(table, PLAIN, problems);
+        table_cell(table, PLAIN, remarks);
     }
     table_finish(table, stdout);
-    print(stdout, "\nCompliant: %d of %zu, by their last deployments and drift checks.\n",
-          compliant, json_array_size(accounts));
+    g_autofree char *total = facts_compliance_total(accounts);
+    print(stdout, "\n%s, by their last deployments and drift checks.\n", total);
+    if (overriding)
+        print(stdout, "Accounts with overrides, which differ from their sets' values: %d.\n",
+              overriding);
 }
 
 static bool report(Cli *cli, GError **error)
 {
-    static const char *const formats[] = {"table", "csv", "json", NULL};
+    static const char *const formats[] = {"table", "csv", "json", "html", NULL};
     const char *format = formats[0];
     g_autoptr(json_t) query = json_pack("{ss*}", "stack_set_name", cli->set_name);
     if (!arguments_choice(cli->arguments, FLAG_FORMAT, formats, &format, error) ||
@@ -83,9 +122,62 @@ static bool report(Cli *cli, GError **error)
         print_csv(json_field(answer, "accounts"));
         return true;
     }
+    if (format == formats[3]) {
+        report_print_html(answer);
+        return true;
+    }
     print_table(json_field(answer, "accounts"));
     JSON_EACH (hold, json_field(answer, "promotion_holds"))
         promotion_print_hold(json_text(hold, "stack_set_name"), hold);
+    return true;
+}
+
+static void print_account_instances(const json_t *instances)
+{
+    Table *table = table_new("SET\tREGION\tSTATE\tREVISION\tLAST JOB\tDRIFT\tIN HAND\tOVERRIDES");
+    JSON_EACH (instance, instances) {
+        const json_t *facts = json_field(instance, "facts");
+        g_autofree char *revision = g_strdup_printf("%d", (int)json_int(instance, "revision"));
+        g_autofree char *drift =
+            facts_drift_text(facts, json_text(instance, "drift_check_time"), time_text);
+        g_autofree char *activity = facts_activity_text(facts);
+        g_autofree char *overrides = list_text(json_field(instance, "overrides"));
+        table_cell(table, PLAIN, json_text(instance, "stack_set_name"));
+        table_cell(table, PLAIN, json_text(instance, "region"));
+        table_cell(table, facts_style(json_text(instance, "state")), json_text(instance, "state"));
+        table_cell(table, PLAIN, json_field(instance, "revision") ? revision : "-");
+        table_cell(table, PLAIN, json_text(facts, "last_job"));
+        table_cell(table, PLAIN, drift);
+        table_cell(table, PLAIN, activity);
+        table_cell(table, PLAIN, overrides);
+    }
+    print(stdout, "\n");
+    table_finish(table, stdout);
+    JSON_EACH (instance, instances) {
+        g_autoptr(GPtrArray) sentences = facts_outstanding(json_field(instance, "facts"));
+        if (sentences->len > 0)
+            print_styled(stdout, BOLD, "\n%s in %s\n", json_text(instance, "stack_set_name"),
+                         json_text(instance, "region"));
+        FOR_EACH (const char, sentence, sentences)
+            print_indented(stdout, 2, sentence);
+    }
+}
+
+static bool show_account(Cli *cli, GError **error)
+{
+    g_autofree char *id = g_uri_escape_string(cli->set_name, NULL, FALSE);
+    g_autofree char *path = g_strconcat("/stackfan/v1/accounts/", id, NULL);
+    g_autoptr(json_t) account = cli_call(cli, "GET", path, NULL, error);
+    if (!account || cli_print_json(cli, NULL, account))
+        return account != NULL;
+    g_autofree char *name = account_text(account);
+    print_field("Account", name);
+    print_field("OU", json_text(account, "ou_path"));
+    print_field("Status", json_text(account, "account_status"));
+    print_field("Compliant", facts_compliance_word(account));
+    print_values("Tags", json_field(account, "tags"));
+    if (json_array_size(json_field(account, "instances")) > 0)
+        print_account_instances(json_field(account, "instances"));
     return true;
 }
 
@@ -143,7 +235,10 @@ const CliCommand REPORT_COMMANDS[] = {
      "set's\noutput, the instance's override. The instance need not exist yet.",
      "vars explain baseline --account 012345678901 --region cn-north-4"},
     {"report", "[NAME]", FLAGS(FLAG_FORMAT), report, "Report each account's compliance",
-     "It reports what the last deployments and drift checks recorded, and checks nothing itself.",
-     "report\nreport baseline --format csv\nreport --json"},
+     "It reports what the last deployments and drift checks recorded, and checks nothing itself.\n"
+     "--format is table, csv, json, or html for one file of evidence.",
+     "report\nreport baseline --format csv\nreport --format html > report.html"},
+    {"account show", "ID", 0, show_account, "Show one account across all sets", NULL,
+     "account show 012345678901"},
     {0},
 };

@@ -50,7 +50,12 @@ static bool list_drift(Cli *cli, const char *path, GError **error)
     JSON_EACH (entry, found) {
         g_autofree char *time = time_text(json_text(entry, "time"));
         g_autofree char *account = account_text(entry);
-        print_styled(stdout, BOLD, "%s  %s in %s\n", time, account, json_text(entry, "region"));
+        g_autofree char *outcome =
+            g_strdelimit(g_strdup(json_text_or(entry, "outcome", "")), "_", ' ');
+        const char *operation = json_text(entry, "outcome_operation_id");
+        print_styled(stdout, BOLD, "%s  %s in %s", time, account, json_text(entry, "region"));
+        print(stdout, "  %s%s%.8s\n", outcome, operation ? ", in operation " : "",
+              operation ? operation : "");
         changes_print_list(stdout, json_field(entry, "changes"), cli_has(cli, FLAG_DIFF));
     }
     return true;

@@ -41,15 +41,38 @@ static void add_row(Table *table, const json_t *step)
     table_cell(table, looks[step_result(step)].style, words);
 }
 
-void apply_print_outcome(const Cli *cli, const json_t *steps)
+void apply_print_overrides(FILE *stream, const json_t *overrides)
+{
+    enum {
+        SHOWN = 20
+    };
+    size_t count = json_array_size(overrides);
+    if (count > 0)
+        print_styled(stream, YELLOW, "These overrides are not in the manifest, and stay:\n");
+    for (size_t i = 0; i < MIN(count, SHOWN); i++) {
+        const json_t *instance = json_array_get(overrides, i);
+        g_autofree char *account = account_text(instance);
+        g_autofree char *names = list_text(json_field(instance, "variables"));
+        print(stream, "  %s, in %s and %s: %s\n", json_text(instance, "stack_set_name"), account,
+              json_text(instance, "region"), names);
+    }
+    if (count > SHOWN)
+        print(stream, "  and %zu more, which 'stackfan report' lists\n", count - SHOWN);
+    if (count > 0)
+        print(stream, "'stackfan instances update SET --unset-var NAME' removes one.\n");
+    (void)fflush(stream);
+}
+
+void apply_print_outcome(const Cli *cli, const json_t *steps, bool has_overrides)
 {
     int total = (int)json_array_size(steps);
     int done = 0;
     JSON_EACH (step, steps)
         done += step_result(step) == STEP_DONE;
     if (done == total) {
-        print(stdout,
-              total ? "\nThe manifest is applied.\n" : "Everything matches the manifest.\n");
+        print(stdout, total           ? "\nThe manifest is applied.\n"
+                      : has_overrides ? "Apart from those overrides, the sets match the manifest.\n"
+                                      : "Everything matches the manifest.\n");
         return;
     }
     g_autoptr(json_t) operations = json_array();

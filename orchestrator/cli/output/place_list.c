@@ -17,14 +17,22 @@ static void place_item_free(PlaceItem *item)
     g_free(item);
 }
 
-static void take_page(json_t *page, void *items)
+typedef struct {
+    GPtrArray *items;
+    bool (*keeps)(const json_t *item);
+} Reading;
+
+static void take_page(json_t *page, void *data)
 {
+    const Reading *reading = data;
     JSON_EACH (value, page) {
+        if (reading->keeps && !reading->keeps(value))
+            continue;
         g_autofree char *roomy = json_encode(value, JSON_COMPACT);
         PlaceItem item = {g_strconcat(json_text(value, "stack_domain_id"), "\t",
                                       json_text(value, "region"), NULL),
                           g_strdup(roomy)};
-        g_ptr_array_add(items, g_memdup2(&item, sizeof item));
+        g_ptr_array_add(reading->items, g_memdup2(&item, sizeof item));
     }
 }
 
@@ -34,11 +42,11 @@ static int compare_places(gconstpointer left, gconstpointer right)
 }
 
 GPtrArray *place_list_read(Cli *cli, const char *path, json_t *query, const char *key,
-                           GError **error)
+                           bool (*keeps)(const json_t *item), GError **error)
 {
     g_autoptr(GPtrArray) items = list_new(place_item_free);
     if (!request_add_place(cli, query, false, error) ||
-        !cli_each_page(cli, path, query, key, take_page, items, error))
+        !cli_each_page(cli, path, query, key, take_page, &(Reading){items, keeps}, error))
         return NULL;
     g_ptr_array_sort(items, compare_places);
     return g_steal_pointer(&items);

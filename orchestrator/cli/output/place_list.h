@@ -6,9 +6,9 @@
 
 typedef struct PlaceItem PlaceItem;
 
-/* Adds the command's --account and --region to `query`. */
+/* Adds the command's --account and --region to `query`. `keeps` is a filter, or NULL. */
 GPtrArray *place_list_read(Cli *cli, const char *path, json_t *query, const char *key,
-                           GError **error);
+                           bool (*keeps)(const json_t *item), GError **error);
 json_t *place_item_json(const PlaceItem *item);
 /* Like cli_print_json, for a list from place_list_read. */
 bool place_list_print_json(const Cli *cli, const char *key, const GPtrArray *items);

@@ -167,11 +167,11 @@ static bool same_outputs(Ledger *self, Id inputs_id, Id other_id)
     return true;
 }
 
-static bool has_undeployed_overrides(Ledger *self, Id set_id, const Instance *brief)
+static bool overrides_differ(Ledger *self, Id set_id, const Instance *brief, Id inputs_id)
 {
     g_autoptr(Instance) instance = instances_find(STORE_OF(self), set_id, PLACE_OF(brief));
-    g_autoptr(Inputs) good = inputs_get(STORE_OF(self), brief->stack.good_inputs_id);
-    return instance && good && !json_equal(good->overrides, instance->overrides);
+    g_autoptr(Inputs) inputs = inputs_get(STORE_OF(self), inputs_id);
+    return instance && inputs && !json_equal(inputs->overrides, instance->overrides);
 }
 
 static bool would_change(Ledger *self, const StackSet *set, int number, const Instance *brief)
@@ -190,6 +190,28 @@ static bool would_change(Ledger *self, const StackSet *set, int number, const In
     return g_strcmp0(inputs->hash, brief->stack.good_own_hash) != 0 ||
            !same(json_field(had->revision->rules_and_dependencies, "dependencies"),
                  json_field(loaded->revision->rules_and_dependencies, "dependencies"));
+}
+
+static unsigned stale_values(Ledger *self, const StackSet *set, const Instance *instance)
+{
+    StoreLedger *ledger = (StoreLedger *)self;
+    const Account *account = ledger->org ? org_account(ledger->org, instance->account_id) : NULL;
+    const LoadedRevision *loaded = store_ledger_revision(
+        ledger, revisions_id(ledger->store, set->id, set->latest_revision), NULL);
+    if (!account || !loaded)
+        return 0;
+    const json_t *extras = loaded->revision->rules_and_dependencies;
+    bool can_change = json_array_size(json_field(extras, "rules")) > 0 ||
+                      json_array_size(json_field(extras, "dependencies")) > 0 ||
+                      variables_follow_account(loaded->template);
+    g_autoptr(Inputs) good =
+        can_change ? inputs_get(ledger->store, instance->stack.good_inputs_id) : NULL;
+    if (!good)
+        return 0;
+    g_autoptr(json_t) outputs =
+        upstream_last_values(ledger->store, set, loaded->revision, PLACE_OF(instance));
+    return (place_differs(set, loaded, good, account, instance->region) ? BEHIND_ACCOUNT : 0) |
+           (same_values(outputs, good->upstream_values) ? 0 : BEHIND_OUTPUTS);
 }
 
 static bool carries(Ledger *self, Id set_id, int base_number, int changed_number, int later_number)
@@ -299,9 +321,10 @@ void ledger_bind_inputs(StoreLedger *ledger)
     base->same_overrides = same_overrides;
     base->shares_new_overrides = shares_new_overrides;
     base->same_outputs = same_outputs;
-    base->has_undeployed_overrides = has_undeployed_overrides;
+    base->overrides_differ = overrides_differ;
     base->would_change = would_change;
     base->carries = carries;
+    base->stale_values = stale_values;
     base->templates = templates;
     base->replaced_by = replaced_by;
     base->inputs_up_to = inputs_up_to;

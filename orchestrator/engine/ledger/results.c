@@ -84,10 +84,13 @@ static void keep_plan(Ledger *self, const Operation *operation, const Task *task
     } else if (keeping == KEEP_PLAN) {
         keep_findings(ledger, task, job, true);
     } else {
-        keep_findings(ledger, task, job, false);
+        if (keeping == KEEP_DRIFT)
+            keep_findings(ledger, task, job, false);
         g_autoptr(Instance) instance =
             instances_find_briefly(ledger->store, operation->set_id, PLACE_OF(task));
-        if (instance && job->changes)
+        if (instance && keeping == KEEP_FAILED_CHECK)
+            stacks_note_failed_check(ledger->store, instance->stack.id, operation->id);
+        else if (instance && job->changes)
             stacks_note_drift(ledger->store, instance->stack.id, json_array_size(job->changes) > 0);
     }
 }

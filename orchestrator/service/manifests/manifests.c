@@ -2,6 +2,8 @@
 
 #include "service/manifests/comparison.h"
 #include "service/manifests/removals.h"
+#include "service/views/views.h"
+#include "store/instances.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -103,6 +105,27 @@ static void note_dependencies(json_t *steps, const ManifestRequest *manifest)
     }
 }
 
+/* A manifest cannot declare overrides, and leaves them as they are, so its reader must be told. */
+static json_t *list_overrides(Call *call, const ManifestRequest *manifest)
+{
+    json_t *views = json_array();
+    FOR_EACH (const ManifestSet, wanted, manifest->sets) {
+        g_autoptr(StackSet) set = call_visible_set(call, wanted->definition.name);
+        g_autoptr(GPtrArray) instances =
+            set ? instances_all(call->store, set->id) : g_ptr_array_new();
+        FOR_EACH (const Instance, instance, instances)
+            if (json_object_size(instance->overrides) > 0)
+                json_array_append_new(
+                    views,
+                    json_pack("{ss ss ss ss so}", "stack_set_name", set->name, "stack_domain_id",
+                              instance->account_id, "account_name",
+                              view_account_name(call, instance->account_id, instance->account_name),
+                              "region", instance->region, "variables",
+                              view_override_names(instance)));
+    }
+    return views;
+}
+
 json_t *manifest_service_plan(Call *call, const ManifestRequest *request, GError **error)
 {
     g_autoptr(json_t) names = json_object();
@@ -132,5 +155,6 @@ json_t *manifest_service_plan(Call *call, const ManifestRequest *request, GError
     call->coming_sets = NULL;
     json_t *all = planned ? manifest_add_removals(call, request, removals, steps, error) : NULL;
     note_dependencies(all, request);
-    return all ? json_pack("{so}", "steps", all) : NULL;
+    return all ? json_pack("{so so}", "steps", all, "overrides", list_overrides(call, request))
+               : NULL;
 }

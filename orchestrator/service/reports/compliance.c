@@ -1,55 +1,23 @@
 #include "service/reports/compliance.h"
 
-#include "service/operations/resolved_targets.h"
+#include "service/reports/instance_grid.h"
 #include "service/sets/promotions.h"
 #include "service/views/views.h"
+#include "store/changes.h"
 #include "store/sqlite/damage.h"
-#include "support/list.h"
-#include "targeting/reconciliation.h"
 
-/* From the best to the worst. */
-typedef enum {
-    STATE_CURRENT,
-    STATE_BEHIND,
-    STATE_NOT_DEPLOYED,
-    STATE_DRIFTED,
-    STATE_FAILED,
-} State;
-static const char *const STATE_NAMES[] = {"current", "behind", "not_deployed",
-                                          "drifted", "failed", NULL};
-
-static State state_of(const StackSet *set, const Instance *instance)
+static json_t *new_row(const Call *call, const char *account_id, const char *name)
 {
-    if (instance && (set->damage || instance->damage || instance->status == INSTANCE_FAILED ||
-                     instance->status == INSTANCE_INOPERABLE))
-        return STATE_FAILED;
-    if (!instance || !instance->stack.good_inputs_id)
-        return STATE_NOT_DEPLOYED;
-    if (instance->stack.drifted)
-        return STATE_DRIFTED;
-    return instance->stack.good_revision == set->latest_revision &&
-                   instance->status != INSTANCE_CANCELLED
-               ? STATE_CURRENT
-               : STATE_BEHIND;
-}
-
-const char *compliance_state(const StackSet *set, const Instance *instance)
-{
-    return STATE_NAMES[state_of(set, instance)];
-}
-
-static json_t *new_row(const Selected *item)
-{
-    const Account *account = item->account;
-    json_t *counts = json_object();
-    for (const char *const *name = STATE_NAMES; *name; name++)
-        json_put_int(counts, *name, 0);
+    const Account *account = org_account(call->org, account_id);
+    json_t *counts = view_state_counts((int[STATE_COUNT]){0});
+    json_object_del(counts, INSTANCE_STATE_NAMES[STATE_RUNNING]);
+    json_object_del(counts, INSTANCE_STATE_NAMES[STATE_WAITING]);
     json_put_int(counts, "never_checked", 0);
-    return json_pack("{ss ss ss* ss sb so s[]}", "stack_domain_id", item->place.account_id,
-                     "account_name", selected_account_name(item), "ou_path",
-                     account ? account->unit->path : NULL, "account_status",
-                     account ? account_status(account) : "departed", "compliant", true, "counts",
-                     counts, "instances");
+    return json_pack("{ss ss ss* ss sb so s[]}", "stack_domain_id", account_id, "account_name",
+                     name, "ou_path",
+                     account && instance_grid_shows_units(call) ? account->unit->path : NULL,
+                     "account_status", account ? account_status(account) : CAUSE_DEPARTED,
+                     "compliant", false, "counts", counts, "instances");
 }
 
 static void count(json_t *row, const char *name)
@@ -57,40 +25,67 @@ static void count(json_t *row, const char *name)
     json_put_int(json_field(row, "counts"), name, json_int(json_field(row, "counts"), name) + 1);
 }
 
-static void add(json_t *rows, const StackSet *set, const Selected *item)
+/* Says who asked for an operation and who approved it, if the caller may read operations. */
+static json_t *view_deployment(Call *call, const Operation *operation)
 {
-    if (!json_field(rows, item->place.account_id))
-        json_object_set_new(rows, item->place.account_id, new_row(item));
-    json_t *row = json_field(rows, item->place.account_id);
-    State state = state_of(set, item->instance);
-    const Stack *stack = item->instance ? &item->instance->stack : &(Stack){0};
-    json_t *entry = json_pack("{ss ss ss}", "stack_set_name", set->name, "region",
-                              item->place.region, "state", STATE_NAMES[state]);
-    if (stack->good_revision)
-        json_put_int(entry, "revision", stack->good_revision);
-    if (stack->drift_check_time)
-        view_put_time(entry, "drift_check_time", stack->drift_check_time);
-    else if (stack->good_revision)
-        count(row, "never_checked");
-    json_array_append_new(json_field(row, "instances"), entry);
-    count(row, STATE_NAMES[state]);
-    if (state != STATE_CURRENT)
-        json_object_set_new(row, "compliant", json_false());
+    json_t *view = json_pack("{ss ss so*}", "stack_set_operation_id", operation->uuid, "kind",
+                             operation_label(operation), "time", view_time(operation->create_time));
+    if (!call_check_action(call, "rf:stackSet:showOperation", NULL))
+        return view;
+    g_autoptr(GPtrArray) verdicts = verdicts_of(call->store, operation->id);
+    g_autoptr(GPtrArray) approvers = strings_new();
+    FOR_EACH (const Verdict, verdict, verdicts)
+        if (verdict->approved)
+            strings_add_once(approvers, verdict->person);
+    if (operation->approver)
+        strings_add_once(approvers, operation->approver);
+    json_put_text(view, "requester", operation->requester);
+    json_object_set_new(view, "approvers", json_from_strings(approvers));
+    return view;
 }
 
-/* An account that the scope covers counts even if it has no instance yet. */
-static void add_set(json_t *rows, Call *call, const StackSet *set)
+/* `deployments` holds the views made so far, by their operations' uuids. */
+static void put_instance(json_t *entry, FactReader *reader, const Instance *instance,
+                         json_t *deployments)
 {
-    g_autoptr(ResolvedTargets) resolved = resolved_targets_unselected(call, set);
-    Fleet fleet = resolved_targets_fleet(resolved, call, set);
-    g_autoptr(Reconciliation) found = reconciliation_find(&fleet);
-    FOR_EACH (const Instance, instance, resolved->instances)
-        add(rows, set,
-            &(Selected){PLACE_OF(instance), org_account(call->org, instance->account_id),
-                        .instance = instance});
-    FOR_EACH (const Selected, item, found->arrivals)
-        if (!item->instance)
-            add(rows, set, item);
+    if (instance->stack.good_revision)
+        json_put_int(entry, "revision", instance->stack.good_revision);
+    view_put_time(entry, "drift_check_time", instance->stack.drift_check_time);
+    json_object_set_new(entry, "overrides", view_override_names(instance));
+    const Operation *operation = fact_reader_operation(
+        reader, instance->stack.good_inputs_id ? instance->deployed_operation_id : 0);
+    if (!operation)
+        return;
+    if (!json_field(deployments, operation->uuid))
+        json_object_set_new(deployments, operation->uuid, view_deployment(reader->call, operation));
+    json_object_set(entry, "deployment", json_field(deployments, operation->uuid));
+}
+
+static void add_set(json_t *rows, Call *call, const StackSet *set, const char *account_id)
+{
+    OVERLOOK_DAMAGE(call->store);
+    g_autoptr(InstanceGrid) grid = instance_grid_whole(call, set, account_id);
+    g_autoptr(json_t) deployments = json_object();
+    FOR_EACH (const Cell, cell, grid->cells) {
+        if (!json_field(rows, cell->place.account_id))
+            json_object_set_new(rows, cell->place.account_id,
+                                new_row(call, cell->place.account_id, cell->account_name));
+        json_t *row = json_field(rows, cell->place.account_id);
+        json_t *entries = json_field(row, "instances");
+        const char *state = INSTANCE_STATE_NAMES[facts_state(&cell->facts)];
+        json_t *entry = json_pack(
+            "{ss ss ss so}", "stack_set_name", set->name, "region", cell->place.region, "state",
+            state, "facts", view_facts(&grid->reader, cell->place, cell->instance, &cell->facts));
+        if (cell->instance)
+            put_instance(entry, &grid->reader, cell->instance, deployments);
+        json_array_append_new(entries, entry);
+        count(row, state);
+        if (facts_await_a_check(&cell->facts))
+            count(row, "never_checked");
+        gint64 current = json_int(json_field(row, "counts"), INSTANCE_STATE_NAMES[STATE_CURRENT]);
+        json_object_set_new(row, "compliant",
+                            json_boolean(current == (gint64)json_array_size(entries)));
+    }
 }
 
 json_t *compliance_report(Call *call, const SetRef *ref, GError **error)
@@ -101,24 +96,49 @@ json_t *compliance_report(Call *call, const SetRef *ref, GError **error)
         return NULL;
     g_autoptr(json_t) rows = json_object();
     g_autoptr(json_t) holds = json_array();
+    json_t *views = json_array();
     FOR_EACH (const StackSet, set, sets) {
         OVERLOOK_DAMAGE(call->store);
-        add_set(rows, call, set);
+        add_set(rows, call, set, NULL);
         json_t *hold = promotion_service_hold(call, set);
         json_put_text(hold, "stack_set_name", set->name);
         json_array_append_new(holds, hold);
+        json_array_append_new(views,
+                              json_pack("{ss ss* si}", "stack_set_name", set->name, "executor",
+                                        set->executor, "latest_revision", set->latest_revision));
     }
     g_autoptr(GPtrArray) ids = strings_new();
     JSON_EACH_FIELD (id, row, rows)
         strings_add(ids, id);
     strings_sort(ids);
     json_t *accounts = json_array();
-    FOR_EACH (const char, id, ids) {
-        /* The organization's shape is not a member's to see. */
-        if (!identity_require_management(call->org, &call->caller, "", NULL))
-            json_object_del(json_field(rows, id), "ou_path");
+    FOR_EACH (const char, id, ids)
         json_array_append(accounts, json_field(rows, id));
-    }
-    return json_pack("{so sO*}", "accounts", accounts, "promotion_holds",
-                     json_array_size(holds) ? holds : NULL);
+    return json_pack("{so sO* so so so*}", "accounts", accounts, "promotion_holds",
+                     json_array_size(holds) ? holds : NULL, "sets", views, "time",
+                     view_time(now_ms()), "directory_read_time", view_time(call->org->read_time));
+}
+
+json_t *compliance_account(Call *call, const char *account_id, GError **error)
+{
+    if (!org_check_id(account_id, "account", error))
+        return NULL;
+    store_begin_read(call->store);
+    g_autoptr(GPtrArray) sets = call_find_sets(call, &(SetRef){0}, error);
+    g_autoptr(json_t) rows = json_object();
+    FOR_EACH (const StackSet, set, sets)
+        add_set(rows, call, set, account_id);
+    /* A member learns of an account only through its own sets. */
+    const Account *account =
+        instance_grid_shows_units(call) ? org_account(call->org, account_id) : NULL;
+    if (!json_field(rows, account_id) && !account)
+        return fail_null(error, ERR_NOT_FOUND,
+                         "there is no account with the id '%s' that you can see; 'stackfan report' "
+                         "lists the ids",
+                         account_id);
+    json_t *row = json_field(rows, account_id) ? json_incref(json_field(rows, account_id))
+                                               : new_row(call, account_id, account->name);
+    if (account)
+        json_object_set_new(row, "tags", json_deep_copy(account->tags));
+    return row;
 }

@@ -4,9 +4,7 @@
 
 #include "service/call.h"
 
-/* {"accounts": [{"stack_domain_id", "account_name", "ou_path", "account_status", "compliant",
-   "counts", "instances": [{"stack_set_name", "region", "state", "revision",
-   "drift_check_time"}]}]}. */
+/* Returns the schema's Report. */
 json_t *compliance_report(Call *call, const SetRef *ref, GError **error);
-/* The name of its state in the report. */
-const char *compliance_state(const StackSet *set, const Instance *instance);
+/* Returns the schema's AccountReport. */
+json_t *compliance_account(Call *call, const char *account_id, GError **error);

@@ -1,28 +1,10 @@
 #include "service/reports/instance_grid.h"
 
-#include "service/reports/compliance.h"
+#include "store/census.h"
+#include "store/instances.h"
 #include "support/list.h"
-#include "targeting/scope.h"
 #include "targeting/selection.h"
 #include "targeting/skips.h"
-
-const char *const CELL_STATE_NAMES[] = {"failed",  "drifted", "not_deployed", "behind", "running",
-                                        "waiting", "current", "inactive",     NULL};
-
-static CellState state_of(const StackSet *set, const CensusEntry *entry, const Account *account)
-{
-    if (entry->status == INSTANCE_RUNNING)
-        return CELL_RUNNING;
-    if (account_skip_cause(account))
-        return CELL_INACTIVE;
-    if (entry->status == INSTANCE_WAITING && set->busy)
-        return CELL_WAITING;
-    Instance instance = {.status = entry->status,
-                         .stack = {.good_inputs_id = entry->good_inputs_id,
-                                   .good_revision = entry->good_revision,
-                                   .drifted = entry->drifted}};
-    return enum_from_name(CELL_STATE_NAMES, compliance_state(set, &instance), CELL_FAILED);
-}
 
 typedef struct {
     InstanceGrid *grid;
@@ -32,20 +14,22 @@ typedef struct {
 
 static void add_cell(const GridBuilder *builder, Cell cell, const Account *account)
 {
-    cell.account_name = account ? account->name : cell.entry->account_name;
+    cell.account_name = account ? account->name : cell.instance->account_name;
     cell.ou_path = account && builder->sees_units ? account->unit->path : NULL;
+    cell.facts = fact_reader_read(&builder->grid->reader, cell.instance);
+    fact_counts_add(&builder->grid->counts, cell.instance, &cell.facts);
     g_ptr_array_add(builder->grid->cells, g_memdup2(&cell, sizeof cell));
 }
 
-static void note_occupant(const GridBuilder *builder, const CensusEntry *entry)
+static void note_occupant(const GridBuilder *builder, const Instance *instance)
 {
-    GHashTable *accounts = g_hash_table_lookup(builder->occupants, entry->region);
+    GHashTable *accounts = g_hash_table_lookup(builder->occupants, instance->region);
     if (!accounts) {
         accounts = index_new();
-        g_hash_table_insert(builder->occupants, entry->region, accounts);
-        strings_add_once(builder->grid->regions, entry->region);
+        g_hash_table_insert(builder->occupants, instance->region, accounts);
+        strings_add_once(builder->grid->regions, instance->region);
     }
-    g_hash_table_add(accounts, entry->account_id);
+    g_hash_table_add(accounts, instance->account_id);
 }
 
 static void add_vacancies(const GridBuilder *builder, const Scope *scope, const Account *account)
@@ -54,38 +38,70 @@ static void add_vacancies(const GridBuilder *builder, const Scope *scope, const 
         GHashTable *accounts = g_hash_table_lookup(builder->occupants, region);
         if (!(accounts && g_hash_table_contains(accounts, account->id)) &&
             scope_covers(scope, account, region))
-            add_cell(builder, (Cell){{account->id, region}, .state = CELL_NOT_DEPLOYED}, account);
+            add_cell(builder, (Cell){.place = {account->id, region}}, account);
     }
+}
+
+bool instance_grid_shows_units(const Call *call)
+{
+    return call->caller.owner_id && identity_require_management(call->org, &call->caller, "", NULL);
+}
+
+/* Takes the instances. */
+static InstanceGrid *build(Call *call, const StackSet *set, GPtrArray *instances,
+                           const char *account_id)
+{
+    g_autoptr(GHashTable) occupants =
+        g_hash_table_new_full(string_hash, g_str_equal, NULL, (GDestroyNotify)g_hash_table_unref);
+    FactReader reader = fact_reader_new(call, set);
+    InstanceGrid *grid = g_new(InstanceGrid, 1);
+    *grid =
+        (InstanceGrid){list_new(g_free), scope_regions(reader.scope), instances, .reader = reader};
+    GridBuilder builder = {grid, occupants, instance_grid_shows_units(call)};
+    FOR_EACH (const Instance, instance, instances) {
+        note_occupant(&builder, instance);
+        add_cell(&builder, (Cell){PLACE_OF(instance), .instance = instance},
+                 org_account(call->org, instance->account_id));
+    }
+    FOR_EACH (const Account, account, call->org->accounts)
+        if ((!account_id || g_str_equal(account_id, account->id)) && !account_skip_cause(account) &&
+            scope_reaches(reader.scope, account) &&
+            selection_check_account(call->org, set->permission_model, account->id, NULL))
+            add_vacancies(&builder, reader.scope, account);
+    return grid;
 }
 
 InstanceGrid *instance_grid_new(Call *call, const StackSet *set)
 {
-    g_autoptr(Scope) scope = scope_from_json(set->scope);
-    g_autoptr(GHashTable) occupants =
-        g_hash_table_new_full(string_hash, g_str_equal, NULL, (GDestroyNotify)g_hash_table_unref);
-    InstanceGrid *grid = g_new(InstanceGrid, 1);
-    *grid =
-        (InstanceGrid){list_new(g_free), scope_regions(scope), census_read(call->store, set->id)};
-    GridBuilder builder = {grid, occupants,
-                           identity_require_management(call->org, &call->caller, "", NULL)};
-    FOR_EACH (const CensusEntry, entry, grid->entries) {
-        const Account *account = org_account(call->org, entry->account_id);
-        note_occupant(&builder, entry);
-        add_cell(&builder,
-                 (Cell){PLACE_OF(entry), .entry = entry, .state = state_of(set, entry, account)},
-                 account);
-    }
-    FOR_EACH (const Account, account, call->org->accounts)
-        if (!account_skip_cause(account) && scope_reaches(scope, account) &&
-            selection_check_account(call->org, set->permission_model, account->id, NULL))
-            add_vacancies(&builder, scope, account);
-    return grid;
+    return build(call, set, census_read(call->store, set->id), NULL);
+}
+
+InstanceGrid *instance_grid_whole(Call *call, const StackSet *set, const char *account_id)
+{
+    return build(call, set,
+                 instances_list(call->store, set->id, (ListFilter){.account_id = account_id},
+                                (Page){.limit = G_MAXINT, .reversed = true}),
+                 account_id);
 }
 
 void instance_grid_free(InstanceGrid *grid)
 {
     g_ptr_array_unref(grid->cells);
     g_ptr_array_unref(grid->regions);
-    g_ptr_array_unref(grid->entries);
+    g_ptr_array_unref(grid->instances);
+    fact_reader_clear(&grid->reader);
     g_free(grid);
+}
+
+char *instance_grid_cause(InstanceGrid *grid, const Cell *cell, InstanceState state)
+{
+    const Instance *instance = cell->instance;
+    if (state == STATE_DRIFTED && fact_reader_repair_failed(&grid->reader, instance))
+        return g_strdup("repair_failed");
+    Id operation_id = state == STATE_FAILED         ? instance->failed_operation_id
+                      : state == STATE_CHECK_FAILED ? instance->stack.failed_check_id
+                                                    : 0;
+    g_autoptr(Task) task = fact_reader_task(&grid->reader, instance, operation_id);
+    return g_strdup(task && task_public_cause(task) ? task_public_cause(task)
+                                                    : INSTANCE_STATE_NAMES[state]);
 }

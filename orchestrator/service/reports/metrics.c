@@ -2,16 +2,22 @@
 
 #include "engine/engine.h"
 #include "engine/notifications.h"
+#include "service/reports/instance_grid.h"
 #include "service/views/answers.h"
 #include "store/outbox.h"
+#include "store/sets.h"
+#include "store/sqlite/damage.h"
 #include "store/statistics.h"
 #include "support/clock.h"
 #include "support/list.h"
+#include "support/lock.h"
 
 #include <stdatomic.h>
 
 enum {
-    STATUS_LIMIT = 600
+    STATUS_LIMIT = 600,
+    SLOW_COUNT_MICROSECONDS = 250000,
+    REUSE_FACTOR = 20,
 };
 
 static atomic_long requests[STATUS_LIMIT];
@@ -60,8 +66,7 @@ static void add_troubles(GString *text, const Home *home, Store *store)
               home->engine && !engine_check(home->engine, NULL));
     add_gauge(text, "disk_low", "1 while too little of the disk is free for a job to start.",
               !disk_check(&home->config->disk, NULL));
-    add_gauge(text, "instances_drifted", "Instances whose last drift check found drift.",
-              statistics_drifted_instances(store));
+
     add_gauge(text, "operations_awaiting_approval",
               "Operations that wait for approval or at a gate.",
               statistics_operations_awaiting_approval(store));
@@ -79,8 +84,58 @@ static void add_troubles(GString *text, const Home *home, Store *store)
               directory->kind == SOURCE_FILE ? 0 : MAX(overdue, 0));
 }
 
-static char *metrics_text(const Home *home, Store *store)
+static FactCounts count_facts(Call *call)
 {
+    FactCounts counts = {0};
+    store_begin_read(call->store);
+    OVERLOOK_DAMAGE(call->store);
+    g_autoptr(GPtrArray) sets = sets_all(call->store);
+    FOR_EACH (const StackSet, set, sets) {
+        g_autoptr(InstanceGrid) grid = instance_grid_new(call, set);
+        FOR_EACH (const Cell, cell, grid->cells)
+            fact_counts_add(&counts, cell->instance, &cell->facts);
+    }
+    return counts;
+}
+
+/* Anyone may ask, and counting reads every instance. So a slow count is used again for a while,
+   which keeps counting to a small share of one core. */
+static FactCounts recent_facts(Call *call)
+{
+    static GMutex lock;
+    static FactCounts counts;
+    static gint64 good_until;
+    LOCK_BLOCK(&lock);
+    gint64 start = g_get_monotonic_time();
+    if (start < good_until)
+        return counts;
+    counts = count_facts(call);
+    gint64 took = g_get_monotonic_time() - start;
+    good_until = took > SLOW_COUNT_MICROSECONDS ? start + took * REUSE_FACTOR : 0;
+    return counts;
+}
+
+static void add_facts(GString *text, Call *call)
+{
+    FactCounts counts = recent_facts(call);
+    describe(text, "instance_facts", "gauge",
+             "Instances of sets that have a state. One can have several.");
+    for (InstanceState state = 0; state < STATE_COUNT; state++)
+        g_string_append_printf(text, "stackfan_instance_facts{fact=\"%s\"} %d\n",
+                               INSTANCE_STATE_NAMES[state], counts.states[state]);
+    add_gauge(text, "instances_drifted", "Instances whose last drift check found drift.",
+              counts.states[STATE_DRIFTED]);
+    add_gauge(text, "instances_never_checked", "Deployed instances that have had no drift check.",
+              counts.never_checked);
+    add_gauge(text, "drift_check_age_seconds",
+              "The age of the oldest of the instances' last successful drift checks.",
+              seconds_since(counts.oldest_check));
+}
+
+static char *metrics_text(Call *call)
+{
+    const Home *home = call->home;
+    Store *store = call->store;
     GString *text = g_string_new(NULL);
     describe(text, "http_requests_total", "counter", "HTTP requests answered.");
     for (int status = 0; status < STATUS_LIMIT; status++)
@@ -101,11 +156,12 @@ static char *metrics_text(const Home *home, Store *store)
         g_string_append_printf(text, "stackfan_instances{status=\"%s\"} %d\n",
                                INSTANCE_STATUS_NAMES[status], instances[status]);
     add_troubles(text, home, store);
+    add_facts(text, call);
     return g_string_free(text, FALSE);
 }
 
 json_t *metrics_show(Call *call, GError **error G_GNUC_UNUSED)
 {
-    g_autofree char *text = metrics_text(call->home, call->store);
+    g_autofree char *text = metrics_text(call);
     return answer_content(text, strlen(text), "text/plain; version=0.0.4");
 }

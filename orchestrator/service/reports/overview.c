@@ -20,5 +20,5 @@ json_t *overview_of_sets(Call *call, const SetRef *ref, GError **error)
 json_t *overview_heat_map(Call *call, const HeatMapRequest *request, GError **error)
 {
     g_autoptr(StackSet) set = call_find_set(call, &request->set, error);
-    return set ? view_heat_map(call, set, request->layout) : NULL;
+    return set ? view_heat_map(call, set, request->layout, request->cause) : NULL;
 }

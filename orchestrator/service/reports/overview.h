@@ -6,6 +6,7 @@
 typedef struct {
     SetRef set;
     const char *layout; /* the digest of the accounts that the caller already has */
+    const char *cause;  /* a problem's; if it is given, only the cells that have it are shown */
 } HeatMapRequest;
 
 json_t *overview_of_sets(Call *call, const SetRef *ref, GError **error);

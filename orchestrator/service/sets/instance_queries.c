@@ -2,13 +2,17 @@
 
 #include "service/sets/draft.h"
 #include "service/sets/states.h"
+#include "service/views/fact_views.h"
 #include "service/views/listing.h"
 #include "service/views/views.h"
+#include "store/drift_findings.h"
 #include "store/instances.h"
+#include "store/operations.h"
 #include "store/plans.h"
 #include "store/sqlite/damage.h"
 #include "store/stacks.h"
 #include "store/tasks.h"
+#include "support/text.h"
 #include "template/variables.h"
 
 static json_t *list_as(Call *call, const SetListRequest *request, const char *key, ItemView view,
@@ -19,14 +23,15 @@ static json_t *list_as(Call *call, const SetListRequest *request, const char *ke
     g_autoptr(StackSet) set = call_find_set(call, &request->set, error);
     if (!set || !listing_read(&listing, &request->list, names, NULL, error))
         return NULL;
+    g_auto(FactReader) reader = fact_reader_new(call, set);
     return listing_view(&listing, key,
                         instances_list(call->store, set->id, listing.filter, listing.page), view,
-                        call, set);
+                        call, &reader);
 }
 
-static json_t *plain_view(Call *call G_GNUC_UNUSED, const void *set, const void *instance)
+static json_t *plain_view(Call *call G_GNUC_UNUSED, const void *reader, const void *instance)
 {
-    return view_instance(set, instance);
+    return view_instance((FactReader *)reader, instance);
 }
 
 static json_t *outputs_view(Call *call, const void *owner G_GNUC_UNUSED, const void *record)
@@ -35,9 +40,9 @@ static json_t *outputs_view(Call *call, const void *owner G_GNUC_UNUSED, const v
     /* Damaged outputs are listed as none. Showing the instance says why. */
     OVERLOOK_DAMAGE(call->store);
     return json_pack("{ss ss ss ss so*}", "stack_domain_id", instance->account_id, "account_name",
-                     instance->account_name, "region", instance->region, "status",
-                     INSTANCE_STATUS_NAMES[instance->status], "outputs",
-                     stacks_outputs(call->store, instance->stack.id));
+                     view_account_name(call, instance->account_id, instance->account_name),
+                     "region", instance->region, "status", INSTANCE_STATUS_NAMES[instance->status],
+                     "outputs", stacks_outputs(call->store, instance->stack.id));
 }
 
 json_t *instance_service_list(Call *call, const SetListRequest *request, GError **error)
@@ -73,7 +78,8 @@ json_t *instance_service_show(Call *call, const InstanceAddress *request, GError
     g_autoptr(Draft) draft = instance ? draft_latest(call, set, error) : NULL;
     if (!draft)
         return NULL;
-    json_t *view = view_instance(set, instance);
+    g_auto(FactReader) reader = fact_reader_new(call, set);
+    json_t *view = view_instance(&reader, instance);
     if (json_object_size(instance->overrides))
         json_object_set_new(view, "var_overrides", view_var_overrides(instance, draft));
     json_object_set_new(view, "overrides", variables_masked(instance->overrides, draft->template));
@@ -84,13 +90,36 @@ json_t *instance_service_show(Call *call, const InstanceAddress *request, GError
     return view;
 }
 
-static json_t *view_drift(Call *call, const void *owner G_GNUC_UNUSED, const void *record)
+/* Says what has become of a finding. */
+static void put_outcome(json_t *view, Call *call, const StackSet *set, const Task *finding)
+{
+    OVERLOOK_DAMAGE(call->store);
+    g_autoptr(Instance) instance = instances_find_briefly(call->store, set->id, PLACE_OF(finding));
+    g_autofree char *repair = drift_findings_next_job(call->store, set->id, finding, TASK_COMPLETE);
+    g_autofree char *clean_check = drift_findings_next_clean_check(call->store, set->id, finding);
+    bool is_open = !repair && !clean_check && instance && instance->stack.drifted;
+    g_autofree char *failure =
+        is_open ? drift_findings_next_job(call->store, set->id, finding, TASK_FAILED) : NULL;
+    json_put_text(view, "outcome",
+                  failure                  ? "repair_failed"
+                  : is_open                ? "open"
+                  : repair && !clean_check ? "repaired"
+                                           : "gone");
+    json_put_text(view, "outcome_operation_id", text_or(clean_check, text_or(repair, failure)));
+}
+
+static json_t *view_drift(Call *call, const void *set, const void *record)
 {
     const Task *task = record;
-    json_t *view = json_pack("{ss ss ss so}", "stack_domain_id", task->account_id, "account_name",
-                             task->account_name, "region", task->region, "changes",
-                             plans_changes(call->store, task->id));
+    json_t *view =
+        json_pack("{ss ss ss so}", "stack_domain_id", task->account_id, "account_name",
+                  view_account_name(call, task->account_id, task->account_name), "region",
+                  task->region, "changes", plans_changes(call->store, task->id));
     view_put_time(view, "time", task->end_time);
+    OVERLOOK_DAMAGE(call->store);
+    g_autoptr(Operation) check = operations_get_by_id(call->store, task->operation_id);
+    json_put_text(view, "stack_set_operation_id", check ? check->uuid : NULL);
+    put_outcome(view, call, set, task);
     return view;
 }
 

@@ -84,29 +84,18 @@ json_t *view_set(const StackSet *set)
     return view;
 }
 
-json_t *view_instance(const StackSet *set, const Instance *instance)
+const char *view_account_name(const Call *call, const char *account_id, const char *recorded)
 {
-    json_t *view =
-        json_pack("{ss ss ss ss ss ss* ss ss* ss so si}", "stack_set_id", set->uuid,
-                  "stack_set_name", set->name, "stack_domain_id", instance->account_id, "region",
-                  instance->region, "status", INSTANCE_STATUS_NAMES[instance->status],
-                  "status_message", instance->damage ? instance->damage : instance->status_message,
-                  "stack_id", instance->stack.uuid, "latest_stack_set_operation_id",
-                  instance->latest_operation_uuid, "account_name", instance->account_name,
-                  "revision", revision_or_null(instance->stack.good_revision), "resource_count",
-                  instance->stack.resource_count);
-    const Stack *stack = &instance->stack;
-    json_object_set_new(view, "behind", json_boolean(stack->good_revision != set->latest_revision));
-    json_put_text(view, "drift_status",
-                  stack->drifted            ? "drifted"
-                  : stack->drift_check_time ? "clean"
-                                            : "not_checked");
-    view_put_time(view, "drift_check_time", stack->drift_check_time);
-    g_autofree char *name = stack_name(&instance->stack);
-    json_put_text(view, "stack_name", name);
-    view_put_time(view, "create_time", instance->create_time);
-    view_put_time(view, "update_time", instance->update_time);
-    return view;
+    const Account *account = org_account(call->org, account_id);
+    return account ? account->name : recorded;
+}
+
+json_t *view_override_names(const Instance *instance)
+{
+    json_t *names = json_object_size(instance->overrides) ? json_array() : NULL;
+    JSON_EACH_FIELD (name, value, instance->overrides)
+        json_array_append_new(names, json_string(name));
+    return names;
 }
 
 static json_t *view_counts(const RegionTally *tally, TaskStatus first)

@@ -5,7 +5,10 @@
 
 json_t *view_org(const Org *org);
 json_t *view_set(const StackSet *set);
-json_t *view_instance(const StackSet *set, const Instance *instance);
+/* Returns the account's name as it is today, or `recorded` if the account has left. */
+const char *view_account_name(const Call *call, const char *account_id, const char *recorded);
+/* Returns the names of the variables that the instance overrides, or NULL if there are none. */
+json_t *view_override_names(const Instance *instance);
 json_t *view_operation(Call *call, const StackSet *set, const Operation *operation);
 json_t *view_task(const Task *task);
 

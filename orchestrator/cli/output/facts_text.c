@@ -1,0 +1,125 @@
+#include "cli/output/facts_text.h"
+
+#include "support/list.h"
+
+#include <string.h>
+
+static bool is(const json_t *facts, const char *key, const char *value)
+{
+    return g_strcmp0(json_text(facts, key), value) == 0;
+}
+
+GPtrArray *facts_problem_names(const json_t *facts)
+{
+    GPtrArray *names = g_ptr_array_new();
+    const char *state = json_text(facts, "state");
+    if (state && !g_str_equal(state, "current"))
+        g_ptr_array_add(names, (char *)state);
+    if (is(facts, "drift", "found") && is(facts, "state", "failed"))
+        g_ptr_array_add(names, "drifted");
+    if (is(facts, "drift", "check_failed") && !is(facts, "state", "check_failed") &&
+        !is(facts, "state", "inactive"))
+        g_ptr_array_add(names, "check_failed");
+    return names;
+}
+
+Style facts_style(const char *state)
+{
+    if (g_strcmp0(state, "failed") == 0 || g_strcmp0(state, "drifted") == 0 ||
+        g_strcmp0(state, "no") == 0)
+        return RED;
+    return g_strcmp0(state, "current") == 0 || g_strcmp0(state, "yes") == 0 ? GREEN : YELLOW;
+}
+
+static void add_failure(GPtrArray *sentences, const char *start, const json_t *failure)
+{
+    const char *id = json_text(failure, "stack_set_operation_id");
+    const char *reason = json_text(failure, "reason");
+    if (failure)
+        g_ptr_array_add(sentences,
+                        g_strdup_printf("%s%s%.8s%s%s", start, id ? " in operation " : "",
+                                        id ? id : "", reason ? ": " : ".", reason ? reason : ""));
+}
+
+static const char *behind_sentence(const char *name)
+{
+    static const char *const sentences[][2] = {
+        {"revision", "It is not on the latest revision."},
+        {"overrides", "Its overrides have not been deployed."},
+        {"account", "Its account's name, OU or tags now give it other values."},
+        {"outputs", "The outputs that it takes from another set have changed."},
+        {"unfinished", "Its last deployment did not finish."},
+        {"unreadable", "Its inputs cannot be compared, since a stored record is damaged."}};
+    for (size_t i = 0; i < G_N_ELEMENTS(sentences); i++)
+        if (g_str_equal(name, sentences[i][0]))
+            return sentences[i][1];
+    return name;
+}
+
+GPtrArray *facts_outstanding(const json_t *facts)
+{
+    GPtrArray *sentences = strings_new();
+    if (facts && !is(facts, "account_status", "active"))
+        g_ptr_array_add(
+            sentences,
+            g_strdup_printf("Its account %s %s, so nothing is deployed or checked there.",
+                            is(facts, "account_status", "departed") ? "has" : "is",
+                            json_text(facts, "account_status")));
+    add_failure(sentences, json_flag(facts, "repair_failed") ? "Its repair failed" : "It failed",
+                json_field(facts, "failure"));
+    if (is(facts, "drift", "found"))
+        strings_add(sentences, "It has drifted.");
+    if (is(facts, "inputs", "none"))
+        strings_add(sentences, "It has had no successful deployment.");
+    JSON_EACH (name, json_field(facts, "behind_in"))
+        if (!g_str_equal(json_string_value(name), "unfinished") ||
+            !(json_field(facts, "failure") || is(facts, "activity", "running")))
+            strings_add(sentences, behind_sentence(json_string_value(name)));
+    add_failure(sentences, "Its drift check failed", json_field(facts, "check_failure"));
+    if (json_flag(facts, "out_of_scope"))
+        strings_add(sentences, "It is outside the set's scope.");
+    return sentences;
+}
+
+char *facts_drift_text(const json_t *facts, const char *time,
+                       char *(*format_time)(const char *time))
+{
+    bool has_failed = is(facts, "drift", "check_failed");
+    const char *shown = has_failed ? json_text(json_field(facts, "check_failure"), "time") : time;
+    if (!shown)
+        return g_strdup("never checked");
+    g_autofree char *when = format_time(shown);
+    return g_strconcat(has_failed                    ? "check failed"
+                       : is(facts, "drift", "found") ? "found"
+                                                     : "none",
+                       ", ", when, NULL);
+}
+
+char *facts_activity_text(const json_t *facts)
+{
+    const char *id = json_text(facts, "activity_operation_id");
+    return id ? g_strdup_printf("%s in operation %.8s", json_text(facts, "activity"), id) : NULL;
+}
+
+const char *facts_compliance_word(const json_t *account)
+{
+    if (json_flag(account, "compliant"))
+        return "yes";
+    if (!is(account, "account_status", "active"))
+        return "inactive";
+    return json_array_size(json_field(account, "instances")) ? "no" : "no set covers it";
+}
+
+char *facts_compliance_total(const json_t *accounts)
+{
+    size_t compliant = 0;
+    size_t inactive = 0;
+    JSON_EACH (account, accounts) {
+        compliant += json_flag(account, "compliant");
+        inactive += g_str_equal(facts_compliance_word(account), "inactive");
+    }
+    g_autofree char *rest =
+        inactive ? g_strdup_printf(" active, with %zu inactive", inactive) : g_strdup("");
+    return g_strdup_printf("Compliant: %zu of %zu%s", compliant,
+                           json_array_size(accounts) - inactive, rest);
+}

@@ -1,0 +1,155 @@
+#include "cli/output/report_html.h"
+
+#include "cli/output/facts_text.h"
+#include "support/list.h"
+#include "support/text.h"
+
+static const char HEAD[] =
+    "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
+    "'unsafe-inline'\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<title>Stackfan compliance report</title>\n<style>\n"
+    "body { font: 14px/1.45 system-ui, sans-serif; color: #1b1f24; max-width: 80rem; margin: auto; "
+    "padding: 1rem }\n"
+    "h2 { margin: 2rem 0 .25rem } section { overflow-x: auto } p { margin: .25rem 0 }\n"
+    "table { border-collapse: collapse; width: 100%; margin-top: .5rem }\n"
+    "th, td { border: 1px solid #c8ccd2; padding: .3rem .5rem; text-align: left; vertical-align: "
+    "top }\n"
+    "th { background: #f1f3f5 } tr { break-inside: avoid }\n"
+    "bdi { white-space: pre-wrap } td:last-child { overflow-wrap: anywhere; min-width: 14rem }\n"
+    ".good { color: #116329 } .bad { color: #b3261e; font-weight: 600 } .warn { color: #7d4e00; "
+    "font-weight: 600 }\n"
+    "</style>\n<main>\n<h1>Compliance report</h1>\n";
+
+/* All text reaches the file through here, so none of it can become markup. */
+static void element(const char *tag, Style style, const char *text)
+{
+    g_autofree char *printable = text_printable(text_or(text, ""));
+    g_autofree char *escaped = g_markup_escape_text(printable, -1);
+    const char *class = style == GREEN    ? " class=\"good\""
+                        : style == RED    ? " class=\"bad\""
+                        : style == YELLOW ? " class=\"warn\""
+                                          : "";
+    (void)printf("<%s%s><bdi>%s</bdi></%s>", tag, class, escaped, tag);
+}
+
+/* Takes the text. */
+static void own_element(const char *tag, Style style, char *text)
+{
+    element(tag, style, text);
+    g_free(text);
+}
+
+static void markup(const char *text)
+{
+    (void)fputs(text, stdout);
+}
+
+/* The file is read elsewhere and later, so its times stay in UTC. */
+static char *utc_text(const char *time)
+{
+    return time ? g_strdup_printf("%.10s %.8s UTC", time, time + sizeof "0000-00-00")
+                : g_strdup("an unknown time");
+}
+
+static void print_people(const json_t *entry)
+{
+    const json_t *deployment = json_field(entry, "deployment");
+    if (!deployment) {
+        markup(json_field(entry, "revision")
+                   ? "<td colspan=\"3\">Its operation is no longer kept</td>"
+                   : "<td colspan=\"3\"></td>");
+        return;
+    }
+    const json_t *approvers = json_field(deployment, "approvers");
+    g_autofree char *time = utc_text(json_text(deployment, "time"));
+    own_element("td", PLAIN,
+                g_strdup_printf("%s %.8s\n%s", json_text(deployment, "kind"),
+                                json_text(deployment, "stack_set_operation_id"), time));
+    if (!approvers) {
+        markup("<td colspan=\"2\">Needs rf:stackSet:showOperation</td>");
+        return;
+    }
+    element("td", PLAIN, json_text_or(deployment, "requester", "not recorded"));
+    own_element("td", PLAIN,
+                json_array_size(approvers) ? list_text(approvers) : g_strdup("nobody"));
+}
+
+static void print_instance(const json_t *entry)
+{
+    const json_t *facts = json_field(entry, "facts");
+    g_autoptr(GPtrArray) notes = facts_outstanding(facts);
+    g_autofree char *activity = facts_activity_text(facts);
+    g_autofree char *overrides = list_text(json_field(entry, "overrides"));
+    if (activity)
+        g_ptr_array_add(notes, g_strconcat("It is ", activity, ".", NULL));
+    if (*overrides)
+        g_ptr_array_add(notes, g_strconcat("It overrides ", overrides, ".", NULL));
+    markup("<tr>");
+    element("td", PLAIN, json_text(entry, "stack_set_name"));
+    element("td", PLAIN, json_text(entry, "region"));
+    own_element("td", facts_style(json_text(entry, "state")),
+                g_strdelimit(g_strdup(json_text(entry, "state")), "_", ' '));
+    own_element("td", PLAIN,
+                json_field(entry, "revision") ? value_text(json_field(entry, "revision"))
+                                              : g_strdup("none"));
+    print_people(entry);
+    own_element("td", PLAIN,
+                facts_drift_text(facts, json_text(entry, "drift_check_time"), utc_text));
+    own_element("td", PLAIN, notes->len ? strings_join(notes, "\n") : g_strdup("nothing"));
+    markup("</tr>\n");
+}
+
+static void print_account(const json_t *account)
+{
+    const char *word = facts_compliance_word(account);
+    markup("<section tabindex=\"0\">");
+    own_element("h2", PLAIN, account_text(account));
+    element("p", PLAIN, json_text(account, "ou_path"));
+    own_element("p", facts_style(word), g_strconcat("Compliant: ", word, NULL));
+    markup("\n<table>\n<tr><th>Set<th>Region<th>State<th>Revision<th>Deployed by<th>Asked "
+           "by<th>Approved by<th>Drift<th>Outstanding</tr>\n");
+    JSON_EACH (entry, json_field(account, "instances"))
+        print_instance(entry);
+    markup("</table></section>\n");
+}
+
+static void print_summary(const json_t *report)
+{
+    g_autofree char *time = utc_text(json_text(report, "time"));
+    g_autofree char *read_time = utc_text(json_text(report, "directory_read_time"));
+    gint64 unchecked = 0;
+    JSON_EACH (account, json_field(report, "accounts"))
+        unchecked += json_int(json_field(account, "counts"), "never_checked");
+    own_element("p", PLAIN,
+                g_strdup_printf("Made at %s, from what the last deployments and drift checks "
+                                "recorded. The organization was read at %s.",
+                                time, read_time));
+    own_element("h2", PLAIN, facts_compliance_total(json_field(report, "accounts")));
+    if (unchecked)
+        own_element("p", YELLOW,
+                    g_strdup_printf("Instances that have never been checked for drift: %d.",
+                                    (int)unchecked));
+    JSON_EACH (set, json_field(report, "sets")) {
+        bool is_noop = g_strcmp0(json_text(set, "executor"), "noop") == 0;
+        own_element(
+            "p", is_noop ? YELLOW : PLAIN,
+            g_strdup_printf("The set %s is at revision %d.%s", json_text(set, "stack_set_name"),
+                            (int)json_int(set, "latest_revision"),
+                            is_noop ? " Its executor is noop, which deploys nothing." : ""));
+    }
+    JSON_EACH (hold, json_field(report, "promotion_holds"))
+        own_element(
+            "p", YELLOW,
+            g_strconcat(json_text(hold, "stack_set_name"), ": ", json_text(hold, "message"), NULL));
+}
+
+void report_print_html(const json_t *report)
+{
+    markup(HEAD);
+    print_summary(report);
+    JSON_EACH (account, json_field(report, "accounts"))
+        print_account(account);
+    markup("</main>\n</html>\n");
+}

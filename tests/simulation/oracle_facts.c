@@ -1,0 +1,113 @@
+/* Promise 10. The lifecycle is called here only to get the facts that are judged. */
+#include "oracle.h"
+
+#include "lifecycle/facts.h"
+
+void oracle_result_taken(World *world, const ModelJob *job)
+{
+    if (job->role == JOB_CHECKS_HEALTH || job->result.kind == RESULT_NOT_STARTED)
+        return;
+    ModelOperation *model = model_operation(world, job->operation_id);
+    SeenStack *stack = &world->oracle->stacks[job->stack_id];
+    bool succeeded = job->result.kind == RESULT_SUCCEEDED;
+    TaskStatus status = model_task_at(model, job->place)->task.status;
+    if (job->role != JOB_PLANS) {
+        stack->instance_id = model_set(world, model->operation.set_id)->instances[job->place].id;
+        stack->last_job_succeeded = succeeded && job->step == STEP_MAIN && job->role == JOB_APPLIES;
+        stack->last_job_failed =
+            job->step == STEP_ROLLBACK || !(succeeded || job->result.kind == RESULT_STOPPED);
+        stack->has_found_drift &= !succeeded;
+    } else if (job->step == STEP_CHECK) {
+        /* A hook's failure counts as the last job, and changes nothing in the cloud. */
+        stack->instance_id = succeeded ? stack->instance_id : 0;
+    } else if (operation_mode(&model->operation) == OPERATION_CHECKS_DRIFT &&
+               (status == TASK_COMPLETE || status == TASK_FAILED)) {
+        stack->last_check_failed = !succeeded;
+        stack->last_check_was_clean = succeeded && !job->found_changes;
+        stack->has_found_drift = succeeded ? job->found_changes : stack->has_found_drift;
+    }
+}
+
+static bool has_a_job(const World *world, Id stack_id)
+{
+    for (int i = 0; i < world->job_count; i++) {
+        const ModelJob *job = &world->jobs[i];
+        if (job->stack_id == stack_id && job->role < JOB_PLANS && !job->has_ended)
+            return true;
+    }
+    return false;
+}
+
+static int content_of_today(World *world, int set, int place)
+{
+    const ModelSet *model = &world->records.sets[set];
+    ModelInputs inputs =
+        model_compose(world, set, model->latest, place, model->instances[place].override);
+    if (model->revisions[model->latest].definition.depends)
+        inputs.output =
+            model_stack(world, world->records.sets[!set].instances[place].stack_id)->output;
+    return model_content(world, model_intern(world, inputs));
+}
+
+/* Returns what is wrong with the facts, or NULL. */
+static const char *falsehood(World *world, int set, int place, const Instance *instance,
+                             const Facts *facts)
+{
+    const SeenStack *seen = &world->oracle->stacks[instance->stack.id];
+    bool is_running = facts->activity == ACTIVITY_RUNNING;
+    if (has_a_job(world, instance->stack.id) && !is_running)
+        return "has a job, and is not said to be running";
+    if ((facts_state(facts) == STATE_INACTIVE) == model_is_active(world, place))
+        return "is wrong about its account";
+    if (seen->has_found_drift != (facts->drift == DRIFT_FOUND))
+        return "is wrong about the drift that was found";
+    if (seen->last_check_failed ? facts->drift <= DRIFT_CLEAN : facts->drift == DRIFT_CHECK_FAILED)
+        return "is wrong about whether its last check failed";
+    if (seen->last_check_was_clean && facts->drift != DRIFT_CLEAN)
+        return "was found clean, and is not said to be";
+    if (is_running || !model_is_active(world, place))
+        return NULL;
+    if (seen->instance_id == instance->id && seen->last_job_failed && !facts->failed)
+        return "has failed, and is not said to have";
+    if (seen->instance_id == instance->id && instance->last_job != LAST_JOB_LOST &&
+        seen->last_job_succeeded != (instance->last_job == LAST_JOB_SUCCEEDED))
+        return "is wrong about its last job";
+    if (facts->deployed && !facts->behind &&
+        world->oracle->sets[set].holder[place] == instance->stack.id &&
+        world->cloud[set][place].content != content_of_today(world, set, place))
+        return "lacks today's inputs, and is not said to be behind";
+    return NULL;
+}
+
+static void check_instance(World *world, int set_index, int place, bool must_be_settled)
+{
+    Ledger *ledger = &world->ledger;
+    Id id = world->records.sets[set_index].instances[place].id;
+    if (!id || id == world->damaged_instance)
+        return;
+    bool met_damage = world->met_damage;
+    world->met_damage = false;
+    g_autoptr(StackSet) set = ledger->set(ledger, set_index + 1);
+    g_autoptr(GPtrArray) unfinished = ledger->unfinished(ledger, set->id);
+    g_autoptr(Instance) instance = ledger->instance(ledger, set->id, model_place(place));
+    Facts facts = facts_of(ledger, set, unfinished, instance);
+    const char *wrong = must_be_settled && (facts.failed || facts.behind || facts.activity)
+                            ? "has converged, and is not said to have"
+                            : falsehood(world, set_index, place, instance, &facts);
+    if (wrong)
+        oracle_fail(world, 10, "%s in %s/%s %s", set->name, instance->account_id, instance->region,
+                    wrong);
+    world->met_damage = met_damage;
+}
+
+void oracle_check_facts(World *world)
+{
+    for (int set = 0; set < SETS; set++)
+        for (int place = 0; place < PLACES; place++)
+            check_instance(world, set, place, false);
+}
+
+void oracle_check_settled(World *world, int set, int place)
+{
+    check_instance(world, set, place, true);
+}
