@@ -15,11 +15,15 @@ bool identity_resolve(const Org *org, const char *account_id, CallIdentity ident
 {
     const Account *account = org_account(org, account_id ? account_id : org->management_id);
     if (!account)
-        return fail(error, ERR_DENIED, "the calling account '%s' is not in the organization",
-                    account_id);
+        return fail(
+            error, ERR_DENIED,
+            "the calling account '%s' is not in the organization; call from an account that is",
+            account_id);
     if (account->suspended || account->missing)
-        return fail(error, ERR_DENIED, "the calling account %s is %s", account->id,
-                    account_status(account));
+        return fail(
+            error, ERR_DENIED,
+            "the calling account %s is %s; it can call once it is active in the organization again",
+            account->id, account_status(account));
     *caller = (Caller){account->id, identity, account->id};
     if (identity == IDENTITY_SELF)
         return true;

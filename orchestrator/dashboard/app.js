@@ -1,13 +1,16 @@
 // The dashboard's entry: the session, then the page that the address names.
 import { render } from 'preact';
-import { useErrorBoundary, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { readRoute, settledIdentity } from './core/address.js';
 import { useEvent } from './core/events.js';
+import { useFocusKeeping } from './core/focus.js';
 import { html } from './core/html.js';
 import { PACE, useApi } from './core/resource.js';
-import { link, readRoute, RouteContext } from './core/router.js';
+import { link, RouteContext, setParams } from './core/router.js';
 import { CallerContext, session } from './core/session.js';
 import { OperationPage } from './operation/page.js';
-import { Empty, Heading, loaded, Notice } from './parts/layout.js';
+import { Confirmations } from './parts/dialog.js';
+import { Empty, ErrorBoundary, Heading, loaded } from './parts/layout.js';
 import { AuditPage } from './views/audit.js';
 import { DriftPage } from './views/drift.js';
 import { ServerTrouble, TopBar } from './views/frame.js';
@@ -43,9 +46,6 @@ function decoded(text) {
 
 /** @param {{path: string}} props */
 function Page({ path }) {
-  const [error] = useErrorBoundary(reportError);
-  if (error)
-    return html`<${Notice} tone="bad" role="alert"><strong>This page has failed</strong><p>${error.message}. Reloading may help.</p><//>`;
   const [pattern, View] = PAGES.find(([each]) => each.test(path)) ?? [];
   if (pattern && decoded(path)) {
     const props = Object.entries(pattern.exec(path)?.groups ?? {}).map(([name, value]) => [name, decoded(value)]);
@@ -64,20 +64,27 @@ function SignedIn() {
     scrollTo(0, 0);
     main.current?.focus({ preventScroll: true });
   }, [route.path]);
+  useFocusKeeping(main);
+  // No page is shown, and so no request is made, until the address has its call identity.
+  const given = route.params.call_identity;
+  const identity = caller.data ? settledIdentity(caller.data, given) : given;
+  useLayoutEffect(() => {
+    if (identity !== given) setParams({ call_identity: identity });
+  });
   return html`<${CallerContext.Provider} value=${caller.data}><${RouteContext.Provider} value=${route}>
     <${TopBar} onSkip=${() => main.current?.focus()} />
     <main ref=${main} tabindex="-1">
       ${caller.data && html`<${ServerTrouble} />`}
-      ${loaded(caller, () => html`<${Page} key=${route.path} path=${route.path} />`)}
+      ${loaded(caller, () => identity === given && html`<${Confirmations} key="${identity} ${route.path}"><${ErrorBoundary}><${Page} path=${route.path} /><//><//>`)}
     </main>
   <//><//>`;
 }
 
 function App() {
-  const [{ token, identity, theme = '' }, setSession] = useState(session);
+  const [{ token, theme = '' }, setSession] = useState(session);
   useLayoutEffect(() => document.documentElement.setAttribute('data-theme', theme), [theme]);
   useEvent(window, 'storage', () => setSession(session()));
-  return token ? html`<${SignedIn} key=${token + identity} />` : html`<${SignIn} />`;
+  return token ? html`<${SignedIn} key=${token} />` : html`<${SignIn} />`;
 }
 
 render(html`<${App} />`, document.body.appendChild(document.createElement('div')));

@@ -13,6 +13,7 @@ typedef enum {
     ORG_KNOWN, /* of any age, but a broken file is an error */
     ORG_LAST,  /* the last good reading, so that a broken source cannot block stopping a rollout */
     ORG_OPTIONAL, /* like ORG_LAST, but the home's owner may go on without a reading */
+    ORG_NONE,     /* no reading, so the caller's account may have any standing */
 } OrgNeed;
 
 typedef struct OrgCache OrgCache;

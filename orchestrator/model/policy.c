@@ -7,20 +7,28 @@ bool policy_pattern_matches(const char *pattern, const char *action)
     return g_pattern_match_simple(folded_pattern, folded_action);
 }
 
-static bool any_matches(const json_t *patterns, const char *action)
+static const char *first_match(const json_t *patterns, const char *action)
 {
     JSON_EACH (pattern, patterns)
         if (policy_pattern_matches(json_string_value(pattern), action))
-            return true;
-    return false;
+            return json_string_value(pattern);
+    return NULL;
 }
 
 bool policy_check(const Credential *credential, const char *action, GError **error)
 {
-    bool denied = any_matches(credential->deny, action);
-    return (!denied && any_matches(credential->allow, action)) ||
-           fail(error, ERR_DENIED, "the %s %s is %s %s", CREDENTIAL_KIND_NAMES[credential->kind],
-                credential->name, denied ? "denied" : "not allowed", action);
+    const char *kind = CREDENTIAL_KIND_NAMES[credential->kind];
+    const char *denial = first_match(credential->deny, action);
+    if (denial)
+        return fail(error, ERR_DENIED,
+                    "the %s %s is denied %s; the home's owner can revoke the %s and create it "
+                    "again without --deny '%s'",
+                    kind, credential->name, action, kind, denial);
+    return first_match(credential->allow, action) ||
+           fail(error, ERR_DENIED,
+                "the %s %s is not allowed %s; the home's owner can revoke the %s and create it "
+                "again with --allow %s",
+                kind, credential->name, action, kind, action);
 }
 
 char *credential_label(const Credential *credential)

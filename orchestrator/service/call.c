@@ -32,7 +32,7 @@ Call *call_begin(Home *home, CallOptions options, GError **error)
                    .receipt.entry = options.entry,
                    .kept = json_array(),
                    .cancel_fd = options.cancel_fd};
-    if (!call->store || !find_org(call, &options, error))
+    if (!call->store || (options.org_need != ORG_NONE && !find_org(call, &options, error)))
         return NULL;
     if (options.anonymous || !call->org)
         return g_steal_pointer(&call);

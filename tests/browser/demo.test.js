@@ -3,6 +3,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
 import { Command, PROGRAM, waitUntil } from '../harness/program.js';
+import { visit } from '../harness/chromium.js';
+import { launchFirefox } from '../harness/firefox.js';
 import { button, card, expectAccessible, go, link, open, shows, signIn } from '../harness/browser.js';
 
 async function startDemo(t) {
@@ -21,9 +23,11 @@ async function startDemo(t) {
   return login.slice(1);
 }
 
+// Every page is a stop of this tour, which Chromium and Firefox both take.
 // Each stop is an address, a text that only its data can put there, and the theme in which axe
 // checks it, unless it is made of the same parts as another.
 const TOUR = [
+  ['#/sets/audit-logs', 'billing-eu'],
   ['#/sets/audit-logs?at=eu-west-101/200000000008', 'local_file.policy'],
   ['#/sets/audit-logs?at=eu-west-101/200000000008&show=variables', 'rule ou=/prod', 'light'],
   ['#/sets/audit-logs?tab=settings', 'Variables where ou=/prod'],
@@ -38,10 +42,23 @@ const TOUR = [
   ['#/stacks/cn-north-4/archive?plan=longer', 'keep_days', 'light'],
   ['#/stacks/cn-north-4/archive?tab=outputs', 'vault_id'],
   ['#/audit?action=*:deploy', 'passwords', 'dark'],
+  ['#/sets/backups/operations/latest', 'forces replacement'],
+  ['#/sets/audit-logs?tab=drift', 'billing-eu'],
+  ['#/', 'need attention'],
 ];
 
-test('the demo prints a login, and every view shows its fleet', async (t) => {
-  const [url, ...login] = await startDemo(t);
+// Names what a phone's user could not read: a cell beyond the window, or a value squeezed into a narrow column.
+const unreadable = (page) =>
+  page.evaluate(() =>
+    [...document.querySelectorAll('td, .top a, .caller')]
+      .filter((each) => {
+        const { right, width } = each.getBoundingClientRect();
+        return right > innerWidth || (each.querySelector('.value') && width < 150);
+      })
+      .map((each) => each.textContent),
+  );
+
+async function tourInChromium(t, url, login) {
   const page = await open(t, url);
   await button(page, 'Sign in').waitFor();
   await expectAccessible(page);
@@ -69,4 +86,37 @@ test('the demo prints a login, and every view shows its fleet', async (t) => {
   await page.keyboard.type('go');
   await shows(page, 'need attention');
   await expectAccessible(page);
+  for (const [address, text] of TOUR) {
+    await go(page, address);
+    await shows(page, text);
+    assert.deepEqual(await unreadable(page), [], address);
+  }
+}
+
+async function tourInFirefox(t, url, login) {
+  const home = fs.mkdtempSync('/tmp/stackfan-test-');
+  let browser = undefined;
+  t.after(async () => {
+    await browser?.close();
+    fs.rmSync(home, { recursive: true, maxRetries: 10 });
+  });
+  browser = await launchFirefox(home);
+  const page = await visit(browser, url, { reducedMotion: null });
+  await signIn(page, ...login);
+  await button(page, 'Sign out').waitFor();
+  for (const [address, text] of TOUR) {
+    await go(page, address);
+    await page.getByText(text).or(page.getByRole('alert')).first().waitFor();
+    await page.locator('.loading').first().waitFor({ state: 'detached' });
+    assert.deepEqual([...page.troubles, ...(await page.getByRole('alert').allTextContents())], [], address);
+  }
+  // This shows that Firefox's script errors do reach the test.
+  await page.evaluate(() => void setTimeout(() => reportError(new Error('planted'))));
+  await waitUntil(() => page.troubles.length > 0);
+}
+
+test('the demo prints a login, and every view shows its fleet', async (t) => {
+  const [url, ...login] = await startDemo(t);
+  await t.test('in Chromium, on a desktop and a phone', (inner) => tourInChromium(inner, url, login));
+  await t.test('in Firefox', (inner) => tourInFirefox(inner, url, login));
 });

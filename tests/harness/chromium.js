@@ -3,15 +3,18 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { chromium } from 'playwright-core';
 
+// The path in the environment's `variable`, or else of the first of `names` that is on PATH.
+export function findBrowser(variable, names) {
+  const onPath = names.flatMap((name) => process.env.PATH.split(':').map((directory) => `${directory}/${name}`));
+  const found = process.env[variable] ?? onPath.find((file) => fs.existsSync(file));
+  assert(found, `install ${names[0]}, or set ${variable} to a browser's path`);
+  return found;
+}
+
 // The headless shell is Chromium without its toolbar, which costs two seconds of CPU a window.
 export function launch() {
-  const onPath = ['chromium-headless-shell', 'chromium', 'chromium-browser'].flatMap((name) =>
-    process.env.PATH.split(':').map((directory) => `${directory}/${name}`),
-  );
-  const executablePath = process.env.CHROMIUM ?? onPath.find((file) => fs.existsSync(file));
-  assert(executablePath, 'install chromium, or set CHROMIUM to its path');
   return chromium.launch({
-    executablePath,
+    executablePath: findBrowser('CHROMIUM', ['chromium-headless-shell', 'chromium', 'chromium-browser']),
     args: ['--disable-gpu', '--disable-quic', '--no-proxy-server'],
     timeout: 180_000,
   });

@@ -67,7 +67,7 @@ const Handler ACCESS_HANDLERS[] = {
     ROUTE("ListUsers", list_users, ListOptions, ORG_LAST),
     ROUTE("RevokeUser", revoke_user, CredentialRef, ORG_LAST),
     ROUTE("CreateToken", iam_create_token, LoginRequest, ORG_KNOWN),
-    TEXT_ROUTE("RevokeToken", access_service_log_out, "X-Subject-Token", ORG_LAST),
+    TEXT_ROUTE("RevokeToken", access_service_log_out, "X-Subject-Token", ORG_NONE),
     TEXT_ROUTE("ListProjects", iam_list_projects, "name", ORG_LAST),
     BARE_ROUTE("ListDomains", iam_list_domains, ORG_LAST),
     BARE_ROUTE("ShowCaller", show_caller, ORG_LAST),

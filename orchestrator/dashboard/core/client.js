@@ -1,8 +1,12 @@
 // Calls of the public API.
+import { callIdentity } from './address.js';
 import { changeSession, session } from './session.js';
 
 /** @typedef {Record<string, string | number | undefined>} Query */
-/** @typedef {{query?: Query, body?: object, headers?: Record<string, string>, signal?: AbortSignal}} Options */
+/** @typedef {{query?: Query, body?: object, headers?: Record<string, string>, signal?: AbortSignal, timeout?: number}} Options */
+
+/** Milliseconds to wait for an answer. A write may have to wait for tofu to check a template. */
+export const TIMEOUT = { brief: 5000, read: 30_000, write: 120_000 };
 
 export class ApiError extends Error {
   /** @param {number} status 0 if there was no answer @param {string} message */
@@ -54,7 +58,7 @@ function parse(text) {
 }
 
 /** @param {string} method @param {string} route @param {Options} [options] */
-export async function send(method, route, { query = {}, body, headers, signal } = {}) {
+export async function send(method, route, { query = {}, body, headers, signal, timeout = TIMEOUT.read } = {}) {
   const { token } = session();
   const all = {
     'Client-Request-Id': newRequestId(),
@@ -62,12 +66,18 @@ export async function send(method, route, { query = {}, body, headers, signal } 
     ...(token && { 'X-Auth-Token': token }),
     ...headers,
   };
+  const deadline = AbortSignal.timeout(timeout);
   let response, answer;
   try {
-    response = await fetch(route + queryText(query), { method, headers: all, body: JSON.stringify(body), signal });
+    response = await fetch(route + queryText(query), {
+      method,
+      headers: all,
+      body: JSON.stringify(body),
+      signal: AbortSignal.any(signal ? [signal, deadline] : [deadline]),
+    });
     answer = parse(await response.text());
   } catch {
-    throw new ApiError(0, 'the server does not answer');
+    throw new ApiError(0, `the server does not answer${deadline.aborted ? ' in time' : ''}`);
   }
   if (response.status === 401 && token && token === session().token)
     changeSession({ token: undefined, notice: 'Your session has ended. Sign in again to carry on where you were.' });
@@ -77,14 +87,31 @@ export async function send(method, route, { query = {}, body, headers, signal } 
 
 /** Routes about the caller's own account take no call identity. @param {string} route */
 const identityFor = (route) =>
-  /^(stackfan\/v1\/(?!caller|audit)|v1\/stack-sets)/.test(route) ? session().identity : undefined;
+  /^(stackfan\/v1\/(?!caller|audit)|v1\/stack-sets)/.test(route) ? callIdentity() : undefined;
 
 /** @param {string} route @param {Query} [query] @param {AbortSignal} [signal] */
 export async function get(route, query, signal) {
   return (await send('GET', route, { query: { ...query, call_identity: identityFor(route) }, signal })).answer;
 }
 
+let currentReason = '';
+
+/** Sends `reason` with the writes that `run` makes, so that no view has to pass it on. @param {string} reason @param {() => Promise<unknown>} run */
+export async function withReason(reason, run) {
+  currentReason = reason;
+  try {
+    return await run();
+  } finally {
+    currentReason = '';
+  }
+}
+
 /** @param {string} route @param {object} [body] */
 export async function post(route, body) {
-  return (await send('POST', route, { body: { ...body, call_identity: identityFor(route) } })).answer;
+  const { answer } = await send('POST', route, {
+    body: { ...body, call_identity: identityFor(route) },
+    headers: currentReason ? { 'X-Stackfan-Reason': encodeURIComponent(currentReason) } : {},
+    timeout: TIMEOUT.write,
+  });
+  return answer;
 }

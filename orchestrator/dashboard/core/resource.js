@@ -1,13 +1,16 @@
 // Data that a view shows, and keeps fresh.
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { ApiError, get, queryText } from './client.js';
+import { useEvent } from './events.js';
 
 /** @template T @typedef {{data?: T, error?: ApiError}} Resource */
 
 /** Milliseconds between looks. */
 export const PACE = { live: 1000, calm: 5000, slow: 30_000, never: Infinity };
-/** A slow answer is asked for less often, so that it keeps the server busy a fifth of the time at most. */
+/** A slow answer is asked for less often, so that it keeps the server busy a fifth of the time. */
 const REST_PER_WORK = 4;
+/** One very slow answer must not leave the page stale for long. */
+const LONGEST_REST = 10_000;
 
 const changes = new EventTarget();
 
@@ -15,6 +18,23 @@ const changes = new EventTarget();
 export const refresh = () => changes.dispatchEvent(new Event('change'));
 
 document.addEventListener('visibilitychange', () => document.hidden || refresh());
+
+/** Why each view that still shows its last data could not renew it. @type {Map<object, ApiError>} */
+const stale = new Map();
+
+/** @param {object} view @param {ApiError} [error] */
+function markStale(view, error) {
+  if (error) stale.set(view, error);
+  else if (!stale.delete(view)) return;
+  changes.dispatchEvent(new Event('stale'));
+}
+
+/** Why some data on the page is out of date, if any is. */
+export function useStaleness() {
+  const [error, setError] = useState(/** @type {ApiError | undefined} */ (undefined));
+  useEvent(changes, 'stale', () => setError([...stale.values()][0]));
+  return error;
+}
 
 /**
  * Loads anew when `key` changes, and not at all while it is empty. Data outlasts a passing error.
@@ -50,6 +70,7 @@ export function useLoaded(key, load, pace) {
       if (signal.aborted) return;
       data = result.data;
       setState({ key, ...result });
+      markStale(look, data === undefined ? undefined : result.error);
       if (result.error && !(result.error instanceof ApiError)) reportError(result.error);
       const wait = result.error
         ? result.error.isPassing
@@ -59,7 +80,7 @@ export function useLoaded(key, load, pace) {
       if (wait !== PACE.never)
         timer = setTimeout(
           () => document.hidden || look(),
-          Math.max(wait, REST_PER_WORK * (performance.now() - start)),
+          Math.max(wait, Math.min(REST_PER_WORK * (performance.now() - start), LONGEST_REST)),
         );
       else if (result.error) changes.removeEventListener('change', look);
     };
@@ -67,6 +88,7 @@ export function useLoaded(key, load, pace) {
     look();
     return () => {
       cancel();
+      markStale(look);
       changes.removeEventListener('change', look);
     };
   }, [key]);

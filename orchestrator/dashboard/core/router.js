@@ -1,22 +1,17 @@
 // All that a page shows is in its address, after the "#", so any view can be shared.
 import { createContext } from 'preact';
 import { useContext, useEffect } from 'preact/hooks';
+import { callIdentity, readRoute } from './address.js';
 import { path, queryText } from './client.js';
 
 /** @typedef {import('./client.js').Query} Query */
-/** @typedef {{path: string, params: Record<string, string | undefined>}} Route */
-
-/** @returns {Route} */
-export function readRoute() {
-  const [, route, search] = /^#?([^?]*)(.*)$/s.exec(location.hash) ?? [];
-  return { path: route || '/', params: Object.fromEntries(new URLSearchParams(search)) };
-}
 
 export const RouteContext = createContext(readRoute());
 export const useParams = () => useContext(RouteContext).params;
 
-/** @param {string} route @param {Query} [params] */
-export const link = (route, params = {}) => `#${route}${queryText(params).replace(/%2F|%2C|%3A/g, decodeURIComponent)}`;
+/** Every link keeps the call identity, unless `params` has another. @param {string} route @param {Query} [params] */
+export const link = (route, params = {}) =>
+  `#${route}${queryText({ call_identity: callIdentity(), ...params }).replace(/%2F|%2C|%3A/g, decodeURIComponent)}`;
 
 /** This page, with some of its parameters changed. @param {Query} changes */
 export function here(changes) {

@@ -2,7 +2,7 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 
-/** @typedef {{token?: string, identity?: string, account?: string, user?: string, notice?: string, theme?: string}} Session */
+/** @typedef {{token?: string, account?: string, user?: string, notice?: string, theme?: string}} Session */
 
 const KEY = 'stackfan.session';
 

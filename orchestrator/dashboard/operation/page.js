@@ -17,6 +17,7 @@ import {
 import { PACE, useApi, useRefreshOn } from '../core/resource.js';
 import { link, operationLink, setLink } from '../core/router.js';
 import { useCan } from '../core/session.js';
+import { StandingContext } from '../parts/dialog.js';
 import { Card, Facts, Failure, Heading, loaded, Needs, Notice, Time } from '../parts/layout.js';
 import { starterOf } from '../parts/operation_line.js';
 import { Badge, Bar, lookOf, Tally, TASK_RESULTS } from '../parts/status.js';
@@ -116,7 +117,9 @@ function Body({ operation }) {
   ]}
       badge=${html`<span role="status"><${Badge} status=${status} /></span>`}>
       <a class="button" href=${setLink(name)}>Heat map</a>
+      <${StandingContext.Provider} value=${lookOf(status).label + (operation.hold === 'gate' ? ` after wave ${operation.wave}` : '')}>
       <${Actions} operation=${operation} review=${review} causes=${breakdown.data?.causes ?? []} />
+      <//>
     <//>
     ${
       (situation || operation.notices.length > 0) &&

@@ -1,9 +1,9 @@
 // What every page is made of.
-import { useState } from 'preact/hooks';
+import { useContext, useErrorBoundary, useLayoutEffect, useState } from 'preact/hooks';
 import { valueOf } from '../core/events.js';
 import { capitalized, localTime, number, relativeTime, valueText } from '../core/format.js';
 import { html } from '../core/html.js';
-import { here, setParams, useParams, useTitle } from '../core/router.js';
+import { here, RouteContext, setParams, useParams, useTitle } from '../core/router.js';
 import { Icon } from './icon.js';
 
 /** @typedef {import('../core/html.js').Content} Content */
@@ -21,9 +21,19 @@ export function Heading({ title, trail = [], badge, note, children }) {
   </div>`;
 }
 
+/** Shows a script's error in place of its children, until the address changes. @param {{children: Content}} props */
+export function ErrorBoundary({ children }) {
+  const [error, reset] = useErrorBoundary((thrown) => reportError(thrown));
+  useLayoutEffect(() => (error ? reset() : undefined), [useContext(RouteContext)]);
+  if (!error) return children;
+  return html`<${Notice} tone="bad" role="alert">
+    <strong>This part cannot be shown</strong><p>${error.message}</p><button type="button" onClick=${reset}>Try again</button>
+  <//>`;
+}
+
 /** @param {{title: string, aside?: Content, children: Content}} props */
 export const Card = ({ title, aside, children }) =>
-  html`<section class="card" aria-label=${title}><header><h2>${title}</h2>${aside}</header>${children}</section>`;
+  html`<section class="card" aria-label=${title}><header><h2>${title}</h2>${aside}</header><${ErrorBoundary}>${children}<//></section>`;
 
 /** @param {{title: string, command?: string, children?: Content}} props */
 export const Empty = ({ title, command, children }) =>
@@ -33,10 +43,10 @@ export const Empty = ({ title, command, children }) =>
 export const Notice = ({ tone, icon = 'alert', role, children }) =>
   html`<div class="notice ${tone}" role=${role}><${Icon} name=${icon} /><div>${children}</div></div>`;
 
-/** @type {Record<number, [string, string]>} */
+/** A refusal has many causes, so only the server's message can give its remedy. @type {Record<number, [string, string]>} */
 const FAILURES = {
   0: ['No connection', 'Check that stackfan serve is running. This page keeps trying.'],
-  403: ['Not allowed', "Permissions are given by the home's owner, with stackfan user create."],
+  403: ['Not allowed', ''],
   404: ['Not found', 'It may have been deleted, or belong to another account or call identity.'],
 };
 
@@ -51,21 +61,24 @@ export function Failure({ error }) {
   <//>`;
 }
 
+/** Calls `view` while it is drawn itself, so that the nearest boundary gets any error. @param {{view: () => Content}} props */
+const Deferred = ({ view }) => view();
+
 /**
  * What `view` makes of the data, or why there is none.
  * @template T
  * @param {import('../core/resource.js').Resource<T>} resource @param {(data: T) => Content} view
  */
 export function loaded({ data, error }, view) {
-  if (data !== undefined) return view(data);
+  if (data !== undefined) return html`<${ErrorBoundary}><${Deferred} view=${() => view(data)} /><//>`;
   return error
     ? html`<${Failure} error=${error} />`
     : html`<p class="loading" role="status"><${Icon} name="spin" />Loading</p>`;
 }
 
-/** @param {{action: string}} props */
-export const Needs = ({ action }) =>
-  html`<p class="muted needs"><${Icon} name="lock" /><span>This needs the permission <code>${action}</code>.</span></p>`;
+/** Why a part or a button is withheld from the user, and the remedy. @param {{action: string, id?: string}} props */
+export const Needs = ({ action, id }) =>
+  html`<p id=${id} class="muted needs"><${Icon} name="lock" /><span>This needs the permission <code>${action}</code>. Ask the home's owner for it.</span></p>`;
 
 /** @param {{time?: string, exact?: boolean}} props */
 export const Time = ({ time, exact }) =>
@@ -85,11 +98,11 @@ export const Value = ({ value }) => html`<code class="value">${valueText(value)}
 export const Facts = ({ items }) =>
   html`<dl class="facts">${items.filter(([, value]) => value || value === 0).map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 
-/** @param {string[]} columns @param {Content[][]} rows */
+/** On a phone, a table of more than two columns shows each row as a list of labelled values. @param {string[]} columns @param {Content[][]} rows */
 export const table = (columns, rows) =>
-  html`<div class="table" tabindex="0"><table>
+  html`<div class="table ${columns.length > 2 ? 'wide' : ''}" tabindex="0"><table>
     <thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead>
-    <tbody>${rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</tbody>
+    <tbody>${rows.map((cells) => html`<tr>${cells.map((cell, i) => html`<td data-label=${columns[i]}>${cell}</td>`)}</tr>`)}</tbody>
   </table></div>`;
 
 /** @param {Record<string, unknown>} values */

@@ -4,7 +4,7 @@ import { number, plural } from '../core/format.js';
 import { html } from '../core/html.js';
 import { setLink } from '../core/router.js';
 import { Places } from './changes.js';
-import { Action, useSteady } from './dialog.js';
+import { Action, StandingContext, useSteady } from './dialog.js';
 import { Card, Notice, useFirst } from './layout.js';
 
 /** @typedef {{name: string, hold?: Api.PromotionHold}} Props */
@@ -14,11 +14,11 @@ export function Promote({ name, hold: live }) {
   const [hold, onAsking] = useSteady(live);
   return (
     hold &&
-    html`<${Action} label="Promote" question="Promote revision ${hold.revision} of ${name}?" permission="stackfan:revision:promote"
+    html`<${StandingContext.Provider} value=${live ? `revision ${live.revision} is not promoted` : 'no revision waits to be promoted'}><${Action} label="Promote" question="Promote revision ${hold.revision} of ${name}?" permission="stackfan:revision:promote"
     onAsking=${onAsking} run=${() => post(`${setPath(name)}/promotion`, { revision: hold.revision })}>
     <p>Auto-deploy then gives it to the accounts that join. Promoting deploys nothing itself.</p>
     <${Notice} tone="warn">${hold.message}<//>
-  <//>`
+  <//><//>`
   );
 }
 

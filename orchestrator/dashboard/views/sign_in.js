@@ -1,5 +1,5 @@
-import { useState } from 'preact/hooks';
-import { send } from '../core/client.js';
+import { useRef, useState } from 'preact/hooks';
+import { send, TIMEOUT } from '../core/client.js';
 import { fieldsOf } from '../core/events.js';
 import { capitalized } from '../core/format.js';
 import { html } from '../core/html.js';
@@ -15,40 +15,46 @@ async function signIn(fields) {
     password: { user: { name: user, password: fields.password, domain: { name: account } } },
   };
   const { headers } = await send('POST', 'v3/auth/tokens', { body: { auth: { identity } } });
-  const token = headers.get('X-Subject-Token') ?? '';
-  /** @type {{answer: Api.Caller}} */
-  const { answer: caller } = await send('GET', 'stackfan/v1/caller', { headers: { 'X-Auth-Token': token } });
-  changeSession({
-    token,
-    account,
-    user,
-    identity: caller.role === 'delegated_admin' ? 'DELEGATED_ADMIN' : 'SELF',
-    notice: undefined,
-  });
+  changeSession({ token: headers.get('X-Subject-Token') ?? '', account, user, notice: undefined });
 }
 
-/** The server forgets the token too, if it can be reached. */
+let isSigningOut = false;
+
+/** The server forgets the token too, if it can be reached. A token that it no longer knows needs no warning. */
 export async function signOut() {
-  await send('DELETE', 'v3/auth/tokens', {
-    headers: { 'X-Subject-Token': session().token ?? '' },
-    signal: AbortSignal.timeout(5000),
+  const { token } = session();
+  if (!token || isSigningOut) return;
+  isSigningOut = true;
+  const isRevoked = await send('DELETE', 'v3/auth/tokens', {
+    headers: { 'X-Subject-Token': token },
+    timeout: TIMEOUT.brief,
   }).then(
-    () => changeSession({ token: undefined, notice: undefined }),
-    () =>
-      changeSession({
-        token: undefined,
-        notice: 'You are signed out of this browser, but the server did not confirm that it has revoked the token.',
-      }),
+    () => true,
+    (error) => error.status === 401,
   );
+  isSigningOut = false;
+  changeSession({
+    token: undefined,
+    notice: isRevoked
+      ? undefined
+      : 'You are signed out of this browser, but the server did not confirm that it has revoked the token.',
+  });
 }
 
 export function SignIn() {
   useTitle('Sign in');
   const [state, setState] = useState({ busy: false, refusal: '' });
   const { account, user, notice } = session();
+  const password = useRef(/** @type {HTMLInputElement | null} */ (null));
   const submit = (/** @type {Event} */ event) => {
+    const fields = fieldsOf(event);
+    if (state.busy) return;
     setState({ busy: true, refusal: '' });
-    signIn(fieldsOf(event)).catch((error) => setState({ busy: false, refusal: error.message }));
+    signIn(fields).catch((error) => {
+      setState({ busy: false, refusal: error.message });
+      password.current?.focus();
+      password.current?.select();
+    });
   };
   return html`<main class="sign-in">
     <h1><img src="dashboard/icon.svg" alt="" />Stackfan</h1>
@@ -58,9 +64,9 @@ export function SignIn() {
       ${!isSecureContext && html`<${Notice} tone="warn">This connection has no TLS, so your password would cross the network in the clear.<//>`}
       <label>Account<input name="account" required autofocus autocapitalize="none" placeholder="Its name or id" defaultValue=${account} /></label>
       <label>User<input name="user" required autocapitalize="none" autocomplete="username" defaultValue=${user} /></label>
-      <label>Password<input name="password" type="password" required autocomplete="current-password" /></label>
-      <button class="primary" disabled=${state.busy}>Sign in</button>
+      <label>Password<input ref=${password} name="password" type="password" required autocomplete="current-password" /></label>
+      <button class="primary" aria-disabled=${state.busy}>Sign in</button>
     </form>
-    <p class="muted">No user yet? On the server's machine, run<br /><code>stackfan user create NAME --account ID --allow '*'</code></p>
+    ${!state.refusal && html`<p class="muted">No user yet? On the server's machine, run<br /><code>stackfan user create NAME --account ID --allow '*'</code></p>`}
   </main>`;
 }

@@ -171,8 +171,12 @@ Login *access_service_log_in(Call *call, const LoginRequest *request, GError **e
         call->receipt.entry->principal = credential_label(login->user);
         string_replace(&call->receipt.entry->account_id, account->id);
     }
-    if (!password_matches(login->user, request->password) || !account || account->suspended)
+    if (!password_matches(login->user, request->password) || !account)
         return fail_null(error, ERR_UNAUTHENTICATED, "the account, user name or password is wrong");
+    if (account->suspended)
+        return fail_null(error, ERR_UNAUTHENTICATED,
+                         "account %s is suspended; its users can log in once it is active again",
+                         account->id);
     rate_limiter_refill(call->home->login_limiter, who);
     login->token = random_text(ALPHANUMERIC, TOKEN_LENGTH);
     login->expire_time = now_ms() + (gint64)call->home->config->server.token_lifetime * 1000;
