@@ -5,6 +5,7 @@
 #include "cli/output/progress.h"
 #include "cli/output/summary.h"
 #include "cli/output/waits.h"
+#include "model/operation_result.h"
 #include "model/status.h"
 #include "support/list.h"
 #include "support/lock.h"
@@ -216,6 +217,14 @@ static bool follow_to_end(Follower *follower, GError **error)
     }
 }
 
+/* The check was read before its repair had ended, so its result is brought up to date. */
+static void take_repair(json_t *check, const json_t *repair)
+{
+    OperationResult result = operation_result_with_repair(operation_result_shown(check), repair);
+    json_put_text(check, "result", OPERATION_RESULT_NAMES[result]);
+    json_object_set(check, "repair_result", json_field(repair, "result"));
+}
+
 json_t *follow_operation(Cli *cli, const char *operation_id, FollowMode mode, GError **error)
 {
     g_auto(Follower) follower = {cli, mode, g_strdup(operation_id), progress_new(cli->progress),
@@ -229,7 +238,6 @@ json_t *follow_operation(Cli *cli, const char *operation_id, FollowMode mode, GE
     if (!followed || !summary_load(cli, follower.operation, error))
         return NULL;
     outcome_print(cli, follower.operation);
-    ExitCode code = summary_exit_code(follower.operation);
     const char *next_id = json_text(follower.operation, "follow_up_operation_id");
     /* A preview's follow-up is started by someone else, so this command does not follow it. */
     if (next_id && g_strcmp0(json_text(follower.operation, "kind"), "preview") != 0) {
@@ -237,11 +245,10 @@ json_t *follow_operation(Cli *cli, const char *operation_id, FollowMode mode, GE
         json_t *next = follow_operation(cli, next_id, mode, error);
         if (json_object_set_new(follower.operation, "follow_up", next) != 0)
             return NULL;
-        const json_t *counts = json_field(next, "counts");
-        if (code == EXIT_DRIFT && json_int(counts, "complete") == json_int(counts, "total"))
-            code = EXIT_DONE;
+        if (summary_has_kind(follower.operation, "drift"))
+            take_repair(follower.operation, next);
     }
-    cli->exit_code = exit_code_worse(cli->exit_code, code);
+    cli->exit_code = exit_code_worse(cli->exit_code, summary_exit_code(follower.operation));
     return g_steal_pointer(&follower.operation);
 }
 

@@ -77,6 +77,7 @@ declare namespace Api {
     open_operations?: Operation[];
     latest_operation?: Operation;
     promotion_hold?: PromotionHold;
+    actions?: SetActions;
   }
   interface MapAccount {
     stack_domain_id: string;
@@ -137,12 +138,20 @@ declare namespace Api {
     counts: Counts;
   }
   interface Decision {
+    reason?: string;
     decision: string;
     by: string;
     time: string;
     hold: string;
     wave?: number;
   }
+  type Result = 'unfinished' | 'succeeded' | 'repaired' | 'drifted' | 'waiting' | 'failed';
+  interface Offer {
+    allowed: boolean;
+    reason?: string;
+    denied?: boolean;
+  }
+  type SetActions = Record<'check_drift' | 'repair' | 'promote', Offer>;
   interface Operation {
     stack_set_operation_id: string;
     stack_set_name: string;
@@ -160,6 +169,7 @@ declare namespace Api {
     retain_all_resources: boolean;
     interrupted: boolean;
     waiting_for_disk?: boolean;
+    waiting_for_executor?: string;
     hold?: string;
     hold_until?: string;
     waves?: Wave[];
@@ -167,7 +177,12 @@ declare namespace Api {
     waiting_for?: { stack_set_operation_id: string; stack_set_name: string; hold?: string; wave?: number };
     decisions?: Decision[];
     accepted?: boolean;
-    retryable?: boolean;
+    result: Result;
+    repair_result?: Result;
+    awaits_approval: boolean;
+    lapse?: string;
+    actions?: Record<'stop' | 'resume' | 'retry' | 'approve' | 'reject', Offer>;
+    reason?: string;
     requester?: string;
     approver?: string;
     schedule?: string;
@@ -258,6 +273,7 @@ declare namespace Api {
     last_run_time?: string;
     last_operation_id?: string;
     last_error?: string;
+    last_result?: Result;
   }
   interface Unit {
     id: string;

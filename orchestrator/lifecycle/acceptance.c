@@ -80,8 +80,7 @@ static void overtake_others(Ledger *ledger, const Operation *operation)
             ledger->mark_overtaken(ledger, other->id);
 }
 
-/* Why the proposal can no longer be accepted, or NULL. */
-static char *find_lapse(Ledger *ledger, const StackSet *set, const Operation *operation)
+char *acceptance_lapse(Ledger *ledger, const StackSet *set, const Operation *operation)
 {
     const KindTraits *does = operation_traits(operation);
     g_autoptr(Operation) stored = ledger->operation(ledger, operation->uuid);
@@ -140,7 +139,7 @@ char *acceptance_submit(Ledger *ledger, Operation *operation)
     char *note = staging_describe_bypass(ledger, set, operation);
     bool is_approved =
         operation->preview || ledger->guards(ledger, set, NULL).approval == APPROVAL_NEVER;
-    g_autofree char *lapse = is_approved ? find_lapse(ledger, set, operation) : NULL;
+    g_autofree char *lapse = is_approved ? acceptance_lapse(ledger, set, operation) : NULL;
     if (is_approved && !lapse)
         accept(ledger, set, operation);
     return note;
@@ -151,7 +150,7 @@ bool acceptance_accept(Run *run)
     if (run->operation->accepted || run_only_reads(run))
         return true;
     run_reload_set(run);
-    g_autofree char *lapse = find_lapse(run->ledger, run->set, run->operation);
+    g_autofree char *lapse = acceptance_lapse(run->ledger, run->set, run->operation);
     if (lapse)
         run_abort(run, "The request has lapsed, and changed nothing: %s. Ask for it again.", lapse);
     else

@@ -15,3 +15,5 @@ bool acceptance_create(Ledger *ledger, const Operation *operation, const Task *t
 /* Returns the set to its base revision if the ending operation's revision reached no instance.
    Returns a sentence that says so, or NULL. */
 char *acceptance_settle(Run *run);
+/* Why the proposal can no longer be accepted, or NULL. */
+char *acceptance_lapse(Ledger *ledger, const StackSet *set, const Operation *operation);

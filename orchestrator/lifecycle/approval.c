@@ -179,20 +179,27 @@ static bool refuse_approval(const Operation *operation, GError **error)
                 operation->uuid, state);
 }
 
-bool approval_approve(Run *run, const LifecycleEvent *event, GError **error)
+static bool check_approval(const Run *run, const LifecycleEvent *event, GError **error)
 {
-    Operation *operation = run->operation;
+    const Operation *operation = run->operation;
     if (!check_seen(run, event->seen, error))
         return false;
     if (!awaits_a_verdict(operation))
         return refuse_approval(operation, error);
     if (!check_approver(run->ledger, &run->guards, operation, event->person, error))
         return false;
-    if (run->guards.separate_approver && has_made_change(run, event->person))
-        return fail(error, ERR_DENIED,
-                    "the set needs approval from someone other than %s, who asked for the change "
-                    "that this operation carries on",
-                    event->person);
+    return !run->guards.separate_approver || !has_made_change(run, event->person) ||
+           fail(error, ERR_DENIED,
+                "the set needs approval from someone other than %s, who asked for the change "
+                "that this operation carries on",
+                event->person);
+}
+
+bool approval_approve(Run *run, const LifecycleEvent *event, GError **error)
+{
+    Operation *operation = run->operation;
+    if (!check_approval(run, event, error))
+        return false;
     add_verdict(run->ledger, operation, true, event->person, run->now->wall);
     string_replace(&operation->approver, event->person);
     if (operation->phase == PHASE_AT_GATE)
@@ -232,6 +239,19 @@ bool approval_refuse_ended(Ledger *ledger, const LifecycleEvent *event, GError *
                       operation->uuid, OPERATION_STATUS_NAMES[operation_status(operation)]);
 }
 
+bool approval_would_take(Ledger *ledger, const LifecycleEvent *event, GError **error)
+{
+    const Moment now = {0};
+    g_autoptr(Operation) operation = ledger->operation(ledger, event->operation_uuid);
+    g_autoptr(Run) run = operation && !phase_is_finished(operation->phase)
+                             ? run_new(ledger, g_steal_pointer(&operation), &now)
+                             : NULL;
+    if (!run)
+        return approval_refuse_ended(ledger, event, error);
+    return event->kind == LIFECYCLE_APPROVE ? check_approval(run, event, error)
+                                            : check_seen(run, event->seen, error);
+}
+
 void approval_resume(Run *run, const void *actor)
 {
     Ledger *ledger = run->ledger;
@@ -249,6 +269,11 @@ bool preview_is_open(const Operation *preview)
            !preview->follow_up;
 }
 
+bool preview_has_expired(const Operation *preview, gint64 now, int lifetime)
+{
+    return now - preview->create_time > (gint64)lifetime * 1000;
+}
+
 bool preview_check_approval(Ledger *ledger, const StackSet *set, const Operation *preview,
                             const char *person, gint64 now, int lifetime, GError **error)
 {
@@ -262,7 +287,7 @@ bool preview_check_approval(Ledger *ledger, const StackSet *set, const Operation
                     "preview %.8s has already been approved, as operation %.8s", preview->uuid,
                     preview->follow_up);
     g_autofree char *age = text_duration(lifetime);
-    if (now - preview->create_time > (gint64)lifetime * 1000)
+    if (preview_has_expired(preview, now, lifetime))
         return fail(error, ERR_CONFLICT,
                     "the approval has lapsed: preview %.8s is over %s old. Preview again",
                     preview->uuid, age);

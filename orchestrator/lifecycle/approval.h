@@ -14,6 +14,8 @@ bool approval_approve(Run *run, const LifecycleEvent *event, GError **error);
 bool approval_stop(Run *run, const LifecycleEvent *event, GError **error);
 /* Sets the error for a decision on an operation that has ended. Always returns false. */
 bool approval_refuse_ended(Ledger *ledger, const LifecycleEvent *event, GError **error);
+/* Runs the checks of an approval or a stop, and changes nothing. */
+bool approval_would_take(Ledger *ledger, const LifecycleEvent *event, GError **error);
 
 /* Resumes the operation. If its own actor has lost the right to run it, `actor` takes over. */
 void approval_resume(Run *run, const void *actor);
@@ -23,6 +25,7 @@ void approval_resume(Run *run, const void *actor);
 /* Whether the preview ran to its end, and has been neither approved nor rejected. */
 bool preview_is_open(const Operation *preview);
 /* `lifetime` is the number of seconds for which a preview can be approved. */
+bool preview_has_expired(const Operation *preview, gint64 now, int lifetime);
 bool preview_check_approval(Ledger *ledger, const StackSet *set, const Operation *preview,
                             const char *person, gint64 now, int lifetime, GError **error);
 /* `applier` is the stored operation that applies the preview's plans. */

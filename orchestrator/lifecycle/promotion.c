@@ -116,7 +116,7 @@ void promotion_consider(Ledger *ledger, StackSet *set, const Operation *operatio
         promote(ledger, set, revision);
 }
 
-bool promotion_by_hand(Ledger *ledger, StackSet *set, int revision, GError **error)
+bool promotion_check(Ledger *ledger, const StackSet *set, int revision, GError **error)
 {
     if (!is_accepted(ledger, set, revision))
         return fail(error, ERR_INVALID,
@@ -138,6 +138,13 @@ bool promotion_by_hand(Ledger *ledger, StackSet *set, int revision, GError **err
                     "revision %d has not passed wave %d; 'stackfan deploy %s --skip-unchanged' "
                     "carries it on, and with --no-waves goes round",
                     revision, wave, set->name);
+    return true;
+}
+
+bool promotion_by_hand(Ledger *ledger, StackSet *set, int revision, GError **error)
+{
+    if (!promotion_check(ledger, set, revision, error))
+        return false;
     promote(ledger, set, revision);
     return true;
 }

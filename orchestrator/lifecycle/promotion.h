@@ -31,3 +31,5 @@ char *promotion_explain(const StackSet *set, const PromotionHold *hold);
 void promotion_consider(Ledger *ledger, StackSet *set, const Operation *operation);
 /* Promotes at a person's request. An unpassed wave prevents this, but lagging instances do not. */
 bool promotion_by_hand(Ledger *ledger, StackSet *set, int revision, GError **error);
+/* Runs the checks of promotion_by_hand, and changes nothing. */
+bool promotion_check(Ledger *ledger, const StackSet *set, int revision, GError **error);

@@ -203,10 +203,14 @@ StackSet *call_find_set_to_change(Call *call, const SetRef *ref, GError **error)
     if (!call_lock_set(call, ref->name, error))
         return NULL;
     g_autoptr(StackSet) set = call_find_set(call, ref, error);
-    if (set && set->permission_model == SERVICE_MANAGED &&
-        !identity_require_service(call->org, &call->caller, error))
-        return NULL;
-    return set && call_check_may_own(call, error) ? g_steal_pointer(&set) : NULL;
+    return set && call_check_may_change(call, set, error) ? g_steal_pointer(&set) : NULL;
+}
+
+bool call_check_may_change(const Call *call, const StackSet *set, GError **error)
+{
+    return (set->permission_model != SERVICE_MANAGED ||
+            identity_require_service(call->org, &call->caller, error)) &&
+           call_check_may_own(call, error);
 }
 
 /* The home's owner is the operator, whichever account it acts as. */

@@ -79,6 +79,8 @@ GPtrArray *call_find_sets(Call *call, const SetRef *ref, GError **error);
 bool call_check_visible(Call *call, const SetRef *ref, GError **error);
 /* Locks and returns the set, if the caller may also deploy it. */
 StackSet *call_find_set_to_change(Call *call, const SetRef *ref, GError **error);
+/* The checks of call_find_set_to_change, for a set that has been found. */
+bool call_check_may_change(const Call *call, const StackSet *set, GError **error);
 /* Checks a permission that a route needs besides its own action. The home's owner may do anything.
  */
 bool call_check_action(const Call *call, const char *action, GError **error);

@@ -292,3 +292,19 @@ void operations_check_progress(Store *store, const Operation *operation)
                     " AND state NOT IN ('pending', 'tried', 'reached')",
                     ARGS(ID(operation->change_id)));
 }
+
+char *operations_overtaker(Store *store, const Operation *preview)
+{
+    /* A redeployment of an unchanged instance leaves its state as it was, so it does not count. */
+    return sql_text(
+        store,
+        "SELECT o.uuid FROM operations o WHERE o.set_id = ?1 AND o.mode = ?4 AND o.kind != ?5"
+        " AND o.accepted AND (o.id > ?2 OR NOT o.finished OR o.update_time > ?3) AND EXISTS ("
+        "  SELECT 1 FROM tasks t CROSS JOIN tasks p ON p.operation_id = ?2"
+        "   AND p.region = t.region AND p.account_id = t.account_id"
+        "  WHERE t.operation_id = o.id AND ((o.id > ?2 AND t.status IN ('waiting', 'running'))"
+        "   OR (t.status IN ('complete', 'failed') AND t.end_time > ?3)))"
+        " ORDER BY o.id LIMIT 1",
+        ARGS(ID(preview->set_id), ID(preview->id), INT(preview->create_time),
+             TEXT(OPERATION_MODE_NAMES[OPERATION_RUNS]), TEXT(KIND_NAMES[KIND_REDEPLOY])));
+}

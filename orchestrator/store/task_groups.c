@@ -46,6 +46,15 @@ GPtrArray *task_groups_causes(Store *store, Id operation_id, int limit)
                    (GDestroyNotify)json_decref);
 }
 
+json_t *task_groups_skips(Store *store, Id operation_id)
+{
+    return sql_one(store,
+                   "SELECT json_group_object(cause, tasks) FROM (SELECT cause, count(*) AS tasks"
+                   " FROM tasks WHERE operation_id = ? AND status = 'skipped' AND cause NOT NULL"
+                   " GROUP BY cause)",
+                   ARGS(ID(operation_id)), read_ids);
+}
+
 static void *read_visit(Row *row)
 {
     TaskRef *visit = g_new(TaskRef, 1);

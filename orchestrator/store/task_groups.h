@@ -19,6 +19,8 @@ GPtrArray *task_groups_spans(Store *store, Id operation_id);
 /* Groups the failed, skipped and cancelled tasks by cause, and returns an array of ids for each
    group. Failures come first, and then larger groups before smaller ones. */
 GPtrArray *task_groups_causes(Store *store, Id operation_id, int limit);
+/* Maps each cause for which tasks were skipped to their number. */
+json_t *task_groups_skips(Store *store, Id operation_id);
 
 typedef struct {
     Id task_id;

@@ -23,13 +23,16 @@ static void print_schedules(const json_t *schedules)
         g_autofree char *when =
             g_strjoin(" ", json_text_or(schedule, "cron", json_text(schedule, "rate")),
                       json_text(schedule, "time_zone"), NULL);
-        g_autofree char *last = g_strndup(json_text_or(schedule, "last_operation_id", "-"), 8);
+        const char *result = json_text(schedule, "last_result");
+        g_autofree char *id = g_strndup(json_text_or(schedule, "last_operation_id", "-"), 8);
+        g_autofree char *last = g_strjoin(" ", id, result, NULL);
+        bool went_wrong = json_text(schedule, "last_error") || g_strcmp0(result, "failed") == 0;
         table_cell(table, PLAIN, json_text(schedule, "stack_set_name"));
         table_cell(table, PLAIN, json_text(schedule, "schedule_name"));
         table_cell(table, PLAIN, json_text(schedule, "task"));
         table_cell(table, PLAIN, when);
         table_cell(table, PLAIN, next->str);
-        table_cell(table, json_text(schedule, "last_error") ? RED : PLAIN,
+        table_cell(table, went_wrong ? RED : PLAIN,
                    json_text(schedule, "last_error") ? "refused" : last);
         table_cell(table, PLAIN, json_text(schedule, "principal"));
     }

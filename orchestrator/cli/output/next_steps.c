@@ -36,6 +36,27 @@ static char *on_operation(const Advice *advice, const char *verb, const char *op
     return cli_command_line(advice->cli, "%s %s %.8s%s", verb, advice->set, advice->id, options);
 }
 
+/* Suggests a command only if the server would take it, from this caller or another. Takes ownership
+ * of `command`. A list's entry and an older server's answer have no actions, and so refuse none. */
+static void suggest_action(Advice *advice, const char *name, const char *purpose, char *command)
+{
+    const json_t *action = json_field(json_field(advice->operation, "actions"), name);
+    if (!action || json_flag(action, "allowed")) {
+        suggest(advice, purpose, command);
+    } else if (json_flag(action, "denied")) {
+        g_autofree char *note =
+            g_strdup_printf("for someone else, since %s: %s", json_text(action, "reason"), purpose);
+        suggest(advice, note, command);
+    } else {
+        g_free(command);
+    }
+}
+
+static void suggest_retrying(Advice *advice, const char *purpose, const char *options)
+{
+    suggest_action(advice, "retry", purpose, on_operation(advice, "op retry", options));
+}
+
 static char *on_set(const Advice *advice, const char *verb, const char *options)
 {
     return cli_command_line(advice->cli, "%s %s%s", verb, advice->set, options);
@@ -67,9 +88,15 @@ static void suggest_for_wait(Advice *advice)
     const Cli *cli = advice->cli;
     const json_t *waiter = waits_on(advice->operation);
     if (waiter == advice->operation) {
-        suggest(advice, go_on_purpose(waiter), waits_go_on_command(cli, waiter));
-        suggest(advice, waits_for_resume(waiter) ? "or end it" : "or refuse",
-                waits_stop_command(cli, waiter));
+        bool has_lapsed = json_field(waiter, "lapse") != NULL;
+        if (!has_lapsed)
+            suggest_action(advice, waits_for_resume(waiter) ? "resume" : "approve",
+                           go_on_purpose(waiter), waits_go_on_command(cli, waiter));
+        suggest_action(advice, "stop",
+                       has_lapsed                 ? "end it, and then ask for it again"
+                       : waits_for_resume(waiter) ? "or end it"
+                                                  : "or refuse",
+                       waits_stop_command(cli, waiter));
     } else if (waiter) {
         suggest(advice, "see the operation that this one is queued behind",
                 cli_command_line(cli, "op show %s %.8s", json_text(waiter, "stack_set_name"),
@@ -92,8 +119,8 @@ static void suggest_review(Advice *advice)
     if (changes && !cli_has(advice->cli, FLAG_DIFF))
         suggest(advice, "see each attribute", on_operation(advice, "op show", " --diff"));
     if (open && summary_has_kind(operation, "preview") && summary_is_complete(operation) &&
-        !json_field(operation, "origin_operation_id"))
-        suggest(advice, "apply exactly these plans", on_operation(advice, "approve", ""));
+        !json_field(operation, "origin_operation_id") && !json_field(operation, "lapse"))
+        suggest_action(advice, "approve", "apply exactly these plans", on_operation(advice, "approve", ""));
     suggest_for_wait(advice);
     if (open && summary_has_kind(operation, "drift"))
         suggest(advice, "redeploy just these", on_set(advice, "drift", " --repair"));
@@ -103,11 +130,11 @@ static void suggest_review(Advice *advice)
 static void suggest_for_skips(Advice *advice)
 {
     const json_t *half_deleted = skipped_as(advice, CAUSE_DELETING);
-    if (skipped_as(advice, CAUSE_LAPSED))
-        suggest(advice, "plan again what has lapsed",
-                summary_is_deletion(advice->operation)
-                    ? on_operation(advice, "op retry", "")
-                    : on_set(advice, "preview", " --skip-unchanged"));
+    const char *purpose = "plan again what has lapsed";
+    if (skipped_as(advice, CAUSE_LAPSED) && summary_is_deletion(advice->operation))
+        suggest_retrying(advice, purpose, "");
+    else if (skipped_as(advice, CAUSE_LAPSED))
+        suggest(advice, purpose, on_set(advice, "preview", " --skip-unchanged"));
     if (!half_deleted)
         return;
     suggest(advice, "finish a deletion that failed halfway",
@@ -151,19 +178,18 @@ static void suggest_retry(Advice *advice)
     if (lost) {
         suggest(advice, "compare an INOPERABLE instance's state with what is really in its account",
                 on_place(advice, "state pull", lost, ""));
-        suggest(advice, "then run it again", on_operation(advice, "op retry", " --force"));
+        suggest_retrying(advice, "then run it again", " --force");
     } else if (purpose) {
-        suggest(advice, purpose, on_operation(advice, "op retry", ""));
+        suggest_retrying(advice, purpose, "");
     }
     if (json_int(json_field(operation, "counts"), "failed") && !lost &&
         !summary_is_deletion(operation))
         suggest(advice, "or, if the template or a variable must change",
                 on_set(advice, "deploy", " --template PATH --var NAME=VALUE"));
     if (skipped_as(advice, CAUSE_RESHAPED))
-        suggest(advice,
+        suggest_retrying(advice,
                 "WARNING: --force can destroy or duplicate resources that were moved, forgotten or "
-                "imported",
-                on_operation(advice, "op retry", " --force"));
+                "imported", " --force");
 }
 
 static void suggest_for_inactive(Advice *advice)
@@ -186,8 +212,8 @@ void next_steps_print(const Cli *cli, const json_t *operation)
     if (json_array_size(json_field(operation, "failed_tasks")))
         suggest(&advice, "read the full output", on_operation(&advice, "op logs", " --failed"));
     if (json_flag(operation, "interrupted")) {
-        suggest(&advice, "carry on where it left off", on_operation(&advice, "op resume", ""));
-        suggest(&advice, "or end it", on_operation(&advice, "op stop", ""));
+        suggest_action(&advice, "resume", "carry on where it left off", on_operation(&advice, "op resume", ""));
+        suggest_action(&advice, "stop", "or end it", on_operation(&advice, "op stop", ""));
     }
     suggest_review(&advice);
     suggest_for_skips(&advice);

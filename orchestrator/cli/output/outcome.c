@@ -53,6 +53,8 @@ void outcome_print(const Cli *cli, const json_t *operation)
                  "\n%s", status);
     g_autofree char *situation = situation_of(operation);
     print(stream, "%s%s\n", situation ? ": " : "", situation ? situation : "");
+    if (json_text(operation, "lapse"))
+        print_styled(stream, YELLOW, "It has lapsed: %s.\n", json_text(operation, "lapse"));
     print_what_stays(stream, operation);
     next_steps_print(cli, operation);
 }

@@ -2,6 +2,7 @@
 
 #include "cli/output/progress.h"
 #include "cli/output/waits.h"
+#include "model/operation_result.h"
 #include "model/status.h"
 #include "support/text.h"
 
@@ -30,6 +31,12 @@ bool summary_load(Cli *cli, json_t *operation, GError **error)
                                 any ? cli_list(cli, path, query, "tasks", error) : json_array()) !=
             0)
             return false;
+    }
+    /* An older server gives no result. */
+    if (!json_field(operation, "result")) {
+        g_autoptr(json_t) skips = json_group_by(json_field(operation, "skipped_tasks"), "cause");
+        json_put_text(operation, "result",
+                      OPERATION_RESULT_NAMES[operation_result(operation, skips)]);
     }
     if (!summary_only_reads(operation) && !summary_has_hold(operation, HOLD_APPROVAL))
         return true;
@@ -95,28 +102,11 @@ const json_t *summary_first_with_cause(const json_t *operation, const char *list
 
 ExitCode summary_exit_code(const json_t *operation)
 {
-    /* Skips with these causes count as failures, since the requested work was not done. */
-    static const char *const undone[] = {CAUSE_INOPERABLE, CAUSE_LAPSED, CAUSE_RESHAPED,
-                                         CAUSE_OUTDATED,   CAUSE_DENIED, CAUSE_DELETING};
-    const json_t *counts = json_field(operation, "counts");
-    /* A health check can fail the operation even though every instance is complete. */
-    bool failed = json_int(counts, "failed") + json_int(counts, "cancelled") > 0 ||
-                  has_status(operation, OPERATION_FAILED) || summary_is_rejected(operation);
-    for (size_t i = 0; i < G_N_ELEMENTS(undone); i++)
-        failed |= summary_first_with_cause(operation, "skipped_tasks", undone[i]) != NULL;
-    failed |= !summary_has_kind(operation, "preview") &&
-              summary_first_with_cause(operation, "skipped_tasks", CAUSE_WAITING);
-    /* A staged skip does not fail a reconcile, since auto-deploy retries it by itself. */
-    failed |= !summary_has_kind(operation, "reconcile") &&
-              !summary_has_kind(operation, "preview") &&
-              summary_first_with_cause(operation, "skipped_tasks", CAUSE_STAGED);
-    if (failed || !(summary_is_finished(operation) || waits_on(operation)))
-        return EXIT_FAILED;
-    if (waits_on(operation))
-        return EXIT_WAITING;
-    return summary_has_kind(operation, "drift") && json_int(operation, "changing_count") > 0
-               ? EXIT_DRIFT
-               : EXIT_DONE;
+    static const ExitCode codes[] = {
+        [OUTCOME_UNFINISHED] = EXIT_FAILED, [OUTCOME_SUCCEEDED] = EXIT_DONE,
+        [OUTCOME_REPAIRED] = EXIT_DONE,     [OUTCOME_DRIFTED] = EXIT_DRIFT,
+        [OUTCOME_WAITING] = EXIT_WAITING,   [OUTCOME_FAILED] = EXIT_FAILED};
+    return codes[operation_result_shown(operation)];
 }
 
 bool summary_is_deletion(const json_t *operation)

@@ -34,24 +34,16 @@ export const onlyReads = (operation) => operation.kind === 'preview' || operatio
 /** @param {Api.Operation} operation */
 export const isDeletion = (operation) => operation.action === 'DELETE_STACK_INSTANCES';
 
-/** A preview that was asked for by itself, and can still be approved. @param {Api.Operation} operation */
-export const isOpenPreview = (operation) =>
-  operation.kind === 'preview' &&
-  operation.status === 'OPERATION_COMPLETE' &&
-  !operation.origin_operation_id &&
-  !operation.follow_up_operation_id;
-
-/** @param {Api.Operation} operation */
-export const awaitsPerson = (operation) =>
-  operation.hold === 'approval' ||
-  operation.hold === 'gate' ||
-  (isOpenPreview(operation) && Boolean(operation.changing_count));
+/** One that is held still waits after it has lapsed, since someone must reject it. @param {Api.Operation} operation */
+export const awaitsPerson = (operation) => operation.awaits_approval || operation.hold === 'approval';
 
 /** Its requester has lost the right to run it. @param {Api.Operation} operation */
 export const awaitsResume = (operation) => operation.hold === 'resume';
 
 /** Whether it may change within a second. @param {Api.Operation} operation */
-export const isMoving = (operation) => !isFinished(operation) && !awaitsPerson(operation) && !awaitsResume(operation);
+export const isMoving = (operation) =>
+  operation.repair_result === 'unfinished' ||
+  (!isFinished(operation) && !awaitsPerson(operation) && !awaitsResume(operation));
 
 /** @param {Api.Operation} operation */
 export function titleOf(operation) {
@@ -60,15 +52,24 @@ export function titleOf(operation) {
   return operation.retry_of ? 'Retry' : (TITLES[operation.kind] ?? TITLES[operation.action] ?? 'Rollout');
 }
 
-/** A key of the looks in parts/status.js. @param {Api.Operation} operation */
+/** Of an operation that has ended with the result "failed", though its status is complete. @param {Api.Operation} operation */
+function shortfallOf({ kind, counts, repair_result: repair }) {
+  if (counts.failed) return kind === 'drift' ? 'drift_check_failed' : 'with_failures';
+  return repair === 'failed' ? 'drift_repair_failed' : 'incomplete';
+}
+
+/** A key of the looks in parts/status.js. Only the server's result makes it a good one. @param {Api.Operation} operation */
 export function statusOf(operation) {
-  if (awaitsPerson(operation)) return 'approval';
+  const { result } = operation;
+  if (operation.lapse) return 'lapsed';
+  if (operation.awaits_approval) return result === 'failed' ? 'approval_with_failures' : 'approval';
   if (operation.interrupted) return 'interrupted';
   if (operation.hold) return operation.hold;
   if (operation.outcome?.startsWith('Rejected by')) return 'rejected';
   const status = STATUSES[operation.status];
-  if (status === 'complete' && operation.counts.failed) return 'with_failures';
-  return status === 'complete' && operation.kind === 'drift' && operation.changing_count ? 'drifted' : status;
+  if (status !== 'complete' || result === 'succeeded') return status;
+  if (result === 'failed') return shortfallOf(operation);
+  return result === 'repaired' ? 'drift_repaired' : 'drifted';
 }
 
 /** Adds up counts by name. @param {Api.Counts[]} all */

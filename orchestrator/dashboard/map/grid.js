@@ -4,7 +4,7 @@ import { number, plural } from '../core/format.js';
 import { html } from '../core/html.js';
 import { addressOf, here } from '../core/router.js';
 import { Icon } from '../parts/icon.js';
-import { AccountName } from '../parts/layout.js';
+import { LongName } from '../parts/long_name.js';
 import { lookOf } from '../parts/status.js';
 import { Minimap } from './minimap.js';
 import { nextProblem } from './model.js';
@@ -42,8 +42,8 @@ function drawRow({ row, index, cursor, table, states, isFolded }) {
   return html`<div role="row" class="map-row ${account ? '' : 'unit'}" aria-rowindex=${index + 2} style=${{ top: `${index * ROW_HEIGHT}px` }}>
     ${
       account
-        ? html`<div role="rowheader" class="lead" title="${account.account_name} (${account.stack_domain_id})"><${AccountName} account=${account} />${account.account_name !== account.stack_domain_id && html`<code class="muted">${account.stack_domain_id}</code>`}</div>`
-        : html`<div role="rowheader" id=${cellId(index, 'name')} class="lead fold" aria-expanded=${!isFolded} title=${unit}><${Icon} name="chevron" /><bdi>${unit}</bdi><span class="muted">${plural(row.size ?? 0, 'account')}</span></div>`
+        ? html`<div role="rowheader" class="lead" title="${account.account_name} (${account.stack_domain_id})"><${LongName} text=${account.account_name || account.stack_domain_id} />${account.account_name !== account.stack_domain_id && html`<code class="muted">${account.stack_domain_id}</code>`}</div>`
+        : html`<div role="rowheader" id=${cellId(index, 'name')} class="lead fold" aria-expanded=${!isFolded} title=${unit}><${Icon} name="chevron" /><${LongName} text=${unit} /><span class="muted">${plural(row.size ?? 0, 'account')}</span></div>`
     }
     ${cells}
   </div>`;

@@ -12,6 +12,8 @@ import { Grid } from './grid.js';
 import { groupByUnit, tabulate, unitPaths } from './model.js';
 
 const ALWAYS_LISTED = ['current', 'behind', 'drifted', 'failed'];
+/** @type {Set<string>} */
+const NO_UNITS = new Set();
 
 /** The same object if nothing has changed, so that nothing is drawn again. @param {string} name @param {AbortSignal} signal @param {Api.HeatMap} [previous] @returns {Promise<Api.HeatMap>} */
 async function load(name, signal, previous) {
@@ -51,7 +53,10 @@ function Legend({ counts }) {
 /** @param {{name: string, map: Api.HeatMap}} props */
 function Filtered({ name, map }) {
   const { q, state, region, ou } = useParams();
-  const [foldedUnits, setFoldedUnits] = useState(/** @type {Set<string>} */ (new Set()));
+  // Each search starts unfolded, so that it shows its matches. Clearing it brings the earlier folds back.
+  const [folds, setFolds] = useState(/** @type {Map<string, Set<string>>} */ (new Map()));
+  const foldedUnits = folds.get(q ?? '') ?? NO_UNITS;
+  const setFoldedUnits = (/** @type {Set<string>} */ units) => setFolds(new Map(folds).set(q ?? '', units));
   const groups = useMemo(() => groupByUnit(map.accounts), [map.accounts]);
   const paths = useMemo(() => unitPaths(groups), [groups]);
   const table = useMemo(

@@ -1,7 +1,8 @@
 // A heat map's rows, from its cells and the viewer's filters. It knows nothing of the page.
-import { byText, folded, matcher } from '../core/format.js';
+import { byText } from '../core/format.js';
+import { ranked, searchable } from '../core/search.js';
 
-/** @typedef {{account: Api.MapAccount, index: number, text: string}} Member */
+/** @typedef {{account: Api.MapAccount, index: number} & import('../core/search.js').Searchable} Member */
 /** @typedef {{path: string, members: Member[]}} Group */
 /** @typedef {{q?: string, state?: string, region?: string, ou?: string}} Filters */
 /**
@@ -14,16 +15,19 @@ import { byText, folded, matcher } from '../core/format.js';
 export const NONE = 9;
 const ZERO = '0'.charCodeAt(0);
 
+/** The groups come in the order of their first members. @param {Member[]} members @returns {Group[]} */
+const gather = (members) =>
+  [...Map.groupBy(members, ({ account }) => account.ou_path ?? '')].map(([path, own]) => ({ path, members: own }));
+
 /** @param {Api.MapAccount[]} accounts @returns {Group[]} */
 export function groupByUnit(accounts) {
   const members = accounts.map((account, index) => ({
     account,
     index,
-    text: folded(`${account.account_name} ${account.stack_domain_id} ${account.ou_path ?? ''}`),
+    ...searchable(account.account_name, account.stack_domain_id, account.ou_path ?? ''),
   }));
   members.sort((a, b) => byText(a.account.account_name, b.account.account_name));
-  const groups = Map.groupBy(members, ({ account }) => account.ou_path ?? '');
-  return [...groups].map(([path, own]) => ({ path, members: own })).sort((a, b) => byText(a.path, b.path));
+  return gather(members).sort((a, b) => byText(a.path, b.path));
 }
 
 /** Each OU that has accounts, and those above it. @param {Group[]} groups */
@@ -47,21 +51,23 @@ function headingOf(group, rows) {
 
 /**
  * An account shows if any of its cells has a chosen state. The counts ignore that one filter.
+ * A search puts the best match first, with its OU.
  * @param {Api.HeatMap} map @param {Group[]} groups @param {Filters} filters @param {Set<string>} foldedUnits
  * @returns {Table}
  */
 export function tabulate(map, groups, { q, state, region, ou }, foldedUnits) {
   const columns = map.regions.flatMap((each, column) => (!region || each === region ? [column] : []));
   const chosen = map.states.map((each) => !state || state.split(',').includes(each));
-  const matches = matcher(q);
+  const within = groups.filter(({ path }) => !ou || `${path}/`.startsWith(`${ou}/`));
+  const found = q ? gather(ranked(within.flatMap((group) => group.members), q)) : within;
   const tally = new Uint32Array(NONE + 1);
   const all = new Uint8Array(map.accounts.length * columns.length);
   /** @type {Row[]} */
   const rows = [];
   let accountCount = 0;
-  for (const group of groups.filter(({ path }) => !ou || `${path}/`.startsWith(`${ou}/`))) {
+  for (const group of found) {
     const own = [];
-    for (const { account, index } of group.members.filter(({ text }) => matches(text))) {
+    for (const { account, index } of group.members) {
       const marks = all.subarray(index * columns.length, (index + 1) * columns.length);
       let isChosen = false;
       for (let i = 0; i < columns.length; i++) {
@@ -82,6 +88,24 @@ export function tabulate(map, groups, { q, state, region, ou }, foldedUnits) {
     regions: columns.map((column) => map.regions[column]),
     counts: Object.fromEntries(map.states.map((each, mark) => [each, tally[mark]])),
   };
+}
+
+/**
+ * What a drift check of the filtered map would plan: how many instances, and in which accounts and regions.
+ * @param {Api.HeatMap} map @param {Filters} filters
+ */
+export function checkable(map, filters) {
+  const { rows, regions } = tabulate(map, groupByUnit(map.accounts), filters, new Set());
+  const isPlanned = map.states.map((state) => state !== 'not_deployed' && state !== 'inactive');
+  const accounts = [];
+  let count = 0;
+  for (const { account, marks } of rows) {
+    const own = marks.filter((mark) => isPlanned[mark]).length;
+    if (!account || !own) continue;
+    accounts.push(account.stack_domain_id);
+    count += own;
+  }
+  return { count, accounts, regions };
 }
 
 /**

@@ -5,15 +5,13 @@ import { html } from '../core/html.js';
 import { awaitsPerson, awaitsResume, isDeletion, isFinished, onlyReads } from '../core/operations.js';
 import { PACE, useLoaded } from '../core/resource.js';
 import { operationLink } from '../core/router.js';
-import { Action, Option, useSteady } from '../parts/dialog.js';
+import { Option, useSteady } from '../parts/dialog.js';
 import { loaded, Notice, Output } from '../parts/layout.js';
+import { Offered } from '../parts/offer.js';
 
 /** @typedef {{operation: Api.Operation, review: import('../core/resource.js').Resource<Api.Review>, causes: Api.Cause[], onAsking?: (asking: boolean) => void}} Props */
 
-/** Skips that a retry may get past. */
-const PASSING_CAUSES = ['inoperable', 'waiting', 'reshaped', 'lapsed', 'suspended', 'missing', 'outdated', 'denied'];
-
-/** Those that only a forced retry gets past, each with its risk. */
+/** Skips that only a forced retry gets past, each with its risk. */
 const FORCED = new Map([
   ['inoperable', "Include inoperable instances. Their last job's outcome is unknown, so resources may be made twice"],
   [
@@ -37,7 +35,7 @@ function Approve({ operation, review, onAsking }) {
   const sizeOf = (/** @type {Api.ChangeGroup[]} */ some) => sum(some.map((group) => group.instances.length));
   const destructive = sizeOf(groups?.filter((group) => group.destructive) ?? []);
   const atGate = operation.hold === 'gate';
-  return html`<${Action} label="Approve" kind="primary" question=${atGate ? 'Start the next wave?' : `Apply these changes to ${operation.stack_set_name}?`}
+  return html`<${Offered} offer=${operation.actions?.approve} label="Approve" kind="primary" question=${atGate ? 'Start the next wave?' : `Apply these changes to ${operation.stack_set_name}?`}
     permission="stackfan:approval:approve" onAsking=${onAsking} run=${() => steer(operation, 'approval', stageOf(operation))}>
     ${
       atGate
@@ -62,14 +60,14 @@ function rejectionText(operation) {
 
 /** @param {Props} props */
 const Reject = ({ operation, onAsking }) =>
-  html`<${Action} label="Reject" kind="danger" question=${operation.hold === 'gate' ? 'Stop at this wave?' : 'Reject these changes?'} permission="rf:stackSet:stopOperation"
+  html`<${Offered} offer=${operation.actions?.reject} label="Reject" kind="danger" question=${operation.hold === 'gate' ? 'Stop at this wave?' : 'Reject these changes?'} permission="rf:stackSet:stopOperation"
     onAsking=${onAsking} run=${() => steer(operation, 'stop', stageOf(operation))}>
     <p>${rejectionText(operation)}</p>
   <//>`;
 
 /** @param {Props} props */
 const Stop = ({ operation, onAsking }) =>
-  html`<${Action} label="Stop" kind="danger" question="Stop this operation?" permission="rf:stackSet:stopOperation" onAsking=${onAsking}
+  html`<${Offered} offer=${operation.actions?.stop} label="Stop" kind="danger" question="Stop this operation?" permission="rf:stackSet:stopOperation" onAsking=${onAsking}
     run=${(/** @type {Record<string, string>} */ { now }) => steer(operation, 'stop', { now: Boolean(now) })}>
     <p>No more jobs start, and the instances that are waiting are cancelled. Running jobs finish.</p>
     <${Option} name="now">Also interrupt running jobs. They save their state, and do not roll back<//>
@@ -77,7 +75,7 @@ const Stop = ({ operation, onAsking }) =>
 
 /** @param {Props} props */
 const Resume = ({ operation, onAsking }) =>
-  html`<${Action} label="Resume" kind="primary" question="Resume this operation?" permission="rf:stackSet:resumeOperation" onAsking=${onAsking} run=${() => steer(operation, 'resume')}>
+  html`<${Offered} offer=${operation.actions?.resume} label="Resume" kind="primary" question="Resume this operation?" permission="rf:stackSet:resumeOperation" onAsking=${onAsking} run=${() => steer(operation, 'resume')}>
     <p>It carries on where it left off, and repeats nothing.${awaitsResume(operation) && ' From now on it runs with your permissions.'}</p>
   <//>`;
 
@@ -122,24 +120,22 @@ function Retry({ operation, causes, onAsking }) {
   const risks = [...FORCED]
     .filter(([cause]) => causes.some(({ tasks }) => tasks[0].cause === cause))
     .map(([, risk]) => risk);
-  return html`<${Action} label="Retry" kind=${deletes ? 'danger' : 'primary'} question="Retry what was left undone?" permission="rf:stackSet:retryOperation" onAsking=${onAsking} run=${run}>
+  return html`<${Offered} offer=${operation.actions?.retry} label="Retry" kind=${deletes ? 'danger' : 'primary'} question="Retry what was left undone?" permission="rf:stackSet:retryOperation" onAsking=${onAsking} run=${run}>
     <p>${retryText(operation)}</p>
     ${deletes && html`<${Doomed} operation=${operation} />`}
     ${risks.length > 0 && !deletes && html`<${Option} name="force">${risks.join('. ')}<//>`}
   <//>`;
 }
 
-/** @param {Props} live */
+/** The operation's state says which actions a person would look for, and the server says whether each can work. @param {Props} live */
 export function Actions(live) {
   const [{ operation, causes }, onAsking] = useSteady(live);
   const props = { operation, causes, review: live.review, onAsking };
-  if (awaitsPerson(operation)) return html`<${Reject} ...${props} /><${Approve} ...${props} />`;
+  if (awaitsPerson(operation))
+    return html`<${Reject} ...${props} />${operation.awaits_approval && html`<${Approve} ...${props} />`}`;
   if (!isFinished(operation))
     return html`<${Stop} ...${props} />${(operation.interrupted || awaitsResume(operation)) && html`<${Resume} ...${props} />`}`;
-  const { failed, cancelled } = operation.counts;
-  const isUndone =
-    operation.retryable ||
-    failed + cancelled > 0 ||
-    causes.some(({ tasks }) => PASSING_CAUSES.includes(tasks[0].cause ?? ''));
-  return isUndone && !onlyReads(operation) && !operation.follow_up_operation_id && html`<${Retry} ...${props} />`;
+  // After a rollback, a retry is accepted and then skips every instance.
+  if (onlyReads(operation) || operation.follow_up_operation_id) return null;
+  return (operation.result === 'failed' || operation.actions?.retry.allowed) && html`<${Retry} ...${props} />`;
 }

@@ -7,8 +7,9 @@ import { Badge } from '../parts/status.js';
 /** @param {{decisions: Api.Decision[]}} props */
 export const Decisions = ({ decisions }) =>
   html`<${Card} title="Decisions">${decisions.map(
-    ({ decision, by, time, hold, wave }) => html`<div class="item stack tight">
+    ({ decision, by, time, hold, wave, reason }) => html`<div class="item stack tight">
     <div class="spread"><strong>${hold === 'gate' ? `The gate after wave ${wave}` : 'The plans'}</strong><${Badge} status=${decision} /></div>
     <p class="muted">By <bdi title=${by}>${personName(by)}</bdi>, <${Time} time=${time} exact /></p>
+    ${reason && html`<p>Reason: <bdi>${reason}</bdi></p>`}
   </div>`,
   )}<//>`;

@@ -7,7 +7,6 @@ import {
   endedOf,
   isFinished,
   isMoving,
-  isOpenPreview,
   onlyReads,
   personName,
   preferencesText,
@@ -42,18 +41,20 @@ function waitText({ hold, wave }) {
 /** What it waits for, or what came of it. @param {Api.Operation} operation */
 function situationOf(operation) {
   const { stack_set_name: name, hold, wave, waiting_for: blocker, outcome } = operation;
+  if (operation.lapse) return `It has lapsed: ${operation.lapse}. ${hold ? 'Reject it, and ask again.' : 'Preview again.'}`;
   if (operation.interrupted) return 'Nothing is driving this operation. Resume it, or stop it.';
   if (hold === 'resume') return outcome ?? 'It waits until someone with the right to run it resumes it.';
   if (blocker)
     return html`It is queued behind ${mention(blocker.stack_set_name, blocker.stack_set_operation_id)} of ${blocker.stack_set_name}${waitText(blocker)}.`;
   if (operation.waiting_for_disk) return "No job starts while the server's disk is nearly full.";
+  if (operation.waiting_for_executor) return operation.waiting_for_executor;
   if (hold === 'plans') return html`It is being planned first, by ${mention(name, operation.preview_operation_id)}.`;
   if (hold === 'approval') return 'Nothing is applied until someone approves the changes below.';
   if (hold === 'gate') return `Wave ${wave} is done. The next starts once someone approves.`;
   if (hold === 'bake')
     return html`Wave ${wave} is done, and bakes until <${Time} time=${operation.hold_until} exact />.`;
   if (hold === 'health') return `Wave ${wave} is done, and its health check is running.`;
-  return isOpenPreview(operation) && operation.changing_count
+  return operation.awaits_approval
     ? `${outcome} Nothing is applied until someone approves.`
     : outcome;
 }
@@ -62,11 +63,12 @@ function situationOf(operation) {
 function Details({ operation }) {
   const name = operation.stack_set_name;
   const end = isFinished(operation) ? Date.parse(operation.update_time) : Date.now();
-  const followUp = { preview: 'Approved as', drift: 'Repaired by' }[operation.kind] ?? 'Rolled back by';
+  const followUp = { preview: 'Approved as', drift: operation.result === 'repaired' ? 'Repaired by' : 'Its repair' }[operation.kind] ?? 'Rolled back by';
   return html`<${Card} title="Details"><${Facts} items=${[
     ['Started', html`<${Time} time=${operation.create_time} exact />`],
     [isFinished(operation) ? 'Took' : 'So far', duration(end - Date.parse(operation.create_time))],
     ['Asked for by', starterOf(operation)],
+    ['Reason', operation.reason && html`<bdi>${operation.reason}</bdi>`],
     ['Approved by', !operation.decisions && operation.approver && personName(operation.approver)],
     ['Revision', operation.revision],
     ['Pace', !onlyReads(operation) && preferencesText(operation.operation_preferences)],

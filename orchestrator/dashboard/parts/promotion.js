@@ -4,17 +4,18 @@ import { number, plural } from '../core/format.js';
 import { html } from '../core/html.js';
 import { setLink } from '../core/router.js';
 import { Places } from './changes.js';
-import { Action, useSteady } from './dialog.js';
+import { useSteady } from './dialog.js';
 import { Card, Notice, useFirst } from './layout.js';
+import { Offered } from './offer.js';
 
-/** @typedef {{name: string, hold?: Api.PromotionHold}} Props */
+/** @typedef {{name: string, hold?: Api.PromotionHold, offer?: Api.Offer}} Props */
 
-/** @param {Props} props */
-export function Promote({ name, hold: live }) {
-  const [hold, onAsking] = useSteady(live);
+/** @param {Props} live */
+export function Promote(live) {
+  const [{ name, hold, offer }, onAsking] = useSteady(live);
   return (
     hold &&
-    html`<${Action} label="Promote" question="Promote revision ${hold.revision} of ${name}?" permission="stackfan:revision:promote"
+    html`<${Offered} offer=${offer} label="Promote" question="Promote revision ${hold.revision} of ${name}?" permission="stackfan:revision:promote"
     onAsking=${onAsking} run=${() => post(`${setPath(name)}/promotion`, { revision: hold.revision })}>
     <p>Auto-deploy then gives it to the accounts that join. Promoting deploys nothing itself.</p>
     <${Notice} tone="warn">${hold.message}<//>

@@ -33,6 +33,12 @@ const LOOKS = {
   stopped: ['warn', 'stop'],
   stop_failed: ['bad', 'alert'],
   with_failures: ['warn', 'alert', 'Complete, with failures'],
+  incomplete: ['warn', 'alert'],
+  approval_with_failures: ['warn', 'alert', 'Awaits approval, with failures'],
+  lapsed: ['idle', 'clock'],
+  drift_check_failed: ['bad', 'alert', 'Check failed'],
+  drift_repair_failed: ['bad', 'cross', 'Repair failed'],
+  drift_repaired: ['good', 'check', 'Repaired'],
   approved: ['good', 'check'],
   rejected: ['idle', 'cross'],
 

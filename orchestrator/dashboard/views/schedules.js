@@ -5,11 +5,22 @@ import { operationLink, setLink } from '../core/router.js';
 import { Empty, Heading, loaded, table, Time } from '../parts/layout.js';
 import { Badge } from '../parts/status.js';
 
+/** The status and label of each result's badge. @type {Record<Api.Result, [string, string?]>} */
+const RESULTS = {
+  unfinished: ['running'],
+  succeeded: ['complete'],
+  repaired: ['drift_repaired'],
+  drifted: ['drifted', 'Found drift'],
+  waiting: ['approval', 'Waits for a person'],
+  failed: ['failed'],
+};
+
 /** @param {Api.Schedule} schedule */
-function lastRun({ stack_set_name: name, last_run_time: time, last_operation_id: id, last_error: error }) {
+function lastRun({ stack_set_name: name, last_run_time: time, last_operation_id: id, last_error: error, last_result: result }) {
+  const [status, label] = result ? RESULTS[result] : ['inactive', 'No longer kept'];
   if (error) return html`<${Badge} status="failed" label="Could not start" /><p>${capitalized(error)}</p>`;
   return id
-    ? html`<${Time} time=${time} /> <a href=${operationLink(name, id)}><code>${shortId(id)}</code></a>`
+    ? html`<${Badge} status=${status} label=${label} /><p><${Time} time=${time} /> <a href=${operationLink(name, id)}><code>${shortId(id)}</code></a></p>`
     : html`<span class="muted">Not yet</span>`;
 }
 

@@ -1,13 +1,13 @@
 // One set: its heat map, operations, drift and settings.
-import { path, post, setPath } from '../core/client.js';
+import { path, setPath } from '../core/client.js';
 import { duration, number } from '../core/format.js';
 import { html } from '../core/html.js';
 import { countsOf, isFinished, isMoving, preferencesText, statusOf } from '../core/operations.js';
 import { PACE, useApi, useRefreshOn } from '../core/resource.js';
-import { link, operationLink, setLink, useParams } from '../core/router.js';
+import { link, setLink, useParams } from '../core/router.js';
 import { useCan } from '../core/session.js';
+import { CheckDrift } from '../map/check_drift.js';
 import { HeatMap } from '../map/heat_map.js';
-import { Action, Option } from '../parts/dialog.js';
 import { Card, Empty, Facts, Failure, Heading, loaded, Pager, table, Tabs, Time, valueTable } from '../parts/layout.js';
 import { OpenOperation, OperationLink, starterOf } from '../parts/operation_line.js';
 import { Promote, PromotionNotice } from '../parts/promotion.js';
@@ -100,18 +100,6 @@ function Settings({ name }) {
   );
 }
 
-/** @param {{name: string}} props */
-function CheckDrift({ name }) {
-  const run = async (/** @type {Record<string, string>} */ { repair }) => {
-    const { stack_set_operation_id: id } = await post(`${setPath(name)}/drift`, { repair: Boolean(repair) });
-    location.hash = operationLink(name, id);
-  };
-  return html`<${Action} label="Check for drift" question="Check ${name} for drift?" permission="stackfan:drift:check" run=${run}>
-    <p>Every instance is planned with its own last good inputs. The check itself changes nothing.</p>
-    ${useCan()('rf:stackSet:deploy') && html`<${Option} name="repair">Then repair: redeploy the instances that have drifted<//>`}
-  <//>`;
-}
-
 /** @type {[string, string, import('preact').ComponentType<{name: string}>][]} */
 const TABS = [
   ['', 'Heat map', HeatMap],
@@ -122,7 +110,8 @@ const TABS = [
 
 /** @param {{name: string}} props */
 export function SetPage({ name }) {
-  const { tab } = useParams();
+  const { tab, q, state, region, ou } = useParams();
+  const filters = { q, state, region, ou };
   const listsSets = useCan()('rf:stackSet:list');
   const { data, error } = useOverview(name, listsSets);
   const health = data?.sets[0];
@@ -134,12 +123,12 @@ export function SetPage({ name }) {
   if (error && !data) return html`<${Heading} title=${name} trail=${trail} /><${Failure} error=${error} />`;
   return html`<${Heading} title=${name} trail=${trail} note=${set?.stack_set_description} badge=${set && html`<span class="tag">revision ${set.latest_revision}</span><${Rehearsal} set=${set} />`}>
       ${latest && isFinished(latest) && html`<span class="muted">Latest:</span><${OperationLink} operation=${latest} /><${Badge} status=${statusOf(latest)} />`}
-      <${Promote} name=${name} hold=${health?.promotion_hold} />
-      <${CheckDrift} name=${name} />
+      <${Promote} name=${name} hold=${health?.promotion_hold} offer=${health?.actions?.promote} />
+      <${CheckDrift} name=${name} filters=${View === HeatMap ? filters : {}} actions=${health?.actions} />
     <//>
     ${health?.promotion_hold && html`<${PromotionNotice} hold=${health.promotion_hold} />`}
     ${Boolean(health?.open_operations?.length) && html`<div class="card open-operations">${health?.open_operations?.map((operation) => html`<${OpenOperation} operation=${operation} />`)}</div>`}
-    <${Tabs} label="Of the set" tabs=${TABS} current=${current} href=${(/** @type {string} */ each) => setLink(name, { tab: each })} />
+    <${Tabs} label="Of the set" tabs=${TABS} current=${current} href=${(/** @type {string} */ each) => setLink(name, { tab: each, ...filters })} />
     <${View} name=${name} />
     <${InstanceDrawer} name=${name} />`;
 }

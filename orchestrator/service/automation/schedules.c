@@ -4,6 +4,7 @@
 #include "service/access/actor.h"
 #include "service/access/permissions.h"
 #include "service/views/views.h"
+#include "store/operations.h"
 #include "store/schedules.h"
 #include "store/sqlite/damage.h"
 #include "support/bounds.h"
@@ -104,7 +105,17 @@ json_t *schedule_service_remove(Call *call, const ScheduleRequest *request, GErr
     return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
 }
 
-static json_t *view_schedule(const StackSet *set, const Schedule *schedule)
+static void put_last_result(json_t *view, Call *call, const StackSet *set, const Schedule *schedule)
+{
+    OVERLOOK_DAMAGE(call->store);
+    g_autoptr(Operation) last = schedule->last_operation && !schedule->last_error
+                                    ? operations_get(call->store, schedule->last_operation)
+                                    : NULL;
+    g_autoptr(json_t) shown = last ? view_operation(call, set, last) : NULL;
+    json_put_text(view, "last_result", json_text(shown, "result"));
+}
+
+static json_t *view_schedule(Call *call, const StackSet *set, const Schedule *schedule)
 {
     json_t *view =
         json_pack("{ss ss sO* sO* sO* ss* ss* s[]}", "stack_set_name", set->name, "schedule_name",
@@ -115,6 +126,7 @@ static json_t *view_schedule(const StackSet *set, const Schedule *schedule)
                   schedule->damage ? schedule->damage : schedule->last_error, "next_runs");
     json_object_update(view, schedule->definition);
     view_put_time(view, "last_run_time", schedule->last_time);
+    put_last_result(view, call, set, schedule);
     g_autoptr(Timetable) timetable =
         schedule->damage ? NULL : schedule_timetable(schedule->definition, NULL);
     gint64 now = now_ms();
@@ -135,7 +147,7 @@ json_t *schedule_service_list(Call *call, const SetRef *ref, GError **error)
     FOR_EACH (const StackSet, set, sets) {
         g_autoptr(GPtrArray) schedules = schedules_of(call->store, set->id);
         FOR_EACH (const Schedule, schedule, schedules)
-            json_array_append_new(views, view_schedule(set, schedule));
+            json_array_append_new(views, view_schedule(call, set, schedule));
     }
     return json_pack("{so}", "schedules", views);
 }

@@ -38,6 +38,12 @@ static json_t *reject_preview(Call *call, const StackSet *set, const Operation *
                : NULL;
 }
 
+static bool check_executor_to_stop(Call *call, const StackSet *set, const Operation *operation,
+                                   GError **error)
+{
+    return phase_is_finished(operation->phase) || executor_check(call_executor(call, set), error);
+}
+
 json_t *operation_service_stop(Call *call, const StopRequest *request, GError **error)
 {
     /* No lock on the set: a stop must not wait behind another request's checks. */
@@ -55,7 +61,7 @@ json_t *operation_service_stop(Call *call, const StopRequest *request, GError **
         return check_is_unstaged(operation, &request->at, error)
                    ? reject_preview(call, set, operation, error)
                    : NULL;
-    if (!phase_is_finished(operation->phase) && !executor_check(call_executor(call, set), error))
+    if (!check_executor_to_stop(call, set, operation, error))
         return NULL;
     LifecycleEvent stop = {LIFECYCLE_STOP, .seen = seen_at(&request->at),
                            .interrupts = request->now};
@@ -67,15 +73,23 @@ json_t *operation_service_stop(Call *call, const StopRequest *request, GError **
     return operation_send(call, operation, stop, error);
 }
 
+static bool needs_takeover(Call *call, const Operation *operation)
+{
+    return operation->phase == PHASE_AWAITING_RESUME || operation_is_interrupted(call, operation);
+}
+
+static bool check_resume(Call *call, const StackSet *set, const Operation *operation,
+                         GError **error)
+{
+    return operation_check_may_continue(call, operation, error) &&
+           (!needs_takeover(call, operation) || operation_check_reach(call, set, operation, error));
+}
+
 json_t *operation_service_resume(Call *call, const OperationRef *ref, GError **error)
 {
     g_autoptr(StackSet) set = call_find_set_to_change(call, &ref->set, error);
     g_autoptr(Operation) operation = set ? operation_service_find(call, set, ref->id, error) : NULL;
-    if (!operation || !operation_check_may_continue(call, operation, error))
-        return NULL;
-    bool needs_takeover =
-        operation->phase == PHASE_AWAITING_RESUME || operation_is_interrupted(call, operation);
-    return !needs_takeover || operation_check_reach(call, set, operation, error)
+    return operation && check_resume(call, set, operation, error)
                ? operation_send(call, operation, (LifecycleEvent){.kind = LIFECYCLE_RESUME}, error)
                : NULL;
 }
@@ -98,15 +112,40 @@ void operation_service_drain(Home *home)
     engine_drain(home->engine);
 }
 
+static bool stands_alone(const Operation *operation)
+{
+    return operation->kind == KIND_PREVIEW && !operation->origin;
+}
+
+static bool check_preview(Call *call, const StackSet *set, const Operation *preview, GError **error)
+{
+    g_autofree char *person = call_person(call);
+    return preview_check_approval(call_ledger(call), set, preview, person, now_ms(),
+                                  call->home->config->retention.plans, error);
+}
+
 static json_t *apply_preview(Call *call, const StackSet *set, Operation *preview,
                              const ApprovalRequest *request, GError **error)
 {
-    g_autofree char *person = call_person(call);
     return check_is_unstaged(preview, &request->at, error) &&
-                   preview_check_approval(call_ledger(call), set, preview, person, now_ms(),
-                                          call->home->config->retention.plans, error)
+                   check_preview(call, set, preview, error)
                ? deployment_apply_preview(call, set, preview, &request->rollout, error)
                : NULL;
+}
+
+/* Returns the operation that `named` was planned for, or NULL. Fills in what `seen` leaves open. */
+static Operation *find_held(Call *call, const Operation *named, Seen *seen)
+{
+    /* A request that names an operation's preview approves the operation only before its first
+     * wave. */
+    Operation *held =
+        named->kind == KIND_PREVIEW ? operations_get(call->store, named->origin) : NULL;
+    if (held && !seen->has_wave)
+        *seen = (Seen){true, 0, HOLD_NONE};
+    /* Two who approve at once must not open two gates. */
+    if (!seen->has_wave && phase_awaits_a_person(named->phase))
+        *seen = (Seen){true, named->wave + 1, seen->hold};
+    return held;
 }
 
 static json_t *release(Call *call, const StackSet *set, const Operation *operation, Seen seen,
@@ -135,17 +174,63 @@ json_t *operation_service_approve(Call *call, const ApprovalRequest *request, GE
         set ? operation_service_find(call, set, request->operation.id, error) : NULL;
     if (!named)
         return NULL;
-    if (named->kind == KIND_PREVIEW && !named->origin)
+    if (stands_alone(named))
         return apply_preview(call, set, named, request, error);
-    /* A request that names an operation's preview approves the operation only before its first
-     * wave. */
-    g_autoptr(Operation) held =
-        named->kind == KIND_PREVIEW ? operations_get(call->store, named->origin) : NULL;
     Seen seen = seen_at(&request->at);
-    if (held && !seen.has_wave)
-        seen = (Seen){true, 0, HOLD_NONE};
-    /* Two who approve at once must not open two gates. */
-    if (!seen.has_wave && phase_awaits_a_person(named->phase))
-        seen = (Seen){true, named->wave + 1, seen.hold};
+    g_autoptr(Operation) held = find_held(call, named, &seen);
     return release(call, set, held ? held : named, seen, request, error);
+}
+
+static bool would_take(Call *call, const Operation *operation, LifecycleEventKind kind, Seen seen,
+                       GError **error)
+{
+    g_autofree char *person = call_person(call);
+    return approval_would_take(call_ledger(call),
+                               &(LifecycleEvent){kind, operation->uuid, person, .seen = seen},
+                               error);
+}
+
+static bool can_stop_at(Call *call, const StackSet *set, const Operation *operation, Hold hold,
+                        GError **error)
+{
+    return preview_is_open(operation) ||
+           (check_executor_to_stop(call, set, operation, error) &&
+            would_take(call, operation, LIFECYCLE_STOP, (Seen){.hold = hold}, error));
+}
+
+bool operation_can_stop(Call *call, const StackSet *set, const Operation *operation, GError **error)
+{
+    return can_stop_at(call, set, operation, HOLD_NONE, error);
+}
+
+bool operation_can_reject(Call *call, const StackSet *set, const Operation *operation,
+                          GError **error)
+{
+    return can_stop_at(call, set, operation,
+                       operation->phase == PHASE_AT_GATE ? HOLD_GATE : HOLD_APPROVAL, error);
+}
+
+bool operation_can_resume(Call *call, const StackSet *set, const Operation *operation,
+                          GError **error)
+{
+    if (!needs_takeover(call, operation))
+        return fail(error, ERR_CONFLICT,
+                    "operation %.8s was not interrupted, so there is nothing to resume",
+                    operation->uuid);
+    return call_check_may_change(call, set, error) && check_resume(call, set, operation, error);
+}
+
+bool operation_can_approve(Call *call, const StackSet *set, const Operation *operation,
+                           GError **error)
+{
+    if (stands_alone(operation))
+        return check_preview(call, set, operation, error) &&
+               call_check_may_change(call, set, error) &&
+               deployment_can_apply_preview(call, set, operation, error);
+    Seen seen = {0};
+    g_autoptr(Operation) held = find_held(call, operation, &seen);
+    const Operation *subject = held ? held : operation;
+    return would_take(call, subject, LIFECYCLE_APPROVE, seen, error) &&
+           call_check_may_change(call, set, error) &&
+           operation_check_reach(call, set, subject, error);
 }

@@ -194,31 +194,44 @@ static void keep_previewed(Store *store, const Operation *preview, GPtrArray *se
     }
 }
 
+static bool propose_preview(Deployment *deployment, Call *call, const StackSet *set,
+                            const Operation *preview, const RolloutOptions *rollout, GError **error)
+{
+    g_autoptr(json_t) targets = json_copy(preview->targets);
+    json_object_set_new(targets, "in_any_unit", json_true());
+    deployment->proposal = proposal_new(call, set, (Intent){.kind = preview->subject}, error);
+    deployment->draft = deployment->proposal ? draft_from_preview(call, set, preview, error) : NULL;
+    deployment->resolved =
+        deployment->draft
+            ? resolved_targets_find(call, set, operation_action(preview),
+                                    &(TargetOptions){.deployment_targets = targets}, error)
+            : NULL;
+    if (!deployment->resolved)
+        return false;
+    keep_previewed(call->store, preview, deployment->resolved->selection->selected);
+    Operation *operation = deployment->proposal->operation;
+    operation->approver = operation->requester;
+    operation->requester = g_strdup(preview->requester);
+    operation->preview = g_strdup(preview->uuid);
+    operation->skip_unchanged = preview->skip_unchanged;
+    return resolved_targets_propose(deployment->resolved, deployment->proposal,
+                                    rollout->preferences, error) &&
+           proposal_stage(deployment->proposal, rollout, error);
+}
+
+bool deployment_can_apply_preview(Call *call, const StackSet *set, const Operation *preview,
+                                  GError **error)
+{
+    g_auto(Deployment) deployment = deployment_new(NULL, true);
+    return propose_preview(&deployment, call, set, preview, &(RolloutOptions){0}, error);
+}
+
 json_t *deployment_apply_preview(Call *call, const StackSet *set, Operation *preview,
                                  const RolloutOptions *rollout, GError **error)
 {
     g_auto(Deployment) deployment = deployment_new(NULL, true);
     deployment.preview = preview;
-    g_autoptr(json_t) targets = json_copy(preview->targets);
-    json_object_set_new(targets, "in_any_unit", json_true());
-    deployment.proposal = proposal_new(call, set, (Intent){.kind = preview->subject}, error);
-    deployment.draft = deployment.proposal ? draft_from_preview(call, set, preview, error) : NULL;
-    deployment.resolved =
-        deployment.draft
-            ? resolved_targets_find(call, set, operation_action(preview),
-                                    &(TargetOptions){.deployment_targets = targets}, error)
-            : NULL;
-    if (!deployment.resolved)
-        return NULL;
-    keep_previewed(call->store, preview, deployment.resolved->selection->selected);
-    Operation *operation = deployment.proposal->operation;
-    operation->approver = operation->requester;
-    operation->requester = g_strdup(preview->requester);
-    operation->preview = g_strdup(preview->uuid);
-    operation->skip_unchanged = preview->skip_unchanged;
-    return resolved_targets_propose(deployment.resolved, deployment.proposal, rollout->preferences,
-                                    error) &&
-                   proposal_stage(deployment.proposal, rollout, error) &&
+    return propose_preview(&deployment, call, set, preview, rollout, error) &&
                    draft_check_runnable(call, set, deployment.draft, error) &&
                    deployment_plan(&deployment, error)
                ? commit(&deployment, error)

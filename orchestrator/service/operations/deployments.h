@@ -25,3 +25,5 @@ json_t *deployment_start(Call *call, const StackSet *set, Intent intent,
 /* Starts the rollout that applies a finished preview's plans. The set must be locked. */
 json_t *deployment_apply_preview(Call *call, const StackSet *set, Operation *preview,
                                  const RolloutOptions *rollout, GError **error);
+/* Runs the checks of deployment_apply_preview that need no tofu, and changes nothing. */
+bool deployment_can_apply_preview(Call *call, const StackSet *set, const Operation *preview, GError **error);

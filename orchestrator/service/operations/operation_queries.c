@@ -1,8 +1,10 @@
 #include "service/operations/operation_queries.h"
 
 #include "engine/engine.h"
+#include "model/operation_result.h"
 #include "service/operations/operations.h"
 #include "service/stacks/prices.h"
+#include "service/views/actions.h"
 #include "service/views/change_groups.h"
 #include "service/views/fleet_views.h"
 #include "service/views/listing.h"
@@ -94,17 +96,27 @@ static json_t *view_found(Call *call, const FoundOperation *found)
     return view_operation(call, found->set, found->operation);
 }
 
+static json_t *with_actions(json_t *view, Call *call, const FoundOperation *found)
+{
+    OVERLOOK_DAMAGE(call->store);
+    json_object_set_new(view, "actions", view_operation_actions(call, found->set, found->operation));
+    return view;
+}
+
 json_t *operation_service_show(Call *call, const OperationRef *ref, GError **error)
 {
     g_auto(FoundOperation) found = {0};
-    return find_to_show(&found, call, ref, error) ? view_found(call, &found) : NULL;
+    return find_to_show(&found, call, ref, error)
+               ? with_actions(view_found(call, &found), call, &found)
+               : NULL;
 }
 
 json_t *operation_service_show_by_uuid(Call *call, const OperationRef *ref, GError **error)
 {
     const char *id = ref->id;
+    g_auto(FoundOperation) found = {0};
     if (g_uuid_string_is_valid(id))
-        return operation_service_show(call, ref, error);
+        return find_to_show(&found, call, ref, error) ? view_found(call, &found) : NULL;
     return call_check_visible(call, &ref->set, error)
                ? fail_null(error, ERR_NOT_FOUND, "the set has no operation with the id '%s'", id)
                : NULL;
@@ -127,9 +139,13 @@ static json_t *read_progress(Call *call, const TaskListRequest *request, bool *q
     *quiet = tasks->len == 0 && !phase_awaits_a_person(found.operation->phase) &&
              !phase_is_finished(found.operation->phase) &&
              !operation_is_interrupted(call, found.operation);
-    return json_pack("{so so sI sb}", "operation", view_operation(call, found.set, found.operation),
-                     "finished_tasks", items, "marker", (json_int_t)page.after + tasks->len, "more",
-                     (int)tasks->len == page.limit);
+    bool more = (int)tasks->len == page.limit;
+    json_t *view = view_operation(call, found.set, found.operation);
+    /* Progress is polled often, so only an answer that may be the last has the actions. */
+    if (!more && (operation_is_at_rest(view) || json_flag(view, "interrupted")))
+        with_actions(view, call, &found);
+    return json_pack("{so so sI sb}", "operation", view, "finished_tasks", items, "marker",
+                     (json_int_t)page.after + tasks->len, "more", more);
 }
 
 json_t *operation_service_show_progress(Call *call, const TaskListRequest *request, GError **error)

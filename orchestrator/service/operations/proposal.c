@@ -57,7 +57,8 @@ Proposal *proposal_new(Call *call, const StackSet *set, Intent intent, GError **
         .agencies = json_incref(set->agencies),
         .caller_id = g_strdup(call->caller.account_id),
         .identity = call->caller.identity,
-        .engine_id = g_strdup(engine_id(call->home->engine))};
+        /* A process that only reads has no engine, and proposes only to learn of a refusal. */
+        .engine_id = call->home->engine ? g_strdup(engine_id(call->home->engine)) : NULL};
     Proposal *proposal = g_new(Proposal, 1);
     *proposal = (Proposal){call,
                            set,

@@ -36,3 +36,22 @@ json_t *redeployment_service_start(Call *call, const RedeploymentRequest *reques
 {
     return start(call, KIND_REDEPLOY, "redeploy", request, error);
 }
+
+static bool can_start(Call *call, const StackSet *set, OperationKind kind, const char *task,
+                      GError **error)
+{
+    g_autoptr(Proposal) proposal = call_check_may_change(call, set, error)
+                                       ? proposal_new(call, set, (Intent){.kind = kind}, error)
+                                       : NULL;
+    return proposal && redeployment_check_allowed(call, task, error);
+}
+
+bool set_can_check_drift(Call *call, const StackSet *set, GError **error)
+{
+    return can_start(call, set, KIND_DRIFT, "drift", error);
+}
+
+bool set_can_repair(Call *call, const StackSet *set, GError **error)
+{
+    return can_start(call, set, KIND_DRIFT_REPAIR, "repair", error);
+}

@@ -5,20 +5,34 @@
 #include "service/operations/operations.h"
 #include "service/operations/proposal.h"
 #include "store/instances.h"
+#include "store/operations.h"
 #include "store/tasks.h"
 #include "support/list.h"
 #include "targeting/skips.h"
 
-static GPtrArray *undone_tasks(Call *call, const StackSet *set, const Operation *original)
+enum {
+    TASK_PAGE = 1000
+};
+
+/* Stops reading once it has `enough` tasks. */
+static GPtrArray *undone_tasks(Call *call, const StackSet *set, const Operation *original,
+                               guint enough)
 {
     GPtrArray *undone = list_new(task_free);
-    g_autoptr(GPtrArray) tasks = tasks_list(call->store, original->id, (ListFilter){0}, PAGE_ALL);
-    g_ptr_array_set_free_func(tasks, NULL);
-    FOR_EACH (Task, task, tasks) {
-        if (retry_takes(call_ledger(call), set, task))
-            g_ptr_array_add(undone, task);
-        else
-            task_free(task);
+    g_autoptr(GPtrArray) tallies = operations_tallies(call->store, original->id);
+    RegionTally sum = region_tally_sum(tallies);
+    bool more = sum.counts[TASK_COMPLETE] + sum.counts[TASK_UNCHANGED] < sum.total;
+    for (Page page = {.limit = TASK_PAGE}; more && undone->len < enough;) {
+        g_autoptr(GPtrArray) tasks = tasks_list(call->store, original->id, (ListFilter){0}, page);
+        g_ptr_array_set_free_func(tasks, NULL);
+        more = tasks->len == TASK_PAGE;
+        FOR_EACH (Task, task, tasks) {
+            page.after = task->id;
+            if (retry_takes(call_ledger(call), set, task))
+                g_ptr_array_add(undone, task);
+            else
+                task_free(task);
+        }
     }
     return undone;
 }
@@ -63,15 +77,13 @@ static void retry_clear(Retry *retry)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Retry, retry_clear)
 
-static bool plan(Retry *retry, Call *call, const RetryRequest *request, GError **error)
+static bool plan_for(Retry *retry, Call *call, const StackSet *set, const Operation *original,
+                     const RetryRequest *request, guint enough, GError **error)
 {
-    retry->set = call_find_set_to_change(call, &request->operation.set, error);
-    g_autoptr(Operation) original =
-        retry->set ? operation_service_find(call, retry->set, request->operation.id, error) : NULL;
-    retry->proposal = original ? propose(call, retry->set, original, request, error) : NULL;
+    retry->proposal = propose(call, set, original, request, error);
     if (!retry->proposal)
         return false;
-    retry->tasks = undone_tasks(call, retry->set, original);
+    retry->tasks = undone_tasks(call, set, original, enough);
     FOR_EACH (const Task, task, retry->tasks)
         if (!proposal_add_task(retry->proposal, PLACE_OF(task), error))
             return false;
@@ -79,7 +91,25 @@ static bool plan(Retry *retry, Call *call, const RetryRequest *request, GError *
            fail(error, ERR_CONFLICT,
                 "operation %.8s left nothing to retry; to retry an "
                 "earlier one, give its id from 'stackfan op list %s'",
-                original->uuid, retry->set->name);
+                original->uuid, set->name);
+}
+
+static bool plan(Retry *retry, Call *call, const RetryRequest *request, GError **error)
+{
+    retry->set = call_find_set_to_change(call, &request->operation.set, error);
+    g_autoptr(Operation) original =
+        retry->set ? operation_service_find(call, retry->set, request->operation.id, error) : NULL;
+    return original && plan_for(retry, call, retry->set, original, request, G_MAXUINT, error);
+}
+
+bool operation_can_retry(Call *call, const StackSet *set, const Operation *operation,
+                         GError **error)
+{
+    g_auto(Retry) retry = {0};
+    /* One task answers the question, unless any of them may be out of the owner's reach. */
+    guint enough = set->member_owned ? G_MAXUINT : 1;
+    return call_check_may_change(call, set, error) &&
+           plan_for(&retry, call, set, operation, &(RetryRequest){0}, enough, error);
 }
 
 static DeletionPreview *preview_of(const Retry *retry)

@@ -22,6 +22,13 @@ json_t *promotion_service_promote(Call *call, const PromotionRequest *request, G
     return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
 }
 
+bool set_can_promote(Call *call, const StackSet *set, GError **error)
+{
+    return call_check_may_change(call, set, error) &&
+           operation_check_idle(call, set, ERR_CONFLICT, error) &&
+           promotion_check(call_ledger(call), set, set->latest_revision, error);
+}
+
 json_t *promotion_service_hold(Call *call, const StackSet *set)
 {
     if (set->promoted_revision >= set->latest_revision)

@@ -12,3 +12,5 @@ typedef struct {
 json_t *promotion_service_promote(Call *call, const PromotionRequest *request, GError **error);
 /* The API's promotion_hold; NULL if the latest revision is the promoted one. */
 json_t *promotion_service_hold(Call *call, const StackSet *set);
+/* Whether a request to promote the latest revision would be accepted now. */
+bool set_can_promote(Call *call, const StackSet *set, GError **error);

@@ -1,12 +1,12 @@
 #include "service/views/fleet_views.h"
 
-#include "lifecycle/approval.h"
+#include "service/operations/preview_standing.h"
 #include "service/reports/instance_grid.h"
 #include "service/sets/promotions.h"
+#include "service/views/actions.h"
 #include "service/views/views.h"
 #include "store/instances.h"
 #include "store/operations.h"
-#include "store/plans.h"
 #include "support/list.h"
 
 enum {
@@ -128,17 +128,6 @@ static GPtrArray *newest(Call *call, const StackSet *set, OperationMode mode, in
                            (Page){.limit = limit});
 }
 
-/* One that a rollout or a revision has overtaken would mostly lapse, so nobody is asked. */
-static bool awaits_review(Call *call, const StackSet *set, const Operation *preview,
-                          const Operation *latest)
-{
-    return preview_is_open(preview) && preview->base_revision == set->latest_revision &&
-           now_ms() - preview->create_time < (gint64)call->home->config->retention.plans * 1000 &&
-           !(latest && latest->id > preview->id &&
-             g_str_equal(operation_label(latest), KINDS[KIND_DEPLOY].label)) &&
-           plans_count(call->store, preview->id).changing > 0;
-}
-
 static void put_operations(json_t *view, Call *call, const StackSet *set)
 {
     g_autoptr(GPtrArray) unfinished = operations_unfinished(call->store, set->id, (ListFilter){0});
@@ -149,7 +138,7 @@ static void put_operations(json_t *view, Call *call, const StackSet *set)
     FOR_EACH (const Operation, operation, unfinished)
         json_array_append_new(open, view_operation_briefly(call, set, operation));
     FOR_EACH (const Operation, preview, previews)
-        if (awaits_review(call, set, preview, latest))
+        if (preview_awaits_approval(call, set, preview))
             json_array_append_new(open, view_operation_briefly(call, set, preview));
     json_object_set_new(view, "open_operations", open);
     if (latest)
@@ -165,5 +154,6 @@ json_t *view_set_health(Call *call, const StackSet *set)
     }
     if (call_check_action(call, "rf:stackSet:listOperations", NULL))
         put_operations(view, call, set);
+    json_object_set_new(view, "actions", view_set_actions(call, set));
     return view;
 }

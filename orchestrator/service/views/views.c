@@ -1,14 +1,18 @@
 #include "service/views/views.h"
 
+#include "lifecycle/approval.h"
 #include "lifecycle/queue.h"
 #include "lifecycle/retries.h"
 #include "lifecycle/tolerance.h"
+#include "model/operation_result.h"
 #include "service/operations/operations.h"
+#include "service/operations/preview_standing.h"
 #include "service/operations/remote_jobs.h"
 #include "store/changes.h"
 #include "store/operations.h"
 #include "store/plans.h"
 #include "store/sets.h"
+#include "store/task_groups.h"
 #include "support/list.h"
 
 json_t *view_time(gint64 milliseconds)
@@ -209,7 +213,30 @@ static void put_stages(json_t *view, Call *call, const Operation *operation)
         json_put_int(view, "changing_count", plans_count(call->store, operation->id).changing);
 }
 
-json_t *view_operation(Call *call, const StackSet *set, const Operation *operation)
+static void put_approval(json_t *view, Call *call, const StackSet *set, const Operation *operation)
+{
+    g_autofree char *lapse = operation_lapse(call, set, operation);
+    bool is_asked = operation->phase == PHASE_AWAITING_APPROVAL ||
+                    operation->phase == PHASE_AT_GATE ||
+                    (preview_is_open(operation) && json_int(view, "changing_count") > 0);
+    json_put_text(view, "lapse", is_asked ? lapse : NULL);
+    json_object_set_new(view, "awaits_approval", json_boolean(is_asked && !lapse));
+}
+
+static void put_own_result(json_t *view, Call *call, const Operation *operation)
+{
+    OperationResult result = operation_result(view, NULL);
+    /* The tasks are read only if their causes can change the result. */
+    if (result != OUTCOME_UNFINISHED && result != OUTCOME_FAILED &&
+        json_int(json_field(view, "counts"), "skipped") > 0) {
+        g_autoptr(json_t) skips = task_groups_skips(call->store, operation->id);
+        result = operation_result(view, skips);
+    }
+    json_put_text(view, "result", OPERATION_RESULT_NAMES[result]);
+}
+
+/* Leaves out what the operation's follow-up has come to. */
+static json_t *view_alone(Call *call, const StackSet *set, const Operation *operation)
 {
     json_t *view = json_pack(
         "{ss ss ss ss ss sO sO ss ss so ss* sb}", "stack_set_operation_id", operation->uuid,
@@ -228,6 +255,23 @@ json_t *view_operation(Call *call, const StackSet *set, const Operation *operati
     g_autofree char *obstacle = remote_jobs_obstacle(call, set, operation);
     json_put_text(view, "waiting_for_executor", obstacle);
     put_stages(view, call, operation);
+    put_approval(view, call, set, operation);
+    put_own_result(view, call, operation);
+    return view;
+}
+
+json_t *view_operation(Call *call, const StackSet *set, const Operation *operation)
+{
+    json_t *view = view_alone(call, set, operation);
+    g_autoptr(Operation) repair = operation->kind == KIND_DRIFT_REPAIR && operation->follow_up
+                                      ? operations_get(call->store, operation->follow_up)
+                                      : NULL;
+    if (repair) {
+        g_autoptr(json_t) shown = view_alone(call, set, repair);
+        OperationResult result = operation_result_with_repair(operation_result_shown(view), shown);
+        json_put_text(view, "result", OPERATION_RESULT_NAMES[result]);
+        json_object_set(view, "repair_result", json_field(shown, "result"));
+    }
     return view;
 }
 
