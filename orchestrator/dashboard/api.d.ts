@@ -1,6 +1,7 @@
 // The parts of schema/openapi.json that the dashboard reads.
 declare namespace Api {
-  type CellState = 'failed' | 'drifted' | 'not_deployed' | 'behind' | 'running' | 'waiting' | 'current' | 'inactive';
+  type CellState =
+    'failed' | 'drifted' | 'not_deployed' | 'behind' | 'check_failed' | 'running' | 'waiting' | 'current' | 'inactive';
   type Counts = Record<string, number>;
   type Paged<T> = T & { page_info?: { next_marker?: string } };
 
@@ -55,6 +56,7 @@ declare namespace Api {
   }
   interface Problem extends Place {
     state: CellState;
+    cause?: string;
     count: number;
     reason?: string;
     stack_set_operation_id?: string;
@@ -71,6 +73,9 @@ declare namespace Api {
   interface SetHealth {
     stack_set: StackSet;
     counts?: Counts;
+    fact_counts?: Counts;
+    attention_count?: number;
+    oldest_drift_check_time?: string;
     never_checked?: number;
     drift_check_time?: string;
     problems?: Problem[];
@@ -89,10 +94,51 @@ declare namespace Api {
     regions: string[];
     accounts: MapAccount[];
     cells: string;
+    attention: string;
     layout: string;
   }
 
+  interface Failure {
+    stack_set_operation_id?: string;
+    time?: string;
+    reason?: string;
+  }
+  interface Facts {
+    state: CellState;
+    last_job: string;
+    last_job_operation_id?: string;
+    failure?: Failure;
+    inputs: string;
+    behind_in?: string[];
+    drift: string;
+    check_failure?: Failure;
+    repair_failed?: boolean;
+    activity: string;
+    activity_operation_id?: string;
+    account_status: string;
+    out_of_scope?: boolean;
+  }
+  interface ReportEntry {
+    stack_set_name: string;
+    region: string;
+    facts: Facts;
+    revision?: number;
+    drift_check_time?: string;
+    overrides?: string[];
+    deployment?: { stack_set_operation_id: string; time: string; requester?: string; approvers?: string[] };
+  }
+  interface AccountReport {
+    stack_domain_id: string;
+    account_name: string;
+    ou_path?: string;
+    account_status: string;
+    compliant: boolean;
+    tags?: Record<string, string>;
+    instances: ReportEntry[];
+  }
   interface Instance extends Place {
+    facts: Facts;
+    overrides?: Record<string, unknown>;
     status: string;
     status_message?: string;
     latest_stack_set_operation_id?: string;
@@ -221,6 +267,7 @@ declare namespace Api {
   interface Visit {
     task: Task;
     operation: Operation;
+    found_drift?: boolean;
   }
   interface DeletionPreview {
     stack_instances: (Place & { resource_count: number; cause?: string })[];
@@ -257,6 +304,9 @@ declare namespace Api {
     price?: Price;
   }
   interface Drift extends Place {
+    stack_set_operation_id?: string;
+    outcome: string;
+    outcome_operation_id?: string;
     time: string;
     changes: Change[];
   }

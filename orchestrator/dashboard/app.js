@@ -11,6 +11,7 @@ import { CallerContext, session } from './core/session.js';
 import { OperationPage } from './operation/page.js';
 import { Confirmations } from './parts/dialog.js';
 import { Empty, ErrorBoundary, Heading, loaded } from './parts/layout.js';
+import { AccountPage } from './views/account.js';
 import { AuditPage } from './views/audit.js';
 import { DriftPage } from './views/drift.js';
 import { ServerTrouble, TopBar } from './views/frame.js';
@@ -28,6 +29,7 @@ const PAGES = [
   [/^\/sets\/(?<name>[^/]+)$/, SetPage],
   [/^\/sets\/(?<name>[^/]+)\/operations\/(?<id>[^/]+)$/, OperationPage],
   [/^\/organization$/, OrganizationPage],
+  [/^\/accounts\/(?<id>[^/]+)$/, AccountPage],
   [/^\/drift$/, DriftPage],
   [/^\/schedules$/, SchedulesPage],
   [/^\/stacks$/, StacksPage],

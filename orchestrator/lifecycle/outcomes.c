@@ -94,7 +94,7 @@ static void keep_history(Run *run, const Task *task, const Instance *instance, b
     /* The request's overrides are missing if damage kept them from being written, or if the
      * instance was made again while the request waited. */
     bool were_unwritten = run->does->overrides &&
-                          (run->operation->repeats || run->set->parallel_operations) &&
+                          (good || run->operation->repeats || run->set->parallel_operations) &&
                           ledger->overrides_differ(ledger, run->set->id, instance, task->inputs_id);
     /* A later request may have written its own overrides already. */
     if ((run->does->restores || were_unwritten) && instance->changed_by <= run->operation->id)

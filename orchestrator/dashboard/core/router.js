@@ -13,6 +13,9 @@ export const useParams = () => useContext(RouteContext).params;
 export const link = (route, params = {}) =>
   `#${route}${queryText({ call_identity: callIdentity(), ...params }).replace(/%2F|%2C|%3A/g, decodeURIComponent)}`;
 
+/** @param {string} id */
+export const accountLink = (id) => link(path`/accounts/${id}`);
+
 /** This page, with some of its parameters changed. @param {Query} changes */
 export function here(changes) {
   const route = readRoute();

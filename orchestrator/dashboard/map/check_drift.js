@@ -18,13 +18,13 @@ const WHOLE_SET = 'all';
 /** @param {Filters} filters */
 const isFiltered = (filters) => Object.values(filters).some(Boolean);
 
-/** @param {{map: Api.HeatMap, filters: Filters}} props */
-function Choice({ map, filters }) {
+/** `narrowed` is the map of the filters' cause, if they have one. @param {{map: Api.HeatMap, narrowed: Api.HeatMap, filters: Filters}} props */
+function Choice({ map, narrowed, filters }) {
   const sizeOf = (/** @type {ReturnType<typeof checkable>} */ { count, accounts }) =>
     `${plural(count, 'instance')} in ${plural(accounts.length, 'account')}`;
   const whole = sizeOf(checkable(map, {}));
   if (!isFiltered(filters)) return html`<p>This checks ${whole}.</p>`;
-  const shown = checkable(map, filters);
+  const shown = checkable(narrowed, filters);
   const targets = { domain_ids: shown.accounts, regions: shown.regions, in_any_unit: true };
   return html`<div class="stack tight" role="radiogroup" aria-label="What to check">
     <label class="option"><input type="radio" name="scope" value=${JSON.stringify(targets)} defaultChecked=${shown.count > 0} disabled=${shown.count === 0} /><span>Only what the filters show: ${sizeOf(shown)}</span></label>
@@ -36,7 +36,14 @@ function Choice({ map, filters }) {
 function Scope({ name, filters }) {
   /** @type {import('../core/resource.js').Resource<Api.HeatMap>} */
   const resource = useApi(`${setPath(name)}/heat-map`, {}, () => PACE.never);
-  return loaded(resource, (map) => html`<${Choice} map=${map} filters=${filters} />`);
+  /** @type {import('../core/resource.js').Resource<Api.HeatMap>} */
+  const ofCause = useApi(filters.cause && `${setPath(name)}/heat-map`, { cause: filters.cause }, () => PACE.never);
+  return loaded(resource, (map) =>
+    loaded(
+      filters.cause ? ofCause : resource,
+      (narrowed) => html`<${Choice} map=${map} narrowed=${narrowed} filters=${filters} />`,
+    ),
+  );
 }
 
 /** Without `actions`, which a caller who may not list sets lacks, only the request can tell. @param {{name: string, filters: Filters, actions?: Api.SetActions}} props */

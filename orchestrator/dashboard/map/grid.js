@@ -113,7 +113,7 @@ export function Grid({ table, states, foldedUnits, onFold }) {
     if (event.altKey || event.metaKey) return;
     const next =
       event.key === 'n'
-        ? nextProblem(rows, [row, column], states.indexOf('behind'))
+        ? nextProblem(rows, [row, column], states.indexOf('check_failed'))
         : moved(event, [row, column], Math.max(count - 4, 1));
     if (next) setWanted(next);
     else if (event.key === 'Enter' || event.key === ' ') open(row, column);

@@ -15,10 +15,14 @@ const ALWAYS_LISTED = ['current', 'behind', 'drifted', 'failed'];
 /** @type {Set<string>} */
 const NO_UNITS = new Set();
 
-/** The same object if nothing has changed, so that nothing is drawn again. @param {string} name @param {AbortSignal} signal @param {Api.HeatMap} [previous] @returns {Promise<Api.HeatMap>} */
-async function load(name, signal, previous) {
-  const map = await get(`${setPath(name)}/heat-map`, { layout: previous?.layout }, signal);
-  return previous && !map.accounts && map.cells === previous.cells && `${map.regions}` === `${previous.regions}`
+/** The same object if nothing has changed, so that nothing is drawn again. @param {string} name @param {string | undefined} cause @param {AbortSignal} signal @param {Api.HeatMap} [previous] @returns {Promise<Api.HeatMap>} */
+async function load(name, cause, signal, previous) {
+  const map = await get(`${setPath(name)}/heat-map`, { layout: previous?.layout, cause }, signal);
+  return previous &&
+    !map.accounts &&
+    map.cells === previous.cells &&
+    map.attention === previous.attention &&
+    `${map.regions}` === `${previous.regions}`
     ? previous
     : { ...previous, ...map };
 }
@@ -87,11 +91,12 @@ function Filtered({ name, map }) {
 
 /** @param {{name: string}} props */
 export function HeatMap({ name }) {
+  const { cause } = useParams();
   return loaded(
-    useLoaded(name, (signal, previous) => load(name, signal, previous), paceOf),
+    useLoaded(`${name} ${cause}`, (signal, previous) => load(name, cause, signal, previous), paceOf),
     (map) =>
-      map.accounts.length
-        ? html`<${Filtered} name=${name} map=${map} />`
+      map.accounts.length || cause
+        ? html`${cause && html`<p>Only the instances with one cause are shown. <a href=${setLink(name)}>Show all</a></p>`}<${Filtered} name=${name} map=${map} />`
         : html`<div class="card"><${Empty} title="This set has no instances yet" command="stackfan instances create ${name} --ou / --region REGION">Choose its accounts and regions on the command line:<//></div>`,
   );
 }

@@ -1,10 +1,10 @@
 // A heat map's rows, from its cells and the viewer's filters. It knows nothing of the page.
-import { byText } from '../core/format.js';
+import { byText, sum } from '../core/format.js';
 import { ranked, searchable } from '../core/search.js';
 
 /** @typedef {{account: Api.MapAccount, index: number} & import('../core/search.js').Searchable} Member */
 /** @typedef {{path: string, members: Member[]}} Group */
-/** @typedef {{q?: string, state?: string, region?: string, ou?: string}} Filters */
+/** @typedef {{q?: string, state?: string, region?: string, ou?: string, cause?: string}} Filters */
 /**
  * An account, or an OU's heading. Each of its `marks` is an index into the map's states, or NONE. A
  * heading has the gravest state of each column, and in `counts` how many accounts are in it.
@@ -14,6 +14,9 @@ import { ranked, searchable } from '../core/search.js';
 
 export const NONE = 9;
 const ZERO = '0'.charCodeAt(0);
+const NO_ATTENTION = '@'.charCodeAt(0);
+/** A cell is counted and found under these states even while it shows another. @type {Api.CellState[]} */
+const LASTING = ['failed', 'drifted', 'check_failed'];
 
 /** The groups come in the order of their first members. @param {Member[]} members @returns {Group[]} */
 const gather = (members) =>
@@ -59,7 +62,15 @@ export function tabulate(map, groups, { q, state, region, ou }, foldedUnits) {
   const columns = map.regions.flatMap((each, column) => (!region || each === region ? [column] : []));
   const chosen = map.states.map((each) => !state || state.split(',').includes(each));
   const within = groups.filter(({ path }) => !ou || `${path}/`.startsWith(`${ou}/`));
-  const found = q ? gather(ranked(within.flatMap((group) => group.members), q)) : within;
+  const found = q
+    ? gather(
+        ranked(
+          within.flatMap((group) => group.members),
+          q,
+        ),
+      )
+    : within;
+  const lasting = sum(LASTING.map((each) => 1 << map.states.indexOf(each)));
   const tally = new Uint32Array(NONE + 1);
   const all = new Uint8Array(map.accounts.length * columns.length);
   /** @type {Row[]} */
@@ -71,10 +82,17 @@ export function tabulate(map, groups, { q, state, region, ou }, foldedUnits) {
       const marks = all.subarray(index * columns.length, (index + 1) * columns.length);
       let isChosen = false;
       for (let i = 0; i < columns.length; i++) {
-        const mark = map.cells.charCodeAt(index * map.regions.length + columns[i]) - ZERO;
+        const at = index * map.regions.length + columns[i];
+        const mark = map.cells.charCodeAt(at) - ZERO;
         marks[i] = mark >= 0 ? mark : NONE;
         tally[marks[i]]++;
         isChosen ||= chosen[marks[i]];
+        const hidden = (map.attention.charCodeAt(at) - NO_ATTENTION) & lasting & ~(1 << marks[i]);
+        for (let other = 0; hidden >> other; other++) {
+          if (!((hidden >> other) & 1)) continue;
+          tally[other]++;
+          isChosen ||= chosen[other];
+        }
       }
       if (isChosen) own.push({ group, account, marks });
     }

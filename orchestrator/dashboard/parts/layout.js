@@ -112,15 +112,15 @@ export const valueTable = (values) =>
     Object.entries(values).map(([name, value]) => [html`<code>${name}</code>`, html`<${Value} value=${value} />`]),
   );
 
-/** The page is the parameter "marker". @param {{page: Api.Paged<{}>}} props */
-export function Pager({ page }) {
+/** The page is in the parameter that `param` names. @param {{page: Api.Paged<{}>, param?: string}} props */
+export function Pager({ page, param = 'marker' }) {
   const next = page.page_info?.next_marker;
-  const { marker } = useParams();
+  const marker = useParams()[param];
   return (
     (marker || next) &&
     html`<nav class="pager" aria-label="Pages">
-    ${marker && html`<a class="button" href=${here({ marker: undefined })}>First page</a>`}
-    ${next && html`<a class="button" href=${here({ marker: next })}>Next page<${Icon} name="arrow" /></a>`}
+    ${marker && html`<a class="button" href=${here({ [param]: undefined })}>First page</a>`}
+    ${next && html`<a class="button" href=${here({ [param]: next })}>Next page<${Icon} name="arrow" /></a>`}
   </nav>`
   );
 }

@@ -12,6 +12,12 @@ const LOOKS = {
   not_deployed: ['warn', 'ring'],
   drifted: ['drift', 'wave'],
   failed: ['bad', 'cross'],
+  check_failed: ['warn', 'alert'],
+  departed: ['idle', 'dash'],
+  repair_failed: ['bad', 'cross'],
+  repaired: ['good', 'check'],
+  open: ['drift', 'wave'],
+  gone: ['idle', 'check'],
   inactive: ['idle', 'dash'],
   running: ['busy', 'spin'],
   waiting: ['idle', 'dots'],
@@ -61,7 +67,17 @@ const LOOKS = {
 };
 
 /** In the order in which a bar shows them. */
-export const CELL_STATES = ['current', 'running', 'waiting', 'behind', 'not_deployed', 'drifted', 'failed', 'inactive'];
+export const CELL_STATES = [
+  'current',
+  'running',
+  'waiting',
+  'check_failed',
+  'behind',
+  'not_deployed',
+  'drifted',
+  'failed',
+  'inactive',
+];
 export const TASK_RESULTS = ['complete', 'unchanged', 'skipped', 'failed', 'cancelled', 'running', 'waiting'];
 
 /** @param {string} status */

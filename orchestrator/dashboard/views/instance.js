@@ -1,51 +1,41 @@
 // One instance, over the page that names it in the parameter "at".
 import { operationPath, path, setPath } from '../core/client.js';
-import { shortId } from '../core/format.js';
 import { html } from '../core/html.js';
 import { PACE, useApi, useRefreshOn } from '../core/resource.js';
-import { here, operationLink, setParams, useParams } from '../core/router.js';
+import { accountLink, here, setLink, setParams, useParams } from '../core/router.js';
 import { useCan } from '../core/session.js';
 import { Changes } from '../parts/changes.js';
 import { Dialog } from '../parts/dialog.js';
-import { Facts, loaded, Needs, Output, table, Tabs, Time, Value, valueTable } from '../parts/layout.js';
+import { DriftFact, FactBadges, OperationMention, Outstanding } from '../parts/facts.js';
+import { Facts, loaded, Needs, Output, Pager, table, Tabs, Time, Value, valueTable } from '../parts/layout.js';
 import { OperationLink } from '../parts/operation_line.js';
-import { Badge } from '../parts/status.js';
+import { Badge, wordsOf } from '../parts/status.js';
 
 /** @template T @typedef {import('../core/resource.js').Resource<T>} Resource */
-/** @typedef {{name: string, place: {stack_domain_id: string, region: string}, instance?: Api.Instance, id?: string}} Subject `id` is the operation whose log is shown */
+/** @typedef {{name: string, place: {stack_domain_id: string, region: string}, instance?: Api.Instance, id?: string, showsReason?: boolean}} Subject `id` is the operation whose log is shown */
 
 const HISTORY_LENGTH = 20;
 
-/** @type {Record<string, string>} */
-const STATUSES = {
-  WAIT_IN_PROGRESS: 'waiting',
-  OPERATION_IN_PROGRESS: 'running',
-  OPERATION_COMPLETE: 'complete',
-  OPERATION_FAILED: 'failed',
-  CANCEL_COMPLETE: 'cancelled',
-  INOPERABLE: 'inoperable',
-};
-
-/** @param {{instance: Api.Instance}} props */
-function Summary({ instance }) {
-  const status = STATUSES[instance.status];
-  const hasFailed = status === 'failed' || status === 'inoperable';
-  const checked = instance.drift_check_time
-    ? html`${instance.drift_status === 'drifted' ? 'Found' : 'None'}, <${Time} time=${instance.drift_check_time} />`
-    : 'Never checked';
-  return html`<div class="row">
-      <${Badge} status=${status} />
-      ${instance.revision && instance.behind && html`<${Badge} status="behind" />`}
-      ${instance.drift_status === 'drifted' && html`<${Badge} status="drifted" />`}
-    </div>
+/** @param {{name: string, instance: Api.Instance}} props */
+function Summary({ name, instance }) {
+  const { facts, stack_domain_id: id } = instance;
+  return html`<${FactBadges} facts=${facts} />
     <${Facts} items=${[
-      ['Account', html`<code>${instance.stack_domain_id}</code>`],
+      ['Account', html`<a href=${accountLink(id)}><code>${id}</code></a>`],
       ['Revision', instance.revision ?? 'None yet'],
+      [
+        'Last job',
+        facts.last_job_operation_id
+          ? html`${wordsOf(facts.last_job)}, in <${OperationMention} name=${name} id=${facts.last_job_operation_id} />`
+          : wordsOf(facts.last_job),
+      ],
       ['Resources', instance.resource_count],
-      ['Drift', checked],
+      ['Drift', html`<${DriftFact} facts=${facts} time=${instance.drift_check_time} />`],
+      ['Overrides', Object.keys(instance.overrides ?? {}).join(', ')],
     ]} />
-    ${instance.status_message && (hasFailed ? html`<section><h3>Error</h3><${Output} text=${instance.status_message} kind="bad" /></section>` : html`<p>${instance.status_message}</p>`)}
-    ${status === 'inoperable' && html`<p>A job's outcome is unknown, so resources may be untracked. Compare <code>stackfan state pull</code> with the account, and then retry with force.</p>`}`;
+    <${Outstanding} name=${name} facts=${facts} />
+    ${instance.status === 'CANCEL_COMPLETE' && instance.status_message && html`<p class="muted">The latest request for it was not carried out: ${instance.status_message}</p>`}
+    ${instance.status === 'INOPERABLE' && html`<p><${Badge} status="inoperable" /> A job's outcome is unknown, so resources may be untracked. Compare <code>stackfan state pull</code> with the account, and then retry with force.</p>`}`;
 }
 
 /** @param {Subject} props */
@@ -59,8 +49,8 @@ function LastDrift({ name, place }) {
   );
 }
 
-/** @param {Subject} props */
-function Log({ name, place, id = '' }) {
+/** One task: its operation, result and reason, and the logs of its jobs. @param {Subject} props */
+function Log({ name, place, id = '', showsReason }) {
   /** @type {Resource<{tasks: Api.Task[]}>} */
   const resource = useApi(id && `${operationPath(name, id)}/logs`, place, ({ tasks }) =>
     tasks[0] && !tasks[0].end_time ? PACE.live : PACE.never,
@@ -68,13 +58,10 @@ function Log({ name, place, id = '' }) {
   if (!id) return html`<p class="muted">No operation has been here.</p>`;
   return loaded(resource, ({ tasks: [task] }) => {
     const jobs = task?.jobs?.filter((job) => job.log) ?? [];
-    const operation = html`<a href=${operationLink(name, id)}>operation <code>${shortId(id)}</code></a>`;
-    if (jobs.length === 0)
-      return html`<p class="muted">${task?.start_time ? 'No output is kept from ' : 'No job has run here in '}${operation}. ${task?.reason}</p>`;
-    return jobs.map(
-      (job) =>
-        html`<p class="muted">${job.step === 'rollback' ? 'Its rollback:' : html`${job.step === 'check' ? 'The plan for its policy hooks, from' : 'From'} ${operation}:`}</p><${Output} text=${job.log} kind="log" />`,
-    );
+    return html`<div class="row"><h3>In <${OperationMention} name=${name} id=${id} /></h3>${task && html`<${Badge} status=${task.result} /><span class="muted"><${Time} time=${task.end_time} exact /></span>`}</div>
+      ${task?.reason && showsReason && (task.result === 'failed' ? html`<${Output} text=${task.reason} kind="bad" />` : html`<p>${task.reason}</p>`)}
+      ${jobs.length === 0 && html`<p class="muted">${task?.start_time ? 'No output is kept.' : 'No job has run here in it.'}</p>`}
+      ${jobs.map((job) => html`${job.step !== 'main' && html`<p class="muted">${job.step === 'rollback' ? 'Its rollback:' : 'The plan for its policy hooks:'}</p>`}<${Output} text=${job.log} kind="log" />`)}`;
   });
 }
 
@@ -102,17 +89,17 @@ function Variables({ name, place }) {
 /** @param {Subject} props */
 function History({ name, place }) {
   /** @type {Resource<Api.Paged<{history: Api.Visit[]}>>} */
-  const resource = useApi(`${setPath(name)}/history`, { ...place, limit: HISTORY_LENGTH });
-  const row = (/** @type {Api.Visit} */ { task, operation }) => [
+  const resource = useApi(`${setPath(name)}/history`, { ...place, limit: HISTORY_LENGTH, marker: useParams().older });
+  const row = (/** @type {Api.Visit} */ { task, operation, found_drift: found }) => [
     html`<${OperationLink} operation=${operation} />`,
-    html`<${Badge} status=${task.result} />`,
+    html`<${Badge} status=${found ? 'drifted' : task.result} />`,
     html`<${Time} time=${task.end_time ?? operation.create_time} />`,
     task.start_time && html`<a href=${here({ show: 'log', log: operation.stack_set_operation_id })}>Show</a>`,
   ];
   return loaded(
     resource,
     (page) =>
-      html`${table(['Operation', 'Result', 'When', 'Log'], page.history.map(row))}${page.page_info?.next_marker && html`<p class="muted">These are the newest ${HISTORY_LENGTH}.</p>`}`,
+      html`${table(['Operation', 'Result', 'When', 'Log'], page.history.map(row))}<${Pager} page=${page} param="older" />`,
   );
 }
 
@@ -125,36 +112,46 @@ const TABS = [
   ['history', 'History', History, 'rf:stackSet:showOperation'],
 ];
 
-/** @param {{name: string, address: string, operationId?: string}} props */
+/** It shows either the instance as it is now, or one operation's task there, and never mixes the two. @param {{name: string, address: string, operationId?: string}} props */
 function Drawer({ name, address, operationId }) {
   const { show, log } = useParams();
   const can = useCan();
   const [region, account = ''] = address.split('/');
   /** @type {Resource<Api.Instance>} */
-  const resource = useApi(path`v1/stack-sets/${name}/stack-instances/${address}`, {}, ({ status }) =>
-    status.endsWith('_IN_PROGRESS') ? PACE.live : PACE.calm,
+  const resource = useApi(path`v1/stack-sets/${name}/stack-instances/${address}`, {}, ({ facts }) =>
+    facts.activity === 'running' || facts.activity === 'waiting' ? PACE.live : PACE.calm,
   );
   const instance = resource.data;
+  const facts = instance?.facts;
   useRefreshOn(instance?.update_time);
-  const id = log ?? operationId ?? instance?.latest_stack_set_operation_id;
-  const tabs = TABS.filter(([tab]) => tab !== 'drift' || instance?.drift_status === 'drifted');
+  const place = { stack_domain_id: account, region };
+  const chosenId = log ?? (show || !can('rf:stackSet:listLogs') ? undefined : operationId);
+  const id =
+    (facts?.activity === 'running' && facts.activity_operation_id) ||
+    facts?.last_job_operation_id ||
+    instance?.latest_stack_set_operation_id;
+  const tabs = TABS.filter(([tab]) => tab !== 'drift' || facts?.drift === 'found');
   const [current, , View, action] = tabs.find(([tab]) => tab === show) ?? tabs[0];
-  return html`<${Dialog} kind="drawer" title="${instance?.account_name ?? account} in ${region}" onClose=${() => setParams({ at: undefined, show: undefined, log: undefined })}>
+  const task = html`<section class="stack tight"><${Log} key=${chosenId} name=${name} place=${place} id=${chosenId} showsReason /></section>
+    <p><a href=${here({ show: log ? 'history' : 'log', log: undefined })}>Show the instance as it is now</a></p>`;
+  const present = html`${
+    resource.error?.status === 404
+      ? html`<p>The set has no instance here. <code>stackfan instances create</code> or <code>stackfan reconcile</code> makes one.</p>`
+      : loaded(resource, () => html`<${Summary} name=${name} instance=${instance} />`)
+  }
     ${
-      resource.error?.status === 404
-        ? html`<p>The set has no instance here. <code>stackfan instances create</code> or <code>stackfan reconcile</code> makes one.</p>`
-        : loaded(resource, () => html`<${Summary} instance=${instance} />`)
-    }
-    ${
-      (instance || (resource.error && id)) &&
-      html`<${Tabs} label="Of the instance" tabs=${tabs} current=${current} href=${(/** @type {string} */ tab) => here({ show: tab })} />
-      <section>${can(action) ? html`<${View} name=${name} place=${{ stack_domain_id: account, region }} instance=${instance} id=${id} />` : html`<${Needs} action=${action} />`}</section>`
-    }
+      instance &&
+      html`<${Tabs} label="Of the instance" tabs=${tabs} current=${current} href=${(/** @type {string} */ tab) => here({ show: tab, older: undefined })} />
+      <section class="stack tight">${can(action) ? html`<${View} name=${name} place=${place} instance=${instance} id=${id} />` : html`<${Needs} action=${action} />`}</section>`
+    }`;
+  return html`<${Dialog} kind="drawer" title="${instance?.account_name ?? account} in ${region}" onClose=${() => setParams({ at: undefined, show: undefined, log: undefined, older: undefined })}>
+    <p class="muted">Set <a href=${setLink(name)}>${name}</a></p>
+    ${chosenId ? task : present}
   <//>`;
 }
 
-/** The log is that of `operationId`, if the page is an operation's. @param {{name: string, operationId?: string}} props */
+/** On an operation's page, it opens on that operation's task. @param {{name: string, operationId?: string}} props */
 export function InstanceDrawer(props) {
   const { at } = useParams();
-  return at && html`<${Drawer} key=${at} ...${props} address=${at} />`;
+  return at && html`<${Drawer} key="${props.name} ${at}" ...${props} address=${at} />`;
 }

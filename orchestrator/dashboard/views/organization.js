@@ -1,9 +1,10 @@
 // The tree of OUs and accounts. A folded OU renders nothing below it, so any size stays quick.
 import { useMemo, useState } from 'preact/hooks';
-import { byText, folded, matcher, plural, sum } from '../core/format.js';
+import { byText, plural, sum } from '../core/format.js';
 import { html } from '../core/html.js';
 import { PACE, useApi } from '../core/resource.js';
-import { useParams } from '../core/router.js';
+import { accountLink, useParams } from '../core/router.js';
+import { ranked, searchable } from '../core/search.js';
 import { Icon } from '../parts/icon.js';
 import { Empty, Heading, loaded, Search, Time, useFirst } from '../parts/layout.js';
 import { Badge } from '../parts/status.js';
@@ -16,28 +17,26 @@ const UNFOLDED_ACCOUNTS = 200;
 /** @param {Api.Account} account */
 const tagsOf = (account) => Object.entries(account.tags ?? {}).map(([key, value]) => `${key}=${value}`);
 
-/** @param {Api.Organization} org @param {Api.Account[]} accounts @param {boolean} keepsEmpty */
-function grow(org, accounts, keepsEmpty) {
+/** @param {Api.Organization} org @param {Api.Account[]} accounts */
+function grow(org, accounts) {
   const members = Map.groupBy(accounts, (account) => account.parent);
   const children = Map.groupBy(org.units, (unit) => unit.parent);
   /** @param {{id: string, name: string}} unit @returns {Branch} */
   const branchOf = ({ id, name }) => {
-    const branches = (children.get(id) ?? [])
-      .map(branchOf)
-      .filter((branch) => keepsEmpty || branch.size)
-      .sort((a, b) => byText(a.name, b.name));
+    const branches = (children.get(id) ?? []).map(branchOf).sort((a, b) => byText(a.name, b.name));
     const own = members.get(id) ?? [];
     return { id, name, branches, accounts: own, size: own.length + sum(branches.map((branch) => branch.size)) };
   };
   return branchOf({ id: org.root, name: 'Root' });
 }
 
-/** @param {{account: Api.Account, org: Api.Organization}} props */
-const Leaf = ({ account, org }) =>
+/** @param {{account: Api.Account, org: Api.Organization, showsUnit?: boolean}} props */
+const Leaf = ({ account, org, showsUnit }) =>
   html`<li class="leaf">
-    <bdi>${account.name}</bdi>
+    <a href=${accountLink(account.id)}><bdi>${account.name}</bdi></a>
     <code class="muted">${account.id}</code>
     <span class="row">
+      ${showsUnit && html`<bdi class="muted">${account.ou_path}</bdi>`}
       ${account.status !== 'active' && html`<${Badge} status=${account.status} />`}
       ${account.id === org.management_account && html`<span class="badge busy">Management account</span>`}
       ${org.delegated_admins.includes(account.id) && html`<span class="badge busy">Delegated administrator</span>`}
@@ -65,6 +64,13 @@ function Unit({ branch, org, unfolded }) {
   </li>`;
 }
 
+/** A search lists its accounts best first, so no OU can hide one. @param {{accounts: Api.Account[], org: Api.Organization}} props */
+function Matches({ accounts, org }) {
+  const [first, more] = useFirst(accounts, UNFOLDED_ACCOUNTS);
+  if (accounts.length === 0) return html`<${Empty} title="No account matches" />`;
+  return html`<ul class="tree">${first.map((account) => html`<${Leaf} key=${account.id} account=${account} org=${org} showsUnit />`)}</ul>${more}`;
+}
+
 /** @param {{org: Api.Organization}} props */
 function Tree({ org }) {
   const { q } = useParams();
@@ -74,23 +80,22 @@ function Tree({ org }) {
         .toSorted((a, b) => byText(a.name, b.name))
         .map((account) => ({
           account,
-          text: folded([account.name, account.id, account.ou_path, ...tagsOf(account)].join(' ')),
+          ...searchable(account.name, account.id, account.ou_path, ...tagsOf(account)),
         })),
     [org],
   );
-  const matches = matcher(q);
+  const found = useMemo(() => ranked(index, q).map(({ account }) => account), [index, q]);
   const root = useMemo(
     () =>
       grow(
         org,
-        index.filter(({ text }) => matches(text)).map(({ account }) => account),
-        !q,
+        index.map(({ account }) => account),
       ),
-    [index, q],
+    [index],
   );
   return html`<div class="row"><${Search} label="Name, id, OU or tag" /></div>
     <div class="card">
-      ${root.size ? html`<ul key=${q} class="tree"><${Unit} branch=${root} org=${org} unfolded=${root.size <= UNFOLDED_ACCOUNTS} /></ul>` : html`<${Empty} title="No account matches" />`}
+      ${q?.trim() ? html`<${Matches} key=${q} accounts=${found} org=${org} />` : html`<ul class="tree"><${Unit} branch=${root} org=${org} unfolded=${root.size <= UNFOLDED_ACCOUNTS} /></ul>`}
     </div>`;
 }
 

@@ -16,7 +16,8 @@ const MEANINGS = new Map([
   ['failed', 'Its last job failed.'],
   ['drifted', 'Changed outside Stackfan since it was deployed.'],
   ['not_deployed', "In the set's scope, but never deployed."],
-  ['behind', 'Not on the latest revision.'],
+  ['behind', 'It lacks the inputs that it would get today.'],
+  ['check_failed', 'Its last drift check failed, so it may have drifted.'],
 ]);
 const GRAVEST_FIRST = [...MEANINGS.keys()];
 
@@ -34,17 +35,18 @@ export const useOverview = (name, wanted = true) =>
 /** The instances that could be current. @param {Api.Counts} counts */
 const activeOf = (counts) => sum(Object.values(counts)) - (counts.inactive ?? 0);
 
-/** The gravest state that it has, if any needs attention. @param {Api.Counts} [counts] */
-const worstOf = (counts) => GRAVEST_FIRST.find((state) => counts?.[state]);
+/** The gravest state among their problems, if they have any. @param {Api.SetHealth[]} sets */
+const worstOf = (...sets) =>
+  GRAVEST_FIRST.find((state) => sets.some((set) => set.problems?.some((problem) => problem.state === state)));
 
 /** @param {Api.SetHealth} set */
-const rankOf = (set) => [...GRAVEST_FIRST, undefined].indexOf(worstOf(set.counts));
+const rankOf = (set) => [...GRAVEST_FIRST, undefined].indexOf(worstOf(set));
 
 /** @param {Api.SetHealth[]} sets @param {Api.Counts} counts @returns {[string, string]} a status and a headline */
 function verdictOf(sets, counts) {
-  const worst = worstOf(counts);
-  const troubled = sum(GRAVEST_FIRST.map((state) => counts[state]));
-  const where = plural(sets.filter((set) => worstOf(set.counts)).length, 'set');
+  const worst = worstOf(...sets);
+  const troubled = sum(sets.map((set) => set.attention_count ?? 0));
+  const where = plural(sets.filter((set) => worstOf(set)).length, 'set');
   if (worst) return [worst, `${plural(troubled, 'instance')} in ${where} need${troubled === 1 ? 's' : ''} attention`];
   if (counts.running || counts.waiting) return ['running', 'Rolling out, with no failures'];
   return counts.current ? ['current', 'Every instance is current'] : ['inactive', 'Nothing is deployed yet'];
@@ -53,22 +55,29 @@ function verdictOf(sets, counts) {
 /** @param {{sets: Api.SetHealth[]}} props */
 function Verdict({ sets }) {
   const counts = totalOf(sets.map((set) => set.counts ?? {}));
+  const facts = totalOf(sets.map((set) => set.fact_counts ?? {}));
   const [status, headline] = verdictOf(sets, counts);
   const unchecked = sum(sets.map((set) => set.never_checked ?? 0));
   const { tone, icon } = lookOf(status);
   return html`<section class="verdict ${tone}" aria-label="Health">
-    <span class="emblem"><${Icon} name=${worstOf(counts) ? 'alert' : icon} /></span>
+    <span class="emblem"><${Icon} name=${worstOf(...sets) ? 'alert' : icon} /></span>
     <div>
       <h1>${headline}</h1>
       <p class="muted">
-        ${number(counts.current)} of ${plural(activeOf(counts), 'instance')} current, across ${plural(sets.length, 'set')}.
+        ${number(facts.current)} of ${plural(activeOf(counts), 'instance')} current, across ${plural(sets.length, 'set')}.
         ${unchecked > 0 && html` <a href=${link('/drift')}>${number(unchecked)} never checked for drift.</a>`}
       </p>
     </div>
     <dl class="figures">
-      ${['failed', 'drifted', 'behind', ...(counts.not_deployed ? ['not_deployed'] : []), 'current'].map((state) => {
+      ${[
+        'failed',
+        'drifted',
+        'behind',
+        ...['not_deployed', 'check_failed', 'waiting'].filter((state) => facts[state]),
+        'current',
+      ].map((state) => {
         const look = lookOf(state);
-        return html`<div class=${counts[state] ? look.tone : 'idle'}><dt><${Icon} name=${look.icon} />${look.label}</dt><dd>${number(counts[state])}</dd></div>`;
+        return html`<div class=${facts[state] ? look.tone : 'idle'}><dt><${Icon} name=${look.icon} />${look.label}</dt><dd>${number(facts[state])}</dd></div>`;
       })}
     </dl>
   </section>`;
@@ -89,17 +98,28 @@ function gist(reason) {
 
 /** @param {{name: string, problem: Api.Problem}} props */
 function Problem({ name, problem }) {
-  const { state, count, reason, stack_set_operation_id: id } = problem;
-  const onMap = setLink(name, { state, at: count === 1 && state !== 'not_deployed' ? addressOf(problem) : undefined });
+  const { state, cause, count, reason, stack_set_operation_id: id } = problem;
+  const onMap = setLink(name, {
+    state,
+    cause: cause === state ? undefined : cause,
+    at: count === 1 && state !== 'not_deployed' ? addressOf(problem) : undefined,
+  });
   const inOperation = state === 'failed' && id;
+  const words =
+    state === 'check_failed'
+      ? 'could not be checked'
+      : cause === 'repair_failed'
+        ? 'still drifted'
+        : lookOf(state).label.toLowerCase();
+  const text = reason ? gist(reason) : cause ? MEANINGS.get(state) : 'These have many different causes.';
   return html`<a class="item problem" href=${inOperation ? operationLink(name, id) : onMap}>
-    <${Badge} status=${state} label="${number(count)} ${lookOf(state).label.toLowerCase()}" />
+    <${Badge} status=${state} label="${number(count)} ${words}" />
     <div>
       <p>
         <strong>${name}</strong> in ${namesText(problem.accounts, 'account')}
         <span class="muted">${problem.ou_paths.count > 0 && html` · ${namesText(problem.ou_paths, 'OU')}`} · ${namesText(problem.regions, 'region')}</span>
       </p>
-      <p class="muted clamp">${reason ? gist(reason) : MEANINGS.get(state)}</p>
+      <p class="muted clamp">${cause === 'repair_failed' && `${count === 1 ? 'Its repair' : 'Their repairs'} failed: `}${text}</p>
     </div>
     <${Icon} name="chevron" />
   </a>`;
@@ -126,15 +146,15 @@ function Problems({ sets }) {
 export const Rehearsal = ({ set }) => set.executor === 'noop' && html`<span class="tag">noop: deploys nothing</span>`;
 
 /** @param {{set: Api.SetHealth}} props */
-function SetRow({ set: { stack_set: set, counts, latest_operation: latest } }) {
+function SetRow({ set: { stack_set: set, counts, fact_counts: facts = {}, latest_operation: latest } }) {
   const name = set.stack_set_name;
   return html`<div class="item set-row">
     <div><a href=${setLink(name)}><strong>${name}</strong></a> <${Rehearsal} set=${set} /><p class="muted clamp">${set.stack_set_description ?? `Revision ${set.latest_revision}`}</p></div>
     <div>
       ${
         counts &&
-        html`<div class="share"><${Bar} counts=${counts} order=${CELL_STATES} /><span title="Current">${activeOf(counts) ? percent(counts.current, activeOf(counts)) : ''}</span></div>
-        <${Tally} counts=${counts} order=${CELL_STATES} href=${(/** @type {string} */ state) => setLink(name, { state })} />
+        html`<div class="share"><${Bar} counts=${counts} order=${CELL_STATES} /><span title="Current">${activeOf(counts) ? percent(facts.current, activeOf(counts)) : ''}</span></div>
+        <${Tally} counts=${{ ...counts, failed: facts.failed, drifted: facts.drifted, check_failed: facts.check_failed }} order=${CELL_STATES} href=${(/** @type {string} */ state) => setLink(name, { state })} />
         ${sum(Object.values(counts)) === 0 && html`<p class="muted">No instances yet</p>`}`
       }
     </div>

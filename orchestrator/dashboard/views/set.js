@@ -110,8 +110,8 @@ const TABS = [
 
 /** @param {{name: string}} props */
 export function SetPage({ name }) {
-  const { tab, q, state, region, ou } = useParams();
-  const filters = { q, state, region, ou };
+  const { tab, q, state, region, ou, cause } = useParams();
+  const filters = { q, state, region, ou, cause };
   const listsSets = useCan()('rf:stackSet:list');
   const { data, error } = useOverview(name, listsSets);
   const health = data?.sets[0];

@@ -10,6 +10,7 @@
 #include "service/views/listing.h"
 #include "service/views/views.h"
 #include "store/operations.h"
+#include "store/plans.h"
 #include "store/sqlite/damage.h"
 #include "store/task_groups.h"
 #include "store/tasks.h"
@@ -99,7 +100,8 @@ static json_t *view_found(Call *call, const FoundOperation *found)
 static json_t *with_actions(json_t *view, Call *call, const FoundOperation *found)
 {
     OVERLOOK_DAMAGE(call->store);
-    json_object_set_new(view, "actions", view_operation_actions(call, found->set, found->operation));
+    json_object_set_new(view, "actions",
+                        view_operation_actions(call, found->set, found->operation));
     return view;
 }
 
@@ -236,9 +238,14 @@ static json_t *view_visit(Call *call, const void *set, const void *record)
     const TaskRef *visit = record;
     g_autoptr(Task) task = tasks_get(call->store, visit->task_id);
     g_autoptr(Operation) operation = operations_get(call->store, visit->operation_uuid);
-    return task && operation ? json_pack("{so so}", "task", view_task(task), "operation",
-                                         view_operation_briefly(call, set, operation))
-                             : NULL;
+    if (!task || !operation)
+        return NULL;
+    g_autoptr(Plan) plan = operation_mode(operation) == OPERATION_CHECKS_DRIFT
+                               ? plans_get_marks(call->store, task->id)
+                               : NULL;
+    return json_pack("{so so so*}", "task", view_task(task), "operation",
+                     view_operation_briefly(call, set, operation), "found_drift",
+                     plan && plan->shape ? json_true() : NULL);
 }
 
 json_t *operation_service_list_history(Call *call, const SetListRequest *request, GError **error)

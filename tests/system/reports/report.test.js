@@ -39,17 +39,18 @@ suite('report', () => {
     await site.cli('deploy other --var days=7 --account a2');
     site.place({ a2: null });
     assert.deepEqual((await site.cli('report --format csv')).out.trim().split(/\r?\n/), [
-      'stack_domain_id,account_name,ou_path,account_status,compliant,current,behind,not_deployed,drifted,failed,never_checked,problems',
-      `"007","'=1+1, ""x""","/a","active",no,1,1,0,0,0,2,"other/r1 behind"`,
-      '"a2","a2","","departed",yes,2,0,0,0,0,2,""',
+      'stack_domain_id,account_name,ou_path,account_status,compliant,current,behind,not_deployed,drifted,failed,never_checked,problems,check_failed,inactive,overrides',
+      `"007","'=1+1, ""x""","/a","active",no,1,1,0,0,0,2,"other/r1 behind",0,0,""`,
+      '"a2","a2","","departed",no,0,0,0,0,0,0,"s/r1 inactive; other/r1 inactive",0,2,""',
     ]);
-    assert.deepEqual(states(await site.json('report s')), ['007 true current', 'a2 true current']);
+    assert.deepEqual(states(await site.json('report s')), ['007 true current', 'a2 false inactive']);
   });
 
   test('a caller sees only its own sets', async (t) => {
     const site = new FleetSite(t);
     await site.deployed('s');
-    assert.deepEqual(await site.json('report --as-account a1'), { accounts: [] });
+    const { accounts, sets } = await site.json('report --as-account a1');
+    assert.deepEqual([accounts, sets], [[], []]);
     assert.match(await site.refusal('report s --as-account a1'), /no stack set/);
     assert.equal((await site.json('report --as-account admin --call-identity DELEGATED_ADMIN')).accounts.length, 2);
   });

@@ -1,0 +1,66 @@
+// An instance's facts, as every page words them.
+import { shortId } from '../core/format.js';
+import { html } from '../core/html.js';
+import { operationLink } from '../core/router.js';
+import { Output, Time } from './layout.js';
+import { Badge } from './status.js';
+
+/** @type {Record<string, string>} */
+const BEHIND_IN = {
+  revision: 'It is not on the latest revision.',
+  overrides: 'Its overrides have not been deployed.',
+  account: "Its account's name, OU or tags now give it other values.",
+  outputs: 'The outputs that it takes from another set have changed.',
+  unfinished: 'Its last deployment did not finish.',
+  unreadable: 'Its inputs cannot be compared, since a stored record is damaged.',
+};
+
+/** @param {{name: string, id?: string}} props */
+export const OperationMention = ({ name, id }) =>
+  id && html`<a class="in-text" href=${operationLink(name, id)}>operation <code>${shortId(id)}</code></a>`;
+
+/** A badge for each state that holds. @param {{facts: Api.Facts}} props */
+export function FactBadges({ facts }) {
+  const states = new Set([
+    facts.state,
+    facts.state === 'inactive' && facts.account_status,
+    facts.failure && 'failed',
+    facts.drift === 'found' && 'drifted',
+    facts.inputs === 'behind' && !facts.failure && 'behind',
+    facts.check_failure && 'check_failed',
+    (facts.activity === 'running' || facts.activity === 'waiting') && facts.activity,
+  ]);
+  return html`<span class="row">${[...states].map((state) => state && html`<${Badge} key=${state} status=${state} />`)}</span>`;
+}
+
+/** `time` is that of the last check that succeeded. @param {{facts: Api.Facts, time?: string}} props */
+export function DriftFact({ facts, time }) {
+  if (facts.drift === 'check_failed')
+    return html`Not known: the check failed <${Time} time=${facts.check_failure?.time} />`;
+  return time ? html`${facts.drift === 'found' ? 'Found' : 'None'}, <${Time} time=${time} />` : 'Never checked';
+}
+
+/** @param {{name: string, title: string, failure?: Api.Failure}} props */
+const FailureText = ({ name, title, failure }) =>
+  failure &&
+  html`<section>
+    <h3>${title}${failure.stack_set_operation_id && html` in <${OperationMention} name=${name} id=${failure.stack_set_operation_id} />`}</h3>
+    ${failure.reason && html`<${Output} text=${failure.reason} kind="bad" />`}
+  </section>`;
+
+/** All that keeps an instance from being current, and what is being done about it. @param {{name: string, facts: Api.Facts}} props */
+export function Outstanding({ name, facts }) {
+  const isExplained = facts.failure || facts.activity === 'running';
+  const sentences = [
+    facts.account_status !== 'active' &&
+      `Its account ${facts.account_status === 'departed' ? 'has' : 'is'} ${facts.account_status}, so nothing is deployed or checked there.`,
+    facts.inputs === 'none' && 'It has had no successful deployment.',
+    ...(facts.behind_in ?? []).map((what) => !(what === 'unfinished' && isExplained) && (BEHIND_IN[what] ?? what)),
+    facts.out_of_scope && "It is outside the set's scope.",
+    facts.activity_operation_id &&
+      html`It is ${facts.activity === 'proposed' ? 'awaiting approval' : facts.activity} in <${OperationMention} name=${name} id=${facts.activity_operation_id} />.`,
+  ];
+  return html`${sentences.map((sentence) => sentence && html`<p>${sentence}</p>`)}
+    <${FailureText} name=${name} title=${facts.repair_failed ? 'Its repair failed' : 'Error'} failure=${facts.failure} />
+    <${FailureText} name=${name} title="Its drift check failed" failure=${facts.check_failure} />`;
+}
