@@ -3,8 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
 import { Command, PROGRAM, waitUntil } from '../harness/program.js';
-import { visit } from '../harness/chromium.js';
-import { launchFirefox } from '../harness/firefox.js';
+import { openInFirefox } from '../harness/firefox.js';
 import { button, card, expectAccessible, go, link, open, shows, signIn } from '../harness/browser.js';
 
 async function startDemo(t) {
@@ -42,7 +41,6 @@ const TOUR = [
   ['#/stacks/cn-north-4/archive?plan=longer', 'keep_days', 'light'],
   ['#/stacks/cn-north-4/archive?tab=outputs', 'vault_id'],
   ['#/audit?action=*:deploy', 'passwords', 'dark'],
-  ['#/sets/backups/operations/latest', 'forces replacement'],
   ['#/sets/audit-logs?tab=drift', 'billing-eu'],
   ['#/', 'need attention'],
 ];
@@ -94,25 +92,37 @@ async function tourInChromium(t, url, login) {
 }
 
 async function tourInFirefox(t, url, login) {
-  const home = fs.mkdtempSync('/tmp/stackfan-test-');
-  let browser = undefined;
-  t.after(async () => {
-    await browser?.close();
-    fs.rmSync(home, { recursive: true, maxRetries: 10 });
-  });
-  browser = await launchFirefox(home);
-  const page = await visit(browser, url, { reducedMotion: null });
-  await signIn(page, ...login);
-  await button(page, 'Sign out').waitFor();
+  const page = await openInFirefox(t, url);
+  const expectText = async (text) => {
+    const isSettled = (wanted) =>
+      document.querySelector('[role=alert]') !== null ||
+      (document.querySelector('main')?.innerText.includes(wanted) && !document.querySelector('.loading'));
+    await waitUntil(() => page.troubles.length > 0 || page.evaluate(isSettled, text));
+    const alerts = await page.evaluate(() =>
+      [...document.querySelectorAll('[role=alert]')].map((each) => each.innerText),
+    );
+    assert.deepEqual([...page.troubles, ...alerts], [], text);
+  };
+  await expectText('Password');
+  await page.evaluate((values) => {
+    document.querySelectorAll('input').forEach((input, i) => (input.value = values[i]));
+    document.querySelector('button').click();
+  }, login);
+  await expectText('Pending approvals');
+  await page.evaluate(() => document.querySelector('[aria-label="Pending approvals"] a').click());
+  await expectText('forces replacement');
+  await page.evaluate(() => document.querySelector('.heading .primary').click());
+  await expectText('Reason (optional)');
   for (const [address, text] of TOUR) {
+    // The page in between keeps one stop's text from passing for the next one's.
+    await go(page, '#/nowhere');
+    await expectText('No such page');
     await go(page, address);
-    await page.getByText(text).or(page.getByRole('alert')).first().waitFor();
-    await page.locator('.loading').first().waitFor({ state: 'detached' });
-    assert.deepEqual([...page.troubles, ...(await page.getByRole('alert').allTextContents())], [], address);
+    await expectText(text);
   }
   // This shows that Firefox's script errors do reach the test.
-  await page.evaluate(() => void setTimeout(() => reportError(new Error('planted'))));
-  await waitUntil(() => page.troubles.length > 0);
+  await page.evaluate(() => reportError(new Error('planted')));
+  await waitUntil(() => page.troubles.includes('Error: planted'));
 }
 
 test('the demo prints a login, and every view shows its fleet', async (t) => {

@@ -2,7 +2,20 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { FleetSite, suite, waitUntil } from '../harness/fleet.js';
-import { button, card, cell, confirm, expectAccessible, go, hasStatus, link, PASSWORD, shows, signedIn, signIn } from '../harness/browser.js';
+import {
+  button,
+  card,
+  cell,
+  confirm,
+  expectAccessible,
+  go,
+  hasStatus,
+  link,
+  PASSWORD,
+  shows,
+  signedIn,
+  signIn,
+} from '../harness/browser.js';
 
 const OVERVIEW = '**/stackfan/v1/overview*';
 
@@ -54,7 +67,10 @@ suite(
       await waitUntil(() => held.length === 1);
       await page.clock.runFor(20_000);
       const response = await held[0].fetch();
-      await held[0].fulfill({ response, body: (await response.text()).replace('"stack_set_name":"s"', '"stack_set_name":"late"') });
+      await held[0].fulfill({
+        response,
+        body: (await response.text()).replace('"stack_set_name":"s"', '"stack_set_name":"late"'),
+      });
       await link(page, 'late').waitFor();
       await page.clock.runFor(10_000);
       await waitUntil(() => held.length === 2);
@@ -69,7 +85,7 @@ suite(
       await page.getByRole('alert').waitFor({ state: 'detached' });
     });
 
-    test("shows an error in a card, a drawer or a page there alone, until the address changes", async (t) => {
+    test('shows an error in a card, a drawer or a page there alone, until the address changes', async (t) => {
       const page = await signedIn(t, await deployedSite(t));
       const failure = (scope) => shows(scope.getByRole('alert'), 'This part cannot be shown');
       const spoil = (pattern) => page.route(pattern, (route) => route.fulfill({ json: {} }));
@@ -95,7 +111,10 @@ suite(
       await go(page, '#/sets/s?q=a2');
       await cell(page, 'a2 in r1: Current').waitFor();
       assert(page.troubles.length >= 3);
-      assert.deepEqual(page.troubles.splice(0).filter((text) => !text.startsWith('TypeError')), []);
+      assert.deepEqual(
+        page.troubles.splice(0).filter((text) => !text.startsWith('TypeError')),
+        [],
+      );
     });
 
     test("sends a confirmation's reason with that write alone", async (t) => {
@@ -137,11 +156,12 @@ suite(
     test('keeps an Approve confirmation open when its button has gone, and shows the refusal', async (t) => {
       const site = new FleetSite(t);
       await site.serve();
-      await site.cli('set create p --template t');
-      const { stack_set_operation_id: id } = await site.json('preview p --ou /a --region r1');
-      const page = await signedIn(t, site, { address: '#/sets/p/operations/latest' });
+      await site.cli('set create s --template t --executor noop --wave 1,gate');
+      const { stack_set_operation_id: id } = await site.json('instances create s --ou /a --region r1', 4);
+      const page = await signedIn(t, site, { address: '#/sets/s/operations/latest' });
       await confirm(page, 'Approve', async (dialog) => {
-        await site.cli(`approve p ${id}`);
+        await site.cli(`approve s ${id}`);
+        await site.cli('deploy s --var days=2', 4);
         await refresh(page);
         await shows(dialog.getByRole('status'), 'The page no longer offers it');
       });
@@ -149,6 +169,7 @@ suite(
       await hasFocus(button(page.getByRole('dialog'), 'Approve'));
       await button(page, 'Cancel').click();
       await hasFocus(page.locator('main'));
+      assert.equal((await site.json('op show s')).hold, 'gate');
     });
 
     test("keeps the keyboard's place, and lets a pending g lapse", async (t) => {

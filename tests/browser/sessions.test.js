@@ -7,7 +7,19 @@ import https from 'node:https';
 import test from 'node:test';
 import { expectStatus, Site } from '../harness/server.js';
 import { FleetSite, suite } from '../harness/fleet.js';
-import { button, confirm, expectAccessible, go, hasStatus, link, open, PASSWORD, shows, signedIn, signIn } from '../harness/browser.js';
+import {
+  button,
+  confirm,
+  expectAccessible,
+  go,
+  hasStatus,
+  link,
+  open,
+  PASSWORD,
+  shows,
+  signedIn,
+  signIn,
+} from '../harness/browser.js';
 
 const tokenOf = (page) => page.evaluate(() => JSON.parse(localStorage.getItem('stackfan.session')).token);
 const addUser = (site) => site.cli('user create ops --account boss --allow * --password-env PASSWORD', 0, { PASSWORD });
@@ -33,7 +45,10 @@ async function useDashboard(t, site, url) {
   await button(page, 'Sign in').waitFor();
   assert.equal(await page.locator('.notice').count(), 0);
   const entries = (await site.audit()).filter((entry) => entry.principal === 'user:ops');
-  assert.deepEqual(entries.map((entry) => `${entry.action} ${entry.result}`), ['iam:token:revoke success', 'stackfan:drift:check success', 'iam:token:create success']);
+  assert.deepEqual(
+    entries.map((entry) => `${entry.action} ${entry.result}`),
+    ['iam:token:revoke success', 'stackfan:drift:check success', 'iam:token:create success'],
+  );
 }
 
 suite(
@@ -50,7 +65,9 @@ suite(
     test('a user signs in, writes and signs out behind a proxy that ends TLS', async (t) => {
       const proxy = https.createServer((request, response) => {
         const { method, headers } = request;
-        const forwarded = http.request(site.url + request.url, { method, headers, agent: false }, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)));
+        const forwarded = http.request(site.url + request.url, { method, headers, agent: false }, (answer) =>
+          answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+        );
         request.pipe(forwarded.on('error', () => response.destroy()));
       });
       t.after(() => proxy.close().closeAllConnections());
@@ -68,7 +85,10 @@ suite(
       await site.deployed('s', '--description theirs');
       const key = await site.key('admin');
       site.place({ a1: { agencies: { deployer: ['admin'] } } });
-      await site.as(key, 'set create s --template t --executor noop --description mine --permission-model SELF_MANAGED --admin-agency boss --managed-agency deployer');
+      await site.as(
+        key,
+        'set create s --template t --executor noop --description mine --permission-model SELF_MANAGED --administration-agency boss --managed-agency deployer',
+      );
       await site.as(key, 'instances create s --account a1 --region r1');
       const page = await signedIn(t, site, { account: 'admin', address: '#/sets/s' });
       await shows(page, 'theirs');
@@ -83,7 +103,10 @@ suite(
       await link(page, 's').click();
       await page.getByRole('grid').waitFor();
       const links = await page.locator('a').evaluateAll((all) => all.map((each) => each.hash));
-      assert.deepEqual(links.filter((hash) => !hash.includes('call_identity=SELF')), []);
+      assert.deepEqual(
+        links.filter((hash) => !hash.includes('call_identity=SELF')),
+        [],
+      );
 
       const other = await page.context().newPage();
       await other.goto(theirs);
@@ -93,9 +116,14 @@ suite(
       await shows(other, 'theirs');
       await other.close();
       await shows(page, 'mine');
-      await confirm(page, 'Check for drift', (dialog) => shows(dialog, "on this account's own sets, with the call identity SELF"));
+      await confirm(page, 'Check for drift', (dialog) =>
+        shows(dialog, "on this account's own sets, with the call identity SELF"),
+      );
       await page.waitForURL(/operations.*call_identity=SELF/);
-      assert.deepEqual((await site.audit('--action stackfan:drift:check')).map((entry) => entry.call_identity), ['SELF']);
+      assert.deepEqual(
+        (await site.audit('--action stackfan:drift:check')).map((entry) => entry.call_identity),
+        ['SELF'],
+      );
 
       const management = await signedIn(t, site, { address: new URL(theirs).hash });
       await shows(management, 'theirs');
@@ -140,10 +168,14 @@ suite(
       assert.equal((await site.audit('--action iam:token:revoke')).length, 1);
 
       token = await signInAgain();
-      await page.route('**/v3/auth/tokens', async (route) => {
-        await site.call({ token }, 'DELETE', '/v3/auth/tokens', { headers: { 'X-Subject-Token': token } });
-        await route.continue();
-      }, { times: 1 });
+      await page.route(
+        '**/v3/auth/tokens',
+        async (route) => {
+          await site.call({ token }, 'DELETE', '/v3/auth/tokens', { headers: { 'X-Subject-Token': token } });
+          await route.continue();
+        },
+        { times: 1 },
+      );
       await button(page, 'Sign out').click();
       await expectSignedOut(token);
 
