@@ -44,6 +44,8 @@ tests:
       - {series: stackfan_database_failing, values: 1x300}
       - {series: stackfan_disk_low, values: 1x300}
       - {series: stackfan_instances_drifted, values: 1x300}
+      - {series: 'stackfan_instance_facts{fact="failed"}', values: 1x300}
+      - {series: 'stackfan_instance_facts{fact="check_failed"}', values: 1x300}
       - {series: stackfan_operations_awaiting_approval, values: 1x300}
       - {series: stackfan_schedules_failing, values: 1x300}
       - {series: stackfan_schedule_delay_seconds, values: 7200+60x300}
@@ -52,4 +54,4 @@ tests:
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 5h
-        exp_samples: [{labels: '{}', value: 13}]
+        exp_samples: [{labels: '{}', value: 14}]
