@@ -4,6 +4,7 @@
 #include "api/errors.h"
 #include "api/openapi.h"
 #include "model/policy.h"
+#include "model/reason.h"
 #include "service/access/audit.h"
 #include "service/stacks/projects.h"
 #include "support/bounds.h"
@@ -96,6 +97,21 @@ static char *principal_of(const Origin *origin)
                                     : g_strdup("anonymous");
 }
 
+static char *reason_of(const Exchange *exchange, GError **error)
+{
+    return reason_from_header(
+        json_text(json_field(exchange->request, "headers"), REASON_HEADER_KEY), error);
+}
+
+/* A service that finds the operation replaces this with its whole id. */
+static char *operation_of(const Exchange *exchange)
+{
+    const char *id = json_text(exchange->route.args, "stack_set_operation_id");
+    return id && g_regex_match_simple("^[0-9a-f-]{8,36}$", id, G_REGEX_DOLLAR_ENDONLY, 0)
+               ? g_strdup(id)
+               : NULL;
+}
+
 /* It reads the raw request, since a denial comes before validation. */
 static AuditEntry *describe(const Exchange *exchange)
 {
@@ -103,6 +119,7 @@ static AuditEntry *describe(const Exchange *exchange)
     const json_t *request = exchange->request;
     const char *identity = json_text(fields_of(exchange), "call_identity");
     const Credential *named = origin->credential ? origin->credential : origin->named_credential;
+    g_autofree char *reason = reason_of(exchange, NULL);
     AuditEntry *entry = g_new(AuditEntry, 1);
     *entry = (AuditEntry){
         .principal = principal_of(origin),
@@ -113,6 +130,8 @@ static AuditEntry *describe(const Exchange *exchange)
         .resource = resource_of(exchange),
         .request_id = bounded(json_text(json_field(request, "headers"), "client-request-id")),
         .source = g_strdup(origin->source),
+        .reason = origin->is_owner || origin->credential ? g_strdup(reason) : bounded(reason),
+        .operation = operation_of(exchange),
     };
     return entry;
 }
@@ -132,6 +151,21 @@ static bool authorize(const Exchange *exchange, GError **error)
                     "only the home's owner manages keys and users, on the server's machine");
     return has_access(exchange, "authenticated") ||
            policy_check(origin->credential, exchange->route.action, error);
+}
+
+/* The entry carries the reason to the services, so it is no argument of theirs. */
+static bool read_args(Exchange *exchange, GError **error)
+{
+    GError *problem = NULL;
+    g_free(reason_of(exchange, &problem));
+    if (problem) {
+        g_propagate_error(error, problem);
+        return false;
+    }
+    bool is_valid =
+        openapi_read_args(exchange->document, exchange->request, &exchange->route, error);
+    json_object_del(exchange->route.args, REASON_HEADER);
+    return is_valid;
 }
 
 /* NULL if the request is not one whose answer is kept. */
@@ -188,7 +222,7 @@ static json_t *handle(Exchange *exchange, GError **error)
         return NULL;
     if (origin->unreadable)
         return fail_null(error, error_kind(origin->unreadable), "%s", origin->unreadable->message);
-    if (!openapi_read_args(exchange->document, exchange->request, &exchange->route, error))
+    if (!read_args(exchange, error))
         return NULL;
     if (api_method_writes(json_text(exchange->request, "method")) && !exchange->home->engine)
         return fail_null(error, ERR_CONFLICT,

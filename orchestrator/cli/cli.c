@@ -34,6 +34,7 @@ static json_t *send_keeping_home(Cli *cli, ClientRequest request, GError **error
     g_autoptr(json_t) args = request.args ? json_copy((json_t *)request.args) : json_object();
     json_put_text(args, "call_identity", cli->identity);
     request.args = args;
+    request.reason = cli->reason;
     return client_call(cli->client, request, error);
 }
 

@@ -4,6 +4,7 @@
 #include "api/errors.h"
 #include "cli/commands/commands.h"
 #include "cli/options/help.h"
+#include "model/reason.h"
 #include "support/files.h"
 #include "support/list.h"
 #include "support/text.h"
@@ -147,6 +148,9 @@ static bool run(Cli *cli, GError **error)
     if (!check_flags(command, arguments, error) || !check_operands(command, arguments, error) ||
         !arguments_choice(arguments, FLAG_CALL_IDENTITY, CALL_IDENTITY_NAMES, &cli->identity,
                           error))
+        return false;
+    cli->reason = arguments_value(arguments, FLAG_REASON);
+    if (cli->reason && !reason_check(cli->reason, error))
         return false;
     g_autofree char *home = find_home(arguments, error);
     if (!home)

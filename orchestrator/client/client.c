@@ -5,6 +5,7 @@
 #include "api/wire.h"
 #include "client/remote.h"
 #include "home/setup.h"
+#include "model/reason.h"
 #include "server/host.h"
 #include "service/views/views.h"
 #include "support/bounds.h"
@@ -137,6 +138,8 @@ static json_t *encode_request(const Client *client, const ClientRequest *request
     g_autofree char *id = g_uuid_string_random();
     json_t *message = json_pack("{ss ss s{ss}}", "method", request->method, "path", request->path,
                                 "headers", "client-request-id", id);
+    g_autofree char *reason = request->reason ? reason_to_header(request->reason) : NULL;
+    json_put_text(json_field(message, "headers"), REASON_HEADER_KEY, reason);
     json_put_text(message, "account", client->account_id);
     if (api_method_writes(request->method) && !g_str_equal(request->method, "DELETE")) {
         json_object_set_new(message, "body",

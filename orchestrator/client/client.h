@@ -12,7 +12,8 @@ typedef struct {
     const json_t *args; /* the query for GET and DELETE, else the body; may be NULL */
     bool starts_jobs;   /* if set, fails when the holder's job settings differ from ours */
     const int
-        *interrupt_fd; /* optional; once readable, the holder is asked to abandon the request */
+        *interrupt_fd;  /* optional; once readable, the holder is asked to abandon the request */
+    const char *reason; /* may be NULL */
 } ClientRequest;
 
 /* `account_id` may be NULL, for the management account. */

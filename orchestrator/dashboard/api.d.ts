@@ -332,7 +332,19 @@ declare namespace Api {
     imported?: boolean;
     attributes?: { name: string; previous_value?: string; target_value?: string }[];
   }
+  interface AuditChange {
+    field: string;
+    before?: unknown;
+    after?: unknown;
+    instances?: string[];
+    instance_count?: number;
+    proposed?: boolean;
+  }
   interface AuditEntry {
+    request_id?: string;
+    reason?: string;
+    operation_id?: string;
+    changes?: AuditChange[];
     time: string;
     principal: string;
     account_id?: string;

@@ -1,7 +1,7 @@
 #include "home/notifier.h"
 
+#include "store/audit.h"
 #include "store/outbox.h"
-#include "store/receipts.h"
 #include "store/sqlite/damage.h"
 #include "support/bounds.h"
 #include "support/http_client.h"

@@ -108,7 +108,7 @@ static void accept(Ledger *ledger, StackSet *set, Operation *operation)
     if (operation->proposed_revision)
         revision_make_latest(ledger, set, operation->proposed_revision);
     bool writes = !operation->repeats && (does->advances || does->removes);
-    if (writes && !does->follows_org && (does->creates || does->removes))
+    if (operation_changes_scope(operation))
         ledger->save_scope(ledger, operation, does->creates);
     operation->accepted = true;
     ledger->save_operation(ledger, operation);

@@ -163,10 +163,11 @@ static bool awaits_a_verdict(const Operation *operation)
 }
 
 static void add_verdict(Ledger *ledger, const Operation *operation, bool approved,
-                        const char *person, gint64 now)
+                        const char *person, const char *reason, gint64 now)
 {
-    ledger->add_verdict(ledger, operation->id,
-                        &(Verdict){approved, operation->wave + 1, (char *)person, now});
+    ledger->add_verdict(
+        ledger, operation->id,
+        &(Verdict){approved, operation->wave + 1, (char *)person, now, (char *)reason});
 }
 
 static bool refuse_approval(const Operation *operation, GError **error)
@@ -193,7 +194,7 @@ bool approval_approve(Run *run, const LifecycleEvent *event, GError **error)
                     "the set needs approval from someone other than %s, who asked for the change "
                     "that this operation carries on",
                     event->person);
-    add_verdict(run->ledger, operation, true, event->person, run->now->wall);
+    add_verdict(run->ledger, operation, true, event->person, event->reason, run->now->wall);
     string_replace(&operation->approver, event->person);
     if (operation->phase == PHASE_AT_GATE)
         stages_end_pause(run);
@@ -209,11 +210,15 @@ bool approval_stop(Run *run, const LifecycleEvent *event, GError **error)
         return false;
     g_autofree char *message = NULL;
     if (awaits_a_verdict(operation)) {
-        add_verdict(run->ledger, operation, false, event->person, run->now->wall);
+        add_verdict(run->ledger, operation, false, event->person, event->reason, run->now->wall);
         message = operation->phase == PHASE_AT_GATE
                       ? g_strdup_printf("Rejected by %s at the gate after wave %d.", event->person,
                                         operation->wave + 1)
                       : g_strdup_printf("Rejected by %s.", event->person);
+    } else if (event->reason) {
+        /* A stop is no decision, so the outcome carries its reason. */
+        message = g_strdelimit(g_strdup_printf("Stopped by %s (%s).", event->person, event->reason),
+                               "\r\n", ' ');
     }
     run_stop(run, event->interrupts, message);
     return true;
@@ -270,23 +275,24 @@ bool preview_check_approval(Ledger *ledger, const StackSet *set, const Operation
     return check_approver(ledger, &guards, preview, person, error);
 }
 
-void preview_note_approval(Ledger *ledger, Operation *preview, const Operation *applier, gint64 now)
+void preview_note_approval(Ledger *ledger, Operation *preview, const Operation *applier,
+                           const char *reason, gint64 now)
 {
     string_replace(&preview->follow_up, applier->uuid);
     ledger->save_operation(ledger, preview);
-    add_verdict(ledger, preview, true, applier->approver, now);
-    add_verdict(ledger, applier, true, applier->approver, now);
+    add_verdict(ledger, preview, true, applier->approver, reason, now);
+    add_verdict(ledger, applier, true, applier->approver, reason, now);
 }
 
-bool preview_reject(Ledger *ledger, const char *uuid, const char *person, gint64 now,
-                    GError **error)
+bool preview_reject(Ledger *ledger, const char *uuid, const char *person, const char *reason,
+                    gint64 now, GError **error)
 {
     g_autoptr(Operation) preview = ledger->operation(ledger, uuid);
     if (!preview || !preview_is_open(preview))
         return fail(error, ERR_CONFLICT, "preview %.8s has just been approved or rejected", uuid);
     g_autofree char *message =
         g_strdup_printf("Rejected by %s. %s", person, preview->status_message);
-    add_verdict(ledger, preview, false, person, now);
+    add_verdict(ledger, preview, false, person, reason, now);
     phase_move(ledger, preview, PHASE_STOPPED, message);
     ledger->discard_plans(ledger, uuid);
     return true;

@@ -27,6 +27,6 @@ bool preview_check_approval(Ledger *ledger, const StackSet *set, const Operation
                             const char *person, gint64 now, int lifetime, GError **error);
 /* `applier` is the stored operation that applies the preview's plans. */
 void preview_note_approval(Ledger *ledger, Operation *preview, const Operation *applier,
-                           gint64 now);
-bool preview_reject(Ledger *ledger, const char *uuid, const char *person, gint64 now,
-                    GError **error);
+                           const char *reason, gint64 now);
+bool preview_reject(Ledger *ledger, const char *uuid, const char *person, const char *reason,
+                    gint64 now, GError **error);

@@ -16,6 +16,7 @@ static Operation child_of(const Operation *parent, OperationKind kind)
                        .caller_id = parent->caller_id,
                        .identity = parent->identity,
                        .requester = parent->requester,
+                       .reason = parent->reason,
                        .actor = parent->actor,
                        .schedule = parent->schedule,
                        .origin = parent->uuid};

@@ -49,6 +49,7 @@ typedef struct {
     Seen seen;
     bool interrupts; /* a stop interrupts running jobs too */
     const Result *result;
+    const char *reason; /* that the person gave; may be NULL */
 } LifecycleEvent;
 
 typedef enum {

@@ -19,5 +19,6 @@ void member_free(Member *member)
 void verdict_free(Verdict *verdict)
 {
     g_free(verdict->person);
+    g_free(verdict->reason);
     g_free(verdict);
 }

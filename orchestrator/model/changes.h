@@ -45,6 +45,7 @@ typedef struct {
     int wave; /* the wave before the gate, from 1; 0 for the approval of plans */
     char *person;
     gint64 time;
+    char *reason; /* may be NULL */
 } Verdict;
 
 void change_free(Change *change);

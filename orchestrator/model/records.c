@@ -39,6 +39,18 @@ OperationStatus operation_status(const Operation *operation)
                                                                   : operation->phase);
 }
 
+bool operation_changes_scope(const Operation *operation)
+{
+    const KindTraits *does = operation_traits(operation);
+    return !operation->repeats && !does->follows_org && (does->creates || does->removes);
+}
+
+json_t *operation_all_targets(const Operation *operation)
+{
+    json_t *several = json_field(operation->proposal, "targets");
+    return several ? json_incref(several) : json_pack("[O]", operation->targets);
+}
+
 json_t *operation_waves(const Operation *operation)
 {
     return operation->waves ? json_loads(operation->waves, 0, NULL) : NULL;
@@ -157,6 +169,7 @@ void operation_free(Operation *operation)
     json_decref(operation->agencies);
     g_free(operation->requester);
     g_free(operation->approver);
+    g_free(operation->reason);
     g_free(operation->schedule);
     g_free(operation->plan_name);
     g_free(operation->plan_description);
@@ -250,9 +263,10 @@ void audit_entry_free(AuditEntry *entry)
 {
     char *texts[] = {entry->principal,  entry->action,        entry->resource,   entry->source,
                      entry->account_id, entry->call_identity, entry->request_id, entry->result,
-                     entry->detail,     entry->note};
+                     entry->detail,     entry->note,          entry->reason,     entry->operation};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
+    json_decref(entry->changes);
     g_free(entry);
 }
 

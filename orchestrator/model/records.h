@@ -170,6 +170,7 @@ typedef struct {
     CallIdentity identity;
     char *requester; /* "PRINCIPAL@ACCOUNT", like the approver */
     char *approver;  /* the last person to approve */
+    char *reason;    /* that the requester gave; may be NULL */
     json_t *actor;   /* whose rights it runs under; see service/access/actor.h */
     char *engine_id; /* the engine that last took it on */
     char *schedule;  /* the name of the schedule that started it */
@@ -342,6 +343,10 @@ typedef struct {
     char *result;
     char *detail; /* what a write made, or an error's code */
     char *note;   /* what an auditor should know about the request */
+    char *reason;
+    char *operation; /* the uuid of the operation that the request named, or else of one it made */
+    json_t *changes; /* see service/views/differences.h */
+    bool of_organization; /* its set is SERVICE_MANAGED; not filled in by a list */
 } AuditEntry;
 
 /* The Place of an instance or task. */
@@ -355,6 +360,10 @@ OperationMode operation_mode(const Operation *operation);
 bool operation_only_reads(const Operation *operation);
 Action operation_action(const Operation *operation);
 OperationStatus operation_status(const Operation *operation);
+/* Whether accepting the operation adds its targets to the set's scope, or takes them out. */
+bool operation_changes_scope(const Operation *operation);
+/* Returns a list of every deployment_targets that its request gave. */
+json_t *operation_all_targets(const Operation *operation);
 /* Returns the operation's waves as JSON, or NULL if it has none. */
 json_t *operation_waves(const Operation *operation);
 /* Encodes waves as operations and changes hold them. Returns NULL if there are none. */

@@ -200,3 +200,22 @@ json_t *settings_for_diff(const StackSet *set)
     json_object_update(all, set->policy);
     return all;
 }
+
+json_t *settings_with_defaults(const StackSet *set)
+{
+    json_t *all = settings_for_diff(set);
+    FOR_EACH_SETTING (setting) {
+        const char *key = setting->storage == STORED_IN_COLUMN ? setting->name : setting->field;
+        const json_t *value = json_field(all, key);
+        if (holds_text(setting))
+            json_put_text(all, key, text_or_default(setting, value));
+        else if (setting->type == SETTING_SWITCH)
+            json_object_set_new(all, key, json_boolean(number_or_default(setting, value)));
+        /* A duration of 0 is not set. */
+        else if (setting->type == SETTING_DURATION && !number_or_default(setting, value))
+            json_object_del(all, key);
+        else
+            json_put_int(all, key, number_or_default(setting, value));
+    }
+    return all;
+}

@@ -73,3 +73,5 @@ void settings_apply(StackSet *set, const json_t *request);
 void settings_add_to_view(const StackSet *set, json_t *view);
 /* All settings in one flat object, by the names that a manifest's diff shows. */
 json_t *settings_for_diff(const StackSet *set);
+/* The same, with the default of each setting that has one and is not set. */
+json_t *settings_with_defaults(const StackSet *set);

@@ -2,6 +2,7 @@
 
 #include "engine/ledger/ledger.h"
 #include "model/policy.h"
+#include "store/audit.h"
 #include "store/receipts.h"
 #include "store/sets.h"
 #include "support/list.h"
@@ -94,6 +95,20 @@ bool call_commit(Call *call, const json_t *answer, GError **error)
     return store_commit(call->store, error);
 }
 
+bool call_record_read(Call *call, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    AuditEntry entry = *call->receipt.entry;
+    entry.result = "success";
+    entry.note = note;
+    store_begin_write(call->store);
+    audit_append(call->store, &entry);
+    return store_commit(call->store, error);
+}
+
 json_t *call_earlier_answer(Call *call, const char *repeat_hash)
 {
     return receipts_answer(call->store, repeat_hash);
@@ -120,6 +135,11 @@ Ledger *call_ledger(Call *call)
 char *call_person(const Call *call)
 {
     return g_strconcat(call->receipt.entry->principal, "@", call->caller.account_id, NULL);
+}
+
+const char *call_reason(const Call *call)
+{
+    return call->receipt.entry->reason;
 }
 
 bool call_is_delegated(const Call *call)
@@ -176,6 +196,7 @@ StackSet *call_find_set(Call *call, const SetRef *ref, GError **error)
     if (id && !g_str_equal(id, set->uuid))
         return fail_null(error, ERR_ID_MISMATCH, "stack_set_id %s is not the id of the set '%s'",
                          id, name);
+    call->receipt.entry->of_organization = set->permission_model == SERVICE_MANAGED;
     return g_steal_pointer(&set);
 }
 

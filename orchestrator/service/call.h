@@ -52,6 +52,10 @@ void call_release(Call *call);
 /* Commits, with the audit entry and `answer` (may be NULL). Fails if the client has given up. */
 bool call_commit(Call *call, const json_t *answer, GError **error);
 
+/* Writes the audit entry of a read, with a note that says what is read. A secret must not be given
+   out if this fails. */
+G_GNUC_PRINTF(3, 4) bool call_record_read(Call *call, GError **error, const char *format, ...);
+
 /* The answer that an earlier request with this hash got, or NULL. */
 json_t *call_earlier_answer(Call *call, const char *repeat_hash);
 /* Fails if the store has failed during the call. */
@@ -66,6 +70,8 @@ Ledger *call_ledger(Call *call);
 
 /* "PRINCIPAL@ACCOUNT". */
 char *call_person(const Call *call);
+/* The reason that the caller gave, or NULL. */
+const char *call_reason(const Call *call);
 /* Whether the caller is limited to SERVICE_MANAGED sets. */
 bool call_is_delegated(const Call *call);
 /* The set that `ref` names, if the caller may see it. Starts a read snapshot. */

@@ -126,11 +126,11 @@ GPtrArray *members_places(Store *store, Id change_id, int wave, MemberState stat
 
 void verdicts_add(Store *store, Id operation_id, const Verdict *verdict)
 {
-    sql_run(
-        store,
-        "INSERT INTO verdicts (operation_id, approved, wave, person, time) VALUES (?, ?, ?, ?, ?)",
-        ARGS(ID(operation_id), INT(verdict->approved), INT(verdict->wave), TEXT(verdict->person),
-             INT(verdict->time)));
+    sql_run(store,
+            "INSERT INTO verdicts (operation_id, approved, wave, person, time, reason)"
+            " VALUES (?, ?, ?, ?, ?, ?)",
+            ARGS(ID(operation_id), INT(verdict->approved), INT(verdict->wave),
+                 TEXT(verdict->person), INT(verdict->time), TEXT(verdict->reason)));
 }
 
 static void *read_verdict(Row *row)
@@ -140,13 +140,14 @@ static void *read_verdict(Row *row)
     verdict->wave = (int)row_int(row);
     verdict->person = row_text(row);
     verdict->time = row_int(row);
+    verdict->reason = row_text(row);
     return verdict;
 }
 
 GPtrArray *verdicts_of(Store *store, Id operation_id)
 {
-    return sql_all(
-        store,
-        "SELECT approved, wave, person, time FROM verdicts WHERE operation_id = ? ORDER BY id",
-        ARGS(ID(operation_id)), read_verdict, (GDestroyNotify)verdict_free);
+    return sql_all(store,
+                   "SELECT approved, wave, person, time, reason FROM verdicts"
+                   " WHERE operation_id = ? ORDER BY id",
+                   ARGS(ID(operation_id)), read_verdict, (GDestroyNotify)verdict_free);
 }

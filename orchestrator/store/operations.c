@@ -10,7 +10,7 @@
     " schedule, plan_name, plan_description, upstream, create_time, update_time, skip_unchanged,"  \
     " force, rollback_on_failure, revision, base_revision, proposed_revision, proposal, accepted," \
     " repeats, overtaken, reached, withdrawn, retry_of, origin, preview, follow_up, waves,"        \
-    " own_waves, change_id, wave, waves_done, bake_end, finished FROM operations o"
+    " own_waves, change_id, wave, waves_done, bake_end, reason, finished FROM operations o"
 
 static void *read_operation(Row *row)
 {
@@ -62,6 +62,7 @@ static void *read_operation(Row *row)
     operation->wave = row_wave(row);
     operation->waves_done = row_int(row);
     operation->bake_end = row_int(row);
+    operation->reason = row_text(row);
     /* A damaged operation must lead to no follow-up, and one that has ended must not start again.
      */
     if (store_has_damage(row->store) && is_sound_so_far) {
@@ -86,9 +87,8 @@ void operations_insert(Store *store, Operation *operation, const GPtrArray *regi
         " targets, preferences, agencies, caller_id, call_identity, requester, actor, engine_id,"
         " schedule, plan_name, plan_description, upstream, create_time, update_time,"
         " skip_unchanged, force, rollback_on_failure, revision, base_revision, proposal, repeats,"
-        " retry_of, origin) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?21,"
-        " ?21, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " retry_of, origin, reason) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+        " ?, ?, ?21, ?21, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         ARGS(TEXT(operation->uuid), ID(operation->set_id), TEXT(KIND_NAMES[operation->kind]),
              TEXT(KIND_NAMES[operation->subject]), TEXT(ACTION_NAMES[operation_action(operation)]),
              TEXT(OPERATION_MODE_NAMES[operation_mode(operation)]),
@@ -101,7 +101,8 @@ void operations_insert(Store *store, Operation *operation, const GPtrArray *regi
              INT(operation->skip_unchanged), INT(operation->force),
              INT(operation->rollback_on_failure), INT(operation->revision),
              INT(operation->base_revision), SEALED_JSON(operation->proposal),
-             INT(operation->repeats), TEXT(operation->retry_of), TEXT(operation->origin)));
+             INT(operation->repeats), TEXT(operation->retry_of), TEXT(operation->origin),
+             TEXT(operation->reason)));
     operations_save(store, operation);
     FOR_EACH (const char, region, regions)
         sql_run(store,

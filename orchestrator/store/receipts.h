@@ -8,10 +8,3 @@
 void receipts_write(Store *store, const Receipt *receipt);
 /* Returns the answer that a request with this hash got in the last 24 hours, or NULL. */
 json_t *receipts_answer(Store *store, const char *repeat_hash);
-
-void audit_append(Store *store, const AuditEntry *entry);
-/* Lists the newest first. The texts of `like` must match exactly unless they are NULL, but its
-   action is a pattern. Its time is the earliest to list. */
-GPtrArray *audit_list(Store *store, const AuditEntry *like, Page page);
-/* "denied", "refused" or "failed". */
-const char *audit_result_for(ErrorKind kind);

@@ -12,6 +12,14 @@ GPtrArray *remote_jobs_attempts(Store *store, Id operation_id)
                        ARGS(ID(operation_id)));
 }
 
+Id remote_jobs_operation(Store *store, const char *attempt_id)
+{
+    return sql_int(store,
+                   "SELECT operation_id FROM tasks INDEXED BY tasks_running"
+                   " WHERE running_stack_id IS NOT NULL AND attempt_id = ?",
+                   ARGS(TEXT(attempt_id)));
+}
+
 Instance *remote_jobs_find_instance(Store *store, Place place, const char *name)
 {
     Id set_id = sql_int(

@@ -160,6 +160,17 @@ bool scope_uses_tags(const Scope *scope)
     return false;
 }
 
+void scope_extend(Scope *scope, const json_t *list, bool include, const Org *org)
+{
+    JSON_EACH (item, list) {
+        g_autoptr(Targets) targets = targets_from_json(item);
+        if (include)
+            scope_include(scope, targets);
+        else
+            scope_exclude(scope, targets, org);
+    }
+}
+
 Scope *scope_of_targets(const json_t *list)
 {
     Scope *scope = scope_from_json(NULL);

@@ -16,6 +16,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
 /* These append a rule, and drop what it makes redundant, so that the list stays short. */
 void scope_include(Scope *scope, const Targets *targets);
 void scope_exclude(Scope *scope, const Targets *targets, const Org *org);
+/* Includes, or else excludes, each of the deployment_targets in `list`. */
+void scope_extend(Scope *scope, const json_t *list, bool include, const Org *org);
 
 /* Whether the set is meant to have an instance for this account in `region`. */
 bool scope_covers(const Scope *scope, const Account *account, const char *region);

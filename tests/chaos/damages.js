@@ -395,4 +395,10 @@ export const KINDS = [
     fails: async (world) =>
       assert.equal((await world.audit()).filter((entry) => JSON.stringify(entry).includes('\uFFFD')).length, 1),
   },
+  {
+    table: 'audit',
+    columns: ['changes'],
+    where: 'changes IS NOT NULL',
+    fails: (world) => says(world, 'audit list', 0, 'this entry', 'backup'),
+  },
 ];

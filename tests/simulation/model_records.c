@@ -181,7 +181,7 @@ static void add_verdict(Ledger *self, Id operation_id, const Verdict *verdict)
     ModelOperation *model = model_operation(WORLD(self), operation_id);
     g_assert(model->verdict_count < (int)G_N_ELEMENTS(model->verdicts));
     model->verdicts[model->verdict_count++] =
-        (Verdict){verdict->approved, verdict->wave, kept(verdict->person), verdict->time};
+        (Verdict){verdict->approved, verdict->wave, kept(verdict->person), .time = verdict->time};
 }
 
 static GPtrArray *tallies(Ledger *self, Id operation_id)

@@ -261,7 +261,7 @@ Id request_apply_preview(World *world, Id preview_id, int person, int plan)
     for (int place = 0; place < PLACES; place++)
         if (is_selected(world, &request, place) && model_task_at(planned, place))
             add_task(world, operation, place, inputs_for(world, &request, revision, place));
-    preview_note_approval(ledger, preview, operation, world->now);
+    preview_note_approval(ledger, preview, operation, NULL, world->now);
     return submit(world, operation, &request);
 }
 

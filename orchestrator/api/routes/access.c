@@ -13,7 +13,7 @@ FIELDS_OF(LoginRequest, KEY("auth.identity.password.user.name", user_name),
           KEY("auth.identity.password.user.domain.name", account_name),
           KEY("auth.scope.project", project))
 FIELDS_OF(AuditRequest, PART(list, ListOptions), FIELD(account_id), FIELD(principal), FIELD(action),
-          FIELD(resource), FIELD(result), FIELD(since))
+          FIELD(resource), FIELD(result), FIELD(since), FIELD(until), FIELD(operation_id))
 
 static GPtrArray *all_actions(void)
 {

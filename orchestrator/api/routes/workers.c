@@ -14,12 +14,6 @@ static json_t *give_template(Call *call, const json_t *message, GError **error)
     return worker_api_give_template(nomad_worker_api(call->home->executors), message, error);
 }
 
-static json_t *give_keys(Call *call, const json_t *message, GError **error)
-{
-    return worker_api_give_keys(nomad_worker_api(call->home->executors), message, call->cancel_fd,
-                                error);
-}
-
 static json_t *renew(Call *call, const json_t *message, GError **error)
 {
     return worker_api_renew(nomad_worker_api(call->home->executors), message, error);
@@ -37,7 +31,7 @@ static json_t *take_result(Call *call, const json_t *message, GError **error)
 const Handler WORKER_HANDLERS[] = {
     JSON_ROUTE("ClaimJob", claim, ORG_LAST),
     JSON_ROUTE("FetchJobTemplate", give_template, ORG_LAST),
-    JSON_ROUTE("FetchJobKeys", give_keys, ORG_LAST),
+    JSON_ROUTE("FetchJobKeys", remote_jobs_give_keys, ORG_LAST),
     JSON_ROUTE("RenewLease", renew, ORG_LAST),
     JSON_ROUTE("DeliverResult", take_result, ORG_LAST),
     {0},

@@ -185,7 +185,7 @@ static bool apply(Cli *cli, GError **error)
 }
 
 const CliCommand APPLY_COMMANDS[] = {
-    {"apply", "", FLAGS(FLAG_FILE, FLAG_DRY_RUN, FLAG_KEEP_GOING), apply,
+    {"apply", "", FLAGS(FLAG_FILE, FLAG_DRY_RUN, FLAG_KEEP_GOING, FLAG_REASON), apply,
      "Make the sets match a manifest",
      "Checks the whole file, shows the difference, and carries it out step by step. Removals "
      "need\nconsent. It goes on after failures within a set's tolerance, and exits 1. It stops at "

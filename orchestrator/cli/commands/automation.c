@@ -166,7 +166,7 @@ static bool reconcile(Cli *cli, GError **error)
 
 const CliCommand AUTOMATION_COMMANDS[] = {
     {"schedule add", "NAME",
-     FLAGS(FLAG_CRON, FLAG_RATE, FLAG_DO, FLAG_TIME_ZONE, FLAG_NAME, PREFERENCE_FLAGS),
+     FLAGS(FLAG_CRON, FLAG_RATE, FLAG_DO, FLAG_TIME_ZONE, FLAG_NAME, PREFERENCE_FLAGS, FLAG_REASON),
      add_schedule, "Redeploy, check or repair a set regularly",
      "'serve' runs it, as you. Each instance gets its own last good inputs, so no revision "
      "spreads.",
@@ -174,9 +174,10 @@ const CliCommand AUTOMATION_COMMANDS[] = {
      "baseline --cron '30 2 * * MON-FRI' --time-zone Asia/Shanghai --do drift"},
     {"schedule list", "[NAME]", 0, list_schedules,
      "List schedules and their next runs, in local time", NULL, "schedule list"},
-    {"schedule remove", "NAME [SCHEDULE]", 0, remove_schedule, "Remove a schedule",
+    {"schedule remove", "NAME [SCHEDULE]", FLAGS(FLAG_REASON), remove_schedule, "Remove a schedule",
      "A set's only schedule need not be named.", "schedule remove baseline repair"},
-    {"reconcile", "[NAME]", 0, reconcile, "Catch up with accounts that joined, moved or left",
+    {"reconcile", "[NAME]", FLAGS(FLAG_REASON), reconcile,
+     "Catch up with accounts that joined, moved or left",
      "Does once what 'serve' keeps doing, for every set with auto-deploy on, or for the one "
      "named.\nExits 4 if something has to wait. --yes destroys leavers' instances even past the "
      "set's cap,\nand lets a restored home create instances again.",

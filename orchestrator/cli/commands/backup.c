@@ -61,7 +61,7 @@ static bool restore(Cli *cli, GError **error)
 {
     g_autoptr(json_t) answer =
         restore_home(cli->home, cli->set_name, arguments_value(cli->arguments, FLAG_KEY),
-                     cli_has(cli, FLAG_REVOKE_KEYS), error);
+                     cli_has(cli, FLAG_REVOKE_KEYS), cli->reason, error);
     if (!answer)
         return false;
     view_put_time(answer, "backup_time", json_int(answer, "backup_time"));
@@ -102,7 +102,8 @@ const CliCommand BACKUP_COMMANDS[] = {
      "in it.\n"
      "An earlier backup of that name is replaced once the new one is whole.",
      "backup /srv/backups/stackfan.zip"},
-    {"restore", "FILE", FLAGS(FLAG_KEY, FLAG_REVOKE_KEYS), restore, "Make a new home from a backup",
+    {"restore", "FILE", FLAGS(FLAG_KEY, FLAG_REVOKE_KEYS, FLAG_REASON), restore,
+     "Make a new home from a backup",
      "The home must be new or empty. Operations that were unfinished are stopped, and nothing is "
      "deployed.\nIt lists the keys and users that it brings back.",
      "restore stackfan.zip --key secret.key --home /var/lib/stackfan"},

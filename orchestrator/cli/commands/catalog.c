@@ -307,13 +307,13 @@ static bool list_variables(Cli *cli, GError **error)
          NULL,                                                                                     \
          kind " show " name tail},                                                                 \
     {                                                                                              \
-        kind " delete", "NAME [VERSION]", FLAGS(where), delete_item,                               \
+        kind " delete", "NAME [VERSION]", FLAGS(where, FLAG_REASON), delete_item,                  \
             "Delete a " kind ", or one version",                                                   \
             "Sets and stacks keep the copies that they have deployed.", kind " delete " name tail  \
     }
 #define DESCRIBE(kind, name, where, tail)                                                          \
     {                                                                                              \
-        kind " update", "NAME", FLAGS(where, FLAG_DESCRIPTION), update_item,                       \
+        kind " update", "NAME", FLAGS(where, FLAG_DESCRIPTION, FLAG_REASON), update_item,          \
             "Change a " kind "'s description", NULL,                                               \
             kind " update " name " --description retired" tail                                     \
     }
@@ -324,12 +324,13 @@ static bool list_variables(Cli *cli, GError **error)
     }
 
 const CliCommand CATALOG_COMMANDS[] = {
-    {"template create", "NAME", FLAGS(FLAG_REGION, FLAG_TEMPLATE, FLAG_DESCRIPTION), create_item,
-     "Store a template, as version V1",
+    {"template create", "NAME", FLAGS(FLAG_REGION, FLAG_TEMPLATE, FLAG_DESCRIPTION, FLAG_REASON),
+     create_item, "Store a template, as version V1",
      "Sets and stacks deploy it with --template stored:NAME, or stored:NAME@V1.",
      "template create network --template ./network --region cn-north-4"},
-    {"template add-version", "NAME", FLAGS(FLAG_REGION, FLAG_TEMPLATE, FLAG_DESCRIPTION),
-     add_version, "Store a template's next version", NULL,
+    {"template add-version", "NAME",
+     FLAGS(FLAG_REGION, FLAG_TEMPLATE, FLAG_DESCRIPTION, FLAG_REASON), add_version,
+     "Store a template's next version", NULL,
      "template add-version network --template ./network --region cn-north-4"},
     {"template variables", "", FLAGS(FLAG_REGION, FLAG_TEMPLATE), list_variables,
      "List the variables of any template", NULL,
@@ -338,38 +339,40 @@ const CliCommand CATALOG_COMMANDS[] = {
     PULL("template", "network", FLAG_REGION, " --region cn-north-4"),
     COMMON("template", "network", FLAG_REGION, " --region cn-north-4"),
 
-    {"hook create", "NAME [VERSION]", FLAGS(FLAG_FROM, FLAG_DESCRIPTION, CONFIGURED), create_item,
-     "Store a Rego policy that judges every plan",
+    {"hook create", "NAME [VERSION]", FLAGS(FLAG_FROM, FLAG_DESCRIPTION, CONFIGURED, FLAG_REASON),
+     create_item, "Store a Rego policy that judges every plan",
      "Once it is on, it guards the account's stacks and the instances of its sets. --from takes "
      "a\n.rego file, a directory or a .zip. The version is 1.0.0 unless one is given.",
      "hook create keep-data --from keep_data.rego --target-stacks ALL --failure-mode FAIL"},
-    {"hook add-version", "NAME VERSION", FLAGS(FLAG_FROM, FLAG_DESCRIPTION), add_version,
-     "Store another version of a hook", "It runs once it is made the default.",
+    {"hook add-version", "NAME VERSION", FLAGS(FLAG_FROM, FLAG_DESCRIPTION, FLAG_REASON),
+     add_version, "Store another version of a hook", "It runs once it is made the default.",
      "hook add-version keep-data 1.1.0 --from keep_data.rego"},
-    {"hook update", "NAME", FLAGS(FLAG_DESCRIPTION, CONFIGURED, FLAG_DEFAULT_VERSION), update_item,
-     "Turn a hook on or off, or choose its version", NULL,
+    {"hook update", "NAME", FLAGS(FLAG_DESCRIPTION, CONFIGURED, FLAG_DEFAULT_VERSION, FLAG_REASON),
+     update_item, "Turn a hook on or off, or choose its version", NULL,
      "hook update keep-data --default-version 1.1.0"},
     {"hook pull", "NAME [VERSION]", FLAGS(FLAG_OUTPUT), pull_version, "Get a hook's policy", NULL,
      "hook pull keep-data"},
     COMMON("hook", "keep-data", FLAG_NONE, ""),
 
-    {"module create", "NAME [VERSION]", FLAGS(FLAG_FROM, FLAG_DESCRIPTION), create_item,
-     "Store a module, and print its rf:// source",
+    {"module create", "NAME [VERSION]", FLAGS(FLAG_FROM, FLAG_DESCRIPTION, FLAG_REASON),
+     create_item, "Store a module, and print its rf:// source",
      "--from takes a directory, a .zip or a .tf file. The version is 1.0.0 unless one is given.",
      "module create bucket 1.0.0 --from ./modules/bucket"},
-    {"module add-version", "NAME VERSION", FLAGS(FLAG_FROM, FLAG_DESCRIPTION), add_version,
-     "Store another version of a module", NULL,
+    {"module add-version", "NAME VERSION", FLAGS(FLAG_FROM, FLAG_DESCRIPTION, FLAG_REASON),
+     add_version, "Store another version of a module", NULL,
      "module add-version bucket 1.1.0 --from ./modules/bucket"},
     DESCRIBE("module", "bucket", FLAG_NONE, ""),
     PULL("module", "bucket", FLAG_NONE, ""),
     COMMON("module", "bucket", FLAG_NONE, ""),
 
-    {"provider create", "NAME [VERSION]", FLAGS(FLAG_FROM, FLAG_FUNCTION_URN, FLAG_DESCRIPTION),
-     create_item, "Store a private provider",
+    {"provider create", "NAME [VERSION]",
+     FLAGS(FLAG_FROM, FLAG_FUNCTION_URN, FLAG_DESCRIPTION, FLAG_REASON), create_item,
+     "Store a private provider",
      "--from takes its release .zip, or its program. The version is 1.0.0 unless one is given.",
      "provider create cmdb 1.2.0 --from terraform-provider-cmdb_1.2.0_linux_amd64.zip"},
-    {"provider add-version", "NAME VERSION", FLAGS(FLAG_FROM, FLAG_FUNCTION_URN, FLAG_DESCRIPTION),
-     add_version, "Store another version of a provider", NULL,
+    {"provider add-version", "NAME VERSION",
+     FLAGS(FLAG_FROM, FLAG_FUNCTION_URN, FLAG_DESCRIPTION, FLAG_REASON), add_version,
+     "Store another version of a provider", NULL,
      "provider add-version cmdb 1.3.0 --from ./terraform-provider-cmdb"},
     DESCRIBE("provider", "cmdb", FLAG_NONE, ""),
     COMMON("provider", "cmdb", FLAG_NONE, ""),

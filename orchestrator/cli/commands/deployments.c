@@ -4,7 +4,7 @@
 #include "cli/follow.h"
 #include "cli/options/request.h"
 
-#define ROLLOUT_FLAGS TARGET_FLAGS, PREFERENCE_FLAGS, FLAG_NO_WAIT
+#define ROLLOUT_FLAGS TARGET_FLAGS, PREFERENCE_FLAGS, FLAG_NO_WAIT, FLAG_REASON
 #define APPLY_FLAGS ROLLOUT_FLAGS, VAR_FLAGS, STAGE_FLAGS, FLAG_SKIP_UNCHANGED
 
 static bool roll_out(Cli *cli, const char *method, const char *rest, GError **error)

@@ -178,7 +178,7 @@ const CliCommand HOME_COMMANDS[] = {
      "init --huawei"},
     {"org show", "", 0, show_org, "Show the organization as a tree", NULL,
      "org show\norg show --json"},
-    {"org sync", "", FLAGS(FLAG_MANAGEMENT_ACCOUNT), sync_org,
+    {"org sync", "", FLAGS(FLAG_MANAGEMENT_ACCOUNT, FLAG_REASON), sync_org,
      "Read the directory now, and show what changed",
      "Accounts that a cloud no longer lists stay, as missing, and the exit code is 4. --yes "
      "accepts\n"

@@ -84,8 +84,9 @@ static void print_decisions(const json_t *operation)
             json_field(decision, "wave")
                 ? g_strdup_printf("the gate after wave %d", (int)json_int(decision, "wave"))
                 : g_strdup("the plans");
-        g_autofree char *text =
-            g_strdup_printf("%s at %s (%s)", json_text(decision, "by"), time, where);
+        const char *reason = json_text_or(decision, "reason", "");
+        g_autofree char *text = g_strdup_printf("%s at %s (%s)%s%s", json_text(decision, "by"),
+                                                time, where, *reason ? ": " : "", reason);
         print_field(g_str_equal(json_text(decision, "decision"), "approved") ? "Approved by"
                                                                              : "Rejected by",
                     text);
@@ -106,6 +107,7 @@ static void print_details(const json_t *operation)
     print_field("Queued behind", id_of(json_field(operation, "waiting_for")));
     print_field("Caller", caller);
     print_field("Requester", json_text(operation, "requester"));
+    print_field("Reason", json_text(operation, "reason"));
     print_decisions(operation);
     print_field("Schedule", json_text(operation, "schedule"));
     print_field("Made for", json_text(operation, "origin_operation_id"));
@@ -337,20 +339,20 @@ const CliCommand OPERATION_COMMANDS[] = {
     {"op watch", OPERANDS, 0, watch_operation, "Follow an operation to its end",
      WHICH_ACTIVE "\nExits as the operation's own command does. Ctrl-C ends only the watching.",
      "op watch baseline"},
-    {"op stop", OPERANDS, FLAGS(FLAG_NOW, FLAG_WAIT, FLAG_AT_WAVE), stop_operation,
+    {"op stop", OPERANDS, FLAGS(FLAG_NOW, FLAG_WAIT, FLAG_AT_WAVE, FLAG_REASON), stop_operation,
      "Stop an operation",
      WHICH_ACTIVE
      "\nWaiting instances are cancelled. Running jobs finish, unless --now is given.\nOne that "
      "waits for approval is rejected. With --at-wave, that is refused if it has moved on.",
      "op stop baseline\nop stop baseline --now --wait\nop stop baseline 3f2a91c4 --at-wave 1"},
-    {"op resume", OPERANDS, FLAGS(FLAG_NO_WAIT), resume_operations,
+    {"op resume", OPERANDS, FLAGS(FLAG_NO_WAIT, FLAG_REASON), resume_operations,
      "Carry on an operation that was interrupted or held",
      "Collects the jobs that were running, and repeats nothing. With no OPERATION, it resumes each "
      "of\n"
      "the set's in turn. One whose requester has lost the right to run it goes on as yours.",
      "op resume baseline"},
-    {"op retry", OPERANDS, FLAGS(PREFERENCE_FLAGS, FLAG_FORCE, FLAG_NO_WAIT), retry_operation,
-     "Run again what failed or was cancelled",
+    {"op retry", OPERANDS, FLAGS(PREFERENCE_FLAGS, FLAG_FORCE, FLAG_NO_WAIT, FLAG_REASON),
+     retry_operation, "Run again what failed or was cancelled",
      WHICH "\nUses that operation's template, variables and preferences. An instance that a later "
            "operation\n"
            "has changed is skipped. Retrying a deletion asks again before it destroys.",

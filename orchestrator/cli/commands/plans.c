@@ -184,7 +184,8 @@ static bool price_plan(Cli *cli, GError **error)
 
 const CliCommand PLAN_COMMANDS[] = {
     {"plan create", "STACK NAME",
-     FLAGS(FLAG_REGION, FLAG_TEMPLATE, VAR_FLAGS, FLAG_DESCRIPTION, FLAG_DIFF, FLAG_NO_WAIT),
+     FLAGS(FLAG_REGION, FLAG_TEMPLATE, VAR_FLAGS, FLAG_DESCRIPTION, FLAG_DIFF, FLAG_NO_WAIT,
+           FLAG_REASON),
      create_plan, "Plan a stack's next deployment",
      "Changes nothing. With no template or variables, it shows only drift, and what would put that "
      "right.",
@@ -193,12 +194,12 @@ const CliCommand PLAN_COMMANDS[] = {
      "Show what a plan would change", NULL, "plan show network wider --region cn-north-4 --diff"},
     {"plan price", "STACK NAME", FLAGS(FLAG_REGION), price_plan, "Price what a plan adds",
      "By the price list that config.yaml names.", "plan price network wider --region cn-north-4"},
-    {"plan apply", "STACK NAME", FLAGS(FLAG_REGION, FLAG_NO_WAIT), apply_plan,
+    {"plan apply", "STACK NAME", FLAGS(FLAG_REGION, FLAG_NO_WAIT, FLAG_REASON), apply_plan,
      "Apply exactly what was planned", "Any deployment of the stack expires its earlier plans.",
      "plan apply network wider --region cn-north-4"},
     {"plan list", "STACK", FLAGS(FLAG_REGION), list_plans, "List a stack's plans", NULL,
      "plan list network --region cn-north-4"},
-    {"plan delete", "STACK NAME", FLAGS(FLAG_REGION), delete_plan, "Delete a plan", NULL,
-     "plan delete network wider --region cn-north-4"},
+    {"plan delete", "STACK NAME", FLAGS(FLAG_REGION, FLAG_REASON), delete_plan, "Delete a plan",
+     NULL, "plan delete network wider --region cn-north-4"},
     {0},
 };

@@ -291,7 +291,7 @@ static bool show_set(Cli *cli, GError **error)
 const CliCommand SET_COMMANDS[] = {
     {"set create", "NAME",
      FLAGS(FLAG_TEMPLATE, FLAG_PERMISSION_MODEL, SETTING_FLAGS, STAGE_FLAGS, VAR_FLAGS, FLAG_WHEN,
-           FLAG_VAR_FROM, FLAG_DEPENDS_ON, PREFERENCE_FLAGS),
+           FLAG_VAR_FROM, FLAG_DEPENDS_ON, PREFERENCE_FLAGS, FLAG_REASON),
      create_set, "Store a template and its variables",
      "Checks the template with tofu, and deploys nothing. Preferences given here are the defaults "
      "of\n"
@@ -305,16 +305,18 @@ const CliCommand SET_COMMANDS[] = {
      "Sensitive values are masked.", "set show baseline"},
     {"set revisions", "NAME", 0, list_revisions,
      "List its revisions, and how many instances are on each", NULL, "set revisions baseline"},
-    {"set update", "NAME", FLAGS(FLAG_NO_MANIFEST, SETTING_FLAGS, STAGE_FLAGS, PREFERENCE_FLAGS),
-     update_set, "Change a set's settings",
+    {"set update", "NAME",
+     FLAGS(FLAG_NO_MANIFEST, SETTING_FLAGS, STAGE_FLAGS, PREFERENCE_FLAGS, FLAG_REASON), update_set,
+     "Change a set's settings",
      "Changes only what is given. 'deploy' changes the template and the variables.",
      "set update baseline --max-concurrent 8 --tolerance 7\nset update baseline "
      "--parallel-operations --timeout 30m"},
-    {"set promote", "NAME", FLAGS(FLAG_REVISION), promote_revision, "Promote a revision by hand",
+    {"set promote", "NAME", FLAGS(FLAG_REVISION, FLAG_REASON), promote_revision,
+     "Promote a revision by hand",
      "Auto-deploy gives the promoted revision to accounts that join. 'set show' says what holds "
      "the\nlatest one back. This deploys nothing.",
      "set promote baseline\nset promote baseline --revision 3"},
-    {"set delete", "NAME", 0, delete_set, "Delete a set that has no instances",
+    {"set delete", "NAME", FLAGS(FLAG_REASON), delete_set, "Delete a set that has no instances",
      "Its revisions and operations go with it. States that it retained can still be pulled.",
      "set delete baseline"},
     {0},

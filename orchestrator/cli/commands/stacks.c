@@ -241,7 +241,7 @@ static bool pull_state(Cli *cli, GError **error)
     return answer != NULL;
 }
 
-#define STARTS FLAG_REGION, FLAG_NO_WAIT
+#define STARTS FLAG_REGION, FLAG_NO_WAIT, FLAG_REASON
 #define SETTINGS                                                                                   \
     FLAG_DESCRIPTION, FLAG_AUTO_ROLLBACK, FLAG_NO_AUTO_ROLLBACK, FLAG_PROTECTION,                  \
         FLAG_NO_PROTECTION, FLAG_AGENCY, FLAG_NO_AGENCY
@@ -259,12 +259,13 @@ const CliCommand STACK_COMMANDS[] = {
     {"stack continue", "NAME", FLAGS(STARTS), continue_stack,
      "Retry a stack's failed deployment or rollback", NULL,
      "stack continue network --region cn-north-4"},
-    {"stack wait", "NAME", FLAGS(FLAG_REGION), wait_for_stack, "See a stack's work to its end",
+    {"stack wait", "NAME", FLAGS(FLAG_REGION, FLAG_REASON), wait_for_stack,
+     "See a stack's work to its end",
      "Ctrl-C and crashes leave a stack's job running. This picks it up.",
      "stack wait network --region cn-north-4"},
     {"stack stop", "NAME", FLAGS(STARTS), stop_stack, "Interrupt a stack's jobs",
      "Each saves its state first.", "stack stop network --region cn-north-4"},
-    {"stack update", "NAME", FLAGS(FLAG_REGION, SETTINGS), update_stack,
+    {"stack update", "NAME", FLAGS(FLAG_REGION, SETTINGS, FLAG_REASON), update_stack,
      "Change a stack's settings", NULL, "stack update network --region cn-north-4 --protection"},
     {"stack delete", "NAME", FLAGS(STARTS, FLAG_RETAIN), delete_stack, "Destroy a stack",
      "Lists its resources first, and asks.", "stack delete network --region cn-north-4"},
@@ -283,8 +284,8 @@ const CliCommand STACK_COMMANDS[] = {
     {"stack template", "NAME", FLAGS(FLAG_REGION, FLAG_OUTPUT), pull_template,
      "Get the template that a stack last deployed", NULL,
      "stack template network --region cn-north-4 --output network"},
-    {"stack state", "NAME", FLAGS(FLAG_REGION, FLAG_RETAINED), pull_state, "Print a stack's state",
-     "The state holds secrets in the clear.",
+    {"stack state", "NAME", FLAGS(FLAG_REGION, FLAG_RETAINED, FLAG_REASON), pull_state,
+     "Print a stack's state", "The state holds secrets in the clear.",
      "stack state network --region cn-north-4 > backup.tfstate"},
     {0},
 };

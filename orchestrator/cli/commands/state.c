@@ -92,13 +92,14 @@ static bool push_state(Cli *cli, GError **error)
 }
 
 const CliCommand STATE_COMMANDS[] = {
-    {"state pull", "NAME", FLAGS(PLACE_FLAGS, FLAG_RETAINED, FLAG_STATE_VERSION), pull_state,
-     "Print an instance's state",
+    {"state pull", "NAME", FLAGS(PLACE_FLAGS, FLAG_RETAINED, FLAG_STATE_VERSION, FLAG_REASON),
+     pull_state, "Print an instance's state",
      "The state holds secrets in the clear. For an instance deleted with --retain, this prints "
      "the\n"
      "archived state.",
      "state pull baseline --account 012345678901 --region cn-north-4 > backup.tfstate"},
-    {"state push", "NAME", FLAGS(PLACE_FLAGS), push_state, "Adopt an existing Terraform state",
+    {"state push", "NAME", FLAGS(PLACE_FLAGS, FLAG_REASON), push_state,
+     "Adopt an existing Terraform state",
      "Reads the state from standard input and deploys nothing. Creates the instance if need be.\n"
      "Replacing a state with an older or unrelated one needs --yes.",
      "state push baseline --account 012345678901 --region cn-north-4 < terraform.tfstate"},

@@ -119,8 +119,11 @@ typedef enum {
     FLAG_ACTION,
     FLAG_RESOURCE,
     FLAG_RESULT,
+    FLAG_OPERATION,
     FLAG_SINCE,
+    FLAG_UNTIL,
     FLAG_FORMAT,
+    FLAG_REASON,
     FLAG_COUNT,
 } Flag;
 

@@ -7,6 +7,7 @@
 typedef struct {
     Style style;
     char *text;
+    char *lines; /* printed below the row that this cell ends; may be NULL */
 } Cell;
 
 struct Table {
@@ -29,7 +30,7 @@ Table *table_new(const char *headings)
 void table_cell(Table *table, Style style, const char *text)
 {
     g_autofree char *line = text ? g_strndup(text, strcspn(text, "\n")) : g_strdup("");
-    Cell cell = {style, text_printable(line)};
+    Cell cell = {style, .text = text_printable(line)};
     int width = text_width(cell.text);
     int *widest = &table->widths[table->cells->len % table->columns];
     *widest = MAX(*widest, width);
@@ -56,6 +57,11 @@ void table_place(Table *table, const json_t *object)
     table_cell(table, PLAIN, json_text(object, "region"));
 }
 
+void table_lines(Table *table, const char *text)
+{
+    g_array_index(table->cells, Cell, table->cells->len - 1).lines = g_strdup(text);
+}
+
 void table_finish(Table *table, FILE *stream)
 {
     int padding = 0;
@@ -72,6 +78,9 @@ void table_finish(Table *table, FILE *stream)
             print(stream, "\n");
             padding = 0;
         }
+        if (cell.lines)
+            print_indented(stream, 4, cell.lines);
+        g_free(cell.lines);
         g_free(cell.text);
     }
     g_array_unref(table->cells);

@@ -16,5 +16,7 @@ void table_number(Table *table, gint64 number);
 void table_time(Table *table, const char *time);
 /* Adds the account, name and region cells from the view of an instance or task. */
 void table_place(Table *table, const json_t *object);
+/* Adds indented lines below the row that has just been completed. */
+void table_lines(Table *table, const char *text);
 /* Prints and frees the table. */
 void table_finish(Table *table, FILE *stream);

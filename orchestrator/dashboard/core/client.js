@@ -77,7 +77,7 @@ export async function send(method, route, { query = {}, body, headers, signal } 
 
 /** Routes about the caller's own account take no call identity. @param {string} route */
 const identityFor = (route) =>
-  /^(stackfan\/v1\/(?!caller|audit)|v1\/stack-sets)/.test(route) ? session().identity : undefined;
+  /^(stackfan\/v1\/(?!caller)|v1\/stack-sets)/.test(route) ? session().identity : undefined;
 
 /** @param {string} route @param {Query} [query] @param {AbortSignal} [signal] */
 export async function get(route, query, signal) {

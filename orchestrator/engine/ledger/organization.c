@@ -36,18 +36,12 @@ static void parsed_scope_free(ParsedScope *parsed)
     g_free(parsed);
 }
 
-static json_t *targets_of(const Operation *operation)
-{
-    json_t *several = json_field(operation->proposal, "targets");
-    return several ? json_incref(several) : json_pack("[O]", operation->targets);
-}
-
 static const ParsedOperation *parse_operation(StoreLedger *ledger, const Operation *operation)
 {
     ParsedOperation *parsed = g_hash_table_lookup(ledger->operations, operation->uuid);
     if (parsed && g_strcmp0(parsed->waves_text, operation->waves) == 0)
         return parsed;
-    g_autoptr(json_t) targets = targets_of(operation);
+    g_autoptr(json_t) targets = operation_all_targets(operation);
     const json_t *before = json_field(operation->proposal, "scope");
     parsed = g_new(ParsedOperation, 1);
     *parsed = (ParsedOperation){scope_of_targets(targets), before ? scope_from_json(before) : NULL,
@@ -144,14 +138,8 @@ static void save_scope(Ledger *self, const Operation *operation, bool include)
 {
     StoreLedger *ledger = (StoreLedger *)self;
     Scope *scope = scope_of(ledger, operation->set_id);
-    g_autoptr(json_t) list = targets_of(operation);
-    JSON_EACH (item, list) {
-        g_autoptr(Targets) targets = targets_from_json(item);
-        if (include)
-            scope_include(scope, targets);
-        else
-            scope_exclude(scope, targets, ledger->org);
-    }
+    g_autoptr(json_t) list = operation_all_targets(operation);
+    scope_extend(scope, list, include, ledger->org);
     g_autoptr(json_t) rules = scope_to_json(scope);
     sets_save_scope(ledger->store, operation->set_id, rules);
     g_hash_table_remove(ledger->scopes, &operation->set_id);

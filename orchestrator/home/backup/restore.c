@@ -4,8 +4,8 @@
 #include "home/backup/archive.h"
 #include "home/config/writing.h"
 #include "home/home.h"
+#include "store/audit.h"
 #include "store/credentials.h"
-#include "store/receipts.h"
 #include "store/sqlite/migration.h"
 #include "store/statistics.h"
 #include "support/bounds.h"
@@ -25,6 +25,7 @@ typedef struct {
     const Vault *vault;
     json_t *answer;
     bool revoke_keys;
+    const char *reason;
 } Restoring;
 
 static bool check_vacant(const char *home, GError **error)
@@ -96,14 +97,16 @@ static bool settle_organization(const Restoring *restoring, const Config *config
            config_repoint(restoring->draft, "directory", "file", name, error);
 }
 
-static void audit(Store *store, const char *action, const char *resource)
+static void audit(const Restoring *restoring, Store *store, const char *action,
+                  const char *resource)
 {
     g_autofree char *principal = g_strconcat("owner:", g_get_user_name(), NULL);
     audit_append(store, &(AuditEntry){.principal = principal,
                                       .action = (char *)action,
                                       .resource = (char *)resource,
                                       .source = "command",
-                                      .result = "success"});
+                                      .result = "success",
+                                      .reason = (char *)restoring->reason});
 }
 
 /* Lists the live credentials, since any may have been revoked after the backup, and revokes them if
@@ -123,7 +126,8 @@ static void settle_credentials(const Restoring *restoring, Store *store, Credent
         if (!restoring->revoke_keys)
             continue;
         credentials_revoke(store, credential->id);
-        audit(store, is_key ? "stackfan:key:revoke" : "stackfan:user:revoke", credential->name);
+        audit(restoring, store, is_key ? "stackfan:key:revoke" : "stackfan:user:revoke",
+              credential->name);
     }
     json_object_set_new(restoring->answer, is_key ? "keys" : "users", listed);
 }
@@ -137,7 +141,7 @@ static bool settle_database(const Restoring *restoring, const char *file, GError
     store_begin_write(store);
     Abandoned abandoned = abandon_unfinished(store);
     g_autofree char *name = g_filename_display_basename(file);
-    audit(store, "stackfan:home:restore", name);
+    audit(restoring, store, "stackfan:home:restore", name);
     settle_credentials(restoring, store, CREDENTIAL_KEY);
     settle_credentials(restoring, store, CREDENTIAL_USER);
     json_object_set_new(restoring->answer, "keys_revoked", json_boolean(restoring->revoke_keys));
@@ -186,7 +190,7 @@ static bool note_missing_paths(const Restoring *restoring, GError **error)
 }
 
 json_t *restore_home(const char *home, const char *file, const char *key_file, bool revoke_keys,
-                     GError **error)
+                     const char *reason, GError **error)
 {
     g_autoptr(json_t) manifest = backup_file_manifest(file, error);
     g_autofree char *key =
@@ -208,7 +212,7 @@ json_t *restore_home(const char *home, const char *file, const char *key_file, b
     g_autoptr(json_t) answer =
         json_pack("{sI}", "backup_time", (json_int_t)json_int(manifest, "time"));
     json_put_text(answer, "home", home);
-    Restoring restoring = {home, draft, key, vault, answer, revoke_keys};
+    Restoring restoring = {home, draft, key, vault, answer, revoke_keys, reason};
     g_autoptr(Config) config = config_rehome(draft, json_text_or(manifest, "home", home), error)
                                    ? config_load_from(draft, home, error)
                                    : NULL;

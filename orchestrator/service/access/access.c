@@ -1,6 +1,7 @@
 #include "service/access/access.h"
 
 #include "model/policy.h"
+#include "service/access/audit_changes.h"
 #include "service/views/listing.h"
 #include "service/views/views.h"
 #include "store/credentials.h"
@@ -66,14 +67,19 @@ static json_t *list_or_empty(const json_t *list)
     return list ? json_incref((json_t *)list) : json_array();
 }
 
+static json_t *public_fields(const Credential *credential)
+{
+    return json_pack(
+        "{ss ss sO sO ss*}", credential->kind == CREDENTIAL_KEY ? "access_key" : "user_name",
+        credential->name, "account_id", credential->account_id, "allow", credential->allow, "deny",
+        credential->deny, "description", credential->description);
+}
+
 static json_t *view_credential(Call *call G_GNUC_UNUSED, const void *owner G_GNUC_UNUSED,
                                const void *record)
 {
     const Credential *credential = record;
-    json_t *view = json_pack(
-        "{ss ss sO sO ss*}", credential->kind == CREDENTIAL_KEY ? "access_key" : "user_name",
-        credential->name, "account_id", credential->account_id, "allow", credential->allow, "deny",
-        credential->deny, "description", credential->description);
+    json_t *view = public_fields(credential);
     view_put_time(view, "create_time", credential->create_time);
     view_put_time(view, "revoke_time", credential->revoke_time);
     return view;
@@ -112,6 +118,7 @@ json_t *access_service_create(Call *call, CredentialKind kind, const CredentialR
         return fail_null(error, ERR_NAME_TAKEN, "account %s already has a user named '%s'",
                          account_id, twin->name);
     credentials_insert(call->store, credential);
+    audit_fields(call, NULL, public_fields(credential));
     g_autoptr(json_t) made =
         json_pack("{ss}", is_key ? "access_key" : "user_name", credential->name);
     json_t *view = call_commit(call, made, error) ? view_credential(call, NULL, credential) : NULL;
@@ -134,6 +141,7 @@ json_t *access_service_revoke(Call *call, CredentialKind kind, const CredentialR
             "there is no such %s, or it is already revoked; 'stackfan %s list' shows them", word,
             word);
     credentials_revoke(call->store, credential->id);
+    audit_fields(call, public_fields(credential), NULL);
     return call_commit(call, NULL, error) ? json_object() : NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "service/access/actor.h"
 
+#include "store/audit.h"
 #include "store/credentials.h"
-#include "store/receipts.h"
 #include "support/list.h"
 #include "support/process.h"
 

@@ -2,7 +2,7 @@
 
 #include "service/views/listing.h"
 #include "service/views/views.h"
-#include "store/receipts.h"
+#include "store/audit.h"
 #include "support/list.h"
 
 static json_t *view_audit_entry(Call *call G_GNUC_UNUSED, const void *owner G_GNUC_UNUSED,
@@ -18,37 +18,50 @@ static json_t *view_audit_entry(Call *call G_GNUC_UNUSED, const void *owner G_GN
                                      {"source", entry->source},
                                      {"result", entry->result},
                                      {"detail", entry->detail},
-                                     {"note", entry->note}};
+                                     {"note", entry->note},
+                                     {"reason", entry->reason},
+                                     {"operation_id", entry->operation}};
     json_t *view = json_object();
     view_put_time(view, "time", entry->time);
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_put_text(view, fields[i][0], fields[i][1]);
+    json_object_set(view, "changes", entry->changes);
     return view;
+}
+
+static bool read_time(const char *name, const char *text, gint64 *milliseconds, GError **error)
+{
+    g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+    /* The filter takes 0 for no time. */
+    if (time)
+        *milliseconds =
+            MAX(g_date_time_to_unix(time) * 1000 + g_date_time_get_microsecond(time) / 1000, 1);
+    return !text || time ||
+           fail(error, ERR_INVALID, "%s must be a time such as 2026-01-02T03:04:05Z", name);
 }
 
 json_t *audit_service_list(Call *call, const AuditRequest *request, GError **error)
 {
-    g_autoptr(GDateTime) since =
-        request->since ? g_date_time_new_from_iso8601(request->since, NULL) : NULL;
-    if (request->since && !since)
-        return fail_null(error, ERR_INVALID, "since must be a time such as 2026-01-02T03:04:05Z");
-    /* Only the management account sees other accounts' entries. */
     const char *own = call->caller.account_id;
-    const char *account_id = request->account_id;
-    bool sees_all = g_str_equal(own, call->org->management_id);
-    if (!sees_all && account_id && !g_str_equal(account_id, own))
+    AuditFilter filter = {.viewer_id = g_str_equal(own, call->org->management_id) ? NULL : own,
+                          .with_organization = call_is_delegated(call),
+                          .account_id = request->account_id,
+                          .principal = request->principal,
+                          .resource = request->resource,
+                          .action = request->action,
+                          .result = request->result,
+                          .operation = request->operation_id};
+    if (!read_time("since", request->since, &filter.since, error) ||
+        !read_time("until", request->until, &filter.until, error))
+        return NULL;
+    if (filter.viewer_id && !filter.with_organization && filter.account_id &&
+        !g_str_equal(filter.account_id, own))
         return fail_null(error, ERR_DENIED,
                          "only the management account may list another account's audit entries");
     g_auto(Listing) listing = {0};
     if (!listing_read(&listing, &request->list, NULL, NULL, error))
         return NULL;
-    AuditEntry like = {.time = since ? g_date_time_to_unix(since) * 1000 : 0,
-                       .account_id = (char *)(sees_all ? account_id : own),
-                       .principal = (char *)request->principal,
-                       .action = (char *)request->action,
-                       .resource = (char *)request->resource,
-                       .result = (char *)request->result};
-    return listing_view(&listing, "entries", audit_list(call->store, &like, listing.page),
+    return listing_view(&listing, "entries", audit_list(call->store, &filter, listing.page),
                         view_audit_entry, call, NULL);
 }
 

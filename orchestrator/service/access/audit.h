@@ -11,6 +11,8 @@ typedef struct {
     const char *resource;
     const char *result;
     const char *since;
+    const char *until;
+    const char *operation_id;
 } AuditRequest;
 
 json_t *audit_service_list(Call *call, const AuditRequest *request, GError **error);

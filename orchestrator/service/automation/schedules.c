@@ -2,6 +2,7 @@
 
 #include "model/preferences.h"
 #include "service/access/actor.h"
+#include "service/access/audit_changes.h"
 #include "service/access/permissions.h"
 #include "service/views/views.h"
 #include "store/schedules.h"
@@ -50,6 +51,18 @@ static char *free_name(Store *store, Id set_id, const char *task)
     }
 }
 
+/* The schedule may be NULL. */
+static json_t *audited_fields(const Schedule *schedule)
+{
+    if (!schedule)
+        return NULL;
+    json_t *fields = json_object();
+    json_put_text(fields, "schedule_name", schedule->name);
+    json_object_update(fields, schedule->definition);
+    json_put_text(fields, "principal", json_text(schedule->creator, "principal"));
+    return fields;
+}
+
 json_t *schedule_service_add(Call *call, const ScheduleRequest *request, GError **error)
 {
     const char *name = request->name;
@@ -82,6 +95,7 @@ json_t *schedule_service_add(Call *call, const ScheduleRequest *request, GError 
     if (twin)
         schedules_remove(call->store, twin->id);
     schedules_insert(call->store, schedule);
+    audit_fields(call, audited_fields(twin), audited_fields(schedule));
     g_autoptr(json_t) answer = json_pack("{ss}", "schedule_name", schedule->name);
     return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
 }
@@ -100,6 +114,7 @@ json_t *schedule_service_remove(Call *call, const ScheduleRequest *request, GErr
                          name);
     store_begin_write(call->store);
     schedules_remove(call->store, schedule->id);
+    audit_fields(call, audited_fields(schedule), NULL);
     g_autoptr(json_t) answer = json_pack("{ss}", "schedule_name", name);
     return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
 }

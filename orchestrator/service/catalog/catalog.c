@@ -1,6 +1,7 @@
 #include "service/catalog/catalog.h"
 
 #include "model/names.h"
+#include "service/access/audit_changes.h"
 #include "store/catalog.h"
 #include "store/sqlite/damage.h"
 #include "support/bounds.h"
@@ -47,6 +48,32 @@ static json_t *commit(Call *call, json_t *answer, GError **error)
 {
     g_autoptr(json_t) owned = answer;
     return call_commit(call, owned, error) ? g_steal_pointer(&owned) : NULL;
+}
+
+/* Either may be NULL. */
+static json_t *audited_fields(const CatalogItem *item, const CatalogVersion *version)
+{
+    json_t *fields = json_object();
+    if (item) {
+        json_put_text(fields, "description", item->description);
+        json_object_update_new(fields, json_deep_copy(item->settings));
+    }
+    if (version) {
+        json_put_text(fields, "version", version->name);
+        json_put_text(fields, "version_description", version->description);
+        json_put_text(fields, "version_digest", version->digest);
+        json_object_update(fields, version->details);
+    }
+    return fields;
+}
+
+/* A version has no digest until it is read from the store. */
+static void audit_addition(Call *call, const CatalogItem *item, const CatalogVersion *version,
+                           Bundle *files)
+{
+    json_t *fields = audited_fields(item, version);
+    json_put_text(fields, "version_digest", files ? bundle_digest(files) : NULL);
+    audit_fields(call, NULL, fields);
 }
 
 typedef struct {
@@ -146,6 +173,7 @@ json_t *catalog_service_create(Call *call, const CatalogRequest *request, GError
         ((!kind->may_be_empty || mentions_version(request)) &&
          !read_addition(call, request, item, &addition, error)))
         return NULL;
+    audit_addition(call, item, addition.version, addition.files);
     store_begin_write(call->store);
     catalog_insert(call->store, item);
     if (addition.version)
@@ -167,6 +195,7 @@ json_t *catalog_service_add_version(Call *call, const CatalogRequest *request, G
     if (!item || !call_check_may_own(call, error) ||
         !read_addition(call, request, item, &addition, error))
         return NULL;
+    audit_addition(call, NULL, addition.version, addition.files);
     store_begin_write(call->store);
     catalog_insert_version(call->store, item->id, addition.version, addition.files);
     catalog_update(call->store, item);
@@ -183,6 +212,7 @@ json_t *catalog_service_update(Call *call, const CatalogRequest *request, GError
     if (!lock_item(call, &request->item, error))
         return NULL;
     g_autoptr(CatalogItem) item = catalog_service_find(call, &request->item, error);
+    g_autoptr(json_t) before = audited_fields(item, NULL);
     if (!item || (kind->apply_settings && !kind->apply_settings(call, item, request, error)))
         return NULL;
     if (!request->description && !request->default_version &&
@@ -191,6 +221,7 @@ json_t *catalog_service_update(Call *call, const CatalogRequest *request, GError
                          "nothing to update; 'stackfan %s update --help' lists the settings",
                          kind->name);
     string_replace(&item->description, text_or(request->description, item->description));
+    audit_fields(call, g_steal_pointer(&before), audited_fields(item, NULL));
     store_begin_write(call->store);
     catalog_update(call->store, item);
     return commit(call, json_object(), error);
@@ -209,6 +240,14 @@ json_t *catalog_service_delete(Call *call, const CatalogRef *ref, GError **error
     if (!item ||
         (name && (!version || (kind->may_lose && !kind->may_lose(call, item, version, error)))))
         return NULL;
+    json_t *before = audited_fields(version ? NULL : item, version);
+    g_autoptr(GPtrArray) versions =
+        version ? NULL : catalog_list_versions(call->store, item->id, PAGE_ALL);
+    json_t *names = json_array();
+    for (guint i = 0; versions && i < versions->len; i++)
+        json_array_append_new(names, json_string(((CatalogVersion *)versions->pdata[i])->name));
+    json_object_set_new(before, "versions", names);
+    audit_fields(call, before, NULL);
     store_begin_write(call->store);
     if (version)
         catalog_delete_version(call->store, version->id);

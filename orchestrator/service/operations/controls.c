@@ -32,7 +32,8 @@ static json_t *reject_preview(Call *call, const StackSet *set, const Operation *
     store_begin_write(call->store);
     g_autofree char *person = call_person(call);
     g_autoptr(json_t) answer = operation_answer(preview);
-    return preview_reject(call_ledger(call), preview->uuid, person, now_ms(), error) &&
+    return preview_reject(call_ledger(call), preview->uuid, person, call_reason(call), now_ms(),
+                          error) &&
                    call_commit(call, answer, error)
                ? g_steal_pointer(&answer)
                : NULL;

@@ -1,6 +1,7 @@
 #include "service/operations/deployments.h"
 
 #include "lifecycle/approval.h"
+#include "service/access/audit_changes.h"
 #include "service/operations/deployment_plan.h"
 #include "store/instances.h"
 #include "store/operations.h"
@@ -68,6 +69,20 @@ static void note_retained(const Deployment *deployment)
             count, count == 1 ? " starts" : "s start");
 }
 
+static void audit_deployment(const Deployment *deployment)
+{
+    const Proposal *proposal = deployment->proposal;
+    const Template *template = deployment->draft->template;
+    OverrideChanges overrides = {.old_template = template, .new_template = template};
+    FOR_EACH (const Planned, planned, deployment->planned) {
+        const Instance *instance = planned->item->instance;
+        override_changes_add(&overrides, planned->item->place,
+                             instance ? instance->overrides : NULL, planned->overrides);
+    }
+    audit_revision(proposal->call, proposal->set, deployment->draft);
+    audit_overrides(proposal->call, &overrides);
+}
+
 static json_t *commit(const Deployment *deployment, GError **error)
 {
     Proposal *proposal = deployment->proposal;
@@ -83,8 +98,10 @@ static json_t *commit(const Deployment *deployment, GError **error)
         proposal_put(proposal, "override_texts",
                      json_incref(json_field(deployment->patch, "texts")));
     proposal_depend(proposal, draft->revision);
-    if (!previews)
+    if (!previews) {
         note_revisions(deployment);
+        audit_deployment(deployment);
+    }
     note_retained(deployment);
     if (draft->template->own_login_origin && proposal->call->home->cloud->keys)
         proposal_notice(proposal, "%s: " OWN_LOGIN_WARNING, draft->template->own_login_origin);
@@ -95,7 +112,7 @@ static json_t *commit(const Deployment *deployment, GError **error)
                           selected_save_inputs(proposal, draft, planned->item, planned->inputs));
     if (deployment->preview)
         preview_note_approval(call_ledger(proposal->call), deployment->preview, proposal->operation,
-                              now_ms());
+                              call_reason(proposal->call), now_ms());
     return proposal_commit(proposal, error);
 }
 
@@ -214,6 +231,10 @@ json_t *deployment_apply_preview(Call *call, const StackSet *set, Operation *pre
     Operation *operation = deployment.proposal->operation;
     operation->approver = operation->requester;
     operation->requester = g_strdup(preview->requester);
+    /* The reason is the requester's, and the approver's is on the decision. A stack's plan has no
+       approver, so there the later reason wins. */
+    if (preview->reason && !(preview->plan_name && operation->reason))
+        string_replace(&operation->reason, preview->reason);
     operation->preview = g_strdup(preview->uuid);
     operation->skip_unchanged = preview->skip_unchanged;
     return resolved_targets_propose(deployment.resolved, deployment.proposal, rollout->preferences,

@@ -6,6 +6,7 @@
 #include "service/access/actor.h"
 #include "store/operations.h"
 #include "store/tasks.h"
+#include "support/list.h"
 
 bool operation_is_interrupted(Call *call, const Operation *operation)
 {
@@ -52,9 +53,8 @@ bool operation_check_idle(Call *call, const StackSet *set, ErrorKind kind, GErro
            operation_fail_in_the_way(call, set, unfinished->pdata[0], kind, error);
 }
 
-Operation *operation_service_find(Call *call, const StackSet *set, const char *id, GError **error)
+static Operation *look_up(Call *call, const StackSet *set, const char *id, GError **error)
 {
-
     g_autoptr(GPtrArray) unfinished =
         g_str_equal(id, "active") ? operations_unfinished(call->store, set->id, ONLY_ROLLOUTS)
                                   : NULL;
@@ -77,6 +77,14 @@ Operation *operation_service_find(Call *call, const StackSet *set, const char *i
         found->len ? "more than one" : "no", set->name, id, set->name);
 }
 
+Operation *operation_service_find(Call *call, const StackSet *set, const char *id, GError **error)
+{
+    Operation *operation = look_up(call, set, id, error);
+    if (operation)
+        string_replace(&call->receipt.entry->operation, operation->uuid);
+    return operation;
+}
+
 bool operation_check_may_continue(const Call *call, const Operation *operation, GError **error)
 {
     return !operation_traits(operation)->removes ||
@@ -88,18 +96,25 @@ json_t *operation_answer(const Operation *operation)
     return json_pack("{ss}", "stack_set_operation_id", operation->uuid);
 }
 
-json_t *operation_send(Call *call, const Operation *operation, LifecycleEvent event, GError **error)
+bool operation_command(Call *call, const Operation *operation, LifecycleEvent event,
+                       const Receipt *receipt, GError **error)
 {
     store_end(call->store);
     g_autofree char *person = call_person(call);
     g_autoptr(json_t) actor = actor_of(call);
-    g_autoptr(json_t) answer = operation_answer(operation);
     event.operation_uuid = operation->uuid;
     event.person = person;
     event.actor = actor;
+    event.reason = call_reason(call);
+    return engine_command(call->home->engine, &event, receipt, error);
+}
+
+json_t *operation_send(Call *call, const Operation *operation, LifecycleEvent event, GError **error)
+{
+    g_autoptr(json_t) answer = operation_answer(operation);
     Receipt receipt = {call->receipt.entry, call->receipt.repeat_hash, answer};
-    return engine_command(call->home->engine, &event, &receipt, error) ? g_steal_pointer(&answer)
-                                                                       : NULL;
+    return operation_command(call, operation, event, &receipt, error) ? g_steal_pointer(&answer)
+                                                                      : NULL;
 }
 
 bool operation_check_reach(Call *call, const StackSet *set, const Operation *operation,

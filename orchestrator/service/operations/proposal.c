@@ -7,6 +7,7 @@
 #include "lifecycle/tolerance.h"
 #include "model/settings.h"
 #include "service/access/actor.h"
+#include "service/access/audit_changes.h"
 #include "service/operations/operations.h"
 #include "service/sets/draft.h"
 #include "service/sets/policy.h"
@@ -51,6 +52,7 @@ Proposal *proposal_new(Call *call, const StackSet *set, Intent intent, GError **
         /* RFS has no INOPERABLE: whoever deploys such a stack again has read why it failed. */
         .force = set->kind == SET_OF_ONE_STACK,
         .requester = call_person(call),
+        .reason = g_strdup(call_reason(call)),
         .base_revision = set->latest_revision,
         .schedule = call->schedule ? g_strdup(call->schedule->name) : NULL,
         .notices = json_array(),
@@ -215,6 +217,7 @@ static void note_concurrency(Proposal *proposal)
 void proposal_write(Proposal *proposal)
 {
     note_concurrency(proposal);
+    audit_scope(proposal->call, proposal->set, proposal->operation);
     store_begin_write(proposal->call->store);
     store_ledger_forget((StoreLedger *)call_ledger(proposal->call));
     if (proposal->unsaved)
@@ -242,6 +245,10 @@ json_t *proposal_commit(Proposal *proposal, GError **error)
     AuditEntry *entry = proposal->call->receipt.entry;
     g_free(entry->note);
     entry->note = acceptance_submit(call_ledger(proposal->call), proposal->operation);
+    if (!entry->operation)
+        entry->operation = g_strdup(proposal->operation->uuid);
+    if (!proposal->operation->accepted)
+        audit_mark_proposed(proposal->call);
     const Retention *retention = &proposal->call->home->config->retention;
     retention_apply(proposal->call->store, proposal->set->id, retention,
                     now_ms() - CAP_PERIOD_MILLISECONDS);

@@ -1,7 +1,10 @@
 #include "service/operations/remote_jobs.h"
 
 #include "store/instances.h"
+#include "store/operations.h"
 #include "store/remote_jobs.h"
+#include "store/sets.h"
+#include "store/sqlite/damage.h"
 #include "store/stacks.h"
 #include "store/tasks.h"
 #include "support/files.h"
@@ -70,6 +73,38 @@ static void sign_audit_entry(AuditEntry *entry, const json_t *record, Place plac
     g_free(entry->resource);
     entry->principal = g_strconcat("worker:", json_text(record, "node"), NULL);
     entry->resource = g_strjoin("/", place.account_id, place.region, NULL);
+}
+
+/* Files the entry under the attempt's operation, and under the account that owns its set. */
+static void link_audit_entry(Call *call, const char *attempt_id)
+{
+    OVERLOOK_DAMAGE(call->store);
+    g_autoptr(Operation) operation =
+        operations_get_by_id(call->store, remote_jobs_operation(call->store, attempt_id));
+    g_autoptr(StackSet) set = operation ? sets_get(call->store, operation->set_id) : NULL;
+    if (!set)
+        return;
+    string_replace(&call->receipt.entry->operation, operation->uuid);
+    string_replace(&call->receipt.entry->account_id, set->owner_id);
+    string_replace(&call->receipt.entry->detail, set->name);
+}
+
+json_t *remote_jobs_give_keys(Call *call, const json_t *message, GError **error)
+{
+    g_autoptr(json_t) grant = NULL;
+    g_autoptr(json_t) answer = worker_api_give_keys(nomad_worker_api(call->home->executors),
+                                                    message, call->cancel_fd, &grant, error);
+    if (!grant)
+        return g_steal_pointer(&answer);
+    Place place = {json_text_or(grant, "account_id", ""), json_text_or(grant, "region", "")};
+    sign_audit_entry(call->receipt.entry, grant, place);
+    link_audit_entry(call, json_text(grant, "attempt_id"));
+    if (call_record_read(call, error, "got the keys for its job in account %s, region %s",
+                         place.account_id, place.region))
+        return g_steal_pointer(&answer);
+    /* The worker tries again. */
+    fail_as(error, ERR_UNAVAILABLE);
+    return NULL;
 }
 
 /* Stores the result of a job that was given up as lost. Its state becomes the stack's if the

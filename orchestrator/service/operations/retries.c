@@ -1,6 +1,7 @@
 #include "service/operations/retries.h"
 
 #include "lifecycle/retries.h"
+#include "service/access/audit_changes.h"
 #include "service/operations/deletion_preview.h"
 #include "service/operations/operations.h"
 #include "service/operations/proposal.h"
@@ -40,6 +41,8 @@ static Proposal *propose(Call *call, const StackSet *set, const Operation *origi
         return NULL;
     Operation *operation = proposal->operation;
     operation->force = request->force;
+    if (!operation->reason)
+        operation->reason = g_strdup(original->reason);
     operation->upstream = json_incref(original->upstream);
     operation->proposal = json_incref(original->proposal);
     if (original->revision && original->revision != set->latest_revision &&
@@ -117,6 +120,12 @@ json_t *retry_service_start(Call *call, const RetryRequest *request, GError **er
         if (!operation_traits(proposal->operation)->removes &&
             !proposal_prepare(proposal, task->inputs_id, error))
             return NULL;
+    int revision = proposal->operation->proposed_revision;
+    g_autoptr(Draft) draft = revision ? draft_at(call, retry.set, revision, error) : NULL;
+    if (revision && !draft)
+        return NULL;
+    if (draft)
+        audit_revision(call, retry.set, draft);
     proposal_write(proposal);
     FOR_EACH (Task, task, retry.tasks) {
         task->operation_id = proposal->operation->id;

@@ -1,11 +1,13 @@
 #include "service/operations/rollbacks.h"
 
 #include "lifecycle/rollbacks.h"
+#include "service/access/audit_changes.h"
 #include "service/operations/operations.h"
 #include "service/operations/resolved_targets.h"
 #include "service/sets/rules_and_dependencies.h"
 #include "store/revisions.h"
 #include "store/sets.h"
+#include "store/sqlite/damage.h"
 #include "support/list.h"
 #include "support/text.h"
 #include "template/variables.h"
@@ -60,6 +62,29 @@ static GPtrArray *find_destinations(Proposal *proposal, ResolvedTargets *resolve
     return g_steal_pointer(&destinations);
 }
 
+static void audit_rollback(const Proposal *proposal, const Draft *draft,
+                           const GPtrArray *destinations)
+{
+    Call *call = proposal->call;
+    audit_revision(call, proposal->set, draft);
+    /* Only the present template can tell which of the present overrides are secrets. */
+    g_autoptr(Draft) latest = draft_latest_if_sound(call, proposal->set);
+    if (!latest)
+        return;
+    /* The engine fails just the tasks that need what is damaged. */
+    OVERLOOK_DAMAGE(call->store);
+    OverrideChanges overrides = {.old_template = latest->template, .new_template = draft->template};
+    FOR_EACH (const Destination, destination, destinations) {
+        const Selected *item = destination->item;
+        g_autoptr(Inputs) inputs =
+            destination->inputs_id ? inputs_get(call->store, destination->inputs_id) : NULL;
+        if (inputs)
+            override_changes_add(&overrides, item->place, item->instance->overrides,
+                                 inputs->overrides);
+    }
+    audit_overrides(call, &overrides);
+}
+
 json_t *rollback_service_start(Call *call, const RollbackRequest *request, GError **error)
 {
     RollbackGoal goal;
@@ -102,6 +127,7 @@ json_t *rollback_service_start(Call *call, const RollbackRequest *request, GErro
     else
         proposal_notice(proposal, "This takes the set from revision %d to revision %d.",
                         set->latest_revision, goal.revision);
+    audit_rollback(proposal, draft, destinations);
     proposal_write(proposal);
     FOR_EACH (const Destination, destination, destinations)
         selected_add_task(

@@ -76,6 +76,15 @@ Draft *draft_latest(Call *call, const StackSet *set, GError **error)
     return draft_at(call, set, set->latest_revision, error);
 }
 
+Draft *draft_latest_if_sound(Call *call, const StackSet *set)
+{
+    DamageCatch catch = damage_catch(call->store);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Draft) latest = set->latest_revision ? draft_latest(call, set, &error) : NULL;
+    g_autofree char *damage = damage_caught(&catch);
+    return damage ? NULL : g_steal_pointer(&latest);
+}
+
 static bool check_imports(const Draft *draft, const StackSet *set, GError **error)
 {
     const char *noun = set->kind == SET_OF_ONE_STACK ? "stack" : "set";

@@ -16,6 +16,8 @@ typedef struct {
 /* A revision, as it is. */
 Draft *draft_at(Call *call, const StackSet *set, int number, GError **error);
 Draft *draft_latest(Call *call, const StackSet *set, GError **error);
+/* Returns NULL if the set has no revision yet, or if the latest is damaged. */
+Draft *draft_latest_if_sound(Call *call, const StackSet *set);
 /* The latest revision (if the set has one) with `changes`, which may be NULL. It is a new revision
    only if that makes a difference. The template is proved to initialize. */
 Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *changes,

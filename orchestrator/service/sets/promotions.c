@@ -1,6 +1,7 @@
 #include "service/sets/promotions.h"
 
 #include "lifecycle/promotion.h"
+#include "service/access/audit_changes.h"
 #include "service/operations/operations.h"
 #include "store/sets.h"
 
@@ -14,6 +15,8 @@ json_t *promotion_service_promote(Call *call, const PromotionRequest *request, G
     if (!set || !operation_check_idle(call, set, ERR_CONFLICT, error))
         return NULL;
     int revision = request->revision.given ? request->revision.value : set->latest_revision;
+    audit_fields(call, json_pack("{si}", "promoted_revision", set->promoted_revision),
+                 json_pack("{si}", "promoted_revision", revision));
     if (!promotion_by_hand(call_ledger(call), set, revision, error))
         return NULL;
     g_free(call->receipt.entry->note);

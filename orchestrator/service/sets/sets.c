@@ -5,6 +5,7 @@
 #include "model/names.h"
 #include "model/preferences.h"
 #include "model/settings.h"
+#include "service/access/audit_changes.h"
 #include "service/access/permissions.h"
 #include "service/operations/operations.h"
 #include "service/sets/draft.h"
@@ -127,6 +128,8 @@ json_t *set_service_create(Call *call, const SetDefinition *definition, GError *
     if (!draft ||
         !draft_check_own_values(call, set, draft, definition->changes.vars_patch, false, error))
         return NULL;
+    audit_fields(call, NULL, audit_settings_of(set));
+    audit_revision(call, set, draft);
     store_begin_write(call->store);
     sets_insert(call->store, set);
     draft_save(call, set, draft);
@@ -192,6 +195,7 @@ bool set_service_update(Call *call, const SetUpdate *update, GError **error)
     if (!has_setting(update->settings))
         return fail(error, ERR_NO_CHANGE,
                     "nothing to update; 'stackfan set update --help' lists the settings");
+    g_autoptr(json_t) before = audit_settings_of(set);
     g_autoptr(json_t) earlier_policy = json_deep_copy(set->policy);
     g_autofree char *earlier_executor = g_strdup(set->executor);
     if (update->replace_settings)
@@ -211,6 +215,10 @@ bool set_service_update(Call *call, const SetUpdate *update, GError **error)
     g_autoptr(json_t) rules = scope ? scope_to_json(scope) : NULL;
     if (targets && !scope)
         return false;
+    json_t *after = audit_settings_of(set);
+    if (rules)
+        json_object_set(after, "scope", rules);
+    audit_fields(call, g_steal_pointer(&before), after);
     /* A drift check may have started its repair meanwhile. */
     store_begin_write(call->store);
     if (!operation_check_idle(call, set, ERR_BUSY, error))
@@ -237,6 +245,7 @@ bool set_service_delete(Call *call, const SetRef *ref, GError **error)
         return operation_fail_in_the_way(call, set, reading->pdata[0], ERR_BUSY, error);
     if (!dependencies_check_no_dependents(call, set, error))
         return false;
+    audit_fields(call, audit_settings_of(set), NULL);
     sets_delete(call->store, set->id);
     return call_commit(call, NULL, error);
 }

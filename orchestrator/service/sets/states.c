@@ -1,5 +1,6 @@
 #include "service/sets/states.h"
 
+#include "service/access/audit_changes.h"
 #include "service/operations/operations.h"
 #include "service/sets/draft.h"
 #include "service/views/listing.h"
@@ -65,11 +66,17 @@ json_t *state_service_pull(Call *call, const StateRequest *request, GError **err
                          "no version %" G_GINT64_FORMAT
                          " of that state is kept; 'stackfan state history' lists those that are",
                          version);
-    return state ? json_pack("{ss sb}", "state", state, "retained", retained)
-                 : fail_null(error, ERR_NOT_FOUND,
-                             "the instance in account %s, region %s has no state, so it tracks no "
-                             "resources",
-                             place.account_id, place.region);
+    if (!state)
+        return fail_null(error, ERR_NOT_FOUND,
+                         "the instance in account %s, region %s has no state, so it tracks no "
+                         "resources",
+                         place.account_id, place.region);
+    g_autofree char *which =
+        version ? g_strdup_printf("version %" G_GINT64_FORMAT " of ", version) : g_strdup("");
+    return call_record_read(call, error, "read %sthe %sstate in account %s, region %s", which,
+                            retained ? "retained " : "", place.account_id, place.region)
+               ? json_pack("{ss sb}", "state", state, "retained", retained)
+               : NULL;
 }
 
 static bool check_not_pending(Call *call, const StackSet *set, Place place, GError **error)
@@ -97,6 +104,8 @@ static Instance *create_instance(Call *call, const StackSet *set, Place place, G
         scope_include(scope, targets);
         g_autoptr(json_t) rules = scope_to_json(scope);
         sets_save_scope(call->store, set->id, rules);
+        audit_fields(call, json_pack("{sO*}", "scope", set->scope),
+                     json_pack("{sO}", "scope", rules));
     }
     /* A retry of any earlier operation was meant for an instance that is gone. */
     g_autoptr(GPtrArray) latest =
@@ -138,6 +147,19 @@ static bool check_not_in_use(Call *call, const Instance *instance, const TfState
                           other);
 }
 
+/* An audit entry holds none of a state's content. */
+static json_t *state_summary(const Instance *instance, const TfState *state)
+{
+    if (!state)
+        return NULL;
+    g_autofree char *field =
+        g_strdup_printf("state of %s/%s", instance->account_id, instance->region);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, state->text, -1);
+    return json_pack("{s{ss* sI si ss}}", field, "lineage", state->lineage, "serial",
+                     (json_int_t)state->serial, "resource_count", state->resource_count, "sha256",
+                     digest);
+}
+
 static bool replace_state(Call *call, Instance *instance, const TfState *pushed, bool force,
                           GError **error)
 {
@@ -151,6 +173,7 @@ static bool replace_state(Call *call, Instance *instance, const TfState *pushed,
     if (!force && (!check_replaceable(present, pushed, error) ||
                    !check_not_in_use(call, instance, pushed, error)))
         return false;
+    audit_fields(call, state_summary(instance, present), state_summary(instance, pushed));
     /* Rolling back to earlier inputs could destroy what this state adopts. */
     stack->good_inputs_id = 0;
     stack->last_attempt_ok = stack->deleting = false;

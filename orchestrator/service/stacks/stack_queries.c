@@ -152,7 +152,11 @@ json_t *stack_service_pull_state(Call *call, const StackStateRequest *request, G
                 ? stacks_find_retained_alone(call->store, project_place(call), request->stack.name)
                 : stack.instance->stack.id;
     g_autofree char *state = id ? stacks_state(call->store, id) : NULL;
-    return state ? json_pack("{ss}", "state", state)
-                 : fail_null(error, ERR_NOT_FOUND, "the stack has no %sstate",
-                             retained ? "retained " : "");
+    const char *which = retained ? "retained " : "";
+    if (!state)
+        return fail_null(error, ERR_NOT_FOUND, "the stack has no %sstate", which);
+    return call_record_read(call, error, "read the %sstate of the stack %s in region %s", which,
+                            request->stack.name, call->region)
+               ? json_pack("{ss}", "state", state)
+               : NULL;
 }

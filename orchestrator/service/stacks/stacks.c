@@ -1,10 +1,9 @@
 #include "service/stacks/stacks.h"
 
 #include "accounts/huawei/agencies.h"
-#include "engine/engine.h"
 #include "model/names.h"
 #include "model/settings.h"
-#include "service/access/actor.h"
+#include "service/access/audit_changes.h"
 #include "service/operations/deletions.h"
 #include "service/operations/deployments.h"
 #include "service/operations/full_disk_stop.h"
@@ -137,6 +136,7 @@ json_t *stack_service_create(Call *call, const StackRequest *request, GError **e
     if (sets_count_stacks(call->store, project_place(call)) >= MAX_STACKS)
         return fail_null(error, ERR_QUOTA,
                          "the project has its limit of %d stacks; delete one first", MAX_STACKS);
+    audit_fields(call, NULL, audit_settings_of(set));
     return has_inputs(&request->template)
                ? stack_service_start(call, set, (Intent){KIND_CREATE, .unsaved = set},
                                      &request->template, NULL, NULL, error)
@@ -160,8 +160,10 @@ json_t *stack_service_update(Call *call, const StackRequest *request, GError **e
             error, ERR_ENABLE_ROLLBACK,
             "auto rollback cannot be turned on while the stack is %s; deploy it successfully first",
             STACK_STATUS_NAMES[stack.status]);
+    g_autoptr(json_t) before = audit_settings_of(stack.set);
     if (!apply_settings(call, stack.set, request, error))
         return NULL;
+    audit_fields(call, g_steal_pointer(&before), audit_settings_of(stack.set));
     store_begin_write(call->store);
     sets_update(call->store, stack.set);
     return call_commit(call, NULL, error) ? json_object() : NULL;
@@ -253,6 +255,7 @@ json_t *stack_service_delete(Call *call, const StackDeletionRequest *request, GE
                          "an execution plan of the stack '%s' is being made; 'stackfan stack wait "
                          "%s' sees that to its end",
                          name, name);
+    audit_fields(call, audit_settings_of(stack.set), NULL);
     if (!stack.set->latest_revision)
         return delete_empty(call, &stack, error);
     g_autoptr(Proposal) proposal =
@@ -268,28 +271,33 @@ static json_t *steer(Call *call, const StackRef *ref, bool stops, GError **error
         return NULL;
     g_autoptr(GPtrArray) unfinished =
         operations_unfinished(call->store, stack.set->id, (ListFilter){0});
-    store_begin_write(call->store);
     FOR_EACH (const Operation, operation, unfinished)
         if (!stops && ((operation_traits(operation)->removes &&
                         !call_check_action(call, "rf:stack:deleteStack", error)) ||
                        !operation_check_reach(call, stack.set, operation, error)))
             return NULL;
-    if (!call_commit(call, NULL, error))
-        return NULL;
-    g_autoptr(json_t) actor = actor_of(call);
-    g_autofree char *person = call_person(call);
+    AuditEntry *entry = call->receipt.entry;
+    bool is_recorded = false;
     FOR_EACH (const Operation, operation, unfinished) {
-        LifecycleEvent event = {stops ? LIFECYCLE_STOP : LIFECYCLE_RESUME, operation->uuid, person,
-                                actor, .interrupts = true};
+        LifecycleEvent event = {stops ? LIFECYCLE_STOP : LIFECYCLE_RESUME, .interrupts = true};
+        /* A repeat of the request gets the stored answer only once all operations have been told.
+         */
+        bool is_last = operation_index + 1 == unfinished->len;
+        Receipt receipt = {entry, is_last ? call->receipt.repeat_hash : NULL, NULL};
+        string_replace(&entry->operation, operation->uuid);
         g_autoptr(GError) problem = NULL;
+        is_recorded |= operation_command(call, operation, event, &receipt, &problem);
         /* A conflict means that it has ended meanwhile. */
-        if (!engine_command(call->home->engine, &event, NULL, &problem) &&
-            error_kind(problem) != ERR_CONFLICT) {
+        if (problem && error_kind(problem) != ERR_CONFLICT) {
             g_propagate_error(error, g_steal_pointer(&problem));
             return NULL;
         }
     }
-    return json_object();
+    if (is_recorded)
+        return json_object();
+    string_replace(&entry->note, "nothing was running");
+    store_begin_write(call->store);
+    return call_commit(call, NULL, error) ? json_object() : NULL;
 }
 
 json_t *stack_service_resume(Call *call, const StackRef *ref, GError **error)

@@ -159,12 +159,13 @@ static json_t *view_verdicts(Call *call, const Operation *operation)
     g_autoptr(GPtrArray) verdicts = verdicts_of(call->store, operation->id);
     json_t *views = verdicts->len ? json_array() : NULL;
     FOR_EACH (const Verdict, verdict, verdicts)
-        json_array_append_new(
-            views,
-            json_pack("{ss ss so* ss so*}", "decision", verdict->approved ? "approved" : "rejected",
-                      "by", verdict->person, "time", view_time(verdict->time), "hold",
-                      HOLD_NAMES[verdict->wave ? HOLD_GATE : HOLD_APPROVAL], "wave",
-                      verdict->wave ? json_integer(verdict->wave) : NULL));
+        json_array_append_new(views,
+                              json_pack("{ss ss so* ss so* so*}", "decision",
+                                        verdict->approved ? "approved" : "rejected", "by",
+                                        verdict->person, "time", view_time(verdict->time), "hold",
+                                        HOLD_NAMES[verdict->wave ? HOLD_GATE : HOLD_APPROVAL],
+                                        "wave", verdict->wave ? json_integer(verdict->wave) : NULL,
+                                        "reason", json_string(verdict->reason)));
     return views;
 }
 
@@ -188,6 +189,7 @@ static void put_stages(json_t *view, Call *call, const Operation *operation)
     const char *const fields[][2] = {{"kind", operation_label(operation)},
                                      {"requester", operation->requester},
                                      {"approver", operation->approver},
+                                     {"reason", operation->reason},
                                      {"schedule", operation->schedule},
                                      {"origin_operation_id", operation->origin},
                                      {"preview_operation_id", operation->preview},

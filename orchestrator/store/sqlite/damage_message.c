@@ -75,6 +75,7 @@ static const Kind KINDS[] = {
     {"catalog_versions", NULL, "record", VERSION("x"), "Delete it, and create it again"},
     {"organization", NULL, "snapshot", "'the organization'",
      "'stackfan org sync --yes' reads the directory again, and accepts what it says"},
+    {"audit", NULL, "list of changes", "'this entry'", "A backup may have it"},
     {"outbox", NULL, "body", "'notification ' || id", "It is not sent"},
     {"answers", NULL, "answer", "'this request'",
      "The request was carried out. To have it done again, give it a new Client-Request-Id"},

@@ -136,8 +136,15 @@ async function keepsLateStates(t) {
   assert.equal((await site.resources('a2'))[0].instances[0].status, 'tainted');
   assert.match((await site.instances()).a2.status_message, /that state is now the instance's/);
   assert.deepEqual(
-    (await site.audit()).filter((entry) => entry.principal === 'worker:one').map((entry) => entry.resource),
+    (await site.audit('--principal worker:one --action result')).map((entry) => entry.resource),
     ['a2/r1'],
+  );
+  const [{ operation_id: first }] = await site.audit('--action createInstances');
+  assert.deepEqual(
+    (await site.audit(`--action stackfan:worker:keys --operation ${first}`))
+      .map((entry) => `${entry.principal} ${entry.resource} ${entry.account_id} ${entry.detail} ${entry.result}`)
+      .sort(),
+    ['a1', 'a2', 'a3'].map((account) => `worker:one ${account}/r1 boss s success`),
   );
   assert.equal(site.ledger('end'), 0, 'every tofu was interrupted');
 

@@ -173,18 +173,24 @@ static bool needs_no_keys(void *data)
     return wait->attempt->ended || process_cancelled(wait->cancel_fd);
 }
 
-static bool mark_started(WorkerApi *worker_api, Attempt *attempt, GError **error)
+static bool mark_started(WorkerApi *worker_api, Attempt *attempt, json_t **grant, GError **error)
 {
     LOCK_BLOCK(&worker_api->attempts.lock);
     if (!check_open(attempt, error))
         return false;
     json_t *record = json_deep_copy(attempt->record);
     json_object_set_new(record, "started", json_true());
-    return attempts_save_record(&worker_api->attempts, attempt, record, error);
+    if (!attempts_save_record(&worker_api->attempts, attempt, record, error))
+        return false;
+    *grant = json_pack("{ss ss* ss* ss*}", "attempt_id", attempt->id, "node",
+                       json_text(attempt->record, "node"), "account_id",
+                       json_text(attempt->record, "account_id"), "region",
+                       json_text(attempt->record, "region"));
+    return true;
 }
 
 json_t *worker_api_give_keys(WorkerApi *worker_api, const json_t *args, int cancel_fd,
-                             GError **error)
+                             json_t **grant, GError **error)
 {
     g_autoptr(Attempt) attempt = admit(worker_api, args, false, error);
     if (!attempt || !check_job(attempt, error))
@@ -195,7 +201,7 @@ json_t *worker_api_give_keys(WorkerApi *worker_api, const json_t *args, int canc
     if (process_cancelled(cancel_fd))
         return fail_null(error, ERR_UNAVAILABLE, "the server is shutting down");
     if (keys)
-        return mark_started(worker_api, attempt, error) ? job_keys_to_wire(keys) : NULL;
+        return mark_started(worker_api, attempt, grant, error) ? job_keys_to_wire(keys) : NULL;
     /* A failure to get keys fails the job, so the call itself succeeds and reports it. */
     json_t *answer = json_pack("{sb}", "throttled", error_kind(problem) == ERR_THROTTLED);
     json_put_text(answer, "failure", problem->message);

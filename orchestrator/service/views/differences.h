@@ -1,0 +1,15 @@
+/* How two versions of something differ, as a list of {"field", "before", "after"}. A side that has
+   no value is left out, and secrets are masked. Each function returns a new list. */
+#pragma once
+
+#include "service/sets/draft.h"
+
+/* Compares two objects that hold no secrets. Either may be NULL. */
+json_t *differences_of_fields(const json_t *before, const json_t *after);
+/* The field is a file's path, and the values are short digests. */
+json_t *differences_of_files(const Bundle *before, const Bundle *after);
+/* Compares the variables, rules and dependencies. `before` is NULL for a new set. */
+json_t *differences_of_values(const Org *org, const Draft *before, const Draft *after);
+/* Each side is masked by its own template. */
+json_t *differences_of_overrides(const json_t *before, const Template *old_template,
+                                 const json_t *after, const Template *new_template);
