@@ -31,7 +31,8 @@ const narrowing = (name, value, text = value) =>
 
 /** @param {Api.AuditChange} change */
 function changeItem({ field, before, after, instances = [], instance_count: count = 0, proposed }) {
-  const places = instances.join(', ') + (count > instances.length ? ` and ${number(count - instances.length)} more` : '');
+  const places =
+    instances.join(', ') + (count > instances.length ? ` and ${number(count - instances.length)} more` : '');
   return html`<li class="diff">
     <bdi>${field}</bdi>${places && html` <span class="muted">in ${places}</span>`}${proposed && html` <span class="muted">(proposed)</span>`}
     ${before !== undefined && html`<del>${JSON.stringify(before)}</del>`}${after !== undefined && html`<ins>${JSON.stringify(after)}</ins>`}

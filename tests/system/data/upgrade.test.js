@@ -66,6 +66,22 @@ describe('stored homes', { concurrency: 2 }, () => {
       });
   }
 
+  test('earlier audit entries are found by operation and by a delegated administrator, and stay unchangeable', async (t) => {
+    const site = siteWith(t, 'format-6');
+    const database = `${site.dir}/home/stackfan.db`;
+    const [{ detail, operation_id: id }] = await site.audit('--action createInstances --resource s');
+    assert.equal(id, detail);
+    site.write(
+      'home/org.yaml',
+      `${site.read('home/org.yaml').replace(/^delegated_admins:.*\n/m, '')}\ndelegated_admins: [a1]\n`,
+    );
+    await site.cli('org sync');
+    const seen = await site.audit('--as-account a1 --call-identity DELEGATED_ADMIN --account boss');
+    assert(seen.some((entry) => entry.operation_id === id));
+    assert(!seen.some((entry) => entry.resource.startsWith('/')));
+    assert.throws(() => sqlite(database, "UPDATE audit SET principal = 'x'"), /append-only/);
+  });
+
   test('a database that cannot be copied first is not migrated', async (t) => {
     const site = siteWith(t, 'format-1');
     fs.mkdirSync(`${site.dir}/home/stackfan.db.format-1.before-upgrade.partial`);
