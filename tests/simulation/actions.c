@@ -143,7 +143,7 @@ static bool decide(World *world, LifecycleEventKind kind, Id id, int person, See
                model_uuid(id), seen.has_wave ? seen.wave : -1);
     return model_engine_commit(
         world, &(LifecycleEvent){kind, model_uuid(id), PEOPLE_NAMES[person], &person, seen,
-                                 kind == LIFECYCLE_STOP && world_chance(world, 40), NULL});
+                                 .interrupts = kind == LIFECYCLE_STOP && world_chance(world, 40)});
 }
 
 static void review(World *world)

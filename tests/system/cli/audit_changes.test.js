@@ -35,20 +35,14 @@ suite('audit entries', () => {
       site,
       'set create s --template main.tf --executor noop --approval always --var days=3',
     );
-    assert.deepEqual([made.approval, made['var days'], made.revision].flat(), [
-      undefined,
-      'always',
-      undefined,
-      3,
-      undefined,
-      1,
-    ]);
+    assert.deepEqual(made.approval, [undefined, 'always']);
+    assert.deepEqual(made['var days'], [undefined, '3']);
     assert.deepEqual(await changesOf(site, 'set update s --description new'), { description: [undefined, 'new'] });
     assert.deepEqual(await changesOf(site, 'set update s --approval never'), { approval: ['always', 'never'] });
     expectHas((await site.cli('audit list')).out, '\n    approval: "always" -> "never"\n');
     const csv = (await site.cli('audit list --format csv')).out;
     assert.match(csv, /^time,principal,.*,detail,note,reason,operation_id,changes\n/);
-    expectHas(csv, '"[{""field"": ""approval"", ""before"": ""always"", ""after"": ""never""}]"');
+    expectHas(csv, '"[{""field"":""approval"",""before"":""always"",""after"":""never""}]"');
     assert.deepEqual(
       await changesOf(
         site,

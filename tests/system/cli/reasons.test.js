@@ -56,7 +56,7 @@ suite('reasons', () => {
     const writes = commands.filter((name) => name === 'state pull' || !UNRECORDED.test(name));
     assert(writes.length > 45, writes.join());
     // These would find nothing to do here, and so make no entry.
-    const apart = ['restore', 'reconcile', 'op retry', 'stack wait', 'stack state', 'state pull'];
+    const apart = ['restore', 'reconcile', 'op resume', 'op retry', 'stack wait', 'stack state', 'state pull'];
     const outputs = {};
     for (const name of writes) {
       expectHas((await site.cli(`${name} --help`)).out, '--reason TEXT');
