@@ -101,6 +101,19 @@ suite('audit entries', () => {
     expectLacks(await site.sql('SELECT * FROM audit'), '31415926');
   });
 
+  test('damage costs an entry only its changes, and stops no deployment that repairs it', async (t) => {
+    const site = new CliSite(t, 1);
+    await site.setFrom(TEMPLATE, '--executor noop');
+    await site.cli('instances create s --account a1 --region r1');
+    await site.sql(`UPDATE template_files SET content = x'00';
+      DROP TRIGGER audit_is_never_changed; UPDATE audit SET changes = x'00' WHERE id = 1`);
+    site.write('main.tf', `${TEMPLATE}# edited\n`);
+    assert.deepEqual((await changesOf(site, 'deploy s --template main.tf')).revision, [1, 2]);
+    const [{ field, after }] = (await site.audit()).at(-1).changes;
+    assert.equal(field, 'unreadable changes');
+    assert.match(after, /is damaged, in this entry. A backup/);
+  });
+
   test('long changes are cut short, and say so', async (t) => {
     const site = new CliSite(t, 1);
     const names = Array.from({ length: 30 }, (_, i) => `v${i}`);

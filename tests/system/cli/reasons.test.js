@@ -105,7 +105,8 @@ suite('reasons', () => {
     assert.match(await site.refusal(`set delete s --reason ${'x'.repeat(1025)}`), /limit of 1024 characters/);
     const longest = '😀'.repeat(1024);
     expectStatus(await create(encodeURIComponent(longest)), 201);
-    assert.equal((await site.audit())[0].reason, longest);
+    const [entry] = expectStatus(await site.call(key, 'GET', '/stackfan/v1/audit'), 200).entries;
+    assert.deepEqual([entry.reason, entry.changes.length > 0], [longest, true]);
     assert.match(await site.refusal('set update s --reason why'), /nothing to update/);
   });
 

@@ -57,9 +57,9 @@ describe('backup and restore', { concurrency: 2 }, () => {
     assert.deepEqual([json.stack_sets, json.stopped_operations, json.missing_paths], [1, 0, []]);
     assert.equal(json.organization_file, `${site.dir}/home/restored-org.yaml`);
 
-    assert.deepEqual(await everything(site), before);
     const [restored, ...earlier] = await site.audit();
     assert.deepEqual([restored.action, earlier], ['stackfan:home:restore', audit]);
+    assert.deepEqual(await everything(site), before);
     assert.equal(execFileSync(`${site.dir}/home/scripts/密钥.sh`, { shell: true }).toString(), 'private-script\n');
     const created = site.ledger('begin create');
     await site.serve();
