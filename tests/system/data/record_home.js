@@ -96,7 +96,6 @@ const reads = [
   .concat(`state pull s ${A1}`, 'state pull s --account a1 --region r2');
 // A plan expires with time.
 const lasting = (key, value) => (key === 'expired' ? undefined : value);
-const shown = Object.fromEntries(reads.map((command) => [command, JSON.parse(run(command), lasting)]));
 
 const target = process.argv[2];
 fs.mkdirSync(target, { recursive: true });
@@ -106,5 +105,7 @@ if (isCompliant) {
   run('backup backup.zip');
   fs.copyFileSync(`${home}/backup.zip`, `${target}/backup.zip`);
 }
+// Pulling a state adds to the audit log, so the reads come after the copies.
+const shown = Object.fromEntries(reads.map((command) => [command, JSON.parse(run(command), lasting)]));
 fs.writeFileSync(`${target}/shown.json`, `${JSON.stringify(shown)}\n`);
 fs.rmSync(home, { recursive: true });
