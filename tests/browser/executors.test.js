@@ -1,7 +1,7 @@
 // The pages of a set whose jobs run elsewhere: on the fake cloud's RFS, and on a real Nomad cluster.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { card, cell, confirm, expectAccessible, go, hasStatus, PASSWORD, shows, signedIn, signIn } from '../harness/browser.js';
+import { card, cell, confirm, expectAccessible, go, hasStatus, shows, signedIn } from '../harness/browser.js';
 import { failOn, live, rfsFleet } from '../harness/changes.js';
 import { idOf, NORTH } from '../harness/cloud.js';
 import { NomadSite } from '../harness/nomad.js';
@@ -17,7 +17,7 @@ test('on the rfs executor, a preview is approved, a failure is retried, and drif
   await shows(card(page, 'Changes'), 'huaweicloud_vpc.main');
   await expectAccessible(page);
 
-  site.cloud.ledger.failure = failOn('two', 'a2');
+  site.cloud.ledger.failWhen = failOn('two', 'a2');
   await confirm(page, 'Approve');
   await hasStatus(page, 'Failed');
   await shows(page, 'no quota for two');
@@ -27,7 +27,7 @@ test('on the rfs executor, a preview is approved, a failure is retried, and drif
   await expectAccessible(page);
   await page.screenshot({ path: '/tmp/ops-rfs.png' }); // SHOT
 
-  site.cloud.ledger.failure = () => false;
+  site.cloud.ledger.failWhen = () => false;
   await go(page, '#/sets/s/operations/latest');
   await confirm(page, 'Retry');
   await hasStatus(page, 'Complete');
@@ -59,10 +59,10 @@ test('on the nomad executor, a page says why a job waits, and then shows its log
   await hasStatus(page, 'Stopped');
   await page.goto('about:blank');
 
+  site.config.server.listen = new URL(site.url).host;
   await site.restart({ datacenters: ['one'] });
   site.write('hold', '');
   await page.goto(`${site.url}/${addressOf(operation)}`);
-  await signIn(page, 'boss', 'ops', PASSWORD);
   await confirm(page, 'Retry');
   await hasStatus(page, 'Running');
   await go(page, '#/sets/s');

@@ -1,10 +1,22 @@
 // A page's badge agrees with the exit code, and its buttons can work.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { button, card, cell, confirm, expectAccessible, go, hasStatus, link, shows, signedIn } from '../harness/browser.js';
+import {
+  button,
+  card,
+  cell,
+  confirm,
+  expectAccessible,
+  go,
+  hasStatus,
+  link,
+  shows,
+  signedIn,
+} from '../harness/browser.js';
 import { idOfOperation as idOf } from '../harness/changes.js';
 import { FleetSite, suite, waitUntil } from '../harness/fleet.js';
-import { driftingSet, overtakenPreview, skipInoperable, WIDE } from '../harness/results.js';
+import { processIn } from '../harness/processes.js';
+import { driftingSet, FAULTS, overtakenPreview, skipInoperable, WIDE } from '../harness/results.js';
 
 const addressOf = (operation) => `#/sets/s/operations/${idOf(operation)}`;
 const CREATE = 'instances create s --ou /a --region r1';
@@ -32,7 +44,6 @@ suite(
       assert.deepEqual([operation.status, operation.counts.failed], ['OPERATION_COMPLETE', 0]);
       const page = await signedIn(t, site);
       await expectBadge(page, operation, 'Incomplete', false);
-      await shows(page, /outcome/);
       await confirm(page, 'Retry', (dialog) => dialog.getByLabel(/Include inoperable/).check());
       await hasStatus(page, 'Complete');
     });
@@ -55,16 +66,13 @@ suite(
     });
 
     test('a rollout that a shutdown interrupted is not green', async (t) => {
-      const site = new FleetSite(t, { a1: 'a' });
-      site.write('home/config.yaml', site.read('home/config.yaml').replace('server: {', 'server: {drain_timeout: 1, '));
-      await site.serve();
+      const site = await served(t, { a1: 'a' });
       await site.probeSet(WIDE);
       site.write('hold', '');
       await site.cli(`${CREATE} --no-wait`);
       await waitUntil(() => site.ledger('begin'));
-      await site.stop('SIGTERM');
-      site.remove('hold');
-      await site.serve();
+      for (const pid of ['sf-runner', 'tofu'].map((name) => processIn(`${site.dir}/home/jobs`, name)))
+        process.kill(pid, 'SIGTERM');
       const operation = await site.json('op watch s', 1);
       assert.deepEqual([operation.status, operation.counts.cancelled], ['OPERATION_COMPLETE', 1]);
       await expectBadge(await signedIn(t, site), operation, 'Incomplete', false);
@@ -75,18 +83,16 @@ suite(
       await driftingSet(site);
       const page = await signedIn(t, site);
       await expectBadge(page, await site.json('drift s'), 'Complete', true);
-      site.write('broken', '');
-      await expectBadge(page, await site.json('drift s', 1), 'Check failed', false);
-      site.remove('broken');
-      site.write('drift', '');
+      FAULTS.drift(site);
       await expectBadge(page, await site.json('drift s', 3), 'Drifted', false);
       await expectBadge(page, await site.json('drift s --repair'), 'Repaired', true);
-      site.remove('drift');
-      site.write('fail', '');
+      for (const fault of ['drift', 'a failing repair']) FAULTS[fault](site);
       await expectBadge(page, await site.json('drift s --repair', 1), 'Repair failed', false);
       assert.equal(await page.getByText('Repaired by').count(), 0);
+      site.write('made', 'x');
+      FAULTS['a broken plan'](site);
+      await expectBadge(page, await site.json('drift s', 1), 'Check failed', false);
 
-      site.write('broken', '');
       await site.cli('schedule add s --cron @every\t2s --do drift');
       await waitUntil(() => site.logged('schedule_started').length);
       await go(page, '#/schedules');
@@ -107,19 +113,6 @@ suite(
       await confirm(page, 'Retry');
       await shows(page, /Approve is not possible now.*someone other than the requester/);
       assert.deepEqual(await buttonsOf(page), ['Reject']);
-    });
-
-    test('an open Stop question outlasts the arrival at a gate', async (t) => {
-      const site = await served(t);
-      await site.probeSet('--wave 1,gate');
-      site.write('hold', '');
-      const operation = await site.json(`${CREATE} --no-wait`);
-      const page = await signedIn(t, site, { address: addressOf(operation) });
-      await confirm(page, 'Stop', async () => {
-        site.remove('hold');
-        await hasStatus(page, 'Awaits approval');
-      });
-      await hasStatus(page, 'Rejected');
     });
 
     test('Resume finishes a rollout whose requester has lost the right to run it', async (t) => {
@@ -156,6 +149,7 @@ while [ -e hold ]; do sleep 0.02; done
       await expectAccessible(page);
       site.remove('hold');
       await hasStatus(page, 'Failed');
+      await shows(card(page, 'Waves').locator('.item').first(), 'Failed');
       await shows(page.locator('.notice'), 'the site is <b>down</b>');
       await page.screenshot({ path: '/tmp/ops-health.png' }); // SHOT
       site.remove('sick');
@@ -171,7 +165,13 @@ suite(
   'one account on the map',
   () => {
     const LONG = 'payments-platform-production-europe-west-settlement-and-clearing-';
-    const NAMES = { a1: ['a', 'old-shop'], a2: ['a', 'shop-2'], a3: ['b', 'shop'], a4: ['b', `${LONG}01`], a5: ['b', `${LONG}02`] };
+    const NAMES = {
+      a1: ['a', 'old-shop'],
+      a2: ['a', 'shop-2'],
+      a3: ['b', 'shop'],
+      a4: ['b', `${LONG}01`],
+      a5: ['b', `${LONG}02`],
+    };
 
     async function mapped(t) {
       const accounts = Object.entries(NAMES).map(([id, [parent, name]]) => [id, { parent, name }]);

@@ -4,20 +4,24 @@ import { processIn } from './processes.js';
 
 export const WIDE = '--max-concurrent 9 --tolerance 9';
 
-// A resource that drifts while the file "drift" exists in the test's directory, is not planned while
-// "broken" does, and is not created while "fail" does.
+// What can go wrong with the drifting set.
+export const FAULTS = {
+  drift: (site) => site.remove('made'),
+  // A directory cannot be read as a file.
+  'a broken plan': (site) => {
+    site.remove('made');
+    site.write('made/inside', '');
+  },
+  'a failing repair': (site) => site.write('fail', ''),
+};
+
+// Its resource is the file "made". Use it with one account.
 export async function driftingSet(site) {
   site.write(
     'drifting/main.tf',
-    `variable "stackfan_account_id" { type = string }
-resource "terraform_data" "x" {
-  triggers_replace = fileexists("${site.dir}/drift")
-  lifecycle {
-    precondition {
-      condition     = !fileexists("${site.dir}/broken")
-      error_message = "It is broken."
-    }
-  }
+    `resource "local_file" "x" {
+  filename = "${site.dir}/made"
+  content  = "x"
   provisioner "local-exec" { command = "test ! -e ${site.dir}/fail" }
 }`,
   );

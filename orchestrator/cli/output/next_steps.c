@@ -120,7 +120,8 @@ static void suggest_review(Advice *advice)
         suggest(advice, "see each attribute", on_operation(advice, "op show", " --diff"));
     if (open && summary_has_kind(operation, "preview") && summary_is_complete(operation) &&
         !json_field(operation, "origin_operation_id") && !json_field(operation, "lapse"))
-        suggest_action(advice, "approve", "apply exactly these plans", on_operation(advice, "approve", ""));
+        suggest_action(advice, "approve", "apply exactly these plans",
+                       on_operation(advice, "approve", ""));
     suggest_for_wait(advice);
     if (open && summary_has_kind(operation, "drift"))
         suggest(advice, "redeploy just these", on_set(advice, "drift", " --repair"));
@@ -187,9 +188,11 @@ static void suggest_retry(Advice *advice)
         suggest(advice, "or, if the template or a variable must change",
                 on_set(advice, "deploy", " --template PATH --var NAME=VALUE"));
     if (skipped_as(advice, CAUSE_RESHAPED))
-        suggest_retrying(advice,
-                "WARNING: --force can destroy or duplicate resources that were moved, forgotten or "
-                "imported", " --force");
+        suggest_retrying(
+            advice,
+            "WARNING: --force can destroy or duplicate resources that were moved, forgotten or "
+            "imported",
+            " --force");
 }
 
 static void suggest_for_inactive(Advice *advice)
@@ -212,7 +215,8 @@ void next_steps_print(const Cli *cli, const json_t *operation)
     if (json_array_size(json_field(operation, "failed_tasks")))
         suggest(&advice, "read the full output", on_operation(&advice, "op logs", " --failed"));
     if (json_flag(operation, "interrupted")) {
-        suggest_action(&advice, "resume", "carry on where it left off", on_operation(&advice, "op resume", ""));
+        suggest_action(&advice, "resume", "carry on where it left off",
+                       on_operation(&advice, "op resume", ""));
         suggest_action(&advice, "stop", "or end it", on_operation(&advice, "op stop", ""));
     }
     suggest_review(&advice);

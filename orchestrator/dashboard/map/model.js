@@ -59,7 +59,14 @@ export function tabulate(map, groups, { q, state, region, ou }, foldedUnits) {
   const columns = map.regions.flatMap((each, column) => (!region || each === region ? [column] : []));
   const chosen = map.states.map((each) => !state || state.split(',').includes(each));
   const within = groups.filter(({ path }) => !ou || `${path}/`.startsWith(`${ou}/`));
-  const found = q ? gather(ranked(within.flatMap((group) => group.members), q)) : within;
+  const found = q
+    ? gather(
+        ranked(
+          within.flatMap((group) => group.members),
+          q,
+        ),
+      )
+    : within;
   const tally = new Uint32Array(NONE + 1);
   const all = new Uint8Array(map.accounts.length * columns.length);
   /** @type {Row[]} */

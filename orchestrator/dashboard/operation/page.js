@@ -41,7 +41,8 @@ function waitText({ hold, wave }) {
 /** What it waits for, or what came of it. @param {Api.Operation} operation */
 function situationOf(operation) {
   const { stack_set_name: name, hold, wave, waiting_for: blocker, outcome } = operation;
-  if (operation.lapse) return `It has lapsed: ${operation.lapse}. ${hold ? 'Reject it, and ask again.' : 'Preview again.'}`;
+  if (operation.lapse)
+    return `It has lapsed: ${operation.lapse}. ${hold ? 'Reject it, and ask again.' : 'Preview again.'}`;
   if (operation.interrupted) return 'Nothing is driving this operation. Resume it, or stop it.';
   if (hold === 'resume') return outcome ?? 'It waits until someone with the right to run it resumes it.';
   if (blocker)
@@ -54,16 +55,16 @@ function situationOf(operation) {
   if (hold === 'bake')
     return html`Wave ${wave} is done, and bakes until <${Time} time=${operation.hold_until} exact />.`;
   if (hold === 'health') return `Wave ${wave} is done, and its health check is running.`;
-  return operation.awaits_approval
-    ? `${outcome} Nothing is applied until someone approves.`
-    : outcome;
+  return operation.awaits_approval ? `${outcome} Nothing is applied until someone approves.` : outcome;
 }
 
 /** @param {{operation: Api.Operation}} props */
 function Details({ operation }) {
   const name = operation.stack_set_name;
   const end = isFinished(operation) ? Date.parse(operation.update_time) : Date.now();
-  const followUp = { preview: 'Approved as', drift: operation.result === 'repaired' ? 'Repaired by' : 'Its repair' }[operation.kind] ?? 'Rolled back by';
+  const followUp =
+    { preview: 'Approved as', drift: operation.result === 'repaired' ? 'Repaired by' : 'Its repair' }[operation.kind] ??
+    'Rolled back by';
   return html`<${Card} title="Details"><${Facts} items=${[
     ['Started', html`<${Time} time=${operation.create_time} exact />`],
     [isFinished(operation) ? 'Took' : 'So far', duration(end - Date.parse(operation.create_time))],

@@ -43,7 +43,8 @@ export function Waves({ operation, spans }) {
   const endsWithRest = Object.keys(given.at(-1) ?? {}).length === 0;
   const items = useWaveTexts(endsWithRest ? given : [...given, {}]).map((text, index) => {
     const own = spans.filter((span) => span.wave === index + 1);
-    const isPresent = operation.wave === index + 1 && !isFinished(operation);
+    // A wave whose instances are all complete may still be where the operation failed or stopped.
+    const isPresent = operation.wave === index + 1 && operation.status !== 'OPERATION_COMPLETE';
     return html`<div class="item stack tight">
       <div class="spread">
         <p><strong>Wave ${index + 1}:</strong> <span class="muted">${text}</span></p>

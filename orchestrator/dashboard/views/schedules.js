@@ -16,7 +16,13 @@ const RESULTS = {
 };
 
 /** @param {Api.Schedule} schedule */
-function lastRun({ stack_set_name: name, last_run_time: time, last_operation_id: id, last_error: error, last_result: result }) {
+function lastRun({
+  stack_set_name: name,
+  last_run_time: time,
+  last_operation_id: id,
+  last_error: error,
+  last_result: result,
+}) {
   const [status, label] = result ? RESULTS[result] : ['inactive', 'No longer kept'];
   if (error) return html`<${Badge} status="failed" label="Could not start" /><p>${capitalized(error)}</p>`;
   return id

@@ -185,9 +185,8 @@ static bool would_take(Call *call, const Operation *operation, LifecycleEventKin
                        GError **error)
 {
     g_autofree char *person = call_person(call);
-    return approval_would_take(call_ledger(call),
-                               &(LifecycleEvent){kind, operation->uuid, person, .seen = seen},
-                               error);
+    return approval_would_take(
+        call_ledger(call), &(LifecycleEvent){kind, operation->uuid, person, .seen = seen}, error);
 }
 
 static bool can_stop_at(Call *call, const StackSet *set, const Operation *operation, Hold hold,

@@ -29,10 +29,14 @@ json_t *operation_service_approve(Call *call, const ApprovalRequest *request, GE
 
 /* Each runs the checks of its request, and changes nothing. A rejection is a stop that names the
    hold. A resume that would do nothing fails here, though the request itself is safe to repeat. */
-bool operation_can_stop(Call *call, const StackSet *set, const Operation *operation, GError **error);
-bool operation_can_reject(Call *call, const StackSet *set, const Operation *operation, GError **error);
-bool operation_can_resume(Call *call, const StackSet *set, const Operation *operation, GError **error);
-bool operation_can_approve(Call *call, const StackSet *set, const Operation *operation, GError **error);
+bool operation_can_stop(Call *call, const StackSet *set, const Operation *operation,
+                        GError **error);
+bool operation_can_reject(Call *call, const StackSet *set, const Operation *operation,
+                          GError **error);
+bool operation_can_resume(Call *call, const StackSet *set, const Operation *operation,
+                          GError **error);
+bool operation_can_approve(Call *call, const StackSet *set, const Operation *operation,
+                           GError **error);
 
 /* For a server that is starting: takes on every unfinished operation. Returns how many, or -1. */
 int operation_service_resume_all(Home *home, GError **error);

@@ -26,4 +26,5 @@ json_t *deployment_start(Call *call, const StackSet *set, Intent intent,
 json_t *deployment_apply_preview(Call *call, const StackSet *set, Operation *preview,
                                  const RolloutOptions *rollout, GError **error);
 /* Runs the checks of deployment_apply_preview that need no tofu, and changes nothing. */
-bool deployment_can_apply_preview(Call *call, const StackSet *set, const Operation *preview, GError **error);
+bool deployment_can_apply_preview(Call *call, const StackSet *set, const Operation *preview,
+                                  GError **error);

@@ -99,7 +99,8 @@ static json_t *view_found(Call *call, const FoundOperation *found)
 static json_t *with_actions(json_t *view, Call *call, const FoundOperation *found)
 {
     OVERLOOK_DAMAGE(call->store);
-    json_object_set_new(view, "actions", view_operation_actions(call, found->set, found->operation));
+    json_object_set_new(view, "actions",
+                        view_operation_actions(call, found->set, found->operation));
     return view;
 }
 

@@ -16,6 +16,7 @@ json_t *redeployment_service_check_drift(Call *call, const RedeploymentRequest *
                                          GError **error);
 json_t *redeployment_service_start(Call *call, const RedeploymentRequest *request, GError **error);
 
-/* Whether the set would take a drift check now, without or with its repair. They check no targets. */
+/* Whether the set would take a drift check now, without or with its repair. They check no targets.
+ */
 bool set_can_check_drift(Call *call, const StackSet *set, GError **error);
 bool set_can_repair(Call *call, const StackSet *set, GError **error);

@@ -16,4 +16,5 @@ json_t *retry_service_preview(Call *call, const RetryRequest *request, GError **
 /* Returns {"stack_set_operation_id"}. */
 json_t *retry_service_start(Call *call, const RetryRequest *request, GError **error);
 /* Runs the checks of a retry, short of initializing its templates, and changes nothing. */
-bool operation_can_retry(Call *call, const StackSet *set, const Operation *operation, GError **error);
+bool operation_can_retry(Call *call, const StackSet *set, const Operation *operation,
+                         GError **error);

@@ -12,7 +12,8 @@ static json_t *view_action(const Call *call, const char *permission, GError *ref
     g_autoptr(GError) error = refusal;
     if (!error && call_check_action(call, permission, &error))
         return json_pack("{sb}", "allowed", true);
-    json_t *view = json_pack("{sb sb}", "allowed", false, "denied", error_kind(error) == ERR_DENIED);
+    json_t *view =
+        json_pack("{sb sb}", "allowed", false, "denied", error_kind(error) == ERR_DENIED);
     json_put_text(view, "reason", error->message);
     return view;
 }

@@ -4,12 +4,17 @@ import test from 'node:test';
 import { crash, idOfOperation as idOf, OWN } from '../../harness/changes.js';
 import { FleetSite, suite, waitUntil } from '../../harness/fleet.js';
 import { run } from '../../harness/program.js';
-import { driftingSet, overtakenPreview, skipInoperable, WIDE } from '../../harness/results.js';
+import { driftingSet, FAULTS, overtakenPreview, skipInoperable, WIDE } from '../../harness/results.js';
 import { expectStatus } from '../../harness/server.js';
 
 const CREATE = 'instances create s --ou /a --region r1';
 const PREVIEW = 'preview s --ou /a --region r1';
 const noop = (site, options = '') => site.cli(`set create s --template t --executor noop ${options}`.trim());
+// The noop executor's plans change nothing, and so never need approval.
+function planned(site, options = '') {
+  site.write('p/main.tf', 'variable "days" { default = 1 }\nresource "terraform_data" "x" { input = var.days }');
+  return site.cli(`set create s --template p ${WIDE} ${options}`.trim());
+}
 const allowedOf = ({ actions }) => Object.keys(actions).filter((name) => actions[name].allowed);
 
 async function failed(site) {
@@ -19,7 +24,7 @@ async function failed(site) {
 }
 
 async function rejected(site) {
-  await noop(site, '--approval always');
+  await planned(site, '--approval always');
   const held = await site.json(CREATE, 4);
   await site.cli('op stop s');
   return held;
@@ -30,7 +35,7 @@ const STATES = {
   'a complete rollout': ['', (site) => noop(site).then(() => site.json(CREATE))],
   'a failed rollout': ['retry', failed],
   'a failed rollout, for a viewer': ['', failed, '--allow rf:*:show*'],
-  'a failed rollout of a set that is busy': [
+  'a rejected request of a set that is busy': [
     '',
     async (site) => {
       const stopped = await rejected(site);
@@ -49,19 +54,19 @@ const STATES = {
   ],
   'a request for approval': [
     'stop approve reject',
-    (site) => noop(site, '--approval always').then(() => site.json(CREATE, 4)),
+    (site) => planned(site, '--approval always').then(() => site.json(CREATE, 4)),
   ],
   'the plans of a request for approval': [
     'approve',
     async (site) => {
-      await noop(site, '--approval always');
+      await planned(site, '--approval always');
       return { stack_set_operation_id: (await site.json(CREATE, 4)).preview_operation_id };
     },
   ],
   "the caller's own request, which needs another approver": [
     'stop reject',
     async (site, key) => {
-      await noop(site, '--approval always --separate-approver');
+      await planned(site, '--approval always --separate-approver');
       return (await site.as(key, `${CREATE} --json`, 4)).json;
     },
   ],
@@ -70,7 +75,8 @@ const STATES = {
   'a rejected request for a revision that the set has passed': [
     '',
     async (site) => {
-      await site.deployed('s');
+      await planned(site);
+      await site.cli(CREATE);
       await site.cli('set update s --approval always');
       const held = await site.json('deploy s --var days=2', 4);
       await site.cli('op stop s');
@@ -178,6 +184,9 @@ suite('an action is offered just where it is accepted', () => {
   test('promoting and repairing', async (t) => {
     const { site, key, health } = await served(t);
     await site.deployed('s');
+    await site.cli('deploy s --var days=3 --account a1');
+    assert.deepEqual(allowedOf(await health()), ['check_drift', 'repair', 'promote']);
+    await site.as(key, 'set promote s');
     await site.cli('deploy s --var days=2 --wave 1,gate', 4);
     const expectRefused = async (message) => {
       const { promote } = (await health()).actions;
@@ -187,9 +196,6 @@ suite('an action is offered just where it is accepted', () => {
     await expectRefused(/waits for approval/);
     await site.cli('op stop s');
     await expectRefused(/has not passed wave 1/);
-    await site.cli('deploy s --var days=3 --account a1 --no-waves');
-    assert.deepEqual(allowedOf(await health()), ['check_drift', 'repair', 'promote']);
-    await site.as(key, 'set promote s');
     await site.as(key, 'drift s --repair');
 
     const weak = await site.key('boss', '--allow * --deny rf:stackSet:deploy');
@@ -222,7 +228,7 @@ suite('plans that have lapsed await no approval', () => {
 
   test('after a new revision, but not after a rollout to other accounts', async (t) => {
     const { site, health } = await served(t);
-    await noop(site);
+    await planned(site);
     const preview = await site.json('preview s --account a1 --region r1');
     await site.cli('instances create s --account a2 --region r1');
     assert.deepEqual((await health()).open_operations.map(idOf), [idOf(preview)]);
@@ -232,7 +238,7 @@ suite('plans that have lapsed await no approval', () => {
 
   test('once they have expired', async (t) => {
     const site = new FleetSite(t, undefined, 'retention: {plans: 1s}');
-    await noop(site);
+    await planned(site);
     const preview = await site.json(PREVIEW);
     await waitUntil(async () => (await site.json(`op show s ${idOf(preview)}`)).lapse);
     await expectLapsed(site, preview, /expired/);
@@ -241,7 +247,8 @@ suite('plans that have lapsed await no approval', () => {
 
   test('in a request that waited while another was approved', async (t) => {
     const site = new FleetSite(t);
-    await site.deployed('s', '--parallel-operations');
+    await planned(site, '--parallel-operations');
+    await site.cli(CREATE);
     await site.cli('set update s --approval always');
     const first = await site.json('deploy s --var days=2 --account a1', 4);
     const second = await site.json('deploy s --var days=3 --account a2', 4);
@@ -254,15 +261,15 @@ suite("a schedule's last run has a result", () => {
   const CASES = [
     ['drift', [], 'succeeded'],
     ['drift', ['drift'], 'drifted'],
-    ['drift', ['broken'], 'failed'],
+    ['drift', ['a broken plan'], 'failed'],
     ['repair', ['drift'], 'repaired'],
-    ['repair', ['drift', 'fail'], 'failed'],
+    ['repair', ['drift', 'a failing repair'], 'failed'],
   ];
-  for (const [task, files, result] of CASES)
-    test(`${task} with [${files}] has ${result}`, async (t) => {
+  for (const [task, faults, result] of CASES)
+    test(`${task} with [${faults}] has ${result}`, async (t) => {
       const site = new FleetSite(t, { a1: 'a' });
       await driftingSet(site);
-      for (const file of files) site.write(file, '');
+      for (const fault of faults) FAULTS[fault](site);
       // The run is made overdue, so that there is just one.
       await site.cli(`schedule add s --cron @every\t1h --do ${task}`);
       await run(['sqlite3', `${site.dir}/home/stackfan.db`, 'UPDATE schedules SET next_time = 1']);
