@@ -25,7 +25,6 @@ test('on the rfs executor, a preview is approved, a failure is retried, and drif
   await cell(page, `a2 in ${NORTH}: Failed`).click();
   await shows(page.getByRole('dialog'), 'no quota for two');
   await expectAccessible(page);
-  await page.screenshot({ path: '/tmp/ops-rfs.png' }); // SHOT
 
   site.cloud.ledger.failWhen = () => false;
   await go(page, '#/sets/s/operations/latest');

@@ -151,7 +151,6 @@ while [ -e hold ]; do sleep 0.02; done
       await hasStatus(page, 'Failed');
       await shows(card(page, 'Waves').locator('.item').first(), 'Failed');
       await shows(page.locator('.notice'), 'the site is <b>down</b>');
-      await page.screenshot({ path: '/tmp/ops-health.png' }); // SHOT
       site.remove('sick');
       await confirm(page, 'Retry');
       await hasStatus(page, 'Complete');
@@ -197,7 +196,6 @@ suite(
       const header = page.getByTitle(`${LONG}02 (a5)`);
       const [end, whole] = [await header.getByText('aring-02').last().boundingBox(), await header.boundingBox()];
       assert(end.width > 30 && end.x + end.width <= whole.x + whole.width, JSON.stringify([end, whole]));
-      await page.screenshot({ path: '/tmp/ops-map.png' }); // SHOT
     });
 
     test('can be checked for drift alone, and each choice has its count', async (t) => {
@@ -217,7 +215,6 @@ suite(
         await check(filtered, async (dialog) => {
           await shows(dialog, 'Only what the filters show: 2 instances in 2 accounts');
           await expectAccessible(page);
-          await page.screenshot({ path: '/tmp/ops-check.png' }); // SHOT
         }),
         ['a1/r2', 'a2/r2'],
       );

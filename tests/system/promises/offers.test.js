@@ -1,11 +1,13 @@
 // What the server says of an operation is so: its result is the exit code, and its actions are what it accepts.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
 import test from 'node:test';
 import { crash, idOfOperation as idOf, OWN } from '../../harness/changes.js';
 import { FleetSite, suite, waitUntil } from '../../harness/fleet.js';
 import { run } from '../../harness/program.js';
 import { driftingSet, FAULTS, overtakenPreview, skipInoperable, WIDE } from '../../harness/results.js';
-import { expectStatus } from '../../harness/server.js';
+import { expectStatus, send } from '../../harness/server.js';
 
 const CREATE = 'instances create s --ou /a --region r1';
 const PREVIEW = 'preview s --ou /a --region r1';
@@ -125,11 +127,11 @@ async function enter(t, reach, grants) {
   const route = `${OWN}/operations/${idOf(await reach(site, key))}`;
   const show = async () => expectStatus(await site.call(key, 'GET', `${route}/metadata`), 200);
   const operation = await show();
-  const send = (action) =>
+  const request = (action) =>
     site.call(key, 'POST', `${route}/${{ approve: 'approval', reject: 'stop' }[action] ?? action}`, {
       body: action === 'reject' ? { at_hold: operation.hold === 'gate' ? 'gate' : 'approval' } : {},
     });
-  return { operation, show, send };
+  return { operation, show, request };
 }
 
 async function served(t) {
@@ -148,7 +150,7 @@ suite('an action is offered just where it is accepted', () => {
       assert.equal(allowed.join(' '), expected);
       for (const [action, offer] of Object.entries(state.operation.actions)) {
         if (offer.allowed) continue;
-        const answer = await state.send(action);
+        const answer = await state.request(action);
         assert(offer.reason, action);
         // A resume is safe to repeat, so a needless one is accepted, and does nothing.
         if (action !== 'resume') assert(answer.status >= 400, `${action} was accepted`);
@@ -157,7 +159,7 @@ suite('an action is offered just where it is accepted', () => {
       }
       for (const [index, action] of allowed.entries()) {
         if (index > 0) state = await enter(t, reach, grants);
-        expectStatus(await state.send(action), 202);
+        expectStatus(await state.request(action), 202);
       }
     });
 
@@ -281,4 +283,21 @@ suite("a schedule's last run has a result", () => {
       const code = { succeeded: 0, repaired: 0, drifted: 3, failed: 1 }[result];
       assert.equal((await site.json(`op watch s ${(await last()).last_operation_id}`, code)).result, result);
     });
+});
+
+test('a command has the same exit codes with a server that gives no result', async (t) => {
+  const { site, key } = await served(t);
+  await skipInoperable(site);
+  const { url } = site;
+  const older = http.createServer(async (request, response) => {
+    const body = Buffer.concat(await request.toArray());
+    const answer = await send(url + request.url, request.method, request.headers, body);
+    for (const field of ['result', 'actions']) delete answer.body.operation?.[field];
+    response.writeHead(answer.status, { 'content-type': 'application/json' }).end(JSON.stringify(answer.body));
+  });
+  await once(older.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => older.close().closeAllConnections());
+  site.url = `http://127.0.0.1:${older.address().port}`;
+  assert.match((await site.as(key, 'deploy s', 1)).out, /stackfan op retry s \w+ --force/);
+  await site.as(key, 'op retry s --force', 0);
 });
