@@ -127,9 +127,8 @@ suite(
       await go(page, `#/sets/s/operations/${preview}`);
       await shows(card(page, 'Changes'), /mind the disk.* \(2 instances\)/);
       await shows(card(page, 'Changes'), 'would cost 0.5 CNY per hour');
-      await confirm(page, 'Approve');
-      await shows(page.getByRole('dialog').getByRole('alert'), 'is in progress');
-      await button(page, 'Cancel').click();
+      await shows(page, /Approve is not possible now.*is in progress/);
+      assert.equal(await button(page, 'Approve').count(), 0);
       await confirm(page, 'Reject');
       await hasStatus(page, 'Rejected');
       assert.match(await site.refusal(`approve s ${preview}`), /is STOP_COMPLETE/);

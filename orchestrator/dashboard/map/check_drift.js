@@ -39,7 +39,7 @@ function Scope({ name, filters }) {
   return loaded(resource, (map) => html`<${Choice} map=${map} filters=${filters} />`);
 }
 
-/** Without `actions`, which a caller who may not list sets lacks, only the request can tell. @param {{name: string, filters: Filters, actions?: Api.SetActions}} props */
+/** Without `actions`, which a caller who may not list sets or instances lacks, only the request can tell. @param {{name: string, filters: Filters, actions?: Api.SetActions}} props */
 export function CheckDrift({ name, filters: wanted, actions: live }) {
   const can = useCan();
   const [actions, onAsking] = useSteady(live);

@@ -5,8 +5,8 @@
 #include "service/operations/retries.h"
 #include "service/sets/promotions.h"
 
-/* Takes `refusal`, which may be NULL. The permission is checked last, so that "denied" marks what
- * another caller might do. */
+/* Takes `refusal`, which may be NULL. It outranks a missing permission, so that "denied" marks
+ * what another caller might do. */
 static json_t *view_action(const Call *call, const char *permission, GError *refusal)
 {
     g_autoptr(GError) error = refusal;
@@ -55,7 +55,9 @@ json_t *view_set_actions(Call *call, const StackSet *set)
     json_t *view = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
         GError *refusal = NULL;
-        actions[i].check(call, set, &refusal);
+        /* A refusal may name an operation, which this caller may have no right to see. */
+        if (call_check_action(call, actions[i].permission, &refusal))
+            actions[i].check(call, set, &refusal);
         json_object_set_new(view, actions[i].name,
                             view_action(call, actions[i].permission, refusal));
     }

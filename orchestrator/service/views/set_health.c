@@ -151,9 +151,9 @@ json_t *view_set_health(Call *call, const StackSet *set)
     if (call_check_action(call, "rf:stackSet:listInstances", NULL)) {
         put_instance_states(view, call, set);
         json_object_set_new(view, "promotion_hold", promotion_service_hold(call, set));
+        json_object_set_new(view, "actions", view_set_actions(call, set));
     }
     if (call_check_action(call, "rf:stackSet:listOperations", NULL))
         put_operations(view, call, set);
-    json_object_set_new(view, "actions", view_set_actions(call, set));
     return view;
 }
