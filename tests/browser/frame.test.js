@@ -131,7 +131,7 @@ suite(
       };
       assert.equal(await sentFor(' 变更 #7: 100% '), '%E5%8F%98%E6%9B%B4%20%237%3A%20100%25');
       assert.equal(await sentFor(''), undefined);
-      assert.equal(await sentFor('x'.repeat(501)), 'x'.repeat(500));
+      assert.equal(await sentFor('x'.repeat(1025)), 'x'.repeat(1024));
     });
 
     test('keeps a Stop confirmation open at a gate, and says what has changed', async (t) => {

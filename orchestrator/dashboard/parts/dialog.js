@@ -43,7 +43,7 @@ export function Dialog({ title, kind = '', onClose, children }) {
 
 /** @typedef {ActionProps & {standing: string, withdrawn?: boolean, onClose: () => void}} Question */
 
-const MAX_REASON_LENGTH = 500;
+const MAX_REASON_LENGTH = 1024;
 
 /** How the subject of the actions below it stands now, in words. An open confirmation shows any change. */
 export const StandingContext = createContext('');
