@@ -13,6 +13,7 @@
 #define MAX_PLAN_BYTES MIB(64)
 #define MAX_SHOWN_PLAN_BYTES MIB(128)
 #define MAX_CHANGE_VALUE_BYTES KIB(1)
+#define MAX_VARIANTS_BYTES MIB(16)
 #define MAX_TIMETABLE_BYTES ((size_t)512)
 #define MAX_MESSAGE_BYTES MIB(160)
 #define MAX_JOB_WIRE_BYTES MIB(512)
@@ -99,6 +100,7 @@ enum {
     MAX_EVENTS = 10000,
     MAX_CHANGE_ATTRIBUTES = 200,
     MAX_PLAN_ATTRIBUTES = 10000,
+    FEW_VARIANTS = 10, /* how many a shortened list keeps, and how many instances of each */
     MAX_EVERY_HOURS = 366 * 24,
     MAX_HTTP_CONNECTIONS = 2048,
     MAX_RATE_LIMIT = 1000000,

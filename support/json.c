@@ -32,6 +32,11 @@ bool json_flag(const json_t *object, const char *key)
     return json_is_true(json_object_get(object, key));
 }
 
+bool json_is_text(const json_t *value)
+{
+    return json_is_string(value) && !json_is_long_number(value);
+}
+
 static json_t *valid_string(const char *text)
 {
     json_t *value = json_string(text);
@@ -69,7 +74,7 @@ GPtrArray *json_to_strings(const json_t *array)
 
 void json_collect_strings(const json_t *value, GPtrArray *strings)
 {
-    if (json_is_string(value))
+    if (json_is_text(value))
         strings_add(strings, json_string_value(value));
     JSON_EACH (item, value)
         json_collect_strings(item, strings);
@@ -109,8 +114,17 @@ static bool fits_15_digits(const json_t *value)
 
 char *json_encode(const json_t *value, size_t flags)
 {
-    return json_dumps(value, flags | JSON_ENCODE_ANY |
+    char *text = json_dumps(value, flags | JSON_ENCODE_ANY |
                                  JSON_REAL_PRECISION(fits_15_digits(value) ? 15 : 17));
+    if (text)
+        json_numbers_unmark(text);
+    return text;
+}
+
+json_t *json_parse(const char *text, size_t size, size_t flags)
+{
+    g_autofree char *marked = json_numbers_mark(text, size);
+    return marked ? json_loads(marked, flags, NULL) : json_loadb(text, size, flags, NULL);
 }
 
 char *json_quote(const char *text)
@@ -188,9 +202,19 @@ json_t *json_decode_within(const char *text, size_t flags, JsonLimits limits, co
                      problem.line, problem.column, problem.text);
 }
 
+json_t *json_decode_exactly(const char *text, size_t flags, JsonLimits limits, const char *name,
+                            GError **error)
+{
+    if (!check_limits(text, limits, name, error))
+        return NULL;
+    json_t *value = json_parse(text, strlen(text), flags);
+    /* The text is decoded again only for the error. */
+    return value ? value : json_decode_within(text, flags, limits, name, error);
+}
+
 char *json_display(const json_t *value)
 {
-    return json_is_string(value) ? g_strdup(json_string_value(value))
+    return json_is_text(value) ? g_strdup(json_string_value(value))
                                  : json_encode(value, JSON_COMPACT);
 }
 

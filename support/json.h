@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/error.h"
+#include "support/json_numbers.h"
 
 #include <jansson.h>
 
@@ -29,6 +30,9 @@ bool json_flag(const json_t *object, const char *key);
 /* `keys` ends with NULL. */
 bool json_has_any(const json_t *object, const char *const *keys);
 
+/* Whether `value` is a string, and not a long number. */
+bool json_is_text(const json_t *value);
+
 /* Sets a text field, repairing invalid UTF-8. Does nothing if `text` is NULL. */
 void json_put_text(json_t *object, const char *key, const char *text);
 void json_put_int(json_t *object, const char *key, gint64 value);
@@ -47,6 +51,9 @@ char *json_encode(const json_t *value, size_t flags);
 char *json_display(const json_t *value);
 /* `text` as a JSON string, quotes included. */
 char *json_quote(const char *text);
+/* Like json_loadb, but numbers stay as written; see json_numbers.h. All JSON that can hold a
+   template's values is read with this or json_decode_exactly. */
+json_t *json_parse(const char *text, size_t size, size_t flags);
 /* Decodes a user's JSON text. The error has `name` and the line, but none of the text. */
 json_t *json_decode(const char *text, size_t flags, const char *name, GError **error);
 
@@ -58,5 +65,8 @@ typedef struct {
 /* Like json_decode, but with `limits` in place of MAX_JSON_VALUES and MAX_NESTING. */
 json_t *json_decode_within(const char *text, size_t flags, JsonLimits limits, const char *name,
                            GError **error);
+/* Like json_decode_within, but numbers stay as written. */
+json_t *json_decode_exactly(const char *text, size_t flags, JsonLimits limits, const char *name,
+                            GError **error);
 /* Counts `value` and all the values nested in it. */
 size_t json_count(const json_t *value);

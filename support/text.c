@@ -146,6 +146,27 @@ char *text_redact(const char *text, const GPtrArray *secrets)
     return g_string_free(out, FALSE);
 }
 
+char *text_hcl_escaped(const char *text)
+{
+    static const char special[] = "\n\r\t\"\\";
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *out = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+        const char *found = strchr(special, *at);
+        if (found)
+            g_string_append_printf(out, "\\%c", "nrt\"\\"[found - special]);
+        else if ((c == '$' || c == '%') && at[1] == '{')
+            g_string_append_printf(out, "%c%c", *at, *at);
+        else if (c != ' ' && (!g_unichar_isprint(c) || g_unichar_isspace(c) ||
+                              g_unichar_type(c) == G_UNICODE_PRIVATE_USE))
+            g_string_append_printf(out, c > 0xffff ? "\\U%08x" : "\\u%04x", c);
+        else
+            g_string_append_unichar(out, c);
+    }
+    return g_string_free(out, FALSE);
+}
+
 bool text_parse_duration(const char *text, int *seconds, GError **error)
 {
     static const struct {

@@ -25,6 +25,9 @@ char *text_suggest(const char *word, const GPtrArray *candidates);
    are left alone. */
 char *text_redact(const char *text, const GPtrArray *secrets);
 
+/* Returns `text` as tofu writes it between the quotes of a key in an address. */
+char *text_hcl_escaped(const char *text);
+
 /* Reads "90", "90s", "15m", "6h" or "2d" as seconds. */
 bool text_parse_duration(const char *text, int *seconds, GError **error);
 /* Formats a duration as "45s", "3m05s" or "2h10m". */

@@ -15,7 +15,7 @@ static const char *const OUTCOME_NAMES[] = {
 json_t *job_wire_decode(const char *text, const char *name, GError **error)
 {
     const JsonLimits limits = {MAX_STATE_VALUES + MAX_JSON_VALUES, MAX_STATE_NESTING + MAX_NESTING};
-    return json_decode_within(text, JSON_ALLOW_NUL, limits, name, error);
+    return json_decode_exactly(text, JSON_ALLOW_NUL, limits, name, error);
 }
 
 /* Returns the index in `names` of the text at `key`, or -1 if it is not among them. */

@@ -77,7 +77,7 @@ json_t *wire_receive(int fd)
             return NULL;
         g_string_append_len(line, block, count);
         if (block[count - 1] == '\n')
-            return json_loadb(line->str, line->len, JSON_ALLOW_NUL, NULL);
+            return json_parse(line->str, line->len, JSON_ALLOW_NUL);
     }
     return NULL;
 }

@@ -72,7 +72,7 @@ static json_t *decode(const Remote *remote, const HttpReply *reply, GError **err
 {
     gsize size = 0;
     const char *data = g_bytes_get_data(reply->body, &size);
-    g_autoptr(json_t) body = size ? json_loadb(data, size, JSON_ALLOW_NUL, NULL) : json_object();
+    g_autoptr(json_t) body = size ? json_parse(data, size, JSON_ALLOW_NUL) : json_object();
     if (!json_is_object(body) || (reply->status >= 300 && !json_text(body, "error_code")))
         return fail_null(error, ERR_INTERNAL,
                          "%s answered %ld, and not as Stackfan does; check the endpoint",

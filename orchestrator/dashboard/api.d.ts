@@ -212,17 +212,34 @@ declare namespace Api {
     digest: string;
   }
 
-  interface Attribute {
-    name: string;
+  interface Values {
     before?: unknown;
     after?: unknown;
+    pattern?: { before?: unknown; after?: unknown };
+    before_differs?: boolean;
+  }
+  interface Variant extends Values {
+    instances: Place[];
+    omitted_instances?: number;
+    hidden_part_differs?: boolean;
+  }
+  interface Compared {
+    variants?: Variant[];
+    omitted_variants?: number;
+    not_compared?: boolean;
+  }
+  interface Attribute extends Values, Compared {
+    name: string;
+    name_pattern?: string;
     forces_replacement?: boolean;
   }
-  interface Change {
+  interface Change extends Compared {
     address: string;
+    address_pattern?: string;
     action: string;
     attributes?: Attribute[];
     previous_address?: string;
+    previous_address_pattern?: string;
     omitted_attributes?: number;
   }
   interface ChangeGroup {
@@ -238,6 +255,8 @@ declare namespace Api {
   }
   interface Review {
     groups: ChangeGroup[];
+    planned_count?: number;
+    unplanned_count?: number;
     warnings?: { message: string; instance_count: number }[];
     price?: Price;
   }
@@ -304,6 +323,7 @@ declare namespace Api {
     event_message?: string;
   }
   interface StackResource {
+    address?: string;
     logical_resource_type: string;
     logical_resource_name: string;
     index_key?: string;
@@ -325,6 +345,7 @@ declare namespace Api {
     expired?: boolean;
   }
   interface PlanItem {
+    drifted?: boolean;
     resource_type: string;
     resource_name: string;
     address?: string;

@@ -6,13 +6,15 @@
 #include "support/text.h"
 #include "template/hcl_value.h"
 
+#include <string.h>
+
 /* The stored outputs are masked, so a secret comes from the state. NULL if it is not there. */
 static json_t *read_output(Store *store, Id stack_id, const json_t *outputs, const char *name)
 {
     const json_t *value = json_object_get(outputs, name);
     bool sensitive = g_strcmp0(json_string_value(value), TEXT_MASK) == 0;
     g_autofree char *text = sensitive ? stacks_state(store, stack_id) : NULL;
-    g_autoptr(json_t) state = text ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
+    g_autoptr(json_t) state = text ? json_parse(text, strlen(text), JSON_ALLOW_NUL) : NULL;
     if (sensitive)
         value = json_object_get(json_field(json_field(state, "outputs"), name), "value");
     g_autofree char *source = value ? hcl_render(value) : NULL;

@@ -1,6 +1,9 @@
 #include "store/plans.h"
 
+#include "model/grouping.h"
 #include "store/sqlite/sql.h"
+
+#include <string.h>
 
 #define SELECT_MARKS "SELECT task_id, inputs_hash, state_mark, shape, destructive FROM plans"
 
@@ -58,12 +61,19 @@ GBytes *plans_saved(Store *store, Id task_id)
 static json_t *select_list(Store *store, const char *sql, Id task_id)
 {
     g_autofree char *text = sql_sealed_text(store, sql, ARGS(ID(task_id)));
-    return text ? json_loads(text, JSON_ALLOW_NUL, NULL) : json_array();
+    return text ? json_parse(text, strlen(text), JSON_ALLOW_NUL) : json_array();
+}
+
+json_t *plans_changes_with_digests(Store *store, Id task_id)
+{
+    return select_list(store, "SELECT changes FROM plans WHERE task_id = ?", task_id);
 }
 
 json_t *plans_changes(Store *store, Id task_id)
 {
-    return select_list(store, "SELECT changes FROM plans WHERE task_id = ?", task_id);
+    json_t *changes = plans_changes_with_digests(store, task_id);
+    changes_drop_digests(changes);
+    return changes;
 }
 
 json_t *plans_items(Store *store, Id task_id)

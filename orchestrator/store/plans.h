@@ -12,6 +12,8 @@ void plans_finish(Store *store, const Plan *plan);
 Plan *plans_get_marks(Store *store, Id task_id);
 GBytes *plans_saved(Store *store, Id task_id);
 json_t *plans_changes(Store *store, Id task_id);
+/* For comparing plans only; see CHANGES_DIGEST. */
+json_t *plans_changes_with_digests(Store *store, Id task_id);
 json_t *plans_items(Store *store, Id task_id);
 json_t *plans_warnings(Store *store, Id task_id);
 /* The preview's task at this place if its plan is still saved; else 0. */

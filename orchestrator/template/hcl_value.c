@@ -177,7 +177,7 @@ static void render_string(GString *out, const char *text)
 static void render(GString *out, const json_t *value)
 {
     const char *separator = "";
-    if (json_is_string(value)) {
+    if (json_is_text(value)) {
         render_string(out, json_string_value(value));
     } else if (json_is_array(value)) {
         g_string_append_c(out, '[');

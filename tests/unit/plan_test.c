@@ -1,4 +1,5 @@
 #include "expect.h"
+#include "model/grouping.h"
 #include "support/bounds.h"
 #include "workers/executors/tofu/plan.h"
 #include "workers/plan/changes.h"
@@ -15,6 +16,7 @@ static JobResult *read_plan(JobMode mode, const char *fields)
     g_autoptr(GError) error = NULL;
     JobResult *result = tofu_plan_read(text, "id", mode, secrets, &error);
     assert_no_error(error);
+    changes_drop_digests(result->changes);
     return result;
 }
 
@@ -247,4 +249,15 @@ Test(plan, a_broken_document_is_refused_unquoted)
     cr_assert_null(
         tofu_plan_read("{\"format_version\":\"1.2\", hunter2", "id", MODE_PREVIEW, NULL, &error));
     expect_lacks(error->message, "hunter2");
+}
+
+Test(plan, numbers_stay_as_written)
+{
+    static const char text[] =
+        "[12345678901234567890,400,0.1,-0.33333333333333333333,0.0000001,1e400,\"\\\"1e400\",1.5]";
+    g_autoptr(json_t) value = json_parse(text, strlen(text), 0);
+    g_autofree char *again = json_encode(value, JSON_COMPACT);
+    expect_text(again, text);
+    cr_expect(json_is_integer(json_array_get(value, 1)));
+    cr_expect_null(json_parse("[1.2.3]", 7, 0));
 }

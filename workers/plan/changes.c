@@ -2,6 +2,7 @@
 
 #include "support/bounds.h"
 #include "support/list.h"
+#include "support/secrets.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -10,6 +11,9 @@
 enum {
     CONTEXT_BYTES = 64
 };
+
+/* Until changes_tidy is done, an entry or an attribute keeps its original fields under this key. */
+#define ORIGINAL "original"
 
 static const char *const SIDES[] = {"before", "after"};
 
@@ -31,23 +35,33 @@ json_t *changes_add_attribute(json_t *entry, const char *name, json_t *before, j
     return attribute;
 }
 
-/* Returns the secrets, plus their escaped forms in a quoted key and in jsonencode's output. */
-static GPtrArray *spellings_of(const GPtrArray *secrets)
+/* Sets a field that is to be shown, and keeps its first value for the digest. Takes `shown`. */
+static void show_as(json_t *object, const char *key, json_t *shown)
 {
-    static const char *const escapes[][2] = {{"<", "\\u003c"}, {">", "\\u003e"}, {"&", "\\u0026"}};
-    GPtrArray *spellings = strings_copy(secrets);
-    FOR_EACH (const char, secret, secrets) {
-        g_autofree char *quoted = json_quote(secret);
-        g_autoptr(GString) text = g_string_new_len(quoted + 1, (gssize)strlen(quoted) - 2);
-        if (!g_str_equal(text->str, secret))
-            strings_add(spellings, text->str);
-        guint replaced = 0;
-        for (size_t i = 0; i < G_N_ELEMENTS(escapes); i++)
-            replaced += g_string_replace(text, escapes[i][0], escapes[i][1], 0);
-        if (replaced)
-            strings_add(spellings, text->str);
+    json_t *value = json_field(object, key);
+    if (!json_equal(value, shown)) {
+        if (!json_field(object, ORIGINAL))
+            json_object_set_new(object, ORIGINAL, json_object());
+        if (!json_field(json_field(object, ORIGINAL), key))
+            json_object_set(json_field(object, ORIGINAL), key, value);
     }
-    return spellings;
+    json_object_set_new(object, key, shown);
+}
+
+void changes_mask_side(json_t *attribute, const char *side)
+{
+    if (json_field(attribute, side))
+        show_as(attribute, side, json_string(TEXT_MASK));
+}
+
+static void replace_original_with_digest(json_t *object)
+{
+    if (!json_field(object, ORIGINAL))
+        return;
+    g_autofree char *text = json_encode(json_field(object, ORIGINAL), JSON_SORT_KEYS);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    json_put_text(object, CHANGES_DIGEST, digest);
+    json_object_del(object, ORIGINAL);
 }
 
 static json_t *masked(json_t *value, const GPtrArray *secrets)
@@ -66,7 +80,7 @@ static json_t *masked(json_t *value, const GPtrArray *secrets)
         }
         return fields;
     }
-    g_autofree char *number = json_is_number(value) ? json_encode(value, 0) : NULL;
+    g_autofree char *number = json_is_number(value) || json_is_long_number(value) ? json_encode(value, 0) : NULL;
     const char *text = number ? number : json_string_value(value);
     /* Stackfan's two placeholders are never masked, even if a secret such as "after" matches. */
     if (!text || g_str_equal(text, TEXT_MASK) || g_str_equal(text, CHANGES_UNKNOWN))
@@ -78,14 +92,14 @@ static json_t *masked(json_t *value, const GPtrArray *secrets)
 static void mask_field(json_t *object, const char *key, const GPtrArray *secrets)
 {
     if (json_field(object, key))
-        json_object_set_new(object, key, masked(json_field(object, key), secrets));
+        show_as(object, key, masked(json_field(object, key), secrets));
 }
 
 /* All secrets are masked in one pass, or a secret that contains another would be half shown. */
 static void mask_entry(json_t *entry, const GPtrArray *secrets)
 {
     g_autoptr(GPtrArray) own = json_to_strings(json_field(entry, CHANGES_OWN_SECRETS));
-    g_autoptr(GPtrArray) all = spellings_of(own);
+    g_autoptr(GPtrArray) all = secrets_with_escaped(own);
     g_ptr_array_extend_and_steal(all, strings_copy(secrets));
     json_object_del(entry, CHANGES_OWN_SECRETS);
     mask_field(entry, "address", secrets);
@@ -98,10 +112,12 @@ static void mask_entry(json_t *entry, const GPtrArray *secrets)
 }
 
 /* Returns how much of the common prefix to skip, so that truncation keeps the difference. */
-static size_t common_prefix(const char *before, const char *after)
+static size_t common_prefix(const json_t *old_value, const json_t *new_value)
 {
-    if (!before || !after)
+    if (!json_is_text(old_value) || !json_is_text(new_value))
         return 0;
+    const char *before = json_string_value(old_value);
+    const char *after = json_string_value(new_value);
     size_t same = 0;
     while (before[same] && before[same] == after[same])
         same++;
@@ -117,13 +133,13 @@ static void cut_field(json_t *attribute, const char *key, size_t skipped)
     if (!value)
         return;
     g_autofree char *text =
-        json_is_string(value)
+        json_is_text(value)
             ? g_strconcat(skipped ? "..." : "", json_string_value(value) + skipped, NULL)
             : json_encode(value, JSON_COMPACT | JSON_SORT_KEYS);
     if (!skipped && strlen(text) <= MAX_CHANGE_VALUE_BYTES)
         return;
     text_truncate(text, MAX_CHANGE_VALUE_BYTES);
-    json_put_text(attribute, key, text);
+    show_as(attribute, key, json_string(text));
 }
 
 /* Masking can make two names equal, so ties are broken by content. */
@@ -153,24 +169,25 @@ void changes_sort(json_t *objects, const char *key)
 /* Keeps up to `room` attributes, preferring those that force a replacement. Returns their count. */
 static size_t cut_attributes(json_t *entry, size_t room)
 {
-    json_t *attributes = json_field(entry, "attributes");
+    g_autoptr(json_t) omitted = json_array();
     json_t *kept = json_array();
     for (int forcing = 1; forcing >= 0; forcing--)
-        JSON_EACH (attribute, attributes)
-            if (json_array_size(kept) < room &&
-                json_flag(attribute, "forces_replacement") == forcing)
-                json_array_append(kept, attribute);
+        JSON_EACH (attribute, json_field(entry, "attributes"))
+            if (json_flag(attribute, "forces_replacement") == forcing)
+                json_array_append(json_array_size(kept) < room ? kept : omitted, attribute);
     changes_sort(kept, "name");
     JSON_EACH (attribute, kept) {
-        size_t skipped =
-            common_prefix(json_text(attribute, "before"), json_text(attribute, "after"));
+        size_t skipped = common_prefix(json_field(attribute, "before"), json_field(attribute, "after"));
         cut_field(attribute, "name", 0);
         for (size_t i = 0; i < G_N_ELEMENTS(SIDES); i++)
             cut_field(attribute, SIDES[i], skipped);
+        replace_original_with_digest(attribute);
     }
-    size_t omitted = json_array_size(attributes) - json_array_size(kept);
-    if (omitted)
-        json_put_int(entry, "omitted_attributes", (gint64)omitted);
+    if (json_array_size(omitted)) {
+        json_object_set(entry, "omitted_attributes", omitted);
+        show_as(entry, "omitted_attributes", json_integer((json_int_t)json_array_size(omitted)));
+    }
+    replace_original_with_digest(entry);
     json_object_set_new(entry, "attributes", kept);
     return json_array_size(kept);
 }
@@ -178,7 +195,7 @@ static size_t cut_attributes(json_t *entry, size_t room)
 /* Masking comes first, since a cut could leave half a secret. */
 void changes_tidy(json_t *changes, const GPtrArray *secrets)
 {
-    g_autoptr(GPtrArray) spellings = spellings_of(secrets);
+    g_autoptr(GPtrArray) spellings = secrets_with_escaped(secrets);
     JSON_EACH (entry, changes) {
         mask_entry(entry, spellings);
         changes_sort(json_field(entry, "attributes"), "name");

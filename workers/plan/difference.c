@@ -62,11 +62,12 @@ static void add_leaf(const Walk *walk, const char *name, Difference leaf)
         return;
     /* A mark on either side masks both, since a value that is read back can lose its mark. */
     bool sensitive = has_mark(leaf.before_sensitive) || has_mark(leaf.after_sensitive);
-    json_t *before = sensitive && leaf.before ? json_string(TEXT_MASK) : json_incref(leaf.before);
-    json_t *after = unknown                   ? json_string(CHANGES_UNKNOWN)
-                    : sensitive && leaf.after ? json_string(TEXT_MASK)
-                                              : json_incref(leaf.after);
-    json_t *attribute = changes_add_attribute(walk->entry, name, before, after);
+    json_t *attribute = changes_add_attribute(walk->entry, name, json_incref(leaf.before),
+        unknown ? json_string(CHANGES_UNKNOWN) : json_incref(leaf.after));
+    if (sensitive)
+        changes_mask_side(attribute, "before");
+    if (sensitive && !unknown)
+        changes_mask_side(attribute, "after");
     FOR_EACH (const char, path, walk->forcing)
         if (is_within(name, path) || is_within(path, name))
             json_object_set_new(attribute, "forces_replacement", json_true());

@@ -1,6 +1,7 @@
 #include "workers/plan/state_resources.h"
 
 #include "support/list.h"
+#include "support/secrets.h"
 #include "support/text.h"
 #include "workers/plan/tfstate.h"
 
@@ -35,6 +36,22 @@ static json_t *shown(const json_t *value, bool is_marked, const GPtrArray *secre
                 : NULL;
 }
 
+/* Returns the instance's whole address, with its modules and its key, masked. */
+static char *address_of(const json_t *resource, const json_t *instance, const GPtrArray *secrets)
+{
+    const char *module = json_text_or(resource, "module", "");
+    const json_t *key = json_field(instance, "index_key");
+    g_autoptr(GString) address = g_string_new(NULL);
+    g_string_printf(address, "%s%s%s.%s", module, *module ? "." : "",
+                    json_text_or(resource, "type", ""), json_text_or(resource, "name", ""));
+    if (key) {
+        g_autofree char *text = json_display(key);
+        g_autofree char *escaped = text_hcl_escaped(text);
+        g_string_append_printf(address, json_is_text(key) ? "[\"%s\"]" : "[%s]", escaped);
+    }
+    return text_redact(address->str, secrets);
+}
+
 static json_t *view_instance(const json_t *resource, const json_t *instance,
                              const GPtrArray *secrets)
 {
@@ -48,8 +65,9 @@ static json_t *view_instance(const json_t *resource, const json_t *instance,
                               json_pack("{ss so*}", "key", name, "value",
                                         shown(value, json_flag(marked, name), secrets)));
     bool tainted = g_strcmp0(json_text(instance, "status"), "tainted") == 0;
+    g_autofree char *address = address_of(resource, instance, secrets);
     return json_pack(
-        "{ss* ss* ss ss* so* so* so* so}", "logical_resource_name", json_text(resource, "name"),
+        "{ss ss* ss* ss ss* so* so* so* so}", "address", address, "logical_resource_name", json_text(resource, "name"),
         "logical_resource_type", json_text(resource, "type"), "resource_status",
         tainted ? "CREATION_FAILED" : "CREATION_COMPLETE", "status_message",
         tainted ? "Its creation did not finish, so the next deployment replaces it." : NULL,
@@ -62,8 +80,9 @@ static json_t *view_instance(const json_t *resource, const json_t *instance,
 
 json_t *state_resources(const json_t *state, const GPtrArray *secrets)
 {
-    g_autoptr(GPtrArray) all = strings_copy(secrets);
-    collect_marked(state, all);
+    g_autoptr(GPtrArray) plain = strings_copy(secrets);
+    collect_marked(state, plain);
+    g_autoptr(GPtrArray) all = secrets_with_escaped(plain);
     json_t *views = json_array();
     JSON_EACH (resource, json_field(state, "resources"))
         JSON_EACH (instance, json_field(resource, "instances"))

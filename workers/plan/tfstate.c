@@ -63,11 +63,7 @@ static void read_outputs(TfState *state, const json_t *outputs)
 json_t *tfstate_decode(const char *text, GError **error)
 {
     const JsonLimits limits = {MAX_STATE_VALUES, MAX_STATE_NESTING};
-    /* Tofu's integers have no upper bound, and a long one must not make a state unreadable. */
-    json_t *document = json_decode_within(text, JSON_ALLOW_NUL, limits, "", NULL);
-    return document ? document
-                    : json_decode_within(text, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, limits,
-                                         "the state", error);
+    return json_decode_exactly(text, JSON_ALLOW_NUL, limits, "the state", error);
 }
 
 TfState *tfstate_parse(const char *text, GError **error)

@@ -28,6 +28,7 @@ FIELDS_OF(Checkpoint, KEY("at_wave", wave), KEY("at_hold", hold))
 FIELDS_OF(StopRequest, PART(operation, OperationRef), PART(at, Checkpoint), FIELD(now))
 FIELDS_OF(ApprovalRequest, PART(operation, OperationRef), PART(at, Checkpoint),
           PART(rollout, RolloutOptions))
+FIELDS_OF(ChangesRequest, PART(operation, OperationRef), PART(place, Place))
 FIELDS_OF(TaskListRequest, PART(operation, OperationRef), PART(list, ListOptions),
           FIELD(wait_milliseconds))
 
@@ -55,7 +56,7 @@ const Handler OPERATION_HANDLERS[] = {
     ROUTE("ListHistory", operation_service_list_history, SetListRequest, ORG_LAST),
     ROUTE("ShowOperation", operation_service_show, OperationRef, ORG_LAST),
     ROUTE("ShowStackSetOperationMetadata", operation_service_show_by_uuid, OperationRef, ORG_LAST),
-    ROUTE("ShowChanges", operation_service_show_changes, OperationRef, ORG_LAST),
+    ROUTE("ShowChanges", operation_service_show_changes, ChangesRequest, ORG_LAST),
     ROUTE("ShowBreakdown", operation_service_show_breakdown, OperationRef, ORG_LAST),
     ROUTE("ShowProgress", operation_service_show_progress, TaskListRequest, ORG_LAST),
     ROUTE("ListTasks", operation_service_list_tasks, TaskListRequest, ORG_LAST),

@@ -1,5 +1,6 @@
 #include "cli/output/changes_view.h"
 
+#include "cli/output/attributes_view.h"
 #include "cli/output/summary.h"
 #include "support/list.h"
 #include "support/text.h"
@@ -31,44 +32,22 @@ static Look look_of(const json_t *change)
     return (Look){json_text_or(change, "action", ""), "?", PLAIN};
 }
 
-static char *shown_value(const json_t *value)
-{
-    const char *text = json_string_value(value);
-    if (text && (g_str_equal(text, TEXT_MASK) || g_str_equal(text, "(known after apply)")))
-        return g_strdup(text);
-    return json_encode(value, 0);
-}
-
-static void print_attribute(FILE *stream, const json_t *attribute)
-{
-    const json_t *before = json_object_get(attribute, "before");
-    const json_t *after = json_object_get(attribute, "after");
-    g_autofree char *from = before ? shown_value(before) : NULL;
-    g_autofree char *to = after ? shown_value(after) : g_strdup("null");
-    print(stream, "        %s: %s%s%s", json_text(attribute, "name"), from ? from : "",
-          from ? " -> " : "", to);
-    print_styled(stream, RED, "%s\n",
-                 json_flag(attribute, "forces_replacement") ? "  (forces replacement)" : "");
-}
-
-/* Prints the most serious changes first, so that a long list is not cut before its deletions. */
+/* Prints the most serious changes first, so that a long list is not cut before its deletions. A change whose values differ among instances is never cut. */
 void changes_print_list(FILE *stream, const json_t *changes, bool diff)
 {
     g_autoptr(json_t) by_action = json_group_by(changes, "action");
     size_t shown = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(LOOKS); i++) {
         JSON_EACH (change, json_field(by_action, LOOKS[i].action)) {
-            if (shown == SHOWN_CHANGES && !diff)
-                break;
+            if (shown >= SHOWN_CHANGES && !diff && !attributes_differ(change))
+                continue;
             shown++;
             Look look = look_of(change);
             print_styled(stream, look.style, "    %s %s", look.mark, look.action);
-            print(stream, " %s\n", json_text(change, "address"));
-            JSON_EACH (attribute, diff ? json_field(change, "attributes") : NULL)
-                print_attribute(stream, attribute);
-            if (diff && json_int(change, "omitted_attributes"))
-                print(stream, "        and %d more attributes\n",
-                      (int)json_int(change, "omitted_attributes"));
+            print(stream, " %s", json_text_or(change, "address_pattern", json_text(change, "address")));
+            const char *previous = json_text_or(change, "previous_address_pattern", json_text(change, "previous_address"));
+            print(stream, "%s%s\n", previous ? ", which was " : "", previous ? previous : "");
+            attributes_print(stream, change, diff);
         }
     }
     if (shown < json_array_size(changes))
@@ -105,17 +84,31 @@ static bool is_drift(const json_t *operation)
 
 static void print_body(FILE *stream, const json_t *group, bool diff)
 {
-    const json_t *instances = json_field(group, "instances");
-    summary_print_members(stream, instances);
-    if (diff && json_array_size(instances) > 1)
-        print_styled(stream, DIM,
-                     "  The values are the first one's; the others' differ only in their own names "
-                     "and ids.\n");
+    summary_print_members(stream, json_field(group, "instances"));
     changes_print_list(stream, json_field(group, "changes"), diff);
 }
 
-static void print_remainder(FILE *stream, const json_t *groups)
+/* Without groups, "no changes" is true only of the instances that have a plan. */
+static void print_no_groups(FILE *stream, const json_t *operation)
 {
+    int planned = (int)json_int(operation, "planned_count");
+    int unplanned = (int)json_int(operation, "unplanned_count");
+    const char *done = is_drift(operation) ? "checked" : "planned";
+    if (planned)
+        print(stream, "\n%s in the %d instance%s %s.\n",
+              is_drift(operation) ? "No drift was found" : "There are no changes", planned,
+              text_plural(planned), done);
+    if (unplanned)
+        print_styled(stream, YELLOW, "\n%d instance%s not %s, so %s is unknown.\n", unplanned,
+                     unplanned == 1 ? " was" : "s were", done,
+                     is_drift(operation) ? "the drift there" : "what would change there");
+}
+
+static void print_remainder(FILE *stream, const json_t *operation)
+{
+    const json_t *groups = json_field(operation, "groups");
+    if (json_array_size(groups) == 0)
+        print_no_groups(stream, operation);
     size_t destructive = 0;
     for (size_t i = SHOWN_GROUPS; i < json_array_size(groups); i++)
         destructive += json_flag(json_array_get(groups, i), "destructive");
@@ -130,7 +123,9 @@ char *changes_price_text(const json_t *billing, const char *amount_key, const ch
         return g_strdup("free");
     g_autofree char *period = g_ascii_strdown(json_text(billing, "period_type"), -1);
     int count = (int)json_int(billing, "period_count");
-    double amount = json_number_value(json_field(billing, amount_key));
+    /* An amount with many digits is held as text; see json_numbers.h. */
+    g_autofree char *digits = json_display(json_field(billing, amount_key));
+    double amount = digits ? g_ascii_strtod(digits, NULL) : 0;
     char number[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(number, sizeof number, "%.2f", amount);
     return g_str_equal(json_text(billing, "charge_mode"), "PRE_PAID")
@@ -173,7 +168,7 @@ void changes_print_groups(FILE *stream, const json_t *operation, bool diff)
                                                                              : "");
         print_body(stream, group, diff);
     }
-    print_remainder(stream, groups);
+    print_remainder(stream, operation);
     print_remarks(stream, operation);
 }
 
@@ -209,7 +204,7 @@ void changes_print_markdown(const json_t *operation, bool diff)
         (void)fclose(buffer);
         print_fenced(text);
     }
-    print_remainder(stdout, groups);
+    print_remainder(stdout, operation);
     FILE *remarks = open_memstream(&text, &size);
     print_remarks(remarks, operation);
     (void)fclose(remarks);

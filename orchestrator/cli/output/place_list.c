@@ -46,7 +46,7 @@ GPtrArray *place_list_read(Cli *cli, const char *path, json_t *query, const char
 
 json_t *place_item_json(const PlaceItem *item)
 {
-    return json_loads(item->text, JSON_ALLOW_NUL, NULL);
+    return json_parse(item->text, strlen(item->text), JSON_ALLOW_NUL);
 }
 
 bool place_list_print_json(const Cli *cli, const char *key, const GPtrArray *items)

@@ -136,7 +136,7 @@ char *preferences_text(const json_t *preferences)
 
 char *value_text(const json_t *value)
 {
-    const char *text = json_string_value(value);
+    const char *text = json_is_text(value) ? json_string_value(value) : NULL;
     return text && !strchr(text, '\n') ? g_strdup(text) : json_encode(value, 0);
 }
 

@@ -17,29 +17,60 @@ bool summary_has_hold(const json_t *operation, Hold hold)
     return g_strcmp0(json_text(operation, "hold"), HOLD_NAMES[hold]) == 0;
 }
 
-bool summary_load(Cli *cli, json_t *operation, GError **error)
+/* `place` is a query that narrows the lists, or NULL. */
+static bool load_problems(Cli *cli, json_t *operation, const char *id, json_t *place, GError **error)
 {
     static const char *const lists[][2] = {{"failed", "failed_tasks"},
                                            {"skipped", "skipped_tasks"}};
-    g_autofree char *path =
-        cli_operation_path(cli, json_text(operation, "stack_set_operation_id"), "tasks");
+    g_autofree char *path = cli_operation_path(cli, id, "tasks");
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         g_autoptr(json_t) query = json_pack("{ss}", "result", lists[i][0]);
-        bool any = json_int(json_field(operation, "counts"), lists[i][0]) > 0;
+        json_object_update(query, place);
+        bool any = place || json_int(json_field(operation, "counts"), lists[i][0]) > 0;
         if (json_object_set_new(operation, lists[i][1],
                                 any ? cli_list(cli, path, query, "tasks", error) : json_array()) !=
             0)
             return false;
     }
-    if (!summary_only_reads(operation) && !summary_has_hold(operation, HOLD_APPROVAL))
-        return true;
-    g_autofree char *changes_path =
+    return true;
+}
+
+static bool load_changes(Cli *cli, json_t *operation, json_t *place, GError **error)
+{
+    g_autofree char *path =
         cli_operation_path(cli, json_text(operation, "stack_set_operation_id"), "changes");
-    /* A caller may be allowed to start a rollout and not to see its changes. */
-    g_autoptr(json_t) changes =
-        cli_call(cli, "GET", changes_path, NULL, summary_only_reads(operation) ? error : NULL);
+    g_autoptr(json_t) changes = cli_call(cli, "GET", path, place, error);
     json_object_update(operation, changes);
-    return changes || !summary_only_reads(operation);
+    return changes != NULL;
+}
+
+bool summary_load(Cli *cli, json_t *operation, GError **error)
+{
+    if (!load_problems(cli, operation, json_text(operation, "stack_set_operation_id"), NULL, error))
+        return false;
+    if (summary_only_reads(operation))
+        return load_changes(cli, operation, NULL, error);
+    /* A caller may be allowed to start a rollout and not to see its changes. */
+    if (summary_has_hold(operation, HOLD_APPROVAL))
+        load_changes(cli, operation, NULL, NULL);
+    return true;
+}
+
+bool summary_load_at(Cli *cli, json_t *operation, json_t *place, GError **error)
+{
+    const char *id = json_text(operation, "stack_set_operation_id");
+    if (!load_changes(cli, operation, place, error))
+        return false;
+    if (!json_field(operation, "planned_count"))
+        return fail(error, ERR_NOT_FOUND,
+                    "operation %.8s has no plans; 'op logs' shows what it did at an instance", id);
+    if (json_int(operation, "planned_count") + json_int(operation, "unplanned_count") == 0)
+        return fail(error, ERR_NOT_FOUND,
+                    "operation %.8s has no instance in that account and region; 'op show --tasks' "
+                    "lists its instances", id);
+    /* Until it is approved, only its preview knows why an instance has no plan. */
+    bool is_held = summary_has_hold(operation, HOLD_APPROVAL);
+    return load_problems(cli, operation, is_held ? json_text_or(operation, "preview_operation_id", id) : id, place, error);
 }
 
 bool summary_has_kind(const json_t *operation, const char *kind)

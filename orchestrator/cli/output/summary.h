@@ -7,6 +7,9 @@
 /* Adds "failed_tasks" and "skipped_tasks" to an operation's view. Also adds "groups" if the
    operation only reads, or waits for approval. */
 bool summary_load(Cli *cli, json_t *operation, GError **error);
+/* Adds the same, but only for the account and region in the query `place`. Fails if the operation
+   has no plans, or no instance there. */
+bool summary_load_at(Cli *cli, json_t *operation, json_t *place, GError **error);
 
 void summary_print_heading(FILE *stream, const json_t *operation);
 /* `operation` must have been through summary_load for the next three functions. */

@@ -40,14 +40,14 @@ const newRequestId = () =>
 
 /** A large number in an output or a diff must not be rounded. @param {string} _ @param {unknown} value @param {{source: string}} [context] */
 const keepDigits = (_, value, context) =>
-  context && typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
+  context && typeof value === 'number' && context.source.length > 15 && String(value) !== context.source
     ? Reflect.get(JSON, 'rawJSON')(context.source)
     : value;
 
 /** @param {string} text @returns {any} undefined if it is not JSON, as a proxy's error page is not */
 function parse(text) {
   try {
-    return JSON.parse(text, /[:,[]-?\d{16}/.test(text) ? keepDigits : undefined);
+    return JSON.parse(text, /[:,[]-?[\d.]{16}/.test(text) ? keepDigits : undefined);
   } catch {
     return undefined;
   }

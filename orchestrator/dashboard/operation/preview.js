@@ -1,10 +1,13 @@
-// Planned changes, or drift. Instances that have the same are shown once.
+// Planned changes, or drift. Instances whose changes have one shape are shown together.
+import { operationPath } from '../core/client.js';
 import { number, plural } from '../core/format.js';
 import { html } from '../core/html.js';
 import { isFinished, onlyReads } from '../core/operations.js';
-import { addressOf } from '../core/router.js';
+import { PACE, useApi } from '../core/resource.js';
+import { addressOf, here, setParams, useParams } from '../core/router.js';
 import { Changes, Places } from '../parts/changes.js';
-import { Empty, Notice, useFirst } from '../parts/layout.js';
+import { Dialog } from '../parts/dialog.js';
+import { Empty, loaded, Notice, useFirst } from '../parts/layout.js';
 import { Badge } from '../parts/status.js';
 
 /** @param {{group: Api.ChangeGroup, isDrift: boolean}} props */
@@ -19,9 +22,8 @@ function Group({ group: { instances, changes, destructive }, isDrift }) {
       <span class="muted">${actions.join(', ')}</span>
       ${destructive && !isDrift && html`<${Badge} status="destructive" />`}
     </div>
-    <${Places} places=${instances} />
+    <${Places} places=${instances} opens="diff" />
     <${Changes} changes=${changes} open />
-    ${instances.length > 1 && html`<p class="muted">These are the first instance's values. The others' differ only in their own names and ids.</p>`}
   </div>`;
 }
 
@@ -48,12 +50,40 @@ export function Remarks({ review: { warnings = [], price } }) {
     ${cost && html`<p class="item">${cost}</p>`}`;
 }
 
+/** "No changes" is true only of the instances that have a plan. @param {{review: Api.Review, operation: Api.Operation}} props */
+function NoGroups({ review: { planned_count: planned = 0, unplanned_count: unplanned = 0 }, operation }) {
+  if (onlyReads(operation) && !isFinished(operation)) return html`<${Empty} title="None so far" />`;
+  const [done, none, unknown] =
+    operation.kind === 'drift'
+      ? ['checked', 'No drift was found', 'The drift is unknown']
+      : ['planned', 'Nothing would change', 'The changes are unknown'];
+  if (planned > 0 && unplanned === 0) return html`<${Empty} title=${none} />`;
+  return html`<${Empty} title=${unknown}>
+    ${planned > 0 ? `${plural(unplanned, 'instance')} could not be ${done}. The other ${number(planned)} showed no changes.` : `No instance was ${done}.`}
+  <//>`;
+}
+
+/** One instance's changes, with its own values. @param {{operation: Api.Operation, address: string}} props */
+function OwnChanges({ operation, address }) {
+  const [region, account = ''] = address.split('/');
+  /** @type {import('../core/resource.js').Resource<Api.Review>} */
+  const resource = useApi(
+    `${operationPath(operation.stack_set_name, operation.stack_set_operation_id)}/changes`,
+    { stack_domain_id: account, region },
+    () => PACE.never,
+  );
+  const name = resource.data?.groups[0]?.instances[0].account_name || account;
+  return html`<${Dialog} kind="drawer" title="${name} in ${region}" onClose=${() => setParams({ diff: undefined })}>
+    ${loaded(resource, (review) => (review.groups.length ? html`<${Changes} changes=${review.groups[0].changes} open />` : html`<${NoGroups} review=${review} operation=${operation} />`))}
+    <p><a href=${here({ diff: undefined, at: address })}>The instance and its log</a></p>
+  <//>`;
+}
+
 /** @param {{review: Api.Review, operation: Api.Operation}} props */
 export function ChangeGroups({ review, operation }) {
-  const isDrift = operation.kind === 'drift';
   const [first, more] = useFirst(review.groups, 10);
-  if (first.length)
-    return html`${first.map((group) => html`<${Group} key=${addressOf(group.instances[0])} group=${group} isDrift=${isDrift} />`)}${more}`;
-  if (onlyReads(operation) && !isFinished(operation)) return html`<${Empty} title="None so far" />`;
-  return html`<${Empty} title=${isDrift ? 'No drift was found' : 'Nothing would change'}>That holds only for the instances that were ${isDrift ? 'checked' : 'planned'}.<//>`;
+  const { diff } = useParams();
+  return html`${first.map((group) => html`<${Group} key=${addressOf(group.instances[0])} group=${group} isDrift=${operation.kind === 'drift'} />`)}${more}
+    ${first.length === 0 && html`<${NoGroups} review=${review} operation=${operation} />`}
+    ${diff && html`<${OwnChanges} key=${diff} operation=${operation} address=${diff} />`}`;
 }

@@ -24,18 +24,19 @@ import { Badge } from '../parts/status.js';
 import { isBusy, RfsBadge, useProjects } from './stacks.js';
 
 /** @template T @typedef {import('../core/resource.js').Resource<T>} Resource */
-/** @typedef {{tab: string, label: string, action: string, key: string, columns: string[], row: (item: any) => import('../core/html.js').Content[]}} List */
+/** @typedef {{tab: string, label: string, action: string, key: string, whileBusy?: string, columns: string[], row: (item: any) => import('../core/html.js').Content[]}} List */
 
-/** A tab is also the end of its route, and `key` is the list in the answer. @type {List[]} */
+/** A tab is also the end of its route, and `key` is the list in the answer. `whileBusy` stands for an empty list during a job. @type {List[]} */
 const LISTS = [
   {
     tab: 'resources',
     label: 'Resources',
     action: 'rf:stack:listStackResources',
     key: 'stack_resources',
+    whileBusy: 'Resources show once the running job has ended',
     columns: ['Resource', 'Status', 'Id'],
     row: (/** @type {Api.StackResource} */ each) => [
-      html`<code>${each.logical_resource_type}.${each.logical_resource_name}${each.index_key && `[${each.index_key}]`}</code>`,
+      html`<code>${each.address ?? `${each.logical_resource_type}.${each.logical_resource_name}${each.index_key ? `[${each.index_key}]` : ''}`}</code>`,
       html`<${RfsBadge} status=${each.resource_status} /><p class="muted">${each.status_message}</p>`,
       html`<code class="value">${each.physical_resource_id}</code>`,
     ],
@@ -57,6 +58,7 @@ const LISTS = [
     label: 'Outputs',
     action: 'rf:stack:listStackOutputs',
     key: 'outputs',
+    whileBusy: 'Outputs show once the running job has ended',
     columns: ['Name', 'Value', 'Description'],
     row: (/** @type {Api.StackOutput} */ each) => [
       html`<code>${each.name}</code>`,
@@ -87,10 +89,16 @@ const ACTIONS = {
   DELETE_THEN_ADD: 'replace',
 };
 
+/** @param {Api.PlanItem} item */
+function actionOf({ action, drifted, imported }) {
+  if (drifted) return action === 'DELETE' ? 'deleted' : 'changed';
+  return ACTIONS[action] ?? (imported ? 'import' : 'unchanged');
+}
+
 /** @param {Api.PlanItem} item @returns {Api.Change} */
 const changeOf = (item) => ({
   address: item.address ?? `${item.resource_type}.${item.resource_name}`,
-  action: ACTIONS[item.action] ?? (item.imported ? 'import' : 'unchanged'),
+  action: actionOf(item),
   attributes: item.attributes?.map((each) => ({
     name: each.name,
     before: each.previous_value,
@@ -98,12 +106,33 @@ const changeOf = (item) => ({
   })),
 });
 
+/** What changed outside comes first, and then what the plan does. @param {{route: string}} props */
+function PlanItems({ route }) {
+  /** @type {Resource<{execution_plan_items?: Api.PlanItem[]}>} */
+  const resource = useApi(route, {}, () => PACE.never);
+  /** @param {string} title @param {Api.PlanItem[]} items */
+  const section = (title, items) =>
+    items.length > 0 &&
+    html`<section aria-label=${title}><h3>${title}</h3><${Changes} changes=${items.map(changeOf)} open untyped /></section>`;
+  return loaded(resource, ({ execution_plan_items: items = [] }) => {
+    const planned = items.filter((item) => !item.drifted);
+    const drifted = items.filter((item) => item.drifted);
+    return html`${section('Changed outside', drifted)}${section('Planned', planned) || html`<${Empty} title="It changes nothing" />`}`;
+  });
+}
+
 /** @param {{route: string, name: string}} props */
 function Plan({ route, name }) {
-  /** @type {Resource<{execution_plan_items: Api.PlanItem[]}>} */
-  const resource = useApi(route + path`/execution-plans/${name}`, {}, () => PACE.never);
+  const own = route + path`/execution-plans/${name}`;
+  /** @type {Resource<Api.ExecutionPlan>} */
+  const resource = useApi(`${own}/metadata`, {}, (plan) => (isBusy(plan) ? PACE.live : PACE.never));
   return html`<${Dialog} kind="drawer" title="Execution plan ${name}" onClose=${() => setParams({ plan: undefined })}>
-    ${loaded(resource, ({ execution_plan_items: items }) => (items.length ? html`<${Changes} changes=${items.map(changeOf)} open untyped />` : html`<${Empty} title="It changes nothing" />`))}
+    ${loaded(resource, (plan) => {
+      if (isBusy(plan)) return html`<${Empty} title="It is being made" />`;
+      return plan.status === 'CREATION_FAILED'
+        ? html`<section><h3>The plan failed</h3><${Output} text=${plan.status_message ?? 'It gave no reason.'} kind="bad" /></section>`
+        : html`<${PlanItems} route=${own} />`;
+    })}
   <//>`;
 }
 
@@ -118,7 +147,7 @@ function Listed({ route, list, live }) {
   return loaded(resource, (page) =>
     page[list.key].length
       ? html`${table(list.columns, page[list.key].map(list.row))}<${Pager} page=${page} />`
-      : html`<${Empty} title="It has no ${list.label.toLowerCase()}" />`,
+      : html`<${Empty} title=${(live && list.whileBusy) || `It has no ${list.label.toLowerCase()}`} />`,
   );
 }
 

@@ -56,8 +56,8 @@ static void keep_findings(const StoreLedger *ledger, const Task *task, const Job
                           bool is_approvable)
 {
     json_t *changes = found->changes;
-    g_autofree char *text = changes_shape(task, changes);
-    g_autofree char *shape = text ? vault_hash(ledger->settings->vault, text) : NULL;
+    /* Plans are grouped when they are shown. The stored shape says only that there are changes. */
+    char *shape = json_array_size(changes) ? "changes" : NULL;
     plans_finish(ledger->store,
                  &(Plan){task->id, .shape = shape, .destructive = changes_are_destructive(changes),
                          .changes = changes, .is_approvable = is_approvable,

@@ -195,17 +195,19 @@ json_t *operation_service_list_logs(Call *call, const TaskListRequest *request, 
     return list_task_views(call, request, true, error);
 }
 
-json_t *operation_service_show_changes(Call *call, const OperationRef *ref, GError **error)
+json_t *operation_service_show_changes(Call *call, const ChangesRequest *request, GError **error)
 {
     g_auto(FoundOperation) found = {0};
-    if (!find_operation(&found, call, ref, error))
+    if (!find_operation(&found, call, &request->operation, error))
         return NULL;
     g_autoptr(Operation) preview =
         found.operation->preview ? operations_get(call->store, found.operation->preview) : NULL;
     const Operation *planned = preview ? preview : found.operation;
-    return json_pack("{so so* so*}", "groups", view_change_groups(call->store, planned), "warnings",
-                     view_warnings(call->store, planned), "price",
-                     prices_for_preview(call, planned));
+    json_t *view = view_change_groups(call->store, planned, request->place);
+    /* Warnings and prices are sums over the whole operation. */
+    if (!request->place.account_id && !request->place.region)
+        json_object_update_new(view, json_pack("{so* so*}", "warnings", view_warnings(call->store, planned), "price", prices_for_preview(call, planned)));
+    return view;
 }
 
 json_t *operation_service_show_breakdown(Call *call, const OperationRef *ref, GError **error)

@@ -9,6 +9,11 @@ typedef struct {
     int wait_milliseconds; /* how long a request for progress may wait for news */
 } TaskListRequest;
 
+typedef struct {
+    OperationRef operation;
+    Place place; /* either field may be NULL */
+} ChangesRequest;
+
 /* Leaves out previews and drift checks, which RFS does not have. */
 json_t *operation_service_list_rollouts(Call *call, const SetListRequest *request, GError **error);
 json_t *operation_service_list(Call *call, const SetListRequest *request, GError **error);
@@ -21,7 +26,7 @@ json_t *operation_service_show_by_uuid(Call *call, const OperationRef *ref, GErr
 json_t *operation_service_show_progress(Call *call, const TaskListRequest *request, GError **error);
 json_t *operation_service_list_tasks(Call *call, const TaskListRequest *request, GError **error);
 json_t *operation_service_list_logs(Call *call, const TaskListRequest *request, GError **error);
-json_t *operation_service_show_changes(Call *call, const OperationRef *ref, GError **error);
+json_t *operation_service_show_changes(Call *call, const ChangesRequest *request, GError **error);
 json_t *operation_service_show_breakdown(Call *call, const OperationRef *ref, GError **error);
 /* The set's tasks at one place, each with its operation. */
 json_t *operation_service_list_history(Call *call, const SetListRequest *request, GError **error);

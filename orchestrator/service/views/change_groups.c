@@ -1,44 +1,66 @@
 #include "service/views/change_groups.h"
 
+#include "model/plan_groups.h"
 #include "store/plans.h"
 #include "store/tasks.h"
+#include "support/bounds.h"
 #include "support/list.h"
 
-static int compare_groups(gconstpointer left, gconstpointer right)
+enum {
+    TASKS_AT_ONCE = 1000
+};
+
+/* What an operation's tasks have found. */
+typedef struct {
+    Store *store;
+    json_t *instances; /* those that have changes */
+    GArray *task_ids;  /* one for each of `instances` */
+    int planned;
+    int unplanned;
+} Findings;
+
+static void add_task(Findings *findings, const Task *task)
 {
-    const json_t *a = *(json_t *const *)left;
-    const json_t *b = *(json_t *const *)right;
-    int order = json_flag(b, "destructive") - json_flag(a, "destructive");
-    return order ? order
-                 : (int)json_array_size(json_field(b, "instances")) -
-                       (int)json_array_size(json_field(a, "instances"));
+    bool is_planned = task->status == TASK_COMPLETE || task->status == TASK_UNCHANGED;
+    findings->planned += is_planned;
+    findings->unplanned += !is_planned;
+    g_autoptr(Plan) plan = plans_get_marks(findings->store, task->id);
+    if (!plan || !plan->shape)
+        return;
+    g_array_append_val(findings->task_ids, task->id);
+    json_array_append_new(findings->instances,
+                          json_pack("{ss ss ss}", "stack_domain_id", task->account_id,
+                                    "account_name", task->account_name, "region", task->region));
 }
 
-json_t *view_change_groups(Store *store, const Operation *operation)
+static json_t *read_changes(size_t index, void *data)
 {
-    g_autoptr(json_t) by_shape = json_object();
-    g_autoptr(GPtrArray) order = g_ptr_array_new();
-    g_autoptr(GPtrArray) plans = plans_with_changes(store, operation->id);
-    FOR_EACH (const Plan, plan, plans) {
-        g_autoptr(Task) task = tasks_get(store, plan->task_id);
-        json_t *group = json_field(by_shape, plan->shape);
-        if (!group) {
-            group = json_pack("{sb s[] so}", "destructive", plan->destructive, "instances",
-                              "changes", plans_changes(store, plan->task_id));
-            json_object_set_new(by_shape, plan->shape, group);
-            g_ptr_array_add(order, group);
+    const Findings *findings = data;
+    return plans_changes_with_digests(findings->store, g_array_index(findings->task_ids, Id, index));
+}
+
+json_t *view_change_groups(Store *store, const Operation *operation, Place only)
+{
+    g_autoptr(json_t) instances = json_array();
+    g_autoptr(GArray) task_ids = g_array_new(FALSE, FALSE, sizeof(Id));
+    Findings findings = {store, instances, .task_ids = task_ids};
+    ListFilter filter = {.account_id = only.account_id, .region = only.region};
+    for (Page page = {.limit = TASKS_AT_ONCE};;) {
+        g_autoptr(GPtrArray) tasks = tasks_list(store, operation->id, filter, page);
+        FOR_EACH (const Task, task, tasks) {
+            add_task(&findings, task);
+            page.after = task->id;
         }
-        if (task)
-            json_array_append_new(json_field(group, "instances"),
-                                  json_pack("{ss ss ss}", "stack_domain_id", task->account_id,
-                                            "account_name", task->account_name, "region",
-                                            task->region));
+        if (tasks->len < TASKS_AT_ONCE)
+            break;
     }
-    g_ptr_array_sort(order, compare_groups);
-    json_t *groups = json_array();
-    FOR_EACH (json_t, group, order)
-        json_array_append(groups, group);
-    return groups;
+    json_t *view = json_pack("{so}", "groups",
+                             plan_groups(instances, read_changes, &findings, MAX_VARIANTS_BYTES));
+    if (operation_only_reads(operation)) {
+        json_put_int(view, "planned_count", findings.planned);
+        json_put_int(view, "unplanned_count", findings.unplanned);
+    }
+    return view;
 }
 
 json_t *view_warnings(Store *store, const Operation *operation)

@@ -3,8 +3,8 @@
 
 #include "store/store.h"
 
-/* [{"destructive", "instances", "changes"}]: the destructive groups first, then the largest. The
-   changes are those of the group's first instance. */
-json_t *view_change_groups(Store *store, const Operation *operation);
+/* {"groups", "planned_count", "unplanned_count"}; see model/plan_groups.h. Either field of `only`
+   may be NULL, and otherwise narrows the instances. A rollout's tasks are not counted. */
+json_t *view_change_groups(Store *store, const Operation *operation, Place only);
 /* [{"message", "instance_count"}], from hooks; NULL if there are none. */
 json_t *view_warnings(Store *store, const Operation *operation);

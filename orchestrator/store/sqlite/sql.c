@@ -213,7 +213,7 @@ void row_note_damage(const Row *row)
 /* Most overrides are empty, and the parser is slow to start. */
 static json_t *parse(const char *text)
 {
-    return g_str_equal(text, "{}") ? json_object() : json_loads(text, JSON_ALLOW_NUL, NULL);
+    return g_str_equal(text, "{}") ? json_object() : json_parse(text, strlen(text), JSON_ALLOW_NUL);
 }
 
 json_t *row_json(Row *row)

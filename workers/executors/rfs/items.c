@@ -44,7 +44,7 @@ static json_t *value_of(const char *text, const GPtrArray *secrets)
     if (g_str_equal(text, RFS_UNKNOWN))
         return json_string(CHANGES_UNKNOWN);
     g_autofree char *shown = text_redact(text, secrets);
-    json_t *parts = g_str_equal(shown, text) ? json_loads(text, 0, NULL) : NULL;
+    json_t *parts = g_str_equal(shown, text) ? json_parse(text, strlen(text), 0) : NULL;
     return parts ? parts : json_string(text);
 }
 

@@ -3,9 +3,11 @@
 #include "support/list.h"
 #include "support/text.h"
 
+#include <string.h>
+
 json_t *record_read(const Job *job)
 {
-    json_t *record = job->state ? json_loads(job->state, JSON_ALLOW_NUL, NULL) : NULL;
+    json_t *record = job->state ? json_parse(job->state, strlen(job->state), JSON_ALLOW_NUL) : NULL;
     return record ? record : json_pack("{ss sb}", "stack_name", job->stack_name, "exists", false);
 }
 
@@ -58,7 +60,7 @@ void record_set_outputs(json_t *record, const json_t *outputs)
     JSON_EACH (output, outputs) {
         const char *text =
             json_flag(output, "sensitive") ? TEXT_MASK : json_text_or(output, "value", "null");
-        json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+        json_t *value = json_parse(text, strlen(text), JSON_DECODE_ANY);
         json_object_set_new(values, json_text_or(output, "name", ""),
                             value ? value : json_string(text));
     }

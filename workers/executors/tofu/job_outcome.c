@@ -3,6 +3,7 @@
 #include "support/bounds.h"
 #include "support/files.h"
 #include "support/list.h"
+#include "support/secrets.h"
 #include "support/text.h"
 #include "workers/executors/tofu/job_files.h"
 #include "workers/executors/tofu/output.h"
@@ -102,7 +103,7 @@ static void read_masked_output(const char *directory, JobFiles *files)
         tfstate_mask_outputs(files->state, secrets);
         if (json_flag(files->spec, "decrypted"))
             tfstate_list_secrets(files->state, secrets);
-        g_ptr_array_extend_and_steal(secrets, strings_copy(files->state->secrets));
+        g_ptr_array_extend_and_steal(secrets, secrets_with_escaped(files->state->secrets));
     }
     g_clear_pointer(&files->output, tofu_output_free);
     /* Without the spec the secrets are unknown, so no output is shown. */

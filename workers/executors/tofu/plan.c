@@ -107,10 +107,7 @@ char *tofu_plan_document(const char *text)
 json_t *tofu_plan_parse(const char *text)
 {
     const char *start = find_document(text);
-    size_t flags = JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK;
-    json_t *document = start ? json_loads(start, flags, NULL) : NULL;
-    /* Tofu's integers have no upper bound, so a failed parse is retried with them as reals. */
-    return document || !start ? document : json_loads(start, flags | JSON_DECODE_INT_AS_REAL, NULL);
+    return start ? json_parse(start, strlen(start), JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK) : NULL;
 }
 
 JobResult *tofu_plan_read(const char *text, const char *attempt_id, JobMode mode,
