@@ -115,7 +115,7 @@ static bool fits_15_digits(const json_t *value)
 char *json_encode(const json_t *value, size_t flags)
 {
     char *text = json_dumps(value, flags | JSON_ENCODE_ANY |
-                                 JSON_REAL_PRECISION(fits_15_digits(value) ? 15 : 17));
+                                       JSON_REAL_PRECISION(fits_15_digits(value) ? 15 : 17));
     if (text)
         json_numbers_unmark(text);
     return text;
@@ -215,7 +215,7 @@ json_t *json_decode_exactly(const char *text, size_t flags, JsonLimits limits, c
 char *json_display(const json_t *value)
 {
     return json_is_text(value) ? g_strdup(json_string_value(value))
-                                 : json_encode(value, JSON_COMPACT);
+                               : json_encode(value, JSON_COMPACT);
 }
 
 bool json_has_any(const json_t *object, const char *const *keys)

@@ -62,10 +62,9 @@ char *json_numbers_mark(const char *text, size_t size)
         g_string_append_printf(marked, "%s%.*s\"", opening(), (int)length, text + at);
         copied = at + length;
     }
-    return marked
-               ? g_string_free(g_string_append_len(marked, text + copied, (gssize)(size - copied)),
-                               FALSE)
-               : NULL;
+    return marked ? g_string_free(
+                        g_string_append_len(marked, text + copied, (gssize)(size - copied)), FALSE)
+                  : NULL;
 }
 
 void json_numbers_unmark(char *text)

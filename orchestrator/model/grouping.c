@@ -44,8 +44,7 @@ static void append_general(GString *shape, const Task *task, const char *text)
     for (const char *at = text; *at;) {
         size_t own =
             MAX(own_word_at(task, at), form_at(at, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"));
-        own =
-            MAX(own, MAX(form_at(at, "xxTxx:xx:xx"), form_at(at, " xx:xx:xx")));
+        own = MAX(own, MAX(form_at(at, "xxTxx:xx:xx"), form_at(at, " xx:xx:xx")));
         size_t word = strspn(at, ALPHANUMERIC);
         size_t length = own ? own : MAX(word, 1);
         if (own || is_generated(at, word))

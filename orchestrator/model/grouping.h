@@ -3,7 +3,8 @@
 
 #include "model/records.h"
 
-/* Returns a key that is equal for similar failures. It ignores the instance's own account and region, times and generated ids. */
+/* Returns a key that is equal for similar failures. It ignores the instance's own account and
+ * region, times and generated ids. */
 char *failure_group_of(const Task *task, const char *reason);
 
 /* Removes each CHANGES_DIGEST, in place. */

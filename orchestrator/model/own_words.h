@@ -25,5 +25,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KeyChoice, key_choice_free)
 /* Adds the next instance. `present` are the words that its subject may hold. */
 void key_choice_add(KeyChoice *choice, const json_t *instance, OwnWords present,
                     const json_t *subject);
-/* Returns a digest of the key of the instance at `index`, and the words that this key sets aside. */
+/* Returns a digest of the key of the instance at `index`, and the words that this key sets aside.
+ */
 const char *key_choice_get(const KeyChoice *choice, size_t index, OwnWords *words);

@@ -20,7 +20,7 @@ typedef struct {
 static void part_free(Part *part)
 {
     g_free(part->shape);
-    g_clear_pointer(&part->attributes, g_ptr_array_unref);
+    g_ptr_array_unref(part->attributes);
     g_free(part);
 }
 
@@ -50,8 +50,7 @@ static GPtrArray *parts_of(const json_t *instance, OwnWords words, const json_t 
         g_string_append_printf(shape, " %s %d %d %d", json_text_or(item, "action", ""),
                                json_flag(item, "imported"), json_flag(item, "forces_replacement"),
                                (int)json_int(item, "omitted_attributes"));
-        const json_t *attributes = json_field(item, "attributes");
-        Part part = {item, .attributes = attributes ? parts_of(instance, words, attributes) : NULL};
+        Part part = {item, .attributes = parts_of(instance, words, json_field(item, "attributes"))};
         append_shapes(shape, part.attributes);
         part.shape = g_string_free(shape, FALSE);
         g_ptr_array_add(parts, g_memdup2(&part, sizeof part));
@@ -125,8 +124,8 @@ typedef struct {
 static json_t *group_of(Plans *plans, const json_t *members)
 {
     json_t *instances = json_array();
-    json_t *shown = NULL;
-    g_autoptr(GPtrArray) shown_items = NULL;
+    json_t *shown = json_array();
+    g_autoptr(GPtrArray) shown_items = g_ptr_array_new();
     g_autoptr(GPtrArray) columns = list_new(g_ptr_array_unref); /* each item's values */
     g_autoptr(json_t) pool = json_object();
     JSON_EACH (member, members) {
@@ -137,16 +136,18 @@ static json_t *group_of(Plans *plans, const json_t *members)
         key_choice_get(plans->shapes, index, &words);
         g_autoptr(json_t) changes = plans->read(index, plans->data);
         g_autoptr(GPtrArray) items = items_in_order(instance, words, changes);
-        if (!shown) {
-            shown = changes ? json_incref(changes) : json_array();
-            shown_items = g_ptr_array_ref(items);
+        if (member_index == 0) {
+            json_array_extend(shown, changes);
+            g_ptr_array_extend(shown_items, items, NULL, NULL);
             FOR_EACH (json_t, item, items) {
                 put_name_patterns(item, instance, json_array_size(members) > 1 ? words : 0);
                 g_ptr_array_add(columns, g_ptr_array_new());
             }
         }
         FOR_EACH (GPtrArray, column, columns)
-            g_ptr_array_add(column, pooled_value(pool, column_index < items->len ? items->pdata[column_index] : NULL));
+            g_ptr_array_add(
+                column,
+                pooled_value(pool, column_index < items->len ? items->pdata[column_index] : NULL));
     }
     FOR_EACH (json_t, item, shown_items)
         variants_describe(item, instances, columns->pdata[item_index], &plans->room);

@@ -22,9 +22,9 @@ static bool is_unknown(const json_t *value)
 
 static bool looks_incomplete(const char *text)
 {
-    return text && (strstr(text, TEXT_MASK) || g_str_has_prefix(text, "...") ||
-                    (g_str_has_suffix(text, "...") &&
-                     strlen(text) + CUT_SLACK > MAX_CHANGE_VALUE_BYTES));
+    return text &&
+           (strstr(text, TEXT_MASK) || g_str_has_prefix(text, "...") ||
+            (g_str_has_suffix(text, "...") && strlen(text) + CUT_SLACK > MAX_CHANGE_VALUE_BYTES));
 }
 
 /* Plans from earlier releases have no digests, and nor have values that RFS itself masks. */

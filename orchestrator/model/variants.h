@@ -3,10 +3,11 @@
 
 #include "support/json.h"
 
-/* Returns the part of an attribute that is compared. For a change, that is what it does not show. */
+/* Returns the part of an attribute that is compared. For a change, that is what it does not show.
+ */
 json_t *variants_value_of(const json_t *attribute);
 
-/* Says on `shown`, the first instance's attribute or change, how `values` differ. There is one value
-   for each of `instances`. `room` is how many bytes the answer's variants may still take. */
+/* Says on `shown`, the first instance's attribute or change, how `values` differ. There is one
+   value for each of `instances`. `room` is how many bytes the answer's variants may still take. */
 void variants_describe(json_t *shown, const json_t *instances, const GPtrArray *values,
                        size_t *room);

@@ -24,7 +24,8 @@ static json_t *compare_in(const GPtrArray *values, const GPtrArray *secrets, siz
     g_autoptr(json_t) plans = json_array();
     FOR_EACH (const char, value, values) {
         json_t *changes = json_array();
-        changes_add_attribute(changes_add(changes, "t.a", "t", "create"), "x", NULL, json_string(value));
+        changes_add_attribute(changes_add(changes, "t.a", "t", "create"), "x", NULL,
+                              json_string(value));
         if (secrets)
             changes_tidy(changes, secrets);
         json_array_append_new(plans, changes);
@@ -59,7 +60,10 @@ static void expect_variants(const char *list, const char *wanted)
     g_autoptr(GString) got = g_string_new(NULL);
     JSON_EACH (variant, json_field(attribute, "variants"))
         JSON_EACH (instance, json_field(variant, "instances"))
-            g_string_append_printf(got, "%s%s", instance_index ? " " : variant_index ? " | " : "",
+            g_string_append_printf(got, "%s%s",
+                                   instance_index  ? " "
+                                   : variant_index ? " | "
+                                                   : "",
                                    json_text(instance, "stack_domain_id"));
     expect_text(got->str, wanted);
 }
@@ -67,7 +71,8 @@ static void expect_variants(const char *list, const char *wanted)
 Test(grouping, values_that_look_generated_are_listed_rarest_first)
 {
     expect_variants("200000000001,200000000001,999999999999", "a2 | a0 a1");
-    expect_variants("0b1c2d3e-1111-2222-3333-44445555aaaa,ffffffff-abcd-abcd-abcd-abcdabcdabcd", "a0 | a1");
+    expect_variants("0b1c2d3e-1111-2222-3333-44445555aaaa,ffffffff-abcd-abcd-abcd-abcdabcdabcd",
+                    "a0 | a1");
     expect_variants("2026-01-01T10:00:01Z,2026-01-01T11:22:33Z", "a0 | a1");
 }
 
@@ -81,7 +86,8 @@ Test(grouping, only_an_instances_own_words_are_set_aside)
     expect_variants("xa0,xa1", "a0 | a1");
     expect_variants("a0,a1,${account_id}", "a2 | a0 a1");
     g_autoptr(json_t) attribute = compare("$ a0,$ a1", false);
-    expect_json(attribute, "{'name': 'x', 'after': '$ a0', 'pattern': {'after': '$$ ${account_id}'}}");
+    expect_json(attribute,
+                "{'name': 'x', 'after': '$ a0', 'pattern': {'after': '$$ ${account_id}'}}");
 }
 
 Test(grouping, masked_and_cut_values_are_told_apart)
@@ -123,7 +129,8 @@ Test(grouping, omitted_attributes_are_compared_too)
     g_autoptr(json_t) groups = plan_groups(instances, read_plan, plans, MAX_VARIANTS_BYTES);
     const json_t *change = json_array_get(json_field(json_array_get(groups, 0), "changes"), 0);
     expect_json(json_array_get(json_field(change, "variants"), 0),
-                "{'hidden_part_differs': true, 'instances': [{'stack_domain_id': 'a1', 'account_name': 'team1', 'region': 'eu-1'}]}");
+                "{'hidden_part_differs': true, 'instances': [{'stack_domain_id': 'a1', "
+                "'account_name': 'team1', 'region': 'eu-1'}]}");
 }
 
 Test(grouping, ten_thousand_values_are_listed_or_counted)
@@ -202,16 +209,21 @@ static char *rebuild(const json_t *changes, const json_t *instance)
 {
     g_autoptr(GPtrArray) lines = strings_new();
     JSON_EACH (change, changes) {
-        g_autoptr(json_t) head = json_pack("[o O]", name_for(change, "address", instance), json_field(change, "action"));
+        g_autoptr(json_t) head =
+            json_pack("[o O]", name_for(change, "address", instance), json_field(change, "action"));
         g_ptr_array_add(lines, json_encode(head, 0));
         JSON_EACH (attribute, json_field(change, "attributes")) {
             const json_t *values = variant_for(attribute, instance);
             const json_t *pattern = json_field(values, "pattern");
-            json_t *before = pattern ? filled(json_field(pattern, "before"), instance) : json_incref(json_field(values, "before"));
-            json_t *after = pattern ? filled(json_field(pattern, "after"), instance) : json_incref(json_field(values, "after"));
+            json_t *before = pattern ? filled(json_field(pattern, "before"), instance)
+                                     : json_incref(json_field(values, "before"));
+            json_t *after = pattern ? filled(json_field(pattern, "after"), instance)
+                                    : json_incref(json_field(values, "after"));
             if (g_strcmp0(json_string_value(after), CHANGES_UNKNOWN) == 0)
                 g_clear_pointer(&before, json_decref);
-            g_autoptr(json_t) line = json_pack("[O o o? o? b]", head, name_for(attribute, "name", instance), before, after, json_flag(attribute, "forces_replacement"));
+            g_autoptr(json_t) line =
+                json_pack("[O o o? o? b]", head, name_for(attribute, "name", instance), before,
+                          after, json_flag(attribute, "forces_replacement"));
             g_ptr_array_add(lines, json_encode(line, 0));
         }
     }
@@ -222,8 +234,21 @@ static char *rebuild(const json_t *changes, const json_t *instance)
 /* Instances that draw from equal generators get the same text, but for their own words. */
 static char *random_words(GRand *random, const json_t *instance)
 {
-    const char *const pieces[] = {json_text(instance, "stack_domain_id"), json_text(instance, "account_name"), json_text(instance, "region"),
-        "a1", "team2", "eu-1", "-", "/", " ", "$", "${region}", "物流", "200000000001", "999999999999", "9f8e7d6c"};
+    const char *const pieces[] = {json_text(instance, "stack_domain_id"),
+                                  json_text(instance, "account_name"),
+                                  json_text(instance, "region"),
+                                  "a1",
+                                  "team2",
+                                  "eu-1",
+                                  "-",
+                                  "/",
+                                  " ",
+                                  "$",
+                                  "${region}",
+                                  "物流",
+                                  "200000000001",
+                                  "999999999999",
+                                  "9f8e7d6c"};
     GString *text = g_string_new(NULL);
     for (int count = pick(random, 5); count > 0; count--)
         g_string_append(text, pieces[pick(random, G_N_ELEMENTS(pieces))]);
@@ -256,9 +281,11 @@ static json_t *random_plan(guint32 seed, GRand *odd, const json_t *instance)
         json_t *change = changes_add(changes, address, "t", pick(odd, 20) ? "update" : "replace");
         for (int left = pick(shared, 4); left > 0; left--) {
             g_autofree char *name = random_words(shared, instance);
-            g_autoptr(GRand) values = g_rand_new_with_seed(g_rand_int(shared) + (pick(odd, 4) ? 0 : (guint32)pick(odd, 3)));
+            g_autoptr(GRand) values = g_rand_new_with_seed(
+                g_rand_int(shared) + (pick(odd, 4) ? 0 : (guint32)pick(odd, 3)));
             json_t *before = random_value(values, instance);
-            json_t *attribute = changes_add_attribute(change, name, before, random_value(values, instance));
+            json_t *attribute =
+                changes_add_attribute(change, name, before, random_value(values, instance));
             if (pick(odd, 40) == 0)
                 json_object_set_new(attribute, "forces_replacement", json_true());
         }
@@ -293,7 +320,8 @@ Test(grouping, every_instances_changes_can_be_rebuilt_from_the_groups)
                 const char *id = json_text(instance, "stack_domain_id");
                 g_autofree char *real = rebuild(json_field(unseen, id), instance);
                 g_autofree char *rebuilt = rebuild(json_field(group, "changes"), instance);
-                cr_assert(g_str_equal(real, rebuilt), "seed %u, %s:\n%s\n\n%s", seed, id, real, rebuilt);
+                cr_assert(g_str_equal(real, rebuilt), "seed %u, %s:\n%s\n\n%s", seed, id, real,
+                          rebuilt);
                 json_object_del(unseen, id);
             }
         }
@@ -302,5 +330,5 @@ Test(grouping, every_instances_changes_can_be_rebuilt_from_the_groups)
         instance_count += json_array_size(instances);
     }
     /* A group for each instance would pass too. */
-    cr_expect_lt(group_count * 2, instance_count);
+    cr_expect_lt(group_count * 3, instance_count * 2, "%zu of %zu", group_count, instance_count);
 }

@@ -80,7 +80,8 @@ static json_t *masked(json_t *value, const GPtrArray *secrets)
         }
         return fields;
     }
-    g_autofree char *number = json_is_number(value) || json_is_long_number(value) ? json_encode(value, 0) : NULL;
+    g_autofree char *number =
+        json_is_number(value) || json_is_long_number(value) ? json_encode(value, 0) : NULL;
     const char *text = number ? number : json_string_value(value);
     /* Stackfan's two placeholders are never masked, even if a secret such as "after" matches. */
     if (!text || g_str_equal(text, TEXT_MASK) || g_str_equal(text, CHANGES_UNKNOWN))
@@ -177,7 +178,8 @@ static size_t cut_attributes(json_t *entry, size_t room)
                 json_array_append(json_array_size(kept) < room ? kept : omitted, attribute);
     changes_sort(kept, "name");
     JSON_EACH (attribute, kept) {
-        size_t skipped = common_prefix(json_field(attribute, "before"), json_field(attribute, "after"));
+        size_t skipped =
+            common_prefix(json_field(attribute, "before"), json_field(attribute, "after"));
         cut_field(attribute, "name", 0);
         for (size_t i = 0; i < G_N_ELEMENTS(SIDES); i++)
             cut_field(attribute, SIDES[i], skipped);

@@ -17,7 +17,8 @@ void changes_mask_side(json_t *attribute, const char *side);
 /* Sorts objects by the text at `key`, and then by their content. */
 void changes_sort(json_t *objects, const char *key);
 
-/* Masks, truncates and sorts the entries, in place. Whatever loses anything gets a CHANGES_DIGEST. */
+/* Masks, truncates and sorts the entries, in place. Whatever loses anything gets a CHANGES_DIGEST.
+ */
 void changes_tidy(json_t *changes, const GPtrArray *secrets);
 
 /* Builds the result of a successful preview or drift check, without its plan. An entry of `drifted`

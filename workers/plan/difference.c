@@ -62,8 +62,9 @@ static void add_leaf(const Walk *walk, const char *name, Difference leaf)
         return;
     /* A mark on either side masks both, since a value that is read back can lose its mark. */
     bool sensitive = has_mark(leaf.before_sensitive) || has_mark(leaf.after_sensitive);
-    json_t *attribute = changes_add_attribute(walk->entry, name, json_incref(leaf.before),
-        unknown ? json_string(CHANGES_UNKNOWN) : json_incref(leaf.after));
+    json_t *attribute =
+        changes_add_attribute(walk->entry, name, json_incref(leaf.before),
+                              unknown ? json_string(CHANGES_UNKNOWN) : json_incref(leaf.after));
     if (sensitive)
         changes_mask_side(attribute, "before");
     if (sensitive && !unknown)

@@ -67,9 +67,9 @@ static json_t *view_instance(const json_t *resource, const json_t *instance,
     bool tainted = g_strcmp0(json_text(instance, "status"), "tainted") == 0;
     g_autofree char *address = address_of(resource, instance, secrets);
     return json_pack(
-        "{ss ss* ss* ss ss* so* so* so* so}", "address", address, "logical_resource_name", json_text(resource, "name"),
-        "logical_resource_type", json_text(resource, "type"), "resource_status",
-        tainted ? "CREATION_FAILED" : "CREATION_COMPLETE", "status_message",
+        "{ss ss* ss* ss ss* so* so* so* so}", "address", address, "logical_resource_name",
+        json_text(resource, "name"), "logical_resource_type", json_text(resource, "type"),
+        "resource_status", tainted ? "CREATION_FAILED" : "CREATION_COMPLETE", "status_message",
         tainted ? "Its creation did not finish, so the next deployment replaces it." : NULL,
         "physical_resource_id", shown(json_field(values, "id"), json_flag(marked, "id"), secrets),
         "physical_resource_name",

@@ -122,9 +122,12 @@ static bool show_operation(Cli *cli, GError **error)
 {
     g_autoptr(json_t) place = json_object();
     g_autoptr(json_t) operation =
-        cli_choose_changes_format(cli, error) && request_add_place(cli, place, false, error) ? fetch_operation(cli, cli->operand, error) : NULL;
+        cli_choose_changes_format(cli, error) && request_add_place(cli, place, false, error)
+            ? fetch_operation(cli, cli->operand, error)
+            : NULL;
     bool is_narrowed = json_object_size(place) > 0;
-    if (!operation || !(is_narrowed ? summary_load_at(cli, operation, place, error) : summary_load(cli, operation, error)))
+    if (!operation || !(is_narrowed ? summary_load_at(cli, operation, place, error)
+                                    : summary_load(cli, operation, error)))
         return false;
     g_autofree char *path = cli_operation_path(cli, id_of(operation), "tasks");
     if (cli_has(cli, FLAG_TASKS) &&
@@ -339,8 +342,10 @@ const CliCommand OPERATION_COMMANDS[] = {
     {"op list", "NAME", FLAGS(FLAG_ALL), list_operations, "List a set's operations", NULL,
      "op list baseline"},
     {"op show", OPERANDS, FLAGS(FLAG_TASKS, FLAG_DIFF, FLAG_FORMAT, PLACE_FLAGS), show_operation,
-     "Show an operation, with its failures by cause", WHICH "\n--account and --region show only the changes that were planned or found there.",
-     "op show baseline\nop show baseline 3f2a91c4 --tasks\nop show baseline 3f2a91c4 --diff --account 012345678901 --region cn-north-4"},
+     "Show an operation, with its failures by cause",
+     WHICH "\n--account and --region show only the changes that were planned or found there.",
+     "op show baseline\nop show baseline 3f2a91c4 --tasks\nop show baseline 3f2a91c4 --diff "
+     "--account 012345678901 --region cn-north-4"},
     {"op watch", OPERANDS, 0, watch_operation, "Follow an operation to its end",
      WHICH_ACTIVE "\nExits as the operation's own command does. Ctrl-C ends only the watching.",
      "op watch baseline"},

@@ -114,8 +114,9 @@ static void print_resources(FILE *stream, const json_t *resources)
 {
     Table *table = table_new("TYPE\tNAME\tKEY\tID\tSTATUS\tADDRESS");
     JSON_EACH (resource, resources) {
-        static const char *const keys[] = {"logical_resource_type", "logical_resource_name",
-                                           "index_key", "physical_resource_id", "resource_status", "address"};
+        static const char *const keys[] = {
+            "logical_resource_type", "logical_resource_name", "index_key",
+            "physical_resource_id",  "resource_status",       "address"};
         for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
             table_cell(table, PLAIN, json_text(resource, keys[i]));
     }

@@ -39,7 +39,8 @@ static void print_variant(FILE *stream, const json_t *variant)
     else
         print(stream, "(not shown)");
     print_styled(stream, YELLOW, "%s\n",
-                 json_flag(variant, "hidden_part_differs") ? "  (differs in what is masked or cut)" : "");
+                 json_flag(variant, "hidden_part_differs") ? "  (differs in what is masked or cut)"
+                                                           : "");
     print(stream, "            %d instance%s:", count, text_plural(count));
     for (int i = 0; i < MIN(count, SHOWN_INSTANCES); i++) {
         const json_t *instance = json_array_get(instances, (size_t)i);
@@ -62,7 +63,8 @@ static void print_comparison(FILE *stream, const json_t *compared)
     print_styled(stream, RED, "%s",
                  json_flag(compared, "forces_replacement") ? "  (forces replacement)" : "");
     print_styled(stream, YELLOW, "%s\n",
-                 json_flag(compared, "not_compared") ? "  (may differ in what is masked or cut)" : "");
+                 json_flag(compared, "not_compared") ? "  (may differ in what is masked or cut)"
+                                                     : "");
     JSON_EACH (variant, variants) {
         bool is_last = variant_index == listed - 1;
         if (is_last && total > FEW_VARIANTS)
@@ -88,7 +90,8 @@ void attributes_print(FILE *stream, const json_t *change, bool all)
     JSON_EACH (attribute, json_field(change, "attributes")) {
         if (!all && !json_field(attribute, "variants"))
             continue;
-        print(stream, "        %s: ", json_text_or(attribute, "name_pattern", json_text(attribute, "name")));
+        print(stream, "        %s: ",
+              json_text_or(attribute, "name_pattern", json_text(attribute, "name")));
         if (!json_field(attribute, "variants"))
             print_sides(stream, attribute);
         print_comparison(stream, attribute);

@@ -32,7 +32,8 @@ static Look look_of(const json_t *change)
     return (Look){json_text_or(change, "action", ""), "?", PLAIN};
 }
 
-/* Prints the most serious changes first, so that a long list is not cut before its deletions. A change whose values differ among instances is never cut. */
+/* Prints the most serious changes first, so that a long list is not cut before its deletions. A
+ * change whose values differ among instances is never cut. */
 void changes_print_list(FILE *stream, const json_t *changes, bool diff)
 {
     g_autoptr(json_t) by_action = json_group_by(changes, "action");
@@ -44,8 +45,10 @@ void changes_print_list(FILE *stream, const json_t *changes, bool diff)
             shown++;
             Look look = look_of(change);
             print_styled(stream, look.style, "    %s %s", look.mark, look.action);
-            print(stream, " %s", json_text_or(change, "address_pattern", json_text(change, "address")));
-            const char *previous = json_text_or(change, "previous_address_pattern", json_text(change, "previous_address"));
+            print(stream, " %s",
+                  json_text_or(change, "address_pattern", json_text(change, "address")));
+            const char *previous = json_text_or(change, "previous_address_pattern",
+                                                json_text(change, "previous_address"));
             print(stream, "%s%s\n", previous ? ", which was " : "", previous ? previous : "");
             attributes_print(stream, change, diff);
         }

@@ -18,7 +18,8 @@ bool summary_has_hold(const json_t *operation, Hold hold)
 }
 
 /* `place` is a query that narrows the lists, or NULL. */
-static bool load_problems(Cli *cli, json_t *operation, const char *id, json_t *place, GError **error)
+static bool load_problems(Cli *cli, json_t *operation, const char *id, json_t *place,
+                          GError **error)
 {
     static const char *const lists[][2] = {{"failed", "failed_tasks"},
                                            {"skipped", "skipped_tasks"}};
@@ -67,10 +68,13 @@ bool summary_load_at(Cli *cli, json_t *operation, json_t *place, GError **error)
     if (json_int(operation, "planned_count") + json_int(operation, "unplanned_count") == 0)
         return fail(error, ERR_NOT_FOUND,
                     "operation %.8s has no instance in that account and region; 'op show --tasks' "
-                    "lists its instances", id);
+                    "lists its instances",
+                    id);
     /* Until it is approved, only its preview knows why an instance has no plan. */
     bool is_held = summary_has_hold(operation, HOLD_APPROVAL);
-    return load_problems(cli, operation, is_held ? json_text_or(operation, "preview_operation_id", id) : id, place, error);
+    return load_problems(cli, operation,
+                         is_held ? json_text_or(operation, "preview_operation_id", id) : id, place,
+                         error);
 }
 
 bool summary_has_kind(const json_t *operation, const char *kind)

@@ -206,7 +206,9 @@ json_t *operation_service_show_changes(Call *call, const ChangesRequest *request
     json_t *view = view_change_groups(call->store, planned, request->place);
     /* Warnings and prices are sums over the whole operation. */
     if (!request->place.account_id && !request->place.region)
-        json_object_update_new(view, json_pack("{so* so*}", "warnings", view_warnings(call->store, planned), "price", prices_for_preview(call, planned)));
+        json_object_update_new(view, json_pack("{so* so*}", "warnings",
+                                               view_warnings(call->store, planned), "price",
+                                               prices_for_preview(call, planned)));
     return view;
 }
 

@@ -36,7 +36,8 @@ static void add_task(Findings *findings, const Task *task)
 static json_t *read_changes(size_t index, void *data)
 {
     const Findings *findings = data;
-    return plans_changes_with_digests(findings->store, g_array_index(findings->task_ids, Id, index));
+    return plans_changes_with_digests(findings->store,
+                                      g_array_index(findings->task_ids, Id, index));
 }
 
 json_t *view_change_groups(Store *store, const Operation *operation, Place only)

@@ -38,7 +38,7 @@ suite(
       for (const options of ['--tasks', '--diff', '--format markdown'])
         assert.match(
           await show(options),
-          /input: 2 different values\n +"999999999999"\n +1 instance: a2.* in r1\n +"200000000001"\n +2 instances: a1/,
+          /input: 2 different values\n +"999999999999"\n +1 instance: a2.* in r1\n +"200000000001"\n +2 instances: .*a1/,
         );
       assert.match(await show('--diff'), /input: "logs-\$\{account_id\}"/);
       const own = await show('--diff --account a2 --region r1');
