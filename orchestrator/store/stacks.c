@@ -89,6 +89,9 @@ json_t *stacks_outputs(Store *store, Id stack_id)
     json_t *outputs =
         sql_one(store, "SELECT outputs FROM stacks WHERE id = ? AND outputs IS NOT NULL",
                 ARGS(ID(stack_id)), read_json);
+    g_autofree char *state = tfstate_looks_rounded(outputs) ? stacks_state(store, stack_id) : NULL;
+    if (state)
+        tfstate_restore_numbers(outputs, state);
     return outputs ? outputs : json_object();
 }
 

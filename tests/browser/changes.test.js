@@ -45,10 +45,8 @@ resource "terraform_data" "trust" {
       assert.deepEqual(await valuesIn(rowOf(changes, /^input.bucket/)), ['"logs-${account_id}"']);
       assert.deepEqual(await valuesIn(rowOf(changes, /^input.share/)), ['0.12345678901234567891']);
       await expectAccessible(page);
-      await page.screenshot({ path: '/tmp/preview-wide.png', fullPage: true }); // SHOT
       await page.setViewportSize({ width: 390, height: 800 });
       await expectAccessible(page);
-      await page.screenshot({ path: '/tmp/preview-narrow.png', fullPage: true }); // SHOT
 
       await link(trusted, 'a2 r1').click();
       const own = page.getByRole('dialog', { name: 'a2 in r1' });
@@ -72,11 +70,16 @@ resource "huaweicloud_smn_topic" "alerts" {
   display_name = "key \${var.token}"
 }`,
       );
-      await site.cli(`set create s --executor rfs --template s.tf --var-env token=TOKEN ${WIDE}`, 0, { TOKEN: 'hunter-secret' });
+      await site.cli(`set create s --executor rfs --template s.tf --var-env token=TOKEN ${WIDE}`, 0, {
+        TOKEN: 'hunter-secret',
+      });
       await site.cli(`instances create s ${PROD}`);
       const { stacks, world } = site.cloud;
       for (const [account, name] of Object.entries({ a1: 'quiet', a2: 'mine', a3: 'quiet' }))
-        stacks.tamper(stacks.find(account, NORTH), 'huaweicloud_smn_topic.alerts', { name, display_name: 'was hunter-secret' });
+        stacks.tamper(stacks.find(account, NORTH), 'huaweicloud_smn_topic.alerts', {
+          name,
+          display_name: 'was hunter-secret',
+        });
       await site.serve();
       const check = await site.json('drift s', 3);
       const account = [...world.accounts.values()].find((each) => each.name === 'boss').id;
@@ -92,7 +95,10 @@ resource "huaweicloud_smn_topic" "alerts" {
       await link(page, 'The instance and its log').click();
       await shows(page.getByRole('dialog'), 'Drifted');
       await shows(page.getByRole('dialog'), '"was <sensitive>"');
-      expectHidden((await page.content()) + JSON.stringify(await site.json('drift s --history')), ['hunter', 'digest"']);
+      expectHidden((await page.content()) + JSON.stringify(await site.json('drift s --history')), [
+        'hunter',
+        'digest"',
+      ]);
     });
 
     test("a stack shows whole addresses, drift in its plan, a plan's error and outputs that are to come", async (t) => {
@@ -114,6 +120,7 @@ resource "terraform_data" "wait" {
   triggers_replace = var.round
   provisioner "local-exec" { command = "while [ -e ${site.dir}/hold ]; do sleep 0.1; done" }
 }
+output "big" { value = 12345678901234567890 }
 output "round" { value = var.round }`,
       );
       await site.serve();
@@ -139,7 +146,8 @@ output "round" { value = var.round }`,
       await go(page, '#/stacks/r1/net?tab=outputs');
       await shows(page, 'Outputs show once the running job has ended');
       site.remove('hold');
-      await page.getByRole('row', { name: 'round 2' }).waitFor();
+      await page.getByRole('row', { name: /^round "?2/ }).waitFor();
+      await shows(page, '12345678901234567890');
     });
   },
   2,

@@ -251,6 +251,22 @@ Test(plan, a_broken_document_is_refused_unquoted)
     expect_lacks(error->message, "hunter2");
 }
 
+Test(plan, outputs_that_an_earlier_release_rounded_are_restored)
+{
+    g_autoptr(json_t) outputs =
+        parse("{'a': [1.2345678901234567e19], 'b': 400.0, 'c': '<sensitive>'}");
+    g_autofree char *state = g_strdelimit(
+        g_strdup(
+            "{'version': 4, 'lineage': 'l', 'outputs': {'a': {'value': [12345678901234567890]},"
+            " 'b': {'value': 400}, 'c': {'value': 'hunter2'}}}"),
+        "'", '"');
+    cr_assert(tfstate_looks_rounded(outputs));
+    tfstate_restore_numbers(outputs, state);
+    g_autofree char *text = json_encode(outputs, JSON_COMPACT);
+    expect_text(text, "{\"a\":[12345678901234567890],\"b\":400,\"c\":\"<sensitive>\"}");
+    cr_expect_not(tfstate_looks_rounded(outputs));
+}
+
 Test(plan, numbers_stay_as_written)
 {
     static const char text[] =

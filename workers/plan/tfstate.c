@@ -90,6 +90,28 @@ TfState *tfstate_parse(const char *text, GError **error)
     return state;
 }
 
+bool tfstate_looks_rounded(const json_t *value)
+{
+    JSON_EACH (item, value)
+        if (tfstate_looks_rounded(item))
+            return true;
+    JSON_EACH_FIELD (key, item, value)
+        if (tfstate_looks_rounded(item))
+            return true;
+    /* Tofu writes no exponents, and no ".0". */
+    g_autofree char *number =
+        json_is_real(value) || json_is_long_number(value) ? json_encode(value, 0) : NULL;
+    return number && (strchr(number, 'e') || g_str_has_suffix(number, ".0"));
+}
+
+void tfstate_restore_numbers(json_t *outputs, const char *text)
+{
+    g_autoptr(TfState) state = tfstate_parse(text, NULL);
+    JSON_EACH_FIELD (name, exact, state ? state->outputs : NULL)
+        if (tfstate_looks_rounded(json_field(outputs, name)))
+            json_object_set(outputs, name, exact);
+}
+
 /* Joins the value's strings and its JSON encoding, so that keys and numbers are searched too. */
 static char *searchable_text(const json_t *value)
 {

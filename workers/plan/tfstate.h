@@ -21,6 +21,11 @@ json_t *tfstate_decode(const char *text, GError **error);
 void tfstate_free(TfState *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TfState, tfstate_free)
 
+/* Earlier releases stored 400 as 400.0, and rounded the longer numbers, if a state had one that
+   exceeds 64 bits. These find such outputs, and take them from the state's `text` again. */
+bool tfstate_looks_rounded(const json_t *value);
+void tfstate_restore_numbers(json_t *outputs, const char *text);
+
 bool tfstate_value_holds(const json_t *value, const GPtrArray *secrets);
 /* Masks the outputs that hold any of `secrets`, even if they are not marked sensitive. */
 void tfstate_mask_outputs(TfState *state, const GPtrArray *secrets);

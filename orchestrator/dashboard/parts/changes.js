@@ -88,7 +88,10 @@ function changeItem(change, { open, untyped }) {
 /** A change whose values differ among instances is never left behind the button. @param {Props} props */
 export function Changes(props) {
   const all = props.changes.toSorted((a, b) => GRAVEST_FIRST.indexOf(a.action) - GRAVEST_FIRST.indexOf(b.action));
-  const [first, more] = useFirst(all.filter((change, index) => index < FIRST_CHANGES || !differs(change)), FIRST_CHANGES);
+  const [first, more] = useFirst(
+    all.filter((change, index) => index < FIRST_CHANGES || !differs(change)),
+    FIRST_CHANGES,
+  );
   const kept = new Set(first);
   return html`<div class="changes">${all.filter((change) => kept.has(change) || differs(change)).map((change) => changeItem(change, props))}${more}</div>`;
 }

@@ -105,7 +105,10 @@ output "secret" {
       assert.match((await site.cli('outputs up --json')).out, RegExp(`"big": ${BIG},[^]*"small": 400\n`));
       assert.match((await site.cli('outputs up')).out, RegExp(` ${BIG}\\b`));
 
-      site.write('down.tf', 'variable "a" {}\nvariable "b" {}\noutput "sum" { value = nonsensitive(sensitive(var.a + var.b)) }');
+      site.write(
+        'down.tf',
+        'variable "a" {}\nvariable "b" {}\noutput "sum" { value = nonsensitive(sensitive(var.a + var.b)) }',
+      );
       await site.cli('set create down --template down.tf --var-from a=up.big --var-from b=up.secret');
       await site.cli('instances create down --account a1 --region r1');
       assert.match((await site.cli('outputs down --json')).out, /"sum": 12345678901234567897\n/);
@@ -114,7 +117,10 @@ output "secret" {
     test('a secret that is a for_each key is masked in its escaped form', async (t) => {
       const site = new LocalSite(t);
       const env = { TOKEN: 'hunter"a\\b${c}%{d}-hunter' };
-      site.write('s.tf', 'variable "token" { type = string }\nresource "terraform_data" "a" { for_each = toset([var.token]) }');
+      site.write(
+        's.tf',
+        'variable "token" { type = string }\nresource "terraform_data" "a" { for_each = toset([var.token]) }',
+      );
       await site.cli('set create s --template s.tf --var-env token=TOKEN', 0, env);
       let shown = '';
       for (const command of [
