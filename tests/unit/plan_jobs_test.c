@@ -1,5 +1,6 @@
 /* Drives the executors' previews, drift checks and saved plans directly. */
 #include "home/config/config.h"
+#include "model/grouping.h"
 #include "scratch.h"
 #include "workers/executors/rfs/executor.h"
 #include "workers/executors/tofu/executor.h"
@@ -198,6 +199,7 @@ Test(plan_jobs, tofu_applies_exactly_the_plan_in_the_sandbox)
     JobResult *nothing = look(JOB_DESTROY, MODE_PREVIEW, "no changes");
     run(JOB_DESTROY, nothing, JOB_SUCCEEDED, "nothing to destroy");
     JobResult *first = look(JOB_APPLY, MODE_PREVIEW, "1 to add, 0 to change, 0 to destroy");
+    changes_drop_digests(first->changes);
     expect_json(at(first->changes, "0.attributes.0"),
                 "{'name': 'content', 'after': 'is <sensitive>'}");
     expect_lacks(first->log, "format_version");
@@ -348,6 +350,7 @@ Test(plan_jobs, rfs_previews_applies_and_finds_drift)
     use_rfs();
     run(JOB_DESTROY, look(JOB_DESTROY, MODE_PREVIEW, "no changes"), JOB_SUCCEEDED, "nothing");
     JobResult *first = look(JOB_APPLY, MODE_PREVIEW, "1 to add");
+    changes_drop_digests(first->changes);
     expect_json(
         first->changes,
         "[{'address': 'vpc.a', 'type': 'vpc', 'action': 'create', 'attributes': ["
