@@ -6,7 +6,10 @@ ALTER TABLE instances ADD deployed_operation_id INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE stacks ADD failed_check_id INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE stacks ADD failed_check_time INTEGER NOT NULL DEFAULT 0;
 
--- They are worked out from the tasks that are still kept.
+-- An operation's result depends on why its tasks were skipped.
+CREATE INDEX tasks_skipped ON tasks (operation_id, cause) WHERE status = 'skipped';
+
+-- The new columns are worked out from the tasks that are still kept.
 CREATE TEMP TABLE ended AS
 SELECT i.id AS instance_id, i.stack_id, o.id AS operation_id, o.mode, t.status, t.cause, t.inputs_id,
        t.start_time, t.end_time, o.kind IN ('redeploy', 'repair') AS reapplies

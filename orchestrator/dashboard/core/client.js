@@ -44,14 +44,14 @@ const newRequestId = () =>
 
 /** A large number in an output or a diff must not be rounded. @param {string} _ @param {unknown} value @param {{source: string}} [context] */
 const keepDigits = (_, value, context) =>
-  context && typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
+  context && typeof value === 'number' && context.source.length > 15 && String(value) !== context.source
     ? Reflect.get(JSON, 'rawJSON')(context.source)
     : value;
 
 /** @param {string} text @returns {any} undefined if it is not JSON, as a proxy's error page is not */
 function parse(text) {
   try {
-    return JSON.parse(text, /[:,[]-?\d{16}/.test(text) ? keepDigits : undefined);
+    return JSON.parse(text, /[:,[]-?[\d.]{16}/.test(text) ? keepDigits : undefined);
   } catch {
     return undefined;
   }
@@ -86,8 +86,7 @@ export async function send(method, route, { query = {}, body, headers, signal, t
 }
 
 /** Routes about the caller's own account take no call identity. @param {string} route */
-const identityFor = (route) =>
-  /^(stackfan\/v1\/(?!caller)|v1\/stack-sets)/.test(route) ? callIdentity() : undefined;
+const identityFor = (route) => (/^(stackfan\/v1\/(?!caller)|v1\/stack-sets)/.test(route) ? callIdentity() : undefined);
 
 /** @param {string} route @param {Query} [query] @param {AbortSignal} [signal] */
 export async function get(route, query, signal) {

@@ -1,10 +1,11 @@
 import { useContext } from 'preact/hooks';
+import { callIdentity } from '../core/address.js';
 import { fieldsOf } from '../core/events.js';
 import { localTime, number, shortId } from '../core/format.js';
 import { html } from '../core/html.js';
 import { useApi } from '../core/resource.js';
 import { here, link, setParams, useParams } from '../core/router.js';
-import { CallerContext, session } from '../core/session.js';
+import { CallerContext } from '../core/session.js';
 import { Empty, Heading, loaded, Pager, table, useFirst } from '../parts/layout.js';
 import { Badge } from '../parts/status.js';
 
@@ -85,7 +86,7 @@ const Filters = ({ filters }) =>
 /** Says whose entries the server lists for this caller. @param {Api.Caller} [caller] */
 function coverage(caller) {
   if (caller?.role === 'management') return 'Every write, denial and read of a secret, newest first.';
-  return session().identity === 'DELEGATED_ADMIN'
+  return callIdentity() === 'DELEGATED_ADMIN'
     ? "This account's writes, denials and reads of secrets, and everyone's on the organization's sets, newest first."
     : "This account's own writes, denials and reads of secrets, newest first.";
 }

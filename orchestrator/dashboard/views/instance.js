@@ -68,7 +68,9 @@ function Log({ name, place, id = '', showsReason }) {
 /** @param {Subject} props */
 function Outputs({ instance }) {
   const outputs = instance?.outputs ?? {};
-  return Object.keys(outputs).length ? valueTable(outputs) : html`<p class="muted">It has none.</p>`;
+  return Object.keys(outputs).length
+    ? valueTable(outputs)
+    : html`<p class="muted">${instance?.facts.inputs === 'none' ? 'It has none yet, as no deployment has succeeded.' : 'It has none.'}</p>`;
 }
 
 /** @param {Subject} props */

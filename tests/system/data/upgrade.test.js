@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, test } from 'node:test';
+import { PolicySite } from '../../harness/policies.js';
 import { Site, SOURCE } from '../../harness/server.js';
 
 const HOMES = `${SOURCE}/tests/system/data/homes`;
@@ -30,6 +31,23 @@ async function expectShown(site, name, isWanted = () => true) {
 
 describe('stored homes', { concurrency: 2 }, () => {
   test('there is a fixture of the present format', () => assert(fs.existsSync(`${HOMES}/format-${PRESENT}`)));
+
+  test("an instance's facts are worked out from the tasks that format 5 kept", async (t) => {
+    const site = new PolicySite(t, 4);
+    for (const file of ['secret.key', 'stackfan.db'])
+      site.write(`home/${file}`, fs.readFileSync(`${HOMES}/../troubled/${file}`));
+    const entries = (await site.json('report')).accounts.map((row) => row.instances[0]);
+    assert.deepEqual(
+      entries.map(({ facts }) => `${facts.state} ${facts.last_job} ${facts.drift}`),
+      ['failed failed clean', 'failed failed clean', 'check_failed succeeded check_failed', 'current succeeded clean'],
+    );
+    assert.equal((await site.instances()).a2.status, 'CANCEL_COMPLETE');
+    assert.match(
+      entries[1].facts.failure.reason + entries[2].facts.check_failure.reason,
+      /Refused in a2[^]*Refused in a3/,
+    );
+    assert.equal(new Set(entries.map(({ deployment }) => deployment.stack_set_operation_id)).size, 1);
+  });
 
   for (const name of fs.readdirSync(HOMES)) {
     const format = Number(name.split('-')[1]);
