@@ -239,6 +239,7 @@ declare namespace Api {
     follow_up_operation_id?: string;
   }
   interface Task extends Place {
+    found_drift?: boolean;
     result: string;
     cause?: string;
     reason?: string;
@@ -267,7 +268,6 @@ declare namespace Api {
   interface Visit {
     task: Task;
     operation: Operation;
-    found_drift?: boolean;
   }
   interface DeletionPreview {
     stack_instances: (Place & { resource_count: number; cause?: string })[];

@@ -104,7 +104,7 @@ suite(
       await site.deployed('s', '--separate-approver');
       const operation = await site.json('deploy s --var days=2 --wave 1,gate', 4);
       const page = await signedIn(t, site, { address: '#/sets/s' });
-      await shows(page, /Promote is not possible now.*waits for approval/);
+      await shows(page, /is not promoted, since an operation is still under way/);
       assert.deepEqual(await buttonsOf(page), ['Check for drift']);
       await page.setViewportSize({ width: 390, height: 800 });
       await expectAccessible(page);

@@ -13,7 +13,7 @@ static const char HEAD[] =
     "body { font: 14px/1.45 system-ui, sans-serif; color: #1b1f24; max-width: 80rem; margin: auto; "
     "padding: 1rem }\n"
     "h2 { margin: 2rem 0 .25rem } section { overflow-x: auto } p { margin: .25rem 0 }\n"
-    "table { border-collapse: collapse; width: 100%; margin-top: .5rem }\n"
+    "table { border-collapse: collapse; width: 100%; min-width: 60rem; margin-top: .5rem }\n"
     "th, td { border: 1px solid #c8ccd2; padding: .3rem .5rem; text-align: left; vertical-align: "
     "top }\n"
     "th { background: #f1f3f5 } tr { break-inside: avoid }\n"

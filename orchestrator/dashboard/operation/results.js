@@ -7,7 +7,7 @@ import { PACE, useApi } from '../core/resource.js';
 import { addressOf, here, useParams } from '../core/router.js';
 import { Places } from '../parts/changes.js';
 import { AccountName, Card, Empty, Filter, loaded, Output, Pager, table, useFirst } from '../parts/layout.js';
-import { Badge, TASK_RESULTS } from '../parts/status.js';
+import { Badge, TaskBadge, TASK_RESULTS } from '../parts/status.js';
 
 /** @param {Api.Cause} cause */
 function causeItem({ count, tasks }) {
@@ -38,7 +38,7 @@ export function Causes({ causes, title }) {
 const row = (task) => [
   html`<a href=${here({ at: addressOf(task) })}><${AccountName} account=${task} /></a>`,
   task.region,
-  html`<${Badge} status=${task.result} />`,
+  html`<${TaskBadge} task=${task} />`,
   task.start_time && duration((task.end_time ? Date.parse(task.end_time) : Date.now()) - Date.parse(task.start_time)),
 ];
 

@@ -95,6 +95,9 @@ export function Badge({ status, label }) {
   return html`<span class="badge ${look.tone}"><${Icon} name=${look.icon} />${label ?? look.label}</span>`;
 }
 
+/** A drift check's task that found drift is not shown as a success. @param {{task: Api.Task}} props */
+export const TaskBadge = ({ task }) => html`<${Badge} status=${task.found_drift ? 'drifted' : task.result} />`;
+
 /** Shares of a whole. A Tally beside it says the same in words. @param {{counts: Api.Counts, order: string[]}} props */
 export function Bar({ counts, order }) {
   const total = sum(order.map((status) => counts[status] ?? 0));

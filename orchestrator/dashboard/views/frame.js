@@ -71,7 +71,7 @@ export function TopBar({ onSkip }) {
   const { path, params } = useContext(RouteContext);
   const [helping, setHelping] = useState(false);
   useShortcuts(() => setHelping(true));
-  const current = SECTIONS.findLast((section) => path.startsWith(section.path));
+  const current = SECTIONS.findLast((section) => path.replace('/accounts/', '/organization/').startsWith(section.path));
   return html`<header class="top">
     <button class="skip" onClick=${onSkip}>Skip to the page</button>
     <a class="brand" href=${link('/')}><img src="dashboard/icon.svg" alt="" />Stackfan</a>

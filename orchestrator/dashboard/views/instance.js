@@ -9,7 +9,7 @@ import { Dialog } from '../parts/dialog.js';
 import { DriftFact, FactBadges, OperationMention, Outstanding } from '../parts/facts.js';
 import { Facts, loaded, Needs, Output, Pager, table, Tabs, Time, Value, valueTable } from '../parts/layout.js';
 import { OperationLink } from '../parts/operation_line.js';
-import { Badge, wordsOf } from '../parts/status.js';
+import { Badge, TaskBadge, wordsOf } from '../parts/status.js';
 
 /** @template T @typedef {import('../core/resource.js').Resource<T>} Resource */
 /** @typedef {{name: string, place: {stack_domain_id: string, region: string}, instance?: Api.Instance, id?: string, showsReason?: boolean}} Subject `id` is the operation whose log is shown */
@@ -58,7 +58,7 @@ function Log({ name, place, id = '', showsReason }) {
   if (!id) return html`<p class="muted">No operation has been here.</p>`;
   return loaded(resource, ({ tasks: [task] }) => {
     const jobs = task?.jobs?.filter((job) => job.log) ?? [];
-    return html`<div class="row"><h3>In <${OperationMention} name=${name} id=${id} /></h3>${task && html`<${Badge} status=${task.result} /><span class="muted"><${Time} time=${task.end_time} exact /></span>`}</div>
+    return html`<div class="row"><h3>In <${OperationMention} name=${name} id=${id} /></h3>${task && html`<${TaskBadge} task=${task} /><span class="muted"><${Time} time=${task.end_time} exact /></span>`}</div>
       ${task?.reason && showsReason && (task.result === 'failed' ? html`<${Output} text=${task.reason} kind="bad" />` : html`<p>${task.reason}</p>`)}
       ${jobs.length === 0 && html`<p class="muted">${task?.start_time ? 'No output is kept.' : 'No job has run here in it.'}</p>`}
       ${jobs.map((job) => html`${job.step !== 'main' && html`<p class="muted">${job.step === 'rollback' ? 'Its rollback:' : 'The plan for its policy hooks:'}</p>`}<${Output} text=${job.log} kind="log" />`)}`;
@@ -92,9 +92,9 @@ function Variables({ name, place }) {
 function History({ name, place }) {
   /** @type {Resource<Api.Paged<{history: Api.Visit[]}>>} */
   const resource = useApi(`${setPath(name)}/history`, { ...place, limit: HISTORY_LENGTH, marker: useParams().older });
-  const row = (/** @type {Api.Visit} */ { task, operation, found_drift: found }) => [
+  const row = (/** @type {Api.Visit} */ { task, operation }) => [
     html`<${OperationLink} operation=${operation} />`,
-    html`<${Badge} status=${found ? 'drifted' : task.result} />`,
+    html`<${TaskBadge} task=${task} />`,
     html`<${Time} time=${task.end_time ?? operation.create_time} />`,
     task.start_time && html`<a href=${here({ show: 'log', log: operation.stack_set_operation_id })}>Show</a>`,
   ];

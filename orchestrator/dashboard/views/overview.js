@@ -32,6 +32,10 @@ export const useOverview = (name, wanted = true) =>
     sets.some((set) => set.open_operations?.some(isMoving)) ? PACE.live : PACE.calm,
   );
 
+/** The map's counts, in which a failure, drift or a failed check counts even where another state shows. @param {Api.SetHealth} set @returns {Api.Counts} */
+const shownCounts = ({ counts, fact_counts: facts }) =>
+  facts ? { ...counts, failed: facts.failed, drifted: facts.drifted, check_failed: facts.check_failed } : {};
+
 /** The instances that could be current. @param {Api.Counts} counts */
 const activeOf = (counts) => sum(Object.values(counts)) - (counts.inactive ?? 0);
 
@@ -55,7 +59,8 @@ function verdictOf(sets, counts) {
 /** @param {{sets: Api.SetHealth[]}} props */
 function Verdict({ sets }) {
   const counts = totalOf(sets.map((set) => set.counts ?? {}));
-  const facts = totalOf(sets.map((set) => set.fact_counts ?? {}));
+  const facts = totalOf(sets.map(shownCounts));
+  const current = sum(sets.map((set) => set.fact_counts?.current ?? 0));
   const [status, headline] = verdictOf(sets, counts);
   const unchecked = sum(sets.map((set) => set.never_checked ?? 0));
   const { tone, icon } = lookOf(status);
@@ -64,7 +69,7 @@ function Verdict({ sets }) {
     <div>
       <h1>${headline}</h1>
       <p class="muted">
-        ${number(facts.current)} of ${plural(activeOf(counts), 'instance')} current, across ${plural(sets.length, 'set')}.
+        ${number(current)} of ${plural(activeOf(counts), 'instance')} current, across ${plural(sets.length, 'set')}.
         ${unchecked > 0 && html` <a href=${link('/drift')}>${number(unchecked)} never checked for drift.</a>`}
       </p>
     </div>
@@ -146,7 +151,8 @@ function Problems({ sets }) {
 export const Rehearsal = ({ set }) => set.executor === 'noop' && html`<span class="tag">noop: deploys nothing</span>`;
 
 /** @param {{set: Api.SetHealth}} props */
-function SetRow({ set: { stack_set: set, counts, fact_counts: facts = {}, latest_operation: latest } }) {
+function SetRow({ set: health }) {
+  const { stack_set: set, counts, fact_counts: facts = {}, latest_operation: latest } = health;
   const name = set.stack_set_name;
   return html`<div class="item set-row">
     <div><a href=${setLink(name)}><strong>${name}</strong></a> <${Rehearsal} set=${set} /><p class="muted clamp">${set.stack_set_description ?? `Revision ${set.latest_revision}`}</p></div>
@@ -154,7 +160,7 @@ function SetRow({ set: { stack_set: set, counts, fact_counts: facts = {}, latest
       ${
         counts &&
         html`<div class="share"><${Bar} counts=${counts} order=${CELL_STATES} /><span title="Current">${activeOf(counts) ? percent(facts.current, activeOf(counts)) : ''}</span></div>
-        <${Tally} counts=${{ ...counts, failed: facts.failed, drifted: facts.drifted, check_failed: facts.check_failed }} order=${CELL_STATES} href=${(/** @type {string} */ state) => setLink(name, { state })} />
+        <${Tally} counts=${shownCounts(health)} order=${CELL_STATES} href=${(/** @type {string} */ state) => setLink(name, { state })} />
         ${sum(Object.values(counts)) === 0 && html`<p class="muted">No instances yet</p>`}`
       }
     </div>

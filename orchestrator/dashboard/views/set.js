@@ -123,7 +123,7 @@ export function SetPage({ name }) {
   if (error && !data) return html`<${Heading} title=${name} trail=${trail} /><${Failure} error=${error} />`;
   return html`<${Heading} title=${name} trail=${trail} note=${set?.stack_set_description} badge=${set && html`<span class="tag">revision ${set.latest_revision}</span><${Rehearsal} set=${set} />`}>
       ${latest && isFinished(latest) && html`<span class="muted">Latest:</span><${OperationLink} operation=${latest} /><${Badge} status=${statusOf(latest)} />`}
-      <${Promote} name=${name} hold=${health?.promotion_hold} offer=${health?.actions?.promote} />
+      <${Promote} name=${name} hold=${set?.status === 'IDLE' ? health?.promotion_hold : undefined} offer=${health?.actions?.promote} />
       <${CheckDrift} name=${name} filters=${View === HeatMap ? filters : {}} actions=${health?.actions} />
     <//>
     ${health?.promotion_hold && html`<${PromotionNotice} hold=${health.promotion_hold} />`}

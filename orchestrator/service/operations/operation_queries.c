@@ -176,14 +176,21 @@ static json_t *view_logs(Call *call, const StackSet *set, const Task *task)
     return views;
 }
 
-static json_t *plain_task(Call *call G_GNUC_UNUSED, const void *set G_GNUC_UNUSED, const void *task)
+static json_t *plain_task(Call *call, const void *set G_GNUC_UNUSED, const void *record)
 {
-    return view_task(task);
+const Task *task = record;
+json_t *view = view_task(task);
+OVERLOOK_DAMAGE(call->store);
+g_autoptr(Plan) plan = task->status == TASK_COMPLETE ? plans_get_marks(call->store, task->id) : NULL;
+g_autoptr(Operation) operation = plan && plan->shape ? operations_get_by_id(call->store, task->operation_id) : NULL;
+if (operation && operation_mode(operation) == OPERATION_CHECKS_DRIFT)
+json_object_set_new(view, "found_drift", json_true());
+    return view;
 }
 
 static json_t *task_with_logs(Call *call, const void *set, const void *task)
 {
-    json_t *view = view_task(task);
+    json_t *view = plain_task(call, set, task);
     json_object_set_new(view, "jobs", view_logs(call, set, task));
     return view;
 }
@@ -244,12 +251,7 @@ static json_t *view_visit(Call *call, const void *set, const void *record)
     g_autoptr(Operation) operation = operations_get(call->store, visit->operation_uuid);
     if (!task || !operation)
         return NULL;
-    g_autoptr(Plan) plan = operation_mode(operation) == OPERATION_CHECKS_DRIFT
-                               ? plans_get_marks(call->store, task->id)
-                               : NULL;
-    return json_pack("{so so so*}", "task", view_task(task), "operation",
-                     view_operation_briefly(call, set, operation), "found_drift",
-                     plan && plan->shape ? json_true() : NULL);
+return json_pack("{so so}", "task", plain_task(call, set, task), "operation", view_operation_briefly(call, set, operation));
 }
 
 json_t *operation_service_list_history(Call *call, const SetListRequest *request, GError **error)
