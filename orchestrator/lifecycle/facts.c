@@ -1,6 +1,7 @@
 #include "lifecycle/facts.h"
 
-const char *const DRIFT_FACT_NAMES[] = {"never_checked", "clean", "found", "check_failed", NULL};
+const char *const DRIFT_FACT_NAMES[] = {"never_checked", "repaired",     "clean",
+                                        "found",         "check_failed", NULL};
 const char *const ACTIVITY_NAMES[] = {"none", "proposed", "waiting", "running", NULL};
 const char *const BEHIND_NAMES[] = {"revision",   "overrides",  "account", "outputs",
                                     "unfinished", "unreadable", NULL};
@@ -29,6 +30,8 @@ static DriftFact drift_of(const Stack *stack)
         return DRIFT_FOUND;
     if (stack->failed_check_id)
         return DRIFT_CHECK_FAILED;
+    if (stack->finding_id)
+        return DRIFT_REPAIRED;
     return stack->drift_check_time ? DRIFT_CLEAN : DRIFT_NEVER_CHECKED;
 }
 

@@ -6,6 +6,7 @@
 
 typedef enum {
     DRIFT_NEVER_CHECKED,
+    DRIFT_REPAIRED, /* the last check found drift, and a deployment has succeeded since */
     DRIFT_CLEAN,
     DRIFT_FOUND, /* it stays so until a deployment or a check shows otherwise */
     DRIFT_CHECK_FAILED,

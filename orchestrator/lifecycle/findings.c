@@ -31,6 +31,15 @@ static bool was_disturbed(const Run *run, const Task *task)
            !g_str_equal(then->state_mark, now->state_mark);
 }
 
+/* A job that fails to put drift right can still save a state that agrees with the cloud, such as
+   one without the deleted resource. A check then sees no difference, though the drift is still
+   there. */
+static bool may_hide_drift(const Run *run, const Task *task)
+{
+    g_autoptr(Instance) instance = run_instance(run, task);
+    return instance->stack.drifted && !instance->stack.last_attempt_ok;
+}
+
 void findings_end(Run *run, Task *task, const Result *result)
 {
     Ledger *ledger = run->ledger;
@@ -46,7 +55,9 @@ void findings_end(Run *run, Task *task, const Result *result)
         outcome_finish(run, task, TASK_FAILED, NULL, result->message);
     } else {
         ledger->keep_plan(ledger, run->operation, task, result,
-                          checks_drift ? KEEP_DRIFT : KEEP_PLAN);
+                          !checks_drift               ? KEEP_PLAN
+                          : may_hide_drift(run, task) ? KEEP_DRIFT_OR_EARLIER
+                                                      : KEEP_DRIFT);
         outcome_finish(run, task, TASK_COMPLETE, NULL, result->message);
     }
 }

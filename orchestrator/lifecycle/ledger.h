@@ -68,11 +68,12 @@ typedef enum {
 
 /* How a job's result is kept. */
 typedef enum {
-    KEEP_PLAN,         /* a preview's changes and plan */
-    KEEP_DRIFT,        /* a drift check's findings */
-    KEEP_CHECKED,      /* the plan that the hooks have passed, and their warnings */
-    KEEP_FORGETTING,   /* there was no job: the instance would only be dropped */
-    KEEP_FAILED_CHECK, /* that a drift check has failed */
+    KEEP_PLAN,             /* a preview's changes and plan */
+    KEEP_DRIFT,            /* a drift check's findings */
+    KEEP_CHECKED,          /* the plan that the hooks have passed, and their warnings */
+    KEEP_FORGETTING,       /* there was no job: the instance would only be dropped */
+    KEEP_DRIFT_OR_EARLIER, /* a check's findings or, if it has none, the earlier check's again */
+    KEEP_FAILED_CHECK,     /* that a drift check has failed */
 } Keeping;
 
 typedef enum {

@@ -25,9 +25,12 @@ void outcome_show(const Run *run, const Task *task, Instance *instance, Instance
     bool hides = reapplies(run) && instance->unsettled && !failed;
     bool is_forced = instance->status == INSTANCE_INOPERABLE ||
                      instance->latest_operation_id == run->operation->id;
+    /* It does put right the failure of an earlier redeploy. */
+    bool mends =
+        status == INSTANCE_COMPLETE && instance->failed_operation_id && instance->failed_to_reapply;
     if (run_only_reads(run))
         return;
-    if (hides && !is_forced) {
+    if (hides && !is_forced && !mends) {
         /* Its last job may have changed. */
         run->ledger->save_instance(run->ledger, instance);
         return;
@@ -35,8 +38,10 @@ void outcome_show(const Run *run, const Task *task, Instance *instance, Instance
     status = hides && status == INSTANCE_COMPLETE ? INSTANCE_CANCELLED : status;
     instance->latest_operation_id = run->operation->id;
     instance->status = status;
-    if (status == INSTANCE_COMPLETE || task->status == TASK_FAILED)
+    if (status == INSTANCE_COMPLETE || mends || task->status == TASK_FAILED) {
         instance->failed_operation_id = failed ? run->operation->id : 0;
+        instance->failed_to_reapply = failed && reapplies(run);
+    }
     string_replace(&instance->status_message, task->reason);
     if (!reapplies(run)) {
         instance->dormant = task->status == TASK_SKIPPED;

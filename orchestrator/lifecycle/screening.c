@@ -227,6 +227,9 @@ static bool check_changed(const Screening *c, const InputsMark *inputs)
     if (c->starting || !run->operation->skip_unchanged || !instance->id ||
         !instance->stack.last_attempt_ok || g_strcmp0(inputs->hash, instance->stack.good_hash) != 0)
         return true;
+    /* Only a job puts a failure right, unless the change that failed is being taken back. */
+    if (instance->failed_operation_id && !run->does->restores)
+        return true;
     outcome_finish(run, c->task, TASK_UNCHANGED, NULL,
                    "same inputs as its last deployment; not checked");
     if (run_only_reads(run))

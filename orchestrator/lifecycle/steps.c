@@ -74,6 +74,14 @@ static LastJob last_job_of(const Task *task, const Result *result)
     return result->kind == RESULT_SUCCEEDED ? LAST_JOB_SUCCEEDED : LAST_JOB_STOPPED;
 }
 
+/* A plan that was made before the drift was found may not put it right. */
+static bool applied_older_plan(const Run *run, const Task *task, const Stack *stack)
+{
+    const char *uuid = stack->drifted && task->step == STEP_MAIN ? run->operation->preview : NULL;
+    g_autoptr(Operation) preview = uuid ? run->ledger->operation(run->ledger, uuid) : NULL;
+    return preview && preview->id < stack->finding_id;
+}
+
 static void record_job(Run *run, const Task *task, Instance *instance, const Result *result)
 {
     Ledger *ledger = run->ledger;
@@ -94,7 +102,7 @@ static void record_job(Run *run, const Task *task, Instance *instance, const Res
         return;
     if (result->has_state)
         ledger->keep_state(ledger, stack, result);
-    stack->drifted &= !succeeded;
+    stack->drifted &= !succeeded || applied_older_plan(run, task, stack);
     if (succeeded && task->step == STEP_MAIN && !run->does->removes) {
         outcome_settle_inputs(run, task, instance, result->reshaped);
         return;

@@ -124,6 +124,7 @@ typedef struct {
     gint64 drift_check_time; /* of the last check that succeeded */
     Id failed_check_id;      /* the operation of its last drift check, if that failed; else 0 */
     gint64 failed_check_time;
+    Id finding_id; /* the operation of its last successful check, if that found drift; else 0 */
 } Stack;
 
 /* A template that a stack has had. */
@@ -153,6 +154,7 @@ typedef struct {
         last_job; /* of the last job that ran and could change it, whatever was cancelled since */
     Id last_job_operation_id;
     Id failed_operation_id;   /* the operation whose failure here has not been put right; or 0 */
+    bool failed_to_reapply;   /* that operation was a redeploy or a repair */
     Id deployed_operation_id; /* the operation that gave it its good inputs; 0 if not known */
     gint64 create_time;
     gint64 update_time;

@@ -29,12 +29,47 @@ static void shorten(json_t *change, const char *key)
     json_object_set_new(change, "truncated", json_true());
 }
 
+static bool is_long(const json_t *value)
+{
+    g_autofree char *text = value ? json_display(value) : NULL;
+    return text && strlen(text) > MAX_AUDIT_VALUE_BYTES;
+}
+
+static json_t *items_not_in(const json_t *list, const json_t *other)
+{
+    g_autoptr(json_t) known = json_object();
+    JSON_EACH (item, other) {
+        g_autofree char *key = json_display(item);
+        json_object_set_new(known, key, json_true());
+    }
+    json_t *rest = json_array();
+    JSON_EACH (item, list) {
+        g_autofree char *key = json_display(item);
+        if (!json_field(known, key))
+            json_array_append(rest, item);
+    }
+    return rest;
+}
+
+/* Of two long lists, such as scopes, only the items that differ are kept. */
+static void drop_shared_items(json_t *change)
+{
+    g_autoptr(json_t) before = json_incref(json_field(change, "before"));
+    g_autoptr(json_t) after = json_incref(json_field(change, "after"));
+    if (!json_is_array(before) || !json_is_array(after) || !(is_long(before) || is_long(after)))
+        return;
+    json_object_set_new(change, "before", items_not_in(before, after));
+    json_object_set_new(change, "after", items_not_in(after, before));
+    json_object_set_new(change, "truncated", json_true());
+}
+
 static json_t *bounded_changes(const json_t *changes)
 {
     json_t *kept = json_array();
     size_t size = 0;
     JSON_EACH (original, changes) {
         g_autoptr(json_t) change = json_copy(original);
+        drop_shared_items(change);
         shorten(change, "before");
         shorten(change, "after");
         g_autofree char *text = json_encode(change, JSON_COMPACT);

@@ -5,14 +5,15 @@
 #define STACK_COLUMNS                                                                              \
     " s.id, s.uuid, s.resource_count, s.attempted_inputs_id, s.good_inputs_id, s.state_inputs_id," \
     " s.last_attempt_ok, s.reshaped, n.hash, r.number, ifnull(n.own_hash, n.hash), s.drifted,"     \
-    " s.drift_check_time, s.deleting, s.changed_revision, s.failed_check_id, s.failed_check_time"
+    " s.drift_check_time, s.deleting, s.changed_revision, s.failed_check_id, "                     \
+    "s.failed_check_time, s.finding_id"
 #define WITH_GOOD_INPUTS                                                                           \
     " LEFT JOIN inputs n ON n.id = s.good_inputs_id LEFT JOIN revisions r ON r.id = n.revision_id"
 #define SELECT_WITH(details, joins)                                                                \
     "SELECT i.id, i.account_id, i.region, i.account_name, i.units, i.status, i.status_message,"    \
     " i.latest_operation_id, i.changed_by, i.create_time, i.update_time, i.placement, i.dormant,"  \
     " i.unsettled, i.last_job, i.last_job_operation_id, i.failed_operation_id,"                    \
-    " i.deployed_operation_id, " details "," STACK_COLUMNS                                         \
+    " i.deployed_operation_id, i.failed_to_reapply, " details "," STACK_COLUMNS                    \
     " FROM instances i JOIN stacks s ON s.id = i.stack_id" joins WITH_GOOD_INPUTS                  \
     " WHERE i.set_id = ?"
 #define SELECT_INSTANCES                                                                           \
@@ -39,6 +40,7 @@ static void read_stack(Row *row, Stack *stack)
     stack->changed_revision = (int)row_int(row);
     stack->failed_check_id = row_int(row);
     stack->failed_check_time = row_int(row);
+    stack->finding_id = row_int(row);
 }
 
 static void *read_instance(Row *row)
@@ -66,6 +68,7 @@ static void *read_instance(Row *row)
     instance->last_job_operation_id = row_int(row);
     instance->failed_operation_id = row_int(row);
     instance->deployed_operation_id = row_int(row);
+    instance->failed_to_reapply = row_int(row);
     instance->overrides = row_sealed_json(row);
     instance->override_texts = row_sealed_json(row);
     instance->latest_operation_uuid = row_text(row);
@@ -100,14 +103,15 @@ void instances_save(Store *store, const Instance *instance)
             " changed_by = ?3, update_time, ?), latest_operation_id = ?1, status = ?2,"
             " changed_by = ?3, status_message = ?, dormant = ?, unsettled = ?, account_name = ?,"
             " units = ?, placement = ?, last_job = ?, last_job_operation_id = ?,"
-            " failed_operation_id = ?, deployed_operation_id = ? WHERE id = ?",
+            " failed_operation_id = ?, deployed_operation_id = ?, failed_to_reapply = ?"
+            " WHERE id = ?",
             ARGS(INT(instance->latest_operation_id), TEXT(INSTANCE_STATUS_NAMES[instance->status]),
                  INT(instance->changed_by), INT(now_ms()), TEXT(instance->status_message),
                  INT(instance->dormant), INT(instance->unsettled), TEXT(instance->account_name),
                  TEXT(instance->units), TEXT(instance->placement),
                  TEXT(LAST_JOB_NAMES[instance->last_job]), INT(instance->last_job_operation_id),
                  INT(instance->failed_operation_id), INT(instance->deployed_operation_id),
-                 ID(instance->id)));
+                 INT(instance->failed_to_reapply), ID(instance->id)));
 }
 
 void instances_set_status(Store *store, Instance *instance, InstanceStatus status,

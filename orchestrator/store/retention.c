@@ -51,6 +51,7 @@ static void prune_operations(Store *store, Id set_id, int keep, gint64 cap_start
         "  UNION SELECT last_job_operation_id FROM instances WHERE set_id = ?1"
         "  UNION SELECT failed_operation_id FROM instances WHERE set_id = ?1"
         "  UNION SELECT deployed_operation_id FROM instances WHERE set_id = ?1"
+        "  UNION SELECT finding_id FROM stacks WHERE drifted AND id IN " STACKS_OF_SET
         "  UNION SELECT failed_check_id FROM stacks WHERE id IN " STACKS_OF_SET ")",
         ARGS(ID(set_id), INT(keep), TEXT(KIND_NAMES[KIND_AUTO_DELETE]), INT(cap_start)));
 }

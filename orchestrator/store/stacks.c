@@ -154,12 +154,19 @@ char *stacks_state_mark(Store *store, Id set_id, Place place, Id stack_id)
     return mark ? mark : g_strdup("");
 }
 
-void stacks_note_drift(Store *store, Id stack_id, bool drifted)
+void stacks_note_drift(Store *store, Id stack_id, Id finding_id)
 {
     sql_run(store,
-            "UPDATE stacks SET drifted = ?, drift_check_time = ?, failed_check_id = 0,"
-            " failed_check_time = 0 WHERE id = ?",
-            ARGS(INT(drifted), INT(now_ms()), ID(stack_id)));
+            "UPDATE stacks SET drifted = ?1 != 0, finding_id = ?1, drift_check_time = ?,"
+            " failed_check_id = 0, failed_check_time = 0 WHERE id = ?",
+            ARGS(INT(finding_id), INT(now_ms()), ID(stack_id)));
+}
+
+void stacks_forget_clean_check(Store *store, Id stack_id)
+{
+    sql_run(store,
+            "UPDATE stacks SET drift_check_time = 0, finding_id = 0 WHERE id = ? AND NOT drifted",
+            ARGS(ID(stack_id)));
 }
 
 void stacks_note_failed_check(Store *store, Id stack_id, Id operation_id)

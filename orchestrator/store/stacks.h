@@ -42,7 +42,9 @@ Id stacks_find_retained_alone(Store *store, Place place, const char *stack_name)
 /* Returns a text that changes with every new state of the stack or, if it has no state, with every
    stack that is retained at the place. */
 char *stacks_state_mark(Store *store, Id set_id, Place place, Id stack_id);
-void stacks_note_drift(Store *store, Id stack_id, bool drifted);
+/* `finding_id` is the check's operation if it found drift, and else 0. */
+void stacks_note_drift(Store *store, Id stack_id, Id finding_id);
+void stacks_forget_clean_check(Store *store, Id stack_id);
 void stacks_note_failed_check(Store *store, Id stack_id, Id operation_id);
 
 /* Records that the stack was retained because its account left the scope. */

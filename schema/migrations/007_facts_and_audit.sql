@@ -2,7 +2,9 @@
 ALTER TABLE instances ADD last_job TEXT NOT NULL DEFAULT 'none';
 ALTER TABLE instances ADD last_job_operation_id INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE instances ADD failed_operation_id INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE instances ADD failed_to_reapply INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE instances ADD deployed_operation_id INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE stacks ADD finding_id INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE stacks ADD failed_check_id INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE stacks ADD failed_check_time INTEGER NOT NULL DEFAULT 0;
 
@@ -11,7 +13,7 @@ CREATE INDEX tasks_skipped ON tasks (operation_id, cause) WHERE status = 'skippe
 
 -- The new columns are worked out from the tasks that are still kept.
 CREATE TEMP TABLE ended AS
-SELECT i.id AS instance_id, i.stack_id, o.id AS operation_id, o.mode, t.status, t.cause, t.inputs_id,
+SELECT t.id AS task_id, i.id AS instance_id, i.stack_id, o.id AS operation_id, o.mode, t.status, t.cause, t.inputs_id,
        t.start_time, t.end_time, o.kind IN ('redeploy', 'repair') AS reapplies
 FROM operations o CROSS JOIN tasks t ON t.operation_id = o.id
 CROSS JOIN instances i ON i.set_id = o.set_id AND i.region = t.region AND i.account_id = t.account_id
@@ -41,6 +43,14 @@ UPDATE instances SET
             AND e.status IN ('complete', 'unchanged')
             AND inputs_id = (SELECT good_inputs_id FROM stacks WHERE id = instances.stack_id)
         ORDER BY e.status = 'complete' DESC, end_time DESC LIMIT 1), 0);
+
+UPDATE instances SET failed_to_reapply = 1
+WHERE failed_operation_id IN (SELECT id FROM operations WHERE kind IN ('redeploy', 'repair'));
+
+UPDATE stacks SET finding_id = ifnull((
+    SELECT iif((SELECT shape FROM plans WHERE task_id = e.task_id) NOT NULL, operation_id, 0) FROM ended e
+    WHERE stack_id = stacks.id AND mode = 'drift' AND status = 'complete' ORDER BY end_time DESC LIMIT 1), 0)
+WHERE drift_check_time;
 
 UPDATE stacks SET (failed_check_id, failed_check_time) = (
     SELECT operation_id, end_time FROM ended

@@ -94,6 +94,7 @@ resource "huaweicloud_smn_topic" "alerts" {
       await shows(page.getByRole('dialog'), '"mine"');
       await link(page, 'The instance and its log').click();
       await shows(page.getByRole('dialog'), 'Drifted');
+      await link(page, 'Show the instance as it is now').click();
       await shows(page.getByRole('dialog'), '"was <sensitive>"');
       expectHidden((await page.content()) + JSON.stringify(await site.json('drift s --history')), [
         'hunter',

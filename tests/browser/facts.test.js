@@ -81,6 +81,17 @@ test('the overview, the drift page, the panel and the account agree about a flee
   await expectAccessible(page);
 });
 
+test('a drift check does not count the instances whose creation failed', async (t) => {
+  const site = new PolicySite(t, 3);
+  await site.serve();
+  site.write('broken/a1', 'No quota');
+  await assert.rejects(site.rolledOut(), /exit 1/);
+  const page = await signedIn(t, site, { address: '#/sets/s?state=failed' });
+  await button(page, 'Check for drift').click();
+  await shows(page, 'The whole set: 2 instances in 2 accounts');
+  assert(await page.getByLabel(/Only what the filters show: 0 instances/).isDisabled());
+});
+
 test("an instance's history is paged", async (t) => {
   const site = new PolicySite(t, 1);
   await site.serve();

@@ -40,7 +40,10 @@ export async function visit(browser, url, options = {}) {
       !message.text().startsWith('Failed to load resource') &&
       troubles.push(message.text()),
   );
-  page.on('request', (request) => request.url().startsWith(new URL(url).origin) || troubles.push(request.url()));
+  page.on(
+    'request',
+    (request) => request.url() === url || request.url().startsWith(new URL(url).origin) || troubles.push(request.url()),
+  );
   await page.goto(url);
   return Object.assign(page, { troubles });
 }

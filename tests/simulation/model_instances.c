@@ -80,6 +80,7 @@ static Instance *copy_instance(World *world, const ModelInstance *model, int pla
                          .changed_by = model->changed_by,
                          .last_job = model->last_job,
                          .failed_operation_id = model->failed_operation_id,
+                         .failed_to_reapply = model->failed_to_reapply,
                          .stack = stack};
     return g_memdup2(&instance, sizeof instance);
 }
@@ -158,7 +159,8 @@ static void add_instance(Ledger *self, const Operation *operation, const Task *t
                                             operation->id,
                                             task->as_of,
                                             LAST_JOB_NONE,
-                                            0};
+                                            0,
+                                            false};
 }
 
 static void save_instance(Ledger *self, const Instance *instance)
@@ -174,7 +176,8 @@ static void save_instance(Ledger *self, const Instance *instance)
                              instance->latest_operation_id,
                              instance->changed_by,
                              instance->last_job,
-                             instance->failed_operation_id};
+                             instance->failed_operation_id,
+                             instance->failed_to_reapply};
 }
 
 static bool set_overrides(Ledger *self, const Operation *operation G_GNUC_UNUSED,

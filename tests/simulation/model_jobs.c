@@ -81,16 +81,19 @@ static void keep_plan(Ledger *self, const Operation *operation, const Task *task
     ModelTask *model = stored_task(self, task->id);
     Id stack_id = model_set(WORLD(self), operation->set_id)->instances[model->place].stack_id;
     Stack *stack = &model_stack(WORLD(self), stack_id)->stack;
-    if (stack_id && (keeping == KEEP_DRIFT || keeping == KEEP_FAILED_CHECK))
-        stack->failed_check_id = keeping == KEEP_DRIFT ? 0 : operation->id;
-    if (stack_id && job && keeping == KEEP_DRIFT) {
-        stack->drifted = job->found_changes;
+    bool is_check = keeping == KEEP_DRIFT || keeping == KEEP_DRIFT_OR_EARLIER;
+    bool changes = !job || job->found_changes || keeping == KEEP_DRIFT_OR_EARLIER;
+    if (stack_id && (is_check || keeping == KEEP_FAILED_CHECK))
+        stack->failed_check_id = is_check ? 0 : operation->id;
+    if (stack_id && is_check) {
+        stack->drifted = changes;
+        stack->finding_id = changes ? operation->id : 0;
         stack->drift_check_time = WORLD(self)->now;
     }
     if (keeping == KEEP_CHECKED || keeping == KEEP_FAILED_CHECK)
         return;
     model->is_saved = keeping == KEEP_PLAN;
-    model->changes = !job || job->found_changes;
+    model->changes = changes;
     model->destructive = job && job->found_destruction;
 }
 

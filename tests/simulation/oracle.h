@@ -91,6 +91,7 @@ typedef struct {
     bool last_job_succeeded;
     bool last_job_failed;
     bool has_found_drift; /* and no job has succeeded since */
+    Id check_id;          /* the operation of the last check that succeeded */
     bool last_check_failed;
     bool last_check_was_clean;
 } SeenStack;

@@ -12,19 +12,26 @@ void oracle_result_taken(World *world, const ModelJob *job)
     bool succeeded = job->result.kind == RESULT_SUCCEEDED;
     TaskStatus status = model_task_at(model, job->place)->task.status;
     if (job->role != JOB_PLANS) {
-        stack->instance_id = model_set(world, model->operation.set_id)->instances[job->place].id;
+        stack->instance_id =
+            world->oracle->sets[model->operation.set_id - 1].last.instances[job->place].id;
         stack->last_job_succeeded = succeeded && job->step == STEP_MAIN && job->role == JOB_APPLIES;
         stack->last_job_failed =
             job->step == STEP_ROLLBACK || !(succeeded || job->result.kind == RESULT_STOPPED);
-        stack->has_found_drift &= !succeeded;
+        bool plan_is_older = job->step == STEP_MAIN && model->operation.preview &&
+                             model_id(model->operation.preview) < stack->check_id;
+        stack->has_found_drift &= !succeeded || plan_is_older;
     } else if (job->step == STEP_CHECK) {
         /* A hook's failure counts as the last job, and changes nothing in the cloud. */
         stack->instance_id = succeeded ? stack->instance_id : 0;
     } else if (operation_mode(&model->operation) == OPERATION_CHECKS_DRIFT &&
                (status == TASK_COMPLETE || status == TASK_FAILED)) {
         stack->last_check_failed = !succeeded;
-        stack->last_check_was_clean = succeeded && !job->found_changes;
-        stack->has_found_drift = succeeded ? job->found_changes : stack->has_found_drift;
+        /* After a job that did not succeed, a check can no longer see earlier drift. */
+        bool is_blind =
+            stack->has_found_drift && !model_stack(world, job->stack_id)->stack.last_attempt_ok;
+        stack->last_check_was_clean = succeeded && !job->found_changes && !is_blind;
+        stack->has_found_drift = succeeded ? !stack->last_check_was_clean : stack->has_found_drift;
+        stack->check_id = succeeded ? job->operation_id : stack->check_id;
     }
 }
 

@@ -99,6 +99,7 @@ typedef struct {
     Id changed_by;
     LastJob last_job;
     Id failed_operation_id;
+    bool failed_to_reapply;
 } ModelInstance;
 
 typedef struct {

@@ -89,6 +89,8 @@ char *facts_drift_text(const json_t *facts, const char *time,
     if (!shown)
         return g_strdup("never checked");
     g_autofree char *when = format_time(shown);
+    if (is(facts, "drift", "repaired"))
+        return g_strconcat("found, ", when, "; redeployed since", NULL);
     return g_strconcat(has_failed                    ? "check failed"
                        : is(facts, "drift", "found") ? "found"
                                                      : "none",

@@ -117,15 +117,14 @@ static void print_account(const json_t *account)
 
 static void print_summary(const json_t *report)
 {
-    g_autofree char *time = utc_text(json_text(report, "time"));
-    g_autofree char *read_time = utc_text(json_text(report, "directory_read_time"));
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%F %T UTC");
     gint64 unchecked = 0;
     JSON_EACH (account, json_field(report, "accounts"))
         unchecked += json_int(json_field(account, "counts"), "never_checked");
     own_element("p", PLAIN,
-                g_strdup_printf("Made at %s, from what the last deployments and drift checks "
-                                "recorded. The organization was read at %s.",
-                                time, read_time));
+                g_strdup_printf(
+                    "Made at %s, from what the last deployments and drift checks recorded.", time));
     own_element("h2", PLAIN, facts_compliance_total(json_field(report, "accounts")));
     if (unchecked)
         own_element("p", YELLOW,

@@ -114,12 +114,19 @@ export function tabulate(map, groups, { q, state, region, ou }, foldedUnits) {
  */
 export function checkable(map, filters) {
   const { rows, regions } = tabulate(map, groupByUnit(map.accounts), filters, new Set());
-  const isPlanned = map.states.map((state) => state !== 'not_deployed' && state !== 'inactive');
+  const [undeployed, inactive] = [map.states.indexOf('not_deployed'), map.states.indexOf('inactive')];
+  const columns = regions.map((region) => map.regions.indexOf(region));
+  const indexes = new Map(map.accounts.map((account, index) => [account, index]));
   const accounts = [];
   let count = 0;
   for (const { account, marks } of rows) {
-    const own = marks.filter((mark) => isPlanned[mark]).length;
-    if (!account || !own) continue;
+    if (!account) continue;
+    const start = (indexes.get(account) ?? 0) * map.regions.length;
+    // A failure can hide that an instance has never been deployed, and so cannot be checked.
+    const isDeployed = (/** @type {number} */ i) =>
+      !(((map.attention.charCodeAt(start + columns[i]) - NO_ATTENTION) >> undeployed) & 1);
+    const own = marks.filter((mark, i) => mark !== NONE && mark !== inactive && isDeployed(i)).length;
+    if (!own) continue;
     accounts.push(account.stack_domain_id);
     count += own;
   }

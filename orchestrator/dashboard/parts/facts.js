@@ -37,6 +37,7 @@ export function FactBadges({ facts }) {
 export function DriftFact({ facts, time }) {
   if (facts.drift === 'check_failed')
     return html`Not known: the check failed <${Time} time=${facts.check_failure?.time} />`;
+  if (facts.drift === 'repaired') return html`Found <${Time} time=${time} />, and redeployed since`;
   return time ? html`${facts.drift === 'found' ? 'Found' : 'None'}, <${Time} time=${time} />` : 'Never checked';
 }
 

@@ -135,7 +135,7 @@ function Drawer({ name, address, operationId }) {
   const tabs = TABS.filter(([tab]) => tab !== 'drift' || facts?.drift === 'found');
   const [current, , View, action] = tabs.find(([tab]) => tab === show) ?? tabs[0];
   const task = html`<section class="stack tight"><${Log} key=${chosenId} name=${name} place=${place} id=${chosenId} showsReason /></section>
-    <p><a href=${here({ show: log ? 'history' : 'log', log: undefined })}>Show the instance as it is now</a></p>`;
+    <p><a href=${here({ show: log ? 'history' : 'drift', log: undefined })}>Show the instance as it is now</a></p>`;
   const present = html`${
     resource.error?.status === 404
       ? html`<p>The set has no instance here. <code>stackfan instances create</code> or <code>stackfan reconcile</code> makes one.</p>`

@@ -65,6 +65,29 @@ static void keep_findings(const StoreLedger *ledger, const Task *task, const Job
                          .warnings = found->warnings});
 }
 
+static void keep_check(const StoreLedger *ledger, const Operation *operation, const Task *task,
+                       const JobResult *job, Keeping keeping)
+{
+    g_autoptr(Instance) instance =
+        instances_find_briefly(ledger->store, operation->set_id, PLACE_OF(task));
+    if (keeping == KEEP_FAILED_CHECK) {
+        if (instance)
+            stacks_note_failed_check(ledger->store, instance->stack.id, operation->id);
+        return;
+    }
+    bool repeats =
+        instance && keeping == KEEP_DRIFT_OR_EARLIER && json_array_size(job->changes) == 0;
+    g_autoptr(Task) finding =
+        repeats ? tasks_find(ledger->store, instance->stack.finding_id, PLACE_OF(task)) : NULL;
+    g_autoptr(json_t) earlier = finding ? plans_changes(ledger->store, finding->id) : NULL;
+    JobResult found = *job;
+    found.changes = earlier ? earlier : job->changes;
+    keep_findings(ledger, task, &found, false);
+    if (instance && found.changes)
+        stacks_note_drift(ledger->store, instance->stack.id,
+                          repeats || json_array_size(found.changes) > 0 ? operation->id : 0);
+}
+
 static void keep_plan(Ledger *self, const Operation *operation, const Task *task,
                       const Result *result, Keeping keeping)
 {
@@ -84,14 +107,7 @@ static void keep_plan(Ledger *self, const Operation *operation, const Task *task
     } else if (keeping == KEEP_PLAN) {
         keep_findings(ledger, task, job, true);
     } else {
-        if (keeping == KEEP_DRIFT)
-            keep_findings(ledger, task, job, false);
-        g_autoptr(Instance) instance =
-            instances_find_briefly(ledger->store, operation->set_id, PLACE_OF(task));
-        if (instance && keeping == KEEP_FAILED_CHECK)
-            stacks_note_failed_check(ledger->store, instance->stack.id, operation->id);
-        else if (instance && job->changes)
-            stacks_note_drift(ledger->store, instance->stack.id, json_array_size(job->changes) > 0);
+        keep_check(ledger, operation, task, job, keeping);
     }
 }
 

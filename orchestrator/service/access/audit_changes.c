@@ -80,12 +80,16 @@ void audit_revision(Call *call, const StackSet *set, const Draft *draft)
 
 void audit_scope(Call *call, const StackSet *set, const Operation *operation)
 {
+    const KindTraits *does = operation_traits(operation);
+    if (does->removes && !operation_only_reads(operation))
+        audit_fields(call, json_object(),
+                     json_pack("{ss}", "resources", does->forgets ? "retained" : "destroyed"));
     if (set->kind == SET_OF_ONE_STACK || operation_only_reads(operation) ||
         !operation_changes_scope(operation))
         return;
     g_autoptr(Scope) scope = scope_from_json(set->scope);
     g_autoptr(json_t) targets = operation_all_targets(operation);
-    scope_extend(scope, targets, operation_traits(operation)->creates, call->org);
+    scope_extend(scope, targets, does->creates, call->org);
     audit_fields(call, json_pack("{sO*}", "scope", set->scope),
                  json_pack("{so}", "scope", scope_to_json(scope)));
 }

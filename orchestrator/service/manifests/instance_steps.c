@@ -118,7 +118,8 @@ static bool is_current(const Comparison *comparison, const Planned *planned)
                                      planned->item->place, &reason);
     if (values)
         upstream_complete(planned->inputs, values, comparison->call->home->vault);
-    return values && stack->last_attempt_ok && stack->good_revision == revision->number &&
+    return values && stack->last_attempt_ok && !planned->item->instance->failed_operation_id &&
+           stack->good_revision == revision->number &&
            g_strcmp0(planned->inputs->hash, stack->good_hash) == 0;
 }
 

@@ -4,6 +4,7 @@
 #include "service/sets/promotions.h"
 #include "service/views/views.h"
 #include "store/changes.h"
+#include "store/operations.h"
 #include "store/sqlite/damage.h"
 
 static json_t *new_row(const Call *call, const char *account_id, const char *name)
@@ -25,26 +26,39 @@ static void count(json_t *row, const char *name)
     json_put_int(json_field(row, "counts"), name, json_int(json_field(row, "counts"), name) + 1);
 }
 
-/* Says who asked for an operation and who approved it, if the caller may read operations. */
-static json_t *view_deployment(Call *call, const Operation *operation)
+/* Adds those who approved the operation's plans, or opened a gate before that wave. Returns whether
+   the operation has any decision. */
+static bool add_approvers(GPtrArray *approvers, Store *store, const Operation *operation, int wave)
+{
+    g_autoptr(GPtrArray) verdicts = verdicts_of(store, operation ? operation->id : 0);
+    FOR_EACH (const Verdict, verdict, verdicts)
+        if (verdict->approved && verdict->wave <= wave)
+            strings_add_once(approvers, verdict->person);
+    return verdicts->len > 0;
+}
+
+/* Says who asked for an operation and who let it reach that wave, which counts from 0, if the
+   caller may read operations. */
+static json_t *view_deployment(Call *call, const Operation *operation, int wave)
 {
     json_t *view = json_pack("{ss ss so*}", "stack_set_operation_id", operation->uuid, "kind",
                              operation_label(operation), "time", view_time(operation->create_time));
     if (!call_check_action(call, "rf:stackSet:showOperation", NULL))
         return view;
-    g_autoptr(GPtrArray) verdicts = verdicts_of(call->store, operation->id);
     g_autoptr(GPtrArray) approvers = strings_new();
-    FOR_EACH (const Verdict, verdict, verdicts)
-        if (verdict->approved)
-            strings_add_once(approvers, verdict->person);
-    if (operation->approver)
+    g_autoptr(Operation) preview =
+        operation->preview ? operations_get(call->store, operation->preview) : NULL;
+    add_approvers(approvers, call->store, preview, wave);
+    /* An operation from format 5 records only its last approver. */
+    if (!add_approvers(approvers, call->store, operation, wave) && operation->approver &&
+        (operation->preview || wave > 0))
         strings_add_once(approvers, operation->approver);
     json_put_text(view, "requester", operation->requester);
     json_object_set_new(view, "approvers", json_from_strings(approvers));
     return view;
 }
 
-/* `deployments` holds the views made so far, by their operations' uuids. */
+/* `deployments` holds the views made so far, by operation and wave. */
 static void put_instance(json_t *entry, FactReader *reader, const Instance *instance,
                          json_t *deployments)
 {
@@ -56,9 +70,13 @@ static void put_instance(json_t *entry, FactReader *reader, const Instance *inst
         reader, instance->stack.good_inputs_id ? instance->deployed_operation_id : 0);
     if (!operation)
         return;
-    if (!json_field(deployments, operation->uuid))
-        json_object_set_new(deployments, operation->uuid, view_deployment(reader->call, operation));
-    json_object_set(entry, "deployment", json_field(deployments, operation->uuid));
+    g_autoptr(Task) task =
+        operation->waves ? fact_reader_task(reader, instance, operation->id) : NULL;
+    int wave = task ? MAX(task->wave, 0) : 0;
+    g_autofree char *key = g_strdup_printf("%s %d", operation->uuid, wave);
+    if (!json_field(deployments, key))
+        json_object_set_new(deployments, key, view_deployment(reader->call, operation, wave));
+    json_object_set(entry, "deployment", json_field(deployments, key));
 }
 
 static void add_set(json_t *rows, Call *call, const StackSet *set, const char *account_id)
@@ -96,7 +114,7 @@ json_t *compliance_report(Call *call, const SetRef *ref, GError **error)
         return NULL;
     g_autoptr(json_t) rows = json_object();
     g_autoptr(json_t) holds = json_array();
-    json_t *views = json_array();
+    g_autoptr(json_t) views = json_array();
     FOR_EACH (const StackSet, set, sets) {
         OVERLOOK_DAMAGE(call->store);
         add_set(rows, call, set, NULL);
@@ -114,9 +132,9 @@ json_t *compliance_report(Call *call, const SetRef *ref, GError **error)
     json_t *accounts = json_array();
     FOR_EACH (const char, id, ids)
         json_array_append(accounts, json_field(rows, id));
-    return json_pack("{so sO* so so so*}", "accounts", accounts, "promotion_holds",
-                     json_array_size(holds) ? holds : NULL, "sets", views, "time",
-                     view_time(now_ms()), "directory_read_time", view_time(call->org->read_time));
+    return json_pack("{so sO* sO*}", "accounts", accounts, "promotion_holds",
+                     json_array_size(holds) ? holds : NULL, "sets",
+                     json_array_size(views) ? views : NULL);
 }
 
 json_t *compliance_account(Call *call, const char *account_id, GError **error)

@@ -181,6 +181,7 @@ static bool replace_state(Call *call, Instance *instance, const TfState *pushed,
         stack->state_inputs_id = 0;
     stacks_save_inputs(call->store, stack);
     stacks_add_state(call->store, stack, pushed);
+    stacks_forget_clean_check(call->store, stack->id);
     instances_set_status(call->store, instance, INSTANCE_CANCELLED,
                          "A state was pushed, and has not been deployed yet.");
     return true;

@@ -127,6 +127,7 @@ json_t *view_facts(FactReader *reader, Place place, const Instance *instance, co
 json_t *view_instance(FactReader *reader, const Instance *instance)
 {
     static const char *const drift_statuses[] = {[DRIFT_NEVER_CHECKED] = "not_checked",
+                                                 [DRIFT_REPAIRED] = "clean",
                                                  [DRIFT_CLEAN] = "clean",
                                                  [DRIFT_FOUND] = "drifted",
                                                  [DRIFT_CHECK_FAILED] = "check_failed"};

@@ -52,6 +52,7 @@ test('the overview, the heat map and the breakdown agree with the report', async
     drifted: 0,
     not_deployed: 1,
     behind: 1,
+    check_failed: 0,
     running: 0,
     waiting: 0,
     current: 1,

@@ -52,6 +52,7 @@ suite(
           ...each,
           drift_status: null,
           drift_check_time: null,
+          facts: { ...each.facts, drift: null, state: null },
         }));
       const before = await instances();
       const commands = [

@@ -210,9 +210,15 @@ suite('audit entries', () => {
     await site.cli('stack state k --region r1');
     assert.equal((await site.audit())[0].note, 'read the state of the stack k in region r1');
 
+    await site.serve();
+    const key = await site.key('boss', '--allow stackfan:state:pull --allow rf:stack:getStackMetadata');
+    const env = { STACKFAN_ACCESS_KEY: key.access_key, STACKFAN_SECRET_KEY: key.secret_key };
+    await site.cli(`stack state k --region r1 --endpoint ${site.url}`, 0, env);
     await site.sql("CREATE TRIGGER sabotage BEFORE INSERT ON audit BEGIN SELECT raise(FAIL, 'disk is full'); END");
-    for (const command of ['state pull s --account a1 --region r1', 'stack state k --region r1'])
-      assert.equal((await site.cli(command, 1)).out, '');
+    for (const command of ['state pull s --account a1 --region r1', 'stack state k --region r1']) {
+      assert.equal((await site.cli(`${command} --endpoint ${site.url}`, 1, env)).out, '');
+      assert.match((await site.cli(command)).out, /"lineage"/);
+    }
   });
 
   test("a stack's stop is a success only if its operation takes it", async (t) => {

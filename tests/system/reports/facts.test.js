@@ -1,5 +1,6 @@
 // One fact about an instance never hides another, in any view.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import test from 'node:test';
 import { suite } from '../../harness/fleet.js';
 import { PolicySite } from '../../harness/policies.js';
@@ -44,6 +45,79 @@ suite('facts', () => {
     await site.cli('drift s --account a1');
     assert.deepEqual((await outcomes()).slice(0, 2), ['a1 gone', 'a1 repaired']);
     assert.equal(await states(site), 'current current current');
+  });
+
+  test('a plan from before a finding does not repair it, and retention keeps the finding', async (t) => {
+    const site = new PolicySite(t, 2);
+    site.write('home/config.yaml', `${site.read('home/config.yaml')}retention: {operations: 2}\n`);
+    await site.rolledOut();
+    const preview = await site.json('preview s');
+    site.drifts('a1');
+    await site.cli('drift s', 3);
+    await site.cli(`approve s ${preview.stack_set_operation_id} --yes`);
+    for (let i = 0; i < 4; i++) await site.cli('drift s --account a2');
+    assert.deepEqual([await states(site), site.read('cloud/s/a1')], ['drifted current', '']);
+    assert.deepEqual(
+      (await site.json('drift s --history')).drift.map((each) => each.outcome),
+      ['open'],
+    );
+    await site.cli('drift s --repair');
+    assert.match((await site.cli('account show a1')).out, /current .*found, .*; redeployed since/);
+  });
+
+  test('the check after a failed repair finds the drift again, and its repair clears the failure', async (t) => {
+    const site = await fleet(t, 2, '--no-auto-rollback');
+    site.write('broken/a1', 'No quota');
+    await site.cli('deploy s --tolerance 0 --max-concurrent 1', 1);
+    site.drifts('a2');
+    fs.symlinkSync(`${site.dir}/nowhere/file`, `${site.dir}/cloud/s/a2`);
+    for (let night = 0; night < 2; night++) {
+      await site.cli('drift s --account a2 --repair', 1);
+      const { facts } = (await site.instances()).a2;
+      assert.deepEqual([facts.drift, facts.repair_failed], ['found', true]);
+    }
+    site.drifts('a2');
+    await site.cli('drift s --account a2 --repair');
+    assert.deepEqual([await states(site), site.read('cloud/s/a2')], ['failed current', 'a2 30']);
+  });
+
+  test('an instance that a hook has blocked is not skipped as unchanged', async (t) => {
+    const site = await fleet(t, 1);
+    site.write('no.rego', 'package policy\nhook_result := {"is_passed": false, "err_msg": "not today"}\n');
+    await site.cli('hook create no --from no.rego --target-stacks ALL --failure-mode FAIL');
+    await site.cli('deploy s', 1);
+    await site.cli('deploy s --skip-unchanged', 1);
+    assert.match((await site.instances()).a1.facts.failure.reason, /not today/);
+    await site.cli('hook update no --target-stacks NONE');
+    await site.cli('deploy s --skip-unchanged');
+    assert.equal(await states(site), 'current');
+  });
+
+  test('the person who opens a gate is not named as the approver of its canary', async (t) => {
+    const site = new PolicySite(t, 2);
+    await site.deployed('s');
+    const gated = await site.json('deploy s --var days=7 --wave 1,gate', 4);
+    await site.cli(`approve s ${gated.stack_set_operation_id} --yes`);
+    const { accounts } = await site.json('report');
+    assert.deepEqual(
+      accounts.map((row) => row.instances[0].deployment.approvers.length),
+      [0, 1],
+    );
+  });
+
+  test('the audit entry of a change to a long scope has the rule that changed', async (t) => {
+    const site = new PolicySite(t, 1);
+    await site.serve();
+    await site.deployed('s');
+    for (let i = 0; i < 40; i++) await site.cli(`instances create s --account a1 --region ${'r'.repeat(50)}${i}`);
+    await site.cli('instances delete s --account a1 --region r1 --retain --yes');
+    const [{ changes }] = (await site.json('audit list')).entries;
+    const [resources, scope] = changes;
+    assert.equal(resources.after, 'retained');
+    assert.deepEqual(
+      [scope.truncated, scope.after.map((rule) => [rule.include, rule.targets.regions])],
+      [true, [[false, ['r1']]]],
+    );
   });
 
   test('a drift check that failed is not clean, until one succeeds', async (t) => {

@@ -49,8 +49,7 @@ suite('report', () => {
   test('a caller sees only its own sets', async (t) => {
     const site = new FleetSite(t);
     await site.deployed('s');
-    const { accounts, sets } = await site.json('report --as-account a1');
-    assert.deepEqual([accounts, sets], [[], []]);
+    assert.deepEqual(await site.json('report --as-account a1'), { accounts: [] });
     assert.match(await site.refusal('report s --as-account a1'), /no stack set/);
     assert.equal((await site.json('report --as-account admin --call-identity DELEGATED_ADMIN')).accounts.length, 2);
   });
