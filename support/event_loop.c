@@ -60,9 +60,10 @@ static int next_timer(EventLoop *loop, gint64 now, Timer *due)
         return -1;
     GSequenceIter *first = g_sequence_get_begin_iter(loop->timers);
     const Timer *timer = g_sequence_get(first);
+    /* CLAMP evaluates its argument more than once, so the clock is read before it. */
+    gint64 left = (timer->due - g_get_monotonic_time() + 999) / 1000;
     if (!loop->stopping && timer->due > now)
-        return (int)CLAMP((timer->due - g_get_monotonic_time() + 999) / 1000, 1,
-                          LONGEST_SLEEP_MILLISECONDS);
+        return (int)CLAMP(left, 1, LONGEST_SLEEP_MILLISECONDS);
     *due = *timer;
     g_sequence_remove(first);
     return 0;
@@ -100,7 +101,7 @@ static void *run_loop(void *data)
         gint64 now = g_get_monotonic_time();
         Timer timer = {0};
         int pause = 0;
-        while ((pause = next_timer(loop, now, &timer)) == 0 && timer.run)
+        while ((pause = next_timer(loop, now, &timer)) == 0)
             timer.run(timer.data);
         if (stopping && g_hash_table_size(loop->transfers) > 0)
             continue;

@@ -44,7 +44,8 @@ static void add_gauge(GString *text, const char *name, const char *help, int val
 /* 0 if there is no such time. */
 static int seconds_since(gint64 time)
 {
-    return time ? (int)CLAMP((now_ms() - time) / 1000, 0, G_MAXINT) : 0;
+    gint64 seconds = time ? (now_ms() - time) / 1000 : 0;
+    return (int)CLAMP(seconds, 0, G_MAXINT);
 }
 
 /* It ignores notifications for a webhook that is no longer configured. */
