@@ -63,8 +63,8 @@ typedef struct {
     char *log;      /* NULL if nothing ran */
     json_t *events; /* in RFS's StackEvent form, oldest first */
     /* A successful preview or drift check sets this to [{"address", "type", "action", "attributes":
-       [{"name", "before", "after"}]}], sorted and with secrets masked. docs/reference/changes.md
-       has the details. */
+       [{"name", "before", "after"}]}], sorted and with secrets masked, except under
+       CHANGES_ORIGINAL. docs/reference/changes.md has the details. */
     json_t *changes;
     json_t *items;    /* see tofu/plan_items.h */
     json_t *warnings; /* messages from hooks that objected without blocking */

@@ -293,6 +293,7 @@ declare namespace Api {
   interface Attribute extends Values, Compared {
     name: string;
     name_pattern?: string;
+    distinguishes?: boolean;
     forces_replacement?: boolean;
   }
   interface Change extends Compared {
@@ -308,6 +309,7 @@ declare namespace Api {
     destructive: boolean;
     instances: Place[];
     changes: Change[];
+    output_changes?: Change[];
   }
   interface Price {
     currency?: string;
@@ -319,6 +321,7 @@ declare namespace Api {
     groups: ChangeGroup[];
     planned_count?: number;
     unplanned_count?: number;
+    inactive_count?: number;
     warnings?: { message: string; instance_count: number }[];
     price?: Price;
   }

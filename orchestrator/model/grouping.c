@@ -67,8 +67,8 @@ void changes_drop_digests(json_t *changes)
 {
     JSON_EACH (change, changes) {
         json_object_del(change, CHANGES_DIGEST);
-        JSON_EACH (attribute, json_field(change, "attributes"))
-            json_object_del(attribute, CHANGES_DIGEST);
+        json_object_del(change, CHANGES_ORIGINAL);
+        changes_drop_digests(json_field(change, "attributes"));
     }
 }
 

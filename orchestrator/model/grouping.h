@@ -7,7 +7,7 @@
  * region, times and generated ids. */
 char *failure_group_of(const Task *task, const char *reason);
 
-/* Removes each CHANGES_DIGEST, in place. */
+/* Removes each CHANGES_DIGEST and CHANGES_ORIGINAL, in place. */
 void changes_drop_digests(json_t *changes);
 /* Whether the changes delete or replace anything. */
 bool changes_are_destructive(const json_t *changes);

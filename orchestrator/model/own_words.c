@@ -40,6 +40,54 @@ char *own_words_pattern(const json_t *instance, OwnWords words, const char *text
     return g_string_free(pattern, FALSE);
 }
 
+json_t *own_words_pattern_of(const json_t *instance, OwnWords words, json_t *value)
+{
+    /* A pattern would end at a NUL in the text, so such a text stays as it is. */
+    if (json_is_text(value) && strlen(json_string_value(value)) == json_string_length(value)) {
+        g_autofree char *text = own_words_pattern(instance, words, json_string_value(value));
+        return json_string(text);
+    }
+    if (!json_is_array(value) && !json_is_object(value))
+        return json_incref(value);
+    json_t *copy = json_is_array(value) ? json_array() : json_object();
+    JSON_EACH (item, value)
+        json_array_append_new(copy, own_words_pattern_of(instance, words, item));
+    JSON_EACH_FIELD (key, item, value) {
+        g_autofree char *name = own_words_pattern(instance, words, key);
+        json_object_set_new(copy, name, own_words_pattern_of(instance, words, item));
+    }
+    return copy;
+}
+
+/* Returns the length of `word` if the text starts with it as a whole word, or else 0. */
+static size_t word_at(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    return strncmp(text, word, length) == 0 && !g_ascii_isalnum(text[length]) ? length : 0;
+}
+
+void own_words_skip_alike(const json_t *instance, const char **text, const json_t *other,
+                          const char **other_text)
+{
+    for (bool starts_word = true; **text;) {
+        size_t step = 0;
+        size_t other_step = 0;
+        for (size_t i = 0; starts_word && i < G_N_ELEMENTS(WORDS); i++) {
+            size_t own = word_at(*text, json_text_or(instance, WORDS[i].field, ""));
+            size_t others = word_at(*other_text, json_text_or(other, WORDS[i].field, ""));
+            if (own > step && others) {
+                step = own;
+                other_step = others;
+            }
+        }
+        if (!step && **text != **other_text)
+            return;
+        starts_word = !step && !g_ascii_isalnum(**text);
+        *text += MAX(step, 1);
+        *other_text += MAX(other_step, 1);
+    }
+}
+
 OwnWords own_words_in(const json_t *instance, const char *text)
 {
     OwnWords words = 0;

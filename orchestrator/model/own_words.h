@@ -8,8 +8,17 @@
 /* A set of the three words, with a bit for each. */
 typedef unsigned OwnWords;
 
+enum {
+    ALL_OWN_WORDS = 7
+};
+
 /* An instance is {"stack_domain_id", "account_name", "region"}. */
 char *own_words_pattern(const json_t *instance, OwnWords words, const char *text);
+/* Returns a copy of any value, with each text and key as a pattern. */
+json_t *own_words_pattern_of(const json_t *instance, OwnWords words, json_t *value);
+/* Moves two instances' texts to where they first differ in more than their own words. */
+void own_words_skip_alike(const json_t *instance, const char **text, const json_t *other,
+                          const char **other_text);
 /* Returns the words that `text` may hold. */
 OwnWords own_words_in(const json_t *instance, const char *text);
 

@@ -1,8 +1,12 @@
 #include "model/plan_groups.h"
 
+#include "model/distinctions.h"
+#include "model/excerpts.h"
 #include "model/grouping.h"
 #include "model/own_words.h"
 #include "model/variants.h"
+#include "support/bounds.h"
+#include "support/change_marks.h"
 #include "support/list.h"
 
 #include <string.h>
@@ -102,14 +106,33 @@ static void put_name_patterns(json_t *item, const json_t *instance, OwnWords wor
     }
 }
 
-/* Returns the item's value from `pool`, which holds each distinct value once. */
-static json_t *pooled_value(json_t *pool, const json_t *item)
+/* Returns the item's value from `pool`, which holds each distinct value once. Once the pool has
+   more `bytes` than its limit, long values are cut, and only their digests tell them apart. */
+static json_t *pooled_value(json_t *pool, const json_t *item, size_t *bytes)
 {
     g_autoptr(json_t) value = variants_value_of(item);
     g_autofree char *text = json_encode(value, JSON_COMPACT | JSON_SORT_KEYS);
-    if (!json_field(pool, text))
-        json_object_set(pool, text, value);
-    return json_field(pool, text);
+    g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    if (!json_field(pool, key)) {
+        *bytes += strlen(text);
+        if (*bytes > MAX_GROUP_WHOLE_BYTES)
+            excerpt_alone(value);
+        json_object_set(pool, key, value);
+    }
+    return json_field(pool, key);
+}
+
+/* Beside changes to resources, a group lists its outputs apart, as "output_changes". */
+static void put_changes(json_t *group, json_t *changes)
+{
+    g_autoptr(json_t) resources = json_array();
+    g_autoptr(json_t) outputs = json_array();
+    JSON_EACH (change, changes)
+        json_array_append(
+            g_strcmp0(json_text(change, "type"), CHANGES_OUTPUT) ? resources : outputs, change);
+    json_object_set(group, "changes", json_array_size(resources) ? resources : outputs);
+    if (json_array_size(resources) && json_array_size(outputs))
+        json_object_set(group, "output_changes", outputs);
 }
 
 typedef struct {
@@ -118,13 +141,15 @@ typedef struct {
     void *data;
     KeyChoice *shapes;
     size_t room;
+    json_t *tally; /* see distinctions.h */
 } Plans;
 
 /* `members` are indexes of instances that have one shape. */
 static json_t *group_of(Plans *plans, const json_t *members)
 {
     json_t *instances = json_array();
-    json_t *shown = json_array();
+    g_autoptr(json_t) shown = json_array();
+    size_t pool_bytes = 0;
     g_autoptr(GPtrArray) shown_items = g_ptr_array_new();
     g_autoptr(GPtrArray) columns = list_new(g_ptr_array_unref); /* each item's values */
     g_autoptr(json_t) pool = json_object();
@@ -138,6 +163,7 @@ static json_t *group_of(Plans *plans, const json_t *members)
         g_autoptr(GPtrArray) items = items_in_order(instance, words, changes);
         if (member_index == 0) {
             json_array_extend(shown, changes);
+            distinctions_count(plans->tally, instance, changes);
             g_ptr_array_extend(shown_items, items, NULL, NULL);
             FOR_EACH (json_t, item, items) {
                 put_name_patterns(item, instance, json_array_size(members) > 1 ? words : 0);
@@ -147,13 +173,16 @@ static json_t *group_of(Plans *plans, const json_t *members)
         FOR_EACH (GPtrArray, column, columns)
             g_ptr_array_add(
                 column,
-                pooled_value(pool, column_index < items->len ? items->pdata[column_index] : NULL));
+                pooled_value(pool, column_index < items->len ? items->pdata[column_index] : NULL,
+                             &pool_bytes));
     }
     FOR_EACH (json_t, item, shown_items)
         variants_describe(item, instances, columns->pdata[item_index], &plans->room);
     changes_drop_digests(shown);
-    return json_pack("{sb so so}", "destructive", changes_are_destructive(shown), "instances",
-                     instances, "changes", shown);
+    json_t *group =
+        json_pack("{sb so}", "destructive", changes_are_destructive(shown), "instances", instances);
+    put_changes(group, shown);
+    return group;
 }
 
 static int compare_groups(gconstpointer left, gconstpointer right)
@@ -181,10 +210,12 @@ json_t *plan_groups(const json_t *instances, ChangesReader read, void *data, siz
             json_object_set_new(by_shape, shape, json_array());
         json_array_append_new(json_field(by_shape, shape), json_integer((json_int_t)i));
     }
-    Plans plans = {instances, read, data, shapes, room};
+    g_autoptr(json_t) tally = json_object();
+    Plans plans = {instances, read, data, shapes, room, tally};
     g_autoptr(GPtrArray) order = g_ptr_array_new();
     JSON_EACH_FIELD (shape, members, by_shape)
         g_ptr_array_add(order, group_of(&plans, members));
+    distinctions_mark(tally);
     g_ptr_array_sort(order, compare_groups);
     json_t *groups = json_array();
     FOR_EACH (json_t, group, order)

@@ -8,6 +8,7 @@
    fleet's plans need not be in memory together. */
 typedef json_t *(*ChangesReader)(size_t index, void *data);
 
-/* Returns [{"destructive", "instances", "changes"}]: the destructive groups first, then the
-   largest. Variants may take `room` bytes in all; those that do not fit are shortened. */
+/* Returns [{"destructive", "instances", "changes", "output_changes"}]: the destructive groups
+   first, then the largest. Variants may take `room` bytes in all; those that do not fit are
+   shortened. */
 json_t *plan_groups(const json_t *instances, ChangesReader read, void *data, size_t room);

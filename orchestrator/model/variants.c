@@ -1,6 +1,7 @@
 #include "model/variants.h"
 
-#include "model/own_words.h"
+#include "model/digests.h"
+#include "model/excerpts.h"
 #include "support/bounds.h"
 #include "support/change_marks.h"
 #include "support/list.h"
@@ -12,6 +13,9 @@ enum {
     PLACE_BYTES = 100, /* about what an instance takes in an answer */
     CUT_SLACK = 8,     /* a value that was cut is at most this much shorter than the limit */
 };
+
+/* Until it is shown, a variant has the own words that its first instance sets aside here. */
+#define WORDS "words"
 
 static const char *const SIDES[] = {"before", "after"};
 
@@ -31,7 +35,7 @@ static bool looks_incomplete(const char *text)
 static bool lacks_digest(const json_t *attribute)
 {
     static const char *const keys[] = {"name", "before", "after", "address", "previous_address"};
-    if (json_field(attribute, CHANGES_DIGEST) || is_unknown(attribute))
+    if (digest_of(attribute, 0) || is_unknown(attribute))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const json_t *field = json_field(attribute, keys[i]);
@@ -55,36 +59,34 @@ json_t *variants_value_of(const json_t *attribute)
 static json_t *pattern_of(const json_t *instance, OwnWords words, const json_t *value)
 {
     json_t *pattern = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(SIDES); i++) {
-        json_t *side = json_field(value, SIDES[i]);
-        g_autofree char *text =
-            json_is_text(side) ? own_words_pattern(instance, words, json_string_value(side)) : NULL;
-        /* A pattern would end at a NUL in the text, so such a text is compared as it is. */
-        if (text && strlen(json_string_value(side)) == json_string_length(side))
-            json_put_text(pattern, SIDES[i], text);
-        else if (side)
-            json_object_set(pattern, SIDES[i], side);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(SIDES); i++)
+        json_object_set_new(pattern, SIDES[i],
+                            own_words_pattern_of(instance, words, json_field(value, SIDES[i])));
     return pattern;
 }
 
-static char *key_of(const json_t *instance, OwnWords words, const json_t *value)
+char *variants_key(const json_t *instance, OwnWords words, const json_t *value)
 {
     /* If the new value is unknown until apply, the old one was generated too. */
     if (is_unknown(value))
         return g_strdup(CHANGES_UNKNOWN);
+    if (digest_of(value, words))
+        return g_strdup(digest_of(value, words));
     g_autoptr(json_t) pattern = pattern_of(instance, words, value);
-    json_put_text(pattern, CHANGES_DIGEST, json_text(value, CHANGES_DIGEST));
     return json_encode(pattern, JSON_COMPACT | JSON_SORT_KEYS);
 }
 
 static KeyChoice *choose_keys(const json_t *instances, const GPtrArray *values)
 {
-    KeyChoice *choice = key_choice_new(key_of);
+    KeyChoice *choice = key_choice_new(variants_key);
     JSON_EACH (instance, instances) {
         const json_t *value = values->pdata[instance_index];
-        OwnWords present = own_words_in(instance, json_text(value, "before")) |
-                           own_words_in(instance, json_text(value, "after"));
+        OwnWords present = digest_has_own_words(value) ? ALL_OWN_WORDS : 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(SIDES); i++) {
+            const json_t *side = json_field(value, SIDES[i]);
+            g_autofree char *text = side ? json_display(side) : NULL;
+            present |= own_words_in(instance, text);
+        }
         key_choice_add(choice, instance, is_unknown(value) ? 0 : present, value);
     }
     return choice;
@@ -104,6 +106,7 @@ static GPtrArray *collect(const json_t *instances, const GPtrArray *values)
         if (!variant) {
             variant = json_copy(value);
             json_object_set_new(variant, "instances", json_array());
+            json_put_int(variant, WORDS, words);
             g_hash_table_insert(by_key, (char *)key, variant);
             g_ptr_array_add(variants, variant);
         }
@@ -112,9 +115,6 @@ static GPtrArray *collect(const json_t *instances, const GPtrArray *values)
             g_autoptr(json_t) first = variants_value_of(variant);
             if (!json_equal(first, value))
                 json_object_set_new(variant, "before_differs", json_true());
-        } else if (words && !json_field(variant, "pattern") &&
-                   json_array_size(json_field(variant, "instances")) > 1) {
-            json_object_set_new(variant, "pattern", pattern_of(instance, words, value));
         }
     }
     return variants;
@@ -127,8 +127,10 @@ static void mark_lookalikes(GPtrArray *variants)
     FOR_EACH (json_t, variant, variants) {
         if (json_object_del(variant, CHANGES_DIGEST) != 0)
             continue;
+        const json_t *shown =
+            json_field(variant, "pattern") ? json_field(variant, "pattern") : variant;
         g_autoptr(json_t) sides =
-            json_pack("[O? O?]", json_field(variant, "before"), json_field(variant, "after"));
+            json_pack("[O? O?]", json_field(shown, "before"), json_field(shown, "after"));
         g_autofree char *look = json_encode(sides, JSON_COMPACT | JSON_SORT_KEYS);
         json_t *twin = json_field(seen, look);
         if (twin) {
@@ -147,6 +149,46 @@ static size_t size_of(const json_t *variant)
 static int rarest_first(gconstpointer a, gconstpointer b)
 {
     return (int)size_of(*(json_t *const *)a) - (int)size_of(*(json_t *const *)b);
+}
+
+/* Cuts each variant around where it differs from the commonest, and that one from the rarest. */
+static void cut_long_values(GPtrArray *variants)
+{
+    g_autoptr(json_t) rarest = json_copy(variants->pdata[0]);
+    json_t *commonest = variants->pdata[variants->len - 1];
+    FOR_EACH (json_t, variant, variants) {
+        if (variant == commonest && variants->len == 1)
+            excerpt_alone(variant);
+        else if (variant == commonest)
+            excerpt_beside(variant, rarest);
+        else if (excerpt_beside(variant, commonest) ||
+                 digests_differ_in_hidden_part(variant, commonest))
+            json_object_set_new(variant, "hidden_part_differs", json_true());
+    }
+}
+
+/* A variant of several instances gets a pattern if it shows any of their own words. */
+static void put_pattern(json_t *variant)
+{
+    const json_t *first = json_array_get(json_field(variant, "instances"), 0);
+    OwnWords words = (OwnWords)json_int(variant, WORDS);
+    json_object_del(variant, WORDS);
+    if (!words || size_of(variant) == 1)
+        return;
+    g_autoptr(json_t) pattern = pattern_of(first, words, variant);
+    g_autoptr(json_t) plain = pattern_of(first, 0, variant);
+    if (!json_equal(pattern, plain))
+        json_object_set(variant, "pattern", pattern);
+}
+
+/* A group of one instance keeps its long values whole, while the answer has room. */
+static bool keeps_whole(const json_t *value, size_t *room)
+{
+    g_autofree char *text = json_encode(value, JSON_COMPACT);
+    size_t bytes = strlen(text) > MAX_CHANGE_VALUE_BYTES ? strlen(text) : 0;
+    bool fits = bytes <= *room;
+    *room -= fits ? bytes : 0;
+    return fits;
 }
 
 /* Takes the variants' bytes from `room`, if they fit. */
@@ -188,18 +230,25 @@ void variants_describe(json_t *shown, const json_t *instances, const GPtrArray *
         if (values->len > 1 && json_flag(value, "not_compared"))
             json_object_set_new(shown, "not_compared", json_true());
     }
-    if (all_equal)
+    if (all_equal) {
+        if (values->len > 1 || !keeps_whole(values->pdata[0], room))
+            excerpt_alone(shown);
         return;
+    }
     g_autoptr(GPtrArray) variants = collect(instances, values);
-    FOR_EACH (json_t, variant, variants)
+    g_ptr_array_sort(variants, rarest_first);
+    cut_long_values(variants);
+    FOR_EACH (json_t, variant, variants) {
         json_object_del(variant, "not_compared");
+        put_pattern(variant);
+    }
     mark_lookalikes(variants);
     if (variants->len == 1) {
         json_object_del(variants->pdata[0], "instances");
         json_object_update(shown, variants->pdata[0]);
         return;
     }
-    g_ptr_array_sort(variants, rarest_first);
+    excerpt_alone(shown);
     if (!take_room(variants, room))
         shorten(shown, variants);
     json_t *list = json_array();

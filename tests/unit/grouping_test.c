@@ -1,4 +1,5 @@
 #include "expect.h"
+#include "model/digests.h"
 #include "model/grouping.h"
 #include "model/plan_groups.h"
 #include "support/bounds.h"
@@ -30,6 +31,8 @@ static json_t *compare_in(const GPtrArray *values, const GPtrArray *secrets, siz
             changes_tidy(changes, secrets);
         json_array_append_new(plans, changes);
         json_array_append_new(instances, instance_at((int)value_index));
+        if (secrets)
+            digests_put(changes, json_array_get(instances, value_index));
     }
     g_autoptr(json_t) groups = plan_groups(instances, read_plan, plans, room);
     cr_assert_eq(json_array_size(groups), 1);
@@ -98,9 +101,53 @@ Test(grouping, masked_and_cut_values_are_told_apart)
     g_autofree char *list = g_strdup_printf("%s 1,%s 1,%s 2", filler, filler, filler);
     expect_variants(list, "a2 | a0 a1");
     g_autoptr(json_t) attribute = compare(list, false);
-    JSON_EACH (variant, json_field(attribute, "variants"))
-        cr_expect(json_flag(variant, "hidden_part_differs"));
+    JSON_EACH (variant, json_field(attribute, "variants")) {
+        cr_expect(g_str_has_suffix(json_text(variant, "after"), variant_index ? "x 1" : "x 2"));
+        cr_expect_not(json_flag(variant, "hidden_part_differs"));
+    }
     cr_expect_not(json_flag(attribute, "not_compared"));
+}
+
+static bool rarest_differs_unseen(const char *list)
+{
+    g_autoptr(json_t) attribute = compare(list, false);
+    return json_flag(json_array_get(json_field(attribute, "variants"), 0), "hidden_part_differs");
+}
+
+Test(grouping, a_variant_says_if_its_hidden_part_differs_too)
+{
+    cr_expect(rarest_differs_unseen("a0 hunter1 x,a1 hunter1 x,a2 hunter2 y"));
+    cr_expect_not(rarest_differs_unseen("a0 hunter1 x,a1 hunter1 x,a2 hunter1 y"));
+    g_autofree char *filler = g_strnfill(2 * MAX_CHANGE_VALUE_BYTES, 'x');
+    g_autofree char *twice = g_strdup_printf("1 %s 1,1 %s 1,2 %s 2", filler, filler, filler);
+    g_autofree char *once = g_strdup_printf("1 %s a0,1 %s a1,2 %s a2", filler, filler, filler);
+    cr_expect(rarest_differs_unseen(twice));
+    cr_expect_not(rarest_differs_unseen(once));
+}
+
+Test(grouping, own_words_never_bury_the_odd_value_in_a_long_or_masked_text)
+{
+    g_autoptr(GPtrArray) secrets = strings_new();
+    strings_add(secrets, "hunter1");
+    for (guint32 seed = 0; seed < 200; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autofree char *head = g_strnfill((gsize)pick(random, 3000), '.');
+        g_autofree char *tail = g_strnfill((gsize)pick(random, 3000), '.');
+        const char *secret = pick(random, 2) ? "hunter1" : "";
+        int count = 3 + pick(random, 12);
+        int odd = pick(random, count);
+        g_autoptr(GPtrArray) values = strings_new();
+        for (int i = 0; i < count; i++)
+            g_ptr_array_add(values, g_strdup_printf("a%d %s %s team%d trust=%s %s a%d", i, secret,
+                                                    head, i, i == odd ? "9999" : "2000", tail, i));
+        g_autoptr(json_t) attribute = compare_in(values, secrets, MAX_VARIANTS_BYTES);
+        const json_t *variants = json_field(attribute, "variants");
+        cr_assert_eq(json_array_size(variants), 2, "seed %u", seed);
+        JSON_EACH (variant, variants) {
+            expect_has(json_text(variant, "after"), variant_index ? "trust=2000" : "trust=9999");
+            cr_expect_leq(strlen(json_text(variant, "after")), MAX_CHANGE_VALUE_BYTES);
+        }
+    }
 }
 
 Test(grouping, masked_values_from_an_earlier_release_are_not_called_equal)
@@ -125,6 +172,7 @@ Test(grouping, omitted_attributes_are_compared_too)
         changes_tidy(changes, secrets);
         json_array_append_new(plans, changes);
         json_array_append_new(instances, instance_at(i));
+        digests_put(changes, json_array_get(instances, (size_t)i));
     }
     g_autoptr(json_t) groups = plan_groups(instances, read_plan, plans, MAX_VARIANTS_BYTES);
     const json_t *change = json_array_get(json_field(json_array_get(groups, 0), "changes"), 0);
@@ -292,6 +340,7 @@ static json_t *random_plan(guint32 seed, GRand *odd, const json_t *instance)
     }
     g_autoptr(GPtrArray) secrets = strings_new();
     changes_tidy(changes, secrets);
+    digests_put(changes, instance);
     return changes;
 }
 

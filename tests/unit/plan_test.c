@@ -57,6 +57,17 @@ Test(plan, secrets_are_masked_wherever_they_stand)
                       "[{'name': 'a', 'before': '<sensitive>', 'after': '(known after apply)'}]");
 }
 
+Test(plan, sensitive_numbers_and_keys_are_masked_in_copies)
+{
+    expect_attributes(
+        "'before': {'a': {'pin': 12, 'n': 48151623, 'my-key': 1}, 'b': {'pin': 12, "
+        "'n': 48151623, 'my-key': 1}, 'c': {'pin': 12, 'my-key': 48151623}},"
+        " 'after': {}, 'before_sensitive': {'a': true}",
+        "[{'name': 'a', 'before': '<sensitive>'}, {'name': 'b', 'before': '<sensitive>'},"
+        " {'name': 'c.<sensitive>', 'before': '<sensitive>'},"
+        " {'name': 'c.pin', 'before': 12}]");
+}
+
 Test(plan, every_action_is_sorted_and_counted)
 {
     g_autoptr(JobResult) result = read_plan(
@@ -163,7 +174,9 @@ Test(plan, every_action_is_sorted_and_counted)
         " {'address': 't.b', 'type': 't', 'action': 'import', 'attributes': [], 'imported': true},"
         " {'address': 't.c', 'type': 't', 'action': 'forget', 'attributes': []},"
         " {'address': 't.d', 'type': 't', 'action': 'delete', 'attributes': []},"
-        " {'address': 't.e', 'type': 't', 'action': 'replace', 'attributes': []}]");
+        " {'address': 't.e', 'type': 't', 'action': 'replace', 'attributes': []},"
+        " {'address': 'output.o', 'type': 'output', 'action': 'update',"
+        " 'attributes': [{'name': 'value', 'after': 1}]}]");
 }
 
 Test(plan, outputs_show_when_nothing_else_changes)
@@ -230,7 +243,7 @@ Test(plan, cuts_keep_what_matters)
     json_t *entry = changes_add(planned, "t.a", "t", "replace");
     for (int i = 0; i < MAX_CHANGE_ATTRIBUTES; i++)
         changes_add_attribute(entry, "n", NULL, json_integer(i));
-    g_autofree char *filler = g_strnfill(2 * MAX_CHANGE_VALUE_BYTES, 'x');
+    g_autofree char *filler = g_strnfill(2 * MAX_WHOLE_VALUE_BYTES, 'x');
     json_t *last = changes_add_attribute(entry, "z", json_sprintf("%sold%s", filler, filler),
                                          json_sprintf("%snew", filler));
     json_object_set_new(last, "forces_replacement", json_true());
@@ -238,7 +251,7 @@ Test(plan, cuts_keep_what_matters)
     g_autoptr(JobResult) result = changes_result("id", MODE_PREVIEW, planned, NULL, secrets);
     cr_expect_eq(json_int(json_array_get(result->changes, 0), "omitted_attributes"), 1);
     cr_assert_eq(json_array_get(json_field(entry, "attributes"), MAX_CHANGE_ATTRIBUTES - 1), last);
-    cr_expect_eq(strlen(json_text(last, "before")), MAX_CHANGE_VALUE_BYTES);
+    cr_expect_eq(strlen(json_text(last, "before")), MAX_WHOLE_VALUE_BYTES);
     expect_has(json_text(last, "before"), "xoldx");
     expect_has(json_text(last, "after"), "xnew");
 }

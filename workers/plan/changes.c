@@ -9,11 +9,9 @@
 
 /* Of two long texts, this much is shown before their first difference. */
 enum {
-    CONTEXT_BYTES = 64
+    CONTEXT_BYTES = 64,
+    SHORTEST_DISTINCTIVE = 6,
 };
-
-/* Until changes_tidy is done, an entry or an attribute keeps its original fields under this key. */
-#define ORIGINAL "original"
 
 static const char *const SIDES[] = {"before", "after"};
 
@@ -40,10 +38,10 @@ static void show_as(json_t *object, const char *key, json_t *shown)
 {
     json_t *value = json_field(object, key);
     if (!json_equal(value, shown)) {
-        if (!json_field(object, ORIGINAL))
-            json_object_set_new(object, ORIGINAL, json_object());
-        if (!json_field(json_field(object, ORIGINAL), key))
-            json_object_set(json_field(object, ORIGINAL), key, value);
+        if (!json_field(object, CHANGES_ORIGINAL))
+            json_object_set_new(object, CHANGES_ORIGINAL, json_object());
+        if (!json_field(json_field(object, CHANGES_ORIGINAL), key))
+            json_object_set(json_field(object, CHANGES_ORIGINAL), key, value);
     }
     json_object_set_new(object, key, shown);
 }
@@ -52,16 +50,6 @@ void changes_mask_side(json_t *attribute, const char *side)
 {
     if (json_field(attribute, side))
         show_as(attribute, side, json_string(TEXT_MASK));
-}
-
-static void replace_original_with_digest(json_t *object)
-{
-    if (!json_field(object, ORIGINAL))
-        return;
-    g_autofree char *text = json_encode(json_field(object, ORIGINAL), JSON_SORT_KEYS);
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    json_put_text(object, CHANGES_DIGEST, digest);
-    json_object_del(object, ORIGINAL);
 }
 
 static json_t *masked(json_t *value, const GPtrArray *secrets)
@@ -96,24 +84,34 @@ static void mask_field(json_t *object, const char *key, const GPtrArray *secrets
         show_as(object, key, masked(json_field(object, key), secrets));
 }
 
+bool changes_is_distinctive(const char *text)
+{
+    return strlen(text) >= SHORTEST_DISTINCTIVE &&
+           text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z "_")];
+}
+
 /* All secrets are masked in one pass, or a secret that contains another would be half shown. */
 static void mask_entry(json_t *entry, const GPtrArray *secrets)
 {
     g_autoptr(GPtrArray) own = json_to_strings(json_field(entry, CHANGES_OWN_SECRETS));
     g_autoptr(GPtrArray) all = secrets_with_escaped(own);
     g_ptr_array_extend_and_steal(all, strings_copy(secrets));
+    g_autoptr(GPtrArray) in_names = strings_copy(secrets);
+    FOR_EACH (const char, secret, own)
+        if (changes_is_distinctive(secret))
+            strings_add(in_names, secret);
     json_object_del(entry, CHANGES_OWN_SECRETS);
     mask_field(entry, "address", secrets);
     mask_field(entry, "previous_address", secrets);
     JSON_EACH (attribute, json_field(entry, "attributes")) {
-        mask_field(attribute, "name", secrets);
+        mask_field(attribute, "name", in_names);
         for (size_t i = 0; i < G_N_ELEMENTS(SIDES); i++)
             mask_field(attribute, SIDES[i], all);
     }
 }
 
 /* Returns how much of the common prefix to skip, so that truncation keeps the difference. */
-static size_t common_prefix(const json_t *old_value, const json_t *new_value)
+static size_t common_prefix(const json_t *old_value, const json_t *new_value, size_t limit)
 {
     if (!json_is_text(old_value) || !json_is_text(new_value))
         return 0;
@@ -122,13 +120,12 @@ static size_t common_prefix(const json_t *old_value, const json_t *new_value)
     size_t same = 0;
     while (before[same] && before[same] == after[same])
         same++;
-    if (same < MAX_CHANGE_VALUE_BYTES - CONTEXT_BYTES ||
-        MAX(strlen(before), strlen(after)) <= MAX_CHANGE_VALUE_BYTES)
+    if (same < limit - CONTEXT_BYTES || MAX(strlen(before), strlen(after)) <= limit)
         return 0;
     return (size_t)(g_utf8_find_prev_char(before, before + same - CONTEXT_BYTES) - before);
 }
 
-static void cut_field(json_t *attribute, const char *key, size_t skipped)
+static void cut_field(json_t *attribute, const char *key, size_t skipped, size_t limit)
 {
     const json_t *value = json_field(attribute, key);
     if (!value)
@@ -137,10 +134,33 @@ static void cut_field(json_t *attribute, const char *key, size_t skipped)
         json_is_text(value)
             ? g_strconcat(skipped ? "..." : "", json_string_value(value) + skipped, NULL)
             : json_encode(value, JSON_COMPACT | JSON_SORT_KEYS);
-    if (!skipped && strlen(text) <= MAX_CHANGE_VALUE_BYTES)
+    if (!skipped && strlen(text) <= limit)
         return;
-    text_truncate(text, MAX_CHANGE_VALUE_BYTES);
+    text_truncate(text, limit);
     show_as(attribute, key, json_string(text));
+}
+
+/* Long values are kept while the plan has `bytes` left for them. */
+static void cut_values(json_t *attribute, size_t *bytes)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(SIDES); i++) {
+        const json_t *value = json_field(attribute, SIDES[i]);
+        g_autofree char *text = value ? json_display(value) : NULL;
+        if (text && strlen(text) > MAX_CHANGE_VALUE_BYTES)
+            size += MIN(strlen(text), MAX_WHOLE_VALUE_BYTES);
+    }
+    size_t limit = size <= *bytes ? MAX_WHOLE_VALUE_BYTES : MAX_CHANGE_VALUE_BYTES;
+    *bytes -= size <= *bytes ? size : 0;
+    size_t skipped =
+        common_prefix(json_field(attribute, "before"), json_field(attribute, "after"), limit);
+    for (size_t i = 0; i < G_N_ELEMENTS(SIDES); i++)
+        cut_field(attribute, SIDES[i], skipped, limit);
+}
+
+static bool is_output(const json_t *entry)
+{
+    return g_strcmp0(json_text(entry, "type"), CHANGES_OUTPUT) == 0;
 }
 
 /* Masking can make two names equal, so ties are broken by content. */
@@ -148,7 +168,9 @@ static int compare_by(gconstpointer a, gconstpointer b, gpointer key)
 {
     const json_t *first = *(json_t *const *)a;
     const json_t *second = *(json_t *const *)b;
-    int order = g_strcmp0(json_text(first, key), json_text(second, key));
+    int order = is_output(first) - is_output(second);
+    if (!order)
+        order = g_strcmp0(json_text(first, key), json_text(second, key));
     if (order)
         return order;
     g_autofree char *first_text = json_encode(first, JSON_SORT_KEYS);
@@ -168,7 +190,7 @@ void changes_sort(json_t *objects, const char *key)
 }
 
 /* Keeps up to `room` attributes, preferring those that force a replacement. Returns their count. */
-static size_t cut_attributes(json_t *entry, size_t room)
+static size_t cut_attributes(json_t *entry, size_t room, size_t *bytes)
 {
     g_autoptr(json_t) omitted = json_array();
     json_t *kept = json_array();
@@ -178,18 +200,13 @@ static size_t cut_attributes(json_t *entry, size_t room)
                 json_array_append(json_array_size(kept) < room ? kept : omitted, attribute);
     changes_sort(kept, "name");
     JSON_EACH (attribute, kept) {
-        size_t skipped =
-            common_prefix(json_field(attribute, "before"), json_field(attribute, "after"));
-        cut_field(attribute, "name", 0);
-        for (size_t i = 0; i < G_N_ELEMENTS(SIDES); i++)
-            cut_field(attribute, SIDES[i], skipped);
-        replace_original_with_digest(attribute);
+        cut_field(attribute, "name", 0, MAX_CHANGE_VALUE_BYTES);
+        cut_values(attribute, bytes);
     }
     if (json_array_size(omitted)) {
         json_object_set(entry, "omitted_attributes", omitted);
         show_as(entry, "omitted_attributes", json_integer((json_int_t)json_array_size(omitted)));
     }
-    replace_original_with_digest(entry);
     json_object_set_new(entry, "attributes", kept);
     return json_array_size(kept);
 }
@@ -204,8 +221,9 @@ void changes_tidy(json_t *changes, const GPtrArray *secrets)
     }
     changes_sort(changes, "address");
     size_t room = MAX_PLAN_ATTRIBUTES;
+    size_t bytes = MAX_PLAN_WHOLE_BYTES;
     JSON_EACH (entry, changes)
-        room -= cut_attributes(entry, MIN(room, MAX_CHANGE_ATTRIBUTES));
+        room -= cut_attributes(entry, MIN(room, MAX_CHANGE_ATTRIBUTES), &bytes);
 }
 
 static bool has_action(const json_t *entry, const char *action)
@@ -219,7 +237,7 @@ static char *describe_plan(const json_t *changes)
     size_t total = json_array_size(changes);
     if (total == 0)
         return g_strdup("no changes");
-    if (g_str_equal(json_text(json_array_get(changes, 0), "type"), "output"))
+    if (is_output(json_array_get(changes, 0)))
         return g_strdup_printf("%zu output%s to change", total, text_plural((gint64)total));
     int added = 0;
     int changed = 0;
@@ -227,7 +245,7 @@ static char *describe_plan(const json_t *changes)
     int others[G_N_ELEMENTS(rare)] = {0};
     JSON_EACH (entry, changes) {
         added += has_action(entry, "create") || has_action(entry, "replace");
-        changed += has_action(entry, "update");
+        changed += has_action(entry, "update") && !is_output(entry);
         destroyed += has_action(entry, "delete") || has_action(entry, "replace");
         others[0] += json_flag(entry, "imported");
         others[1] += json_field(entry, "previous_address") != NULL;

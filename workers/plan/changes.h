@@ -14,10 +14,14 @@ json_t *changes_add_attribute(json_t *entry, const char *name, json_t *before, j
 /* Masks the attribute's "before" or "after" as a whole, if it has one. */
 void changes_mask_side(json_t *attribute, const char *side);
 
-/* Sorts objects by the text at `key`, and then by their content. */
+/* Whether a text is too long and too unlike a word to stand in a plan by chance. */
+bool changes_is_distinctive(const char *text);
+
+/* Sorts objects by the text at `key`, and then by their content. Outputs go last. */
 void changes_sort(json_t *objects, const char *key);
 
-/* Masks, truncates and sorts the entries, in place. Whatever loses anything gets a CHANGES_DIGEST.
+/* Masks, truncates and sorts the entries, in place. Whatever loses anything gets a
+ * CHANGES_ORIGINAL.
  */
 void changes_tidy(json_t *changes, const GPtrArray *secrets);
 

@@ -16,5 +16,5 @@ typedef struct {
    (may be NULL) lists the paths that force a replacement, each as a list of keys and indexes. */
 void difference_list(json_t *entry, const char *name, Difference difference, const json_t *forcing);
 
-/* Adds the strings that are marked as sensitive to `secrets`. */
+/* Adds the sensitive strings, and the distinctive numbers and keys among them, to `secrets`. */
 void difference_collect_secrets(Difference difference, GPtrArray *secrets);

@@ -27,6 +27,7 @@ static void print_sides(FILE *stream, const json_t *values)
                                                                 : NULL;
     g_autofree char *to = after ? shown_value(after) : g_strdup("null");
     print(stream, "%s%s%s", from ? from : "", from ? " -> " : "", to);
+    print(stream, "%s", json_field(values, "pattern") ? PATTERN_MARK : "");
 }
 
 static void print_variant(FILE *stream, const json_t *variant)
@@ -77,10 +78,23 @@ static void print_comparison(FILE *stream, const json_t *compared)
     }
 }
 
+static bool differs_elsewhere(const json_t *attribute)
+{
+    return json_field(attribute, "variants") || json_flag(attribute, "distinguishes");
+}
+
+bool attributes_are_unknown(const json_t *change)
+{
+    JSON_EACH (attribute, json_field(change, "attributes"))
+        if (g_strcmp0(json_text(attribute, "after"), CHANGES_UNKNOWN) != 0)
+            return false;
+    return json_array_size(json_field(change, "attributes")) > 0;
+}
+
 bool attributes_differ(const json_t *change)
 {
     JSON_EACH (attribute, json_field(change, "attributes"))
-        if (json_field(attribute, "variants"))
+        if (differs_elsewhere(attribute))
             return true;
     return json_field(change, "variants") != NULL;
 }
@@ -88,10 +102,11 @@ bool attributes_differ(const json_t *change)
 void attributes_print(FILE *stream, const json_t *change, bool all)
 {
     JSON_EACH (attribute, json_field(change, "attributes")) {
-        if (!all && !json_field(attribute, "variants"))
+        if (!all && !differs_elsewhere(attribute))
             continue;
-        print(stream, "        %s: ",
-              json_text_or(attribute, "name_pattern", json_text(attribute, "name")));
+        print(stream, "        %s%s: ",
+              json_text_or(attribute, "name_pattern", json_text(attribute, "name")),
+              json_field(attribute, "name_pattern") ? PATTERN_MARK : "");
         if (!json_field(attribute, "variants"))
             print_sides(stream, attribute);
         print_comparison(stream, attribute);

@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    SHOWN_GROUPS = 20,
+    FIRST_GROUPS = 20,
+    RAREST_GROUPS = 10,
     SHOWN_CHANGES = 50,
 };
 
@@ -49,7 +50,9 @@ void changes_print_list(FILE *stream, const json_t *changes, bool diff)
                   json_text_or(change, "address_pattern", json_text(change, "address")));
             const char *previous = json_text_or(change, "previous_address_pattern",
                                                 json_text(change, "previous_address"));
-            print(stream, "%s%s\n", previous ? ", which was " : "", previous ? previous : "");
+            print(stream, "%s%s%s%s\n", json_field(change, "address_pattern") ? PATTERN_MARK : "",
+                  previous ? ", which was " : "", previous ? previous : "",
+                  json_field(change, "previous_address_pattern") ? PATTERN_MARK : "");
             attributes_print(stream, change, diff);
         }
     }
@@ -89,35 +92,66 @@ static void print_body(FILE *stream, const json_t *group, bool diff)
 {
     summary_print_members(stream, json_field(group, "instances"));
     changes_print_list(stream, json_field(group, "changes"), diff);
+    g_autoptr(json_t) outputs = json_array();
+    JSON_EACH (output, json_field(group, "output_changes"))
+        if (diff || !attributes_are_unknown(output) || attributes_differ(output))
+            json_array_append(outputs, output);
+    changes_print_list(stream, outputs, diff);
+}
+
+static int rarest_first(gconstpointer a, gconstpointer b)
+{
+    return (int)json_array_size(json_field(*(json_t *const *)a, "instances")) -
+           (int)json_array_size(json_field(*(json_t *const *)b, "instances"));
+}
+
+/* Returns the first groups, and then the rarest of the others, borrowed. */
+static GPtrArray *shown_groups(const json_t *operation)
+{
+    GPtrArray *shown = g_ptr_array_new();
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    JSON_EACH (group, json_field(operation, "groups"))
+        g_ptr_array_add(group_index < FIRST_GROUPS ? shown : others, group);
+    g_ptr_array_sort(others, rarest_first);
+    for (guint i = MIN(others->len, RAREST_GROUPS); i > 0; i--)
+        g_ptr_array_add(shown, others->pdata[i - 1]);
+    return shown;
 }
 
 /* Without groups, "no changes" is true only of the instances that have a plan. */
 static void print_no_groups(FILE *stream, const json_t *operation)
 {
     int planned = (int)json_int(operation, "planned_count");
-    int unplanned = (int)json_int(operation, "unplanned_count");
+    int inactive = (int)json_int(operation, "inactive_count");
+    int unplanned = (int)json_int(operation, "unplanned_count") - inactive;
     const char *done = is_drift(operation) ? "checked" : "planned";
     if (planned)
         print(stream, "\n%s in the %d instance%s %s.\n",
               is_drift(operation) ? "No drift was found" : "There are no changes", planned,
               text_plural(planned), done);
+    if (inactive)
+        print(stream, "\n%d instance%s skipped, since %s not active.\n", inactive,
+              inactive == 1 ? " was" : "s were",
+              inactive == 1 ? "its account is" : "their accounts are");
     if (unplanned)
         print_styled(stream, YELLOW, "\n%d instance%s not %s, so %s is unknown.\n", unplanned,
                      unplanned == 1 ? " was" : "s were", done,
                      is_drift(operation) ? "the drift there" : "what would change there");
 }
 
-static void print_remainder(FILE *stream, const json_t *operation)
+static void print_remainder(FILE *stream, const json_t *operation, const GPtrArray *shown)
 {
     const json_t *groups = json_field(operation, "groups");
     if (json_array_size(groups) == 0)
         print_no_groups(stream, operation);
     size_t destructive = 0;
-    for (size_t i = SHOWN_GROUPS; i < json_array_size(groups); i++)
-        destructive += json_flag(json_array_get(groups, i), "destructive");
-    if (json_array_size(groups) > SHOWN_GROUPS)
+    JSON_EACH (group, groups)
+        destructive += json_flag(group, "destructive");
+    FOR_EACH (const json_t, group, shown)
+        destructive -= json_flag(group, "destructive");
+    if (json_array_size(groups) > shown->len)
         print(stream, "\nand %zu more groups, %zu of them destructive; --json lists all.\n",
-              json_array_size(groups) - SHOWN_GROUPS, destructive);
+              json_array_size(groups) - shown->len, destructive);
 }
 
 char *changes_price_text(const json_t *billing, const char *amount_key, const char *currency)
@@ -161,9 +195,8 @@ static void print_remarks(FILE *stream, const json_t *operation)
 
 void changes_print_groups(FILE *stream, const json_t *operation, bool diff)
 {
-    const json_t *groups = json_field(operation, "groups");
-    for (size_t i = 0; i < MIN(json_array_size(groups), SHOWN_GROUPS); i++) {
-        const json_t *group = json_array_get(groups, i);
+    g_autoptr(GPtrArray) groups = shown_groups(operation);
+    FOR_EACH (const json_t, group, groups) {
         g_autofree char *heading = headline(group);
         print_styled(stream, BOLD, "\n%s", heading);
         print_styled(stream, RED, "%s\n",
@@ -171,7 +204,7 @@ void changes_print_groups(FILE *stream, const json_t *operation, bool diff)
                                                                              : "");
         print_body(stream, group, diff);
     }
-    print_remainder(stream, operation);
+    print_remainder(stream, operation, groups);
     print_remarks(stream, operation);
 }
 
@@ -186,18 +219,27 @@ static void print_fenced(char *text)
     free(text);
 }
 
+/* An outcome can quote a user, so it is fenced unless it has only words and plain punctuation. */
+static void print_outcome(const json_t *operation)
+{
+    const char *outcome =
+        summary_only_reads(operation) ? json_text_or(operation, "outcome", "not finished.") : "";
+    bool is_plain = g_regex_match_simple("^(?:[A-Za-z0-9 ,;()]|[.:](?![^ ]))*+\\z", outcome, 0, 0);
+    print(stdout, "Operation `%.8s`%s%s\n", json_text(operation, "stack_set_operation_id"),
+          *outcome ? ": " : "", is_plain ? outcome : "");
+    if (!is_plain)
+        print_fenced(g_strconcat(outcome, "\n", NULL));
+}
+
 void changes_print_markdown(const json_t *operation, bool diff)
 {
-    const json_t *groups = json_field(operation, "groups");
+    g_autoptr(GPtrArray) groups = shown_groups(operation);
     char *text = NULL;
     size_t size = 0;
     print(stdout, "### %s of `%s`\n\n", is_drift(operation) ? "Drift check" : "Preview",
           json_text(operation, "stack_set_name"));
-    print(stdout, "Operation `%.8s`%s%s\n", json_text(operation, "stack_set_operation_id"),
-          summary_only_reads(operation) ? ": " : "",
-          summary_only_reads(operation) ? json_text_or(operation, "outcome", "not finished.") : "");
-    for (size_t i = 0; i < MIN(json_array_size(groups), SHOWN_GROUPS); i++) {
-        const json_t *group = json_array_get(groups, i);
+    print_outcome(operation);
+    FOR_EACH (const json_t, group, groups) {
         g_autofree char *heading = headline(group);
         print(stdout, "\n#### %s%s\n",
               json_flag(group, "destructive") && !is_drift(operation) ? "Destructive: " : "",
@@ -207,7 +249,7 @@ void changes_print_markdown(const json_t *operation, bool diff)
         (void)fclose(buffer);
         print_fenced(text);
     }
-    print_remainder(stdout, operation);
+    print_remainder(stdout, operation, groups);
     FILE *remarks = open_memstream(&text, &size);
     print_remarks(remarks, operation);
     (void)fclose(remarks);

@@ -42,16 +42,16 @@ export const operationPath = (name, id) => setPath(name) + path`/operations/${id
 const newRequestId = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(18)), (byte) => byte.toString(16).padStart(2, '0')).join('');
 
-/** A large number in an output or a diff must not be rounded. @param {string} _ @param {unknown} value @param {{source: string}} [context] */
+/** A number in an output or a diff must not be rounded, or get an exponent. @param {string} _ @param {unknown} value @param {{source: string}} [context] */
 const keepDigits = (_, value, context) =>
-  context && typeof value === 'number' && context.source.length > 15 && String(value) !== context.source
+  context && typeof value === 'number' && (context.source.length > 15 || String(value).includes('e')) && String(value) !== context.source
     ? Reflect.get(JSON, 'rawJSON')(context.source)
     : value;
 
 /** @param {string} text @returns {any} undefined if it is not JSON, as a proxy's error page is not */
 function parse(text) {
   try {
-    return JSON.parse(text, /[:,[]-?[\d.]{16}/.test(text) ? keepDigits : undefined);
+    return JSON.parse(text, /[:,[]-?([\d.]{16}|0\.0{6})/.test(text) ? keepDigits : undefined);
   } catch {
     return undefined;
   }

@@ -10,12 +10,20 @@ import { Dialog } from '../parts/dialog.js';
 import { Empty, loaded, Notice, useFirst } from '../parts/layout.js';
 import { Badge } from '../parts/status.js';
 
+const FIRST_GROUPS = 10;
+const RAREST_GROUPS = 10;
+
+/** @param {Api.Change} output */
+const isKnown = ({ attributes = [] }) => attributes.some((each) => each.variants || each.after !== '(known after apply)');
+
 /** @param {{group: Api.ChangeGroup, isDrift: boolean}} props */
-function Group({ group: { instances, changes, destructive }, isDrift }) {
+function Group({ group: { instances, changes, output_changes: outputs = [], destructive }, isDrift }) {
   const accounts = new Set(instances.map((place) => place.stack_domain_id));
   const actions = [...Map.groupBy(changes, (change) => change.action)].map(
     ([action, own]) => `${number(own.length)} ${isDrift ? '' : 'to '}${action}`,
   );
+  const known = outputs.filter(isKnown);
+  const unknown = outputs.filter((output) => !isKnown(output));
   return html`<div class="item stack tight">
     <div class="row">
       <h3>${plural(instances.length, 'instance')} in ${plural(accounts.size, 'account')}</h3>
@@ -24,6 +32,8 @@ function Group({ group: { instances, changes, destructive }, isDrift }) {
     </div>
     <${Places} places=${instances} opens="diff" />
     <${Changes} changes=${changes} open />
+    ${known.length > 0 && html`<${Changes} changes=${known} open />`}
+    ${unknown.length > 0 && html`<details><summary class="muted">${plural(unknown.length, 'output')} known after apply</summary><${Changes} changes=${unknown} open /></details>`}
   </div>`;
 }
 
@@ -51,15 +61,17 @@ export function Remarks({ review: { warnings = [], price } }) {
 }
 
 /** "No changes" is true only of the instances that have a plan. @param {{review: Api.Review, operation: Api.Operation}} props */
-function NoGroups({ review: { planned_count: planned = 0, unplanned_count: unplanned = 0 }, operation }) {
+function NoGroups({ review: { planned_count: planned = 0, unplanned_count: others = 0, inactive_count: inactive = 0 }, operation }) {
   if (onlyReads(operation) && !isFinished(operation)) return html`<${Empty} title="None so far" />`;
   const [done, none, unknown] =
     operation.kind === 'drift'
       ? ['checked', 'No drift was found', 'The drift is unknown']
       : ['planned', 'Nothing would change', 'The changes are unknown'];
-  if (planned > 0 && unplanned === 0) return html`<${Empty} title=${none} />`;
+  const unplanned = others - inactive;
+  const skipped = inactive > 0 && `Skipped in accounts that are not active: ${plural(inactive, 'instance')}.`;
+  if (planned > 0 && unplanned === 0) return html`<${Empty} title=${none}>${skipped}<//>`;
   return html`<${Empty} title=${unknown}>
-    ${planned > 0 ? `${plural(unplanned, 'instance')} could not be ${done}. The other ${number(planned)} showed no changes.` : `No instance was ${done}.`}
+    ${planned > 0 ? `${plural(unplanned, 'instance')} could not be ${done}. The other ${number(planned)} showed no changes.` : `No instance was ${done}.`}${skipped && ` ${skipped}`}
   <//>`;
 }
 
@@ -74,16 +86,20 @@ function OwnChanges({ operation, address }) {
   );
   const name = resource.data?.groups[0]?.instances[0].account_name || account;
   return html`<${Dialog} kind="drawer" title="${name} in ${region}" onClose=${() => setParams({ diff: undefined })}>
-    ${loaded(resource, (review) => (review.groups.length ? html`<${Changes} changes=${review.groups[0].changes} open />` : html`<${NoGroups} review=${review} operation=${operation} />`))}
+    ${loaded(resource, (review) => (review.groups.length ? html`<${Changes} changes=${[...review.groups[0].changes, ...(review.groups[0].output_changes ?? [])]} open />` : html`<${NoGroups} review=${review} operation=${operation} />`))}
     <p><a href=${here({ diff: undefined, at: address })}>The instance and its log</a></p>
   <//>`;
 }
 
 /** @param {{review: Api.Review, operation: Api.Operation}} props */
 export function ChangeGroups({ review, operation }) {
-  const [first, more] = useFirst(review.groups, 10);
+  // The rarest groups are never left behind the button.
+  const later = review.groups.slice(FIRST_GROUPS).sort((a, b) => a.instances.length - b.instances.length);
+  const rarest = new Set(later.slice(0, RAREST_GROUPS));
+  const [first, more] = useFirst(review.groups.filter((group) => !rarest.has(group)), FIRST_GROUPS);
+  const shown = new Set([...first, ...rarest]);
   const { diff } = useParams();
-  return html`${first.map((group) => html`<${Group} key=${addressOf(group.instances[0])} group=${group} isDrift=${operation.kind === 'drift'} />`)}${more}
+  return html`${review.groups.filter((group) => shown.has(group)).map((group) => html`<${Group} key=${addressOf(group.instances[0])} group=${group} isDrift=${operation.kind === 'drift'} />`)}${more}
     ${first.length === 0 && html`<${NoGroups} review=${review} operation=${operation} />`}
     ${diff && html`<${OwnChanges} key=${diff} operation=${operation} address=${diff} />`}`;
 }

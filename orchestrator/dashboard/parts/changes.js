@@ -16,13 +16,17 @@ const quoted = (value) =>
     ? JSON.stringify(value)
     : valueText(value);
 
+/** So that a pattern differs from a text that has the same characters. @param {unknown} pattern */
+const patternMark = (pattern) =>
+  pattern !== undefined && html` <span class="muted" title="Each instance has its own id, name or region here">(pattern)</span>`;
+
 /** @typedef {(value: unknown) => string} Shown */
 
 /** @param {Api.Values} values @param {Shown} shown */
 function beforeAndAfter(values, shown) {
   const { before, after } = values.pattern ?? values;
   const old = values.before_differs ? '(its own value)' : before !== undefined && shown(before);
-  return html`${old && html`<del>${old}</del>`}${after !== undefined && html`<ins>${shown(after)}</ins>`}`;
+  return html`${old && html`<del>${old}</del>`}${after !== undefined && html`<ins>${shown(after)}</ins>`}${patternMark(values.pattern)}`;
 }
 
 /** @param {Api.Variant} variant @param {Shown} shown */
@@ -55,7 +59,7 @@ const comparison = ({ variants, omitted_variants: omitted = 0, not_compared: not
 /** @param {Api.Attribute} attribute @param {Shown} shown */
 const attributeRow = (attribute, shown) =>
   html`<tr>
-    <th scope="row">${attribute.name_pattern ?? attribute.name}${attribute.forces_replacement && html`<em>forces replacement</em>`}${comparison(attribute)}</th>
+    <th scope="row">${attribute.name_pattern ?? attribute.name}${patternMark(attribute.name_pattern)}${attribute.distinguishes && html`<em>differs in another group</em>`}${attribute.forces_replacement && html`<em>forces replacement</em>`}${comparison(attribute)}</th>
     <td>${attribute.variants ? html`<${Variants} of=${attribute} shown=${shown} />` : beforeAndAfter(attribute, shown)}</td>
   </tr>`;
 
@@ -67,7 +71,7 @@ const restRow = (change) =>
   </tr>`;
 
 /** @param {Api.Change} change */
-const differs = (change) => [change, ...(change.attributes ?? [])].some((each) => each.variants);
+const differs = (change) => Boolean(change.variants || change.attributes?.some((each) => each.variants || each.distinguishes));
 
 /** @typedef {{changes: Api.Change[], open?: boolean, untyped?: boolean}} Props `untyped` is for RFS's plans, whose values are all text */
 
@@ -77,7 +81,7 @@ function changeItem(change, { open, untyped }) {
   const address = change.address_pattern ?? change.address;
   const previous = change.previous_address_pattern ?? change.previous_address;
   const hasRest = Boolean(change.omitted_attributes || change.variants || change.not_compared);
-  const title = html`<${Badge} status=${action} /><code>${address}</code>${previous && html`<span class="muted">was <code>${previous}</code></span>`}`;
+  const title = html`<${Badge} status=${action} /><code>${address}</code>${patternMark(change.address_pattern)}${previous && html`<span class="muted">was <code>${previous}</code>${patternMark(change.previous_address_pattern)}</span>`}`;
   if (attributes.length === 0 && !hasRest) return html`<div class="change"><div>${title}</div></div>`;
   return html`<details class="change" open=${open}>
     <summary>${title}</summary>

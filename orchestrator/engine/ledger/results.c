@@ -1,5 +1,6 @@
 /* What jobs leave behind: logs, states and plans. A Result's payload is its JobResult, or NULL. */
 #include "engine/ledger/ledger.h"
+#include "model/digests.h"
 #include "model/grouping.h"
 #include "store/instances.h"
 #include "store/plans.h"
@@ -55,7 +56,11 @@ static void begin_plan(Ledger *self, Id operation_id, const Plan *marks)
 static void keep_findings(const StoreLedger *ledger, const Task *task, const JobResult *found,
                           bool is_approvable)
 {
-    json_t *changes = found->changes;
+    g_autoptr(json_t) changes = json_deep_copy(found->changes);
+    g_autoptr(json_t) instance =
+        json_pack("{ss ss ss}", "stack_domain_id", task->account_id, "account_name",
+                  task->account_name, "region", task->region);
+    digests_put(changes, instance);
     /* Plans are grouped when they are shown. The stored shape says only that there are changes. */
     char *shape = json_array_size(changes) ? "changes" : NULL;
     plans_finish(ledger->store,

@@ -17,6 +17,7 @@ typedef struct {
     GArray *task_ids;  /* one for each of `instances` */
     int planned;
     int unplanned;
+    int inactive; /* of the unplanned */
 } Findings;
 
 static void add_task(Findings *findings, const Task *task)
@@ -24,6 +25,8 @@ static void add_task(Findings *findings, const Task *task)
     bool is_planned = task->status == TASK_COMPLETE || task->status == TASK_UNCHANGED;
     findings->planned += is_planned;
     findings->unplanned += !is_planned;
+    findings->inactive += !is_planned && (g_strcmp0(task->cause, CAUSE_SUSPENDED) == 0 ||
+                                          g_strcmp0(task->cause, CAUSE_MISSING) == 0);
     g_autoptr(Plan) plan = plans_get_marks(findings->store, task->id);
     if (!plan || !plan->shape)
         return;
@@ -60,6 +63,8 @@ json_t *view_change_groups(Store *store, const Operation *operation, Place only)
     if (operation_only_reads(operation)) {
         json_put_int(view, "planned_count", findings.planned);
         json_put_int(view, "unplanned_count", findings.unplanned);
+        if (findings.inactive)
+            json_put_int(view, "inactive_count", findings.inactive);
     }
     return view;
 }

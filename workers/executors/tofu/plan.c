@@ -81,14 +81,20 @@ static void read_drift(json_t *changes, const json_t *resource)
         tofu_plan_list_attributes(add_entry(changes, resource, "changed"), change);
 }
 
-static void read_outputs(json_t *changes, const json_t *outputs)
+static void read_outputs(json_t *changes, const json_t *document)
 {
-    JSON_EACH_FIELD (name, change, outputs) {
+    /* An output may take an attribute to which a provider has copied a sensitive argument. */
+    g_autoptr(GPtrArray) marked = strings_new();
+    JSON_EACH (resource, json_field(document, "resource_changes"))
+        difference_collect_secrets(difference_of(json_field(resource, "change")), marked);
+    g_autoptr(json_t) secrets = json_from_strings(marked);
+    JSON_EACH_FIELD (name, change, json_field(document, "output_changes")) {
         if (g_str_equal(action_of(change), "no-op"))
             continue;
         g_autofree char *address = g_strconcat("output.", name, NULL);
-        difference_list(changes_add(changes, address, "output", "update"), "value",
-                        difference_of(change), NULL);
+        json_t *entry = changes_add(changes, address, CHANGES_OUTPUT, "update");
+        difference_list(entry, "value", difference_of(change), NULL);
+        json_object_set(entry, CHANGES_OWN_SECRETS, secrets);
     }
 }
 
@@ -121,8 +127,8 @@ JobResult *tofu_plan_read(const char *text, const char *attempt_id, JobMode mode
     g_autoptr(json_t) drifted = json_array();
     JSON_EACH (resource, json_field(document, "resource_changes"))
         read_change(planned, resource);
-    if (json_array_size(planned) == 0)
-        read_outputs(planned, json_field(document, "output_changes"));
+    if (json_array_size(planned) == 0 || mode != MODE_DRIFT)
+        read_outputs(planned, document);
     JSON_EACH (resource, json_field(document, "resource_drift"))
         read_drift(drifted, resource);
     return changes_result(attempt_id, mode, planned, drifted, secrets);

@@ -66,5 +66,10 @@ json_t *plan_items(const char *shown_plan, const GPtrArray *secrets)
     JSON_EACH (resource, json_field(document, "resource_changes"))
         add_item(items, resource, false, secrets);
     changes_tidy(items, secrets);
+    JSON_EACH (entry, items) {
+        json_object_del(entry, CHANGES_ORIGINAL);
+        JSON_EACH (attribute, json_field(entry, "attributes"))
+            json_object_del(attribute, CHANGES_ORIGINAL);
+    }
     return items;
 }
