@@ -24,6 +24,7 @@ resource "terraform_data" "trust" {
     trusted = var.stackfan_account_id == "a2" ? "999999999999" : "200000000001"
     bucket  = "logs-\${var.stackfan_account_id}"
     share   = 0.12345678901234567891
+    tiny    = -0.000000001
   }
   lifecycle {
     precondition {
@@ -44,6 +45,8 @@ resource "terraform_data" "trust" {
       assert.deepEqual(await trusted.getByRole('link').allTextContents(), ['a2 r1', 'a1 r1', 'a3 r1']);
       assert.deepEqual(await valuesIn(rowOf(changes, /^input.bucket/)), ['"logs-${account_id}"']);
       assert.deepEqual(await valuesIn(rowOf(changes, /^input.share/)), ['0.12345678901234567891']);
+      assert.deepEqual(await valuesIn(rowOf(changes, /^input.tiny/)), ['-0.000000001']);
+      await shows(rowOf(changes, /^input.bucket/), '(pattern)');
       await expectAccessible(page);
       await page.setViewportSize({ width: 390, height: 800 });
       await expectAccessible(page);
@@ -58,6 +61,24 @@ resource "terraform_data" "trust" {
       await go(page, addressOf(await site.json('preview s --ou /a --region r1 --var broken=true', 1)));
       await shows(changes, 'The changes are unknown');
       assert.equal(await page.getByText('Nothing would change').count(), 0);
+    });
+
+    test('a clean check stays clean beside a suspended account', async (t) => {
+      const site = await CloudSite.start(t, { accounts: 2 });
+      site.write('s.tf', 'resource "huaweicloud_smn_topic" "alerts" { name = "alerts" }');
+      await site.cli(`set create s --executor rfs --template s.tf ${WIDE}`);
+      await site.cli(`instances create s ${PROD}`);
+      site.cloud.world.account('a1').status = 'suspended';
+      await site.cli('org sync');
+      await site.serve();
+      const check = await site.json('drift s');
+      const { out } = await site.cli(`op show s ${idOfOperation(check)}`);
+      assert.match(out, /1 instance was skipped, since its account is not active/);
+      assert.doesNotMatch(out, /unknown/);
+      const account = [...site.cloud.world.accounts.values()].find((each) => each.name === 'boss').id;
+      const drift = card(await signedIn(t, site, { account, address: addressOf(check) }), 'Drift');
+      await shows(drift, 'No drift was found');
+      await shows(drift, 'Skipped in accounts that are not active: 1 instance.');
     });
 
     test('drift of the changed kind shows each value, and no secret', async (t) => {

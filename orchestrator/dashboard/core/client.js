@@ -44,7 +44,10 @@ const newRequestId = () =>
 
 /** A number in an output or a diff must not be rounded, or get an exponent. @param {string} _ @param {unknown} value @param {{source: string}} [context] */
 const keepDigits = (_, value, context) =>
-  context && typeof value === 'number' && (context.source.length > 15 || String(value).includes('e')) && String(value) !== context.source
+  context &&
+  typeof value === 'number' &&
+  (context.source.length > 15 || String(value).includes('e')) &&
+  String(value) !== context.source
     ? Reflect.get(JSON, 'rawJSON')(context.source)
     : value;
 

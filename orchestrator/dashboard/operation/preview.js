@@ -14,7 +14,8 @@ const FIRST_GROUPS = 10;
 const RAREST_GROUPS = 10;
 
 /** @param {Api.Change} output */
-const isKnown = ({ attributes = [] }) => attributes.some((each) => each.variants || each.after !== '(known after apply)');
+const isKnown = ({ attributes = [] }) =>
+  attributes.some((each) => each.variants || each.after !== '(known after apply)');
 
 /** @param {{group: Api.ChangeGroup, isDrift: boolean}} props */
 function Group({ group: { instances, changes, output_changes: outputs = [], destructive }, isDrift }) {
@@ -61,7 +62,10 @@ export function Remarks({ review: { warnings = [], price } }) {
 }
 
 /** "No changes" is true only of the instances that have a plan. @param {{review: Api.Review, operation: Api.Operation}} props */
-function NoGroups({ review: { planned_count: planned = 0, unplanned_count: others = 0, inactive_count: inactive = 0 }, operation }) {
+function NoGroups({
+  review: { planned_count: planned = 0, unplanned_count: others = 0, inactive_count: inactive = 0 },
+  operation,
+}) {
   if (onlyReads(operation) && !isFinished(operation)) return html`<${Empty} title="None so far" />`;
   const [done, none, unknown] =
     operation.kind === 'drift'
@@ -96,7 +100,10 @@ export function ChangeGroups({ review, operation }) {
   // The rarest groups are never left behind the button.
   const later = review.groups.slice(FIRST_GROUPS).sort((a, b) => a.instances.length - b.instances.length);
   const rarest = new Set(later.slice(0, RAREST_GROUPS));
-  const [first, more] = useFirst(review.groups.filter((group) => !rarest.has(group)), FIRST_GROUPS);
+  const [first, more] = useFirst(
+    review.groups.filter((group) => !rarest.has(group)),
+    FIRST_GROUPS,
+  );
   const shown = new Set([...first, ...rarest]);
   const { diff } = useParams();
   return html`${review.groups.filter((group) => shown.has(group)).map((group) => html`<${Group} key=${addressOf(group.instances[0])} group=${group} isDrift=${operation.kind === 'drift'} />`)}${more}

@@ -18,7 +18,8 @@ const quoted = (value) =>
 
 /** So that a pattern differs from a text that has the same characters. @param {unknown} pattern */
 const patternMark = (pattern) =>
-  pattern !== undefined && html` <span class="muted" title="Each instance has its own id, name or region here">(pattern)</span>`;
+  pattern !== undefined &&
+  html` <span class="muted" title="Each instance has its own id, name or region here">(pattern)</span>`;
 
 /** @typedef {(value: unknown) => string} Shown */
 
@@ -71,7 +72,8 @@ const restRow = (change) =>
   </tr>`;
 
 /** @param {Api.Change} change */
-const differs = (change) => Boolean(change.variants || change.attributes?.some((each) => each.variants || each.distinguishes));
+const differs = (change) =>
+  Boolean(change.variants || change.attributes?.some((each) => each.variants || each.distinguishes));
 
 /** @typedef {{changes: Api.Change[], open?: boolean, untyped?: boolean}} Props `untyped` is for RFS's plans, whose values are all text */
 

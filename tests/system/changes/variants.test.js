@@ -40,7 +40,7 @@ suite(
           await show(options),
           /input: 2 different values\n +"999999999999"\n +1 instance: a2.* in r1\n +"200000000001"\n +2 instances: .*a1/,
         );
-      assert.match(await show('--diff'), /input: "logs-\$\{account_id\}"/);
+      assert.match(await show('--diff'), /input: "logs-\$\{account_id\}" \(pattern\)/);
       const own = await show('--diff --account a2 --region r1');
       assert.match(own, /input: "logs-a2"[^]*input: "999999999999"/);
       assert.doesNotMatch(own, /200000000001/);
@@ -68,6 +68,97 @@ resource "terraform_data" "odd" { input = sensitive(var.stackfan_account_id == "
       const { out } = await site.cli(`op show s ${idOfOperation(preview)} --diff`);
       assert.match(out, /<sensitive> {2}\(differs in what is masked or cut\)\n +1 instance: a2/);
       expectHidden(out + JSON.stringify(preview), ['hunter', 'digest', 'original']);
+    });
+
+    test('the odd value shows in retyped, long, partly unknown and longer values, and in outputs', async (t) => {
+      const site = new LocalSite(t);
+      site.write('s.tf', 'resource "terraform_data" "retyped" { input = ["x"] }');
+      await site.cli(`set create s --template s.tf ${WIDE}`);
+      await site.cli(`instances create s ${THREE}`);
+      const head = `variable "stackfan_account_id" { type = string }
+locals {
+  id      = var.stackfan_account_id
+  trusted = local.id == "a2" ? "999999999999" : "200000000001"
+}
+resource "terraform_data" "key" {}
+`;
+      site.write(
+        's.tf',
+        `${head}resource "terraform_data" "retyped" { input = { trusted = local.trusted, key = terraform_data.key.id } }
+resource "terraform_data" "masked" { input = sensitive({ own = local.id, t = local.trusted, key = terraform_data.key.id }) }
+resource "terraform_data" "policy" {
+  input = jsonencode({ Id = "logs-\${local.id}", List = [for i in range(300) : "obs:get\${i}"], Principal = local.trusted })
+}
+resource "terraform_data" "literal" { input = "logs-$\${account_id}" }
+resource "terraform_data" "pattern" { input = "logs-\${local.id}" }
+output "trusted" { value = "for \${local.id == "a2" ? "all" : "one"}" }
+output "later" { value = terraform_data.key.id }`,
+      );
+      const preview = await site.json('preview s --template s.tf');
+      const show = async (options, operation = preview) =>
+        (await site.cli(`op show s ${idOfOperation(operation)} ${options}`)).out;
+      assert.deepEqual(variantsOf(inputOf(preview, 'masked')), [
+        ['<sensitive>', 'a2'],
+        ['<sensitive>', 'a1', 'member'],
+      ]);
+      assert.ok(preview.groups[0].changes.every((change) => change.type !== 'output'));
+      assert.equal(preview.groups[0].output_changes.length, 2);
+      const brief = await show('--format text');
+      assert.match(brief, /input.trusted: 2 different values\n +"999999999999"\n +1 instance: a2/);
+      assert.match(brief, /2 different values\n.*Principal.*999999999999.*\n +1 instance: a2/);
+      assert.match(brief, /output.trusted\n +value: 2 different values\n +"for all"/);
+      assert.doesNotMatch(brief, /output.later/);
+      const diff = await show('--diff');
+      assert.match(diff, /output.later/);
+      assert.match(diff, /literal\n.*\n +input: "logs-\$\{account_id\}"\n/);
+      assert.match(diff, /pattern\n.*\n +input: "logs-\$\{account_id\}" \(pattern\)\n/);
+      assert.match(await show('--diff --account a2 --region r1'), /logs-a2.*obs:get150.*999999999999/);
+
+      site.write(
+        's.tf',
+        `${head}resource "terraform_data" "list" { input = distinct(["200000000001", local.trusted]) }
+resource "terraform_data" "empty" { input = { a = 1, allow = local.id == "a2" ? [] : null } }`,
+      );
+      const longer = await site.json('preview s --template s.tf');
+      for (const format of ['text', 'markdown']) {
+        const out = await show(`--format ${format}`, longer);
+        assert.match(out, /input.allow: \[\]\n[^]*input\[1\]: "999999999999"/);
+        assert.doesNotMatch(out, /200000000001/);
+      }
+    });
+
+    test('the rarest groups show, however many groups there are', async (t) => {
+      const site = new LocalSite(t);
+      const regions = Array.from({ length: 11 }, (_, index) => `r${index + 1}`).join();
+      site.write(
+        's.tf',
+        `variable "stackfan_account_id" { type = string }
+variable "stackfan_region" { type = string }
+resource "terraform_data" "a" { for_each = toset([md5("\${var.stackfan_account_id} \${var.stackfan_region}")]) }`,
+      );
+      await site.cli('set create s --template s.tf');
+      const preview = await site.json(`preview s --account a1,a2 --region ${regions}`);
+      const { out } = await site.cli(`op show s ${idOfOperation(preview)}`);
+      assert.equal(preview.groups.length, 22);
+      assert.ok(out.includes(preview.groups.at(-1).changes[0].address));
+    });
+
+    test("a sensitive map's numbers and keys show nowhere, and a reason stays text in Markdown", async (t) => {
+      const site = new LocalSite(t);
+      site.write(
+        's.tf',
+        `variable "v" { default = 1 }
+resource "terraform_data" "p" { input = sensitive({ pin = 48151623420000 + var.v, "hunter-key" = true }) }`,
+      );
+      await site.cli('set create s --template s.tf');
+      await site.cli('instances create s --account a1 --region r1');
+      const preview = await site.json('preview s --var v=2');
+      const id = idOfOperation(preview);
+      expectHidden(JSON.stringify(preview) + (await site.cli(`op show s ${id} --diff`)).out, ['481516', 'hunter']);
+      await site.cli(`op stop s ${id} --reason **None**[a](http://e.example)<!--`, [0, 1]);
+      const { out } = await site.cli(`op show s ${id} --format markdown`, [0, 1]);
+      assert.match(out, /```text\n.*\*\*None.*\n```/);
+      assert.doesNotMatch(out.replaceAll(/```text[^]*?```/g, ''), /None/);
     });
 
     test('a preview whose plans all failed says that its changes are unknown', async (t) => {
