@@ -61,6 +61,19 @@ resource "terraform_data" "trust" {
       await go(page, addressOf(await site.json('preview s --ou /a --region r1 --var broken=true', 1)));
       await shows(changes, 'The changes are unknown');
       assert.equal(await page.getByText('Nothing would change').count(), 0);
+
+      site.write(
+        's.tf',
+        `variable "stackfan_account_id" { type = string }
+resource "terraform_data" "list" { input = var.stackfan_account_id == "a2" ? ["one", "two"] : ["one"] }
+output "fixed" { value = 7 }
+output "later" { value = terraform_data.list.id }`,
+      );
+      await go(page, addressOf(await site.json('preview s --template s.tf --ou /a --region r1')));
+      await shows(rowOf(changes, /^input\[1\]/), 'differs in another group');
+      await shows(changes, 'output.fixed');
+      await shows(changes, '1 output known after apply');
+      await expectAccessible(page);
     });
 
     test('a clean check stays clean beside a suspended account', async (t) => {

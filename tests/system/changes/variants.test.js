@@ -1,7 +1,9 @@
 // What a preview says of values that differ among instances, and of values that are hard to keep whole.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import test from 'node:test';
 import { expectHidden, suite } from '../../harness/cloud.js';
+import { FleetSite } from '../../harness/fleet.js';
 import { idOfOperation, LocalSite, namesIn, WIDE } from '../../harness/changes.js';
 
 const TRUST = `variable "stackfan_account_id" { type = string }
@@ -143,7 +145,7 @@ resource "terraform_data" "a" { for_each = toset([md5("\${var.stackfan_account_i
       assert.ok(out.includes(preview.groups.at(-1).changes[0].address));
     });
 
-    test("a sensitive map's numbers and keys show nowhere, and a reason stays text in Markdown", async (t) => {
+    test("a sensitive map's numbers and keys show nowhere", async (t) => {
       const site = new LocalSite(t);
       site.write(
         's.tf',
@@ -155,7 +157,17 @@ resource "terraform_data" "p" { input = sensitive({ pin = 48151623420000 + var.v
       const preview = await site.json('preview s --var v=2');
       const id = idOfOperation(preview);
       expectHidden(JSON.stringify(preview) + (await site.cli(`op show s ${id} --diff`)).out, ['481516', 'hunter']);
-      await site.cli(`op stop s ${id} --reason **None**[a](http://e.example)<!--`, [0, 1]);
+    });
+
+    test('the reason for a stop stays text in Markdown', async (t) => {
+      const site = new FleetSite(t, { a1: 'a' });
+      // The plan waits at the pipe until it is interrupted.
+      execFileSync('mkfifo', [`${site.dir}/pipe`]);
+      site.write('s.tf', `variable "name" { default = "${site.dir}/pipe" }\noutput "o" { value = file(var.name) }`);
+      await site.serve();
+      await site.cli('set create s --template s.tf');
+      const id = idOfOperation(await site.json('preview s --account a1 --region r1 --no-wait'));
+      await site.cli(`op stop s ${id} --now --wait --reason **None**[a](http://e.example)<!--`, [0, 1]);
       const { out } = await site.cli(`op show s ${id} --format markdown`, [0, 1]);
       assert.match(out, /```text\n.*\*\*None.*\n```/);
       assert.doesNotMatch(out.replaceAll(/```text[^]*?```/g, ''), /None/);
