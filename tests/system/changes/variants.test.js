@@ -1,6 +1,7 @@
 // What a preview says of values that differ among instances, and of values that are hard to keep whole.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { closeSync, openSync, renameSync } from 'node:fs';
 import test from 'node:test';
 import { expectHidden, suite } from '../../harness/cloud.js';
 import { FleetSite } from '../../harness/fleet.js';
@@ -161,13 +162,19 @@ resource "terraform_data" "p" { input = sensitive({ pin = 48151623420000 + var.v
 
     test('the reason for a stop stays text in Markdown', async (t) => {
       const site = new FleetSite(t, { a1: 'a' });
-      // The plan waits at the pipe until it is interrupted.
+      // The plan waits at the pipe until the pipe is closed.
       execFileSync('mkfifo', [`${site.dir}/pipe`]);
+      const pipe = openSync(`${site.dir}/pipe`, 'r+');
       site.write('s.tf', `variable "name" { default = "${site.dir}/pipe" }\noutput "o" { value = file(var.name) }`);
       await site.serve();
       await site.cli('set create s --template s.tf');
       const id = idOfOperation(await site.json('preview s --account a1 --region r1 --no-wait'));
-      await site.cli(`op stop s ${id} --now --wait --reason **None**[a](http://e.example)<!--`, [0, 1]);
+      await site.cli(`op stop s ${id} --reason **None**[a](http://e.example)<!--`).finally(() => {
+        site.write('empty', '');
+        renameSync(`${site.dir}/empty`, `${site.dir}/pipe`);
+        closeSync(pipe);
+      });
+      await site.cli(`op watch s ${id}`, [0, 1]);
       const { out } = await site.cli(`op show s ${id} --format markdown`, [0, 1]);
       assert.match(out, /```text\n.*\*\*None.*\n```/);
       assert.doesNotMatch(out.replaceAll(/```text[^]*?```/g, ''), /None/);
