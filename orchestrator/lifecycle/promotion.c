@@ -71,8 +71,8 @@ void promotion_hold_clear(PromotionHold *hold)
 char *promotion_explain(const StackSet *set, const PromotionHold *hold)
 {
     g_autofree char *cause =
-set->busy ? g_strdup("an operation is still under way") :
-        hold->unpassed_wave
+        set->busy ? g_strdup("an operation is still under way")
+        : hold->unpassed_wave
             ? g_strdup_printf("it has not passed wave %d. 'stackfan deploy %s --skip-unchanged' "
                               "carries it on",
                               hold->unpassed_wave, set->name)

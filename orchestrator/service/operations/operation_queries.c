@@ -178,13 +178,15 @@ static json_t *view_logs(Call *call, const StackSet *set, const Task *task)
 
 static json_t *plain_task(Call *call, const void *set G_GNUC_UNUSED, const void *record)
 {
-const Task *task = record;
-json_t *view = view_task(task);
-OVERLOOK_DAMAGE(call->store);
-g_autoptr(Plan) plan = task->status == TASK_COMPLETE ? plans_get_marks(call->store, task->id) : NULL;
-g_autoptr(Operation) operation = plan && plan->shape ? operations_get_by_id(call->store, task->operation_id) : NULL;
-if (operation && operation_mode(operation) == OPERATION_CHECKS_DRIFT)
-json_object_set_new(view, "found_drift", json_true());
+    const Task *task = record;
+    json_t *view = view_task(task);
+    OVERLOOK_DAMAGE(call->store);
+    g_autoptr(Plan) plan =
+        task->status == TASK_COMPLETE ? plans_get_marks(call->store, task->id) : NULL;
+    g_autoptr(Operation) operation =
+        plan && plan->shape ? operations_get_by_id(call->store, task->operation_id) : NULL;
+    if (operation && operation_mode(operation) == OPERATION_CHECKS_DRIFT)
+        json_object_set_new(view, "found_drift", json_true());
     return view;
 }
 
@@ -251,7 +253,8 @@ static json_t *view_visit(Call *call, const void *set, const void *record)
     g_autoptr(Operation) operation = operations_get(call->store, visit->operation_uuid);
     if (!task || !operation)
         return NULL;
-return json_pack("{so so}", "task", plain_task(call, set, task), "operation", view_operation_briefly(call, set, operation));
+    return json_pack("{so so}", "task", plain_task(call, set, task), "operation",
+                     view_operation_briefly(call, set, operation));
 }
 
 json_t *operation_service_list_history(Call *call, const SetListRequest *request, GError **error)
