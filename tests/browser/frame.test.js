@@ -63,6 +63,8 @@ suite(
       await page.clock.pauseAt(await page.evaluate(() => Date.now() + 2000));
       const held = [];
       await page.route(OVERVIEW, (route) => held.push(route));
+      // A health check that came back while the clock jumps would make every view start again.
+      await page.route('**/healthz', () => {});
       await refresh(page);
       await waitUntil(() => held.length === 1);
       await page.clock.runFor(20_000);
@@ -76,6 +78,7 @@ suite(
       await waitUntil(() => held.length === 2);
 
       await page.clock.runFor(30_000);
+      await page.unroute('**/healthz');
       await page.clock.resume();
       await page.waitForResponse((answer) => answer.url().endsWith('/healthz') && answer.ok());
       await shows(page.getByRole('alert'), 'What you see may be out of date');
@@ -126,6 +129,7 @@ suite(
           await dialog.getByLabel('Reason').focus();
           await page.keyboard.insertText(text);
         });
+        await page.waitForURL(/\/operations\//);
         await hasStatus(page, 'Complete');
         return (await request).headers()['x-stackfan-reason'];
       };
