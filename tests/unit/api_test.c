@@ -58,7 +58,8 @@ static bool type_fits(FieldType type, const char *name)
                                         [FIELD_DOCUMENT] = "object",
                                         [FIELD_PART] = "object",
                                         [FIELD_LIST] = "array"};
-    return g_str_equal(name, names[type]) || (type == FIELD_DOCUMENT && g_str_equal(name, "array"));
+    return (type < G_N_ELEMENTS(names) && g_strcmp0(name, names[type]) == 0) ||
+           (type == FIELD_DOCUMENT && g_str_equal(name, "array"));
 }
 
 typedef struct {

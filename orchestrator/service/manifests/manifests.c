@@ -117,8 +117,8 @@ static json_t *list_overrides(Call *call, const ManifestRequest *manifest)
             if (json_object_size(instance->overrides) > 0)
                 json_array_append_new(
                     views,
-                    json_pack("{ss ss ss ss so}", "stack_set_name", set->name, "stack_domain_id",
-                              instance->account_id, "account_name",
+                    json_pack("{ss ss ss ss so}", "stack_set_name", wanted->definition.name,
+                              "stack_domain_id", instance->account_id, "account_name",
                               view_account_name(call, instance->account_id, instance->account_name),
                               "region", instance->region, "variables",
                               view_override_names(instance)));

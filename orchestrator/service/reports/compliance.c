@@ -149,13 +149,13 @@ json_t *compliance_account(Call *call, const char *account_id, GError **error)
     /* A member learns of an account only through its own sets. */
     const Account *account =
         instance_grid_shows_units(call) ? org_account(call->org, account_id) : NULL;
-    if (!json_field(rows, account_id) && !account)
+    json_t *row = json_incref(json_field(rows, account_id));
+    if (!row && !account)
         return fail_null(error, ERR_NOT_FOUND,
                          "there is no account with the id '%s' that you can see; 'stackfan report' "
                          "lists the ids",
                          account_id);
-    json_t *row = json_field(rows, account_id) ? json_incref(json_field(rows, account_id))
-                                               : new_row(call, account_id, account->name);
+    row = row ? row : new_row(call, account_id, account->name);
     if (account)
         json_object_set_new(row, "tags", json_deep_copy(account->tags));
     return row;

@@ -85,6 +85,8 @@ static json_t *no_names(void)
 
 static Id operation_of(const Problem *problem, const Cell *cell)
 {
+    if (!cell->instance)
+        return 0;
     if (problem->state == STATE_CHECK_FAILED)
         return cell->instance->stack.failed_check_id;
     return problem->state == STATE_FAILED || g_strcmp0(problem->cause, "repair_failed") == 0
