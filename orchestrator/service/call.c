@@ -97,6 +97,9 @@ bool call_commit(Call *call, const json_t *answer, GError **error)
 
 bool call_record_read(Call *call, GError **error, const char *format, ...)
 {
+    /* The read itself may have met damage. */
+    if (!store_check(call->store, error))
+        return false;
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *note = g_strdup_vprintf(format, arguments);
