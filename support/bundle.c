@@ -112,6 +112,11 @@ const BundleFile *bundle_find(const Bundle *bundle, const char *path)
     return g_hash_table_lookup(bundle->files, path);
 }
 
+bool bundle_has_directory(const Bundle *bundle, const char *path)
+{
+    return g_hash_table_contains(bundle->directories, path);
+}
+
 size_t bundle_size(const Bundle *bundle)
 {
     return bundle->size;

@@ -32,6 +32,7 @@ Bundle *bundle_part(const Bundle *bundle, const char *directory, bool inside);
 bool bundle_add_all(Bundle *bundle, const char *directory, const Bundle *files, GError **error);
 
 const BundleFile *bundle_find(const Bundle *bundle, const char *path);
+bool bundle_has_directory(const Bundle *bundle, const char *path);
 /* The files in path order. The array is the caller's; its items are borrowed. */
 GPtrArray *bundle_files(const Bundle *bundle);
 /* Returns the total size of the files' contents, in bytes. */

@@ -78,6 +78,7 @@ typedef struct {
     const json_t *stored_template;
     const json_t *vars_patch;
     const json_t *wiring_patch; /* rules and dependencies */
+    bool upgrade;               /* an unchanged template does not keep its modules and providers */
 } RevisionChanges;
 
 /* Services of any request type are called through this. */
