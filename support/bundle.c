@@ -3,12 +3,14 @@
 #include "support/bounds.h"
 #include "support/files.h"
 #include "support/list.h"
+#include "support/text.h"
 
 #include <string.h>
 
 struct Bundle {
     GHashTable *files;
-    GHashTable *directories;
+    GHashTable *directories; /* each one below the top -> the files directly in it */
+    GPtrArray *top_files;
     size_t size;
     char *digest;
 };
@@ -25,7 +27,9 @@ Bundle *bundle_new(void)
     Bundle *bundle = g_atomic_rc_box_new0(Bundle);
     bundle->files =
         g_hash_table_new_full(string_hash, g_str_equal, NULL, (GDestroyNotify)bundle_file_free);
-    bundle->directories = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
+    bundle->directories =
+        g_hash_table_new_full(string_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    bundle->top_files = g_ptr_array_new();
     return bundle;
 }
 
@@ -38,6 +42,7 @@ static void bundle_clear(Bundle *bundle)
 {
     g_hash_table_unref(bundle->files);
     g_hash_table_unref(bundle->directories);
+    g_ptr_array_unref(bundle->top_files);
     g_free(bundle->digest);
 }
 
@@ -74,14 +79,21 @@ static bool check_path(const char *path, GError **error)
 static bool claim_path(Bundle *bundle, const char *path)
 {
     for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
-        char *directory = g_strndup(path, (gsize)(slash - path));
-        bool is_file = g_hash_table_contains(bundle->files, directory);
-        g_hash_table_add(bundle->directories, directory);
-        if (is_file)
+        g_autofree char *directory = g_strndup(path, (gsize)(slash - path));
+        if (g_hash_table_contains(bundle->files, directory))
             return false;
+        if (!bundle_has_directory(bundle, directory))
+            g_hash_table_insert(bundle->directories, g_steal_pointer(&directory),
+                                g_ptr_array_new());
     }
     return !g_hash_table_contains(bundle->files, path) &&
            !g_hash_table_contains(bundle->directories, path);
+}
+
+static GPtrArray *listing(const Bundle *bundle, const char *directory)
+{
+    return g_str_equal(directory, ".") ? bundle->top_files
+                                       : g_hash_table_lookup(bundle->directories, directory);
 }
 
 bool bundle_add(Bundle *bundle, const char *path, GBytes *content, bool executable, GError **error)
@@ -104,7 +116,36 @@ bool bundle_add(Bundle *bundle, const char *path, GBytes *content, bool executab
     BundleFile *file = g_new(BundleFile, 1);
     *file = (BundleFile){g_strdup(path), g_bytes_ref(content), executable};
     g_hash_table_insert(bundle->files, file->path, file);
+    g_autofree char *directory = g_path_get_dirname(path);
+    g_ptr_array_add(listing(bundle, directory), file);
     return true;
+}
+
+bool bundle_put_text(Bundle *bundle, const char *path, const char *text, GError **error)
+{
+    g_assert(!bundle->digest);
+    g_autoptr(GBytes) content = g_bytes_new(text, strlen(text));
+    BundleFile *file = g_hash_table_lookup(bundle->files, path);
+    if (!file)
+        return bundle_add(bundle, path, content, false, error);
+    bundle->size += g_bytes_get_size(content) - g_bytes_get_size(file->content);
+    g_bytes_unref(file->content);
+    file->content = g_steal_pointer(&content);
+    return true;
+}
+
+char *bundle_path(const char *directory, const char *name)
+{
+    return g_str_equal(directory, ".") ? g_strdup(name)
+           : g_str_equal(name, ".")    ? g_strdup(directory)
+                                       : path_join(directory, name);
+}
+
+json_t *bundle_read_json(const Bundle *bundle, const char *path)
+{
+    const BundleFile *file = bundle_find(bundle, path);
+    g_autofree char *text = file ? text_decode(file->content, path, NULL) : NULL;
+    return text ? json_decode(text, 0, path, NULL) : NULL;
 }
 
 const BundleFile *bundle_find(const Bundle *bundle, const char *path)
@@ -138,6 +179,14 @@ GPtrArray *bundle_files(const Bundle *bundle)
     return files;
 }
 
+GPtrArray *bundle_files_in(const Bundle *bundle, const char *directory)
+{
+    GPtrArray *listed = listing(bundle, directory);
+    GPtrArray *files = listed ? g_ptr_array_copy(listed, NULL, NULL) : g_ptr_array_new();
+    g_ptr_array_sort(files, compare_files);
+    return files;
+}
+
 static char *compute_digest(const Bundle *bundle)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
@@ -163,13 +212,13 @@ Bundle *bundle_with_texts(const Bundle *bundle, const json_t *texts, GError **er
 {
     g_autoptr(Bundle) copy = bundle_new();
     g_autoptr(GPtrArray) files = bundle_files(bundle);
-    FOR_EACH (const BundleFile, file, files) {
-        const char *text = json_text(texts, file->path);
-        g_autoptr(GBytes) content =
-            text ? g_bytes_new(text, strlen(text)) : g_bytes_ref(file->content);
-        if (!bundle_add(copy, file->path, content, file->executable, error))
+    FOR_EACH (const BundleFile, file, files)
+        if (!json_is_null(json_object_get(texts, file->path)) &&
+            !bundle_add(copy, file->path, file->content, file->executable, error))
             return NULL;
-    }
+    JSON_EACH_FIELD (path, text, texts)
+        if (json_is_string(text) && !bundle_put_text(copy, path, json_string_value(text), error))
+            return NULL;
     return g_steal_pointer(&copy);
 }
 
@@ -180,6 +229,20 @@ Bundle *bundle_part(const Bundle *bundle, const char *directory, bool inside)
     FOR_EACH (const BundleFile, file, files)
         if (path_is_within(file->path, directory) == inside)
             bundle_add(part, file->path, file->content, file->executable, NULL);
+    return part;
+}
+
+Bundle *bundle_below(const Bundle *bundle, const char *directory)
+{
+    Bundle *part = bundle_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, bundle->files);
+    size_t length = strlen(directory);
+    for (gpointer found = NULL; g_hash_table_iter_next(&iterator, NULL, &found);) {
+        const BundleFile *file = found;
+        if (path_is_within(file->path, directory) && file->path[length])
+            bundle_add(part, file->path + length + 1, file->content, file->executable, NULL);
+    }
     return part;
 }
 

@@ -82,7 +82,8 @@ Bundle *template_declarations_module(const Template *template, GHashTable *names
     FOR_EACH (const SourceFile, file, template->root_files) {
         char *text = (file->json ? json_declarations : hcl_declarations)(file, names);
         g_autoptr(GBytes) content = g_bytes_new_take(text, strlen(text));
-        bundle_add(module, file->path, content, false, NULL);
+        g_autofree char *name = g_path_get_basename(file->path);
+        bundle_add(module, name, content, false, NULL);
     }
     return module;
 }

@@ -2,7 +2,7 @@
    evaluates nothing, and its errors never quote a value. */
 #pragma once
 
-#include "support/error.h"
+#include "support/json.h"
 
 typedef struct {
     char *name;          /* a block's type, or an attribute's name */
@@ -12,6 +12,7 @@ typedef struct {
     int line;
     size_t start; /* the node's byte range in the text */
     size_t end;
+    json_t *container; /* in a JSON file, the object that holds an attribute; borrowed */
 } HclNode;
 
 /* Returns a nameless block that holds the file's top level. */

@@ -10,11 +10,13 @@ static void add_body(HclNode *block, const json_t *body)
     bool holds_blocks = g_str_equal(block->name, "terraform");
     JSON_EACH_FIELD (key, value, body) {
         /* A type is an expression inside a string. */
-        g_autofree char *expression = g_str_equal(key, "type") && json_is_string(value)
-                                          ? g_strdup(json_string_value(value))
-                                          : hcl_render(value);
+        g_autofree char *expression =
+            g_str_equal(block->name, "variable") && g_str_equal(key, "type") && json_is_text(value)
+                ? g_strdup(json_string_value(value))
+                : hcl_render(value);
         HclNode *child =
             holds_blocks ? hcl_block_new(key, 0) : hcl_attribute_new(key, expression, 0);
+        child->container = (json_t *)body;
         g_ptr_array_add(block->children, child);
         if (holds_blocks && g_str_equal(key, "required_providers"))
             add_body(child, json_is_array(value) ? json_array_get(value, 0) : value);
@@ -53,6 +55,7 @@ static void add_document(HclNode *top, const json_t *document)
     add_blocks(top, "module", true, NULL, json_field(document, "module"));
     add_blocks(top, "provider", true, NULL, json_field(document, "provider"));
     add_blocks(top, "terraform", false, NULL, json_field(document, "terraform"));
+    add_blocks(top, "locals", false, NULL, json_field(document, "locals"));
     add_blocks(top, "import", false, NULL, json_field(document, "import"));
 }
 

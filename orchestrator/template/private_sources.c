@@ -2,6 +2,9 @@
 
 #include "support/files.h"
 #include "support/list.h"
+#include "support/template_layout.h"
+#include "template/address.h"
+#include "template/module.h"
 
 #include <string.h>
 
@@ -14,11 +17,13 @@ static char *capture(const char *pattern, const char *text)
     return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-json_t *private_module_named(const char *source, const char *origin)
+json_t *private_module_named(const char *whole, const char *origin)
 {
-    bool is_template = g_str_has_prefix(source, "stackfan://");
-    if (!is_template && !g_str_has_prefix(source, "rf://"))
+    bool is_template = g_str_has_prefix(whole, "stackfan://");
+    if (!is_template && !g_str_has_prefix(whole, "rf://"))
         return NULL;
+    g_autofree char *subdirectory = NULL;
+    g_autofree char *source = address_split(whole, &subdirectory);
     g_autofree char *escaped = capture(
         is_template ? "^stackfan://templates/([^/?]+)(\\?version==?[\\w.+-]+)?$"
                     : "^rf://rfs\\.[\\w.-]+/private/[\\w-]+/([^/?]+)\\?version==?[\\w.+-]+$",
@@ -31,9 +36,16 @@ json_t *private_module_named(const char *source, const char *origin)
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, source, -1);
     g_autofree char *label =
         g_strcanon(g_strndup(name, 40), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
-    return json_pack("{ss ss ss* ss* ss so}", "kind", is_template ? "template" : "module", "name",
-                     name, "account_id", account_id, "version", version, "origin", origin,
-                     "directory", json_sprintf(PRIVATE_DIR "/modules/%s-%.12s", label, digest));
+    return json_pack("{ss* ss ss ss* ss* ss so}", "subdirectory", subdirectory, "kind",
+                     is_template ? "template" : "module", "name", name, "account_id", account_id,
+                     "version", version, "origin", origin, "directory",
+                     json_sprintf(PRIVATE_MODULES "/%s-%.12s", label, digest));
+}
+
+char *private_module_target(const Bundle *files, const json_t *module)
+{
+    g_autofree char *root = template_root_below(files, json_text(module, "directory"));
+    return module_follow_path(root, json_text_or(module, "subdirectory", "."));
 }
 
 static void collect(const HclNode *requirement, const char *path, json_t *providers)

@@ -6,8 +6,11 @@
 #include "template/hcl.h"
 
 /* Parses an rf:// or stackfan:// source into {"kind" ("module" or "template"), "name", "directory"
-   (of its copy), "origin"}, plus any "account_id" and "version". Returns NULL for other sources. */
+   (of its copy), "origin"}, plus any "account_id", "version" and "subdirectory". Returns NULL for
+   other sources. */
 json_t *private_module_named(const char *source, const char *origin);
+/* The directory of the module that such a source calls, once `files` has the copy. */
+char *private_module_target(const Bundle *files, const json_t *module);
 /* Adds a terraform block's private providers, as {name: {"origin", "version" (if pinned)}}. */
 void private_providers_collect(const HclNode *block, const char *path, json_t *providers);
 /* Returns a copy of `files`, plus the archives of the providers that only `other` has. A state can

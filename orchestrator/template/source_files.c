@@ -1,5 +1,6 @@
 #include "template/source_files.h"
 
+#include "support/template_layout.h"
 #include "template/template.h"
 
 #include <string.h>
@@ -7,7 +8,8 @@
 
 bool source_is_left_out(const char *path)
 {
-    static const char *const names[] = {".git", ".terraform", "__MACOSX", ".DS_Store"};
+    static const char *const names[] = {".git", ".terraform", "__MACOSX", ".DS_Store",
+                                        MODULE_RECORD};
     while (*path) {
         size_t length = strcspn(path, "/");
         for (size_t i = 0; i < G_N_ELEMENTS(names); i++)

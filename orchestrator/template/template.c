@@ -1,36 +1,37 @@
 #include "template/template.h"
 
 #include "support/bounds.h"
+#include "support/files.h"
 #include "support/list.h"
-#include "support/text.h"
-#include "template/hcl_json.h"
-#include "template/hcl_value.h"
+#include "support/template_layout.h"
 #include "template/huawei_provider.h"
+#include "template/module.h"
 #include "template/private_sources.h"
+#include "template/values_files.h"
 
 #include <string.h>
 
 typedef struct {
     Template *template;
-    GHashTable *modules; /* directory -> its source files' paths */
-    GHashTable *seen;
-    GQueue pending;    /* module directories still to scan */
-    json_t *rewritten; /* {path: text with the registry's source} */
-    json_t *linked;    /* {path: text with the paths of private modules} */
-    json_t *links;     /* for the current file: {source expression: its replacement} */
+    GHashTable *seen;    /* module directories; owns them */
+    GQueue pending;      /* those still to scan */
+    json_t *edited;      /* {path: the text to run, or null for a file that is not run} */
+    json_t *rewritten;   /* {path: text with the registry's source for Huawei's provider} */
+    json_t *undeclared;  /* {directory: version or true}, where that provider has no source */
+    char *huawei_source; /* the source that some module gives for it */
     size_t items;
-    bool root_only;
 } Loader;
 
-static void source_file_free(SourceFile *file)
+static void loader_clear(Loader *loader)
 {
-    g_free(file->path);
-    g_free(file->text);
-    json_decref(file->json);
-    g_clear_pointer(&file->top, hcl_node_free);
-    g_free(file);
+    g_queue_clear(&loader->pending);
+    g_hash_table_unref(loader->seen);
+    json_decref(loader->edited);
+    json_decref(loader->rewritten);
+    json_decref(loader->undeclared);
+    g_free(loader->huawei_source);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceFile, source_file_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
 
 static void declaration_free(Declaration *declaration)
 {
@@ -48,7 +49,12 @@ void template_free(Template *template)
     json_decref(template->private_providers);
     g_hash_table_unref(template->declarations_by_name);
     g_ptr_array_unref(template->declarations);
-    g_ptr_array_unref(template->root_files);
+    g_clear_pointer(&template->root_files, g_ptr_array_unref);
+    g_free(template->root);
+    json_decref(template->file_values);
+    json_decref(template->source_values);
+    g_ptr_array_unref(template->notices);
+    g_free(template->unresolved_origin);
     g_free(template->import_origin);
     g_free(template->fixed_region);
     g_clear_pointer(&template->registry_files, bundle_unref);
@@ -61,89 +67,29 @@ const Declaration *template_declaration(const Template *template, const char *na
     return g_hash_table_lookup(template->declarations_by_name, name);
 }
 
-bool template_is_source_file(const char *name)
+bool template_is_state_file(const char *path)
 {
-    return g_regex_match_simple("(^|/)[^./][^/]*\\.(tf|tofu)(\\.json)?$", name, G_REGEX_RAW, 0);
+    return g_str_has_suffix(path, ".tfstate") || g_str_has_suffix(path, ".tfstate.backup");
 }
 
-static bool is_override_file(const char *path)
+static bool check_file_names(const Bundle *bundle, GError **error)
 {
-    return g_regex_match_simple("(^|/|_)override\\.(tf|tofu)(\\.json)?$", path, 0, 0);
-}
-
-/* Tofu ignores x.tf when x.tofu lies beside it. */
-static bool is_shadowed(const Bundle *files, const char *path)
-{
-    const char *extension = g_strrstr(path, ".tf");
-    if (!extension || (extension[3] && !g_str_equal(extension, ".tf.json")))
-        return false;
-    g_autofree char *twin =
-        g_strdup_printf("%.*s.tofu%s", (int)(extension - path), path, extension + 3);
-    return bundle_find(files, twin) != NULL;
-}
-
-static bool check_file_name(const char *path, GError **error)
-{
-    if (g_str_has_suffix(path, ".tfstate") || g_str_has_suffix(path, ".tfstate.backup"))
-        return fail(error, ERR_TEMPLATE,
-                    "%s is a state file, and Stackfan keeps each instance's state itself; move it "
-                    "out of the template ('stackfan state push' adopts a state)",
-                    path);
-    if (g_regex_match_simple("^(terraform|[^/]*\\.auto)\\.tfvars(\\.json)?$", path, 0, 0))
-        return fail(error, ERR_TEMPLATE,
-                    "%s would set variables that Stackfan cannot see; move it out of the template "
-                    "and pass it with --var-file",
-                    path);
+    g_autoptr(GPtrArray) files = bundle_files(bundle);
+    FOR_EACH (const BundleFile, file, files)
+        if (template_is_state_file(file->path))
+            return fail(
+                error, ERR_TEMPLATE,
+                "%s is a state file, and Stackfan keeps each instance's state itself; move it "
+                "out of the template, or list it in .terraformignore ('stackfan state push' adopts "
+                "a state)",
+                file->path);
     return true;
-}
-
-static bool index_files(Loader *loader, GError **error)
-{
-    g_autoptr(GPtrArray) files = bundle_files(loader->template->files);
-    FOR_EACH (const BundleFile, file, files) {
-        if (!loader->root_only && !check_file_name(file->path, error))
-            return false;
-        if (!template_is_source_file(file->path) ||
-            is_shadowed(loader->template->files, file->path))
-            continue;
-        g_autofree char *directory = g_path_get_dirname(file->path);
-        GPtrArray *paths = g_hash_table_lookup(loader->modules, directory);
-        if (!paths) {
-            paths = g_ptr_array_new();
-            g_hash_table_insert(loader->modules, g_steal_pointer(&directory), paths);
-        }
-        g_ptr_array_add(paths, file->path);
-    }
-    return g_hash_table_contains(loader->modules, ".") ||
-           fail(error, ERR_NO_ROOT_MODULE,
-                "the template has no .tf or .tf.json file at its top level");
-}
-
-static SourceFile *parse_file(const Bundle *files, const char *path, GError **error)
-{
-    g_autoptr(SourceFile) file = g_new0(SourceFile, 1);
-    file->path = g_strdup(path);
-    file->text = text_decode(bundle_find(files, path)->content, path, error);
-    if (!file->text)
-        return NULL;
-    if (g_str_has_suffix(path, ".json")) {
-        file->json = json_decode(file->text, JSON_DECODE_INT_AS_REAL, path, error);
-        file->top = file->json ? hcl_from_json(file->json) : NULL;
-    } else {
-        file->top = hcl_parse(file->text, path, error);
-    }
-    return file->top ? g_steal_pointer(&file) : NULL;
-}
-
-static char *origin_of(const SourceFile *file, const HclNode *node)
-{
-    return node->line ? g_strdup_printf("%s:%d", file->path, node->line) : g_strdup(file->path);
 }
 
 static bool declare(Template *template, const SourceFile *file, const HclNode *block,
                     GError **error)
 {
-    g_autofree char *origin = origin_of(file, block);
+    g_autofree char *origin = source_file_origin(file, block);
     const char *name = block->labels->len == 1 ? block->labels->pdata[0] : "";
     if (strlen(name) > MAX_LABEL_BYTES)
         return fail(error, ERR_TEMPLATE,
@@ -153,7 +99,7 @@ static bool declare(Template *template, const SourceFile *file, const HclNode *b
         return fail(error, ERR_TEMPLATE,
                     "%s: a variable block needs one plain name, as in variable \"x\" {}", origin);
     Declaration *declaration = g_hash_table_lookup(template->declarations_by_name, name);
-    if (declaration && !is_override_file(file->path))
+    if (declaration && !source_file_is_override(file->path))
         return fail(error, ERR_TEMPLATE, "%s: the variable '%s' is already declared at %s", origin,
                     name, declaration->origin);
     if (!declaration) {
@@ -174,94 +120,103 @@ static bool declare(Template *template, const SourceFile *file, const HclNode *b
     return true;
 }
 
-static bool check_settings(const SourceFile *file, const HclNode *block, GError **error)
+static bool set_backend_aside(Template *template, SourceFile *file, const HclNode *block,
+                              GError **error)
 {
-    static const char *const refused[] = {"backend", "cloud", "encryption", NULL};
+    static const char *const about_state[] = {"backend", "cloud", "encryption", NULL};
     FOR_EACH (const HclNode, child, block->children) {
-        if (child->expression || !g_strv_contains(refused, child->name))
+        if (child->expression || !g_strv_contains(about_state, child->name))
             continue;
-        g_autofree char *origin = origin_of(file, child);
-        return fail(error, ERR_TEMPLATE,
-                    "%s: remove the %s block; Stackfan keeps each instance's state itself", origin,
-                    child->name);
+        g_autofree char *origin = source_file_origin(file, child);
+        if (g_str_equal(child->name, "encryption"))
+            return fail(error, ERR_TEMPLATE,
+                        "%s: remove the encryption block; Stackfan keeps and encrypts each "
+                        "instance's state itself",
+                        origin);
+        source_file_remove(file, child);
+        g_ptr_array_add(template->notices,
+                        g_strdup_printf("%s: the %s block is set aside, since Stackfan keeps each "
+                                        "instance's state itself. To adopt "
+                                        "resources that exist already, give their state to "
+                                        "'stackfan state push' before the first deployment.",
+                                        origin, child->name));
     }
     return true;
 }
 
-/* Returns `source` relative to the template's root, or NULL if the path ever leaves the root. */
-static char *resolve_inside(const char *file_path, const char *source)
-{
-    g_autofree char *directory = g_path_get_dirname(file_path);
-    g_autofree char *joined = g_strconcat(directory, "/", source, NULL);
-    g_auto(GStrv) segments = g_strsplit(joined, "/", -1);
-    g_autoptr(GPtrArray) kept = strings_new();
-    for (char **segment = segments; *segment; segment++) {
-        if (g_str_equal(*segment, "..") && kept->len == 0)
-            return NULL;
-        if (g_str_equal(*segment, ".."))
-            g_ptr_array_remove_index(kept, kept->len - 1);
-        else if (**segment && !g_str_equal(*segment, "."))
-            strings_add(kept, *segment);
-    }
-    return kept->len ? strings_join(kept, "/") : g_strdup(".");
-}
-
 static void queue_module(Loader *loader, const char *directory)
 {
-    gpointer key = NULL;
-    g_hash_table_lookup_extended(loader->modules, directory, &key, NULL);
-    if (g_hash_table_add(loader->seen, key))
-        g_queue_push_tail(&loader->pending, key);
-}
-
-static void link_module(Loader *loader, const SourceFile *file, const char *expression,
-                        json_t *module)
-{
-    const char *directory = json_text(module, "directory");
-    if (!g_hash_table_contains(loader->modules, directory)) {
-        json_object_set(loader->template->missing_modules, directory, module);
+    if (g_hash_table_contains(loader->seen, directory))
         return;
-    }
-    g_autoptr(GString) path = g_string_new(strchr(file->path, '/') ? "\"" : "\"./");
-    for (const char *at = file->path; (at = strchr(at, '/')); at++)
-        g_string_append(path, "../");
-    g_string_append_printf(path, "%s\"", directory);
-    json_put_text(loader->links, expression, path->str);
-    queue_module(loader, directory);
+    char *owned = g_strdup(directory);
+    g_hash_table_add(loader->seen, owned);
+    g_queue_push_tail(&loader->pending, owned);
 }
 
-static bool follow_module(Loader *loader, const SourceFile *file, const HclNode *block,
-                          GError **error)
+/* Points the call to the copy at `target`, so that tofu has nothing to fetch. */
+static void link_call(Loader *loader, const Module *module, const ModuleCall *call,
+                      const char *target)
 {
-    const char *expression = hcl_attribute(block, "source");
-    if (!expression)
-        return true; /* an override, or a mistake that tofu reports */
-    g_autofree char *origin = origin_of(file, block);
-    g_autoptr(json_t) literal = hcl_literal(expression);
-    const char *source = json_string_value(literal);
-    if (source && strlen(source) > MAX_TEMPLATE_PATH)
+    g_autofree char *path = module_path_between(module->directory, target);
+    for (guint i = 0; i < call->blocks->len; i++) {
+        Located block = g_array_index(call->blocks, Located, i);
+        FOR_EACH (const HclNode, child, block.node->children)
+            if (child->expression && g_str_equal(child->name, "source"))
+                source_file_set_text(block.file, child, path);
+            else if (child->expression && g_str_equal(child->name, "version"))
+                source_file_remove(block.file, child);
+    }
+    queue_module(loader, target);
+}
+
+static bool link_private(Loader *loader, const Module *module, const ModuleCall *call,
+                         json_t *wanted, GError **error)
+{
+    const Bundle *files = loader->template->stored;
+    const char *copy = json_text(wanted, "directory");
+    if (!bundle_has_directory(files, copy))
+        return json_object_set(loader->template->missing_modules, copy, wanted) == 0;
+    g_autofree char *target = private_module_target(files, wanted);
+    if (!module_exists(files, target))
+        return fail(error, ERR_TEMPLATE,
+                    "%s: the stored %s '%s' holds no module at %s; correct the path",
+                    json_text(wanted, "origin"), json_text(wanted, "kind"),
+                    json_text(wanted, "name"), json_text_or(wanted, "subdirectory", "its top"));
+    link_call(loader, module, call, target);
+    return true;
+}
+
+static bool follow_call(Loader *loader, const Module *module, const ModuleCall *call,
+                        GError **error)
+{
+    Template *template = loader->template;
+    Located given = module_call_attribute(call, "source");
+    if (!given.node)
+        return true; /* a mistake that tofu reports */
+    g_autofree char *origin = source_file_origin(given.file, given.node);
+    g_autofree char *source = source_file_literal(given.file, given.node);
+    if (source && strlen(source) > MAX_MODULE_SOURCE)
         return fail(error, ERR_TEMPLATE,
                     "%s: the module source is longer than the limit of %d bytes", origin,
-                    MAX_TEMPLATE_PATH);
-    g_autoptr(json_t) module = source ? private_module_named(source, origin) : NULL;
-    if (module) {
-        link_module(loader, file, expression, module);
+                    MAX_MODULE_SOURCE);
+    g_autoptr(json_t) stored = source ? private_module_named(source, origin) : NULL;
+    if (stored)
+        return link_private(loader, module, call, stored, error);
+    if (!source || !module_source_is_path(source)) {
+        g_autofree char *target = module_recorded_target(template->stored, module, call);
+        if (target)
+            link_call(loader, module, call, target);
+        else if (!template->unresolved_origin)
+            template->unresolved_origin = g_steal_pointer(&origin);
         return true;
     }
-    bool local = source && (g_str_has_prefix(source, "./") || g_str_has_prefix(source, "../"));
-    g_autofree char *directory = local ? resolve_inside(file->path, source) : NULL;
-    if (!directory)
-        return fail(error, ERR_TEMPLATE,
-                    "%s: the module source %s is outside the template; copy the module into the "
-                    "template's directory and name it as \"./modules/NAME\", or store it with "
-                    "'stackfan module create'",
-                    origin, expression);
-    if (!g_hash_table_contains(loader->modules, directory))
+    g_autofree char *target = module_follow_path(module->directory, source);
+    if (!module_exists(template->stored, target))
         return fail(error, ERR_TEMPLATE,
                     "%s: the template holds no module at %s; correct the path, or pass the whole "
                     "directory to --template",
-                    origin, expression);
-    queue_module(loader, directory);
+                    origin, given.node->expression);
+    queue_module(loader, target);
     return true;
 }
 
@@ -274,105 +229,131 @@ static void note_own_login(Template *template, const SourceFile *file, const Hcl
     if (!setting || template->own_login_is_literal)
         return;
     g_free(template->own_login_origin);
-    template->own_login_origin = origin_of(file, setting);
+    template->own_login_origin = source_file_origin(file, setting);
     template->own_login_is_literal = literal;
 }
 
-static void put_linked(const Loader *loader, json_t *texts, const char *path, const char *text)
+static bool scan_file(Template *template, SourceFile *file, bool is_root, GError **error)
 {
-    g_autoptr(GString) linked = g_string_new(text);
-    JSON_EACH_FIELD (expression, replacement, loader->links)
-        g_string_replace(linked, expression, json_string_value(replacement), 0);
-    json_put_text(texts, path, linked->str);
+    FOR_EACH (const HclNode, node, file->top->children) {
+        bool is_settings = !node->expression && g_str_equal(node->name, "terraform");
+        if (is_settings)
+            private_providers_collect(node, file->path, template->private_providers);
+        if (is_settings && is_root && !set_backend_aside(template, file, node, error))
+            return false;
+        if (g_str_equal(node->name, "import") && !template->import_origin)
+            template->import_origin = source_file_origin(file, node);
+        if (g_str_equal(node->name, "provider"))
+            note_own_login(template, file, node);
+    }
+    return true;
 }
 
-static bool scan_file(Loader *loader, const char *path, bool is_root, GError **error)
+static void put_text(Loader *loader, const char *path, const char *text, bool is_edited)
+{
+    g_autofree char *rewritten = huawei_provider_rewrite(text, path);
+    json_put_text(loader->rewritten, path, rewritten);
+    json_put_text(loader->edited, path, is_edited ? text : NULL);
+}
+
+static bool scan_module(Loader *loader, const Module *module, bool is_root, GError **error)
+{
+    FOR_EACH (const ModuleCall, call, module->calls)
+        if (!follow_call(loader, module, call, error))
+            return false;
+    FOR_EACH (SourceFile, file, module->files) {
+        g_autofree char *text = scan_file(loader->template, file, is_root, error)
+                                    ? source_file_edited(file, error)
+                                    : NULL;
+        if (!text)
+            return false;
+        put_text(loader, file->path, text, file->edits != NULL);
+    }
+    g_autoptr(json_t) requirement = huawei_provider_requirement(module->files);
+    if (json_text(requirement, "source") && !loader->huawei_source)
+        loader->huawei_source = g_strdup(json_text(requirement, "source"));
+    if (requirement && !json_text(requirement, "source"))
+        json_object_set(loader->undeclared, module->directory, requirement);
+    return true;
+}
+
+static void declare_huawei_provider(Loader *loader)
+{
+    loader->template->implies_provider = json_object_size(loader->undeclared) > 0;
+    if (!bundle_find(loader->template->stored, PRIVATE_IMPLIED_PROVIDER))
+        return;
+    JSON_EACH_FIELD (directory, requirement, loader->undeclared) {
+        g_autofree char *path = bundle_path(directory, "stackfan_provider_override.tf");
+        g_autofree char *text =
+            huawei_provider_declaration(loader->huawei_source, json_text(requirement, "version"));
+        put_text(loader, path, text, true);
+    }
+}
+
+static bool make_runnable(Loader *loader, const Module *root, GError **error)
 {
     Template *template = loader->template;
-    g_autoptr(SourceFile) file = parse_file(template->files, path, error);
-    if (!file)
+    g_hash_table_add(loader->seen, g_strdup(root->directory));
+    if (!check_file_names(template->stored, error) || !scan_module(loader, root, true, error))
         return false;
-    loader->items += file->json ? json_count(file->json) : hcl_count(file->top);
-    if (loader->items > MAX_HCL_ITEMS)
-        return fail(error, ERR_TEMPLATE,
-                    "at %s the template passes the limit of %d blocks, labels and attributes", path,
-                    MAX_HCL_ITEMS);
-    FOR_EACH (const HclNode, node, file->top->children) {
-        bool ok = true;
-        if (loader->root_only && !g_str_equal(node->name, "variable"))
-            continue;
-        if (g_str_equal(node->name, "terraform"))
-            private_providers_collect(node, path, template->private_providers);
-        if (g_str_equal(node->name, "module"))
-            ok = follow_module(loader, file, node, error);
-        else if (g_str_equal(node->name, "import") && !template->import_origin)
-            template->import_origin = origin_of(file, node);
-        else if (is_root && g_str_equal(node->name, "terraform"))
-            ok = check_settings(file, node, error);
-        else if (is_root && g_str_equal(node->name, "variable"))
-            ok = declare(template, file, node, error);
-        else if (g_str_equal(node->name, "provider"))
-            note_own_login(template, file, node);
-        if (!ok)
+    for (const char *directory = NULL; (directory = g_queue_pop_head(&loader->pending));) {
+        g_autoptr(Module) module = module_read(template->stored, directory, &loader->items, error);
+        if (!module || !scan_module(loader, module, false, error))
             return false;
     }
-    g_autofree char *rewritten = huawei_provider_rewrite(file->text, file->json ? NULL : file->top);
-    if (rewritten)
-        put_linked(loader, loader->rewritten, path, rewritten);
-    if (json_object_size(loader->links))
-        put_linked(loader, loader->linked, path, file->text);
-    json_object_clear(loader->links);
-    if (is_root)
-        g_ptr_array_add(template->root_files, g_steal_pointer(&file));
-    return true;
+    declare_huawei_provider(loader);
+    /* The revision has their values, and tofu must not read them a second time. */
+    g_autoptr(GPtrArray) values_files = values_files_list(template->stored, template->root);
+    FOR_EACH (const BundleFile, file, values_files)
+        json_object_set_new(loader->edited, file->path, json_null());
+    if (json_object_size(loader->edited)) {
+        Bundle *runnable = bundle_with_texts(template->stored, loader->edited, error);
+        if (!runnable)
+            return false;
+        bundle_unref(template->files);
+        template->files = runnable;
+    }
+    if (json_object_size(loader->rewritten))
+        template->registry_files = bundle_with_texts(template->files, loader->rewritten, error);
+    return template->registry_files || json_object_size(loader->rewritten) == 0;
 }
 
-static bool scan_modules(Loader *loader, GError **error)
+static Module *read_root(Template *template, size_t *items, GError **error)
 {
-    queue_module(loader, ".");
-    for (const char *directory = NULL; (directory = g_queue_pop_head(&loader->pending));) {
-        const GPtrArray *paths = g_hash_table_lookup(loader->modules, directory);
-        /* Override files come after all the others, as in tofu. */
-        for (int overrides = 0; overrides <= 1; overrides++)
-            FOR_EACH (const char, path, paths)
-                if (is_override_file(path) == overrides &&
-                    !scan_file(loader, path, g_str_equal(directory, "."), error))
-                    return false;
-    }
-    return true;
+    if (!module_exists(template->stored, template->root))
+        return fail_null(error, ERR_NO_ROOT_MODULE,
+                         "the template has no .tf or .tf.json file at its top level");
+    g_autoptr(Module) root = module_read(template->stored, template->root, items, error);
+    if (!root)
+        return NULL;
+    template->root_files = g_ptr_array_ref(root->files);
+    template->source_values = json_incref(json_field(root->record, "variables"));
+    FOR_EACH (const SourceFile, file, root->files)
+        FOR_EACH (const HclNode, node, file->top->children)
+            if (g_str_equal(node->name, "variable") && !declare(template, file, node, error))
+                return NULL;
+    return values_files_read(template, error) ? g_steal_pointer(&root) : NULL;
 }
 
 static Template *load(Bundle *files, bool root_only, GError **error)
 {
     g_autoptr(Template) template = g_new(Template, 1);
-    *template = (Template){bundle_ref(files),
-                           bundle_ref(files),
-                           list_new(declaration_free),
-                           index_new(),
-                           list_new(source_file_free),
-                           json_object(),
+    *template = (Template){.stored = bundle_ref(files),
+                           .files = bundle_ref(files),
+                           .root = template_root(files),
+                           .declarations = list_new(declaration_free),
+                           .declarations_by_name = index_new(),
+                           .file_values = json_object(),
+                           .notices = strings_new(),
+                           .missing_modules = json_object(),
                            .private_providers = json_object()};
-    g_autoptr(GHashTable) modules =
-        g_hash_table_new_full(string_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) seen = index_new();
-    g_autoptr(json_t) rewritten = json_object();
-    g_autoptr(json_t) linked = json_object();
-    g_autoptr(json_t) links = json_object();
-    Loader loader = {template, modules, seen, G_QUEUE_INIT, rewritten, linked, links, 0, root_only};
-    bool loaded = index_files(&loader, error) && scan_modules(&loader, error);
-    g_queue_clear(&loader.pending);
-    Bundle *runnable =
-        loaded && json_object_size(linked) ? bundle_with_texts(files, linked, error) : NULL;
-    if (!loaded || (json_object_size(linked) && !runnable))
-        return NULL;
-    if (runnable) {
-        bundle_unref(template->files);
-        template->files = runnable;
-    }
-    if (json_object_size(rewritten) == 0)
-        return g_steal_pointer(&template);
-    template->registry_files = bundle_with_texts(template->files, rewritten, error);
-    return template->registry_files ? g_steal_pointer(&template) : NULL;
+    g_auto(Loader) loader = {
+        template,      g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL),
+        G_QUEUE_INIT,  json_object(),
+        json_object(), .undeclared = json_object()};
+    g_autoptr(Module) root = read_root(template, &loader.items, error);
+    return root && (root_only || make_runnable(&loader, root, error)) ? g_steal_pointer(&template)
+                                                                      : NULL;
 }
 
 Template *template_load(Bundle *files, GError **error)

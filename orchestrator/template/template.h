@@ -1,15 +1,7 @@
 /* A template's files, and what Stackfan learns from scanning them. */
 #pragma once
 
-#include "support/bundle.h"
-#include "template/hcl.h"
-
-typedef struct {
-    char *path;
-    char *text;
-    json_t *json; /* for a file in JSON syntax */
-    HclNode *top;
-} SourceFile;
+#include "template/source_file.h"
 
 typedef struct {
     char *name;
@@ -20,11 +12,18 @@ typedef struct {
 } Declaration;
 
 typedef struct {
-    Bundle *stored;          /* as given */
-    Bundle *files;           /* as run, with private modules' sources pointing to copies */
+    Bundle *stored; /* as given */
+    Bundle *files;  /* as run: every source is a path, and there is no backend or values file */
+    char *root;     /* the root module's directory; "." for the top */
     GPtrArray *declarations; /* of the root module, in order */
     GHashTable *declarations_by_name;
     GPtrArray *root_files; /* SourceFile, in the order that tofu reads them */
+    json_t *file_values;   /* from terraform.tfvars and the like; see values_files.h */
+    /* {NAME: HCL source, or null for the default} for the variables that the modules' sources rest
+     * on. May be NULL. */
+    json_t *source_values;
+    char *unresolved_origin; /* the first module call that is still to be frozen, if any */
+    GPtrArray *notices;      /* what Stackfan does differently from tofu with this template */
     /* See private_sources.h: */
     json_t *missing_modules; /* private modules that have no copy yet, by directory */
     json_t *private_providers;
@@ -32,13 +31,14 @@ typedef struct {
     /* The files with RFS's source for Huawei's provider replaced by the registry's. NULL if no file
        names RFS's source. */
     Bundle *registry_files;
+    bool implies_provider;  /* a module uses that provider, and gives no source for it */
     char *own_login_origin; /* where that provider's default block sets an identity, if it does */
     bool own_login_is_literal;
     char *fixed_region; /* the default provider block's literal region; may be NULL */
 } Template;
 
-/* Scans the root module and the modules that it calls. Refuses what Stackfan cannot run: bad
-   syntax, a backend, state or auto-loaded variable files, and modules from outside. */
+/* Scans the root module and the modules that it calls. Refuses bad syntax, state files and paths to
+ * modules that the files lack. */
 Template *template_load(Bundle *files, GError **error);
 /* Loads only the root's declarations, without checking that Stackfan can run the template. */
 Template *template_load_root(Bundle *files, GError **error);
@@ -47,5 +47,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Template, template_free)
 
 const Declaration *template_declaration(const Template *template, const char *name);
 
-/* Whether tofu reads a file of this name as part of a module. */
-bool template_is_source_file(const char *name);
+bool template_is_state_file(const char *path);

@@ -1,0 +1,107 @@
+#include "modules/frozen.h"
+
+#include "modules/credentials.h"
+#include "support/files.h"
+#include "support/list.h"
+#include "support/private_paths.h"
+#include "support/template_layout.h"
+#include "template/values_files.h"
+#include "template/variables.h"
+
+#include <string.h>
+
+static bool is_module_record(const char *path)
+{
+    return g_str_equal(path, MODULE_RECORD) || g_str_has_suffix(path, "/" MODULE_RECORD);
+}
+
+Bundle *frozen_own_files(const Bundle *files)
+{
+    g_autofree char *root = template_root(files);
+    g_autofree char *fetched = bundle_path(root, FETCHED_MODULES_DIR);
+    Bundle *own = bundle_new();
+    g_autoptr(GPtrArray) all = bundle_files(files);
+    FOR_EACH (const BundleFile, file, all)
+        if (!path_is_within(file->path, fetched) && !path_is_within(file->path, PRIVATE_DIR) &&
+            !is_module_record(file->path))
+            bundle_add(own, file->path, file->content, file->executable, NULL);
+    return own;
+}
+
+char *frozen_own_digest(Bundle *files)
+{
+    /* A commit that changed nothing of this template makes no difference. */
+    g_autoptr(json_t) record = bundle_read_json(files, TEMPLATE_RECORD);
+    g_autofree char *identity = g_strconcat(json_text_or(record, "root", "."), "\n", json_text(record, "source"), NULL);
+    g_autoptr(json_t) texts = json_pack("{ss}", TEMPLATE_RECORD, identity);
+    g_autoptr(Bundle) own = frozen_own_files(files);
+    g_autoptr(Bundle) clean = credentials_remove(own, NULL);
+    g_autoptr(Bundle) compared = bundle_with_texts(clean ? clean : own, texts, NULL);
+    return g_strdup(bundle_digest(compared ? compared : own));
+}
+
+char *frozen_checksum(const Bundle *files, const char *directory)
+{
+    g_autoptr(Bundle) part = bundle_below(files, directory);
+    return g_strndup(bundle_digest(part), 16);
+}
+
+json_t *frozen_values(const json_t *base, const json_t *patch, const Template *template, GError **error)
+{
+    g_autoptr(json_t) changes = variables_from_patch(patch, template, error);
+    g_autoptr(json_t) merged =
+        changes ? variables_merge(json_flag(patch, "replace") ? NULL : base, json_field(patch, "unset"), changes) : NULL;
+    return merged ? values_files_apply(merged, template) : NULL;
+}
+
+const char *frozen_changed_variable(const json_t *source_values, const json_t *values)
+{
+    JSON_EACH_FIELD (name, recorded, source_values) {
+        const json_t *given = json_field(values, name);
+        if (given ? !json_equal(json_field(given, "value"), recorded) : !json_is_null(recorded))
+            return name;
+    }
+    return NULL;
+}
+
+static json_t *pick(const json_t *entry, json_t *view)
+{
+    static const char *const fields[] = {"source", "version", "commit", "checksum"};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        json_put_text(view, fields[i], json_text(entry, fields[i]));
+    return view;
+}
+
+json_t *frozen_modules(const Bundle *files)
+{
+    g_autoptr(json_t) by_name = json_object();
+    g_autoptr(GPtrArray) names = strings_new();
+    g_autoptr(GPtrArray) all = bundle_files(files);
+    FOR_EACH (const BundleFile, file, all) {
+        g_autoptr(json_t) record = is_module_record(file->path) ? bundle_read_json(files, file->path) : NULL;
+        g_autoptr(json_t) entries = json_object();
+        json_object_update(entries, json_field(record, "calls"));
+        json_object_set(entries, "", json_field(record, "stored"));
+        JSON_EACH_FIELD (call, entry, entries) {
+            if (!json_text(entry, "key") || !json_text(entry, "source"))
+                continue;
+            /* Stored modules were frozen apart, and may use one name twice. */
+            g_autofree char *name = json_field(by_name, json_text(entry, "key"))
+                                        ? g_strdup_printf("%s (%u)", json_text(entry, "key"), names->len)
+                                        : g_strdup(json_text(entry, "key"));
+            json_object_set_new(by_name, name, pick(entry, json_pack("{ss}", "name", name)));
+            strings_add(names, name);
+        }
+    }
+    strings_sort(names);
+    json_t *modules = json_array();
+    FOR_EACH (const char, name, names)
+        json_array_append(modules, json_field(by_name, name));
+    return modules;
+}
+
+json_t *frozen_origin(const Bundle *files)
+{
+    g_autoptr(json_t) record = bundle_read_json(files, TEMPLATE_RECORD);
+    return json_text(record, "source") ? pick(record, json_object()) : NULL;
+}
