@@ -8,7 +8,7 @@ export class Ledger {
     fs.writeFileSync(path, '');
   }
 
-  /** Each is {event, account, value, id}. The id of a run of tofu, a 'job' or a 'check', is its TMPDIR. */
+  /** Each is {event, account, value, id}. The id of a run of tofu, a 'job' or a 'check', is its attempt's. */
   entries() {
     const lines = fs.readFileSync(this.path, 'utf8').split('\n').slice(0, -1);
     return lines.map((line) => line.split(' ')).map(([event, account, value, id]) => ({ event, account, value, id }));

@@ -9,14 +9,14 @@ if [ "$1" = apply ]; then
     account=$(sed -n 's/^stackfan_account_id *= *"\(.*\)"$/\1/p' "$variables")
     exec 8>&1 9>"$CHAOS_CLOUD/lock.$account"
     flock -n 9 || echo "overlap $account" >>"$CHAOS_CLOUD/ledger"
-    echo "job $account - $TMPDIR" >>"$CHAOS_CLOUD/ledger"
+    echo "job $account - $STACKFAN_ATTEMPT_ID" >>"$CHAOS_CLOUD/ledger"
     if [ -e "$CHAOS_CLOUD/deaf.$account" ]; then
         trap '' INT
         "$CHAOS_TOFU" "$@"
         exit
     fi
 else
-    echo "check - $1 $TMPDIR" >>"$CHAOS_CLOUD/ledger"
+    echo "check - $1 $STACKFAN_ATTEMPT_ID" >>"$CHAOS_CLOUD/ledger"
     if [ "$1" = show ] && [ -e "$CHAOS_CLOUD/fill.show" ]; then ./cloud.sh finish show - -; fi
 fi
 exec "$CHAOS_TOFU" "$@"

@@ -26,10 +26,17 @@ export function processesWith(entry) {
     .map((pid) => ({ pid: Number(pid), argv: readProc(pid, 'cmdline').split('\0') }));
 }
 
+// In the sandbox, every job has the same working directory, so its attempt tells which it is.
+function worksIn(pid, directory) {
+  if (!workingDirectory(pid).startsWith('/stackfan-job/')) return workingDirectory(pid).startsWith(directory);
+  const attempt = /STACKFAN_ATTEMPT_ID=([\w-]+)/.exec(readProc(pid, 'environ'))?.[1];
+  return ['', '/jobs', '/home/jobs'].some((below) => fs.existsSync(`${directory}${below}/${attempt}`));
+}
+
 /** The id of a process with that name that works in `directory` or below it, or undefined. */
 export function processIn(directory, name) {
   const found = allProcesses().find(
-    (pid) => workingDirectory(pid).startsWith(directory) && readProc(pid, 'comm') === `${name}\n`,
+    (pid) => worksIn(pid, directory) && readProc(pid, 'comm') === `${name}\n`,
   );
   return found && Number(found);
 }

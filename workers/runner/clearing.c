@@ -67,6 +67,29 @@ static void remove_entry(Pass *pass, int parent, const char *name, int depth)
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 
+static bool holds_kept(const GPtrArray *kept, const char *relative)
+{
+    FOR_EACH (const char, path, kept)
+        if (path_is_within(path, relative) && !g_str_equal(path, relative))
+            return true;
+    return false;
+}
+
+static void empty_except(Pass *pass, int directory, const char *name, const GPtrArray *kept)
+{
+    g_autoptr(GPtrArray) names = names_in(directory);
+    FOR_EACH (const char, child, names) {
+        g_autofree char *relative = path_join(name, child);
+        g_auto(Fd) below = holds_kept(kept, relative) ? enter(directory, child) : -1;
+        if (below >= 0)
+            empty_except(pass, below, relative, kept);
+        else if (strings_contain(kept, relative))
+            remove_content(pass, directory, child, 0);
+        else
+            remove_entry(pass, directory, child, 0);
+    }
+}
+
 void clearing_empty(const char *parent, const char *name, const json_t *keep)
 {
     g_autofree char *path = path_join(parent, name);
@@ -74,13 +97,6 @@ void clearing_empty(const char *parent, const char *name, const json_t *keep)
     g_autoptr(GPtrArray) kept = json_to_strings(keep);
     for (Pass pass = {top, top >= 0}; pass.hoisted;) {
         pass.hoisted = false;
-        g_autoptr(GPtrArray) names = names_in(top);
-        FOR_EACH (const char, child, names) {
-            g_autofree char *relative = path_join(name, child);
-            if (strings_contain(kept, relative))
-                remove_content(&pass, top, child, 0);
-            else
-                remove_entry(&pass, top, child, 0);
-        }
+        empty_except(&pass, top, name, kept);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "support/json.h"
 
-/* Empties the directory `name` in `parent`, except for the paths that `keep` lists as "NAME/FILE".
-   A kept path that is a directory is emptied too. `keep` may be NULL. */
+/* Empties the directory `name` in `parent`, except for the paths that `keep` lists as "NAME/PATH".
+   A kept path that is a directory is emptied too. Its parents stay only if they are
+   directories, so no link leads to it afterwards. `keep` may be NULL. */
 void clearing_empty(const char *parent, const char *name, const json_t *keep);

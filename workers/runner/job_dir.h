@@ -10,7 +10,7 @@
 #include "workers/runner/launcher.h"
 
 #define JOB_SPEC_FILE "job.json"      /* what to run; written by the executor */
-#define JOB_WORK_DIR "template"       /* the program's working directory */
+#define JOB_WORK_DIR "template"       /* the template's files */
 #define JOB_HOME_DIR "home"           /* the program's HOME */
 #define JOB_STARTED_FILE "started"    /* on disk before the program starts */
 #define JOB_OUTPUT_FILE "output"      /* the program's stdout and stderr, capped */

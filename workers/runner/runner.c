@@ -195,7 +195,8 @@ static bool start_child(Runner *runner, const char *field, const char *temp, GEr
     g_autoptr(GPtrArray) argv = json_to_strings(json_field(runner->spec, field));
     g_ptr_array_add(argv, NULL);
     g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "TMPDIR", temp, TRUE);
-    Command command = {argv->pdata[0], (const char *const *)argv->pdata, env, JOB_WORK_DIR};
+    Command command = {argv->pdata[0], (const char *const *)argv->pdata, env,
+                       json_text_or(runner->spec, "directory", JOB_WORK_DIR)};
     return spawn(runner, &command, writer, error);
 }
 

@@ -4,7 +4,8 @@
    flush to disk before the result; all else that the job wrote is removed first),
    "interrupt_notice" (what the program prints once it has been interrupted), "dump_notice" (what
    starts a state that it could only print, which is then kept whole), "sandboxed" (argv is a
-   supervised sandbox_command)}. It writes JOB_RESULT_FILE:
+   supervised sandbox_command), "directory" (where to run it, if not in JOB_WORK_DIR)}. It writes
+   JOB_RESULT_FILE:
    {"exit_code"} or {"signal"} or
    {"error"} (nothing ran), with "stopped", "timed_out", "truncated" and "end_time".
 

@@ -26,6 +26,14 @@ bool untrusted_is_file(const char *path)
     return lstat(path, &info) == 0 && S_ISREG(info.st_mode);
 }
 
+bool untrusted_is_directory(const char *top, const char *relative)
+{
+    g_autofree char *real_top = realpath(top, NULL);
+    g_autofree char *expected = real_top ? g_canonicalize_filename(relative, real_top) : NULL;
+    g_autofree char *actual = expected ? realpath(expected, NULL) : NULL;
+    return actual && g_str_equal(actual, expected) && g_file_test(actual, G_FILE_TEST_IS_DIR);
+}
+
 GBytes *untrusted_read(const char *path, size_t limit, GError **error)
 {
     g_auto(Fd) fd = open(path, OPEN_FLAGS);

@@ -8,6 +8,8 @@
 /* Returns true for a dangling link too. */
 bool untrusted_exists(const char *path);
 bool untrusted_is_file(const char *path);
+/* Whether `relative` is a directory below `top`, with no link on the way. */
+bool untrusted_is_directory(const char *top, const char *relative);
 /* As files_read and text_read_file, but they refuse anything but a regular file. */
 GBytes *untrusted_read(const char *path, size_t limit, GError **error);
 char *untrusted_read_text(const char *path, size_t limit, GError **error);

@@ -126,6 +126,11 @@ static bool check_shared(const SandboxSettings *settings, const char *key, const
                     "sandbox.%s in config.yaml cannot hold %s, since each job has its own /tmp, "
                     "/dev and /proc; name a narrower directory",
                     key, path);
+    if (path_is_within(real, SANDBOX_OWN_BASE))
+        return fail(error, ERR_INVALID,
+                    "sandbox.%s in config.yaml cannot hold %s, since each job has its "
+                    "own " SANDBOX_OWN_BASE,
+                    key, path);
     FOR_EACH (const char, hidden, settings->hidden) {
         g_autofree char *secret = realpath(hidden, NULL);
         if (secret && path_is_within(real, secret))
@@ -231,6 +236,17 @@ static void add_options(GStrvBuilder *command, const GPtrArray *mounts)
         g_strv_builder_add_many(command, "--remount-ro", path, NULL);
 }
 
+static void add_own(GStrvBuilder *command, const SandboxOwnDir *own)
+{
+    for (; own && own->path; own++) {
+        g_autofree char *inside = path_join(SANDBOX_OWN_BASE, own->name);
+        g_strv_builder_add_many(command, own->writable ? "--bind-try" : "--ro-bind-try", own->path,
+                                inside, NULL);
+        if (own->variable)
+            g_strv_builder_add_many(command, "--setenv", own->variable, inside, NULL);
+    }
+}
+
 bool sandbox_mounts_add(GStrvBuilder *command, const SandboxSettings *settings,
                         const SandboxRun *run, const char *program, GError **error)
 {
@@ -247,6 +263,7 @@ bool sandbox_mounts_add(GStrvBuilder *command, const SandboxSettings *settings,
     FOR_EACH (const char, path, settings->hidden)
         add_path(wanted, MOUNT_HIDDEN, path);
     g_autoptr(GPtrArray) mounts = arrange(wanted);
+    add_own(command, run->own);
     add_options(command, mounts);
     return true;
 }

@@ -6,16 +6,27 @@
 
 #include <sys/types.h>
 
+/* Where every run sees its own directories, so that a path means the same to each. */
+#define SANDBOX_OWN_BASE "/stackfan-job"
+
+typedef struct {
+    const char *path; /* outside; left out if it does not exist */
+    const char *name; /* below SANDBOX_OWN_BASE */
+    bool writable;
+    const char *variable; /* set to the path inside; may be NULL */
+} SandboxOwnDir;
+
 /* What one run gets besides the system's files and the settings' directories. The paths are
    absolute, and may lie below a hidden one. Each list ends with NULL. */
 typedef struct {
     const char *const *readable; /* paths that do not exist are left out */
     const char *const *writable;
-    const char *directory; /* the working directory */
+    const char *directory; /* the working directory, as the program sees it */
     /* If set, the program has its own session, and bubblewrap reports its pid on PROCESS_PASSED_FD.
        If not, the program stays in bubblewrap's process group, and is killed with that group. */
     bool supervised;
-    bool offline; /* the program gets no network */
+    bool offline;             /* the program gets no network */
+    const SandboxOwnDir *own; /* ends with a NULL path; may be NULL */
 } SandboxRun;
 
 /* Proves that a sandbox starts, unless it is turned off. Fails as ERR_INVALID. */

@@ -19,7 +19,7 @@ const instanceIn = (instances, account) => instances.find((each) => each.stack_d
 
 /** The runner and the tofu of the account's latest job. */
 function processesOf(world, account) {
-  const attempt = world.cloudLedger.find({ event: 'job', account }).at(-1).id.replace('/tmp/sf-', '');
+  const attempt = world.cloudLedger.find({ event: 'job', account }).at(-1).id;
   const all = processesWith(`STACKFAN_ATTEMPT_ID=${attempt}`);
   const tofu = all.find((each) => each.argv[0] === world.env.CHAOS_TOFU).pid;
   let runner = tofu;

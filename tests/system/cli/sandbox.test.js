@@ -58,10 +58,10 @@ cat /proc/[0-9]*/comm >$dir/seen.processes
 cat /proc/self/status >$dir/seen.status`,
     );
     await site.cli('instances create t --account a1 --region r1');
-    assert.equal(site.read('seen.home'), 'cache\njobs\n');
-    assert.equal(site.read('seen.jobs'), '1\n');
-    assert.equal(site.read('seen.own'), 'home\ntemplate\nvalues\n');
-    assert.equal(site.read('seen.temp'), '1\n');
+    assert.equal(site.read('seen.home'), 'cache\n');
+    assert.equal(site.read('seen.jobs'), '0\n');
+    assert.equal(site.read('seen.own'), 'home\ntemplate\ntmp\n');
+    assert.equal(site.read('seen.temp'), '0\n');
     assert.equal(site.read('seen.secrets'), '');
     assert.equal(site.read('seen.host'), '');
     assert.equal(countIn(site.read('seen.processes'), 'tofu\n'), 1);
@@ -80,7 +80,7 @@ cat /proc/self/status >$dir/seen.status`,
       site,
       's',
       `for place in . $HOME $TMPDIR $dir/out; do touch $place/new || exit 1; done
-for place in / /tmp /usr /etc ../values $TF_DATA_DIR $dir/home/cache/providers $dir/reference; do
+for place in / /tmp /usr /etc ../.stackfan-values $TF_DATA_DIR $dir/home/cache/providers $dir/reference; do
   [ -d $place -a ! -w $place ] || exit 1
 done
 mkdir -p $dir/elsewhere && touch $dir/elsewhere/new $dir/home/new

@@ -100,7 +100,7 @@ outlive() {
     "${@:2}"
     [[ $(systemctl show -P MainPID stackfan) != "$server" && $(pgrep -x tofu) == "$jobs" ]]
     # Where a job's providers have their sockets.
-    for job in $jobs; do mktemp -p "/proc/$job/root/tmp"/sf-*; done
+    for job in $jobs; do mktemp -p "/proc/$job/root/stackfan-job/tmp"; done
     finish_jobs "$1"
 }
 

@@ -4,9 +4,10 @@
 #include "workers/executors/tofu/settings.h"
 #include "workers/job_keys.h"
 
-#define JOB_STATE_FILE JOB_WORK_DIR "/terraform.tfstate"
+/* These two are in tofu's working directory. */
+#define JOB_STATE_FILE "terraform.tfstate"
 /* Tofu writes the state here if it cannot write the usual file. */
-#define JOB_ERRORED_STATE_FILE JOB_WORK_DIR "/errored.tfstate"
+#define JOB_ERRORED_STATE_FILE "errored.tfstate"
 /* A new plan is written to the job's HOME. A saved plan is read from TOFU_VALUES_DIR. */
 #define JOB_PLAN_FILE "the-plan"
 #define JOB_NEW_PLAN JOB_HOME_DIR "/" JOB_PLAN_FILE

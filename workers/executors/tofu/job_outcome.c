@@ -66,8 +66,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobFiles, job_files_clear)
 
 static void read_state_file(const char *directory, JobFiles *files)
 {
-    g_autofree char *errored = path_join(directory, JOB_ERRORED_STATE_FILE);
-    g_autofree char *usual = path_join(directory, JOB_STATE_FILE);
+    const char *work = json_text_or(files->spec, "directory", JOB_WORK_DIR);
+    if (!untrusted_is_directory(directory, work))
+        return;
+    g_autofree char *errored = path_join(directory, work, JOB_ERRORED_STATE_FILE);
+    g_autofree char *usual = path_join(directory, work, JOB_STATE_FILE);
     const char *path = untrusted_exists(errored) ? errored : usual;
     if (untrusted_exists(path)) {
         files->state_path = g_strdup(path);

@@ -3,6 +3,7 @@
 #include "support/bounds.h"
 #include "support/list.h"
 #include "support/text.h"
+#include "workers/executors/tofu/layout.h"
 
 #include <string.h>
 
@@ -68,9 +69,8 @@ static void append_location(GString *out, const json_t *diagnostic)
         g_string_append_printf(out, "\n  with %s,", json_text(diagnostic, "address"));
     if (!file)
         return;
-    if (g_str_has_prefix(file, TOFU_VALUES_DIR "/")) {
-        g_string_append_printf(out, "\n  in the value given for %s",
-                               file + strlen(TOFU_VALUES_DIR "/"));
+    if (layout_values_name(file)) {
+        g_string_append_printf(out, "\n  in the value given for %s", layout_values_name(file));
         return;
     }
     int line = (int)json_int(json_field(range, "start"), "line");

@@ -3,9 +3,6 @@
 
 #include "support/json.h"
 
-/* The variable files' directory, relative to tofu's own. Diagnostics never quote these files. */
-#define TOFU_VALUES_DIR "../values"
-
 /* The start of the line in which tofu prints a state that it could not write. */
 #define TOFU_DUMP_OPENING "{\"@level\":\"info\",\"@message\":\"Emergency state dump\","
 

@@ -2,9 +2,9 @@
 
 #include "support/bounds.h"
 #include "support/process.h"
+#include "support/template_layout.h"
+#include "workers/executors/tofu/layout.h"
 #include "workers/job.h"
-#include "workers/runner/job_dir.h"
-#include "workers/sandbox/sandbox.h"
 
 #include <sys/wait.h>
 
@@ -24,7 +24,7 @@ static void append_mirror(GString *text, const char *directory)
 static bool write_cli_config(const Scratch *scratch, GError **error)
 {
     const char *mirror = scratch->settings->provider_mirror;
-    g_autofree char *own = path_join(scratch->work, PRIVATE_MIRROR);
+    g_autofree char *own = path_join(scratch->top, PRIVATE_MIRROR);
     bool has_own = g_file_test(own, G_FILE_TEST_IS_DIR);
     if (!mirror && !has_own)
         return files_write(scratch->root, CLI_CONFIG, "", error);
@@ -55,9 +55,12 @@ Scratch *scratch_new(const TofuSettings *settings, const char *parent, const Bun
     if (!files_make_dir(scratch->root, error) || !job_dir_make_temp(scratch->root, error))
         return NULL;
     scratch->temp = job_dir_temp_path(scratch->root);
-    scratch->work = path_join(scratch->root, "template");
+    scratch->top = path_join(scratch->root, JOB_WORK_DIR);
+    scratch->module = template_root(module);
+    scratch->work = g_canonicalize_filename(scratch->module, scratch->top);
+    g_autofree char *home = path_join(scratch->root, JOB_HOME_DIR);
     scratch->data = path_join(scratch->root, "data");
-    bool ready = bundle_write(module, scratch->work, error) &&
+    bool ready = bundle_write(module, scratch->top, error) && files_make_dir(home, error) &&
                  files_make_dir(scratch->data, error) && write_cli_config(scratch, error);
     return ready ? g_steal_pointer(&scratch) : NULL;
 }
@@ -66,6 +69,8 @@ void scratch_free(Scratch *scratch)
 {
     g_clear_pointer(&scratch->temp, temp_dir_free);
     g_clear_pointer(&scratch->root, temp_dir_free);
+    g_free(scratch->top);
+    g_free(scratch->module);
     g_free(scratch->work);
     g_free(scratch->data);
     g_free(scratch->private_providers);
@@ -97,17 +102,20 @@ TofuOutput *scratch_run(const Scratch *scratch, const char *const *arguments, co
     const SandboxSettings *sandbox = &scratch->settings->sandbox;
     const char *const readable[] = {scratch->root, providers ? providers : scratch->root,
                                     scratch->private_providers, NULL};
-    const char *const writable[] = {scratch->work, scratch->data, scratch->temp, NULL};
-    SandboxRun run = {readable, writable, scratch->work, .supervised = false};
-    g_auto(GStrv) argv = sandbox_command(sandbox, &run, (const char *const *)tofu, error);
+    const char *const writable[] = {scratch->data, NULL};
+    SandboxRun run = {readable, writable, .offline = scratch->offline};
+    g_auto(GStrv) argv = layout_command(sandbox, scratch->root, scratch->module, run,
+                                        (const char *const *)tofu, error);
     if (!argv)
         return NULL;
     g_autofree char *cli_config = path_join(scratch->root, CLI_CONFIG);
-    g_auto(GStrv) env = g_environ_setenv(
-        tofu_environment(scratch->settings, scratch->temp, cli_config, scratch->data), "TMPDIR",
-        scratch->temp, TRUE);
+    g_autofree char *home = path_join(scratch->root, JOB_HOME_DIR);
+    g_auto(GStrv) env =
+        g_environ_setenv(tofu_environment(scratch->settings, home, cli_config, scratch->data),
+                         "TMPDIR", scratch->temp, TRUE);
     env = job_dir_mark(scratch->root, env);
-    Command command = {argv[0], (const char *const *)argv, env, scratch->work};
+    Command command = {argv[0], (const char *const *)argv, env,
+                       sandbox->enabled ? "/" : scratch->work};
     int status = 0;
     g_autofree char *text =
         process_run(&command, (ProcessLimits){TIMEOUT_SECONDS, MAX_LOG_HEAD_BYTES, cancel_fd},

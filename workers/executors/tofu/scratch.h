@@ -10,9 +10,12 @@ typedef struct {
     const TofuSettings *settings;
     TempDir *root;
     TempDir *temp;
-    char *work; /* tofu's working directory, holding the module */
+    char *top;    /* holds the whole bundle */
+    char *module; /* the bundle's template_root */
+    char *work;   /* tofu's working directory, which is `module` below `top` */
     char *data;
     char *private_providers; /* a further directory that the sandbox may read, or NULL */
+    bool offline;            /* in the sandbox, tofu gets no network */
 } Scratch;
 
 /* Providers come from the module's own mirror first, and then from the configured mirror, if

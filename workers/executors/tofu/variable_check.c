@@ -1,6 +1,7 @@
 #include "workers/executors/tofu/variable_check.h"
 
 #include "support/list.h"
+#include "workers/executors/tofu/layout.h"
 #include "workers/executors/tofu/scratch.h"
 
 #include <string.h>
@@ -8,14 +9,14 @@
 /* Each value gets its own file, so that the file name in a diagnostic identifies the variable. */
 static char **write_values(const Scratch *scratch, const json_t *values, GError **error)
 {
-    g_autofree char *directory = path_join(scratch->work, TOFU_VALUES_DIR);
+    g_autofree char *directory = path_join(scratch->root, TOFU_VALUES_DIR);
     if (!files_make_dir(directory, error))
         return NULL;
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     g_strv_builder_add_many(arguments, "plan", "-json", "-input=false", "-lock=false", NULL);
     JSON_EACH_FIELD (name, entry, values) {
         g_autofree char *assignment = g_strdup_printf("%s = %s\n", name, json_text(entry, "value"));
-        g_autofree char *argument = g_strconcat("-var-file=" TOFU_VALUES_DIR "/", name, NULL);
+        g_autofree char *argument = layout_values_option(scratch->module, name);
         if (!files_write(directory, name, assignment, error))
             return NULL;
         g_strv_builder_add(arguments, argument);

@@ -209,17 +209,48 @@ static bool run_step(const WorkspaceCache *cache, const Scratch *scratch,
     return fail(error, ERR_TEMPLATE, "%s:\n\n%s", complaint, failure);
 }
 
+/* Init would fetch the modules and providers that a template's tests name, and no job runs them. */
+static void remove_tests(const Scratch *scratch)
+{
+    static const char *const directories[] = {".", "tests"};
+    for (size_t i = 0; i < G_N_ELEMENTS(directories); i++) {
+        g_autofree char *directory = path_join(scratch->work, directories[i]);
+        g_autoptr(GPtrArray) names = files_list(directory, NULL);
+        for (guint n = 0; names && n < names->len; n++) {
+            g_autofree char *path = path_join(directory, names->pdata[n]);
+            if (g_regex_match_simple("\\.(tf|tofu)test\\.(hcl|json)$", path, G_REGEX_RAW, 0))
+                unlink(path);
+        }
+    }
+}
+
+/* Local modules leave only their list in the data directory. */
+static bool check_nothing_fetched(const Scratch *scratch, GError **error)
+{
+    g_autofree char *modules = path_join(scratch->data, "modules");
+    g_autoptr(GPtrArray) names = files_list(modules, NULL);
+    for (guint i = 0; names && i < names->len; i++)
+        if (!g_str_equal(names->pdata[i], "modules.json"))
+            return fail(error, ERR_TEMPLATE,
+                        "the module '%s' is not among the template's files; deploy the template "
+                        "again with --template, so that it is fetched",
+                        (const char *)names->pdata[i]);
+    return true;
+}
+
 static bool initialize(const WorkspaceCache *cache, const Scratch *scratch, const Recipe *recipe,
                        GString *overrides, int cancel_fd, GError **error)
 {
     static const char *const init[] = {"init", "-json", "-input=false", "-backend=false", NULL};
     static const char *const validate[] = {"validate", "-json", "-no-color", "-no-tests", NULL};
     g_autofree char *state = recipe->extras->len ? tfstate_stub(recipe->extras) : NULL;
+    remove_tests(scratch);
     return (!recipe->lock ||
             files_write(scratch->work, TOFU_LOCK_FILE, recipe->lock->str, error)) &&
            (!state || files_write(scratch->work, "terraform.tfstate", state, error)) &&
            run_step(cache, scratch, init, cache->settings->provider_mirror,
                     "the template cannot be initialized", cancel_fd, error) &&
+           check_nothing_fetched(scratch, error) &&
            adopt_packages(cache, scratch, "", 0, overrides, error) &&
            run_step(cache, scratch, validate, cache->providers, "the template is not valid",
                     cancel_fd, error);
@@ -258,6 +289,9 @@ static char *build(WorkspaceCache *cache, const TofuSettings *settings, const Re
         scratch->private_providers = workspace_private_providers(cache, recipe->template);
     if (!scratch || !initialize(cache, scratch, recipe, overrides, cancel_fd, error))
         return NULL;
+    if (!untrusted_is_directory(scratch->top, scratch->module))
+        return fail_null(error, ERR_TEMPLATE, "a provider replaced the directory %s",
+                         scratch->module);
     g_autofree char *lock_path = path_join(scratch->work, TOFU_LOCK_FILE);
     /* A template with no providers gets no lock file. */
     g_autofree char *lock = untrusted_exists(lock_path)
