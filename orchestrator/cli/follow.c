@@ -42,10 +42,17 @@ bool follow_was_interrupted(void)
     return ever_interrupted;
 }
 
-static void catch_interrupts(bool on)
+int follow_interrupt_fd(void)
 {
-    if (on && interrupts < 0)
+    if (interrupts < 0)
         interrupts = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
+    return interrupts;
+}
+
+void follow_catch_interrupts(bool on)
+{
+    if (on)
+        follow_interrupt_fd();
     struct sigaction action = {.sa_handler = on ? on_interrupt : SIG_DFL, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
@@ -230,10 +237,10 @@ json_t *follow_operation(Cli *cli, const char *operation_id, FollowMode mode, GE
     g_auto(Follower) follower = {cli, mode, g_strdup(operation_id), progress_new(cli->progress),
                                  .last_driven = g_get_monotonic_time()};
     if (mode == FOLLOW_DRIVING)
-        catch_interrupts(true);
+        follow_catch_interrupts(true);
     bool followed = follow_to_end(&follower, error);
     if (mode == FOLLOW_DRIVING)
-        catch_interrupts(false);
+        follow_catch_interrupts(false);
     progress_erase(&follower.progress);
     if (!followed || !summary_load(cli, follower.operation, error))
         return NULL;
@@ -268,12 +275,12 @@ json_t *follow_send(Cli *cli, const char *method, const char *path, const json_t
                     GError **error)
 {
     /* Catch Ctrl-C before sending, so that it can never orphan the new operation. */
-    catch_interrupts(true);
+    follow_catch_interrupts(true);
     json_t *answer = cli_send(
         cli, (ClientRequest){method, path, body, .starts_jobs = true, .interrupt_fd = &interrupts},
         error);
     if (!json_text(answer, "stack_set_operation_id"))
-        catch_interrupts(false);
+        follow_catch_interrupts(false);
     return answer;
 }
 

@@ -13,6 +13,10 @@ typedef enum {
    exit code, and returns the operation's last view. */
 json_t *follow_operation(Cli *cli, const char *operation_id, FollowMode mode, GError **error);
 
+/* While they are caught, Ctrl-C and SIGTERM make the descriptor readable, and do not end the
+ * program. */
+void follow_catch_interrupts(bool on);
+int follow_interrupt_fd(void);
 /* Whether Ctrl-C or SIGTERM arrived while these functions were catching those signals. */
 bool follow_was_interrupted(void);
 

@@ -44,9 +44,25 @@ declare namespace Api {
     manifest?: string;
     promote?: string;
     rules: { label: string; variables: Record<string, unknown> }[];
+    versions: { engine?: string; template?: Source; providers: Source[]; modules: (Source & { name: string })[] };
+    template_notices: string[];
     dependencies: { set: string; outputs?: Record<string, string> }[];
   }
+  interface Source {
+    source: string;
+    version?: string;
+    commit?: string;
+    checksum?: string;
+  }
+
+  interface VersionChange {
+    field: string;
+    before?: string;
+    after?: string;
+  }
+
   interface Revision {
+    version_changes: VersionChange[];
     revision: number;
     create_time: string;
     instance_count: number;

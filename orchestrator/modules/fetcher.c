@@ -40,9 +40,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Package, package_free)
 Fetcher *fetcher_new(FetchSettings settings)
 {
     Fetcher *fetcher = g_new(Fetcher, 1);
-    *fetcher = (Fetcher){settings, g_get_monotonic_time() + (gint64)settings.seconds * G_USEC_PER_SEC,
-                         .packages = g_hash_table_new_full(string_hash, g_str_equal, g_free,
-                                                           (GDestroyNotify)package_free)};
+    *fetcher =
+        (Fetcher){settings, g_get_monotonic_time() + (gint64)settings.seconds * G_USEC_PER_SEC,
+                  .packages = g_hash_table_new_full(string_hash, g_str_equal, g_free,
+                                                    (GDestroyNotify)package_free)};
     return fetcher;
 }
 
@@ -60,8 +61,9 @@ char *fetcher_make_directory(Fetcher *fetcher, GError **error)
         g_autofree char *parent = realpath(fetcher->settings.parent, NULL);
         fetcher->scratch = temp_dir_new(parent, "stackfan-modules", error);
     }
-    g_autofree char *path =
-        fetcher->scratch ? g_strdup_printf("%s/%d", fetcher->scratch, ++fetcher->directories) : NULL;
+    g_autofree char *path = fetcher->scratch
+                                ? g_strdup_printf("%s/%d", fetcher->scratch, ++fetcher->directories)
+                                : NULL;
     return path && files_make_dir(path, error) ? g_steal_pointer(&path) : NULL;
 }
 
@@ -71,7 +73,9 @@ static char **make_command(const Fetcher *fetcher, const char *directory, const 
     g_autofree char *found = g_find_program_in_path(name);
     if (!found)
         return fail_null(error, ERR_INVALID,
-                         "fetching modules needs the program '%s'; install it, or name OpenTofu in STACKFAN_TOFU", name);
+                         "fetching modules needs the program '%s'; install it, or name OpenTofu in "
+                         "STACKFAN_TOFU",
+                         name);
     g_autofree char *program = g_canonicalize_filename(found, NULL);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add(words, program);
@@ -98,22 +102,33 @@ static char *run(const Fetcher *fetcher, const char *directory, const char *name
     /* The child has no terminal to ask on. */
     env = g_environ_setenv(env, "GIT_TERMINAL_PROMPT", "0", TRUE);
     g_autoptr(SizeWatch) watch =
-        settings->sandbox ? size_watch_start(fetcher->scratch, MAX_SERVER_FETCH_BYTES, settings->cancel_fd) : NULL;
-    ProcessLimits limits = {(int)MAX((fetcher->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC, 1),
-                            MIB(4), watch ? size_watch_fd(watch) : settings->cancel_fd};
+        settings->sandbox
+            ? size_watch_start(fetcher->scratch, MAX_SERVER_FETCH_BYTES, settings->cancel_fd)
+            : NULL;
+    ProcessLimits limits = {
+        (int)MAX((fetcher->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC, 1), MIB(4),
+        watch ? size_watch_fd(watch) : settings->cancel_fd};
     int status = 0;
     g_autoptr(GError) problem = NULL;
-    g_autofree char *output = process_run(&(Command){argv[0], (const char *const *)argv, env, directory},
-                                          limits, &status, NULL, &problem);
+    if (settings->while_running)
+        settings->while_running(true);
+    g_autofree char *output =
+        process_run(&(Command){argv[0], (const char *const *)argv, env, directory}, limits, &status,
+                    NULL, &problem);
+    if (settings->while_running)
+        settings->while_running(false);
     if (watch && size_watch_exceeded(watch))
         return fail_null(error, ERR_TEMPLATE,
-                         "the downloads pass the server's limit of %zu MiB; add depth=1 to a Git address, or deploy with the stackfan command",
+                         "the downloads pass the server's limit of %zu MiB; add depth=1 to a Git "
+                         "address, or deploy with the stackfan command",
                          MAX_SERVER_FETCH_BYTES / MIB(1));
     if (process_cancelled(settings->cancel_fd))
         return fail_null(error, ERR_INVALID, "interrupted; nothing was changed");
     if (g_get_monotonic_time() + G_USEC_PER_SEC >= fetcher->deadline)
-        return fail_null(error, ERR_TEMPLATE, "the downloads pass the limit of %d minutes", settings->seconds / 60);
-    return output ? g_steal_pointer(&output) : fail_null(error, ERR_TEMPLATE, "%s", problem->message);
+        return fail_null(error, ERR_TEMPLATE, "the downloads pass the limit of %d minutes",
+                         settings->seconds / 60);
+    return output ? g_steal_pointer(&output)
+                  : fail_null(error, ERR_TEMPLATE, "%s", problem->message);
 }
 
 char *fetcher_run(Fetcher *fetcher, const char *directory, const char *const *arguments,
@@ -133,9 +148,10 @@ static char *capture(const char *pattern, const char *text)
 /* Tofu's complaint, without what it says of the calling file, which is not the user's. */
 static char *complaint(const char *output, const char *absent, const char *address)
 {
-    g_autoptr(GRegex) noise = g_regex_new(
-        "^(Downloading .*| +on main\\.tf line.*| +\\d+: .*)?\\n|\\s\"m\"\\s+\\((from\\s+)?main\\.tf:\\d+\\)|\\smodule\\.m\\b",
-        G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GRegex) noise =
+        g_regex_new("^(Downloading .*| +on main\\.tf line.*| +\\d+: "
+                    ".*)?\\n|\\s\"m\"\\s+\\((from\\s+)?main\\.tf:\\d+\\)|\\smodule\\.m\\b",
+                    G_REGEX_MULTILINE, 0, NULL);
     g_autofree char *kept = g_regex_replace_literal(noise, output, -1, 0, "", 0, NULL);
     g_autoptr(GString) text = g_string_new(kept ? g_strstrip(kept) : "");
     g_autofree char *suffix = g_strconcat("//", absent, NULL);
@@ -164,7 +180,8 @@ static bool write_caller(const char *directory, const char *source, const char *
 static bool read_commit(const Fetcher *fetcher, const char *directory, Package *package,
                         GError **error)
 {
-    static const char *const arguments[] = {"--git-dir=" INSTALLED "/.git", "rev-parse", "HEAD", NULL};
+    static const char *const arguments[] = {"--git-dir=" INSTALLED "/.git", "rev-parse", "HEAD",
+                                            NULL};
     g_autofree char *installed = path_join(directory, INSTALLED);
     /* A link leads to a directory of the user's, which may differ from its last commit. */
     if (!g_str_equal(installed, package->top) || !files_exist(installed, ".git"))
@@ -176,17 +193,20 @@ static bool read_commit(const Fetcher *fetcher, const char *directory, Package *
 
 /* Tofu is asked for a subdirectory that the package lacks. So it downloads the package, and stops
    before it would read the modules that the package calls, which may not be allowed. */
-static Package *download(Fetcher *fetcher, const char *address, const char *constraint, GError **error)
+static Package *download(Fetcher *fetcher, const char *address, const char *constraint,
+                         GError **error)
 {
     static const char *const arguments[] = {"get", "-no-color", NULL};
     g_autofree char *absent = g_strdup_printf("absent%08x", g_random_int());
     g_autofree char *source = address_join(address, absent);
     g_autofree char *directory = fetcher_make_directory(fetcher, error);
     g_autofree char *output = directory && write_caller(directory, source, constraint, error)
-                                  ? fetcher_run(fetcher, directory, arguments, error) : NULL;
+                                  ? fetcher_run(fetcher, directory, arguments, error)
+                                  : NULL;
     if (!output)
         return NULL;
-    g_autofree char *pattern = g_strconcat("(?:subdir\\s+\"|^- m in " INSTALLED "/)([^\"\\n]*?)/?", absent, NULL);
+    g_autofree char *pattern =
+        g_strconcat("(?:subdir\\s+\"|^- m in " INSTALLED "/)([^\"\\n]*?)/?", absent, NULL);
     g_autofree char *installed = path_join(directory, INSTALLED);
     g_autoptr(Package) package = g_new(Package, 1);
     *package = (Package){realpath(installed, NULL), capture(pattern, output),
@@ -197,7 +217,8 @@ static Package *download(Fetcher *fetcher, const char *address, const char *cons
     }
     /* The server reads the package from outside the sandbox. */
     if (fetcher->settings.sandbox && !g_str_equal(package->top, installed))
-        return fail_null(error, ERR_TEMPLATE, "it is a directory of the server's; name a repository or an archive");
+        return fail_null(error, ERR_TEMPLATE,
+                         "it is a directory of the server's; name a repository or an archive");
     return read_commit(fetcher, directory, package, error) ? g_steal_pointer(&package) : NULL;
 }
 
@@ -212,8 +233,10 @@ const Package *fetcher_get(Fetcher *fetcher, const char *address, const char *co
     g_autofree char *shown = address_without_credentials(address, NULL);
     if (settings->allowed && !address_is_allowed(address, settings->allowed))
         return fail_null(error, ERR_TEMPLATE,
-                         "the server does not fetch %s, since modules.allow in its config.yaml does not list it; have it "
-                         "listed, or give the template to the stackfan command, which fetches with your own credentials",
+                         "the server does not fetch %s, since modules.allow in its config.yaml "
+                         "does not list it; have it "
+                         "listed, or give the template to the stackfan command, which fetches with "
+                         "your own credentials",
                          shown);
     if (settings->announce)
         settings->announce(shown);
@@ -223,7 +246,8 @@ const Package *fetcher_get(Fetcher *fetcher, const char *address, const char *co
     if (package)
         g_hash_table_insert(fetcher->packages, g_steal_pointer(&key), package);
     else
-        g_prefix_error(error, "cannot fetch %s:%s", shown, error && *(*error)->message == '\n' ? "" : " ");
+        g_prefix_error(error, "cannot fetch %s:%s", shown,
+                       error && *(*error)->message == '\n' ? "" : " ");
     return package;
 }
 
@@ -233,10 +257,15 @@ char *package_find_module(const Package *package, const char *subdirectory, GErr
     g_autofree char *wanted = module_follow_path(own, text_or(subdirectory, "."));
     g_autofree char *path = bundle_path(package->top, wanted);
     glob_t found = {0};
-    bool is_one = !module_path_leaves_top(wanted) && glob(path, GLOB_ONLYDIR | GLOB_NOCHECK, NULL, &found) == 0 &&
+    bool is_one = !module_path_leaves_top(wanted) &&
+                  glob(path, GLOB_ONLYDIR | GLOB_NOCHECK, NULL, &found) == 0 &&
                   found.gl_pathc == 1 && g_file_test(found.gl_pathv[0], G_FILE_TEST_IS_DIR);
-    char *directory = is_one ? module_follow_path(".", found.gl_pathv[0] + strlen(package->top)) : NULL;
+    char *directory =
+        is_one ? module_follow_path(".", found.gl_pathv[0] + strlen(package->top)) : NULL;
     globfree(&found);
-    return directory ? directory
-                     : fail_null(error, ERR_TEMPLATE, "the package has no one directory '%s'; correct what follows the '//'", wanted);
+    return directory
+               ? directory
+               : fail_null(error, ERR_TEMPLATE,
+                           "the package has no one directory '%s'; correct what follows the '//'",
+                           wanted);
 }

@@ -14,6 +14,8 @@ typedef struct {
     int seconds;        /* for all the work together */
     /* Optional. Told each address, without its credentials, before the download. */
     void (*announce)(const char *address);
+    /* Optional. Told when a download begins and ends, so that Ctrl-C can be led to `cancel_fd`. */
+    void (*while_running)(bool running);
     /* The rest is set only when the server fetches for a caller. */
     const SandboxSettings *sandbox;
     const GPtrArray *allowed; /* patterns; see template/address.h */
@@ -35,8 +37,8 @@ Fetcher *fetcher_new(FetchSettings settings);
 void fetcher_free(Fetcher *fetcher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fetcher, fetcher_free)
 
-/* Downloads one package, once, and none of the modules that it calls. `address` has no subdirectory,
-   and `constraint` may be NULL. No error shows a credential. */
+/* Downloads one package, once, and none of the modules that it calls. `address` has no
+   subdirectory, and `constraint` may be NULL. No error shows a credential. */
 const Package *fetcher_get(Fetcher *fetcher, const char *address, const char *constraint,
                            GError **error);
 /* Returns the module's directory relative to the package's top. `subdirectory` may be NULL, or a

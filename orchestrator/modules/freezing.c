@@ -43,10 +43,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Freezer, freezer_clear)
 
 /* One call, as a chain of calls from the root reaches it. */
 typedef struct {
-    ModuleInstance instance; /* of the called module, which is not known at first */
+    ModuleInstance instance;  /* of the called module, which is not known at first */
     const TreeSource *source; /* of the calling module */
-    const char *home;        /* below which its fetched modules go */
-    const char *key;         /* tofu's name for it, such as "network.subnets" */
+    const char *home;         /* below which its fetched modules go */
+    const char *key;          /* tofu's name for it, such as "network.subnets" */
     int depth;
 } Step;
 
@@ -55,7 +55,9 @@ static bool visit_calls(Freezer *freezer, const Step *step, GError **error);
 static bool enter(Freezer *freezer, Step step, const char *directory, GError **error)
 {
     if (step.depth > MAX_MODULE_DEPTH)
-        return fail(error, ERR_TEMPLATE, "modules call each other more than %d deep; does one call itself?", MAX_MODULE_DEPTH);
+        return fail(error, ERR_TEMPLATE,
+                    "modules call each other more than %d deep; does one call itself?",
+                    MAX_MODULE_DEPTH);
     Module *module = g_hash_table_lookup(freezer->modules, directory);
     if (!module) {
         module = tree_take_module(&freezer->tree, step.source, directory, error);
@@ -80,13 +82,19 @@ static char *value_of(Freezer *freezer, const Step *step, Located attribute, GEr
     if (literal)
         return literal;
     if (++freezer->evaluations > MAX_SOURCE_EVALUATIONS)
-        return fail_null(error, ERR_TEMPLATE, "more than the limit of %d sources and versions are expressions", MAX_SOURCE_EVALUATIONS);
+        return fail_null(error, ERR_TEMPLATE,
+                         "more than the limit of %d sources and versions are expressions",
+                         MAX_SOURCE_EVALUATIONS);
+    const Freezing *request = freezer->request;
     if (!freezer->root)
         freezer->root = template_load_root(freezer->tree.files, error);
     if (freezer->root && !freezer->values)
-        freezer->values = frozen_values(freezer->request->base_values, freezer->request->patch, freezer->root, error);
-    Evaluation evaluation = {freezer->fetcher, freezer->tree.files, freezer->root, freezer->values, freezer->used};
-    return freezer->values ? evaluation_run(&evaluation, step->instance.caller, attribute, error) : NULL;
+        freezer->values = frozen_values(request->base_values(request->data), request->patch,
+                                        freezer->root, error);
+    Evaluation evaluation = {freezer->fetcher, freezer->tree.files, freezer->root, freezer->values,
+                             freezer->used};
+    return freezer->values ? evaluation_run(&evaluation, step->instance.caller, attribute, error)
+                           : NULL;
 }
 
 static json_t *member(json_t *object, const char *key)
@@ -98,7 +106,8 @@ static json_t *member(json_t *object, const char *key)
 
 /* Returns the call's entry in the new record. One text serves every use of the calling module, so
    they must agree on what it means. */
-static json_t *entry_for(Freezer *freezer, const Step *step, const char *source, const char *constraint, GError **error)
+static json_t *entry_for(Freezer *freezer, const Step *step, const char *source,
+                         const char *constraint, GError **error)
 {
     const Module *caller = step->instance.caller->module;
     const ModuleCall *call = step->instance.call;
@@ -109,27 +118,34 @@ static json_t *entry_for(Freezer *freezer, const Step *step, const char *source,
     Located given = module_call_attribute(call, "source");
     const HclNode *version = module_call_attribute(call, "version").node;
     g_autofree char *literal = source_file_literal(given.file, given.node);
-    g_autofree char *clean = address_is_url(source) ? address_without_credentials(source, NULL) : g_strdup(source);
+    g_autofree char *clean =
+        address_is_url(source) ? address_without_credentials(source, NULL) : g_strdup(source);
     bool has_credential = !g_str_equal(clean, source);
     if (has_credential && !literal)
         return fail_null(error, ERR_TEMPLATE,
-                         "its source is built with a credential, which would be stored with the template; leave that to Git's "
+                         "its source is built with a credential, which would be stored with the "
+                         "template; leave that to Git's "
                          "credential helper, to SSH or to tofu's own configuration");
     g_autoptr(json_t) meaning = json_pack("[s s?]", clean, constraint);
     if (json_field(entry, "meaning"))
-        return json_equal(json_field(entry, "meaning"), meaning) ? entry
-                   : fail_null(error, ERR_TEMPLATE, "its source or version differs between the uses of the module that calls it; "
+        return json_equal(json_field(entry, "meaning"), meaning)
+                   ? entry
+                   : fail_null(error, ERR_TEMPLATE,
+                               "its source or version differs between the uses of the module that "
+                               "calls it; "
                                "give each use a copy of that module");
     g_autofree char *cleaned = hcl_render(json_array_get(meaning, 0));
-    entry = json_pack("{ss ss* sO}", "expression", has_credential ? cleaned : given.node->expression,
-                      "constraint", version ? version->expression : NULL, "meaning", meaning);
+    entry =
+        json_pack("{ss ss* sO}", "expression", has_credential ? cleaned : given.node->expression,
+                  "constraint", version ? version->expression : NULL, "meaning", meaning);
     json_object_set_new(calls, call->name, entry);
     return entry;
 }
 
 static void put_directory(json_t *entry, const Step *step, const char *directory)
 {
-    g_autofree char *path = module_path_between(step->instance.caller->module->directory, directory);
+    g_autofree char *path =
+        module_path_between(step->instance.caller->module->directory, directory);
     json_put_text(entry, "directory", path);
 }
 
@@ -137,12 +153,14 @@ static void put_directory(json_t *entry, const Step *step, const char *directory
 static char *mount_for(const Step *step)
 {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, step->key, -1);
-    bool is_plain = strlen(step->key) <= MAX_FILE_NAME && g_regex_match_simple("^\\w[\\w.-]*$", step->key, G_REGEX_DOLLAR_ENDONLY, 0);
+    bool is_plain = strlen(step->key) <= MAX_FILE_NAME &&
+                    g_regex_match_simple("^\\w[\\w.-]*$", step->key, G_REGEX_DOLLAR_ENDONLY, 0);
     g_autofree char *parent = bundle_path(step->home, FETCHED_MODULES_DIR);
     return path_join(parent, is_plain ? step->key : digest);
 }
 
-static bool enter_package(Freezer *freezer, Step step, const char *source, const char *constraint, GError **error)
+static bool enter_package(Freezer *freezer, Step step, const char *source, const char *constraint,
+                          GError **error)
 {
     if (freezer->request->needs_fetch)
         *freezer->request->needs_fetch = true;
@@ -150,18 +168,21 @@ static bool enter_package(Freezer *freezer, Step step, const char *source, const
         return true;
     json_t *entry = entry_for(freezer, &step, source, constraint, error);
     if (entry && !json_field(entry, "key") && ++freezer->fetched > MAX_FETCHED_MODULES)
-        return fail(error, ERR_TEMPLATE, "the template passes the limit of %d fetched modules", MAX_FETCHED_MODULES);
+        return fail(error, ERR_TEMPLATE, "the template passes the limit of %d fetched modules",
+                    MAX_FETCHED_MODULES);
     g_autofree char *subdirectory = NULL;
     g_autofree char *address = address_split(source, &subdirectory);
-    const Package *package = entry ? fetcher_get(freezer->fetcher, address, constraint, error) : NULL;
+    const Package *package =
+        entry ? fetcher_get(freezer->fetcher, address, constraint, error) : NULL;
     g_autofree char *inside = package ? package_find_module(package, subdirectory, error) : NULL;
     if (!inside)
         return false;
     step.key = json_text_or(entry, "key", step.key);
     g_autofree char *mount = mount_for(&step);
     g_autofree char *directory = bundle_path(mount, inside);
-    g_autoptr(json_t) found = json_pack("{ss sO ss* ss*}", "key", step.key, "source", json_array_get(json_field(entry, "meaning"), 0),
-                                        "version", package->version, "commit", package->commit);
+    g_autoptr(json_t) found = json_pack("{ss sO ss* ss*}", "key", step.key, "source",
+                                        json_array_get(json_field(entry, "meaning"), 0), "version",
+                                        package->version, "commit", package->commit);
     json_object_update_missing(entry, found);
     put_directory(entry, &step, directory);
     step.source = &(TreeSource){mount, package->top, package->top, true};
@@ -172,7 +193,8 @@ static bool enter_package(Freezer *freezer, Step step, const char *source, const
         json_put_text(entry, "checksum", checksum);
     }
     return module_exists(freezer->tree.files, directory) ||
-           fail(error, ERR_TEMPLATE, "%s has no .tf file; name a module's directory after '//'", json_text(entry, "source"));
+           fail(error, ERR_TEMPLATE, "%s has no .tf file; name a module's directory after '//'",
+                json_text(entry, "source"));
 }
 
 static bool enter_private(Freezer *freezer, Step step, const json_t *stored, GError **error)
@@ -188,7 +210,8 @@ static bool follow(Freezer *freezer, Step step, GError **error)
     const Module *caller = step.instance.caller->module;
     Located given = module_call_attribute(step.instance.call, "source");
     Located version = module_call_attribute(step.instance.call, "version");
-    g_autofree char *recorded = module_recorded_target(freezer->tree.files, caller, step.instance.call);
+    g_autofree char *recorded =
+        module_recorded_target(freezer->tree.files, caller, step.instance.call);
     if (recorded)
         return enter(freezer, step, recorded, error);
     g_autofree char *literal = source_file_literal(given.file, given.node);
@@ -196,14 +219,18 @@ static bool follow(Freezer *freezer, Step step, GError **error)
     if (!source)
         return false;
     if (strlen(source) > MAX_MODULE_SOURCE)
-        return fail(error, ERR_TEMPLATE, "the module source is longer than the limit of %d bytes", MAX_MODULE_SOURCE);
+        return fail(error, ERR_TEMPLATE, "the module source is longer than the limit of %d bytes",
+                    MAX_MODULE_SOURCE);
     g_autoptr(json_t) stored = private_module_named(source, "");
     if (stored)
         return literal ? enter_private(freezer, step, stored, error)
-                       : fail(error, ERR_TEMPLATE, "write a stored module's source out, with no expression");
+                       : fail(error, ERR_TEMPLATE,
+                              "write a stored module's source out, with no expression");
     if (!module_source_is_path(source)) {
-        g_autofree char *constraint = version.node ? value_of(freezer, &step, version, error) : g_strdup("");
-        return constraint && enter_package(freezer, step, source, *constraint ? constraint : NULL, error);
+        g_autofree char *constraint =
+            version.node ? value_of(freezer, &step, version, error) : g_strdup("");
+        return constraint &&
+               enter_package(freezer, step, source, *constraint ? constraint : NULL, error);
     }
     g_autofree char *directory = module_follow_path(caller->directory, source);
     json_t *entry = literal ? NULL : entry_for(freezer, &step, source, NULL, error);
@@ -211,14 +238,18 @@ static bool follow(Freezer *freezer, Step step, GError **error)
         put_directory(entry, &step, directory);
     return (literal || entry) && enter(freezer, step, directory, error) &&
            (module_exists(freezer->tree.files, directory) ||
-            fail(error, ERR_TEMPLATE, "the template holds no module at \"%s\"; correct the path, or pass the whole directory to --template", source));
+            fail(error, ERR_TEMPLATE,
+                 "the template holds no module at \"%s\"; correct the path, or pass the whole "
+                 "directory to --template",
+                 source));
 }
 
 static bool visit_calls(Freezer *freezer, const Step *step, GError **error)
 {
     FOR_EACH (const ModuleCall, call, step->instance.module->calls) {
         Located given = module_call_attribute(call, "source");
-        g_autofree char *key = step->key ? g_strconcat(step->key, ".", call->name, NULL) : g_strdup(call->name);
+        g_autofree char *key =
+            step->key ? g_strconcat(step->key, ".", call->name, NULL) : g_strdup(call->name);
         Step next = {{NULL, &step->instance, call}, step->source, step->home, key, step->depth + 1};
         if (!given.node || follow(freezer, next, error))
             continue;
@@ -229,7 +260,8 @@ static bool visit_calls(Freezer *freezer, const Step *step, GError **error)
     return true;
 }
 
-static bool put_json(Bundle *files, const char *directory, const char *name, const json_t *value, GError **error)
+static bool put_json(Bundle *files, const char *directory, const char *name, const json_t *value,
+                     GError **error)
 {
     g_autofree char *path = bundle_path(directory, name);
     g_autofree char *text = json_encode(value, JSON_INDENT(2) | JSON_SORT_KEYS);
@@ -239,7 +271,8 @@ static bool put_json(Bundle *files, const char *directory, const char *name, con
 static bool write_records(const Freezer *freezer, GError **error)
 {
     if (json_object_size(freezer->used))
-        json_object_update(member(member(freezer->records, freezer->tree.root), "variables"), freezer->used);
+        json_object_update(member(member(freezer->records, freezer->tree.root), "variables"),
+                           freezer->used);
     JSON_EACH_FIELD (directory, record, freezer->records) {
         JSON_EACH_FIELD (name, entry, json_field(record, "calls"))
             json_object_del(entry, "meaning");
@@ -260,26 +293,35 @@ static bool read_directory(Freezer *freezer, const TreeSource *source, GError **
     Tree *tree = &freezer->tree;
     g_autoptr(json_t) record = request->origin ? json_copy(request->origin) : json_object();
     json_put_text(record, "root", g_str_equal(tree->root, ".") ? NULL : tree->root);
-    /* Only the template's own directory is checked for states. */
-    SourceTree wider = {request->top, tree->complete, source->boundary, true, .is_foreign = true};
-    SourceTree own = {request->directory, tree->root, source->boundary, .obeys_ignore_files = true};
-    return source_add_tree(tree->files, g_str_equal(request->top, request->directory) ? &own : &wider, error) &&
-           (json_object_size(record) == 0 || put_json(tree->files, ".", TEMPLATE_RECORD, record, error));
+    SourceTree whole = {request->top, tree->complete, source->boundary, true, .own = tree->root};
+    return source_add_tree(tree->files, &whole, error) &&
+           (json_object_size(record) == 0 ||
+            put_json(tree->files, ".", TEMPLATE_RECORD, record, error));
 }
 
 /* `top` is the directory that the files' top stands for. Sets *climb if that must be higher. */
-static Bundle *gather(const Freezing *request, Fetcher *fetcher, const char *top, int *climb, GError **error)
+static Bundle *gather(const Freezing *request, Fetcher *fetcher, const char *top, int *climb,
+                      GError **error)
 {
-    g_autofree char *root = top ? path_below(top, request->directory) : template_root(request->files);
+    g_autofree char *root =
+        top ? path_below(top, request->directory) : template_root(request->files);
     g_autofree char *complete = top ? path_below(top, request->top) : NULL;
     g_autofree char *work_tree = top && !request->boundary ? source_work_tree(request->top) : NULL;
     const char *limit = text_or(request->boundary, work_tree);
-    g_auto(Freezer) freezer = {request, fetcher, {bundle_new(), root, complete, .limit = limit},
-                               g_hash_table_new_full(string_hash, g_str_equal, NULL, (GDestroyNotify)module_free),
-                               g_hash_table_new(NULL, NULL), json_object(), .used = json_object()};
+    g_auto(Freezer) freezer = {
+        request,
+        fetcher,
+        {bundle_new(), root, complete, .limit = limit},
+        g_hash_table_new_full(string_hash, g_str_equal, NULL, (GDestroyNotify)module_free),
+        g_hash_table_new(NULL, NULL),
+        json_object(),
+        .used = json_object()};
     TreeSource source = {".", top, .boundary = text_or(limit, request->top)};
-    bool gathered = (top ? read_directory(&freezer, &source, error) : bundle_add_all(freezer.tree.files, "", request->files, error)) &&
-                    enter(&freezer, (Step){.source = &source, .home = root}, root, error) && write_records(&freezer, error);
+    bool gathered = (top ? read_directory(&freezer, &source, error)
+                         : bundle_add_all(freezer.tree.files, "", request->files, error)) &&
+                    (request->root_only ||
+                     enter(&freezer, (Step){.source = &source, .home = root}, root, error)) &&
+                    write_records(&freezer, error);
     *climb = freezer.tree.climb;
     return gathered ? credentials_remove(freezer.tree.files, error) : NULL;
 }
@@ -299,7 +341,8 @@ Bundle *freezing_run(const Freezing *request, Fetcher *fetcher, GError **error)
             return files;
         for (; climb > 0; climb--) {
             if (g_str_equal(top, text_or(request->boundary, "/")))
-                return fail_null(error, ERR_TEMPLATE, "a path in the template leads out of %s; correct it",
+                return fail_null(error, ERR_TEMPLATE,
+                                 "a path in the template leads out of %s; correct it",
                                  request->boundary ? "its package" : "the file system");
             g_autofree char *lower = top;
             top = g_path_get_dirname(lower);

@@ -14,9 +14,13 @@ typedef struct {
     const char *boundary; /* no path may lead out of this; NULL for none */
     json_t *origin;       /* {"source", "version", "commit"} if it was fetched, or else NULL */
 
-    const json_t *base_values; /* these two give the variables that a source may rest on */
+    /* These give the variables that a source may rest on. The function returns the last revision's
+     * values, borrowed, or NULL. It is called only if they are needed. */
+    const json_t *(*base_values)(void *data);
+    void *data;
     const json_t *patch;
     bool fetches;      /* if not, calls that need a download stay unresolved */
+    bool root_only;    /* no call is followed */
     bool *needs_fetch; /* optional: set if there is such a call */
 } Freezing;
 

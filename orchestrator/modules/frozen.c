@@ -32,7 +32,8 @@ char *frozen_own_digest(Bundle *files)
 {
     /* A commit that changed nothing of this template makes no difference. */
     g_autoptr(json_t) record = bundle_read_json(files, TEMPLATE_RECORD);
-    g_autofree char *identity = g_strconcat(json_text_or(record, "root", "."), "\n", json_text(record, "source"), NULL);
+    g_autofree char *identity =
+        g_strconcat(json_text_or(record, "root", "."), "\n", json_text(record, "source"), NULL);
     g_autoptr(json_t) texts = json_pack("{ss}", TEMPLATE_RECORD, identity);
     g_autoptr(Bundle) own = frozen_own_files(files);
     g_autoptr(Bundle) clean = credentials_remove(own, NULL);
@@ -46,11 +47,13 @@ char *frozen_checksum(const Bundle *files, const char *directory)
     return g_strndup(bundle_digest(part), 16);
 }
 
-json_t *frozen_values(const json_t *base, const json_t *patch, const Template *template, GError **error)
+json_t *frozen_values(const json_t *base, const json_t *patch, const Template *template,
+                      GError **error)
 {
     g_autoptr(json_t) changes = variables_from_patch(patch, template, error);
-    g_autoptr(json_t) merged =
-        changes ? variables_merge(json_flag(patch, "replace") ? NULL : base, json_field(patch, "unset"), changes) : NULL;
+    g_autoptr(json_t) merged = changes ? variables_merge(json_flag(patch, "replace") ? NULL : base,
+                                                         json_field(patch, "unset"), changes)
+                                       : NULL;
     return merged ? values_files_apply(merged, template) : NULL;
 }
 
@@ -78,7 +81,8 @@ json_t *frozen_modules(const Bundle *files)
     g_autoptr(GPtrArray) names = strings_new();
     g_autoptr(GPtrArray) all = bundle_files(files);
     FOR_EACH (const BundleFile, file, all) {
-        g_autoptr(json_t) record = is_module_record(file->path) ? bundle_read_json(files, file->path) : NULL;
+        g_autoptr(json_t) record =
+            is_module_record(file->path) ? bundle_read_json(files, file->path) : NULL;
         g_autoptr(json_t) entries = json_object();
         json_object_update(entries, json_field(record, "calls"));
         json_object_set(entries, "", json_field(record, "stored"));
@@ -86,9 +90,10 @@ json_t *frozen_modules(const Bundle *files)
             if (!json_text(entry, "key") || !json_text(entry, "source"))
                 continue;
             /* Stored modules were frozen apart, and may use one name twice. */
-            g_autofree char *name = json_field(by_name, json_text(entry, "key"))
-                                        ? g_strdup_printf("%s (%u)", json_text(entry, "key"), names->len)
-                                        : g_strdup(json_text(entry, "key"));
+            g_autofree char *name =
+                json_field(by_name, json_text(entry, "key"))
+                    ? g_strdup_printf("%s (%u)", json_text(entry, "key"), names->len)
+                    : g_strdup(json_text(entry, "key"));
             json_object_set_new(by_name, name, pick(entry, json_pack("{ss}", "name", name)));
             strings_add(names, name);
         }
@@ -104,4 +109,15 @@ json_t *frozen_origin(const Bundle *files)
 {
     g_autoptr(json_t) record = bundle_read_json(files, TEMPLATE_RECORD);
     return json_text(record, "source") ? pick(record, json_object()) : NULL;
+}
+
+char *frozen_describe(const json_t *item)
+{
+    GString *text = g_string_new(json_text(item, "source"));
+    if (json_text(item, "version"))
+        g_string_append_printf(text, " %s", json_text(item, "version"));
+    const char *field = json_text(item, "commit") ? "commit" : "checksum";
+    if (json_text(item, field))
+        g_string_append_printf(text, " (%s %.12s)", field, json_text(item, field));
+    return g_string_free(text, FALSE);
 }

@@ -11,12 +11,16 @@ char *frozen_own_digest(Bundle *files);
 char *frozen_checksum(const Bundle *files, const char *directory);
 
 /* The values that a revision would have, given the last one's and a patch. Both may be NULL. */
-json_t *frozen_values(const json_t *base, const json_t *patch, const Template *template, GError **error);
-/* Returns the first variable of `source_values` (see Template) that `values` gives otherwise, or NULL. */
+json_t *frozen_values(const json_t *base, const json_t *patch, const Template *template,
+                      GError **error);
+/* Returns the first variable of `source_values` (see Template) that `values` gives otherwise, or
+ * NULL. */
 const char *frozen_changed_variable(const json_t *source_values, const json_t *values);
 
-/* Returns [{"name", "source"}], with any "version", "commit" and "checksum", sorted by name. `files`
-   need hold only the records. */
+/* Returns [{"name", "source"}], with any "version", "commit" and "checksum", sorted by name.
+   `files` need hold only the records. */
 json_t *frozen_modules(const Bundle *files);
 /* Returns the {"source", "version", "commit"} of a template that was fetched, or else NULL. */
 json_t *frozen_origin(const Bundle *files);
+/* Formats a module or an origin for people, as "SOURCE VERSION (commit 0123abcd4567)". */
+char *frozen_describe(const json_t *item);

@@ -76,8 +76,7 @@ char *address_without_credentials(const char *address, GPtrArray *removed)
     return g_string_free(clean, FALSE);
 }
 
-/* An address may leave out the engine's own registry. */
-static const char *without_default_registry(const char *text)
+const char *address_without_default_registry(const char *text)
 {
     static const char *const hosts[] = {"registry.opentofu.org/", "registry.terraform.io/"};
     for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++)
@@ -104,7 +103,8 @@ bool address_is_allowed(const char *package, const GPtrArray *patterns)
     g_autofree char *given = g_strndup(package, strcspn(package, "?"));
     g_autofree char *location = address_without_credentials(given, NULL);
     /* A client could read any of these as another place than the text suggests. */
-    if (given[strcspn(given, "\\# \t\r\n")] || g_regex_match_simple("(^|[/:])\\.\\.(/|$)|%(2e|2f|5c|25)", location,
+    if (given[strcspn(given, "\\# \t\r\n")] ||
+        g_regex_match_simple("(^|[/:])\\.\\.(/|$)|%(2e|2f|5c|25)", location,
                              G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return false;
     bool has_no_host =
@@ -113,7 +113,8 @@ bool address_is_allowed(const char *package, const GPtrArray *patterns)
         g_strconcat(has_no_host ? "registry.opentofu.org/" : "", location, NULL);
     FOR_EACH (const char, pattern, patterns)
         if (g_str_equal(pattern, "*") || matches(full, pattern) ||
-            matches(without_default_registry(location), without_default_registry(pattern)))
+            matches(address_without_default_registry(location),
+                    address_without_default_registry(pattern)))
             return true;
     return false;
 }

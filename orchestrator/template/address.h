@@ -13,6 +13,9 @@ char *address_join(const char *package, const char *subdirectory);
    user's name stays. If `removed` is not NULL, it gets each of those texts. */
 char *address_without_credentials(const char *address, GPtrArray *removed);
 
+/* Skips the host if it is an engine's own registry, which an address may leave out. */
+const char *address_without_default_registry(const char *text);
+
 /* Whether a package is one that `patterns` names, or lies below one. In a pattern, '*' stands for
    any text within one part of a host or path. */
 bool address_is_allowed(const char *package, const GPtrArray *patterns);

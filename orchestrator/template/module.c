@@ -148,6 +148,12 @@ bool module_path_leaves_top(const char *path)
     return path_is_within(path, "..");
 }
 
+bool module_path_is_within(const char *path, const char *directory)
+{
+    return g_str_equal(directory, ".") ? !module_path_leaves_top(path)
+                                       : path_is_within(path, directory);
+}
+
 char *module_path_between(const char *from, const char *to)
 {
     g_auto(GStrv) up = g_strsplit(g_str_equal(from, ".") ? "" : from, "/", -1);

@@ -45,5 +45,7 @@ bool module_source_is_path(const char *source);
 /* Follows a relative path from a directory. The result starts with ".." if it leaves the top. */
 char *module_follow_path(const char *directory, const char *path);
 bool module_path_leaves_top(const char *path);
+/* Like path_is_within, but `directory` may be "." for the top. */
+bool module_path_is_within(const char *path, const char *directory);
 /* Returns a source that leads from one directory to another. */
 char *module_path_between(const char *from, const char *to);

@@ -4,6 +4,7 @@
 #include "support/files.h"
 #include "support/list.h"
 #include "template/ignore_rules.h"
+#include "template/module.h"
 #include "template/source_files.h"
 #include "template/template.h"
 #include "template/zip.h"
@@ -45,7 +46,8 @@ static bool walk_entry(Walk *walk, const char *path, const char *relative, GErro
     g_autofree char *real = realpath(path, NULL);
     struct stat info;
     bool exists = real && stat(real, &info) == 0;
-    if (walk->tree->is_foreign &&
+    const char *own = walk->tree->own;
+    if (!(own && module_path_is_within(relative, own)) &&
         (template_is_state_file(relative) ||
          (!exists && errno == ENOENT && !template_is_source_file(relative))))
         return true;
@@ -142,7 +144,7 @@ Bundle *source_read(const char *path, GError **error)
     g_autofree char *root = g_file_test(path, G_FILE_TEST_IS_DIR) ? realpath(path, NULL) : NULL;
     if (root) {
         g_autofree char *work_tree = source_work_tree(root);
-        SourceTree tree = {root, ".", work_tree ? work_tree : root, .obeys_ignore_files = true};
+        SourceTree tree = {root, ".", work_tree ? work_tree : root, true, .own = "."};
         return source_add_tree(bundle, &tree, error) ? g_steal_pointer(&bundle) : NULL;
     }
     g_autoptr(GBytes) content = files_read(path, MAX_TEMPLATE_BYTES, error);

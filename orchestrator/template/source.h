@@ -9,9 +9,9 @@ typedef struct {
     const char *path;     /* in the bundle; "." for the top */
     const char *boundary; /* a link may lead anywhere below this real path, and nowhere else */
     bool obeys_ignore_files;
-    /* Set for what is not the template's own directory. State files and dangling links are then
-       left out, and not refused. */
-    bool is_foreign;
+    /* The template's own directory in the bundle, or NULL. Elsewhere, state files and dangling
+       links are left out. */
+    const char *own;
     /* Optional. Says which entries to leave out, given each one's path on disk and its name. */
     bool (*leaves_out)(const char *disk, const char *name, const void *data);
     const void *data;

@@ -233,20 +233,16 @@ static void note_own_login(Template *template, const SourceFile *file, const Hcl
     template->own_login_is_literal = literal;
 }
 
-static bool scan_file(Template *template, SourceFile *file, bool is_root, GError **error)
+static void scan_file(Template *template, const SourceFile *file)
 {
     FOR_EACH (const HclNode, node, file->top->children) {
-        bool is_settings = !node->expression && g_str_equal(node->name, "terraform");
-        if (is_settings)
+        if (g_str_equal(node->name, "terraform"))
             private_providers_collect(node, file->path, template->private_providers);
-        if (is_settings && is_root && !set_backend_aside(template, file, node, error))
-            return false;
         if (g_str_equal(node->name, "import") && !template->import_origin)
             template->import_origin = source_file_origin(file, node);
         if (g_str_equal(node->name, "provider"))
             note_own_login(template, file, node);
     }
-    return true;
 }
 
 static void put_text(Loader *loader, const char *path, const char *text, bool is_edited)
@@ -256,15 +252,14 @@ static void put_text(Loader *loader, const char *path, const char *text, bool is
     json_put_text(loader->edited, path, is_edited ? text : NULL);
 }
 
-static bool scan_module(Loader *loader, const Module *module, bool is_root, GError **error)
+static bool scan_module(Loader *loader, const Module *module, GError **error)
 {
     FOR_EACH (const ModuleCall, call, module->calls)
         if (!follow_call(loader, module, call, error))
             return false;
     FOR_EACH (SourceFile, file, module->files) {
-        g_autofree char *text = scan_file(loader->template, file, is_root, error)
-                                    ? source_file_edited(file, error)
-                                    : NULL;
+        scan_file(loader->template, file);
+        g_autofree char *text = source_file_edited(file, error);
         if (!text)
             return false;
         put_text(loader, file->path, text, file->edits != NULL);
@@ -294,11 +289,11 @@ static bool make_runnable(Loader *loader, const Module *root, GError **error)
 {
     Template *template = loader->template;
     g_hash_table_add(loader->seen, g_strdup(root->directory));
-    if (!check_file_names(template->stored, error) || !scan_module(loader, root, true, error))
+    if (!check_file_names(template->stored, error) || !scan_module(loader, root, error))
         return false;
     for (const char *directory = NULL; (directory = g_queue_pop_head(&loader->pending));) {
         g_autoptr(Module) module = module_read(template->stored, directory, &loader->items, error);
-        if (!module || !scan_module(loader, module, false, error))
+        if (!module || !scan_module(loader, module, error))
             return false;
     }
     declare_huawei_provider(loader);
@@ -328,9 +323,11 @@ static Module *read_root(Template *template, size_t *items, GError **error)
         return NULL;
     template->root_files = g_ptr_array_ref(root->files);
     template->source_values = json_incref(json_field(root->record, "variables"));
-    FOR_EACH (const SourceFile, file, root->files)
+    FOR_EACH (SourceFile, file, root->files)
         FOR_EACH (const HclNode, node, file->top->children)
-            if (g_str_equal(node->name, "variable") && !declare(template, file, node, error))
+            if ((g_str_equal(node->name, "variable") && !declare(template, file, node, error)) ||
+                (g_str_equal(node->name, "terraform") && !node->expression &&
+                 !set_backend_aside(template, file, node, error)))
                 return NULL;
     return values_files_read(template, error) ? g_steal_pointer(&root) : NULL;
 }

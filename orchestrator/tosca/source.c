@@ -33,6 +33,15 @@ static bool is_package(const Bundle *bundle)
     return bundle_find(bundle, PACKAGE_MAIN_FILE) != NULL;
 }
 
+bool tosca_source_is_package(const char *directory)
+{
+    g_autoptr(GPtrArray) names = files_list(directory, NULL);
+    for (guint i = 0; names && i < names->len; i++)
+        if (template_is_source_file(names->pdata[i]))
+            return false;
+    return files_exist(directory, PACKAGE_MAIN_FILE);
+}
+
 static char *compile_package(const Bundle *bundle, const char *path, GPtrArray *warnings,
                              GError **error)
 {

@@ -8,3 +8,5 @@
 char *tosca_source_compile(const char *path, GPtrArray *warnings, GError **error);
 /* As source_read, but a TOSCA template comes back compiled. */
 Bundle *tosca_source_read(const char *path, GPtrArray *warnings, GError **error);
+/* Whether a directory holds TOSCA, and no root module. */
+bool tosca_source_is_package(const char *directory);

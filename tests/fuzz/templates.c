@@ -37,13 +37,13 @@ void fuzz_hcl(const char *text)
     if (!fuzz_outcome(top, &error))
         return;
     check_children(text, top, 0, strlen(text));
-    g_autofree char *rewritten = huawei_provider_rewrite(text, top);
+    g_autofree char *rewritten = huawei_provider_rewrite(text, "main.tf");
     if (!rewritten)
         return;
     g_autoptr(HclNode) again = hcl_parse(rewritten, "main.tf", NULL);
     g_assert_true(again && hcl_count(again) == hcl_count(top));
     g_assert_cmpint(line_of(rewritten, strlen(rewritten)), ==, line_of(text, strlen(text)));
-    g_assert_null(huawei_provider_rewrite(rewritten, again));
+    g_assert_null(huawei_provider_rewrite(rewritten, "main.tf"));
 }
 
 /* A value is rendered as one expression, on one line, that reads back as that value. */

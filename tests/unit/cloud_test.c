@@ -103,9 +103,9 @@ Test(huawei, the_provider_source_is_rewritten_only_where_it_is_required)
     const char *text = "terraform {\n required_providers {\n  huaweicloud = { source = "
                        "\"huawei.com/provider/huaweicloud\" }\n }\n}\n"
                        "locals {\n inner = { source = \"huawei.com/provider/huaweicloud\" }\n}\n";
-    g_autoptr(HclNode) top = hcl_parse(text, "main.tf", NULL);
-    g_autofree char *rewritten = huawei_provider_rewrite(text, top);
+    g_autofree char *rewritten = huawei_provider_rewrite(text, "main.tf");
     expect_has(rewritten, "huaweicloud = { source = \"huaweicloud/huaweicloud\" }");
     expect_has(rewritten, "inner = { source = \"huawei.com/provider/huaweicloud\" }");
-    cr_expect_null(huawei_provider_rewrite("{\"source\": \"huaweicloud/huaweicloud\"}", NULL));
+    cr_expect_null(
+        huawei_provider_rewrite("{\"source\": \"huaweicloud/huaweicloud\"}", "main.tf.json"));
 }

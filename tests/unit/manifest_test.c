@@ -45,7 +45,7 @@ TestSuite(manifest, .init = set_up, .fini = tear_down);
 static json_t *read_text(const char *text, GError **error)
 {
     cr_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
-    return manifest_read(path, error);
+    return manifest_read(path, NULL, false, error);
 }
 
 Test(manifest, values_stay_as_typed)

@@ -40,6 +40,7 @@ const Handler SET_HANDLERS[] = {
     ROUTE("ListStackSets", set_service_list, ListOptions, ORG_LAST),
     ROUTE("ShowStackSetMetadata", set_service_show, SetRef, ORG_LAST),
     ROUTE("ShowStackSetTemplate", set_service_download, SetDownloadRequest, ORG_LAST),
+    ROUTE("PullStackSetTemplate", set_service_download, SetDownloadRequest, ORG_LAST),
     ROUTE("ListRevisions", set_service_list_revisions, SetListRequest, ORG_LAST),
     ROUTE("PromoteRevision", promotion_service_promote, PromotionRequest, ORG_KNOWN),
     ROUTE("ListStackInstances", instance_service_list, SetListRequest, ORG_LAST),

@@ -155,7 +155,7 @@ static bool apply(Cli *cli, GError **error)
     const char *file = arguments_value(cli->arguments, FLAG_FILE);
     if (!file)
         return fail(error, ERR_INVALID, "name the manifest: stackfan apply -f FILE");
-    g_autoptr(json_t) manifest = manifest_read(file, error);
+    g_autoptr(json_t) manifest = manifest_read(file, cli, false, error);
     g_autoptr(json_t) plan =
         manifest ? follow_send(cli, "POST", "/stackfan/v1/manifest-plans", manifest, error) : NULL;
     if (!plan)

@@ -4,6 +4,7 @@
 #include "cli/options/request.h"
 #include "cli/output/table.h"
 #include "cli/project.h"
+#include "cli/templates.h"
 #include "service/catalog/kinds.h"
 #include "support/bounds.h"
 #include "support/files.h"
@@ -54,12 +55,18 @@ static bool add_archive(const Cli *cli, const char *path, json_t *body, GError *
     return zip != NULL;
 }
 
-static bool add_content(const Cli *cli, json_t *body, GError **error)
+static Bundle *read_module(Cli *cli, const char *path, GError **error)
+{
+    g_autoptr(TemplateReader) reader = template_reader_new(cli);
+    return template_reader_read(reader, &(WantedTemplate){.given = path}, error);
+}
+
+static bool add_content(Cli *cli, json_t *body, GError **error)
 {
     const char *path = arguments_value(cli->arguments, FLAG_FROM);
     json_put_text(body, "function_graph_urn", arguments_value(cli->arguments, FLAG_FUNCTION_URN));
     if (is_kind(cli, "template"))
-        return request_add_template(cli, body, error) &&
+        return request_add_template(cli, NULL, body, error) &&
                (json_field(body, "template_files") ||
                 fail(error, ERR_INVALID, "name the template's file or directory, with --template"));
     if (!path)
@@ -71,7 +78,8 @@ static bool add_content(const Cli *cli, json_t *body, GError **error)
                      !g_str_has_suffix(path, ".zip");
     g_autoptr(Bundle) files = is_policy
                                   ? single_file(path, "policy.rego", MAX_RFS_FILE_BYTES, error)
-                                  : source_read(path, error);
+                              : is_kind(cli, "module") ? read_module(cli, path, error)
+                                                       : source_read(path, error);
     return files && json_object_set_new(body, "files", bundle_to_json(files)) == 0;
 }
 
@@ -271,7 +279,7 @@ static bool list_variables(Cli *cli, GError **error)
     g_autoptr(json_t) body = json_object();
     if (!cli_has(cli, FLAG_TEMPLATE))
         return fail(error, ERR_INVALID, "name the template, with --template");
-    g_autofree char *path = request_add_template(cli, body, error)
+    g_autofree char *path = request_add_declarations(cli, body, error)
                                 ? project_path(cli, "template-analyses/variables", error)
                                 : NULL;
     g_autofree char *twin = path ? stackfan_path_for(path) : NULL;

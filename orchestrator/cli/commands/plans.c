@@ -102,8 +102,8 @@ static bool create_plan(Cli *cli, GError **error)
     g_auto(Paths) paths = {0};
     g_autoptr(json_t) body = json_pack("{ss}", "execution_plan_name", cli->operand);
     json_put_text(body, "description", arguments_value(cli->arguments, FLAG_DESCRIPTION));
-    if (!request_add_template(cli, body, error) || !request_add_variables(cli, body, error) ||
-        !find_paths(cli, &paths, error))
+    if (!request_add_variables(cli, body, error) || !find_paths(cli, &paths, error) ||
+        !request_add_template(cli, paths.stack, body, error))
         return false;
     g_autofree char *target = stackfan_path_for(paths.plans);
     g_autoptr(json_t) answer = stack_follow_send(cli, "POST", target, body, error);

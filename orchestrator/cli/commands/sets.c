@@ -4,6 +4,7 @@
 #include "cli/options/specs.h"
 #include "cli/output/promotion_view.h"
 #include "cli/output/table.h"
+#include "cli/output/versions_view.h"
 #include "model/status.h"
 #include "support/text.h"
 
@@ -110,9 +111,9 @@ static bool create_set(Cli *cli, GError **error)
         json_put_text(body, "managed_agency_name", DEFAULT_MANAGED_AGENCY);
     if (self_managed && !cli_has(cli, flag_named("administration-agency-urn")))
         json_put_text(body, "administration_agency_name", DEFAULT_ADMINISTRATION_AGENCY);
-    if (!add_settings(cli, body, error) || !request_add_template(cli, body, error) ||
-        !request_add_variables(cli, body, error) ||
-        !request_add_rules_and_dependencies(cli, body, error))
+    if (!add_settings(cli, body, error) || !request_add_variables(cli, body, error) ||
+        !request_add_rules_and_dependencies(cli, body, error) ||
+        !request_add_template(cli, NULL, body, error))
         return false;
     g_autoptr(json_t) set = change_set(cli, "POST", "/stackfan/v1/stack-sets", body, error);
     if (!set || cli_print_json(cli, NULL, set))
@@ -198,6 +199,7 @@ static bool list_revisions(Cli *cli, GError **error)
         table_cell(table, PLAIN, json_flag(revision, "withdrawn") ? "yes" : NULL);
     }
     table_finish(table, stdout);
+    versions_print_history(revisions);
     return true;
 }
 
@@ -281,7 +283,9 @@ static bool show_set(Cli *cli, GError **error)
         print_setting(setting_named(*name), set);
     print_field("Preferences", preferences);
     print_policy(set);
+    versions_print(set);
     print_values("Variables", json_field(set, "variables"));
+    versions_print_notes(set);
     print_rules_and_dependencies(set);
     if (json_field(set, "promotion_hold"))
         promotion_print_hold(cli->set_name, json_field(set, "promotion_hold"));

@@ -3,6 +3,7 @@
 #include "cli/consent.h"
 #include "cli/options/request.h"
 #include "cli/output/table.h"
+#include "cli/output/versions_view.h"
 #include "cli/project.h"
 #include "cli/stack_follow.h"
 #include "model/status.h"
@@ -60,8 +61,8 @@ static bool create_stack(Cli *cli, GError **error)
 {
     g_autoptr(json_t) body = json_pack("{ss}", "stack_name", cli->set_name);
     g_autofree char *stacks = add_settings(cli, body, error) &&
-                                      request_add_template(cli, body, error) &&
-                                      request_add_variables(cli, body, error)
+                                      request_add_variables(cli, body, error) &&
+                                      request_add_template(cli, NULL, body, error)
                                   ? project_path(cli, "stacks", error)
                                   : NULL;
     g_autofree char *target = stacks ? stackfan_path_for(stacks) : NULL;
@@ -72,7 +73,9 @@ static bool create_stack(Cli *cli, GError **error)
 static bool deploy_stack(Cli *cli, GError **error)
 {
     g_autoptr(json_t) body = json_object();
-    return request_add_template(cli, body, error) && request_add_variables(cli, body, error) &&
+    g_autofree char *path =
+        request_add_variables(cli, body, error) ? stack_path(cli, "", error) : NULL;
+    return path && request_add_template(cli, path, body, error) &&
            start_below(cli, "/stackfan", "/deployments", body, error);
 }
 
@@ -179,6 +182,7 @@ static bool show_stack(Cli *cli, GError **error)
     print_field("Auto rollback", json_flag(stack, "enable_auto_rollback") ? "on" : "off");
     print_field("Protection", json_flag(stack, "enable_deletion_protection") ? "on" : "off");
     print_field("Agency", json_text_or(agency, "agency_name", json_text(agency, "agency_urn")));
+    versions_print(stack);
     static const char *const texts[][2] = {{"vars_body", "Variables"},
                                            {"vars_uri_content", "Variables from a URI"},
                                            {"status_message", "Why"}};
@@ -194,6 +198,7 @@ static bool show_stack(Cli *cli, GError **error)
                       json_field(item, "encryption") ? "(encrypted)"
                                                      : json_text(item, "var_value"));
     print_values("Further variables", values);
+    versions_print_notes(stack);
     return true;
 }
 

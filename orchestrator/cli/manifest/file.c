@@ -4,6 +4,7 @@
 #include "cli/manifest/parts.h"
 #include "cli/options/request.h"
 #include "cli/options/specs.h"
+#include "cli/project.h"
 #include "cli/templates.h"
 #include "model/settings.h"
 #include "model/status.h"
@@ -188,20 +189,6 @@ static bool add_settings(const YamlNode *node, json_t *definition, GError **erro
            add_auto_deploy(node, definition, error);
 }
 
-static bool add_template(const YamlNode *node, json_t *definition, GError **error)
-{
-    const char *given = NULL;
-    if (!yaml_get_text(node, "template", &given, error))
-        return false;
-    g_autofree char *path = part_path(node, given);
-    g_autoptr(Bundle) files = cli_read_template(path, error);
-    if (!files)
-        return part_blame(yaml_get(node, "template"), error);
-    g_autoptr(GPtrArray) all = bundle_files(files);
-    return part_count_file(node, bundle_size(files), all->len, error) &&
-           json_object_set_new(definition, "template_files", bundle_to_json(files)) == 0;
-}
-
 static bool check_set_keys(const YamlNode *node, GError **error)
 {
     static const char *const others[] = {
@@ -239,13 +226,42 @@ static json_t *read_set(const YamlNode *node, GError **error)
                    part_list(node, "depends_on", read_dependency, rules_and_dependencies,
                              "dependencies", error) &&
                    part_list(node, "targets", read_targets, set, "targets", error) &&
-                   part_list(node, "schedules", read_schedule, set, "schedules", error) &&
-                   add_template(node, definition, error)
+                   part_list(node, "schedules", read_schedule, set, "schedules", error)
                ? g_steal_pointer(&set)
                : NULL;
 }
 
-json_t *manifest_read(const char *path, GError **error)
+static bool add_template(const YamlNode *node, json_t *definition, TemplateReader *reader,
+                         bool upgrade, GError **error)
+{
+    g_autofree char *base = g_path_get_dirname(node->file);
+    g_autofree char *owner =
+        path_below("/v1/stack-sets", json_text(definition, "stack_set_name"), "");
+    WantedTemplate request = {NULL, base, owner, json_field(definition, "vars_patch"),
+                              .upgrade = upgrade};
+    if (!yaml_get_text(node, "template", &request.given, error))
+        return false;
+    g_autoptr(Bundle) files = template_reader_read(reader, &request, error);
+    if (!files)
+        return part_blame(yaml_get(node, "template"), error);
+    g_autoptr(GPtrArray) all = bundle_files(files);
+    return part_count_file(node, bundle_size(files), all->len, error) &&
+           json_object_set_new(definition, "template_files", bundle_to_json(files)) == 0;
+}
+
+/* These come last, so that a mistake in the manifest costs no download. */
+static bool add_templates(const YamlNode *list, const json_t *sets, Cli *cli, bool upgrade,
+                          GError **error)
+{
+    g_autoptr(TemplateReader) reader = template_reader_new(cli);
+    JSON_EACH (set, sets)
+        if (!add_template(list->kind == YAML_LIST ? list->items->pdata[set_index] : list,
+                          json_field(set, "definition"), reader, upgrade, error))
+            return false;
+    return true;
+}
+
+json_t *manifest_read(const char *path, Cli *cli, bool upgrade, GError **error)
 {
     static const char *const keys[] = {"sets", "name", NULL};
     g_autofree char *text = text_read_file(path, MAX_CONFIG_BYTES, error);
@@ -258,7 +274,9 @@ json_t *manifest_read(const char *path, GError **error)
         return NULL;
     g_autoptr(json_t) manifest = json_object();
     return part_text(top, "name", manifest, "name", error) &&
-                   part_list(top, "sets", read_set, manifest, "sets", error)
+                   part_list(top, "sets", read_set, manifest, "sets", error) &&
+                   add_templates(yaml_get(top, "sets"), json_field(manifest, "sets"), cli, upgrade,
+                                 error)
                ? g_steal_pointer(&manifest)
                : NULL;
 }

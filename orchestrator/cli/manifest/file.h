@@ -3,8 +3,9 @@
  */
 #pragma once
 
-#include "support/json.h"
+#include "cli/cli.h"
 
 /* Also reads the templates and variable files that the manifest names. Errors have the file and
-   line, and each part of the result has an "origin" for the server's errors. */
-json_t *manifest_read(const char *path, GError **error);
+   line, and each part of the result has an "origin" for the server's errors. `cli` may be NULL; see
+   cli/templates.h. */
+json_t *manifest_read(const char *path, Cli *cli, bool upgrade, GError **error);

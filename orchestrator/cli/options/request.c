@@ -25,16 +25,35 @@ static json_t *stored_template(const char *text)
                      "version_id", parts[0] ? parts[1] : NULL);
 }
 
-bool request_add_template(const Cli *cli, json_t *body, GError **error)
+static bool add_template(Cli *cli, WantedTemplate request, json_t *body, GError **error)
 {
-    const char *path = arguments_value(cli->arguments, FLAG_TEMPLATE);
-    if (path && g_str_has_prefix(path, STORED_PREFIX))
+    request.given = arguments_value(cli->arguments, FLAG_TEMPLATE);
+    if (request.given && g_str_has_prefix(request.given, STORED_PREFIX))
         return json_object_set_new(body, "stored_template",
-                                   stored_template(path + strlen(STORED_PREFIX))) == 0;
-    g_autoptr(Bundle) files = path ? cli_read_template(path, error) : NULL;
+                                   stored_template(request.given + strlen(STORED_PREFIX))) == 0;
+    if (!request.given && !(request.upgrade && request.owner))
+        return true;
+    g_autoptr(TemplateReader) reader = template_reader_new(cli);
+    GError *problem = NULL;
+    g_autoptr(Bundle) files = template_reader_read(reader, &request, &problem);
     if (files)
         json_object_set_new(body, "template_files", bundle_to_json(files));
-    return !path || files;
+    if (problem)
+        g_propagate_error(error, problem);
+    return !problem;
+}
+
+bool request_add_template(Cli *cli, const char *owner, json_t *body, GError **error)
+{
+    WantedTemplate request = {.owner = owner,
+                              .patch = json_field(body, "vars_patch"),
+                              .upgrade = json_flag(body, "upgrade")};
+    return add_template(cli, request, body, error);
+}
+
+bool request_add_declarations(Cli *cli, json_t *body, GError **error)
+{
+    return add_template(cli, (WantedTemplate){.declarations_only = true}, body, error);
 }
 
 /* No message here repeats the value, which may be a secret. */
@@ -292,18 +311,19 @@ bool request_add_rules_and_dependencies(const Cli *cli, json_t *body, GError **e
     return add_list(cli, FLAG_DROP_DEPENDENCY, patch, "drop_dependencies", error);
 }
 
-json_t *request_for_operation(const Cli *cli, GError **error)
+json_t *request_for_operation(Cli *cli, GError **error)
 {
     g_autoptr(json_t) body = json_object();
     if (cli_has(cli, FLAG_SKIP_UNCHANGED))
         json_object_set_new(body, "skip_unchanged", json_true());
     if (cli_has(cli, FLAG_RETAIN))
         json_object_set_new(body, "retain_all_resources", json_true());
+    g_autofree char *set = cli_rfs_path(cli, "");
     bool built = request_add_targets(cli, body, error) &&
                  request_add_preferences(cli, body, "operation_preferences", error) &&
-                 request_add_template(cli, body, error) &&
                  request_add_variables(cli, body, error) &&
                  request_add_rules_and_dependencies(cli, body, error) &&
-                 request_add_stages(cli, body, error);
+                 request_add_stages(cli, body, error) &&
+                 request_add_template(cli, set, body, error);
     return built ? g_steal_pointer(&body) : NULL;
 }

@@ -7,7 +7,11 @@
 #define DEFAULT_ADMINISTRATION_AGENCY "StackfanAdministrationAgency"
 #define DEFAULT_MANAGED_AGENCY "StackfanExecutionAgency"
 
-bool request_add_template(const Cli *cli, json_t *body, GError **error);
+/* Call this once `body` has its variables, on which a module's source may rest. `owner` is the RFS
+ * path of the set or stack that may have a template already, or NULL. */
+bool request_add_template(Cli *cli, const char *owner, json_t *body, GError **error);
+/* Adds the template without its modules. */
+bool request_add_declarations(Cli *cli, json_t *body, GError **error);
 bool request_add_variables(const Cli *cli, json_t *body, GError **error);
 bool request_add_targets(const Cli *cli, json_t *body, GError **error);
 /* Sets the default filter: accounts alone select just those, and with OUs the intersection. */
@@ -26,4 +30,4 @@ bool request_add_at_wave(const Cli *cli, json_t *body, GError **error);
 bool request_add_place(const Cli *cli, json_t *args, bool required, GError **error);
 
 /* Returns a request body with everything that the command's options say about an operation. */
-json_t *request_for_operation(const Cli *cli, GError **error);
+json_t *request_for_operation(Cli *cli, GError **error);

@@ -2,6 +2,7 @@
 
 #include "cli/output/attributes_view.h"
 #include "cli/output/summary.h"
+#include "cli/output/versions_view.h"
 #include "support/list.h"
 #include "support/text.h"
 
@@ -239,6 +240,10 @@ void changes_print_markdown(const json_t *operation, bool diff)
     print(stdout, "### %s of `%s`\n\n", is_drift(operation) ? "Drift check" : "Preview",
           json_text(operation, "stack_set_name"));
     print_outcome(operation);
+    if (json_field(operation, "version_changes")) {
+        print(stdout, "\n#### Versions\n");
+        print_fenced(versions_changes_text(json_field(operation, "version_changes")));
+    }
     FOR_EACH (const json_t, group, groups) {
         g_autofree char *heading = headline(group);
         print(stdout, "\n#### %s%s\n",

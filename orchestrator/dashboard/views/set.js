@@ -12,6 +12,7 @@ import { Card, Empty, Facts, Failure, Heading, loaded, Pager, table, Tabs, Time,
 import { OpenOperation, OperationLink, starterOf } from '../parts/operation_line.js';
 import { Promote, PromotionNotice } from '../parts/promotion.js';
 import { Badge, Tally, TASK_RESULTS } from '../parts/status.js';
+import { VersionChanges, Versions } from '../parts/versions.js';
 import { useWaveTexts } from '../parts/waves.js';
 import { DriftHistory } from './drift.js';
 import { InstanceDrawer } from './instance.js';
@@ -86,6 +87,7 @@ function Settings({ name }) {
     html`${each.revision} ${each.latest && html`<span class="tag">latest</span>`} ${each.promoted && html`<span class="tag">promoted</span>`} ${each.withdrawn && html`<span class="tag">withdrawn</span>`}`,
     number(each.instance_count),
     html`<${Time} time=${each.create_time} exact />`,
+    html`<${VersionChanges} changes=${each.version_changes} />`,
   ];
   return loaded(
     details,
@@ -94,7 +96,8 @@ function Settings({ name }) {
     <div class="stack">
       <${Card} title="Variables">${Object.keys(set.variables).length ? valueTable(set.variables) : html`<p class="item muted">The template's defaults apply.</p>`}<//>
       ${set.rules.map((rule) => html`<${Card} title="Variables where ${rule.label}">${valueTable(rule.variables)}<//>`)}
-      <${Card} title="Revisions">${loaded(revisions, (page) => html`${table(['Revision', 'Instances', 'Made'], page.revisions.map(row))}<${Pager} page=${page} />`)}<//>
+      <${Versions} set=${set} />
+      <${Card} title="Revisions">${loaded(revisions, (page) => html`${table(['Revision', 'Instances', 'Made', 'Changed versions'], page.revisions.map(row))}<${Pager} page=${page} />`)}<//>
     </div>
   </div>`,
   );

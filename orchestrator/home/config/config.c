@@ -10,7 +10,10 @@
 #include "support/list.h"
 #include "support/text.h"
 #include "support/yaml_doc.h"
+#include "template/address.h"
 #include "workers/executors/registry.h"
+
+#include <string.h>
 
 #define WORKERS_VARIABLE "STACKFAN_WORKERS"
 
@@ -20,23 +23,10 @@ enum {
 };
 
 /* check_top_keys also accepts the names of the executors' sections. */
-static const char *const TOP_KEYS[] = {"directory",
-                                       "workers",
-                                       "tofu",
-                                       "sandbox",
-                                       "server",
-                                       "uris",
-                                       "key_file",
-                                       "member_sets",
-                                       "credentials",
-                                       "huawei",
-                                       "health_checks",
-                                       "webhooks",
-                                       "min_free_disk_mib",
-                                       "retention",
-                                       "opa",
-                                       "prices",
-                                       NULL};
+static const char *const TOP_KEYS[] = {
+    "directory",         "workers",     "tofu",        "sandbox", "server",        "uris",
+    "key_file",          "member_sets", "credentials", "huawei",  "health_checks", "webhooks",
+    "min_free_disk_mib", "retention",   "opa",         "prices",  "modules",       NULL};
 
 static const char *const TOFU_KEYS[] = {"binary",  "provider_mirror", "pass_env",
                                         "timeout", "stop_grace",      NULL};
@@ -54,6 +44,8 @@ void config_free(Config *config)
     g_ptr_array_unref(config->tofu.sandbox.readable);
     g_ptr_array_unref(config->tofu.sandbox.hidden);
     g_ptr_array_unref(config->allowed_uris);
+    g_ptr_array_unref(config->allowed_modules);
+    g_free(config->modules_cli_config);
     g_hash_table_unref(config->health_commands);
     g_ptr_array_unref(config->webhooks);
     g_free(config->key_file);
@@ -211,6 +203,30 @@ static bool read_uris(Config *config, const YamlNode *top, const char *home, GEr
     return config_read_path(map, "ca_file", home, &config->uri_ca_file, error);
 }
 
+static bool read_modules(Config *config, const YamlNode *top, const char *home, GError **error)
+{
+    static const char *const keys[] = {"allow", "cli_config", NULL};
+    const YamlNode *map = yaml_get(top, "modules");
+    if ((map && !yaml_check_map(map, "'modules'", keys, error)) ||
+        !yaml_get_strings(map, "allow", config->allowed_modules, error) ||
+        !config_read_path(map, "cli_config", home, &config->modules_cli_config, error))
+        return false;
+    FOR_EACH (const char, pattern, config->allowed_modules) {
+        g_autofree char *subdirectory = NULL;
+        g_autofree char *package = address_split(pattern, &subdirectory);
+        g_autofree char *clean = address_without_credentials(package, NULL);
+        if (!*pattern || subdirectory || strchr(pattern, '?') || !g_str_equal(clean, pattern))
+            return yaml_fail(yaml_get(map, "allow"), error,
+                             "'allow' lists the starts of addresses, such as "
+                             "git::https://git.example.com/platform, with no "
+                             "credential, '//' or '?'");
+    }
+    const char *inherited = config_from_environment("TF_CLI_CONFIG_FILE");
+    if (inherited && !config->modules_cli_config)
+        config->modules_cli_config = config_absolute(inherited, NULL);
+    return true;
+}
+
 static bool read_server(ServerSettings *server, const YamlNode *top, const char *home,
                         GError **error)
 {
@@ -292,6 +308,7 @@ static Config *default_config(const char *home)
                  .sandbox = {false, strings_new(), strings_new(), strings_new()}},
         .key_file = path_join(home, DEFAULT_KEY_FILE),
         .allowed_uris = strings_new(),
+        .allowed_modules = strings_new(),
         .server = {.max_connections = 512,
                    .max_body_mib = 12,
                    .rate_limit = 100,
@@ -316,18 +333,19 @@ Config *config_load_from(const char *directory, const char *home, GError **error
         return NULL;
     g_autoptr(Config) config = default_config(home);
     const YamlNode *top = yaml_doc_root(doc);
-    bool read =
-        check_top_keys(top, error) && yaml_check_expansion(top, error) &&
-        read_workers(config, top, error) && read_tofu(&config->tofu, top, home, error) &&
-        config_read_cloud(config, top, home, error) &&
-        read_opa(&config->tofu.opa, top, home, error) && read_prices(config, top, home, error) &&
-        read_retention(&config->retention, top, error) &&
-        yaml_get_count(top, "min_free_disk_mib", MAX_DISK_RESERVE_MIB, &config->disk.min_free_mib,
-                       error) &&
-        config_read_path(top, "key_file", home, &config->key_file, error) &&
-        yaml_get_bool(top, "member_sets", &config->member_sets, error) &&
-        read_uris(config, top, home, error) && read_server(&config->server, top, home, error) &&
-        config_read_health_checks_and_webhooks(config, top, home, error) &&
-        read_executors(config, top, home, error) && read_sandbox(config, top, home, error);
+    bool read = check_top_keys(top, error) && yaml_check_expansion(top, error) &&
+                read_workers(config, top, error) && read_tofu(&config->tofu, top, home, error) &&
+                config_read_cloud(config, top, home, error) &&
+                read_opa(&config->tofu.opa, top, home, error) &&
+                read_prices(config, top, home, error) &&
+                read_retention(&config->retention, top, error) &&
+                yaml_get_count(top, "min_free_disk_mib", MAX_DISK_RESERVE_MIB,
+                               &config->disk.min_free_mib, error) &&
+                config_read_path(top, "key_file", home, &config->key_file, error) &&
+                yaml_get_bool(top, "member_sets", &config->member_sets, error) &&
+                read_uris(config, top, home, error) && read_modules(config, top, home, error) &&
+                read_server(&config->server, top, home, error) &&
+                config_read_health_checks_and_webhooks(config, top, home, error) &&
+                read_executors(config, top, home, error) && read_sandbox(config, top, home, error);
     return read ? g_steal_pointer(&config) : NULL;
 }

@@ -35,6 +35,8 @@ typedef struct {
     char *currency;
     GPtrArray *allowed_uris;
     char *uri_ca_file;
+    GPtrArray *allowed_modules; /* the sources that the server itself may fetch */
+    char *modules_cli_config;   /* may be NULL */
     ServerSettings server;
     GHashTable *health_commands; /* name -> SourceCommand */
     GPtrArray *webhooks;

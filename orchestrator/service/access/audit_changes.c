@@ -70,9 +70,11 @@ void audit_revision(Call *call, const StackSet *set, const Draft *draft)
     audit_fields(call, revision_fields(set->latest_revision, latest),
                  revision_fields(draft->revision->number, draft));
     record(call, differences_of_values(call->org, latest, draft));
+    if (latest)
+        record(call, differences_of_versions(latest, draft));
     if (!latest || g_str_equal(latest->revision->template_digest, draft->revision->template_digest))
         return;
-    json_t *files = differences_of_files(latest->template->files, draft->template->files);
+    json_t *files = differences_of_own_files(latest, draft);
     JSON_EACH (file, files)
         json_object_set_new(file, "field", json_sprintf("file %s", json_text(file, "field")));
     record(call, files);

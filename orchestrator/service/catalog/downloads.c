@@ -1,8 +1,10 @@
 #include "service/catalog/downloads.h"
 
+#include "modules/frozen.h"
 #include "service/views/answers.h"
 #include "store/bundles.h"
 #include "support/private_paths.h"
+#include "template/values_files.h"
 #include "template/zip.h"
 
 #include <arpa/inet.h>
@@ -85,6 +87,12 @@ static json_t *read_terms(const Call *call, const char *token, GError **error)
     return g_steal_pointer(&terms);
 }
 
+static Bundle *shown_files(const Bundle *stored)
+{
+    g_autoptr(Bundle) own = bundle_part(stored, PRIVATE_DIR, false);
+    return values_files_masked(own);
+}
+
 static Bundle *files_for(Call *call, const json_t *terms, GError **error)
 {
     const char *digest = json_text(terms, "download_of");
@@ -92,7 +100,7 @@ static Bundle *files_for(Call *call, const json_t *terms, GError **error)
     g_autoptr(Bundle) stored =
         bundles_exist(call->store, digest) ? bundles_get(call->store, digest) : NULL;
     store_end(call->store);
-    return stored ? bundle_part(stored, PRIVATE_DIR, false)
+    return stored ? shown_files(stored)
                   : fail_null(error, ERR_NOT_FOUND, "what this link leads to has been deleted");
 }
 
@@ -106,9 +114,11 @@ Bundle *download_service_files(Call *call, const char *token, GError **error)
 static GBytes *open_link(Call *call, const char *token, char **file_name, GError **error)
 {
     g_autoptr(json_t) terms = read_terms(call, token, error);
-    g_autoptr(Bundle) bundle = terms ? files_for(call, terms, error) : NULL;
-    if (!bundle)
+    g_autoptr(Bundle) whole = terms ? files_for(call, terms, error) : NULL;
+    if (!whole)
         return NULL;
+    /* RFS's clients expect what they sent. */
+    g_autoptr(Bundle) bundle = frozen_own_files(whole);
     const char *kind = json_text(terms, "kind");
     g_autoptr(GPtrArray) files = bundle_files(bundle);
     const BundleFile *only =
@@ -127,7 +137,7 @@ json_t *download_service_offer(Call *call, const DownloadOptions *options, const
 {
     if (options->as_files) {
         g_autoptr(Bundle) stored = bundles_get(call->store, digest);
-        g_autoptr(Bundle) files = bundle_part(stored, PRIVATE_DIR, false);
+        g_autoptr(Bundle) files = shown_files(stored);
         return json_pack("{so}", "files", bundle_to_json(files));
     }
     g_autofree char *link = make_link(call, options, kind, digest, error);

@@ -1,13 +1,13 @@
 #include "service/catalog/vendoring.h"
 
+#include "modules/frozen.h"
 #include "service/catalog/kinds.h"
 #include "store/bundles.h"
 #include "store/catalog.h"
-#include "store/revisions.h"
-#include "store/sqlite/damage.h"
-#include "support/bounds.h"
 #include "support/files.h"
 #include "support/list.h"
+#include "support/template_layout.h"
+#include "template/module.h"
 #include "template/private_sources.h"
 
 #include <string.h>
@@ -98,47 +98,91 @@ static char *module_root(const GPtrArray *files)
 }
 
 /* A compiled AOS.Stack passes these to its template without knowing which of them it declares. */
-static bool declare_passed_variables(Bundle *whole, Bundle *content, const char *directory,
-                                     GError **error)
+static bool declare_passed_variables(Bundle *copy, const Template *template, GError **error)
 {
     static const char *const names[] = {"stackfan_account_id", "stackfan_region",
                                         "stackfan_set_name"};
-    g_autoptr(Template) template = template_load(content, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; template && i < G_N_ELEMENTS(names); i++)
         if (!template_declaration(template, names[i]))
             g_string_append_printf(text, "variable \"%s\" { default = null }\n", names[i]);
-    g_autofree char *path = path_join(directory, "stackfan_passed.tf");
-    g_autoptr(GBytes) declarations = g_bytes_new(text->str, text->len);
-    return text->len == 0 || bundle_add(whole, path, declarations, false, error);
+    g_autofree char *path = template ? bundle_path(template->root, "stackfan_passed.tf") : NULL;
+    return text->len == 0 || bundle_put_text(copy, path, text->str, error);
 }
 
-static bool add_module(Call *call, Bundle *whole, const json_t *module, GError **error)
+/* Returns a version's files from the module's directory down. */
+static Bundle *module_files(Bundle *content, const json_t *module, const char *version,
+                            GError **error)
+{
+    g_autoptr(Template) template = template_load_root(content, NULL);
+    if (template && json_object_size(template->source_values))
+        return fail_null(error, ERR_TEMPLATE,
+                         "the sources of the modules that '%s' calls rest on its variables; store "
+                         "a version that writes them out",
+                         json_text(module, "name"));
+    g_autoptr(GPtrArray) files = bundle_files(content);
+    g_autofree char *root = template ? g_strdup("") : module_root(files);
+    /* A collection of modules may have none at its top. */
+    if (!root && !json_field(module, "subdirectory"))
+        return fail_null(
+            error, ERR_TEMPLATE,
+            "version %s of the module '%s' has no one top directory with .tf files; store "
+            "a version that has",
+            version, json_text(module, "name"));
+    g_autofree char *wanted = module_follow_path(".", json_text_or(module, "subdirectory", "."));
+    bool from_top = !root || (json_field(module, "subdirectory") && module_exists(content, wanted));
+    g_autoptr(Bundle) copy = bundle_new();
+    FOR_EACH (const BundleFile, file, files)
+        if (from_top || g_str_has_prefix(file->path, root))
+            bundle_add(copy, file->path + (from_top ? 0 : strlen(root)), file->content,
+                       file->executable, NULL);
+    return !g_str_equal(json_text(module, "kind"), "template") ||
+                   declare_passed_variables(copy, template, error)
+               ? g_steal_pointer(&copy)
+               : NULL;
+}
+
+static bool has_same_files(Bundle *copy, Bundle *earlier_copy)
+{
+    g_autofree char *digest = frozen_own_digest(copy);
+    g_autofree char *earlier_digest = frozen_own_digest(earlier_copy);
+    g_autoptr(json_t) brought = frozen_modules(copy);
+    return g_str_equal(digest, earlier_digest) && json_array_size(brought) == 0;
+}
+
+static bool note_version(Bundle *whole, const json_t *module, const char *version, GError **error)
+{
+    g_autofree char *path = path_join(json_text(module, "directory"), MODULE_RECORD);
+    g_autoptr(json_t) found = bundle_read_json(whole, path);
+    g_autoptr(json_t) record = json_is_object(found) ? json_incref(found) : json_object();
+    json_object_set_new(record, "stored",
+                        json_pack("{ss ss+ ss}", "key", json_text(module, "name"), "source",
+                                  "stored ", json_text(module, "kind"), "version", version));
+    g_autofree char *text = json_encode(record, JSON_INDENT(2) | JSON_SORT_KEYS);
+    return bundle_put_text(whole, path, text, error);
+}
+
+static bool add_module(Call *call, Bundle *whole, const json_t *module, const Bundle *earlier,
+                       GError **error)
 {
     const CatalogKind *kind = catalog_kind(json_text(module, "kind"));
+    const char *directory = json_text(module, "directory");
     Wanted wanted = {kind, json_text(module, "name"), json_text(module, "version"),
                      json_text(module, "account_id"), kind->is_regional ? call->region : NULL};
     g_autoptr(CatalogVersion) version = find_version(call, wanted, error);
     if (!version)
         return error_kind(*error) == ERR_NOT_FOUND && fail_as(error, ERR_TEMPLATE);
-    g_autoptr(Bundle) content = bundles_get(call->store, version->digest);
-    g_autoptr(GPtrArray) files = bundle_files(content);
-    g_autofree char *root = module_root(files);
-    if (!root)
-        return fail(error, ERR_TEMPLATE,
-                    "version %s of the module '%s' has no one top directory with .tf files; store "
-                    "a version that has",
-                    version->name, wanted.name);
-    FOR_EACH (const BundleFile, file, files) {
-        g_autofree char *path =
-            g_str_has_prefix(file->path, root)
-                ? path_join(json_text(module, "directory"), file->path + strlen(root))
-                : NULL;
-        if (path && !bundle_add(whole, path, file->content, file->executable, error))
-            return false;
-    }
-    return !g_str_equal(kind->name, "template") ||
-           declare_passed_variables(whole, content, json_text(module, "directory"), error);
+    g_autoptr(Bundle) content =
+        version->digest ? bundles_get(call->store, version->digest) : bundle_new();
+    g_autoptr(Bundle) copy = module_files(content, module, version->name, error);
+    if (!copy)
+        return false;
+    g_autoptr(Bundle) earlier_copy = earlier ? bundle_below(earlier, directory) : NULL;
+    if (earlier_copy && bundle_has_directory(earlier, directory) &&
+        has_same_files(copy, earlier_copy))
+        return bundle_add_all(whole, directory, earlier_copy, error);
+    return bundle_add_all(whole, directory, copy, error) &&
+           note_version(whole, module, version->name, error);
 }
 
 static bool add_provider(Call *call, Bundle *whole, const char *name, const char *pinned,
@@ -177,51 +221,23 @@ static bool blame(const json_t *part, GError **error)
     return false;
 }
 
-/* Its files with the modules that it lacks; or, if there are none, with its providers. */
-static Bundle *extended(Call *call, const Template *template, const Revision *latest,
-                        GError **error)
+Bundle *vendoring_add_modules(Call *call, const Template *template, const Bundle *earlier,
+                              bool upgrade, GError **error)
 {
     g_autoptr(Bundle) whole = bundle_new();
     bool added = bundle_add_all(whole, "", template->stored, error);
     JSON_EACH_FIELD (directory, module, template->missing_modules)
-        added = added && (add_module(call, whole, module, error) || blame(module, error));
-    if (json_object_size(template->missing_modules) == 0) {
-        JSON_EACH_FIELD (name, provider, template->private_providers)
-            added =
-                added && (add_provider(call, whole, name, json_text(provider, "version"), error) ||
-                          blame(provider, error));
-        OVERLOOK_DAMAGE(call->store);
-        g_autoptr(Bundle) earlier =
-            added && latest ? revisions_template(call->store, latest) : NULL;
-        if (earlier && !store_has_damage(call->store))
-            return private_providers_borrow(whole, earlier);
-    }
+        added = added && (add_module(call, whole, module, upgrade ? NULL : earlier, error) ||
+                          blame(module, error));
     return added ? g_steal_pointer(&whole) : NULL;
 }
 
-Template *vendoring_assemble(Call *call, const StackSet *set, const RevisionChanges *changes,
-                             const Revision *latest, GError **error)
+Bundle *vendoring_add_providers(Call *call, Bundle *files, const json_t *providers,
+                                const Bundle *earlier, GError **error)
 {
-    g_autoptr(Bundle) given = vendoring_read_template(call, changes, error);
-    g_autoptr(Bundle) own = given ? bundle_part(given, PRIVATE_DIR, false) : NULL;
-    g_autoptr(Template) template = own ? template_load(own, error) : NULL;
-    for (size_t count = 0; template;) {
-        size_t missing = json_object_size(template->missing_modules);
-        if (!missing && !call_executor(call, set)->runs_tofu)
-            break;
-        count += missing ? missing : json_object_size(template->private_providers);
-        if (count > MAX_VENDORED_ITEMS)
-            return fail_null(
-                error, ERR_TEMPLATE,
-                "the template uses more than the limit of %d private modules and providers",
-                MAX_VENDORED_ITEMS);
-        g_autoptr(Bundle) files = extended(call, template, latest, error);
-        if (files && bundle_size(files) == bundle_size(template->stored) && !missing)
-            break;
-        template_free(template);
-        template = files ? template_load(files, error) : NULL;
-        if (!missing)
-            break;
-    }
-    return g_steal_pointer(&template);
+    JSON_EACH_FIELD (name, provider, providers)
+        if (!add_provider(call, files, name, json_text(provider, "version"), error) &&
+            !blame(provider, error))
+            return NULL;
+    return earlier ? private_providers_borrow(files, earlier) : bundle_ref(files);
 }

@@ -1,5 +1,4 @@
-/* Makes a request's template whole, by copying in what it uses from the catalog. A revision then
-   needs nothing else, whatever is deleted or replaced later. */
+/* Copies what a template uses from the catalog into its files. */
 #pragma once
 
 #include "service/call.h"
@@ -7,6 +6,11 @@
 
 /* The template_files or the stored_template in `changes`, as they are. */
 Bundle *vendoring_read_template(Call *call, const RevisionChanges *changes, GError **error);
-/* The same with its private modules and providers. `latest` is the set's revision, or NULL. */
-Template *vendoring_assemble(Call *call, const StackSet *set, const RevisionChanges *changes,
-                             const Revision *latest, GError **error);
+/* Returns the template's files with its missing modules. One that is the same in `earlier`, which
+ * may be NULL, keeps what was fetched for it there, unless `upgrade` is set. */
+Bundle *vendoring_add_modules(Call *call, const Template *template, const Bundle *earlier,
+                              bool upgrade, GError **error);
+/* Adds a Template's `private_providers` to `files`. Returns the result, with the providers that
+ * only `earlier` has, which may be NULL. */
+Bundle *vendoring_add_providers(Call *call, Bundle *files, const json_t *providers,
+                                const Bundle *earlier, GError **error);

@@ -2,6 +2,7 @@
 
 #include "model/settings.h"
 #include "service/views/differences.h"
+#include "service/views/versions.h"
 #include "support/text.h"
 
 static char *shown(const json_t *value)
@@ -33,13 +34,17 @@ char *manifest_setting_changes(const StackSet *present, const StackSet *wanted)
 char *manifest_revision_changes(const Org *org, const Draft *present, const Draft *wanted)
 {
     GString *lines = g_string_new(NULL);
-    g_autoptr(json_t) files =
-        present ? differences_of_files(present->template->files, wanted->template->files) : NULL;
+    g_autoptr(json_t) files = present ? differences_of_own_files(present, wanted) : NULL;
     JSON_EACH (file, files)
         g_string_append_printf(lines, "\ntemplate: %s is %s", json_text(file, "field"),
                                !json_field(file, "before") ? "new"
                                : json_field(file, "after") ? "changed"
                                                            : "removed");
+    g_autoptr(json_t) versions = present ? differences_of_versions(present, wanted) : NULL;
+    JSON_EACH (difference, versions) {
+        g_autofree char *text = versions_describe_change(difference);
+        g_string_append_printf(lines, "\n%s", text);
+    }
     g_autoptr(json_t) values = differences_of_values(org, present, wanted);
     append_lines(lines, values);
     return g_string_free(lines, FALSE);

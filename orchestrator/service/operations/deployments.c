@@ -3,6 +3,7 @@
 #include "lifecycle/approval.h"
 #include "service/access/audit_changes.h"
 #include "service/operations/deployment_plan.h"
+#include "service/operations/version_notices.h"
 #include "store/instances.h"
 #include "store/operations.h"
 #include "store/plans.h"
@@ -103,6 +104,7 @@ static json_t *commit(const Deployment *deployment, GError **error)
         audit_deployment(deployment);
     }
     note_retained(deployment);
+    version_notices_add(proposal, draft, deployment->resolved->selection->selected);
     if (draft->template->own_login_origin && proposal->call->home->cloud->keys)
         proposal_notice(proposal, "%s: " OWN_LOGIN_WARNING, draft->template->own_login_origin);
     proposal_write(proposal);

@@ -1,6 +1,6 @@
 #include "service/sets/draft.h"
 
-#include "service/catalog/vendoring.h"
+#include "service/sets/assembly.h"
 #include "service/sets/rules_and_dependencies.h"
 #include "store/bundles.h"
 #include "store/revisions.h"
@@ -8,6 +8,7 @@
 #include "support/list.h"
 #include "targeting/rules.h"
 #include "template/declarations.h"
+#include "template/values_files.h"
 #include "template/variables.h"
 
 #include <string.h>
@@ -109,8 +110,11 @@ static json_t *patch_values(const json_t *base, const json_t *patch, const Templ
             return NULL;
         }
     }
-    g_autoptr(json_t) values = variables_merge(json_flag(patch, "replace") ? NULL : base,
-                                               json_field(patch, "unset"), changes);
+    g_autoptr(json_t) given = variables_merge(json_flag(patch, "replace") ? NULL : base,
+                                              json_field(patch, "unset"), changes);
+    g_autoptr(json_t) values = values_files_apply(given, template);
+    if (!values_files_check(values, error) || !assembly_check_values(template, values, error))
+        return NULL;
     const char *orphan = variables_first_undeclared(values, template);
     if (orphan)
         return fail_null(
@@ -178,10 +182,8 @@ Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *chan
         set->latest_revision ? find_latest(call, set, changes, error) : NULL;
     if (!latest && set->latest_revision)
         return NULL;
-    g_autoptr(Bundle) files = given ? NULL : revisions_template(call->store, latest);
     g_autoptr(Draft) draft = g_new0(Draft, 1);
-    draft->template =
-        given ? vendoring_assemble(call, set, changes, latest, error) : template_load(files, error);
+    draft->template = assembly_make(call, set, changes, latest, error);
     if (!draft->template || !variables_check_builtins(draft->template, error) ||
         !draft_check_runnable(call, set, draft, error))
         return NULL;
@@ -262,6 +264,8 @@ static void add_origins(GError *error, const json_t *patch)
 bool draft_check_values(Call *call, const StackSet *set, const Draft *draft, const json_t *values,
                         const json_t *patch, GError **error)
 {
+    if (!assembly_check_values(draft->template, values, error))
+        return false;
     Executor *executor = call_executor(call, set);
     g_autoptr(json_t) encrypted = variables_encrypted(values);
     if (json_object_size(encrypted) && (!executor->runs_tofu || !call->home->cloud->keys))
@@ -313,5 +317,6 @@ bool draft_check_complete(const Draft *draft, const json_t *values, GError **err
     g_autoptr(json_t) named = json_copy((json_t *)values);
     JSON_EACH (dependency, json_field(draft->revision->rules_and_dependencies, "dependencies"))
         json_object_update(named, json_field(dependency, "outputs"));
-    return variables_check_complete(named, draft->template, error);
+    return variables_check_complete(named, draft->template, error) &&
+           assembly_check_values(draft->template, named, error);
 }

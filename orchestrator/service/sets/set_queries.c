@@ -4,10 +4,12 @@
 #include "service/sets/draft.h"
 #include "service/sets/promotions.h"
 #include "service/views/listing.h"
+#include "service/views/versions.h"
 #include "service/views/views.h"
 #include "store/instances.h"
 #include "store/revisions.h"
 #include "store/sets.h"
+#include "store/sqlite/damage.h"
 #include "targeting/rules.h"
 #include "targeting/scope.h"
 #include "template/variables.h"
@@ -69,19 +71,39 @@ json_t *set_service_show(Call *call, const SetRef *ref, GError **error)
     json_t *view = view_set(set);
     settings_add_to_view(set, view);
     json_object_update_new(
-        view, json_pack("{so so sO so ss si}", "organizational_unit_ids", json_from_strings(units),
-                        "regions", json_from_strings(regions), "scope", set->scope, "variables",
-                        variables_masked(draft->revision->variables, draft->template),
+        view, json_pack("{so so sO ss si}", "organizational_unit_ids", json_from_strings(units),
+                        "regions", json_from_strings(regions), "scope", set->scope,
                         "template_digest", draft->revision->template_digest, "instance_count",
                         instances_count(call->store, set->id)));
     json_object_update_new(view, variables_masked_texts(draft->revision->variables,
                                                         draft->revision->variable_texts,
                                                         draft->template));
     json_put_text(view, "auto_deploy_principal", json_text(set->auto_deployer, "principal"));
+    versions_put_details(view, draft);
     put_rules_and_dependencies(view, call, draft);
     json_object_set_new(view, "promotion_hold", promotion_service_hold(call, set));
     json_put_text(view, "initial_stack_description", set->stack_description);
     return view;
+}
+
+static json_t *versions_at(Store *store, const StackSet *set, int number)
+{
+    OVERLOOK_DAMAGE(store);
+    g_autoptr(Revision) revision = revisions_find(store, set->id, number);
+    return revision ? versions_of_stored(store, revision) : NULL;
+}
+
+static void put_versions(json_t *view, Store *store, const StackSet *set, int number)
+{
+    g_autoptr(GPtrArray) earlier =
+        revisions_list(store, set->id, (Page){.after = number, .limit = 1});
+    g_autoptr(json_t) before =
+        earlier->len ? versions_at(store, set, (int)((RevisionSummary *)earlier->pdata[0])->number)
+                     : NULL;
+    g_autoptr(json_t) versions = versions_at(store, set, number);
+    json_object_set(view, "versions", versions);
+    json_object_set_new(view, "version_changes",
+                        before && versions ? versions_compare(before, versions) : json_array());
 }
 
 static json_t *view_revision(Call *call, const void *owner, const void *record)
@@ -97,6 +119,7 @@ static json_t *view_revision(Call *call, const void *owner, const void *record)
         state.status == REVISION_WITHDRAWN)
         json_object_set_new(view, "withdrawn", json_true());
     view_put_time(view, "create_time", revision->create_time);
+    put_versions(view, call->store, set, (int)revision->number);
     return view;
 }
 

@@ -1,6 +1,9 @@
 #include "service/views/differences.h"
 
+#include "service/views/versions.h"
+#include "support/files.h"
 #include "support/list.h"
+#include "support/template_layout.h"
 #include "support/text.h"
 #include "targeting/rules.h"
 #include "template/variables.h"
@@ -35,11 +38,15 @@ json_t *differences_of_fields(const json_t *before, const json_t *after)
     return compare("", (Side){before, before}, (Side){after, after});
 }
 
-static json_t *file_digests(const Bundle *bundle)
+static json_t *file_digests(const Template *template)
 {
+    g_autofree char *fetched = bundle_path(template->root, FETCHED_MODULES_DIR);
     json_t *digests = json_object();
-    g_autoptr(GPtrArray) files = bundle_files(bundle);
+    g_autoptr(GPtrArray) files = bundle_files(template->files);
     FOR_EACH (const BundleFile, file, files) {
+        if (path_is_within(file->path, fetched) || g_str_has_suffix(file->path, MODULE_RECORD) ||
+            g_str_equal(file->path, TEMPLATE_RECORD))
+            continue;
         g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, file->content);
         json_object_set_new(
             digests, file->path,
@@ -48,10 +55,17 @@ static json_t *file_digests(const Bundle *bundle)
     return digests;
 }
 
-json_t *differences_of_files(const Bundle *before, const Bundle *after)
+json_t *differences_of_versions(const Draft *before, const Draft *after)
 {
-    g_autoptr(json_t) old_digests = file_digests(before);
-    g_autoptr(json_t) new_digests = file_digests(after);
+    g_autoptr(json_t) had = versions_of(before->revision, before->template->stored);
+    g_autoptr(json_t) has = versions_of(after->revision, after->template->stored);
+    return versions_compare(had, has);
+}
+
+json_t *differences_of_own_files(const Draft *before, const Draft *after)
+{
+    g_autoptr(json_t) old_digests = file_digests(before->template);
+    g_autoptr(json_t) new_digests = file_digests(after->template);
     return differences_of_fields(old_digests, new_digests);
 }
 

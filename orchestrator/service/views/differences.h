@@ -6,8 +6,11 @@
 
 /* Compares two objects that hold no secrets. Either may be NULL. */
 json_t *differences_of_fields(const json_t *before, const json_t *after);
-/* The field is a file's path, and the values are short digests. */
-json_t *differences_of_files(const Bundle *before, const Bundle *after);
+/* The field is a file's path, and the values are short digests. Fetched modules are left out, and
+ * so are files of values, whose digests could give a secret away. */
+json_t *differences_of_own_files(const Draft *before, const Draft *after);
+/* Compares the engines, providers and modules. */
+json_t *differences_of_versions(const Draft *before, const Draft *after);
 /* Compares the variables, rules and dependencies. `before` is NULL for a new set. */
 json_t *differences_of_values(const Org *org, const Draft *before, const Draft *after);
 /* Each side is masked by its own template. */

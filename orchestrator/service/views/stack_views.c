@@ -1,6 +1,7 @@
 #include "service/views/stack_views.h"
 
 #include "service/sets/draft.h"
+#include "service/views/versions.h"
 #include "service/views/views.h"
 #include "store/revisions.h"
 #include "store/stacks.h"
@@ -32,11 +33,13 @@ json_t *view_stack(const FoundStack *stack)
 bool view_put_values(json_t *view, Call *call, const StackSet *set, int revision, GError **error)
 {
     g_autoptr(Draft) draft = draft_at(call, set, revision, error);
-    if (draft)
-        json_object_update_new(view, variables_masked_texts(draft->revision->variables,
-                                                            draft->revision->variable_texts,
-                                                            draft->template));
-    return draft != NULL;
+    if (!draft)
+        return false;
+    versions_put_details(view, draft);
+    json_object_update_new(view, variables_masked_texts(draft->revision->variables,
+                                                        draft->revision->variable_texts,
+                                                        draft->template));
+    return true;
 }
 
 /* What the stack's state was made from. Any member may be NULL. */

@@ -174,6 +174,7 @@ static void put_message(json_t *view, const Operation *operation)
     json_put_text(view, "status_message", *message ? message : NULL);
     json_put_text(view, "outcome", operation->status_message);
     json_object_set(view, "notices", operation->notices);
+    json_object_set(view, "version_changes", json_field(operation->proposal, "version_changes"));
 }
 
 static void put_stages(json_t *view, Call *call, const Operation *operation)

@@ -4,6 +4,8 @@
 
 #define FROM_A_BACKUP "'stackfan restore' brings the home back from a backup"
 #define DEPLOY_AGAIN "'stackfan deploy' writes a new one"
+#define STORE_AGAIN                                                                                \
+    "Storing the same files again repairs it, as by 'stackfan deploy --template' or 'add-version'"
 
 /* SQL that names an owner. The damaged row is x. */
 #define SET(id)                                                                                    \
@@ -23,9 +25,10 @@
 #define LAST_REVISION(where)                                                                       \
     "(SELECT " REVISION("r") " FROM revisions r WHERE " where " ORDER BY number > 0 DESC, id "     \
                              "DESC)"
-#define USER_OF_FILES                                                                              \
-    "ifnull((SELECT " VERSION("v") " FROM catalog_versions v WHERE digest = "                      \
-                                   "x.digest), " LAST_REVISION("template_digest = x.digest") ")"
+#define USER_OF(file)                                                                              \
+    "ifnull((SELECT " VERSION("v") " FROM catalog_versions v WHERE digest = " file                 \
+                                   ".digest), " LAST_REVISION("template_digest = " file            \
+                                                              ".digest") ")"
 
 typedef struct {
     const char *table;
@@ -53,9 +56,10 @@ static const Kind KINDS[] = {
     {"revisions", NULL, "list of values or rules", REVISION("x"),
      "'stackfan deploy --template' with all the values and rules makes a new revision, and "
      "'stackfan rollback --to' returns to another"},
-    {"template_files", NULL, "content", USER_OF_FILES,
-     "Storing the same files again repairs it, as by 'stackfan deploy --template' or "
-     "'add-version'"},
+    {"template_files", NULL, "content", USER_OF("x"), STORE_AGAIN},
+    {"file_contents", NULL, "content",
+     "(SELECT " USER_OF("f") " FROM template_files f WHERE f.hash = x.hash ORDER BY f.rowid DESC)",
+     STORE_AGAIN},
     {"plans", NULL, "plan", TASK("x.task_id"), "'stackfan preview' makes a new one"},
     {"job_logs", NULL, "log", TASK("x.task_id"), "It is lost, and " DEPLOY_AGAIN},
     {"tasks", NULL, "task", TASK("x.id"),
