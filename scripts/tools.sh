@@ -13,6 +13,8 @@ export BUILD_PACKAGES TEST_PACKAGES CHECK_PACKAGES FUZZ_PACKAGES
 
 TOOLS=$PWD/.tools
 TOFU_VERSION=1.11.5
+OLD_TOFU_VERSION=1.9.1
+TERRAFORM_VERSION=1.15.5
 OPA_VERSION=1.17.0
 NOMAD_VERSION=1.11.3
 TOFU_RELEASE_URL=${TOFU_RELEASE_URL:-https://github.com/opentofu/opentofu/releases/download/v$TOFU_VERSION}
@@ -98,12 +100,12 @@ find_tofu() {
     fi
 }
 
-# conda_providers MIRROR PACKAGE...: puts providers from conda-forge into an empty mirror.
+# conda_providers MIRROR PACKAGE...: adds providers from conda-forge to a mirror.
 conda_providers() {
     conda_install providers --no-deps "${@:2}"
-    mkdir -p "$1"
     # They install under Terraform's name for the registry, and tofu looks under its own.
-    mv "$TOOLS/providers/plugins/registry.terraform.io" "$1/registry.opentofu.org"
+    mkdir -p "$1/registry.opentofu.org/hashicorp"
+    mv "$TOOLS/providers/plugins/registry.terraform.io/hashicorp"/* "$1/registry.opentofu.org/hashicorp"
     rm -r "$TOOLS/providers"
 }
 
@@ -121,6 +123,21 @@ find_providers() {
         "$STACKFAN_TOFU" -chdir=examples/demo/baseline providers mirror "$draft"
     fi
     mv "$draft" "$TOOLS/mirror"
+}
+
+# Adds the archive provider, which only the tests need, to the mirror of find_providers.
+find_archive_provider() {
+    [[ $STACKFAN_PROVIDER_MIRROR == "$TOOLS/mirror" && ! -d $TOOLS/mirror/registry.opentofu.org/hashicorp/archive ]] || return 0
+    conda_program >/dev/null || die "the tests of saved plans need micromamba or conda to install the archive provider"
+    conda_providers "$TOOLS/mirror" terraform-provider-archive
+}
+
+# Installs the other engines that the core of the tests runs on.
+find_engines() {
+    [[ ! -x $TOOLS/tofu19/bin/tofu || ! -x $TOOLS/terraform/bin/terraform ]] || return 0
+    conda_program >/dev/null || die "the tests of engines need micromamba or conda to install them"
+    [[ -x $TOOLS/tofu19/bin/tofu ]] || conda_install tofu19 --no-deps "opentofu=$OLD_TOFU_VERSION"
+    [[ -x $TOOLS/terraform/bin/terraform ]] || conda_install terraform --no-deps "terraform=$TERRAFORM_VERSION"
 }
 
 # Exports STACKFAN_OPA.

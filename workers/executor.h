@@ -18,6 +18,7 @@ typedef struct {
     const json_t *values; /* {NAME: {"value": HCL source}} */
     const GPtrArray *secrets;
     bool member_owned; /* as for a Job */
+    const char *engine;
 } VariableCheck;
 
 /* A request to prove that a template initializes. The fields are as for a Job. */
@@ -26,6 +27,11 @@ typedef struct {
     Bundle *registry_template;
     const char *lock; /* the provider lock to obey; NULL to choose providers afresh */
     bool member_owned;
+    const char *engine;
+    const char *variables; /* for what tofu evaluates early; may be NULL */
+    const GPtrArray *secrets;
+    bool upgrade;          /* the template's own lock file is not obeyed */
+    char **engine_version; /* if not NULL, gets a text such as "OpenTofu 1.11.5", or NULL */
 } Preparation;
 
 typedef struct Executor Executor;
@@ -61,7 +67,8 @@ struct Executor {
        readable. */
     /* Refuses a template that this executor could never run. Returns quickly. */
     bool (*accepts)(Executor *self, const Bundle *template, GError **error);
-    /* Returns the provider lock. */
+    /* Returns the provider lock. It is the given one, unless that was made by another kind of
+     * engine. */
     char *(*prepare)(Executor *self, const Preparation *preparation, int cancel_fd, GError **error);
     bool (*check_variables)(Executor *self, const VariableCheck *check, int cancel_fd,
                             GError **error);

@@ -33,6 +33,8 @@ typedef struct {
     Bundle *template;
     Bundle *registry_template; /* see Template; may be NULL */
     char *provider_lock;
+    char *engine;    /* a name in tofu.engines; NULL for the default binary */
+    char *place;     /* a text that all jobs of one set, account and region share; may be NULL */
     char *variables; /* as a .tfvars text */
     /* Encrypted values in the form of accounts/huawei/kms.h, each with its variable's "name". NULL
        unless the job has such values, or the state holds earlier ones. */

@@ -57,6 +57,8 @@ json_t *job_to_wire(const Job *job, Bundle *template)
                   json_from_strings(job->secrets), "timeout", job->timeout);
     put_bytes(wire, "plan", job->plan);
     json_put_text(wire, "provider_lock", job->provider_lock);
+    json_put_text(wire, "engine", job->engine);
+    json_put_text(wire, "place", job->place);
     json_put_text(wire, "variables", job->variables);
     json_put_text(wire, "state", job->state);
     json_put_text(wire, "state_lock", job->state_lock);
@@ -82,6 +84,8 @@ Job *job_from_wire(const json_t *wire, GError **error)
         .itemized = json_flag(wire, "itemized"),
         .member_owned = json_flag(wire, "member_owned"),
         .provider_lock = g_strdup(json_text(wire, "provider_lock")),
+        .engine = g_strdup(json_text(wire, "engine")),
+        .place = g_strdup(json_text(wire, "place")),
         .variables = g_strdup(json_text(wire, "variables")),
         .encrypted = json_flag(wire, "encrypted") ? json_array() : NULL,
         .secrets = json_to_strings(json_field(wire, "secrets")),
@@ -101,6 +105,7 @@ json_t *tofu_settings_to_wire(const TofuSettings *settings)
                   sandbox->enabled, "writable", json_from_strings(sandbox->writable), "readable",
                   json_from_strings(sandbox->readable), "hidden",
                   json_from_strings(sandbox->hidden), "opa_timeout", settings->opa.timeout);
+    json_object_set(wire, "engines", settings->engines);
     json_put_text(wire, "binary", settings->binary);
     json_put_text(wire, "provider_mirror", settings->provider_mirror);
     json_put_text(wire, "opa_binary", settings->opa.binary);
@@ -121,6 +126,7 @@ TofuSettings *tofu_settings_from_wire(const json_t *wire)
                     json_to_strings(json_field(wire, "hidden"))},
         .opa = {g_strdup(json_text_or(wire, "opa_binary", "opa")),
                 (int)json_int(wire, "opa_timeout")},
+        .engines = read_as(wire, "engines", JSON_OBJECT),
     };
     return g_memdup2(&settings, sizeof settings);
 }
@@ -128,6 +134,7 @@ TofuSettings *tofu_settings_from_wire(const json_t *wire)
 void tofu_settings_free(TofuSettings *settings)
 {
     g_free(settings->binary);
+    json_decref(settings->engines);
     g_free(settings->provider_mirror);
     g_free(settings->opa.binary);
     g_ptr_array_unref(settings->pass_env);

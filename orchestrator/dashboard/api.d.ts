@@ -28,6 +28,7 @@ declare namespace Api {
     permission_model: string;
     status: string;
     executor: string;
+    engine?: string;
     latest_revision: number;
     promoted_revision: number;
   }
@@ -301,6 +302,7 @@ declare namespace Api {
     address_pattern?: string;
     action: string;
     attributes?: Attribute[];
+    deposed?: boolean;
     previous_address?: string;
     previous_address_pattern?: string;
     omitted_attributes?: number;
@@ -420,6 +422,10 @@ declare namespace Api {
     address?: string;
     action: string;
     imported?: boolean;
+    forgotten?: boolean;
+    deposed?: boolean;
+    invoked?: boolean;
+    moved?: boolean;
     attributes?: { name: string; previous_value?: string; target_value?: string }[];
   }
   interface AuditChange {

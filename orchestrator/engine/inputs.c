@@ -19,6 +19,10 @@ Inputs *inputs_compose(InputsBasis basis, const Account *account, const char *re
     g_autoptr(json_t) whole =
         json_pack("[s s? O O O]", revision->template_digest, revision->provider_lock, values,
                   overrides, inputs.builtins);
+    /* An earlier release's revisions have no engine, and keep their hashes. */
+    if (revision->engine || revision->engine_version)
+        json_array_append_new(whole,
+                              json_pack("[s? s?]", revision->engine, revision->engine_version));
     g_autofree char *text = json_encode(whole, JSON_COMPACT | JSON_SORT_KEYS);
     inputs.hash = vault_hash(basis.vault, text);
     return g_memdup2(&inputs, sizeof inputs);

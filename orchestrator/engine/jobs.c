@@ -122,6 +122,8 @@ Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
         .registry_template = registry_files ? bundle_ref(registry_files) : NULL,
         .template = bundle_ref(loaded->template->files),
         .provider_lock = g_strdup(loaded->revision->provider_lock),
+        .engine = g_strdup(loaded->revision->engine),
+        .place = g_strjoin("/", order->set->uuid, task->account_id, task->region, NULL),
         .variables = variables_to_tfvars(values),
 
         .state = stacks_state(ledger->store, stack->id),

@@ -74,7 +74,8 @@ void changes_drop_digests(json_t *changes)
 
 bool changes_are_destructive(const json_t *changes)
 {
-    static const char *const actions[] = {"delete", "replace", "deleted", NULL};
+    /* What an invoked action does is not in the plan, and may be to delete. */
+    static const char *const actions[] = {"delete", "replace", "deleted", "invoke", NULL};
     JSON_EACH (change, changes)
         if (g_strv_contains(actions, json_text_or(change, "action", "")))
             return true;

@@ -54,6 +54,8 @@ static GPtrArray *parts_of(const json_t *instance, OwnWords words, const json_t 
         g_string_append_printf(shape, " %s %d %d %d", json_text_or(item, "action", ""),
                                json_flag(item, "imported"), json_flag(item, "forces_replacement"),
                                (int)json_int(item, "omitted_attributes"));
+        if (json_flag(item, "deposed"))
+            g_string_append(shape, " deposed");
         Part part = {item, .attributes = parts_of(instance, words, json_field(item, "attributes"))};
         append_shapes(shape, part.attributes);
         part.shape = g_string_free(shape, FALSE);

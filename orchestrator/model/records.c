@@ -121,6 +121,8 @@ void revision_free(Revision *revision)
 {
     g_free(revision->template_digest);
     g_free(revision->provider_lock);
+    g_free(revision->engine);
+    g_free(revision->engine_version);
     json_decref(revision->variables);
     json_decref(revision->rules_and_dependencies);
     json_decref(revision->variable_texts);

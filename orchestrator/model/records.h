@@ -78,6 +78,8 @@ typedef struct {
         *variable_texts; /* {"vars_body", "vars_uri_content"} as an RFS client gave them, or NULL */
     char *provider_lock;
     json_t *rules_and_dependencies; /* {"rules", "dependencies"}, or NULL; see targeting/rules.h */
+    char *engine;                   /* a name in tofu.engines; NULL for the default binary */
+    char *engine_version; /* as when it was made, such as "OpenTofu 1.11.5"; may be NULL */
 } Revision;
 
 /* What has become of a revision. */

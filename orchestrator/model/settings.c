@@ -15,6 +15,7 @@ const Setting SET_SETTINGS[] = {
     {"executor", SETTING_TEXT, "executor", COLUMN(executor), .default_text = "tofu",
      .label = "Executor", .placeholder = "NAME",
      .help = "tofu (default), nomad, rfs for native stacks, or noop to deploy nothing"},
+    {"engine", SETTING_TEXT, "engine", .default_text = "default", .label = "Engine"},
     {"parallel_operations", SETTING_SWITCH, "enable_parallel_operation",
      .parent = "managed_operation", COLUMN(parallel_operations), .label = "Parallel operations",
      .help = "Allow 10 operations at once; conflicts queue",

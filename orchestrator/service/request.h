@@ -79,6 +79,7 @@ typedef struct {
     const json_t *vars_patch;
     const json_t *wiring_patch; /* rules and dependencies */
     bool upgrade;               /* an unchanged template does not keep its modules and providers */
+    const char *engine;         /* only for a stand-alone stack; a set has it as a setting */
 } RevisionChanges;
 
 /* Services of any request type are called through this. */

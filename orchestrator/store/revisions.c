@@ -6,8 +6,8 @@
 #include "store/sqlite/sql.h"
 
 #define SELECT_REVISIONS                                                                           \
-    "SELECT id, number, template_digest, variables, variable_texts, provider_lock, wiring FROM "   \
-    "revisions"
+    "SELECT id, number, template_digest, variables, variable_texts, provider_lock, wiring,"        \
+    " engine, engine_version FROM revisions"
 
 /* Revision r was proposed by a request that has ended without being accepted. */
 #define IS_REFUSED                                                                                 \
@@ -39,10 +39,12 @@ void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle 
     revision->id = sql_insert(
         store,
         "INSERT INTO revisions (set_id, number, template_digest, variables, provider_lock,"
-        " create_time, variable_texts, wiring, status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'proposed')",
+        " create_time, variable_texts, wiring, engine, engine_version, status)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'proposed')",
         ARGS(ID(set_id), INT(revision->number), TEXT(revision->template_digest),
              SEALED_JSON(revision->variables), TEXT(revision->provider_lock), INT(now_ms()),
-             SEALED_JSON(revision->variable_texts), SEALED_JSON(revision->rules_and_dependencies)));
+             SEALED_JSON(revision->variable_texts), SEALED_JSON(revision->rules_and_dependencies),
+             TEXT(revision->engine), TEXT(revision->engine_version)));
 }
 
 static void *read_state(Row *row)
@@ -83,6 +85,8 @@ static void *read_revision(Row *row)
     revision->variable_texts = row_sealed_json(row);
     revision->provider_lock = row_text(row);
     revision->rules_and_dependencies = row_sealed_json(row);
+    revision->engine = row_text(row);
+    revision->engine_version = row_text(row);
     return revision;
 }
 

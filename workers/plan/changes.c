@@ -233,7 +233,7 @@ static bool has_action(const json_t *entry, const char *action)
 
 static char *describe_plan(const json_t *changes)
 {
-    static const char *const rare[] = {"import", "move", "forget"};
+    static const char *const rare[] = {"import", "move", "forget", "invoke"};
     size_t total = json_array_size(changes);
     if (total == 0)
         return g_strdup("no changes");
@@ -250,6 +250,7 @@ static char *describe_plan(const json_t *changes)
         others[0] += json_flag(entry, "imported");
         others[1] += json_field(entry, "previous_address") != NULL;
         others[2] += has_action(entry, "forget");
+        others[3] += has_action(entry, "invoke");
     }
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%d to add, %d to change, %d to destroy", added, changed, destroyed);
@@ -274,7 +275,8 @@ static json_t *drift_that_counts(const json_t *planned, const json_t *drifted)
 {
     g_autoptr(GHashTable) acted_on = index_new();
     JSON_EACH (entry, planned)
-        if (!has_action(entry, "move") && !has_action(entry, "import"))
+        if (!has_action(entry, "move") && !has_action(entry, "import") &&
+            !json_flag(entry, "deposed"))
             g_hash_table_add(acted_on, (char *)json_text(entry, "address"));
     json_t *kept = json_array();
     JSON_EACH (entry, drifted)

@@ -9,12 +9,15 @@
 #include "support/json.h"
 #include "workers/runner/launcher.h"
 
-#define JOB_SPEC_FILE "job.json"      /* what to run; written by the executor */
-#define JOB_WORK_DIR "template"       /* the template's files */
-#define JOB_HOME_DIR "home"           /* the program's HOME */
-#define JOB_STARTED_FILE "started"    /* on disk before the program starts */
-#define JOB_OUTPUT_FILE "output"      /* the program's stdout and stderr, capped */
-#define JOB_REPORT_FILE "report"      /* the second program's output; never logged */
+#define JOB_SPEC_FILE "job.json"   /* what to run; written by the executor */
+#define JOB_WORK_DIR "template"    /* the template's files */
+#define JOB_HOME_DIR "home"        /* the program's HOME */
+#define JOB_STARTED_FILE "started" /* on disk before the program starts */
+#define JOB_OUTPUT_FILE "output"   /* the program's stdout and stderr, capped */
+#define JOB_REPORT_FILE "report"   /* the second program's output; never logged */
+#define JOB_CHANGES_FILE                                                                           \
+    "changes" /* what the programs wrote in JOB_WORK_DIR; see tree_changes.h                       \
+               */
 #define JOB_RESULT_FILE "result.json" /* written last, atomically */
 #define JOB_RUNNER_LOG "runner.log"   /* the runner's own stderr */
 

@@ -7,6 +7,7 @@
 #include "support/process.h"
 #include "workers/runner/capped_log.h"
 #include "workers/runner/job_dir.h"
+#include "workers/runner/tree_changes.h"
 #include "workers/runner/untrusted.h"
 #include "workers/sandbox/sandbox.h"
 
@@ -229,6 +230,14 @@ static bool run_programs(Runner *runner, const char *temp, GError **error)
     return true;
 }
 
+static void capture_changes(const json_t *snapshot, const json_t *except, GError **error)
+{
+    g_autoptr(GBytes) changes = tree_changes_capture(JOB_WORK_DIR, snapshot, except, error);
+    if (changes)
+        files_write_bytes(JOB_CHANGES_FILE, g_bytes_get_data(changes, NULL),
+                          g_bytes_get_size(changes), 0600, error);
+}
+
 static json_t *describe_end(const Runner *runner)
 {
     bool signalled = WIFSIGNALED(runner->status);
@@ -268,13 +277,19 @@ int runner_main(const char *directory)
                      .report = {-1, MAX_SHOWN_PLAN_BYTES, MAX_LOG_TAIL_BYTES, .tail = report_tail}};
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) result = NULL;
+    const json_t *except = json_field(spec, "capture_except");
+    g_autoptr(GError) uncaptured = NULL;
+    g_autoptr(json_t) snapshot = except ? tree_snapshot(JOB_WORK_DIR, &uncaptured) : NULL;
     bool ran = run_programs(&runner, temp, &error);
+    if (snapshot && ran && runner.reporting && runner.status == 0)
+        capture_changes(snapshot, except, &uncaptured);
     /* The job's files go before any write waits for room, since they may have filled the disk. */
     job_dir_remove_work(directory, spec);
     capped_log_finish(&runner.log);
     capped_log_finish(&runner.report);
     if (ran) {
         result = describe_end(&runner);
+        json_put_text(result, "capture_error", uncaptured ? uncaptured->message : NULL);
     } else {
         result = json_object();
         json_put_text(result, "error", error->message);

@@ -12,7 +12,10 @@
    If the program exits with "report_after" and the spec has "report_argv", that runs next, within
    the same timeout. It must change nothing, since a stop kills it. Its output goes to
    JOB_REPORT_FILE, and the result is then its own, with "reported". A spec may have it
-   alone. */
+   alone.
+
+   If the spec has "capture_except", a list of paths, and both programs succeed, their other changes
+   to JOB_WORK_DIR go to JOB_CHANGES_FILE. The result has "capture_error" if that fails. */
 #pragma once
 
 /* Expects the control FIFO as PROCESS_PASSED_FD. Returns the process's exit code. */

@@ -15,7 +15,7 @@ SHARED_FIELDS_OF(TargetOptions, FIELD(deployment_targets), FIELD(more_targets),
 SHARED_FIELDS_OF(RolloutOptions, KEY("operation_preferences", preferences), FIELD(waves),
                  FIELD(rollback_on_failure))
 SHARED_FIELDS_OF(RevisionChanges, FIELD(template_files), FIELD(stored_template), FIELD(vars_patch),
-                 FIELD(wiring_patch))
+                 FIELD(wiring_patch), FIELD(upgrade), FIELD(engine))
 SHARED_FIELDS_OF(RfsInputs, FIELD(template_body), FIELD(template_uri),
                  KEY("vars_body", variables.body), KEY("vars_uri", variables.uri),
                  KEY("vars_structure", variables.structure))

@@ -156,6 +156,8 @@ static bool apply(Cli *cli, GError **error)
     if (!file)
         return fail(error, ERR_INVALID, "name the manifest: stackfan apply -f FILE");
     g_autoptr(json_t) manifest = manifest_read(file, error);
+    JSON_EACH (set, cli_has(cli, FLAG_UPGRADE) ? json_field(manifest, "sets") : NULL)
+        json_object_set_new(json_field(set, "definition"), "upgrade", json_true());
     g_autoptr(json_t) plan =
         manifest ? follow_send(cli, "POST", "/stackfan/v1/manifest-plans", manifest, error) : NULL;
     if (!plan)
@@ -186,7 +188,7 @@ static bool apply(Cli *cli, GError **error)
 }
 
 const CliCommand APPLY_COMMANDS[] = {
-    {"apply", "", FLAGS(FLAG_FILE, FLAG_DRY_RUN, FLAG_KEEP_GOING, FLAG_REASON), apply,
+    {"apply", "", FLAGS(FLAG_FILE, FLAG_DRY_RUN, FLAG_UPGRADE, FLAG_KEEP_GOING, FLAG_REASON), apply,
      "Make the sets match a manifest",
      "Checks the whole file, shows the difference, and carries it out step by step. Removals "
      "need\nconsent. It goes on after failures within a set's tolerance, and exits 1. It stops at "

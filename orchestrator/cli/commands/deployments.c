@@ -39,8 +39,8 @@ static bool delete_instances(Cli *cli, GError **error)
 }
 
 const CliCommand ROLLOUT_COMMANDS[] = {
-    {"deploy", "NAME", FLAGS(APPLY_FLAGS, RULE_AND_DEPENDENCY_FLAGS, FLAG_TEMPLATE), deploy,
-     "Change the template or variables, and deploy",
+    {"deploy", "NAME", FLAGS(APPLY_FLAGS, RULE_AND_DEPENDENCY_FLAGS, FLAG_TEMPLATE, FLAG_UPGRADE),
+     deploy, "Change the template or variables, and deploy",
      "Variables are merged into the set's own. With no targets, every instance is deployed; with\n"
      "targets, the others stay on their revision until a later deploy.",
      "deploy baseline --template ./baseline --ou /sandbox\n"

@@ -40,6 +40,17 @@ static json_t *fetch(Cli *cli, const Paths *paths, const char *rest, GError **er
     return cli_call(cli, "GET", path, NULL, error);
 }
 
+/* Names an item that RFS's actions have no word for. */
+static const char *word_without_action(const json_t *item)
+{
+    static const char *const words[][2] = {
+        {"invoked", "invoke"}, {"forgotten", "forget"}, {"imported", "import"}, {"moved", "move"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (json_flag(item, words[i][0]))
+            return words[i][1];
+    return g_strcmp0(json_text(item, "mode"), "DATA") == 0 ? "read" : "keep";
+}
+
 static void print_item(const json_t *item, bool diff)
 {
     static const char *const words[][2] = {{"ADD", "add"},
@@ -48,17 +59,20 @@ static void print_item(const json_t *item, bool diff)
                                            {"DELETE_THEN_ADD", "replace"},
                                            {"ADD_THEN_DELETE", "replace"}};
     const char *action = json_text(item, "action");
-    const char *word = json_flag(item, "imported") ? "import" : "keep";
+    const char *word = word_without_action(item);
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         word = g_str_equal(action, words[i][0]) ? words[i][1] : word;
     bool deletes = strstr(action, "DELETE") != NULL;
     bool drifted = json_flag(item, "drifted");
     print_styled(stdout,
-                 drifted   ? YELLOW
-                 : deletes ? RED
-                           : GREEN,
+                 drifted || json_flag(item, "forgotten") ? YELLOW
+                 : deletes || json_flag(item, "invoked") ? RED
+                                                         : GREEN,
                  "  %-8s", drifted ? "drifted" : word);
-    print(stdout, "%s%s\n", json_text(item, "address"),
+    if (json_flag(item, "forgotten") && g_str_equal(action, "ADD"))
+        print(stdout, "%s\n  %-8s", json_text(item, "address"), "forget");
+    print(stdout, "%s%s%s\n", json_text(item, "address"),
+          json_flag(item, "deposed") ? " (deposed object)" : "",
           !drifted  ? ""
           : deletes ? " was deleted outside"
                     : " was changed outside");
@@ -184,8 +198,8 @@ static bool price_plan(Cli *cli, GError **error)
 
 const CliCommand PLAN_COMMANDS[] = {
     {"plan create", "STACK NAME",
-     FLAGS(FLAG_REGION, FLAG_TEMPLATE, VAR_FLAGS, FLAG_DESCRIPTION, FLAG_DIFF, FLAG_NO_WAIT,
-           FLAG_REASON),
+     FLAGS(FLAG_REGION, FLAG_TEMPLATE, FLAG_ENGINE, FLAG_UPGRADE, VAR_FLAGS, FLAG_DESCRIPTION,
+           FLAG_DIFF, FLAG_NO_WAIT, FLAG_REASON),
      create_plan, "Plan a stack's next deployment",
      "Changes nothing. With no template or variables, it shows only drift, and what would put that "
      "right.",

@@ -78,7 +78,7 @@ static bool check_drift(Cli *cli, GError **error)
 const CliCommand REVIEW_COMMANDS[] = {
     {"preview", "NAME",
      FLAGS(TARGET_FLAGS, VAR_FLAGS, RULE_AND_DEPENDENCY_FLAGS, SHOWING_FLAGS, FLAG_TEMPLATE,
-           FLAG_CREATE, FLAG_SKIP_UNCHANGED, FLAG_REASON),
+           FLAG_UPGRADE, FLAG_CREATE, FLAG_SKIP_UNCHANGED, FLAG_REASON),
      preview, "Plan a deployment, and group the instances by their changes",
      "Takes what 'deploy' takes, and changes neither the set nor any state. 'approve' applies the "
      "plans.",

@@ -129,9 +129,13 @@ static bool update_set(Cli *cli, GError **error)
     g_autofree char *path = cli_own_path(cli, "");
     g_autoptr(json_t) set =
         add_settings(cli, body, error) ? change_set(cli, "PATCH", path, body, error) : NULL;
-    if (set && !cli_print_json(cli, NULL, set))
-        print(stdout, "Updated the stack set %s.\n", cli->set_name);
-    return set != NULL;
+    if (!set || cli_print_json(cli, NULL, set))
+        return set != NULL;
+    print(stdout, "Updated the stack set %s.\n", cli->set_name);
+    if (cli_has(cli, FLAG_ENGINE))
+        print(stdout, "Its instances keep their engine until 'stackfan deploy %s'.\n",
+              cli->set_name);
+    return true;
 }
 
 static bool promote_revision(Cli *cli, GError **error)

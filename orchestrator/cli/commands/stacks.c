@@ -246,7 +246,7 @@ static bool pull_state(Cli *cli, GError **error)
 #define SETTINGS                                                                                   \
     FLAG_DESCRIPTION, FLAG_AUTO_ROLLBACK, FLAG_NO_AUTO_ROLLBACK, FLAG_PROTECTION,                  \
         FLAG_NO_PROTECTION, FLAG_AGENCY, FLAG_NO_AGENCY
-#define INPUTS FLAG_TEMPLATE, VAR_FLAGS
+#define INPUTS FLAG_TEMPLATE, FLAG_ENGINE, VAR_FLAGS
 
 const CliCommand STACK_COMMANDS[] = {
     {"stack create", "NAME", FLAGS(STARTS, SETTINGS, INPUTS), create_stack,
@@ -254,7 +254,7 @@ const CliCommand STACK_COMMANDS[] = {
      "It belongs to the caller's account; --as-account chooses that. With a template it is "
      "deployed\nat once. Auto rollback is off unless it is asked for.",
      "stack create network --region cn-north-4 --template ./network --var cidr=10.0.0.0/16"},
-    {"stack deploy", "NAME", FLAGS(STARTS, INPUTS), deploy_stack,
+    {"stack deploy", "NAME", FLAGS(STARTS, INPUTS, FLAG_UPGRADE), deploy_stack,
      "Deploy a stack again, or with changes", "What is not given stays as it was last deployed.",
      "stack deploy network --region cn-north-4 --template stored:network@V2"},
     {"stack continue", "NAME", FLAGS(STARTS), continue_stack,

@@ -52,6 +52,9 @@ static const FlagInfo DECLARED[FLAG_COUNT] = {
                                  "One region after another (default)"},
     [FLAG_REGION_ORDER] = {"region-order", "A,B", TRUE, "The order of the regions"},
 
+    [FLAG_UPGRADE] = {"upgrade", NULL, FALSE,
+                      "Take the newest modules and providers that are allowed"},
+    [FLAG_ENGINE] = {"engine", "NAME", FALSE, "A binary in tofu.engines, or default"},
     [FLAG_SKIP_UNCHANGED] = {"skip-unchanged", NULL, FALSE,
                              "Skip instances that already have these inputs"},
     [FLAG_RETAIN] = {"retain", NULL, FALSE, "Destroy nothing; archive the states"},

@@ -27,6 +27,9 @@ static json_t *stored_template(const char *text)
 
 bool request_add_template(const Cli *cli, json_t *body, GError **error)
 {
+    json_put_text(body, "engine", arguments_value(cli->arguments, FLAG_ENGINE));
+    if (cli_has(cli, FLAG_UPGRADE))
+        json_object_set_new(body, "upgrade", json_true());
     const char *path = arguments_value(cli->arguments, FLAG_TEMPLATE);
     if (path && g_str_has_prefix(path, STORED_PREFIX))
         return json_object_set_new(body, "stored_template",

@@ -20,10 +20,11 @@ typedef struct {
     Style style;
 } Look;
 
-static const Look LOOKS[] = {
-    {"delete", "-", RED},     {"replace", "!", RED},   {"deleted", "-", RED},
-    {"changed", "~", YELLOW}, {"update", "~", YELLOW}, {"create", "+", GREEN},
-    {"import", ">", PLAIN},   {"move", ">", PLAIN},    {"forget", ".", YELLOW}};
+static const Look LOOKS[] = {{"delete", "-", RED},     {"replace", "!", RED},
+                             {"deleted", "-", RED},    {"invoke", "!", RED},
+                             {"changed", "~", YELLOW}, {"update", "~", YELLOW},
+                             {"create", "+", GREEN},   {"import", ">", PLAIN},
+                             {"move", ">", PLAIN},     {"forget", ".", YELLOW}};
 
 static Look look_of(const json_t *change)
 {
@@ -48,6 +49,8 @@ void changes_print_list(FILE *stream, const json_t *changes, bool diff)
             print_styled(stream, look.style, "    %s %s", look.mark, look.action);
             print(stream, " %s",
                   json_text_or(change, "address_pattern", json_text(change, "address")));
+            if (json_flag(change, "deposed"))
+                print(stream, " (deposed object)");
             const char *previous = json_text_or(change, "previous_address_pattern",
                                                 json_text(change, "previous_address"));
             print(stream, "%s%s%s%s\n", json_field(change, "address_pattern") ? PATTERN_MARK : "",

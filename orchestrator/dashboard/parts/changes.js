@@ -6,7 +6,7 @@ import { AccountName, useFirst } from './layout.js';
 import { Badge } from './status.js';
 
 /** A long list must not be cut before its deletions. */
-const GRAVEST_FIRST = ['delete', 'replace', 'deleted', 'changed', 'update', 'forget', 'create', 'import', 'move'];
+const GRAVEST_FIRST = ['delete', 'replace', 'deleted', 'invoke', 'changed', 'update', 'forget', 'create', 'import', 'move'];
 
 const FIRST_CHANGES = 20;
 
@@ -83,7 +83,7 @@ function changeItem(change, { open, untyped }) {
   const address = change.address_pattern ?? change.address;
   const previous = change.previous_address_pattern ?? change.previous_address;
   const hasRest = Boolean(change.omitted_attributes || change.variants || change.not_compared);
-  const title = html`<${Badge} status=${action} /><code>${address}</code>${patternMark(change.address_pattern)}${previous && html`<span class="muted">was <code>${previous}</code>${patternMark(change.previous_address_pattern)}</span>`}`;
+  const title = html`<${Badge} status=${action} /><code>${address}</code>${patternMark(change.address_pattern)}${change.deposed && html`<span class="muted">deposed object</span>`}${previous && html`<span class="muted">was <code>${previous}</code>${patternMark(change.previous_address_pattern)}</span>`}`;
   if (attributes.length === 0 && !hasRest) return html`<div class="change"><div>${title}</div></div>`;
   return html`<details class="change" open=${open}>
     <summary>${title}</summary>

@@ -52,6 +52,7 @@ const LOOKS = {
   update: ['warn', 'wave'],
   replace: ['bad', 'swap'],
   delete: ['bad', 'dash'],
+  invoke: ['bad', 'alert'],
   forget: ['warn', 'ring'],
   import: ['busy', 'arrow'],
   move: ['busy', 'arrow'],

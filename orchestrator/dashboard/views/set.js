@@ -44,6 +44,7 @@ function Operations({ name }) {
 /** @param {Api.SetDetails} set @param {string[]} waves @returns {[string, import('../core/html.js').Content][]} */
 const settingsOf = (set, waves) => [
   ['Executor', set.executor],
+  ['Engine', set.engine ?? 'default'],
   ['Permission model', set.permission_model],
   ['Regions', set.regions.join(', ')],
   ['Pace', preferencesText(set.default_operation_preferences)],

@@ -90,21 +90,31 @@ const ACTIONS = {
 };
 
 /** @param {Api.PlanItem} item */
-function actionOf({ action, drifted, imported }) {
+function actionOf({ action, drifted, imported, invoked, forgotten, moved }) {
   if (drifted) return action === 'DELETE' ? 'deleted' : 'changed';
-  return ACTIONS[action] ?? (imported ? 'import' : 'unchanged');
+  if (ACTIONS[action]) return ACTIONS[action];
+  if (invoked) return 'invoke';
+  if (forgotten) return 'forget';
+  return imported ? 'import' : moved ? 'move' : 'unchanged';
 }
 
 /** @param {Api.PlanItem} item @returns {Api.Change} */
 const changeOf = (item) => ({
   address: item.address ?? `${item.resource_type}.${item.resource_name}`,
   action: actionOf(item),
+  deposed: item.deposed,
   attributes: item.attributes?.map((each) => ({
     name: each.name,
     before: each.previous_value,
     after: each.target_value,
   })),
 });
+
+/** One item can forget an object and create its successor. @param {Api.PlanItem} item @returns {Api.Change[]} */
+const changesOf = (item) =>
+  item.forgotten && item.action === 'ADD'
+    ? [{ ...changeOf(item), action: 'forget', attributes: [] }, changeOf(item)]
+    : [changeOf(item)];
 
 /** What changed outside comes first, and then what the plan does. @param {{route: string}} props */
 function PlanItems({ route }) {
@@ -113,7 +123,7 @@ function PlanItems({ route }) {
   /** @param {string} title @param {Api.PlanItem[]} items */
   const section = (title, items) =>
     items.length > 0 &&
-    html`<section aria-label=${title}><h3>${title}</h3><${Changes} changes=${items.map(changeOf)} open untyped /></section>`;
+    html`<section aria-label=${title}><h3>${title}</h3><${Changes} changes=${items.flatMap(changesOf)} open untyped /></section>`;
   return loaded(resource, ({ execution_plan_items: items = [] }) => {
     const planned = items.filter((item) => !item.drifted);
     const drifted = items.filter((item) => item.drifted);

@@ -38,8 +38,8 @@ static const char *const TOP_KEYS[] = {"directory",
                                        "prices",
                                        NULL};
 
-static const char *const TOFU_KEYS[] = {"binary",  "provider_mirror", "pass_env",
-                                        "timeout", "stop_grace",      NULL};
+static const char *const TOFU_KEYS[] = {"binary",     "provider_mirror", "pass_env", "timeout",
+                                        "stop_grace", "engines",         NULL};
 
 static const char *const SANDBOX_KEYS[] = {"enabled", "writable", "readable", NULL};
 static const char *const URI_KEYS[] = {"allow", "ca_file", NULL};
@@ -74,6 +74,7 @@ void config_free(Config *config)
     g_free(config->currency);
     g_free(config->tofu.opa.binary);
     g_free(config->tofu.binary);
+    json_decref(config->tofu.engines);
     g_free(config->tofu.provider_mirror);
     g_ptr_array_unref(config->tofu.pass_env);
     g_free(config);
@@ -110,6 +111,33 @@ static bool read_pass_env(TofuSettings *tofu, const YamlNode *map, GError **erro
     return true;
 }
 
+static bool read_engines(TofuSettings *tofu, const YamlNode *map, const char *home, GError **error)
+{
+    tofu->engines = json_object();
+    if (map && (map->kind != YAML_MAP || map->items->len / 2 > MAX_ENGINES))
+        return yaml_fail(map, error,
+                         "'engines' maps up to %d names to programs, such as {old: /opt/terraform}",
+                         MAX_ENGINES);
+    for (guint i = 0; map && i < map->items->len; i += 2) {
+        const YamlNode *key = map->items->pdata[i];
+        const YamlNode *value = map->items->pdata[i + 1];
+        if (!key->text || !g_regex_match_simple("^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$", key->text,
+                                                G_REGEX_DOLLAR_ENDONLY, 0))
+            return yaml_fail(key, error,
+                             "an engine's name has up to 64 letters, digits, '.', '_' and '-'");
+        if (g_str_equal(key->text, DEFAULT_ENGINE) || json_field(tofu->engines, key->text))
+            return yaml_fail(key, error,
+                             "there is already an engine named '%s'; choose another name",
+                             key->text);
+        if (!value->text || !*value->text)
+            return yaml_fail(value, error, "the engine '%s' needs the path of its program",
+                             key->text);
+        g_autofree char *program = config_program(value->text, home);
+        json_put_text(tofu->engines, key->text, program);
+    }
+    return true;
+}
+
 static bool read_tofu(TofuSettings *tofu, const YamlNode *top, const char *home, GError **error)
 {
     const YamlNode *map = yaml_get(top, "tofu");
@@ -127,6 +155,7 @@ static bool read_tofu(TofuSettings *tofu, const YamlNode *top, const char *home,
         tofu->provider_mirror =
             forced_mirror ? config_absolute(forced_mirror, NULL) : config_absolute(mirror, home);
     return read_pass_env(tofu, map, error) &&
+           read_engines(tofu, yaml_get(map, "engines"), home, error) &&
            yaml_get_duration(map, "timeout", &tofu->timeout, error) &&
            yaml_get_duration(map, "stop_grace", &tofu->stop_grace, error);
 }

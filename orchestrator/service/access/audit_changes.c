@@ -57,8 +57,9 @@ json_t *audit_settings_of(const StackSet *set)
 
 static json_t *revision_fields(RevisionNumber number, const Draft *draft)
 {
-    return json_pack("{so* ss*}", "revision", number ? json_integer(number) : NULL, "template",
-                     draft ? draft->revision->template_digest : NULL);
+    return json_pack("{so* ss* ss*}", "revision", number ? json_integer(number) : NULL, "template",
+                     draft ? draft->revision->template_digest : NULL, "revision_engine",
+                     draft ? draft->revision->engine : NULL);
 }
 
 void audit_revision(Call *call, const StackSet *set, const Draft *draft)

@@ -287,11 +287,10 @@ static json_t *add_instances(Reconciler *reconciler, GError **error)
         const Draft *draft = each->data;
         proposal_depend(proposal, draft->revision);
         /* Else a slow init would be waited for in every worker. */
-        g_autofree char *lock =
-            call_executor(reconciler->call, reconciler->set)->prepare
-                ? template_prepare(reconciler->call, reconciler->set, draft->template,
-                                   draft->revision->provider_lock, error)
-                : g_strdup("");
+        g_autofree char *lock = call_executor(reconciler->call, reconciler->set)->prepare
+                                    ? template_prepare(reconciler->call, reconciler->set,
+                                                       draft->template, draft->revision, error)
+                                    : g_strdup("");
         if (!lock)
             return NULL;
     }

@@ -11,7 +11,10 @@
 #include "support/files.h"
 #include "support/list.h"
 #include "support/text.h"
+#include "workers/executors/tofu/engine.h"
 #include "workers/sandbox/sandbox.h"
+
+#include <string.h>
 
 /* A home whose sets all run elsewhere can do without tofu. */
 static bool needs_tofu(Call *call)
@@ -26,21 +29,37 @@ static bool needs_tofu(Call *call)
     return sets->len == 0;
 }
 
-static void check_tofu(Call *call, json_t *checks)
+/* Checks the engine `name`, or the default one for NULL. */
+static void check_engine(Call *call, const char *name, json_t *checks)
 {
-    const TofuSettings *settings = &call->home->config->tofu;
-    const char *mirror = settings->provider_mirror;
+    TofuSettings settings = call->home->config->tofu;
+    settings.sandbox.enabled = false; /* the sandbox has a check of its own */
+    const char *mirror = settings.provider_mirror;
+    g_autofree char *which = name ? g_strdup_printf("the engine '%s': ", name) : g_strdup("");
     g_autoptr(GError) problem = NULL;
-    g_autofree char *version = tofu_version(settings, call->cancel_fd, &problem);
-    if (!version)
-        checklist_add(checks, "tofu", needs_tofu(call) ? CHECK_FAILED : CHECK_WARNING, "%s",
-                      problem->message);
+    EngineVersion version = {0};
+    if (!tofu_choose_engine(&settings, name, &problem) ||
+        !engine_identify(&settings, NULL, call->cancel_fd, &version, &problem))
+        checklist_add(checks, "tofu", name || needs_tofu(call) ? CHECK_FAILED : CHECK_WARNING,
+                      "%s%s", which, problem->message);
     else if (mirror && !g_file_test(mirror, G_FILE_TEST_IS_DIR))
         checklist_add(checks, "tofu", CHECK_FAILED, "the provider mirror %s is not a directory",
                       mirror);
+    else if (!*version.text)
+        checklist_add(checks, "tofu", CHECK_WARNING,
+                      "%s'%s version' names no version of OpenTofu or Terraform", which,
+                      settings.binary);
     else
-        checklist_add(checks, "tofu", CHECK_OK, "%s, with providers from %s", version,
-                      mirror ? mirror : "their registries");
+        checklist_add(checks, "tofu", CHECK_OK, "%s%s v%s, with providers from %s", which,
+                      version.is_terraform ? "Terraform" : "OpenTofu",
+                      strchr(version.text, ' ') + 1, mirror ? mirror : "their registries");
+}
+
+static void check_tofu(Call *call, json_t *checks)
+{
+    check_engine(call, NULL, checks);
+    JSON_EACH_FIELD (name, binary, call->home->config->tofu.engines)
+        check_engine(call, name, checks);
 }
 
 static void check_sandbox(const Call *call, json_t *checks)
@@ -181,6 +200,11 @@ static void check_template(Call *call, const StackSet *set, json_t *checks)
     g_autoptr(Draft) draft = draft_revise(call, set, NULL, &problem);
     if (!draft)
         checklist_add(checks, "template", CHECK_FAILED, "%s", problem->message);
+    else if (g_strcmp0(draft->revision->engine, set_engine(set)) != 0 &&
+             call_executor(call, set)->prepare)
+        checklist_add(checks, "template", CHECK_WARNING,
+                      "revision %d is not on the set's engine; 'stackfan deploy %s' brings that in",
+                      set->latest_revision, set->name);
     else if (draft->template->own_login_origin && call->home->cloud->keys)
         checklist_add(checks, "template", CHECK_WARNING, "%s: " OWN_LOGIN_WARNING,
                       draft->template->own_login_origin);
@@ -201,7 +225,7 @@ json_t *doctor_check_set(Call *call, const DoctorRequest *request, GError **erro
     if (identity_require_management(call->org, &call->caller, "", NULL)) {
         Executor *executor = call_executor(call, set);
         if (executor->prepare) {
-            check_tofu(call, checks);
+            check_engine(call, set_engine(set), checks);
             check_sandbox(call, checks);
         }
         if (executor->diagnose)

@@ -41,13 +41,9 @@ static char *interim_changes(const Comparison *comparison)
 
 static bool add_settings_step(const Comparison *comparison, GError **error)
 {
-    static const char *const others[] = {"stack_set_name",
-                                         "permission_model",
-                                         "template_files",
-                                         "vars_patch",
-                                         "wiring_patch",
-                                         "auto_deploy",
-                                         NULL};
+    static const char *const others[] = {
+        "stack_set_name", "permission_model", "template_files", "vars_patch",
+        "wiring_patch",   "auto_deploy",      "upgrade",        NULL};
     const StackSet *present = comparison->present;
     StackSet *set = comparison->set;
     g_autofree char *changes =

@@ -197,7 +197,7 @@ static bool has_stages_left(const Comparison *comparison)
 static bool add_deploy_step(const Comparison *comparison, int active, int stale, GError **error)
 {
     static const char *const revision_keys[] = {"template_files", "vars_patch", "wiring_patch",
-                                                NULL};
+                                                "upgrade", NULL};
     bool revises = comparison->present && draft_is_new(comparison->draft);
     /* As when the only instance that it failed on has been dropped. Joiners would get the old one.
      */

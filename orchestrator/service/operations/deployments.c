@@ -30,6 +30,13 @@ static void note_revisions(const Deployment *deployment)
     }
     if (draft_is_new(deployment->draft))
         proposal_notice(proposal, "This makes revision %d of the set.", number);
+    const char *engine = deployment->draft->revision->engine;
+    if (set->kind != SET_OF_ONE_STACK && !deployment->revises &&
+        g_strcmp0(engine, set_engine(set)) != 0)
+        proposal_notice(proposal,
+                        "Revision %d runs on the engine '%s'. 'stackfan deploy %s' brings in '%s'.",
+                        number, text_or(engine, DEFAULT_ENGINE), set->name,
+                        text_or(set_engine(set), DEFAULT_ENGINE));
     if (behind)
         proposal_notice(proposal,
                         "This also moves %d instance%s from an older revision to revision %d.",
@@ -186,7 +193,7 @@ json_t *deployment_service_preview(Call *call, const DeploymentRequest *request,
 {
     g_autoptr(StackSet) set = call_find_set_to_change(call, &request->set, error);
     /* Planning runs a template with each account's keys. */
-    if (!set || (draft_is_given_template(&request->changes) &&
+    if (!set || ((draft_is_given_template(&request->changes) || request->changes.upgrade) &&
                  !call_check_action(call, "rf:stackSet:deploy", error)))
         return NULL;
     bool creates =

@@ -175,8 +175,7 @@ bool proposal_prepare(Proposal *proposal, Id inputs_id, GError **error)
         return true;
     g_autoptr(Template) template = template_load(files, error);
     g_autofree char *lock =
-        template ? template_prepare(call, proposal->set, template, revision->provider_lock, error)
-                 : NULL;
+        template ? template_prepare(call, proposal->set, template, revision, error) : NULL;
     return lock != NULL;
 }
 

@@ -12,6 +12,8 @@
 
 #include <string.h>
 
+static const RevisionChanges NO_CHANGES;
+
 void draft_free(Draft *draft)
 {
     g_clear_pointer(&draft->revision, revision_free);
@@ -121,14 +123,6 @@ static json_t *patch_values(const json_t *base, const json_t *patch, const Templ
     return g_steal_pointer(&values);
 }
 
-char *template_prepare(const Call *call, const StackSet *set, const Template *template,
-                       const char *lock, GError **error)
-{
-    Executor *executor = call_executor(call, set);
-    Preparation preparation = {template->files, template->registry_files, lock, set->member_owned};
-    return executor->prepare(executor, &preparation, call->cancel_fd, error);
-}
-
 bool draft_check_runnable(const Call *call, const StackSet *set, const Draft *draft, GError **error)
 {
     const Template *template = draft->template;
@@ -143,18 +137,43 @@ bool draft_check_runnable(const Call *call, const StackSet *set, const Draft *dr
            (!executor->accepts || executor->accepts(executor, template->files, error));
 }
 
-/* The same template keeps its providers, so a redeploy never brings an unasked-for upgrade. */
+static const char *wanted_engine(const StackSet *set, const RevisionChanges *changes,
+                                 const Revision *latest)
+{
+    if (set->kind != SET_OF_ONE_STACK)
+        return set_engine(set);
+    if (!changes->engine)
+        return latest ? latest->engine : NULL;
+    return g_str_equal(changes->engine, DEFAULT_ENGINE) ? NULL : changes->engine;
+}
+
+/* The same template keeps its providers' versions, on another engine too, so a redeploy never
+   brings an unasked-for upgrade. */
 static bool settle_providers(Call *call, const StackSet *set, Draft *draft, const Revision *latest,
-                             GError **error)
+                             const RevisionChanges *changes, GError **error)
 {
     Revision *revision = draft->revision;
     bool same_template = latest && g_str_equal(latest->template_digest, revision->template_digest);
-    const char *lock = same_template ? latest->provider_lock : NULL;
-    Executor *executor = call_executor(call, set);
-    revision->provider_lock = executor->prepare
-                                  ? template_prepare(call, set, draft->template, lock, error)
-                                  : g_strdup(lock);
-    return !executor->prepare || revision->provider_lock;
+    bool prepares = call_executor(call, set)->prepare != NULL;
+    bool upgrade = prepares && changes->upgrade;
+    revision->provider_lock = g_strdup(same_template && !upgrade ? latest->provider_lock : NULL);
+    if (latest && (!prepares || (changes == &NO_CHANGES && revision->provider_lock))) {
+        revision->engine = g_strdup(latest->engine);
+        revision->engine_version = g_strdup(latest->engine_version);
+        g_autofree char *lock =
+            prepares ? template_prepare(call, set, draft->template, revision, error) : NULL;
+        return !prepares || lock;
+    }
+    revision->engine = g_strdup(wanted_engine(set, changes, latest));
+    return !prepares || template_prepare_new(call, set, draft->template, revision, upgrade, error);
+}
+
+/* An earlier release did not record the version, and that alone is no change. */
+static bool same_engine(const Revision *a, const Revision *b)
+{
+    return g_strcmp0(a->engine, b->engine) == 0 &&
+           (!a->engine_version || !b->engine_version ||
+            g_str_equal(a->engine_version, b->engine_version));
 }
 
 static bool same_content(const Revision *a, const Revision *b)
@@ -164,13 +183,12 @@ static bool same_content(const Revision *a, const Revision *b)
            json_equal(a->variables, b->variables) &&
            (a->rules_and_dependencies == b->rules_and_dependencies ||
             json_equal(a->rules_and_dependencies, b->rules_and_dependencies)) &&
-           g_strcmp0(a->provider_lock, b->provider_lock) == 0;
+           g_strcmp0(a->provider_lock, b->provider_lock) == 0 && same_engine(a, b);
 }
 
 Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *changes, GError **error)
 {
-    static const RevisionChanges none;
-    changes = changes ? changes : &none;
+    changes = changes ? changes : &NO_CHANGES;
     bool given = draft_is_given_template(changes);
     if (!given && !set->latest_revision)
         return fail_null(error, ERR_NO_TEMPLATE, "give template_files or stored_template");
@@ -197,7 +215,7 @@ Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *chan
         !rules_and_dependencies_revise(call, set, latest ? latest->rules_and_dependencies : NULL,
                                        changes->wiring_patch, draft->template,
                                        &draft->revision->rules_and_dependencies, error) ||
-        !settle_providers(call, set, draft, latest, error))
+        !settle_providers(call, set, draft, latest, changes, error))
         return NULL;
     draft->dropped = strings_new();
     JSON_EACH_FIELD (name, value, latest ? latest->variables : NULL)
@@ -281,7 +299,7 @@ bool draft_check_values(Call *call, const StackSet *set, const Draft *draft, con
             g_hash_table_add(names, declaration->name);
     g_autoptr(Bundle) module = template_declarations_module(draft->template, names);
     g_autoptr(GPtrArray) secrets = variables_secrets(values, draft->template);
-    VariableCheck check = {module, clear, secrets, set->member_owned};
+    VariableCheck check = {module, clear, secrets, set->member_owned, draft->revision->engine};
     GError *problem = NULL;
     if (executor->check_variables(executor, &check, call->cancel_fd, &problem))
         return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "service/call.h"
+#include "service/sets/preparation.h"
 #include "template/template.h"
 
 typedef struct {
@@ -19,7 +20,8 @@ Draft *draft_latest(Call *call, const StackSet *set, GError **error);
 /* Returns NULL if the set has no revision yet, or if the latest is damaged. */
 Draft *draft_latest_if_sound(Call *call, const StackSet *set);
 /* The latest revision (if the set has one) with `changes`, which may be NULL. It is a new revision
-   only if that makes a difference. The template is proved to initialize. */
+   only if that makes a difference. The template is proved to initialize. With NULL it keeps its
+   engine, so only a deployment or a preview brings in the set's new one. */
 Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *changes,
                     GError **error);
 /* What a preview planned with. Refused if the set has been revised to anything else since. */
@@ -47,8 +49,5 @@ bool draft_check_own_values(Call *call, const StackSet *set, const Draft *draft,
 bool draft_check_runnable(const Call *call, const StackSet *set, const Draft *draft,
                           GError **error);
 
-/* Calls the executor's prepare, which it must have. */
-char *template_prepare(const Call *call, const StackSet *set, const Template *template,
-                       const char *lock, GError **error);
 /* Refuses if a required variable gets a value from nowhere. */
 bool draft_check_complete(const Draft *draft, const json_t *values, GError **error);

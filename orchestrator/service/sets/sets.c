@@ -73,6 +73,7 @@ static bool apply_settings(const Call *call, StackSet *set, const json_t *settin
     set->preferences = preferences_merge(earlier, preferences);
     return preferences_check(preferences, error) && check_agencies(set, error) &&
            check_first_hop(call, set, error) && check_executor_exists(call, set, error) &&
+           engine_check_usable(call, set, set_engine(set), error) &&
            set_policy_apply(call, set, json_field(settings, "waves"),
                             json_field(settings, "auto_deploy"), error);
 }

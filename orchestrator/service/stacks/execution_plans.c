@@ -82,8 +82,9 @@ json_t *execution_plan_create(Call *call, const PlanRequest *request, GError **e
     const char *name = request->plan.name;
     g_auto(FoundStack) stack = {0};
     /* Planning runs a template with the account's keys, the stack's state and its secrets. */
-    bool brings_template =
-        request->template.is_rfs || draft_is_given_template(&request->template.changes);
+    bool brings_template = request->template.is_rfs ||
+                           draft_is_given_template(&request->template.changes) ||
+                           request->template.changes.upgrade;
     return (!brings_template || call_check_action(call, "rf:stack:deployStack", error)) &&
                    stack_find_to_change(call, &request->plan.stack, &stack, error) &&
                    name_check(name, "plan", error) &&

@@ -85,7 +85,8 @@ static bool has_inputs(const TemplateRequest *template)
 {
     const RfsInputs *rfs = &template->rfs;
     return draft_is_given_template(&template->changes) || template->changes.vars_patch ||
-           rfs->template_body || rfs->template_uri || rfs->variables.body || rfs->variables.uri ||
+           template->changes.engine || rfs->template_body || rfs->template_uri ||
+           rfs->variables.body || rfs->variables.uri ||
            json_array_size(rfs->variables.structure) > 0;
 }
 

@@ -59,7 +59,7 @@ suite('a job', () => {
     expectLacks(seen, 'servers-own-key');
     expectLacks(seen, 'leaked');
     expectLacks(seen, 'STACKFAN_HOME');
-    expectHas(seen, `HOME=${site.dir}/home/jobs/`);
+    expectHas(seen, `HOME=${site.dir}/home/cache/places/`);
     assert(seen.endsWith('\n700\n'), `a private TMPDIR:\n${seen}`);
   });
 

@@ -123,7 +123,7 @@ cp $dir/reference/file $dir/out`,
     );
     await site.cli(`set create s --template '${BASELINE}' --var out=${site.dir}/out`);
     await site.cli(CREATE_ONE);
-    assert.equal(await site.shell('sort -u ledger'), 'apply\ninit mirror\nplan\nvalidate\n');
+    assert.equal(await site.shell('sort -u ledger'), 'apply\ninit mirror\nplan\nvalidate\nversion\n');
   });
 
   test('a state that is no regular file is refused', async (t) => {

@@ -189,7 +189,7 @@ output "careless" { value = "is \${var.token}" }
     site.wrapTofu('echo "$1" >>$dir/calls');
     await site.probeSet();
     await site.cli(CREATE_ALL);
-    assert.equal(site.read('calls'), 'init\nvalidate\nplan\nplan\napply\napply\n');
+    assert.equal(site.read('calls'), 'version\ninit\nvalidate\nplan\nplan\napply\napply\n');
     site.remove('calls');
     const run = await site.cli(`deploy s --template '${PROBE}' --var dir=${site.dir} --skip-unchanged --json`);
     expectResults(run.json, { unchanged: 2 });

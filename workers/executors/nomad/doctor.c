@@ -15,7 +15,7 @@ enum {
     POLL_MICROSECONDS = 50000
 };
 
-static Job *trial_job(void)
+static Job *trial_job(const char *engine)
 {
     static const char text[] = "output \"works\" { value = true }\n";
     g_autoptr(GBytes) content = g_bytes_new_static(text, sizeof text - 1);
@@ -23,6 +23,7 @@ static Job *trial_job(void)
                .mode = MODE_DRIFT,
                .template = bundle_new(),
                .provider_lock = g_strdup(""),
+               .engine = g_strdup(engine),
                .variables = g_strdup(""),
                .secrets = strings_new(),
                .timeout = PATIENCE_SECONDS};
@@ -31,10 +32,10 @@ static Job *trial_job(void)
 }
 
 /* Returns NULL if the job meets an obstacle first, or takes too long. */
-static JobResult *run_trial(Executor *executor, int cancel_fd, char **obstacle)
+static JobResult *run_trial(Executor *executor, const char *engine, int cancel_fd, char **obstacle)
 {
     g_autoptr(GAsyncQueue) results = g_async_queue_new_full((GDestroyNotify)job_result_free);
-    Job *job = trial_job();
+    Job *job = trial_job(engine);
     g_autofree char *id = g_strdup(job->attempt_id);
     gint64 deadline = g_get_monotonic_time() + (gint64)PATIENCE_SECONDS * G_USEC_PER_SEC;
     executor->start(executor, job, result_sink_for_queue(results));
@@ -47,10 +48,24 @@ static JobResult *run_trial(Executor *executor, int cancel_fd, char **obstacle)
     return result;
 }
 
-static void check_cluster(Executor *executor, int cancel_fd, json_t *checks)
+static void check_engines(Executor *executor, const json_t *engines, int cancel_fd, json_t *checks)
+{
+    JSON_EACH_FIELD (name, binary, engines) {
+        g_autofree char *obstacle = NULL;
+        g_autoptr(JobResult) result = run_trial(executor, name, cancel_fd, &obstacle);
+        if (result && result->outcome == JOB_SUCCEEDED)
+            checklist_add(checks, "nomad", CHECK_OK, "a trial job ran on the engine '%s'", name);
+        else
+            checklist_add(checks, "nomad", result ? CHECK_FAILED : CHECK_WARNING,
+                          "a trial job did not succeed on the engine '%s': %s", name,
+                          text_or(result ? result->message : obstacle, "it did not end"));
+    }
+}
+
+static void check_cluster(Executor *executor, const json_t *engines, int cancel_fd, json_t *checks)
 {
     g_autofree char *obstacle = NULL;
-    g_autoptr(JobResult) result = run_trial(executor, cancel_fd, &obstacle);
+    g_autoptr(JobResult) result = run_trial(executor, NULL, cancel_fd, &obstacle);
     const char *log = result && result->log ? result->log : "";
     if (result && result->outcome == JOB_SUCCEEDED)
         checklist_add(checks, "nomad", CHECK_OK, "a trial job ran. %.*s", (int)strcspn(log, "\n"),
@@ -65,6 +80,8 @@ static void check_cluster(Executor *executor, int cancel_fd, json_t *checks)
     else
         checklist_add(checks, "nomad", CHECK_FAILED, "a trial job did not end within %d seconds",
                       PATIENCE_SECONDS);
+    if (result)
+        check_engines(executor, engines, cancel_fd, checks);
 }
 
 static void check_late_states(const char *salvage, json_t *checks)
@@ -80,12 +97,13 @@ static void check_late_states(const char *salvage, json_t *checks)
                       salvage, count, text_plural(count));
 }
 
-void nomad_doctor_check(Executor *executor, const char *salvage, json_t *checks, int cancel_fd)
+void nomad_doctor_check(Executor *executor, const json_t *engines, const char *salvage,
+                        json_t *checks, int cancel_fd)
 {
     if (executor->unavailable)
         checklist_add(checks, "nomad", executor->configured ? CHECK_WARNING : CHECK_FAILED,
                       "not checked: %s", executor->unavailable);
     else
-        check_cluster(executor, cancel_fd, checks);
+        check_cluster(executor, engines, cancel_fd, checks);
     check_late_states(salvage, checks);
 }

@@ -161,7 +161,8 @@ static char *live_log(Executor *self, const char *attempt_id)
 
 static void diagnose(Executor *self, json_t *checks, int cancel_fd)
 {
-    nomad_doctor_check(self, ((NomadExecutor *)self)->salvage, checks, cancel_fd);
+    nomad_doctor_check(self, worker_api_of(self)->tofu->engines, ((NomadExecutor *)self)->salvage,
+                       checks, cancel_fd);
 }
 
 static void nomad_free(Executor *self)

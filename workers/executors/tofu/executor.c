@@ -6,11 +6,15 @@
 #include "support/lock.h"
 #include "support/pool.h"
 #include "support/process.h"
+#include "support/template_layout.h"
 #include "support/text.h"
 #include "workers/executor_type.h"
+#include "workers/executors/tofu/alias.h"
 #include "workers/executors/tofu/job_files.h"
 #include "workers/executors/tofu/job_outcome.h"
+#include "workers/executors/tofu/layout.h"
 #include "workers/executors/tofu/provider_source.h"
+#include "workers/executors/tofu/registry_hosts.h"
 #include "workers/executors/tofu/room.h"
 #include "workers/executors/tofu/variable_check.h"
 #include "workers/executors/tofu/workspace.h"
@@ -34,6 +38,8 @@ typedef struct {
     char *jobs;
     char *salvage;
     char *locks;
+    char *versions;
+    char *aliases;
     WorkspaceCache *cache;
     Pool *pool;
     Launcher *launcher;     /* guarded by `lock` */
@@ -54,28 +60,38 @@ typedef struct {
     ResultSink sink;
     bool cancelled;
     Fd ends_init; /* cancels the wait for a workspace; guarded by the executor's lock */
+    char *alias;  /* see alias.h; may be NULL */
 } Attempt;
 
-/* Returns a shallow copy of the settings, with pass_env restricted for a member's set. */
-static TofuSettings settings_for(const TofuExecutor *executor, bool member_owned)
+/* How one set's tofu is run. */
+typedef struct {
+    TofuSettings settings; /* a shallow copy, with the set's binary and pass_env */
+    EngineVersion version;
+} Engine;
+
+static bool engine_for(const TofuExecutor *executor, const char *name, bool member_owned,
+                       int cancel_fd, Engine *engine, GError **error)
 {
-    TofuSettings settings = *executor->settings;
+    engine->settings = *executor->settings;
     if (member_owned)
-        settings.pass_env = executor->member_pass_env;
-    return settings;
+        engine->settings.pass_env = executor->member_pass_env;
+    return tofu_choose_engine(&engine->settings, name, error) &&
+           engine_identify(&engine->settings, executor->versions, cancel_fd, &engine->version,
+                           error);
 }
 
 static Attempt *attempt_new(TofuExecutor *executor, const char *id, Job *job, ResultSink sink)
 {
     Attempt *attempt = g_new(Attempt, 1);
-    *attempt =
-        (Attempt){executor, g_strdup(id), path_join(executor->jobs, id), job, sink, false, -1};
+    *attempt = (Attempt){executor, g_strdup(id), path_join(executor->jobs, id), job, sink, false,
+                         -1,       NULL};
     return attempt;
 }
 
 static void attempt_free(Attempt *attempt)
 {
     g_free(attempt->id);
+    g_free(attempt->alias);
     g_free(attempt->directory);
     g_clear_pointer(&attempt->job, job_free);
     g_free(attempt);
@@ -125,16 +141,32 @@ static char *get_workspace(Attempt *attempt, const WorkspaceRequest *request, GE
     return workspace;
 }
 
-/* Fills the job's directory, and returns its environment. */
-static char **set_up(Attempt *attempt, const TfState *prior, GError **error)
+static char **use_alias(Attempt *attempt, const Bundle *template, char **env)
+{
+    const TofuExecutor *executor = attempt->executor;
+    if (!executor->settings->sandbox.enabled && attempt->job->place)
+        attempt->alias = alias_take(executor->aliases, attempt->job->place, attempt->directory);
+    if (!attempt->alias)
+        return env;
+    g_autofree char *root = template_root(template);
+    g_autofree char *relative = layout_work_dir(root);
+    g_autofree char *work = path_join(attempt->alias, relative);
+    g_autofree char *home = path_join(attempt->alias, JOB_HOME_DIR);
+    return g_environ_setenv(g_environ_setenv(env, "PWD", work, TRUE), "HOME", home, TRUE);
+}
+
+/* Fills the job's directory, and returns its environment. `plan` may be NULL. */
+static char **set_up(Attempt *attempt, const Engine *engine, const TfState *prior,
+                     const SavedPlan *plan, GError **error)
 {
     TofuExecutor *executor = attempt->executor;
     const Job *job = attempt->job;
-    TofuSettings settings = settings_for(executor, job->member_owned);
+    const TofuSettings *settings = &engine->settings;
     Preparation preparation = {job->template, job->registry_template, .lock = job->provider_lock};
-    Bundle *template = provider_source_choose(&settings, &preparation);
-    WorkspaceRequest request = {&settings, template, job->provider_lock,
-                                prior ? prior->providers : NULL, job->state_lock};
+    Bundle *template = provider_source_choose(settings, &preparation);
+    WorkspaceRequest request = {
+        settings,        template,         job->provider_lock, prior ? prior->providers : NULL,
+        job->state_lock, &engine->version, job->variables,     .secrets = job->secrets};
     g_autofree char *workspace = get_workspace(attempt, &request, error);
     const TofuHost *host = &executor->host;
     /* The keys are fetched after the init, which can take minutes of their lifetime. */
@@ -144,13 +176,13 @@ static char **set_up(Attempt *attempt, const TfState *prior, GError **error)
     g_autofree char *private = workspace_private_providers(executor->cache, template);
     const char *const readable[] = {workspace, workspace_cache_providers(executor->cache), private,
                                     host->ca_file, NULL};
-    JobContents contents = {job, template, prior, keys, readable};
+    JobContents contents = {job, template, prior, keys, readable, &engine->version, plan};
     if (!keys || !files_make_dir(home, error) || !job_dir_make_temp(attempt->directory, error) ||
-        !job_files_write(attempt->directory, &contents, executor->settings, error))
+        !job_files_write(attempt->directory, &contents, settings, error))
         return NULL;
     g_autofree char *cli_config = path_join(workspace, WORKSPACE_CLI_CONFIG);
     g_autofree char *data = path_join(workspace, WORKSPACE_DATA_DIR);
-    char **env = tofu_environment(&settings, home, cli_config, data);
+    char **env = use_alias(attempt, template, tofu_environment(settings, home, cli_config, data));
     /* Go programs that each take every core spend a tenth of their time on idle threads. */
     guint share = g_get_num_processors() / (guint)g_atomic_int_get(&executor->busy);
     g_autofree char *cores = g_strdup_printf("%u", MAX(share, 1));
@@ -205,16 +237,55 @@ static JobResult *foregone_result(const Job *job, const TfState *prior)
     return result;
 }
 
+static TfState *read_prior(const Job *job, const EngineVersion *version, GError **error)
+{
+    g_autofree char *aligned = provider_source_align_state(job->state, job->provider_lock);
+    g_autofree char *state =
+        registry_adapt_state(version, aligned, job->provider_lock, job->state_lock);
+    return tfstate_parse(state, error);
+}
+
+static JobResult *lapse_if_other_engine(const Job *job, const SavedPlan *plan,
+                                        const EngineVersion *version)
+{
+    g_autofree char *engine = saved_plan_engine(job->engine, version->text);
+    if (!plan->engine || g_str_equal(plan->engine, engine))
+        return NULL;
+    g_autofree char *message = g_strdup_printf(
+        "The plan no longer holds: it was made by the engine %s, and the job has %s.", plan->engine,
+        engine);
+    return job_result_new(job->attempt_id, JOB_LAPSED, message);
+}
+
+/* Returns the job's environment, or else sets *foregone or *error. */
+static char **get_ready(Attempt *attempt, JobResult **foregone, GError **error)
+{
+    const Job *job = attempt->job;
+    Engine engine = {0};
+    g_autoptr(GError) unusable = NULL;
+    engine_for(attempt->executor, job->engine, job->member_owned, attempt->executor->detaching,
+               &engine, &unusable);
+    g_autoptr(TfState) prior = job->state ? read_prior(job, &engine.version, error) : NULL;
+    if (*error || (*foregone = foregone_result(job, prior)))
+        return NULL;
+    if (unusable) {
+        g_propagate_error(error, g_steal_pointer(&unusable));
+        return NULL;
+    }
+    g_auto(SavedPlan) plan = {0};
+    if ((job->plan && !saved_plan_unpack(job->plan, &plan, error)) ||
+        (*foregone = lapse_if_other_engine(job, &plan, &engine.version)))
+        return NULL;
+    return set_up(attempt, &engine, prior, job->plan ? &plan : NULL, error);
+}
+
 static JobResult *run_job(Attempt *attempt)
 {
     TofuExecutor *executor = attempt->executor;
     const Job *job = attempt->job;
     g_autoptr(GError) error = NULL;
-    g_autofree char *state =
-        job->state ? provider_source_align_state(job->state, job->provider_lock) : NULL;
-    g_autoptr(TfState) prior = state ? tfstate_parse(state, &error) : NULL;
-    g_autoptr(JobResult) foregone = error ? NULL : foregone_result(job, prior);
-    g_auto(GStrv) env = error || foregone ? NULL : set_up(attempt, prior, &error);
+    g_autoptr(JobResult) foregone = NULL;
+    g_auto(GStrv) env = get_ready(attempt, &foregone, &error);
 
     g_mutex_lock(&executor->lock);
     g_hash_table_remove(executor->unlaunched, attempt->id);
@@ -239,6 +310,8 @@ static void work_on(void *data)
     g_atomic_int_inc(&attempt->executor->busy);
     g_autoptr(JobResult) result = attempt->job ? run_job(attempt) : await_runner(attempt, false);
     g_atomic_int_add(&attempt->executor->busy, -1);
+    if (result)
+        alias_release(attempt->alias, attempt->directory);
     while (g_atomic_int_get(&attempt->executor->holds) > 0)
         g_usleep(HOLD_POLL_MICROSECONDS);
     if (result && !process_cancelled(attempt->executor->detaching))
@@ -342,16 +415,29 @@ static bool prove_sandbox(TofuExecutor *executor, GError **error)
 static char *prepare(Executor *self, const Preparation *preparation, int cancel_fd, GError **error)
 {
     TofuExecutor *executor = (TofuExecutor *)self;
-    if (!prove_sandbox(executor, error))
+    Engine engine = {0};
+    if (!prove_sandbox(executor, error) ||
+        !engine_for(executor, preparation->engine, preparation->member_owned, cancel_fd, &engine,
+                    error))
         return NULL;
-    TofuSettings settings = settings_for(executor, preparation->member_owned);
-    WorkspaceRequest request = {&settings, provider_source_choose(&settings, preparation),
-                                .lock = preparation->lock};
+    WorkspaceRequest request = {&engine.settings,
+                                provider_source_choose(&engine.settings, preparation),
+                                preparation->lock,
+                                .version = &engine.version,
+                                .variables = preparation->variables,
+                                .secrets = preparation->secrets,
+                                .upgrade = preparation->upgrade};
     g_autofree char *workspace = workspace_get(executor->cache, &request, cancel_fd, error);
     if (!workspace)
         return NULL;
+    if (preparation->engine_version)
+        string_replace(preparation->engine_version,
+                       *engine.version.text ? engine.version.text : NULL);
     g_autofree char *path = path_join(workspace, TOFU_LOCK_FILE);
-    return request.lock ? g_strdup(request.lock) : text_read_file(path, MAX_CONFIG_BYTES, error);
+    g_autofree char *adapted = registry_adapt_lock(&engine.version, request.lock);
+    return adapted && g_str_equal(adapted, request.lock)
+               ? g_steal_pointer(&adapted)
+               : text_read_file(path, MAX_CONFIG_BYTES, error);
 }
 
 static bool check_variables(Executor *self, const VariableCheck *check, int cancel_fd,
@@ -359,8 +445,10 @@ static bool check_variables(Executor *self, const VariableCheck *check, int canc
 {
     TofuExecutor *executor = (TofuExecutor *)self;
     const char *staging = workspace_cache_staging(executor->cache, error);
-    TofuSettings settings = settings_for(executor, check->member_owned);
-    return staging && variable_check_run(&settings, staging, check, cancel_fd, error);
+    Engine engine = {0};
+    return staging &&
+           engine_for(executor, check->engine, check->member_owned, cancel_fd, &engine, error) &&
+           variable_check_run(&engine.settings, staging, check, cancel_fd, error);
 }
 
 static char *live_log(Executor *self, const char *attempt_id)
@@ -387,6 +475,8 @@ static void tofu_free(Executor *self)
     g_free(executor->jobs);
     g_free(executor->salvage);
     g_free(executor->locks);
+    g_free(executor->versions);
+    g_free(executor->aliases);
     g_free(executor);
 }
 
@@ -419,6 +509,8 @@ Executor *tofu_executor_new_hosted(const char *home, const TofuSettings *setting
         .jobs = path_join(home, JOBS_DIR),
         .salvage = path_join(home, SALVAGE_DIR),
         .locks = path_join(cache, "locks"),
+        .versions = path_join(cache, "engines"),
+        .aliases = path_join(cache, "places"),
         .cache = workspace_cache_new(cache, settings),
         /* Each slot can have a job and the previous job's clean-up queued. */
         .pool = pool_new(workers, 2 * MAX_WORKERS),

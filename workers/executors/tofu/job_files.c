@@ -5,10 +5,9 @@
 #include "support/template_layout.h"
 #include "workers/executors/tofu/layout.h"
 #include "workers/executors/tofu/output.h"
-#include "workers/executors/tofu/plan.h"
 #include "workers/executors/tofu/workspace.h"
-
-#include <unistd.h>
+#include "workers/runner/tree_changes.h"
+#include "workers/runner/untrusted.h"
 
 enum {
     PLAN_HAS_CHANGES = 2 /* the exit code, under -detailed-exitcode */
@@ -36,12 +35,19 @@ static void add_main_arguments(GStrvBuilder *argv, const JobContents *contents, 
         add_path(argv, "-out=", root, JOB_NEW_PLAN);
     }
     g_autofree char *values = layout_values_option(root, TOFU_VALUES_FILE);
-    g_strv_builder_add_many(argv, "-json", "-input=false", "-lock=false", values, NULL);
+    g_strv_builder_add_many(argv, "-json", "-input=false", "-lock=false", NULL);
+    bool applies_plan = job->mode == MODE_RUN && job->plan;
+    /* A saved plan leaves out ephemeral values. Engines that lack those refuse any values here. */
+    if (!applies_plan || engine_has(contents->version, ENGINE_APPLIES_PLAN_WITH_VALUES))
+        g_strv_builder_add(argv, values);
+    /* A resource with `destroy = false` is meant to stay, so that is no failure. */
+    if (job->mode == MODE_RUN && job->kind == JOB_DESTROY &&
+        engine_has(contents->version, ENGINE_FORGETS_ON_DESTROY))
+        g_strv_builder_add(argv, "-suppress-forget-errors");
     /* Most checks find nothing, and then need no second run to show the plan. */
     if (job->mode == MODE_DRIFT)
         g_strv_builder_add(argv, "-detailed-exitcode");
-    /* A saved plan needs the variables too, since it leaves out the ephemeral ones. */
-    if (job->mode == MODE_RUN && job->plan)
+    if (applies_plan)
         add_path(argv, "", root, TOFU_VALUES_DIR "/" JOB_PLAN_FILE);
     else if (job->kind == JOB_DESTROY)
         g_strv_builder_add(argv, "-destroy");
@@ -102,6 +108,54 @@ static json_t *make_spec(const JobContents *contents, const TofuSettings *settin
         settings->sandbox.enabled, "keys_expire", (json_int_t)contents->keys->expire_time);
 }
 
+/* Returns the paths, below the template's top, that are the job's and never a plan's. */
+static json_t *own_files(const char *root)
+{
+    static const char *const names[] = {JOB_STATE_FILE, JOB_STATE_FILE ".backup",
+                                        JOB_ERRORED_STATE_FILE, TOFU_LOCK_FILE};
+    json_t *paths = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        json_array_append_new(paths, g_str_equal(root, ".")
+                                         ? json_string(names[i])
+                                         : json_sprintf("%s/%s", root, names[i]));
+    return paths;
+}
+
+static bool write_bytes(const char *directory, const char *name, GBytes *bytes, GError **error)
+{
+    g_autofree char *path = path_join(directory, name);
+    return files_write_bytes(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0600,
+                             error);
+}
+
+static bool write_template(const char *top, const char *root, const JobContents *contents,
+                           GError **error)
+{
+    g_autoptr(Bundle) files = bundle_part(contents->template, PRIVATE_MIRROR, false);
+    GBytes *planned = contents->plan ? contents->plan->files : NULL;
+    if (!bundle_write(files, top, error) || (planned && !tree_changes_restore(top, planned, error)))
+        return false;
+    if (!untrusted_is_directory(top, root))
+        return fail(error, ERR_TEMPLATE, "the plan replaced the directory %s", root);
+    /* The template's own lock file goes too, since the workspace has chosen the providers. */
+    g_autoptr(json_t) own = own_files(root);
+    JSON_EACH (name, own) {
+        g_autofree char *path = path_join(top, json_string_value(name));
+        files_remove_tree(path);
+    }
+    return true;
+}
+
+/* A preview that only shows a saved plan again hands on the same plan and files. */
+static bool write_plan(const char *directory, const JobContents *contents, GError **error)
+{
+    const SavedPlan *plan = contents->plan;
+    if (contents->job->mode == MODE_RUN)
+        return write_bytes(directory, TOFU_VALUES_DIR "/" JOB_PLAN_FILE, plan->file, error);
+    return write_bytes(directory, JOB_NEW_PLAN, plan->file, error) &&
+           (!plan->files || write_bytes(directory, JOB_CHANGES_FILE, plan->files, error));
+}
+
 bool job_files_write(const char *directory, const JobContents *contents,
                      const TofuSettings *settings, GError **error)
 {
@@ -112,12 +166,8 @@ bool job_files_write(const char *directory, const JobContents *contents,
     g_autofree char *relative = layout_work_dir(root);
     g_autofree char *work = path_join(directory, relative);
     g_autofree char *values = path_join(directory, TOFU_VALUES_DIR);
-    g_autoptr(Bundle) files = bundle_part(contents->template, PRIVATE_MIRROR, false);
-    if (!bundle_write(files, top, error) || !files_make_dir(values, error))
+    if (!write_template(top, root, contents, error) || !files_make_dir(values, error))
         return false;
-    /* The template's own lock file is removed, since the workspace has chosen the providers. */
-    g_autofree char *own_lock = path_join(work, TOFU_LOCK_FILE);
-    unlink(own_lock);
     g_autoptr(json_t) command =
         make_command(directory, contents, settings, add_main_arguments, error);
     if (!command)
@@ -135,16 +185,18 @@ bool job_files_write(const char *directory, const JobContents *contents,
                                                "itemized", job->itemized, "hooks", job->hooks));
         if (job->plan)
             json_object_del(spec, "argv");
+        else if (job->mode == MODE_PREVIEW)
+            json_object_set_new(spec, "capture_except", own_files(root));
+        g_autofree char *engine = saved_plan_engine(job->engine, contents->version->text);
+        json_put_text(spec, "engine", engine);
     }
     json_object_set_new(spec, "decrypted", json_boolean(job->encrypted));
     json_put_text(spec, "dump_notice", TOFU_DUMP_OPENING);
-    if (job->plan && tofu_plan_reshapes(job->plan))
+    if (contents->plan && contents->plan->reshapes)
         json_object_set_new(spec, "reshapes", json_true());
-    g_autofree char *plan = job->mode == MODE_RUN ? path_join(values, JOB_PLAN_FILE)
-                                                  : path_join(directory, JOB_NEW_PLAN);
     g_autofree char *spec_text = json_encode(spec, 0);
     return files_write(values, TOFU_VALUES_FILE, job->variables, error) &&
-           (!job->plan || tofu_plan_unpack(job->plan, plan, error)) &&
+           (!contents->plan || write_plan(directory, contents, error)) &&
            (!prior || files_write(work, JOB_STATE_FILE, prior->text, error)) &&
            files_write(directory, JOB_SPEC_FILE, spec_text, error);
 }

@@ -1,7 +1,8 @@
 /* What goes into a tofu job's directory before its runner starts. */
 #pragma once
 
-#include "workers/executors/tofu/settings.h"
+#include "workers/executors/tofu/engine.h"
+#include "workers/executors/tofu/saved_plan.h"
 #include "workers/job_keys.h"
 
 /* These two are in tofu's working directory. */
@@ -18,6 +19,8 @@ typedef struct {
     const TfState *prior;        /* NULL if the job has no state */
     const JobKeys *keys;         /* written only as secrets to mask */
     const char *const *readable; /* what tofu needs from outside the directory; ends with NULL */
+    const EngineVersion *version;
+    const SavedPlan *plan; /* the job's plan, unpacked, or NULL */
 } JobContents;
 
 /* Fills `directory` for job_dir_launch; its HOME and TMPDIR must exist. */

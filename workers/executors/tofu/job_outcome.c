@@ -9,6 +9,7 @@
 #include "workers/executors/tofu/output.h"
 #include "workers/executors/tofu/plan.h"
 #include "workers/executors/tofu/plan_items.h"
+#include "workers/executors/tofu/saved_plan.h"
 #include "workers/plan/changes.h"
 #include "workers/policy/hooks.h"
 #include "workers/runner/job_dir.h"
@@ -221,13 +222,20 @@ static JobResult *read_plan(const char *directory, JobFiles *files, const char *
         return fail_null(error, ERR_INVALID, "'tofu show' exited with code %d",
                          (int)json_int(files->end, "exit_code"));
     JobMode mode = json_flag(files->spec, "drift") ? MODE_DRIFT : MODE_PREVIEW;
-    g_autoptr(GBytes) plan =
-        mode == MODE_PREVIEW ? untrusted_read(file, MAX_PLAN_BYTES, error) : NULL;
+    g_auto(SavedPlan) plan = {mode == MODE_PREVIEW ? untrusted_read(file, MAX_PLAN_BYTES, error)
+                                                   : NULL,
+                              .engine = g_strdup(json_text(files->spec, "engine"))};
+    g_autofree char *changes = path_join(directory, JOB_CHANGES_FILE);
+    /* The record of the files adds a little to their own size. */
+    if (plan.file && (json_field(files->spec, "capture_except") || untrusted_exists(changes)))
+        plan.files = files_read(changes, MAX_PLAN_FILES_BYTES + MIB(4), error);
     const char *text = files->report =
         *error ? NULL : text_read_file(report, MAX_SHOWN_PLAN_BYTES, error);
     JobResult *result = text ? tofu_plan_read(text, attempt_id, mode, secrets, error) : NULL;
-    if (result && plan)
-        result->plan = tofu_plan_pack(plan, result->changes);
+    if (result && plan.file) {
+        plan.reshapes = saved_plan_reshapes(result->changes);
+        result->plan = saved_plan_pack(&plan);
+    }
     if (result && json_flag(files->spec, "itemized"))
         result->items = plan_items(text, secrets);
     return result;
@@ -247,6 +255,12 @@ static JobResult *judge_plan(const char *directory, JobFiles *files, const char 
         return changes_result(attempt_id, MODE_DRIFT, none, NULL, secrets);
     if (cut_short || !json_flag(end, "reported"))
         return judge_failure(files, attempt_id, "nothing was changed");
+    if (json_text(end, "capture_error")) {
+        g_autofree char *cause = text_redact(json_text(end, "capture_error"), secrets);
+        g_autofree char *message =
+            g_strdup_printf("The files that the plan wrote cannot be saved with it: %s.", cause);
+        return job_result_new(attempt_id, JOB_FAILED, message);
+    }
     g_autoptr(GError) error = NULL;
     JobResult *result = read_plan(directory, files, attempt_id, secrets, &error);
     if (result)

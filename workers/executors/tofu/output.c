@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#define VALUE_INDENT "\n        "
 #define DUMP_FIELD ",\"state\":"
 #define DUMP_CLOSING ",\"type\":\"log\"}"
 
@@ -81,7 +82,7 @@ static void append_location(GString *out, const json_t *diagnostic)
     if (code)
         g_string_append_printf(out, ":\n  %4d: %.*s", line, (int)strcspn(code, "\r\n"), code);
     JSON_EACH (value, json_field(snippet, "values"))
-        g_string_append_printf(out, "\n        %s %s", json_text_or(value, "traversal", ""),
+        g_string_append_printf(out, VALUE_INDENT "%s %s", json_text_or(value, "traversal", ""),
                                json_text_or(value, "statement", ""));
 }
 
@@ -179,6 +180,8 @@ static void read_message(const Reader *reader, const json_t *message)
         read_hook(reader, message, "COMPLETE");
     else if (g_str_equal(type, "apply_errored"))
         read_hook(reader, message, "FAILED");
+    else if (g_str_equal(type, "action_start"))
+        reader->output->touched = true;
     else if (g_str_equal(type, "planned_change"))
         read_planned_change(reader, json_field(message, "change"));
     else if (g_str_equal(type, "change_summary"))
@@ -226,6 +229,16 @@ TofuOutput *tofu_output_parse(const char *text, const GPtrArray *secrets)
         line = *end ? end + 1 : end;
     }
     return output;
+}
+
+void tofu_output_drop_values(TofuOutput *output)
+{
+    g_autoptr(GRegex) line =
+        g_regex_new(VALUE_INDENT "(var|local|each)\\.[^\n]* is [^\n]*", G_REGEX_RAW, 0, NULL);
+    for (guint i = 0; i < output->errors->len; i++) {
+        g_autofree char *text = output->errors->pdata[i];
+        output->errors->pdata[i] = g_regex_replace_literal(line, text, -1, 0, "", 0, NULL);
+    }
 }
 
 char *tofu_output_failure(const TofuOutput *output)

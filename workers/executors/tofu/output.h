@@ -25,5 +25,8 @@ TofuOutput *tofu_output_parse(const char *text, const GPtrArray *secrets);
 void tofu_output_free(TofuOutput *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TofuOutput, tofu_output_free)
 
+/* Takes the lines that give variables' values out of the errors. */
+void tofu_output_drop_values(TofuOutput *output);
+
 /* The errors as one text, or else the end of the log. */
 char *tofu_output_failure(const TofuOutput *output);

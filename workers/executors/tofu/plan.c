@@ -1,6 +1,5 @@
 #include "workers/executors/tofu/plan.h"
 
-#include "support/files.h"
 #include "support/list.h"
 #include "workers/plan/changes.h"
 #include "workers/plan/difference.h"
@@ -9,11 +8,6 @@
 
 #define DOCUMENT_START "{\"format_version\":"
 
-enum {
-    MARK_PLAIN = 'P',
-    MARK_RESHAPES = 'R',
-};
-
 static Difference difference_of(const json_t *change)
 {
     return (Difference){json_field(change, "before"), json_field(change, "after"),
@@ -21,9 +15,18 @@ static Difference difference_of(const json_t *change)
                         json_field(change, "after_sensitive")};
 }
 
-/* Returns tofu's name for the action. Any change of two steps is a replacement. */
+bool tofu_plan_forgets(const json_t *change)
+{
+    g_autoptr(GPtrArray) steps = json_to_strings(json_field(change, "actions"));
+    return strings_contain(steps, "forget");
+}
+
+/* Returns tofu's name for the action. A change of two steps is a replacement, unless the old object
+   is only forgotten. */
 static const char *action_of(const json_t *change)
 {
+    if (json_array_size(json_field(change, "actions")) > 1 && tofu_plan_forgets(change))
+        return "create";
     const json_t *actions = json_field(change, "actions");
     const char *first = json_string_value(json_array_get(actions, 0));
     return first && json_array_size(actions) == 1 ? first : "replace";
@@ -36,8 +39,11 @@ static bool is_managed(const json_t *resource)
 
 static json_t *add_entry(json_t *changes, const json_t *resource, const char *action)
 {
-    return changes_add(changes, json_text_or(resource, "address", ""),
-                       json_text_or(resource, "type", ""), action);
+    json_t *entry = changes_add(changes, json_text_or(resource, "address", ""),
+                                json_text_or(resource, "type", ""), action);
+    if (json_text(resource, "deposed"))
+        json_object_set_new(entry, "deposed", json_true());
+    return entry;
 }
 
 void tofu_plan_list_attributes(json_t *entry, const json_t *change)
@@ -61,12 +67,25 @@ static void read_change(json_t *changes, const json_t *resource)
         action = imported ? "import" : previous ? "move" : NULL;
     if (!action || !is_managed(resource))
         return;
+    if (tofu_plan_forgets(change) && !g_str_equal(action, "forget"))
+        add_entry(changes, resource, "forget");
     json_t *entry = add_entry(changes, resource, action);
     json_put_text(entry, "previous_address", previous);
     if (imported)
         json_object_set_new(entry, "imported", json_true());
     if (g_strv_contains(with_attributes, action))
         tofu_plan_list_attributes(entry, change);
+}
+
+json_t *tofu_plan_add_invocation(json_t *changes, const json_t *invocation)
+{
+    json_t *entry = add_entry(changes, invocation, "invoke");
+    g_autoptr(json_t) change =
+        json_pack("{sO* sO* sO*}", "after", json_field(invocation, "config_values"),
+                  "after_unknown", json_field(invocation, "config_unknown"), "after_sensitive",
+                  json_field(invocation, "config_sensitive"));
+    tofu_plan_list_attributes(entry, change);
+    return entry;
 }
 
 /* Tofu's list of drift also includes resources that have only moved, which are skipped. */
@@ -127,35 +146,11 @@ JobResult *tofu_plan_read(const char *text, const char *attempt_id, JobMode mode
     g_autoptr(json_t) drifted = json_array();
     JSON_EACH (resource, json_field(document, "resource_changes"))
         read_change(planned, resource);
+    JSON_EACH (invocation, json_field(document, "action_invocations"))
+        tofu_plan_add_invocation(planned, invocation);
     if (json_array_size(planned) == 0 || mode != MODE_DRIFT)
         read_outputs(planned, document);
     JSON_EACH (resource, json_field(document, "resource_drift"))
         read_drift(drifted, resource);
     return changes_result(attempt_id, mode, planned, drifted, secrets);
-}
-
-GBytes *tofu_plan_pack(GBytes *file, const json_t *changes)
-{
-    guint8 mark = MARK_PLAIN;
-    JSON_EACH (entry, changes)
-        if (json_field(entry, "previous_address") || json_flag(entry, "imported") ||
-            g_str_equal(json_text(entry, "action"), "forget"))
-            mark = MARK_RESHAPES;
-    GByteArray *plan = g_byte_array_append(g_byte_array_new(), &mark, 1);
-    g_byte_array_append(plan, g_bytes_get_data(file, NULL), (guint)g_bytes_get_size(file));
-    return g_byte_array_free_to_bytes(plan);
-}
-
-bool tofu_plan_reshapes(GBytes *plan)
-{
-    const char *mark = g_bytes_get_region(plan, 1, 0, 1);
-    return mark && *mark == MARK_RESHAPES;
-}
-
-bool tofu_plan_unpack(GBytes *plan, const char *path, GError **error)
-{
-    gsize size = 0;
-    const char *data = g_bytes_get_data(plan, &size);
-    return size > 1 ? files_write_bytes(path, data + 1, size - 1, 0600, error)
-                    : fail(error, ERR_INVALID, "the saved plan is empty");
 }

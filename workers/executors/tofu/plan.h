@@ -1,4 +1,4 @@
-/* Tofu's saved plans, and what `tofu show -json` prints of them. Both hold secrets. */
+/* What `tofu show -json` prints of a saved plan. It holds secrets. */
 #pragma once
 
 #include "workers/job.h"
@@ -13,10 +13,7 @@ char *tofu_plan_document(const char *text);
 json_t *tofu_plan_parse(const char *text);
 /* Adds what differs in one resource's "change" to an entry of changes.h. */
 void tofu_plan_list_attributes(json_t *entry, const json_t *change);
-
-/* Builds a JobResult's plan: one byte that says whether `changes` move, forget or import a
-   resource, and then tofu's file. Tofu does not report such changes when it applies the file. */
-GBytes *tofu_plan_pack(GBytes *file, const json_t *changes);
-bool tofu_plan_reshapes(GBytes *plan);
-/* Writes tofu's plan file to `path`, without the leading byte. */
-bool tofu_plan_unpack(GBytes *plan, const char *path, GError **error);
+/* Whether a resource's "change" leaves an object in place and drops it from the state. */
+bool tofu_plan_forgets(const json_t *change);
+/* Adds an entry for one of Terraform's "action_invocations", and returns it, borrowed. */
+json_t *tofu_plan_add_invocation(json_t *changes, const json_t *invocation);

@@ -11,7 +11,9 @@ static const char *item_action(const char *steps)
                                              {"update", "UPDATE"},
                                              {"delete", "DELETE"},
                                              {"delete,create", "DELETE_THEN_ADD"},
-                                             {"create,delete", "ADD_THEN_DELETE"}};
+                                             {"create,delete", "ADD_THEN_DELETE"},
+                                             {"forget,create", "ADD"},
+                                             {"create,forget", "ADD"}};
     for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
         if (g_str_equal(steps, actions[i][0]))
             return actions[i][1];
@@ -23,6 +25,27 @@ static void put_masked(json_t *item, const char *key, const json_t *value, const
     g_autofree char *text = value ? json_display(value) : NULL;
     g_autofree char *shown = text ? text_redact(text, secrets) : NULL;
     json_put_text(item, key, shown);
+}
+
+/* RFS has no action for these, so Stackfan's own fields name them. */
+static void put_marks(json_t *item, const json_t *resource)
+{
+    if (tofu_plan_forgets(json_field(resource, "change")))
+        json_object_set_new(item, "forgotten", json_true());
+    if (json_text(resource, "deposed"))
+        json_object_set_new(item, "deposed", json_true());
+    if (json_text(resource, "previous_address"))
+        json_object_set_new(item, "moved", json_true());
+}
+
+static void add_invocation(json_t *items, const json_t *invocation)
+{
+    json_object_set_new(tofu_plan_add_invocation(items, invocation), "item",
+                        json_pack("{ss ss* ss* ss* sb sb sb}", "action", "NO_OPERATION",
+                                  "resource_type", json_text(invocation, "type"), "resource_name",
+                                  json_text(invocation, "name"), "provider_name",
+                                  json_text(invocation, "provider_name"), "drifted", false,
+                                  "imported", false, "invoked", true));
 }
 
 static void add_item(json_t *items, const json_t *resource, bool drifted, const GPtrArray *secrets)
@@ -48,6 +71,7 @@ static void add_item(json_t *items, const json_t *resource, bool drifted, const 
         json_text(resource, "provider_name"), "action_reason", json_text(resource, "action_reason"),
         "drifted", drifted, "imported", importing != NULL);
     json_object_set_new(entry, "item", item);
+    put_marks(item, resource);
     put_masked(entry, "module_address", json_field(resource, "module_address"), secrets);
     put_masked(item, "index", json_field(resource, "index"), secrets);
     /* An id may be derived from a value that only the plan marks as sensitive. */
@@ -65,6 +89,8 @@ json_t *plan_items(const char *shown_plan, const GPtrArray *secrets)
         add_item(items, resource, true, secrets);
     JSON_EACH (resource, json_field(document, "resource_changes"))
         add_item(items, resource, false, secrets);
+    JSON_EACH (invocation, json_field(document, "action_invocations"))
+        add_invocation(items, invocation);
     changes_tidy(items, secrets);
     JSON_EACH (entry, items) {
         json_object_del(entry, CHANGES_ORIGINAL);

@@ -37,10 +37,12 @@ static bool write_cli_config(const Scratch *scratch, GError **error)
     g_autoptr(GString) text = g_string_new("provider_installation {\n");
     if (has_own)
         append_mirror(text, own);
-    if (mirror)
+    if (mirror) {
         append_mirror(text, mirror);
-    else
+        append_mirror(text, scratch->links);
+    } else {
         g_string_append(text, "  direct {\n    exclude = [\"" PRIVATE_PROVIDERS "/*\"]\n  }\n");
+    }
     return files_write(scratch->root, CLI_CONFIG, g_string_append(text, "}\n")->str, error);
 }
 
@@ -59,9 +61,11 @@ Scratch *scratch_new(const TofuSettings *settings, const char *parent, const Bun
     scratch->module = template_root(module);
     scratch->work = g_canonicalize_filename(scratch->module, scratch->top);
     g_autofree char *home = path_join(scratch->root, JOB_HOME_DIR);
+    scratch->links = path_join(scratch->root, "mirror");
     scratch->data = path_join(scratch->root, "data");
     bool ready = bundle_write(module, scratch->top, error) && files_make_dir(home, error) &&
-                 files_make_dir(scratch->data, error) && write_cli_config(scratch, error);
+                 files_make_dir(scratch->data, error) && files_make_dir(scratch->links, error) &&
+                 write_cli_config(scratch, error);
     return ready ? g_steal_pointer(&scratch) : NULL;
 }
 
@@ -72,6 +76,7 @@ void scratch_free(Scratch *scratch)
     g_free(scratch->top);
     g_free(scratch->module);
     g_free(scratch->work);
+    g_free(scratch->links);
     g_free(scratch->data);
     g_free(scratch->private_providers);
     g_free(scratch);

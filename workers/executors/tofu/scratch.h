@@ -16,6 +16,7 @@ typedef struct {
     char *data;
     char *private_providers; /* a further directory that the sandbox may read, or NULL */
     bool offline;            /* in the sandbox, tofu gets no network */
+    char *links; /* a further mirror, at first empty, which init tries after the configured one */
 } Scratch;
 
 /* Providers come from the module's own mirror first, and then from the configured mirror, if

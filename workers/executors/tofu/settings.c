@@ -3,17 +3,34 @@
 #include "support/bounds.h"
 #include "support/list.h"
 #include "support/process.h"
+#include "workers/sandbox/sandbox.h"
 
-#include <string.h>
+bool tofu_choose_engine(TofuSettings *settings, const char *name, GError **error)
+{
+    if (!name)
+        return true;
+    const char *binary = json_text(settings->engines, name);
+    if (binary) {
+        settings->binary = (char *)binary;
+        return true;
+    }
+    g_autoptr(GString) known = g_string_new(DEFAULT_ENGINE);
+    JSON_EACH_FIELD (other, path, settings->engines)
+        g_string_append_printf(known, ", %s", other);
+    return fail(error, ERR_INVALID,
+                "unknown engine '%s'; add it to tofu.engines in config.yaml, or choose one of: %s",
+                name, known->str);
+}
 
 char *tofu_find_binary(const TofuSettings *settings, GError **error)
 {
     g_autofree char *path = g_find_program_in_path(settings->binary);
     if (!path)
-        return fail_null(error, ERR_INVALID,
-                         "cannot find the program '%s'; install OpenTofu, or name it in "
-                         "STACKFAN_TOFU or as tofu.binary in config.yaml",
-                         settings->binary);
+        return fail_null(
+            error, ERR_INVALID,
+            "cannot find the program '%s'; install OpenTofu, or name it in "
+            "STACKFAN_TOFU or as tofu.binary in config.yaml (a named engine is in tofu.engines)",
+            settings->binary);
     return g_canonicalize_filename(path, NULL);
 }
 
@@ -25,16 +42,21 @@ char *tofu_version(const TofuSettings *settings, int cancel_fd, GError **error)
     g_autofree char *binary = tofu_find_binary(settings, error);
     if (!binary)
         return NULL;
-    const char *const argv[] = {binary, "version", NULL};
+    static const char *const nothing[] = {NULL};
+    SandboxRun run = {nothing, nothing, "/", .offline = true};
+    g_auto(GStrv) argv = sandbox_command(&settings->sandbox, &run,
+                                         (const char *const[]){binary, "version", NULL}, error);
+    if (!argv)
+        return NULL;
     g_auto(GStrv) env = tofu_environment(settings, "/nonexistent", "/dev/null", "/nonexistent");
     int status = 0;
     g_autofree char *text =
-        process_run(&(Command){binary, argv, env, "/"},
+        process_run(&(Command){argv[0], (const char *const *)argv, env, "/"},
                     (ProcessLimits){TIMEOUT_SECONDS, MIB(1), cancel_fd}, &status, NULL, error);
     if (text && status != 0)
         return fail_null(error, ERR_INVALID, "'%s version' failed: %.1000s", binary,
                          g_strstrip(text));
-    return text ? g_strndup(text, strcspn(text, "\n")) : NULL;
+    return g_steal_pointer(&text);
 }
 
 static char **pass(char **env, const char *name)
@@ -48,6 +70,8 @@ char *tofu_settings_digest(const TofuSettings *settings)
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s\n%s", settings->binary,
                     settings->provider_mirror ? settings->provider_mirror : "");
+    JSON_EACH_FIELD (name, binary, settings->engines)
+        g_string_append_printf(text, "\nengine %s %s", name, json_string_value(binary));
     FOR_EACH (const char, name, settings->pass_env)
         if (g_getenv(name))
             g_string_append_printf(text, "\n%s=%s", name, g_getenv(name));

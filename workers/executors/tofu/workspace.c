@@ -4,6 +4,9 @@
 #include "support/list.h"
 #include "support/named_locks.h"
 #include "support/private_paths.h"
+#include "support/text.h"
+#include "workers/executors/tofu/layout.h"
+#include "workers/executors/tofu/registry_hosts.h"
 #include "workers/executors/tofu/scratch.h"
 #include "workers/plan/tfstate.h"
 #include "workers/runner/untrusted.h"
@@ -73,21 +76,13 @@ char *workspace_private_providers(const WorkspaceCache *cache, Bundle *template)
     return g_strdup_printf("%s/private/%.32s", cache->directory, bundle_digest(archives));
 }
 
-/* Returns the block for `address` in a lock file, or NULL. Tofu always writes the same layout. */
-static char *lock_block(const char *lock, const char *address)
-{
-    g_autofree char *opening = g_strdup_printf("provider \"%s\" {", address);
-    const char *start = lock ? strstr(lock, opening) : NULL;
-    const char *end = start ? strstr(start, "\n}") : NULL;
-    return end ? g_strdup_printf("\n%.*s\n}\n", (int)(end - start), start) : NULL;
-}
-
 /* What a workspace is made from. */
 typedef struct {
     Bundle *template;
     GString *lock;     /* NULL lets init choose */
     GPtrArray *extras; /* providers that only the prior state names */
     char *binary;
+    const WorkspaceRequest *request;
 } Recipe;
 
 static void recipe_clear(Recipe *recipe)
@@ -101,15 +96,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recipe, recipe_clear)
 
 static Recipe recipe_for(const WorkspaceRequest *request)
 {
-    Recipe recipe = {request->template, request->lock ? g_string_new(request->lock) : NULL,
-                     strings_new(), NULL};
+    g_autofree char *lock = registry_adapt_lock(request->version, request->lock);
+    g_autofree char *state_lock = registry_adapt_lock(request->version, request->state_lock);
+    Recipe recipe = {request->template, lock ? g_string_new(lock) : NULL, strings_new(), NULL,
+                     request};
     for (guint i = 0; request->state_providers && i < request->state_providers->len; i++) {
         const char *address = request->state_providers->pdata[i];
-        g_autofree char *locked = lock_block(request->lock, address);
+        g_autofree char *locked = registry_lock_block(lock, address);
         if (locked)
             continue;
         strings_add(recipe.extras, address);
-        g_autofree char *earlier = lock_block(request->state_lock, address);
+        g_autofree char *earlier = registry_lock_block(state_lock, address);
         if (earlier && recipe.lock)
             g_string_append(recipe.lock, earlier);
     }
@@ -179,8 +176,10 @@ static bool adopt_packages(const WorkspaceCache *cache, const Scratch *scratch,
     g_autofree char *stored = path_join(
         path_is_within(relative, PRIVATE_PROVIDERS) ? scratch->private_providers : cache->providers,
         relative);
-    bool safe =
-        is_from_mirror(cache, installed, relative) || check_copyable(cache, installed, error);
+    g_autofree char *twin = registry_twin(relative);
+    bool safe = is_from_mirror(cache, installed, relative) ||
+                (twin && is_from_mirror(cache, installed, twin)) ||
+                check_copyable(cache, installed, error);
     if (!safe || !store_package(cache, installed, stored, error))
         return false;
     files_remove_tree(installed);
@@ -191,15 +190,25 @@ static bool adopt_packages(const WorkspaceCache *cache, const Scratch *scratch,
     return symlink(stored, installed) == 0 || fail_errno(error, "create", installed);
 }
 
-static bool run_step(const WorkspaceCache *cache, const Scratch *scratch,
-                     const char *const *arguments, const char *providers, const char *complaint,
-                     int cancel_fd, GError **error)
+static bool takes_values(const WorkspaceRequest *request)
 {
+    return request->variables && engine_has(request->version, ENGINE_INITS_WITH_VALUES);
+}
+
+static bool run_step(const WorkspaceCache *cache, const Scratch *scratch,
+                     const WorkspaceRequest *request, GStrvBuilder *words, const char *providers,
+                     const char *complaint, int cancel_fd, GError **error)
+{
+    g_autofree char *values = layout_values_option(scratch->module, TOFU_VALUES_FILE);
+    if (takes_values(request))
+        g_strv_builder_add(words, values);
+    g_auto(GStrv) arguments = g_strv_builder_end(words);
     bool succeeded = false;
-    g_autoptr(TofuOutput) output =
-        scratch_run(scratch, arguments, providers, NULL, cancel_fd, &succeeded, error);
+    g_autoptr(TofuOutput) output = scratch_run(scratch, (const char *const *)arguments, providers,
+                                               request->secrets, cancel_fd, &succeeded, error);
     if (!output || succeeded)
         return succeeded;
+    tofu_output_drop_values(output);
     g_autofree char *failure = tofu_output_failure(output);
     if (strstr(failure, "cached package"))
         return fail(error, ERR_INTERNAL,
@@ -238,22 +247,54 @@ static bool check_nothing_fetched(const Scratch *scratch, GError **error)
     return true;
 }
 
+/* The recipe's lock comes first, and then the template's own. */
+static bool write_lock(const Scratch *scratch, const Recipe *recipe, GError **error)
+{
+    g_autofree char *path = path_join(scratch->work, TOFU_LOCK_FILE);
+    g_autofree char *own = recipe->lock || recipe->request->upgrade
+                               ? NULL
+                               : text_read_file(path, MAX_CONFIG_BYTES, NULL);
+    g_autofree char *lock = recipe->lock ? g_strdup(recipe->lock->str)
+                                         : registry_adapt_lock(recipe->request->version, own);
+    if (recipe->request->upgrade)
+        unlink(path);
+    const char *mirror = scratch->settings->provider_mirror;
+    return (!lock || files_write(scratch->work, TOFU_LOCK_FILE, lock, error)) &&
+           (!mirror || registry_link_mirror(recipe->request->version, mirror, lock != NULL,
+                                            scratch->links, error));
+}
+
+static bool write_inputs(const Scratch *scratch, const Recipe *recipe, GError **error)
+{
+    g_autofree char *state = recipe->extras->len ? tfstate_stub(recipe->extras) : NULL;
+    g_autofree char *values = path_join(scratch->root, TOFU_VALUES_DIR);
+    remove_tests(scratch);
+    return write_lock(scratch, recipe, error) &&
+           (!state || files_write(scratch->work, "terraform.tfstate", state, error)) &&
+           (!takes_values(recipe->request) ||
+            (files_make_dir(values, error) &&
+             files_write(values, TOFU_VALUES_FILE, recipe->request->variables, error)));
+}
+
 static bool initialize(const WorkspaceCache *cache, const Scratch *scratch, const Recipe *recipe,
                        GString *overrides, int cancel_fd, GError **error)
 {
-    static const char *const init[] = {"init", "-json", "-input=false", "-backend=false", NULL};
-    static const char *const validate[] = {"validate", "-json", "-no-color", "-no-tests", NULL};
-    g_autofree char *state = recipe->extras->len ? tfstate_stub(recipe->extras) : NULL;
-    remove_tests(scratch);
-    return (!recipe->lock ||
-            files_write(scratch->work, TOFU_LOCK_FILE, recipe->lock->str, error)) &&
-           (!state || files_write(scratch->work, "terraform.tfstate", state, error)) &&
-           run_step(cache, scratch, init, cache->settings->provider_mirror,
+    const WorkspaceRequest *request = recipe->request;
+    g_autoptr(GStrvBuilder) init = g_strv_builder_new();
+    g_strv_builder_add_many(
+        init, "init", engine_has(request->version, ENGINE_INITS_IN_JSON) ? "-json" : "-no-color",
+        "-input=false", "-backend=false", NULL);
+    g_autoptr(GStrvBuilder) validate = g_strv_builder_new();
+    g_strv_builder_add_many(validate, "validate", "-json", "-no-color", NULL);
+    if (engine_has(request->version, ENGINE_HAS_TESTS))
+        g_strv_builder_add(validate, "-no-tests");
+    return write_inputs(scratch, recipe, error) &&
+           run_step(cache, scratch, request, init, cache->settings->provider_mirror,
                     "the template cannot be initialized", cancel_fd, error) &&
            check_nothing_fetched(scratch, error) &&
            adopt_packages(cache, scratch, "", 0, overrides, error) &&
-           run_step(cache, scratch, validate, cache->providers, "the template is not valid",
-                    cancel_fd, error);
+           run_step(cache, scratch, request, validate, cache->providers,
+                    "the template is not valid", cancel_fd, error);
 }
 
 /* Publishes only the lock, the list of modules and the overrides from the scratch directory. */
@@ -285,8 +326,11 @@ static char *build(WorkspaceCache *cache, const TofuSettings *settings, const Re
     g_autoptr(Scratch) scratch =
         staging ? scratch_new(settings, staging, recipe->template, error) : NULL;
     g_autoptr(GString) overrides = g_string_new(NULL);
-    if (scratch)
+    if (scratch) {
         scratch->private_providers = workspace_private_providers(cache, recipe->template);
+        /* Every module is in the template, so with a mirror there is nothing to fetch. */
+        scratch->offline = settings->provider_mirror != NULL;
+    }
     if (!scratch || !initialize(cache, scratch, recipe, overrides, cancel_fd, error))
         return NULL;
     if (!untrusted_is_directory(scratch->top, scratch->module))
@@ -314,13 +358,14 @@ char *workspace_get(WorkspaceCache *cache, const WorkspaceRequest *request, int 
                     GError **error)
 {
     g_auto(Recipe) recipe = recipe_for(request);
-    recipe.binary = tofu_find_binary(cache->settings, error);
+    recipe.binary = tofu_find_binary(request->settings, error);
     if (!recipe.binary)
         return NULL;
     char *path = find_built(cache, &recipe);
     if (path)
         return path;
-    if (!named_locks_take(cache->building, bundle_digest(request->template), cancel_fd, error))
+    if (!engine_check_template(request->version, request->template, error) ||
+        !named_locks_take(cache->building, bundle_digest(request->template), cancel_fd, error))
         return NULL;
     path = find_built(cache, &recipe);
     if (!path)

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "support/bundle.h"
-#include "workers/executors/tofu/settings.h"
+#include "workers/executors/tofu/engine.h"
 
 #define TOFU_LOCK_FILE ".terraform.lock.hcl"
 /* A workspace holds these two beside its lock file. */
@@ -16,11 +16,16 @@
 typedef struct WorkspaceCache WorkspaceCache;
 
 typedef struct {
-    const TofuSettings *settings; /* the cache's settings, or those for a member's set */
+    const TofuSettings *settings; /* the cache's, but with the set's binary and pass_env */
     Bundle *template;
     const char *lock;                 /* NULL lets init choose the providers */
     const GPtrArray *state_providers; /* the providers that the prior state names; may be NULL */
     const char *state_lock;           /* a lock with those providers' versions; may be NULL */
+    const EngineVersion *version;
+    /* For init and validate, as in a Job; may be NULL. They are no part of the workspace. */
+    const char *variables;
+    const GPtrArray *secrets;
+    bool upgrade; /* as in a Preparation */
 } WorkspaceRequest;
 
 /* Borrows `settings`. Thread-safe. */

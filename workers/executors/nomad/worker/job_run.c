@@ -51,10 +51,23 @@ static void prefer_own(char **setting, const char *variable)
         string_replace(setting, value);
 }
 
+/* A node names its own copy of the engine tf-1.5 in STACKFAN_ENGINE_TF_1_5. */
+static void prefer_own_engines(json_t *engines)
+{
+    JSON_EACH_FIELD (name, binary, engines) {
+        g_autofree char *upper = g_strdelimit(g_ascii_strup(name, -1), ".-", '_');
+        g_autofree char *variable = g_strconcat("STACKFAN_ENGINE_", upper, NULL);
+        const char *value = g_getenv(variable);
+        if (value && *value)
+            json_string_set(binary, value);
+    }
+}
+
 static void job_run_begin(JobRun *run, const Claim *claim, const char *cloud_ca_file)
 {
     TofuSettings *settings = tofu_settings_from_wire(json_field(claim->terms, "settings"));
     prefer_own(&settings->binary, TOFU_VARIABLE);
+    prefer_own_engines(settings->engines);
     prefer_own(&settings->provider_mirror, MIRROR_VARIABLE);
     prefer_own(&settings->opa.binary, OPA_VARIABLE);
     strings_add(settings->sandbox.hidden, claim->node_directory);

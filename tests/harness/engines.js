@@ -1,0 +1,24 @@
+// The other engines, which ./dev test installs.
+import fs from 'node:fs';
+import { SOURCE } from './server.js';
+
+export const ENGINES = {
+  tofu19: fs.realpathSync(`${SOURCE}/.tools/tofu19/bin/tofu`),
+  terraform: fs.realpathSync(`${SOURCE}/.tools/terraform/bin/terraform`),
+};
+
+// A template whose plan builds an archive that its apply copies to `target`.
+export const archiveTemplate = (target) => `
+data "archive_file" "code" {
+  type = "zip"
+  output_path = "\${path.module}/build/code.zip"
+  source {
+    filename = "index.py"
+    content = "print(1)"
+  }
+}
+resource "local_file" "copy" {
+  source = data.archive_file.code.output_path
+  filename = "${target}"
+}
+`;
