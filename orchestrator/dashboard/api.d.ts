@@ -386,6 +386,7 @@ declare namespace Api {
     update_time: string;
     stack_set_name?: string;
     enable_deletion_protection?: boolean;
+    engine?: string;
     enable_auto_rollback?: boolean;
   }
   interface StackEvent {

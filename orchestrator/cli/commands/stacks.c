@@ -177,6 +177,8 @@ static bool show_stack(Cli *cli, GError **error)
     print_field("Status", json_text(stack, "status"));
     print_field("Updated", updated);
     print_field("Auto rollback", json_flag(stack, "enable_auto_rollback") ? "on" : "off");
+    if (json_text(stack, "engine"))
+        print_field("Engine", json_text(stack, "engine"));
     print_field("Protection", json_flag(stack, "enable_deletion_protection") ? "on" : "off");
     print_field("Agency", json_text_or(agency, "agency_name", json_text(agency, "agency_urn")));
     static const char *const texts[][2] = {{"vars_body", "Variables"},

@@ -175,6 +175,7 @@ function Body({ route, address, stack }) {
         ['Made', html`<${Time} time=${stack.create_time} exact />`],
         ['Changed', html`<${Time} time=${stack.update_time} exact />`],
         ['Auto rollback', stack.enable_auto_rollback ? 'On' : 'Off'],
+        ['Engine', stack.engine],
         ['Protected', stack.enable_deletion_protection ? 'From deletion' : 'No'],
       ]} /><//>
     </div>

@@ -57,6 +57,8 @@ json_t *stack_service_show(Call *call, const StackRef *ref, GError **error)
                                      "enable_deletion_protection",
                                      json_flag(set->policy, "enable_deletion_protection"),
                                      "agencies", agencies ? json_incref(agencies) : json_array()));
+    g_autoptr(Revision) latest = revisions_find(call->store, set->id, set->latest_revision);
+    json_put_text(view, "engine", latest && set->kind == SET_OF_ONE_STACK ? latest->engine : NULL);
     bool shown =
         set->kind == SET_OF_ONE_STACK
             ? !set->latest_revision || view_put_values(view, call, set, set->latest_revision, error)

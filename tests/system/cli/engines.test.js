@@ -44,8 +44,11 @@ suite('engines', () => {
       await site.cli(CREATE_ONE);
       assert.match((await site.state('a1')).terraform_version, version);
       const preview = await site.json('preview s --var text=two');
-      assert.deepEqual(changesOf(preview).map((change) => change.action), ['replace']);
-      await site.cli(`approve s ${preview.operation_id}`);
+      assert.deepEqual(
+        changesOf(preview).map((change) => change.action),
+        ['replace'],
+      );
+      await site.cli(`approve s ${preview.stack_set_operation_id}`);
       assert.equal(site.read('out/a1'), 'two');
       await site.cli('drift s');
       site.remove('out/a1');
@@ -67,7 +70,9 @@ suite('engines', () => {
 
     expectResults(await site.json('deploy s --account a1 --region r1 --skip-unchanged'), { complete: 1 });
     expectHas(await providerIn(site, 'a1'), 'registry.opentofu.org');
-    const [engine, version, lock] = (await site.sql('SELECT engine, engine_version, provider_lock FROM revisions WHERE number = 2')).split('|');
+    const [engine, version, lock] = (
+      await site.sql('SELECT engine, engine_version, provider_lock FROM revisions WHERE number = 2')
+    ).split('|');
     assert.deepEqual([engine, version.split(' ')[0]], ['', 'OpenTofu']);
     expectLacks(lock, 'registry.terraform.io');
     await site.cli('drift s --account a2 --region r1');
@@ -79,11 +84,11 @@ suite('engines', () => {
     assert.deepEqual([now.ino, now.mtimeMs], [ino, mtimeMs]);
   });
 
-  test("a manifest rolls out its engine, and a stack keeps the one that it was given", async (t) => {
+  test('a manifest rolls out its engine, and a stack keeps the one that it was given', async (t) => {
     const site = siteWithEngines(t);
     site.write('t/main.tf', 'resource "terraform_data" "x" {}');
     const apply = (more, options = '') => {
-      const set = { name: 's', template: 't', targets: [{ ous: ['/prod'], regions: ['r1'] }], ...more };
+      const set = { name: 's', template: 't', targets: [{ ou: ['/prod'], regions: ['r1'] }], ...more };
       site.write('m.yaml', JSON.stringify({ name: 'm', sets: [set] }));
       return site.cli(`apply -f m.yaml ${options}`);
     };
@@ -102,7 +107,10 @@ suite('engines', () => {
     const site = siteWithEngines(t);
     const real = `${site.env.STACKFAN_PROVIDER_MIRROR}/registry.opentofu.org/hashicorp/random`;
     const [version] = fs.readdirSync(real);
-    const offer = (as) => site.shell(`to=mirror/registry.terraform.io/hashicorp/random/${as}; mkdir -p $to; ln -s ${real}/${version}/* $to`);
+    const offer = (as) =>
+      site.shell(
+        `to=mirror/registry.terraform.io/hashicorp/random/${as}; mkdir -p $to; ln -s ${real}/${version}/* $to`,
+      );
     const locked = () => site.sql("SELECT group_concat(provider_lock LIKE '%99.0.0%') FROM revisions");
     site.env.STACKFAN_PROVIDER_MIRROR = `${site.dir}/mirror`;
     await offer(version);
@@ -122,7 +130,10 @@ suite('engines', () => {
     await site.setFrom('resource "terraform_data" "x" {}', '--engine mine');
     const preview = await site.json('preview s --account a1 --region r1');
     pose(site, 'mine', 'OpenTofu v1.11.10');
-    expectHas((await site.cli(`approve s ${preview.operation_id}`, 1)).out, 'made by the engine mine (OpenTofu 1.11.0)');
+    expectHas(
+      (await site.cli(`approve s ${preview.stack_set_operation_id}`, 1)).out,
+      'made by the engine mine (OpenTofu 1.11.0)',
+    );
     assert.equal(await site.sql('SELECT count(*) FROM states'), '0');
   });
 
@@ -168,14 +179,17 @@ resource "terraform_data" "x" {
       '--engine terraform --approval destructive',
     );
     const held = await site.json(CREATE_ONE, 4);
-    const { out } = await site.cli(`op show s ${held.operation_id} --diff`);
+    const { out } = await site.cli(`op show s ${held.stack_set_operation_id} --diff`);
     expectHas(out, '! invoke action.local_command.clean');
     expectHas(out, '/victim');
     assert(site.exists('victim'));
-    await site.cli(`approve s ${held.operation_id}`);
+    await site.cli(`approve s ${held.stack_set_operation_id}`);
     assert(!site.exists('victim'));
     await site.cli('stack create k --region r1');
-    expectHas((await site.cli('plan create k p --region r1 --template main.tf --engine terraform')).out, 'invoke  action.local_command.clean');
+    expectHas(
+      (await site.cli('plan create k p --region r1 --template main.tf --engine terraform')).out,
+      'invoke  action.local_command.clean',
+    );
   });
 
   test('forgotten and deposed objects are named for what they are', async (t) => {
@@ -194,7 +208,7 @@ resource "terraform_data" "x" {
     state.serial += 1;
     state.resources[0].instances.push({ ...state.resources[0].instances[0], deposed: '00000001' });
     site.write('state.json', JSON.stringify(state));
-    await site.cli('state push s state.json --account a1 --region r1');
+    await site.cli('state push s --account a1 --region r1 <state.json');
     expectHas((await site.cli('preview s')).out, 'delete terraform_data.x (deposed object)');
 
     await site.cli('stack create k --region r1 --template main.tf');
@@ -211,10 +225,18 @@ apply*-destroy*) case "$*" in *-suppress-forget-errors*) ;; *) exit 1;; esac;;
 esac
 for word; do shift; [ $word = -suppress-forget-errors ] || set -- "$@" $word; done`;
     pose(site, 'next', 'OpenTofu v1.12.0', script);
-    await site.setFrom('variable "v" { default = 1 }\nresource "terraform_data" "x" { triggers_replace = var.v }', '--engine next');
+    await site.setFrom(
+      'variable "v" { default = 1 }\nresource "terraform_data" "x" { triggers_replace = var.v }',
+      '--engine next',
+    );
     await site.cli(CREATE_ONE);
     const preview = await site.json('preview s --var v=2');
-    assert.deepEqual(changesOf(preview).map((change) => change.action).sort(), ['create', 'forget']);
+    assert.deepEqual(
+      changesOf(preview)
+        .map((change) => change.action)
+        .sort(),
+      ['create', 'forget'],
+    );
     assert.equal(preview.groups[0].destructive, false);
     await site.cli('instances delete s --account a1 --region r1 --yes');
   });
@@ -222,21 +244,23 @@ for word; do shift; [ $word = -suppress-forget-errors ] || set -- "$@" $word; do
   test('values that OpenTofu evaluates early reach init, and stay out of the cache and errors', async (t) => {
     const site = new CliSite(t, 2);
     const source = (each) => `variable "names" { type = map(set(string)) }
-variable "stackfan_account_id" { type = string }
 provider "random" {
   alias = "each"
   for_each = ${each}
 }
 resource "terraform_data" "x" {}`;
     site.write('main.tf', source('var.names.all'));
-    const { err } = await site.refused(`set create s --template main.tf --var 'names={needle=["x"]}'`, 'main.tf line 5');
+    const { err } = await site.refused(
+      `set create s --template main.tf --var 'names={needle=["x"]}'`,
+      'main.tf line 4',
+    );
     expectLacks(err, 'needle');
     await site.cli(`set create s --template main.tf --var 'names={all=["needle"]}'`);
     await site.cli(CREATE_ONE);
     assert.equal(await site.shell('grep -rl needle home/cache --exclude-dir=providers || true'), '');
 
     // Only a2 has a value that suits, and no stand-in does.
-    site.write('main.tf', source('var.names[var.stackfan_account_id]'));
+    site.write('main.tf', `${source('var.names[var.stackfan_account_id]')}\nvariable "stackfan_account_id" {}`);
     await site.cli(`deploy s --template main.tf --var 'names={a2=["x"]}'`, 1);
     expectResults(await site.json(`${CREATE_ALL} --tolerance 1`, 1), { complete: 1, failed: 1 });
     assert.equal((await site.instance('a2')).status, 'OPERATION_COMPLETE');

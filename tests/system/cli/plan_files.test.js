@@ -19,9 +19,11 @@ suite("a plan's files", () => {
     const site = new CliSite(t, 1);
     site.useSandbox();
     await site.setFrom(archiveTemplate(`${site.dir}/code.zip`));
-    await site.cli(`hook create h --from ${SOURCE}/examples/hooks/keep_data.rego --target-stacks ALL --failure-mode FAIL`);
+    await site.cli(
+      `hook create h --from ${SOURCE}/examples/hooks/keep_data.rego --target-stacks ALL --failure-mode FAIL`,
+    );
     const preview = await site.json('preview s --account a1 --region r1');
-    await site.cli(`approve s ${preview.operation_id}`);
+    await site.cli(`approve s ${preview.stack_set_operation_id}`);
     assert.equal(await site.shell('unzip -p code.zip index.py'), 'print(1)');
     site.remove('code.zip');
     await site.cli('deploy s');
@@ -43,8 +45,11 @@ ln -s ${site.dir}/outside swapped; ln -s nowhere dangling; touch "$(printf 'odd\
     );
     await site.cli('set create s --template t');
     const preview = await site.json('preview s --account a1 --region r1');
-    await site.cli(`approve s ${preview.operation_id}`);
-    assert.match(site.read('seen'), new RegExp(`^750 regular file\n7\\d\\d directory\nnew\n${site.dir}/outside\nnowhere\n7\n$`));
+    await site.cli(`approve s ${preview.stack_set_operation_id}`);
+    assert.match(
+      site.read('seen'),
+      new RegExp(`^750 regular file\n7\\d\\d directory\nnew\n${site.dir}/outside\nnowhere\n6\n$`),
+    );
     assert.equal(site.read('outside/kept'), 'kept');
   });
 
@@ -60,7 +65,7 @@ ln -s ${site.dir}/outside swapped; ln -s nowhere dangling; touch "$(printf 'odd\
       if (sandbox) site.useSandbox();
       await site.setFrom('resource "terraform_data" "x" { input = [path.cwd, abspath("../x"), pathexpand("~")] }');
       const preview = await site.json('preview s --account a1 --region r1');
-      await site.cli(`approve s ${preview.operation_id}`);
+      await site.cli(`approve s ${preview.stack_set_operation_id}`);
       assert.deepEqual((await site.json('preview s')).groups, []);
       assert.equal(site.countFiles('home/cache/places'), 0);
     });

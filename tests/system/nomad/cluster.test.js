@@ -6,6 +6,7 @@ import fs from 'node:fs';
 import { after, before, describe, it } from 'node:test';
 import { expectStatus, ORG, PROBE, SOURCE, waitUntil } from '../../harness/server.js';
 import { at, CloudSite, NORTH } from '../../harness/cloud.js';
+import { archiveTemplate, ENGINES } from '../../harness/engines.js';
 import { Cluster, freePort } from '../../harness/nomad_cluster.js';
 import { nomadSettings, NomadSite } from '../../harness/nomad.js';
 
@@ -361,6 +362,16 @@ async function opensValuesAndProviders(t) {
   assert.match((await site.cli(`state pull s ${at('a1')}`)).out, /private-provider\/dice/);
 }
 
+async function runsEnginesAndPlanFiles(t) {
+  const site = await NomadSite.start(t, cluster, {}, { tofu: { engines: { terraform: ENGINES.terraform } } });
+  site.write('main.tf', archiveTemplate(`${site.dir}/code.zip`));
+  await site.cli('set create s --template main.tf --executor nomad --engine terraform');
+  const preview = await site.json(`preview s ${A1}`);
+  await site.cli(`approve s ${preview.stack_set_operation_id}`);
+  assert(site.read('code.zip').includes('index.py'));
+  assert((await site.cli(`state pull s ${A1}`)).out.includes('registry.terraform.io/hashicorp/local'));
+}
+
 describe('on a Nomad cluster', { concurrency: 4 }, () => {
   before(async () => (cluster = await Cluster.start()));
   after(() => cluster?.stop());
@@ -373,4 +384,5 @@ describe('on a Nomad cluster', { concurrency: 4 }, () => {
   it("keys reach only the attempt's own worker, and a large state comes back in parts", guardsItsKeys);
   it('a set moves from tofu with its state, and previews, approval, drift and hooks work', previewsHooksAndDrift);
   it('a node gets a private provider, and the values that KMS has opened', opensValuesAndProviders);
+  it("a node runs the set's engine, and gets the files that the plan wrote", runsEnginesAndPlanFiles);
 });

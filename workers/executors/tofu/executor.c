@@ -155,6 +155,16 @@ static char **use_alias(Attempt *attempt, const Bundle *template, char **env)
     return g_environ_setenv(g_environ_setenv(env, "PWD", work, TRUE), "HOME", home, TRUE);
 }
 
+static WorkspaceRequest request_for(const Job *job, const Engine *engine)
+{
+    Preparation preparation = {job->template, job->registry_template, .lock = job->provider_lock};
+    return (WorkspaceRequest){
+        &engine->settings,           provider_source_choose(&engine->settings, &preparation),
+        job->provider_lock,          .state_lock = job->state_lock,
+        .version = &engine->version, .variables = job->variables,
+        .secrets = job->secrets};
+}
+
 /* Fills the job's directory, and returns its environment. `plan` may be NULL. */
 static char **set_up(Attempt *attempt, const Engine *engine, const TfState *prior,
                      const SavedPlan *plan, GError **error)
@@ -162,11 +172,9 @@ static char **set_up(Attempt *attempt, const Engine *engine, const TfState *prio
     TofuExecutor *executor = attempt->executor;
     const Job *job = attempt->job;
     const TofuSettings *settings = &engine->settings;
-    Preparation preparation = {job->template, job->registry_template, .lock = job->provider_lock};
-    Bundle *template = provider_source_choose(settings, &preparation);
-    WorkspaceRequest request = {
-        settings,        template,         job->provider_lock, prior ? prior->providers : NULL,
-        job->state_lock, &engine->version, job->variables,     .secrets = job->secrets};
+    WorkspaceRequest request = request_for(job, engine);
+    request.state_providers = prior ? prior->providers : NULL;
+    Bundle *template = request.template;
     g_autofree char *workspace = get_workspace(attempt, &request, error);
     const TofuHost *host = &executor->host;
     /* The keys are fetched after the init, which can take minutes of their lifetime. */
@@ -237,12 +245,31 @@ static JobResult *foregone_result(const Job *job, const TfState *prior)
     return result;
 }
 
-static TfState *read_prior(const Job *job, const EngineVersion *version, GError **error)
+/* Returns the lock as the job's engine has it. If the other engine made it, only an init can tell
+   which addresses the template spells out. */
+static char *own_lock(Attempt *attempt, const Engine *engine, GError **error)
 {
-    g_autofree char *aligned = provider_source_align_state(job->state, job->provider_lock);
-    g_autofree char *state =
-        registry_adapt_state(version, aligned, job->provider_lock, job->state_lock);
-    return tfstate_parse(state, error);
+    const Job *job = attempt->job;
+    g_autofree char *adapted = registry_adapt_lock(&engine->version, job->provider_lock);
+    if (g_strcmp0(adapted, job->provider_lock) == 0)
+        return g_strdup(adapted ? adapted : "");
+    WorkspaceRequest request = request_for(job, engine);
+    g_autofree char *workspace = get_workspace(attempt, &request, error);
+    g_autofree char *path = workspace ? path_join(workspace, TOFU_LOCK_FILE) : NULL;
+    return path ? text_read_file(path, MAX_CONFIG_BYTES, error) : NULL;
+}
+
+/* Gives the providers the addresses that the engine knows them by. Takes ownership of `given`. */
+static TfState *adapt_prior(Attempt *attempt, const Engine *engine, TfState *given, GError **error)
+{
+    g_autoptr(TfState) stored = given;
+    const Job *job = attempt->job;
+    g_autofree char *lock = own_lock(attempt, engine, error);
+    if (!lock)
+        return NULL;
+    g_autofree char *aligned = provider_source_align_state(job->state, lock);
+    g_autofree char *state = registry_adapt_state(&engine->version, aligned, lock, job->state_lock);
+    return g_str_equal(state, job->state) ? g_steal_pointer(&stored) : tfstate_parse(state, error);
 }
 
 static JobResult *lapse_if_other_engine(const Job *job, const SavedPlan *plan,
@@ -262,16 +289,15 @@ static char **get_ready(Attempt *attempt, JobResult **foregone, GError **error)
 {
     const Job *job = attempt->job;
     Engine engine = {0};
-    g_autoptr(GError) unusable = NULL;
-    engine_for(attempt->executor, job->engine, job->member_owned, attempt->executor->detaching,
-               &engine, &unusable);
-    g_autoptr(TfState) prior = job->state ? read_prior(job, &engine.version, error) : NULL;
-    if (*error || (*foregone = foregone_result(job, prior)))
+    g_autoptr(TfState) stored = job->state ? tfstate_parse(job->state, error) : NULL;
+    if (*error || (*foregone = foregone_result(job, stored)) ||
+        !engine_for(attempt->executor, job->engine, job->member_owned, attempt->executor->detaching,
+                    &engine, error))
         return NULL;
-    if (unusable) {
-        g_propagate_error(error, g_steal_pointer(&unusable));
+    g_autoptr(TfState) prior =
+        stored ? adapt_prior(attempt, &engine, g_steal_pointer(&stored), error) : NULL;
+    if (*error)
         return NULL;
-    }
     g_auto(SavedPlan) plan = {0};
     if ((job->plan && !saved_plan_unpack(job->plan, &plan, error)) ||
         (*foregone = lapse_if_other_engine(job, &plan, &engine.version)))
