@@ -1,7 +1,7 @@
 // What a plan writes in its working directory, and where that directory is.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { CliSite, CREATE_ONE, expectHas, SOURCE, suite } from '../../harness/cli.js';
+import { CliSite, expectHas, SOURCE, suite } from '../../harness/cli.js';
 import { archiveTemplate } from '../../harness/engines.js';
 
 // The plan runs `planning`, and the apply runs `applying`.

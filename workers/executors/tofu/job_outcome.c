@@ -311,7 +311,9 @@ JobResult *job_outcome_collect(const char *directory, const char *attempt_id,
     result->log = g_strdup(files.output->log->str);
     result->events = json_incref(files.output->events);
     g_autofree char *digest = files.state ? job_state_digest(files.state->text) : NULL;
-    if (digest && g_strcmp0(digest, json_text(files.spec, "prior_state_digest")) != 0)
+    /* The providers' new addresses are kept once a job has succeeded with them. */
+    bool adopts = result->outcome == JOB_SUCCEEDED && json_flag(files.spec, "state_adapted");
+    if (digest && (adopts || g_strcmp0(digest, json_text(files.spec, "prior_state_digest")) != 0))
         result->state = g_steal_pointer(&files.state);
     return result;
 }
