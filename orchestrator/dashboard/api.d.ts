@@ -28,6 +28,7 @@ declare namespace Api {
     permission_model: string;
     status: string;
     executor: string;
+    engine?: string;
     latest_revision: number;
     promoted_revision: number;
   }
@@ -317,6 +318,7 @@ declare namespace Api {
     address_pattern?: string;
     action: string;
     attributes?: Attribute[];
+    deposed?: boolean;
     previous_address?: string;
     previous_address_pattern?: string;
     omitted_attributes?: number;
@@ -400,6 +402,7 @@ declare namespace Api {
     update_time: string;
     stack_set_name?: string;
     enable_deletion_protection?: boolean;
+    engine?: string;
     enable_auto_rollback?: boolean;
   }
   interface StackEvent {
@@ -436,6 +439,10 @@ declare namespace Api {
     address?: string;
     action: string;
     imported?: boolean;
+    forgotten?: boolean;
+    deposed?: boolean;
+    invoked?: boolean;
+    moved?: boolean;
     attributes?: { name: string; previous_value?: string; target_value?: string }[];
   }
   interface AuditChange {

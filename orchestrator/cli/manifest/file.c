@@ -241,6 +241,8 @@ static bool add_template(const YamlNode *node, json_t *definition, TemplateReade
                               .upgrade = upgrade};
     if (!yaml_get_text(node, "template", &request.given, error))
         return false;
+    if (upgrade)
+        json_object_set_new(definition, "upgrade", json_true());
     g_autoptr(Bundle) files = template_reader_read(reader, &request, error);
     if (!files)
         return part_blame(yaml_get(node, "template"), error);

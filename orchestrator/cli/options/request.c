@@ -45,6 +45,9 @@ static bool add_template(Cli *cli, WantedTemplate request, json_t *body, GError 
 
 bool request_add_template(Cli *cli, const char *owner, json_t *body, GError **error)
 {
+    json_put_text(body, "engine", arguments_value(cli->arguments, FLAG_ENGINE));
+    if (cli_has(cli, FLAG_UPGRADE))
+        json_object_set_new(body, "upgrade", json_true());
     WantedTemplate request = {.owner = owner,
                               .patch = json_field(body, "vars_patch"),
                               .upgrade = json_flag(body, "upgrade")};

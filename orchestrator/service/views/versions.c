@@ -25,8 +25,9 @@ static json_t *locked_providers(const char *lock)
 
 json_t *versions_of(const Revision *revision, const Bundle *files)
 {
-    return json_pack("{so* so so}", "template", frozen_origin(files), "providers",
-                     locked_providers(revision->provider_lock), "modules", frozen_modules(files));
+    return json_pack("{ss* so* so so}", "engine", revision->engine_version, "template",
+                     frozen_origin(files), "providers", locked_providers(revision->provider_lock),
+                     "modules", frozen_modules(files));
 }
 
 json_t *versions_of_stored(Store *store, const Revision *revision)
