@@ -124,6 +124,19 @@ suite('engines', () => {
     assert.equal(await locked(), '0,0,1');
   });
 
+  test("with no mirror, init lists a template's modules and leaves out those of its tests", async (t) => {
+    const site = new CliSite(t, 1);
+    site.useSandbox({ engines: ENGINES });
+    delete site.env.STACKFAN_PROVIDER_MIRROR;
+    site.write('t/main.tf', 'variable "v" {}\nmodule "m" { source = "./m" }');
+    site.write('t/m/main.tf', 'resource "terraform_data" "x" {}');
+    site.write('t/tests/a.tftest.hcl', `run "r" {\n module { source = "git::file://${site.dir}/none" }\n}`);
+    for (const engine of ['default', 'terraform']) {
+      await site.cli(`set create s-${engine} --template t --var v=1 --engine ${engine}`);
+      expectHas((await site.cli(`instances create s-${engine} --account a1 --region r1`)).out, '1 added');
+    }
+  });
+
   test('a saved plan lapses when its engine has another version', async (t) => {
     const site = siteWithEngines(t, 1, { mine: '../mine' });
     pose(site, 'mine', 'OpenTofu v1.11.0');

@@ -25,6 +25,6 @@ char *alias_take(const char *parent, const char *place, const char *directory)
 void alias_release(const char *alias, const char *directory)
 {
     g_autofree char *holder = alias ? g_file_read_link(alias, NULL) : NULL;
-    if (g_strcmp0(holder, directory) == 0)
+    if (holder && g_str_equal(holder, directory))
         unlink(alias);
 }

@@ -276,7 +276,22 @@ static bool write_inputs(const Scratch *scratch, const Recipe *recipe, GError **
              files_write(values, TOFU_VALUES_FILE, recipe->request->variables, error)));
 }
 
-static bool initialize(const WorkspaceCache *cache, const Scratch *scratch, const Recipe *recipe,
+/* Without a mirror, init needs the network for providers. So the modules are listed first, with no
+   network. Init reports whatever fails here. */
+static bool list_modules(Scratch *scratch, const WorkspaceRequest *request, int cancel_fd,
+                         GError **error)
+{
+    g_autofree char *values = layout_values_option(scratch->module, TOFU_VALUES_FILE);
+    const char *const get[] = {"get", "-no-color", takes_values(request) ? values : NULL, NULL};
+    bool succeeded = false;
+    scratch->offline = true;
+    g_autoptr(TofuOutput) output =
+        scratch_run(scratch, get, NULL, NULL, cancel_fd, &succeeded, error);
+    scratch->offline = false;
+    return output != NULL;
+}
+
+static bool initialize(const WorkspaceCache *cache, Scratch *scratch, const Recipe *recipe,
                        GString *overrides, int cancel_fd, GError **error)
 {
     const WorkspaceRequest *request = recipe->request;
@@ -284,11 +299,15 @@ static bool initialize(const WorkspaceCache *cache, const Scratch *scratch, cons
     g_strv_builder_add_many(
         init, "init", engine_has(request->version, ENGINE_INITS_IN_JSON) ? "-json" : "-no-color",
         "-input=false", "-backend=false", NULL);
+    bool lists_first = !scratch->offline && cache->settings->sandbox.enabled;
+    if (lists_first)
+        g_strv_builder_add(init, "-get=false");
     g_autoptr(GStrvBuilder) validate = g_strv_builder_new();
     g_strv_builder_add_many(validate, "validate", "-json", "-no-color", NULL);
     if (engine_has(request->version, ENGINE_HAS_TESTS))
         g_strv_builder_add(validate, "-no-tests");
     return write_inputs(scratch, recipe, error) &&
+           (!lists_first || list_modules(scratch, request, cancel_fd, error)) &&
            run_step(cache, scratch, request, init, cache->settings->provider_mirror,
                     "the template cannot be initialized", cancel_fd, error) &&
            check_nothing_fetched(scratch, error) &&
