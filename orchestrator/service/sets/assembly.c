@@ -177,7 +177,11 @@ Template *assembly_make(Call *call, const StackSet *set, const RevisionChanges *
     if (!template || (!changes->upgrade && sources_hold(&assembly, template)))
         return g_steal_pointer(&template);
     g_autoptr(Bundle) own = frozen_own_files(assembly.earlier);
-    return complete(&assembly, own, error);
+    Template *fresh = complete(&assembly, own, error);
+    if (!fresh && !changes->upgrade)
+        g_prefix_error(
+            error, "the new values change a module's source, so give --template too. Without it: ");
+    return fresh;
 }
 
 bool assembly_check_values(const Template *template, const json_t *values, GError **error)
