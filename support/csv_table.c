@@ -8,10 +8,16 @@
 
 static const char SEPARATORS[] = ",;\t|";
 
+/* How far below a title the header may be. */
+enum {
+    MAX_TITLE_ROWS = 10
+};
+
 typedef struct {
     CsvTable *table;
     const char *const *key_titles;
     GPtrArray *cells;
+    int key_rank; /* the place of the header's key among key_titles */
     bool has_text;
     bool too_many_cells;
     int cell_count;
@@ -73,16 +79,62 @@ static bool has_title(const char *cell, const char *title)
     return !*cell && !*title;
 }
 
-static bool is_header(const CsvRow *row, const char *const *key_titles, guint *key_column)
+/* Returns the rank of the row's best key title, or -1 if it has none. */
+static int find_key(const CsvRow *row, const char *const *key_titles, guint *key_column)
 {
-    for (const char *const *key = key_titles; *key; key++) {
+    for (int rank = 0; key_titles[rank]; rank++) {
         FOR_EACH (const char, cell, row->cells) {
             *key_column = cell_index;
-            if (has_title(cell, *key))
-                return true;
+            if (has_title(cell, key_titles[rank]))
+                return rank;
         }
     }
-    return false;
+    return -1;
+}
+
+/* Counts the cells that could be a column's title. */
+static guint count_titles(const CsvRow *row)
+{
+    guint count = 0;
+    FOR_EACH (const char, cell, row->cells)
+        count += *cell && !g_ascii_isdigit(*cell);
+    return count;
+}
+
+/* A title such as "Accounts" looks like a header until the real one follows. A row of data may hold
+   a key's title too, so `row` must be the better header, with no data above it. */
+static bool replaces_header(const Reader *reader, const CsvRow *row, int rank, guint column)
+{
+    const CsvTable *table = reader->table;
+    FOR_EACH (const CsvRow, above, table->rows) {
+        guint filled = 0;
+        FOR_EACH (const char, cell, above->cells)
+            filled += *cell != '\0';
+        if (filled >= count_titles(row) && !strchr(csv_cell(above, table->key_column), ' '))
+            return false;
+    }
+    guint titles = count_titles(table->header);
+    bool is_wider = count_titles(row) > titles;
+    return column == table->key_column ? is_wider || rank < reader->key_rank
+                                       : is_wider && (titles == 1 || rank <= reader->key_rank);
+}
+
+/* Takes the row if it is the header, and drops what came before. */
+static bool take_header(Reader *reader, CsvRow *row)
+{
+    CsvTable *table = reader->table;
+    if (table->header && table->rows->len >= MAX_TITLE_ROWS)
+        return false;
+    guint column = 0;
+    int rank = find_key(row, reader->key_titles, &column);
+    if (rank < 0 || (table->header && !replaces_header(reader, row, rank, column)))
+        return false;
+    g_clear_pointer(&table->header, row_free);
+    g_ptr_array_set_size(table->rows, 0);
+    table->header = row;
+    table->key_column = column;
+    reader->key_rank = rank;
+    return true;
 }
 
 static void on_row(int terminator G_GNUC_UNUSED, void *user)
@@ -98,10 +150,7 @@ static void on_row(int terminator G_GNUC_UNUSED, void *user)
     /* Drops blank rows, and the "sep=" line with which Excel names the separator. */
     if (!reader->has_text || (row->line == 1 && g_str_has_prefix(csv_cell(row, 0), "sep="))) {
         row_free(row);
-    } else if (!table->header && is_header(row, reader->key_titles, &table->key_column)) {
-        table->header = row;
-        g_ptr_array_set_size(table->rows, 0);
-    } else {
+    } else if (!take_header(reader, row)) {
         g_ptr_array_add(table->rows, row);
     }
     reader->cells = g_ptr_array_new();
@@ -155,18 +204,38 @@ static size_t count_of(char wanted, const char *text)
     return count;
 }
 
+/* Counts the cells of the rows that the separator splits, into no more columns than the header. */
+static size_t count_fitting_cells(const CsvTable *table)
+{
+    guint width = table->header->cells->len;
+    size_t count = width;
+    FOR_EACH (const CsvRow, row, table->rows)
+        count += row->cells->len > 1 && row->cells->len <= width ? row->cells->len : 0;
+    return count;
+}
+
+static bool fits_better(const CsvTable *table, const CsvTable *other)
+{
+    size_t own = count_fitting_cells(table);
+    size_t others = count_fitting_cells(other);
+    return own > others || (own == others && table->header->line > other->header->line);
+}
+
 CsvTable *csv_table_parse(const char *text, const char *file, const char *const *key_titles,
                           GError **error)
 {
     char commonest = ',';
+    CsvTable *best = NULL;
     for (const char *separator = SEPARATORS; *separator; separator++) {
         if (!strchr(text, *separator))
             continue;
         g_autoptr(CsvTable) table = parse_with(*separator, text, file, key_titles, NULL);
-        if (table && table->header)
-            return g_steal_pointer(&table);
+        if (table && table->header && (!best || fits_better(table, best))) {
+            g_clear_pointer(&best, csv_table_free);
+            best = g_steal_pointer(&table);
+        }
         if (count_of(*separator, text) > count_of(commonest, text))
             commonest = *separator;
     }
-    return parse_with(commonest, text, file, key_titles, error);
+    return best ? best : parse_with(commonest, text, file, key_titles, error);
 }

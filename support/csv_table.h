@@ -15,9 +15,10 @@ typedef struct {
     GStringChunk *texts; /* owns the text of the cells */
 } CsvTable;
 
-/* The header is the first row with a cell that equals one of `key_titles` (NULL-terminated, as
-   csv_title spells them); rows above it are a title and are dropped. The separator is whichever of
-   comma, semicolon, tab and bar yields a header, or else the commonest of them. */
+/* The header is the first row with a cell that equals one of `key_titles` (NULL-terminated, best
+   first, as csv_title spells them), unless a better header follows before any data. Rows above it
+   are a title and are dropped. The separator is whichever of comma, semicolon, tab and bar yields
+   the header that best fits the rows, or else the commonest of them. */
 CsvTable *csv_table_parse(const char *text, const char *file, const char *const *key_titles,
                           GError **error);
 void csv_table_free(CsvTable *table);

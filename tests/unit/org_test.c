@@ -216,3 +216,37 @@ Test(org, the_most_accounts_may_share_twenty_tags)
     cr_assert(doc);
     cr_expect_eq(yaml_get(yaml_doc_root(doc), "accounts")->items->len, 50000);
 }
+
+Test(org, a_title_that_looks_like_a_header_changes_nothing)
+{
+    static const char *const titles[] = {
+        "Accounts, 2026##\n",    "Accounts\n",
+        "Accounts##\n##\n",      "\"Accounts, 2026\"##\n",
+        "Accounts#2026#\n",      "Account ID\nAs of March##\n",
+        "Accounts, EU, all##\n", "Report; accounts; 2026\nDraft\n"};
+    static const char *const tables[] = {"ID#Name#OU\nm#boss#/\na1#accounts#/prod\n",
+                                         "Name#OU#ID\nboss#/#m\nid#/prod#a1\n"};
+    for (const char *separator = ",;\t|"; *separator; separator++)
+        for (size_t i = 0; i < G_N_ELEMENTS(titles) * G_N_ELEMENTS(tables); i++) {
+            const char *table = tables[i % G_N_ELEMENTS(tables)];
+            g_autofree char *plain = g_strdelimit(g_strdup(table), "#", *separator);
+            g_autofree char *titled = g_strdelimit(
+                g_strconcat(titles[i / G_N_ELEMENTS(tables)], table, NULL), "#", *separator);
+            g_autofree char *expected = read_as("a.csv", plain);
+            g_autofree char *actual = read_as("a.csv", titled);
+            cr_assert(strstr(expected, "m|boss|/|") && strstr(expected, "|/prod|"), "%s", expected);
+            cr_expect_str_eq(actual, expected, "%s gave %s", titled, actual);
+        }
+}
+
+Test(org, a_row_of_data_is_never_taken_for_the_header)
+{
+    static const char *const lists[] = {"account,name\na1,id\na2,x\n",
+                                        "id,name\na1,\"x;id;y;z\"\na2,x\n",
+                                        "Accounts\nID\na1\na2\n", "account\na1\na2\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        g_autoptr(json_t) ids = account_list_parse(lists[i], "ids.csv", NULL);
+        cr_expect(json_object_size(ids) == 2 && json_field(ids, "a1") && json_field(ids, "a2"),
+                  "%s", lists[i]);
+    }
+}
