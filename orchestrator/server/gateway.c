@@ -55,15 +55,29 @@ static char *base_url_of(const ServerSettings *settings, const WireRequest *wire
     return g_strconcat(settings->tls_key ? "https://" : "http://", host, NULL);
 }
 
+static json_t *refusal_for(int seconds, const GError *error)
+{
+    json_t *answer = api_refusal(error);
+    json_object_set_new(json_field(answer, "body"), ANSWER_HEADERS,
+                        json_pack("{so}", "Retry-After", json_sprintf("%d", seconds)));
+    return answer;
+}
+
 static json_t *throttled(int seconds, const ServerSettings *settings)
 {
     g_autoptr(GError) error = NULL;
     error_set(&error, ERR_THROTTLED, "more than the limit of %d requests a second; slow down",
               settings->rate_limit);
-    json_t *answer = api_refusal(error);
-    json_object_set_new(json_field(answer, "body"), ANSWER_HEADERS,
-                        json_pack("{so}", "Retry-After", json_sprintf("%d", seconds)));
-    return answer;
+    return refusal_for(seconds, error);
+}
+
+json_t *gateway_refuse_connection(void)
+{
+    g_autoptr(GError) error = NULL;
+    error_set(&error, ERR_THROTTLED,
+              "too many requests at once; send fewer, or raise server.max_connections, of which "
+              "one address may hold a quarter");
+    return refusal_for(1, error);
 }
 
 /* Refuses writes from another site's page, which cannot send a token but could guess passwords

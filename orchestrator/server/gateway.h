@@ -16,3 +16,5 @@ typedef struct {
    if it dropped the request's body. Thread-safe. */
 json_t *gateway_answer(const Gateway *gateway, const WireRequest *wire, const char *address,
                        const GError *oversize);
+/* The answer to a request for which there is no free connection. */
+json_t *gateway_refuse_connection(void);

@@ -3,6 +3,7 @@
 #include "api/log.h"
 #include "api/openapi.h"
 #include "server/authentication.h"
+#include "server/connections.h"
 #include "server/gateway.h"
 #include "service/reports/metrics.h"
 #include "service/views/answers.h"
@@ -18,17 +19,13 @@
 
 #define DOWNLOADS "/stackfan/v1/downloads/"
 
-/* One address gets at most 1/ADDRESS_SHARE of the connections, so it cannot take them all. */
-enum {
-    ADDRESS_SHARE = 4
-};
-
 typedef struct addrinfo Addresses;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Addresses, freeaddrinfo)
 
 struct Http {
     Gateway gateway;
     struct MHD_Daemon *daemon;
+    Connections *connections;
     char *url;
     char *certificate;
     char *key;
@@ -43,11 +40,18 @@ typedef struct {
     size_t received;
     size_t limit;
     bool counted;
+    bool has_slot;
 } Incoming;
 
-static void *begin_request(void *unused G_GNUC_UNUSED, const char *uri,
-                           struct MHD_Connection *connection G_GNUC_UNUSED)
+static Connection *tracked(struct MHD_Connection *connection)
 {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static void *begin_request(void *unused G_GNUC_UNUSED, const char *uri,
+                           struct MHD_Connection *connection)
+{
+    connection_await_request(tracked(connection));
     Incoming *incoming = g_new(Incoming, 1);
     *incoming = (Incoming){.path = g_strdup(uri), .body = g_string_new(NULL)};
     char *mark = strchrnul(incoming->path, '?');
@@ -56,10 +60,12 @@ static void *begin_request(void *unused G_GNUC_UNUSED, const char *uri,
     return incoming;
 }
 
-static void end_request(void *data, struct MHD_Connection *connection G_GNUC_UNUSED, void **context,
-                        enum MHD_RequestTerminationCode reason G_GNUC_UNUSED)
+static void end_request(void *data, struct MHD_Connection *connection, void **context,
+                        enum MHD_RequestTerminationCode reason)
 {
     Http *http = data;
+    if (reason == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+        connection_await_request(tracked(connection));
     Incoming *incoming = g_steal_pointer(context);
     if (!incoming)
         return;
@@ -89,7 +95,21 @@ static char *address_of(struct MHD_Connection *connection)
     return g_strdup(g_str_has_prefix(host, "::ffff:") ? host + strlen("::ffff:") : host);
 }
 
-static struct MHD_Response *encode(const json_t *answer)
+/* The library closes the socket only after it has reported the end. */
+static void on_connection(void *data, struct MHD_Connection *connection, void **context,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    const Http *http = data;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        g_clear_pointer(context, connection_remove);
+        return;
+    }
+    g_autofree char *address = address_of(connection);
+    int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    *context = connections_add(http->connections, fd, address);
+}
+
+static struct MHD_Response *encode(const json_t *answer, size_t *length)
 {
     json_t *body = json_field(answer, "body");
     g_autoptr(json_t) headers = json_incref(json_field(body, ANSWER_HEADERS));
@@ -101,8 +121,9 @@ static struct MHD_Response *encode(const json_t *answer)
     g_autofree char *data =
         is_json ? json_encode(body, JSON_COMPACT)
                 : (char *)g_base64_decode(json_text_or(body, ANSWER_CONTENT, ""), &size);
+    *length = is_json ? strlen(data) : size;
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(is_json ? strlen(data) : size, data, MHD_RESPMEM_MUST_COPY);
+        MHD_create_response_from_buffer(*length, data, MHD_RESPMEM_MUST_COPY);
     if (is_json)
         MHD_add_response_header(response, "Content-Type", "application/json");
     JSON_EACH_FIELD (name, value, headers)
@@ -130,6 +151,8 @@ static bool check_size(const Incoming *incoming, GError **error)
 static enum MHD_Result respond(Http *http, struct MHD_Connection *connection, const char *method,
                                Incoming *incoming)
 {
+    if (!connection_begin_handling(tracked(connection)))
+        return MHD_NO;
     gint64 start = g_get_monotonic_time();
     incoming->counted = true;
     g_atomic_int_inc(&http->busy);
@@ -142,10 +165,16 @@ static enum MHD_Result respond(Http *http, struct MHD_Connection *connection, co
                         incoming->body->len};
     g_autoptr(GError) oversize = NULL;
     check_size(incoming, &oversize);
-    g_autoptr(json_t) answer = gateway_answer(&http->gateway, &wire, address, oversize);
+    g_autoptr(json_t) answer = incoming->has_slot || g_str_equal(incoming->path, "/healthz")
+                                   ? gateway_answer(&http->gateway, &wire, address, oversize)
+                                   : gateway_refuse_connection();
     int status = (int)json_int(answer, "status");
     g_autofree char *request_id = g_uuid_string_random();
-    struct MHD_Response *response = encode(answer);
+    size_t length = 0;
+    struct MHD_Response *response = encode(answer, &length);
+    if (!incoming->has_slot)
+        MHD_add_response_header(response, "Connection", "close");
+    connection_begin_answer(tracked(connection), length);
     MHD_add_response_header(response, "X-Request-Id", request_id);
     enum MHD_Result queued = MHD_queue_response(connection, (unsigned)status, response);
     MHD_destroy_response(response);
@@ -171,15 +200,17 @@ static enum MHD_Result respond(Http *http, struct MHD_Connection *connection, co
 static bool admit(const Http *http, struct MHD_Connection *connection, Incoming *incoming)
 {
     const Home *home = http->gateway.home;
+    incoming->has_slot = connection_admit(tracked(connection));
     incoming->headers = json_object();
     MHD_get_connection_values(connection, MHD_HEADER_KIND, add_header, incoming->headers);
     guint64 declared =
         g_ascii_strtoull(json_text_or(incoming->headers, "content-length", "0"), NULL, 10);
     bool may_be_large =
         declared > MAX_ANONYMOUS_BODY_BYTES || json_field(incoming->headers, "transfer-encoding");
-    incoming->limit = may_be_large && authentication_is_plausible(home, incoming->headers)
-                          ? MIB(home->config->server.max_body_mib)
-                          : MAX_ANONYMOUS_BODY_BYTES;
+    incoming->limit =
+        may_be_large && incoming->has_slot && authentication_is_plausible(home, incoming->headers)
+            ? MIB(home->config->server.max_body_mib)
+            : MAX_ANONYMOUS_BODY_BYTES;
     /* A client that is still sending would miss the refusal, so a moderate excess is read and
      * dropped. */
     if (declared <= 2 * MIB(home->config->server.max_body_mib))
@@ -201,8 +232,10 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     if (*size == 0)
         return respond(http, connection, method, incoming);
     incoming->received += *size;
-    if (incoming->received <= incoming->limit)
+    if (incoming->received <= incoming->limit) {
         g_string_append_len(incoming->body, upload, (gssize)*size);
+        connection_note_received(tracked(connection), *size);
+    }
     *size = 0;
     return incoming->received <= 2 * MIB(http->gateway.home->config->server.max_body_mib) ? MHD_YES
                                                                                           : MHD_NO;
@@ -253,8 +286,8 @@ static bool start_daemon(Http *http, const char *listen_on, GError **error)
         return false;
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, settings->max_connections, NULL},
-        {MHD_OPTION_PER_IP_CONNECTION_LIMIT, MAX(settings->max_connections / ADDRESS_SHARE, 1),
+        /* The library refuses in silence, so its limit leaves room for those that are closing. */
+        {MHD_OPTION_CONNECTION_LIMIT, settings->max_connections + 3 * MAX_SLOTLESS_CONNECTIONS,
          NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, settings->idle_timeout, NULL},
         {http->key ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, http->certificate},
@@ -264,9 +297,10 @@ static bool start_daemon(Http *http, const char *listen_on, GError **error)
     };
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD |
                      MHD_USE_POLL | MHD_USE_ITC | (http->key ? MHD_USE_TLS : 0);
-    http->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, http, MHD_OPTION_ARRAY,
-                                    options, MHD_OPTION_URI_LOG_CALLBACK, begin_request, NULL,
-                                    MHD_OPTION_NOTIFY_COMPLETED, end_request, http, MHD_OPTION_END);
+    http->daemon = MHD_start_daemon(
+        flags, 0, NULL, NULL, on_request, http, MHD_OPTION_ARRAY, options,
+        MHD_OPTION_URI_LOG_CALLBACK, begin_request, NULL, MHD_OPTION_NOTIFY_COMPLETED, end_request,
+        http, MHD_OPTION_NOTIFY_CONNECTION, on_connection, http, MHD_OPTION_END);
     if (!http->daemon)
         return http->key ? fail(error, ERR_INVALID,
                                 "%s and %s are not a PEM certificate and its unencrypted key",
@@ -283,6 +317,8 @@ Http *http_start(Home *home, const char *listen, GError **error)
     Http *http = g_new0(Http, 1);
     http->gateway =
         (Gateway){home, openapi_load(), rate_limiter_new(rate, 2 * rate), eventfd(0, EFD_CLOEXEC)};
+    http->connections =
+        connections_new(home->config->server.max_connections, home->config->server.idle_timeout);
     if (start_daemon(http, listen, error))
         return http;
     http_stop(http);
@@ -303,6 +339,7 @@ void http_stop(Http *http)
 {
     eventfd_write(http->gateway.closing_fd, 1);
     g_clear_pointer(&http->daemon, MHD_stop_daemon);
+    connections_free(http->connections);
     fd_close(&http->gateway.closing_fd);
     json_decref(http->gateway.document);
     rate_limiter_free(http->gateway.limiter);
