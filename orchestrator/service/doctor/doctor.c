@@ -4,6 +4,7 @@
 #include "engine/notifications.h"
 #include "home/notifier.h"
 #include "service/doctor/agency_check.h"
+#include "service/doctor/hook_check.h"
 #include "service/sets/draft.h"
 #include "store/outbox.h"
 #include "store/sets.h"
@@ -163,6 +164,7 @@ json_t *doctor_check_home(Call *call, const DoctorRequest *request, GError **err
     FOR_EACH (Executor, executor, call->home->executors)
         if (executor->configured && executor->diagnose)
             executor->diagnose(executor, checks, call->cancel_fd);
+    hook_check(call, checks);
     check_disk(call, checks);
     check_webhooks(call, checks);
     check_directory(call, checks, &earlier);

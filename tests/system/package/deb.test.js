@@ -97,6 +97,14 @@ test('the package', { concurrency: true }, async (t) => {
       );
     },
 
+    'has units that allow every namespace of a sandbox with no network'() {
+      for (const unit of fs.readdirSync(`${root}/usr/lib/systemd/system`).filter((name) => name.endsWith('.service'))) {
+        const text = fs.readFileSync(`${root}/usr/lib/systemd/system/${unit}`, 'utf8');
+        const allowed = text.match(/^RestrictNamespaces=(.*)$/m)[1].split(' ');
+        assert.deepEqual(allowed.sort(), ['cgroup', 'ipc', 'mnt', 'net', 'pid', 'user', 'uts'], unit);
+      }
+    },
+
     'has completion where the shells look, and pages whose links hold'() {
       assert(fs.existsSync(`${root}/usr/share/bash-completion/completions/stackfan`));
       assert(fs.existsSync(`${root}/usr/share/zsh/vendor-completions/_stackfan`));

@@ -91,6 +91,16 @@ deploy_in_the_sandbox() {
     finish_jobs sandboxed
 }
 
+# A hook's sandbox needs one namespace more than a template's.
+run_a_hook() {
+    sf doctor --json | jq -e '.checks[] | select(.name == "hooks") | .result == "ok"'
+    printf 'package policy\nhook_result := {"is_passed": false, "err_msg": "the hook ran"}\n' >"$OUT/no.rego"
+    sf hook create no --from "$OUT/no.rego" --target-stacks ALL --failure-mode FAIL
+    [[ $(sf instances create probe --account 200000000001 --region hooked 2>&1 || true) == *"the hook ran"* ]]
+    sf hook delete no --yes
+    sf instances delete probe --account 200000000001 --region hooked --yes
+}
+
 # outlive NAME COMMAND...: the command replaces the server while jobs run.
 outlive() {
     local server jobs job
@@ -142,6 +152,7 @@ before_reboot() {
     set_up
     check_confinement
     deploy_in_the_sandbox
+    run_a_hook
     outlive restart systemctl restart stackfan
     outlive crash crash
     outlive upgrade dpkg -i /input/*.deb

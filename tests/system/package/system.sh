@@ -37,6 +37,7 @@ install_the_package() {
     echo localhost >"$ROOT/etc/hostname"
     echo 127.0.0.1 localhost >"$ROOT/etc/hosts"
     install "$STACKFAN_TOFU" "$ROOT/usr/local/bin/tofu"
+    install "$STACKFAN_OPA" "$ROOT/usr/local/bin/opa"
     cp -rL "$STACKFAN_PROVIDER_MIRROR" "$ROOT/opt/mirror"
     chmod -R a+rX "$ROOT/opt/mirror"
     cp -r tests/system/package/machine.sh tests/templates/probe "$WORK/input"
