@@ -49,8 +49,11 @@ CURL *http_transfer_new(const HttpCall *call, void *owner)
     curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, (long)call->at_most_once);
     if (call->body)
         curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, call->body);
-    if (call->ca_file)
+    if (call->ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, call->ca_file);
+        /* Otherwise the system's directory of authorities is trusted too. */
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    }
     if (call->certificate_file) {
         curl_easy_setopt(curl, CURLOPT_SSLCERT, call->certificate_file);
         curl_easy_setopt(curl, CURLOPT_SSLKEY, call->key_file);

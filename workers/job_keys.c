@@ -1,7 +1,39 @@
 #include "workers/job_keys.h"
 
+#include "accounts/huawei/protocol.h"
 #include "support/list.h"
 #include "workers/decryption.h"
+
+/* Errs towards yes, which costs the provider only two calls to IAM. */
+static bool has_provider_block(const Bundle *template)
+{
+    g_autoptr(GRegex) hcl =
+        g_regex_new("\\bprovider\\s*\"?[\\w-]+\"?\\s*\\{", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) json = g_regex_new("\"provider\"\\s*:\\s*[\\[{]", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GPtrArray) files = bundle_files(template);
+    FOR_EACH (const BundleFile, file, files) {
+        bool is_hcl = g_str_has_suffix(file->path, ".tf") || g_str_has_suffix(file->path, ".tofu");
+        bool is_json =
+            g_str_has_suffix(file->path, ".tf.json") || g_str_has_suffix(file->path, ".tofu.json");
+        gsize size = 0;
+        const char *text = g_bytes_get_data(file->content, &size);
+        if (size > 0 && (is_hcl || is_json) &&
+            g_regex_match_full(is_hcl ? hcl : json, text, (gssize)size, 0, 0, NULL, NULL))
+            return true;
+    }
+    return false;
+}
+
+/* Huawei's provider gives these ids to every block, even one for another region or account. Without
+   them it looks up each block's own. What a credentials command prints is the operator's choice. */
+static void drop_default_ids(json_t *env, const Cloud *cloud, const Job *job)
+{
+    if (cloud->settings->credentials.kind != SOURCE_HUAWEI || !job->template ||
+        !has_provider_block(job->template))
+        return;
+    json_object_del(env, HW_PROJECT_ID);
+    json_object_del(env, HW_DOMAIN_ID);
+}
 
 JobKeys *job_keys_fetch(Cloud *cloud, const Job *job, bool (*gave_up)(void *data), void *data,
                         GError **error)
@@ -24,6 +56,8 @@ JobKeys *job_keys_fetch(Cloud *cloud, const Job *job, bool (*gave_up)(void *data
     if (!keys->env)
         return NULL;
     json_object_update(keys->env, credentials ? credentials->env : NULL);
+    if (credentials)
+        drop_default_ids(keys->env, cloud, job);
     return g_steal_pointer(&keys);
 }
 

@@ -7,8 +7,8 @@ import test from 'node:test';
 import { answer, CloudSite, PROD, suite } from '../../harness/cloud.js';
 
 // A key and a self-signed certificate, which is then its own authority.
-function certificate(name) {
-  const options = '-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=fake';
+function certificate(name, subject = 'fake') {
+  const options = `-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=${subject}`;
   const pem = execFileSync('openssl', ['req', ...options.split(' '), '-addext', `subjectAltName=${name}`], {
     stdio: 'pipe',
   }).toString();
@@ -73,6 +73,22 @@ suite('the way to the cloud', () => {
     site.configure({ huawei: { ca_file: undefined } });
     assert.match((await site.cli('org sync', [1, 2])).err, /certificate/);
     assert.deepEqual(site.cloud.calls, []);
+  });
+
+  test("ca_file takes the place of the system's authorities", async (t) => {
+    const site = await startSecure(t);
+    site.write('system/ca-certificates.crt', site.read('ca.pem'));
+    const hash = execFileSync('openssl', ['x509', '-noout', '-hash', '-in', `${site.dir}/ca.pem`])
+      .toString()
+      .trim();
+    site.write(`system/${hash}.0`, site.read('ca.pem'));
+    site.write('ca.pem', certificate('DNS:other.invalid', 'other').cert);
+    const plain = site.commandLine.bind(site);
+    const mounts = ['--dev-bind', '/', '/', '--bind', `${site.dir}/system`, '/etc/ssl/certs'];
+    site.commandLine = (command) => ['bwrap', ...mounts, ...plain(command)];
+    assert.match((await site.cli('org sync', [1, 2])).err, /certificate/);
+    site.configure({ huawei: { ca_file: undefined } });
+    await site.cli('org sync');
   });
 
   test('a certificate for another name is refused', async (t) => {

@@ -36,6 +36,32 @@ async function waitForPolls(cloud) {
 }
 
 suite('the rfs executor', () => {
+  test("a trust agency is named by its URN in the target's account", async (t) => {
+    const site = await start(t, { rfs: { agency: 'iam::*:agency:Trusted' } });
+    await site.createSet('rfs');
+    await site.cli(`instances create s ${PROD}`);
+    assert.deepEqual(site.cloud.stacks.find('a1', NORTH).settings.agencies, [
+      { provider_name: 'huaweicloud', agency_urn: `iam::${idOf('a1')}:agency:Trusted` },
+    ]);
+  });
+
+  test('a deployment that RFS has queued is awaited, and sent only once', async (t) => {
+    const site = await start(t);
+    const { stacks } = site.cloud;
+    await site.createSet('rfs');
+    await site.cli(`instances create s ${PROD}`);
+    const queue = [];
+    const deploy = stacks.deploy.bind(stacks);
+    stacks.deploy = (...request) => queue.push(request) && '00000000-0000-4000-8000-000000000000';
+    const before = site.cloud.callsTo('GetStackMetadata').length;
+    const running = site.cli('deploy s --var value=two');
+    await waitUntil(() => site.cloud.callsTo('GetStackMetadata').length > before + 6);
+    deploy(...queue[0]);
+    await running;
+    assert.deepEqual([queue.length, (await show(site)).outputs], [1, { value: 'two' }]);
+    assert.match((await site.cli('op logs s')).out, /has not yet begun/);
+  });
+
   test('a stack is created, deployed and deleted without tofu, and its events and outputs come back', async (t) => {
     const site = await start(t, { rfs: { agency: 'RFSExecution' } });
     const { cloud } = site;

@@ -13,9 +13,9 @@
 
 #define PLAN_HAS_EXPIRED "RF.10012545"
 
-/* Limits on polls of a stack that does not yet show a request that RFS has accepted. */
+/* Counts of polls of a stack that does not yet show a request that RFS has accepted. */
 enum {
-    MAX_UNCHANGED_LOOKS = 20,
+    LOOKS_BEFORE_QUEUE_NOTICE = 4,
     LOOKS_BEFORE_SAME_FAILURE = 4,
 };
 
@@ -170,10 +170,11 @@ static void decide(Run *run)
     } else if (shows_outcome(run)) {
         run->maybe_sent = true;
         outcome_collect(run);
-    } else if (run->accepted && ++run->unchanged_looks < MAX_UNCHANGED_LOOKS) {
-        run_wait(run, look);
     } else if (run->accepted) {
-        run_give_up(run, JOB_FAILED, "RFS accepted the request, but the stack does not show it.");
+        /* RFS may queue a request for hours, so only the job's timeout ends this wait. */
+        if (++run->unchanged_looks == LOOKS_BEFORE_QUEUE_NOTICE)
+            run_log(run, "RFS has accepted the request, but has not yet begun. Waiting.");
+        run_wait(run, look);
     } else if (job->plan && job->kind == JOB_DESTROY) {
         planning_list_resources(run, look, check_resources);
     } else if (job->plan) {

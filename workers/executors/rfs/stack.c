@@ -1,5 +1,7 @@
 #include "workers/executors/rfs/stack.h"
 
+#include <string.h>
+
 bool stack_has_status(const Run *run, const char *status)
 {
     return g_strcmp0(json_text(run->stack, "status"), status) == 0;
@@ -15,6 +17,18 @@ char *stack_scratch_name(const Job *job)
     return g_strconcat("stackfan-preview-", job->attempt_id, NULL);
 }
 
+/* RFS finds a trust agency only by its URN. A home that uses STS has trust agencies. */
+static json_t *agency_entry(const Run *run, const char *agency)
+{
+    bool is_urn = strchr(agency, ':') != NULL;
+    if (!is_urn && !run->runs->cloud->settings->credentials.through_sts)
+        return json_pack("{ss ss}", "provider_name", "huaweicloud", "agency_name", agency);
+    g_autoptr(GString) urn = g_string_new(is_urn ? "" : "iam::*:agency:");
+    g_string_append(urn, agency);
+    g_string_replace(urn, "*", run->job->target->account_id, 1);
+    return json_pack("{ss ss}", "provider_name", "huaweicloud", "agency_urn", urn->str);
+}
+
 json_t *stack_creation(const Run *run, json_t *inputs)
 {
     /* A member's set may not use the operator's agency, which no target has granted to it. */
@@ -23,9 +37,7 @@ json_t *stack_creation(const Run *run, json_t *inputs)
     json_put_text(inputs, "description",
                   "Managed by Stackfan. Change it only through its stack set.");
     if (agency)
-        json_object_set_new(
-            inputs, "agencies",
-            json_pack("[{ss ss}]", "provider_name", "huaweicloud", "agency_name", agency));
+        json_object_set_new(inputs, "agencies", json_pack("[o]", agency_entry(run, agency)));
     return inputs;
 }
 
