@@ -243,6 +243,8 @@ static json_t *handle(Exchange *exchange, GError **error)
     if (!call)
         return NULL;
     call->base_url = origin->base_url;
+    call->is_from_cli = g_str_has_prefix(
+        json_text_or(json_field(exchange->request, "headers"), "user-agent", ""), "stackfan/");
     g_autoptr(GError) refusal = NULL;
     const char *project_id = json_text(exchange->route.args, "project_id");
     g_autoptr(json_t) body = !project_id || project_enter(call, project_id, &refusal)

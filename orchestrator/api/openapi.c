@@ -16,10 +16,13 @@ json_t *openapi_load(void)
 }
 
 /* The path's parameters if it fits `pattern`, else NULL. */
-static json_t *match_path(const char *pattern, char **segments)
+static json_t *match_path(const char *pattern, char **segments, const json_t *operation)
 {
     g_auto(GStrv) parts = g_strsplit(pattern, "/", -1);
-    if (g_strv_length(parts) != g_strv_length(segments))
+    guint count = g_strv_length(parts);
+    bool has_slash =
+        g_strv_length(segments) == count + 1 && json_flag(operation, "x-slash-in-last-parameter");
+    if (count != g_strv_length(segments) && !has_slash)
         return NULL;
     g_autoptr(json_t) values = json_object();
     for (guint i = 0; parts[i]; i++) {
@@ -29,7 +32,9 @@ static json_t *match_path(const char *pattern, char **segments)
             continue;
         }
         g_autofree char *name = g_strndup(parts[i] + 1, strlen(parts[i]) - 2);
-        g_autofree char *value = g_uri_unescape_string(segments[i], NULL);
+        g_autofree char *escaped =
+            parts[i + 1] ? g_strdup(segments[i]) : g_strjoinv("/", segments + i);
+        g_autofree char *value = g_uri_unescape_string(escaped, NULL);
         json_put_text(values, name, value);
     }
     return g_steal_pointer(&values);
@@ -102,7 +107,8 @@ static bool take_body(const json_t *document, const json_t *request, const Route
     if (!schema)
         return true;
     if (!body)
-        return fail(error, ERR_NO_BODY, "the request needs a JSON body");
+        return !json_flag(json_field(route->operation, "requestBody"), "required") ||
+               fail(error, ERR_NO_BODY, "the request needs a JSON body");
     if (!validation_check(document, schema, body, NULL, error))
         return false;
     JSON_EACH_FIELD (name, value, body)
@@ -128,7 +134,7 @@ bool openapi_find_route(const json_t *document, const json_t *request, Route *ro
     g_auto(GStrv) segments = g_strsplit(path, "/", MAX_SEGMENTS);
     JSON_EACH_FIELD (pattern, methods, json_field(document, "paths")) {
         const json_t *operation = json_field(methods, method);
-        json_t *args = operation ? match_path(pattern, segments) : NULL;
+        json_t *args = operation ? match_path(pattern, segments, operation) : NULL;
         if (!args)
             continue;
         const char *status =

@@ -57,6 +57,8 @@ static HttpReply *send_signed(const Remote *remote, const json_t *request, GErro
         body ? strlen(body) : 0};
     g_autofree char *authorization = signing_sign(&wire, remote->access_key, remote->secret_key);
     json_put_text(headers, "authorization", authorization);
+    /* The server then masks every secret, even those that this key sent through RFS's routes. */
+    json_put_text(headers, "user-agent", "stackfan/" STACKFAN_VERSION);
     g_autofree char *url = g_strconcat(remote->endpoint, wire.path, *query ? "?" : "", query, NULL);
     HttpCall call = {wire.method,
                      url,

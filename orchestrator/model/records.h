@@ -73,9 +73,8 @@ typedef struct {
     Id id;
     RevisionNumber number;
     char *template_digest;
-    json_t *variables; /* see template/variables.h */
-    json_t
-        *variable_texts; /* {"vars_body", "vars_uri_content"} as an RFS client gave them, or NULL */
+    json_t *variables;      /* see template/variables.h */
+    json_t *variable_texts; /* as in template/sent_texts.h, or NULL */
     char *provider_lock;
     json_t *rules_and_dependencies; /* {"rules", "dependencies"}, or NULL; see targeting/rules.h */
 } Revision;

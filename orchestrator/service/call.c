@@ -146,6 +146,15 @@ char *call_person(const Call *call)
     return g_strconcat(call->receipt.entry->principal, "@", call->caller.account_id, NULL);
 }
 
+char *call_sender(const Call *call)
+{
+    const Credential *credential = call->credential;
+    return credential && !call->is_from_cli
+               ? g_strdup_printf("%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT, credential->id,
+                                 credential->create_time)
+               : NULL;
+}
+
 const char *call_reason(const Call *call)
 {
     return call->receipt.entry->reason;

@@ -19,6 +19,7 @@ struct Call {
     const Credential *credential; /* NULL for the home's owner, and on a public route */
     Receipt receipt;
     const char *base_url; /* the URL by which the client reaches the server; NULL on the socket */
+    bool is_from_cli;     /* by its own account, so it may only take rights away */
     int cancel_fd;        /* readable once the client has given up; may be -1 */
     char *region;         /* of the project that the route names, if it names one */
     char *lock_key;
@@ -70,6 +71,9 @@ Ledger *call_ledger(Call *call);
 
 /* "PRINCIPAL@ACCOUNT". */
 char *call_person(const Call *call);
+/* Names the caller's key or user, and no later one of the same name. NULL for the home's owner, and
+   for Stackfan's own commands, which neither send RFS's values nor print secrets. */
+char *call_sender(const Call *call);
 /* The reason that the caller gave, or NULL. */
 const char *call_reason(const Call *call);
 /* Whether the caller is limited to SERVICE_MANAGED sets. */

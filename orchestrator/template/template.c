@@ -168,7 +168,10 @@ static bool declare(Template *template, const SourceFile *file, const HclNode *b
         declaration->takes_text =
             g_str_equal(type, "string") || g_str_equal(type, "number") || g_str_equal(type, "bool");
     if (sensitive)
-        declaration->sensitive = !g_str_equal(sensitive, "false");
+        declaration->marked_sensitive = !g_str_equal(sensitive, "false");
+    if (hcl_attribute(block, "ephemeral"))
+        declaration->ephemeral = !g_str_equal(hcl_attribute(block, "ephemeral"), "false");
+    declaration->sensitive = declaration->marked_sensitive || declaration->ephemeral;
     if (hcl_attribute(block, "default"))
         string_replace(&declaration->default_value, hcl_attribute(block, "default"));
     return true;

@@ -16,7 +16,9 @@ typedef struct {
     char *origin;        /* the file and line of its declaration */
     char *default_value; /* HCL; NULL if the variable is required */
     bool takes_text;     /* tofu reads --var as plain text for it, not as HCL */
-    bool sensitive;
+    bool sensitive;      /* its value is a secret, for either of the next two reasons */
+    bool marked_sensitive;
+    bool ephemeral;
 } Declaration;
 
 typedef struct {

@@ -140,7 +140,10 @@ json_t *variables_from_patch(const json_t *patch, const Template *template, GErr
 {
     g_autoptr(json_t) values = json_object();
     JSON_EACH (entry, json_field(patch, "set")) {
-        if (read_entry(entry, template, values, error))
+        const char *name = json_text(entry, "name");
+        bool is_ignored = json_flag(patch, "ignore_undeclared") && !variables_is_builtin(name) &&
+                          !template_declaration(template, name);
+        if (is_ignored || read_entry(entry, template, values, error))
             continue;
         if (json_text(entry, "origin"))
             g_prefix_error(error, "%s: ", json_text(entry, "origin"));
@@ -272,7 +275,7 @@ json_t *variables_encrypted(const json_t *values)
     return envelopes;
 }
 
-static bool is_sensitive(const char *name, const json_t *entry, const Template *template)
+bool variables_is_sensitive(const char *name, const json_t *entry, const Template *template)
 {
     const Declaration *declaration = template_declaration(template, name);
     return json_flag(entry, "sensitive") || (declaration && declaration->sensitive);
@@ -283,54 +286,9 @@ json_t *variables_masked(const json_t *values, const Template *template)
     json_t *shown = json_object();
     JSON_EACH_FIELD (name, entry, values) {
         const char *source =
-            is_sensitive(name, entry, template) ? TEXT_MASK : json_text(entry, "value");
+            variables_is_sensitive(name, entry, template) ? TEXT_MASK : json_text(entry, "value");
         json_t *literal = hcl_literal(source);
         json_object_set_new(shown, name, literal ? literal : json_string(source));
-    }
-    return shown;
-}
-
-/* `given` is the text that `values` came from, or NULL. */
-static char *masked_text(const json_t *values, const char *given, const Template *template)
-{
-    g_autoptr(json_t) masked = json_copy((json_t *)values);
-    JSON_EACH_FIELD (name, entry, values)
-        if (is_sensitive(name, entry, template))
-            json_object_set_new(masked, name, json_pack("{ss}", "value", "\"" TEXT_MASK "\""));
-    return given && json_equal(masked, values) ? g_strdup(given) : variables_to_tfvars(masked);
-}
-
-static json_t *masked_structure(const json_t *values, const json_t *given, const Template *template)
-{
-    json_t *shown = json_deep_copy(given);
-    JSON_EACH (item, shown) {
-        const char *name = json_text(item, "var_key");
-        if (!json_field(item, "encryption") &&
-            is_sensitive(name, json_field(values, name), template))
-            json_put_text(item, "var_value", TEXT_MASK);
-    }
-    return shown;
-}
-
-json_t *variables_masked_texts(const json_t *values, const json_t *texts, const Template *template)
-{
-    json_t *shown = json_object();
-    g_autofree char *all =
-        !texts && json_object_size(values) ? masked_text(values, NULL, template) : NULL;
-    json_put_text(shown, "vars_body", all);
-    JSON_EACH_FIELD (field, text, texts) {
-        if (json_is_array(text)) {
-            json_object_set_new(shown, field, masked_structure(values, text, template));
-            continue;
-        }
-        g_autoptr(json_t) entries = json_array();
-        g_autoptr(json_t) own = json_object();
-        variables_read_file(json_string_value(text), field, entries, NULL);
-        JSON_EACH (entry, entries)
-            json_object_set(own, json_text(entry, "name"),
-                            json_field(values, json_text(entry, "name")));
-        g_autofree char *masked = masked_text(own, json_string_value(text), template);
-        json_put_text(shown, field, masked);
     }
     return shown;
 }
@@ -349,7 +307,7 @@ GPtrArray *variables_secrets(const json_t *values, const Template *template)
 {
     GPtrArray *secrets = strings_new();
     JSON_EACH_FIELD (name, entry, values)
-        if (is_sensitive(name, entry, template))
+        if (variables_is_sensitive(name, entry, template))
             add_secret(secrets, json_text(entry, "value"));
     FOR_EACH (const Declaration, declaration, template->declarations)
         if (declaration->sensitive && declaration->default_value)

@@ -7,7 +7,8 @@
    A patch is {"set": [{"name", "text" or "expression", "sensitive", "origin"}], "unset": [NAME]}. A
    "text" is read as tofu reads -var, or is ciphertext if the entry has RFS's "encryption". Later
    entries win. A patch with "replace": true discards all earlier values, and its "texts" holds what
-   an RFS client sent. */
+   an RFS client sent, as in sent_texts.h. With "ignore_undeclared": true, it drops the names that
+   the template lacks. */
 #pragma once
 
 #include "accounts/org.h"
@@ -43,9 +44,8 @@ char *variables_to_tfvars(const json_t *values);
 json_t *variables_encrypted(const json_t *values);
 /* For display: {NAME: value}, with sensitive values masked and other expressions as source. */
 json_t *variables_masked(const json_t *values, const Template *template);
-/* Returns {"vars_body", "vars_uri_content", "vars_structure"} from `texts` as given, but rewrites
-   any text with a sensitive value to mask it. If `texts` is NULL, all values are in vars_body. */
-json_t *variables_masked_texts(const json_t *values, const json_t *texts, const Template *template);
+/* Whether a stored value is a secret. */
+bool variables_is_sensitive(const char *name, const json_t *entry, const Template *template);
 /* Returns the texts of sensitive values and sensitive defaults, to keep out of logs. */
 GPtrArray *variables_secrets(const json_t *values, const Template *template);
 /* Whether the template declares a stackfan_* variable that changes when an account does. */

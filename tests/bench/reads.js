@@ -60,7 +60,8 @@ async function timePages(get) {
   for (let i = 0; i < PAGE_CALLS; i++) {
     first.push((await get(`${SET}/stack-instances`, { limit: PAGE })).milliseconds);
     const page = await get(`${SET}/stack-instances`, { limit: PAGE, marker: PAGE + 1 });
-    assert.deepEqual(page.json().page_info, { current_count: PAGE });
+    const { current_count, next_marker } = page.json().page_info;
+    assert.deepEqual([current_count, next_marker], [PAGE, undefined]);
     last.push(page.milliseconds);
   }
   return { 'first page': percentile(first, 0.5), 'last page': percentile(last, 0.5) };

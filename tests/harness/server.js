@@ -38,7 +38,11 @@ accounts:
 // Returns the route.
 function checkAgainstSchema(method, pathname, answer) {
   const route = ROUTES.find(
-    (each) => each.method === method && new RegExp(`^${each.pattern.replace(/{\w+}/g, '[^/]*')}$`).test(pathname),
+    (each) =>
+      each.method === method &&
+      new RegExp(
+        `^${each.pattern.replace(/{\w+}/g, '[^/]*')}${each['x-slash-in-last-parameter'] ? '(/[^/]*)?' : ''}$`,
+      ).test(pathname),
   );
   let pointer = 'components/schemas/Error';
   if (answer.status < 400) {

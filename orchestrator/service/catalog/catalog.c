@@ -131,7 +131,9 @@ static bool read_addition(Call *call, const CatalogRequest *request, const Catal
 
 static bool mentions_version(const CatalogRequest *request)
 {
-    return request->item.version || request->module_uri || request->files ||
+    /* RFS ignores a module's version that comes without content, but not a provider's. */
+    bool is_ignored = request->template.is_rfs && g_str_equal(request->item.kind, "module");
+    return (request->item.version && !is_ignored) || request->module_uri || request->files ||
            request->function_graph_urn || request->archive_base64;
 }
 

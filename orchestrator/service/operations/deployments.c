@@ -14,6 +14,7 @@
 #include "support/text.h"
 #include "targeting/reconciliation.h"
 #include "targeting/skips.h"
+#include "template/sent_texts.h"
 
 static void note_revisions(const Deployment *deployment)
 {
@@ -103,6 +104,9 @@ static json_t *commit(const Deployment *deployment, GError **error)
         audit_deployment(deployment);
     }
     note_retained(deployment);
+    g_autofree char *ignored = sent_texts_warning(draft->revision->variable_texts);
+    if (ignored && deployment->revises)
+        proposal_notice(proposal, "%s", ignored);
     if (draft->template->own_login_origin && proposal->call->home->cloud->keys)
         proposal_notice(proposal, "%s: " OWN_LOGIN_WARNING, draft->template->own_login_origin);
     proposal_write(proposal);
@@ -116,8 +120,7 @@ static json_t *commit(const Deployment *deployment, GError **error)
     return proposal_commit(proposal, error);
 }
 
-/* The provider would pair that region with another's project, and instances would share resources.
- */
+/* An account's instances would all deploy to that one region, and share resources. */
 static bool check_regions(const Deployment *deployment, GError **error)
 {
     const char *fixed = deployment->proposal->call->home->cloud->keys

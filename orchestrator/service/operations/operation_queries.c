@@ -130,7 +130,7 @@ static json_t *read_progress(Call *call, const TaskListRequest *request, bool *q
     g_auto(FoundOperation) found = {0};
     g_auto(Listing) listing = {0};
     if (!find_to_show(&found, call, &request->operation, error) ||
-        !listing_read(&listing, &request->list, NULL, NULL, error))
+        !listing_read_forward(&listing, &request->list, error))
         return NULL;
     OVERLOOK_DAMAGE(call->store);
     Page page = {.after = listing.page.after, .limit = listing.page.limit - 1};
@@ -203,7 +203,7 @@ static json_t *list_task_views(Call *call, const TaskListRequest *request, bool 
     g_auto(FoundOperation) found = {0};
     g_auto(Listing) listing = {0};
     if (!find_operation(&found, call, &request->operation, error) ||
-        !listing_read(&listing, &request->list, NULL, NULL, error))
+        !listing_read_forward(&listing, &request->list, error))
         return NULL;
     if (with_logs)
         listing.page.limit = LOG_PAGE_SIZE + 1;

@@ -67,6 +67,7 @@ ResolvedTargets *resolved_targets_find(Call *call, const StackSet *set, Action a
 {
     g_autoptr(ResolvedTargets) resolved = resolved_targets_unselected(call, set);
     bool forgets = options->retain_all_resources;
+    resolved->accounts_uri = json_text(options->deployment_targets, "domain_ids_uri");
     if (!add_part(resolved, call, set, action, options->deployment_targets, forgets, error))
         return NULL;
     JSON_EACH (targets,
@@ -81,7 +82,7 @@ ResolvedTargets *resolved_targets_find(Call *call, const StackSet *set, Action a
 ResolvedTargets *resolved_targets_unselected(Call *call, const StackSet *set)
 {
     ResolvedTargets resolved = {scope_from_json(set->scope), instances_all(call->store, set->id),
-                                NULL, list_new(selection_free)};
+                                .parts = list_new(selection_free)};
     return g_memdup2(&resolved, sizeof resolved);
 }
 
@@ -103,6 +104,7 @@ bool resolved_targets_propose(const ResolvedTargets *resolved, Proposal *proposa
                               const json_t *preferences, GError **error)
 {
     g_autoptr(json_t) targets = targets_to_json(resolved->selection->targets);
+    json_put_text(targets, "domain_ids_uri", resolved->accounts_uri);
     if (!proposal_set_targets(proposal, targets, proposal->set->preferences, preferences, error))
         return false;
     FOR_EACH (const Selected, item, resolved->selection->selected)

@@ -9,7 +9,8 @@ typedef struct {
     Scope *scope;
     GPtrArray *instances;
     Selection *selection;
-    GPtrArray *parts; /* of Selection, if `selection` is the union of several; else empty */
+    GPtrArray *parts;         /* of Selection, if `selection` is the union of several; else empty */
+    const char *accounts_uri; /* the request's domain_ids_uri, if any */
 } ResolvedTargets;
 
 /* Only a creation or a deletion takes `more_targets`. */

@@ -8,6 +8,7 @@
 #include "support/list.h"
 #include "targeting/rules.h"
 #include "template/declarations.h"
+#include "template/sent_texts.h"
 #include "template/variables.h"
 
 #include <string.h>
@@ -188,7 +189,6 @@ Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *chan
     draft->revision = g_new(Revision, 1);
     *draft->revision = (Revision){
         .number = revisions_next_number(call->store, set->id, false),
-        .variable_texts = json_incref(json_field(changes->vars_patch, "texts")),
         .template_digest = g_strdup(bundle_digest(draft->template->stored)),
         .variables = patch_values(latest ? latest->variables : NULL, changes->vars_patch,
                                   draft->template, error),
@@ -199,6 +199,10 @@ Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *chan
                                        &draft->revision->rules_and_dependencies, error) ||
         !settle_providers(call, set, draft, latest, error))
         return NULL;
+    bool keeps_values = latest && json_equal(latest->variables, draft->revision->variables);
+    draft->revision->variable_texts = sent_texts_for_revision(
+        json_field(changes->vars_patch, "texts"), keeps_values ? latest->variable_texts : NULL,
+        draft->revision->variables, draft->template);
     draft->dropped = strings_new();
     JSON_EACH_FIELD (name, value, latest ? latest->variables : NULL)
         if (!json_object_get(draft->revision->variables, name))

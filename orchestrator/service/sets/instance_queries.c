@@ -13,6 +13,7 @@
 #include "store/stacks.h"
 #include "store/tasks.h"
 #include "support/text.h"
+#include "template/sent_texts.h"
 #include "template/variables.h"
 
 static json_t *list_as(Call *call, const SetListRequest *request, const char *key, ItemView view,
@@ -55,10 +56,11 @@ json_t *instance_service_list_outputs(Call *call, const SetListRequest *request,
     return list_as(call, request, "instances", outputs_view, error);
 }
 
-static json_t *view_var_overrides(const Instance *instance, const Draft *draft)
+static json_t *view_var_overrides(const Call *call, const Instance *instance, const Draft *draft)
 {
+    g_autofree char *reader = call_sender(call);
     json_t *view =
-        variables_masked_texts(instance->overrides, instance->override_texts, draft->template);
+        sent_texts_view(instance->override_texts, instance->overrides, draft->template, reader);
     json_t *inherited = json_array();
     JSON_EACH_FIELD (name, value, draft->revision->variables)
         if (!json_object_get(instance->overrides, name))
@@ -81,7 +83,7 @@ json_t *instance_service_show(Call *call, const InstanceAddress *request, GError
     g_auto(FactReader) reader = fact_reader_new(call, set);
     json_t *view = view_instance(&reader, instance);
     if (json_object_size(instance->overrides))
-        json_object_set_new(view, "var_overrides", view_var_overrides(instance, draft));
+        json_object_set_new(view, "var_overrides", view_var_overrides(call, instance, draft));
     json_object_set_new(view, "overrides", variables_masked(instance->overrides, draft->template));
     if (call_check_action(call, "rf:stackSet:listOutputs", NULL))
         json_object_set_new(view, "outputs", stacks_outputs(call->store, instance->stack.id));

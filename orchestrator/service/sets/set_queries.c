@@ -4,6 +4,7 @@
 #include "service/sets/draft.h"
 #include "service/sets/promotions.h"
 #include "service/views/listing.h"
+#include "service/views/stack_views.h"
 #include "service/views/views.h"
 #include "store/instances.h"
 #include "store/revisions.h"
@@ -74,9 +75,7 @@ json_t *set_service_show(Call *call, const SetRef *ref, GError **error)
                         variables_masked(draft->revision->variables, draft->template),
                         "template_digest", draft->revision->template_digest, "instance_count",
                         instances_count(call->store, set->id)));
-    json_object_update_new(view, variables_masked_texts(draft->revision->variables,
-                                                        draft->revision->variable_texts,
-                                                        draft->template));
+    view_put_sent_values(view, call, draft->revision, draft->template);
     json_put_text(view, "auto_deploy_principal", json_text(set->auto_deployer, "principal"));
     put_rules_and_dependencies(view, call, draft);
     json_object_set_new(view, "promotion_hold", promotion_service_hold(call, set));

@@ -99,9 +99,14 @@ json_t *execution_plan_show(Call *call, const PlanRef *ref, GError **error)
     g_autoptr(json_t) view = view_plan(call, &found.stack, &found.plan);
     if (found.items)
         json_object_set_new(view, "summary", summary_of(found.items));
-    return view_put_values(view, call, found.stack.set, found.plan.operation->revision, error)
-               ? g_steal_pointer(&view)
-               : NULL;
+    if (!view_put_values(view, call, found.stack.set, found.plan.operation->revision, error))
+        return NULL;
+    /* RFS's clients read only status_message. */
+    const char *warning = json_text(view, "vars_warning");
+    g_autofree char *message =
+        warning ? g_strjoin("\n", warning, json_text(view, "status_message"), NULL) : NULL;
+    json_put_text(view, "status_message", message);
+    return g_steal_pointer(&view);
 }
 
 static void put_side(json_t *view, const char *key, const json_t *value)

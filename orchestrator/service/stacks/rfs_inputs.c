@@ -152,6 +152,8 @@ bool rfs_read_variables(Call *call, const RfsVariables *variables, RevisionChang
         return false;
     if (content && !variables_read_file(content, rules.field, entries, error))
         return fail_as(error, ERR_VARS_FILE);
+    g_autofree char *sender = call_sender(call);
+    json_object_set_new(texts, "senders", sender ? json_pack("[s]", sender) : NULL);
     json_put_text(texts, "vars_body", body);
     json_put_text(texts, "vars_uri_content", content);
     json_t *structure = (json_t *)variables->structure;
@@ -162,8 +164,11 @@ bool rfs_read_variables(Call *call, const RfsVariables *variables, RevisionChang
 bool rfs_read_revision(Call *call, const RfsInputs *inputs, RevisionChanges *changes,
                        GError **error)
 {
-    return rfs_read_template(call, inputs, changes, error) &&
-           rfs_read_variables(call, &inputs->variables, changes, error);
+    if (!rfs_read_template(call, inputs, changes, error) ||
+        !rfs_read_variables(call, &inputs->variables, changes, error))
+        return false;
+    json_object_set_new((json_t *)changes->vars_patch, "ignore_undeclared", json_true());
+    return true;
 }
 
 static Bundle *files_from_uri(const Config *config, const char *field, const char *uri,
@@ -211,9 +216,13 @@ static bool read_account_list(const Config *config, json_t *targets, GError **er
     FetchRules rules = {"domain_ids_uri", MAX_RFS_ACCOUNTS_BYTES, ERR_TOO_LONG, ERR_INVALID};
     g_autofree char *text = fetch_text(config, json_text(targets, rules.field), rules, error);
     g_autoptr(json_t) origins = text ? account_list_parse(text, rules.field, error) : NULL;
-    if (origins)
-        account_list_add_to_targets(origins, targets);
-    return origins != NULL;
+    if (!origins)
+        return false;
+    account_list_add_to_targets(origins, targets);
+    /* The operation shows the URI, and the query of a signed one is a credential. */
+    const char *uri = json_text(targets, rules.field);
+    json_object_set_new(targets, rules.field, json_stringn(uri, strcspn(uri, "?#")));
+    return true;
 }
 
 bool rfs_read_targets(Call *call, TargetOptions *options, GError **error)

@@ -30,12 +30,12 @@ bool rfs_read_template(Call *call, const RfsInputs *inputs, RevisionChanges *cha
 /* Sets a vars_patch that replaces all values. */
 bool rfs_read_variables(Call *call, const RfsVariables *variables, RevisionChanges *changes,
                         GError **error);
-/* Does both. */
+/* Does both. As in a tfvars file, a value for an undeclared variable is then no error. */
 bool rfs_read_revision(Call *call, const RfsInputs *inputs, RevisionChanges *changes,
                        GError **error);
 /* These two set *field to a list of files. A module's `uri` may be NULL, and then sets nothing. */
 bool rfs_read_module(Call *call, const char *uri, const json_t **field, GError **error);
 bool rfs_read_policy(Call *call, const char *body, const char *uri, const json_t **field,
                      GError **error);
-/* Turns domain_ids_uri into domain_ids. */
+/* Adds the accounts at domain_ids_uri as domain_ids. */
 bool rfs_read_targets(Call *call, TargetOptions *options, GError **error);

@@ -10,7 +10,7 @@
 #include "store/stacks.h"
 #include "store/tasks.h"
 #include "support/list.h"
-#include "template/variables.h"
+#include "template/sent_texts.h"
 
 static json_t *listed_stack(Call *call, const void *unused G_GNUC_UNUSED, const void *set)
 {
@@ -40,7 +40,7 @@ static bool put_instance_values(json_t *view, Call *call, const FoundStack *stac
     g_autoptr(Draft) draft = revision ? draft_at(call, stack->set, revision->number, error) : NULL;
     g_autoptr(json_t) values = draft ? inputs_values(revision, inputs) : NULL;
     if (draft)
-        json_object_update_new(view, variables_masked_texts(values, NULL, draft->template));
+        json_object_update_new(view, sent_texts_view(NULL, values, draft->template, NULL));
     return draft || !revision;
 }
 

@@ -69,10 +69,13 @@ bool listing_read(Listing *listing, const ListOptions *options, const char *cons
 {
     const json_t *directions = options->sort_directions;
     int limit = options->limit;
+    const char *marker = text_or(options->marker, "0");
+    bool backward = *marker == '-';
+    bool ascends = g_strcmp0(json_string_value(json_array_get(directions, 0)), "asc") == 0;
     *listing = (Listing){
-        .page = {g_ascii_strtoll(text_or(options->marker, "0"), NULL, 10),
-                 (limit ? limit : DEFAULT_PAGE_SIZE) + 1,
-                 g_strcmp0(json_string_value(json_array_get(directions, 0)), "asc") == 0},
+        .page = {g_ascii_strtoll(marker + backward, NULL, 10),
+                 (limit ? limit : DEFAULT_PAGE_SIZE) + 1, ascends != backward},
+        .backward = backward,
         .filter = {.status = options->status,
                    .account_id = options->place.account_id,
                    .region = options->place.region},
@@ -89,36 +92,60 @@ bool listing_read(Listing *listing, const ListOptions *options, const char *cons
     return true;
 }
 
+bool listing_read_forward(Listing *listing, const ListOptions *options, GError **error)
+{
+    if (!listing_read(listing, options, NULL, NULL, error))
+        return false;
+    listing->forward_only = true;
+    return !listing->backward ||
+           fail(error, ERR_INVALID, "this list is paged forward only; give a next_marker");
+}
+
 void listing_clear(Listing *listing)
 {
     g_clear_pointer(&listing->texts, g_ptr_array_unref);
+}
+
+json_t *listing_page_info(const Listing *listing, size_t count, Id first, Id last, bool has_more)
+{
+    bool has_next = count > 0 && (listing->backward || has_more);
+    bool has_previous = count > 0 && !listing->forward_only &&
+                        (listing->backward ? has_more : listing->page.after != 0);
+    return json_pack("{so* so* sI}", "next_marker",
+                     has_next ? json_sprintf("%" G_GINT64_FORMAT, last) : NULL, "previous_marker",
+                     has_previous ? json_sprintf("-%" G_GINT64_FORMAT, first) : NULL,
+                     "current_count", (json_int_t)count);
 }
 
 json_t *listing_view(const Listing *listing, const char *key, GPtrArray *records, ItemView view,
                      Call *call, const void *owner)
 {
     g_autoptr(GPtrArray) owned = records;
-    json_t *info = json_object();
-    if ((int)owned->len == listing->page.limit) {
-        g_ptr_array_remove_index(owned, owned->len - 1);
-        json_object_set_new(
-            info, "next_marker",
-            json_sprintf("%" G_GINT64_FORMAT, *(const Id *)owned->pdata[owned->len - 1]));
-    }
-    json_put_int(info, "current_count", owned->len);
+    bool has_more = (int)owned->len == listing->page.limit;
+    guint count = owned->len - has_more;
     json_t *items = json_array();
-    FOR_EACH (const void, record, owned)
+    Id first = 0;
+    Id last = 0;
+    for (guint i = 0; i < count; i++) {
+        const void *record = owned->pdata[listing->backward ? count - 1 - i : i];
+        last = *(const Id *)record;
+        first = i == 0 ? last : first;
         json_array_append_new(items, view(call, owner, record));
-    return json_pack("{so so}", key, items, "page_info", info);
+    }
+    return json_pack("{so so}", key, items, "page_info",
+                     listing_page_info(listing, count, first, last, has_more));
 }
 
 json_t *listing_slice(const Listing *listing, const char *key, const json_t *all)
 {
-    size_t start = MIN((size_t)listing->page.after, json_array_size(all));
-    size_t end = MIN(start + (size_t)listing->page.limit - 1, json_array_size(all));
+    size_t size = (size_t)listing->page.limit - 1;
+    size_t marker = MIN((size_t)listing->page.after, json_array_size(all));
+    size_t start = listing->backward ? marker - MIN(marker, size) : marker;
+    size_t end = listing->backward ? marker : MIN(start + size, json_array_size(all));
     json_t *items = json_array();
     for (size_t i = start; i < end; i++)
         json_array_append(items, json_array_get(all, i));
-    return json_pack("{so s{si so*}}", key, items, "page_info", "current_count", (int)(end - start),
-                     "next_marker", end < json_array_size(all) ? json_sprintf("%zu", end) : NULL);
+    bool has_more = listing->backward ? start > 0 : end < json_array_size(all);
+    return json_pack("{so so}", key, items, "page_info",
+                     listing_page_info(listing, end - start, (Id)start, (Id)end, has_more));
 }

@@ -92,7 +92,8 @@ typedef struct {
     Listing listing;
     json_t *fields;
     json_t *views;
-    gint64 last; /* the marker of the last view */
+    Id first; /* the markers of the first and last views */
+    Id last;
     bool has_more;
 } Gathering;
 
@@ -109,20 +110,25 @@ static void gather(Gathering *gathering, Store *store, const Task *task)
     const ListFilter *filter = &gathering->listing.filter;
     Page page = gathering->listing.page;
     g_autoptr(json_t) events = events_of(store, task);
-    for (size_t i = MIN(json_array_size(events), (size_t)POSITIONS);
-         i-- > 0 && !gathering->has_more;) {
+    bool backward = gathering->listing.backward;
+    size_t count = MIN(json_array_size(events), (size_t)POSITIONS);
+    for (size_t step = 0; step < count; step++) {
+        size_t i = backward ? step : count - 1 - step;
         const json_t *event = json_array_get(events, i);
         gint64 marker = task->operation_id * POSITIONS + (gint64)i;
-        if ((page.after && marker >= page.after) ||
+        if ((backward ? marker <= page.after : page.after && marker >= page.after) ||
             !matches(filter->kind, json_text(event, "event_type")) ||
             !matches(filter->resource_type, json_text(event, "resource_type")) ||
             !matches(filter->resource_name, json_text(event, "resource_name")))
             continue;
         gathering->has_more = (int)json_array_size(gathering->views) == page.limit - 1;
-        if (!gathering->has_more) {
-            json_array_append_new(gathering->views, view_event(event, gathering->fields));
-            gathering->last = marker;
-        }
+        if (gathering->has_more)
+            break;
+        size_t gathered = json_array_size(gathering->views);
+        json_array_insert_new(gathering->views, backward ? 0 : gathered,
+                              view_event(event, gathering->fields));
+        gathering->first = MAX(gathering->first, marker);
+        gathering->last = gathered ? MIN(gathering->last, marker) : marker;
     }
 }
 
@@ -142,15 +148,19 @@ json_t *stack_events_list(Call *call, const StackEventsRequest *request, GError 
     g_autoptr(GPtrArray) tasks = tasks_of_stack(call->store, stack.set, stack.instance, PAGE_ALL);
     Id after = gathering.listing.page.after;
     bool found = false;
-    FOR_EACH (const Task, task, tasks) {
+    bool backward = gathering.listing.backward;
+    for (guint i = 0; i < tasks->len; i++) {
+        const Task *task = tasks->pdata[backward ? tasks->len - 1 - i : i];
+        bool is_past_marker = backward ? task->operation_id >= after / POSITIONS
+                                       : !after || task->operation_id <= after / POSITIONS;
         bool is_wanted = !id || (only && task->operation_id == only->id);
         found |= is_wanted;
-        if (is_wanted && !gathering.has_more && (!after || task->operation_id <= after / POSITIONS))
+        if (is_wanted && !gathering.has_more && is_past_marker)
             gather(&gathering, call->store, task);
     }
     if (id && !found)
         return fail_null(error, ERR_NOT_FOUND, "the stack has no deployment %s", id);
-    return json_pack("{sO s{si so*}}", "stack_events", gathering.views, "page_info",
-                     "current_count", (int)json_array_size(gathering.views), "next_marker",
-                     gathering.has_more ? json_sprintf("%" G_GINT64_FORMAT, gathering.last) : NULL);
+    return json_pack("{sO so}", "stack_events", gathering.views, "page_info",
+                     listing_page_info(&gathering.listing, json_array_size(gathering.views),
+                                       gathering.first, gathering.last, gathering.has_more));
 }

@@ -7,6 +7,7 @@
 #include "support/list.h"
 #include "support/text.h"
 #include "template/declarations.h"
+#include "template/sent_texts.h"
 #include "template/variables.h"
 #include "workers/plan/state_resources.h"
 
@@ -29,13 +30,21 @@ json_t *view_stack(const FoundStack *stack)
     return view;
 }
 
+void view_put_sent_values(json_t *view, const Call *call, const Revision *revision,
+                          const Template *template)
+{
+    g_autofree char *reader = call_sender(call);
+    g_autofree char *warning = sent_texts_warning(revision->variable_texts);
+    json_object_update_new(
+        view, sent_texts_view(revision->variable_texts, revision->variables, template, reader));
+    json_put_text(view, "vars_warning", warning);
+}
+
 bool view_put_values(json_t *view, Call *call, const StackSet *set, int revision, GError **error)
 {
     g_autoptr(Draft) draft = draft_at(call, set, revision, error);
     if (draft)
-        json_object_update_new(view, variables_masked_texts(draft->revision->variables,
-                                                            draft->revision->variable_texts,
-                                                            draft->template));
+        view_put_sent_values(view, call, draft->revision, draft->template);
     return draft != NULL;
 }
 

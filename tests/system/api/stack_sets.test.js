@@ -80,7 +80,7 @@ test('a deployment replaces all variables, and overrides name each one once', as
     SETS,
     newSet('s', { template_body: TWO_VARIABLES, vars_body: 'a = "1"\nb = "s3cret"', vars_uri: null, unheard_of: null }),
   );
-  assert.equal((await site.call(boss, 'GET', `${S}/metadata`)).body.vars_body, 'a = "1"\nb = "<sensitive>"\n');
+  assert.equal((await site.call(boss, 'GET', `${S}/metadata`)).body.vars_body, 'a = "1"\nb = "s3cret"');
 
   for (const [var_overrides, message] of [
     [{ vars_body: 'a = "2"' }, "must name 'b'"],
@@ -200,7 +200,9 @@ test('lists page, filter and sort', async (t) => {
     const first = await get(`${S}/stack-instances`, { limit: 10, marker: '', ...sort });
     const second = await get(`${S}/stack-instances`, { limit: 10, marker: first.page_info.next_marker, ...sort });
     assert.deepEqual([...places(first), ...places(second)], wanted);
-    assert.deepEqual(second.page_info, { current_count: 10 });
+    assert.deepEqual([second.page_info.current_count, second.page_info.next_marker], [10, undefined]);
+    const marker = second.page_info.previous_marker;
+    assert.deepEqual(await get(`${S}/stack-instances`, { limit: 10, marker, ...sort }), first);
   }
   assert.deepEqual(
     places(await get(`${S}/stack-instances`, { filter: 'region==cn-1|region==cn-3,stack_domain_id==a2' })),

@@ -66,5 +66,6 @@ test('templates, variables and account lists come from allowed URIs, within the 
     });
   expectStatus(await add({ domain_ids_uri: `${url}/bad.csv` }), 400, undefined, 'domain_ids_uri:2');
   expectStatus(await add({ domain_ids_uri: `${url}/ids.csv`, domain_ids: ['a1'] }), 400, undefined, 'not both');
-  assert.equal((await site.finish(boss, 's', await add({ domain_ids_uri: `${url}/ids.csv` }))).counts.complete, 1);
+  const operation = await site.finish(boss, 's', await add({ domain_ids_uri: `${url}/ids.csv?Signature=s3cret` }));
+  assert.deepEqual([operation.counts.complete, operation.deployment_targets.domain_ids_uri], [1, `${url}/ids.csv`]);
 });

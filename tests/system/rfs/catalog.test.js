@@ -75,7 +75,7 @@ suite(
         ['400 028', PROVIDERS, { ...provider, provider_version: '01.0.0' }],
         ['400 028', PROVIDERS, { ...provider, provider_version: '1.18446744073709551616.0' }],
         ['400 028', PROVIDERS, { ...provider, provider_agency_name: 'a', provider_agency_urn: 'b' }],
-        ['400 001', MODULES, { module_name: 'm', module_version: '1.0.0' }],
+        ['400 001', MODULES, { module_name: 'm', module_uri: project.upload('m.zip', { 'main.tf': PLAIN }) }],
         ['400 022', MODULES, { module_name: 'm', module_version: '1.0.0', module_uri: project.upload('m.tf', PLAIN) }],
         [
           '400 025',

@@ -41,7 +41,7 @@ suite(
       const stack = await project.create('a', inputs);
       assert.deepEqual(
         [stack.status, stack.vars_uri_content, stack.vars_structure],
-        ['DEPLOYMENT_COMPLETE', 'size = 3', [{ var_key: 'secret', var_value: '<sensitive>' }]],
+        ['DEPLOYMENT_COMPLETE', 'size = 3', vars_structure],
       );
       assert.deepEqual((await project.get('stacks/a/outputs')).outputs, [
         { name: 'names', type: '["list","string"]', value: '["a","b","c","d","e"]', sensitive: false },
