@@ -89,8 +89,7 @@ export class Stacks {
   }
 
   // `input` holds the `template`, its `vars`, and the request's `body`. Returns the deployment's id.
-  deploy(call, stack, input, done) {
-    const id = randomUUID();
+  deploy(call, stack, input, done, id = randomUUID()) {
     stack.deployments.push(id);
     stack.earlierInput = stack.input;
     stack.input = input;

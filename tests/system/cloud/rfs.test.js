@@ -52,11 +52,12 @@ suite('the rfs executor', () => {
     await site.cli(`instances create s ${PROD}`);
     const queue = [];
     const deploy = stacks.deploy.bind(stacks);
-    stacks.deploy = (...request) => queue.push(request) && '00000000-0000-4000-8000-000000000000';
+    const id = '00000000-0000-4000-8000-000000000000';
+    stacks.deploy = (...request) => queue.push(request) && id;
     const before = site.cloud.callsTo('GetStackMetadata').length;
     const running = site.cli('deploy s --var value=two');
     await waitUntil(() => site.cloud.callsTo('GetStackMetadata').length > before + 6);
-    deploy(...queue[0]);
+    deploy(...queue[0].slice(0, 3), undefined, id);
     await running;
     assert.deepEqual([queue.length, (await show(site)).outputs], [1, { value: 'two' }]);
     assert.match((await site.cli('op logs s')).out, /has not yet begun/);
