@@ -20,7 +20,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
   "libcurl4 (>= 7.85)" bubblewrap ca-certificates tzdata
   "systemd-standalone-sysusers | systemd | systemd-sysusers")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "tofu | terraform, opa, bash-completion")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "tofu | terraform, git, opa, bash-completion")
 
 set(scripts postinst prerm postrm)
 list(TRANSFORM scripts PREPEND "${CMAKE_SOURCE_DIR}/deploy/debian/"

@@ -203,9 +203,9 @@ export const KINDS = [
     back: restores('set show s'),
   },
   {
-    table: 'template_files',
+    table: 'file_contents',
     columns: ['content'],
-    where: `digest = (SELECT template_digest FROM revisions WHERE ${LATEST})`,
+    where: `hash IN (SELECT hash FROM template_files WHERE digest = (SELECT template_digest FROM revisions WHERE ${LATEST}))`,
     fails: (world) => says(world, 'deploy s', 1, "revision 2 of set 's'", 'deploy --template'),
     back: (world) => world.cli(`deploy s --template ${TEMPLATE}`).then(() => deploysBoth(world)),
   },

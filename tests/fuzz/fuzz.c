@@ -7,6 +7,8 @@ const FuzzTarget FUZZ_TARGETS[] = {
     {"literal", fuzz_literal, false},
     {"template", fuzz_template, false},
     {"variables", fuzz_variables, false},
+    {"address", fuzz_address, false},
+    {"ignore", fuzz_ignore, false},
     {"tosca", fuzz_tosca, false},
     {"filter", fuzz_filter, false},
     {"condition", fuzz_condition, false},

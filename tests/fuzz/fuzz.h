@@ -24,6 +24,8 @@ void fuzz_hcl(const char *text);
 void fuzz_literal(const char *text);
 void fuzz_template(const char *text);
 void fuzz_variables(const char *text);
+void fuzz_address(const char *text);
+void fuzz_ignore(const char *text);
 void fuzz_tosca(const char *text);
 
 void fuzz_filter(const char *text);

@@ -1,5 +1,6 @@
 #include "service/catalog/kinds.h"
 
+#include "modules/credentials.h"
 #include "store/catalog.h"
 #include "support/bounds.h"
 #include "support/list.h"
@@ -24,12 +25,22 @@ CatalogVersion *catalog_kind_find_version(Call *call, const CatalogKind *kind,
                                kind->name, item->name, name ? name : "yet", kind->name, item->name);
 }
 
+/* The item would be useless without the credential, since its modules are fetched later. */
+static bool check_no_credentials(Bundle *files, GError **error)
+{
+    g_autoptr(Bundle) clean = credentials_remove(files, error);
+    return clean && (clean == files || fail(error, ERR_TEMPLATE,
+                                            "a module's source has a credential, which must not be "
+                                            "stored; remove it, or store the item with the "
+                                            "stackfan command, which fetches the module first"));
+}
+
 static bool read_template(Call *call G_GNUC_UNUSED, const CatalogRequest *request,
                           json_t *details G_GNUC_UNUSED, Bundle **files, GError **error)
 {
     *files = bundle_from_json(request->template.changes.template_files, error);
     g_autoptr(Template) template = *files ? template_load(*files, error) : NULL;
-    return template != NULL;
+    return template && check_no_credentials(*files, error);
 }
 
 static bool template_may_lose(Call *call, const CatalogItem *item, const CatalogVersion *version,
@@ -66,7 +77,7 @@ static bool read_module(Call *call G_GNUC_UNUSED, const CatalogRequest *request,
         return false;
     FOR_EACH (const BundleFile, file, all)
         if (template_is_source_file(file->path))
-            return true;
+            return check_no_credentials(*files, error);
     return fail(error, ERR_NO_ROOT_MODULE, "the module has no .tf or .tf.json file");
 }
 

@@ -105,7 +105,7 @@ suite('audit entries', () => {
     const site = new CliSite(t, 1);
     await site.setFrom(TEMPLATE, '--executor noop');
     await site.cli('instances create s --account a1 --region r1');
-    await site.sql(`UPDATE template_files SET content = x'00';
+    await site.sql(`UPDATE file_contents SET content = x'00';
       DROP TRIGGER audit_is_never_changed; UPDATE audit SET changes = x'00' WHERE id = 1`);
     site.write('main.tf', `${TEMPLATE}# edited\n`);
     assert.deepEqual((await changesOf(site, 'deploy s --template main.tf')).revision, [1, 2]);

@@ -47,7 +47,7 @@ suite('templates', () => {
       ['\noutput "x" { value = var.nope }\n', 'on main.tf line 2'],
       ['resource "nosuch_thing" "x" {}\n', 'the template cannot be initialized'],
       ['resource "local_file" "x" { colour = 1 }\n', '"colour" is not expected'],
-      ['terraform {\n  backend "s3" {}\n}\n', 'main.tf:2: remove the backend block'],
+      ['terraform {\n  encryption {}\n}\n', 'main.tf:2: remove the encryption block'],
       [
         `import {
   to = terraform_data.x

@@ -71,6 +71,7 @@ describe('retention', { concurrency: 2 }, () => {
       'revisions',
       'templates',
       'template_files',
+      'file_contents',
       'plans',
       'job_logs',
       'states',
