@@ -18,21 +18,21 @@
     " ((name = ?4 AND (owner_id = ?6 OR ?7 = 'DELEGATED_ADMIN'))"                                  \
     " OR id = (SELECT set_id FROM operations WHERE uuid = ?13)))"
 
-static void shorten(json_t *change, const char *key)
-{
-    const json_t *value = json_field(change, key);
-    g_autofree char *text = value ? json_display(value) : NULL;
-    if (!text || strlen(text) <= MAX_AUDIT_VALUE_BYTES)
-        return;
-    text_truncate(text, MAX_AUDIT_VALUE_BYTES);
-    json_put_text(change, key, text);
-    json_object_set_new(change, "truncated", json_true());
-}
-
 static bool is_long(const json_t *value)
 {
     g_autofree char *text = value ? json_display(value) : NULL;
     return text && strlen(text) > MAX_AUDIT_VALUE_BYTES;
+}
+
+static void shorten(json_t *change, const char *key)
+{
+    const json_t *value = json_field(change, key);
+    if (!is_long(value))
+        return;
+    g_autofree char *text = json_display(value);
+    text_truncate(text, MAX_AUDIT_VALUE_BYTES);
+    json_put_text(change, key, text);
+    json_object_set_new(change, "truncated", json_true());
 }
 
 static json_t *items_not_in(const json_t *list, const json_t *other)

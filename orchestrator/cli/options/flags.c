@@ -19,7 +19,7 @@ static const FlagInfo DECLARED[FLAG_COUNT] = {
     [FLAG_HUAWEI] = {"huawei", NULL, FALSE, "Take the organization and the keys from Huawei Cloud"},
     [FLAG_TEMPLATE] =
         {"template", "PATH", FALSE,
-         "A directory, a .tf, .tf.json, .zip or TOSCA file, or stored:NAME[@VERSION]"},
+         "A directory, file, Git or registry address, or stored:NAME[@VERSION]"},
     [FLAG_PERMISSION_MODEL] = {"permission-model", "MODEL", FALSE,
                                "SERVICE_MANAGED (default) or SELF_MANAGED"},
     [FLAG_DESCRIPTION] = {"description", "TEXT", FALSE, "What it is for"},
