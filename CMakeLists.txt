@@ -41,6 +41,7 @@ pkg_check_modules(GNUTLS REQUIRED IMPORTED_TARGET gnutls)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.85)
 pkg_check_modules(HTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
+pkg_check_modules(NGHTTP2 REQUIRED IMPORTED_TARGET libnghttp2)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 include(cmake/Embed.cmake)
@@ -50,7 +51,8 @@ add_layer(support PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::YAML ${CSV_LIBRA
           PkgConfig::SODIUM PkgConfig::CURL Threads::Threads)
 add_layer(schema support)
 add_layer(accounts support PkgConfig::GNUTLS)
-add_layer(workers accounts support)
+add_layer(workers accounts support PkgConfig::NGHTTP2 PkgConfig::GNUTLS)
+include(cmake/Front.cmake)
 
 set(common model accounts support)
 add_layer(orchestrator/model accounts support m)
