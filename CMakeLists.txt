@@ -51,7 +51,7 @@ add_layer(support PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::YAML ${CSV_LIBRA
           PkgConfig::SODIUM PkgConfig::CURL Threads::Threads)
 add_layer(schema support)
 add_layer(accounts support PkgConfig::GNUTLS)
-add_layer(workers accounts support PkgConfig::NGHTTP2 PkgConfig::GNUTLS)
+add_layer(workers accounts support PkgConfig::ARCHIVE PkgConfig::GNUTLS PkgConfig::NGHTTP2)
 include(cmake/Front.cmake)
 
 set(common model accounts support)

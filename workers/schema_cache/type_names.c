@@ -40,7 +40,7 @@ GHashTable *type_names_new(void)
     return g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
 }
 
-void type_names_scan(GHashTable *names, const char *text, size_t size)
+bool type_names_scan(GHashTable *names, const char *text, size_t size)
 {
     g_autoptr(GString) word = g_string_new(NULL);
     for (size_t at = 0; at < size || word->len > 0;) {
@@ -51,8 +51,11 @@ void type_names_scan(GHashTable *names, const char *text, size_t size)
             if (word->len <= MAX_TYPE_NAME && !g_hash_table_contains(names, word->str))
                 g_hash_table_add(names, g_strdup(word->str));
             g_string_truncate(word, 0);
+            if (g_hash_table_size(names) > MAX_TYPE_WORDS)
+                return false;
         }
     }
+    return true;
 }
 
 bool type_names_rule_out(GHashTable *names, const char *name, size_t size)

@@ -67,10 +67,9 @@ static Schemas load_schemas(const char *directory)
                        load_reply(directory, FRONT_ENTRY "/" ENTRY_IDENTITIES, METHOD_IDENTITIES),
                        NULL};
     g_autoptr(GBytes) names = map_file(directory, FRONT_NAMES);
-    if (names) {
-        schemas.names = type_names_new();
-        type_names_scan(schemas.names, g_bytes_get_data(names, NULL), g_bytes_get_size(names));
-    }
+    g_autoptr(GHashTable) set = type_names_new();
+    if (names && type_names_scan(set, g_bytes_get_data(names, NULL), g_bytes_get_size(names)))
+        schemas.names = g_steal_pointer(&set);
     return schemas;
 }
 
