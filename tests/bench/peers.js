@@ -48,9 +48,10 @@ export async function stackfanRollout(home, fleet) {
 
 /** Terragrunt's fastest ordinary layout: the template is in each unit, so nothing is copied, and init links the providers from the mirror. */
 export class Terragrunt {
-  /** @param {Fleet} fleet */
-  constructor(fleet) {
+  /** @param {Fleet} fleet @param {{template: string, inputs: object, env: object}} [other] in place of the baseline */
+  constructor(fleet, other) {
     this.fleet = fleet;
+    this.other = other;
     this.directory = fs.mkdtempSync(`${WORK}/terragrunt-`);
     fs.writeFileSync(
       `${this.directory}/tofurc`,
@@ -58,11 +59,10 @@ export class Terragrunt {
     );
     for (const [account, region] of placesOf(fleet)) {
       const unit = `${this.directory}/units/${account}/${region}`;
-      fs.cpSync(BASELINE, unit, { recursive: true });
-      fs.writeFileSync(
-        `${unit}/terragrunt.hcl`,
-        `inputs = { stackfan_account_id = "${account}", stackfan_region = "${region}", out = "${this.directory}/out" }\n`,
-      );
+      fs.cpSync(other?.template ?? BASELINE, unit, { recursive: true });
+      const own = other?.inputs ?? { out: `${this.directory}/out` };
+      const inputs = { stackfan_account_id: account, stackfan_region: region, ...own };
+      fs.writeFileSync(`${unit}/terragrunt.hcl`, `inputs = ${JSON.stringify(inputs)}\n`);
     }
   }
 
@@ -84,9 +84,11 @@ export class Terragrunt {
       HOME: this.directory,
       TF_CLI_CONFIG_FILE: `${this.directory}/tofurc`,
       CHECKPOINT_DISABLE: '1',
+      ...this.other?.env,
     };
-    const { seconds, out } = await run([TERRAGRUNT, 'run', '--all', ...options, '--', command], { env });
-    assert.equal(out.split(summary).length - 1, readPolicies(this.directory, this.fleet).length);
+    const { seconds, out } = await run([TERRAGRUNT, 'run', '--all', ...options, '--', ...command.split(' ')], { env });
+    assert.equal(out.split(summary).length - 1, placesOf(this.fleet).length);
+    if (!this.other) readPolicies(this.directory, this.fleet);
     return seconds;
   }
 

@@ -33,9 +33,9 @@ async function terragrunt() {
 console.log(`${count} instances of the baseline, ${JOBS} at once, in seconds`);
 const medians = await takeTurns(rounds, [stackfan, async () => ({ 'bare loop': await bareLoop(fleet) }), terragrunt]);
 for (const [work, target] of [
-  ['first', 2.5],
-  ['redeploy', 2],
-  ['drift', 2],
+  ['first', 3],
+  ['redeploy', 3],
+  ['drift', 3],
 ]) {
   const ratio = medians[`terragrunt ${work}`] / medians[`stackfan ${work}`];
   judge(`${work}: ${ratio.toFixed(2)} times as fast as Terragrunt`, `at least ${target}`, ratio >= target);

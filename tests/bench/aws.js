@@ -1,0 +1,146 @@
+// The real AWS provider on moto, against Terragrunt: node aws.js [INSTANCES [UNITS]]
+// Terragrunt runs UNITS and a third as many. The lower cost of a unit is the one that is compared.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { processesWith, statusOf } from '../harness/processes.js';
+import { Command, waitUntil } from '../harness/program.js';
+import { Home, judge, PROGRAM, WORK } from './measure.js';
+import { JOBS, Terragrunt } from './peers.js';
+
+const [instances = 100, units = 12] = process.argv.slice(2).map(Number);
+assert(instances >= 1 && units >= 3, 'usage: ./dev bench aws [INSTANCES [UNITS]], with at least 3 units');
+const TEMPLATE = fileURLToPath(new URL('aws_baseline', import.meta.url));
+const WORKS = ['first', 'redeploy', 'preview', 'drift'];
+const REGION = 'region-1';
+
+// Nothing that could lead to the real AWS is inherited.
+for (const name of Object.keys(process.env)) if (/^(AWS_|MOTO_)|_proxy$/i.test(name)) delete process.env[name];
+
+async function startMoto() {
+  const log = `${WORK}/moto.log`;
+  const file = fs.openSync(log, 'w');
+  const moto = new Command(['moto_server', '--host', '127.0.0.1', '--port', '0'], { stdio: ['ignore', file, file] });
+  process.on('exit', () => moto.kill('SIGKILL'));
+  const url = await waitUntil(() => {
+    assert(moto.isRunning, fs.readFileSync(log, 'utf8'));
+    return /http:\/\/127\.0\.0\.1:\d+/.exec(fs.readFileSync(log, 'utf8'))?.[0];
+  });
+  return { moto, url };
+}
+
+const { moto, url } = await startMoto();
+const AWS = {
+  AWS_ENDPOINT_URL: url,
+  AWS_REGION: 'us-east-1',
+  AWS_ACCESS_KEY_ID: 'fake-access-key',
+  AWS_SECRET_ACCESS_KEY: 'fake-secret-key',
+  AWS_EC2_METADATA_DISABLED: 'true',
+};
+
+/** Calls one of moto's services that take a query. @param {string} service @param {Record<string, string>} query */
+async function askMoto(service, query) {
+  const credential = `fake/20260101/${AWS.AWS_REGION}/${service}/aws4_request`;
+  const headers = { authorization: `AWS4-HMAC-SHA256 Credential=${credential}, SignedHeaders=host, Signature=0` };
+  return (await fetch(url, { method: 'POST', headers, body: new URLSearchParams(query) })).text();
+}
+
+/** Asks moto, and not the program that was measured. @param {string} prefix @param {number} count */
+async function expectRoles(prefix, count) {
+  const roles = await askMoto('iam', { Action: 'ListRoles', Version: '2010-05-08', MaxItems: '100000' });
+  assert.equal(roles.split(`<RoleName>${prefix}-`).length - 1, count);
+}
+
+/** @param {number} accounts */
+function awsHome(accounts) {
+  const home = new Home(accounts, () => ({
+    workers: JOBS,
+    sandbox: { enabled: true },
+    tofu: { pass_env: Object.keys(AWS) },
+  }));
+  Object.assign(home.env, AWS);
+  return home;
+}
+
+/** Returns the largest sum of resident memory, in MB, among the processes of one first apply. @param {Home} home @param {string} account */
+async function peakOfJob(home, account) {
+  const isOfJob = ({ argv }) => ![PROGRAM, 'stackfan'].includes(argv[0]);
+  let peak = 0;
+  const sampler = setInterval(() => {
+    const processes = processesWith(`AWS_ENDPOINT_URL=${url}`).filter(isOfJob);
+    if (processes.some(({ argv }) => argv.includes('apply')))
+      peak = Math.max(peak, processes.reduce((sum, { pid }) => sum + statusOf(pid, 'VmRSS'), 0));
+  }, 20);
+  await home.operate(`instances create s --account ${account} --region other`, 'complete', 1);
+  clearInterval(sampler);
+  return (1024 * peak) / 1e6;
+}
+
+async function stackfan() {
+  const home = awsHome(instances);
+  const options = `--var prefix=stackfan --max-concurrent ${JOBS} --tolerance ${JOBS - 1}`;
+  const created = await home.run(`set create s --template ${TEMPLATE} ${options}`);
+  const first = await home.operate(`instances create s --ou / --region ${REGION}`, 'complete', instances);
+  await expectRoles('stackfan', instances);
+  const redeploy = await home.operate('deploy s', 'complete', instances);
+  const preview = await home.operate('preview s --var retention_days=90', 'complete', instances);
+  const drift = await home.operate('drift s', 'complete', instances);
+  assert.deepEqual([preview.json.changing_count, drift.json.changing_count], [instances, 0]);
+
+  fs.cpSync(TEMPLATE, `${home.directory}/second`, { recursive: true });
+  fs.appendFileSync(`${home.directory}/second/main.tf`, '# Another template.\n');
+  const second = await home.run(`set create second --template ${home.directory}/second ${options}`);
+  console.log(`  set create: ${created.seconds.toFixed(1)} s; for a second template ${second.seconds.toFixed(1)} s`);
+
+  const cached = await peakOfJob(home, 'account1');
+  home.config.tofu.schema_cache = false;
+  home.save();
+  const uncached = await peakOfJob(home, 'management');
+  home.remove();
+  const seconds = [created.seconds + first.seconds, redeploy.seconds, preview.seconds, drift.seconds];
+  return { each: seconds.map((total) => total / instances), cached, uncached };
+}
+
+/** Returns the seconds that each of WORKS takes for a unit. @param {number} count */
+async function terragrunt(count) {
+  const prefix = `terragrunt${count}`;
+  const fleet = new Terragrunt({ accounts: count, regions: 1 }, { template: TEMPLATE, inputs: { prefix }, env: AWS });
+  const seconds = [
+    await fleet.runAll('apply', '3 added'),
+    await fleet.runAll('apply', '0 added'),
+    await fleet.runAll('plan -out=plan -var=retention_days=90', '1 to change'),
+    await fleet.runAll('plan', 'No changes.'),
+  ];
+  await expectRoles(prefix, count);
+  fleet.remove();
+  return seconds.map((total) => total / count);
+}
+
+/** @param {string} who @param {number[]} each */
+const tell = (who, each) => console.log(`  ${who}: ${WORKS.map((work, i) => `${work} ${each[i].toFixed(2)}`).join(', ')}`);
+
+console.log(`Three AWS resources on moto, ${JOBS} at once, in seconds for each instance`);
+// Moto loads a service at its first call, which neither program should pay for.
+for (const service of ['iam', 'sns', 'sts', 'logs']) await askMoto(service, { Action: 'None' });
+const fewer = Math.ceil(units / 3);
+const small = await terragrunt(fewer);
+tell(`Terragrunt, ${fewer} units`, small);
+const ours = await stackfan();
+tell(`Stackfan, ${instances} instances`, ours.each);
+const large = await terragrunt(units);
+tell(`Terragrunt, ${units} units`, large);
+moto.kill('SIGKILL');
+
+const sum = (values) => values.reduce((a, b) => a + b);
+const linearity = sum(large) / sum(small);
+judge(`a unit of ${units} costs Terragrunt ${linearity.toFixed(2)} times one of ${fewer}`, 'at least 0.85', linearity >= 0.85);
+for (const [i, work] of WORKS.entries()) {
+  const ratio = Math.min(small[i], large[i]) / ours.each[i];
+  judge(`${work}: ${ratio.toFixed(2)} times as fast as Terragrunt`, 'at least 6', ratio >= 6);
+}
+const share = ours.cached / ours.uncached;
+judge(
+  `a job's peak: ${ours.cached.toFixed(0)} MB, which is ${share.toFixed(2)} of the ${ours.uncached.toFixed(0)} without the schema cache`,
+  'at most a third',
+  share <= 1 / 3,
+);
