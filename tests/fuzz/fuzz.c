@@ -3,26 +3,34 @@
 #include "support/text.h"
 
 const FuzzTarget FUZZ_TARGETS[] = {
-    {"hcl", fuzz_hcl, false},
-    {"literal", fuzz_literal, false},
-    {"template", fuzz_template, false},
-    {"variables", fuzz_variables, false},
-    {"tosca", fuzz_tosca, false},
-    {"filter", fuzz_filter, false},
-    {"condition", fuzz_condition, false},
-    {"timetable", fuzz_timetable, true},
-    {"authorization", fuzz_authorization, true},
-    {"organization", fuzz_organization, false},
-    {"accounts", fuzz_accounts, false},
-    {"json", fuzz_json, false},
-    {"state", fuzz_state, false},
-    {"output", fuzz_output, true},
+    {"hcl", fuzz_hcl, .raw = false},
+    {"literal", fuzz_literal, .raw = false},
+    {"template", fuzz_template, .raw = false},
+    {"variables", fuzz_variables, .raw = false},
+    {"tosca", fuzz_tosca, .raw = false},
+    {"filter", fuzz_filter, .raw = false},
+    {"condition", fuzz_condition, .raw = false},
+    {"timetable", fuzz_timetable, .raw = true},
+    {"authorization", fuzz_authorization, .raw = true},
+    {"organization", fuzz_organization, .raw = false},
+    {"accounts", fuzz_accounts, .raw = false},
+    {"json", fuzz_json, .raw = false},
+    {"state", fuzz_state, .raw = false},
+    {"output", fuzz_output, .raw = true},
+    {"schema", .take_bytes = fuzz_schema},
+    {"type_names", .take_bytes = fuzz_type_names},
+    {"handshake", fuzz_handshake, .raw = true},
+    {"relay", .take_bytes = fuzz_relay},
     {0},
 };
 
 void fuzz_run(const FuzzTarget *target, const void *data, size_t size)
 {
     g_autoptr(GBytes) bytes = g_bytes_new(data, size);
+    if (target->take_bytes) {
+        target->take_bytes(bytes);
+        return;
+    }
     g_autofree char *text = target->raw ? g_strndup(data, size) : text_decode(bytes, "input", NULL);
     /* With no room to spare, so that a read past its end is caught. */
     g_autofree char *exact = g_strdup(text);

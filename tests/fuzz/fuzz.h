@@ -10,6 +10,7 @@ typedef struct {
     const char *name; /* also that of its directory in seeds/ */
     void (*take_text)(const char *text);
     bool raw; /* its input is not first checked to be UTF-8 */
+    void (*take_bytes)(GBytes *bytes); /* in place of take_text, for input that may hold NUL */
 } FuzzTarget;
 
 /* Ends with a NULL name. */
@@ -36,3 +37,8 @@ void fuzz_accounts(const char *text);
 void fuzz_json(const char *text);
 void fuzz_state(const char *text);
 void fuzz_output(const char *text);
+
+void fuzz_schema(GBytes *reply);
+void fuzz_type_names(GBytes *text);
+void fuzz_handshake(const char *text);
+void fuzz_relay(GBytes *input);
