@@ -106,6 +106,7 @@ json_t *tofu_settings_to_wire(const TofuSettings *settings)
                   json_from_strings(sandbox->readable), "hidden",
                   json_from_strings(sandbox->hidden), "opa_timeout", settings->opa.timeout);
     json_object_set(wire, "engines", settings->engines);
+    json_object_set_new(wire, "schema_cache", json_boolean(settings->schema_cache));
     json_put_text(wire, "binary", settings->binary);
     json_put_text(wire, "provider_mirror", settings->provider_mirror);
     json_put_text(wire, "opa_binary", settings->opa.binary);
@@ -120,6 +121,7 @@ TofuSettings *tofu_settings_from_wire(const json_t *wire)
         .pass_env = json_to_strings(json_field(wire, "pass_env")),
         .timeout = (int)json_int(wire, "timeout"),
         .stop_grace = (int)json_int(wire, "stop_grace"),
+        .schema_cache = json_flag(wire, "schema_cache"),
         .sandbox = {!json_is_false(json_field(wire, "sandbox")),
                     json_to_strings(json_field(wire, "writable")),
                     json_to_strings(json_field(wire, "readable")),

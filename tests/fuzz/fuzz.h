@@ -9,7 +9,7 @@
 typedef struct {
     const char *name; /* also that of its directory in seeds/ */
     void (*take_text)(const char *text);
-    bool raw; /* its input is not first checked to be UTF-8 */
+    bool raw;                          /* its input is not first checked to be UTF-8 */
     void (*take_bytes)(GBytes *bytes); /* in place of take_text, for input that may hold NUL */
 } FuzzTarget;
 

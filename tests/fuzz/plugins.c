@@ -41,7 +41,8 @@ void fuzz_type_names(GBytes *text)
     g_autofree char **words = (char **)g_hash_table_get_keys_as_array(names, NULL);
     for (char **word = words; *word; word++)
         g_assert_false(type_names_rule_out(again, *word, strlen(*word)));
-    g_assert_false(type_names_rule_out(names, g_bytes_get_data(text, NULL), g_bytes_get_size(text)));
+    g_assert_false(
+        type_names_rule_out(names, g_bytes_get_data(text, NULL), g_bytes_get_size(text)));
 }
 
 void fuzz_handshake(const char *text)

@@ -109,18 +109,23 @@ Test(schema_cache, only_an_optional_schema_without_diagnostics_is_reused)
 
 Test(schema_cache, a_type_is_found_however_it_is_escaped_and_whatever_surrounds_it)
 {
-    static const char *const edges[] = {"\"",  " ", ".",  "=",    "\n",      "(",
+    static const char *const edges[] = {"\"",  " ", ".",    "=",    "\n",      "(",
                                         "\\n", "/", "\\\\", "\\\"", "\xc2\xa0"};
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (int round = 0; round < 5000; round++) {
         g_autoptr(GString) name = g_string_new(NULL);
         g_autoptr(GString) text = random_bytes(random, 20);
-        g_string_append_printf(text, " %s", edges[g_rand_int_range(random, 0, G_N_ELEMENTS(edges))]);
+        g_string_append_printf(text, " %s",
+                               edges[g_rand_int_range(random, 0, G_N_ELEMENTS(edges))]);
         for (int left = g_rand_int_range(random, 1, 12); left > 0; left--) {
             char character = "nrtuU_-a0F"[g_rand_int_range(random, 0, 10)];
             int form = g_rand_int_range(random, 0, 4);
             g_string_append_c(name, character);
-            g_string_append_printf(text, form == 0 ? "\\u%04x" : form == 1 ? "\\U%08X" : "%c", character);
+            g_string_append_printf(text,
+                                   form == 0   ? "\\u%04x"
+                                   : form == 1 ? "\\U%08X"
+                                               : "%c",
+                                   character);
         }
         if (round % 2)
             g_string_append(text, edges[g_rand_int_range(random, 0, G_N_ELEMENTS(edges))]);
@@ -157,15 +162,16 @@ Test(schema_cache, a_job_keeps_the_types_of_its_modules_state_and_plan_or_else_a
         cr_assert(bundle_add(template, files[i][0], content, false, NULL));
     }
     g_autoptr(TempDir) directory = temp_dir_new(g_get_tmp_dir(), "types", NULL);
-    g_autofree char *plan = path_join(directory, "plan");
-    write_zip(plan, "tfstate", "{\"type\":\"in_plan\"}");
+    g_autofree char *path = path_join(directory, "plan");
+    write_zip(path, "tfstate", "{\"type\":\"in_plan\"}");
+    g_autoptr(GBytes) plan = files_read(path, KIB(4), NULL);
     g_autofree char *list = job_types_list(template, "{\"type\":\"in_state\"}", plan);
     g_autoptr(GHashTable) names = names_in(list);
     cr_assert(keeps(names, "in_root") && keeps(names, "in_module") && keeps(names, "in_tofu"));
     cr_assert(keeps(names, "in_state") && keeps(names, "in_plan") && !keeps(names, "in_docs"));
 
-    cr_assert(files_write(directory, "plan", "encrypted", NULL));
-    cr_assert_null(job_types_list(template, NULL, plan));
+    g_autoptr(GBytes) encrypted = BYTES("{\"encrypted_data\": \"\"}");
+    cr_assert_null(job_types_list(template, NULL, encrypted));
     g_autoptr(GString) state = g_string_new(NULL);
     for (int i = 0; i <= MAX_TYPE_WORDS; i++)
         g_string_append_printf(state, "w%d ", i);
@@ -174,8 +180,8 @@ Test(schema_cache, a_job_keeps_the_types_of_its_modules_state_and_plan_or_else_a
 
 Test(schema_cache, keys_reach_the_cache_only_as_names_and_switches)
 {
-    g_autoptr(json_t) keys = json_pack("{ss ss ss ss}", "SECRET", "hunter2", "BETA", "true", "EMPTY",
-                                       "", "TF_VAR_pin", "1");
+    g_autoptr(json_t) keys = json_pack("{ss ss ss ss}", "SECRET", "hunter2", "BETA", "true",
+                                       "EMPTY", "", "TF_VAR_pin", "1");
     g_auto(GStrv) env = schema_cache_add_placeholders(NULL, keys);
     g_autofree char *text = g_strjoinv(" ", env);
     cr_assert_str_eq(text, "SECRET=placeholder BETA=true EMPTY=");
@@ -183,9 +189,13 @@ Test(schema_cache, keys_reach_the_cache_only_as_names_and_switches)
 
 Test(schema_cache, a_handshake_with_anything_unknown_is_refused)
 {
-    static const char *const unknown[] = {"1|7|unix|/a|grpc|",   "2|5|unix|/a|grpc|",
-                                          "1|5|tcp|[::1]:1|grpc|", "1|5|unix|/a|netrpc|",
-                                          "1|5|unix|/a|grpc|TLS", "1|5|unix|/a", ""};
+    static const char *const unknown[] = {"1|7|unix|/a|grpc|",
+                                          "2|5|unix|/a|grpc|",
+                                          "1|5|tcp|[::1]:1|grpc|",
+                                          "1|5|unix|/a|netrpc|",
+                                          "1|5|unix|/a|grpc|TLS",
+                                          "1|5|unix|/a",
+                                          ""};
     Handshake handshake = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(unknown); i++)
         cr_assert_not(handshake_parse(unknown[i], &handshake), "%s", unknown[i]);
@@ -318,8 +328,10 @@ Test(relay, calls_of_any_size_pass_side_by_side_and_unchanged)
 
 Test(relay, a_stored_schema_needs_no_provider_and_a_live_one_is_cut_too)
 {
-    g_autoptr(GBytes) whole = BYTES("\x12\x03\x0a\x01" "a\x12\x03\x0a\x01z");
-    g_autoptr(GBytes) cut = BYTES("\x12\x03\x0a\x01" "a");
+    g_autoptr(GBytes) whole = BYTES("\x12\x03\x0a\x01"
+                                    "a\x12\x03\x0a\x01z");
+    g_autoptr(GBytes) cut = BYTES("\x12\x03\x0a\x01"
+                                  "a");
     chain.schemas.schema = whole;
     g_autoptr(Http2Stream) stdio = call("/plugin.GRPCStdio/StreamStdio");
     g_autoptr(Http2Stream) stored = call("/tfplugin5.Provider/GetSchema");

@@ -101,10 +101,12 @@ static bool run_capture(const SchemaCache *cache, const char *package, const cha
     g_auto(GStrv) env = job_dir_mark(root, g_strdupv(cache->env));
     env = g_environ_setenv(g_environ_setenv(env, "HOME", temp, TRUE), "TMPDIR", temp, TRUE);
     int status = 0;
-    g_autofree char *text = process_run(
-        &(Command){argv[0], (const char *const *)argv, env, temp},
-        (ProcessLimits){CAPTURE_SECONDS, MAX_LOG_HEAD_BYTES, cache->cancel_fd}, &status, NULL, error);
-    return text && (status == 0 || fail(error, ERR_INTERNAL, "%s gave no schemas:\n%s", program, text));
+    g_autofree char *text =
+        process_run(&(Command){argv[0], (const char *const *)argv, env, temp},
+                    (ProcessLimits){CAPTURE_SECONDS, MAX_LOG_HEAD_BYTES, cache->cancel_fd}, &status,
+                    NULL, error);
+    return text &&
+           (status == 0 || fail(error, ERR_INTERNAL, "%s gave no schemas:\n%s", program, text));
 }
 
 /* The provider could write to `output`, so only plain files of the known names are taken. */

@@ -33,7 +33,8 @@ static bool scan_entry(GHashTable *names, Archive *archive, size_t *room)
     g_autoptr(GString) text = g_string_new(NULL);
     char block[KIB(64)];
     la_ssize_t count = 0;
-    while ((count = archive_read_data(archive, block, sizeof block)) > 0 && (size_t)count <= *room) {
+    while ((count = archive_read_data(archive, block, sizeof block)) > 0 &&
+           (size_t)count <= *room) {
         g_string_append_len(text, block, count);
         *room -= (size_t)count;
     }
@@ -41,21 +42,23 @@ static bool scan_entry(GHashTable *names, Archive *archive, size_t *room)
 }
 
 /* A plan is a zip file that holds its own copies of the states and the configuration. */
-static bool scan_plan(GHashTable *names, const char *path)
+static bool scan_plan(GHashTable *names, GBytes *plan)
 {
     g_autoptr(Archive) archive = archive_read_new();
     archive_read_support_format_zip_seekable(archive);
     size_t room = MAX_SHOWN_PLAN_BYTES;
-    int status = archive_read_open_filename(archive, path, KIB(64));
+    int status =
+        archive_read_open_memory(archive, g_bytes_get_data(plan, NULL), g_bytes_get_size(plan));
     for (struct archive_entry *entry = NULL;
-         status == ARCHIVE_OK && (status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK;)
+         status == ARCHIVE_OK &&
+         (status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK;)
         if (g_strcmp0(archive_entry_pathname(entry), "tfplan") != 0 &&
             !scan_entry(names, archive, &room))
             return false;
     return status == ARCHIVE_EOF;
 }
 
-char *job_types_list(const Bundle *template, const char *state, const char *plan)
+char *job_types_list(const Bundle *template, const char *state, GBytes *plan)
 {
     g_autoptr(GHashTable) names = type_names_new();
     bool complete = scan_template(names, template) &&

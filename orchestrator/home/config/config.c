@@ -38,8 +38,8 @@ static const char *const TOP_KEYS[] = {"directory",
                                        "prices",
                                        NULL};
 
-static const char *const TOFU_KEYS[] = {"binary",     "provider_mirror", "pass_env", "timeout",
-                                        "stop_grace", "engines",         NULL};
+static const char *const TOFU_KEYS[] = {"binary",     "provider_mirror", "pass_env",     "timeout",
+                                        "stop_grace", "engines",         "schema_cache", NULL};
 
 static const char *const SANDBOX_KEYS[] = {"enabled", "writable", "readable", NULL};
 static const char *const URI_KEYS[] = {"allow", "ca_file", NULL};
@@ -156,6 +156,7 @@ static bool read_tofu(TofuSettings *tofu, const YamlNode *top, const char *home,
             forced_mirror ? config_absolute(forced_mirror, NULL) : config_absolute(mirror, home);
     return read_pass_env(tofu, map, error) &&
            read_engines(tofu, yaml_get(map, "engines"), home, error) &&
+           yaml_get_bool(map, "schema_cache", &tofu->schema_cache, error) &&
            yaml_get_duration(map, "timeout", &tofu->timeout, error) &&
            yaml_get_duration(map, "stop_grace", &tofu->stop_grace, error);
 }
@@ -317,6 +318,7 @@ static Config *default_config(const char *home)
         .tofu = {.pass_env = strings_new(),
                  .timeout = 6 * HOUR,
                  .stop_grace = 10 * MINUTE,
+                 .schema_cache = true,
                  .opa = {.timeout = 30},
                  .sandbox = {false, strings_new(), strings_new(), strings_new()}},
         .key_file = path_join(home, DEFAULT_KEY_FILE),

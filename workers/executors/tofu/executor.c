@@ -11,6 +11,7 @@
 #include "workers/executor_type.h"
 #include "workers/executors/tofu/alias.h"
 #include "workers/executors/tofu/job_files.h"
+#include "workers/executors/tofu/job_fronts.h"
 #include "workers/executors/tofu/job_outcome.h"
 #include "workers/executors/tofu/layout.h"
 #include "workers/executors/tofu/provider_source.h"
@@ -44,7 +45,7 @@ typedef struct {
     Pool *pool;
     Launcher *launcher;     /* guarded by `lock` */
     int busy;               /* atomic: jobs that are being set up or run */
-    int initializing;       /* atomic: busy jobs that wait for a workspace */
+    int initializing;       /* atomic: busy jobs that wait for a workspace or a schema */
     int holds;              /* atomic: uncommitted stops, which hold back all results */
     int sandbox_proven;     /* atomic */
     Fd detaching;           /* readable once detach is called */
@@ -59,7 +60,7 @@ typedef struct {
     Job *job; /* NULL when reattaching */
     ResultSink sink;
     bool cancelled;
-    Fd ends_init; /* cancels the wait for a workspace; guarded by the executor's lock */
+    Fd ends_init; /* cancels the wait for a workspace or a schema; guarded by the executor's lock */
     char *alias;  /* see alias.h; may be NULL */
 } Attempt;
 
@@ -113,31 +114,35 @@ static void call_off(Attempt *attempt)
         eventfd_write(attempt->ends_init, 1);
 }
 
-static char *wait_for_workspace(Attempt *attempt, const WorkspaceRequest *request, GError **error)
+/* Returns the descriptor that cancels the set-up, until end_init. */
+static int begin_init(Attempt *attempt)
 {
-    const TofuExecutor *executor = attempt->executor;
-    g_auto(Fd) turn = -1;
-    if (executor->host.shares_home) {
-        turn = file_lock_take(executor->locks, bundle_digest(request->template), is_called_off,
-                              attempt, error);
-        if (turn < 0)
-            return NULL;
-    }
-    int cancel_fd = attempt->ends_init >= 0 ? attempt->ends_init : executor->detaching;
-    return workspace_get(executor->cache, request, cancel_fd, error);
+    TofuExecutor *executor = attempt->executor;
+    g_atomic_int_inc(&executor->initializing);
+    LOCK_BLOCK(&executor->lock);
+    attempt->ends_init = eventfd(attempt->cancelled, EFD_CLOEXEC);
+    return attempt->ends_init >= 0 ? attempt->ends_init : executor->detaching;
+}
+
+static void end_init(Attempt *attempt)
+{
+    g_atomic_int_add(&attempt->executor->initializing, -1);
+    LOCK_BLOCK(&attempt->executor->lock);
+    fd_close(&attempt->ends_init);
 }
 
 static char *get_workspace(Attempt *attempt, const WorkspaceRequest *request, GError **error)
 {
-    TofuExecutor *executor = attempt->executor;
-    g_mutex_lock(&executor->lock);
-    attempt->ends_init = eventfd(attempt->cancelled, EFD_CLOEXEC);
-    g_mutex_unlock(&executor->lock);
-    g_atomic_int_inc(&executor->initializing);
-    char *workspace = wait_for_workspace(attempt, request, error);
-    g_atomic_int_add(&executor->initializing, -1);
-    LOCK_BLOCK(&executor->lock);
-    fd_close(&attempt->ends_init);
+    const TofuExecutor *executor = attempt->executor;
+    int cancel_fd = begin_init(attempt);
+    bool takes_turns = executor->host.shares_home;
+    g_auto(Fd) turn = takes_turns
+                          ? file_lock_take(executor->locks, bundle_digest(request->template),
+                                           is_called_off, attempt, error)
+                          : -1;
+    char *workspace =
+        takes_turns && turn < 0 ? NULL : workspace_get(executor->cache, request, cancel_fd, error);
+    end_init(attempt);
     return workspace;
 }
 
@@ -173,14 +178,23 @@ static char **set_up(Attempt *attempt, const Engine *engine, const TfState *prio
     g_autoptr(JobKeys) keys =
         workspace ? host->fetch_keys(host->source, job, is_called_off, attempt, error) : NULL;
     g_autofree char *home = path_join(attempt->directory, JOB_HOME_DIR);
-    g_autofree char *private = workspace_private_providers(executor->cache, template);
-    const char *const readable[] = {workspace, workspace_cache_providers(executor->cache), private,
-                                    host->ca_file, NULL};
-    JobContents contents = {job, template, prior, keys, readable, &engine->version, plan};
-    if (!keys || !files_make_dir(home, error) || !job_dir_make_temp(attempt->directory, error) ||
-        !job_files_write(attempt->directory, &contents, settings, error))
+    if (!keys || !files_make_dir(home, error) || !job_dir_make_temp(attempt->directory, error))
         return NULL;
-    g_autofree char *cli_config = path_join(workspace, WORKSPACE_CLI_CONFIG);
+    g_autoptr(GPtrArray) readable = strings_new();
+    strings_add(readable, workspace);
+    strings_add(readable, workspace_cache_providers(executor->cache));
+    g_ptr_array_add(readable, workspace_private_providers(executor->cache, template));
+    if (host->ca_file)
+        strings_add(readable, host->ca_file);
+    JobContents contents = {job, template, prior, keys, NULL, &engine->version, plan};
+    g_autofree char *cli_config =
+        job_fronts_write(attempt->directory, &contents, settings, executor->cache, workspace,
+                         begin_init(attempt), readable);
+    end_init(attempt);
+    g_ptr_array_add(readable, NULL);
+    contents.readable = (const char *const *)readable->pdata;
+    if (!job_files_write(attempt->directory, &contents, settings, error))
+        return NULL;
     g_autofree char *data = path_join(workspace, WORKSPACE_DATA_DIR);
     char **env = use_alias(attempt, template, tofu_environment(settings, home, cli_config, data));
     /* Go programs that each take every core spend a tenth of their time on idle threads. */

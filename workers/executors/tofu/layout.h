@@ -8,6 +8,10 @@
 /* Diagnostics never quote the files in this directory. */
 #define TOFU_VALUES_DIR ".stackfan-values"
 #define TOFU_VALUES_FILE "the-variables"
+/* The schema cache's part of a job's directory. */
+#define TOFU_FRONTS_DIR "fronts"
+/* The name of the TMPDIR in the sandbox. */
+#define TOFU_TEMP_DIR "tmp"
 
 /* In all of these, `root` is the template_root. */
 

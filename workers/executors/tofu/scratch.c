@@ -6,6 +6,7 @@
 #include "workers/executors/tofu/layout.h"
 #include "workers/job.h"
 
+#include <stdlib.h>
 #include <sys/wait.h>
 
 #define CLI_CONFIG "tofurc"
@@ -21,12 +22,15 @@ static void append_mirror(GString *text, const char *directory)
     g_string_append_printf(text, "  filesystem_mirror {\n    path = %s\n  }\n", path);
 }
 
-static bool write_cli_config(const Scratch *scratch, GError **error)
+bool scratch_write_cli_config(const Scratch *scratch, const char *own_text, GError **error)
 {
+    if (own_text)
+        return files_write(scratch->root, CLI_CONFIG, own_text, error);
     const char *mirror = scratch->settings->provider_mirror;
     g_autofree char *own = path_join(scratch->top, PRIVATE_MIRROR);
     bool has_own = g_file_test(own, G_FILE_TEST_IS_DIR);
-    if (!mirror && !has_own)
+    bool has_stand_ins = g_file_test(scratch->stand_ins, G_FILE_TEST_IS_DIR);
+    if (!mirror && !has_own && !has_stand_ins)
         return files_write(scratch->root, CLI_CONFIG, "", error);
     if (mirror && !g_file_test(mirror, G_FILE_TEST_IS_DIR))
         return fail(
@@ -37,6 +41,8 @@ static bool write_cli_config(const Scratch *scratch, GError **error)
     g_autoptr(GString) text = g_string_new("provider_installation {\n");
     if (has_own)
         append_mirror(text, own);
+    if (has_stand_ins)
+        append_mirror(text, scratch->stand_ins);
     if (mirror) {
         append_mirror(text, mirror);
         append_mirror(text, scratch->links);
@@ -62,10 +68,11 @@ Scratch *scratch_new(const TofuSettings *settings, const char *parent, const Bun
     scratch->work = g_canonicalize_filename(scratch->module, scratch->top);
     g_autofree char *home = path_join(scratch->root, JOB_HOME_DIR);
     scratch->links = path_join(scratch->root, "mirror");
+    scratch->stand_ins = path_join(scratch->root, "stand-ins");
     scratch->data = path_join(scratch->root, "data");
     bool ready = bundle_write(module, scratch->top, error) && files_make_dir(home, error) &&
                  files_make_dir(scratch->data, error) && files_make_dir(scratch->links, error) &&
-                 write_cli_config(scratch, error);
+                 scratch_write_cli_config(scratch, NULL, error);
     return ready ? g_steal_pointer(&scratch) : NULL;
 }
 
@@ -77,9 +84,17 @@ void scratch_free(Scratch *scratch)
     g_free(scratch->module);
     g_free(scratch->work);
     g_free(scratch->links);
+    g_free(scratch->stand_ins);
     g_free(scratch->data);
     g_free(scratch->private_providers);
     g_free(scratch);
+}
+
+bool scratch_is_stand_in(const Scratch *scratch, const char *path)
+{
+    g_autofree char *mirror = realpath(scratch->stand_ins, NULL);
+    g_autofree char *real = realpath(path, NULL);
+    return mirror && real && path_is_within(real, mirror);
 }
 
 void scratch_sweep(const char *parent)

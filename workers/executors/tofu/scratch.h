@@ -17,6 +17,7 @@ typedef struct {
     char *private_providers; /* a further directory that the sandbox may read, or NULL */
     bool offline;            /* in the sandbox, tofu gets no network */
     char *links; /* a further mirror, at first empty, which init tries after the configured one */
+    char *stand_ins; /* a mirror that init tries before that one, if it exists; see stand_ins.h */
 } Scratch;
 
 /* Providers come from the module's own mirror first, and then from the configured mirror, if
@@ -25,6 +26,10 @@ Scratch *scratch_new(const TofuSettings *settings, const char *parent, const Bun
                      GError **error);
 void scratch_free(Scratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
+/* Gives later runs that CLI configuration or, for NULL, one with the mirrors that exist now. */
+bool scratch_write_cli_config(const Scratch *scratch, const char *own_text, GError **error);
+/* Whether `path` leads into the mirror of stand-ins. */
+bool scratch_is_stand_in(const Scratch *scratch, const char *path);
 /* Ends the programs and removes the scratch directories that a crash left in `parent`. */
 void scratch_sweep(const char *parent);
 

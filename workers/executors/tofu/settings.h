@@ -20,6 +20,7 @@ typedef struct {
     SandboxSettings sandbox;
     OpaSettings opa; /* for hooks */
     json_t *engines; /* {name: a binary as above}; may be NULL */
+    bool schema_cache;
 } TofuSettings;
 
 /* Returns the names in pass_env that a member's set may see, which are the proxy variables. */

@@ -8,7 +8,10 @@
 #include "workers/executors/tofu/layout.h"
 #include "workers/executors/tofu/registry_hosts.h"
 #include "workers/executors/tofu/scratch.h"
+#include "workers/executors/tofu/stand_ins.h"
 #include "workers/plan/tfstate.h"
+#include "workers/providers/checksums.h"
+#include "workers/providers/overrides.h"
 #include "workers/runner/untrusted.h"
 
 #include <errno.h>
@@ -28,6 +31,7 @@ struct WorkspaceCache {
     char *directory;
     char *workspaces;
     char *providers;
+    char *checksums;
     char *staging;
     NamedLocks *building; /* one lock per template, so that jobs share one init */
 };
@@ -39,6 +43,7 @@ WorkspaceCache *workspace_cache_new(const char *directory, const TofuSettings *s
     cache->directory = g_strdup(directory);
     cache->workspaces = path_join(directory, "workspaces");
     cache->providers = path_join(directory, "providers");
+    cache->checksums = path_join(directory, CHECKSUMS_DIR);
     cache->staging = path_join(directory, "staging");
     cache->building = named_locks_new();
     return cache;
@@ -50,6 +55,7 @@ void workspace_cache_free(WorkspaceCache *cache)
     g_free(cache->directory);
     g_free(cache->workspaces);
     g_free(cache->providers);
+    g_free(cache->checksums);
     g_free(cache->staging);
     g_free(cache);
 }
@@ -63,6 +69,11 @@ void workspace_cache_sweep(WorkspaceCache *cache)
 const char *workspace_cache_staging(WorkspaceCache *cache, GError **error)
 {
     return files_make_dir(cache->staging, error) ? cache->staging : NULL;
+}
+
+const char *workspace_cache_directory(const WorkspaceCache *cache)
+{
+    return cache->directory;
 }
 
 const char *workspace_cache_providers(const WorkspaceCache *cache)
@@ -154,10 +165,19 @@ static bool is_from_mirror(const WorkspaceCache *cache, const char *installed, c
     return expected && g_strcmp0(actual, expected) == 0;
 }
 
+static bool check_package(const WorkspaceCache *cache, const char *installed, const char *relative,
+                          GError **error)
+{
+    g_autofree char *twin = registry_twin(relative);
+    return is_from_mirror(cache, installed, relative) ||
+           (twin && is_from_mirror(cache, installed, twin)) ||
+           check_copyable(cache, installed, error);
+}
+
 /* Replaces each package that init installed below `relative` by a link to the stored copy, and
    lists that copy in `overrides`. */
 static bool adopt_packages(const WorkspaceCache *cache, const Scratch *scratch,
-                           const char *relative, int depth, GString *overrides, GError **error)
+                           const char *relative, int depth, json_t *overrides, GError **error)
 {
     g_autofree char *installed = path_join(scratch->data, "providers", relative);
     if (!g_file_test(installed, G_FILE_TEST_IS_DIR))
@@ -176,17 +196,14 @@ static bool adopt_packages(const WorkspaceCache *cache, const Scratch *scratch,
     g_autofree char *stored = path_join(
         path_is_within(relative, PRIVATE_PROVIDERS) ? scratch->private_providers : cache->providers,
         relative);
-    g_autofree char *twin = registry_twin(relative);
-    bool safe = is_from_mirror(cache, installed, relative) ||
-                (twin && is_from_mirror(cache, installed, twin)) ||
-                check_copyable(cache, installed, error);
-    if (!safe || !store_package(cache, installed, stored, error))
+    if (!scratch_is_stand_in(scratch, installed) &&
+        !(check_package(cache, installed, relative, error) &&
+          store_package(cache, installed, stored, error)))
         return false;
     files_remove_tree(installed);
     g_auto(GStrv) parts = g_strsplit(relative, "/", -1);
-    g_autofree char *path = json_quote(stored);
-    g_string_append_printf(overrides, "    \"%s/%s/%s\" = %s\n", parts[0], parts[1], parts[2],
-                           path);
+    g_autofree char *address = path_join(parts[0], parts[1], parts[2]);
+    json_put_text(overrides, address, stored);
     return symlink(stored, installed) == 0 || fail_errno(error, "create", installed);
 }
 
@@ -276,30 +293,48 @@ static bool write_inputs(const Scratch *scratch, const Recipe *recipe, GError **
              files_write(values, TOFU_VALUES_FILE, recipe->request->variables, error)));
 }
 
-static bool initialize(const WorkspaceCache *cache, const Scratch *scratch, const Recipe *recipe,
-                       GString *overrides, int cancel_fd, GError **error)
+static bool run_init(const WorkspaceCache *cache, const Scratch *scratch,
+                     const WorkspaceRequest *request, int cancel_fd, GError **error)
 {
-    const WorkspaceRequest *request = recipe->request;
     g_autoptr(GStrvBuilder) init = g_strv_builder_new();
     g_strv_builder_add_many(
         init, "init", engine_has(request->version, ENGINE_INITS_IN_JSON) ? "-json" : "-no-color",
         "-input=false", "-backend=false", NULL);
+    return run_step(cache, scratch, request, init, cache->settings->provider_mirror,
+                    "the template cannot be initialized", cancel_fd, error);
+}
+
+/* Jobs get only the schemas that they use. This gets them all, so its errors suggest names. */
+static bool run_validate(const WorkspaceCache *cache, const Scratch *scratch,
+                         const WorkspaceRequest *request, int cancel_fd, GError **error)
+{
     g_autoptr(GStrvBuilder) validate = g_strv_builder_new();
     g_strv_builder_add_many(validate, "validate", "-json", "-no-color", NULL);
     if (engine_has(request->version, ENGINE_HAS_TESTS))
         g_strv_builder_add(validate, "-no-tests");
-    return write_inputs(scratch, recipe, error) &&
-           run_step(cache, scratch, request, init, cache->settings->provider_mirror,
-                    "the template cannot be initialized", cancel_fd, error) &&
-           check_nothing_fetched(scratch, error) &&
-           adopt_packages(cache, scratch, "", 0, overrides, error) &&
-           run_step(cache, scratch, request, validate, cache->providers,
+    return run_step(cache, scratch, request, validate, cache->providers,
                     "the template is not valid", cancel_fd, error);
+}
+
+static bool initialize(const WorkspaceCache *cache, const Scratch *scratch, const Recipe *recipe,
+                       json_t *overrides, int cancel_fd, GError **error)
+{
+    g_autoptr(StandIns) stand_ins = stand_ins_new(scratch, cache->providers, cache->checksums);
+    if (!write_inputs(scratch, recipe, error) || !stand_ins_offer(stand_ins, error) ||
+        !run_init(cache, scratch, recipe->request, cancel_fd, error) ||
+        !stand_ins_withdraw(stand_ins, error) || !check_nothing_fetched(scratch, error) ||
+        !adopt_packages(cache, scratch, "", 0, overrides, error))
+        return false;
+    /* Without the overrides, tofu hashes the stored providers itself, and says which is wrong. */
+    g_autofree char *cli_config =
+        stand_ins_verify(stand_ins, overrides) ? overrides_format(overrides) : NULL;
+    return scratch_write_cli_config(scratch, cli_config, error) &&
+           run_validate(cache, scratch, recipe->request, cancel_fd, error);
 }
 
 /* Publishes only the lock, the list of modules and the overrides from the scratch directory. */
 static bool publish(const WorkspaceCache *cache, const Scratch *scratch, const char *lock,
-                    const char *overrides, const char *path, GError **error)
+                    const json_t *overrides, const char *path, GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return true;
@@ -308,8 +343,7 @@ static bool publish(const WorkspaceCache *cache, const Scratch *scratch, const c
         return false;
     g_autofree char *links = path_join(scratch->data, "providers");
     g_autofree char *data = path_join(draft, WORKSPACE_DATA_DIR);
-    g_autofree char *cli_config =
-        g_strdup_printf("provider_installation {\n  dev_overrides {\n%s  }\n}\n", overrides);
+    g_autofree char *cli_config = overrides_format(overrides);
     files_remove_tree(links);
     return check_copyable(cache, scratch->data, error) &&
            files_copy_tree(scratch->data, data, error) &&
@@ -325,7 +359,7 @@ static char *build(WorkspaceCache *cache, const TofuSettings *settings, const Re
     const char *staging = workspace_cache_staging(cache, error);
     g_autoptr(Scratch) scratch =
         staging ? scratch_new(settings, staging, recipe->template, error) : NULL;
-    g_autoptr(GString) overrides = g_string_new(NULL);
+    g_autoptr(json_t) overrides = json_object();
     if (scratch) {
         scratch->private_providers = workspace_private_providers(cache, recipe->template);
         /* Every module is in the template, so with a mirror there is nothing to fetch. */
@@ -344,8 +378,7 @@ static char *build(WorkspaceCache *cache, const TofuSettings *settings, const Re
     if (!lock)
         return NULL;
     g_autofree char *path = workspace_path(cache, recipe, recipe->lock ? recipe->lock->str : lock);
-    return publish(cache, scratch, lock, overrides->str, path, error) ? g_steal_pointer(&path)
-                                                                      : NULL;
+    return publish(cache, scratch, lock, overrides, path, error) ? g_steal_pointer(&path) : NULL;
 }
 
 static char *find_built(const WorkspaceCache *cache, const Recipe *recipe)

@@ -1,8 +1,8 @@
 /* Templates made ready to run. `tofu init` runs once per template and set of providers; its
    result is published by rename and only read afterwards. Each provider is stored once.
 
-   Tofu checks the stored providers against the lock file when a workspace is made. Jobs then reach
-   them through dev_overrides, which spares every job hashing them again. */
+   The stored providers are checked against the lock file when a workspace is made, and hashed for
+   that only if they have changed. Jobs reach them through dev_overrides, which hashes nothing. */
 #pragma once
 
 #include "support/bundle.h"
@@ -35,6 +35,7 @@ void workspace_cache_free(WorkspaceCache *cache);
 void workspace_cache_sweep(WorkspaceCache *cache);
 /* Returns the directory for temporary files, creating it. workspace_cache_sweep removes it. */
 const char *workspace_cache_staging(WorkspaceCache *cache, GError **error);
+const char *workspace_cache_directory(const WorkspaceCache *cache);
 /* The store of providers, which every workspace refers to. It may not exist yet. */
 const char *workspace_cache_providers(const WorkspaceCache *cache);
 

@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -77,25 +76,40 @@ static ProviderProcess *adopt(const char *spares, const char *name)
     return process->connection >= 0 ? g_steal_pointer(&process) : NULL;
 }
 
-/* The provider has the FIFOs open for reading too, so it gets no SIGPIPE while it is a spare. Like
-   a child of tofu's, it inherits all else. */
-static bool spawn(ProviderProcess *process, const char *program, char **env)
+/* Returns the provider's end, or -1. That end of a FIFO is open for reading too, so that a spare
+   gets no SIGPIPE. On a full disk a pipe will do, and nobody can adopt the process. */
+static int make_output(ProviderProcess *process, int index)
 {
+    g_autofree char *path = path_join(process->directory, OUTPUT_NAMES[index]);
+    int ends[2] = {-1, -1};
+    if (mkfifo(path, 0600) == 0) {
+        ends[1] = open(path, O_RDWR | O_CLOEXEC);
+        ends[0] = open(path, O_RDONLY | O_CLOEXEC);
+    } else if (pipe2(ends, O_CLOEXEC) != 0) {
+        return -1;
+    }
+    process->outputs[index] = ends[0];
+    if (fcntl(ends[0], F_SETFL, O_NONBLOCK) != 0)
+        fd_close(&ends[1]);
+    return ends[1];
+}
+
+/* Like a child of tofu's, the provider inherits all but its stdout and stderr. */
+static bool spawn(ProviderProcess *process, const char *program, char **env, GError **error)
+{
+    g_auto(Fd) out = make_output(process, 0);
+    g_auto(Fd) err = make_output(process, 1);
+    if (out < 0 || err < 0)
+        return fail_errno(error, "run", program);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    bool ready = true;
-    for (int i = 0; ready && i < PROVIDER_OUTPUTS; i++) {
-        g_autofree char *path = path_join(process->directory, OUTPUT_NAMES[i]);
-        ready = mkfifo(path, 0600) == 0;
-        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO + i, path, O_RDWR, 0);
-    }
+    posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
     char *const argv[] = {(char *)program, NULL};
-    int code = ready && open_outputs(process)
-                   ? posix_spawn(&process->pid, program, &actions, NULL, argv, env)
-                   : errno;
+    int code = posix_spawn(&process->pid, program, &actions, NULL, argv, env);
     posix_spawn_file_actions_destroy(&actions);
     errno = code;
-    return code == 0;
+    return code == 0 || fail_errno(error, "run", program);
 }
 
 /* Returns false once the deadline has passed or the process has ended. */
@@ -124,13 +138,11 @@ static char *read_first_line(ProviderProcess *process)
 
 static ProviderProcess *start(const char *program, char **env, const char *spares, GError **error)
 {
-    g_autoptr(ProviderProcess) process = process_new(spares, "XXXXXX");
-    if (!files_make_dir(spares, error))
+    g_autofree char *name = g_uuid_string_random();
+    g_autoptr(ProviderProcess) process = process_new(spares, name);
+    files_make_dir(process->directory, NULL);
+    if (!spawn(process, program, env, error))
         return NULL;
-    if (!mkdtemp(process->directory) || !spawn(process, program, env)) {
-        fail_errno(error, "run", program);
-        return NULL;
-    }
     g_autofree char *line = read_first_line(process);
     if (handshake_parse(line, &process->handshake))
         return g_steal_pointer(&process);
