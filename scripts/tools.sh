@@ -132,6 +132,17 @@ find_archive_provider() {
     conda_providers "$TOOLS/mirror" terraform-provider-archive
 }
 
+# Makes .tools/sdk-mirror, for the tests of the schema cache. Between them, its providers use both
+# plugin protocols, the plugin framework, SDKv2, and the SDK before that.
+find_sdk_providers() {
+    [[ ! -d $TOOLS/sdk-mirror ]] || return 0
+    conda_program >/dev/null || die "the tests of the schema cache need micromamba or conda to install providers"
+    rm -rf "$TOOLS/sdk-mirror.draft"
+    conda_providers "$TOOLS/sdk-mirror.draft" terraform-provider-{random=3.9.0,time=0.14.0,restapi=3.0.0} \
+        terraform-provider-{keycloak=5.7.0,template=2.2.0}
+    mv "$TOOLS/sdk-mirror.draft" "$TOOLS/sdk-mirror"
+}
+
 # Installs the other engines that the core of the tests runs on.
 find_engines() {
     [[ ! -x $TOOLS/tofu19/bin/tofu || ! -x $TOOLS/terraform/bin/terraform ]] || return 0

@@ -62,8 +62,8 @@ function awsHome(accounts) {
   return home;
 }
 
-/** Returns the largest sum of resident memory, in MB, among the processes of one first apply. @param {Home} home @param {string} account */
-async function peakOfJob(home, account) {
+/** Returns the largest sum of resident memory, in MB, among the processes of one first apply. @param {Home} home @param {string} region */
+async function peakOfJob(home, region) {
   const isOfJob = ({ argv }) => ![PROGRAM, 'stackfan'].includes(argv[0]);
   let peak = 0;
   const sampler = setInterval(() => {
@@ -71,7 +71,7 @@ async function peakOfJob(home, account) {
     if (processes.some(({ argv }) => argv.includes('apply')))
       peak = Math.max(peak, processes.reduce((sum, { pid }) => sum + statusOf(pid, 'VmRSS'), 0));
   }, 20);
-  await home.operate(`instances create s --account ${account} --region other`, 'complete', 1);
+  await home.operate(`instances create s --account account1 --region ${region}`, 'complete', 1);
   clearInterval(sampler);
   return (1024 * peak) / 1e6;
 }
@@ -92,10 +92,10 @@ async function stackfan() {
   const second = await home.run(`set create second --template ${home.directory}/second ${options}`);
   console.log(`  set create: ${created.seconds.toFixed(1)} s; for a second template ${second.seconds.toFixed(1)} s`);
 
-  const cached = await peakOfJob(home, 'account1');
+  const cached = await peakOfJob(home, 'region-2');
   home.config.tofu.schema_cache = false;
   home.save();
-  const uncached = await peakOfJob(home, 'management');
+  const uncached = await peakOfJob(home, 'region-3');
   home.remove();
   const seconds = [created.seconds + first.seconds, redeploy.seconds, preview.seconds, drift.seconds];
   return { each: seconds.map((total) => total / instances), cached, uncached };

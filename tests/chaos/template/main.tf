@@ -18,8 +18,10 @@ resource "terraform_data" "tracked" {
   }
 }
 
-resource "terraform_data" "last" {
-  triggers_replace = terraform_data.tracked.id
+# This one has a real provider, so that every fault also meets the schema cache.
+resource "random_id" "last" {
+  keepers     = { tracked = terraform_data.tracked.id }
+  byte_length = 1
 
   provisioner "local-exec" {
     command = "exec ./cloud.sh finish ${var.stackfan_account_id} ${var.value} -"

@@ -111,14 +111,13 @@ static bool start_listening(Front *front, const char *directory)
     return front->listener >= 0;
 }
 
-static bool connect_provider(Front *front, Http2 *connection)
+static bool connect_provider(Front *front, Relay *relay, Http2 *connection)
 {
     g_autoptr(GError) error = NULL;
     if (!front->process)
         front->process = provider_process_get(front->program, environ, front->spares, &error);
-    /* Tofu shows what follows these words, as it does for a crash. */
     if (!front->process)
-        g_printerr("fatal error: %s\n", error->message);
+        relay_fail(relay, error->message);
     int fd = front->process ? provider_process_connect(front->process) : -1;
     http2_attach(connection, fd);
     return fd >= 0;
@@ -162,7 +161,7 @@ static void serve_connection(Front *front, int fd)
         front->lost = watched[1].revents && !http2_read(provider);
         relay_advance(relay);
         if (front->use.needed && watched[1].fd < 0)
-            front->lost = !connect_provider(front, provider);
+            front->lost = !connect_provider(front, relay, provider);
         /* A write fails once the provider has gone, but its last replies are yet to be read. */
         if (!http2_write(provider))
             shutdown(watched[1].fd, SHUT_RD);

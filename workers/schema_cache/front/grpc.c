@@ -61,3 +61,12 @@ void grpc_answer(Http2Stream *stream, GBytes *message)
     send_message(stream, g_bytes_get_data(message, NULL), g_bytes_get_size(message));
     http2_end(stream, trailers);
 }
+
+void grpc_fail(Http2Stream *stream, const char *reason)
+{
+    g_autofree char *escaped = g_uri_escape_string(reason, NULL, FALSE);
+    g_autoptr(GPtrArray) headers =
+        headers_of((const char *[]){":status", "200", "content-type", "application/grpc",
+                                    "grpc-status", "2", "grpc-message", escaped, NULL});
+    http2_respond(stream, headers, true);
+}

@@ -10,3 +10,5 @@ Http2Stream *grpc_call(Http2 *connection, const char *path);
 GBytes *grpc_reply(const Http2Message *response);
 /* Answers a call with success. */
 void grpc_answer(Http2Stream *stream, GBytes *message);
+/* Answers a call with an error, whose `reason` tofu shows. */
+void grpc_fail(Http2Stream *stream, const char *reason);

@@ -157,3 +157,9 @@ void relay_advance(Relay *relay)
         else
             g_ptr_array_remove_index(relay->calls, i);
 }
+
+void relay_fail(Relay *relay, const char *reason)
+{
+    FOR_EACH (const Call, call, relay->calls)
+        grpc_fail(call->tofu, reason);
+}

@@ -26,3 +26,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Relay, relay_free)
 
 /* Handles all that either connection has received. */
 void relay_advance(Relay *relay);
+/* Fails the calls that wait for a provider which could not be started. */
+void relay_fail(Relay *relay, const char *reason);
