@@ -155,9 +155,7 @@ static bool apply(Cli *cli, GError **error)
     const char *file = arguments_value(cli->arguments, FLAG_FILE);
     if (!file)
         return fail(error, ERR_INVALID, "name the manifest: stackfan apply -f FILE");
-    g_autoptr(json_t) manifest = manifest_read(file, error);
-    JSON_EACH (set, cli_has(cli, FLAG_UPGRADE) ? json_field(manifest, "sets") : NULL)
-        json_object_set_new(json_field(set, "definition"), "upgrade", json_true());
+    g_autoptr(json_t) manifest = manifest_read(file, cli, cli_has(cli, FLAG_UPGRADE), error);
     g_autoptr(json_t) plan =
         manifest ? follow_send(cli, "POST", "/stackfan/v1/manifest-plans", manifest, error) : NULL;
     if (!plan)

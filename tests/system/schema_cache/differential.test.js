@@ -36,7 +36,7 @@ async function observe(site, seen, command, started = site.spawn(`${command} --j
     groups: steady(site, JSON.stringify(json.groups ?? [])),
     log: log.split('\n').filter((line) => !/Still \w+ing\.\.\./.test(line)).sort(),
     plans: site.lines('plans').map((plan) => JSON.parse(steady(site, plan), withSortedLists)),
-    state: state.code === 0 && JSON.parse(steady(site, state.out)),
+    state: state.code === 0 && { ...JSON.parse(steady(site, state.out)), serial: 'counts writes, which tofu merges by chance' },
     writes: site.api.writes.splice(0).sort(),
   });
   site.write('plans', '');

@@ -293,14 +293,33 @@ static bool write_inputs(const Scratch *scratch, const Recipe *recipe, GError **
              files_write(values, TOFU_VALUES_FILE, recipe->request->variables, error)));
 }
 
-static bool run_init(const WorkspaceCache *cache, const Scratch *scratch,
-                     const WorkspaceRequest *request, int cancel_fd, GError **error)
+/* Without a mirror, init needs the network for providers. So the modules are listed first, with no
+   network. Init reports whatever fails here. */
+static bool list_modules(Scratch *scratch, const WorkspaceRequest *request, int cancel_fd,
+                         GError **error)
+{
+    g_autofree char *values = layout_values_option(scratch->module, TOFU_VALUES_FILE);
+    const char *const get[] = {"get", "-no-color", takes_values(request) ? values : NULL, NULL};
+    bool succeeded = false;
+    scratch->offline = true;
+    g_autoptr(TofuOutput) output =
+        scratch_run(scratch, get, NULL, NULL, cancel_fd, &succeeded, error);
+    scratch->offline = false;
+    return output != NULL;
+}
+
+static bool run_init(const WorkspaceCache *cache, Scratch *scratch, const WorkspaceRequest *request,
+                     int cancel_fd, GError **error)
 {
     g_autoptr(GStrvBuilder) init = g_strv_builder_new();
     g_strv_builder_add_many(
         init, "init", engine_has(request->version, ENGINE_INITS_IN_JSON) ? "-json" : "-no-color",
         "-input=false", "-backend=false", NULL);
-    return run_step(cache, scratch, request, init, cache->settings->provider_mirror,
+    bool lists_first = !scratch->offline && cache->settings->sandbox.enabled;
+    if (lists_first)
+        g_strv_builder_add(init, "-get=false");
+    return (!lists_first || list_modules(scratch, request, cancel_fd, error)) &&
+           run_step(cache, scratch, request, init, cache->settings->provider_mirror,
                     "the template cannot be initialized", cancel_fd, error);
 }
 
@@ -316,7 +335,7 @@ static bool run_validate(const WorkspaceCache *cache, const Scratch *scratch,
                     "the template is not valid", cancel_fd, error);
 }
 
-static bool initialize(const WorkspaceCache *cache, const Scratch *scratch, const Recipe *recipe,
+static bool initialize(const WorkspaceCache *cache, Scratch *scratch, const Recipe *recipe,
                        json_t *overrides, int cancel_fd, GError **error)
 {
     g_autoptr(StandIns) stand_ins = stand_ins_new(scratch, cache->providers, cache->checksums);
