@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libjansson-dev
     libsqlite3-dev libyaml-dev libcsv-dev libarchive-dev libsodium-dev libmicrohttpd-dev libsystemd-dev
-    libcurl4-openssl-dev libgnutls28-dev bubblewrap tzdata)
+    libcurl4-openssl-dev libgnutls28-dev libnghttp2-dev bubblewrap tzdata)
 TEST_PACKAGES=(git openssl sqlite3 unzip)
 PACKAGING_PACKAGES=(dpkg-dev file)
 CHECK_PACKAGES=(libcriterion-dev clang-format clang-tidy shellcheck chromium-headless-shell "${TEST_PACKAGES[@]}")
@@ -130,6 +130,17 @@ find_archive_provider() {
     [[ $STACKFAN_PROVIDER_MIRROR == "$TOOLS/mirror" && ! -d $TOOLS/mirror/registry.opentofu.org/hashicorp/archive ]] || return 0
     conda_program >/dev/null || die "the tests of saved plans need micromamba or conda to install the archive provider"
     conda_providers "$TOOLS/mirror" terraform-provider-archive
+}
+
+# Makes .tools/sdk-mirror, for the tests of the schema cache. Between them, its providers use both
+# plugin protocols, the plugin framework, SDKv2, and the SDK before that.
+find_sdk_providers() {
+    [[ ! -d $TOOLS/sdk-mirror ]] || return 0
+    conda_program >/dev/null || die "the tests of the schema cache need micromamba or conda to install providers"
+    rm -rf "$TOOLS/sdk-mirror.draft"
+    conda_providers "$TOOLS/sdk-mirror.draft" terraform-provider-{random=3.9.0,time=0.14.0,restapi=3.0.0} \
+        terraform-provider-{keycloak=5.7.0,template=2.2.0}
+    mv "$TOOLS/sdk-mirror.draft" "$TOOLS/sdk-mirror"
 }
 
 # Installs the other engines that the core of the tests runs on.
