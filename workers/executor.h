@@ -40,6 +40,7 @@ typedef struct Executor Executor;
 struct Executor {
     const char *name;
     int capacity;                 /* the most jobs that can run at once */
+    int memory_mib;               /* optional: the budget for the jobs that run at once */
     const char *capacity_setting; /* optional: where the user sets `capacity` */
     bool keeps_state_elsewhere;   /* a job's state is only a record of where the real one is */
     bool runs_tofu;               /* jobs may use private providers and encrypted values */

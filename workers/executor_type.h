@@ -16,6 +16,7 @@ typedef struct {
     const Vault *vault;
     Cloud *cloud;
     const GPtrArray *executors; /* the executors that come earlier in the registry */
+    int memory_mib;             /* the budget for jobs on this machine */
     bool serving;               /* other machines can reach this process */
 } ExecutorSetup;
 

@@ -39,16 +39,17 @@ typedef struct {
     /* Encrypted values in the form of accounts/huawei/kms.h, each with its variable's "name". NULL
        unless the job has such values, or the state holds earlier ones. */
     json_t *encrypted;
-    GPtrArray *secrets; /* texts that must appear in no log, event or message */
-    char *state;        /* NULL if there is none */
-    char *state_lock;   /* the provider lock under which the state was written, if known */
-    int timeout;        /* seconds; 0 for the executor's default */
+    GPtrArray *secrets;   /* texts that must appear in no log, event or message */
+    char *state;          /* NULL if there is none */
+    char *state_lock;     /* the provider lock under which the state was written, if known */
+    int timeout;          /* seconds; 0 for the executor's default */
+    int memory_limit_mib; /* 0 for none */
 } Job;
 
 typedef enum {
     JOB_SUCCEEDED,
     JOB_FAILED,
-    JOB_TIMED_OUT,
+    JOB_TIMED_OUT,   /* interrupted at its limit of time or memory */
     JOB_STOPPED,     /* cancelled, with its state saved */
     JOB_LOST,        /* the outcome is unknown: resources may be untracked */
     JOB_NOT_STARTED, /* the job certainly did nothing, and may be tried again */
@@ -73,6 +74,7 @@ typedef struct {
     bool blocked;     /* a hook made the job fail */
     GBytes *plan;     /* the saved plan of a successful preview */
     int patience;     /* seconds to keep retrying, if throttling kept the job from starting */
+    int peak_mib;     /* the most memory that the job was seen to use; 0 if it was not measured */
 } JobResult;
 
 void job_free(Job *job);

@@ -55,6 +55,7 @@ json_t *job_to_wire(const Job *job, Bundle *template)
                   "itemized", job->itemized, "member_owned", job->member_owned, "encrypted",
                   job->encrypted != NULL, "template", bundle_digest(template), "secrets",
                   json_from_strings(job->secrets), "timeout", job->timeout);
+    json_put_int(wire, "memory_limit_mib", job->memory_limit_mib);
     put_bytes(wire, "plan", job->plan);
     json_put_text(wire, "provider_lock", job->provider_lock);
     json_put_text(wire, "engine", job->engine);
@@ -92,6 +93,7 @@ Job *job_from_wire(const json_t *wire, GError **error)
         .state = g_strdup(json_text(wire, "state")),
         .state_lock = g_strdup(json_text(wire, "state_lock")),
         .timeout = (int)json_int(wire, "timeout"),
+        .memory_limit_mib = (int)json_int(wire, "memory_limit_mib"),
     };
     return g_memdup2(&job, sizeof job);
 }

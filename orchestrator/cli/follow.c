@@ -143,6 +143,9 @@ static char *progress_note(const json_t *operation)
     if (json_flag(operation, "waiting_for_disk"))
         return g_strdup("The home's disk is below min_free_disk_mib, so no job starts. It goes on "
                         "once there is room.");
+    if (json_flag(operation, "waiting_for_memory"))
+        return g_strdup(
+            "More jobs at once would not fit in memory_mib, so the next waits for one to end.");
     if (json_text(operation, "waiting_for_executor"))
         return g_strconcat("Waiting. ", json_text(operation, "waiting_for_executor"), NULL);
     if (hold == HOLD_PLANS)

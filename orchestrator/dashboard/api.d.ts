@@ -44,6 +44,7 @@ declare namespace Api {
     auto_deploy?: { enabled?: boolean; leavers?: string };
     manifest?: string;
     promote?: string;
+    job_memory_mib?: number;
     rules: { label: string; variables: Record<string, unknown> }[];
     versions: { engine?: string; template?: Source; providers: Source[]; modules: (Source & { name: string })[] };
     template_notices: string[];
@@ -232,6 +233,7 @@ declare namespace Api {
     retain_all_resources: boolean;
     interrupted: boolean;
     waiting_for_disk?: boolean;
+    waiting_for_memory?: boolean;
     waiting_for_executor?: string;
     hold?: string;
     hold_until?: string;

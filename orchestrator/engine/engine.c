@@ -4,6 +4,7 @@
 #include "engine/ledger/ledger.h"
 #include "engine/readings.h"
 #include "engine/throttling.h"
+#include "store/peaks.h"
 #include "store/sqlite/damage.h"
 #include "store/tasks.h"
 #include "support/clock.h"
@@ -46,7 +47,8 @@ struct Engine {
     GMutex lock; /* guards what follows, and Message.handled */
     GCond changed;
     guint64 generation;
-    GError *trouble; /* why the last batch failed; only the engine's thread sets it */
+    GPtrArray *short_of_memory; /* operations' uuids */
+    GError *trouble;            /* why the last batch failed; only the engine's thread sets it */
 };
 
 static void deliver(void *receiver, JobResult *result)
@@ -81,6 +83,8 @@ static StepReply offer_result(Engine *engine, const JobResult *job, const Moment
     Task *task = lifecycle_running_task(engine->lifecycle, job->attempt_id);
     g_autoptr(JobResult) given_up =
         task ? throttling_track(task, job, g_get_monotonic_time()) : NULL;
+    if (task && job->peak_mib > 0)
+        peaks_note(engine->store, task->inputs_id, job->peak_mib);
     job = given_up ? given_up : job;
     Result result = {job->attempt_id, kinds[job->outcome], job->message, job->touched,
                      job->reshaped,   job->state != NULL,  job->blocked, job};
@@ -168,6 +172,8 @@ static bool acknowledge(Engine *engine, const GPtrArray *batch, GError *failure)
         else if (engine->trouble)
             message->failure = g_error_copy(engine->trouble);
     }
+    g_ptr_array_unref(engine->short_of_memory);
+    engine->short_of_memory = lifecycle_waiting_for_memory(engine->lifecycle);
     engine->generation++;
     g_cond_broadcast(&engine->changed);
     return quit;
@@ -256,6 +262,7 @@ Engine *engine_start(const char *database, const EngineSettings *settings, GErro
     engine->inbox = g_async_queue_new_full((GDestroyNotify)own_message_free);
     engine->results = list_new(job_result_free);
     engine->drives = strings_new();
+    engine->short_of_memory = strings_new();
     g_mutex_init(&engine->lock);
     g_cond_init(&engine->changed);
     if (pthread_create(&engine->thread, NULL, run, engine) != 0)
@@ -279,6 +286,7 @@ void engine_free(Engine *engine)
     store_close(engine->store);
     g_ptr_array_unref(engine->results);
     g_ptr_array_unref(engine->drives);
+    g_ptr_array_unref(engine->short_of_memory);
     g_clear_error(&engine->trouble);
     g_cond_clear(&engine->changed);
     g_mutex_clear(&engine->lock);
@@ -306,6 +314,12 @@ bool engine_command(Engine *engine, const LifecycleEvent *event, const Receipt *
 void engine_drain(Engine *engine)
 {
     engine_command(engine, &(LifecycleEvent){.kind = LIFECYCLE_DRAIN}, NULL, NULL);
+}
+
+bool engine_waits_for_memory(Engine *engine, const char *operation_uuid)
+{
+    LOCK_BLOCK(&engine->lock);
+    return strings_contain(engine->short_of_memory, operation_uuid);
 }
 
 guint64 engine_generation(Engine *engine)

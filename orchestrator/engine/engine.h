@@ -25,6 +25,9 @@ bool engine_command(Engine *engine, const LifecycleEvent *event, const Receipt *
 /* Lets running tasks finish, and starts no others. */
 void engine_drain(Engine *engine);
 
+/* Whether memory is what keeps the operation's next job from starting. */
+bool engine_waits_for_memory(Engine *engine, const char *operation_uuid);
+
 /* Counts the engine's commits. Read it before reading the store, and pass it to engine_wait. */
 guint64 engine_generation(Engine *engine);
 /* Waits for a commit after `generation`. Fails if the engine has halted on a store failure. */

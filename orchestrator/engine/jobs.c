@@ -1,5 +1,6 @@
 #include "engine/jobs.h"
 
+#include "model/settings.h"
 #include "store/catalog.h"
 #include "store/plans.h"
 #include "store/revisions.h"
@@ -129,6 +130,7 @@ Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
         .state = stacks_state(ledger->store, stack->id),
         .state_lock = state_lock(ledger->store, stack),
         .timeout = order->set->job_timeout,
+        .memory_limit_mib = setting_number(order->set->policy, "job_memory_mib"),
     };
     add_secrets(ledger, task, stack, values, job);
     add_later_providers(ledger, stack, job);

@@ -83,8 +83,9 @@ static bool start_threads(Home *home, GError **error)
 static void create_executors(Home *home, const char *path)
 {
     const Config *config = home->config;
-    ExecutorSetup setup = {path,        &config->tofu,   config->workers,          home->vault,
-                           home->cloud, home->executors, home->mode == HOME_SERVER};
+    ExecutorSetup setup = {
+        path,        &config->tofu,   config->workers,    home->vault,
+        home->cloud, home->executors, config->memory_mib, home->mode == HOME_SERVER};
     for (const ExecutorType *const *type = EXECUTOR_TYPES; *type; type++) {
         const void *settings = g_hash_table_lookup(config->executor_settings, (*type)->name);
         g_ptr_array_add(home->executors, (*type)->create(&setup, settings));

@@ -10,6 +10,11 @@
 #include "model/guards.h"
 #include "support/list.h"
 
+typedef struct {
+    int job_mib;    /* what one job of an operation is expected to use */
+    int budget_mib; /* for all the jobs of its executor; 0 if there is no budget */
+} MemoryNeed;
+
 typedef struct Ledger Ledger;
 
 /* Returns at most `page_size` of an owner's records with ids above `after`, lowest first. */
@@ -255,6 +260,7 @@ struct Ledger {
 
     /* Effects. Each start, reattachment and health check is answered by one result. */
     int (*capacity)(Ledger *self, const StackSet *set); /* jobs at once; 0 if none can run here */
+    MemoryNeed (*memory_need)(Ledger *self, const StackSet *set, const Operation *operation);
     void (*start_job)(Ledger *self, const JobOrder *order, bool reattaches);
     void (*call_off)(Ledger *self, const StackSet *set, const char *attempt_id, CallOff how);
     void (*check_health)(Ledger *self, const StackSet *set, const Operation *operation);

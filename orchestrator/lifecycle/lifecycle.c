@@ -2,6 +2,7 @@
 
 #include "lifecycle/approval.h"
 #include "lifecycle/ending.h"
+#include "lifecycle/memory.h"
 #include "lifecycle/outcomes.h"
 #include "lifecycle/rollout.h"
 #include "lifecycle/stages.h"
@@ -179,8 +180,9 @@ static bool share_out_slots(Lifecycle *lifecycle)
             g_ptr_array_add(candidates, run);
     while (candidates->len > 0) {
         Run *run = next_to_serve(candidates);
-        SlotUse use = run->budget > 0 && has_free_slot(lifecycle, run) ? rollout_use_slot(run)
-                                                                       : SLOT_DECLINED;
+        SlotUse use = run->budget > 0 && has_free_slot(lifecycle, run)
+                          ? rollout_use_slot(run, memory_has_room(lifecycle->runs, run))
+                          : SLOT_DECLINED;
         contain_damage(run);
         unsettled |= use == SLOT_SETTLED_A_TASK || phase_is_ending(run->operation->phase);
         if (use == SLOT_TAKEN)
@@ -196,6 +198,7 @@ static void advance(Lifecycle *lifecycle)
     FOR_EACH (Run, run, lifecycle->runs)
         run->budget = lifecycle->ledger->page_size;
     settle(lifecycle);
+    memory_begin_step(lifecycle->runs);
     bool unsettled =
         !lifecycle->draining && !lifecycle->now.short_of_disk && share_out_slots(lifecycle);
     lifecycle->more_to_do = unsettled || lifecycle->queue_moved;
@@ -245,6 +248,15 @@ void lifecycle_rewind(Lifecycle *lifecycle, const Moment *now)
             run->checking_health = mark->checking_health;
         }
     }
+}
+
+GPtrArray *lifecycle_waiting_for_memory(const Lifecycle *lifecycle)
+{
+    GPtrArray *uuids = strings_new();
+    FOR_EACH (const Run, run, lifecycle->runs)
+        if (run->waits_for_memory)
+            strings_add(uuids, run->operation->uuid);
+    return uuids;
 }
 
 gint64 lifecycle_next_due(const Lifecycle *lifecycle)

@@ -71,6 +71,8 @@ void lifecycle_rewind(Lifecycle *lifecycle, const Moment *now);
 
 /* Returns the monotonic time at which to advance even if no event arrives, or G_MAXINT64. */
 gint64 lifecycle_next_due(const Lifecycle *lifecycle);
+/* Returns the uuids of the operations whose next job did not fit in memory at the last advance. */
+GPtrArray *lifecycle_waiting_for_memory(const Lifecycle *lifecycle);
 /* Returns a borrowed task, or NULL if no operation that is being driven has the attempt. */
 Task *lifecycle_running_task(const Lifecycle *lifecycle, const char *attempt_id);
 

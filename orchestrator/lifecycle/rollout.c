@@ -150,12 +150,13 @@ bool rollout_advance(Run *run, bool queue_moved)
     }
 }
 
-SlotUse rollout_use_slot(Run *run)
+SlotUse rollout_use_slot(Run *run, bool has_memory)
 {
     load_lanes(run);
     int lane =
         run->cancelling.kind == DECIDE_CANCEL ? -1 : scheduler_lane_with_room(&run->scheduler);
-    if (lane < 0 || !run_may_act(run))
+    run->waits_for_memory = lane >= 0 && !has_memory;
+    if (lane < 0 || !has_memory || !run_may_act(run))
         return SLOT_DECLINED;
     scheduler_start(&run->scheduler, lane);
     run->budget--;

@@ -13,7 +13,8 @@ typedef enum {
     SLOT_SETTLED_A_TASK, /* the next task was screened again, and finished without a job */
 } SlotUse;
 
-/* Offers a running operation a free slot. */
-SlotUse rollout_use_slot(Run *run);
+/* Offers a running operation a free slot. If it wants one and `has_memory` is false, it is marked
+ * as waiting for memory. */
+SlotUse rollout_use_slot(Run *run, bool has_memory);
 /* Records the result of one of the operation's running tasks. */
 StepReply rollout_take_result(Run *run, const Result *result);

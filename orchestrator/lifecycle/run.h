@@ -31,6 +31,8 @@ typedef struct {
     /* For the present step: */
     int budget; /* how many more tasks the run may handle */
     bool rights_checked;
+    MemoryNeed memory;
+    bool waits_for_memory; /* it has a job to start and a free slot, and the job does not fit */
 } Run;
 
 /* Takes ownership of `operation`. Returns NULL if its set is gone. */

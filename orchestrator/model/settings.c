@@ -40,6 +40,8 @@ const Setting SET_SETTINGS[] = {
      .help = "The requester may not approve", .help_off = "The requester may (default)"},
     {"promote", SETTING_CHOICE, "promote", CHOICES("everywhere", "tolerance"), .label = "Promote",
      .placeholder = "WHEN", .help = "everywhere (default), or tolerance to allow some failures"},
+    {"job_memory_mib", SETTING_NUMBER, "job_memory_mib", .label = "Job memory, MiB",
+     .placeholder = "N", .help = "Interrupt a job that uses more MiB (default 0: no limit)"},
     {"rollback_on_failure", SETTING_SWITCH, .field = "rollback_on_failure"},
     {"manifest", SETTING_TEXT, "manifest", .not_in_manifest = true},
     {0},

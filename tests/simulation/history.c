@@ -94,6 +94,7 @@ static int play(guint64 seed, guint32 dropped, GString *story)
     world.now = world.read_time = 1000000;
     world.bad_value = -1;
     world.random = seed << 8;
+    world.memory_budget = seed % 4 == 0 ? 500 : 0;
     world.lifecycle = lifecycle_new(&world.ledger);
     actions_set_up(&world);
     for (int step = 0; step < STEPS && !oracle.broken; step++) {

@@ -108,6 +108,12 @@ static int capacity(Ledger *self G_GNUC_UNUSED, const StackSet *set G_GNUC_UNUSE
     return 4;
 }
 
+static MemoryNeed memory_need(Ledger *self, const StackSet *set,
+                              const Operation *operation G_GNUC_UNUSED)
+{
+    return (MemoryNeed){JOB_MEMORY[set->id - 1], WORLD(self)->memory_budget};
+}
+
 static void start_job(Ledger *self, const JobOrder *order, bool reattaches)
 {
     World *world = WORLD(self);
@@ -165,6 +171,7 @@ void model_bind_jobs(Ledger *ledger)
     ledger->keep_plan = keep_plan;
     ledger->discard_plans = discard_plans;
     ledger->capacity = capacity;
+    ledger->memory_need = memory_need;
     ledger->start_job = start_job;
     ledger->call_off = call_off;
     ledger->check_health = check_health;

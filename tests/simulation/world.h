@@ -233,6 +233,8 @@ typedef struct {
     bool directory_is_down;
     bool reading_has_failed;
     bool revoked[PEOPLE];
+    int memory_budget; /* 0 for none */
+    bool has_restarted;
     bool is_calm;  /* no more faults */
     int bad_value; /* a value that makes jobs fail in some places, and health checks too */
     int next_value;
@@ -258,6 +260,8 @@ typedef struct {
     } call_offs[MOST_JOBS];
     bool wants_directory;
 } World;
+
+static const int JOB_MEMORY[SETS] = {100, 300};
 
 extern const char *const ACCOUNT_IDS[ACCOUNTS];
 extern const char *const REGION_NAMES[REGIONS];

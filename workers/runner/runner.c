@@ -4,6 +4,7 @@
 #include "support/clock.h"
 #include "support/files.h"
 #include "support/list.h"
+#include "support/memory.h"
 #include "support/process.h"
 #include "workers/runner/capped_log.h"
 #include "workers/runner/job_dir.h"
@@ -22,7 +23,8 @@
 #include <unistd.h>
 
 enum {
-    SHUTDOWN_WAIT_MILLISECONDS = 2000
+    SHUTDOWN_WAIT_MILLISECONDS = 2000,
+    MEASURE_MILLISECONDS = 150
 };
 
 typedef struct {
@@ -37,6 +39,9 @@ typedef struct {
     bool has_printed;
     bool stopped;
     bool timed_out;
+    bool outgrown; /* it counts as timed out, but at its limit of memory */
+    gint64 next_measurement;
+    guint64 peak_bytes;
     bool interrupted; /* the program has had a SIGINT, from the runner or elsewhere */
     gint64 interrupt_after;
     bool reporting; /* "report_argv" has taken the place of "argv" */
@@ -124,16 +129,31 @@ static void enforce_deadline(Runner *runner)
         runner->interrupted = kill(runner->program, SIGINT) == 0;
 }
 
+static void measure_memory(Runner *runner)
+{
+    if (g_get_monotonic_time() < runner->next_measurement)
+        return;
+    guint64 bytes = memory_of_descendants(getpid());
+    guint64 limit = MIB(json_int(runner->spec, "memory_limit_mib"));
+    runner->next_measurement = g_get_monotonic_time() + (gint64)MEASURE_MILLISECONDS * 1000;
+    runner->peak_bytes = MAX(runner->peak_bytes, bytes);
+    if (limit == 0 || bytes <= limit || runner->stopped || runner->timed_out)
+        return;
+    begin_stop(runner, &runner->timed_out);
+    runner->outgrown = true;
+}
+
 static void supervise(Runner *runner)
 {
     while (!runner->exited) {
+        measure_memory(runner);
         enforce_deadline(runner);
         struct pollfd watched[] = {{runner->output, POLLIN, 0},
                                    {PROCESS_PASSED_FD, POLLIN, 0},
                                    {runner->signals, POLLIN, 0}};
         gint64 left =
             owes_interrupt(runner) ? 0 : (runner->deadline - g_get_monotonic_time()) / 1000;
-        poll(watched, G_N_ELEMENTS(watched), (int)MAX(left, 10));
+        poll(watched, G_N_ELEMENTS(watched), (int)CLAMP(left, 10, MEASURE_MILLISECONDS));
         char request = 0;
         if (watched[0].revents)
             copy_output(runner);
@@ -215,6 +235,8 @@ static bool run_programs(Runner *runner, const char *temp, GError **error)
     if (!become_supervisor(runner, error) || !mark_started(error))
         return false;
     runner->deadline = deadline_in(json_int(runner->spec, "timeout"));
+    /* A program that has only just started would pass for a tiny one. */
+    runner->next_measurement = g_get_monotonic_time() + (gint64)MEASURE_MILLISECONDS * 1000 / 3;
     if (json_field(runner->spec, "argv")) {
         if (!start_child(runner, "argv", temp, error))
             return false;
@@ -241,11 +263,13 @@ static void capture_changes(const json_t *snapshot, const json_t *except, GError
 static json_t *describe_end(const Runner *runner)
 {
     bool signalled = WIFSIGNALED(runner->status);
-    return json_pack("{si sb sb sb sb sI}", signalled ? "signal" : "exit_code",
+    return json_pack("{si sb sb sb sb sI sb sI}", signalled ? "signal" : "exit_code",
                      signalled ? WTERMSIG(runner->status) : WEXITSTATUS(runner->status), "stopped",
                      runner->stopped, "timed_out", runner->timed_out, "truncated",
                      runner->log.truncated || runner->report.truncated, "reported",
-                     runner->reporting, "end_time", (json_int_t)now_ms());
+                     runner->reporting, "end_time", (json_int_t)now_ms(), "outgrown",
+                     runner->outgrown, "peak_mib",
+                     (json_int_t)((runner->peak_bytes + MIB(1) - 1) / MIB(1)));
 }
 
 static bool write_result(const json_t *result, GError **error)

@@ -7,7 +7,8 @@
    supervised sandbox_command), "directory" (where to run it, if not in JOB_WORK_DIR)}. It writes
    JOB_RESULT_FILE:
    {"exit_code"} or {"signal"} or
-   {"error"} (nothing ran), with "stopped", "timed_out", "truncated" and "end_time".
+   {"error"} (nothing ran), with "stopped", "timed_out", "truncated", "end_time" and "peak_mib". A
+   job that passes the spec's "memory_limit_mib" ends as at its timeout, with "outgrown".
 
    If the program exits with "report_after" and the spec has "report_argv", that runs next, within
    the same timeout. It must change nothing, since a stop kills it. Its output goes to

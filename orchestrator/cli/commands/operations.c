@@ -114,6 +114,9 @@ static void print_details(const json_t *operation)
     print_field("Plans of", json_text(operation, "preview_operation_id"));
     print_field("Followed by", json_text(operation, "follow_up_operation_id"));
     print_field("Held for", json_text(operation, "hold"));
+    print_field("Waits for", json_flag(operation, "waiting_for_memory")
+                                 ? "memory: the next job would not fit in memory_mib"
+                                 : NULL);
     print_field("Started", started);
     print_field("Ended", ended);
     print_field("Preferences", preferences);

@@ -49,6 +49,7 @@ function situationOf(operation) {
   if (blocker)
     return html`It is queued behind ${mention(blocker.stack_set_name, blocker.stack_set_operation_id)} of ${blocker.stack_set_name}${waitText(blocker)}.`;
   if (operation.waiting_for_disk) return "No job starts while the server's disk is nearly full.";
+  if (operation.waiting_for_memory) return 'The next job waits for memory, until a running one ends.';
   if (operation.waiting_for_executor) return operation.waiting_for_executor;
   if (hold === 'plans') return html`It is being planned first, by ${mention(name, operation.preview_operation_id)}.`;
   if (hold === 'approval') return 'Nothing is applied until someone approves the changes below.';

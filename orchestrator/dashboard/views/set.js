@@ -70,6 +70,7 @@ const settingsOf = (set, waves) => [
     set.dependencies.length > 0 &&
       set.dependencies.map((other) => html`<p><a href=${setLink(other.set)}>${other.set}</a></p>`),
   ],
+  ['Memory for a job', Boolean(set.job_memory_mib) && `Up to ${set.job_memory_mib} MiB`],
   ['Manifest', set.manifest],
 ];
 

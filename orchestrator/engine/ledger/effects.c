@@ -4,6 +4,7 @@
 #include "engine/jobs.h"
 #include "engine/ledger/ledger.h"
 #include "store/changes.h"
+#include "store/peaks.h"
 #include "store/sqlite/damage.h"
 
 static Executor *executor_of(const StoreLedger *ledger, const StackSet *set)
@@ -15,6 +16,19 @@ static int capacity(Ledger *self, const StackSet *set)
 {
     const Executor *executor = executor_of((StoreLedger *)self, set);
     return executor && !executor->unavailable ? executor->capacity : 0;
+}
+
+static MemoryNeed memory_need(Ledger *self, const StackSet *set, const Operation *operation)
+{
+    enum {
+        UNMEASURED_MIB = 512 /* for a set that has run no job yet */
+    };
+    const StoreLedger *ledger = (StoreLedger *)self;
+    const Executor *executor = executor_of(ledger, set);
+    if (!executor || !executor->memory_mib)
+        return (MemoryNeed){0};
+    int peak = peaks_estimate(ledger->store, set->id, operation->revision);
+    return (MemoryNeed){peak > 0 ? peak : UNMEASURED_MIB, executor->memory_mib};
 }
 
 static void start_job(Ledger *self, const JobOrder *order, bool reattaches)
@@ -70,6 +84,7 @@ static void read_directory(Ledger *self)
 void ledger_bind_effects(Ledger *ledger)
 {
     ledger->capacity = capacity;
+    ledger->memory_need = memory_need;
     ledger->start_job = start_job;
     ledger->call_off = call_off;
     ledger->check_health = check_health;

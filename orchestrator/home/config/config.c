@@ -8,6 +8,7 @@
 #include "support/files.h"
 #include "support/json.h"
 #include "support/list.h"
+#include "support/memory.h"
 #include "support/text.h"
 #include "support/yaml_doc.h"
 #include "template/address.h"
@@ -24,9 +25,10 @@ enum {
 
 /* check_top_keys also accepts the names of the executors' sections. */
 static const char *const TOP_KEYS[] = {
-    "directory",         "workers",     "tofu",        "sandbox", "server",        "uris",
-    "key_file",          "member_sets", "credentials", "huawei",  "health_checks", "webhooks",
-    "min_free_disk_mib", "retention",   "opa",         "prices",  "modules",       NULL};
+    "directory", "workers",           "memory_mib",  "tofu",        "sandbox", "server",
+    "uris",      "key_file",          "member_sets", "credentials", "huawei",  "health_checks",
+    "webhooks",  "min_free_disk_mib", "retention",   "opa",         "prices",  "modules",
+    NULL};
 
 static const char *const TOFU_KEYS[] = {"binary",     "provider_mirror", "pass_env",     "timeout",
                                         "stop_grace", "engines",         "schema_cache", NULL};
@@ -326,6 +328,8 @@ static Config *default_config(const char *home)
         .cloud = cloud_settings_defaults(home),
         .executor_settings = index_new(),
         .workers = 8,
+        /* The rest is for Stackfan itself, the system, and jobs that grow past their last peak. */
+        .memory_mib = (int)(memory_allowed_bytes() / MIB(1) * 3 / 4),
         .disk = {g_strdup(home), 256},
         .retention = {.plans = 7 * 24 * HOUR},
         .health_commands = g_hash_table_new_full(string_hash, g_str_equal, g_free,
@@ -364,19 +368,20 @@ Config *config_load_from(const char *directory, const char *home, GError **error
         return NULL;
     g_autoptr(Config) config = default_config(home);
     const YamlNode *top = yaml_doc_root(doc);
-    bool read = check_top_keys(top, error) && yaml_check_expansion(top, error) &&
-                read_workers(config, top, error) && read_tofu(&config->tofu, top, home, error) &&
-                config_read_cloud(config, top, home, error) &&
-                read_opa(&config->tofu.opa, top, home, error) &&
-                read_prices(config, top, home, error) &&
-                read_retention(&config->retention, top, error) &&
-                yaml_get_count(top, "min_free_disk_mib", MAX_DISK_RESERVE_MIB,
-                               &config->disk.min_free_mib, error) &&
-                config_read_path(top, "key_file", home, &config->key_file, error) &&
-                yaml_get_bool(top, "member_sets", &config->member_sets, error) &&
-                read_uris(config, top, home, error) && read_modules(config, top, home, error) &&
-                read_server(&config->server, top, home, error) &&
-                config_read_health_checks_and_webhooks(config, top, home, error) &&
-                read_executors(config, top, home, error) && read_sandbox(config, top, home, error);
+    bool read =
+        check_top_keys(top, error) && yaml_check_expansion(top, error) &&
+        read_workers(config, top, error) &&
+        yaml_get_count(top, "memory_mib", MAX_MEMORY_MIB, &config->memory_mib, error) &&
+        read_tofu(&config->tofu, top, home, error) && config_read_cloud(config, top, home, error) &&
+        read_opa(&config->tofu.opa, top, home, error) && read_prices(config, top, home, error) &&
+        read_retention(&config->retention, top, error) &&
+        yaml_get_count(top, "min_free_disk_mib", MAX_DISK_RESERVE_MIB, &config->disk.min_free_mib,
+                       error) &&
+        config_read_path(top, "key_file", home, &config->key_file, error) &&
+        yaml_get_bool(top, "member_sets", &config->member_sets, error) &&
+        read_uris(config, top, home, error) && read_modules(config, top, home, error) &&
+        read_server(&config->server, top, home, error) &&
+        config_read_health_checks_and_webhooks(config, top, home, error) &&
+        read_executors(config, top, home, error) && read_sandbox(config, top, home, error);
     return read ? g_steal_pointer(&config) : NULL;
 }

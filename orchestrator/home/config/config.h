@@ -25,6 +25,7 @@ typedef struct {
     CloudSettings cloud;
     GHashTable *executor_settings; /* an executor's name -> what it read from its section */
     int workers;
+    int memory_mib;
     DiskReserve disk;
     Retention retention;
     TofuSettings tofu;

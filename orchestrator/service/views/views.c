@@ -1,5 +1,6 @@
 #include "service/views/views.h"
 
+#include "engine/engine.h"
 #include "lifecycle/approval.h"
 #include "lifecycle/queue.h"
 #include "lifecycle/retries.h"
@@ -131,6 +132,9 @@ static void put_progress(json_t *view, Call *call, const Operation *operation)
     if (operation->phase == PHASE_RUNNING && sum.counts[TASK_WAITING] > 0 &&
         !disk_check(&call->home->config->disk, NULL))
         json_object_set_new(view, "waiting_for_disk", json_true());
+    if (operation->phase == PHASE_RUNNING && call->home->engine &&
+        engine_waits_for_memory(call->home->engine, operation->uuid))
+        json_object_set_new(view, "waiting_for_memory", json_true());
 }
 
 static json_t *view_blocker(Call *call, const Operation *operation)

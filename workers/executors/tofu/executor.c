@@ -577,7 +577,9 @@ Executor *tofu_executor_new(const char *home, const TofuSettings *settings, int 
 
 static Executor *create(const ExecutorSetup *setup, const void *settings G_GNUC_UNUSED)
 {
-    return tofu_executor_new(setup->home, setup->tofu, setup->workers, setup->cloud);
+    Executor *executor = tofu_executor_new(setup->home, setup->tofu, setup->workers, setup->cloud);
+    executor->memory_mib = setup->memory_mib;
+    return executor;
 }
 
 /* The home reads the 'tofu' section itself, because other executors and the services use it too. */

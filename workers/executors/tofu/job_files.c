@@ -193,6 +193,7 @@ bool job_files_write(const char *directory, const JobContents *contents,
     json_object_set_new(spec, "decrypted", json_boolean(job->encrypted));
     if (prior && !g_str_equal(prior->text, job->state))
         json_object_set_new(spec, "state_adapted", json_true());
+    json_put_int(spec, "memory_limit_mib", job->memory_limit_mib);
     json_put_text(spec, "dump_notice", TOFU_DUMP_OPENING);
     if (contents->plan && contents->plan->reshapes)
         json_object_set_new(spec, "reshapes", json_true());

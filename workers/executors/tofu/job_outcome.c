@@ -175,6 +175,11 @@ static JobResult *judge_failure(const JobFiles *files, const char *attempt_id, c
     if (json_flag(end, "stopped")) {
         result->outcome = JOB_STOPPED;
         result->message = g_strdup_printf("Interrupted; %s.", kept);
+    } else if (json_flag(end, "outgrown")) {
+        result->outcome = JOB_TIMED_OUT;
+        result->message = g_strdup_printf("Interrupted, since it used more than %d MiB of memory; "
+                                          "%s. 'stackfan set update --job-memory-mib' allows more.",
+                                          (int)json_int(files->spec, "memory_limit_mib"), kept);
     } else if (json_flag(end, "timed_out")) {
         g_autofree char *limit = text_duration(json_int(files->spec, "timeout"));
         result->outcome = JOB_TIMED_OUT;
@@ -275,6 +280,7 @@ static JobResult *collect_plan(const char *directory, JobFiles *files, const cha
     g_autoptr(GPtrArray) secrets = json_to_strings(json_field(files->spec, "secrets"));
     files->output = read_output(directory, secrets);
     JobResult *result = judge_plan(directory, files, attempt_id, secrets);
+    result->peak_mib = (int)json_int(files->end, "peak_mib");
     result->log = g_strdup(files->output->log->str);
     result->events = json_incref(files->output->events);
     const json_t *hooks = json_field(files->spec, "hooks");
@@ -308,6 +314,7 @@ JobResult *job_outcome_collect(const char *directory, const char *attempt_id,
     result->touched = files.output->touched || json_flag(files.end, "truncated");
     result->reshaped = result->outcome != JOB_LAPSED &&
                        (files.output->reshaped || json_flag(files.spec, "reshapes"));
+    result->peak_mib = (int)json_int(files.end, "peak_mib");
     result->log = g_strdup(files.output->log->str);
     result->events = json_incref(files.output->events);
     g_autofree char *digest = files.state ? job_state_digest(files.state->text) : NULL;
