@@ -4,6 +4,7 @@
 #include "service/sets/draft.h"
 #include "service/sets/promotions.h"
 #include "service/views/listing.h"
+#include "service/views/stack_views.h"
 #include "service/views/versions.h"
 #include "service/views/views.h"
 #include "store/instances.h"
@@ -75,9 +76,7 @@ json_t *set_service_show(Call *call, const SetRef *ref, GError **error)
                         "regions", json_from_strings(regions), "scope", set->scope,
                         "template_digest", draft->revision->template_digest, "instance_count",
                         instances_count(call->store, set->id)));
-    json_object_update_new(view, variables_masked_texts(draft->revision->variables,
-                                                        draft->revision->variable_texts,
-                                                        draft->template));
+    view_put_sent_values(view, call, draft->revision, draft->template);
     json_put_text(view, "auto_deploy_principal", json_text(set->auto_deployer, "principal"));
     versions_put_details(view, draft);
     put_rules_and_dependencies(view, call, draft);

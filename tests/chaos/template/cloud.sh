@@ -6,6 +6,7 @@
 #   flood.ACCOUNT   "finish" prints as many bytes as this says
 #   fill.ACCOUNT    "finish" first fills the disk in the job's own directories, and keeps it full
 #   fail.VALUE      "finish" fails
+# "finish" leaves the file "fronted" if the job's provider is behind the schema cache.
 action=$1 account=$2 value=$3 work=$PWD
 cd "$CHAOS_CLOUD" || exit 1
 echo "$*" >>ledger
@@ -31,6 +32,7 @@ fill() (
 case $action in
 create) wait_while "hold.$account" ;;
 finish)
+    if [ -L "$TMPDIR/front-parent" ]; then : >>fronted; fi
     if [ -e "fill.$account" ]; then fill; fi
     wait_while "hang.$account"
     if [ -e "flood.$account" ]; then
