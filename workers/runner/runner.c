@@ -252,12 +252,14 @@ static bool run_programs(Runner *runner, const char *temp, GError **error)
     return true;
 }
 
-static void capture_changes(const json_t *snapshot, const json_t *except, GError **error)
+static void write_changes(GBytes *changes, GError **error)
 {
-    g_autoptr(GBytes) changes = tree_changes_capture(JOB_WORK_DIR, snapshot, except, error);
-    if (changes)
-        files_write_bytes(JOB_CHANGES_FILE, g_bytes_get_data(changes, NULL),
-                          g_bytes_get_size(changes), 0600, error);
+    while (!files_write_bytes(JOB_CHANGES_FILE, g_bytes_get_data(changes, NULL),
+                              g_bytes_get_size(changes), 0600, NULL))
+        if (!job_dir_wait_for_room(errno)) {
+            fail_errno(error, "write", JOB_CHANGES_FILE);
+            return;
+        }
 }
 
 static json_t *describe_end(const Runner *runner)
@@ -305,10 +307,14 @@ int runner_main(const char *directory)
     g_autoptr(GError) uncaptured = NULL;
     g_autoptr(json_t) snapshot = except ? tree_snapshot(JOB_WORK_DIR, &uncaptured) : NULL;
     bool ran = run_programs(&runner, temp, &error);
-    if (snapshot && ran && runner.reporting && runner.status == 0)
-        capture_changes(snapshot, except, &uncaptured);
+    g_autoptr(GBytes) changes =
+        snapshot && ran && runner.reporting && runner.status == 0
+            ? tree_changes_capture(JOB_WORK_DIR, snapshot, except, &uncaptured)
+            : NULL;
     /* The job's files go before any write waits for room, since they may have filled the disk. */
     job_dir_remove_work(directory, spec);
+    if (changes)
+        write_changes(changes, &uncaptured);
     capped_log_finish(&runner.log);
     capped_log_finish(&runner.report);
     if (ran) {

@@ -27,6 +27,13 @@ async function leaveProcess(world) {
   await waitUntil(() => world.processes().length > 0);
 }
 
+const temporaryOf = (world) => `/tmp/sf-planted-${world.dir.split('-').at(-1)}`;
+
+function leaveTemporary(world) {
+  fs.mkdirSync(temporaryOf(world));
+  append(world, `job a1 - ${temporaryOf(world).slice('/tmp/sf-'.length)}`);
+}
+
 const DAMAGE = [
   [/is untracked/, (world) => append(world, 'create a1 v0 planted')],
   [/does not exist/, (world) => append(world, `destroy a1 v0 ${world.cloudLedger.live()[0].id}`)],
@@ -34,7 +41,7 @@ const DAMAGE = [
   [/two jobs ran at once/, runBesideJob],
   [/INOPERABLE/, (world) => sql(world, "UPDATE instances SET status = 'INOPERABLE'")],
   [/a job directory is left/, (world) => world.write('home/jobs/planted/job.json', '')],
-  [/a temporary directory is left/, (world) => append(world, `job a1 - ${world.dir}`)],
+  [/a temporary directory is left/, leaveTemporary],
   [/a process is left/, leaveProcess],
   [/malformed/, spoilDatabase],
 ];
@@ -56,13 +63,14 @@ export async function run({ newWorld }) {
     return printed;
   });
   await checkAll(world);
+  assert(world.exists('cloud/fronted'), 'jobs no longer go through the schema cache');
 
   const sound = [`${world.home}/stackfan.db`, world.cloudLedger.path].map((path) => [path, fs.readFileSync(path)]);
   for (const [complaint, plant] of DAMAGE) {
     await plant(world);
     await assert.rejects(checkAll(world), complaint);
     await world.killAll();
-    fs.rmSync(`${world.home}/jobs`, { recursive: true, force: true });
+    for (const path of [`${world.home}/jobs`, temporaryOf(world)]) fs.rmSync(path, { recursive: true, force: true });
     for (const [path, bytes] of sound) fs.writeFileSync(path, bytes);
   }
 
