@@ -58,7 +58,7 @@ bool cli_each_page(Cli *cli, const char *path, const json_t *query, const char *
         g_autoptr(json_t) page = send_keeping_home(
             cli, (ClientRequest){.method = "GET", .path = path, .args = args}, error);
         if (page)
-            take(json_field(page, key), data);
+            take(key ? json_field(page, key) : page, data);
         const char *marker = json_text(json_field(page, "page_info"), "next_marker");
         if (!marker) {
             client_idle(cli->client);

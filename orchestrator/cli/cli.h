@@ -45,7 +45,8 @@ json_t *cli_call(Cli *cli, const char *method, const char *path, const json_t *a
                  GError **error);
 /* The list under `key`, with all pages merged. */
 json_t *cli_list(Cli *cli, const char *path, const json_t *query, const char *key, GError **error);
-/* Like cli_list, but passes each page to `take`, for lists too large to hold in memory. */
+/* Like cli_list, but passes each page to `take`, for lists too large to hold in memory. With no
+   `key`, it passes the whole answer. */
 bool cli_each_page(Cli *cli, const char *path, const json_t *query, const char *key,
                    void (*take)(json_t *items, void *data), void *data, GError **error);
 

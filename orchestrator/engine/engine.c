@@ -4,6 +4,7 @@
 #include "engine/ledger/ledger.h"
 #include "engine/readings.h"
 #include "engine/throttling.h"
+#include "store/hidden_operations.h"
 #include "store/sqlite/damage.h"
 #include "store/tasks.h"
 #include "support/clock.h"
@@ -237,6 +238,9 @@ Engine *engine_start(const char *database, const EngineSettings *settings, GErro
     g_autoptr(GPtrArray) live = tasks_live_attempts(store);
     if (!store_check(store, error))
         return NULL;
+    /* They do no harm meanwhile, so a full disk need not keep the engine from starting. */
+    hidden_operations_sweep(store);
+    store_forget_failure(store);
     FOR_EACH (Executor, executor, settings->executors)
         if (executor->sweep)
             executor->sweep(executor, live);

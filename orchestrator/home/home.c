@@ -105,6 +105,7 @@ Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GErro
     home->login_limiter = rate_limiter_new(1.0 / LOGIN_REFILL_SECONDS, LOGIN_ATTEMPTS);
     home->cloud = cloud_new(&config->cloud);
     home->org_cache = org_cache_new(home->cloud);
+    home->set_cache = set_cache_new();
     home->executors = list_new(executor_free);
     home->locks = named_locks_new();
     home->vault = open_vault(home, error);
@@ -130,6 +131,7 @@ void home_close(Home *home)
     g_clear_pointer(&home->notifier, notifier_stop);
     cloud_stop(home->cloud);
     g_ptr_array_unref(home->executors);
+    set_cache_free(home->set_cache);
     org_cache_free(home->org_cache);
     cloud_free(home->cloud);
     config_free(home->config);

@@ -4,6 +4,7 @@
 
 #include "home/config/config.h"
 #include "home/org_cache.h"
+#include "home/set_cache.h"
 #include "model/rights.h"
 #include "support/named_locks.h"
 #include "support/rate_limiter.h"
@@ -33,6 +34,7 @@ typedef struct {
     Config *config;
     Cloud *cloud;
     OrgCache *org_cache;
+    SetCache *set_cache;
     GPtrArray *executors;
     RightsCheck check_rights;
     EngineSettings *engine_settings;

@@ -4,11 +4,18 @@
 #include "lifecycle/skips.h"
 #include "lifecycle/staging.h"
 
+/* Without an organization, an account is taken to be where it was at the request. */
+static bool has_moved(Ledger *ledger, const Operation *operation, const Task *task)
+{
+    return ledger->knows_organization(ledger) &&
+           skip_for_move(operation, task, ledger->coverage(ledger, operation, PLACE_OF(task)));
+}
+
 bool acceptance_create(Ledger *ledger, const Operation *operation, const Task *task)
 {
     if (!operation_traits(operation)->creates || operation->repeats || !task->inputs_id ||
         g_strcmp0(ledger->inactivity(ledger, task->account_id), CAUSE_DEPARTED) == 0 ||
-        skip_for_move(operation, task, ledger->coverage(ledger, operation, PLACE_OF(task))))
+        has_moved(ledger, operation, task))
         return false;
     g_autoptr(Instance) earlier = ledger->left_behind(ledger, operation->set_id, PLACE_OF(task));
     ledger->add_instance(ledger, operation, task, earlier ? earlier->stack.id : 0);
@@ -41,32 +48,27 @@ static bool note_account(const KindTraits *does, const Task *task, Instance *ins
     return differs;
 }
 
-/* Returns whether it changed any instance's overrides. */
-static bool write_instances(Ledger *ledger, const Operation *operation)
+/* Returns whether it changed the instance's overrides. */
+static bool write_instance(Ledger *ledger, const Operation *operation, const Task *task,
+                           bool was_empty)
 {
     const KindTraits *does = operation_traits(operation);
-    bool changed = false;
-    bool was_empty = ledger->count_instances(ledger, operation->set_id) == 0;
-    EACH_RECORD (const Task, task, ledger, waiting_tasks, operation->id) {
-        g_autoptr(Instance) instance =
-            was_empty ? NULL : ledger->instance(ledger, operation->set_id, PLACE_OF(task));
-        if (!instance)
-            changed |= acceptance_create(ledger, operation, task);
-        /* Screening fails the task of an instance that cannot be read. */
-        g_autofree char *damage = ledger->damage(ledger);
-        if (!instance || damage || skip_as_superseded(operation, task, instance))
-            continue;
-        /* A later request that was accepted first runs after this one, so its overrides stay. */
-        bool overrides =
-            does->overrides && task->inputs_id && instance->changed_by <= operation->id &&
-            !skip_for_move(operation, task, ledger->coverage(ledger, operation, PLACE_OF(task)));
-        if (overrides) {
-            changed |= ledger->set_overrides(ledger, operation, instance, task->inputs_id);
-            instance->changed_by = MAX(instance->changed_by, task->as_of);
-        }
-        if (note_account(does, task, instance) || overrides)
-            ledger->save_instance(ledger, instance);
+    g_autoptr(Instance) instance =
+        was_empty ? NULL : ledger->instance(ledger, operation->set_id, PLACE_OF(task));
+    bool changed = !instance && acceptance_create(ledger, operation, task);
+    /* Screening fails the task of an instance that cannot be read. */
+    g_autofree char *damage = ledger->damage(ledger);
+    if (!instance || damage || skip_as_superseded(operation, task, instance))
+        return changed;
+    /* A later request that was accepted first runs after this one, so its overrides stay. */
+    bool overrides = does->overrides && task->inputs_id && instance->changed_by <= operation->id &&
+                     !has_moved(ledger, operation, task);
+    if (overrides) {
+        changed = ledger->set_overrides(ledger, operation, instance, task->inputs_id);
+        instance->changed_by = MAX(instance->changed_by, task->as_of);
     }
+    if (note_account(does, task, instance) || overrides)
+        ledger->save_instance(ledger, instance);
     return changed;
 }
 
@@ -79,6 +81,38 @@ static void overtake_others(Ledger *ledger, const Operation *operation)
             operation_traits(other)->advances &&
             ledger->share_a_place(ledger, operation->id, other->id))
             ledger->mark_overtaken(ledger, other->id);
+}
+
+/* Writes the instances of at most `limit` tasks past `after`, and records where to go on. */
+static void write_instances(Ledger *ledger, const Operation *operation, Id after, int limit)
+{
+    bool was_empty = ledger->count_instances(ledger, operation->set_id, 1) == 0;
+    bool changed = false;
+    Id last = 0;
+    g_auto(Cursor) cursor = {ledger, ledger->waiting_tasks, operation->id, .after = after};
+    for (const Task *task = NULL; limit > 0 && (task = cursor_next(&cursor)); limit--) {
+        changed |= write_instance(ledger, operation, task, was_empty);
+        last = task->id;
+    }
+    if (after || limit == 0)
+        ledger->save_accepted_up_to(ledger, operation->id, limit == 0 ? last : 0);
+    if (changed)
+        overtake_others(ledger, operation);
+}
+
+bool acceptance_continue(Ledger *ledger, Id set_id)
+{
+    Id after = 0;
+    g_autoptr(Operation) operation = ledger->being_accepted(ledger, set_id, &after);
+    if (operation)
+        write_instances(ledger, operation, after, ledger->page_size);
+    return operation != NULL;
+}
+
+void acceptance_complete(Ledger *ledger, Id set_id)
+{
+    while (acceptance_continue(ledger, set_id))
+        continue;
 }
 
 char *acceptance_lapse(Ledger *ledger, const StackSet *set, const Operation *operation)
@@ -112,8 +146,9 @@ static void accept(Ledger *ledger, StackSet *set, Operation *operation)
         ledger->save_scope(ledger, operation, does->creates);
     operation->accepted = true;
     ledger->save_operation(ledger, operation);
-    if (writes && write_instances(ledger, operation))
-        overtake_others(ledger, operation);
+    g_autoptr(GPtrArray) unfinished = ledger->unfinished(ledger, set->id);
+    if (writes)
+        write_instances(ledger, operation, 0, unfinished->len == 1 ? ledger->page_size : G_MAXINT);
 }
 
 /* Auto-deploy acts on each change of an account once, even if it is then refused. */
@@ -131,6 +166,8 @@ static void note_acted_on(Ledger *ledger, const Operation *operation)
 
 char *acceptance_submit(Ledger *ledger, Operation *operation)
 {
+    /* An approval may have begun one since this request read the set. */
+    acceptance_complete(ledger, operation->set_id);
     g_autoptr(StackSet) set = ledger->set(ledger, operation->set_id);
     if (!set || operation_only_reads(operation))
         return NULL;
@@ -156,6 +193,7 @@ bool acceptance_accept(Run *run)
         run_abort(run, "The request has lapsed, and changed nothing: %s. Ask for it again.", lapse);
     else
         accept(run->ledger, run->set, run->operation);
+    run->may_be_accepting = !lapse;
     return !lapse;
 }
 

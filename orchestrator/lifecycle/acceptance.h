@@ -1,5 +1,9 @@
 /* Writes a request's proposal to its set: the latest revision, the scope, new instances and
-   overrides. This happens once the request is approved, or at once if it needs no approval. */
+   overrides. This happens once the request is approved, or at once if it needs no approval.
+
+   An operation that is alone in its set has its instances written a page at a time, so that other
+   sets need not wait. Its first commit decides: the rest always follows, even after a stop or a
+   crash, and nothing else happens to the set until it has. */
 #pragma once
 
 #include "lifecycle/run.h"
@@ -10,6 +14,11 @@ char *acceptance_submit(Ledger *ledger, Operation *operation);
 
 /* Accepts the operation if necessary. If its proposal has lapsed, fails it and returns false. */
 bool acceptance_accept(Run *run);
+/* Writes the next page of the set's unfinished acceptance. Returns false if there was none. A
+   request must call this until then, before it reads the instances that it will act on. */
+bool acceptance_continue(Ledger *ledger, Id set_id);
+/* The same, for all the pages. */
+void acceptance_complete(Ledger *ledger, Id set_id);
 /* Creates the task's missing instance if the operation calls for that. Returns whether it did. */
 bool acceptance_create(Ledger *ledger, const Operation *operation, const Task *task);
 /* Returns the set to its base revision if the ending operation's revision reached no instance.

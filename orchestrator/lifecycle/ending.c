@@ -71,7 +71,7 @@ void ending_record(Run *run)
     add_sentence(message, follow_up_at_end(run, phase));
     run_move(run, phase, message->str);
     if (run->set->kind == SET_OF_ONE_STACK) {
-        if (ledger->count_instances(ledger, run->set->id) == 0)
+        if (ledger->count_instances(ledger, run->set->id, 1) == 0)
             ledger->delete_set(ledger, run->set->id);
         return;
     }

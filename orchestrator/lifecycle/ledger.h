@@ -114,6 +114,9 @@ struct Ledger {
     GPtrArray *(*unfinished)(Ledger *self, Id set_id); /* oldest first, like the next two */
     GPtrArray *(*unfinished_upstream)(Ledger *self, const Operation *operation);
     GPtrArray *(*operations_of_change)(Ledger *self, const Change *change);
+    /* Returns the set's operation whose acceptance has pages left, and its last task so far; or
+     * NULL. */
+    Operation *(*being_accepted)(Ledger *self, Id set_id, Id *accepted_up_to);
     /* Returns who asked for the revision, or NULL if that is no longer known. */
     char *(*proposer)(Ledger *self, Id set_id, int revision);
     bool (*share_a_place)(Ledger *self, Id operation_id, Id other_id);
@@ -136,13 +139,14 @@ struct Ledger {
     /* Instances, without their overrides. */
     Instance *(*instance)(Ledger *self, Id set_id, Place place);
     PageReader instances;
-    int (*count_instances)(Ledger *self, Id set_id);
+    int (*count_instances)(Ledger *self, Id set_id, int most); /* stops counting at `most` */
     /* Returns the stack retained when the account left the scope, in an Instance with no id. */
     Instance *(*left_behind)(Ledger *self, Id set_id, Place place);
     /* Whether the instance's overrides are not those of the inputs. False if there are none. */
     bool (*overrides_differ)(Ledger *self, Id set_id, const Instance *instance, Id inputs_id);
 
     /* The organization, as it is now. */
+    bool (*knows_organization)(Ledger *self); /* a restore does not */
     /* Returns CAUSE_SUSPENDED, CAUSE_MISSING or CAUSE_DEPARTED, or NULL for an active account. */
     const char *(*inactivity)(Ledger *self, const char *account_id);
     /* Whether the account's name, OU or tags are no longer what they were at the task's request. */
@@ -213,6 +217,7 @@ struct Ledger {
     /* Stores the operation with the regions of its origin. Returns the stored record. */
     Operation *(*add_operation)(Ledger *self, const Operation *operation);
     void (*save_operation)(Ledger *self, const Operation *operation);
+    void (*save_accepted_up_to)(Ledger *self, Id operation_id, Id task_id); /* 0 once it is whole */
     void (*take_on)(Ledger *self, Operation *operation); /* records this engine as its driver */
     void (*mark_overtaken)(Ledger *self, Id operation_id);
     void (*set_actor)(Ledger *self, Operation *operation, const void *actor);

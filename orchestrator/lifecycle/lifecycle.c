@@ -1,5 +1,6 @@
 #include "lifecycle/lifecycle.h"
 
+#include "lifecycle/acceptance.h"
 #include "lifecycle/approval.h"
 #include "lifecycle/ending.h"
 #include "lifecycle/outcomes.h"
@@ -275,6 +276,7 @@ int lifecycle_abandon(Ledger *ledger, const char *operation_uuid)
     g_autoptr(Run) run = operation ? run_new(ledger, operation, &now) : NULL;
     if (!run)
         return 0;
+    acceptance_complete(ledger, run->set->id);
     if (phase_status(run->operation->phase) != OPERATION_STOPPING)
         run_move(run, PHASE_STOPPING, NULL);
     string_replace(&run->operation->status_message, "The home was restored from a backup.");

@@ -11,7 +11,7 @@ typedef struct {
     int laggards;
 } RegionCount;
 
-static int find_unpassed_wave(Ledger *ledger, const StackSet *set, int revision)
+int promotion_unpassed_wave(Ledger *ledger, const StackSet *set, int revision)
 {
     g_autoptr(GPtrArray) changes = ledger->changes(ledger, set->id);
     for (guint i = changes->len; i-- > 0;)
@@ -32,40 +32,40 @@ static bool is_within_tolerance(GHashTable *regions, const Preferences *preferen
     return true;
 }
 
-PromotionHold promotion_examine(Ledger *ledger, const StackSet *set, const Operation *operation,
-                                int revision)
+bool promotion_lags(const Instance *instance, int revision)
 {
-    PromotionHold hold = {find_unpassed_wave(ledger, set, revision), .is_empty = true,
-                          .named = list_new(instance_free)};
+    return instance->stack.good_revision != revision || !instance->stack.last_attempt_ok;
+}
+
+/* Stops at the first instance that settles the answer, so a small operation reads little. */
+static bool is_deployed_enough(Ledger *ledger, const StackSet *set, const Operation *operation,
+                               int revision, bool is_its_own)
+{
+    Guards guards = ledger->guards(ledger, set, operation);
+    bool tolerates = is_its_own && guards.promotes_within_tolerance;
+    bool is_empty = true;
+    int laggards = 0;
+    int deployed = 0;
     g_autoptr(GHashTable) regions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     EACH_RECORD (const Instance, instance, ledger, instances, set->id) {
-        hold.is_empty = false;
+        is_empty = false;
         if (ledger->inactivity(ledger, instance->account_id))
             continue;
+        bool lags = promotion_lags(instance, revision);
+        if (lags && !tolerates)
+            return false;
         RegionCount *count = g_hash_table_lookup(regions, instance->region);
         if (!count)
             g_hash_table_insert(regions, g_strdup(instance->region),
                                 count = g_new0(RegionCount, 1));
-        bool lags = instance->stack.good_revision != revision || !instance->stack.last_attempt_ok;
         count->total++;
         count->laggards += lags;
-        hold.laggards += lags;
-        hold.deployed += !lags;
-        Instance *named = lags && hold.named->len < NAMED_LAGGARDS
-                              ? ledger->instance(ledger, set->id, PLACE_OF(instance))
-                              : NULL;
-        if (named)
-            g_ptr_array_add(hold.named, named);
+        laggards += lags;
+        deployed += !lags;
     }
-    Guards guards = ledger->guards(ledger, set, operation);
-    hold.within_tolerance = guards.promotes_within_tolerance && hold.laggards < hold.deployed &&
-                            is_within_tolerance(regions, &guards.preferences);
-    return hold;
-}
-
-void promotion_hold_clear(PromotionHold *hold)
-{
-    g_clear_pointer(&hold->named, g_ptr_array_unref);
+    /* A revision that only inactive accounts were offered has proved nothing. */
+    return is_empty ? is_its_own
+                    : laggards < deployed && is_within_tolerance(regions, &guards.preferences);
 }
 
 char *promotion_explain(const StackSet *set, const PromotionHold *hold)
@@ -109,11 +109,9 @@ void promotion_consider(Ledger *ledger, StackSet *set, const Operation *operatio
     int revision = is_its_own ? operation->revision : set->latest_revision;
     if (revision <= set->promoted_revision || !is_accepted(ledger, set, revision))
         return;
-    g_auto(PromotionHold) hold = promotion_examine(ledger, set, operation, revision);
-    /* A revision that only inactive accounts were offered has proved nothing. */
-    bool is_everywhere = hold.laggards == 0 && (hold.deployed > 0 || (hold.is_empty && is_its_own));
     g_autofree char *cycle = revision_find_cycle(ledger, set, revision);
-    if (!cycle && !hold.unpassed_wave && (is_everywhere || (is_its_own && hold.within_tolerance)))
+    if (!cycle && !promotion_unpassed_wave(ledger, set, revision) &&
+        is_deployed_enough(ledger, set, operation, revision, is_its_own))
         promote(ledger, set, revision);
 }
 
@@ -133,7 +131,8 @@ bool promotion_check(Ledger *ledger, const StackSet *set, int revision, GError *
         return fail(error, ERR_INVALID,
                     "with revision %d the sets would depend on each other in a cycle: %s", revision,
                     cycle);
-    int wave = revision > set->promoted_revision ? find_unpassed_wave(ledger, set, revision) : 0;
+    int wave =
+        revision > set->promoted_revision ? promotion_unpassed_wave(ledger, set, revision) : 0;
     if (wave)
         return fail(error, ERR_CONFLICT,
                     "revision %d has not passed wave %d; 'stackfan deploy %s --skip-unchanged' "

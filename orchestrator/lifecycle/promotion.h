@@ -4,25 +4,15 @@
 #include "lifecycle/ledger.h"
 #include "support/error.h"
 
-enum {
-    NAMED_LAGGARDS = 10
-};
-
 /* What keeps a revision from being promoted. */
 typedef struct {
     int unpassed_wave; /* from 1; 0 if the revision has no wave left to pass */
-    int deployed;      /* instances in active accounts that have the revision */
     int laggards;      /* instances in active accounts that lack it */
-    bool within_tolerance;
-    bool is_empty;    /* the set has no instances */
-    GPtrArray *named; /* the first laggards, as Instance */
 } PromotionHold;
 
-/* `operation` gives the tolerance. If it is NULL, the set's tolerance applies. */
-PromotionHold promotion_examine(Ledger *ledger, const StackSet *set, const Operation *operation,
-                                int revision);
-void promotion_hold_clear(PromotionHold *hold);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PromotionHold, promotion_hold_clear)
+int promotion_unpassed_wave(Ledger *ledger, const StackSet *set, int revision);
+/* Whether the instance lacks the revision. It counts only if its account is active. */
+bool promotion_lags(const Instance *instance, int revision);
 /* Explains why the latest revision is not promoted, and what the user can do. */
 char *promotion_explain(const StackSet *set, const PromotionHold *hold);
 

@@ -94,7 +94,7 @@ static bool screen_page(Run *run)
 {
     if (!run_may_act(run))
         return run->operation->phase != PHASE_SCREENING;
-    if (!acceptance_accept(run))
+    if (!acceptance_accept(run) || run->may_be_accepting)
         return true;
     run_reload_set(run);
     g_auto(Cursor) cursor = {run->ledger, run->ledger->waiting_tasks, run->operation->id,
@@ -133,6 +133,13 @@ static bool wind_down(Run *run)
 
 bool rollout_advance(Run *run, bool queue_moved)
 {
+    if (run->may_be_accepting && acceptance_continue(run->ledger, run->set->id)) {
+        run->budget = 0;
+        return true;
+    }
+    /* It has not looked at the queue meanwhile. */
+    queue_moved |= run->may_be_accepting;
+    run->may_be_accepting = false;
     switch (run->operation->phase) {
     case PHASE_QUEUED:
         return approval_leave_queue(run, queue_moved);

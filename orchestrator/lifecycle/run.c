@@ -31,6 +31,7 @@ Run *run_new(Ledger *ledger, Operation *operation, const Moment *now)
         .change = operation->change_id ? find_change(ledger, operation) : NULL,
         .running_tasks =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)task_free),
+        .may_be_accepting = operation->accepted,
         .finished = sum.total - sum.counts[TASK_WAITING] - sum.counts[TASK_RUNNING],
     };
     g_autoptr(Operation) preview =

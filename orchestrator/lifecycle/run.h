@@ -24,6 +24,7 @@ typedef struct {
 
     gint64 bake_end; /* monotonic, so that setting the clock moves no bake time */
     bool checking_health;
+    bool may_be_accepting;   /* its acceptance may have pages left */
     bool is_unblocked;       /* no earlier operation keeps it in the queue */
     bool has_read_directory; /* the run has seen a fresh directory since it last waited */
     guint64 last_turn;       /* when it last got a slot */

@@ -263,8 +263,8 @@ static void settle_other(const Run *run, Change *change)
 static bool targets_whole_set(const Run *run)
 {
     g_autoptr(GPtrArray) tallies = run->ledger->tallies(run->ledger, run->operation->id);
-    return region_tally_sum(tallies).total >=
-           run->ledger->count_instances(run->ledger, run->set->id);
+    int total = region_tally_sum(tallies).total;
+    return total >= run->ledger->count_instances(run->ledger, run->set->id, total + 1);
 }
 
 void stages_settle(Run *run, bool completes)

@@ -1,10 +1,13 @@
 #include "service/call.h"
 
 #include "engine/ledger/ledger.h"
+#include "lifecycle/acceptance.h"
 #include "model/policy.h"
 #include "store/audit.h"
+#include "store/operations.h"
 #include "store/receipts.h"
 #include "store/sets.h"
+#include "store/sqlite/damage.h"
 #include "support/list.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -228,12 +231,45 @@ bool call_check_visible(Call *call, const SetRef *ref, GError **error)
     return set != NULL;
 }
 
+static bool is_being_accepted(Store *store, Id set_id)
+{
+    OVERLOOK_DAMAGE(store);
+    Id accepted_up_to = 0;
+    g_autoptr(Operation) operation = operations_being_accepted(store, set_id, &accepted_up_to);
+    return operation != NULL;
+}
+
+bool call_complete_acceptance(Call *call, Id set_id, GError **error)
+{
+    Store *store = call->store;
+    if (!is_being_accepted(store, set_id))
+        return true;
+    /* The engine fails just the tasks that need what is damaged. */
+    OVERLOOK_DAMAGE(store);
+    g_autoptr(StoreLedger) ledger = store_ledger_new(store, call->home->engine_settings, call->org);
+    ledger->base.page_size = STORE_PAGE_RECORDS;
+    store_begin_write(store);
+    while (!process_cancelled(call->cancel_fd) && acceptance_continue(&ledger->base, set_id))
+        if (store_end_page(store))
+            store_give_way(store);
+    return store_commit(store, error) &&
+           (!process_cancelled(call->cancel_fd) ||
+            fail(error, ERR_INVALID, "interrupted; nothing was changed"));
+}
+
 StackSet *call_find_set_to_change(Call *call, const SetRef *ref, GError **error)
 {
     if (!call_lock_set(call, ref->name, error))
         return NULL;
-    g_autoptr(StackSet) set = call_find_set(call, ref, error);
-    return set && call_check_may_change(call, set, error) ? g_steal_pointer(&set) : NULL;
+    for (;;) {
+        g_autoptr(StackSet) set = call_find_set(call, ref, error);
+        if (!set || !call_check_may_change(call, set, error))
+            return NULL;
+        if (!is_being_accepted(call->store, set->id))
+            return g_steal_pointer(&set);
+        if (!call_complete_acceptance(call, set->id, error))
+            return NULL;
+    }
 }
 
 bool call_check_may_change(const Call *call, const StackSet *set, GError **error)

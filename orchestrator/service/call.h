@@ -83,7 +83,11 @@ GPtrArray *call_find_sets(Call *call, const SetRef *ref, GError **error);
 /* Checks only that the named set is visible, and ends the snapshot. Call it before downloading on
  * the caller's behalf. */
 bool call_check_visible(Call *call, const SetRef *ref, GError **error);
-/* Locks and returns the set, if the caller may also deploy it. */
+/* Writes what is left of a large operation's acceptance, if the set has one; see
+   lifecycle/acceptance.h. That ends the snapshot. */
+bool call_complete_acceptance(Call *call, Id set_id, GError **error);
+/* Locks and returns the set, if the caller may also deploy it. Its snapshot has no operation half
+   accepted. */
 StackSet *call_find_set_to_change(Call *call, const SetRef *ref, GError **error);
 /* The checks of call_find_set_to_change, for a set that has been found. */
 bool call_check_may_change(const Call *call, const StackSet *set, GError **error);

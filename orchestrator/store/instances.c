@@ -9,17 +9,23 @@
     "s.failed_check_time, s.finding_id"
 #define WITH_GOOD_INPUTS                                                                           \
     " LEFT JOIN inputs n ON n.id = s.good_inputs_id LEFT JOIN revisions r ON r.id = n.revision_id"
-#define SELECT_WITH(details, joins)                                                                \
+#define SELECT_FROM(details, joins)                                                                \
     "SELECT i.id, i.account_id, i.region, i.account_name, i.units, i.status, i.status_message,"    \
     " i.latest_operation_id, i.changed_by, i.create_time, i.update_time, i.placement, i.dormant,"  \
     " i.unsettled, i.last_job, i.last_job_operation_id, i.failed_operation_id,"                    \
     " i.deployed_operation_id, i.failed_to_reapply, " details "," STACK_COLUMNS                    \
-    " FROM instances i JOIN stacks s ON s.id = i.stack_id" joins WITH_GOOD_INPUTS                  \
-    " WHERE i.set_id = ?"
-#define SELECT_INSTANCES                                                                           \
-    SELECT_WITH("i.overrides, i.override_texts, o.uuid",                                           \
+    " FROM instances i JOIN stacks s ON s.id = i.stack_id" joins WITH_GOOD_INPUTS
+#define SELECT_WHOLE                                                                               \
+    SELECT_FROM("i.overrides, i.override_texts, o.uuid",                                           \
                 " LEFT JOIN operations o ON o.id = i.latest_operation_id")
-#define SELECT_BRIEFLY SELECT_WITH("NULL, NULL, NULL", "")
+#define SELECT_INSTANCES SELECT_WHOLE " WHERE i.set_id = ?"
+#define SELECT_BRIEFLY SELECT_FROM("NULL, NULL, NULL", "") " WHERE i.set_id = ?"
+
+/* The table `regions` has the regions of set ?1, at one step in the index for each, and a NULL. */
+#define WITH_REGIONS                                                                               \
+    "WITH RECURSIVE regions (name) AS (SELECT min(region) FROM instances WHERE set_id = ?1"        \
+    " UNION ALL SELECT (SELECT min(region) FROM instances WHERE set_id = ?1 AND region > name)"    \
+    " FROM regions WHERE name NOT NULL) "
 
 static void read_stack(Row *row, Stack *stack)
 {
@@ -207,4 +213,73 @@ GPtrArray *instances_list(Store *store, Id set_id, ListFilter filter, Page page)
 int instances_count(Store *store, Id set_id)
 {
     return (int)sql_int(store, "SELECT count(*) FROM instances WHERE set_id = ?", ARGS(ID(set_id)));
+}
+
+int instances_count_up_to(Store *store, Id set_id, int most)
+{
+    return (int)sql_int(store,
+                        "SELECT count(*) FROM (SELECT 1 FROM instances WHERE set_id = ? LIMIT ?)",
+                        ARGS(ID(set_id), INT(most)));
+}
+
+void instances_each(Store *store, Id set_id, const GPtrArray *account_ids,
+                    void (*take)(void *instance, void *data), void *data)
+{
+    g_autoptr(json_t) ids = account_ids ? json_from_strings(account_ids) : NULL;
+    if (!ids)
+        sql_each(store, SELECT_INSTANCES " ORDER BY i.id", ARGS(ID(set_id)), read_instance,
+                 offsetof(Instance, damage), take, data);
+    else
+        sql_each(store,
+                 WITH_REGIONS SELECT_WHOLE
+                 " WHERE i.id IN (SELECT p.id FROM regions CROSS JOIN json_each(?2) a"
+                 " CROSS JOIN instances p ON p.set_id = ?1 AND p.region = regions.name"
+                 " AND p.account_id = a.value) ORDER BY i.id",
+                 ARGS(ID(set_id), JSON(ids)), read_instance, offsetof(Instance, damage), take,
+                 data);
+}
+
+static void append(void *instance, void *list)
+{
+    g_ptr_array_add(list, instance);
+}
+
+GPtrArray *instances_in_accounts(Store *store, Id set_id, const GPtrArray *account_ids)
+{
+    GPtrArray *instances = list_new(instance_free);
+    instances_each(store, set_id, account_ids, append, instances);
+    return instances;
+}
+
+GPtrArray *instances_other_regions(Store *store, Id set_id, const GPtrArray *known)
+{
+    g_autoptr(json_t) names = json_from_strings(known);
+    return sql_strings(store,
+                       WITH_REGIONS
+                       "SELECT name FROM regions WHERE name NOT NULL"
+                       " AND name NOT IN (SELECT value FROM json_each(?2)) ORDER BY"
+                       " (SELECT min(+id) FROM instances WHERE set_id = ?1 AND region = name)",
+                       ARGS(ID(set_id), JSON(names)));
+}
+
+GPtrArray *instances_accounts_recorded_under(Store *store, Id set_id, const GPtrArray *unit_ids)
+{
+    g_autoptr(json_t) ids = json_from_strings(unit_ids);
+    return sql_strings(
+        store,
+        "SELECT DISTINCT account_id FROM instances WHERE set_id = ?1 AND units IN"
+        " (SELECT units FROM (SELECT DISTINCT units FROM instances WHERE set_id = ?1)"
+        " WHERE EXISTS (SELECT 1 FROM json_each(?2)"
+        " WHERE instr('/' || units || '/', '/' || value || '/')))",
+        ARGS(ID(set_id), JSON(ids)));
+}
+
+GPtrArray *instances_accounts_after(Store *store, Id set_id, const char *after, int limit)
+{
+    return sql_strings(
+        store,
+        WITH_REGIONS "SELECT DISTINCT i.account_id FROM regions CROSS JOIN instances i"
+                     " WHERE i.id IN (SELECT id FROM instances WHERE set_id = ?1 AND region = name"
+                     " AND account_id > ?2 ORDER BY account_id LIMIT ?3) ORDER BY 1 LIMIT ?3",
+        ARGS(ID(set_id), TEXT(after), INT(limit)));
 }

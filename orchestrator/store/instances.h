@@ -40,3 +40,17 @@ GPtrArray *instances_all(Store *store, Id set_id);
 /* Newest first. */
 GPtrArray *instances_list(Store *store, Id set_id, ListFilter filter, Page page);
 int instances_count(Store *store, Id set_id);
+/* Stops counting at `most`, and so costs no more than that. */
+int instances_count_up_to(Store *store, Id set_id, int most);
+
+/* Gives `take` each instance in those accounts, or in all if NULL, oldest first. It owns them. */
+void instances_each(Store *store, Id set_id, const GPtrArray *account_ids,
+                    void (*take)(void *instance, void *data), void *data);
+/* The same instances, as a list. */
+GPtrArray *instances_in_accounts(Store *store, Id set_id, const GPtrArray *account_ids);
+/* Returns the regions with instances that are not in `known`, by their oldest instances. */
+GPtrArray *instances_other_regions(Store *store, Id set_id, const GPtrArray *known);
+/* Returns the accounts with an instance that records one of these OUs. */
+GPtrArray *instances_accounts_recorded_under(Store *store, Id set_id, const GPtrArray *unit_ids);
+/* Returns the first accounts with instances whose ids sort after `after`, in that order. */
+GPtrArray *instances_accounts_after(Store *store, Id set_id, const char *after, int limit);

@@ -140,6 +140,23 @@ void operations_mark_overtaken(Store *store, Id operation_id)
     sql_run(store, "UPDATE operations SET overtaken = 1 WHERE id = ?", ARGS(ID(operation_id)));
 }
 
+void operations_save_accepted_up_to(Store *store, Id operation_id, Id task_id)
+{
+    sql_run(store, "UPDATE operations SET accepted_up_to = ? WHERE id = ?",
+            ARGS(ID(task_id), ID(operation_id)));
+}
+
+Operation *operations_being_accepted(Store *store, Id set_id, Id *accepted_up_to)
+{
+    Id id = sql_int(
+        store, "SELECT id FROM operations WHERE set_id = ? AND NOT finished AND accepted_up_to",
+        ARGS(ID(set_id)));
+    if (id)
+        *accepted_up_to =
+            sql_int(store, "SELECT accepted_up_to FROM operations WHERE id = ?", ARGS(ID(id)));
+    return id ? operations_get_by_id(store, id) : NULL;
+}
+
 void operations_set_engine(Store *store, Id operation_id, const char *engine_id)
 {
     sql_run(store, "UPDATE operations SET engine_id = ?1 WHERE id = ?2 AND engine_id != ?1",
@@ -221,11 +238,13 @@ bool operations_schedule_is_running(Store *store, Id set_id, const char *schedul
 
 char *operations_activity_mark(Store *store)
 {
-    return sql_text(store,
-                    "SELECT printf('%d %d %d', (SELECT max(id) FROM operations WHERE mode = 'run'),"
-                    " (SELECT count(*) FROM operations WHERE NOT finished AND mode = 'run'), "
-                    "(SELECT max(update_time) FROM stack_sets))",
-                    ARGS(NO_ARGS));
+    /* An operation that was hidden may appear with a low id. It then changes the count of sets. */
+    return sql_text(
+        store,
+        "SELECT printf('%d %d %d %d', (SELECT max(id) FROM operations WHERE mode = 'run'),"
+        " (SELECT count(*) FROM operations WHERE NOT finished AND mode = 'run'), "
+        "(SELECT max(update_time) FROM stack_sets), (SELECT count(*) FROM stack_sets))",
+        ARGS(NO_ARGS));
 }
 
 GPtrArray *operations_unfinished_upstream(Store *store, const Operation *operation)

@@ -46,3 +46,6 @@ void operations_delete_plan(Store *store, const Operation *plan);
 /* Reports damaged statuses of the operation's tasks and members, which a query by status would
    miss. */
 void operations_check_progress(Store *store, const Operation *operation);
+/* These two serve the functions of lifecycle/ledger.h that have the same names. */
+void operations_save_accepted_up_to(Store *store, Id operation_id, Id task_id);
+Operation *operations_being_accepted(Store *store, Id set_id, Id *accepted_up_to);

@@ -11,12 +11,39 @@ enum {
     RESTART_WAIT_MILLISECONDS = 250,
     CHECKPOINT_PAGES = 1000,
     LONG_LOG_PAGES = 16000,
-    MAX_IDLE_CONNECTIONS = 16
+    MAX_IDLE_CONNECTIONS = 16,
+    MAX_PAGES_IN_A_COMMIT = 50
 };
 
 /* Only the process that holds a home writes to it. Its writers queue here, rather than poll in
-   SQLite's busy handler. */
-static GMutex write_lock;
+   SQLite's busy handler. They take turns in order, so one that commits often cannot starve the
+   rest. */
+static struct {
+    GMutex lock;
+    GCond moved;
+    guint64 next_ticket;
+    guint64 serving;
+} writers;
+
+static void wait_for_turn(void)
+{
+    LOCK_BLOCK(&writers.lock);
+    for (guint64 ticket = writers.next_ticket++; ticket != writers.serving;)
+        g_cond_wait(&writers.moved, &writers.lock);
+}
+
+static void end_turn(void)
+{
+    LOCK_BLOCK(&writers.lock);
+    writers.serving++;
+    g_cond_broadcast(&writers.moved);
+}
+
+bool store_has_waiting_writer(void)
+{
+    LOCK_BLOCK(&writers.lock);
+    return writers.next_ticket > writers.serving + 1;
+}
 
 /* Readers that always overlap keep SQLite's own checkpoints from ever restarting the log. So a long
    log waits for them, but briefly: a backup or a request's checks can read for minutes. */
@@ -114,8 +141,9 @@ void store_begin_read(Store *store)
 void store_begin_write(Store *store)
 {
     store_end(store);
-    g_mutex_lock(&write_lock);
+    wait_for_turn();
     store->writing = true;
+    store->pages_written = 0;
     sql_run(store, "BEGIN IMMEDIATE", ARGS(NO_ARGS));
 }
 
@@ -126,13 +154,24 @@ bool store_commit(Store *store, GError **error)
     return store_check(store, error);
 }
 
+bool store_end_page(Store *store)
+{
+    return ++store->pages_written >= MAX_PAGES_IN_A_COMMIT || store_has_waiting_writer();
+}
+
+void store_give_way(Store *store)
+{
+    store_commit(store, NULL);
+    store_begin_write(store);
+}
+
 void store_end(Store *store)
 {
     recent_clear(store->recent);
     if (store->db && !sqlite3_get_autocommit(store->db))
         sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
     if (store->writing)
-        g_mutex_unlock(&write_lock);
+        end_turn();
     store->writing = false;
 }
 

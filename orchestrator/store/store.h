@@ -34,6 +34,15 @@ void store_begin_read(Store *store);
 /* Waits for this process's other writers. Follow it with store_commit or store_end. */
 void store_begin_write(Store *store);
 bool store_commit(Store *store, GError **error);
+/* Long work is done in pages of about this many records, so that other writers wait little. */
+enum {
+    STORE_PAGE_RECORDS = 100
+};
+/* Counts a page. Returns whether it is time to give way: a writer waits, or the commit is large. */
+bool store_end_page(Store *store);
+/* Commits, lets the waiting writers through, and begins to write again. A failure sticks. */
+void store_give_way(Store *store);
+bool store_has_waiting_writer(void);
 /* Ends any transaction, undoing its writes. */
 void store_end(Store *store);
 /* Clears the failure, for a long-lived connection whose rounds of work are independent. */

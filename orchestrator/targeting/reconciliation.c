@@ -15,6 +15,40 @@ char *placement_of(const Account *account)
     return digest;
 }
 
+static bool units_are_alike(const Unit *a, const Unit *b)
+{
+    for (; a && b; a = a->parent, b = b->parent)
+        if (!g_str_equal(a->id, b->id) || !g_str_equal(a->path, b->path) ||
+            g_strcmp0(a->name, b->name) != 0)
+            return false;
+    return !a && !b;
+}
+
+static bool accounts_are_alike(const Account *a, const Account *b)
+{
+    return a->suspended == b->suspended && a->missing == b->missing &&
+           g_str_equal(a->name, b->name) && (a->tags == b->tags || json_equal(a->tags, b->tags)) &&
+           units_are_alike(a->unit, b->unit);
+}
+
+GPtrArray *accounts_that_differ(const Org *one, const Org *other)
+{
+    GPtrArray *ids = strings_new();
+    if (one == other)
+        return ids;
+    FOR_EACH (const Account, account, one->accounts) {
+        const Account *twin = org_account(other, account->id);
+        if (!twin || !accounts_are_alike(account, twin) ||
+            g_str_equal(account->id, one->management_id) !=
+                g_str_equal(account->id, other->management_id))
+            strings_add(ids, account->id);
+    }
+    FOR_EACH (const Account, account, other->accounts)
+        if (!org_account(one, account->id))
+            strings_add(ids, account->id);
+    return ids;
+}
+
 void reconciliation_free(Reconciliation *reconciliation)
 {
     g_ptr_array_unref(reconciliation->arrivals);
@@ -41,7 +75,7 @@ static void classify(const Fleet *fleet, const Instance *instance, Reconciliatio
     const Account *account = org_account(fleet->org, instance->account_id);
     g_autofree char *placement = placement_of(account);
     bool changed = g_strcmp0(placement, instance->placement) != 0;
-    Selected item = {PLACE_OF(instance), account, instance, NULL};
+    Selected item = {PLACE_OF(instance), account, .instance = instance};
     if (!account && changed)
         add(found->departed, item);
     if (account_skip_cause(account) || instance->status == INSTANCE_INOPERABLE ||
@@ -59,21 +93,27 @@ static void classify(const Fleet *fleet, const Instance *instance, Reconciliatio
         add(found->arrivals, item);
 }
 
-static void find_joiners(const Fleet *fleet, const char *region, Reconciliation *found)
+static void find_joiners(const Fleet *fleet, const GPtrArray *accounts, const char *region,
+                         Reconciliation *found)
 {
     g_autoptr(GHashTable) present = index_new();
     FOR_EACH (const Instance, instance, fleet->instances)
         if (g_str_equal(instance->region, region))
             g_hash_table_add(present, instance->account_id);
-    FOR_EACH (const Account, account, fleet->org->accounts)
+    FOR_EACH (const Account, account, accounts)
         if (!g_hash_table_contains(present, account->id) && !account_skip_cause(account) &&
             scope_covers(fleet->scope, account, region) &&
             selection_check_account(fleet->org, fleet->permission_model, account->id, NULL))
             add(found->arrivals,
-                (Selected){{account->id, region}, account, NULL, account->unit->chain});
+                (Selected){{account->id, region}, account, .chain = account->unit->chain});
 }
 
 Reconciliation *reconciliation_find(const Fleet *fleet)
+{
+    return reconciliation_find_among(fleet, fleet->org->accounts);
+}
+
+Reconciliation *reconciliation_find_among(const Fleet *fleet, const GPtrArray *accounts)
 {
     Reconciliation *found = g_new(Reconciliation, 1);
     *found = (Reconciliation){scope_regions(fleet->scope), list_new(g_free), list_new(g_free),
@@ -81,6 +121,6 @@ Reconciliation *reconciliation_find(const Fleet *fleet)
     FOR_EACH (const Instance, instance, fleet->instances)
         classify(fleet, instance, found);
     FOR_EACH (const char, region, found->regions)
-        find_joiners(fleet, region, found);
+        find_joiners(fleet, accounts, region, found);
     return found;
 }

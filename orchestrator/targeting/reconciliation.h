@@ -9,6 +9,10 @@
    acted on once. `account` is NULL if it has left the organization. */
 char *placement_of(const Account *account);
 
+/* Returns the ids of the accounts that only one of two readings has, or that differ between them in
+   their placement, their status or in being the management account. */
+GPtrArray *accounts_that_differ(const Org *one, const Org *other);
+
 /* Lists of Selected, which borrow from the fleet and from `regions`. */
 typedef struct {
     GPtrArray *regions;
@@ -19,6 +23,8 @@ typedef struct {
 } Reconciliation;
 
 Reconciliation *reconciliation_find(const Fleet *fleet);
+/* Looks for joiners only among `accounts`. The fleet needs only those accounts' instances. */
+Reconciliation *reconciliation_find_among(const Fleet *fleet, const GPtrArray *accounts);
 void reconciliation_free(Reconciliation *reconciliation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reconciliation, reconciliation_free)
 

@@ -111,6 +111,56 @@ static void select_one(Selection *selection, Selected item)
     g_ptr_array_add(selection->selected, g_memdup2(&item, sizeof item));
 }
 
+/* It may visit the instances of other accounts too. */
+static void each_instance(const Fleet *fleet, const GPtrArray *account_ids, InstanceVisitor visit,
+                          void *data)
+{
+    if (fleet->source) {
+        /* For most of an organization, reading in order is quicker than the index. */
+        bool are_few = account_ids && account_ids->len <= fleet->org->accounts->len / 2;
+        fleet->source->each(fleet->source, are_few ? account_ids : NULL, visit, data);
+        return;
+    }
+    FOR_EACH (const Instance, instance, fleet->instances)
+        visit(instance, data);
+}
+
+static void attach(const Fleet *fleet, Selected *item, const Instance *instance)
+{
+    item->instance = instance;
+    item->good_inputs_id = instance->stack.good_inputs_id;
+    if (fleet->source)
+        fleet->source->keep(fleet->source, item);
+}
+
+/* The places of a creation, region by region. The tables give positions, from 1. */
+typedef struct {
+    const Fleet *fleet;
+    const GPtrArray *selected;
+    GHashTable *regions;
+    GHashTable *accounts;
+} NewPlaces;
+
+static GHashTable *positions_of(const GPtrArray *names)
+{
+    GHashTable *positions = index_new();
+    FOR_EACH (char, name, names)
+        g_hash_table_insert(positions, name, GUINT_TO_POINTER(name_index + 1));
+    return positions;
+}
+
+static void attach_existing(const Instance *instance, void *data)
+{
+    const NewPlaces *places = data;
+    guint region = GPOINTER_TO_UINT(g_hash_table_lookup(places->regions, instance->region));
+    guint account = GPOINTER_TO_UINT(g_hash_table_lookup(places->accounts, instance->account_id));
+    if (region && account)
+        attach(places->fleet,
+               places->selected
+                   ->pdata[(region - 1) * g_hash_table_size(places->accounts) + account - 1],
+               instance);
+}
+
 static bool select_new(const Fleet *fleet, Selection *selection, const json_t *request,
                        GError **error)
 {
@@ -136,28 +186,29 @@ static bool select_new(const Fleet *fleet, Selection *selection, const json_t *r
                     "operation; create them in parts",
                     accounts->len, targets->regions->len, MAX_OPERATION_INSTANCES);
 
-    FOR_EACH (const char, region, targets->regions) {
-        g_autoptr(GHashTable) existing = index_new();
-        FOR_EACH (Instance, instance, fleet->instances)
-            if (g_str_equal(instance->region, region))
-                g_hash_table_insert(existing, instance->account_id, instance);
+    FOR_EACH (const char, region, targets->regions)
         FOR_EACH (const Account, account, accounts)
-            select_one(selection, (Selected){{account->id, region},
-                                             account,
-                                             g_hash_table_lookup(existing, account->id),
-                                             account->unit->chain});
-    }
+            select_one(selection,
+                       (Selected){{account->id, region}, account, .chain = account->unit->chain});
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    FOR_EACH (const Account, account, accounts)
+        g_ptr_array_add(ids, account->id);
+    g_autoptr(GHashTable) by_region = positions_of(targets->regions);
+    g_autoptr(GHashTable) by_account = positions_of(ids);
+    each_instance(fleet, ids, attach_existing,
+                  &(NewPlaces){fleet, selection->selected, by_region, by_account});
     return true;
 }
 
 /* Everything that a request on existing instances may name. */
 typedef struct {
+    const Fleet *fleet;
+    Selection *selection;
     GPtrArray *regions;
-    GHashTable *accounts;
-    GHashTable *units; /* OUs above an instance, or at or above an OU in scope */
+    GHashTable *accounts; /* those of the named accounts that have an instance */
+    GHashTable *units;    /* OUs at or above an OU in scope, and above the instances surveyed */
     GPtrArray *scope_units;
-    GHashTable *present; /* ids of accounts that are found under their present OU */
-    GHashTable *chains;  /* a recorded `units` text -> its chain */
+    GHashTable *chains; /* a recorded `units` text -> its chain */
 } Managed;
 
 static void managed_clear(Managed *managed)
@@ -166,21 +217,26 @@ static void managed_clear(Managed *managed)
     g_hash_table_unref(managed->accounts);
     g_hash_table_unref(managed->units);
     g_ptr_array_unref(managed->scope_units);
-    g_hash_table_unref(managed->present);
     g_hash_table_unref(managed->chains);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Managed, managed_clear)
 
-/* Returns the account's current OUs if the scope reaches it, or else the OUs recorded for the
-   instance. So a leaver can be cleaned up, and a moved account is not selected by its old OU. */
-static const GPtrArray *chain_of(const Fleet *fleet, Managed *managed, const Instance *instance)
+/* Returns the account's current OUs if the scope reaches it, or else NULL. */
+static const GPtrArray *present_chain(const Fleet *fleet, const Account *account)
 {
-    if (g_hash_table_contains(managed->present, instance->account_id))
-        return org_account(fleet->org, instance->account_id)->unit->chain;
+    return account && !account->missing && scope_reaches(fleet->scope, account)
+               ? account->unit->chain
+               : NULL;
+}
+
+/* An instance is found under these OUs if its account has no present chain. So a leaver can be
+   cleaned up, and a moved account is not selected by its old OU. */
+static const GPtrArray *recorded_chain(Managed *managed, const Instance *instance)
+{
     GPtrArray *chain = g_hash_table_lookup(managed->chains, instance->units);
     if (!chain) {
         chain = units_split(instance->units);
-        g_hash_table_insert(managed->chains, instance->units, chain);
+        g_hash_table_insert(managed->chains, g_strdup(instance->units), chain);
     }
     return chain;
 }
@@ -191,30 +247,37 @@ static void add_chain(Managed *managed, const GPtrArray *chain)
         g_hash_table_add(managed->units, id);
 }
 
-static Managed grid(const Fleet *fleet)
+static Managed managed_new(const Fleet *fleet, Selection *selection)
 {
     Managed managed = {
+        fleet,
+        selection,
         .regions = scope_regions(fleet->scope),
-        .accounts = index_new(),
+        .accounts = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL),
         .units = index_new(),
         .scope_units = scope_unit_ids(fleet->scope),
-        .present = index_new(),
-        .chains =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .chains = g_hash_table_new_full(string_hash, g_str_equal, g_free,
+                                        (GDestroyNotify)g_ptr_array_unref),
     };
     add_chain(&managed, managed.scope_units);
     FOR_EACH (const char, id, managed.scope_units)
         if (org_unit(fleet->org, id))
             add_chain(&managed, org_unit(fleet->org, id)->chain);
-    FOR_EACH (const Instance, instance, fleet->instances) {
-        const Account *account = org_account(fleet->org, instance->account_id);
-        if (g_hash_table_add(managed.accounts, instance->account_id) && account &&
-            !account->missing && scope_reaches(fleet->scope, account))
-            g_hash_table_add(managed.present, instance->account_id);
-        strings_add_once(managed.regions, instance->region);
-        add_chain(&managed, chain_of(fleet, &managed, instance));
-    }
+    if (fleet->source)
+        g_ptr_array_extend_and_steal(managed.regions,
+                                     fleet->source->other_regions(fleet->source, managed.regions));
+    else
+        FOR_EACH (const Instance, instance, fleet->instances)
+            strings_add_once(managed.regions, instance->region);
     return managed;
+}
+
+static void survey_units(const Instance *instance, void *data)
+{
+    Managed *managed = data;
+    const GPtrArray *present =
+        present_chain(managed->fleet, org_account(managed->fleet->org, instance->account_id));
+    add_chain(managed, present ? present : recorded_chain(managed, instance));
 }
 
 static bool check_managed_places(const Fleet *fleet, const Managed *managed, const Targets *targets,
@@ -253,32 +316,70 @@ static bool check_managed_account(const Fleet *fleet, const Managed *managed, Fi
                 "the set has no instance in account %s; 'instances create' adds accounts", id);
 }
 
+static bool resolve_places(const Managed *managed, Targets *targets, GError **error)
+{
+    return resolve_units(managed->fleet->org, targets, managed->units, error) &&
+           check_managed_places(managed->fleet, managed, targets, error);
+}
+
+/* Returns at least the accounts that the targets name or may select, or NULL for all. */
+static GPtrArray *candidate_accounts(const Fleet *fleet, const Targets *targets)
+{
+    if (targets->unit_ids->len == 0 || targets->filter == FILTER_INTERSECTION)
+        return targets->account_ids->len ? strings_copy(targets->account_ids) : NULL;
+    if (!fleet->source || targets_span(targets, fleet->org->root->chain))
+        return NULL;
+    GPtrArray *ids = fleet->source->accounts_recorded_under(fleet->source, targets->unit_ids);
+    g_autoptr(GHashTable) recorded = strings_index(ids);
+    FOR_EACH (const Account, account, fleet->org->accounts)
+        if (targets_span(targets, account->unit->chain) &&
+            !g_hash_table_contains(recorded, account->id))
+            strings_add(ids, account->id);
+    g_ptr_array_extend_and_steal(ids, strings_copy(targets->account_ids));
+    return ids;
+}
+
+static void select_if_targeted(const Instance *instance, void *data)
+{
+    Managed *managed = data;
+    const Fleet *fleet = managed->fleet;
+    const Targets *targets = managed->selection->targets;
+    if (targets_list_account(targets, instance->account_id))
+        g_hash_table_add(managed->accounts, g_strdup(instance->account_id));
+    const Account *account = org_account(fleet->org, instance->account_id);
+    const GPtrArray *present = present_chain(fleet, account);
+    guint region = 0;
+    if (!g_ptr_array_find_with_equal_func(targets->regions, instance->region, g_str_equal,
+                                          &region) ||
+        !targets_select(targets, instance->account_id,
+                        present ? present : recorded_chain(managed, instance)) ||
+        !targets_allow_tags(targets, account ? account->tags : NULL))
+        return;
+    Selected item = {
+        {account ? account->id : instance->account_id, targets->regions->pdata[region]},
+        account,
+        .chain = present};
+    attach(fleet, &item, instance);
+    select_one(managed->selection, item);
+}
+
 static bool select_existing(const Fleet *fleet, Selection *selection, const json_t *request,
                             GError **error)
 {
     Targets *targets = selection->targets;
-    g_auto(Managed) managed = grid(fleet);
-    if (!resolve_units(fleet->org, targets, managed.units, error) ||
-        !check_managed_places(fleet, &managed, targets, error))
+    g_auto(Managed) managed = managed_new(fleet, selection);
+    /* The scope nearly always knows the OUs. Only otherwise must every instance be asked. */
+    if (targets->unit_ids->len > 0 && !resolve_places(&managed, targets, NULL))
+        each_instance(fleet, NULL, survey_units, &managed);
+    if (!resolve_places(&managed, targets, error))
         return false;
+    if (targets->regions->len == 0)
+        g_ptr_array_extend_and_steal(targets->regions, strings_copy(managed.regions));
+    g_autoptr(GPtrArray) candidates = candidate_accounts(fleet, targets);
+    each_instance(fleet, candidates, select_if_targeted, &managed);
     FOR_EACH (const char, id, targets->account_ids)
         if (!check_managed_account(fleet, &managed, targets->filter, id, error))
             return blame_origin(request, id, error);
-    if (targets->regions->len == 0)
-        g_ptr_array_extend_and_steal(targets->regions, strings_copy(managed.regions));
-
-    FOR_EACH (const Instance, instance, fleet->instances) {
-        const GPtrArray *chain = chain_of(fleet, &managed, instance);
-        const Account *account = org_account(fleet->org, instance->account_id);
-        if (strings_contain(targets->regions, instance->region) &&
-            targets_select(targets, instance->account_id, chain) &&
-            targets_allow_tags(targets, account ? account->tags : NULL))
-            select_one(selection,
-                       (Selected){PLACE_OF(instance), account, instance,
-                                  g_hash_table_contains(managed.present, instance->account_id)
-                                      ? chain
-                                      : NULL});
-    }
     return true;
 }
 
@@ -301,7 +402,8 @@ static void note_unselected(Selection *selection)
     enum {
         NAMED = 5
     };
-    if (selection->targets->filter == FILTER_DIFFERENCE)
+    if (selection->targets->filter == FILTER_DIFFERENCE ||
+        selection->targets->account_ids->len == 0)
         return;
     g_autoptr(GHashTable) selected = index_new();
     FOR_EACH (const Selected, item, selection->selected)

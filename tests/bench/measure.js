@@ -80,6 +80,7 @@ export class Home {
     const stdio = ['ignore', 'ignore', fs.openSync(file, 'w')];
     const server = new Command([PROGRAM, 'serve', '--listen', listen], { env: this.env, stdio });
     fs.closeSync(stdio[2]);
+    process.on('exit', () => server.kill('SIGKILL'));
     await waitUntil(() => log().includes('\n'));
     assert(log().includes('"listening"'), log());
     const stop = () => {

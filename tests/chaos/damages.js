@@ -18,6 +18,7 @@ export const repeatable = (world) =>
 /** Tables with only keys, numbers and free text, where any value is valid; and the proof of the home's key. */
 export const UNFLIPPED = [
   'earlier_inputs',
+  'instance_blocks',
   'key_check',
   'operation_regions',
   'project_regions',

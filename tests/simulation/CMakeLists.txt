@@ -47,5 +47,8 @@ add_fault(6 screening.c "(run->does->advances || run->does->restores) && !run->o
           "run->does->restores && !run->operation->force")
 # A redeployment recreates a failed deletion.
 add_fault(7 skips.c "stack->deleting && !does->creates" "stack->deleting && does->advances && !does->creates")
+# A stop cancels the tasks of an operation that is half accepted.
+add_fault(9 rollout.c "run->may_be_accepting && acceptance_continue"
+          "run->may_be_accepting && !phase_is_ending(run->operation->phase) && acceptance_continue")
 # A cancelled task hides an earlier failure.
 add_fault(10 facts.c "instance->damage || instance->failed_operation_id" "instance->damage")

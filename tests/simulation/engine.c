@@ -157,9 +157,20 @@ static bool has_work(World *world)
     return lifecycle_next_due(world->lifecycle) <= world->now;
 }
 
+static bool is_half_accepted(World *world)
+{
+    for (Id id = 1; id <= world->records.operation_count; id++)
+        if (model_operation(world, id)->accepted_up_to)
+            return true;
+    return false;
+}
+
 void model_engine_settle(World *world)
 {
     for (int commits = 0; !oracle_has_failed(world); commits++) {
+        /* The history's next step then comes between two pages. */
+        if (!world->is_calm && is_half_accepted(world) && world_chance(world, 20))
+            return;
         bool reads = world->wants_directory;
         world->wants_directory = false;
         if (reads)

@@ -109,12 +109,12 @@ static GPtrArray *instances(Ledger *self, Id set_id, Id after)
     return page;
 }
 
-static int count_instances(Ledger *self, Id set_id)
+static int count_instances(Ledger *self, Id set_id, int most)
 {
     int count = 0;
     for (int place = 0; place < PLACES; place++)
         count += model_set(WORLD(self), set_id)->instances[place].id != 0;
-    return count;
+    return MIN(count, most);
 }
 
 static Instance *left_behind(Ledger *self, Id set_id, Place place)

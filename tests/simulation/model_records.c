@@ -274,6 +274,30 @@ static void take_on(Ledger *self, Operation *operation)
     model_operation(WORLD(self), operation->id)->is_driven = true;
 }
 
+static Operation *being_accepted(Ledger *self, Id set_id, Id *accepted_up_to)
+{
+    for (Id id = 1; id <= WORLD(self)->records.operation_count; id++) {
+        const ModelOperation *model = model_operation(WORLD(self), id);
+        if (model->operation.set_id == set_id && model->accepted_up_to) {
+            *accepted_up_to = model->accepted_up_to;
+            return self->operation(self, model_uuid(id));
+        }
+    }
+    return NULL;
+}
+
+static void save_accepted_up_to(Ledger *self, Id operation_id, Id task_id)
+{
+    world_tell(WORLD(self), "      %s is %s accepted", model_uuid(operation_id),
+               task_id ? "partly" : "wholly");
+    model_operation(WORLD(self), operation_id)->accepted_up_to = task_id;
+}
+
+static bool knows_organization(Ledger *self G_GNUC_UNUSED)
+{
+    return true;
+}
+
 static void mark_overtaken(Ledger *self, Id operation_id)
 {
     model_operation(WORLD(self), operation_id)->operation.overtaken = true;
@@ -479,6 +503,9 @@ void model_bind_records(Ledger *ledger)
     ledger->save_operation = save_operation;
     ledger->add_operation = add_operation;
     ledger->take_on = take_on;
+    ledger->being_accepted = being_accepted;
+    ledger->save_accepted_up_to = save_accepted_up_to;
+    ledger->knows_organization = knows_organization;
     ledger->mark_overtaken = mark_overtaken;
     ledger->set_actor = set_actor;
     ledger->add_notice = add_notice;

@@ -293,6 +293,44 @@ static void check_no_trace(World *world, int index)
                     SET_NAMES[index]);
 }
 
+/* Whether the task's instance is there, with the overrides that were asked for. */
+static bool is_written(World *world, const ModelOperation *model, const ModelTask *task)
+{
+    const ModelInstance *instance =
+        &model_set(world, model->operation.set_id)->instances[task->place];
+    return instance->id &&
+           instance->override == world->records.inputs[task->task.asked_inputs_id].override;
+}
+
+/* Nothing happens to a set while an acceptance has pages left, and the pages leave nothing out. */
+static void check_acceptance(World *world, const ModelOperation *model, SeenOperation *seen)
+{
+    const Operation *operation = &model->operation;
+    bool has_become_whole = seen->is_partly_accepted && !model->accepted_up_to;
+    seen->is_partly_accepted = model->accepted_up_to != 0;
+    bool has_moved_on = operation->phase >= PHASE_COMPLETE;
+    for (Id id = 1; id <= world->records.operation_count; id++) {
+        const Operation *other = &model_operation(world, id)->operation;
+        has_moved_on |= other != operation && other->set_id == operation->set_id &&
+                        other->phase < PHASE_COMPLETE;
+    }
+    for (int i = 0; i < model->task_count; i++) {
+        const ModelTask *task = &model->tasks[i];
+        if (world->damaged_instance &&
+            world->damaged_instance ==
+                model_set(world, operation->set_id)->instances[task->place].id)
+            seen->disturbed |= 1U << ACCOUNT_AT(task->place);
+        has_moved_on |= task->task.status != TASK_WAITING;
+        if (has_become_whole && operation_traits(operation)->overrides && !operation->retry_of &&
+            !operation->preview && task->task.inputs_id &&
+            !(seen->disturbed >> ACCOUNT_AT(task->place) & 1) && !is_written(world, model, task))
+            oracle_fail(world, 9, "%s was accepted without %s/%s", operation->uuid,
+                        model_place(task->place).account_id, model_place(task->place).region);
+    }
+    if (seen->is_partly_accepted && has_moved_on)
+        oracle_fail(world, 9, "the set went on while %s was half accepted", operation->uuid);
+}
+
 static bool depends(const ModelSet *set)
 {
     return set->revisions[set->latest].definition.depends ||
@@ -307,6 +345,7 @@ void oracle_committed(World *world)
         if (seen->phase >= PHASE_COMPLETE)
             continue;
         const ModelOperation *model = model_operation(world, id);
+        check_acceptance(world, model, seen);
         seen->phase = model->operation.phase;
         seen->wave = model->operation.wave;
         if (seen->phase >= PHASE_COMPLETE)

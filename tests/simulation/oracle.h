@@ -50,6 +50,8 @@ typedef struct {
     Phase phase;
     int wave;
     int verdict_count;
+    bool is_partly_accepted;
+    guint32 disturbed; /* accounts that have changed, or had damage, since the request */
     /* For a preview, the state from which each plan was made: */
     guint32 planned;
     guint32 planned_empty;

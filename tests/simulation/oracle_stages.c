@@ -27,6 +27,8 @@ static void forget_place(World *world, int set, int place, bool is_removed)
 
 void oracle_account_changed(World *world, int account)
 {
+    for (Id id = 1; id <= world->records.operation_count; id++)
+        world->oracle->operations[id].disturbed |= 1U << account;
     for (int set = 0; set < SETS; set++)
         for (int region = 0; region < REGIONS; region++)
             forget_place(world, set, account * REGIONS + region, false);

@@ -34,6 +34,8 @@ static Id refuse(World *world, const char *why)
 static StackSet *admit(World *world, const Request *request)
 {
     Ledger *ledger = &world->ledger;
+    while (acceptance_continue(ledger, request->set + 1))
+        oracle_committed(world);
     g_autoptr(StackSet) set = ledger->set(ledger, request->set + 1);
     OperationMode mode = KINDS[request->previews ? KIND_PREVIEW : request->kind].mode;
     g_autoptr(Operation) obstacle = queue_obstacle(ledger, set, mode);

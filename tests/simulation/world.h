@@ -145,6 +145,7 @@ typedef struct {
     Area scope_before; /* the scope before a deletion that a person asked for */
     int actor;
     bool is_driven;
+    Id accepted_up_to; /* a task, while its acceptance has pages left */
     Preferences preferences;
     int task_count;
     ModelTask tasks[PLACES];

@@ -106,7 +106,7 @@ Test(reconciliation, random_moves_converge_and_each_is_acted_on_once)
                 (AccountState){pick(random, GONE + 1), pick(random, 4) == 0, pick(random, 6) == 0};
         g_autoptr(Org) org = org_of(states);
         g_autoptr(Scope) scope = scope_in(org);
-        Fleet fleet = {org, SERVICE_MANAGED, scope, instances};
+        Fleet fleet = {org, SERVICE_MANAGED, scope, .instances = instances};
         g_autoptr(Reconciliation) found = reconciliation_find(&fleet);
         FOR_EACH (const Selected, item, found->leavers)
             cr_assert(!item->account->suspended && !belongs(states[item->account->id[0] - '0'],

@@ -48,7 +48,7 @@ Test(selection, a_mover_is_not_hit_and_a_leaver_can_be_cleaned_up)
         "[{sb s{s[s] s[s s s]}}]", "include", true, "targets", "regions", "r1",
         "organizational_unit_ids", org_unit(before, "/a")->id, org_unit(before, "/b")->id, gone);
     g_autoptr(Scope) scope = scope_from_json(rules);
-    Fleet fleet = {after, SERVICE_MANAGED, scope, instances};
+    Fleet fleet = {after, SERVICE_MANAGED, scope, .instances = instances};
     const char *const rows[][2] = {
         {"/a", "stayer strayer leaver"},
         {"/b", "mover other"},

@@ -35,7 +35,7 @@ static char *output_of(const char *const *command)
 /* See add_fault in tests/simulation/CMakeLists.txt. */
 Test(simulation, each_fault_that_is_put_back_is_caught)
 {
-    static const int promises[] = {1, 2, 3, 4, 5, 6, 7, 10};
+    static const int promises[] = {1, 2, 3, 4, 5, 6, 7, 9, 10};
     for (size_t i = 0; i < G_N_ELEMENTS(promises); i++) {
         int promise = promises[i];
         g_autofree char *program = g_strdup_printf("%s/fault_%d", SIMULATION_DIR, promise);

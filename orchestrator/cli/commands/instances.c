@@ -65,7 +65,7 @@ static bool list_instances(Cli *cli, GError **error)
                                          ? place_list_read(cli, path, query, "stack_instances",
                                                            only_failed ? has_failed : NULL, error)
                                          : NULL;
-    if (!instances || place_list_print_json(cli, "stack_instances", instances))
+    if (!instances || place_list_print_json(cli, "stack_instances", instances, NULL))
         return instances != NULL;
     if (instances->len == 0) {
         print(stdout, "No instances%s.\n", json_object_size(query) || only_failed ? " match" : "");
@@ -166,7 +166,7 @@ static bool list_outputs(Cli *cli, GError **error)
     g_autofree char *path = cli_own_path(cli, "/outputs");
     g_autoptr(json_t) query = json_object();
     g_autoptr(GPtrArray) instances = place_list_read(cli, path, query, "instances", NULL, error);
-    if (!instances || place_list_print_json(cli, "instances", instances))
+    if (!instances || place_list_print_json(cli, "instances", instances, NULL))
         return instances != NULL;
     Table *table = NULL;
     FOR_EACH (const PlaceItem, item, instances) {

@@ -2,11 +2,18 @@
 
 #include "cli/options/request.h"
 #include "cli/output/facts_text.h"
+#include "cli/output/place_list.h"
 #include "cli/output/promotion_view.h"
 #include "cli/output/report_html.h"
 #include "cli/output/table.h"
 #include "support/list.h"
 #include "support/text.h"
+
+#include <string.h>
+
+enum {
+    PAGE_ACCOUNTS = 1000
+};
 
 static const char *const ACCOUNT_FIELDS[] = {"stack_domain_id", "account_name", "ou_path",
                                              "account_status"};
@@ -46,7 +53,7 @@ static char *overrides_of(const json_t *account)
     return strings_join(overrides, "; ");
 }
 
-static void print_csv(const json_t *accounts)
+static void print_csv(const GPtrArray *accounts)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(ACCOUNT_FIELDS); i++)
         print(stdout, "%s,", ACCOUNT_FIELDS[i]);
@@ -57,7 +64,8 @@ static void print_csv(const json_t *accounts)
     for (size_t i = 0; i < G_N_ELEMENTS(LATER_COUNT_FIELDS); i++)
         print(stdout, "%s,", LATER_COUNT_FIELDS[i]);
     print(stdout, "overrides\n");
-    JSON_EACH (account, accounts) {
+    FOR_EACH (const PlaceItem, item, accounts) {
+        g_autoptr(json_t) account = place_item_json(item);
         for (size_t i = 0; i < G_N_ELEMENTS(ACCOUNT_FIELDS); i++)
             print_csv_cell(json_text(account, ACCOUNT_FIELDS[i]), false);
         print(stdout, "%s,", json_flag(account, "compliant") ? "yes" : "no");
@@ -73,7 +81,7 @@ static void print_csv(const json_t *accounts)
     }
 }
 
-static void print_table(const json_t *accounts)
+static void print_table(const GPtrArray *accounts, const ComplianceTotal *sum)
 {
     enum {
         SHOWN_BYTES = 100
@@ -81,7 +89,8 @@ static void print_table(const json_t *accounts)
     Table *table =
         table_new("ACCOUNT\tNAME\tOU\tSTATUS\tCOMPLIANT\tINSTANCES\tNEVER CHECKED\tPROBLEMS");
     int overriding = 0;
-    JSON_EACH (account, accounts) {
+    FOR_EACH (const PlaceItem, item, accounts) {
+        g_autoptr(json_t) account = place_item_json(item);
         g_autofree char *problems = problems_of(account);
         text_truncate(problems, SHOWN_BYTES);
         g_autofree char *overrides = overrides_of(account);
@@ -99,35 +108,77 @@ static void print_table(const json_t *accounts)
         table_cell(table, PLAIN, remarks);
     }
     table_finish(table, stdout);
-    g_autofree char *total = facts_compliance_total(accounts);
+    g_autofree char *total = facts_compliance_total(sum);
     print(stdout, "\n%s, by their last deployments and drift checks.\n", total);
     if (overriding)
         print(stdout, "Accounts with overrides, which differ from their sets' values: %d.\n",
               overriding);
 }
 
+typedef struct {
+    GPtrArray *accounts;
+    ComplianceTotal total;
+    json_t *rest; /* the other fields */
+} Report;
+
+static void report_clear(Report *report)
+{
+    g_ptr_array_unref(report->accounts);
+    json_decref(report->rest);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Report, report_clear)
+
+static void take_page(json_t *page, void *data)
+{
+    Report *report = data;
+    JSON_EACH (account, json_field(page, "accounts")) {
+        place_list_add(report->accounts, account);
+        facts_compliance_add(&report->total, account);
+    }
+    json_object_update(report->rest, page);
+    json_object_del(report->rest, "accounts");
+    json_object_del(report->rest, "page_info");
+}
+
+static bool read_report(Cli *cli, Report *report, GError **error)
+{
+    static const char path[] = "/stackfan/v1/report";
+    g_autoptr(json_t) query =
+        json_pack("{ss* si}", "stack_set_name", cli->set_name, "limit", PAGE_ACCOUNTS);
+    g_autoptr(GError) problem = NULL;
+    if (cli_each_page(cli, path, query, NULL, take_page, report, &problem))
+        return true;
+    /* A server of an earlier release gives the report only whole. */
+    json_object_del(query, "limit");
+    if (report->accounts->len == 0 && strstr(problem->message, "unknown parameter 'limit'"))
+        return cli_each_page(cli, path, query, NULL, take_page, report, error);
+    g_propagate_error(error, g_steal_pointer(&problem));
+    return false;
+}
+
 static bool report(Cli *cli, GError **error)
 {
     static const char *const formats[] = {"table", "csv", "json", "html", NULL};
     const char *format = formats[0];
-    g_autoptr(json_t) query = json_pack("{ss*}", "stack_set_name", cli->set_name);
     if (!arguments_choice(cli->arguments, FLAG_FORMAT, formats, &format, error) ||
         !arguments_exclude(cli->arguments, FLAG_FORMAT, FLAG_JSON, error))
         return false;
     cli->json |= format == formats[2];
-    g_autoptr(json_t) answer = cli_call(cli, "GET", "/stackfan/v1/report", query, error);
-    if (!answer || cli_print_json(cli, NULL, answer))
-        return answer != NULL;
+    g_auto(Report) read = {place_list_new(), .rest = json_object()};
+    if (!read_report(cli, &read, error))
+        return false;
+    if (place_list_print_json(cli, "accounts", read.accounts, read.rest))
+        return true;
     if (format == formats[1]) {
-        print_csv(json_field(answer, "accounts"));
+        print_csv(read.accounts);
         return true;
     }
     if (format == formats[3]) {
-        report_print_html(answer);
+        report_print_html(read.rest, read.accounts, &read.total);
         return true;
     }
-    print_table(json_field(answer, "accounts"));
-    JSON_EACH (hold, json_field(answer, "promotion_holds"))
+    print_table(read.accounts, &read.total);
+    JSON_EACH (hold, json_field(read.rest, "promotion_holds"))
         promotion_print_hold(json_text(hold, "stack_set_name"), hold);
     return true;
 }

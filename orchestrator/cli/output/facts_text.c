@@ -112,16 +112,19 @@ const char *facts_compliance_word(const json_t *account)
     return json_array_size(json_field(account, "instances")) ? "no" : "no set covers it";
 }
 
-char *facts_compliance_total(const json_t *accounts)
+void facts_compliance_add(ComplianceTotal *total, const json_t *account)
 {
-    size_t compliant = 0;
-    size_t inactive = 0;
-    JSON_EACH (account, accounts) {
-        compliant += json_flag(account, "compliant");
-        inactive += g_str_equal(facts_compliance_word(account), "inactive");
-    }
-    g_autofree char *rest =
-        inactive ? g_strdup_printf(" active, with %zu inactive", inactive) : g_strdup("");
-    return g_strdup_printf("Compliant: %zu of %zu%s", compliant,
-                           json_array_size(accounts) - inactive, rest);
+    total->accounts++;
+    total->compliant += json_flag(account, "compliant");
+    total->inactive += g_str_equal(facts_compliance_word(account), "inactive");
+    total->never_checked += json_int(json_field(account, "counts"), "never_checked");
+}
+
+char *facts_compliance_total(const ComplianceTotal *total)
+{
+    g_autofree char *rest = total->inactive
+                                ? g_strdup_printf(" active, with %zu inactive", total->inactive)
+                                : g_strdup("");
+    return g_strdup_printf("Compliant: %zu of %zu%s", total->compliant,
+                           total->accounts - total->inactive, rest);
 }

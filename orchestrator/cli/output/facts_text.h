@@ -17,5 +17,14 @@ char *facts_drift_text(const json_t *facts, const char *time,
 char *facts_activity_text(const json_t *facts);
 /* Returns "yes" or "no", or else why a report's account is neither. */
 const char *facts_compliance_word(const json_t *account);
+
+typedef struct {
+    size_t accounts;
+    size_t compliant;
+    size_t inactive;
+    gint64 never_checked; /* instances */
+} ComplianceTotal;
+
+void facts_compliance_add(ComplianceTotal *total, const json_t *account);
 /* Returns "Compliant: 3 of 4", with the number of inactive accounts if there are any. */
-char *facts_compliance_total(const json_t *accounts);
+char *facts_compliance_total(const ComplianceTotal *total);

@@ -1,6 +1,6 @@
 #include "cli/output/report_html.h"
 
-#include "cli/output/facts_text.h"
+#include "cli/output/place_list.h"
 #include "support/list.h"
 #include "support/text.h"
 
@@ -115,21 +115,18 @@ static void print_account(const json_t *account)
     markup("</table></section>\n");
 }
 
-static void print_summary(const json_t *report)
+static void print_summary(const json_t *report, const ComplianceTotal *total)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format(now, "%F %T UTC");
-    gint64 unchecked = 0;
-    JSON_EACH (account, json_field(report, "accounts"))
-        unchecked += json_int(json_field(account, "counts"), "never_checked");
     own_element("p", PLAIN,
                 g_strdup_printf(
                     "Made at %s, from what the last deployments and drift checks recorded.", time));
-    own_element("h2", PLAIN, facts_compliance_total(json_field(report, "accounts")));
-    if (unchecked)
+    own_element("h2", PLAIN, facts_compliance_total(total));
+    if (total->never_checked)
         own_element("p", YELLOW,
                     g_strdup_printf("Instances that have never been checked for drift: %d.",
-                                    (int)unchecked));
+                                    (int)total->never_checked));
     JSON_EACH (set, json_field(report, "sets")) {
         bool is_noop = g_strcmp0(json_text(set, "executor"), "noop") == 0;
         own_element(
@@ -144,11 +141,14 @@ static void print_summary(const json_t *report)
             g_strconcat(json_text(hold, "stack_set_name"), ": ", json_text(hold, "message"), NULL));
 }
 
-void report_print_html(const json_t *report)
+void report_print_html(const json_t *report, const GPtrArray *accounts,
+                       const ComplianceTotal *total)
 {
     markup(HEAD);
-    print_summary(report);
-    JSON_EACH (account, json_field(report, "accounts"))
+    print_summary(report, total);
+    FOR_EACH (const PlaceItem, item, accounts) {
+        g_autoptr(json_t) account = place_item_json(item);
         print_account(account);
+    }
     markup("</main>\n</html>\n");
 }

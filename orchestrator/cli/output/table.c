@@ -4,24 +4,28 @@
 
 #include <string.h>
 
-typedef struct {
-    Style style;
-    char *text;
-    char *lines; /* printed below the row that this cell ends; may be NULL */
-} Cell;
+/* In place of a style: the text is printed below the row that has just ended. */
+#define LINES '\x7f'
 
 struct Table {
     guint columns;
     int *widths;
-    GArray *cells;
+    guint count;    /* of cells */
+    GString *cells; /* each is a byte for its style and then its text, with the NUL */
 };
+
+static void append(Table *table, char style, const char *text)
+{
+    g_string_append_c(table->cells, style);
+    g_string_append_len(table->cells, text, (gssize)strlen(text) + 1);
+}
 
 Table *table_new(const char *headings)
 {
     g_auto(GStrv) names = g_strsplit(headings, "\t", -1);
     Table *table = g_new(Table, 1);
     *table = (Table){g_strv_length(names), g_new0(int, g_strv_length(names)),
-                     g_array_new(FALSE, FALSE, sizeof(Cell))};
+                     .cells = g_string_new(NULL)};
     for (char **name = names; *name; name++)
         table_cell(table, BOLD, *name);
     return table;
@@ -30,11 +34,11 @@ Table *table_new(const char *headings)
 void table_cell(Table *table, Style style, const char *text)
 {
     g_autofree char *line = text ? g_strndup(text, strcspn(text, "\n")) : g_strdup("");
-    Cell cell = {style, .text = text_printable(line)};
-    int width = text_width(cell.text);
-    int *widest = &table->widths[table->cells->len % table->columns];
+    g_autofree char *printable = text_printable(line);
+    int width = text_width(printable);
+    int *widest = &table->widths[table->count++ % table->columns];
     *widest = MAX(*widest, width);
-    g_array_append_val(table->cells, cell);
+    append(table, (char)style, printable);
 }
 
 void table_number(Table *table, gint64 number)
@@ -59,31 +63,35 @@ void table_place(Table *table, const json_t *object)
 
 void table_lines(Table *table, const char *text)
 {
-    g_array_index(table->cells, Cell, table->cells->len - 1).lines = g_strdup(text);
+    if (text)
+        append(table, LINES, text);
 }
 
 void table_finish(Table *table, FILE *stream)
 {
     int padding = 0;
-    for (guint i = 0; i < table->cells->len; i++) {
-        Cell cell = g_array_index(table->cells, Cell, i);
+    guint column = 0;
+    const char *end = table->cells->str + table->cells->len;
+    for (const char *cell = table->cells->str; cell < end; cell += strlen(cell + 1) + 2) {
+        const char *text = cell + 1;
+        if (*cell == LINES) {
+            print_indented(stream, 4, text);
+            continue;
+        }
         /* Print padding only before a cell with text, so that no line ends in spaces. */
-        if (*cell.text) {
+        if (*text) {
             print(stream, "%*s", padding, "");
-            print_styled(stream, cell.style, "%s", cell.text);
+            print_styled(stream, (Style)*cell, "%s", text);
             padding = 0;
         }
-        padding += table->widths[i % table->columns] - text_width(cell.text) + 2;
-        if ((i + 1) % table->columns == 0) {
+        padding += table->widths[column] - text_width(text) + 2;
+        column = (column + 1) % table->columns;
+        if (column == 0) {
             print(stream, "\n");
             padding = 0;
         }
-        if (cell.lines)
-            print_indented(stream, 4, cell.lines);
-        g_free(cell.lines);
-        g_free(cell.text);
     }
-    g_array_unref(table->cells);
+    g_string_free(table->cells, TRUE);
     g_free(table->widths);
     g_free(table);
 }

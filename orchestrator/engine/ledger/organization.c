@@ -71,6 +71,11 @@ static const Account *account_at(const StoreLedger *ledger, Place place)
     return ledger->org ? org_account(ledger->org, place.account_id) : NULL;
 }
 
+static bool knows_organization(Ledger *self)
+{
+    return ((StoreLedger *)self)->org != NULL;
+}
+
 static const char *inactivity(Ledger *self, const char *account_id)
 {
     const StoreLedger *ledger = (StoreLedger *)self;
@@ -151,6 +156,7 @@ void ledger_bind_organization(StoreLedger *ledger)
                                                (GDestroyNotify)parsed_operation_free);
     ledger->scopes =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)parsed_scope_free);
+    ledger->base.knows_organization = knows_organization;
     ledger->base.inactivity = inactivity;
     ledger->base.account_differs = account_differs;
     ledger->base.coverage = coverage;

@@ -84,6 +84,16 @@ static GPtrArray *unfinished_upstream(Ledger *self, const Operation *operation)
     return operations_unfinished_upstream(STORE_OF(self), operation);
 }
 
+static Operation *being_accepted(Ledger *self, Id set_id, Id *accepted_up_to)
+{
+    return operations_being_accepted(STORE_OF(self), set_id, accepted_up_to);
+}
+
+static void save_accepted_up_to(Ledger *self, Id operation_id, Id task_id)
+{
+    operations_save_accepted_up_to(STORE_OF(self), operation_id, task_id);
+}
+
 static char *proposer(Ledger *self, Id set_id, int revision)
 {
     return operations_proposer(STORE_OF(self), set_id, revision);
@@ -254,9 +264,9 @@ static GPtrArray *instances(Ledger *self, Id set_id, Id after)
     return instances_list_briefly(STORE_OF(self), set_id, (Page){after, .limit = self->page_size});
 }
 
-static int count_instances(Ledger *self, Id set_id)
+static int count_instances(Ledger *self, Id set_id, int most)
 {
-    return instances_count(STORE_OF(self), set_id);
+    return instances_count_up_to(STORE_OF(self), set_id, most);
 }
 
 static Instance *left_behind(Ledger *self, Id set_id, Place place)
@@ -297,6 +307,8 @@ void ledger_bind_records(Ledger *ledger)
     ledger->operation = get_operation;
     ledger->unfinished = unfinished;
     ledger->unfinished_upstream = unfinished_upstream;
+    ledger->being_accepted = being_accepted;
+    ledger->save_accepted_up_to = save_accepted_up_to;
     ledger->proposer = proposer;
     ledger->share_a_place = share_a_place;
     ledger->tallies = tallies;

@@ -3,11 +3,13 @@
 #include "engine/upstream.h"
 #include "lifecycle/arrivals.h"
 #include "service/access/permissions.h"
+#include "service/automation/pending_accounts.h"
 #include "service/operations/deletions.h"
 #include "store/audit.h"
 #include "store/instances.h"
 #include "store/revisions.h"
 #include "store/sets.h"
+#include "store/sqlite/damage.h"
 #include "store/stacks.h"
 #include "store/tasks.h"
 #include "support/list.h"
@@ -27,10 +29,10 @@ typedef struct {
 
 static Reconciler reconciler_new(Call *call, const StackSet *set)
 {
-    ResolvedTargets *resolved = resolved_targets_unselected(call, set);
-    Fleet fleet = resolved_targets_fleet(resolved, call, set);
+    ResolvedTargets *resolved = NULL;
+    Reconciliation *found = pending_accounts_reconcile(call, set, &resolved);
     return (Reconciler){
-        call, set, resolved, reconciliation_find(&fleet),
+        call, set, resolved, found,
         g_hash_table_new_full(g_int_hash, g_int_equal, NULL, (GDestroyNotify)draft_free)};
 }
 
@@ -94,15 +96,25 @@ static bool depends_on(Store *store, const StackSet *set, const char *name)
     return false;
 }
 
+/* A damaged set counts as far as it can be read. */
+static StackSet *read_other_set(Store *store, Id set_id)
+{
+    OVERLOOK_DAMAGE(store);
+    return sets_get(store, set_id);
+}
+
 /* Accounts in which some set of this owner has yet to remove an instance. With `upstream`, only the
    sets that depend on that one count. */
 static json_t *contested_accounts(Call *call, const char *owner_id, const char *upstream)
 {
     json_t *accounts = json_object();
     bool may_be_deleting = !upstream;
-    g_autoptr(GPtrArray) sets = sets_with_auto_deploy(call->store);
-    FOR_EACH (const StackSet, set, sets) {
-        if (!g_str_equal(set->owner_id, owner_id) || !check_tags_known(call, set, NULL) ||
+    g_autoptr(GPtrArray) marks = census_placement_marks(call->store, owner_id);
+    FOR_EACH (const PlacementMark, mark, marks) {
+        if (!upstream && pending_accounts_rule_out_leavers(call, mark))
+            continue;
+        g_autoptr(StackSet) set = read_other_set(call->store, mark->set_id);
+        if (!set || !check_tags_known(call, set, NULL) ||
             (upstream && !depends_on(call->store, set, upstream)))
             continue;
         g_auto(Reconciler) reconciler = reconciler_new(call, set);
@@ -147,10 +159,11 @@ static void drop_unready_arrivals(Reconciler *reconciler, bool consent, json_t *
 static json_t *unready_accounts(Call *call, const StackSet *set)
 {
     json_t *accounts = json_object();
-    g_autoptr(GPtrArray) sets = sets_with_auto_deploy(call->store);
+    Ledger *ledger = call_ledger(call);
+    g_autoptr(GPtrArray) names = ledger->dependencies(ledger, set->id, set->latest_revision);
+    g_autoptr(GPtrArray) sets = names->len ? sets_with_auto_deploy(call->store) : g_ptr_array_new();
     FOR_EACH (const StackSet, other, sets) {
-        if (!g_str_equal(other->owner_id, set->owner_id) ||
-            !depends_on(call->store, set, other->name))
+        if (!g_str_equal(other->owner_id, set->owner_id) || !strings_contain(names, other->name))
             continue;
         g_auto(Reconciler) reconciler = reconciler_new(call, other);
         drop_unready_arrivals(&reconciler, false, NULL);

@@ -188,6 +188,7 @@ void automation_tick(Automation *automation, gint64 now)
 {
     Store *store = automation->store;
     store_forget_failure(store);
+    set_cache_expire(automation->home->set_cache);
     follow_clock(store, now);
     automation->retry_time = MIN(automation->retry_time, now + TURN_RETRY_MILLISECONDS);
     end_finished_turns(automation, now);

@@ -127,7 +127,7 @@ bool agency_check(Call *call, const StackSet *set, const json_t *request, json_t
     JSON_EACH (id, json_field(request, "domain_ids"))
         if (!call_check_reach(call, set, json_string_value(id), error))
             return false;
-    Fleet fleet = {call->org, set->permission_model, scope, instances};
+    Fleet fleet = {call->org, set->permission_model, scope, .instances = instances};
     g_autoptr(Selection) selection = select_targets(&fleet, request, error);
     if (!selection)
         return false;

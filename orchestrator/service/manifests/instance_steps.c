@@ -112,15 +112,17 @@ void manifest_add_deletions(Call *call, const StackSet *set, const ResolvedTarge
 static bool is_current(const Comparison *comparison, const Planned *planned)
 {
     const Stack *stack = &planned->item->instance->stack;
+    g_autoptr(Inputs) inputs = selected_inputs(comparison->call, comparison->set, comparison->draft,
+                                               planned->item, planned->overrides);
     const Revision *revision = comparison->draft->revision;
     g_autofree char *reason = NULL;
     json_t *values = upstream_values(comparison->call->store, comparison->set, revision,
                                      planned->item->place, &reason);
     if (values)
-        upstream_complete(planned->inputs, values, comparison->call->home->vault);
+        upstream_complete(inputs, values, comparison->call->home->vault);
     return values && stack->last_attempt_ok && !planned->item->instance->failed_operation_id &&
            stack->good_revision == revision->number &&
-           g_strcmp0(planned->inputs->hash, stack->good_hash) == 0;
+           g_strcmp0(inputs->hash, stack->good_hash) == 0;
 }
 
 /* Every active place that the targets cover, whether or not it has an instance. */
@@ -229,7 +231,7 @@ static bool add_deploy_step(const Comparison *comparison, int active, int stale,
 bool manifest_add_deployments(const Comparison *comparison, bool upstream_changes, GError **error)
 {
     Fleet fleet = {comparison->call->org, comparison->set->permission_model, comparison->scope,
-                   comparison->resolved->instances};
+                   .instances = comparison->resolved->instances};
     g_autoptr(Reconciliation) found = reconciliation_find(&fleet);
     g_autoptr(GPtrArray) items = wanted_places(comparison, found);
     g_autoptr(Selection) selection = selection_of(items);

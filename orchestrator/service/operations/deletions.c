@@ -32,10 +32,10 @@ static bool propose(Deletion *deletion, Call *call, const DeletionRequest *reque
         deletion->set ? proposal_new(call, deletion->set,
                                      deletion_intent(request->targets.retain_all_resources), error)
                       : NULL;
-    deletion->resolved =
-        deletion->proposal
-            ? resolved_targets_find(call, deletion->set, ACTION_DELETE, &request->targets, error)
-            : NULL;
+    deletion->resolved = deletion->proposal
+                             ? resolved_targets_find(call, deletion->set, ACTION_DELETE,
+                                                     &request->targets, DETAIL_WHOLE, error)
+                             : NULL;
     if (!deletion->resolved)
         return false;
     return resolved_targets_propose(deletion->resolved, deletion->proposal,

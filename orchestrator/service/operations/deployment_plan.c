@@ -1,14 +1,16 @@
 #include "service/operations/deployment_plan.h"
 
 #include "service/sets/rules_and_dependencies.h"
+#include "store/instances.h"
+#include "store/sqlite/damage.h"
 #include "store/tasks.h"
 #include "support/list.h"
+#include "targeting/rules.h"
 #include "template/variables.h"
 
 static void planned_free(Planned *planned)
 {
     json_decref(planned->overrides);
-    g_clear_pointer(&planned->inputs, inputs_free);
     g_free(planned);
 }
 
@@ -147,23 +149,38 @@ bool deployment_plan(Deployment *deployment, GError **error)
         /* Most are alike, and a fleet's worth of copies is tens of megabytes. */
         planned->overrides = previous =
             json_incref(json_equal(overrides, previous) ? previous : overrides);
-        planned->inputs = selected_inputs(deployment->proposal->call, deployment->proposal->set,
-                                          deployment->draft, item, planned->overrides);
         g_ptr_array_add(deployment->planned, planned);
     }
     return true;
 }
 
+Inputs *deployment_inputs(const Deployment *deployment, const Planned *planned)
+{
+    return selected_inputs(deployment->proposal->call, deployment->proposal->set, deployment->draft,
+                           planned->item, planned->overrides);
+}
+
+static bool has_worked(const Deployment *deployment, const Planned *planned)
+{
+    const Proposal *proposal = deployment->proposal;
+    OVERLOOK_DAMAGE(proposal->call->store);
+    g_autoptr(Instance) instance =
+        planned->item->instance
+            ? instances_find_briefly(proposal->call->store, proposal->set->id, planned->item->place)
+            : NULL;
+    g_autoptr(Inputs) inputs = instance ? deployment_inputs(deployment, planned) : NULL;
+    return inputs && g_strcmp0(inputs->hash, instance->stack.good_own_hash) == 0;
+}
+
 static bool check_instance_values(const Deployment *deployment, const Planned *planned,
-                                  GError **error)
+                                  const json_t *rule_values, GError **error)
 {
     const Draft *draft = deployment->draft;
     const char *orphan = variables_first_undeclared(planned->overrides, draft->template);
     if (orphan)
         return fail_overridden(deployment, planned->item, orphan, "the template does not declare",
                                error);
-    g_autoptr(json_t) values = variables_merge(
-        draft->revision->variables, NULL, planned->inputs ? planned->inputs->rule_values : NULL);
+    g_autoptr(json_t) values = variables_merge(draft->revision->variables, NULL, rule_values);
     json_object_update(values, planned->overrides);
     if (draft_check_complete(draft, values, error) &&
         draft_check_values(deployment->proposal->call, deployment->proposal->set, draft, values,
@@ -180,20 +197,20 @@ static bool check_instance_values(const Deployment *deployment, const Planned *p
 bool deployment_check_values(const Deployment *deployment, GError **error)
 {
     g_autoptr(GHashTable) checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const json_t *rules = json_field(deployment->draft->revision->rules_and_dependencies, "rules");
     FOR_EACH (const Planned, planned, deployment->planned) {
-        const Instance *instance = planned->item->instance;
-        bool proven = planned->inputs && instance &&
-                      g_strcmp0(planned->inputs->hash, instance->stack.good_own_hash) == 0;
-        bool left_alone =
-            !planned->inputs && ((instance && instance->damage) ||
-                                 !operation_traits(deployment->proposal->operation)->overrides);
-        g_autoptr(json_t) own =
-            proven || left_alone
-                ? NULL
-                : variables_merge(planned->inputs ? planned->inputs->rule_values : NULL, NULL,
-                                  planned->overrides);
-        if (own && g_hash_table_add(checked, json_encode(own, JSON_COMPACT | JSON_SORT_KEYS)) &&
-            !check_instance_values(deployment, planned, error))
+        const Selected *item = planned->item;
+        if ((item->instance && item->instance->damage) ||
+            (!item->account && !operation_traits(deployment->proposal->operation)->overrides))
+            continue;
+        g_autoptr(json_t) rule_values =
+            item->account ? rules_values(rules, item->account, item->place.region) : NULL;
+        g_autoptr(json_t) own = variables_merge(rule_values, NULL, planned->overrides);
+        g_autofree char *key = json_encode(own, JSON_COMPACT | JSON_SORT_KEYS);
+        if (g_hash_table_contains(checked, key) || has_worked(deployment, planned))
+            continue;
+        g_hash_table_add(checked, g_steal_pointer(&key));
+        if (!check_instance_values(deployment, planned, rule_values, error))
             return false;
     }
     return !draft_is_new(deployment->draft) ||

@@ -7,7 +7,6 @@
 typedef struct {
     const Selected *item;
     json_t *overrides;
-    Inputs *inputs; /* NULL if its account has left */
 } Planned;
 
 typedef struct {
@@ -26,5 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Deployment, deployment_clear)
 
 /* Fills `planned`, from the targets and the draft. */
 bool deployment_plan(Deployment *deployment, GError **error);
+/* As selected_inputs. They are made on demand, since a fleet's worth would fill the memory. */
+Inputs *deployment_inputs(const Deployment *deployment, const Planned *planned);
 /* Has the executor check the planned values. */
 bool deployment_check_values(const Deployment *deployment, GError **error);

@@ -34,8 +34,8 @@ static void note_revisions(const Deployment *deployment)
         proposal_notice(proposal,
                         "This also moves %d instance%s from an older revision to revision %d.",
                         behind, text_plural(behind), number);
-    if (fresh && deployment->resolved->instances->len &&
-        set->promoted_revision != set->latest_revision)
+    if (fresh && set->promoted_revision != set->latest_revision &&
+        instances_count_up_to(proposal->call->store, set->id, 1))
         proposal_notice(
             proposal,
             "New instances get revision %d, which has not yet succeeded on the whole set.", number);
@@ -107,9 +107,11 @@ static json_t *commit(const Deployment *deployment, GError **error)
         proposal_notice(proposal, "%s: " OWN_LOGIN_WARNING, draft->template->own_login_origin);
     proposal_write(proposal);
     draft_save(proposal->call, proposal->set, draft);
-    FOR_EACH (const Planned, planned, deployment->planned)
+    FOR_EACH (const Planned, planned, deployment->planned) {
+        g_autoptr(Inputs) inputs = deployment_inputs(deployment, planned);
         selected_add_task(proposal, planned->item,
-                          selected_save_inputs(proposal, draft, planned->item, planned->inputs));
+                          selected_save_inputs(proposal, draft, planned->item, inputs));
+    }
     if (deployment->preview)
         preview_note_approval(call_ledger(proposal->call), deployment->preview, proposal->operation,
                               call_reason(proposal->call), now_ms());
@@ -139,10 +141,10 @@ json_t *deployment_start(Call *call, const StackSet *set, Intent intent,
     g_auto(Deployment) deployment = deployment_new(
         request->changes.vars_patch, previews || intent.kind == KIND_DEPLOY || intent.unsaved);
     deployment.proposal = proposal_new(call, set, intent, error);
-    deployment.resolved =
-        deployment.proposal
-            ? resolved_targets_find(call, set, KINDS[intent.kind].action, &request->targets, error)
-            : NULL;
+    deployment.resolved = deployment.proposal
+                              ? resolved_targets_find(call, set, KINDS[intent.kind].action,
+                                                      &request->targets, DETAIL_SHARED, error)
+                              : NULL;
     if (!deployment.resolved ||
         !resolved_targets_propose(deployment.resolved, deployment.proposal,
                                   request->rollout.preferences, error) ||
@@ -191,7 +193,7 @@ json_t *deployment_service_preview(Call *call, const DeploymentRequest *request,
         return NULL;
     bool creates =
         request->create_instances || (json_object_size(request->targets.deployment_targets) > 0 &&
-                                      instances_count(call->store, set->id) == 0);
+                                      instances_count_up_to(call->store, set->id, 1) == 0);
     return deployment_start(
         call, set, (Intent){creates ? KIND_CREATE : KIND_DEPLOY, .previews = true}, request, error);
 }
@@ -199,16 +201,15 @@ json_t *deployment_service_preview(Call *call, const DeploymentRequest *request,
 /* Accounts that have joined the targets since were never previewed. */
 static void keep_previewed(Store *store, const Operation *preview, GPtrArray *selected)
 {
-    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) tasks = tasks_list(store, preview->id, (ListFilter){0}, PAGE_ALL);
-    FOR_EACH (const Task, task, tasks)
-        g_hash_table_add(places, g_strconcat(task->region, "/", task->account_id, NULL));
-    for (guint i = selected->len; i-- > 0;) {
-        const Selected *item = selected->pdata[i];
-        g_autofree char *place = g_strconcat(item->place.region, "/", item->place.account_id, NULL);
-        if (!g_hash_table_contains(places, place))
-            g_ptr_array_remove_index(selected, i);
+    guint kept = 0;
+    FOR_EACH (Selected, item, selected) {
+        g_autoptr(Task) task = tasks_find(store, preview->id, item->place);
+        if (!task)
+            continue;
+        selected->pdata[item_index] = selected->pdata[kept];
+        selected->pdata[kept++] = item;
     }
+    g_ptr_array_set_size(selected, (int)kept);
 }
 
 static bool propose_preview(Deployment *deployment, Call *call, const StackSet *set,
@@ -219,10 +220,10 @@ static bool propose_preview(Deployment *deployment, Call *call, const StackSet *
     deployment->proposal = proposal_new(call, set, (Intent){.kind = preview->subject}, error);
     deployment->draft = deployment->proposal ? draft_from_preview(call, set, preview, error) : NULL;
     deployment->resolved =
-        deployment->draft
-            ? resolved_targets_find(call, set, operation_action(preview),
-                                    &(TargetOptions){.deployment_targets = targets}, error)
-            : NULL;
+        deployment->draft ? resolved_targets_find(call, set, operation_action(preview),
+                                                  &(TargetOptions){.deployment_targets = targets},
+                                                  DETAIL_SHARED, error)
+                          : NULL;
     if (!deployment->resolved)
         return false;
     keep_previewed(call->store, preview, deployment->resolved->selection->selected);

@@ -12,6 +12,7 @@
 #include "service/sets/draft.h"
 #include "service/sets/policy.h"
 #include "service/sets/rules_and_dependencies.h"
+#include "store/hidden_operations.h"
 #include "store/operations.h"
 #include "store/plans.h"
 #include "store/retention.h"
@@ -19,8 +20,13 @@
 #include "store/schedules.h"
 #include "store/sets.h"
 #include "store/sqlite/damage.h"
+#include "store/tasks.h"
 #include "support/bounds.h"
 #include "support/list.h"
+
+enum {
+    TASKS_IN_ONE_COMMIT = 1000 /* an operation of no more is never hidden */
+};
 
 /* Each mode has room of its own. */
 static bool check_room(Call *call, const StackSet *set, OperationMode mode, GError **error)
@@ -68,12 +74,26 @@ Proposal *proposal_new(Call *call, const StackSet *set, Intent intent, GError **
                            NULL,
                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                            g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-                           intent.unsaved};
+                           .unsaved = intent.unsaved};
     return proposal;
+}
+
+/* The call's own connection may have failed. If this one does too, the next engine cleans up. */
+static void delete_hidden(const Proposal *proposal)
+{
+    store_end(proposal->call->store);
+    g_autoptr(Store) store = home_open_store(proposal->call->home, NULL);
+    if (!store)
+        return;
+    store_begin_write(store);
+    hidden_operations_delete(store, proposal->operation->uuid);
+    store_commit(store, NULL);
 }
 
 void proposal_free(Proposal *proposal)
 {
+    if (proposal->is_hidden)
+        delete_hidden(proposal);
     operation_free(proposal->operation);
     g_clear_pointer(&proposal->regions, g_ptr_array_unref);
     g_hash_table_unref(proposal->totals);
@@ -225,11 +245,34 @@ void proposal_write(Proposal *proposal)
         sets_insert(proposal->call->store, proposal->unsaved);
     proposal->operation->set_id = proposal->set->id;
     operations_insert(proposal->call->store, proposal->operation, proposal->regions);
+    OVERLOOK_DAMAGE(proposal->call->store);
+    g_autoptr(GPtrArray) unfinished =
+        operations_unfinished(proposal->call->store, proposal->set->id, (ListFilter){0});
+    proposal->is_alone = unfinished->len == 1;
+}
+
+/* Another operation of the set could start a follow-up meanwhile. That would have a later id than
+   this one, and yet be under way first. */
+void proposal_write_task(Proposal *proposal, const Task *task)
+{
+    Store *store = proposal->call->store;
+    tasks_insert(store, task);
+    if (++proposal->written % STORE_PAGE_RECORDS != 0 || !proposal->is_alone ||
+        !store_end_page(store) || proposal->written <= TASKS_IN_ONE_COMMIT)
+        return;
+    if (!proposal->is_hidden)
+        hidden_operations_hide(store, proposal->operation->uuid);
+    proposal->is_hidden = true;
+    store_give_way(store);
+}
+
+static void save_schedule(const Proposal *proposal)
+{
     Schedule *schedule = proposal->call->schedule;
-    if (schedule) {
-        string_replace(&schedule->last_operation, proposal->operation->uuid);
-        schedules_save_run(proposal->call->store, schedule);
-    }
+    if (!schedule)
+        return;
+    string_replace(&schedule->last_operation, proposal->operation->uuid);
+    schedules_save_run(proposal->call->store, schedule);
 }
 
 static json_t *stack_answer(const StackSet *set, const Operation *operation)
@@ -243,7 +286,11 @@ static json_t *stack_answer(const StackSet *set, const Operation *operation)
 
 json_t *proposal_commit(Proposal *proposal, GError **error)
 {
-    AuditEntry *entry = proposal->call->receipt.entry;
+    Call *call = proposal->call;
+    if (proposal->is_hidden)
+        hidden_operations_reveal(call->store, proposal->operation);
+    save_schedule(proposal);
+    AuditEntry *entry = call->receipt.entry;
     g_free(entry->note);
     entry->note = acceptance_submit(call_ledger(proposal->call), proposal->operation);
     if (!entry->operation)
@@ -251,14 +298,22 @@ json_t *proposal_commit(Proposal *proposal, GError **error)
     if (!proposal->operation->accepted)
         audit_mark_proposed(proposal->call);
     const Retention *retention = &proposal->call->home->config->retention;
-    retention_apply(proposal->call->store, proposal->set->id, retention,
-                    now_ms() - CAP_PERIOD_MILLISECONDS);
+    gint64 cap_start = now_ms() - CAP_PERIOD_MILLISECONDS;
+    bool is_trimmed =
+        retention_apply_if_small(call->store, proposal->set->id, retention, cap_start);
     plans_discard_before(proposal->call->store, now_ms() - (gint64)retention->plans * 1000);
     g_autoptr(json_t) answer = proposal->set->kind == SET_OF_ONE_STACK
                                    ? stack_answer(proposal->set, proposal->operation)
                                    : operation_answer(proposal->operation);
-    return call_commit(proposal->call, answer, error) &&
-                   engine_drive(proposal->call->home->engine, proposal->operation->uuid, error)
+    if (!call_commit(call, answer, error))
+        return NULL;
+    proposal->is_hidden = false;
+    /* The request has taken effect, whatever becomes of these two. The engine completes an
+     * acceptance. */
+    if (call_complete_acceptance(call, proposal->set->id, NULL) && !is_trimmed)
+        retention_apply_in_pages(call->store, proposal->set->id, retention, cap_start);
+    store_forget_failure(call->store);
+    return engine_drive(call->home->engine, proposal->operation->uuid, error)
                ? g_steal_pointer(&answer)
                : NULL;
 }

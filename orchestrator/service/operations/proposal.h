@@ -12,6 +12,9 @@ typedef struct {
     GHashTable *totals;   /* region -> number of tasks */
     GHashTable *prepared; /* ids of the revisions known to initialize */
     StackSet *unsaved;
+    int written;    /* tasks */
+    bool is_alone;  /* its set has no other unfinished operation */
+    bool is_hidden; /* some of its tasks have been committed; see store/hidden_operations.h */
 } Proposal;
 
 typedef struct {
@@ -45,6 +48,9 @@ bool proposal_prepare(Proposal *proposal, Id inputs_id, GError **error);
 
 /* Begins the write transaction and stores the operation. The caller then adds its tasks. */
 void proposal_write(Proposal *proposal);
+/* Stores a task. Between pages of tasks it may commit what has been written so far, with the
+   operation hidden. So the caller writes nothing that others could act on until after the last. */
+void proposal_write_task(Proposal *proposal, const Task *task);
 /* Has the lifecycle accept it if it may, commits, hands the operation to the engine, and returns
    its operation_answer; or, for a stand-alone stack, RFS's answer. */
 json_t *proposal_commit(Proposal *proposal, GError **error);

@@ -13,15 +13,17 @@ static json_t *start(Call *call, OperationKind kind, const char *task,
     g_autoptr(Proposal) proposal =
         set ? proposal_new(call, set, (Intent){.kind = kind}, error) : NULL;
     g_autoptr(ResolvedTargets) resolved =
-        proposal ? resolved_targets_find(call, set, ACTION_DEPLOY, &request->targets, error) : NULL;
+        proposal ? resolved_targets_find(call, set, ACTION_DEPLOY, &request->targets, DETAIL_SHARED,
+                                         error)
+                 : NULL;
     if (!resolved || !resolved_targets_propose(resolved, proposal, request->preferences, error))
         return NULL;
     FOR_EACH (const Selected, item, resolved->selection->selected)
-        if (!proposal_prepare(proposal, item->instance->stack.good_inputs_id, error))
+        if (!proposal_prepare(proposal, item->good_inputs_id, error))
             return NULL;
     proposal_write(proposal);
     FOR_EACH (const Selected, item, resolved->selection->selected)
-        selected_add_task(proposal, item, item->instance->stack.good_inputs_id);
+        selected_add_task(proposal, item, item->good_inputs_id);
     return proposal_commit(proposal, error);
 }
 

@@ -13,28 +13,31 @@
 #include "targeting/skips.h"
 #include "template/variables.h"
 
+static bool has_instance_in(const Call *call, const StackSet *set, const char *account_id)
+{
+    g_autoptr(GPtrArray) ids = strings_new();
+    strings_add(ids, account_id);
+    g_autoptr(GPtrArray) instances = instances_in_accounts(call->store, set->id, ids);
+    return instances->len > 0;
+}
+
 /* Before the targets are resolved, so that no message tells a member which accounts exist. An
    instance can be forgotten though its account is out of reach. */
-static bool check_named_accounts(const ResolvedTargets *resolved, const Call *call,
-                                 const StackSet *set, const json_t *targets, bool forgets,
-                                 GError **error)
+static bool check_named_accounts(const Call *call, const StackSet *set, const json_t *targets,
+                                 bool forgets, GError **error)
 {
-    g_autoptr(GHashTable) forgettable = index_new();
-    if (forgets)
-        FOR_EACH (const Instance, instance, resolved->instances)
-            g_hash_table_add(forgettable, instance->account_id);
     JSON_EACH (id, json_field(targets, "domain_ids"))
-        if (!g_hash_table_contains(forgettable, json_string_value(id)) &&
-            !call_check_reach(call, set, json_string_value(id), error))
-            return false;
+        if (!call_check_reach(call, set, json_string_value(id), NULL) &&
+            !(forgets && has_instance_in(call, set, json_string_value(id))))
+            return call_check_reach(call, set, json_string_value(id), error);
     return true;
 }
 
 static bool add_part(ResolvedTargets *resolved, Call *call, const StackSet *set, Action action,
-                     const json_t *targets, bool forgets, GError **error)
+                     const json_t *targets, bool forgets, InstanceSource *source, GError **error)
 {
-    Fleet fleet = resolved_targets_fleet(resolved, call, set);
-    Selection *part = check_named_accounts(resolved, call, set, targets, forgets, error)
+    Fleet fleet = {call->org, set->permission_model, resolved->scope, .source = source};
+    Selection *part = check_named_accounts(call, set, targets, forgets, error)
                           ? selection_resolve(&fleet, action, targets, error)
                           : NULL;
     if (part)
@@ -63,15 +66,18 @@ static Selection *unite(const GPtrArray *parts, GError **error)
 }
 
 ResolvedTargets *resolved_targets_find(Call *call, const StackSet *set, Action action,
-                                       const TargetOptions *options, GError **error)
+                                       const TargetOptions *options, InstanceDetail detail,
+                                       GError **error)
 {
-    g_autoptr(ResolvedTargets) resolved = resolved_targets_unselected(call, set);
+    g_autoptr(ResolvedTargets) resolved = resolved_targets_of(set, list_new(instance_free));
+    g_autoptr(InstanceSource) source =
+        stored_instances_new(call->store, set->id, detail, resolved->instances);
     bool forgets = options->retain_all_resources;
-    if (!add_part(resolved, call, set, action, options->deployment_targets, forgets, error))
+    if (!add_part(resolved, call, set, action, options->deployment_targets, forgets, source, error))
         return NULL;
     JSON_EACH (targets,
                action == ACTION_CREATE || action == ACTION_DELETE ? options->more_targets : NULL)
-        if (!add_part(resolved, call, set, action, targets, forgets, error))
+        if (!add_part(resolved, call, set, action, targets, forgets, source, error))
             return NULL;
     resolved->selection = resolved->parts->len == 1 ? g_ptr_array_steal_index(resolved->parts, 0)
                                                     : unite(resolved->parts, error);
@@ -80,14 +86,20 @@ ResolvedTargets *resolved_targets_find(Call *call, const StackSet *set, Action a
 
 ResolvedTargets *resolved_targets_unselected(Call *call, const StackSet *set)
 {
-    ResolvedTargets resolved = {scope_from_json(set->scope), instances_all(call->store, set->id),
-                                NULL, list_new(selection_free)};
+    return resolved_targets_of(set, instances_all(call->store, set->id));
+}
+
+ResolvedTargets *resolved_targets_of(const StackSet *set, GPtrArray *instances)
+{
+    ResolvedTargets resolved = {scope_from_json(set->scope), instances, NULL,
+                                list_new(selection_free)};
     return g_memdup2(&resolved, sizeof resolved);
 }
 
 Fleet resolved_targets_fleet(const ResolvedTargets *resolved, const Call *call, const StackSet *set)
 {
-    return (Fleet){call->org, set->permission_model, resolved->scope, resolved->instances};
+    return (Fleet){call->org, set->permission_model, resolved->scope,
+                   .instances = resolved->instances};
 }
 
 void resolved_targets_free(ResolvedTargets *resolved)
@@ -159,7 +171,7 @@ Id selected_save_inputs(const Proposal *proposal, const Draft *draft, const Sele
     return inputs_intern(proposal->call->store, &whole);
 }
 
-void selected_add_task(const Proposal *proposal, const Selected *item, Id inputs_id)
+void selected_add_task(Proposal *proposal, const Selected *item, Id inputs_id)
 {
     g_autofree char *units = selected_units(item);
     g_autofree char *placement = placement_of(item->account);
@@ -180,5 +192,5 @@ void selected_add_task(const Proposal *proposal, const Selected *item, Id inputs
         .placement = placement,
         .coverage = coverage,
     };
-    tasks_insert(proposal->call->store, &task);
+    proposal_write_task(proposal, &task);
 }

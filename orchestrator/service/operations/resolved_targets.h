@@ -2,21 +2,25 @@
 #pragma once
 
 #include "service/operations/proposal.h"
+#include "service/operations/stored_instances.h"
 #include "service/sets/draft.h"
 #include "targeting/selection.h"
 
 typedef struct {
     Scope *scope;
-    GPtrArray *instances;
+    GPtrArray *instances; /* those that the selection borrows; all, if it was made unselected */
     Selection *selection;
     GPtrArray *parts; /* of Selection, if `selection` is the union of several; else empty */
 } ResolvedTargets;
 
 /* Only a creation or a deletion takes `more_targets`. */
 ResolvedTargets *resolved_targets_find(Call *call, const StackSet *set, Action action,
-                                       const TargetOptions *options, GError **error);
-/* With no selection yet. */
+                                       const TargetOptions *options, InstanceDetail detail,
+                                       GError **error);
+/* With all the set's instances, and no selection yet. */
 ResolvedTargets *resolved_targets_unselected(Call *call, const StackSet *set);
+/* The same, with only these instances. Takes them. */
+ResolvedTargets *resolved_targets_of(const StackSet *set, GPtrArray *instances);
 Fleet resolved_targets_fleet(const ResolvedTargets *resolved, const Call *call,
                              const StackSet *set);
 void resolved_targets_free(ResolvedTargets *resolved);
@@ -42,4 +46,4 @@ json_t *selected_kept_overrides(const Call *call, const StackSet *set, const Sel
 /* 0 for NULL. The draft must have been saved. */
 Id selected_save_inputs(const Proposal *proposal, const Draft *draft, const Selected *item,
                         const Inputs *inputs);
-void selected_add_task(const Proposal *proposal, const Selected *item, Id inputs_id);
+void selected_add_task(Proposal *proposal, const Selected *item, Id inputs_id);

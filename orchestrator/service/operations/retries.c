@@ -159,7 +159,7 @@ json_t *retry_service_start(Call *call, const RetryRequest *request, GError **er
     proposal_write(proposal);
     FOR_EACH (Task, task, retry.tasks) {
         task->operation_id = proposal->operation->id;
-        tasks_insert(call->store, task);
+        proposal_write_task(proposal, task);
     }
     return proposal_commit(proposal, error);
 }

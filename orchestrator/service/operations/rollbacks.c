@@ -94,7 +94,8 @@ json_t *rollback_service_start(Call *call, const RollbackRequest *request, GErro
         return NULL;
     g_autoptr(Proposal) proposal = proposal_new(call, set, (Intent){.kind = KIND_ROLLBACK}, error);
     g_autoptr(ResolvedTargets) resolved =
-        proposal ? resolved_targets_find(call, set, ACTION_DEPLOY, &(TargetOptions){0}, error)
+        proposal ? resolved_targets_find(call, set, ACTION_DEPLOY, &(TargetOptions){0},
+                                         DETAIL_WHOLE, error)
                  : NULL;
     g_autoptr(Draft) draft =
         resolved && rollback_choose_goal(call_ledger(call), set, request->revision, &goal, error)

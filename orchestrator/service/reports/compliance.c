@@ -4,8 +4,16 @@
 #include "service/sets/promotions.h"
 #include "service/views/views.h"
 #include "store/changes.h"
+#include "store/instances.h"
 #include "store/operations.h"
 #include "store/sqlite/damage.h"
+
+#include <string.h>
+
+enum {
+    PAGE_PLACES =
+        5000 /* a page has fewer accounts than its limit, if they could have more places */
+};
 
 static json_t *new_row(const Call *call, const char *account_id, const char *name)
 {
@@ -79,10 +87,10 @@ static void put_instance(json_t *entry, FactReader *reader, const Instance *inst
     json_object_set(entry, "deployment", json_field(deployments, key));
 }
 
-static void add_set(json_t *rows, Call *call, const StackSet *set, const char *account_id)
+static void add_set(json_t *rows, Call *call, const StackSet *set, const GPtrArray *account_ids)
 {
     OVERLOOK_DAMAGE(call->store);
-    g_autoptr(InstanceGrid) grid = instance_grid_whole(call, set, account_id);
+    g_autoptr(InstanceGrid) grid = instance_grid_new(call, set, account_ids);
     g_autoptr(json_t) deployments = json_object();
     FOR_EACH (const Cell, cell, grid->cells) {
         if (!json_field(rows, cell->place.account_id))
@@ -106,18 +114,96 @@ static void add_set(json_t *rows, Call *call, const StackSet *set, const char *a
     }
 }
 
-json_t *compliance_report(Call *call, const SetRef *ref, GError **error)
+static int accounts_in_a_page(Call *call, const GPtrArray *sets, int limit)
 {
-    store_begin_read(call->store);
-    g_autoptr(GPtrArray) sets = call_find_sets(call, ref, error);
-    if (!sets)
-        return NULL;
+    guint width = 0;
+    FOR_EACH (const StackSet, set, sets) {
+        g_autoptr(Scope) scope = scope_from_json(set->scope);
+        g_autoptr(GPtrArray) regions = scope_regions(scope);
+        g_autoptr(GPtrArray) others = instances_other_regions(call->store, set->id, regions);
+        width += regions->len + others->len;
+    }
+    int fitting = (int)(PAGE_PLACES / MAX(width, 1));
+    return CLAMP(fitting, 1, limit);
+}
+
+/* Keeps `ids` sorted, distinct and no longer than `limit`. */
+static void offer_account(GPtrArray *ids, const char *id, guint limit)
+{
+    guint low = 0;
+    for (guint high = ids->len; low < high;) {
+        guint middle = (low + high) / 2;
+        int order = strcmp(ids->pdata[middle], id);
+        if (order == 0)
+            return;
+        low = order < 0 ? middle + 1 : low;
+        high = order < 0 ? high : middle;
+    }
+    if (low < limit)
+        g_ptr_array_insert(ids, (int)low, g_strdup(id));
+    g_ptr_array_set_size(ids, (int)MIN(ids->len, limit));
+}
+
+/* Returns the first ids past `marker` of the organization's accounts, and of those with instances.
+ */
+static GPtrArray *next_accounts(Call *call, const GPtrArray *sets, const char *marker, int limit)
+{
+    GPtrArray *ids = strings_new();
+    FOR_EACH (const StackSet, set, sets) {
+        g_autoptr(GPtrArray) own = instances_accounts_after(call->store, set->id, marker, limit);
+        FOR_EACH (const char, id, own)
+            offer_account(ids, id, (guint)limit);
+    }
+    FOR_EACH (const Account, account, call->org->accounts)
+        if (strcmp(account->id, marker) > 0)
+            offer_account(ids, account->id, (guint)limit);
+    return ids;
+}
+
+static void add_accounts(json_t *accounts, Call *call, const GPtrArray *sets, const GPtrArray *ids)
+{
     g_autoptr(json_t) rows = json_object();
+    FOR_EACH (const StackSet, set, sets)
+        add_set(rows, call, set, ids);
+    FOR_EACH (const char, id, ids)
+        if (json_field(rows, id))
+            json_array_append(accounts, json_field(rows, id));
+}
+
+/* Returns whether the list was longer. */
+static bool cut_to(json_t *list, int size)
+{
+    bool was_longer = (int)json_array_size(list) > size;
+    while ((int)json_array_size(list) > size)
+        json_array_remove(list, json_array_size(list) - 1);
+    return was_longer;
+}
+
+/* Adds the accounts past `marker` until it has `limit`, or a page's worth of places. Returns
+   whether more may follow. The next marker is the last account added, so it tells the caller of no
+   other. */
+static bool add_page(json_t *accounts, Call *call, const GPtrArray *sets, const char *marker,
+                     int limit)
+{
+    int size = accounts_in_a_page(call, sets, limit ? limit : PAGE_PLACES);
+    for (g_autofree char *after = g_strdup(marker);;) {
+        g_autoptr(GPtrArray) ids = next_accounts(call, sets, after, size);
+        add_accounts(accounts, call, sets, ids);
+        bool is_last = (int)ids->len < size;
+        if (limit && (int)json_array_size(accounts) >= size)
+            return cut_to(accounts, size) || !is_last;
+        if (is_last)
+            return false;
+        string_replace(&after, ids->pdata[ids->len - 1]);
+    }
+}
+
+static void put_sets(json_t *report, Call *call, const GPtrArray *sets)
+{
     g_autoptr(json_t) holds = json_array();
     g_autoptr(json_t) views = json_array();
     FOR_EACH (const StackSet, set, sets) {
         OVERLOOK_DAMAGE(call->store);
-        add_set(rows, call, set, NULL);
         json_t *hold = promotion_service_hold(call, set);
         json_put_text(hold, "stack_set_name", set->name);
         json_array_append_new(holds, hold);
@@ -125,16 +211,31 @@ json_t *compliance_report(Call *call, const SetRef *ref, GError **error)
                               json_pack("{ss ss* si}", "stack_set_name", set->name, "executor",
                                         set->executor, "latest_revision", set->latest_revision));
     }
-    g_autoptr(GPtrArray) ids = strings_new();
-    JSON_EACH_FIELD (id, row, rows)
-        strings_add(ids, id);
-    strings_sort(ids);
+    json_object_update_new(report, json_pack("{sO* sO*}", "promotion_holds",
+                                             json_array_size(holds) ? holds : NULL, "sets",
+                                             json_array_size(views) ? views : NULL));
+}
+
+json_t *compliance_report(Call *call, const ReportRequest *request, GError **error)
+{
+    store_begin_read(call->store);
+    g_autoptr(GPtrArray) sets = call_find_sets(call, &request->set, error);
+    if (!sets)
+        return NULL;
     json_t *accounts = json_array();
-    FOR_EACH (const char, id, ids)
-        json_array_append(accounts, json_field(rows, id));
-    return json_pack("{so sO* sO*}", "accounts", accounts, "promotion_holds",
-                     json_array_size(holds) ? holds : NULL, "sets",
-                     json_array_size(views) ? views : NULL);
+    json_t *report = json_pack("{so}", "accounts", accounts);
+    bool has_more =
+        add_page(accounts, call, sets, request->marker ? request->marker : "", request->limit);
+    size_t count = json_array_size(accounts);
+    if (!has_more)
+        put_sets(report, call, sets);
+    if (request->limit)
+        json_object_set_new(
+            report, "page_info",
+            json_pack("{si ss*}", "current_count", (int)count, "next_marker",
+                      has_more ? json_text(json_array_get(accounts, count - 1), "stack_domain_id")
+                               : NULL));
+    return report;
 }
 
 json_t *compliance_account(Call *call, const char *account_id, GError **error)
@@ -144,8 +245,10 @@ json_t *compliance_account(Call *call, const char *account_id, GError **error)
     store_begin_read(call->store);
     g_autoptr(GPtrArray) sets = call_find_sets(call, &(SetRef){0}, error);
     g_autoptr(json_t) rows = json_object();
+    g_autoptr(GPtrArray) ids = strings_new();
+    strings_add(ids, account_id);
     FOR_EACH (const StackSet, set, sets)
-        add_set(rows, call, set, account_id);
+        add_set(rows, call, set, ids);
     /* A member learns of an account only through its own sets. */
     const Account *account =
         instance_grid_shows_units(call) ? org_account(call->org, account_id) : NULL;

@@ -2,7 +2,7 @@
 
 #include "engine/engine.h"
 #include "engine/notifications.h"
-#include "service/reports/instance_grid.h"
+#include "service/reports/set_counts.h"
 #include "service/views/answers.h"
 #include "store/outbox.h"
 #include "store/sets.h"
@@ -92,14 +92,13 @@ static FactCounts count_facts(Call *call)
     OVERLOOK_DAMAGE(call->store);
     g_autoptr(GPtrArray) sets = sets_all(call->store);
     FOR_EACH (const StackSet, set, sets) {
-        g_autoptr(InstanceGrid) grid = instance_grid_new(call, set);
-        FOR_EACH (const Cell, cell, grid->cells)
-            fact_counts_add(&counts, cell->instance, &cell->facts);
+        g_autoptr(SetCounts) of_set = set_counts_borrow(call, set);
+        fact_counts_merge(&counts, &of_set->totals.facts);
     }
     return counts;
 }
 
-/* Anyone may ask, and counting reads every instance. So a slow count is used again for a while,
+/* Anyone may ask, and counting may read every instance. So a slow count is used again for a while,
    which keeps counting to a small share of one core. */
 static FactCounts recent_facts(Call *call)
 {

@@ -3,7 +3,14 @@
 #include "lifecycle/promotion.h"
 #include "service/access/audit_changes.h"
 #include "service/operations/operations.h"
+#include "service/reports/set_counts.h"
+#include "store/instances.h"
 #include "store/sets.h"
+#include "store/sqlite/damage.h"
+
+enum {
+    NAMED_LAGGARDS = 10
+};
 
 json_t *promotion_service_promote(Call *call, const PromotionRequest *request, GError **error)
 {
@@ -32,21 +39,37 @@ bool set_can_promote(Call *call, const StackSet *set, GError **error)
            promotion_check(call_ledger(call), set, set->latest_revision, error);
 }
 
+static void name_laggards(json_t *names, const SetCounts *counts, const CountedBlock *block)
+{
+    Store *store = counts->reader.call->store;
+    OVERLOOK_DAMAGE(store);
+    EACH_PLACE (place, block) {
+        g_autoptr(Instance) instance =
+            place->standing->lags && json_array_size(names) < NAMED_LAGGARDS
+                ? instances_find_briefly(store, counts->reader.set->id,
+                                         (Place){place->account->id, place->region})
+                : NULL;
+        if (instance)
+            json_array_append_new(names,
+                                  json_pack("{ss ss ss}", "stack_domain_id", instance->account_id,
+                                            "account_name", instance->account_name, "region",
+                                            instance->region));
+    }
+}
+
 json_t *promotion_service_hold(Call *call, const StackSet *set)
 {
     if (set->promoted_revision >= set->latest_revision)
         return NULL;
-    g_auto(PromotionHold) hold =
-        promotion_examine(call_ledger(call), set, NULL, set->latest_revision);
+    g_autoptr(SetCounts) counts = set_counts_borrow(call, set);
+    PromotionHold hold = {promotion_unpassed_wave(call_ledger(call), set, set->latest_revision),
+                          counts->totals.laggards};
     g_autofree char *message = promotion_explain(set, &hold);
     bool may_list = call_check_action(call, "rf:stackSet:listInstances", NULL);
     json_t *instances = json_array();
-    FOR_EACH (const Instance, instance, hold.named)
-        if (may_list)
-            json_array_append_new(instances,
-                                  json_pack("{ss ss ss}", "stack_domain_id", instance->account_id,
-                                            "account_name", instance->account_name, "region",
-                                            instance->region));
+    FOR_EACH (const CountedBlock, block, counts->blocks)
+        if (may_list && block->totals.laggards && json_array_size(instances) < NAMED_LAGGARDS)
+            name_laggards(instances, counts, block);
     return json_pack("{si ss si so}", "revision", set->latest_revision, "message", message,
                      "instance_count", hold.laggards, "instances", instances);
 }

@@ -149,7 +149,7 @@ Scope *set_service_scope_for(Call *call, const StackSet *set, const json_t *all_
 {
     g_autoptr(Scope) scope = scope_from_json(NULL);
     g_autoptr(GPtrArray) none = g_ptr_array_new();
-    Fleet fleet = {call->org, set->permission_model, scope, none};
+    Fleet fleet = {call->org, set->permission_model, scope, .instances = none};
     JSON_EACH (targets, all_targets) {
         JSON_EACH (id, json_field(targets, "domain_ids"))
             if (!call_check_reach(call, set, json_string_value(id), error))

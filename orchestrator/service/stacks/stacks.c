@@ -203,9 +203,9 @@ static ResolvedTargets *target_the_stack(Proposal *proposal, GError **error)
 {
     g_autoptr(json_t) targets = proposal ? own_place(proposal->call) : NULL;
     g_autoptr(ResolvedTargets) resolved =
-        proposal ? resolved_targets_find(proposal->call, proposal->set,
-                                         operation_action(proposal->operation),
-                                         &(TargetOptions){.deployment_targets = targets}, error)
+        proposal ? resolved_targets_find(
+                       proposal->call, proposal->set, operation_action(proposal->operation),
+                       &(TargetOptions){.deployment_targets = targets}, DETAIL_WHOLE, error)
                  : NULL;
     return resolved && resolved_targets_propose(resolved, proposal, NULL, error)
                ? g_steal_pointer(&resolved)

@@ -154,6 +154,13 @@ json_t *view_instance(FactReader *reader, const Instance *instance)
     return view;
 }
 
+static void add_check_times(FactCounts *counts, gint64 oldest, gint64 newest)
+{
+    counts->newest_check = MAX(counts->newest_check, newest);
+    if (oldest && (!counts->oldest_check || oldest < counts->oldest_check))
+        counts->oldest_check = oldest;
+}
+
 void fact_counts_add(FactCounts *counts, const Instance *instance, const Facts *facts)
 {
     for (InstanceState state = 0; state < STATE_COUNT; state++)
@@ -162,9 +169,15 @@ void fact_counts_add(FactCounts *counts, const Instance *instance, const Facts *
         return;
     gint64 time = instance->stack.drift_check_time;
     counts->never_checked += facts_await_a_check(facts);
-    counts->newest_check = MAX(counts->newest_check, time);
-    if (time && (!counts->oldest_check || time < counts->oldest_check))
-        counts->oldest_check = time;
+    add_check_times(counts, time, time);
+}
+
+void fact_counts_merge(FactCounts *counts, const FactCounts *more)
+{
+    for (InstanceState state = 0; state < STATE_COUNT; state++)
+        counts->states[state] += more->states[state];
+    counts->never_checked += more->never_checked;
+    add_check_times(counts, more->oldest_check, more->newest_check);
 }
 
 json_t *view_state_counts(const int *states)

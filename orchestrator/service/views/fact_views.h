@@ -42,5 +42,6 @@ typedef struct {
 } FactCounts;
 
 void fact_counts_add(FactCounts *counts, const Instance *instance, const Facts *facts);
+void fact_counts_merge(FactCounts *counts, const FactCounts *more);
 /* Returns an object with a count for each state's name. */
 json_t *view_state_counts(const int *states);

@@ -14,20 +14,15 @@ enum {
 
 static void put_instance_states(json_t *view, Call *call, const StackSet *set)
 {
-    g_autoptr(InstanceGrid) grid = instance_grid_new(call, set);
-    int states[STATE_COUNT] = {0};
-    int troubled = 0;
-    FOR_EACH (const Cell, cell, grid->cells) {
-        states[facts_live_state(&cell->facts)]++;
-        troubled += problem_holds(&cell->facts, facts_state(&cell->facts));
-    }
-    json_object_update_new(view,
-                           json_pack("{so so si si so}", "counts", view_state_counts(states),
-                                     "fact_counts", view_state_counts(grid->counts.states),
-                                     "attention_count", troubled, "never_checked",
-                                     grid->counts.never_checked, "problems", view_problems(grid)));
-    view_put_time(view, "drift_check_time", grid->counts.newest_check);
-    view_put_time(view, "oldest_drift_check_time", grid->counts.oldest_check);
+    g_autoptr(SetCounts) counts = set_counts_borrow(call, set);
+    const Totals *totals = &counts->totals;
+    json_object_update_new(
+        view, json_pack("{so so si si so}", "counts", view_state_counts(totals->live_states),
+                        "fact_counts", view_state_counts(totals->facts.states), "attention_count",
+                        totals->troubled, "never_checked", totals->facts.never_checked, "problems",
+                        view_problems(counts)));
+    view_put_time(view, "drift_check_time", totals->facts.newest_check);
+    view_put_time(view, "oldest_drift_check_time", totals->facts.oldest_check);
 }
 
 json_t *view_operation_briefly(Call *call, const StackSet *set, const Operation *operation)

@@ -151,6 +151,17 @@ GPtrArray *sql_marked(Store *store, const char *sql, const Arg *args, RowReader 
     return items;
 }
 
+void sql_each(Store *store, const char *sql, const Arg *args, RowReader read, size_t mark,
+              void (*take)(void *record, void *data), void *data)
+{
+    sqlite3_stmt *statement = begin_statement(store, sql, args);
+    if (!statement)
+        return;
+    while (!store->failure && step(store, statement))
+        take(read_marked(&(Row){store, statement, 0, &(Marking){read, mark}}), data);
+    end_statement(statement);
+}
+
 static void *read_int(Row *row)
 {
     gint64 value = row_int(row);

@@ -82,6 +82,9 @@ GPtrArray *sql_all(Store *store, const char *sql, const Arg *args, RowReader rea
    its record. */
 GPtrArray *sql_marked(Store *store, const char *sql, const Arg *args, RowReader read,
                       GDestroyNotify free_item, size_t mark);
+/* As sql_marked, but holds one record at a time. `take` owns each, and must not run this query. */
+void sql_each(Store *store, const char *sql, const Arg *args, RowReader read, size_t mark,
+              void (*take)(void *record, void *data), void *data);
 /* Any value that the query finds is damage. */
 void sql_find_damage(Store *store, const char *sql, const Arg *args);
 GPtrArray *sql_strings(Store *store, const char *sql, const Arg *args);
@@ -104,6 +107,7 @@ struct Store {
     bool tolerates_damage;
     char *damage;
     bool writing;
+    int pages_written;   /* in this transaction; see store_end_page */
     StorePool *pool;     /* that it returns to, if any */
     gint64 next_restart; /* no sooner does it wait for readers again */
 };

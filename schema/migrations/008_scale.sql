@@ -1,0 +1,57 @@
+-- Says which instances have changed, so that counts and auto-deploy read only those again. A block is
+-- the instances of a set whose ids are equal but for their last 10 bits. Triggers keep the numbers,
+-- so no writer can forget them, and they only ever grow.
+CREATE TABLE instance_blocks (
+    set_id INTEGER NOT NULL,
+    block INTEGER NOT NULL,
+    version INTEGER NOT NULL DEFAULT 1, -- grows with any change of an instance, its stack or its tasks
+    placement_version INTEGER NOT NULL DEFAULT 1, -- grows with those that auto-deploy goes by
+    removals INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (set_id, block)
+) STRICT, WITHOUT ROWID;
+INSERT INTO instance_blocks (set_id, block) SELECT DISTINCT set_id, id >> 10 FROM instances;
+
+CREATE TRIGGER note_new_instance AFTER INSERT ON instances BEGIN
+    INSERT INTO instance_blocks (set_id, block) VALUES (new.set_id, new.id >> 10)
+    ON CONFLICT DO UPDATE SET version = version + 1, placement_version = placement_version + 1;
+END;
+
+CREATE TRIGGER note_changed_instance AFTER UPDATE ON instances BEGIN
+    UPDATE instance_blocks SET version = version + 1, placement_version = placement_version + (
+        new.placement IS NOT old.placement OR new.units != old.units OR new.dormant != old.dormant
+        OR (new.status != old.status AND (
+            new.status NOT IN ('WAIT_IN_PROGRESS', 'OPERATION_IN_PROGRESS', 'OPERATION_COMPLETE')
+            OR old.status NOT IN ('WAIT_IN_PROGRESS', 'OPERATION_IN_PROGRESS', 'OPERATION_COMPLETE'))))
+    WHERE set_id = new.set_id AND block = new.id >> 10;
+END;
+
+CREATE TRIGGER note_removed_instance AFTER DELETE ON instances BEGIN
+    UPDATE instance_blocks
+    SET version = version + 1, placement_version = placement_version + 1, removals = removals + 1
+    WHERE set_id = old.set_id AND block = old.id >> 10;
+END;
+
+CREATE TRIGGER note_changed_stack AFTER UPDATE ON stacks BEGIN
+    UPDATE instance_blocks SET version = version + 1
+    WHERE (set_id, block) = (SELECT set_id, id >> 10 FROM instances WHERE stack_id = new.id);
+END;
+
+CREATE TRIGGER note_new_task AFTER INSERT ON tasks BEGIN
+    UPDATE instance_blocks SET version = version + 1 WHERE (set_id, block) = (
+        SELECT i.set_id, i.id >> 10 FROM operations o CROSS JOIN instances i
+        WHERE o.id = new.operation_id AND o.mode = 'run'
+            AND i.set_id = o.set_id AND i.region = new.region AND i.account_id = new.account_id);
+END;
+
+CREATE TRIGGER note_moved_task AFTER UPDATE OF status ON tasks BEGIN
+    UPDATE instance_blocks SET version = version + 1 WHERE (set_id, block) = (
+        SELECT i.set_id, i.id >> 10 FROM operations o CROSS JOIN instances i
+        WHERE o.id = new.operation_id AND o.mode = 'run'
+            AND i.set_id = o.set_id AND i.region = new.region AND i.account_id = new.account_id);
+END;
+
+-- While a large operation is accepted in pages: the last task whose instance has been written.
+ALTER TABLE operations ADD accepted_up_to INTEGER;
+
+-- The set's newest operation when its history was last trimmed.
+ALTER TABLE stack_sets ADD trimmed_at INTEGER NOT NULL DEFAULT 0;
