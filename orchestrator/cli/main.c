@@ -1,6 +1,7 @@
 #include "cli/options/completion.h"
 #include "cli/options/manual.h"
 #include "cli/run.h"
+#include "support/heap.h"
 #include "workers/runner/launcher.h"
 #include "workers/runner/runner.h"
 
@@ -33,6 +34,7 @@ int main(int argc, const char **argv)
        and g_ascii_string_to_signed refuses a good number. */
     (void)g_ascii_strtoll("0", NULL, 10);
     raise_descriptor_limit();
+    heap_configure();
     if (argc == 3 && g_str_equal(argv[1], COMPLETION_COMMAND))
         return completion_main(argv[2]);
     if (argc == 2 && g_str_equal(argv[1], MANUAL_COMMAND))

@@ -9,6 +9,7 @@
 #include "service/organization/organization.h"
 #include "service/reports/health.h"
 #include "support/files.h"
+#include "support/heap.h"
 #include "support/list.h"
 #include "workers/sandbox/sandbox.h"
 
@@ -115,6 +116,7 @@ static void work_until_signalled(Home *home, Automation *automation, const sigse
         if (troubled && !trouble)
             log_event("recovered", NULL);
         troubled = trouble != NULL;
+        heap_trim();
     }
 }
 

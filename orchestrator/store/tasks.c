@@ -173,6 +173,17 @@ GPtrArray *tasks_list(Store *store, Id operation_id, ListFilter filter, Page pag
                    read_task, (GDestroyNotify)task_free);
 }
 
+GPtrArray *tasks_running(Store *store, Id operation_id, Page page)
+{
+    return sql_all(
+        store,
+        SELECT_TASKS
+        " INDEXED BY tasks_running WHERE running_stack_id NOT NULL AND status = 'running'"
+        " AND operation_id = ? AND id > ? ORDER BY id LIMIT ?",
+        ARGS(ID(operation_id), INT(page.after), INT(page.limit)), read_task,
+        (GDestroyNotify)task_free);
+}
+
 GPtrArray *tasks_finished(Store *store, Id operation_id, Page page)
 {
     return sql_all(store,

@@ -15,6 +15,8 @@ void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order)
 Task *tasks_get(Store *store, Id task_id);
 /* Oldest first. */
 GPtrArray *tasks_list(Store *store, Id operation_id, ListFilter filter, Page page);
+/* Oldest first. It reads no other tasks of the operation. */
+GPtrArray *tasks_running(Store *store, Id operation_id, Page page);
 /* In the order they finished; the page's key is finish_order. */
 GPtrArray *tasks_finished(Store *store, Id operation_id, Page page);
 Task *tasks_find(Store *store, Id operation_id, Place place);

@@ -2,6 +2,7 @@
 
 #include "support/bounds.h"
 #include "support/list.h"
+#include "support/lock.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -66,7 +67,7 @@ json_t *tfstate_decode(const char *text, GError **error)
     return json_decode_exactly(text, JSON_ALLOW_NUL, limits, "the state", error);
 }
 
-TfState *tfstate_parse(const char *text, GError **error)
+static TfState *parse(const char *text, GError **error)
 {
     g_autoptr(json_t) document = tfstate_decode(text, error);
     if (!document)
@@ -88,6 +89,16 @@ TfState *tfstate_parse(const char *text, GError **error)
     read_resources(state, resources);
     read_outputs(state, json_field(document, "outputs"));
     return state;
+}
+
+/* Decoding takes several times a state's size, so large ones take turns. */
+TfState *tfstate_parse(const char *text, GError **error)
+{
+    static GMutex large;
+    if (strnlen(text, MIB(1)) < MIB(1))
+        return parse(text, error);
+    LOCK_BLOCK(&large);
+    return parse(text, error);
 }
 
 bool tfstate_looks_rounded(const json_t *value)

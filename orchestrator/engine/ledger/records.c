@@ -146,9 +146,13 @@ static void take_on(Ledger *self, Operation *operation)
 {
     StoreLedger *ledger = (StoreLedger *)self;
     store_ledger_forget(ledger);
+    /* Checking reads every task, and a new operation's have only just been written. */
+    bool is_new =
+        operation->phase == PHASE_QUEUED && g_strcmp0(operation->engine_id, ledger->engine_id) == 0;
     string_replace(&operation->engine_id, ledger->engine_id);
     operations_set_engine(ledger->store, operation->id, ledger->engine_id);
-    operations_check_progress(ledger->store, operation);
+    if (!is_new)
+        operations_check_progress(ledger->store, operation);
 }
 
 static void mark_overtaken(Ledger *self, Id operation_id)
@@ -197,7 +201,7 @@ static GPtrArray *waiting_tasks(Ledger *self, Id operation_id, Id after)
 
 static GPtrArray *running_tasks(Ledger *self, Id operation_id, Id after)
 {
-    return page_of_tasks(self, operation_id, TASK_STATUS_NAMES[TASK_RUNNING], after);
+    return tasks_running(STORE_OF(self), operation_id, (Page){after, .limit = self->page_size});
 }
 
 static Task *task_at(Ledger *self, Id operation_id, Place place)

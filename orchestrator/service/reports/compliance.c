@@ -11,8 +11,8 @@
 #include <string.h>
 
 enum {
-    PAGE_PLACES =
-        5000 /* a page has fewer accounts than its limit, if they could have more places */
+    /* A page has fewer accounts than its limit, if they could have more places than this. */
+    PAGE_PLACES = 2000
 };
 
 static json_t *new_row(const Call *call, const char *account_id, const char *name)

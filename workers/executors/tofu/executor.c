@@ -222,6 +222,8 @@ static JobResult *run_job(Attempt *attempt)
     if (env && !held_back)
         job_dir_launch(executor->launcher, attempt->directory, env, &error);
     g_mutex_unlock(&executor->lock);
+    /* The job's directory has it now, and the job may run for hours. */
+    g_clear_pointer(&attempt->job->state, g_free);
 
     if (held_back)
         return job_result_new(attempt->id, JOB_NOT_STARTED, NULL);
