@@ -102,10 +102,12 @@ void instances_add(Store *store, Id set_id, const InstanceSpec *spec, Id operati
                  INT(spec->as_of ? spec->as_of : operation_id)));
 }
 
+/* OR FAIL spares its trigger a journal of its own, as in tasks.c. */
 void instances_save(Store *store, const Instance *instance)
 {
     sql_run(store,
-            "UPDATE instances SET update_time = iif(latest_operation_id = ?1 AND status = ?2 AND"
+            "UPDATE OR FAIL instances SET update_time = iif(latest_operation_id = ?1 AND status = "
+            "?2 AND"
             " changed_by = ?3, update_time, ?), latest_operation_id = ?1, status = ?2,"
             " changed_by = ?3, status_message = ?, dormant = ?, unsettled = ?, account_name = ?,"
             " units = ?, placement = ?, last_job = ?, last_job_operation_id = ?,"

@@ -41,7 +41,8 @@ static void *read_task(Row *row)
 void tasks_insert(Store *store, const Task *task)
 {
     sql_run(store,
-            "INSERT INTO tasks (operation_id, account_id, region, account_name, units, inputs_id,"
+            "INSERT OR FAIL INTO tasks (operation_id, account_id, region, account_name, units, "
+            "inputs_id,"
             " as_of, cause, placement, coverage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             ARGS(ID(task->operation_id), TEXT(task->account_id), TEXT(task->region),
                  TEXT(task->account_name), TEXT(task->units), ID(task->inputs_id), INT(task->as_of),

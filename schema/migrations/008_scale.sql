@@ -16,12 +16,13 @@ CREATE TRIGGER note_new_instance AFTER INSERT ON instances BEGIN
     ON CONFLICT DO UPDATE SET version = version + 1, placement_version = placement_version + 1;
 END;
 
+-- A job's usual statuses mean nothing to auto-deploy. SQLite would build a table for a list of three.
 CREATE TRIGGER note_changed_instance AFTER UPDATE ON instances BEGIN
     UPDATE instance_blocks SET version = version + 1, placement_version = placement_version + (
         new.placement IS NOT old.placement OR new.units != old.units OR new.dormant != old.dormant
-        OR (new.status != old.status AND (
-            new.status NOT IN ('WAIT_IN_PROGRESS', 'OPERATION_IN_PROGRESS', 'OPERATION_COMPLETE')
-            OR old.status NOT IN ('WAIT_IN_PROGRESS', 'OPERATION_IN_PROGRESS', 'OPERATION_COMPLETE'))))
+        OR (new.status != old.status AND NOT (
+            (new.status IN ('WAIT_IN_PROGRESS', 'OPERATION_IN_PROGRESS') OR new.status = 'OPERATION_COMPLETE')
+            AND (old.status IN ('WAIT_IN_PROGRESS', 'OPERATION_IN_PROGRESS') OR old.status = 'OPERATION_COMPLETE'))))
     WHERE set_id = new.set_id AND block = new.id >> 10;
 END;
 

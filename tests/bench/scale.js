@@ -74,12 +74,16 @@ class Fleet {
     );
   }
 
-  async redeployListAndReport() {
-    return {
-      redeploy: await this.measure('deploy s --var retention_days=60 --json', `"complete": ${this.size},`, 1),
-      list: await this.measure('instances list s --json', '"revision": 2,', this.size),
-      report: await this.measure('report --json', '"revision": 2,', this.size),
-    };
+  redeploy() {
+    return this.measure('deploy s --var retention_days=60 --json', `"complete": ${this.size},`, 1);
+  }
+
+  list() {
+    return this.measure('instances list s --json', '"revision": 2,', this.size);
+  }
+
+  report() {
+    return this.measure('report --json', '"revision": 2,', this.size);
   }
 
   async end() {
@@ -102,8 +106,14 @@ async function timeInTurns(...functions) {
 
 /** @param {string} work @param {number} large @param {number} small @param {string} unit @param {number} target */
 function judgeRatio(work, large, small, unit, target) {
-  const figures = `${large.toPrecision(3)} against ${small.toPrecision(3)} ${unit}`;
+  const figures = `${Number(large.toPrecision(3))} against ${Number(small.toPrecision(3))} ${unit}`;
   judge(`${work}: ${figures}, ${(large / small).toFixed(2)} times`, `at most ${target}`, large / small <= target);
+}
+
+function judgeCost(work, { microseconds, client, server }, ofSmall) {
+  judgeRatio(`${work}, against ${SMALL}`, microseconds, ofSmall.microseconds, 'µs an instance', 1.3);
+  const figures = `${server.toFixed(0)} MB in the server so far, ${client.toFixed(0)} in the client`;
+  judge(`${work}: ${figures}`, 'under 300', Math.max(server, client) < 300);
 }
 
 /** Deploys a small set again and again, from the request of a large deployment to its first result. */
@@ -158,18 +168,9 @@ async function join(sets) {
 console.log(`${instances} noop instances in ${REGIONS} regions, with a server`);
 const [tiny, small, large] = [await Fleet.start(TINY), await Fleet.start(SMALL), await Fleet.start(instances)];
 await tiny.create();
-const ofSmall = { create: await small.create(), ...(await small.redeployListAndReport()) };
+const smallCreated = await small.create();
 const { idle, times, created } = await deployBeside(large);
-const ofLarge = { create: created, ...(await large.redeployListAndReport()) };
-
-for (const [work, { microseconds, client, server }] of Object.entries(ofLarge)) {
-  judgeRatio(`${work}, against ${SMALL}`, microseconds, ofSmall[work].microseconds, 'µs an instance', 1.3);
-  judge(
-    `${work}: ${server.toFixed(0)} MB in the server so far, ${client.toFixed(0)} in the client`,
-    'under 300',
-    Math.max(server, client) < 300,
-  );
-}
+judgeCost('create', created, smallCreated);
 judgeRatio(`another set's deploy during the start, median of ${times.length}`, median(times), idle, 'ms', 5);
 judgeRatio('the slowest of them', Math.max(...times), idle, 'ms', 5);
 
@@ -205,6 +206,7 @@ const [, afterLarge, , afterSmall] = await timeInTurns(
   () => small.health(),
 );
 judgeRatio(`the overview after a change, against ${SMALL}`, afterLarge, afterSmall, 'ms', 3);
+for (const work of ['redeploy', 'list', 'report']) judgeCost(work, await large[work](), await small[work]());
 for (const fleet of [tiny, small, large]) await fleet.end();
 
 judgeRatio('one joiner with 200 auto-deploy sets, against 20', await join(200), await join(20), 'CPU seconds', 12);

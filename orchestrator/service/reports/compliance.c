@@ -11,8 +11,9 @@
 #include <string.h>
 
 enum {
-    /* A page has fewer accounts than its limit, if they could have more places than this. */
-    PAGE_PLACES = 2000
+    /* A page has fewer accounts than its limit, if they could have more places than these allow. */
+    PAGE_PLACES = 2000,
+    PAGE_PLACES_FOR_A_SET = 40, /* more, since each page loads each set's template again */
 };
 
 static json_t *new_row(const Call *call, const char *account_id, const char *name)
@@ -123,7 +124,7 @@ static int accounts_in_a_page(Call *call, const GPtrArray *sets, int limit)
         g_autoptr(GPtrArray) others = instances_other_regions(call->store, set->id, regions);
         width += regions->len + others->len;
     }
-    int fitting = (int)(PAGE_PLACES / MAX(width, 1));
+    int fitting = (int)((PAGE_PLACES + PAGE_PLACES_FOR_A_SET * sets->len) / MAX(width, 1));
     return CLAMP(fitting, 1, limit);
 }
 
