@@ -41,7 +41,8 @@ static void *read_task(Row *row)
 void tasks_insert(Store *store, const Task *task)
 {
     sql_run(store,
-            "INSERT INTO tasks (operation_id, account_id, region, account_name, units, inputs_id,"
+            "INSERT OR FAIL INTO tasks (operation_id, account_id, region, account_name, units, "
+            "inputs_id,"
             " as_of, cause, placement, coverage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             ARGS(ID(task->operation_id), TEXT(task->account_id), TEXT(task->region),
                  TEXT(task->account_name), TEXT(task->units), ID(task->inputs_id), INT(task->as_of),
@@ -171,6 +172,17 @@ GPtrArray *tasks_list(Store *store, Id operation_id, ListFilter filter, Page pag
                    ARGS(ID(operation_id), TEXT(filter.status), TEXT(filter.account_id),
                         TEXT(filter.region), INT(page.after), INT(page.limit)),
                    read_task, (GDestroyNotify)task_free);
+}
+
+GPtrArray *tasks_running(Store *store, Id operation_id, Page page)
+{
+    return sql_all(
+        store,
+        SELECT_TASKS
+        " INDEXED BY tasks_running WHERE running_stack_id NOT NULL AND status = 'running'"
+        " AND operation_id = ? AND id > ? ORDER BY id LIMIT ?",
+        ARGS(ID(operation_id), INT(page.after), INT(page.limit)), read_task,
+        (GDestroyNotify)task_free);
 }
 
 GPtrArray *tasks_finished(Store *store, Id operation_id, Page page)

@@ -84,6 +84,16 @@ static GPtrArray *unfinished_upstream(Ledger *self, const Operation *operation)
     return operations_unfinished_upstream(STORE_OF(self), operation);
 }
 
+static Operation *being_accepted(Ledger *self, Id set_id, Id *accepted_up_to)
+{
+    return operations_being_accepted(STORE_OF(self), set_id, accepted_up_to);
+}
+
+static void save_accepted_up_to(Ledger *self, Id operation_id, Id task_id)
+{
+    operations_save_accepted_up_to(STORE_OF(self), operation_id, task_id);
+}
+
 static char *proposer(Ledger *self, Id set_id, int revision)
 {
     return operations_proposer(STORE_OF(self), set_id, revision);
@@ -136,9 +146,13 @@ static void take_on(Ledger *self, Operation *operation)
 {
     StoreLedger *ledger = (StoreLedger *)self;
     store_ledger_forget(ledger);
+    /* Checking reads every task, and a new operation's have only just been written. */
+    bool is_new =
+        operation->phase == PHASE_QUEUED && g_strcmp0(operation->engine_id, ledger->engine_id) == 0;
     string_replace(&operation->engine_id, ledger->engine_id);
     operations_set_engine(ledger->store, operation->id, ledger->engine_id);
-    operations_check_progress(ledger->store, operation);
+    if (!is_new)
+        operations_check_progress(ledger->store, operation);
 }
 
 static void mark_overtaken(Ledger *self, Id operation_id)
@@ -187,7 +201,7 @@ static GPtrArray *waiting_tasks(Ledger *self, Id operation_id, Id after)
 
 static GPtrArray *running_tasks(Ledger *self, Id operation_id, Id after)
 {
-    return page_of_tasks(self, operation_id, TASK_STATUS_NAMES[TASK_RUNNING], after);
+    return tasks_running(STORE_OF(self), operation_id, (Page){after, .limit = self->page_size});
 }
 
 static Task *task_at(Ledger *self, Id operation_id, Place place)
@@ -254,9 +268,9 @@ static GPtrArray *instances(Ledger *self, Id set_id, Id after)
     return instances_list_briefly(STORE_OF(self), set_id, (Page){after, .limit = self->page_size});
 }
 
-static int count_instances(Ledger *self, Id set_id)
+static int count_instances(Ledger *self, Id set_id, int most)
 {
-    return instances_count(STORE_OF(self), set_id);
+    return instances_count_up_to(STORE_OF(self), set_id, most);
 }
 
 static Instance *left_behind(Ledger *self, Id set_id, Place place)
@@ -297,6 +311,8 @@ void ledger_bind_records(Ledger *ledger)
     ledger->operation = get_operation;
     ledger->unfinished = unfinished;
     ledger->unfinished_upstream = unfinished_upstream;
+    ledger->being_accepted = being_accepted;
+    ledger->save_accepted_up_to = save_accepted_up_to;
     ledger->proposer = proposer;
     ledger->share_a_place = share_a_place;
     ledger->tallies = tallies;
