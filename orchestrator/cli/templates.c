@@ -119,8 +119,8 @@ static const json_t *owner_values(void *data)
 
 static bool owner_has_same(Owner *owner, Bundle *files, const json_t *patch)
 {
-    g_autofree char *digest = frozen_own_digest(files);
-    if (g_strcmp0(digest, json_text(owner_view(owner), "own_files_digest")) != 0)
+    g_autofree char *digest = frozen_code_digest(files);
+    if (g_strcmp0(digest, json_text(owner_view(owner), "code_digest")) != 0)
         return false;
     g_autoptr(Template) template = template_load_root(files, NULL);
     g_autoptr(json_t) values =
@@ -160,6 +160,7 @@ Bundle *template_reader_read(TemplateReader *reader, const WantedTemplate *reque
                        : !location.files)
         return NULL;
     bool needs_fetch = false;
+    g_autoptr(GPtrArray) warnings = strings_new();
     Freezing freezing = {location.files,
                          location.directory,
                          location.top,
@@ -169,12 +170,15 @@ Bundle *template_reader_read(TemplateReader *reader, const WantedTemplate *reque
                          &owner,
                          request->patch,
                          .needs_fetch = &needs_fetch,
+                         .warnings = warnings,
                          .root_only = request->declarations_only};
     g_autoptr(Bundle) own = freezing_run(&freezing, reader->fetcher, error);
     if (own && request->given)
         print_notices(own);
-    if (!own || !needs_fetch || (!request->upgrade && owner_has_same(&owner, own, request->patch)))
-        return g_steal_pointer(&own);
-    freezing.fetches = true;
-    return freezing_run(&freezing, reader->fetcher, error);
+    freezing.fetches =
+        own && needs_fetch && (request->upgrade || !owner_has_same(&owner, own, request->patch));
+    Bundle *files =
+        freezing.fetches ? freezing_run(&freezing, reader->fetcher, error) : g_steal_pointer(&own);
+    cli_print_warnings(warnings);
+    return files;
 }

@@ -6,6 +6,7 @@
 #include "home/org_cache.h"
 #include "home/set_cache.h"
 #include "model/rights.h"
+#include "support/home_files.h"
 #include "support/named_locks.h"
 #include "support/rate_limiter.h"
 #include "support/vault.h"
@@ -16,7 +17,6 @@ typedef struct EngineSettings EngineSettings;
 typedef struct Notifier Notifier;
 typedef struct StorePool StorePool;
 
-#define DATABASE_FILE "stackfan.db"
 #define LOCK_FILE "lock"
 
 typedef enum {

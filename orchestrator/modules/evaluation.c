@@ -73,13 +73,19 @@ static bool add_root_value(Excerpt *excerpt, const char *name, GError **error)
         return true; /* a mistake that tofu reports */
     if (variables_is_builtin(name))
         return fail(error, ERR_TEMPLATE,
-                    "it rests on %s, which differs between instances, and a set has the same modules everywhere; "
-                    "call each module, and choose with 'count'", name);
+                    "it rests on %s, which differs between instances, and a set has the same "
+                    "modules everywhere; "
+                    "call each module, and choose with 'count'",
+                    name);
     if (declaration->sensitive || json_flag(entry, "sensitive"))
         return fail(error, ERR_TEMPLATE,
-                    "it rests on the secret '%s', and a source is shown to every reader; give credentials to Git or tofu themselves", name);
+                    "it rests on the secret '%s', and a source is shown to every reader; give "
+                    "credentials to Git or tofu themselves",
+                    name);
     if (!entry && !declaration->default_value)
-        return fail(error, ERR_VARIABLE, "it rests on '%s', which has no value; give one with --var or --var-file", name);
+        return fail(error, ERR_VARIABLE,
+                    "it rests on '%s', which has no value; give one with --var or --var-file",
+                    name);
     json_object_set(evaluation->used, name, entry ? json_field(entry, "value") : json_null());
     if (entry)
         g_string_append_printf(excerpt->values, "%s = %s\n", name, json_text(entry, "value"));
@@ -116,14 +122,16 @@ static bool add_wanted(Excerpt *excerpt, GError **error)
         bool is_variable = g_str_has_prefix(reference, "var.");
         if (is_variable && !add_variable(excerpt, name, error))
             return false;
-        Located value = is_variable ? (Located){0} : find(excerpt->instance->module, "locals", NULL, name);
+        Located value =
+            is_variable ? (Located){0} : find(excerpt->instance->module, "locals", NULL, name);
         if (value.node)
             add_local(excerpt, name, value);
     }
     return true;
 }
 
-/* The template's other files are written too, if a function might read one. Returns the directory. */
+/* The template's other files are written too, if a function might read one. Returns the directory.
+ */
 static char *write_excerpt(const Excerpt *excerpt, GError **error)
 {
     g_autofree char *top = fetcher_make_directory(excerpt->evaluation->fetcher, error);
@@ -135,12 +143,14 @@ static char *write_excerpt(const Excerpt *excerpt, GError **error)
         if ((strstr(excerpt->hcl->str, "file") || strstr(json, "file")) &&
             !template_is_source_file(file->path) && !strstr(file->path, ".tfvars"))
             bundle_add(others, file->path, file->content, false, NULL);
-    g_autofree char *directory = top ? bundle_path(top, excerpt->instance->module->directory) : NULL;
+    g_autofree char *directory =
+        top ? bundle_path(top, excerpt->instance->module->directory) : NULL;
     return top && bundle_write(others, top, error) && files_make_dir(directory, error) &&
                    files_write(directory, "main.tf", excerpt->hcl->str, error) &&
                    files_write(directory, "locals.tf.json", json, error) &&
                    files_write(directory, "terraform.tfvars", excerpt->values->str, error)
-               ? g_steal_pointer(&directory) : NULL;
+               ? g_steal_pointer(&directory)
+               : NULL;
 }
 
 static json_t *read_result(const char *output, GError **error)
@@ -148,35 +158,45 @@ static json_t *read_result(const char *output, GError **error)
     g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
     for (char **line = lines; *line; line++) {
         g_autoptr(json_t) message = json_parse(*line, strlen(*line), 0);
-        const json_t *wrapped = json_field(json_field(json_field(message, "outputs"), RESULT), "value");
+        const json_t *wrapped =
+            json_field(json_field(json_field(message, "outputs"), RESULT), "value");
         if (json_array_size(wrapped) == 1)
             return json_incref(json_array_get(wrapped, 0));
     }
     g_autoptr(TofuOutput) parsed = tofu_output_parse(output, NULL);
     const char *first = parsed->errors->len ? parsed->errors->pdata[0] : output;
-    return fail_null(error, ERR_TEMPLATE, "it must rest only on variables and locals that are known before planning. %.*s",
-                     (int)strcspn(first, "\n"), first);
+    return fail_null(
+        error, ERR_TEMPLATE,
+        "it must rest only on variables and locals that are known before planning. %.*s",
+        (int)strcspn(first, "\n"), first);
 }
 
 static json_t *evaluate(const Evaluation *evaluation, const ModuleInstance *instance,
                         Located attribute, GError **error)
 {
-    static const char *const arguments[] = {"apply", "-auto-approve", "-json", "-input=false", NULL};
+    static const char *const arguments[] = {"apply", "-auto-approve", "-json", "-input=false",
+                                            NULL};
     json_t *literal = attribute.file->json ? NULL : hcl_literal(attribute.node->expression);
     if (literal)
         return literal;
     /* The list keeps a null from being dropped. */
-    g_auto(Excerpt) excerpt = {evaluation, instance,
-                               g_string_new("output \"" RESULT "\" {\n  value = [local." RESULT "]\n}\n"),
-                               json_object(), g_string_new(NULL), strings_new()};
+    g_auto(Excerpt) excerpt = {
+        evaluation,
+        instance,
+        g_string_new("output \"" RESULT "\" {\n  value = [local." RESULT "]\n}\n"),
+        json_object(),
+        g_string_new(NULL),
+        strings_new()};
     add_local(&excerpt, RESULT, attribute);
-    g_autofree char *directory = add_wanted(&excerpt, error) ? write_excerpt(&excerpt, error) : NULL;
-    g_autofree char *output = directory ? fetcher_run(evaluation->fetcher, directory, arguments, error) : NULL;
+    g_autofree char *directory =
+        add_wanted(&excerpt, error) ? write_excerpt(&excerpt, error) : NULL;
+    g_autofree char *output =
+        directory ? fetcher_evaluate(evaluation->fetcher, directory, arguments, error) : NULL;
     return output ? read_result(output, error) : NULL;
 }
 
-char *evaluation_run(const Evaluation *evaluation, const ModuleInstance *instance, Located attribute,
-                     GError **error)
+char *evaluation_run(const Evaluation *evaluation, const ModuleInstance *instance,
+                     Located attribute, GError **error)
 {
     g_autoptr(json_t) value = evaluate(evaluation, instance, attribute, error);
     if (value && !json_is_null(value) && !json_is_text(value))

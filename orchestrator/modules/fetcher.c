@@ -67,9 +67,18 @@ char *fetcher_make_directory(Fetcher *fetcher, GError **error)
     return path && files_make_dir(path, error) ? g_steal_pointer(&path) : NULL;
 }
 
-static char **make_command(const Fetcher *fetcher, const char *directory, const char *name,
-                           const char *const *arguments, GError **error)
+typedef struct {
+    const char *directory;
+    const char *program; /* a path, or a name on PATH */
+    const char *const *arguments;
+    bool downloads; /* if not, it may run a caller's expressions, and gets no secret of the server's
+                     */
+} Run;
+
+static char **make_command(const Fetcher *fetcher, const Run *wanted, GError **error)
 {
+    const char *name = wanted->program;
+    const char *directory = wanted->directory;
     g_autofree char *found = g_find_program_in_path(name);
     if (!found)
         return fail_null(error, ERR_INVALID,
@@ -79,28 +88,47 @@ static char **make_command(const Fetcher *fetcher, const char *directory, const 
     g_autofree char *program = g_canonicalize_filename(found, NULL);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add(words, program);
-    g_strv_builder_addv(words, (const char **)arguments);
+    g_strv_builder_addv(words, (const char **)wanted->arguments);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     if (!fetcher->settings.sandbox)
         return g_steal_pointer(&argv);
-    const char *const readable[] = {text_or(fetcher->settings.cli_config, directory),
-                                    fetcher->local_source, NULL};
+    const char *const readable[] = {wanted->downloads ? fetcher->local_source : NULL, NULL};
     const char *const writable[] = {directory, NULL};
-    SandboxRun run = {.readable = readable, .writable = writable, .directory = directory};
+    /* At its own path, that file is hidden from every sandbox. */
+    const SandboxOwnDir own[] = {{wanted->downloads ? fetcher->settings.cli_config : NULL, "tofurc",
+                                  false, "TF_CLI_CONFIG_FILE"},
+                                 {0}};
+    SandboxRun run = {
+        .readable = readable, .writable = writable, .directory = directory, .own = own};
     return sandbox_command(fetcher->settings.sandbox, &run, (const char *const *)argv, error);
 }
 
-static char *run(const Fetcher *fetcher, const char *directory, const char *name,
-                 const char *const *arguments, GError **error)
+static bool refuses_submodules(const FetchSettings *settings)
+{
+    return settings->allowed && !strings_contain(settings->allowed, "*");
+}
+
+static char **make_environment(const FetchSettings *settings, const Run *wanted)
+{
+    char **env =
+        g_strdupv(!wanted->downloads && settings->bare_env ? settings->bare_env : settings->env);
+    env = g_environ_setenv(env, "TMPDIR", wanted->directory, TRUE);
+    env = g_environ_setenv(env, "TF_DATA_DIR", ".terraform", TRUE);
+    /* Git would otherwise fetch a repository's submodules from wherever it says. */
+    if (refuses_submodules(settings))
+        env =
+            g_environ_setenv(env, "GIT_CONFIG_PARAMETERS", "'submodule.active=:(exclude)*'", TRUE);
+    /* The child has no terminal to ask on. */
+    return g_environ_setenv(env, "GIT_TERMINAL_PROMPT", "0", TRUE);
+}
+
+static char *run(const Fetcher *fetcher, Run wanted, GError **error)
 {
     const FetchSettings *settings = &fetcher->settings;
-    g_auto(GStrv) argv = make_command(fetcher, directory, name, arguments, error);
+    g_auto(GStrv) argv = make_command(fetcher, &wanted, error);
     if (!argv)
         return NULL;
-    g_auto(GStrv) env = g_environ_setenv(g_strdupv(settings->env), "TMPDIR", directory, TRUE);
-    env = g_environ_setenv(env, "TF_DATA_DIR", ".terraform", TRUE);
-    /* The child has no terminal to ask on. */
-    env = g_environ_setenv(env, "GIT_TERMINAL_PROMPT", "0", TRUE);
+    g_auto(GStrv) env = make_environment(settings, &wanted);
     g_autoptr(SizeWatch) watch =
         settings->sandbox
             ? size_watch_start(fetcher->scratch, MAX_SERVER_FETCH_BYTES, settings->cancel_fd)
@@ -113,8 +141,8 @@ static char *run(const Fetcher *fetcher, const char *directory, const char *name
     if (settings->while_running)
         settings->while_running(true);
     g_autofree char *output =
-        process_run(&(Command){argv[0], (const char *const *)argv, env, directory}, limits, &status,
-                    NULL, &problem);
+        process_run(&(Command){argv[0], (const char *const *)argv, env, wanted.directory}, limits,
+                    &status, NULL, &problem);
     if (settings->while_running)
         settings->while_running(false);
     if (watch && size_watch_exceeded(watch))
@@ -131,10 +159,10 @@ static char *run(const Fetcher *fetcher, const char *directory, const char *name
                   : fail_null(error, ERR_TEMPLATE, "%s", problem->message);
 }
 
-char *fetcher_run(Fetcher *fetcher, const char *directory, const char *const *arguments,
-                  GError **error)
+char *fetcher_evaluate(Fetcher *fetcher, const char *directory, const char *const *arguments,
+                       GError **error)
 {
-    return run(fetcher, directory, fetcher->settings.binary, arguments, error);
+    return run(fetcher, (Run){directory, fetcher->settings.binary, arguments, false}, error);
 }
 
 /* The first group of a match, or NULL. */
@@ -186,7 +214,7 @@ static bool read_commit(const Fetcher *fetcher, const char *directory, Package *
     /* A link leads to a directory of the user's, which may differ from its last commit. */
     if (!g_str_equal(installed, package->top) || !files_exist(installed, ".git"))
         return true;
-    g_autofree char *output = run(fetcher, directory, "git", arguments, error);
+    g_autofree char *output = run(fetcher, (Run){directory, "git", arguments, false}, error);
     package->commit = output ? capture("^([0-9a-f]{40,64})$", output) : NULL;
     return output != NULL;
 }
@@ -200,9 +228,10 @@ static Package *download(Fetcher *fetcher, const char *address, const char *cons
     g_autofree char *absent = g_strdup_printf("absent%08x", g_random_int());
     g_autofree char *source = address_join(address, absent);
     g_autofree char *directory = fetcher_make_directory(fetcher, error);
-    g_autofree char *output = directory && write_caller(directory, source, constraint, error)
-                                  ? fetcher_run(fetcher, directory, arguments, error)
-                                  : NULL;
+    g_autofree char *output =
+        directory && write_caller(directory, source, constraint, error)
+            ? run(fetcher, (Run){directory, fetcher->settings.binary, arguments, true}, error)
+            : NULL;
     if (!output)
         return NULL;
     g_autofree char *pattern =
@@ -219,6 +248,11 @@ static Package *download(Fetcher *fetcher, const char *address, const char *cons
     if (fetcher->settings.sandbox && !g_str_equal(package->top, installed))
         return fail_null(error, ERR_TEMPLATE,
                          "it is a directory of the server's; name a repository or an archive");
+    if (refuses_submodules(&fetcher->settings) && files_exist(installed, ".git") &&
+        files_exist(installed, ".gitmodules"))
+        return fail_null(error, ERR_TEMPLATE,
+                         "it has Git submodules, which modules.allow cannot check; give the "
+                         "template to the stackfan command, which fetches them");
     return read_commit(fetcher, directory, package, error) ? g_steal_pointer(&package) : NULL;
 }
 
@@ -237,6 +271,11 @@ const Package *fetcher_get(Fetcher *fetcher, const char *address, const char *co
                          "does not list it; have it "
                          "listed, or give the template to the stackfan command, which fetches with "
                          "your own credentials",
+                         shown);
+    if (address_is_incomplete(address))
+        return fail_null(error, ERR_TEMPLATE,
+                         "a parameter of %s was not stored, since it may be a credential; give the "
+                         "original template with --template",
                          shown);
     if (settings->announce)
         settings->announce(shown);

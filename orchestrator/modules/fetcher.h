@@ -20,6 +20,7 @@ typedef struct {
     const SandboxSettings *sandbox;
     const GPtrArray *allowed; /* patterns; see template/address.h */
     const char *cli_config;   /* tofu's configuration for registries; may be NULL */
+    char **bare_env;          /* for evaluating: `env` without the server's secrets */
 } FetchSettings;
 
 typedef struct {
@@ -45,8 +46,9 @@ const Package *fetcher_get(Fetcher *fetcher, const char *address, const char *co
    pattern that matches one directory. */
 char *package_find_module(const Package *package, const char *subdirectory, GError **error);
 
-/* Returns a new directory in which fetcher_run may write. It goes with the fetcher. */
+/* Returns a new directory in which fetcher_evaluate may write. It goes with the fetcher. */
 char *fetcher_make_directory(Fetcher *fetcher, GError **error);
-/* Runs tofu in `directory`, and returns its output. `arguments` ends with NULL. */
-char *fetcher_run(Fetcher *fetcher, const char *directory, const char *const *arguments,
-                  GError **error);
+/* Runs tofu in `directory`, and returns its output. `arguments` ends with NULL. On the server it
+   cannot read `cli_config`. */
+char *fetcher_evaluate(Fetcher *fetcher, const char *directory, const char *const *arguments,
+                       GError **error);

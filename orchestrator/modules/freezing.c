@@ -1,6 +1,7 @@
 #include "modules/freezing.h"
 
 #include "modules/credentials.h"
+#include "modules/directory_name.h"
 #include "modules/evaluation.h"
 #include "modules/frozen.h"
 #include "modules/tree.h"
@@ -12,6 +13,7 @@
 #include "template/hcl_value.h"
 #include "template/private_sources.h"
 #include "template/source.h"
+#include "template/values_files.h"
 
 #include <string.h>
 
@@ -22,6 +24,7 @@ typedef struct {
     GHashTable *modules; /* by directory */
     GHashTable *settled; /* modules below which no source is worked out, so one visit is enough */
     json_t *records;     /* {directory: its new record} */
+    GHashTable *mounts;  /* a fetched module's directory among the files -> its Package */
     Template *root;      /* loaded when a source needs its variables, as are the next two */
     json_t *values;
     json_t *used;
@@ -34,6 +37,9 @@ static void freezer_clear(Freezer *freezer)
     bundle_unref(freezer->tree.files);
     g_hash_table_unref(freezer->settled);
     g_hash_table_unref(freezer->modules);
+    g_hash_table_unref(freezer->mounts);
+    g_ptr_array_unref(freezer->tree.in_packages);
+    g_ptr_array_unref(freezer->tree.warnings);
     json_decref(freezer->records);
     g_clear_pointer(&freezer->root, template_free);
     json_decref(freezer->values);
@@ -162,10 +168,10 @@ static char *mount_for(const Step *step)
 static bool enter_package(Freezer *freezer, Step step, const char *source, const char *constraint,
                           GError **error)
 {
-    if (freezer->request->needs_fetch)
+    if (!freezer->request->fetches && !address_is_local(source)) {
         *freezer->request->needs_fetch = true;
-    if (!freezer->request->fetches)
         return true;
+    }
     json_t *entry = entry_for(freezer, &step, source, constraint, error);
     if (entry && !json_field(entry, "key") && ++freezer->fetched > MAX_FETCHED_MODULES)
         return fail(error, ERR_TEMPLATE, "the template passes the limit of %d fetched modules",
@@ -186,15 +192,24 @@ static bool enter_package(Freezer *freezer, Step step, const char *source, const
     json_object_update_missing(entry, found);
     put_directory(entry, &step, directory);
     step.source = &(TreeSource){mount, package->top, package->top, true};
-    if (!enter(freezer, step, directory, error))
+    g_hash_table_insert(freezer->mounts, g_strdup(mount), (void *)package);
+    if (!enter(freezer, step, directory, error) ||
+        !tree_take_from_package(&freezer->tree, step.source, error))
         return false;
     if (!package->commit && !json_field(entry, "checksum")) {
         g_autofree char *checksum = frozen_checksum(freezer->tree.files, mount);
         json_put_text(entry, "checksum", checksum);
     }
-    return module_exists(freezer->tree.files, directory) ||
-           fail(error, ERR_TEMPLATE, "%s has no .tf file; name a module's directory after '//'",
-                json_text(entry, "source"));
+    if (module_exists(freezer->tree.files, directory))
+        return true;
+    /* Tofu takes such a directory for an empty module, and some templates fetch data that way. */
+    if (!freezer->tree.in_packages->len)
+        g_ptr_array_add(freezer->tree.warnings,
+                        g_strdup_printf("%s has no .tf file, so the module does nothing; name a "
+                                        "module's directory after '//'",
+                                        json_text(entry, "source")));
+    g_autofree char *empty = bundle_path(directory, "stackfan_empty.tf");
+    return bundle_put_text(freezer->tree.files, empty, "\n", error);
 }
 
 static bool enter_private(Freezer *freezer, Step step, const json_t *stored, GError **error)
@@ -299,6 +314,54 @@ static bool read_directory(Freezer *freezer, const TreeSource *source, GError **
             put_json(tree->files, ".", TEMPLATE_RECORD, record, error));
 }
 
+/* A module may name a package's file before or after the call that fetches it. */
+static bool take_from_packages(Freezer *freezer, GError **error)
+{
+    GHashTableIter each;
+    void *mount = NULL;
+    void *value = NULL;
+    for (g_hash_table_iter_init(&each, freezer->mounts);
+         g_hash_table_iter_next(&each, &mount, &value);) {
+        const Package *package = value;
+        if (!tree_take_from_package(&freezer->tree,
+                                    &(TreeSource){mount, package->top, package->top, true}, error))
+            return false;
+    }
+    return true;
+}
+
+static bool take_for_values(Freezer *freezer, const TreeSource *source, GError **error)
+{
+    const Freezing *request = freezer->request;
+    Tree *tree = &freezer->tree;
+    if (!tree->may_read_values)
+        return true;
+    g_autoptr(Template) root = template_load_root(tree->files, NULL);
+    g_autoptr(json_t) values =
+        root ? frozen_values(request->base_values(request->data), request->patch, root, NULL)
+             : NULL;
+    return tree_take_for_values(tree, source, values, error) && !tree->climb;
+}
+
+/* Only the directories below the top keep their names in a job. */
+static bool has_named_directories(Freezer *freezer, const char *top)
+{
+    Tree *tree = &freezer->tree;
+    g_auto(GStrv) names = g_strsplit(g_str_equal(tree->root, ".") ? "" : tree->root, "/", -1);
+    tree->climb = !g_str_equal(top, text_or(freezer->request->boundary, "/")) &&
+                  directory_name_levels(tree->files) > (int)g_strv_length(names);
+    return !tree->climb;
+}
+
+static bool follow_all(Freezer *freezer, const TreeSource *source, GError **error)
+{
+    const char *root = freezer->tree.root;
+    return enter(freezer, (Step){.source = source, .home = root}, root, error) &&
+           take_from_packages(freezer, error) &&
+           (!source->disk || (take_for_values(freezer, source, error) &&
+                              has_named_directories(freezer, source->disk)));
+}
+
 /* `top` is the directory that the files' top stands for. Sets *climb if that must be higher. */
 static Bundle *gather(const Freezing *request, Fetcher *fetcher, const char *top, int *climb,
                       GError **error)
@@ -311,18 +374,22 @@ static Bundle *gather(const Freezing *request, Fetcher *fetcher, const char *top
     g_auto(Freezer) freezer = {
         request,
         fetcher,
-        {bundle_new(), root, complete, .limit = limit},
+        {bundle_new(), root, complete, .limit = limit, .in_packages = strings_new(),
+         .warnings = strings_new()},
         g_hash_table_new_full(string_hash, g_str_equal, NULL, (GDestroyNotify)module_free),
         g_hash_table_new(NULL, NULL),
         json_object(),
+        g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL),
         .used = json_object()};
     TreeSource source = {".", top, .boundary = text_or(limit, request->top)};
     bool gathered = (top ? read_directory(&freezer, &source, error)
                          : bundle_add_all(freezer.tree.files, "", request->files, error)) &&
-                    (request->root_only ||
-                     enter(&freezer, (Step){.source = &source, .home = root}, root, error)) &&
+                    (request->root_only || follow_all(&freezer, &source, error)) &&
                     write_records(&freezer, error);
     *climb = freezer.tree.climb;
+    if (!*climb && request->warnings)
+        FOR_EACH (const char, warning, freezer.tree.warnings)
+            strings_add_once(request->warnings, warning);
     return gathered ? credentials_remove(freezer.tree.files, error) : NULL;
 }
 

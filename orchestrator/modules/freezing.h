@@ -14,14 +14,15 @@ typedef struct {
     const char *boundary; /* no path may lead out of this; NULL for none */
     json_t *origin;       /* {"source", "version", "commit"} if it was fetched, or else NULL */
 
-    /* These give the variables that a source may rest on. The function returns the last revision's
-     * values, borrowed, or NULL. It is called only if they are needed. */
+    /* These give the variables that a source or a path may rest on. The function returns the last
+     * revision's values, borrowed, or NULL. It is called only if they are needed. */
     const json_t *(*base_values)(void *data);
     void *data;
     const json_t *patch;
-    bool fetches;      /* if not, calls that need a download stay unresolved */
-    bool root_only;    /* no call is followed */
-    bool *needs_fetch; /* optional: set if there is such a call */
+    bool root_only;      /* no call is followed */
+    bool fetches;        /* if not, calls that need a download stay unresolved */
+    bool *needs_fetch;   /* then set if there is such a call */
+    GPtrArray *warnings; /* optional: gets those about files that may be missing or private */
 } Freezing;
 
 /* An error names the call, its file and its line. */

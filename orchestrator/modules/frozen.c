@@ -5,6 +5,7 @@
 #include "support/list.h"
 #include "support/private_paths.h"
 #include "support/template_layout.h"
+#include "template/address.h"
 #include "template/values_files.h"
 #include "template/variables.h"
 
@@ -15,6 +16,12 @@ static bool is_module_record(const char *path)
     return g_str_equal(path, MODULE_RECORD) || g_str_has_suffix(path, "/" MODULE_RECORD);
 }
 
+static bool is_own(const char *path, const char *fetched)
+{
+    return !path_is_within(path, fetched) && !path_is_within(path, PRIVATE_DIR) &&
+           !is_module_record(path);
+}
+
 Bundle *frozen_own_files(const Bundle *files)
 {
     g_autofree char *root = template_root(files);
@@ -22,23 +29,75 @@ Bundle *frozen_own_files(const Bundle *files)
     Bundle *own = bundle_new();
     g_autoptr(GPtrArray) all = bundle_files(files);
     FOR_EACH (const BundleFile, file, all)
-        if (!path_is_within(file->path, fetched) && !path_is_within(file->path, PRIVATE_DIR) &&
-            !is_module_record(file->path))
+        if (is_own(file->path, fetched))
             bundle_add(own, file->path, file->content, file->executable, NULL);
     return own;
 }
 
-char *frozen_own_digest(Bundle *files)
+static Bundle *code_of(const Bundle *files)
 {
-    /* A commit that changed nothing of this template makes no difference. */
+    Bundle *code = bundle_new();
+    g_autoptr(GPtrArray) all = bundle_files(files);
+    FOR_EACH (const BundleFile, file, all)
+        if (!values_files_is_one(file->path) && !g_str_has_suffix(file->path, ".md") &&
+            !g_str_equal(file->path, TEMPLATE_RECORD))
+            bundle_add(code, file->path, file->content, file->executable, NULL);
+    return code;
+}
+
+/* `part` is some of `files`. A commit that changed none of them makes no difference. */
+static char *digest_of_own(const Bundle *files, Bundle *part, const char *more)
+{
     g_autoptr(json_t) record = bundle_read_json(files, TEMPLATE_RECORD);
-    g_autofree char *identity =
-        g_strconcat(json_text_or(record, "root", "."), "\n", json_text(record, "source"), NULL);
+    g_autofree char *identity = g_strconcat(json_text_or(record, "root", "."), "\n",
+                                            json_text_or(record, "source", ""), more, NULL);
     g_autoptr(json_t) texts = json_pack("{ss}", TEMPLATE_RECORD, identity);
+    g_autoptr(Bundle) clean = credentials_remove(part, NULL);
+    g_autoptr(Bundle) compared = bundle_with_texts(clean ? clean : part, texts, NULL);
+    return g_strdup(bundle_digest(compared ? compared : part));
+}
+
+char *frozen_own_digest(const Bundle *files)
+{
     g_autoptr(Bundle) own = frozen_own_files(files);
-    g_autoptr(Bundle) clean = credentials_remove(own, NULL);
-    g_autoptr(Bundle) compared = bundle_with_texts(clean ? clean : own, texts, NULL);
-    return g_strdup(bundle_digest(compared ? compared : own));
+    return digest_of_own(files, own, "");
+}
+
+char *frozen_code_digest(const Bundle *files)
+{
+    g_autoptr(GString) local = g_string_new(NULL);
+    g_autoptr(json_t) modules = frozen_modules(files);
+    JSON_EACH (module, modules)
+        if (address_is_local(json_text(module, "source")))
+            g_string_append_printf(local, "\n%s", json_text_or(module, "checksum", ""));
+    g_autoptr(Bundle) own = frozen_own_files(files);
+    g_autoptr(Bundle) code = code_of(own);
+    return digest_of_own(files, code, local->str);
+}
+
+bool frozen_same_code(const Bundle *a, const Bundle *b)
+{
+    g_autoptr(Bundle) first = code_of(a);
+    g_autoptr(Bundle) second = code_of(b);
+    return g_str_equal(bundle_digest(first), bundle_digest(second));
+}
+
+Bundle *frozen_with_modules_of(const Bundle *given, const Bundle *earlier, GError **error)
+{
+    g_autofree char *digest = frozen_own_digest(given);
+    g_autofree char *earlier_digest = frozen_own_digest(earlier);
+    g_autoptr(Bundle) kept = bundle_part(earlier, PRIVATE_DIR, false);
+    if (g_str_equal(digest, earlier_digest))
+        return g_steal_pointer(&kept);
+    g_autofree char *root = template_root(earlier);
+    g_autofree char *fetched = bundle_path(root, FETCHED_MODULES_DIR);
+    g_autoptr(Bundle) whole = frozen_own_files(given);
+    g_autoptr(GPtrArray) all = bundle_files(kept);
+    FOR_EACH (const BundleFile, file, all)
+        if (!is_own(file->path, fetched) &&
+            !bundle_add(whole, file->path, file->content, file->executable, error))
+            return NULL;
+    return credentials_remove(whole, error);
 }
 
 char *frozen_checksum(const Bundle *files, const char *directory)

@@ -6,7 +6,14 @@
 /* Returns the files without their fetched modules, private copies and records of calls. */
 Bundle *frozen_own_files(const Bundle *files);
 /* Two templates have the same digest if they differ only in what Stackfan added or took out. */
-char *frozen_own_digest(Bundle *files);
+char *frozen_own_digest(const Bundle *files);
+/* While this digest stays the same, a template keeps its modules. It passes over .tfvars and .md
+   files, and covers the modules that lie at an absolute path. */
+char *frozen_code_digest(const Bundle *files);
+/* Whether two whole templates, with their modules, differ only in such files. */
+bool frozen_same_code(const Bundle *a, const Bundle *b);
+/* Returns the own files of `given`, with the fetched modules of a template of the same code. */
+Bundle *frozen_with_modules_of(const Bundle *given, const Bundle *earlier, GError **error);
 /* A short digest of the files below `directory`, for a package that has no commit. */
 char *frozen_checksum(const Bundle *files, const char *directory);
 

@@ -1,7 +1,10 @@
 #include "modules/reach.h"
 
+#include "support/bounds.h"
 #include "support/files.h"
 #include "support/list.h"
+#include "support/template_layout.h"
+#include "template/values_files.h"
 
 #include <string.h>
 
@@ -52,29 +55,74 @@ static void find_paths(const char *pattern, const char *text, GPtrArray *paths)
 /* A space ends a path in a command. One in a file's name makes the whole directory count. */
 #define PATH_TEXT "[^\"'$%*?{}\\\\\\s]*)([$%*?{\\\\ ]?)"
 
+#define MENTIONED "[\" ]((?:\\./)?(?:\\.\\./)+[\\w-]" PATH_TEXT
+
+static bool rewrite(char **text, const char *pattern, const char *replacement)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    if (!g_regex_match(regex, *text, 0, NULL))
+        return false;
+    g_autofree char *before = *text;
+    *text = g_regex_replace(regex, before, -1, 0, replacement, 0, NULL);
+    return true;
+}
+
+/* Writes the usual ways of building a path as "${path.module}/...". */
+static char *with_plain_paths(const char *expressions)
+{
+    char *text = g_strdup(expressions);
+    rewrite(&text, "\\babspath\\((path\\.\\w+)\\)", "\\1");
+    rewrite(&text, "\\bformat\\(\\s*\"%s(/[^\"]*)\",\\s*(path\\.\\w+)", "format(\"${\\2}\\1\"");
+    for (int level = 0; level < MAX_NESTING; level++)
+        if (!rewrite(&text, "\\$\\{\\s*dirname\\(((?:dirname\\()*path\\.\\w+\\)*)\\)\\s*\\}",
+                     "${\\1}/.."))
+            break;
+    return text;
+}
+
 Reach reach_of(const Module *module)
 {
-    Reach reach = {strings_new(), strings_new(), strings_new(), strings_new(), .expressions = g_string_new(NULL)};
+    Reach reach = {strings_new(), strings_new(), strings_new(),
+                   strings_new(), strings_new(), .expressions = g_string_new(NULL)};
     FOR_EACH (const SourceFile, file, module->files) {
         if (file->json)
             collect_json(file->json, reach.expressions);
         else
             collect(file->top, reach.expressions);
     }
-    const char *text = reach.expressions->str;
-    reach.uses_directory = strstr(text, "path.module") != NULL;
-    if (!strstr(text, "path.") && !strstr(text, "../"))
+    const char *written = reach.expressions->str;
+    reach.uses_directory = strstr(written, "path.module") != NULL;
+    reach.may_read_values =
+        strstr(written, "var.") &&
+        g_regex_match_simple("\\b(template|source_)?file|\\bsource_dir", written, G_REGEX_RAW, 0);
+    if (!strstr(written, "path.") && !strstr(written, "\"..") && !strstr(written, "../") &&
+        !strstr(written, FETCHED_MODULES_DIR))
         return reach;
+    g_autofree char *text = with_plain_paths(written);
     find_paths("\\$\\{\\s*path\\.module\\s*\\}/(" PATH_TEXT, text, reach.from_module);
-    find_paths("\\$\\{\\s*(?:abspath\\()?path\\.(?:root|cwd)\\)?\\s*\\}/(" PATH_TEXT, text, reach.from_root);
+    find_paths("\\$\\{\\s*path\\.(?:root|cwd)\\s*\\}/(" PATH_TEXT, text, reach.from_root);
     find_paths("\\b(?:template)?file\\w*\\(\\s*\"((?:\\./)?\\.\\./" PATH_TEXT, text, reach.read);
-    find_paths("[\" ]((?:\\./)?(?:\\.\\./)+[\\w-]" PATH_TEXT, text, reach.mentioned);
+    find_paths(MENTIONED, text, reach.mentioned);
+    find_paths("\\" FETCHED_MODULES_DIR "/(" PATH_TEXT, text, reach.in_packages);
     /* As in fileset(path.module, "../policies/x-*.json"). */
-    find_paths("\\bpath\\.module\\s*,\\s*\"(" PATH_TEXT, text, reach.from_module);
-    find_paths("\\$\\{\\s*abspath\\(path\\.module\\)\\s*\\}/(" PATH_TEXT, text, reach.from_module);
+    find_paths("\\bpath\\.module\\s*,\\s*\"(?!\\.\\.\")(" PATH_TEXT, text, reach.from_module);
     reach.uses_any_file = strings_contain(reach.from_module, ".") ||
                           g_regex_match_simple("\\bpath\\.module(?!\\s*\\}/)", text, 0, 0);
+    reach.has_unclear_path =
+        g_regex_match_simple("[\\[,]\\s*\"\\.\\.\"\\s*,|(?<!basename\\(|dirname\\()(dirname\\()+"
+                             "path\\.|(%s|\\b(local|var)\\.[\\w.-]+\\})/\\.\\./",
+                             text, 0, 0);
     return reach;
+}
+
+GPtrArray *reach_of_values(const json_t *values)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    collect_json(values, text);
+    GPtrArray *paths = strings_new();
+    if (strstr(text->str, "../"))
+        find_paths(MENTIONED, text->str, paths);
+    return paths;
 }
 
 void reach_clear(Reach *reach)
@@ -83,6 +131,7 @@ void reach_clear(Reach *reach)
     g_ptr_array_unref(reach->from_root);
     g_ptr_array_unref(reach->read);
     g_ptr_array_unref(reach->mentioned);
+    g_ptr_array_unref(reach->in_packages);
     g_string_free(reach->expressions, TRUE);
 }
 
@@ -102,17 +151,28 @@ static bool is_named(const Reach *reach, const char *name)
     return g_regex_match_simple(pattern, reach->expressions->str, G_REGEX_RAW, 0);
 }
 
+static bool is_for_people(const char *disk, const char *name)
+{
+    static const char *const names[] = {"examples", "example", "docs",  "test", "tests",
+                                        "wrappers", ".github", ".venv", NULL};
+    return g_strv_contains(names, name) && g_file_test(disk, G_FILE_TEST_IS_DIR);
+}
+
 bool reach_leaves_out(const char *disk, const char *name, const void *data)
 {
-    static const char *const for_people[] = {"examples", "example", "docs", "test", "tests",
-                                             "wrappers", ".github", ".venv", NULL};
     const Reach *reach = data;
-    return g_file_test(disk, G_FILE_TEST_IS_DIR) &&
-           (g_strv_contains(for_people, name) || (!reach->uses_any_file && is_module(disk))) &&
+    return !reach->uses_any_file && (is_for_people(disk, name) || is_module(disk)) &&
            !is_named(reach, name);
 }
 
-bool reach_leaves_out_all_but_code(const char *disk, const char *name, const void *unused G_GNUC_UNUSED)
+bool reach_leaves_out_above(const char *disk, const char *name, const void *reach)
+{
+    return (*name == '.' || is_for_people(disk, name) || values_files_is_one(name)) &&
+           !is_named(reach, name);
+}
+
+bool reach_leaves_out_all_but_code(const char *disk, const char *name,
+                                   const void *unused G_GNUC_UNUSED)
 {
     return !template_is_source_file(name) || g_file_test(disk, G_FILE_TEST_IS_DIR);
 }

@@ -3,6 +3,8 @@
 #include "modules/reach.h"
 #include "support/files.h"
 #include "support/list.h"
+#include "support/template_layout.h"
+#include "template/ignore_rules.h"
 #include "template/source.h"
 
 #include <stdlib.h>
@@ -26,6 +28,7 @@ typedef struct {
     const char *complete; /* its own ignore file has decided there */
     bool (*leaves_out)(const char *disk, const char *name, const void *data);
     const void *data;
+    bool is_optional;
 } Filter;
 
 static bool filter_leaves_out(const char *disk, const char *name, const void *data)
@@ -56,56 +59,127 @@ static bool take(Tree *tree, const TreeSource *source, const char *path, Filter 
                            : source->is_fetched || path_is_within(disk, source->boundary)
                                ? source->boundary
                                : source->disk;
-    SourceTree part = {disk, path, boundary, !source->is_fetched, NULL, filter_leaves_out, &filter};
+    SourceTree part = {disk,     path,
+                       boundary, !source->is_fetched,
+                       NULL,     filter_leaves_out,
+                       &filter,  filter.is_optional};
     return !g_file_test(disk, G_FILE_TEST_EXISTS) || source_add_tree(tree->files, &part, error);
 }
 
-/* A path that does not exist yet still needs its place among the files if `may_be_new`, since
-   planning may write there. */
-static bool take_paths(Tree *tree, const TreeSource *source, const char *base,
-                       const GPtrArray *paths, bool may_be_new, const Reach *reach, GError **error)
+#define WIDER_ROOT "give a root that holds what the template reads, as ROOT//SUBDIR"
+
+static void warn(Tree *tree, char *text)
 {
-    FOR_EACH (const char, named, paths) {
-        g_autofree char *path = module_follow_path(base, named);
-        g_autofree char *disk = disk_path(source, path);
-        g_autofree char *slashed = g_strconcat(
-            "/", path + (source->is_fetched ? MIN(strlen(source->mount), strlen(path)) : 0), "/",
-            NULL);
-        if (g_str_equal(named, ".") || strstr(slashed, "/.git/") ||
-            strstr(slashed, "/.terraform/") ||
-            (source->is_fetched ? !module_path_is_within(path, source->mount)
-                                : tree->limit && !path_is_within(disk, tree->limit)) ||
-            !(may_be_new || g_file_test(disk, G_FILE_TEST_EXISTS)))
-            continue;
-        /* A directory above the module is named to get at something in it, and seldom as a whole.
-         */
-        Reach wide = *reach;
-        wide.uses_any_file = true;
-        bool is_above = module_path_is_within(base, path);
-        if (module_path_leaves_top(path))
-            climb_to(tree, path);
-        else if (!take(tree, source, path,
-                       (Filter){NULL, is_above ? reach_leaves_out : NULL, &wide}, error))
-            return false;
+    strings_add_once(tree->warnings, text);
+    g_free(text);
+}
+
+typedef enum {
+    PATH_CERTAIN, /* it needs its place even if it does not exist, since planning may write there */
+    PATH_READ,    /* it counts if it exists */
+    PATH_POSSIBLE, /* text that may only look like a path, such as a firewall's rule */
+} PathKind;
+
+static bool is_tools_own(const TreeSource *source, const char *path)
+{
+    g_autofree char *slashed = g_strconcat(
+        "/", path + (source->is_fetched ? MIN(strlen(source->mount), strlen(path)) : 0), "/", NULL);
+    return strstr(slashed, "/.git/") || strstr(slashed, "/.terraform/");
+}
+
+static bool take_path(Tree *tree, const TreeSource *source, const char *base, const char *named,
+                      PathKind kind, const Reach *reach, GError **error)
+{
+    g_autofree char *path = module_follow_path(base, named);
+    g_autofree char *disk = disk_path(source, path);
+    bool exists = g_file_test(disk, G_FILE_TEST_EXISTS);
+    if (g_str_equal(named, ".") || is_tools_own(source, path) ||
+        !(exists || kind == PATH_CERTAIN) ||
+        (source->is_fetched && !module_path_is_within(path, source->mount)))
+        return true;
+    g_autofree char *start = disk_path(source, base);
+    bool is_above = path_is_within(start, disk);
+    if (!source->is_fetched && tree->limit && !path_is_within(disk, tree->limit)) {
+        if (exists && kind != PATH_POSSIBLE)
+            warn(tree, g_strdup_printf("%s lies outside %s, and is not taken; move it there", disk,
+                                       tree->limit));
+        return true;
     }
+    /* With no work tree around them, these could be any of the user's files. */
+    if (!tree->limit && module_path_leaves_top(path) && (is_above || kind == PATH_POSSIBLE)) {
+        warn(tree,
+             g_strdup_printf(
+                 "the template names %s, which is not taken; if it is needed, " WIDER_ROOT, disk));
+        return true;
+    }
+    if (module_path_leaves_top(path)) {
+        climb_to(tree, path);
+        return true;
+    }
+    if (is_above && !source->is_fetched && needs_reading(tree, source, path))
+        warn(tree, g_strdup_printf("a path may lead anywhere in %s, so its files are stored with "
+                                   "the template; list any that are private in " IGNORE_FILE,
+                                   disk));
+    return take(tree, source, path,
+                (Filter){NULL, is_above ? reach_leaves_out_above : NULL, reach, !is_above}, error);
+}
+
+static bool take_paths(Tree *tree, const TreeSource *source, const char *base,
+                       const GPtrArray *paths, PathKind kind, const Reach *reach, GError **error)
+{
+    FOR_EACH (const char, named, paths)
+        if (!take_path(tree, source, base, named, kind, reach, error))
+            return false;
     return true;
 }
 
 static bool take_reach(Tree *tree, const TreeSource *source, const Module *module, GError **error)
 {
     g_auto(Reach) reach = reach_of(module);
-    if (reach.uses_directory &&
-        !take(tree, source, module->directory, (Filter){NULL, reach_leaves_out, &reach}, error))
+    FOR_EACH (const char, path, reach.in_packages)
+        strings_add(tree->in_packages, path);
+    if (!source->disk)
+        return true;
+    if ((reach.uses_directory && !take(tree, source, module->directory,
+                                       (Filter){NULL, reach_leaves_out, &reach, false}, error)) ||
+        !take_paths(tree, source, module->directory, reach.from_module, PATH_CERTAIN, &reach,
+                    error))
         return false;
-    if (!take_paths(tree, source, module->directory, reach.from_module, true, &reach, error))
-        return false;
-    /* A fetched module must not choose among the user's files. Other text that only looks like a
-       path, such as a firewall's rule, counts inside a work tree alone. */
-    return source->is_fetched ||
-           (take_paths(tree, source, tree->root, reach.from_root, true, &reach, error) &&
-            take_paths(tree, source, tree->root, reach.read, false, &reach, error) &&
-            (!tree->limit ||
-             take_paths(tree, source, tree->root, reach.mentioned, false, &reach, error)));
+    /* A fetched module must not choose among the user's files. */
+    if (source->is_fetched)
+        return true;
+    tree->may_read_values |= reach.may_read_values;
+    if (reach.has_unclear_path && g_strcmp0(tree->complete, tree->root) == 0) {
+        g_autofree char *disk = disk_path(source, module->directory);
+        warn(tree, g_strdup_printf("the module in %s builds a path that cannot be followed before "
+                                   "planning; if it leads out of the template, " WIDER_ROOT,
+                                   disk));
+    }
+    return take_paths(tree, source, tree->root, reach.from_root, PATH_CERTAIN, &reach, error) &&
+           take_paths(tree, source, tree->root, reach.read, PATH_READ, &reach, error) &&
+           take_paths(tree, source, tree->root, reach.mentioned, PATH_POSSIBLE, &reach, error);
+}
+
+bool tree_take_for_values(Tree *tree, const TreeSource *source, const json_t *values,
+                          GError **error)
+{
+    g_autoptr(GPtrArray) paths = reach_of_values(values);
+    g_autoptr(GString) nothing = g_string_new(NULL);
+    return take_paths(tree, source, tree->root, paths, PATH_POSSIBLE,
+                      &(Reach){.expressions = nothing}, error);
+}
+
+bool tree_take_from_package(Tree *tree, const TreeSource *package, GError **error)
+{
+    g_autofree char *packages = bundle_path(tree->root, FETCHED_MODULES_DIR);
+    FOR_EACH (const char, named, tree->in_packages) {
+        g_autofree char *path = module_follow_path(packages, named);
+        const char *wanted = g_str_equal(path, packages) ? package->mount : path;
+        if (module_path_is_within(wanted, package->mount) && !is_tools_own(package, wanted) &&
+            !take(tree, package, wanted, (Filter){0}, error))
+            return false;
+    }
+    return true;
 }
 
 Module *tree_take_module(Tree *tree, const TreeSource *source, const char *directory,
@@ -121,7 +195,7 @@ Module *tree_take_module(Tree *tree, const TreeSource *source, const char *direc
               error))
         return NULL;
     g_autoptr(Module) module = module_read(tree->files, directory, &tree->items, error);
-    return module && (!source->disk || take_reach(tree, source, module, error)) && !tree->climb
+    return module && take_reach(tree, source, module, error) && !tree->climb
                ? g_steal_pointer(&module)
                : NULL;
 }

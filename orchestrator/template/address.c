@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define WITHHELD "withheld-[0-9a-f]{6}"
+
 char *address_split(const char *address, char **subdirectory)
 {
     size_t end = strcspn(address, "?");
@@ -54,26 +56,53 @@ static void remove_login(GString *location, GPtrArray *removed)
     g_string_erase(location, from - location->str, at - from + !is_ssh);
 }
 
+/* An unknown parameter may be a credential or may choose the version, so only a short digest of its
+   value is kept. Returns NULL for one that is certainly a credential. */
+static char *clean_parameter(const char *parameter, GPtrArray *removed)
+{
+    static const char *const harmless[] = {
+        "ref",         "rev", "depth",  "archive", "checksum", "filename", "version", "region",
+        "aws_profile", "tag", "digest", "sha",     "path",     "format",   NULL};
+    g_autofree char *name = g_strndup(parameter, strcspn(parameter, "="));
+    const char *rest = parameter + strlen(name);
+    if (g_strv_contains(harmless, name) ||
+        g_regex_match_simple("^=" WITHHELD "$", rest, G_REGEX_RAW, 0))
+        return g_strdup(parameter);
+    note_removed(removed, *rest ? rest + 1 : name);
+    if (!*parameter ||
+        g_regex_match_simple(
+            "token|key$|key_id|secret|passw|signature|credential|^x-(amz|goog)-|^(sig|expires)$",
+            name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return NULL;
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, parameter, -1);
+    return g_strdup_printf("%s=withheld-%.6s", *rest ? name : "", digest);
+}
+
 char *address_without_credentials(const char *address, GPtrArray *removed)
 {
-    static const char *const harmless[] = {"ref",         "rev",      "depth",   "archive",
-                                           "checksum",    "filename", "version", "region",
-                                           "aws_profile", "tag",      "digest",  NULL};
     size_t end = strcspn(address, "?");
     GString *clean = g_string_new_len(address, (gssize)end);
     remove_login(clean, removed);
     g_auto(GStrv) parameters = g_strsplit(address[end] ? address + end + 1 : "", "&", -1);
     const char *separator = "?";
     for (char **parameter = parameters; *parameter; parameter++) {
-        g_autofree char *name = g_strndup(*parameter, strcspn(*parameter, "="));
-        if (!g_strv_contains(harmless, name)) {
-            note_removed(removed, *parameter + strlen(name) + ((*parameter)[strlen(name)] == '='));
+        g_autofree char *kept = clean_parameter(*parameter, removed);
+        if (!kept)
             continue;
-        }
-        g_string_append_printf(clean, "%s%s", separator, *parameter);
+        g_string_append_printf(clean, "%s%s", separator, kept);
         separator = "&";
     }
     return g_string_free(clean, FALSE);
+}
+
+bool address_is_incomplete(const char *address)
+{
+    return g_regex_match_simple("\\?.*=" WITHHELD "(&|$)", address, G_REGEX_RAW, 0);
+}
+
+bool address_is_local(const char *address)
+{
+    return *address == '/' || g_str_has_prefix(address, "file:");
 }
 
 const char *address_without_default_registry(const char *text)

@@ -9,9 +9,13 @@
 char *address_split(const char *address, char **subdirectory);
 char *address_join(const char *package, const char *subdirectory);
 
-/* Removes any user name and password, and every parameter that is not known to be harmless. An SSH
-   user's name stays. If `removed` is not NULL, it gets each of those texts. */
+/* Removes any user name and password, and the value of every parameter that is not known to be
+   harmless. An SSH user's name stays. If `removed` is not NULL, it gets each of those texts. */
 char *address_without_credentials(const char *address, GPtrArray *removed);
+/* Whether that has taken out a value which may have chosen what is fetched. */
+bool address_is_incomplete(const char *address);
+/* Whether it names a file or directory on this machine, which may change at any time. */
+bool address_is_local(const char *address);
 
 /* Skips the host if it is an engine's own registry, which an address may leave out. */
 const char *address_without_default_registry(const char *text);

@@ -14,6 +14,7 @@ typedef struct {
     char **parts; /* patterns for one name each, or "**" for any number of names */
     bool excepts;
     bool only_directories;
+    guint exempt; /* the rule passes over this many names below its directory */
 } Rule;
 
 static void rule_free(Rule *rule)
@@ -37,7 +38,8 @@ static void add_rule(IgnoreRules *rules, const char *directory, char *line)
         line[strlen(line) - 1] = '\0';
     /* Terraform, unlike Git, anchors only a pattern that starts with a slash. */
     g_autofree char *pattern = *line == '/' ? g_strdup(line + 1) : g_strconcat("**/", line, NULL);
-    Rule rule = {g_strdup(directory), g_strsplit(pattern, "/", -1), excepts, only_directories};
+    Rule rule = {g_strdup(directory), g_strsplit(pattern, "/", -1), excepts,
+                 .only_directories = only_directories};
     g_ptr_array_add(rules, g_memdup2(&rule, sizeof rule));
 }
 
@@ -91,6 +93,15 @@ static guint64 match_names(const Rule *rule, char **names, bool *is_open)
     return reached;
 }
 
+void ignore_rules_exempt(IgnoreRules *rules, const char *directory)
+{
+    FOR_EACH (Rule, rule, rules) {
+        const char *rest = below(rule, directory);
+        g_auto(GStrv) names = g_strsplit(rest ? rest : "", "/", MAX_NESTING - 1);
+        rule->exempt = g_strv_length(names);
+    }
+}
+
 bool ignore_rules_match(const IgnoreRules *rules, const char *path, bool is_directory)
 {
     for (guint i = rules->len; i-- > 0;) {
@@ -98,7 +109,7 @@ bool ignore_rules_match(const IgnoreRules *rules, const char *path, bool is_dire
         const char *rest = below(rule, path);
         g_auto(GStrv) names = g_strsplit(rest ? rest : "", "/", MAX_NESTING - 1);
         bool is_open = false;
-        guint64 matched = match_names(rule, names, &is_open) & ~(guint64)1;
+        guint64 matched = match_names(rule, names, &is_open) & G_MAXUINT64 << rule->exempt << 1;
         if (rule->only_directories && !is_directory)
             matched &= ~((guint64)1 << g_strv_length(names));
         if (matched)

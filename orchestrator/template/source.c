@@ -2,6 +2,7 @@
 
 #include "support/bounds.h"
 #include "support/files.h"
+#include "support/home_files.h"
 #include "support/list.h"
 #include "template/ignore_rules.h"
 #include "template/module.h"
@@ -24,12 +25,22 @@ typedef struct {
 
 static bool walk_directory(Walk *walk, const char *directory, const char *relative, GError **error);
 
+/* Where the entry lies on disk, if links are not followed. Ignore rules go by that. */
+static char *apparent_path(const Walk *walk, const char *relative)
+{
+    g_autofree char *rest = module_path_between(walk->tree->path, relative);
+    return g_canonicalize_filename(rest, walk->tree->disk);
+}
+
 static bool is_ignored(const Walk *walk, const char *path, const char *relative)
 {
-    bool is_directory = walk->ignored->len && g_file_test(path, G_FILE_TEST_IS_DIR);
-    return ignore_rules_match(walk->ignored, relative, is_directory) &&
+    if (!walk->ignored->len)
+        return false;
+    g_autofree char *apparent = apparent_path(walk, relative);
+    bool is_directory = g_file_test(path, G_FILE_TEST_IS_DIR);
+    return ignore_rules_match(walk->ignored, apparent, is_directory) &&
            (!is_directory || g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
-            !ignore_rules_may_except(walk->ignored, relative));
+            !ignore_rules_may_except(walk->ignored, apparent));
 }
 
 /* A repository's own files can hold credentials. */
@@ -48,7 +59,7 @@ static bool walk_entry(Walk *walk, const char *path, const char *relative, GErro
     bool exists = real && stat(real, &info) == 0;
     const char *own = walk->tree->own;
     if (!(own && module_path_is_within(relative, own)) &&
-        (template_is_state_file(relative) ||
+        (strstr(relative, ".tfstate") ||
          (!exists && errno == ENOENT && !template_is_source_file(relative))))
         return true;
     if (!exists)
@@ -76,14 +87,23 @@ static bool walk_entry(Walk *walk, const char *path, const char *relative, GErro
     return content && source_add_file(walk->bundle, relative, content, info.st_mode, error);
 }
 
-static bool read_ignore_file(Walk *walk, const char *directory, const char *relative,
+static bool read_ignore_file(Walk *walk, const char *directory, const char *apparent,
                              GError **error)
 {
     g_autofree char *path = path_join(directory, IGNORE_FILE);
     if (!walk->tree->obeys_ignore_files || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return true;
     g_autoptr(GBytes) content = files_read(path, MAX_IGNORE_FILE_BYTES, error);
-    return content && ignore_rules_add(walk->ignored, relative, content, error);
+    return content && ignore_rules_add(walk->ignored, apparent, content, error);
+}
+
+/* Reads those of the directories above `path`, from the boundary down. */
+static bool read_outer_ignore_files(Walk *walk, const char *path, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    return g_str_equal(parent, "/") || !path_is_within(parent, walk->tree->boundary) ||
+           (read_outer_ignore_files(walk, parent, error) &&
+            read_ignore_file(walk, parent, parent, error));
 }
 
 static bool walk_directory(Walk *walk, const char *directory, const char *relative, GError **error)
@@ -91,13 +111,16 @@ static bool walk_directory(Walk *walk, const char *directory, const char *relati
     const SourceTree *tree = walk->tree;
     guint outer_rules = walk->ignored->len;
     g_autoptr(GPtrArray) names = files_list(directory, error);
-    if (!names || !read_ignore_file(walk, directory, relative, error))
+    g_autofree char *apparent = apparent_path(walk, relative);
+    if (!names || !read_ignore_file(walk, directory, apparent, error))
         return false;
     strings_add(walk->open_directories, directory);
     FOR_EACH (const char, name, names) {
         g_autofree char *path = path_join(directory, name);
         g_autofree char *child = bundle_path(relative, name);
-        if (source_is_left_out(name) || is_ignored(walk, path, child) ||
+        /* A home holds the key to every state. */
+        if (source_is_left_out(name) || files_exist(path, DATABASE_FILE) ||
+            is_ignored(walk, path, child) ||
             (tree->leaves_out && tree->leaves_out(path, name, tree->data)))
             continue;
         if (!walk_entry(walk, path, child, error))
@@ -113,7 +136,12 @@ bool source_add_tree(Bundle *bundle, const SourceTree *tree, GError **error)
     g_autoptr(GPtrArray) ignored = ignore_rules_new();
     g_autoptr(GPtrArray) open_directories = strings_new();
     Walk walk = {bundle, tree, ignored, open_directories, 0};
-    return walk_entry(&walk, tree->disk, tree->path, error);
+    if (!read_outer_ignore_files(&walk, tree->disk, error))
+        return false;
+    if (!tree->is_optional)
+        ignore_rules_exempt(ignored, tree->disk);
+    return is_ignored(&walk, tree->disk, tree->path) ||
+           walk_entry(&walk, tree->disk, tree->path, error);
 }
 
 char *source_work_tree(const char *directory)

@@ -11,6 +11,11 @@
 
 #define QUOTED_MASK "\"" TEXT_MASK "\""
 
+bool values_files_is_one(const char *path)
+{
+    return g_str_has_suffix(path, ".tfvars") || g_str_has_suffix(path, ".tfvars.json");
+}
+
 GPtrArray *values_files_list(const Bundle *files, const char *root)
 {
     static const char *const patterns[] = {"(^|/)terraform\\.tfvars(\\.json)?$",
@@ -115,8 +120,11 @@ static char *masked_text(const BundleFile *file, const Template *template)
 
 Bundle *values_files_masked(Bundle *files)
 {
-    g_autofree char *root = template_root(files);
-    g_autoptr(GPtrArray) listed = values_files_list(files, root);
+    g_autoptr(GPtrArray) all = bundle_files(files);
+    g_autoptr(GPtrArray) listed = g_ptr_array_new();
+    FOR_EACH (BundleFile, file, all)
+        if (values_files_is_one(file->path))
+            g_ptr_array_add(listed, file);
     g_autoptr(Template) template = listed->len ? template_load_root(files, NULL) : NULL;
     g_autoptr(json_t) texts = json_object();
     for (guint i = 0; template && i < listed->len; i++) {

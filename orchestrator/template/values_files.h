@@ -5,6 +5,8 @@
 
 #include "template/template.h"
 
+/* Whether the file is one of values at all, also one that tofu reads only if it is asked to. */
+bool values_files_is_one(const char *path);
 /* Returns the BundleFiles, weakest first. */
 GPtrArray *values_files_list(const Bundle *files, const char *root);
 /* Fills in the template's `file_values`. */
@@ -14,7 +16,7 @@ json_t *values_files_apply(const json_t *values, const Template *template);
 /* Refuses a file that still has a mask in place of a value that `values` would take from it. */
 bool values_files_check(const json_t *values, GError **error);
 
-/* Returns a copy in which these files have their sensitive values masked. */
+/* Returns a copy in which every file of values has the sensitive ones masked. */
 Bundle *values_files_masked(Bundle *files);
 /* Undoes that for a template that was downloaded, and is now given again. */
 Bundle *values_files_unmasked(Bundle *given, Bundle *earlier);

@@ -13,6 +13,8 @@ Test(addresses, lose_their_credentials_and_nothing_else)
         {"git::ssh://git:word@host/r.git", "git::ssh://git@host/r.git"},
         {"git@host:team/r.git?ref=a@b", "git@host:team/r.git?ref=a@b"},
         {"https://host/a@1.zip?X-Amz-Signature=ff&archive=zip", "https://host/a@1.zip?archive=zip"},
+        {"https://host/a.zip?sha=v2&private_token=ff", "https://host/a.zip?sha=v2"},
+        {"https://host/a.zip?build=7", "https://host/a.zip?build=withheld-a24ade"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autofree char *clean = address_without_credentials(rows[i][0], NULL);

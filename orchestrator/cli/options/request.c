@@ -4,6 +4,7 @@
 #include "cli/options/specs.h"
 #include "cli/templates.h"
 #include "model/targets.h"
+#include "modules/reach.h"
 #include "support/bounds.h"
 #include "support/list.h"
 #include "support/text.h"
@@ -25,9 +26,24 @@ static json_t *stored_template(const char *text)
                      "version_id", parts[0] ? parts[1] : NULL);
 }
 
+/* These options can do their whole work only on a template that the command reads. */
+static void warn_of_unread_template(const WantedTemplate *request)
+{
+    g_autoptr(GPtrArray) warnings = strings_new();
+    g_autoptr(GPtrArray) paths = reach_of_values(request->patch);
+    if (!request->given && paths->len)
+        strings_add(warnings, "a value looks like a path out of the template; if the template "
+                              "reads it, give --template too, so that its files are taken");
+    if (request->given && request->upgrade && g_str_has_prefix(request->given, STORED_PREFIX))
+        strings_add(warnings, "a stored template keeps the modules that it was stored with, so "
+                              "only its providers are upgraded; store a new version for the rest");
+    cli_print_warnings(warnings);
+}
+
 static bool add_template(Cli *cli, WantedTemplate request, json_t *body, GError **error)
 {
     request.given = arguments_value(cli->arguments, FLAG_TEMPLATE);
+    warn_of_unread_template(&request);
     if (request.given && g_str_has_prefix(request.given, STORED_PREFIX))
         return json_object_set_new(body, "stored_template",
                                    stored_template(request.given + strlen(STORED_PREFIX))) == 0;

@@ -256,6 +256,8 @@ static bool read_modules(Config *config, const YamlNode *top, const char *home, 
     const char *inherited = config_from_environment("TF_CLI_CONFIG_FILE");
     if (inherited && !config->modules_cli_config)
         config->modules_cli_config = config_absolute(inherited, NULL);
+    if (config->modules_cli_config && config->allowed_modules->len)
+        strings_add(config->tofu.sandbox.hidden, config->modules_cli_config);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "service/sets/assembly.h"
 
+#include "modules/directory_name.h"
 #include "modules/freezing.h"
 #include "modules/frozen.h"
 #include "service/catalog/vendoring.h"
@@ -7,6 +8,7 @@
 #include "store/revisions.h"
 #include "store/sqlite/damage.h"
 #include "support/bounds.h"
+#include "support/list.h"
 #include "support/private_paths.h"
 #include "support/text.h"
 #include "template/values_files.h"
@@ -18,6 +20,7 @@ typedef struct {
     const Revision *latest;
     Bundle *earlier; /* the latest revision's files; NULL if there are none, or they are damaged */
     char **env;
+    char **bare_env;
     char *staging;
     Fetcher *fetcher;
 } Assembly;
@@ -27,6 +30,7 @@ static void assembly_clear(Assembly *assembly)
     g_clear_pointer(&assembly->earlier, bundle_unref);
     g_clear_pointer(&assembly->fetcher, fetcher_free);
     g_strfreev(assembly->env);
+    g_strfreev(assembly->bare_env);
     g_free(assembly->staging);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assembly, assembly_clear)
@@ -56,13 +60,16 @@ static void start_fetcher(Assembly *assembly)
         settings.pass_env = member_pass_env;
     assembly->env = tofu_environment(&settings, "/nonexistent",
                                      text_or(config->modules_cli_config, "/dev/null"), "");
+    g_autoptr(GPtrArray) nothing = strings_new();
+    settings.pass_env = nothing;
+    assembly->bare_env = tofu_environment(&settings, "/nonexistent", "/dev/null", "");
     g_autofree char *directory = g_path_get_dirname(home->database);
     /* What a crash leaves here is removed at the next start. */
     assembly->staging = path_join(directory, "cache", "staging");
     assembly->fetcher = fetcher_new((FetchSettings){
         config->tofu.binary, assembly->env, assembly->staging, assembly->call->cancel_fd,
         MAX_SERVER_FETCH_SECONDS, NULL, NULL, &config->tofu.sandbox, config->allowed_modules,
-        config->modules_cli_config});
+        config->modules_cli_config, assembly->bare_env});
 }
 
 static Bundle *fetch_modules(Assembly *assembly, const Template *template, GError **error)
@@ -74,15 +81,20 @@ static Bundle *fetch_modules(Assembly *assembly, const Template *template, GErro
     return freezing_run(&request, assembly->fetcher, error);
 }
 
-static bool is_unchanged(Assembly *assembly, Bundle *given)
+/* Returns `given` with the latest revision's modules, or NULL if it must get its own. */
+static Bundle *with_kept_modules(Assembly *assembly, const Bundle *given)
 {
-    if (!assembly->earlier || assembly->changes->upgrade)
-        return false;
-    g_autofree char *digest = frozen_own_digest(given);
-    g_autofree char *earlier_digest = frozen_own_digest(assembly->earlier);
-    g_autoptr(Template) earlier =
-        g_str_equal(digest, earlier_digest) ? template_load_root(assembly->earlier, NULL) : NULL;
-    return earlier && sources_hold(assembly, earlier);
+    /* A stored version is deployed with the modules that it was stored with. */
+    g_autoptr(json_t) brought = assembly->changes->stored_template ? frozen_modules(given) : NULL;
+    if (assembly->changes->upgrade || json_array_size(brought))
+        return NULL;
+    g_autofree char *digest = frozen_code_digest(given);
+    g_autofree char *earlier_digest = frozen_code_digest(assembly->earlier);
+    g_autoptr(Bundle) whole = g_str_equal(digest, earlier_digest)
+                                  ? frozen_with_modules_of(given, assembly->earlier, NULL)
+                                  : NULL;
+    g_autoptr(Template) template = whole ? template_load_root(whole, NULL) : NULL;
+    return template && sources_hold(assembly, template) ? g_steal_pointer(&whole) : NULL;
 }
 
 /* Returns the request's own files, with the modules that they bring or keep. */
@@ -92,12 +104,10 @@ static Bundle *read_given(Assembly *assembly, GError **error)
     g_autoptr(Bundle) own = sent ? bundle_part(sent, PRIVATE_DIR, false) : NULL;
     if (!own || !assembly->earlier)
         return g_steal_pointer(&own);
-    g_autoptr(Bundle) given = values_files_unmasked(own, assembly->earlier);
-    /* A stored version is deployed with the modules that it was stored with. */
-    g_autoptr(json_t) brought = assembly->changes->stored_template ? frozen_modules(given) : NULL;
-    return json_array_size(brought) == 0 && is_unchanged(assembly, given)
-               ? bundle_part(assembly->earlier, PRIVATE_DIR, false)
-               : g_steal_pointer(&given);
+    g_autoptr(Bundle) placed = directory_name_keep(own, assembly->earlier, error);
+    g_autoptr(Bundle) given = placed ? values_files_unmasked(placed, assembly->earlier) : NULL;
+    Bundle *kept = given ? with_kept_modules(assembly, given) : NULL;
+    return kept ? kept : g_steal_pointer(&given);
 }
 
 static bool mirror_has_hashicorp_huawei(const Config *config)
@@ -164,13 +174,16 @@ static Bundle *files_if_sound(Store *store, const Revision *revision)
 }
 
 Template *assembly_make(Call *call, const StackSet *set, const RevisionChanges *changes,
-                        const Revision *latest, GError **error)
+                        const Revision *latest, bool *same_code, GError **error)
 {
     g_auto(Assembly) assembly = {call, set, changes, .latest = latest};
     if (draft_is_given_template(changes)) {
         assembly.earlier = files_if_sound(call->store, latest);
         g_autoptr(Bundle) given = read_given(&assembly, error);
-        return given ? complete(&assembly, given, error) : NULL;
+        Template *template = given ? complete(&assembly, given, error) : NULL;
+        *same_code =
+            template && assembly.earlier && frozen_same_code(template->stored, assembly.earlier);
+        return template;
     }
     assembly.earlier = revisions_template(call->store, latest);
     g_autoptr(Template) template = template_load(assembly.earlier, error);

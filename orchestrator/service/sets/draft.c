@@ -155,10 +155,11 @@ static const char *wanted_engine(const StackSet *set, const RevisionChanges *cha
 /* The same template keeps its providers' versions, on another engine too, so a redeploy never
    brings an unasked-for upgrade. */
 static bool settle_providers(Call *call, const StackSet *set, Draft *draft, const Revision *latest,
-                             const RevisionChanges *changes, GError **error)
+                             const RevisionChanges *changes, bool same_code, GError **error)
 {
     Revision *revision = draft->revision;
-    bool same_template = latest && g_str_equal(latest->template_digest, revision->template_digest);
+    bool same_template =
+        latest && (same_code || g_str_equal(latest->template_digest, revision->template_digest));
     bool prepares = call_executor(call, set)->prepare != NULL;
     bool upgrade = prepares && changes->upgrade;
     revision->provider_lock = g_strdup(same_template && !upgrade ? latest->provider_lock : NULL);
@@ -202,7 +203,8 @@ Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *chan
     if (!latest && set->latest_revision)
         return NULL;
     g_autoptr(Draft) draft = g_new0(Draft, 1);
-    draft->template = assembly_make(call, set, changes, latest, error);
+    bool same_code = false;
+    draft->template = assembly_make(call, set, changes, latest, &same_code, error);
     if (!draft->template || !variables_check_builtins(draft->template, error) ||
         !draft_check_runnable(call, set, draft, error))
         return NULL;
@@ -217,7 +219,7 @@ Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *chan
         !rules_and_dependencies_revise(call, set, latest ? latest->rules_and_dependencies : NULL,
                                        changes->wiring_patch, draft->template,
                                        &draft->revision->rules_and_dependencies, error) ||
-        !settle_providers(call, set, draft, latest, changes, error))
+        !settle_providers(call, set, draft, latest, changes, same_code, error))
         return NULL;
     bool keeps_values = latest && json_equal(latest->variables, draft->revision->variables);
     draft->revision->variable_texts = sent_texts_for_revision(

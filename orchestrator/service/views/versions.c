@@ -81,12 +81,12 @@ void versions_put_details(json_t *view, const Draft *draft)
     JSON_EACH_FIELD (name, value, draft->revision->variables)
         if (json_flag(value, "from_file"))
             json_array_append_new(from_files, json_string(name));
-    g_autofree char *digest = frozen_own_digest(template->stored);
+    g_autofree char *digest = frozen_code_digest(template->stored);
     json_object_update_new(view,
                            json_pack("{so so so ss sO* so}", "versions",
                                      versions_of(draft->revision, template->stored), "variables",
                                      variables_masked(draft->revision->variables, template),
-                                     "file_variables", from_files, "own_files_digest", digest,
+                                     "file_variables", from_files, "code_digest", digest,
                                      "source_variables", template->source_values,
                                      "template_notices", json_from_strings(template->notices)));
 }

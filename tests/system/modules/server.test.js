@@ -5,6 +5,7 @@ import test from 'node:test';
 import { CREATE_ONE, expectHas, expectLacks, suite } from '../../harness/cli.js';
 import { FleetSite } from '../../harness/fleet.js';
 import { call, commit, gives, HOST, outputIn, Registry, storedFiles, using, writeAll } from '../../harness/modules.js';
+import { run } from '../../harness/program.js';
 import { expectStatus, newSet, send, SETS } from '../../harness/server.js';
 
 async function start(t, allow) {
@@ -66,6 +67,31 @@ suite('modules on the server', () => {
     });
     expectStatus(await create('s', using(paths.address)), 201);
     expectLacks(Object.keys(await storedFiles(site, key)).join(), 'secret.key');
+  });
+
+  test("a source's expression cannot read the server's tokens", async (t) => {
+    const { site, create } = await start(t, [`${HOST}/acme`]);
+    const body = `module "m" { source = "./\${try(base64encode(file("${site.dir}/tofurc")), "unread")}" }`;
+    expectHas(expectStatus(await create('bad', body), 400).error_msg, './unread');
+  });
+
+  test("a repository's submodules are not fetched, since no list has allowed them", async (t) => {
+    const { site, registry, create } = await start(t, ['git::file://DIR/allowed']);
+    const first = await commit(site, 'allowed/repo', { 'main.tf': gives('one') });
+    site.write('allowed/repo/.gitmodules', `[submodule "sub"]\npath = sub\nurl = ${registry.url}/sub.git\n`);
+    fs.mkdirSync(`${site.dir}/allowed/repo/sub`);
+    await run([
+      'git',
+      '-C',
+      `${site.dir}/allowed/repo`,
+      'update-index',
+      '--add',
+      '--cacheinfo',
+      `160000,${first.commit},sub`,
+    ]);
+    await commit(site, 'allowed/repo', {});
+    expectHas(expectStatus(await create('bad', using(first.address)), 400).error_msg, 'has Git submodules');
+    assert.deepEqual(registry.requests, []);
   });
 
   test('a stored module brings what it calls, and may be called by a subdirectory', async (t) => {

@@ -77,6 +77,43 @@ output "v" { value = "\${module.inner.v} \${module.near.v} \${file("\${path.modu
     assert.equal(await outputIn(site), 'two');
   });
 
+  test('a change of values or prose keeps the modules, and one at an absolute path is always read', async (t) => {
+    const site = new CliSite(t, 1);
+    const { address } = await commit(site, 'repo', { 'main.tf': gives('one') });
+    writeAll(site, 't', {
+      'main.tf': `variable "x" {}\n${call('m', address)}${call('n', `${site.dir}/n`)}
+output "v" { value = "\${module.m.v} \${module.n.v} \${var.x}" }`,
+      'terraform.tfvars': 'x = 1',
+    });
+    site.write('n/main.tf', gives('near'));
+    await site.cli('set create s --template t');
+    await site.cli(CREATE_ONE);
+    await commit(site, 'repo', { 'main.tf': gives('two') });
+    writeAll(site, 't', { 'terraform.tfvars': 'x = 2', 'README.md': 'New' });
+    await site.cli('deploy s --template t');
+    assert.equal(await outputIn(site), 'one near 2');
+    site.write('n/main.tf', gives('edited'));
+    await site.cli('deploy s --template t');
+    assert.equal(await outputIn(site), 'two edited 2');
+  });
+
+  test('an unknown parameter of an address is not stored, and a change to it still counts', async (t) => {
+    const site = new CliSite(t, 1);
+    const registry = await Registry.start(t, site);
+    for (const [command, build] of [
+      ['set create', 'first'],
+      ['deploy', 'second'],
+    ]) {
+      const path = await registry.archive('role', { 'main.tf': gives(`${build.length}`) });
+      site.write('t/main.tf', using(`${registry.url}${path}?build=${build}`));
+      await site.cli(`${command} s --template t`);
+      if (command !== 'deploy') await site.cli(CREATE_ONE);
+    }
+    assert.equal(await outputIn(site), '6');
+    expectLacks(JSON.stringify((await site.json('set show s')).versions), 'second');
+    await site.refused('deploy s --upgrade', 'give the original template');
+  });
+
   test("a source may rest on variables and locals, and then on the set's values alone", async (t) => {
     const site = new CliSite(t, 2);
     await commit(site, 'repo', { 'main.tf': gives('one') }, 'v1');
@@ -117,6 +154,7 @@ module "m" {\n source = local.near\n tag = "v\${var.ref}"\n}\noutput "v" { value
     expectHas(err, 'main.tf:2: module "m": cannot fetch');
     assert.doesNotMatch(err, /wrong-word|open-sesame|absent/);
     site.write('t/main.tf', `# Was ${at('hunter-two').split('?')[0]}\n${using(at('hunter-two'))}`);
+    site.write('t/old.tf', `# module "old" {\n#   source = "${at('older-word')}"\n# }\n`);
     site.write(
       't/more.tf.json',
       JSON.stringify({ module: { n: { source: at('hunter-two') } }, output: { big: { value: 1 } } }),
@@ -131,7 +169,7 @@ module "m" {\n source = local.near\n tag = "v\${var.ref}"\n}\noutput "v" { value
       await site.audit(),
       site.log,
     ];
-    assert.doesNotMatch(JSON.stringify(seen), /hunter-two|open-sesame/);
+    assert.doesNotMatch(JSON.stringify(seen), /hunter-two|open-sesame|older-word/);
     site.write('t/main.tf', `locals { at = "${at('hunter-two')}" }\nmodule "m" { source = local.at }`);
     expectHas((await site.as(key, 'deploy s --template t', 2)).err, 'built with a credential');
   });
