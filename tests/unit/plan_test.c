@@ -189,6 +189,28 @@ Test(plan, outputs_show_when_nothing_else_changes)
                                  " 'attributes': [{'name': 'value', 'after': 1}]}]");
 }
 
+static JobResult *read_drifted(const char *before, const char *after)
+{
+    g_autofree char *fields = g_strdup_printf(
+        "'resource_drift': [%s 'change': {'actions': ['update'], 'before': %s, 'after': %s}}],"
+        " 'resource_changes': [%s 'change': {'actions': ['update']}}]",
+        RESOURCE("a"), before, after, RESOURCE("a"));
+    return read_plan(MODE_DRIFT, fields);
+}
+
+Test(plan, null_against_empty_is_no_drift)
+{
+    g_autoptr(JobResult) same = read_drifted("{'l': null, 'm': {}, 'b': [{'t': null}], 'n': 1}",
+                                             "{'l': [], 'm': null, 'b': [{'t': ''}], 'n': 1}");
+    expect_json(same->changes, "[]");
+    cr_expect_str_eq(same->message, "no drift; 1 other change pending");
+    g_autoptr(JobResult) other = read_drifted("{'l': null, 'n': null, 't': 'x', 'tags': {}}",
+                                              "{'l': [], 'n': 0, 't': '', 'tags': {'a': ''}}");
+    expect_json(json_field(json_array_get(other->changes, 0), "attributes"),
+                "[{'name': 'n', 'after': 0}, {'name': 't', 'before': 'x', 'after': ''},"
+                " {'name': 'tags.a', 'after': ''}]");
+}
+
 Test(plan, drift_counts_only_if_applying_would_act_on_it)
 {
     g_autoptr(JobResult) result = read_plan(

@@ -88,16 +88,45 @@ json_t *tofu_plan_add_invocation(json_t *changes, const json_t *invocation)
     return entry;
 }
 
+static bool is_empty(const json_t *value)
+{
+    return json_is_object(value)  ? json_object_size(value) == 0
+           : json_is_array(value) ? json_array_size(value) == 0
+                                  : json_is_string(value) && json_string_length(value) == 0;
+}
+
+/* Providers often read null back as an empty list, map or text, and the reverse. Returns `after`
+   with each such part as it was before. A key or an item that has come or gone is a real change. */
+static json_t *without_respellings(json_t *before, json_t *after)
+{
+    if ((json_is_null(before) && is_empty(after)) || (is_empty(before) && json_is_null(after)))
+        return json_incref(before);
+    if (!before || (!json_is_array(after) && !json_is_object(after)))
+        return json_incref(after);
+    json_t *copy = json_copy(after);
+    JSON_EACH (item, after)
+        json_array_set_new(copy, item_index,
+                           without_respellings(json_array_get(before, item_index), item));
+    JSON_EACH_FIELD (key, item, after)
+        json_object_set_new(copy, key, without_respellings(json_object_get(before, key), item));
+    return copy;
+}
+
 /* Tofu's list of drift also includes resources that have only moved, which are skipped. */
 static void read_drift(json_t *changes, const json_t *resource)
 {
     const json_t *change = json_field(resource, "change");
     if (!is_managed(resource))
         return;
-    if (g_str_equal(action_of(change), "delete"))
+    if (g_str_equal(action_of(change), "delete")) {
         add_entry(changes, resource, "deleted");
-    else if (!json_equal(json_field(change, "before"), json_field(change, "after")))
-        tofu_plan_list_attributes(add_entry(changes, resource, "changed"), change);
+        return;
+    }
+    json_t *before = json_field(change, "before");
+    g_autoptr(json_t) real = json_copy((json_t *)change);
+    json_object_set_new(real, "after", without_respellings(before, json_field(change, "after")));
+    if (!json_equal(before, json_field(real, "after")))
+        tofu_plan_list_attributes(add_entry(changes, resource, "changed"), real);
 }
 
 static void read_outputs(json_t *changes, const json_t *document)
