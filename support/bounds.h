@@ -128,7 +128,8 @@ enum {
     FEW_VARIANTS = 10, /* how many a shortened list keeps, and how many instances of each */
     MAX_EVERY_HOURS = 366 * 24,
     MAX_HTTP_CONNECTIONS = 2048,
-    MAX_SLOTLESS_CONNECTIONS = 128, /* beyond server.max_connections, to be refused with a status */
+    MAX_SLOTLESS_CONNECTIONS =
+        1024, /* beyond server.max_connections, to be refused with a status */
     MIN_TRANSFER_BYTES_A_SECOND = 1024,
     MAX_VALUE_SENDERS = 10,
     MAX_RATE_LIMIT = 1000000,

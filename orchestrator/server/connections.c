@@ -11,7 +11,7 @@ enum {
     SLOTLESS_SECONDS = 5,
     /* The HTTP library closes silent connections at the timeout itself, which needs no log line. */
     TIMEOUT_MARGIN_SECONDS = 2,
-    /* A shorter lag is the network's, and costs no request its slot. */
+    /* A shorter lag is the network's, and costs no transfer its slot. */
     USUAL_LAG_MICROSECONDS = 250000,
 };
 
@@ -29,7 +29,8 @@ struct Connection {
     char *address;
     bool has_slot;
     Activity activity;
-    gint64 opened;
+    bool was_displaced;
+    gint64 slotless_since;
     gint64 due; /* the client lags from this time on */
 };
 
@@ -53,15 +54,24 @@ static void cut_off(Connection *connection, const char *reason)
 }
 
 /* Returns whichever of the two should give up its slot first. `chosen` may be NULL. */
-static Connection *choose_laggard(Connection *chosen, Connection *other, gint64 now, bool is_urgent)
+static Connection *choose_laggard(Connection *chosen, Connection *other, gint64 now)
 {
-    gint64 allowed = is_urgent && other->activity == AWAITING_REQUEST ? 0 : USUAL_LAG_MICROSECONDS;
-    bool lags = other->activity != HANDLING && now - other->due >= allowed;
+    bool lags = other->activity == AWAITING_REQUEST ||
+                (other->activity == TRANSFERRING && now - other->due >= USUAL_LAG_MICROSECONDS);
     return lags && (!chosen || other->due < chosen->due) ? other : chosen;
 }
 
-/* It is urgent once the connection has a request. */
-static bool take_slot(Connection *connection, bool is_urgent)
+/* One that awaits a request stays open, since its client may be sending it just now. */
+static void displace(Connection *connection, gint64 now)
+{
+    connection->has_slot = false;
+    connection->was_displaced = true;
+    connection->slotless_since = now;
+    if (connection->activity == TRANSFERRING)
+        cut_off(connection, "displaced");
+}
+
+static bool take_slot(Connection *connection, bool may_displace)
 {
     if (connection->has_slot || connection->activity == CLOSED)
         return connection->has_slot;
@@ -76,18 +86,18 @@ static bool take_slot(Connection *connection, bool is_urgent)
         if (!other->has_slot)
             continue;
         taken++;
-        laggard = choose_laggard(laggard, other, now, is_urgent);
+        laggard = choose_laggard(laggard, other, now);
         if (!g_str_equal(other->address, connection->address))
             continue;
         taken_by_address++;
-        laggard_of_address = choose_laggard(laggard_of_address, other, now, is_urgent);
+        laggard_of_address = choose_laggard(laggard_of_address, other, now);
     }
     bool has_its_share = taken_by_address >= MAX(connections->limit / ADDRESS_SHARE, 1);
     if (has_its_share || taken >= connections->limit) {
         Connection *victim = has_its_share ? laggard_of_address : laggard;
-        if (!victim)
+        if (!victim || !may_displace)
             return false;
-        cut_off(victim, "displaced");
+        displace(victim, now);
     }
     connection->has_slot = true;
     return true;
@@ -102,7 +112,8 @@ static void limit_slotless(Connections *connections)
         if (connection->has_slot || connection->activity == CLOSED)
             continue;
         count++;
-        if (!oldest && connection->activity != HANDLING)
+        if (connection->activity != HANDLING &&
+            (!oldest || connection->slotless_since < oldest->slotless_since))
             oldest = connection;
     }
     if (oldest && count > MAX_SLOTLESS_CONNECTIONS)
@@ -117,8 +128,8 @@ static void check_deadline(Connection *connection, gint64 now)
     if (now - connection->due > allowed)
         cut_off(connection, "too_slow");
     else if (!take_slot(connection, false) &&
-             now - connection->opened > (gint64)SLOTLESS_SECONDS * G_USEC_PER_SEC)
-        cut_off(connection, "too_many");
+             now - connection->slotless_since > (gint64)SLOTLESS_SECONDS * G_USEC_PER_SEC)
+        cut_off(connection, connection->was_displaced ? "displaced" : "too_many");
 }
 
 static void *watch_deadlines(void *data)
@@ -160,8 +171,8 @@ Connection *connections_add(Connections *connections, int fd, const char *addres
 {
     gint64 now = g_get_monotonic_time();
     Connection *connection = g_new(Connection, 1);
-    *connection = (Connection){connections,       {.data = connection}, fd,
-                               g_strdup(address), .opened = now,        .due = now};
+    *connection = (Connection){connections,       {.data = connection},  fd,
+                               g_strdup(address), .slotless_since = now, .due = now};
     LOCK_BLOCK(&connections->lock);
     g_queue_push_tail_link(&connections->all, &connection->link);
     if (!take_slot(connection, false))
@@ -201,6 +212,7 @@ bool connection_admit(Connection *connection)
 {
     begin(connection, TRANSFERRING, 0);
     LOCK_BLOCK(&connection->owner->lock);
+    connection->slotless_since = g_get_monotonic_time();
     return take_slot(connection, true);
 }
 

@@ -1,8 +1,9 @@
 /* Shares the server's connections among its clients, and closes those that make no progress.
 
-   There are `limit` slots, of which one address may hold a quarter. A connection that finds none
-   free takes that of an idle or lagging one. Failing that, it stays for a few seconds without a
-   slot, which is enough to be told so. Any thread may call these functions. */
+   There are `limit` slots, of which one address may hold a quarter. A request that finds none free
+   takes that of a connection whose own request is not yet whole, or of a lagging transfer. A
+   connection stays for a few seconds without a slot, which is enough to get one or to be told that
+   there is none. Any thread may call these functions. */
 #pragma once
 
 #include <glib.h>
@@ -20,9 +21,10 @@ void connections_free(Connections *connections);
 Connection *connections_add(Connections *connections, int fd, const char *address);
 void connection_remove(Connection *connection);
 
-/* The connection waits for a request, or for the rest of its headers. */
+/* The connection waits for a request, or for the rest of one. Any other request may take its slot.
+ */
 void connection_await_request(Connection *connection);
-/* The headers have arrived. Returns false if there is no slot for the request. */
+/* The request is whole, or is a large upload. Returns false if there is no slot for it. */
 bool connection_admit(Connection *connection);
 /* A body earns time by its size, at MIN_TRANSFER_BYTES_A_SECOND. */
 void connection_note_received(Connection *connection, size_t bytes);

@@ -40,6 +40,7 @@ typedef struct {
     size_t received;
     size_t limit;
     bool counted;
+    bool has_asked_for_slot;
     bool has_slot;
 } Incoming;
 
@@ -151,6 +152,8 @@ static bool check_size(const Incoming *incoming, GError **error)
 static enum MHD_Result respond(Http *http, struct MHD_Connection *connection, const char *method,
                                Incoming *incoming)
 {
+    if (!incoming->has_asked_for_slot)
+        incoming->has_slot = connection_admit(tracked(connection));
     if (!connection_begin_handling(tracked(connection)))
         return MHD_NO;
     gint64 start = g_get_monotonic_time();
@@ -200,17 +203,19 @@ static enum MHD_Result respond(Http *http, struct MHD_Connection *connection, co
 static bool admit(const Http *http, struct MHD_Connection *connection, Incoming *incoming)
 {
     const Home *home = http->gateway.home;
-    incoming->has_slot = connection_admit(tracked(connection));
     incoming->headers = json_object();
     MHD_get_connection_values(connection, MHD_HEADER_KIND, add_header, incoming->headers);
     guint64 declared =
         g_ascii_strtoull(json_text_or(incoming->headers, "content-length", "0"), NULL, 10);
     bool may_be_large =
         declared > MAX_ANONYMOUS_BODY_BYTES || json_field(incoming->headers, "transfer-encoding");
-    incoming->limit =
-        may_be_large && incoming->has_slot && authentication_is_plausible(home, incoming->headers)
-            ? MIB(home->config->server.max_body_mib)
-            : MAX_ANONYMOUS_BODY_BYTES;
+    incoming->has_slot = may_be_large && connection_admit(tracked(connection));
+    bool is_upload = incoming->has_slot && authentication_is_plausible(home, incoming->headers);
+    incoming->limit = is_upload ? MIB(home->config->server.max_body_mib) : MAX_ANONYMOUS_BODY_BYTES;
+    /* Anyone can send a small body slowly, so that needs a slot only once it is whole. */
+    incoming->has_asked_for_slot = is_upload || (may_be_large && !incoming->has_slot);
+    if (!incoming->has_asked_for_slot)
+        connection_await_request(tracked(connection));
     /* A client that is still sending would miss the refusal, so a moderate excess is read and
      * dropped. */
     if (declared <= 2 * MIB(home->config->server.max_body_mib))
@@ -287,7 +292,7 @@ static bool start_daemon(Http *http, const char *listen_on, GError **error)
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
         /* The library refuses in silence, so its limit leaves room for those that are closing. */
-        {MHD_OPTION_CONNECTION_LIMIT, settings->max_connections + 3 * MAX_SLOTLESS_CONNECTIONS,
+        {MHD_OPTION_CONNECTION_LIMIT, settings->max_connections + 2 * MAX_SLOTLESS_CONNECTIONS,
          NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, settings->idle_timeout, NULL},
         {http->key ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, http->certificate},

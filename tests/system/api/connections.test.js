@@ -7,6 +7,7 @@ import test from 'node:test';
 import { expectStatus, newSet, SETS, Site, waitUntil } from '../../harness/server.js';
 
 const post = (length) => `POST ${SETS} HTTP/1.1\r\nHost: x\r\nContent-Length: ${length}\r\n\r\n`;
+const HEALTH = 'GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n';
 const closings = (site, reason) =>
   site.log.split('\n').filter((line) => line.includes('"connection_closed"') && line.includes(reason)).length;
 
@@ -25,27 +26,40 @@ async function connect(t, site, text, drip) {
 
 const several = (count, make) => Promise.all(Array.from({ length: count }, make));
 
+// A site that may download from `storage`, where `work` makes a request that lasts until its download ends.
+async function siteWithStorage(t, settings) {
+  const storage = http.createServer().listen(0, '127.0.0.1');
+  t.after(() => storage.close().closeAllConnections());
+  await once(storage, 'listening');
+  const origin = `http://127.0.0.1:${storage.address().port}`;
+  const site = await Site.start(t, `uris: {allow: ["${origin}"]}`, settings);
+  const boss = await site.quickKey('boss', ['*']);
+  async function work(name) {
+    const fields = { template_body: undefined, template_uri: `${origin}/main.tf` };
+    const working = site.call(boss, 'POST', SETS, newSet(name, fields));
+    const [, download] = await once(storage, 'request');
+    return { working, download };
+  }
+  return { site, boss, work };
+}
+
 test('connections', { concurrency: true }, async (t) => {
   const checks = {
     async 'that are idle make room'(t) {
       const site = await Site.start(t, '', 'max_connections: 16, idle_timeout: 1h');
       const boss = await site.quickKey('boss', ['*']);
-      const idle = await several(4, () => connect(t, site, 'GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n'));
+      const idle = await several(4, () => connect(t, site, HEALTH));
       await waitUntil(() => idle.every((socket) => socket.answer.includes(' 200 ')));
       expectStatus(await site.call(boss, 'GET', SETS), 200);
-      await waitUntil(() => idle.filter((socket) => socket.closed).length === 1 && closings(site, 'displaced') === 1);
+      // The displaced one stays open for its next request.
+      for (const socket of idle) socket.write(HEALTH);
+      await waitUntil(() => idle.every((socket) => socket.closed || socket.answer.split(' 200 ').length === 3));
+      for (const socket of idle) assert.equal(socket.answer.split(' 200 ').length, 3);
     },
 
     async 'that drip their headers or bodies are cut off, while a slow upload and slow work go on'(t) {
-      const storage = http.createServer().listen(0, '127.0.0.1');
-      t.after(() => storage.close().closeAllConnections());
-      await once(storage, 'listening');
-      const origin = `http://127.0.0.1:${storage.address().port}`;
-      const site = await Site.start(t, `uris: {allow: ["${origin}"]}`, 'idle_timeout: 1s');
-      const boss = await site.quickKey('boss', ['*']);
-      const fields = { template_body: undefined, template_uri: `${origin}/main.tf` };
-      const working = site.call(boss, 'POST', SETS, newSet('s', fields));
-      const [, download] = await once(storage, 'request');
+      const { site, work } = await siteWithStorage(t, 'idle_timeout: 1s');
+      const { working, download } = await work('s');
       const upload = await connect(t, site, post(60_000), ' '.repeat(1000));
       const dripping = [
         await connect(t, site, 'GET /', 'x'),
@@ -60,28 +74,37 @@ test('connections', { concurrency: true }, async (t) => {
     },
 
     async 'that are all busy get the next a logged 429, but let /healthz through'(t) {
-      const site = await Site.start(t, '', 'max_connections: 16, idle_timeout: 1h');
-      const boss = await site.quickKey('boss', ['*']);
-      const expecting = post(60_000).replace('\r\n\r\n', '\r\nExpect: 100-continue\r\n\r\n');
-      const uploads = await several(4, () => connect(t, site, expecting));
-      await waitUntil(() => uploads.every((socket) => socket.answer.includes(' 100 ')));
-      await Promise.all(uploads.map((socket) => new Promise((sent) => socket.write(' '.repeat(59_999), sent))));
+      const { site, boss, work } = await siteWithStorage(t, 'max_connections: 8, idle_timeout: 1h');
+      const busy = [await work('one'), await work('two')];
       const refused = await site.call(boss, 'GET', SETS);
       expectStatus(refused, 429, undefined, 'server.max_connections');
       assert.equal(refused.headers['retry-after'], '1');
       await waitUntil(() => site.log.includes(`"${refused.headers['x-request-id']}","status":429`));
       expectStatus(await site.call(null, 'GET', '/healthz'), 200);
-      for (const socket of uploads) socket.write(' ');
-      await waitUntil(() => uploads.every((socket) => socket.answer.includes(' 401 ')));
+      for (const { working, download } of busy) {
+        download.end('locals {}');
+        expectStatus(await working, 201);
+      }
     },
 
-    async 'that lag in their bodies make room'(t) {
+    async 'that send their bodies slowly keep nobody out, however much they have sent'(t) {
       const site = await Site.start(t, '', 'max_connections: 16, idle_timeout: 1h');
       const boss = await site.quickKey('boss', ['*']);
-      await several(4, () => connect(t, site, post(60_000), ' '));
-      await waitUntil(async () => (await site.call(boss, 'GET', SETS)).status === 200);
-      await waitUntil(() => closings(site, 'displaced') > 0);
+      const slow = await several(8, () => connect(t, site, post(60_000) + ' '.repeat(50_000), ' '));
+      await waitUntil(() => slow.some((socket) => socket.closed));
+      expectStatus(await site.call(boss, 'GET', SETS), 200);
+      expectStatus(await site.call(null, 'GET', '/healthz'), 200);
+      await waitUntil(() => closings(site, 'too_many') > 0);
     },
   };
   await Promise.all(Object.entries(checks).map(([name, check]) => t.test(name, check)));
+});
+
+// On its own, since a burst would hold up the clients of the other tests.
+test('each connection of a burst gets a status', async (t) => {
+  const site = await Site.start(t, '', 'max_connections: 16, idle_timeout: 1h');
+  const burst = await several(300, () => connect(t, site, ''));
+  for (const socket of burst.toReversed()) socket.write(HEALTH);
+  await waitUntil(() => burst.every((socket) => socket.answer || socket.closed));
+  assert.equal(burst.filter((socket) => / (200|429) /.test(socket.answer)).length, burst.length);
 });
