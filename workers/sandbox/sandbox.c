@@ -38,7 +38,7 @@ char **sandbox_command(const SandboxSettings *settings, const SandboxRun *run,
     /* --die-with-parent is left out, since its SIGKILL would lose the state. */
     g_strv_builder_add_many(command, bwrap, "--unshare-all", "--as-pid-1", "--cap-drop", "ALL",
                             "--chdir", run->directory, NULL);
-    if (!run->offline)
+    if (!run->only_offline && !(run->offline && sandbox_can_be_offline(settings)))
         g_strv_builder_add(command, "--share-net");
     if (run->supervised) {
         g_autofree char *fd = g_strdup_printf("%d", PROCESS_PASSED_FD);
@@ -51,13 +51,11 @@ char **sandbox_command(const SandboxSettings *settings, const SandboxRun *run,
     return g_strv_builder_end(command);
 }
 
-bool sandbox_check(const SandboxSettings *settings, GError **error)
+static bool run_trial(const SandboxSettings *settings, bool offline, GError **error)
 {
     static const char *const nothing[] = {NULL};
     static const char *const trial[] = {"/bin/sh", "-c", ":", NULL};
-    if (!settings->enabled)
-        return true;
-    SandboxRun run = {.readable = nothing, .writable = nothing, .directory = "/"};
+    SandboxRun run = {nothing, nothing, "/", .only_offline = offline};
     g_auto(GStrv) argv = sandbox_command(settings, &run, trial, error);
     if (!argv)
         return false;
@@ -71,6 +69,20 @@ bool sandbox_check(const SandboxSettings *settings, GError **error)
         return cannot_start(cause->message, error);
     return status == 0 ||
            cannot_start(*g_strstrip(text) ? text : "bwrap failed and printed nothing", error);
+}
+
+bool sandbox_check(const SandboxSettings *settings, GError **error)
+{
+    return !settings->enabled || run_trial(settings, false, error);
+}
+
+/* Only success is remembered, so that one passing failure does not leave the network on. */
+bool sandbox_can_be_offline(const SandboxSettings *settings)
+{
+    static int proven;
+    if (!g_atomic_int_get(&proven) && run_trial(settings, true, NULL))
+        g_atomic_int_set(&proven, true);
+    return g_atomic_int_get(&proven);
 }
 
 pid_t sandbox_read_pid(int fd)

@@ -15,7 +15,7 @@ typedef struct {
     char *work;   /* tofu's working directory, which is `module` below `top` */
     char *data;
     char *private_providers; /* a further directory that the sandbox may read, or NULL */
-    bool offline;            /* in the sandbox, tofu gets no network */
+    bool offline;            /* as in a SandboxRun */
     char *links; /* a further mirror, at first empty, which init tries after the configured one */
     char *stand_ins; /* a mirror that init tries before that one, if it exists; see stand_ins.h */
 } Scratch;
