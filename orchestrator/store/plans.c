@@ -58,6 +58,32 @@ GBytes *plans_saved(Store *store, Id task_id)
                    read_bytes);
 }
 
+void plans_add_files(Store *store, const Task *task, GBytes *files)
+{
+    g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, files);
+    g_autofree char *hash = vault_hash(store->vault, checksum);
+    bool is_stored = sql_int(
+        store,
+        "SELECT 1 FROM plans WHERE operation_id = ? AND files_hash = ? AND files IS NOT NULL",
+        ARGS(ID(task->operation_id), TEXT(hash)));
+    sql_run(store, "UPDATE plans SET files_hash = ?, files = ? WHERE task_id = ?",
+            ARGS(TEXT(hash), SEALED_BYTES(is_stored ? NULL : files), ID(task->id)));
+}
+
+GBytes *plans_files(Store *store, Id task_id)
+{
+    GBytes *files = sql_one(store,
+                            "SELECT h.files FROM plans p CROSS JOIN plans h USING (operation_id, "
+                            "files_hash) WHERE p.task_id = ? AND h.files IS NOT NULL",
+                            ARGS(ID(task_id)), read_bytes);
+    /* A plan must not be applied without its files. */
+    if (!files)
+        sql_find_damage(store,
+                        "SELECT task_id FROM plans WHERE task_id = ? AND files_hash IS NOT NULL",
+                        ARGS(ID(task_id)));
+    return files;
+}
+
 static json_t *select_list(Store *store, const char *sql, Id task_id)
 {
     g_autofree char *text = sql_sealed_text(store, sql, ARGS(ID(task_id)));
@@ -132,7 +158,8 @@ PlanCounts plans_count(Store *store, Id operation_id)
 void plans_discard(Store *store, const char *preview_uuid)
 {
     sql_run(store,
-            "UPDATE plans SET saved_plan = NULL WHERE saved_plan IS NOT NULL"
+            "UPDATE plans SET saved_plan = NULL, files_hash = NULL, files = NULL"
+            " WHERE saved_plan IS NOT NULL"
             " AND operation_id = (SELECT id FROM operations WHERE uuid = ?)",
             ARGS(TEXT(preview_uuid)));
 }
@@ -140,7 +167,8 @@ void plans_discard(Store *store, const char *preview_uuid)
 void plans_discard_before(Store *store, gint64 time)
 {
     sql_run(store,
-            "UPDATE plans SET saved_plan = NULL WHERE saved_plan IS NOT NULL AND operation_id IN"
+            "UPDATE plans SET saved_plan = NULL, files_hash = NULL, files = NULL"
+            " WHERE saved_plan IS NOT NULL AND operation_id IN"
             " (SELECT id FROM operations p WHERE mode = 'preview' AND create_time < ?"
             "  AND uuid NOT IN (SELECT preview FROM operations WHERE NOT finished AND preview NOT "
             "NULL))",

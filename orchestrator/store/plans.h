@@ -7,6 +7,10 @@
 void plans_begin(Store *store, Id operation_id, const Plan *plan);
 /* Stores the rest of the plan, once its job has ended. */
 void plans_finish(Store *store, const Plan *plan);
+/* Stores the files of the task's saved plan, unless another plan of its operation has the same. */
+void plans_add_files(Store *store, const Task *task, GBytes *files);
+/* Returns NULL if the plan has none. */
+GBytes *plans_files(Store *store, Id task_id);
 
 /* Neither reads the plan's changes. Only plans_saved reads the saved plan, which can be large. */
 Plan *plans_get_marks(Store *store, Id task_id);

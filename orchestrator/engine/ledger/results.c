@@ -7,6 +7,7 @@
 #include "store/sqlite/damage.h"
 #include "store/stacks.h"
 #include "store/tasks.h"
+#include "workers/executors/tofu/saved_plan.h"
 #include "workers/job.h"
 
 static Plan *get_plan(Ledger *self, Id task_id)
@@ -53,6 +54,16 @@ static void begin_plan(Ledger *self, Id operation_id, const Plan *marks)
     plans_begin(STORE_OF(self), operation_id, marks);
 }
 
+static void finish_plan(Store *store, const Task *task, Plan plan)
+{
+    g_autoptr(GBytes) files = NULL;
+    g_autoptr(GBytes) rest = saved_plan_without_files(plan.saved_plan, &files);
+    plan.saved_plan = rest;
+    plans_finish(store, &plan);
+    if (files)
+        plans_add_files(store, task, files);
+}
+
 static void keep_findings(const StoreLedger *ledger, const Task *task, const JobResult *found,
                           bool is_approvable)
 {
@@ -63,11 +74,11 @@ static void keep_findings(const StoreLedger *ledger, const Task *task, const Job
     digests_put(changes, instance);
     /* Plans are grouped when they are shown. The stored shape says only that there are changes. */
     char *shape = json_array_size(changes) ? "changes" : NULL;
-    plans_finish(ledger->store,
-                 &(Plan){task->id, .shape = shape, .destructive = changes_are_destructive(changes),
-                         .changes = changes, .is_approvable = is_approvable,
-                         .saved_plan = is_approvable ? found->plan : NULL, .items = found->items,
-                         .warnings = found->warnings});
+    finish_plan(ledger->store, task,
+                (Plan){task->id, .shape = shape, .destructive = changes_are_destructive(changes),
+                       .changes = changes, .is_approvable = is_approvable,
+                       .saved_plan = is_approvable ? found->plan : NULL, .items = found->items,
+                       .warnings = found->warnings});
 }
 
 static void keep_check(const StoreLedger *ledger, const Operation *operation, const Task *task,
@@ -108,7 +119,7 @@ static void keep_plan(Ledger *self, const Operation *operation, const Task *task
         Plan plan = {task->id, "", "", .saved_plan = operation->preview ? NULL : job->plan,
                      .warnings = job->warnings};
         plans_begin(ledger->store, operation->id, &plan);
-        plans_finish(ledger->store, &plan);
+        finish_plan(ledger->store, task, plan);
     } else if (keeping == KEEP_PLAN) {
         keep_findings(ledger, task, job, true);
     } else {

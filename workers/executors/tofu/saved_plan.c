@@ -72,3 +72,24 @@ bool saved_plan_unpack(GBytes *packed, SavedPlan *plan, GError **error)
                         *engine ? g_strdup(engine) : NULL, reshapes};
     return true;
 }
+
+GBytes *saved_plan_without_files(GBytes *packed, GBytes **files)
+{
+    g_auto(SavedPlan) plan = {0};
+    *files = NULL;
+    if (!packed || !saved_plan_unpack(packed, &plan, NULL) || !plan.files ||
+        g_bytes_get_size(plan.files) == 0)
+        return packed ? g_bytes_ref(packed) : NULL;
+    *files = g_steal_pointer(&plan.files);
+    return saved_plan_pack(&plan);
+}
+
+GBytes *saved_plan_with_files(GBytes *packed, GBytes *files)
+{
+    g_auto(SavedPlan) plan = {0};
+    if (!packed || !files || !saved_plan_unpack(packed, &plan, NULL))
+        return packed ? g_bytes_ref(packed) : NULL;
+    SavedPlan whole = plan;
+    whole.files = files;
+    return saved_plan_pack(&whole);
+}

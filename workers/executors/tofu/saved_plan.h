@@ -20,3 +20,8 @@ bool saved_plan_reshapes(const json_t *changes);
 
 GBytes *saved_plan_pack(const SavedPlan *plan);
 bool saved_plan_unpack(GBytes *packed, SavedPlan *plan, GError **error);
+
+/* These let a plan's files be stored apart. Both take any executor's plan, or NULL, and return a
+   new reference. *files is NULL if there are none, and then `files` may be too. */
+GBytes *saved_plan_without_files(GBytes *packed, GBytes **files);
+GBytes *saved_plan_with_files(GBytes *packed, GBytes *files);
