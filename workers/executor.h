@@ -32,6 +32,7 @@ typedef struct {
     const GPtrArray *secrets;
     bool upgrade;          /* the template's own lock file is not obeyed */
     char **engine_version; /* if not NULL, gets a text such as "OpenTofu 1.11.5", or NULL */
+    const char *tofu_only; /* a file that the engine must be able to read; see Template */
 } Preparation;
 
 typedef struct Executor Executor;
@@ -73,6 +74,8 @@ struct Executor {
     char *(*prepare)(Executor *self, const Preparation *preparation, int cancel_fd, GError **error);
     bool (*check_variables)(Executor *self, const VariableCheck *check, int cancel_fd,
                             GError **error);
+    /* Returns the version that a new revision would record for the engine, or "" if it has none. */
+    char *(*engine_version)(Executor *self, const char *name, int cancel_fd, GError **error);
     /* Frees disk space so that a stop can be committed: interrupts the attempts, and waits until
        there is room or their files are gone. If it returns true, results are held back until
        `resume_results`, so that the stop is committed first. Does nothing if there is room. */

@@ -9,6 +9,7 @@ void job_free(Job *job)
     g_clear_pointer(&job->template, bundle_unref);
     g_free(job->provider_lock);
     g_free(job->engine);
+    g_free(job->engine_version);
     g_free(job->place);
     g_free(job->variables);
     g_clear_pointer(&job->secrets, g_ptr_array_unref);

@@ -18,6 +18,14 @@ typedef enum {
     MODE_DRIFT,   /* reports outside changes and deletions that a run would put right */
 } JobMode;
 
+/* What the job's binary must share with the one that its revision recorded. */
+typedef enum {
+    MATCH_NOTHING,
+    MATCH_PROGRAM,         /* OpenTofu or Terraform */
+    MATCH_VERSION_AT_HOME, /* a node, which has binaries of its own, need only match the program */
+    MATCH_VERSION,
+} EngineMatch;
+
 typedef struct {
     char *attempt_id; /* stored before the job starts; the key for all later calls */
     JobKind kind;
@@ -33,7 +41,9 @@ typedef struct {
     Bundle *template;
     Bundle *registry_template; /* see Template; may be NULL */
     char *provider_lock;
-    char *engine;    /* a name in tofu.engines; NULL for the default binary */
+    char *engine;         /* a name in tofu.engines; NULL for the default binary */
+    char *engine_version; /* as "OpenTofu 1.11.5", or only the program's name; NULL if not known */
+    EngineMatch engine_match;
     char *place;     /* a text that all jobs of one set, account and region share; may be NULL */
     char *variables; /* as a .tfvars text */
     /* Encrypted values in the form of accounts/huawei/kms.h, each with its variable's "name". NULL

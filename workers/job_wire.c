@@ -59,6 +59,9 @@ json_t *job_to_wire(const Job *job, Bundle *template)
     put_bytes(wire, "plan", job->plan);
     json_put_text(wire, "provider_lock", job->provider_lock);
     json_put_text(wire, "engine", job->engine);
+    json_put_text(wire, "engine_version",
+                  job->engine_match == MATCH_NOTHING ? NULL : job->engine_version);
+    json_object_set_new(wire, "needs_version", json_boolean(job->engine_match == MATCH_VERSION));
     json_put_text(wire, "place", job->place);
     json_put_text(wire, "variables", job->variables);
     json_put_text(wire, "state", job->state);
@@ -86,6 +89,8 @@ Job *job_from_wire(const json_t *wire, GError **error)
         .member_owned = json_flag(wire, "member_owned"),
         .provider_lock = g_strdup(json_text(wire, "provider_lock")),
         .engine = g_strdup(json_text(wire, "engine")),
+        .engine_version = g_strdup(json_text(wire, "engine_version")),
+        .engine_match = json_flag(wire, "needs_version") ? MATCH_VERSION : MATCH_PROGRAM,
         .place = g_strdup(json_text(wire, "place")),
         .variables = g_strdup(json_text(wire, "variables")),
         .encrypted = json_flag(wire, "encrypted") ? json_array() : NULL,

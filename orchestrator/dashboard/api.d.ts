@@ -48,6 +48,7 @@ declare namespace Api {
     rules: { label: string; variables: Record<string, unknown> }[];
     versions: { engine?: string; template?: Source; providers: Source[]; modules: (Source & { name: string })[] };
     template_notices: string[];
+    engine_notice?: string;
     dependencies: { set: string; outputs?: Record<string, string> }[];
   }
   interface Source {

@@ -19,8 +19,9 @@ Inputs *inputs_compose(InputsBasis basis, const Account *account, const char *re
     g_autoptr(json_t) whole =
         json_pack("[s s? O O O]", revision->template_digest, revision->provider_lock, values,
                   overrides, inputs.builtins);
-    /* An earlier release's revisions have no engine, and keep their hashes. */
-    if (revision->engine || revision->engine_version)
+    /* An earlier release's revisions have no engine. They keep their hashes, and so do later ones
+       until the engine changes. */
+    if (revision->engine || (revision->engine_version && !revision->engine_is_presumed))
         json_array_append_new(whole,
                               json_pack("[s? s?]", revision->engine, revision->engine_version));
     g_autofree char *text = json_encode(whole, JSON_COMPACT | JSON_SORT_KEYS);

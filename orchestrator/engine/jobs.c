@@ -9,6 +9,7 @@
 #include "support/list.h"
 #include "template/private_sources.h"
 #include "template/variables.h"
+#include "workers/executors/tofu/saved_plan.h"
 
 #include <string.h>
 
@@ -85,10 +86,12 @@ static GBytes *saved_plan(StoreLedger *ledger, const Operation *operation, const
 {
     if (task->step == STEP_ROLLBACK || operation_only_reads(operation))
         return NULL;
-    return plans_saved(ledger->store,
-                       operation->preview
-                           ? plans_find_saved(ledger->store, operation->preview, PLACE_OF(task))
-                           : task->id);
+    Id owner = operation->preview
+                   ? plans_find_saved(ledger->store, operation->preview, PLACE_OF(task))
+                   : task->id;
+    g_autoptr(GBytes) plan = plans_saved(ledger->store, owner);
+    g_autoptr(GBytes) files = plan ? plans_files(ledger->store, owner) : NULL;
+    return saved_plan_with_files(plan, files);
 }
 
 Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
@@ -96,6 +99,10 @@ Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
     static const JobMode modes[] = {[OPERATION_RUNS] = MODE_RUN,
                                     [OPERATION_PREVIEWS] = MODE_PREVIEW,
                                     [OPERATION_CHECKS_DRIFT] = MODE_DRIFT};
+    static const EngineMatch matches[] = {[PIN_NOTHING] = MATCH_NOTHING,
+                                          [PIN_PROGRAM] = MATCH_PROGRAM,
+                                          [PIN_VERSION] = MATCH_VERSION_AT_HOME,
+                                          [PIN_STAGED] = MATCH_VERSION};
     const Operation *operation = order->operation;
     const Task *task = order->task;
     const Stack unborn = {.uuid = operation->uuid};
@@ -124,6 +131,8 @@ Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
         .template = bundle_ref(loaded->template->files),
         .provider_lock = g_strdup(loaded->revision->provider_lock),
         .engine = g_strdup(loaded->revision->engine),
+        .engine_version = g_strdup(revision_engine_version(loaded->revision)),
+        .engine_match = matches[order->pin],
         .place = g_strjoin("/", order->set->uuid, task->account_id, task->region, NULL),
         .variables = variables_to_tfvars(values),
 

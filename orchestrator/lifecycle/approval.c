@@ -42,14 +42,35 @@ static bool failed_past_tolerance(const Run *run, const Operation *preview)
     return false;
 }
 
+/* Another engine rewrites the state, though no plan shows that. */
+static bool changes_an_engine(const Run *run, const Operation *preview)
+{
+    Ledger *ledger = run->ledger;
+    if (!run->does->advances && !run->does->restores)
+        return false;
+    EACH_RECORD (const Task, task, ledger, tasks, preview->id) {
+        g_autoptr(Instance) instance =
+            task->status == TASK_COMPLETE ? run_instance(run, task) : NULL;
+        const Stack *stack = instance ? &instance->stack : &(Stack){0};
+        if (!ledger->same_engine(ledger, stack->state_inputs_id, task->inputs_id) ||
+            !ledger->same_engine(ledger, stack->good_inputs_id, task->inputs_id))
+            return true;
+    }
+    return false;
+}
+
 /* Plans that change nothing need no approval, so scheduled redeploys of a clean fleet go through.
  */
 static bool needs_a_person(const Run *run, const Operation *preview)
 {
     PlanCounts totals = run->ledger->plan_counts(run->ledger, preview->id);
-    return totals.destructive > 0 ||
-           (totals.changing > 0 &&
-            (run->guards.approval == APPROVAL_ALWAYS || failed_past_tolerance(run, preview)));
+    if (run->guards.approval != APPROVAL_ALWAYS)
+        return totals.destructive > 0 ||
+               (totals.changing > 0 && failed_past_tolerance(run, preview));
+    bool changes = totals.changing > 0 || changes_an_engine(run, preview);
+    /* What cannot be read fails its own task, in screening. */
+    g_free(run->ledger->damage(run->ledger));
+    return changes;
 }
 
 /* How many plans failed, if they leave nothing that a person could approve; else 0. */

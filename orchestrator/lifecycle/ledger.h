@@ -87,6 +87,14 @@ typedef enum {
     CALL_OFF_RELEASE, /* the job's result is stored, so its files may be removed */
 } CallOff;
 
+/* How far a job's binary may differ from the one that its revision recorded. */
+typedef enum {
+    PIN_NOTHING, /* it only checks or destroys, which must stay possible */
+    PIN_PROGRAM, /* another version will do, but not Terraform for OpenTofu or the reverse */
+    PIN_VERSION, /* the revision is not proved */
+    PIN_STAGED,  /* likewise, and waves are to prove it */
+} EnginePin;
+
 /* The job for a running task's present step. Borrowed. */
 typedef struct {
     const StackSet *set;
@@ -95,6 +103,7 @@ typedef struct {
     const Instance *instance; /* NULL in a preview of a new instance */
     Id inputs_id;
     bool destroys;
+    EnginePin pin;
 } JobOrder;
 
 struct Ledger {
@@ -177,6 +186,9 @@ struct Ledger {
     bool (*shares_new_overrides)(Ledger *self, Id canary, Id earlier, Id later);
     /* Whether the two inputs agree on each output of another set that both take. */
     bool (*same_outputs)(Ledger *self, Id inputs_id, Id other_id);
+    /* False if the inputs' revisions are known to differ in their engine's name or version. Either
+       id may be 0. */
+    bool (*same_engine)(Ledger *self, Id inputs_id, Id other_id);
     /* Whether the revision would give the instance anything but its last good inputs. */
     bool (*would_change)(Ledger *self, const StackSet *set, int revision, const Instance *instance);
     /* Whether revision `later` keeps anything that revision `changed` altered in `base`. */

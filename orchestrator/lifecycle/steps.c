@@ -2,6 +2,7 @@
 
 #include "lifecycle/findings.h"
 #include "lifecycle/outcomes.h"
+#include "lifecycle/staging.h"
 
 /* A hook's check applies nothing, so an INOPERABLE instance stays so. */
 static void show(const Run *run, const Task *task, Instance *instance, InstanceStatus status)
@@ -18,11 +19,32 @@ TaskStep steps_first(const Run *run)
                                                                                  : STEP_MAIN;
 }
 
+/* A rollout must bring every instance the binary that its canaries ran. What only repairs an
+   instance or takes it back must not depend on an old binary's being at hand. */
+static EnginePin pin_of(const Run *run, const Task *task, Work work)
+{
+    Ledger *ledger = run->ledger;
+    const Operation *operation = run->operation;
+    if (work.destroys || operation_mode(operation) == OPERATION_CHECKS_DRIFT)
+        return PIN_NOTHING;
+    bool rolls_out = run->does->staged || (run->does->restores && operation->waves);
+    RevisionState state;
+    if (!rolls_out || task->step == STEP_ROLLBACK ||
+        !ledger->revision(ledger, run->set->id, operation->revision, &state))
+        return PIN_PROGRAM;
+    /* The first revision counts as promoted before it has passed its waves. */
+    if (state.promoted && (state.cleared || !operation->waves ||
+                           !staging_is_held(ledger, run->set, operation->revision)))
+        return PIN_PROGRAM;
+    return operation->waves ? PIN_STAGED : PIN_VERSION;
+}
+
 /* Takes the task. */
 static void launch(Run *run, Task *task, const Instance *instance, bool reattaches)
 {
     Work work = run_work(run, task, instance ? &instance->stack : &(Stack){0});
-    JobOrder order = {run->set, run->operation, task, instance, work.inputs_id, work.destroys};
+    JobOrder order = {run->set,      run->operation,         task, instance, work.inputs_id,
+                      work.destroys, pin_of(run, task, work)};
     run->ledger->start_job(run->ledger, &order, reattaches);
     g_hash_table_insert(run->running_tasks, task->attempt_id, task);
 }

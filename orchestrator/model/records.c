@@ -2,6 +2,8 @@
 
 #include "support/list.h"
 
+#include <string.h>
+
 json_t *inputs_values(const Revision *revision, const Inputs *inputs)
 {
     json_t *values = json_copy(revision->variables);
@@ -115,6 +117,28 @@ void stack_set_free(StackSet *set)
     json_decref(set->policy);
     json_decref(set->auto_deployer);
     g_free(set);
+}
+
+/* Terraform's heading proves nothing, since OpenTofu leaves it in a template's own lock. */
+const char *revision_engine_version(const Revision *revision)
+{
+    if (revision->engine_version || !revision->provider_lock)
+        return revision->engine_version;
+    return strstr(revision->provider_lock, "by \"tofu init\"") ? "OpenTofu" : NULL;
+}
+
+bool engine_versions_agree(const char *a, const char *b)
+{
+    if (!a || !b)
+        return true;
+    return strchr(a, ' ') && strchr(b, ' ') ? g_str_equal(a, b)
+                                            : strncmp(a, b, strcspn(a, " ")) == 0;
+}
+
+bool revisions_share_engine(const Revision *a, const Revision *b)
+{
+    return g_strcmp0(a->engine, b->engine) == 0 &&
+           engine_versions_agree(revision_engine_version(a), revision_engine_version(b));
 }
 
 void revision_free(Revision *revision)

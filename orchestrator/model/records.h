@@ -78,8 +78,16 @@ typedef struct {
     char *provider_lock;
     json_t *rules_and_dependencies; /* {"rules", "dependencies"}, or NULL; see targeting/rules.h */
     char *engine;                   /* a name in tofu.engines; NULL for the default binary */
-    char *engine_version; /* as when it was made, such as "OpenTofu 1.11.5"; may be NULL */
+    char *engine_version;    /* as when it was made, such as "OpenTofu 1.11.5"; may be NULL */
+    bool engine_is_presumed; /* to be that of the set's revisions that recorded no version */
 } Revision;
+
+/* Returns the recorded version, or else "OpenTofu" if that made the lock, or else NULL. */
+const char *revision_engine_version(const Revision *revision);
+/* Whether two such texts may name one binary. */
+bool engine_versions_agree(const char *a, const char *b);
+/* False if the names differ, or the versions are known to. */
+bool revisions_share_engine(const Revision *a, const Revision *b);
 
 /* What has become of a revision. */
 typedef struct {

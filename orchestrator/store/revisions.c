@@ -7,7 +7,7 @@
 
 #define SELECT_REVISIONS                                                                           \
     "SELECT id, number, template_digest, variables, variable_texts, provider_lock, wiring,"        \
-    " engine, engine_version FROM revisions"
+    " engine, engine_version, engine_is_presumed FROM revisions"
 
 /* Revision r was proposed by a request that has ended without being accepted. */
 #define IS_REFUSED                                                                                 \
@@ -39,12 +39,13 @@ void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle 
     revision->id = sql_insert(
         store,
         "INSERT INTO revisions (set_id, number, template_digest, variables, provider_lock,"
-        " create_time, variable_texts, wiring, engine, engine_version, status)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'proposed')",
+        " create_time, variable_texts, wiring, engine, engine_version, engine_is_presumed,"
+        " status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'proposed')",
         ARGS(ID(set_id), INT(revision->number), TEXT(revision->template_digest),
              SEALED_JSON(revision->variables), TEXT(revision->provider_lock), INT(now_ms()),
              SEALED_JSON(revision->variable_texts), SEALED_JSON(revision->rules_and_dependencies),
-             TEXT(revision->engine), TEXT(revision->engine_version)));
+             TEXT(revision->engine), TEXT(revision->engine_version),
+             INT(revision->engine_is_presumed)));
 }
 
 static void *read_state(Row *row)
@@ -87,6 +88,7 @@ static void *read_revision(Row *row)
     revision->rules_and_dependencies = row_sealed_json(row);
     revision->engine = row_text(row);
     revision->engine_version = row_text(row);
+    revision->engine_is_presumed = row_int(row);
     return revision;
 }
 
@@ -97,6 +99,49 @@ int revisions_next_number(Store *store, Id set_id, bool for_preview)
         "SELECT iif(?2, min(ifnull(min(number), 0), 0) - 1, max(ifnull(max(number), 0), 0) + 1)"
         " FROM revisions r WHERE set_id = ?1 AND (?2 OR NOT " IS_REFUSED ")",
         ARGS(ID(set_id), INT(for_preview)));
+}
+
+bool revisions_presume_engine(Store *store, Id set_id, const char *version)
+{
+    return sql_int(store,
+                   "SELECT ifnull((SELECT engine_version = ?2 FROM revisions WHERE set_id = ?1"
+                   "  AND engine_is_presumed LIMIT 1),"
+                   " (SELECT max(engine_version) IS NULL AND count(*) > 0 FROM revisions"
+                   "  WHERE set_id = ?1 AND engine IS NULL))",
+                   ARGS(ID(set_id), TEXT(version)));
+}
+
+static void engine_use_free(EngineUse *use)
+{
+    g_free(use->engine);
+    g_free(use->version);
+    g_free(use->example);
+    g_free(use);
+}
+
+static void *read_use(Row *row)
+{
+    EngineUse *use = g_new(EngineUse, 1);
+    use->engine = row_text(row);
+    use->version = row_text(row);
+    use->count = (int)row_int(row);
+    use->example = row_text(row);
+    return use;
+}
+
+GPtrArray *revisions_engines_in_use(Store *store, Id set_id)
+{
+    return sql_all(
+        store,
+        "SELECT r.engine, r.engine_version, count(*), min(printf('revision %d of the %s %Q',"
+        " r.number, iif(stack_region IS NULL, 'set', 'stack'), s.name))"
+        " FROM stack_sets s JOIN revisions r ON r.set_id = s.id WHERE ifnull(s.id = ?, true)"
+        " AND ifnull(r.engine, r.engine_version) NOT NULL"
+        " AND (r.number IN (s.latest_revision, s.promoted_revision) OR EXISTS (SELECT 1"
+        "  FROM inputs n CROSS JOIN stacks k CROSS JOIN instances i WHERE n.revision_id = r.id"
+        "  AND (k.good_inputs_id = n.id OR k.state_inputs_id = n.id) AND i.stack_id = k.id))"
+        " GROUP BY 1, 2",
+        ARGS(ID(set_id)), read_use, (GDestroyNotify)engine_use_free);
 }
 
 int revisions_promoted_up_to(Store *store, Id set_id, int number)

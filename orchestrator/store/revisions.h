@@ -14,6 +14,21 @@ void revisions_save_state(Store *store, Id set_id, int number, RevisionState sta
 /* Returns the newest revision up to `number` that was promoted and not rolled back, or 0. */
 int revisions_promoted_up_to(Store *store, Id set_id, int number);
 
+/* Whether the default engine at `version` is taken for the one that ran the set's revisions with no
+   recorded version. Only the first version that is recorded after them is. */
+bool revisions_presume_engine(Store *store, Id set_id, const char *version);
+
+typedef struct {
+    char *engine; /* this and `version` are as in a Revision */
+    char *version;
+    int count;     /* of revisions */
+    char *example; /* such as "revision 2 of the set 's'" */
+} EngineUse;
+
+/* Groups the revisions that are latest, promoted or on an instance; of every set and stack if
+   `set_id` is 0. Leaves out those that recorded no engine. */
+GPtrArray *revisions_engines_in_use(Store *store, Id set_id);
+
 typedef struct {
     Id number;
     gint64 create_time;

@@ -7,6 +7,7 @@
 #include "template/huawei_provider.h"
 #include "template/module.h"
 #include "template/private_sources.h"
+#include "template/twins.h"
 #include "template/values_files.h"
 
 #include <string.h>
@@ -55,6 +56,7 @@ void template_free(Template *template)
     json_decref(template->source_values);
     g_ptr_array_unref(template->notices);
     g_free(template->unresolved_origin);
+    g_free(template->tofu_only);
     g_free(template->import_origin);
     g_free(template->fixed_region);
     g_clear_pointer(&template->registry_files, bundle_unref);
@@ -262,6 +264,8 @@ static bool scan_module(Loader *loader, const Module *module, GError **error)
             return false;
     FOR_EACH (SourceFile, file, module->files) {
         scan_file(loader->template, file);
+        if (!loader->template->tofu_only && twin_is_lacking(loader->template->stored, file))
+            loader->template->tofu_only = g_strdup(file->path);
         g_autofree char *text = source_file_edited(file, error);
         if (!text)
             return false;

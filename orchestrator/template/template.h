@@ -29,6 +29,7 @@ typedef struct {
     /* See private_sources.h: */
     json_t *missing_modules; /* private modules that have no copy yet, by directory */
     json_t *private_providers;
+    char *tofu_only;     /* the first loaded .tofu file that has no sound twin; see twins.h */
     char *import_origin; /* the first import block, if any */
     /* The files with RFS's source for Huawei's provider replaced by the registry's. NULL if no file
        names RFS's source. */

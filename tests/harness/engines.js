@@ -7,6 +7,15 @@ export const ENGINES = {
   terraform: fs.realpathSync(`${SOURCE}/.tools/terraform/bin/terraform`),
 };
 
+// The real tofu, which claims another version and runs `script` first.
+export function pose(site, name, version, script = '') {
+  site.writeProgram(
+    name,
+    `#!/bin/sh\n[ $1 != version ] || exec echo '${version}'\n${script}\nexec '${site.env.STACKFAN_TOFU}' "$@"\n`,
+  );
+  return `${site.dir}/${name}`;
+}
+
 // A template whose plan builds an archive that its apply copies to `target`.
 export const archiveTemplate = (target) => `
 data "archive_file" "code" {

@@ -39,8 +39,10 @@ static Definition revise(World *world, int set)
 {
     const ModelSet *model = &world->records.sets[set];
     Definition definition = model->revisions[model->latest].definition;
-    int roll = world_pick(world, 10);
-    if (roll < 6)
+    int roll = world_pick(world, 11);
+    if (roll == 10)
+        definition.engine = !definition.engine;
+    else if (roll < 6)
         definition.value = new_value(world);
     else if (roll == 6)
         definition.prod_value = new_value(world);
@@ -48,8 +50,8 @@ static Definition revise(World *world, int set)
         definition.depends = !definition.depends;
     else
         definition.template_id = world->next_template += 1 + world_pick(world, 2);
-    world_tell(world, "   (a revision: template %d, value %d, in /prod %d%s)",
-               definition.template_id, definition.value, definition.prod_value,
+    world_tell(world, "   (a revision: template %d, value %d, in /prod %d, engine %d%s)",
+               definition.template_id, definition.value, definition.prod_value, definition.engine,
                definition.depends ? ", uses the other set" : "");
     return definition;
 }

@@ -236,7 +236,8 @@ static void run_job(World *world, ModelJob *job)
         job->found_changes = job->plans_destroy ? is_tracked
                              : operation_mode(operation) == OPERATION_CHECKS_DRIFT
                                  ? real->drifted
-                                 : !is_tracked || real->drifted || real->content != content;
+                                 : !is_tracked || real->drifted ||
+                                       real->content % ENGINE_WEIGHT != content % ENGINE_WEIGHT;
         return;
     }
     bool succeeded = kind == RESULT_SUCCEEDED;

@@ -259,6 +259,13 @@ static bool same_outputs(Ledger *self, Id one, Id other)
            inputs[one].output == inputs[other].output;
 }
 
+static bool same_engine(Ledger *self, Id one, Id other)
+{
+    return !one || !other ||
+           model_definition(WORLD(self), one)->engine ==
+               model_definition(WORLD(self), other)->engine;
+}
+
 static bool would_change(Ledger *self, const StackSet *set, int revision, const Instance *instance)
 {
     World *world = WORLD(self);
@@ -293,6 +300,7 @@ static bool carries(Ledger *self, Id set_id, int base_number, int changed_number
     Definition changed = revisions[changed_number].definition;
     Definition later = revisions[later_number].definition;
     return (changed.value != base.value && later.value == changed.value) ||
+           (changed.engine != base.engine && later.engine != base.engine) ||
            (changed.template_id != base.template_id && later.template_id != base.template_id) ||
            ((changed.prod_value != base.prod_value || changed.depends != base.depends) &&
             (later.prod_value != base.prod_value || later.depends != base.depends));
@@ -405,6 +413,7 @@ void model_bind_instances(Ledger *ledger)
     ledger->output_source = output_source;
     ledger->same_overrides = same_overrides;
     ledger->shares_new_overrides = shares_new_overrides;
+    ledger->same_engine = same_engine;
     ledger->same_outputs = same_outputs;
     ledger->would_change = would_change;
     ledger->carries = carries;

@@ -132,6 +132,7 @@ static void start_job(Ledger *self, const JobOrder *order, bool reattaches)
                    order->inputs_id,
                    stack_id,
                    order->destroys,
+                   order->pin,
                    model_stack(world, stack_id)->damaged || world->met_damage,
                    .is_attached = reattaches};
     world->met_damage = false;

@@ -113,6 +113,20 @@ static void check_template(World *world, const ModelJob *job, const Operation *o
             "with a template from before its resources moved");
 }
 
+static void check_pin(World *world, const ModelJob *job, const Operation *operation)
+{
+    OperationKind kind = operation->kind;
+    const ModelInputs *inputs = &world->records.inputs[job->inputs_id];
+    bool rolls_out = job->step == STEP_MAIN &&
+                     (kind == KIND_CREATE || kind == KIND_UPDATE || kind == KIND_DEPLOY);
+    bool is_promoted = world->records.sets[inputs->set].revisions[inputs->revision].state.promoted;
+    require(world, job, (job->role == JOB_DESTROYS) == (job->pin == PIN_NOTHING), 8,
+            "which is a destroy that needs an old binary, or an apply that takes any program");
+    require(world, job,
+            !rolls_out || is_promoted || job->pin == (operation->waves ? PIN_STAGED : PIN_VERSION),
+            1, "that may run on a binary which the canaries never ran");
+}
+
 static void check_once(World *world, const ModelJob *job, const Operation *operation)
 {
     SeenOperation *seen = &world->oracle->operations[operation->id];
@@ -163,6 +177,7 @@ void oracle_job_started(World *world, const ModelJob *job)
     }
     seen->has_run_a_job = true;
     check_once(world, job, operation);
+    check_pin(world, job, operation);
     if (job->role == JOB_APPLIES)
         check_template(world, job, operation);
     if (job->step == STEP_ROLLBACK)

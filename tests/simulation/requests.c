@@ -146,7 +146,7 @@ static int add_revision(ModelSet *set, Definition definition)
 static bool same_definition(const Definition *a, const Definition *b)
 {
     return a->template_id == b->template_id && a->value == b->value &&
-           a->prod_value == b->prod_value && a->depends == b->depends;
+           a->prod_value == b->prod_value && a->depends == b->depends && a->engine == b->engine;
 }
 
 Id request_start(World *world, const Request *request)

@@ -124,7 +124,8 @@ int model_content(const World *world, Id inputs_id)
     int value = inputs->override     ? inputs->override
                 : inputs->rule_value ? inputs->rule_value
                                      : definition->value;
-    return (definition->template_id * 1000 + inputs->output) * 1000 + value;
+    return definition->engine * ENGINE_WEIGHT +
+           (definition->template_id * 1000 + inputs->output) * 1000 + value;
 }
 
 int model_upstream_output(World *world, int set, int place)

@@ -16,7 +16,8 @@ enum {
     MOST_HISTORY = 48,
     MOST_CHANGES = 160,
     MOST_JOBS = 512,
-    TASK_IDS = 16, /* the task ids reserved for each operation */
+    ENGINE_WEIGHT = 100000000, /* in model_content */
+    TASK_IDS = 16,             /* the task ids reserved for each operation */
     MAX_AGE = 60000,
     PEOPLE = 3,
     AUDITOR = PEOPLE, /* an extra person who only approves */
@@ -55,6 +56,7 @@ typedef struct {
     int value;
     int prod_value; /* the value that a rule gives /prod, or 0 */
     bool depends;   /* the set takes an output of the other set */
+    int engine;     /* 0 or 1; a change of it shows in no plan */
 } Definition;
 
 typedef struct {
@@ -198,6 +200,7 @@ typedef struct {
     Id inputs_id;
     Id stack_id;
     bool plans_destroy;
+    EnginePin pin;
     bool is_doomed;   /* its state could not be read */
     bool is_attached; /* the present engine will get its result */
     bool is_called_off;

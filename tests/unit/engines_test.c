@@ -1,5 +1,7 @@
 /* What differs between engines, and the files that are saved with a plan. */
 #include "scratch.h"
+#include "support/list.h"
+#include "workers/job_wire.h"
 #include "workers/executors/tofu/registry_hosts.h"
 #include "workers/executors/tofu/saved_plan.h"
 #include "workers/runner/tree_changes.h"
@@ -21,6 +23,25 @@ Test(engines, versions_compare_as_numbers)
     cr_assert(engine_has(&terraform, ENGINE_INITS_WITH_VALUES));
     cr_assert(!engine_has(&terraform, ENGINE_FORGETS_ON_DESTROY));
     cr_assert(!engine_has(&ancient, ENGINE_IS_SUPPORTED));
+}
+
+Test(engines, a_node_must_match_the_version_only_under_waves)
+{
+    EngineVersion node = engine_version_parse("OpenTofu v1.9.1");
+    EngineVersion other = engine_version_parse("Terraform v1.15.0");
+    g_autoptr(Bundle) template = bundle_new();
+    g_autoptr(GPtrArray) secrets = strings_new();
+    for (EngineMatch match = MATCH_NOTHING; match <= MATCH_VERSION; match++) {
+        Job job = {"00000000-0000-4000-8000-000000000000", .engine_version = "OpenTofu 1.11.5",
+                   .engine_match = match, .variables = "", .secrets = secrets};
+        g_autoptr(json_t) wire = job_to_wire(&job, template);
+        g_autoptr(Job) sent = job_from_wire(wire, NULL);
+        cr_expect_eq(engine_check_job(&node, &job, NULL), match < MATCH_VERSION_AT_HOME);
+        cr_expect_eq(engine_check_job(&node, sent, NULL), match < MATCH_VERSION);
+        cr_expect_eq(engine_check_job(&other, sent, NULL), match == MATCH_NOTHING);
+    }
+    cr_expect(engine_matches(&node, "OpenTofu", MATCH_VERSION));
+    cr_expect(!engine_matches(&other, "OpenTofu", MATCH_PROGRAM));
 }
 
 Test(engines, a_state_changes_host_except_where_the_template_spells_it_out)

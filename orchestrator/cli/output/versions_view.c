@@ -28,15 +28,21 @@ void versions_print(const json_t *owner)
     print_versions(json_field(owner, "versions"));
 }
 
+static void print_note(const char *text)
+{
+    print_styled(stdout, YELLOW, "\nNote: ");
+    print(stdout, "%s\n", text);
+}
+
 void versions_print_notes(const json_t *owner)
 {
     g_autofree char *names = list_text(json_field(owner, "file_variables"));
     if (json_array_size(json_field(owner, "file_variables")))
         print_styled(stdout, DIM, "  From the template's .tfvars files: %s\n", names);
-    JSON_EACH (notice, json_field(owner, "template_notices")) {
-        print_styled(stdout, YELLOW, "\nNote: ");
-        print(stdout, "%s\n", json_string_value(notice));
-    }
+    JSON_EACH (notice, json_field(owner, "template_notices"))
+        print_note(json_string_value(notice));
+    if (json_text(owner, "engine_notice"))
+        print_note(json_text(owner, "engine_notice"));
 }
 
 char *versions_changes_text(const json_t *changes)

@@ -15,6 +15,7 @@ export function Versions({ set }) {
   const items = [
     ['Template', template && describe(template)],
     ['Runs on', engine],
+    ['Engine', set.engine_notice],
     ['Providers', providers.length > 0 && providers.map((each) => html`<p>${describe(each)}</p>`)],
     [
       'Modules',

@@ -167,6 +167,22 @@ static bool same_outputs(Ledger *self, Id inputs_id, Id other_id)
     return true;
 }
 
+static const LoadedRevision *revision_of(StoreLedger *ledger, Id inputs_id)
+{
+    g_autoptr(Inputs) inputs = inputs_get(ledger->store, inputs_id);
+    return inputs ? store_ledger_revision(ledger, inputs->revision_id, NULL) : NULL;
+}
+
+static bool same_engine(Ledger *self, Id inputs_id, Id other_id)
+{
+    if (!inputs_id || !other_id || inputs_id == other_id)
+        return true;
+    const LoadedRevision *one = revision_of((StoreLedger *)self, inputs_id);
+    const LoadedRevision *other = revision_of((StoreLedger *)self, other_id);
+    /* Damaged inputs might have had any engine. */
+    return one && other && revisions_share_engine(one->revision, other->revision);
+}
+
 static bool overrides_differ(Ledger *self, Id set_id, const Instance *brief, Id inputs_id)
 {
     g_autoptr(Instance) instance = instances_find(STORE_OF(self), set_id, PLACE_OF(brief));
@@ -229,6 +245,11 @@ static bool carries(Ledger *self, Id set_id, int base_number, int changed_number
             same(value, json_object_get(later->variables, name)))
             return true;
     }
+    if (!revisions_share_engine(changed, base) && !revisions_share_engine(later, base))
+        return true;
+    if (g_strcmp0(changed->provider_lock, base->provider_lock) != 0 &&
+        g_strcmp0(changed->provider_lock, later->provider_lock) == 0)
+        return true;
     /* A later edit of the template or the rules may keep the earlier edit. Only a return to the
      * base is known to undo it. */
     return (!g_str_equal(changed->template_digest, base->template_digest) &&
@@ -321,6 +342,7 @@ void ledger_bind_inputs(StoreLedger *ledger)
     base->same_overrides = same_overrides;
     base->shares_new_overrides = shares_new_overrides;
     base->same_outputs = same_outputs;
+    base->same_engine = same_engine;
     base->overrides_differ = overrides_differ;
     base->would_change = would_change;
     base->carries = carries;

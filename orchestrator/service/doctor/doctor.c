@@ -4,6 +4,7 @@
 #include "engine/notifications.h"
 #include "home/notifier.h"
 #include "service/doctor/agency_check.h"
+#include "service/doctor/engine_use_check.h"
 #include "service/doctor/hook_check.h"
 #include "service/sets/draft.h"
 #include "store/outbox.h"
@@ -61,6 +62,7 @@ static void check_tofu(Call *call, json_t *checks)
     check_engine(call, NULL, checks);
     JSON_EACH_FIELD (name, binary, call->home->config->tofu.engines)
         check_engine(call, name, checks);
+    engine_use_check(call, NULL, checks);
 }
 
 static void check_sandbox(const Call *call, json_t *checks)
@@ -75,6 +77,11 @@ static void check_sandbox(const Call *call, json_t *checks)
     else if (!sandbox_check(&settings, &problem))
         checklist_add(checks, "sandbox", in_use ? CHECK_FAILED : CHECK_WARNING, "%s%s",
                       in_use ? "" : "not in use yet, but 'serve' will need it: ", problem->message);
+    else if (!sandbox_can_be_offline(&settings))
+        checklist_add(checks, "sandbox", CHECK_WARNING,
+                      "starts, but cannot make a network namespace. Jobs run, but 'tofu init' "
+                      "keeps the network, and no hook can run. Under systemd, add 'net' to "
+                      "RestrictNamespaces=");
     else
         checklist_add(checks, "sandbox", CHECK_OK, "%s",
                       in_use ? "starts, and is in use" : "starts, and will be used under 'serve'");
@@ -228,6 +235,7 @@ json_t *doctor_check_set(Call *call, const DoctorRequest *request, GError **erro
         Executor *executor = call_executor(call, set);
         if (executor->prepare) {
             check_engine(call, set_engine(set), checks);
+            engine_use_check(call, set, checks);
             check_sandbox(call, checks);
         }
         if (executor->diagnose)

@@ -4,6 +4,7 @@
 #include "service/access/audit_changes.h"
 #include "service/operations/operations.h"
 #include "service/operations/resolved_targets.h"
+#include "service/operations/version_notices.h"
 #include "service/sets/rules_and_dependencies.h"
 #include "store/revisions.h"
 #include "store/sets.h"
@@ -85,6 +86,18 @@ static void audit_rollback(const Proposal *proposal, const Draft *draft,
     audit_overrides(call, &overrides);
 }
 
+/* An instance that returns to earlier inputs of its own may get another revision than the set. */
+static void note_versions(Proposal *proposal, const Draft *draft, const GPtrArray *destinations)
+{
+    g_autoptr(GPtrArray) selected = g_ptr_array_new();
+    FOR_EACH (const Destination, destination, destinations)
+        if (!destination->inputs_id ||
+            inputs_mark(proposal->call->store, destination->inputs_id).revision ==
+                draft->revision->number)
+            g_ptr_array_add(selected, (void *)destination->item);
+    version_notices_add(proposal, draft, selected);
+}
+
 json_t *rollback_service_start(Call *call, const RollbackRequest *request, GError **error)
 {
     RollbackGoal goal;
@@ -128,6 +141,7 @@ json_t *rollback_service_start(Call *call, const RollbackRequest *request, GErro
     else
         proposal_notice(proposal, "This takes the set from revision %d to revision %d.",
                         set->latest_revision, goal.revision);
+    note_versions(proposal, draft, destinations);
     audit_rollback(proposal, draft, destinations);
     proposal_write(proposal);
     FOR_EACH (const Destination, destination, destinations)

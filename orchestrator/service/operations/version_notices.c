@@ -29,7 +29,7 @@ void version_notices_add(Proposal *proposal, const Draft *draft, const GPtrArray
     g_autoptr(json_t) wanted = versions_of(draft->revision, draft->template->stored);
     g_autoptr(json_t) changes = json_object();
     g_autoptr(GHashTable) compared = g_hash_table_new(g_int_hash, g_int_equal);
-    if (draft_is_new(draft))
+    if (draft_is_new(draft) || draft->revision->number != set->latest_revision)
         add_changes(proposal->call->store, set, set->latest_revision, wanted, changes);
     FOR_EACH (const Selected, item, selected) {
         const int *number = item->instance ? &item->instance->stack.good_revision : NULL;

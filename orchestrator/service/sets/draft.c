@@ -174,11 +174,10 @@ static bool settle_providers(Call *call, const StackSet *set, Draft *draft, cons
 }
 
 /* An earlier release did not record the version, and that alone is no change. */
-static bool same_engine(const Revision *a, const Revision *b)
+static bool same_engine(const Revision *earlier, const Revision *later)
 {
-    return g_strcmp0(a->engine, b->engine) == 0 &&
-           (!a->engine_version || !b->engine_version ||
-            g_str_equal(a->engine_version, b->engine_version));
+    return revisions_share_engine(earlier, later) &&
+           (!earlier->engine_version || later->engine_version);
 }
 
 static bool same_content(const Revision *a, const Revision *b)
@@ -219,6 +218,9 @@ Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *chan
                                        &draft->revision->rules_and_dependencies, error) ||
         !settle_providers(call, set, draft, latest, changes, error))
         return NULL;
+    draft->revision->engine_is_presumed =
+        !draft->revision->engine && draft->revision->engine_version &&
+        revisions_presume_engine(call->store, set->id, draft->revision->engine_version);
     bool keeps_values = latest && json_equal(latest->variables, draft->revision->variables);
     draft->revision->variable_texts = sent_texts_for_revision(
         json_field(changes->vars_patch, "texts"), keeps_values ? latest->variable_texts : NULL,

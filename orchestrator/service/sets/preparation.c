@@ -22,6 +22,27 @@ bool engine_check_usable(const Call *call, const StackSet *set, const char *engi
     return tofu_choose_engine(&settings, engine, error);
 }
 
+char *engine_describe_difference(const Call *call, const StackSet *set, const Revision *revision)
+{
+    Executor *executor = call_executor(call, set);
+    const char *recorded = revision_engine_version(revision);
+    const char *name = text_or(revision->engine, DEFAULT_ENGINE);
+    if (!executor->engine_version || (!recorded && !revision->engine))
+        return NULL;
+    g_autofree char *now =
+        executor->engine_version(executor, revision->engine, call->cancel_fd, NULL);
+    /* The cause may name the machine's files, which are not a member's to see. */
+    if (!now)
+        return g_strdup_printf(
+            "Revision %d needs the engine '%s', which cannot be run. 'stackfan doctor' says why.",
+            revision->number, name);
+    return !*now || engine_versions_agree(recorded, now)
+               ? NULL
+               : g_strdup_printf("Revision %d was made with %s, and the engine '%s' is now %s. "
+                                 "'stackfan deploy %s' makes a revision for it.",
+                                 revision->number, recorded, name, now, set->name);
+}
+
 static const char *stand_in_for(const char *type)
 {
     static const char *const values[][2] = {{"string", "\"stand-in\""},
@@ -124,7 +145,9 @@ char *template_prepare(const Call *call, const StackSet *set, const Template *te
 bool template_prepare_new(const Call *call, const StackSet *set, const Template *template,
                           Revision *revision, bool upgrade, GError **error)
 {
-    Preparation preparation = {.upgrade = upgrade, .engine_version = &revision->engine_version};
+    Preparation preparation = {.upgrade = upgrade,
+                               .engine_version = &revision->engine_version,
+                               .tofu_only = template->tofu_only};
     g_autofree char *lock = prepare(call, set, template, revision, preparation, error);
     string_replace(&revision->provider_lock, lock);
     return lock != NULL;

@@ -79,6 +79,8 @@ json_t *set_service_show(Call *call, const SetRef *ref, GError **error)
     view_put_sent_values(view, call, draft->revision, draft->template);
     json_put_text(view, "auto_deploy_principal", json_text(set->auto_deployer, "principal"));
     versions_put_details(view, draft);
+    g_autofree char *difference = engine_describe_difference(call, set, draft->revision);
+    json_put_text(view, "engine_notice", difference);
     put_rules_and_dependencies(view, call, draft);
     json_object_set_new(view, "promotion_hold", promotion_service_hold(call, set));
     json_put_text(view, "initial_stack_description", set->stack_description);

@@ -25,9 +25,9 @@ static json_t *locked_providers(const char *lock)
 
 json_t *versions_of(const Revision *revision, const Bundle *files)
 {
-    return json_pack("{ss* so* so so}", "engine", revision->engine_version, "template",
-                     frozen_origin(files), "providers", locked_providers(revision->provider_lock),
-                     "modules", frozen_modules(files));
+    return json_pack("{ss* ss* so* so so}", "engine", revision_engine_version(revision),
+                     "engine_name", revision->engine, "template", frozen_origin(files), "providers",
+                     locked_providers(revision->provider_lock), "modules", frozen_modules(files));
 }
 
 json_t *versions_of_stored(Store *store, const Revision *revision)
@@ -43,10 +43,18 @@ static void put_named(json_t *flat, const char *kind, const char *name, char *te
     g_free(text);
 }
 
+static char *describe_engine(const json_t *versions, bool with_name)
+{
+    const char *version = json_text_or(versions, "engine", "version not recorded");
+    return with_name
+               ? g_strdup_printf("%s (%s)", json_text_or(versions, "engine_name", DEFAULT_ENGINE),
+                                 version)
+               : g_strdup(version);
+}
+
 static json_t *flatten(const json_t *versions)
 {
     json_t *flat = json_object();
-    json_put_text(flat, "engine", json_text(versions, "engine"));
     if (json_field(versions, "template"))
         put_named(flat, "template", NULL, frozen_describe(json_field(versions, "template")));
     JSON_EACH (provider, json_field(versions, "providers"))
@@ -61,9 +69,13 @@ json_t *versions_compare(const json_t *before, const json_t *after)
 {
     g_autoptr(json_t) had = flatten(before);
     g_autoptr(json_t) has = flatten(after);
-    /* An older revision may not have recorded its engine, which is then no known change. */
-    if (!json_field(had, "engine"))
-        json_object_del(has, "engine");
+    bool renames =
+        g_strcmp0(json_text(before, "engine_name"), json_text(after, "engine_name")) != 0;
+    if (renames ||
+        !engine_versions_agree(json_text(before, "engine"), json_text(after, "engine"))) {
+        put_named(had, "engine", NULL, describe_engine(before, renames));
+        put_named(has, "engine", NULL, describe_engine(after, renames));
+    }
     return differences_of_fields(had, has);
 }
 

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
 import { CliSite, CREATE_ALL, CREATE_ONE, expectHas, expectLacks, expectResults, suite } from '../../harness/cli.js';
-import { ENGINES } from '../../harness/engines.js';
+import { ENGINES, pose } from '../../harness/engines.js';
 
 function siteWithEngines(t, accounts = 1, more = {}) {
   const site = new CliSite(t, accounts);
@@ -19,15 +19,6 @@ resource "local_file" "f" {
   content = var.text
 }
 `;
-
-// The real tofu, which claims another version and notes its arguments.
-function pose(site, name, version, script = '') {
-  site.writeProgram(
-    name,
-    `#!/bin/sh\n[ $1 != version ] || exec echo '${version}'\n${script}\nexec '${site.env.STACKFAN_TOFU}' "$@"\n`,
-  );
-  return `${site.dir}/${name}`;
-}
 
 const changesOf = (preview) => preview.groups.flatMap((group) => group.changes);
 const providerIn = async (site, account) => (await site.state(account)).resources[0].provider;
@@ -169,6 +160,21 @@ suite('engines', () => {
       site.configure({ tofu: { engines } });
       await site.refused('set list', message);
     }
+  });
+
+  test('Terraform takes .tofu files that no module loads, or that have a sound twin', async (t) => {
+    const site = siteWithEngines(t);
+    const create = 'set create s --template t --engine terraform';
+    site.write('t/main.tf', 'module "m" { source = "./m" }');
+    site.write('t/examples/main.tofu', 'locals {}');
+    site.write('t/m/main.tf', 'variable "v" { default = 1 }\nresource "terraform_data" "x" {}');
+    site.write('t/m/more.tofu', 'resource "terraform_data" "y" {}');
+    await site.refused(create, 'm/more.tofu: Terraform');
+    site.write('t/m/more.tf', 'variable "unseen" { sensitive = true }');
+    await site.refused(create, 'm/more.tofu: Terraform');
+    site.write('t/m/more.tf', 'resource "terraform_data" "y" { input = 1 }');
+    await site.cli(create);
+    expectHas((await site.cli(CREATE_ONE)).out, '2 added');
   });
 
   test("Terraform's actions are listed, and need approval", async (t) => {

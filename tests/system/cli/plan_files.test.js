@@ -30,6 +30,23 @@ suite("a plan's files", () => {
     assert.equal(await site.shell('unzip -p code.zip index.py'), 'print(1)');
   });
 
+  test('equal files are stored once, reach every apply, and go with their plans', async (t) => {
+    const site = new CliSite(t, 3);
+    const holders = () => site.sql('SELECT count(files_hash), count(files) FROM plans');
+    await site.setFrom(
+      `variable "stackfan_account_id" {}\n${scripts('echo built >file', `cp file ${site.dir}/\${var.stackfan_account_id}`)}`,
+    );
+    const preview = await site.json('preview s --ou /prod --region r1');
+    assert.equal(await holders(), '3|1');
+    await site.sql(
+      "UPDATE plans SET files_hash = 'flipped' WHERE task_id = (SELECT max(task_id) FROM plans WHERE files IS NULL)",
+    );
+    const { out } = await site.cli(`approve s ${preview.stack_set_operation_id} --tolerance 1`, 1);
+    expectHas(out, 'The stored plan is damaged');
+    assert.equal(await site.shell('cat a? | grep -c built'), '2\n');
+    assert.equal(await holders(), '0|0');
+  });
+
   test('modes, links, empty directories, changes and removals are all put back', async (t) => {
     const site = new CliSite(t, 1);
     site.useSandbox();

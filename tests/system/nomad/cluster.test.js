@@ -372,6 +372,25 @@ async function runsEnginesAndPlanFiles(t) {
   assert((await site.cli(`state pull s ${A1}`)).out.includes('registry.terraform.io/hashicorp/local'));
 }
 
+async function comparesVersions(t) {
+  const site = await NomadSite.start(t, cluster, {}, { tofu: { engines: { mine: '../mine' } } });
+  // The server remembers the first answer, and so only the nodes see the second.
+  site.write('version', 'OpenTofu v1.11.0\n');
+  site.writeProgram(
+    'mine',
+    `#!/bin/sh\n[ $1 != version ] || exec cat ${site.dir}/version\nexec ${site.dir}/real "$@"\n`,
+  );
+  // The sandbox shows a script nothing beyond its own directories.
+  fs.copyFileSync(site.env.STACKFAN_TOFU, `${site.dir}/real`);
+  site.write('main.tf', 'variable "v" { default = 1 }\nresource "terraform_data" "x" { input = var.v }');
+  await site.cli('set create s --template main.tf --executor nomad --engine mine');
+  site.write('version', 'OpenTofu v1.11.10\n');
+  await site.cli(`instances create s ${A1}`);
+  assert.match((await site.cli('doctor s')).out, /warning +nomad: the engine 'mine' is OpenTofu 1.11.0 on the server/);
+  assert.match((await site.cli('deploy s --var v=2 --wave 1', 1)).out, /is OpenTofu 1.11.10 where this job runs/);
+  await site.cli('deploy s --no-waves');
+}
+
 describe('on a Nomad cluster', { concurrency: 4 }, () => {
   before(async () => (cluster = await Cluster.start()));
   after(() => cluster?.stop());
@@ -385,4 +404,5 @@ describe('on a Nomad cluster', { concurrency: 4 }, () => {
   it('a set moves from tofu with its state, and previews, approval, drift and hooks work', previewsHooksAndDrift);
   it('a node gets a private provider, and the values that KMS has opened', opensValuesAndProviders);
   it("a node runs the set's engine, and gets the files that the plan wrote", runsEnginesAndPlanFiles);
+  it("a node needs the server's version of an engine only under waves", comparesVersions);
 });

@@ -7,6 +7,7 @@
 #include "support/text.h"
 #include "workers/executors/nomad/diagnosis.h"
 #include "workers/executors/nomad/worker_api.h"
+#include "workers/executors/tofu/engine.h"
 
 #include <string.h>
 
@@ -15,7 +16,7 @@ enum {
     POLL_MICROSECONDS = 50000
 };
 
-static Job *trial_job(const char *engine)
+static Job *trial_job(const char *engine, const char *version)
 {
     static const char text[] = "output \"works\" { value = true }\n";
     g_autoptr(GBytes) content = g_bytes_new_static(text, sizeof text - 1);
@@ -24,6 +25,8 @@ static Job *trial_job(const char *engine)
                .template = bundle_new(),
                .provider_lock = g_strdup(""),
                .engine = g_strdup(engine),
+               .engine_version = g_strdup(version),
+               .engine_match = MATCH_VERSION,
                .variables = g_strdup(""),
                .secrets = strings_new(),
                .timeout = PATIENCE_SECONDS};
@@ -32,10 +35,11 @@ static Job *trial_job(const char *engine)
 }
 
 /* Returns NULL if the job meets an obstacle first, or takes too long. */
-static JobResult *run_trial(Executor *executor, const char *engine, int cancel_fd, char **obstacle)
+static JobResult *run_job(Executor *executor, const char *engine, const char *version,
+                          int cancel_fd, char **obstacle)
 {
     g_autoptr(GAsyncQueue) results = g_async_queue_new_full((GDestroyNotify)job_result_free);
-    Job *job = trial_job(engine);
+    Job *job = trial_job(engine, version);
     g_autofree char *id = g_strdup(job->attempt_id);
     gint64 deadline = g_get_monotonic_time() + (gint64)PATIENCE_SECONDS * G_USEC_PER_SEC;
     executor->start(executor, job, result_sink_for_queue(results));
@@ -48,11 +52,28 @@ static JobResult *run_trial(Executor *executor, const char *engine, int cancel_f
     return result;
 }
 
+/* The same, but it also warns if the job's node has another version of the engine than the server.
+ */
+static JobResult *run_trial(Executor *executor, const char *engine, int cancel_fd, char **obstacle,
+                            json_t *checks)
+{
+    g_autofree char *own = executor->engine_version(executor, engine, cancel_fd, NULL);
+    const char *version = own && *own ? own : NULL;
+    g_autoptr(JobResult) strict = run_job(executor, engine, version, cancel_fd, obstacle);
+    if (!strict || !version || !g_str_has_prefix(text_or(strict->message, ""), ENGINE_REFUSAL))
+        return g_steal_pointer(&strict);
+    checklist_add(checks, "nomad", CHECK_WARNING,
+                  "the engine '%s' is %s on the server, and something else on a node. Jobs of a "
+                  "rollout with waves fail there, so install the same version",
+                  text_or(engine, DEFAULT_ENGINE), version);
+    return run_job(executor, engine, NULL, cancel_fd, obstacle);
+}
+
 static void check_engines(Executor *executor, const json_t *engines, int cancel_fd, json_t *checks)
 {
     JSON_EACH_FIELD (name, binary, engines) {
         g_autofree char *obstacle = NULL;
-        g_autoptr(JobResult) result = run_trial(executor, name, cancel_fd, &obstacle);
+        g_autoptr(JobResult) result = run_trial(executor, name, cancel_fd, &obstacle, checks);
         if (result && result->outcome == JOB_SUCCEEDED)
             checklist_add(checks, "nomad", CHECK_OK, "a trial job ran on the engine '%s'", name);
         else
@@ -65,7 +86,7 @@ static void check_engines(Executor *executor, const json_t *engines, int cancel_
 static void check_cluster(Executor *executor, const json_t *engines, int cancel_fd, json_t *checks)
 {
     g_autofree char *obstacle = NULL;
-    g_autoptr(JobResult) result = run_trial(executor, NULL, cancel_fd, &obstacle);
+    g_autoptr(JobResult) result = run_trial(executor, NULL, cancel_fd, &obstacle, checks);
     const char *log = result && result->log ? result->log : "";
     if (result && result->outcome == JOB_SUCCEEDED)
         checklist_add(checks, "nomad", CHECK_OK, "a trial job ran. %.*s", (int)strcspn(log, "\n"),

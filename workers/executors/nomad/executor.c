@@ -142,6 +142,12 @@ static bool check_variables(Executor *self, const VariableCheck *check, int canc
     return local->check_variables(local, check, cancel_fd, error);
 }
 
+static char *engine_version(Executor *self, const char *name, int cancel_fd, GError **error)
+{
+    Executor *local = ((NomadExecutor *)self)->local;
+    return local->engine_version(local, name, cancel_fd, error);
+}
+
 static char *obstacle(Executor *self, const char *attempt_id)
 {
     Attempts *attempts = attempts_of(self);
@@ -201,6 +207,7 @@ static Executor *create(const ExecutorSetup *setup, const void *own_settings)
                  .accepts = accepts,
                  .prepare = prepare,
                  .check_variables = check_variables,
+                 .engine_version = engine_version,
                  .live_log = live_log,
                  .obstacle = obstacle,
                  .diagnose = diagnose,

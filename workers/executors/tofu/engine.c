@@ -2,10 +2,10 @@
 
 #include "support/bounds.h"
 #include "support/files.h"
-#include "support/list.h"
 #include "support/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum {
@@ -21,6 +21,7 @@ static const struct {
     [ENGINE_INITS_IN_JSON] = {7, 9},
     [ENGINE_HAS_TESTS] = {6, 6},
     [ENGINE_INITS_WITH_VALUES] = {8, 15},
+    [ENGINE_READS_TOFU_FILES] = {8, NEVER},
     [ENGINE_APPLIES_PLAN_WITH_VALUES] = {11, 10},
     [ENGINE_FORGETS_ON_DESTROY] = {12, NEVER},
 };
@@ -84,18 +85,44 @@ bool engine_identify(const TofuSettings *settings, const char *cache, int cancel
                 SINCE[ENGINE_IS_SUPPORTED].terraform);
 }
 
-bool engine_check_template(const EngineVersion *version, const Bundle *template, GError **error)
+bool engine_matches(const EngineVersion *version, const char *recorded, EngineMatch match)
 {
-    /* OpenTofu has read .tofu files since the version that began to evaluate values early. */
-    if (!version->is_terraform && engine_has(version, ENGINE_INITS_WITH_VALUES))
+    if (!recorded || match == MATCH_NOTHING)
         return true;
-    g_autoptr(GRegex) form = g_regex_new("(^|/)[^./][^/]*\\.tofu(\\.json)?$", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GPtrArray) files = bundle_files(template);
-    FOR_EACH (const BundleFile, file, files)
-        if (g_regex_match(form, file->path, 0, NULL))
-            return fail(error, ERR_TEMPLATE,
-                        "%s: %s does not read .tofu files, and would destroy what they declare; "
-                        "rename the file to .tf, or choose an engine that is OpenTofu 1.8 or later",
-                        file->path, version->text);
-    return true;
+    const char *number = strchr(recorded, ' ');
+    if (number && match != MATCH_PROGRAM)
+        return g_str_equal(version->text, recorded);
+    g_autofree char *output =
+        number ? g_strdup_printf("%.*s v%s", (int)(number - recorded), recorded, number + 1) : NULL;
+    EngineVersion then = engine_version_parse(text_or(output, ""));
+    /* A return to OpenTofu 1.7 would destroy what .tofu files declare. */
+    bool reads_less = number && engine_has(&then, ENGINE_READS_TOFU_FILES) &&
+                      !engine_has(version, ENGINE_READS_TOFU_FILES);
+    return !*version->text ||
+           (version->is_terraform == g_str_has_prefix(recorded, "Terraform") && !reads_less);
+}
+
+bool engine_check_job(const EngineVersion *version, const Job *job, GError **error)
+{
+    return engine_matches(version, job->engine_version, job->engine_match) ||
+           fail(error, ERR_INVALID,
+                ENGINE_REFUSAL
+                "%s%s, and the engine '%s' is %s where "
+                "this job runs. Put that binary back and use 'stackfan op retry'. Or, with the new "
+                "one on the server and on every Nomad node, deploy again, which makes a revision "
+                "for it.",
+                job->engine_version,
+                job->engine_match == MATCH_PROGRAM ? "" : " and is still being rolled out",
+                text_or(job->engine, DEFAULT_ENGINE),
+                *version->text ? version->text : "of no known version");
+}
+
+bool engine_check_files(const EngineVersion *version, const char *tofu_only, GError **error)
+{
+    return !tofu_only || engine_has(version, ENGINE_READS_TOFU_FILES) ||
+           fail(error, ERR_TEMPLATE,
+                "%s: %s does not read .tofu files, and this one has no .tf twin that can stand in "
+                "for it. Rename the file to .tf, or choose an engine that is "
+                "OpenTofu 1.8 or later",
+                tofu_only, version->text);
 }

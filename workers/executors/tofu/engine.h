@@ -1,8 +1,8 @@
 /* An engine is a binary of OpenTofu or Terraform. This knows what each version can do. */
 #pragma once
 
-#include "support/bundle.h"
 #include "workers/executors/tofu/settings.h"
+#include "workers/job.h"
 
 typedef struct {
     bool is_terraform;
@@ -16,6 +16,7 @@ typedef enum {
     ENGINE_INITS_IN_JSON,
     ENGINE_HAS_TESTS,
     ENGINE_INITS_WITH_VALUES,
+    ENGINE_READS_TOFU_FILES,
     ENGINE_APPLIES_PLAN_WITH_VALUES,
     ENGINE_FORGETS_ON_DESTROY,
 } EngineTrait;
@@ -29,5 +30,10 @@ bool engine_has(const EngineVersion *version, EngineTrait trait);
 bool engine_identify(const TofuSettings *settings, const char *cache, int cancel_fd,
                      EngineVersion *version, GError **error);
 
-/* Refuses a template with files that the engine would silently leave out. */
-bool engine_check_template(const EngineVersion *version, const Bundle *template, GError **error);
+/* Whether `version` may stand in for the one that a revision recorded, as in a Job. */
+bool engine_matches(const EngineVersion *version, const char *recorded, EngineMatch match);
+/* Refuses a binary that may not run the job, with a message that starts with ENGINE_REFUSAL. */
+#define ENGINE_REFUSAL "Nothing was run: the revision was made with "
+bool engine_check_job(const EngineVersion *version, const Job *job, GError **error);
+/* Refuses a Preparation's `tofu_only`, which may be NULL, if the engine ignores .tofu files. */
+bool engine_check_files(const EngineVersion *version, const char *tofu_only, GError **error);

@@ -314,7 +314,8 @@ static char **get_ready(Attempt *attempt, JobResult **foregone, GError **error)
         return NULL;
     g_auto(SavedPlan) plan = {0};
     if ((job->plan && !saved_plan_unpack(job->plan, &plan, error)) ||
-        (*foregone = lapse_if_other_engine(job, &plan, &engine.version)))
+        (*foregone = lapse_if_other_engine(job, &plan, &engine.version)) ||
+        !engine_check_job(&engine.version, job, error))
         return NULL;
     return set_up(attempt, &engine, prior, job->plan ? &plan : NULL, error);
 }
@@ -460,7 +461,8 @@ static char *prepare(Executor *self, const Preparation *preparation, int cancel_
     Engine engine = {0};
     if (!prove_sandbox(executor, error) ||
         !engine_for(executor, preparation->engine, preparation->member_owned, cancel_fd, &engine,
-                    error))
+                    error) ||
+        !engine_check_files(&engine.version, preparation->tofu_only, error))
         return NULL;
     WorkspaceRequest request = {&engine.settings,
                                 provider_source_choose(&engine.settings, preparation),
@@ -491,6 +493,14 @@ static bool check_variables(Executor *self, const VariableCheck *check, int canc
     return staging &&
            engine_for(executor, check->engine, check->member_owned, cancel_fd, &engine, error) &&
            variable_check_run(&engine.settings, staging, check, cancel_fd, error);
+}
+
+static char *engine_version(Executor *self, const char *name, int cancel_fd, GError **error)
+{
+    Engine engine = {0};
+    return engine_for((TofuExecutor *)self, name, false, cancel_fd, &engine, error)
+               ? g_strdup(engine.version.text)
+               : NULL;
 }
 
 static char *live_log(Executor *self, const char *attempt_id)
@@ -540,6 +550,7 @@ Executor *tofu_executor_new_hosted(const char *home, const TofuSettings *setting
                  .detach = detach,
                  .prepare = prepare,
                  .check_variables = check_variables,
+                 .engine_version = engine_version,
                  .make_room = make_room,
                  .resume_results = resume_results,
                  .live_log = live_log,

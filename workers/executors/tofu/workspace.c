@@ -416,8 +416,7 @@ char *workspace_get(WorkspaceCache *cache, const WorkspaceRequest *request, int 
     char *path = find_built(cache, &recipe);
     if (path)
         return path;
-    if (!engine_check_template(request->version, request->template, error) ||
-        !named_locks_take(cache->building, bundle_digest(request->template), cancel_fd, error))
+    if (!named_locks_take(cache->building, bundle_digest(request->template), cancel_fd, error))
         return NULL;
     path = find_built(cache, &recipe);
     if (!path)
