@@ -23,11 +23,9 @@ static bool cannot_start(const char *cause, GError **error)
                 cause);
 }
 
-char **sandbox_command(const SandboxSettings *settings, const SandboxRun *run,
-                       const char *const *argv, GError **error)
+static char **confine(const SandboxSettings *settings, const SandboxRun *run,
+                      const char *const *argv, GError **error)
 {
-    if (!settings->enabled)
-        return g_strdupv((char **)argv);
     g_autofree char *found = g_find_program_in_path("bwrap");
     if (!found) {
         cannot_start("the program 'bwrap' is not on PATH", error);
@@ -51,14 +49,12 @@ char **sandbox_command(const SandboxSettings *settings, const SandboxRun *run,
     return g_strv_builder_end(command);
 }
 
-bool sandbox_check(const SandboxSettings *settings, GError **error)
+static bool run_trial(const SandboxSettings *settings, bool offline, GError **error)
 {
     static const char *const nothing[] = {NULL};
     static const char *const trial[] = {"/bin/sh", "-c", ":", NULL};
-    if (!settings->enabled)
-        return true;
-    SandboxRun run = {.readable = nothing, .writable = nothing, .directory = "/"};
-    g_auto(GStrv) argv = sandbox_command(settings, &run, trial, error);
+    SandboxRun run = {nothing, nothing, "/", .offline = offline};
+    g_auto(GStrv) argv = confine(settings, &run, trial, error);
     if (!argv)
         return false;
     Command command = {argv[0], (const char *const *)argv, (char **)nothing, "/"};
@@ -71,6 +67,31 @@ bool sandbox_check(const SandboxSettings *settings, GError **error)
         return cannot_start(cause->message, error);
     return status == 0 ||
            cannot_start(*g_strstrip(text) ? text : "bwrap failed and printed nothing", error);
+}
+
+bool sandbox_check(const SandboxSettings *settings, GError **error)
+{
+    return !settings->enabled || run_trial(settings, false, error);
+}
+
+/* Whether a sandbox starts with the host's network, and not without. Only a sandbox without is
+   remembered, so that one failure does not leave the network on for good. */
+static bool lacks_network_namespaces(const SandboxSettings *settings)
+{
+    static int has_them; /* atomic */
+    if (!g_atomic_int_get(&has_them) && run_trial(settings, true, NULL))
+        g_atomic_int_set(&has_them, true);
+    return !g_atomic_int_get(&has_them) && run_trial(settings, false, NULL);
+}
+
+char **sandbox_command(const SandboxSettings *settings, const SandboxRun *run,
+                       const char *const *argv, GError **error)
+{
+    if (!settings->enabled)
+        return g_strdupv((char **)argv);
+    SandboxRun decided = *run;
+    decided.offline |= run->prefers_offline && !lacks_network_namespaces(settings);
+    return confine(settings, &decided, argv, error);
 }
 
 pid_t sandbox_read_pid(int fd)

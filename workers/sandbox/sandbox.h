@@ -26,6 +26,7 @@ typedef struct {
        If not, the program stays in bubblewrap's process group, and is killed with that group. */
     bool supervised;
     bool offline;             /* the program gets no network */
+    bool prefers_offline;     /* the same, except on a host that makes no network namespaces */
     const SandboxOwnDir *own; /* ends with a NULL path; may be NULL */
 } SandboxRun;
 
