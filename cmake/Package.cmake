@@ -15,10 +15,10 @@ set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_STRIP_FILES ON)
 
 # dpkg-shlibdeps finds the libraries, and their versions as far as symbols tell. They do not tell
-# of the options that need this libcurl.
+# of the options that need this libcurl, nor of the schema cache's front, which is compiled in.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
-  "libcurl4 (>= 7.85)" bubblewrap ca-certificates tzdata
+  "libcurl4 (>= 7.85)" libnghttp2-14 bubblewrap ca-certificates tzdata
   "systemd-standalone-sysusers | systemd | systemd-sysusers")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "tofu | terraform, git, opa, bash-completion")
 

@@ -69,7 +69,10 @@ async function peakOfJob(home, region) {
   const sampler = setInterval(() => {
     const processes = processesWith(`AWS_ENDPOINT_URL=${url}`).filter(isOfJob);
     if (processes.some(({ argv }) => argv.includes('apply')))
-      peak = Math.max(peak, processes.reduce((sum, { pid }) => sum + statusOf(pid, 'VmRSS'), 0));
+      peak = Math.max(
+        peak,
+        processes.reduce((sum, { pid }) => sum + statusOf(pid, 'VmRSS'), 0),
+      );
   }, 20);
   await home.operate(`instances create s --account account1 --region ${region}`, 'complete', 1);
   clearInterval(sampler);
@@ -117,7 +120,8 @@ async function terragrunt(count) {
 }
 
 /** @param {string} who @param {number[]} each */
-const tell = (who, each) => console.log(`  ${who}: ${WORKS.map((work, i) => `${work} ${each[i].toFixed(2)}`).join(', ')}`);
+const tell = (who, each) =>
+  console.log(`  ${who}: ${WORKS.map((work, i) => `${work} ${each[i].toFixed(2)}`).join(', ')}`);
 
 console.log(`Three AWS resources on moto, ${JOBS} at once, in seconds for each instance`);
 // Moto loads a service at its first call, which neither program should pay for.
@@ -133,7 +137,11 @@ moto.kill('SIGKILL');
 
 const sum = (values) => values.reduce((a, b) => a + b);
 const linearity = sum(large) / sum(small);
-judge(`a unit of ${units} costs Terragrunt ${linearity.toFixed(2)} times one of ${fewer}`, 'at least 0.85', linearity >= 0.85);
+judge(
+  `a unit of ${units} costs Terragrunt ${linearity.toFixed(2)} times one of ${fewer}`,
+  'at least 0.85',
+  linearity >= 0.85,
+);
 for (const [i, work] of WORKS.entries()) {
   const ratio = Math.min(small[i], large[i]) / ours.each[i];
   judge(`${work}: ${ratio.toFixed(2)} times as fast as Terragrunt`, 'at least 6', ratio >= 6);

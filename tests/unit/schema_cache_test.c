@@ -187,6 +187,16 @@ Test(schema_cache, keys_reach_the_cache_only_as_names_and_switches)
     cr_assert_str_eq(text, "SECRET=placeholder BETA=true EMPTY=");
 }
 
+Test(schema_cache, so_do_passed_variables_that_are_named_like_keys)
+{
+    char *passed[] = {"AWS_SESSION_TOKEN=a=b", "AWS_REGION=eu", "TF_VAR_build=7", "USE_KEYS=on",
+                      NULL};
+    g_auto(GStrv) env = schema_cache_add_placeholders(g_strdupv(passed), NULL);
+    g_autofree char *text = g_strjoinv(" ", env);
+    cr_assert_str_eq(
+        text, "AWS_SESSION_TOKEN=placeholder AWS_REGION=eu TF_VAR_build=placeholder USE_KEYS=on");
+}
+
 Test(schema_cache, a_handshake_with_anything_unknown_is_refused)
 {
     static const char *const unknown[] = {"1|7|unix|/a|grpc|",

@@ -13,27 +13,40 @@
 #include "workers/schema_cache/front_program.h"
 #include "workers/schema_cache/layout.h"
 
-#include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define FAILURE_SUFFIX ".failed"
+/* This file holds the provider_file_stamp that the entry had once it was filled. */
+#define SEAL_SUFFIX ".stamp"
 
 enum {
     CAPTURE_SECONDS = 120,
     RETRY_SECONDS = 10 * 60
 };
 
+static char **set_placeholder(char **env, const char *name, const char *value)
+{
+    bool unused = false;
+    return g_environ_setenv(
+        env, name, !*value || text_parse_bool(value, &unused) ? value : "placeholder", TRUE);
+}
+
 char **schema_cache_add_placeholders(char **env, const json_t *keys)
 {
-    JSON_EACH_FIELD (name, value, keys) {
-        const char *text = json_string_value(value);
-        bool unused = false;
-        if (text && !g_str_has_prefix(name, "TF_VAR_"))
-            env = g_environ_setenv(
-                env, name, !*text || text_parse_bool(text, &unused) ? text : "placeholder", TRUE);
+    g_autoptr(GRegex) secret = g_regex_new("^TF_VAR_|KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL",
+                                           G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_auto(GStrv) given = g_strdupv(env);
+    for (char **variable = given; variable && *variable; variable++) {
+        g_auto(GStrv) sides = g_strsplit(*variable, "=", 2);
+        if (g_regex_match(secret, sides[0], 0, NULL))
+            env = set_placeholder(env, sides[0], sides[1]);
     }
+    JSON_EACH_FIELD (name, value, keys)
+        if (json_is_string(value) && !g_str_has_prefix(name, "TF_VAR_"))
+            env = set_placeholder(env, name, json_string_value(value));
     return env;
 }
 
@@ -55,18 +68,37 @@ static int take_turn(const SchemaCache *cache, const char *name, GError **error)
     return file_lock_take(locks, name, gave_up, GINT_TO_POINTER(cache->cancel_fd), error);
 }
 
-char *schema_cache_front(const SchemaCache *cache, GError **error)
+static bool holds(const char *path, const void *data, size_t size)
 {
-    g_autofree char *directory = path_join(cache->directory, "schemas");
-    g_autofree char *path = g_strdup_printf("%s/front-%.32s", directory, FRONT_PROGRAM.checksum);
-    if (access(path, F_OK) == 0)
-        return g_steal_pointer(&path);
+    g_autoptr(GBytes) bytes = files_read(path, size, NULL);
+    return bytes && g_bytes_get_size(bytes) == size &&
+           memcmp(g_bytes_get_data(bytes, NULL), data, size) == 0;
+}
+
+static bool front_is_whole(const char *path)
+{
+    return access(path, X_OK) == 0 && holds(path, FRONT_PROGRAM.bytes, FRONT_PROGRAM.size);
+}
+
+static bool write_front(const SchemaCache *cache, const char *path, GError **error)
+{
+    g_autofree char *directory = g_path_get_dirname(path);
     g_autoptr(TempDir) staged = temp_dir_new(cache->staging, "front", error);
     g_autofree char *draft = staged ? path_join(staged, "front") : NULL;
-    /* A link, unlike a rename, leaves alone the file that other jobs may have mounted. */
-    bool written = draft && files_make_dir(directory, error) &&
-                   write_durably(draft, FRONT_PROGRAM.bytes, FRONT_PROGRAM.size, 0500, error) &&
-                   (link(draft, path) == 0 || errno == EEXIST || fail_errno(error, "create", path));
+    return draft && files_make_dir(directory, error) &&
+           write_durably(draft, FRONT_PROGRAM.bytes, FRONT_PROGRAM.size, 0500, error) &&
+           files_publish(draft, path, error);
+}
+
+char *schema_cache_front(const SchemaCache *cache, GError **error)
+{
+    g_autofree char *path =
+        g_strdup_printf("%s/schemas/front-%.32s", cache->directory, FRONT_PROGRAM.checksum);
+    if (front_is_whole(path))
+        return g_steal_pointer(&path);
+    /* A whole file is never replaced, since jobs that have mounted it would lose it. */
+    g_auto(Fd) turn = take_turn(cache, "front", error);
+    bool written = turn >= 0 && (front_is_whole(path) || write_front(cache, path, error));
     return written ? g_steal_pointer(&path) : NULL;
 }
 
@@ -94,7 +126,7 @@ static bool run_capture(const SchemaCache *cache, const char *package, const cha
     const char *const capture[] = {front, CAPTURE_COMMAND, program, output, NULL};
     const char *const readable[] = {package, NULL};
     const char *const writable[] = {output, temp, NULL};
-    SandboxRun run = {readable, writable, temp, .offline = true};
+    SandboxRun run = {readable, writable, temp, .prefers_offline = true};
     g_auto(GStrv) argv = sandbox_command(cache->sandbox, &run, capture, error);
     if (!argv)
         return false;
@@ -109,23 +141,43 @@ static bool run_capture(const SchemaCache *cache, const char *package, const cha
            (status == 0 || fail(error, ERR_INTERNAL, "%s gave no schemas:\n%s", program, text));
 }
 
-/* The provider could write to `output`, so only plain files of the known names are taken. */
+static bool is_sealed(const char *entry)
+{
+    g_autofree char *path = g_strconcat(entry, SEAL_SUFFIX, NULL);
+    g_autofree char *stamp = provider_file_stamp(entry);
+    return stamp && holds(path, stamp, strlen(stamp));
+}
+
+static bool seal(const char *entry, const char *draft, GError **error)
+{
+    g_autofree char *path = g_strconcat(entry, SEAL_SUFFIX, NULL);
+    g_autofree char *stamp = provider_file_stamp(entry);
+    return (stamp || fail(error, ERR_INTERNAL, "cannot list %s; remove it", entry)) &&
+           write_durably(draft, stamp, strlen(stamp), 0400, error) &&
+           files_publish(draft, path, error);
+}
+
+/* The provider could write to `output`, so only plain files of the known names are taken. A damaged
+   entry is mended file by file, since running jobs may yet mount its directory. */
 static bool publish(const char *output, const char *draft, const char *entry, GError **error)
 {
     static const char *const names[] = {ENTRY_PROTOCOL, ENTRY_SCHEMA, ENTRY_IDENTITIES};
-    if (!files_make_dir(draft, error))
+    if (!files_make_dir(entry, error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *from = path_join(output, names[i]);
-        g_autofree char *to = path_join(draft, names[i]);
+        g_autofree char *to = path_join(entry, names[i]);
+        files_remove_tree(to);
         if (!untrusted_exists(from))
             continue;
         g_autoptr(GBytes) bytes = untrusted_read(from, MAX_SCHEMA_BYTES, error);
         if (!bytes ||
-            !write_durably(to, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0400, error))
+            !write_durably(draft, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0400,
+                           error) ||
+            !files_publish(draft, to, error))
             return false;
     }
-    return files_publish(draft, entry, error);
+    return seal(entry, draft, error);
 }
 
 static bool fill(const SchemaCache *cache, const char *package, const char *program,
@@ -134,7 +186,7 @@ static bool fill(const SchemaCache *cache, const char *package, const char *prog
     g_autofree char *id = g_uuid_string_random();
     g_autoptr(TempDir) root = path_join(cache->staging, id);
     g_autofree char *output = path_join(root, "output");
-    g_autofree char *draft = path_join(root, "entry");
+    g_autofree char *draft = path_join(root, "draft");
     return run_capture(cache, package, program, root, output, error) &&
            publish(output, draft, entry, error);
 }
@@ -165,10 +217,10 @@ char *schema_cache_entry(const SchemaCache *cache, const char *package, const ch
         return NULL;
     g_autofree char *name = entry_name(cache, checksum, program);
     g_autofree char *entry = path_join(cache->directory, "schemas", name);
-    if (access(entry, F_OK) == 0)
+    if (is_sealed(entry))
         return g_steal_pointer(&entry);
     g_auto(Fd) turn = take_turn(cache, name, error);
-    bool filled = turn >= 0 && (access(entry, F_OK) == 0 ||
-                                fill_unless_failing(cache, package, program, entry, error));
+    bool filled = turn >= 0 &&
+                  (is_sealed(entry) || fill_unless_failing(cache, package, program, entry, error));
     return filled ? g_steal_pointer(&entry) : NULL;
 }

@@ -1,5 +1,5 @@
 /* The stored schemas. Jobs only read an entry. It is filled by running the provider alone, in a
-   sandbox with no network, and published by rename.
+   sandbox with no network. An entry that is half written, or has changed since, is filled again.
 
    Its key is the provider's checksum and environment, because a schema can depend on that: SDKv2
    makes a required argument optional once its variable is set. */
@@ -17,7 +17,8 @@ typedef struct {
 } SchemaCache;
 
 /* Takes ownership of `env`, and adds the variables of a job's keys, {NAME: VALUE}, without their
-   values. Only an empty value or a switch, such as "true", is kept. */
+   values. Only an empty value or a switch, such as "true", is kept. The same is done to the
+   variables of `env` that are named like keys, or each new session token would leave an entry. */
 char **schema_cache_add_placeholders(char **env, const json_t *keys);
 
 /* Returns the path of the front's executable, writing it if need be. */

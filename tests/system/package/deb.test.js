@@ -56,7 +56,12 @@ test('the package', { concurrency: true }, async (t) => {
         /^[^:]+/gm,
       );
       assert(owners.includes('libjansson4'));
-      for (const name of [...owners.filter((each) => !each.endsWith('-cross')), 'bubblewrap', 'tzdata'])
+      for (const name of [
+        ...owners.filter((each) => !each.endsWith('-cross')),
+        'libnghttp2-14',
+        'bubblewrap',
+        'tzdata',
+      ])
         assert(depends.includes(name), name);
     },
 

@@ -63,16 +63,39 @@ suite('the schema cache', () => {
     expectHas(await site.shell('cat home/cache/schemas/*.failed'), "It printed '1|7|unix|/x|grpc|'");
   });
 
-  test('asks the provider if an entry is damaged, and shows why a provider does not start', async (t) => {
+  test('mends what is damaged or half written, and shows why a provider does not start', async (t) => {
     const site = await ProviderSite.start(t);
     site.wrapProvider('random', '[ ! -e $dir/broken ] || { echo no licence; exit 1; }');
-    await site.setFrom(PET);
+    await site.setFrom('resource "random_pet" "p" { separator = "+" }');
     await site.cli(CREATE_ONE);
-    await site.shell('for f in home/cache/schemas/*/schema; do chmod u+w $f; truncate -s 999 $f; done');
-    await site.cli('deploy s');
+    for (const damage of ['sed -i s/separator/separatoX/ */schema', 'truncate -s 999 front-*', 'rm *.stamp */schema']) {
+      await site.shell(`cd home/cache/schemas; chmod u+w front-*; ${damage}`);
+      await site.cli('deploy s');
+      assert.deepEqual(Object.values(site.entries()), ['identities protocol schema']);
+    }
     site.touch('broken');
     await site.cli('deploy s', 1);
     expectHas((await site.cli('op logs s')).out, "It printed 'no licence'");
+  });
+
+  test('works, as jobs do, on a host that makes no network namespaces', async (t) => {
+    const site = await ProviderSite.start(t);
+    const real = (await site.shell('command -v bwrap')).trim();
+    const refusal = `case "$*" in *--share-net*) ;; *) echo 'bwrap: No permissions' >&2; exit 1; esac`;
+    site.writeProgram('bin/bwrap', `#!/bin/sh\n${refusal}\nexec '${real}' "$@"\n`);
+    site.env.PATH = `${site.dir}/bin:${site.env.PATH}`;
+    await site.setFrom(PET);
+    await site.cli(CREATE_ONE);
+    assert.deepEqual(site.entries(), { random: 'identities protocol schema' });
+  });
+
+  test('is filled with no network on any other host', async (t) => {
+    const site = await ProviderSite.start(t);
+    site.wrapProvider('random', `! ${IS_FILLING} || readlink /proc/self/ns/net >$dir/network`);
+    await site.setFrom(PET);
+    await site.cli(CREATE_ONE);
+    assert.match(site.read('network'), /^net:/);
+    assert.notEqual(site.read('network').trim(), fs.readlinkSync('/proc/self/ns/net'));
   });
 
   test('is turned off only by a switch', async (t) => {
@@ -99,7 +122,9 @@ suite('a stored provider', () => {
     site.hashed = () => site.lines('sizes').map((size) => size > 700);
     site.locks = () =>
       new Set(
-        fs.readdirSync(`${site.dir}/home/cache/workspaces`).map((name) => site.read(`home/cache/workspaces/${name}/.terraform.lock.hcl`)),
+        fs
+          .readdirSync(`${site.dir}/home/cache/workspaces`)
+          .map((name) => site.read(`home/cache/workspaces/${name}/.terraform.lock.hcl`)),
       );
     return site;
   }
@@ -111,7 +136,13 @@ suite('a stored provider', () => {
     site.write('t/.terraform.lock.hcl', [...site.locks()][0]);
     await site.create();
     site.remove('t');
-    assert.deepEqual([site.hashed(), site.lines('unhashed')], [[true, false, false], ['1', '1', '1']]);
+    assert.deepEqual(
+      [site.hashed(), site.lines('unhashed')],
+      [
+        [true, false, false],
+        ['1', '1', '1'],
+      ],
+    );
     assert.equal(site.locks().size, 1);
     await site.cli('instances create s2 --account a1 --region r1');
 

@@ -34,9 +34,15 @@ async function observe(site, seen, command, started = site.spawn(`${command} --j
     code,
     counts: json.counts,
     groups: steady(site, JSON.stringify(json.groups ?? [])),
-    log: log.split('\n').filter((line) => !/Still \w+ing\.\.\./.test(line)).sort(),
+    log: log
+      .split('\n')
+      .filter((line) => !/Still \w+ing\.\.\./.test(line))
+      .sort(),
     plans: site.lines('plans').map((plan) => JSON.parse(steady(site, plan), withSortedLists)),
-    state: state.code === 0 && { ...JSON.parse(steady(site, state.out)), serial: 'counts writes, which tofu merges by chance' },
+    state: state.code === 0 && {
+      ...JSON.parse(steady(site, state.out)),
+      serial: 'counts writes, which tofu merges by chance',
+    },
     writes: site.api.writes.splice(0).sort(),
   });
   site.write('plans', '');
@@ -165,10 +171,16 @@ suite('the schema cache changes no result', () => {
         site.write('t/main.tf', lasting(site, options) + second(options.engine === ENGINES.terraform));
         const preview = await operate('preview s --template t');
         assert.equal(preview.plans.length, 1, preview.log);
-        const approved = await operate('approve s', site.spawn(`approve s ${preview.json.stack_set_operation_id} --json`));
+        const approved = await operate(
+          'approve s',
+          site.spawn(`approve s ${preview.json.stack_set_operation_id} --json`),
+        );
         assert.equal(approved.code, 0, approved.log);
         const names = approved.state.resources.filter((each) => /^(time|random_integer)/.test(each.type));
-        assert.deepEqual(names.map((each) => each.name), ['imported', 'new']);
+        assert.deepEqual(
+          names.map((each) => each.name),
+          ['imported', 'new'],
+        );
 
         site.api.objects.delete('/admin/realms/realm/groups/group');
         expectHas((await operate('drift s')).groups, 'keycloak_group.g');
@@ -176,30 +188,43 @@ suite('the schema cache changes no result', () => {
         assert.deepEqual([deleted.code, site.api.objects.size], [0, 0], deleted.log);
       });
       const whole = 'identities protocol schema';
-      assert.deepEqual(cached.entries(), { keycloak: whole, random: whole, restapi: whole, time: whole, template: 'protocol' });
+      assert.deepEqual(cached.entries(), {
+        keycloak: whole,
+        random: whole,
+        restapi: whole,
+        time: whole,
+        template: 'protocol',
+      });
     });
 
   // OpenTofu 1.11 shows no provider's stack trace, with or without the cache.
   for (const [name, engine] of [['OpenTofu'], ['Terraform', ENGINES.terraform]])
-  test(`of a misspelt type, a provider's refusal and its crash on ${name}`, async (t) => {
-    await bothWays(t, { engine }, async (site, operate) => {
-      site.write('main.tf', 'resource "random_intger" "i" {}');
-      expectHas(await site.refusal('set create s --template main.tf'), 'Did you mean "random_integer"?');
-      await site.setFrom(`
+    test(`of a misspelt type, a provider's refusal and its crash on ${name}`, async (t) => {
+      await bothWays(t, { engine }, async (site, operate) => {
+        site.write('main.tf', 'resource "random_intger" "i" {}');
+        expectHas(await site.refusal('set create s --template main.tf'), 'Did you mean "random_integer"?');
+        await site.setFrom(
+          `
         variable "max" { default = -1 }
         resource "random_shuffle" "before" { input = ["a"] }
         resource "random_integer" "i" {
           min = length(random_shuffle.before.result) - 1
           max = var.max
-        }`, '--no-auto-rollback');
-      expectHas((await operate(CREATE_ONE)).log, 'needs to be smaller than or equal to');
-      // The size of this range overflows.
-      const crashed = await operate('deploy s --var max=9223372036854775807');
-      assert.deepEqual([crashed.code, crashed.state.resources.length], [1, 1]);
-expectHas(crashed.log, 'Plugin did not respond');
-      if (engine) assert.match(crashed.log, /panic: invalid argument to Intn.*The terraform-provider-random_v3.9.0 plugin crashed!/s);
+        }`,
+          '--no-auto-rollback',
+        );
+        expectHas((await operate(CREATE_ONE)).log, 'needs to be smaller than or equal to');
+        // The size of this range overflows.
+        const crashed = await operate('deploy s --var max=9223372036854775807');
+        assert.deepEqual([crashed.code, crashed.state.resources.length], [1, 1]);
+        expectHas(crashed.log, 'Plugin did not respond');
+        if (engine)
+          assert.match(
+            crashed.log,
+            /panic: invalid argument to Intn.*The terraform-provider-random_v3.9.0 plugin crashed!/s,
+          );
+      });
     });
-  });
 
   for (const sandbox of [true, false])
     test(`of an interrupt during a provider's call, ${sandbox ? 'in' : 'outside'} the sandbox`, async (t) => {
@@ -216,7 +241,10 @@ expectHas(crashed.log, 'Plugin did not respond');
         await site.cli('op stop s --now');
         const stopped = await operate(CREATE_ONE, creating);
         expectHas(stopped.log, 'context canceled');
-        assert.deepEqual(stopped.state.resources.map((each) => each.name), ['one']);
+        assert.deepEqual(
+          stopped.state.resources.map((each) => each.name),
+          ['one'],
+        );
       });
     });
 });

@@ -78,7 +78,9 @@ export class ProviderSite extends CliSite {
   // Gives the site a mirror of its own, in which `script` runs before each start of the provider.
   wrapProvider(type, script) {
     const relative = `registry.opentofu.org/hashicorp/${type}`;
-    const path = fs.readdirSync(`${SDK_MIRROR}/${relative}`, { recursive: true }).find((each) => each.includes('terraform-'));
+    const path = fs
+      .readdirSync(`${SDK_MIRROR}/${relative}`, { recursive: true })
+      .find((each) => each.includes('terraform-'));
     const real = `${SDK_MIRROR}/${relative}/${path}`;
     this.writeProgram(`mirror/${relative}/${path}`, `#!/bin/sh\ndir=${this.dir}\n${script}\nexec ${real}\n`);
     this.env.STACKFAN_PROVIDER_MIRROR = `${this.dir}/mirror`;
