@@ -43,27 +43,34 @@ guint64 memory_allowed_bytes(void)
     return allowed;
 }
 
-static guint64 own_bytes(const char *pid)
+typedef struct {
+    guint64 pid;
+    guint64 parents_pages; /* the size of its parent's address space */
+} Descendant;
+
+/* Returns the process's own bytes, and sets *pages to the size of its address space. */
+static guint64 own_bytes(guint64 pid, guint64 *pages)
 {
-    g_autofree char *path = path_join("/proc", pid, "statm");
-    g_auto(GStrv) pages = read_words(path, " ");
-    if (g_strv_length(pages) < 3)
+    g_autofree char *path = g_strdup_printf("/proc/%" G_GUINT64_FORMAT "/statm", pid);
+    g_auto(GStrv) words = read_words(path, " ");
+    if (g_strv_length(words) < 3)
         return 0;
-    guint64 resident = g_ascii_strtoull(pages[1], NULL, 10);
-    guint64 shared = g_ascii_strtoull(pages[2], NULL, 10);
+    *pages = g_ascii_strtoull(words[0], NULL, 10);
+    guint64 resident = g_ascii_strtoull(words[1], NULL, 10);
+    guint64 shared = g_ascii_strtoull(words[2], NULL, 10);
     return (resident - MIN(shared, resident)) * (guint64)sysconf(_SC_PAGESIZE);
 }
 
 /* The kernel lists a child under the thread that started it. */
-static void add_children(const char *pid, GPtrArray *pids)
+static void add_children(guint64 pid, guint64 pages, GArray *found)
 {
-    g_autofree char *directory = path_join("/proc", pid, "task");
+    g_autofree char *directory = g_strdup_printf("/proc/%" G_GUINT64_FORMAT "/task", pid);
     g_autoptr(GPtrArray) threads = files_list(directory, NULL);
     for (guint i = 0; threads && i < threads->len; i++) {
         g_autofree char *path = path_join(directory, threads->pdata[i], "children");
         g_auto(GStrv) children = read_words(path, " ");
         for (char **child = children; *child; child++)
-            strings_add(pids, *child);
+            g_array_append_vals(found, &(Descendant){g_ascii_strtoull(*child, NULL, 10), pages}, 1);
     }
 }
 
@@ -72,12 +79,17 @@ guint64 memory_of_descendants(pid_t pid)
     enum {
         MOST_PROCESSES = 10000 /* A job that forks without end must not hold its runner up. */
     };
-    g_autoptr(GPtrArray) pids = strings_new();
-    g_ptr_array_add(pids, g_strdup_printf("%d", pid));
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Descendant));
+    g_array_append_vals(found, &(Descendant){.pid = (guint64)pid}, 1);
     guint64 total = 0;
-    for (guint i = 0; i < MIN(pids->len, MOST_PROCESSES); i++) {
-        total += i ? own_bytes(pids->pdata[i]) : 0;
-        add_children(pids->pdata[i], pids);
+    for (guint i = 0; i < MIN(found->len, MOST_PROCESSES); i++) {
+        Descendant process = g_array_index(found, Descendant, i);
+        guint64 pages = 0;
+        guint64 bytes = own_bytes(process.pid, &pages);
+        /* Until a child runs a program of its own, it shows its parent's memory, and has its size.
+           Otherwise tofu would count twice whenever it is starting a provider. */
+        total += i > 0 && pages != process.parents_pages ? bytes : 0;
+        add_children(process.pid, pages, found);
     }
     return total;
 }

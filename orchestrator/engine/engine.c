@@ -24,6 +24,7 @@ typedef struct {
     bool has_sender;
     bool quits;
     LifecycleEvent event;
+    const GPtrArray *drives; /* uuids of operations to take on before the event; may be NULL */
     const Receipt *receipt;
     JobResult *result;
     bool handled;
@@ -85,7 +86,7 @@ static StepReply offer_result(Engine *engine, const JobResult *job, const Moment
     g_autoptr(JobResult) given_up =
         task ? throttling_track(task, job, g_get_monotonic_time()) : NULL;
     if (task && job->peak_mib > 0)
-        peaks_note(engine->store, task->inputs_id, job->peak_mib);
+        peaks_note(engine->store, task->inputs_id, job->peak_mib, job->outcome == JOB_SUCCEEDED);
     job = given_up ? given_up : job;
     Result result = {job->attempt_id, kinds[job->outcome], job->message, job->touched,
                      job->reshaped,   job->state != NULL,  job->blocked, job};
@@ -202,6 +203,8 @@ static void *run(void *data)
         for (Message *message = next_message(engine); message;) {
             if (message->result)
                 g_ptr_array_add(engine->results, g_steal_pointer(&message->result));
+            if (message->drives)
+                g_ptr_array_extend_and_steal(engine->drives, strings_copy(message->drives));
             if (message->has_sender)
                 g_ptr_array_add(batch, message);
             else
@@ -307,6 +310,14 @@ bool engine_drive(Engine *engine, const char *operation_uuid, GError **error)
 {
     return engine_command(
         engine, &(LifecycleEvent){LIFECYCLE_DRIVE, .operation_uuid = operation_uuid}, NULL, error);
+}
+
+bool engine_drive_all(Engine *engine, const GPtrArray *operation_uuids, GError **error)
+{
+    if (operation_uuids->len == 0)
+        return true;
+    LifecycleEvent first = {LIFECYCLE_DRIVE, .operation_uuid = operation_uuids->pdata[0]};
+    return send_and_wait(engine, (Message){.event = first, .drives = operation_uuids}, error);
 }
 
 bool engine_command(Engine *engine, const LifecycleEvent *event, const Receipt *receipt,

@@ -18,6 +18,8 @@ const char *engine_id(const Engine *engine);
 /* These return once their effect is committed. Call them outside any write transaction. */
 /* Takes on an operation, new or interrupted. Safe to repeat. */
 bool engine_drive(Engine *engine, const char *operation_uuid, GError **error);
+/* Takes them on in one commit, so that all their running jobs count before any other starts. */
+bool engine_drive_all(Engine *engine, const GPtrArray *operation_uuids, GError **error);
 /* Gives the lifecycle a person's command. The receipt, which may be NULL, is written in the same
    transaction, unless the command is refused. */
 bool engine_command(Engine *engine, const LifecycleEvent *event, const Receipt *receipt,

@@ -3,8 +3,13 @@
 
 #include "store/store.h"
 
-/* Records what a job with these inputs used. The largest figure is kept. */
-void peaks_note(Store *store, Id inputs_id, int mib);
-/* Returns the peak of a revision's template. If that has not run, or `revision` is 0, returns the
-   largest among the set's templates. Returns 0 if none has run. */
-int peaks_estimate(Store *store, Id set_id, int revision);
+enum {
+    PEAK_UNMEASURED_MIB = 512 /* the least that is expected of a template that has not run */
+};
+
+/* Records what a job with these inputs used. The largest figure is kept. A job that did not succeed
+   may have ended before it grew, so it never shows that a template is small. */
+void peaks_note(Store *store, Id inputs_id, int mib, bool succeeded);
+/* These return 0 if nothing is recorded. The second is the largest among the set's templates. */
+int peaks_of_revision(Store *store, Id set_id, int revision);
+int peaks_of_set(Store *store, Id set_id);

@@ -41,6 +41,7 @@ export class World extends Site {
 tofu: {stop_grace: ${stopGrace}s, pass_env: [CHAOS_TOFU, CHAOS_CLOUD, CHAOS_SHIM, LD_PRELOAD]}
 sandbox: {writable: ["${this.cloud}"], readable: ["${tofu}"]}
 server: {rate_limit: 100000}
+memory_mib: 100000
 ${settings}\n`,
     );
   }

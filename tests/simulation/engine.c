@@ -88,7 +88,6 @@ static void drop_effects(World *world)
 static void restart(World *world)
 {
     drop_effects(world);
-    world->has_restarted = true;
     lifecycle_free(world->lifecycle);
     world->lifecycle = lifecycle_new(&world->ledger);
     for (int i = world->job_count; i-- > 0;) {

@@ -128,14 +128,13 @@ static void check_once(World *world, const ModelJob *job, const Operation *opera
     }
 }
 
-/* A new engine does not know the jobs of the operations that it has yet to take on. */
 static void check_memory(World *world)
 {
     int used = 0;
     for (const ModelJob *job = world->jobs; job < world->jobs + world->job_count; job++)
         if (job->role != JOB_CHECKS_HEALTH && !job->has_ended)
             used += JOB_MEMORY[model_operation(world, job->operation_id)->operation.set_id - 1];
-    if (world->memory_budget && !world->has_restarted && used > world->memory_budget)
+    if (world->memory_budget && used > world->memory_budget)
         oracle_fail(world, 8, "the running jobs need %d MiB, of a budget of %d", used,
                     world->memory_budget);
 }

@@ -235,9 +235,8 @@ typedef struct {
     bool reading_has_failed;
     bool revoked[PEOPLE];
     int memory_budget; /* 0 for none */
-    bool has_restarted;
-    bool is_calm;  /* no more faults */
-    int bad_value; /* a value that makes jobs fail in some places, and health checks too */
+    bool is_calm;      /* no more faults */
+    int bad_value;     /* a value that makes jobs fail in some places, and health checks too */
     int next_value;
     int next_template;
     struct {

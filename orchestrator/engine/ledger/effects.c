@@ -3,6 +3,7 @@
 #include "engine/effects.h"
 #include "engine/jobs.h"
 #include "engine/ledger/ledger.h"
+#include "model/settings.h"
 #include "store/changes.h"
 #include "store/peaks.h"
 #include "store/sqlite/damage.h"
@@ -18,17 +19,26 @@ static int capacity(Ledger *self, const StackSet *set)
     return executor && !executor->unavailable ? executor->capacity : 0;
 }
 
+/* An operation with no revision of its own may run any of the set's templates. */
+static int expected_mib(Store *store, const StackSet *set, int revision)
+{
+    int peak =
+        revision ? peaks_of_revision(store, set->id, revision) : peaks_of_set(store, set->id);
+    if (peak > 0)
+        return peak;
+    int limit = setting_number(set->policy, "job_memory_mib");
+    int earlier = peaks_of_set(store, set->id);
+    return limit > 0 ? limit : MAX(earlier, PEAK_UNMEASURED_MIB);
+}
+
 static MemoryNeed memory_need(Ledger *self, const StackSet *set, const Operation *operation)
 {
-    enum {
-        UNMEASURED_MIB = 512 /* for a set that has run no job yet */
-    };
     const StoreLedger *ledger = (StoreLedger *)self;
     const Executor *executor = executor_of(ledger, set);
     if (!executor || !executor->memory_mib)
         return (MemoryNeed){0};
-    int peak = peaks_estimate(ledger->store, set->id, operation->revision);
-    return (MemoryNeed){peak > 0 ? peak : UNMEASURED_MIB, executor->memory_mib};
+    return (MemoryNeed){expected_mib(ledger->store, set, operation->revision),
+                        executor->memory_mib};
 }
 
 static void start_job(Ledger *self, const JobOrder *order, bool reattaches)

@@ -101,10 +101,9 @@ int operation_service_resume_all(Home *home, GError **error)
     if (!store)
         return -1;
     g_autoptr(GPtrArray) uuids = operations_all_unfinished(store);
-    FOR_EACH (const char, uuid, uuids)
-        if (!engine_drive(home->engine, uuid, error))
-            return -1;
-    return store_check(store, error) ? (int)uuids->len : -1;
+    return engine_drive_all(home->engine, uuids, error) && store_check(store, error)
+               ? (int)uuids->len
+               : -1;
 }
 
 void operation_service_drain(Home *home)

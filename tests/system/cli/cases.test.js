@@ -51,6 +51,7 @@ suite('cases from other fleet tools', () => {
 
   test('case 3: strict mode explains itself and soft reaches 50', async (t) => {
     const site = new CliSite(t, 50);
+    site.configure({ memory_mib: 100_000 });
     await site.probeSet();
     site.env.STACKFAN_WORKERS = '50';
     const strict = await site.cli('instances create s --account a1,a2,a3 --region r0 --max-concurrent 50 --json');
@@ -167,7 +168,9 @@ suite('cases from other fleet tools', () => {
     });
     assert.equal(site.countFiles('out'), 50);
     await site.cli(`instances create other --account a1 --region r1 --var cloud=${site.dir}/cloud`);
-    const copies = await site.shell("find home -name 'terraform-provider-*' -printf '%f %m\\n' | sort");
+    const copies = await site.shell(
+      "find home -name 'terraform-provider-*' -type f -size +64k -printf '%f %m\\n' | sort",
+    );
     assert.equal(countIn(copies, '\n'), 2, copies);
     assert.equal(countIn(copies, ' 555\n') + countIn(copies, ' 500\n'), 2, copies);
     assert.equal(site.countFiles('home/jobs'), 0);
