@@ -62,21 +62,27 @@ function awsHome(accounts) {
   return home;
 }
 
-/** Returns the largest sum of resident memory, in MB, among the processes of one first apply. @param {Home} home @param {string} region */
+/**
+ * Returns the peaks of one first apply, in MB, summed over its processes. `resident` also counts the pages of the
+ * programs' files, which all jobs share, and of which the kernel maps more or fewer as it sees fit.
+ * @param {Home} home @param {string} region
+ */
 async function peakOfJob(home, region) {
-  const isOfJob = ({ argv }) => ![PROGRAM, 'stackfan'].includes(argv[0]);
-  let peak = 0;
+  // A child that has yet to run its own program shows its parent's memory.
+  const isCopy = (pid) => statusOf(pid, 'VmSize') === statusOf(statusOf(pid, 'PPid'), 'VmSize');
+  const isOfJob = ({ argv, pid }) => ![PROGRAM, 'stackfan'].includes(argv[0]) && !isCopy(pid);
+  const peak = { own: 0, resident: 0 };
   const sampler = setInterval(() => {
     const processes = processesWith(`AWS_ENDPOINT_URL=${url}`).filter(isOfJob);
-    if (processes.some(({ argv }) => argv.includes('apply')))
-      peak = Math.max(
-        peak,
-        processes.reduce((sum, { pid }) => sum + statusOf(pid, 'VmRSS'), 0),
-      );
+    if (!processes.some(({ argv }) => argv.includes('apply'))) return;
+    const total = (field) => (1024 * processes.reduce((sum, { pid }) => sum + statusOf(pid, field), 0)) / 1e6;
+    peak.own = Math.max(peak.own, total('RssAnon'));
+    peak.resident = Math.max(peak.resident, total('VmRSS'));
   }, 20);
   await home.operate(`instances create s --account account1 --region ${region}`, 'complete', 1);
   clearInterval(sampler);
-  return (1024 * peak) / 1e6;
+  assert(peak.own > 0, 'the job was never seen');
+  return peak;
 }
 
 async function stackfan() {
@@ -146,9 +152,10 @@ for (const [i, work] of WORKS.entries()) {
   const ratio = Math.min(small[i], large[i]) / ours.each[i];
   judge(`${work}: ${ratio.toFixed(2)} times as fast as Terragrunt`, 'at least 6', ratio >= 6);
 }
-const share = ours.cached / ours.uncached;
-judge(
-  `a job's peak: ${ours.cached.toFixed(0)} MB, which is ${share.toFixed(2)} of the ${ours.uncached.toFixed(0)} without the schema cache`,
-  'at most a third',
-  share <= 1 / 3,
-);
+/** @param {'own' | 'resident'} kind */
+function comparePeaks(kind) {
+  const [on, off] = [ours.cached[kind], ours.uncached[kind]];
+  return `${on.toFixed(0)} MB, which is ${(on / off).toFixed(2)} of the ${off.toFixed(0)} without the schema cache`;
+}
+judge(`a job's own memory: ${comparePeaks('own')}`, 'at most a third', ours.cached.own <= ours.uncached.own / 3);
+console.log(`  with the programs' shared pages: ${comparePeaks('resident')}`);

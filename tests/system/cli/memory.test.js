@@ -12,15 +12,15 @@ import {
   waitUntil,
 } from '../../harness/cli.js';
 
-// Its job makes one resource, and then holds about 200 MiB long enough to be measured, and while "hold" exists.
+// Its job makes one resource, and then holds about 200 MiB if the file "hold" exists, and for as long.
 const hungry = (dir) => `variable "v" { default = 1 }
 resource "terraform_data" "first" {}
 resource "terraform_data" "hungry" {
   triggers_replace = [var.v, terraform_data.first.id]
   provisioner "local-exec" {
     command = <<-END
-      echo begin >>${dir}/ledger
-      (head -c 200M /dev/zero; sleep 0.5; while [ -e ${dir}/hold ]; do sleep 0.02; done) | tail -c 200M >/dev/null
+      [ -e ${dir}/hold ] || exit 0
+      (head -c 200M /dev/zero; while [ -e ${dir}/hold ]; do sleep 0.02; done) | tail -c 200M >/dev/null
     END
   }
 }
@@ -95,19 +95,16 @@ suite('memory', () => {
     await site.cli('op watch later');
   });
 
-  test('a job that outgrows its limit saves its state', async (t) => {
-    const site = new CliSite(t, 1);
-    await site.setFrom(hungry(site.dir), '--job-memory-mib 150');
+  test('a job that outgrows its limit saves its state, and what it used is remembered', async (t) => {
+    const site = new CliSite(t, 3);
+    await site.setFrom(hungry(site.dir), '--job-memory-mib 150 --max-concurrent 3 --soft');
+    await site.cli('instances create s --account a1 --region r0');
     site.touch('hold');
     expectHas((await site.cli(CREATE_ONE, 1)).out, 'used more than 150 MiB of memory; the state is saved');
     assert((await site.state('a1')).resources.some((resource) => resource.name === 'first'));
-  });
 
-  test("a template's jobs are expected to need what one of them has used", async (t) => {
-    const site = new CliSite(t, 3);
-    site.configure({ memory_mib: 600 });
-    await site.setFrom(hungry(site.dir), '--max-concurrent 3 --soft');
-    await site.cli(CREATE_ONE);
-    assert.equal(await countAdmitted(site, 'instances create s --ou /prod --region r2'), 2);
+    await site.cli('set update s --job-memory-mib 0');
+    site.configure({ memory_mib: 290 });
+    assert.equal(await countAdmitted(site, CREATE_ALL), 1);
   });
 });

@@ -187,6 +187,8 @@ suite('the schema cache changes no result', () => {
         const deleted = await operate('instances delete s --account a1 --region r1 --yes');
         assert.deepEqual([deleted.code, site.api.objects.size], [0, 0], deleted.log);
       });
+      const protocols = await cached.shell('cat home/cache/schemas/*/protocol');
+      assert.deepEqual(new Set(protocols), new Set('56'));
       const whole = 'identities protocol schema';
       assert.deepEqual(cached.entries(), {
         keycloak: whole,
