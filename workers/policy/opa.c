@@ -37,7 +37,7 @@ static char *run(const Session *session, const char *const *arguments, GError **
     g_auto(GStrv) words = g_strv_builder_end(builder);
     const char *const readable[] = {session->directory, session->binary, NULL};
     const char *const nothing[] = {NULL};
-    SandboxRun confined = {readable, nothing, session->directory, .offline = true};
+    SandboxRun confined = {readable, nothing, session->directory, .only_offline = true};
     g_auto(GStrv) argv =
         sandbox_command(session->opa->sandbox, &confined, (const char *const *)words, error);
     if (!argv)

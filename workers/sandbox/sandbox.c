@@ -23,9 +23,11 @@ static bool cannot_start(const char *cause, GError **error)
                 cause);
 }
 
-static char **confine(const SandboxSettings *settings, const SandboxRun *run,
-                      const char *const *argv, GError **error)
+char **sandbox_command(const SandboxSettings *settings, const SandboxRun *run,
+                       const char *const *argv, GError **error)
 {
+    if (!settings->enabled)
+        return g_strdupv((char **)argv);
     g_autofree char *found = g_find_program_in_path("bwrap");
     if (!found) {
         cannot_start("the program 'bwrap' is not on PATH", error);
@@ -36,7 +38,7 @@ static char **confine(const SandboxSettings *settings, const SandboxRun *run,
     /* --die-with-parent is left out, since its SIGKILL would lose the state. */
     g_strv_builder_add_many(command, bwrap, "--unshare-all", "--as-pid-1", "--cap-drop", "ALL",
                             "--chdir", run->directory, NULL);
-    if (!run->offline)
+    if (!run->only_offline && !(run->offline && sandbox_can_be_offline(settings)))
         g_strv_builder_add(command, "--share-net");
     if (run->supervised) {
         g_autofree char *fd = g_strdup_printf("%d", PROCESS_PASSED_FD);
@@ -53,8 +55,8 @@ static bool run_trial(const SandboxSettings *settings, bool offline, GError **er
 {
     static const char *const nothing[] = {NULL};
     static const char *const trial[] = {"/bin/sh", "-c", ":", NULL};
-    SandboxRun run = {nothing, nothing, "/", .offline = offline};
-    g_auto(GStrv) argv = confine(settings, &run, trial, error);
+    SandboxRun run = {nothing, nothing, "/", .only_offline = offline};
+    g_auto(GStrv) argv = sandbox_command(settings, &run, trial, error);
     if (!argv)
         return false;
     Command command = {argv[0], (const char *const *)argv, (char **)nothing, "/"};
@@ -74,24 +76,13 @@ bool sandbox_check(const SandboxSettings *settings, GError **error)
     return !settings->enabled || run_trial(settings, false, error);
 }
 
-/* Whether a sandbox starts with the host's network, and not without. Only a sandbox without is
-   remembered, so that one failure does not leave the network on for good. */
-static bool lacks_network_namespaces(const SandboxSettings *settings)
+/* Only success is remembered, so that one passing failure does not leave the network on. */
+bool sandbox_can_be_offline(const SandboxSettings *settings)
 {
-    static int has_them; /* atomic */
-    if (!g_atomic_int_get(&has_them) && run_trial(settings, true, NULL))
-        g_atomic_int_set(&has_them, true);
-    return !g_atomic_int_get(&has_them) && run_trial(settings, false, NULL);
-}
-
-char **sandbox_command(const SandboxSettings *settings, const SandboxRun *run,
-                       const char *const *argv, GError **error)
-{
-    if (!settings->enabled)
-        return g_strdupv((char **)argv);
-    SandboxRun decided = *run;
-    decided.offline |= run->prefers_offline && !lacks_network_namespaces(settings);
-    return confine(settings, &decided, argv, error);
+    static int proven;
+    if (!g_atomic_int_get(&proven) && run_trial(settings, true, NULL))
+        g_atomic_int_set(&proven, true);
+    return g_atomic_int_get(&proven);
 }
 
 pid_t sandbox_read_pid(int fd)

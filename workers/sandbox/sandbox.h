@@ -25,13 +25,18 @@ typedef struct {
     /* If set, the program has its own session, and bubblewrap reports its pid on PROCESS_PASSED_FD.
        If not, the program stays in bubblewrap's process group, and is killed with that group. */
     bool supervised;
-    bool offline;             /* the program gets no network */
-    bool prefers_offline;     /* the same, except on a host that makes no network namespaces */
+    /* The program gets no network, if the machine can make a network namespace. If it cannot, the
+       program keeps the network as a job does, or with `only_offline` does not start. */
+    bool offline;
+    bool only_offline;
     const SandboxOwnDir *own; /* ends with a NULL path; may be NULL */
 } SandboxRun;
 
 /* Proves that a sandbox starts, unless it is turned off. Fails as ERR_INVALID. */
 bool sandbox_check(const SandboxSettings *settings, GError **error);
+
+/* Whether a sandbox with no network starts. The sandbox must be on. */
+bool sandbox_can_be_offline(const SandboxSettings *settings);
 
 /* Returns the command line that runs `argv` in the sandbox, or a copy of `argv` if the sandbox is
    off. argv[0] must be an absolute path. */

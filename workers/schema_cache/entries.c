@@ -126,7 +126,7 @@ static bool run_capture(const SchemaCache *cache, const char *package, const cha
     const char *const capture[] = {front, CAPTURE_COMMAND, program, output, NULL};
     const char *const readable[] = {package, NULL};
     const char *const writable[] = {output, temp, NULL};
-    SandboxRun run = {readable, writable, temp, .prefers_offline = true};
+    SandboxRun run = {readable, writable, temp, .offline = true};
     g_auto(GStrv) argv = sandbox_command(cache->sandbox, &run, capture, error);
     if (!argv)
         return false;

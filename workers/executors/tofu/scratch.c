@@ -123,7 +123,7 @@ TofuOutput *scratch_run(const Scratch *scratch, const char *const *arguments, co
     const char *const readable[] = {scratch->root, providers ? providers : scratch->root,
                                     scratch->private_providers, NULL};
     const char *const writable[] = {scratch->data, NULL};
-    SandboxRun run = {readable, writable, .prefers_offline = scratch->offline};
+    SandboxRun run = {readable, writable, .offline = scratch->offline};
     g_auto(GStrv) argv = layout_command(sandbox, scratch->root, scratch->module, run,
                                         (const char *const *)tofu, error);
     if (!argv)

@@ -43,7 +43,7 @@ char *tofu_version(const TofuSettings *settings, int cancel_fd, GError **error)
     if (!binary)
         return NULL;
     static const char *const nothing[] = {NULL};
-    SandboxRun run = {nothing, nothing, "/", .prefers_offline = true};
+    SandboxRun run = {nothing, nothing, "/", .offline = true};
     g_auto(GStrv) argv = sandbox_command(&settings->sandbox, &run,
                                          (const char *const[]){binary, "version", NULL}, error);
     if (!argv)
