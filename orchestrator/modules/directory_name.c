@@ -83,3 +83,10 @@ Bundle *directory_name_keep(Bundle *given, const Bundle *earlier, GError **error
                ? move_root(given, root, earlier_root, error)
                : bundle_ref(given);
 }
+
+Bundle *directory_name_drop(Bundle *given)
+{
+    g_autofree char *root = template_root(given);
+    Bundle *moved = g_str_equal(root, ".") ? NULL : move_root(given, root, ".", NULL);
+    return moved ? moved : bundle_ref(given);
+}

@@ -11,3 +11,5 @@ int directory_name_levels(const Bundle *files);
    `given` laid out so that it has the same kind of name as `earlier`, or fails if that cannot be
    done. */
 Bundle *directory_name_keep(Bundle *given, const Bundle *earlier, GError **error);
+/* Returns `given` with its root module at the top, or as it is if it has files outside that. */
+Bundle *directory_name_drop(Bundle *given);

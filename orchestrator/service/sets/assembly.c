@@ -97,16 +97,24 @@ static Bundle *with_kept_modules(Assembly *assembly, const Bundle *given)
     return template && sources_hold(assembly, template) ? g_steal_pointer(&whole) : NULL;
 }
 
+static Bundle *place_root(const Assembly *assembly, Bundle *own, GError **error)
+{
+    /* RFS takes one text, which has no directory. */
+    if (!call_executor(assembly->call, assembly->set)->runs_tofu)
+        return directory_name_drop(own);
+    return assembly->earlier ? directory_name_keep(own, assembly->earlier, error) : bundle_ref(own);
+}
+
 /* Returns the request's own files, with the modules that they bring or keep. */
 static Bundle *read_given(Assembly *assembly, GError **error)
 {
     g_autoptr(Bundle) sent = vendoring_read_template(assembly->call, assembly->changes, error);
     g_autoptr(Bundle) own = sent ? bundle_part(sent, PRIVATE_DIR, false) : NULL;
-    if (!own || !assembly->earlier)
-        return g_steal_pointer(&own);
-    g_autoptr(Bundle) placed = directory_name_keep(own, assembly->earlier, error);
-    g_autoptr(Bundle) given = placed ? values_files_unmasked(placed, assembly->earlier) : NULL;
-    Bundle *kept = given ? with_kept_modules(assembly, given) : NULL;
+    g_autoptr(Bundle) placed = own ? place_root(assembly, own, error) : NULL;
+    if (!placed || !assembly->earlier)
+        return g_steal_pointer(&placed);
+    g_autoptr(Bundle) given = values_files_unmasked(placed, assembly->earlier);
+    Bundle *kept = with_kept_modules(assembly, given);
     return kept ? kept : g_steal_pointer(&given);
 }
 
@@ -119,16 +127,16 @@ static bool mirror_has_hashicorp_huawei(const Config *config)
 
 static Bundle *add_providers(const Assembly *assembly, const Template *template, GError **error)
 {
+    if (!call_executor(assembly->call, assembly->set)->runs_tofu)
+        return bundle_ref(template->stored);
     g_autoptr(Bundle) whole = bundle_new();
     bool implied =
         template->implies_provider && !mirror_has_hashicorp_huawei(assembly->call->home->config);
     if (!bundle_add_all(whole, "", template->stored, error) ||
         (implied && !bundle_put_text(whole, PRIVATE_IMPLIED_PROVIDER, "huaweicloud\n", error)))
         return NULL;
-    return call_executor(assembly->call, assembly->set)->runs_tofu
-               ? vendoring_add_providers(assembly->call, whole, template->private_providers,
-                                         assembly->earlier, error)
-               : g_steal_pointer(&whole);
+    return vendoring_add_providers(assembly->call, whole, template->private_providers,
+                                   assembly->earlier, error);
 }
 
 /* Stored and fetched modules may call each other, so each kind is added until neither is missing.

@@ -60,7 +60,7 @@ cat /proc/self/status >$dir/seen.status`,
     await site.cli('instances create t --account a1 --region r1');
     assert.equal(site.read('seen.home'), 'cache\n');
     assert.equal(site.read('seen.jobs'), '0\n');
-    assert.equal(site.read('seen.own'), 'home\ntemplate\ntmp\n');
+    assert.equal(site.read('seen.own'), 'fronts\nhome\ntemplate\ntmp\n');
     assert.equal(site.read('seen.temp'), '0\n');
     assert.equal(site.read('seen.secrets'), '');
     assert.equal(site.read('seen.host'), '');

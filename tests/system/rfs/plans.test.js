@@ -77,7 +77,7 @@ suite(
 
       await project.expect(204, 'DELETE', `${MODULES}/file`);
       await project.refused(
-        "400 074 main.tf:1: account boss can use no module named 'file'",
+        "400 074 main.tf:2: account boss can use no module named 'file'",
         'POST',
         'stacks/a/deployments',
         await stored('V2'),
