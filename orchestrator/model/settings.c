@@ -116,7 +116,7 @@ char *setting_display(const Setting *setting, const json_t *view)
         return g_strdup(number ? "on" : "off");
     if (setting->type == SETTING_DURATION)
         return number ? text_duration(number) : NULL;
-    return g_strdup_printf("%d", number);
+    return number ? g_strdup_printf("%d", number) : NULL;
 }
 
 /* A NULL value stands for the default. */

@@ -63,7 +63,8 @@ bool setting_is_on(const json_t *policy, const char *name);
 json_t *setting_in(const Setting *setting, const json_t *document);
 /* The object in `document` that takes the setting's field. It is added if it is missing. */
 json_t *setting_parent(const Setting *setting, json_t *document);
-/* Formats the setting's value in `view`, or else its default. Returns NULL if there is neither. */
+/* Formats the setting's value in `view`, or else its default. Returns NULL if there is neither, or
+ * for 0. */
 char *setting_display(const Setting *setting, const json_t *view);
 
 /* Gives every setting its default, and empties the policy and the agencies. */

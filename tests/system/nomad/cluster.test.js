@@ -7,6 +7,7 @@ import { after, before, describe, it } from 'node:test';
 import { expectStatus, ORG, PROBE, SOURCE, waitUntil } from '../../harness/server.js';
 import { at, CloudSite, NORTH } from '../../harness/cloud.js';
 import { archiveTemplate, ENGINES } from '../../harness/engines.js';
+import { commit, gives, outputIn, using, writeAll } from '../../harness/modules.js';
 import { Cluster, freePort } from '../../harness/nomad_cluster.js';
 import { nomadSettings, NomadSite } from '../../harness/nomad.js';
 
@@ -372,6 +373,16 @@ async function runsEnginesAndPlanFiles(t) {
   assert((await site.cli(`state pull s ${A1}`)).out.includes('registry.terraform.io/hashicorp/local'));
 }
 
+async function runsFrozenModules(t) {
+  const site = await NomadSite.start(t, cluster);
+  const { address } = await commit(site, 'repo', { 'main.tf': gives('fetched') });
+  writeAll(site, 'infra', { 'audit/main.tf': using('../near'), 'near/main.tf': using(address) });
+  await site.cli('set create s --template infra/audit --executor nomad');
+  site.remove('repo', 'infra');
+  await site.cli(`instances create s ${A1}`);
+  assert.equal(await outputIn(site), 'fetched');
+}
+
 async function comparesVersions(t) {
   const site = await NomadSite.start(t, cluster, {}, { tofu: { engines: { mine: '../mine' } } });
   // The server remembers the first answer, and so only the nodes see the second.
@@ -404,5 +415,6 @@ describe('on a Nomad cluster', { concurrency: 4 }, () => {
   it('a set moves from tofu with its state, and previews, approval, drift and hooks work', previewsHooksAndDrift);
   it('a node gets a private provider, and the values that KMS has opened', opensValuesAndProviders);
   it("a node runs the set's engine, and gets the files that the plan wrote", runsEnginesAndPlanFiles);
+  it('a node runs modules whose sources have gone', runsFrozenModules);
   it("a node needs the server's version of an engine only under waves", comparesVersions);
 });
