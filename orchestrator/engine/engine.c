@@ -13,10 +13,13 @@
 
 #include <pthread.h>
 
-/* Bounds a transaction, and so how long a request can wait to write. */
 enum {
-    MAX_BATCH = 2048,
-    RETRY_MILLISECONDS = 1000
+    MAX_BATCH = 2048, /* bounds a transaction, and so how long a request can wait to write */
+    RETRY_MILLISECONDS = 1000,
+    /* A small operation takes several commits, and each waits for a page of every large one. So
+       pages stay short for a while after a request has had to wait. */
+    SHORT_PAGE_SIZE = 250,
+    SHORT_PAGES_MILLISECONDS = 1000,
 };
 
 /* A message with no sender is freed by the engine. It brings a result, or only wakes the engine. */
@@ -40,6 +43,7 @@ struct Engine {
     HealthChecks *health;
     GAsyncQueue *inbox;
     pthread_t thread;
+    gint64 short_pages_end; /* monotonic */
 
     /* These have not been committed yet, and their senders will not repeat them: */
     GPtrArray *results;
@@ -135,7 +139,11 @@ static bool apply_batch(Engine *engine, const GPtrArray *batch, GError **error)
     read_clocks(&now);
     now.short_of_disk = !disk_check(engine->settings.disk, NULL);
     g_autoptr(GHashTable) deferred = g_hash_table_new(NULL, NULL);
+    engine->ledger->base.page_size =
+        now.monotonic < engine->short_pages_end ? SHORT_PAGE_SIZE : LEDGER_PAGE_SIZE;
     step(engine, batch, &now, deferred);
+    if (store_has_waiting_writer())
+        engine->short_pages_end = g_get_monotonic_time() / 1000 + SHORT_PAGES_MILLISECONDS;
     if (!store_commit(engine->store, error))
         return false;
     lifecycle_committed(engine->lifecycle);

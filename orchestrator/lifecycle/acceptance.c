@@ -1,5 +1,6 @@
 #include "lifecycle/acceptance.h"
 
+#include "lifecycle/queue.h"
 #include "lifecycle/revisions.h"
 #include "lifecycle/skips.h"
 #include "lifecycle/staging.h"
@@ -146,9 +147,9 @@ static void accept(Ledger *ledger, StackSet *set, Operation *operation)
         ledger->save_scope(ledger, operation, does->creates);
     operation->accepted = true;
     ledger->save_operation(ledger, operation);
-    g_autoptr(GPtrArray) unfinished = ledger->unfinished(ledger, set->id);
     if (writes)
-        write_instances(ledger, operation, 0, unfinished->len == 1 ? ledger->page_size : G_MAXINT);
+        write_instances(ledger, operation, 0,
+                        queue_has_no_rival(ledger, operation) ? ledger->page_size : G_MAXINT);
 }
 
 /* Auto-deploy acts on each change of an account once, even if it is then refused. */

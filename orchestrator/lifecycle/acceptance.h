@@ -1,9 +1,9 @@
 /* Writes a request's proposal to its set: the latest revision, the scope, new instances and
    overrides. This happens once the request is approved, or at once if it needs no approval.
 
-   An operation that is alone in its set has its instances written a page at a time, so that other
-   sets need not wait. Its first commit decides: the rest always follows, even after a stop or a
-   crash, and nothing else happens to the set until it has. */
+   An operation that has no rival in its set (see queue.h) has its instances written a page at a
+   time, so that other sets need not wait. Its first commit decides: the rest always follows, even
+   after a stop or a crash, and nothing else changes the set until it has. */
 #pragma once
 
 #include "lifecycle/run.h"

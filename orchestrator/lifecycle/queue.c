@@ -16,6 +16,16 @@ Operation *queue_obstacle(Ledger *ledger, const StackSet *set, OperationMode mod
                : g_ptr_array_steal_index(unfinished, 0);
 }
 
+bool queue_has_no_rival(Ledger *ledger, const Operation *operation)
+{
+    g_autoptr(GPtrArray) unfinished = ledger->unfinished(ledger, operation->set_id);
+    FOR_EACH (const Operation, other, unfinished)
+        if (other->id != operation->id &&
+            (!operation_only_reads(other) || other->kind == KIND_DRIFT_REPAIR))
+            return false;
+    return true;
+}
+
 /* The later operation may carry the earlier one's change, so it waits to learn which waves that has
  * passed. */
 static bool must_follow(const Operation *later, const Operation *earlier)

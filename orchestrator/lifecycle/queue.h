@@ -9,6 +9,10 @@ int queue_capacity(const StackSet *set, OperationMode mode);
    one of that mode. */
 Operation *queue_obstacle(Ledger *ledger, const StackSet *set, OperationMode mode);
 
+/* Whether the set's other unfinished operations neither change it nor can start one that does. Only
+   then may this one be stored or accepted over several commits. */
+bool queue_has_no_rival(Ledger *ledger, const Operation *operation);
+
 /* The oldest operation that this one must wait for, or NULL: an earlier one of its set that shares
    an instance or is going through waves, or an earlier one of a set that it depends on. */
 Operation *queue_blocker(Ledger *ledger, const Operation *operation);

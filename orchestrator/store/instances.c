@@ -27,6 +27,12 @@
     " UNION ALL SELECT (SELECT min(region) FROM instances WHERE set_id = ?1 AND region > name)"    \
     " FROM regions WHERE name NOT NULL) "
 
+/* Follows WITH_REGIONS. The instances of set ?1 in the accounts that ?2 lists, as JSON. */
+#define SELECT_IN_ACCOUNTS                                                                         \
+    SELECT_WHOLE " WHERE i.id IN (SELECT p.id FROM regions CROSS JOIN json_each(?2) a"             \
+                 " CROSS JOIN instances p ON p.set_id = ?1 AND p.region = regions.name"            \
+                 " AND p.account_id = a.value)"
+
 static void read_stack(Row *row, Stack *stack)
 {
     stack->id = row_int(row);
@@ -102,24 +108,26 @@ void instances_add(Store *store, Id set_id, const InstanceSpec *spec, Id operati
                  INT(spec->as_of ? spec->as_of : operation_id)));
 }
 
-/* OR FAIL spares its trigger a journal of its own, as in tasks.c. */
+/* OR FAIL spares its trigger a journal of its own, as in tasks.c. The units are written apart,
+   since SQLite rewrites the index of any column that a statement names. */
 void instances_save(Store *store, const Instance *instance)
 {
     sql_run(store,
-            "UPDATE OR FAIL instances SET update_time = iif(latest_operation_id = ?1 AND status = "
-            "?2 AND"
-            " changed_by = ?3, update_time, ?), latest_operation_id = ?1, status = ?2,"
-            " changed_by = ?3, status_message = ?, dormant = ?, unsettled = ?, account_name = ?,"
-            " units = ?, placement = ?, last_job = ?, last_job_operation_id = ?,"
+            "UPDATE OR FAIL instances SET update_time = iif(latest_operation_id = ?1"
+            " AND status = ?2 AND changed_by = ?3, update_time, ?), latest_operation_id = ?1,"
+            " status = ?2, changed_by = ?3, status_message = ?, dormant = ?, unsettled = ?,"
+            " account_name = ?, placement = ?, last_job = ?, last_job_operation_id = ?,"
             " failed_operation_id = ?, deployed_operation_id = ?, failed_to_reapply = ?"
             " WHERE id = ?",
             ARGS(INT(instance->latest_operation_id), TEXT(INSTANCE_STATUS_NAMES[instance->status]),
                  INT(instance->changed_by), INT(now_ms()), TEXT(instance->status_message),
                  INT(instance->dormant), INT(instance->unsettled), TEXT(instance->account_name),
-                 TEXT(instance->units), TEXT(instance->placement),
-                 TEXT(LAST_JOB_NAMES[instance->last_job]), INT(instance->last_job_operation_id),
-                 INT(instance->failed_operation_id), INT(instance->deployed_operation_id),
-                 INT(instance->failed_to_reapply), ID(instance->id)));
+                 TEXT(instance->placement), TEXT(LAST_JOB_NAMES[instance->last_job]),
+                 INT(instance->last_job_operation_id), INT(instance->failed_operation_id),
+                 INT(instance->deployed_operation_id), INT(instance->failed_to_reapply),
+                 ID(instance->id)));
+    sql_run(store, "UPDATE OR FAIL instances SET units = ?1 WHERE id = ?2 AND units != ?1",
+            ARGS(TEXT(instance->units), ID(instance->id)));
 }
 
 void instances_set_status(Store *store, Instance *instance, InstanceStatus status,
@@ -202,14 +210,20 @@ GPtrArray *instances_all(Store *store, Id set_id)
 
 GPtrArray *instances_list(Store *store, Id set_id, ListFilter filter, Page page)
 {
-    return sql_marked(store,
-                      PAGED(page,
-                            SELECT_INSTANCES MATCHES(2, "i.status") MATCHES(3, "i.account_id")
-                                MATCHES(4, "i.region"),
-                            "i.id"),
-                      ARGS(ID(set_id), TEXT(filter.status), TEXT(filter.account_id),
-                           TEXT(filter.region), PAGE_ARGS(page)),
-                      read_instance, (GDestroyNotify)instance_free, offsetof(Instance, damage));
+    g_auto(GStrv) accounts = g_strsplit(filter.account_id ? filter.account_id : "", "|", -1);
+    g_autoptr(json_t) ids = json_array();
+    for (char **id = accounts; *id; id++)
+        json_array_append_new(ids, json_string(*id));
+    const char *sql =
+        filter.account_id
+            ? PAGED(page,
+                    WITH_REGIONS SELECT_IN_ACCOUNTS MATCHES(3, "i.status") MATCHES(4, "i.region"),
+                    "i.id")
+            : PAGED(page, SELECT_INSTANCES MATCHES(3, "i.status") MATCHES(4, "i.region"), "i.id");
+    return sql_marked(
+        store, sql,
+        ARGS(ID(set_id), JSON(ids), TEXT(filter.status), TEXT(filter.region), PAGE_ARGS(page)),
+        read_instance, (GDestroyNotify)instance_free, offsetof(Instance, damage));
 }
 
 int instances_count(Store *store, Id set_id)
@@ -232,11 +246,7 @@ void instances_each(Store *store, Id set_id, const GPtrArray *account_ids,
         sql_each(store, SELECT_INSTANCES " ORDER BY i.id", ARGS(ID(set_id)), read_instance,
                  offsetof(Instance, damage), take, data);
     else
-        sql_each(store,
-                 WITH_REGIONS SELECT_WHOLE
-                 " WHERE i.id IN (SELECT p.id FROM regions CROSS JOIN json_each(?2) a"
-                 " CROSS JOIN instances p ON p.set_id = ?1 AND p.region = regions.name"
-                 " AND p.account_id = a.value) ORDER BY i.id",
+        sql_each(store, WITH_REGIONS SELECT_IN_ACCOUNTS " ORDER BY i.id",
                  ARGS(ID(set_id), JSON(ids)), read_instance, offsetof(Instance, damage), take,
                  data);
 }
@@ -249,7 +259,8 @@ static void append(void *instance, void *list)
 GPtrArray *instances_in_accounts(Store *store, Id set_id, const GPtrArray *account_ids)
 {
     GPtrArray *instances = list_new(instance_free);
-    instances_each(store, set_id, account_ids, append, instances);
+    if (!account_ids || account_ids->len > 0)
+        instances_each(store, set_id, account_ids, append, instances);
     return instances;
 }
 
@@ -269,10 +280,12 @@ GPtrArray *instances_accounts_recorded_under(Store *store, Id set_id, const GPtr
     g_autoptr(json_t) ids = json_from_strings(unit_ids);
     return sql_strings(
         store,
-        "SELECT DISTINCT account_id FROM instances WHERE set_id = ?1 AND units IN"
-        " (SELECT units FROM (SELECT DISTINCT units FROM instances WHERE set_id = ?1)"
-        " WHERE EXISTS (SELECT 1 FROM json_each(?2)"
-        " WHERE instr('/' || units || '/', '/' || value || '/')))",
+        "WITH RECURSIVE chains (chain) AS (SELECT min(units) FROM instances WHERE set_id = ?1"
+        " UNION ALL SELECT (SELECT min(units) FROM instances WHERE set_id = ?1 AND units > chain)"
+        " FROM chains WHERE chain NOT NULL)"
+        " SELECT DISTINCT account_id FROM chains CROSS JOIN instances INDEXED BY instances_by_units"
+        " ON set_id = ?1 AND units = chain WHERE EXISTS (SELECT 1 FROM json_each(?2)"
+        " WHERE instr('/' || chain || '/', '/' || value || '/'))",
         ARGS(ID(set_id), JSON(ids)));
 }
 

@@ -249,6 +249,8 @@ char *operations_activity_mark(Store *store)
 
 GPtrArray *operations_unfinished_upstream(Store *store, const Operation *operation)
 {
+    if (json_array_size(operation->upstream) == 0)
+        return list_new(operation_free);
     return select_operations(
         store,
         SELECT_OPERATIONS

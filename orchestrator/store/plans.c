@@ -137,12 +137,17 @@ void plans_discard(Store *store, const char *preview_uuid)
             ARGS(TEXT(preview_uuid)));
 }
 
+/* Every request runs this, so it steps through the index to the few operations that have any. */
 void plans_discard_before(Store *store, gint64 time)
 {
     sql_run(store,
-            "UPDATE plans SET saved_plan = NULL WHERE saved_plan IS NOT NULL AND operation_id IN"
-            " (SELECT id FROM operations p WHERE mode = 'preview' AND create_time < ?"
-            "  AND uuid NOT IN (SELECT preview FROM operations WHERE NOT finished AND preview NOT "
-            "NULL))",
+            "WITH RECURSIVE holders (holder) AS ("
+            " SELECT min(operation_id) FROM plans WHERE saved_plan IS NOT NULL UNION ALL SELECT ("
+            "  SELECT min(operation_id) FROM plans WHERE saved_plan IS NOT NULL"
+            "  AND operation_id > holder) FROM holders WHERE holder NOT NULL)"
+            " UPDATE plans SET saved_plan = NULL WHERE saved_plan IS NOT NULL AND operation_id IN"
+            " (SELECT id FROM holders CROSS JOIN operations ON id = holder"
+            "  WHERE mode = 'preview' AND create_time < ? AND uuid NOT IN"
+            "  (SELECT preview FROM operations WHERE NOT finished AND preview NOT NULL))",
             ARGS(INT(time)));
 }

@@ -111,8 +111,8 @@ GPtrArray *tasks_accounts_being_deleted(Store *store, const char *owner_id)
     return sql_strings(
         store,
         "SELECT DISTINCT account_id FROM tasks WHERE finish_order IS NULL AND operation_id IN"
-        " (SELECT id FROM operations WHERE NOT finished AND mode = 'run' AND action = ? AND set_id "
-        "IN (SELECT id FROM stack_sets WHERE owner_id = ?))",
+        " (SELECT id FROM operations WHERE NOT finished AND mode = 'run' AND action = ?"
+        "  AND (SELECT owner_id FROM stack_sets WHERE id = set_id) = ?)",
         ARGS(TEXT(ACTION_NAMES[ACTION_DELETE]), TEXT(owner_id)));
 }
 

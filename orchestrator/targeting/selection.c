@@ -442,10 +442,14 @@ Selection *selection_of(const GPtrArray *items)
     g_autoptr(json_t) request = json_pack("{s[] s[]}", "regions", "domain_ids");
     Selection *selection = g_new(Selection, 1);
     *selection = (Selection){NULL, list_new(g_free), strings_new()};
+    g_autoptr(GHashTable) regions = index_new();
+    g_autoptr(GHashTable) accounts = index_new();
     FOR_EACH (const Selected, item, items) {
-        json_array_append_new(json_field(request, "regions"), json_string(item->place.region));
-        json_array_append_new(json_field(request, "domain_ids"),
-                              json_string(item->place.account_id));
+        if (g_hash_table_add(regions, (char *)item->place.region))
+            json_array_append_new(json_field(request, "regions"), json_string(item->place.region));
+        if (g_hash_table_add(accounts, (char *)item->place.account_id))
+            json_array_append_new(json_field(request, "domain_ids"),
+                                  json_string(item->place.account_id));
         select_one(selection, *item);
     }
     selection->targets = targets_from_json(request);

@@ -10,7 +10,7 @@ import { BASELINE } from './peers.js';
 
 const [instances = 1_000_000] = process.argv.slice(2).map(Number);
 const REGIONS = 25;
-const [TINY, SMALL, ROUNDS] = [100, 10_000, 15];
+const [TINY, SMALL, ROUNDS, JOINERS] = [100, 10_000, 15, 5];
 const NOOP = `--executor noop --template ${BASELINE} --var out=none --max-concurrent 50 --soft --parallel-regions`;
 const ONE = '--account account1 --region region-1';
 assert(instances >= SMALL && instances % REGIONS === 0, `INSTANCES is a multiple of ${REGIONS}, from ${SMALL}`);
@@ -138,31 +138,30 @@ async function deployBeside(fleet) {
 /** The server's CPU seconds, from an account's joining until each set has deployed to it. */
 async function join(sets) {
   const home = new Home(TINY);
+  const set = { template: BASELINE, executor: 'noop', vars: { out: 'none' }, auto_deploy: true };
+  const rollout = { targets: [{ ou: '/', regions: ['region-1'] }], preferences: { max_concurrent: TINY, soft: true } };
+  const manifest = { sets: Array.from({ length: sets }, (_, i) => ({ name: `s${i}`, ...set, ...rollout })) };
+  fs.writeFileSync(`${home.directory}/sets.yaml`, JSON.stringify(manifest));
+  await home.run(`apply -f ${home.directory}/sets.yaml --yes`);
   const fleet = Object.assign(new Fleet(), { home, server: await home.serve() });
-  const names = Array.from({ length: sets }, (_, i) => `s${i}`);
-  for (const name of names) {
-    await home.run(`set create ${name} ${NOOP} --auto-deploy`);
-    await home.run(`instances create ${name} --ou / --region region-1 --no-wait`);
-  }
   const isQuiet = async () => (await home.sql('SELECT count(*) FROM operations WHERE NOT finished')) === '0';
-  const seconds = [];
-  for (let round = 1; round <= 5; round++) {
-    await waitUntil(isQuiet);
-    await sleep(1000);
-    const before = cpuSeconds(fleet.server.pid);
+  // Each set looks once as the server starts, and once more after the last operation has ended.
+  await sleep(2000);
+  // The kernel counts in hundredths of a second, so the rounds are measured together.
+  const before = cpuSeconds(fleet.server.pid);
+  for (let round = 1; round <= JOINERS; round++) {
     fs.appendFileSync(`${home.directory}/org.csv`, `\njoiner${round},/`);
     await waitUntil(() => fleet.server.log().split('"auto_deploy_started"').length > sets * round);
     await waitUntil(isQuiet);
-    // Each set looks once more after the last operation has ended.
     await sleep(1000);
-    seconds.push(cpuSeconds(fleet.server.pid) - before);
   }
+  const seconds = (cpuSeconds(fleet.server.pid) - before) / JOINERS;
   assert.equal(
     await home.sql("SELECT count(*) FROM instances WHERE status = 'OPERATION_COMPLETE'"),
-    `${sets * (TINY + 5)}`,
+    `${sets * (TINY + JOINERS)}`,
   );
   await fleet.end();
-  return median(seconds);
+  return seconds;
 }
 
 console.log(`${instances} noop instances in ${REGIONS} regions, with a server`);

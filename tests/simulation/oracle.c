@@ -302,7 +302,7 @@ static bool is_written(World *world, const ModelOperation *model, const ModelTas
            instance->override == world->records.inputs[task->task.asked_inputs_id].override;
 }
 
-/* Nothing happens to a set while an acceptance has pages left, and the pages leave nothing out. */
+/* Nothing changes a set while an acceptance has pages left, and the pages leave nothing out. */
 static void check_acceptance(World *world, const ModelOperation *model, SeenOperation *seen)
 {
     const Operation *operation = &model->operation;
@@ -312,7 +312,8 @@ static void check_acceptance(World *world, const ModelOperation *model, SeenOper
     for (Id id = 1; id <= world->records.operation_count; id++) {
         const Operation *other = &model_operation(world, id)->operation;
         has_moved_on |= other != operation && other->set_id == operation->set_id &&
-                        other->phase < PHASE_COMPLETE;
+                        other->phase < PHASE_COMPLETE && other->kind != KIND_DRIFT &&
+                        other->kind != KIND_PREVIEW;
     }
     for (int i = 0; i < model->task_count; i++) {
         const ModelTask *task = &model->tasks[i];

@@ -2,10 +2,6 @@
 
 #include "store/sqlite/damage.h"
 
-enum {
-    PAGE_SIZE = 1000
-};
-
 static char *damage(Ledger *self)
 {
     return store_take_damage(STORE_OF(self));
@@ -14,7 +10,7 @@ static char *damage(Ledger *self)
 StoreLedger *store_ledger_new(Store *store, const EngineSettings *settings, Org *org)
 {
     StoreLedger *ledger = g_new(StoreLedger, 1);
-    *ledger = (StoreLedger){{PAGE_SIZE, .damage = damage}, store, settings, .org = org};
+    *ledger = (StoreLedger){{LEDGER_PAGE_SIZE, .damage = damage}, store, settings, .org = org};
     ledger_bind_records(&ledger->base);
     ledger_bind_organization(ledger);
     ledger_bind_inputs(ledger);

@@ -6,6 +6,10 @@
 #include "lifecycle/ledger.h"
 #include "template/template.h"
 
+enum {
+    LEDGER_PAGE_SIZE = 1000
+};
+
 typedef struct StoreLedger {
     Ledger base;
     Store *store;

@@ -3,10 +3,11 @@
 #include "lifecycle/skips.h"
 #include "support/text.h"
 
-DeletionPreview *deletion_preview_new(bool retain)
+DeletionPreview *deletion_preview_new(bool retain, bool lists)
 {
     DeletionPreview *preview = g_new(DeletionPreview, 1);
-    *preview = (DeletionPreview){retain, json_array(), g_checksum_new(G_CHECKSUM_SHA256)};
+    *preview =
+        (DeletionPreview){retain, lists ? json_array() : NULL, g_checksum_new(G_CHECKSUM_SHA256)};
     return preview;
 }
 
@@ -21,11 +22,12 @@ void deletion_preview_add(DeletionPreview *preview, const Operation *operation, 
                           const Instance *instance)
 {
     const char *cause = skip_cause(operation, task, instance, task->inactivity);
-    json_array_append_new(preview->instances,
-                          json_pack("{ss ss ss si ss*}", "stack_domain_id", instance->account_id,
-                                    "account_name", instance->account_name, "region",
-                                    instance->region, "resource_count",
-                                    instance->stack.resource_count, "cause", cause));
+    if (preview->instances)
+        json_array_append_new(
+            preview->instances,
+            json_pack("{ss ss ss si ss*}", "stack_domain_id", instance->account_id, "account_name",
+                      instance->account_name, "region", instance->region, "resource_count",
+                      instance->stack.resource_count, "cause", cause));
     if (!cause)
         g_checksum_update(preview->sum, (const guchar *)instance->stack.uuid, -1);
 }

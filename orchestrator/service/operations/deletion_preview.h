@@ -10,7 +10,8 @@ typedef struct {
     GChecksum *sum;
 } DeletionPreview;
 
-DeletionPreview *deletion_preview_new(bool retain);
+/* Without `lists` it has only a digest, and no view. */
+DeletionPreview *deletion_preview_new(bool retain, bool lists);
 void deletion_preview_free(DeletionPreview *preview);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DeletionPreview, deletion_preview_free)
 

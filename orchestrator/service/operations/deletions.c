@@ -34,7 +34,7 @@ static bool propose(Deletion *deletion, Call *call, const DeletionRequest *reque
                       : NULL;
     deletion->resolved = deletion->proposal
                              ? resolved_targets_find(call, deletion->set, ACTION_DELETE,
-                                                     &request->targets, DETAIL_WHOLE, error)
+                                                     &request->targets, DETAIL_SHARED, error)
                              : NULL;
     if (!deletion->resolved)
         return false;
@@ -44,14 +44,18 @@ static bool propose(Deletion *deletion, Call *call, const DeletionRequest *reque
             proposal_stage(deletion->proposal, &request->rollout, error));
 }
 
-static DeletionPreview *preview_of(const Deletion *deletion)
+static DeletionPreview *preview_of(const Deletion *deletion, bool lists)
 {
     const Operation *operation = deletion->proposal->operation;
-    DeletionPreview *preview = deletion_preview_new(operation_traits(operation)->forgets);
-    FOR_EACH (const Selected, item, deletion->resolved->selection->selected)
-        deletion_preview_add(preview, operation,
-                             &(Task){.inactivity = (char *)account_skip_cause(item->account)},
-                             item->instance);
+    DeletionPreview *preview = deletion_preview_new(operation_traits(operation)->forgets, lists);
+    FOR_EACH (const Selected, item, deletion->resolved->selection->selected) {
+        g_autoptr(Instance) read = NULL;
+        const Instance *instance = selected_own_instance(deletion->proposal, item, &read);
+        if (instance)
+            deletion_preview_add(preview, operation,
+                                 &(Task){.inactivity = (char *)account_skip_cause(item->account)},
+                                 instance);
+    }
     return preview;
 }
 
@@ -59,16 +63,17 @@ json_t *deletion_service_preview(Call *call, const DeletionRequest *request, GEr
 {
     g_auto(Deletion) deletion = {0};
     g_autoptr(DeletionPreview) preview =
-        propose(&deletion, call, request, error) ? preview_of(&deletion) : NULL;
+        propose(&deletion, call, request, error) ? preview_of(&deletion, true) : NULL;
     return preview ? view_deletion_preview(preview) : NULL;
 }
 
 static bool prepare_templates(Proposal *proposal, const ResolvedTargets *resolved, GError **error)
 {
     FOR_EACH (const Selected, item, resolved->selection->selected) {
-        const Stack *stack = &item->instance->stack;
-        if (stack->resource_count > 0 && !account_skip_cause(item->account) &&
-            !proposal_prepare(proposal, stack->state_inputs_id, error))
+        g_autoptr(Instance) read = NULL;
+        const Instance *instance = selected_own_instance(proposal, item, &read);
+        if (instance && instance->stack.resource_count > 0 && !account_skip_cause(item->account) &&
+            !proposal_prepare(proposal, instance->stack.state_inputs_id, error))
             return false;
     }
     return true;
@@ -98,7 +103,7 @@ json_t *deletion_service_start(Call *call, const DeletionRequest *request, GErro
 {
     g_auto(Deletion) deletion = {0};
     g_autoptr(DeletionPreview) preview =
-        propose(&deletion, call, request, error) ? preview_of(&deletion) : NULL;
+        propose(&deletion, call, request, error) ? preview_of(&deletion, false) : NULL;
     return preview && deletion_preview_check(preview, request->expected_digest, error)
                ? deletion_commit(deletion.proposal, deletion.resolved, error)
                : NULL;

@@ -245,18 +245,17 @@ void proposal_write(Proposal *proposal)
     proposal->operation->set_id = proposal->set->id;
     operations_insert(proposal->call->store, proposal->operation, proposal->regions);
     OVERLOOK_DAMAGE(proposal->call->store);
-    g_autoptr(GPtrArray) unfinished =
-        operations_unfinished(proposal->call->store, proposal->set->id, (ListFilter){0});
-    proposal->is_alone = unfinished->len == 1;
+    /* A rival could start a follow-up meanwhile. That would have a later id than this operation,
+       and yet be under way first. One that only reads has no place in the queue to lose. */
+    proposal->may_hide = operation_only_reads(proposal->operation) ||
+                         queue_has_no_rival(call_ledger(proposal->call), proposal->operation);
 }
 
-/* Another operation of the set could start a follow-up meanwhile. That would have a later id than
-   this one, and yet be under way first. */
 void proposal_write_task(Proposal *proposal, const Task *task)
 {
     Store *store = proposal->call->store;
     tasks_insert(store, task);
-    if (++proposal->written % STORE_PAGE_RECORDS != 0 || !proposal->is_alone ||
+    if (++proposal->written % STORE_PAGE_RECORDS != 0 || !proposal->may_hide ||
         !store_end_page(store) || proposal->written <= TASKS_IN_ONE_COMMIT)
         return;
     if (!proposal->is_hidden)

@@ -13,7 +13,7 @@ typedef struct {
     GHashTable *prepared; /* ids of the revisions known to initialize */
     StackSet *unsaved;
     int written;    /* tasks */
-    bool is_alone;  /* its set has no other unfinished operation */
+    bool may_hide;  /* its tasks may take several commits */
     bool is_hidden; /* some of its tasks have been committed; see store/hidden_operations.h */
 } Proposal;
 

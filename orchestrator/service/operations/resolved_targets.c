@@ -142,6 +142,15 @@ Inputs *selected_inputs(const Call *call, const StackSet *set, const Draft *draf
     return inputs;
 }
 
+const Instance *selected_own_instance(const Proposal *proposal, const Selected *item,
+                                      Instance **read)
+{
+    bool is_shared = item->instance->id == 0;
+    if (is_shared)
+        *read = instances_find_briefly(proposal->call->store, proposal->set->id, item->place);
+    return is_shared ? *read : item->instance;
+}
+
 const char *selected_account_name(const Selected *item)
 {
     return item->account ? item->account->name : item->instance->account_name;

@@ -36,6 +36,10 @@ bool resolved_targets_propose(const ResolvedTargets *resolved, Proposal *proposa
  * large request's memory. */
 Inputs *selected_inputs(const Call *call, const StackSet *set, const Draft *draft,
                         const Selected *item, json_t *overrides);
+/* The item's instance with all but its overrides, even if the item has a shared record. The caller
+   frees *read. NULL only if the store has failed. */
+const Instance *selected_own_instance(const Proposal *proposal, const Selected *item,
+                                      Instance **read);
 /* Its account's name and OUs, as they are to be recorded. */
 const char *selected_account_name(const Selected *item);
 char *selected_units(const Selected *item);

@@ -115,10 +115,10 @@ bool operation_can_retry(Call *call, const StackSet *set, const Operation *opera
            plan_for(&retry, call, set, operation, &(RetryRequest){0}, enough, error);
 }
 
-static DeletionPreview *preview_of(const Retry *retry)
+static DeletionPreview *preview_of(const Retry *retry, bool lists)
 {
     const Operation *operation = retry->proposal->operation;
-    DeletionPreview *preview = deletion_preview_new(operation_traits(operation)->forgets);
+    DeletionPreview *preview = deletion_preview_new(operation_traits(operation)->forgets, lists);
     if (!operation_traits(operation)->removes)
         return preview;
     FOR_EACH (const Task, task, retry->tasks) {
@@ -134,7 +134,7 @@ json_t *retry_service_preview(Call *call, const RetryRequest *request, GError **
 {
     g_auto(Retry) retry = {0};
     g_autoptr(DeletionPreview) preview =
-        plan(&retry, call, request, error) ? preview_of(&retry) : NULL;
+        plan(&retry, call, request, error) ? preview_of(&retry, true) : NULL;
     return preview ? view_deletion_preview(preview) : NULL;
 }
 
@@ -142,7 +142,7 @@ json_t *retry_service_start(Call *call, const RetryRequest *request, GError **er
 {
     g_auto(Retry) retry = {0};
     g_autoptr(DeletionPreview) preview =
-        plan(&retry, call, request, error) ? preview_of(&retry) : NULL;
+        plan(&retry, call, request, error) ? preview_of(&retry, false) : NULL;
     if (!preview || !deletion_preview_check(preview, request->expected_digest, error))
         return NULL;
     Proposal *proposal = retry.proposal;

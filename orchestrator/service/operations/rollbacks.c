@@ -12,48 +12,38 @@
 #include "support/text.h"
 #include "template/variables.h"
 
-/* Where one instance goes: to stored inputs, or to new ones. */
+/* Where one instance goes. */
 typedef struct {
     const Selected *item;
-    Id inputs_id;
-    Inputs *inputs;
+    Id inputs_id; /* 0 if it gets new inputs */
 } Destination;
 
-static void destination_free(Destination *destination)
+static bool check_new_inputs(Proposal *proposal, const Draft *draft, const Selected *item,
+                             GError **error)
 {
-    g_clear_pointer(&destination->inputs, inputs_free);
-    g_free(destination);
-}
-
-static bool make_inputs(Proposal *proposal, const Draft *draft, Destination *destination,
-                        GError **error)
-{
-    const Selected *item = destination->item;
     const char *orphan = variables_first_undeclared(item->instance->overrides, draft->template);
     if (orphan)
         return fail(error, ERR_VARIABLE,
                     "the instance in account %s, region %s overrides '%s', which revision %d does "
                     "not declare; 'stackfan instances update --use-set-var' removes the override",
                     item->place.account_id, item->place.region, orphan, draft->revision->number);
-    if (!conditions_check_tags_known(
-            proposal->call, json_field(draft->revision->rules_and_dependencies, "rules"), error))
-        return false;
-    destination->inputs =
-        selected_inputs(proposal->call, proposal->set, draft, item, item->instance->overrides);
-    return true;
+    return conditions_check_tags_known(
+        proposal->call, json_field(draft->revision->rules_and_dependencies, "rules"), error);
 }
 
 static GPtrArray *find_destinations(Proposal *proposal, ResolvedTargets *resolved,
                                     const Draft *draft, RollbackGoal goal, GError **error)
 {
-    g_autoptr(GPtrArray) destinations = list_new(destination_free);
+    g_autoptr(GPtrArray) destinations = list_new(g_free);
     FOR_EACH (Selected, item, resolved->selection->selected) {
         Destination destination = {.item = item};
-        if (!rollback_takes(call_ledger(proposal->call), proposal->set, goal, item->instance,
-                            &destination.inputs_id))
+        g_autoptr(Instance) read = NULL;
+        const Instance *instance = selected_own_instance(proposal, item, &read);
+        if (!instance || !rollback_takes(call_ledger(proposal->call), proposal->set, goal, instance,
+                                         &destination.inputs_id))
             continue;
         if (destination.inputs_id ? !proposal_prepare(proposal, destination.inputs_id, error)
-                                  : !make_inputs(proposal, draft, &destination, error))
+                                  : !check_new_inputs(proposal, draft, item, error))
             return NULL;
         g_ptr_array_add(destinations, g_memdup2(&destination, sizeof destination));
         if (!proposal_add_task(proposal, item->place, error))
@@ -95,7 +85,7 @@ json_t *rollback_service_start(Call *call, const RollbackRequest *request, GErro
     g_autoptr(Proposal) proposal = proposal_new(call, set, (Intent){.kind = KIND_ROLLBACK}, error);
     g_autoptr(ResolvedTargets) resolved =
         proposal ? resolved_targets_find(call, set, ACTION_DEPLOY, &(TargetOptions){0},
-                                         DETAIL_WHOLE, error)
+                                         DETAIL_SHARED, error)
                  : NULL;
     g_autoptr(Draft) draft =
         resolved && rollback_choose_goal(call_ledger(call), set, request->revision, &goal, error)
@@ -130,11 +120,16 @@ json_t *rollback_service_start(Call *call, const RollbackRequest *request, GErro
                         set->latest_revision, goal.revision);
     audit_rollback(proposal, draft, destinations);
     proposal_write(proposal);
-    FOR_EACH (const Destination, destination, destinations)
-        selected_add_task(
-            proposal, destination->item,
+    FOR_EACH (const Destination, destination, destinations) {
+        const Selected *item = destination->item;
+        g_autoptr(Inputs) inputs =
             destination->inputs_id
-                ? destination->inputs_id
-                : selected_save_inputs(proposal, draft, destination->item, destination->inputs));
+                ? NULL
+                : selected_inputs(call, set, draft, item, item->instance->overrides);
+        selected_add_task(proposal, item,
+                          destination->inputs_id
+                              ? destination->inputs_id
+                              : selected_save_inputs(proposal, draft, item, inputs));
+    }
     return proposal_commit(proposal, error);
 }

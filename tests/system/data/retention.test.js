@@ -105,6 +105,20 @@ describe('retention', { concurrency: 2 }, () => {
     assert.equal((await json(site, 'rollback s --to 1', 1)).skipped_tasks[0].cause, 'reshaped');
   });
 
+  test("an expired preview's saved plans go at any set's next operation, and no others do", async (t) => {
+    const site = new Site(t, '', '');
+    await site.probeSet();
+    for (const place of [A1, A2, A1]) await site.cli(`preview s ${place}`, [0, 3]);
+    const saved = (operation) => rows(site, `plans WHERE saved_plan NOT NULL AND operation_id = ${operation}`);
+    const age = 'UPDATE operations SET create_time = create_time - 8 * 86400000 WHERE id = 2';
+    execFileSync('sqlite3', [`${site.dir}/home/stackfan.db`, age]);
+    site.write('empty.tf', 'variable "value" { default = 1 }');
+    await site.cli('set create other --template empty.tf --executor noop');
+    assert.deepEqual([1, 2, 3].map(saved), [1, 1, 1]);
+    await site.cli(`instances create other ${A1}`);
+    assert.deepEqual([1, 2, 3].map(saved), [1, 0, 1]);
+  });
+
   test('a bad setting is refused with its line', async (t) => {
     const site = new Site(t, 'retention: {states: 0}', '');
     assert.match((await site.cli('set list', 2)).err, /config\.yaml:5: 'states' must be a whole number from 1/);

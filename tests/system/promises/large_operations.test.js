@@ -75,6 +75,48 @@ suite('large operations', () => {
     assert.equal((await site.json('op resume s')).counts.complete, 1100);
   });
 
+  /** Leaves a check unfinished, and then has a large creation fail at its 1,051st instance. */
+  async function createBeside(t, check) {
+    const site = await LargeSite.withSet(t, 11);
+    await site.cli('instances create s --account a1 --region first');
+    await site.failAt('no_job', 'UPDATE OF status ON tasks');
+    assert.match((await site.cli(check, 1)).err, /planted/);
+    await site.sql('DROP TRIGGER no_job');
+    await site.failAt('late_instance', 'INSERT ON instances WHEN new.id > 1051');
+    assert.match((await site.cli(CREATE, 1)).err, /planted/);
+    await site.sql('DROP TRIGGER late_instance');
+    return site;
+  }
+
+  test('an unfinished drift check does not make a large operation start in one commit', async (t) => {
+    const site = await createBeside(t, 'drift s');
+    assert.equal(await site.rows('instances'), 1001);
+    const [, check, creation] = (await site.operations()).map((each) => each.stack_set_operation_id);
+    assert.equal((await site.json(`op resume s ${check}`)).counts.complete, 1);
+    assert.equal((await site.json(`op resume s ${creation}`)).counts.complete, 1100);
+  });
+
+  test('one that may lead to a repair does', async (t) => {
+    const site = await createBeside(t, 'drift s --repair');
+    assert.deepEqual([await site.rows('instances'), await site.rows('operations')], [1, 2]);
+  });
+
+  test('instances that differ only in their overrides are each rolled back and deleted as they are', async (t) => {
+    const site = await LargeSite.withSet(t, 11);
+    await site.cli(CREATE);
+    await site.cli('instances update s --account a3 --region r50 --var days=9');
+    await site.cli('deploy s --var token=b');
+    assert.equal((await site.json('rollback s --to 1 --yes')).counts.complete, 1100);
+    const daysIn = async (region) =>
+      (await site.json(`instances show s --account a3 --region ${region}`)).overrides.days;
+    assert.deepEqual([await daysIn('r49'), await daysIn('r50')], ['7', '9']);
+    assert.doesNotMatch(await site.places(), /@2/);
+    const { out } = await site.cli(`instances delete s --ou /a --region ${REGIONS} --yes`);
+    assert.match(out, /^a3 +\S+ +r50 +0$/m);
+    assert.match(out, /This deletes 1100 instances/);
+    assert.equal(await site.rows('instances'), 0);
+  });
+
   test('a restore completes the acceptance', async (t) => {
     const site = await halfAccepted(t);
     await site.cli('backup b.zip');

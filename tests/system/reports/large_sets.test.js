@@ -64,6 +64,77 @@ suite('large sets', () => {
     }
   });
 
+  test('the kept counts follow what changes no instance of the set', async (t) => {
+    const site = new FleetSite(t, accounts(2));
+    await site.cli('set create base --template t --var days=1');
+    await site.cli('instances create base --ou /a --region r1');
+    await site.deployed('s', '--var-from days=base.days');
+    await site.cli('deploy s --when tag:team=x --var token=ruled');
+    await site.serve();
+    const key = await site.key('boss');
+    const states = async () => {
+      const query = { stack_set_name: 's' };
+      const [{ counts }] = expectStatus(await site.call(key, 'GET', '/stackfan/v1/overview', { query }), 200).sets;
+      return Object.fromEntries(Object.entries(counts).filter(([, count]) => count));
+    };
+    const steps = [
+      [() => {}, { current: 2 }],
+      [() => site.cli('instances update base --account a1 --region r1 --var days=2'), { current: 1, behind: 1 }],
+      [() => site.place({ a2: { tags: { team: 'x' } } }), { behind: 2 }],
+      [() => site.cli('deploy s --wave 1,gate', ANY_EXIT), { current: 1, waiting: 1 }],
+      [() => site.cli('op stop s --wait', ANY_EXIT), { current: 1, behind: 1 }],
+      [() => site.cli('deploy s --no-waves'), { current: 2 }],
+      [() => site.cli('instances delete base --account a2 --region r1 --retain --yes'), { current: 1, behind: 1 }],
+    ];
+    for (const [change, expected] of steps) {
+      await change();
+      assert.deepEqual(await states(), expected, String(change));
+    }
+  });
+
+  test('an OU finds the instances that are in it now, and those that were last seen in it', async (t) => {
+    const site = new FleetSite(t, { ...accounts(9), b1: 'b', b2: 'child', b3: 'child', b4: 'b' });
+    await site.deployed('s', '', { targets: '--ou /a,/b --region r1,r2' });
+    const selected = async (ou) => {
+      const { stack_set_operation_id: id } = await site.json(`deploy s --ou ${ou} --region r1`, ANY_EXIT);
+      const { out } = await site.cli(`op logs s ${id} --json`);
+      return JSON.parse(out)
+        .tasks.map((task) => task.stack_domain_id)
+        .sort()
+        .join(' ');
+    };
+    site.place({ a1: 'child', b2: 'out', b3: null, b4: 'a' });
+    assert.equal(await selected('/b/child'), 'a1 b2 b3');
+    site.place({ a1: 'out' });
+    assert.equal(await selected('/b'), 'a1 b1 b2 b3');
+  });
+
+  test("a list of some accounts' instances is paged in both directions", async (t) => {
+    const { site } = await servedFleet(t, 12, 7);
+    const key = await site.key('boss');
+    const page = async (query) =>
+      expectStatus(
+        await site.call(key, 'GET', '/v1/stack-sets/s/stack-instances', { query: { limit: 10, ...query } }),
+        200,
+      );
+    const places = (answer) => answer.stack_instances.map((each) => `${each.stack_domain_id}/${each.region}`).join(' ');
+    const numbers = [7, 6, 5, 4, 3, 1];
+    const filter = `stack_domain_id==a1|stack_domain_id==a11,${numbers.map((n) => `region==r${n}`).join('|')}`;
+    const first = await page({ filter });
+    const second = await page({ filter, marker: first.page_info.next_marker });
+    assert.deepEqual(
+      [places(first), places(second)],
+      [
+        numbers
+          .slice(0, 5)
+          .map((n) => `a11/r${n} a1/r${n}`)
+          .join(' '),
+        'a11/r1 a1/r1',
+      ],
+    );
+    assert.equal(places(await page({ filter, marker: second.page_info.previous_marker })), places(first));
+  });
+
   test('a reconciliation that remembers its last look misses no change', async (t) => {
     // More accounts than it reads at once, and two blocks.
     const { site } = await servedFleet(t, 210, 5);
