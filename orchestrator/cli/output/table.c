@@ -6,10 +6,13 @@
 
 /* In place of a style: the text is printed below the row that has just ended. */
 #define LINES '\x7f'
+/* In place of a style, with no text: the cell is as the one above, as most are in a long list. */
+#define DITTO '\x7e'
 
 struct Table {
     guint columns;
     int *widths;
+    gsize *above;   /* for each column, the offset of the last cell that is not a ditto */
     guint count;    /* of cells */
     GString *cells; /* each is a byte for its style and then its text, with the NUL */
 };
@@ -25,7 +28,7 @@ Table *table_new(const char *headings)
     g_auto(GStrv) names = g_strsplit(headings, "\t", -1);
     Table *table = g_new(Table, 1);
     *table = (Table){g_strv_length(names), g_new0(int, g_strv_length(names)),
-                     .cells = g_string_new(NULL)};
+                     g_new0(gsize, g_strv_length(names)), .cells = g_string_new(NULL)};
     for (char **name = names; *name; name++)
         table_cell(table, BOLD, *name);
     return table;
@@ -35,9 +38,16 @@ void table_cell(Table *table, Style style, const char *text)
 {
     g_autofree char *line = text ? g_strndup(text, strcspn(text, "\n")) : g_strdup("");
     g_autofree char *printable = text_printable(line);
+    guint column = table->count++ % table->columns;
+    const char *above = table->cells->str + table->above[column];
+    if (table->count > table->columns && *above == (char)style &&
+        g_str_equal(above + 1, printable)) {
+        append(table, DITTO, "");
+        return;
+    }
     int width = text_width(printable);
-    int *widest = &table->widths[table->count++ % table->columns];
-    *widest = MAX(*widest, width);
+    table->widths[column] = MAX(table->widths[column], width);
+    table->above[column] = table->cells->len;
     append(table, (char)style, printable);
 }
 
@@ -73,15 +83,18 @@ void table_finish(Table *table, FILE *stream)
     guint column = 0;
     const char *end = table->cells->str + table->cells->len;
     for (const char *cell = table->cells->str; cell < end; cell += strlen(cell + 1) + 2) {
-        const char *text = cell + 1;
         if (*cell == LINES) {
-            print_indented(stream, 4, text);
+            print_indented(stream, 4, cell + 1);
             continue;
         }
+        if (*cell != DITTO)
+            table->above[column] = (gsize)(cell - table->cells->str);
+        const char *shown = table->cells->str + table->above[column];
+        const char *text = shown + 1;
         /* Print padding only before a cell with text, so that no line ends in spaces. */
         if (*text) {
             print(stream, "%*s", padding, "");
-            print_styled(stream, (Style)*cell, "%s", text);
+            print_styled(stream, (Style)*shown, "%s", text);
             padding = 0;
         }
         padding += table->widths[column] - text_width(text) + 2;
@@ -93,5 +106,6 @@ void table_finish(Table *table, FILE *stream)
     }
     g_string_free(table->cells, TRUE);
     g_free(table->widths);
+    g_free(table->above);
     g_free(table);
 }
