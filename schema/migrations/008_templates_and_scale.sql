@@ -10,6 +10,15 @@ CREATE INDEX template_files_by_hash ON template_files (hash) WHERE hash IS NOT N
 -- A revision's jobs run on its engine, which is a name in tofu.engines, or NULL for tofu.binary.
 ALTER TABLE revisions ADD engine TEXT;
 ALTER TABLE revisions ADD engine_version TEXT; -- such as 'OpenTofu 1.11.5'; NULL if it is not known
+-- The revision is taken to run on the same binary as the set's revisions that recorded no version. Its
+-- inputs are hashed as theirs are, without the version.
+ALTER TABLE revisions ADD engine_is_presumed INTEGER NOT NULL DEFAULT 0;
+
+-- The files that a saved plan's planning wrote, and their keyed hash. Of an operation's plans with equal
+-- files, only the first holds them.
+ALTER TABLE plans ADD files_hash TEXT;
+ALTER TABLE plans ADD files BLOB;
+CREATE INDEX plans_with_files ON plans (operation_id, files_hash) WHERE files IS NOT NULL;
 
 -- The most memory that a job of the template has been seen to use; 0 if none has run.
 ALTER TABLE templates ADD peak_mib INTEGER NOT NULL DEFAULT 0;
@@ -72,3 +81,6 @@ ALTER TABLE operations ADD accepted_up_to INTEGER;
 
 -- The set's newest operation when its history was last trimmed.
 ALTER TABLE stack_sets ADD trimmed_at INTEGER NOT NULL DEFAULT 0;
+
+-- Finds the instances that record an OU, without reading the others.
+CREATE INDEX instances_by_units ON instances (set_id, units);

@@ -176,7 +176,7 @@ refuses('set create s --executor noop --template FILE', [
   [
     'HCL: a module source',
     () => ({ 't.tf': `module m { source = ".${'/'.repeat(8 * MIB)}" }` }),
-    'limit of 2048 bytes',
+    'limit of 8192 bytes',
   ],
   ['.tf.json: nesting', () => ({ 't.tf.json': nested(MIB) }), 'limit of 64 levels'],
   ['.tf.json: values', () => ({ 't.tf.json': list(3_000_000, '{}') }), 'limit of 2000000 values'],
