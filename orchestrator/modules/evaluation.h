@@ -1,4 +1,5 @@
-/* Has tofu evaluate a module's `source` or `version` that is not written out, such as local.base. */
+/* Has tofu evaluate a module's `source` or `version` that is not written out, such as local.base.
+ */
 #pragma once
 
 #include "modules/fetcher.h"
@@ -22,5 +23,5 @@ typedef struct {
 } Evaluation;
 
 /* Returns the value of one of the instance's attributes, which must be text. */
-char *evaluation_run(const Evaluation *evaluation, const ModuleInstance *instance, Located attribute,
-                     GError **error);
+char *evaluation_run(const Evaluation *evaluation, const ModuleInstance *instance,
+                     Located attribute, GError **error);

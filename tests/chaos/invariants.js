@@ -51,7 +51,11 @@ export function checkNoFiles(world) {
     'a job directory is left',
   );
   const temporary = world.cloudLedger.entries().filter((entry) => entry.id && ['job', 'check'].includes(entry.event));
-  assert.deepEqual(temporary.map((entry) => `/tmp/sf-${entry.id}`).filter(fs.existsSync), [], 'a temporary directory is left');
+  assert.deepEqual(
+    temporary.map((entry) => `/tmp/sf-${entry.id}`).filter(fs.existsSync),
+    [],
+    'a temporary directory is left',
+  );
 }
 
 export function checkDatabase(world) {

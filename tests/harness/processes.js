@@ -35,9 +35,7 @@ function worksIn(pid, directory) {
 
 /** The id of a process with that name that works in `directory` or below it, or undefined. */
 export function processIn(directory, name) {
-  const found = allProcesses().find(
-    (pid) => worksIn(pid, directory) && readProc(pid, 'comm') === `${name}\n`,
-  );
+  const found = allProcesses().find((pid) => worksIn(pid, directory) && readProc(pid, 'comm') === `${name}\n`);
   return found && Number(found);
 }
 

@@ -1,9 +1,9 @@
 /* What differs between engines, and the files that are saved with a plan. */
 #include "scratch.h"
 #include "support/list.h"
-#include "workers/job_wire.h"
 #include "workers/executors/tofu/registry_hosts.h"
 #include "workers/executors/tofu/saved_plan.h"
+#include "workers/job_wire.h"
 #include "workers/runner/tree_changes.h"
 
 #include <string.h>

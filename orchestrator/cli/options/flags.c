@@ -17,9 +17,8 @@ static const FlagInfo DECLARED[FLAG_COUNT] = {
     [FLAG_MANAGEMENT_ACCOUNT] = {"management-account", "ID", FALSE,
                                  "Needed with a CSV organization"},
     [FLAG_HUAWEI] = {"huawei", NULL, FALSE, "Take the organization and the keys from Huawei Cloud"},
-    [FLAG_TEMPLATE] =
-        {"template", "PATH", FALSE,
-         "A directory, file, Git or registry address, or stored:NAME[@VERSION]"},
+    [FLAG_TEMPLATE] = {"template", "PATH", FALSE,
+                       "A directory, file, Git or registry address, or stored:NAME[@VERSION]"},
     [FLAG_PERMISSION_MODEL] = {"permission-model", "MODEL", FALSE,
                                "SERVICE_MANAGED (default) or SELF_MANAGED"},
     [FLAG_DESCRIPTION] = {"description", "TEXT", FALSE, "What it is for"},

@@ -6,7 +6,18 @@ import { AccountName, useFirst } from './layout.js';
 import { Badge } from './status.js';
 
 /** A long list must not be cut before its deletions. */
-const GRAVEST_FIRST = ['delete', 'replace', 'deleted', 'invoke', 'changed', 'update', 'forget', 'create', 'import', 'move'];
+const GRAVEST_FIRST = [
+  'delete',
+  'replace',
+  'deleted',
+  'invoke',
+  'changed',
+  'update',
+  'forget',
+  'create',
+  'import',
+  'move',
+];
 
 const FIRST_CHANGES = 20;
 
