@@ -11,9 +11,8 @@ typedef struct {
     Operation *operation;
     const KindTraits *does;
     Guards guards;
-    Id preview_id;         /* of the preview that a person has approved as this operation; or 0 */
-    bool has_dependencies; /* also true if the revision is not known */
-    Change *change;        /* NULL unless its waves have been assigned */
+    Id preview_id;  /* of the preview that a person has approved as this operation; or 0 */
+    Change *change; /* NULL unless its waves have been assigned */
 
     GHashTable *running_tasks; /* attempt id -> the running Task */
     int finished;              /* the number of finished tasks */
@@ -22,7 +21,8 @@ typedef struct {
     Decision cancelling; /* its kind is DECIDE_CANCEL while a lane is being cancelled */
     Id screened;         /* the id of the last task screened */
 
-    gint64 bake_end; /* monotonic, so that setting the clock moves no bake time */
+    gint64 bake_end;       /* monotonic, so that setting the clock moves no bake time */
+    bool has_dependencies; /* also true if the revision is not known */
     bool checking_health;
     bool may_be_accepting;   /* its acceptance may have pages left */
     bool is_unblocked;       /* no earlier operation keeps it in the queue */
@@ -31,8 +31,8 @@ typedef struct {
 
     /* For the present step: */
     int budget; /* how many more tasks the run may handle */
-    bool rights_checked;
     MemoryNeed memory;
+    bool rights_checked;
     bool waits_for_memory; /* it has a job to start and a free slot, and the job does not fit */
 } Run;
 

@@ -63,9 +63,10 @@ bool ignore_rules_add(IgnoreRules *rules, const char *directory, GBytes *content
 static const char *below(const Rule *rule, const char *path)
 {
     size_t length = strlen(rule->directory);
-    return g_str_equal(rule->directory, ".")                       ? path
-           : path_is_within(path, rule->directory) && path[length] ? path + length + 1
-                                                                   : NULL;
+    if (g_str_equal(rule->directory, "."))
+        return path;
+    return path_is_within(path, rule->directory) && strlen(path) > length ? path + length + 1
+                                                                          : NULL;
 }
 
 /* Returns a bit for each n such that the rule matches the first n names. *is_open says whether a

@@ -8,7 +8,7 @@
 /* Parses an rf:// or stackfan:// source into {"kind" ("module" or "template"), "name", "directory"
    (of its copy), "origin"}, plus any "account_id", "version" and "subdirectory". Returns NULL for
    other sources. */
-json_t *private_module_named(const char *source, const char *origin);
+json_t *private_module_named(const char *whole, const char *origin);
 /* The directory of the module that such a source calls, once `files` has the copy. */
 char *private_module_target(const Bundle *files, const json_t *module);
 /* Adds a terraform block's private providers, as {name: {"origin", "version" (if pinned)}}. */

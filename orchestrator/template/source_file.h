@@ -16,7 +16,7 @@ typedef struct {
 bool template_is_source_file(const char *name);
 bool source_file_is_override(const char *path);
 
-SourceFile *source_file_parse(const BundleFile *file, GError **error);
+SourceFile *source_file_parse(const BundleFile *given, GError **error);
 void source_file_free(SourceFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceFile, source_file_free)
 

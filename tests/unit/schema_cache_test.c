@@ -343,7 +343,7 @@ Test(relay, a_stored_schema_needs_no_provider_and_a_live_one_is_cut_too)
     g_autoptr(GBytes) cut = BYTES("\x12\x03\x0a\x01"
                                   "a");
     chain.schemas.schema = whole;
-    g_autoptr(Http2Stream) stdio = call("/plugin.GRPCStdio/StreamStdio");
+    G_GNUC_UNUSED g_autoptr(Http2Stream) stdio = call("/plugin.GRPCStdio/StreamStdio");
     g_autoptr(Http2Stream) stored = call("/tfplugin5.Provider/GetSchema");
     expect_reply(stored, cut);
     cr_assert_not(chain.use.needed);

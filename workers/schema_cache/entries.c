@@ -202,7 +202,7 @@ static bool fill_unless_failing(const SchemaCache *cache, const char *package, c
     g_autoptr(GError) cause = NULL;
     if (fill(cache, package, program, entry, &cause))
         return true;
-    if (!process_cancelled(cache->cancel_fd))
+    if (cause && !process_cancelled(cache->cancel_fd))
         g_file_set_contents(note, cause->message, -1, NULL);
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;

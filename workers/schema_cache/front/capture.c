@@ -51,7 +51,8 @@ static bool capture_replies(ProviderProcess *process, const char *directory, GEr
                     (!files_exist(directory, ENTRY_SCHEMA) ||
                      capture_reply(process, connection, METHOD_IDENTITIES, directory, error)) &&
                     files_write(directory, ENTRY_PROTOCOL, protocol, error);
-    g_autoptr(Http2Stream) shutdown = call_and_wait(process, connection, PLUGIN_SHUTDOWN_PATH);
+    G_GNUC_UNUSED g_autoptr(Http2Stream) shutdown =
+        call_and_wait(process, connection, PLUGIN_SHUTDOWN_PATH);
     return captured;
 }
 
