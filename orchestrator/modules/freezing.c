@@ -309,9 +309,11 @@ static bool read_directory(Freezer *freezer, const TreeSource *source, GError **
     g_autoptr(json_t) record = request->origin ? json_copy(request->origin) : json_object();
     json_put_text(record, "root", g_str_equal(tree->root, ".") ? NULL : tree->root);
     SourceTree whole = {request->top, tree->complete, source->boundary, true, .own = tree->root};
-    return source_add_tree(tree->files, &whole, error) &&
-           (json_object_size(record) == 0 ||
-            put_json(tree->files, ".", TEMPLATE_RECORD, record, error));
+    if (!source_add_tree(tree->files, &whole, error))
+        return false;
+    tree_note_ignored(tree, source);
+    return json_object_size(record) == 0 ||
+           put_json(tree->files, ".", TEMPLATE_RECORD, record, error);
 }
 
 /* A module may name a package's file before or after the call that fetches it. */

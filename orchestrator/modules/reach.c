@@ -57,13 +57,30 @@ static void find_paths(const char *pattern, const char *text, GPtrArray *paths)
 
 #define MENTIONED "[\" ]((?:\\./)?(?:\\.\\./)+[\\w-]" PATH_TEXT
 
+/* What a function reads is more than mentioned. */
+static void find_mentioned(const char *text, Reach *reach)
+{
+    g_autoptr(GHashTable) read = index_new();
+    FOR_EACH (char, path, reach->read)
+        g_hash_table_add(read, path);
+    g_autoptr(GPtrArray) found = strings_new();
+    find_paths(MENTIONED, text, found);
+    FOR_EACH (const char, path, found)
+        if (!g_hash_table_contains(read, path))
+            strings_add(reach->mentioned, path);
+}
+
 static bool rewrite(char **text, const char *pattern, const char *replacement)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
-    if (!g_regex_match(regex, *text, 0, NULL))
+    /* Replacing fails if the text is too much for the matcher. */
+    char *after = g_regex_match(regex, *text, 0, NULL)
+                      ? g_regex_replace(regex, *text, -1, 0, replacement, 0, NULL)
+                      : NULL;
+    if (!after)
         return false;
-    g_autofree char *before = *text;
-    *text = g_regex_replace(regex, before, -1, 0, replacement, 0, NULL);
+    g_free(*text);
+    *text = after;
     return true;
 }
 
@@ -102,7 +119,7 @@ Reach reach_of(const Module *module)
     find_paths("\\$\\{\\s*path\\.module\\s*\\}/(" PATH_TEXT, text, reach.from_module);
     find_paths("\\$\\{\\s*path\\.(?:root|cwd)\\s*\\}/(" PATH_TEXT, text, reach.from_root);
     find_paths("\\b(?:template)?file\\w*\\(\\s*\"((?:\\./)?\\.\\./" PATH_TEXT, text, reach.read);
-    find_paths(MENTIONED, text, reach.mentioned);
+    find_mentioned(text, &reach);
     find_paths("\\" FETCHED_MODULES_DIR "/(" PATH_TEXT, text, reach.in_packages);
     /* As in fileset(path.module, "../policies/x-*.json"). */
     find_paths("\\bpath\\.module\\s*,\\s*\"(?!\\.\\.\")(" PATH_TEXT, text, reach.from_module);
@@ -110,7 +127,7 @@ Reach reach_of(const Module *module)
                           g_regex_match_simple("\\bpath\\.module(?!\\s*\\}/)", text, 0, 0);
     reach.has_unclear_path =
         g_regex_match_simple("[\\[,]\\s*\"\\.\\.\"\\s*,|(?<!basename\\(|dirname\\()(dirname\\()+"
-                             "path\\.|(%s|\\b(local|var)\\.[\\w.-]+\\})/\\.\\./",
+                             "path\\.|(%s|\\b(local|var)\\.[\\w.-]{1,128}+\\})/\\.\\./",
                              text, 0, 0);
     return reach;
 }

@@ -1,11 +1,14 @@
 #include "modules/tree.h"
 
 #include "modules/reach.h"
+#include "support/bounds.h"
 #include "support/files.h"
+#include "support/home_files.h"
 #include "support/list.h"
 #include "support/template_layout.h"
 #include "template/ignore_rules.h"
 #include "template/source.h"
+#include "template/values_files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,6 +90,19 @@ static bool is_tools_own(const TreeSource *source, const char *path)
     return strstr(slashed, "/.git/") || strstr(slashed, "/.terraform/");
 }
 
+/* Whether there is something at `disk`, and the files have none of it. */
+static bool is_left_out(const Tree *tree, const char *path, const char *disk)
+{
+    if (files_exist(disk, DATABASE_FILE))
+        return true;
+    if (g_str_equal(path, ".") || bundle_find(tree->files, path))
+        return false;
+    g_autoptr(Bundle) taken = bundle_below(tree->files, path);
+    g_autoptr(GPtrArray) files = bundle_files(taken);
+    g_autoptr(GPtrArray) names = files_list(disk, NULL);
+    return files->len == 0 && (!names || names->len > 0);
+}
+
 static bool take_path(Tree *tree, const TreeSource *source, const char *base, const char *named,
                       PathKind kind, const Reach *reach, GError **error)
 {
@@ -106,7 +122,8 @@ static bool take_path(Tree *tree, const TreeSource *source, const char *base, co
         return true;
     }
     /* With no work tree around them, these could be any of the user's files. */
-    if (!tree->limit && module_path_leaves_top(path) && (is_above || kind == PATH_POSSIBLE)) {
+    bool is_users = !source->is_fetched && needs_reading(tree, source, path);
+    if (!tree->limit && is_users && (is_above || kind == PATH_POSSIBLE)) {
         warn(tree,
              g_strdup_printf(
                  "the template names %s, which is not taken; if it is needed, " WIDER_ROOT, disk));
@@ -116,12 +133,18 @@ static bool take_path(Tree *tree, const TreeSource *source, const char *base, co
         climb_to(tree, path);
         return true;
     }
-    if (is_above && !source->is_fetched && needs_reading(tree, source, path))
+    if (!take(tree, source, path,
+              (Filter){NULL, is_above ? reach_leaves_out_above : NULL, reach, !is_above}, error))
+        return false;
+    if (is_users && exists && is_left_out(tree, path, disk))
+        warn(tree, g_strdup_printf("the template names %s, which is not taken, since it is a state "
+                                   "or a home or is listed in " IGNORE_FILE,
+                                   disk));
+    else if (is_users && is_above)
         warn(tree, g_strdup_printf("a path may lead anywhere in %s, so its files are stored with "
                                    "the template; list any that are private in " IGNORE_FILE,
                                    disk));
-    return take(tree, source, path,
-                (Filter){NULL, is_above ? reach_leaves_out_above : NULL, reach, !is_above}, error);
+    return true;
 }
 
 static bool take_paths(Tree *tree, const TreeSource *source, const char *base,
@@ -167,6 +190,32 @@ bool tree_take_for_values(Tree *tree, const TreeSource *source, const json_t *va
     g_autoptr(GString) nothing = g_string_new(NULL);
     return take_paths(tree, source, tree->root, paths, PATH_POSSIBLE,
                       &(Reach){.expressions = nothing}, error);
+}
+
+void tree_note_ignored(Tree *tree, const TreeSource *source)
+{
+    g_autofree char *disk = disk_path(source, tree->root);
+    g_autofree char *list = path_join(disk, IGNORE_FILE);
+    g_autoptr(GBytes) content = g_file_test(list, G_FILE_TEST_IS_REGULAR)
+                                    ? files_read(list, MAX_IGNORE_FILE_BYTES, NULL)
+                                    : NULL;
+    g_autoptr(GPtrArray) own_rules = ignore_rules_new();
+    g_autoptr(GPtrArray) names = files_list(disk, NULL);
+    if (!names || (content && !ignore_rules_add(own_rules, ".", content, NULL)))
+        return;
+    FOR_EACH (const char, name, names) {
+        g_autofree char *path = bundle_path(tree->root, name);
+        g_autofree char *file = path_join(disk, name);
+        if (!bundle_find(tree->files, path) &&
+            (template_is_source_file(name) || values_files_is_loaded(name)) &&
+            g_file_test(file, G_FILE_TEST_IS_REGULAR) &&
+            !ignore_rules_match(own_rules, name, false))
+            warn(tree,
+                 g_strdup_printf("%s is left out by a " IGNORE_FILE
+                                 " above the template, though tofu would load it; write '!%s' or "
+                                 "'%s' in the template's own " IGNORE_FILE " to take it or not",
+                                 file, name, name));
+    }
 }
 
 bool tree_take_from_package(Tree *tree, const TreeSource *package, GError **error)

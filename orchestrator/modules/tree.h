@@ -31,5 +31,7 @@ Module *tree_take_module(Tree *tree, const TreeSource *source, const char *direc
  */
 bool tree_take_for_values(Tree *tree, const TreeSource *source, const json_t *values,
                           GError **error);
+/* Warns of files that tofu would load in the root module, and an ignore file above it left out. */
+void tree_note_ignored(Tree *tree, const TreeSource *source);
 /* Adds what the modules so far name in that package. */
 bool tree_take_from_package(Tree *tree, const TreeSource *package, GError **error);

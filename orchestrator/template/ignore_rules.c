@@ -96,7 +96,7 @@ static guint64 match_names(const Rule *rule, char **names, bool *is_open)
 void ignore_rules_exempt(IgnoreRules *rules, const char *directory)
 {
     FOR_EACH (Rule, rule, rules) {
-        const char *rest = below(rule, directory);
+        const char *rest = rule->excepts ? NULL : below(rule, directory);
         g_auto(GStrv) names = g_strsplit(rest ? rest : "", "/", MAX_NESTING - 1);
         rule->exempt = g_strv_length(names);
     }

@@ -10,7 +10,8 @@ typedef GPtrArray IgnoreRules;
 IgnoreRules *ignore_rules_new(void);
 /* Adds a file's rules, which hold below `directory`. That is "." for the top. */
 bool ignore_rules_add(IgnoreRules *rules, const char *directory, GBytes *content, GError **error);
-/* The rules so far then match only below `directory`, and not it or a directory above it. */
+/* The rules so far then match only below `directory`, and not it or a directory above it. Those
+   that take something back in are not narrowed. */
 void ignore_rules_exempt(IgnoreRules *rules, const char *directory);
 /* The last rule that matches the path, or a directory above it, decides. */
 bool ignore_rules_match(const IgnoreRules *rules, const char *path, bool is_directory);

@@ -52,6 +52,13 @@ static bool is_in_bounds(const char *real, const char *boundary)
     return !strstr(rest, "/.git/");
 }
 
+/* Copies and backups count too. The names of the directories above say nothing. */
+static bool may_be_state(const char *relative)
+{
+    const char *slash = strrchr(relative, '/');
+    return strstr(slash ? slash : relative, ".tfstate") && !template_is_source_file(relative);
+}
+
 static bool walk_entry(Walk *walk, const char *path, const char *relative, GError **error)
 {
     g_autofree char *real = realpath(path, NULL);
@@ -59,8 +66,8 @@ static bool walk_entry(Walk *walk, const char *path, const char *relative, GErro
     bool exists = real && stat(real, &info) == 0;
     const char *own = walk->tree->own;
     if (!(own && module_path_is_within(relative, own)) &&
-        (strstr(relative, ".tfstate") ||
-         (!exists && errno == ENOENT && !template_is_source_file(relative))))
+        (exists ? !S_ISDIR(info.st_mode) && may_be_state(relative)
+                : errno == ENOENT && !template_is_source_file(relative)))
         return true;
     if (!exists)
         return fail(error, ERR_TEMPLATE, "cannot read %s: %s", path, g_strerror(errno));
@@ -136,6 +143,11 @@ bool source_add_tree(Bundle *bundle, const SourceTree *tree, GError **error)
     g_autoptr(GPtrArray) ignored = ignore_rules_new();
     g_autoptr(GPtrArray) open_directories = strings_new();
     Walk walk = {bundle, tree, ignored, open_directories, 0};
+    if (tree->obeys_ignore_files && files_exist(tree->disk, DATABASE_FILE))
+        return !tree->own || fail(error, ERR_TEMPLATE,
+                                  "%s is a Stackfan home, which holds the key to every state; give "
+                                  "the template a directory of its own",
+                                  tree->disk);
     if (!read_outer_ignore_files(&walk, tree->disk, error))
         return false;
     if (!tree->is_optional)

@@ -16,16 +16,26 @@ bool values_files_is_one(const char *path)
     return g_str_has_suffix(path, ".tfvars") || g_str_has_suffix(path, ".tfvars.json");
 }
 
+/* Weakest first. */
+static const char *const LOADED[] = {"(^|/)terraform\\.tfvars(\\.json)?$",
+                                     "\\.auto\\.tfvars(\\.json)?$"};
+
+bool values_files_is_loaded(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(LOADED); i++)
+        if (g_regex_match_simple(LOADED[i], name, G_REGEX_DOLLAR_ENDONLY | G_REGEX_RAW, 0))
+            return true;
+    return false;
+}
+
 GPtrArray *values_files_list(const Bundle *files, const char *root)
 {
-    static const char *const patterns[] = {"(^|/)terraform\\.tfvars(\\.json)?$",
-                                           "\\.auto\\.tfvars(\\.json)?$"};
     GPtrArray *found = g_ptr_array_new();
     g_autoptr(GPtrArray) listed = bundle_files_in(files, root);
-    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(LOADED); i++)
         FOR_EACH (BundleFile, file, listed)
             if (strstr(file->path, ".tfvars") &&
-                g_regex_match_simple(patterns[i], file->path, G_REGEX_DOLLAR_ENDONLY, 0))
+                g_regex_match_simple(LOADED[i], file->path, G_REGEX_DOLLAR_ENDONLY, 0))
                 g_ptr_array_add(found, file);
     return found;
 }

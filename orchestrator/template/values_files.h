@@ -7,6 +7,8 @@
 
 /* Whether the file is one of values at all, also one that tofu reads only if it is asked to. */
 bool values_files_is_one(const char *path);
+/* Whether tofu reads a file of that name unasked. */
+bool values_files_is_loaded(const char *name);
 /* Returns the BundleFiles, weakest first. */
 GPtrArray *values_files_list(const Bundle *files, const char *root);
 /* Fills in the template's `file_values`. */

@@ -95,6 +95,79 @@ output "v" { value = file("\${local.top}/.version") }`,
     assert.deepEqual(await site.stored(), ['examples/t/main.tf', 'm/.terraformignore', 'm/files/c', 'm/main.tf']);
   });
 
+  test('an exception above the template takes its directory back in', async (t) => {
+    const { site } = await served(t);
+    await commit(site, 'repo', {
+      '.terraformignore': '*.json\n!envs/prod/\nshared/\n',
+      'envs/prod/main.tf': `output "v" { value = ${count('"${path.module}/../shared"')} }`,
+      'envs/prod/more.tf.json': '{}',
+      'envs/shared/x': '',
+    });
+    const { err } = await site.cli('set create s --template repo/envs/prod --executor noop');
+    assert.deepEqual(await site.stored(), ['main.tf', 'more.tf.json']);
+    expectHas(err, 'envs/shared, which is not taken');
+  });
+
+  test('code or values that an ignore file above the template leaves out get a warning', async (t) => {
+    const { site } = await served(t);
+    await commit(site, 'repo', {
+      '.terraformignore': '*.tfvars\nold*\n',
+      't/.terraformignore': 'mine.auto.tfvars\n',
+      't/main.tf': 'variable "v" { default = 1 }',
+      't/old.tf': '',
+      't/terraform.tfvars': 'v = 2',
+      't/mine.auto.tfvars': 'v = 3',
+      't/unread.tfvars': 'v = 4',
+    });
+    const { err } = await site.cli('set create s --template repo/t --executor noop');
+    assert.deepEqual(err.match(/[\w.]+(?= is left out)/g), ['old.tf', 'terraform.tfvars']);
+  });
+
+  test('code is not mistaken for a state by its name or by that of its call', async (t) => {
+    const { site } = await served(t);
+    const { address } = await commit(site, 'package', { 'main.tf': '' });
+    await commit(site, 'repo', {
+      't/main.tf': call('m', '../m'),
+      'm/bucket.tfstate.tf': '',
+      'm/main.tf': call('tfstate_backend', address),
+    });
+    await site.cli('set create s --template repo/t --executor noop');
+    assert.deepEqual(await site.stored(), [
+      'm/bucket.tfstate.tf',
+      'm/main.tf',
+      't/.terraform/modules/m.tfstate_backend/main.tf',
+      't/main.tf',
+    ]);
+  });
+
+  test("a module beside the template does not open the user's other files to it", async (t) => {
+    const { site } = await served(t);
+    writeAll(site, 'loose', {
+      't/main.tf': `${call('m', '../m')}locals {\n top = "\${path.module}/.."\n text = "../data"\n read = file("../a")\n}`,
+      a: '',
+      'm/main.tf': '',
+      'data/x': '',
+      'private.txt': '',
+    });
+    const { err } = await site.cli('set create s --template loose/t --executor noop');
+    assert.deepEqual(await site.stored(), ['a', 'm/main.tf', 't/main.tf']);
+    expectHas(err, 'loose, which is not taken');
+    expectLacks(err, 'loose/a,');
+  });
+
+  test('a home is not stored when it is the template or is named by it', async (t) => {
+    const { site } = await served(t);
+    await commit(site, 'repo', {
+      't/main.tf': 'locals { home = "${path.module}/../home" }',
+      'home/main.tf': '',
+      'home/stackfan.db': '',
+      'home/secret.key': '',
+    });
+    expectHas((await site.cli('set create s --template repo/t --executor noop')).err, 'home, which is not taken');
+    assert.deepEqual(await site.stored(), ['main.tf']);
+    expectHas(await site.refusal('set create u --template repo/home --executor noop'), 'is a Stackfan home');
+  });
+
   test('a package may hold only data, which the root reads where tofu puts it', async (t) => {
     const { site } = await served(t);
     const { address } = await commit(site, 'repo', { 'policies/a.txt': 'a', 'other.txt': '' });
