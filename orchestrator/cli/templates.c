@@ -3,6 +3,7 @@
 #include "cli/follow.h"
 #include "cli/template_location.h"
 #include "home/config/config.h"
+#include "modules/directory_name.h"
 #include "modules/freezing.h"
 #include "modules/frozen.h"
 #include "support/bounds.h"
@@ -119,8 +120,12 @@ static const json_t *owner_values(void *data)
 
 static bool owner_has_same(Owner *owner, Bundle *files, const json_t *patch)
 {
+    /* The owner may keep its root module at the top. */
+    g_autoptr(Bundle) at_top = directory_name_drop(files);
     g_autofree char *digest = frozen_code_digest(files);
-    if (g_strcmp0(digest, json_text(owner_view(owner), "code_digest")) != 0)
+    g_autofree char *digest_at_top = frozen_code_digest(at_top);
+    const char *present = json_text_or(owner_view(owner), "code_digest", "");
+    if (!g_str_equal(digest, present) && !g_str_equal(digest_at_top, present))
         return false;
     g_autoptr(Template) template = template_load_root(files, NULL);
     g_autoptr(json_t) values =

@@ -59,14 +59,13 @@ bool ignore_rules_add(IgnoreRules *rules, const char *directory, GBytes *content
     return true;
 }
 
-/* The part of `path` below the rule's directory, or NULL. */
+/* The part of `path` below the rule's directory, or else "". */
 static const char *below(const Rule *rule, const char *path)
 {
     size_t length = strlen(rule->directory);
     if (g_str_equal(rule->directory, "."))
         return path;
-    return path_is_within(path, rule->directory) && strlen(path) > length ? path + length + 1
-                                                                          : NULL;
+    return path_is_within(path, rule->directory) && path[length] ? path + length + 1 : "";
 }
 
 /* Returns a bit for each n such that the rule matches the first n names. *is_open says whether a
@@ -97,8 +96,8 @@ static guint64 match_names(const Rule *rule, char **names, bool *is_open)
 void ignore_rules_exempt(IgnoreRules *rules, const char *directory)
 {
     FOR_EACH (Rule, rule, rules) {
-        const char *rest = rule->excepts ? NULL : below(rule, directory);
-        g_auto(GStrv) names = g_strsplit(rest ? rest : "", "/", MAX_NESTING - 1);
+        const char *rest = rule->excepts ? "" : below(rule, directory);
+        g_auto(GStrv) names = g_strsplit(rest, "/", MAX_NESTING - 1);
         rule->exempt = g_strv_length(names);
     }
 }
@@ -108,7 +107,7 @@ bool ignore_rules_match(const IgnoreRules *rules, const char *path, bool is_dire
     for (guint i = rules->len; i-- > 0;) {
         const Rule *rule = rules->pdata[i];
         const char *rest = below(rule, path);
-        g_auto(GStrv) names = g_strsplit(rest ? rest : "", "/", MAX_NESTING - 1);
+        g_auto(GStrv) names = g_strsplit(rest, "/", MAX_NESTING - 1);
         bool is_open = false;
         guint64 matched = match_names(rule, names, &is_open) & G_MAXUINT64 << rule->exempt << 1;
         if (rule->only_directories && !is_directory)
@@ -122,8 +121,8 @@ bool ignore_rules_match(const IgnoreRules *rules, const char *path, bool is_dire
 bool ignore_rules_may_except(const IgnoreRules *rules, const char *directory)
 {
     FOR_EACH (const Rule, rule, rules) {
-        const char *rest = rule->excepts ? below(rule, directory) : NULL;
-        g_auto(GStrv) names = rest ? g_strsplit(rest, "/", MAX_NESTING - 1) : NULL;
+        const char *rest = rule->excepts ? below(rule, directory) : "";
+        g_auto(GStrv) names = *rest ? g_strsplit(rest, "/", MAX_NESTING - 1) : NULL;
         bool is_open = false;
         if (names)
             match_names(rule, names, &is_open);

@@ -184,7 +184,8 @@ output "v" { value = file("\${local.top}/.version") }`,
 
   test("the template's directory has its own name, and never changes it unasked", async (t) => {
     const { site } = await served(t);
-    const named = 'output "v" { value = basename(path.cwd) }\n';
+    const { address } = await commit(site, 'repo', { 'main.tf': '' });
+    const named = `${call('far', address)}output "v" { value = basename(path.cwd) }\n`;
     site.write('envs/audit/main.tf', named);
     await site.cli('set create s --template envs/audit');
     await site.cli(CREATE_ONE);
@@ -195,9 +196,13 @@ output "v" { value = file("\${local.top}/.version") }`,
     // A single file lies at the top, like every template that an earlier release stored.
     await site.cli('set create old --template envs/audit/main.tf');
     await site.cli('instances create old --account a1 --region r1');
+    site.remove('repo');
     expectResults(await site.json('deploy old --template envs/audit --skip-unchanged'), { unchanged: 1 });
     assert.equal(await outputIn(site, 'a1', 'old'), 'template');
-    writeAll(site, 'envs', { 'audit/main.tf': named + call('m', '../m'), 'm/main.tf': '' });
+    writeAll(site, 'envs', {
+      'audit/main.tf': `${named.replace(call('far', address), '')}${call('m', '../m')}`,
+      'm/main.tf': '',
+    });
     expectHas(await site.refusal('deploy old --template envs/audit'), 'so the name would change');
   });
 });
