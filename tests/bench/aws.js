@@ -132,6 +132,8 @@ const tell = (who, each) =>
 console.log(`Three AWS resources on moto, ${JOBS} at once, in seconds for each instance`);
 // Moto loads a service at its first call, which neither program should pay for.
 for (const service of ['iam', 'sns', 'sts', 'logs']) await askMoto(service, { Action: 'None' });
+// Nor should either pay for the first reading of the provider from disk.
+await terragrunt(1);
 const fewer = Math.ceil(units / 3);
 const small = await terragrunt(fewer);
 tell(`Terragrunt, ${fewer} units`, small);
