@@ -204,6 +204,13 @@ export const KINDS = [
     back: restores('set show s'),
   },
   {
+    table: 'template_files',
+    columns: ['hash'],
+    where: `digest = (SELECT template_digest FROM revisions WHERE ${LATEST})`,
+    fails: (world) => says(world, 'deploy s', 1, "revision 2 of set 's'", 'deploy --template'),
+    back: (world) => world.cli(`deploy s --template ${TEMPLATE}`).then(() => deploysBoth(world)),
+  },
+  {
     table: 'file_contents',
     columns: ['content'],
     where: `hash IN (SELECT hash FROM template_files WHERE digest = (SELECT template_digest FROM revisions WHERE ${LATEST}))`,

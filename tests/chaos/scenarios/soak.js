@@ -67,6 +67,11 @@ class Load {
     this.refusals++;
   }
 
+  /** The pool keeps a connection for each request that has run beside others, up to its limit. */
+  async fillPool() {
+    await Promise.all(Array.from({ length: 64 }, () => this.#call('GET', '/stackfan/v1/report')));
+  }
+
   async onNoop() {
     await this.#operate('stack-instances', { deployment_targets: TARGETS });
     await this.#operate('deployments', {});
@@ -90,6 +95,7 @@ export async function run({ short, random, newWorld }) {
   const load = new Load(world, random);
   const samples = [];
   for (let round = 0; round < warmUp + rounds; round++) {
+    if (round < warmUp) await load.fillPool();
     if (round % tofuEvery === 0) await load.onTofu(!short);
     for (let i = 0; i < noopRounds; i++) {
       await load.onNoop();

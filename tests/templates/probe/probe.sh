@@ -5,8 +5,11 @@
 action=$1 dir=$2 account=$3 region=$4 value=$5
 echo "begin $action $account $region $value" >>"$dir/ledger"
 echo "probe is at work"
+# Dozens of held jobs that poll quickly would take the cores from those that are starting.
+polls=0
 while [ -e "$dir/hold" ] || [ -e "$dir/hold.$account" ]; do
-    sleep 0.02
+    polls=$((polls + 1))
+    if [ "$polls" -lt 10 ]; then sleep 0.02; else sleep 0.2; fi
 done
 echo "end $action $account $region $value" >>"$dir/ledger"
 if [ -e "$dir/fail.$account" ] || [ -e "$dir/fail.$value" ]; then
