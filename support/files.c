@@ -133,6 +133,12 @@ guint64 files_free_bytes(const char *path)
                                                       : G_MAXUINT64;
 }
 
+guint64 files_free_inodes(const char *path)
+{
+    struct statvfs info;
+    return statvfs(path, &info) == 0 && info.f_files ? (guint64)info.f_favail : G_MAXUINT64;
+}
+
 GPtrArray *files_list(const char *directory, GError **error)
 {
     g_autoptr(GDir) dir = g_dir_open(directory, 0, NULL);

@@ -41,6 +41,8 @@ bool files_sync(const char *path);
 bool files_sync_file_system(const char *path);
 /* Returns the bytes free to unprivileged users on the disk of `path`; G_MAXUINT64 if unknown. */
 guint64 files_free_bytes(const char *path);
+/* The same for the number of files that can still be made. */
+guint64 files_free_inodes(const char *path);
 /* The sorted names in a directory. */
 GPtrArray *files_list(const char *directory, GError **error);
 /* Copies a tree, following links. The copy's files are read-only and on disk. */

@@ -100,6 +100,7 @@ async function endWithoutRoom(world, disk, value, fill) {
   fill();
   releaseAll(world);
   await waitUntil(() => !world.processes().some((each) => each.argv[0] === world.env.CHAOS_TOFU));
+  assert.equal(world.cloudLedger.find({ event: 'create', value }).length, AT_ONCE, 'a job started with no room');
   disk.free();
   return world.settled();
 }
