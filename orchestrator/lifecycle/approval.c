@@ -49,8 +49,12 @@ static bool changes_an_engine(const Run *run, const Operation *preview)
     if (!run->does->advances && !run->does->restores)
         return false;
     EACH_RECORD (const Task, task, ledger, tasks, preview->id) {
-        g_autoptr(Instance) instance =
-            task->status == TASK_COMPLETE ? run_instance(run, task) : NULL;
+        if (task->status != TASK_COMPLETE)
+            continue;
+        g_autoptr(Instance) instance = run_instance(run, task);
+        /* An account that comes back gets the state that it left. */
+        if (!instance && run->does->creates)
+            instance = ledger->left_behind(ledger, run->set->id, PLACE_OF(task));
         const Stack *stack = instance ? &instance->stack : &(Stack){0};
         if (!ledger->same_engine(ledger, stack->state_inputs_id, task->inputs_id) ||
             !ledger->same_engine(ledger, stack->good_inputs_id, task->inputs_id))

@@ -214,7 +214,8 @@ export const KINDS = [
     table: 'file_contents',
     columns: ['content'],
     where: `hash IN (SELECT hash FROM template_files WHERE digest = (SELECT template_digest FROM revisions WHERE ${LATEST}))`,
-    fails: (world) => says(world, 'deploy s', 1, "revision 2 of set 's'", 'deploy --template'),
+    isEveryones: true,
+    fails: (world) => says(world, 'deploy s', 1, 'any other template with that file', 'deploy --template'),
     back: (world) => world.cli(`deploy s --template ${TEMPLATE}`).then(() => deploysBoth(world)),
   },
   {

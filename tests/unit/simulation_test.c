@@ -23,6 +23,12 @@ Test(simulation, the_next_histories_keep_every_promise)
     run_from(1 + HISTORIES);
 }
 
+Test(simulation, a_retained_stack_changes_its_engine_only_with_approval)
+{
+    g_autofree char *story = history_run(537265) ? history_explain(537265) : NULL;
+    cr_assert_null(story, "%s", story);
+}
+
 static char *output_of(const char *const *command)
 {
     char *output = NULL;

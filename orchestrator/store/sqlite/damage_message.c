@@ -58,7 +58,8 @@ static const Kind KINDS[] = {
      "'stackfan rollback --to' returns to another"},
     {"template_files", NULL, "content", USER_OF("x"), STORE_AGAIN},
     {"file_contents", NULL, "content",
-     "(SELECT " USER_OF("f") " FROM template_files f WHERE f.hash = x.hash ORDER BY f.rowid DESC)",
+     "(SELECT " USER_OF("f") " FROM template_files f WHERE f.hash = x.hash ORDER BY f.rowid DESC)"
+                             " || ', and in any other template with that file'",
      STORE_AGAIN},
     {"plans", NULL, "plan", TASK("x.task_id"), "'stackfan preview' makes a new one"},
     {"job_logs", NULL, "log", TASK("x.task_id"), "It is lost, and " DEPLOY_AGAIN},
