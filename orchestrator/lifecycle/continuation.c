@@ -103,10 +103,14 @@ static void absorb(const Run *run, Change *earlier)
         member->awaits_canary |= twin && twin->awaits_canary;
         bool stays = stays_behind(run, earlier, member);
         bool is_canary = member->state != MEMBER_PENDING && !is_through(run, earlier, member);
+        /* That a place never got a later revision does not undo its being this one's canary. */
+        bool would_hide_canary = earlier->revision > change->revision &&
+                                 member->state == MEMBER_PENDING && twin &&
+                                 twin->state != MEMBER_PENDING;
         any_stays |= stays;
         g_autoptr(Task) task =
             stays ? ledger->task_at(ledger, run->operation->id, PLACE_OF(member)) : NULL;
-        if ((!stays || is_canary || task_is_live(task)) && keeps_members &&
+        if ((!stays || is_canary || task_is_live(task)) && keeps_members && !would_hide_canary &&
             !is_through(run, earlier, member))
             ledger->save_member(ledger, change->id, member);
         /* The earlier change keeps its canaries too. Otherwise each request would choose a new one.

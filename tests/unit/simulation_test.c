@@ -5,12 +5,16 @@ enum {
     HISTORIES = 1000
 };
 
+static void run_one(guint64 seed)
+{
+    g_autofree char *story = history_run(seed) ? history_explain(seed) : NULL;
+    cr_assert_null(story, "%s", story);
+}
+
 static void run_from(guint64 first)
 {
-    for (guint64 seed = first; seed < first + HISTORIES; seed++) {
-        g_autofree char *story = history_run(seed) ? history_explain(seed) : NULL;
-        cr_assert_null(story, "%s", story);
-    }
+    for (guint64 seed = first; seed < first + HISTORIES; seed++)
+        run_one(seed);
 }
 
 Test(simulation, the_first_histories_keep_every_promise)
@@ -25,8 +29,13 @@ Test(simulation, the_next_histories_keep_every_promise)
 
 Test(simulation, a_retained_stack_changes_its_engine_only_with_approval)
 {
-    g_autofree char *story = history_run(537265) ? history_explain(537265) : NULL;
-    cr_assert_null(story, "%s", story);
+    run_one(537265);
+}
+
+Test(simulation, a_withdrawn_revision_gives_an_override_no_new_canary)
+{
+    run_one(790836);
+    run_one(869058);
 }
 
 static char *output_of(const char *const *command)
