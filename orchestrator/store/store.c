@@ -53,6 +53,11 @@ static int checkpoint(void *data, sqlite3 *db, const char *name, int pages)
     if (pages < CHECKPOINT_PAGES)
         return SQLITE_OK;
     bool insist = pages >= LONG_LOG_PAGES && g_get_monotonic_time() >= store->next_restart;
+    /* The commit is on disk, and a passive checkpoint keeps no writer out. */
+    if (!insist && store->writing) {
+        store->writing = false;
+        end_turn();
+    }
     sqlite3_busy_timeout(db, RESTART_WAIT_MILLISECONDS);
     if (sqlite3_wal_checkpoint_v2(db, name,
                                   insist ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE,
