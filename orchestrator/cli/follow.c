@@ -149,7 +149,9 @@ static char *progress_note(const json_t *operation)
     if (json_text(operation, "waiting_for_executor"))
         return g_strconcat("Waiting. ", json_text(operation, "waiting_for_executor"), NULL);
     if (hold == HOLD_PLANS)
-        return g_strdup("The set needs approval, so every instance is planned first.");
+        return g_strdup(json_text(operation, "review_id")
+                            ? "Checking that the review's plans still hold."
+                            : "The set needs approval, so every instance is planned first.");
     if (hold == HOLD_BAKE)
         return g_strdup_printf("Wave %d bakes until %s.", number, until);
     if (hold == HOLD_HEALTH)

@@ -1,8 +1,11 @@
 #include "engine/upstream.h"
 
 #include "store/instances.h"
+#include "store/operations.h"
+#include "store/plans.h"
 #include "store/sets.h"
 #include "store/stacks.h"
+#include "store/tasks.h"
 #include "support/text.h"
 #include "template/hcl_value.h"
 
@@ -66,6 +69,76 @@ json_t *upstream_values(Store *store, const StackSet *set, const Revision *revis
     JSON_EACH (dependency, json_field(revision->rules_and_dependencies, "dependencies")) {
         *reason = add_values(store, set, dependency, place, true, values);
         if (*reason)
+            return NULL;
+    }
+    return g_steal_pointer(&values);
+}
+
+/* Returns the review's task in the other set, or NULL if the review leaves that place alone. */
+static Task *find_planned(Store *store, const StackSet *set, const char *review, const char *name,
+                          Place place, bool *is_removed)
+{
+    g_autoptr(StackSet) other = sets_find(store, set->owner_id, name);
+    g_autoptr(GPtrArray) previews =
+        operations_reviewing(store, review, other ? other->id : 0, name);
+    FOR_EACH (const Operation, preview, previews) {
+        g_autoptr(Task) task = tasks_find(store, preview->id, place);
+        *is_removed = task && operation_traits(preview)->removes;
+        if (task && task->status != TASK_UNCHANGED)
+            return g_steal_pointer(&task);
+    }
+    return NULL;
+}
+
+/* Returns the first of the outputs that the task's plan changes, or may change; or else NULL. */
+static const char *first_unsettled(Store *store, const Task *planned, const json_t *outputs)
+{
+    g_autoptr(json_t) changes = plans_changes(store, planned->id);
+    g_autoptr(json_t) by_address = json_group_by(changes, "address");
+    JSON_EACH_FIELD (variable, output, outputs) {
+        g_autofree char *address = g_strconcat("output.", json_string_value(output), NULL);
+        const json_t *change = json_array_get(json_field(by_address, address), 0);
+        if (planned->status != TASK_COMPLETE || change)
+            return json_string_value(output);
+    }
+    return NULL;
+}
+
+static void add_review_values(Store *store, const StackSet *set, const char *review,
+                              const json_t *dependency, Place own, json_t *values,
+                              FreshInputs *fresh)
+{
+    const char *name = json_text(dependency, "set");
+    const json_t *outputs = json_field(dependency, "outputs");
+    Place place = upstream_place(dependency, own);
+    bool is_removed = false;
+    g_autoptr(Task) planned = find_planned(store, set, review, name, place, &is_removed);
+    const char *unsettled = planned ? first_unsettled(store, planned, outputs) : NULL;
+    if (is_removed) {
+        fresh->obstacle = g_strdup_printf(
+            "It depends on the set '%s', which the manifest removes from account %s, region %s.",
+            name, place.account_id, place.region);
+    } else if (unsettled) {
+        fresh->is_deferred = true;
+        fresh->obstacle = g_strdup_printf(
+            "It waits for the output '%s' of the set '%s', whose value does not exist until that "
+            "set has been deployed.",
+            unsettled, name);
+    } else if (!planned || json_object_size(outputs) > 0) {
+        fresh->obstacle = add_values(store, set, dependency, own, !planned, values);
+    }
+}
+
+json_t *upstream_values_for_review(Store *store, const StackSet *set, const Revision *revision,
+                                   const Task *task, FreshInputs *fresh)
+{
+    const json_t *dependencies = json_field(revision->rules_and_dependencies, "dependencies");
+    g_autoptr(Operation) preview =
+        json_array_size(dependencies) ? operations_get_by_id(store, task->operation_id) : NULL;
+    g_autoptr(json_t) values = json_object();
+    JSON_EACH (dependency, preview ? dependencies : NULL) {
+        add_review_values(store, set, preview->review, dependency, PLACE_OF(task), values, fresh);
+        if (fresh->obstacle)
             return NULL;
     }
     return g_steal_pointer(&values);

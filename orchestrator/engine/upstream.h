@@ -1,6 +1,7 @@
 /* The values that an instance takes from the outputs of its set's dependencies. */
 #pragma once
 
+#include "lifecycle/ledger.h"
 #include "store/store.h"
 
 /* Returns the values for `place`, in the form of stored values. Until every dependency has deployed
@@ -18,3 +19,8 @@ void upstream_complete(Inputs *inputs, json_t *values, const Vault *vault);
 
 /* Returns the place at which an instance at `own` finds the dependency. Borrows both arguments. */
 Place upstream_place(const json_t *dependency, Place own);
+
+/* Like upstream_values, for a task of a review. An output that the review would change is never
+   taken. If it returns NULL, `fresh` has the obstacle. */
+json_t *upstream_values_for_review(Store *store, const StackSet *set, const Revision *revision,
+                                   const Task *task, FreshInputs *fresh);

@@ -1,5 +1,6 @@
 #include "lifecycle/acceptance.h"
 
+#include "lifecycle/approval.h"
 #include "lifecycle/queue.h"
 #include "lifecycle/revisions.h"
 #include "lifecycle/skips.h"
@@ -145,6 +146,8 @@ static void accept(Ledger *ledger, StackSet *set, Operation *operation)
     bool writes = !operation->repeats && (does->advances || does->removes);
     if (operation_changes_scope(operation))
         ledger->save_scope(ledger, operation, does->creates);
+    if (operation->kind == KIND_LOOSEN)
+        ledger->save_guards(ledger, operation);
     operation->accepted = true;
     ledger->save_operation(ledger, operation);
     if (writes)
@@ -176,8 +179,7 @@ char *acceptance_submit(Ledger *ledger, Operation *operation)
     if (operation_traits(operation)->follows_org && !operation->retry_of)
         note_acted_on(ledger, operation);
     char *note = staging_describe_bypass(ledger, set, operation);
-    bool is_approved =
-        operation->preview || ledger->guards(ledger, set, NULL).approval == APPROVAL_NEVER;
+    bool is_approved = !approval_comes_first(ledger, set, operation);
     g_autofree char *lapse = is_approved ? acceptance_lapse(ledger, set, operation) : NULL;
     if (is_approved && !lapse)
         accept(ledger, set, operation);

@@ -108,8 +108,9 @@ static void settle(Run *run, const Task *task, Instance *instance)
 const char *adoption_judge(Run *run, const Task *task)
 {
     Ledger *ledger = run->ledger;
-    /* A request that awaits approval changes nothing, and deploys the instance if it gets that. */
-    if (run->operation->origin || !run->does->advances)
+    /* A request that awaits approval changes nothing, and deploys the instance if it gets that.
+       Nor does a review change anything. */
+    if (run->operation->origin || run->operation->review || !run->does->advances)
         return NULL;
     g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(task));
     g_autoptr(Plan) plan =

@@ -3,9 +3,19 @@
 #include "lifecycle/follow_ups.h"
 #include "lifecycle/phases.h"
 #include "lifecycle/queue.h"
+#include "lifecycle/reviews.h"
 #include "lifecycle/stages.h"
 #include "lifecycle/staging.h"
 #include "support/text.h"
+
+bool approval_comes_first(Ledger *ledger, const StackSet *set, const Operation *operation)
+{
+    if (operation_only_reads(operation) || operation->preview)
+        return false;
+    Guards guards = ledger->guards(ledger, set, NULL);
+    return operation->kind == KIND_LOOSEN ? guards_protect_themselves(&guards)
+                                          : guards.approval != APPROVAL_NEVER || operation->review;
+}
 
 bool approval_leave_queue(Run *run, bool queue_moved)
 {
@@ -17,8 +27,11 @@ bool approval_leave_queue(Run *run, bool queue_moved)
     }
     if (!run->is_unblocked)
         return false;
-    bool needs_plans =
-        !run_only_reads(run) && !operation->preview && run->guards.approval != APPROVAL_NEVER;
+    if (operation->kind == KIND_LOOSEN) {
+        run_move(run, operation->accepted ? PHASE_SCREENING : PHASE_AWAITING_APPROVAL, NULL);
+        return true;
+    }
+    bool needs_plans = approval_comes_first(ledger, run->set, operation);
     if (needs_plans && !run_may_act(run))
         return operation->phase != PHASE_QUEUED;
     /* The operations before it may have left a change halfway. */
@@ -68,6 +81,8 @@ static bool changes_an_engine(const Run *run, const Operation *preview)
 static bool needs_a_person(const Run *run, const Operation *preview)
 {
     PlanCounts totals = run->ledger->plan_counts(run->ledger, preview->id);
+    if (run->guards.approval == APPROVAL_NEVER && run->operation->review)
+        return totals.changing > 0 && failed_past_tolerance(run, preview);
     if (run->guards.approval != APPROVAL_ALWAYS)
         return totals.destructive > 0 ||
                (totals.changing > 0 && failed_past_tolerance(run, preview));
@@ -96,12 +111,15 @@ bool approval_take_plans(Run *run)
         return false;
     /* Whoever stopped the planning did not ask for the plans so far to be applied. */
     int failed = preview ? count_fatal_failures(run, preview) : 0;
+    g_autofree char *unreviewed = preview ? review_objection(run, preview) : NULL;
     if (!preview || preview->phase != PHASE_COMPLETE)
         run_stop(run, false, "Its planning did not finish.");
     else if (failed)
         run_abort(run,
                   "%d plan%s failed, so nothing was changed. 'stackfan op show %s %.8s' says why.",
                   failed, text_plural(failed), run->set->name, preview->uuid);
+    else if (unreviewed)
+        run_move(run, PHASE_AWAITING_APPROVAL, unreviewed);
     else
         run_move(run, needs_a_person(run, preview) ? PHASE_AWAITING_APPROVAL : PHASE_SCREENING,
                  NULL);
@@ -296,7 +314,7 @@ void approval_resume(Run *run, const void *actor)
 bool preview_is_open(const Operation *preview)
 {
     return preview->kind == KIND_PREVIEW && preview->phase == PHASE_COMPLETE && !preview->origin &&
-           !preview->follow_up;
+           !preview->follow_up && !preview->review;
 }
 
 bool preview_has_expired(const Operation *preview, gint64 now, int lifetime)
@@ -307,6 +325,11 @@ bool preview_has_expired(const Operation *preview, gint64 now, int lifetime)
 bool preview_check_approval(Ledger *ledger, const StackSet *set, const Operation *preview,
                             const char *person, gint64 now, int lifetime, GError **error)
 {
+    if (preview->review)
+        return fail(error, ERR_CONFLICT,
+                    "preview %.8s is part of a review; 'stackfan apply -f FILE --reviewed %.8s' "
+                    "applies that",
+                    preview->uuid, preview->review);
     if (preview->phase != PHASE_COMPLETE)
         return fail(error, ERR_CONFLICT,
                     "preview %.8s is %s; only one that ran to its end can be approved. %s",

@@ -4,6 +4,8 @@
 
 #include "lifecycle/run.h"
 
+/* Whether the operation must be planned or approved before its proposal may be written. */
+bool approval_comes_first(Ledger *ledger, const StackSet *set, const Operation *operation);
 /* Both return whether the operation's phase has changed. */
 bool approval_leave_queue(Run *run, bool queue_moved);
 bool approval_take_plans(Run *run);

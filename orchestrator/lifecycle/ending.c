@@ -20,6 +20,10 @@ static GString *describe(const Run *run, int changing)
 {
     const Operation *operation = run->operation;
     const char *cause = operation->status_message;
+    if (operation->kind == KIND_LOOSEN)
+        return g_string_append(g_string_append(g_string_new(cause), cause ? " " : ""),
+                               operation->accepted ? "The guards have been changed."
+                                                   : "The guards stay as they were.");
     g_autoptr(GPtrArray) tallies = run->ledger->tallies(run->ledger, operation->id);
     RegionTally sum = region_tally_sum(tallies);
     bool checks_drift = operation_mode(operation) == OPERATION_CHECKS_DRIFT;
@@ -62,7 +66,7 @@ void ending_record(Run *run)
     int changing = run_only_reads(run) ? ledger->plan_counts(ledger, operation->id).changing : 0;
     g_autoptr(GString) message = describe(run, changing);
     run_reload_set(run);
-    if (!run_only_reads(run)) {
+    if (!run_only_reads(run) && operation->kind != KIND_LOOSEN) {
         add_sentence(message, acceptance_settle(run));
         stages_settle(run, phase == PHASE_COMPLETE);
         if (phase == PHASE_COMPLETE)

@@ -2,6 +2,7 @@
 
 #include "lifecycle/adoption.h"
 #include "lifecycle/outcomes.h"
+#include "lifecycle/reviews.h"
 #include "lifecycle/skips.h"
 #include "support/text.h"
 
@@ -20,6 +21,14 @@ void findings_begin(const Run *run, const Task *task, const Instance *instance)
 {
     g_autoptr(Plan) marks = present_marks(run, task, instance);
     run->ledger->begin_plan(run->ledger, run->operation->id, marks);
+}
+
+bool findings_still_hold(const Run *run, const Task *task, const Instance *instance,
+                         const Plan *plan)
+{
+    g_autoptr(Plan) now = present_marks(run, task, instance);
+    return g_str_equal(plan->inputs_hash, now->inputs_hash) &&
+           g_str_equal(plan->state_mark, now->state_mark);
 }
 
 bool findings_were_disturbed(const Run *run, const Task *task)
@@ -59,6 +68,7 @@ void findings_end(Run *run, Task *task, const Result *result)
                           : may_hide_drift(run, task) ? KEEP_DRIFT_OR_EARLIER
                                                       : KEEP_DRIFT);
         const char *note = checks_drift ? NULL : adoption_judge(run, task);
+        note = note ? note : review_judge_plan(run, task);
         g_autofree char *reason =
             note ? g_strconcat(text_or(result->message, "No changes"), ". ", note, NULL) : NULL;
         outcome_finish(run, task, TASK_COMPLETE, NULL, text_or(reason, result->message));
@@ -69,8 +79,10 @@ void findings_note_forgetting(Run *run, Task *task, const Instance *instance)
 {
     findings_begin(run, task, instance);
     run->ledger->keep_plan(run->ledger, run->operation, task, NULL, KEEP_FORGETTING);
-    outcome_finish(run, task, TASK_COMPLETE, NULL,
-                   "the instance would be forgotten, and nothing destroyed");
+    g_autofree char *reason =
+        g_strjoin(". ", "the instance would be forgotten, and nothing destroyed",
+                  review_judge_plan(run, task), NULL);
+    outcome_finish(run, task, TASK_COMPLETE, NULL, reason);
 }
 
 static char *explain_no_plan(const Run *run, const Task *task)

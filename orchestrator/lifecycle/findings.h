@@ -14,3 +14,7 @@ char *findings_lapse(const Run *run, const Task *task, const Instance *instance)
 /* Whether a deployment or a push has touched the instance since the task's plan began. A drift
    check would take that for drift. */
 bool findings_were_disturbed(const Run *run, const Task *task);
+/* Whether the plan was made from the inputs and the state that the task would be planned from now.
+ */
+bool findings_still_hold(const Run *run, const Task *task, const Instance *instance,
+                         const Plan *plan);

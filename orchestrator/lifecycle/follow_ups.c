@@ -17,6 +17,7 @@ static Operation child_of(const Operation *parent, OperationKind kind)
                        .identity = parent->identity,
                        .requester = parent->requester,
                        .reason = parent->reason,
+                       .provenance = parent->provenance,
                        .actor = parent->actor,
                        .schedule = parent->schedule,
                        .origin = parent->uuid};
@@ -47,6 +48,7 @@ void follow_up_with_preview(Run *run)
     draft.skip_unchanged = parent->skip_unchanged;
     draft.force = parent->force;
     draft.upstream = parent->upstream;
+    draft.review = parent->review;
     g_autoptr(Operation) preview = ledger->add_operation(ledger, &draft);
     if (!preview)
         return;

@@ -54,6 +54,7 @@ typedef struct {
     Id id;              /* may be 0 or out of date if `obstacle` is set */
     char *obstacle;     /* why the inputs cannot be known yet, or NULL */
     bool place_differs; /* the rules or built-in values are no longer those of the task's inputs */
+    bool is_deferred; /* the obstacle is an output that the task's review has yet to bring about */
 } FreshInputs;
 
 /* Bits that say why an instance lacks the inputs that it would get today. */
@@ -217,6 +218,15 @@ struct Ledger {
     char *(*state_mark)(Ledger *self, Id set_id, Place place, Id stack_id);
     char *(*warnings)(Ledger *self, Id task_id); /* the hooks' warnings, or NULL */
 
+    /* Reviews. */
+    /* Returns the previews that the operation's review has of the set, under its present executor.
+     */
+    GPtrArray *(*review_previews)(Ledger *self, const StackSet *set, const Operation *operation);
+    /* Returns the review's previews that are unfinished, of all its sets, oldest first. */
+    GPtrArray *(*unfinished_of_review)(Ledger *self, const char *review);
+    /* Whether each change in the task's plan is also in the plan of `shown_id`. */
+    bool (*plan_is_within)(Ledger *self, Id task_id, Id shown_id);
+
     /* Changes. */
     GPtrArray *(*changes)(Ledger *self, Id set_id); /* oldest first */
     bool (*change_touches)(Ledger *self, Id change_id, Id operation_id);
@@ -233,6 +243,8 @@ struct Ledger {
     void (*save_revision)(Ledger *self, Id set_id, int number, RevisionState state);
     /* Adds the operation's targets to the scope, or takes them out. */
     void (*save_scope)(Ledger *self, const Operation *operation, bool include);
+    /* Gives the set the guards that the operation proposes. */
+    void (*save_guards)(Ledger *self, const Operation *operation);
     void (*delete_set)(Ledger *self, Id set_id);
 
     /* Stores the operation with the regions of its origin. Returns the stored record. */
@@ -271,6 +283,9 @@ struct Ledger {
     void (*begin_plan)(Ledger *self, Id operation_id, const Plan *marks);
     void (*keep_plan)(Ledger *self, const Operation *operation, const Task *task,
                       const Result *result, Keeping keeping);
+    /* Gives the task a copy of another task's plan. The original then counts as lapsed. */
+    void (*take_over_plan)(Ledger *self, const Task *task, Id from_task_id);
+    void (*mark_reviewed)(Ledger *self, Id task_id);
     void (*discard_plans)(Ledger *self, const char *operation_uuid);
 
     void (*save_change)(Ledger *self, Change *change); /* fills in a new change's id */

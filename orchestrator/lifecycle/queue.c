@@ -1,6 +1,7 @@
 #include "lifecycle/queue.h"
 
 #include "lifecycle/home_region.h"
+#include "lifecycle/reviews.h"
 
 int queue_capacity(const StackSet *set, OperationMode mode)
 {
@@ -57,8 +58,10 @@ static Id place_in_queue(Ledger *ledger, const Operation *operation)
 
 Operation *queue_blocker(Ledger *ledger, const Operation *operation)
 {
-    if (operation->phase != PHASE_QUEUED || operation_only_reads(operation))
+    if (operation->phase != PHASE_QUEUED)
         return NULL;
+    if (operation_only_reads(operation))
+        return review_blocker(ledger, operation);
     g_autoptr(GPtrArray) own = ledger->unfinished(ledger, operation->set_id);
     FOR_EACH (const Operation, other, own)
         if (other->id < operation->id && !operation_only_reads(other) &&

@@ -46,6 +46,7 @@ bool retry_inherit(Ledger *ledger, const StackSet *set, const Operation *origina
                     "operation %.8s only read, so run 'stackfan %s' again instead", original->uuid,
                     operation_label(original));
     retry->retry_of = g_strdup(original->uuid);
+    retry->review = g_strdup(original->review);
     retry->repeats = original->accepted || original->repeats;
     retry->skip_unchanged = original->skip_unchanged;
     retry->rollback_on_failure = original->rollback_on_failure;
@@ -56,7 +57,8 @@ bool retry_inherit(Ledger *ledger, const StackSet *set, const Operation *origina
            check_not_replaced(ledger, set, retry, error);
 }
 
-static bool is_left_undone(Ledger *ledger, const StackSet *set, const Task *task)
+static bool is_left_undone(Ledger *ledger, const StackSet *set, const Operation *original,
+                           const Task *task)
 {
     static const char *const passing[] = {
         CAUSE_INOPERABLE, CAUSE_WAITING, CAUSE_RESHAPED, CAUSE_OUTDATED,        CAUSE_DENIED,
@@ -66,14 +68,14 @@ static bool is_left_undone(Ledger *ledger, const StackSet *set, const Task *task
         return task->status == TASK_FAILED || task->status == TASK_CANCELLED;
     /* A lapsed plan is retried only if the retry will itself be planned and approved. */
     if (g_str_equal(task->cause, CAUSE_LAPSED))
-        return ledger->guards(ledger, set, NULL).approval != APPROVAL_NEVER;
+        return original->review || ledger->guards(ledger, set, NULL).approval != APPROVAL_NEVER;
     return g_strv_contains(passing, task->cause) || (g_strv_contains(inactive, task->cause) &&
                                                      !ledger->inactivity(ledger, task->account_id));
 }
 
-bool retry_takes(Ledger *ledger, const StackSet *set, Task *task)
+bool retry_takes(Ledger *ledger, const StackSet *set, const Operation *original, Task *task)
 {
-    if (!is_left_undone(ledger, set, task))
+    if (!is_left_undone(ledger, set, original, task))
         return false;
     task->inputs_id = task->asked_inputs_id;
     /* A task that was planned while its account was away has no inputs, and stays skipped. */

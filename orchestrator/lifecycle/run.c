@@ -1,6 +1,8 @@
 #include "lifecycle/run.h"
 
 #include "lifecycle/phases.h"
+#include "lifecycle/reviews.h"
+#include "model/review.h"
 
 static Change *find_change(Ledger *ledger, const Operation *operation)
 {
@@ -18,6 +20,7 @@ Run *run_new(Ledger *ledger, Operation *operation, const Moment *now)
         operation_free(operation);
         return NULL;
     }
+    review_settings_apply(set, operation);
     g_autoptr(GPtrArray) tallies = ledger->tallies(ledger, operation->id);
     RegionTally sum = region_tally_sum(tallies);
     Run *run = g_new(Run, 1);
@@ -40,6 +43,7 @@ Run *run_new(Ledger *ledger, Operation *operation, const Moment *now)
     run->has_dependencies =
         dependencies->len > 0 || !revision_number_is_public(operation->revision);
     run->preview_id = preview && !preview->origin ? preview->id : 0;
+    run->reviewed = review_counterpart(run);
     if (operation->phase == PHASE_BAKING) {
         gint64 whole = (gint64)run->guards.waves[operation->wave].bake_seconds * 1000;
         run->bake_end = now->monotonic + CLAMP(operation->bake_end - now->wall, 0, whole);
@@ -51,6 +55,7 @@ void run_free(Run *run)
 {
     stack_set_free(run->set);
     operation_free(run->operation);
+    g_clear_pointer(&run->reviewed, operation_free);
     g_clear_pointer(&run->change, change_free);
     g_hash_table_unref(run->running_tasks);
     g_clear_pointer(&run->regions, g_ptr_array_unref);
@@ -62,6 +67,7 @@ void run_reload_set(Run *run)
 {
     StackSet *set = run->ledger->set(run->ledger, run->set->id);
     if (set) {
+        review_settings_apply(set, run->operation);
         stack_set_free(run->set);
         run->set = set;
     }

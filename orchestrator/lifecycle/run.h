@@ -11,8 +11,9 @@ typedef struct {
     Operation *operation;
     const KindTraits *does;
     Guards guards;
-    Id preview_id;  /* of the preview that a person has approved as this operation; or 0 */
-    Change *change; /* NULL unless its waves have been assigned */
+    Id preview_id;       /* of the preview that a person has approved as this operation; or 0 */
+    Operation *reviewed; /* see review_counterpart */
+    Change *change;      /* NULL unless its waves have been assigned */
 
     GHashTable *running_tasks; /* attempt id -> the running Task */
     int finished;              /* the number of finished tasks */

@@ -6,6 +6,7 @@
 #include "lifecycle/findings.h"
 #include "lifecycle/home_region.h"
 #include "lifecycle/outcomes.h"
+#include "lifecycle/reviews.h"
 #include "lifecycle/skips.h"
 #include "lifecycle/staging.h"
 
@@ -170,7 +171,9 @@ static bool settle_inputs(const Screening *c)
         ledger->set_task_inputs(ledger, c->task, c->instance->stack.good_inputs_id);
     if (source == INPUTS_LAST_GOOD || source == INPUTS_AS_ASKED)
         return true;
-    FreshInputs fresh = ledger->fresh_inputs(ledger, run->set, c->task, source);
+    FreshInputs fresh = ledger->fresh_inputs(
+        ledger, run->set, c->task,
+        operation_plans_for_review(run->operation) ? INPUTS_OF_REVIEW : source);
     g_autofree char *obstacle = fresh.obstacle;
     if (!check_readable(c))
         return false;
@@ -182,7 +185,7 @@ static bool settle_inputs(const Screening *c)
     if (obstacle && disabled_region_skip_as_upstream(run, c->task, c->instance))
         return false;
     if (obstacle)
-        return leave_behind(c, CAUSE_WAITING, obstacle);
+        return leave_behind(c, fresh.is_deferred ? CAUSE_DEFERRED : CAUSE_WAITING, obstacle);
     if (run->does->restores && !run->operation->waves && c->instance && source == INPUTS_OF_TODAY &&
         !ledger->same_outputs(ledger, c->instance->stack.good_inputs_id, fresh.id) &&
         arrival_has_staged_outputs(ledger, run->set, PLACE_OF(c->task)))
@@ -323,9 +326,11 @@ void screening_screen(Run *run, Task *task)
     /* A creation that waited behind a deletion finds its instance gone. */
     if (!instance && !run_only_reads(run) && acceptance_create(run->ledger, run->operation, task))
         instance = run_instance(run, task);
+    if (!examine(&(Screening){run, task, instance, false}) ||
+        review_reuse_plan(run, task, instance))
+        return;
     /* A forced instance stays INOPERABLE until its job starts, in case that never happens. */
-    if (examine(&(Screening){run, task, instance, false}) && instance &&
-        instance->status != INSTANCE_INOPERABLE && !is_shown_waiting(run, instance))
+    if (instance && instance->status != INSTANCE_INOPERABLE && !is_shown_waiting(run, instance))
         outcome_show(run, task, instance, INSTANCE_WAITING);
 }
 

@@ -33,3 +33,11 @@ Guards guards_read(const json_t *policy, const json_t *preferences, const json_t
         guards.waves[i] = read_wave(json_array_get(waves, (size_t)i));
     return guards;
 }
+
+bool guards_protect_themselves(const Guards *guards)
+{
+    bool has_gate = false;
+    for (int i = 0; i < guards->wave_count; i++)
+        has_gate |= guards->waves[i].gate;
+    return guards->approval != APPROVAL_NEVER || (guards->separate_approver && has_gate);
+}

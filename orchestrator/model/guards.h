@@ -34,6 +34,9 @@ typedef struct {
     bool skips_disabled_regions;
 } Guards;
 
+/* Whether a person must approve before these guards are weakened. */
+bool guards_protect_themselves(const Guards *guards);
+
 /* `waves` are [{"when" (see targeting/rules.h), "count" or "percentage", "tolerance",
    "bake_seconds", "health", "gate"}], each field optional. Any argument may be NULL. */
 Guards guards_read(const json_t *policy, const json_t *preferences, const json_t *waves);

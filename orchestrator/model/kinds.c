@@ -5,7 +5,7 @@
 const char *const KIND_NAMES[] = {
     "create",        "update",      "deploy",       "delete",      "forget", "rollback",
     "auto_rollback", "auto_deploy", "auto_delete",  "auto_forget", "undo",   "redeploy",
-    "repair",        "drift",       "drift_repair", "preview",     NULL};
+    "repair",        "drift",       "drift_repair", "preview",     "loosen", NULL};
 
 const KindTraits KINDS[KIND_COUNT] = {
     [KIND_CREATE] = {"rollout", ACTION_CREATE, .inputs = INPUTS_OF_TODAY, .creates = true,
@@ -31,4 +31,5 @@ const KindTraits KINDS[KIND_COUNT] = {
     [KIND_DRIFT_REPAIR] = {"drift", ACTION_REDEPLOY, OPERATION_CHECKS_DRIFT,
                            .inputs = INPUTS_LAST_GOOD},
     [KIND_PREVIEW] = {"preview", .mode = OPERATION_PREVIEWS},
+    [KIND_LOOSEN] = {"settings", .action = ACTION_UPDATE},
 };

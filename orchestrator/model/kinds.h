@@ -20,6 +20,7 @@ typedef enum {
     KIND_DRIFT,
     KIND_DRIFT_REPAIR, /* a drift check that a repair follows */
     KIND_PREVIEW,      /* plans what an operation of another kind would do */
+    KIND_LOOSEN,       /* changes the set's guards, and has no tasks */
     KIND_COUNT,
 } OperationKind;
 extern const char *const KIND_NAMES[];
@@ -30,6 +31,7 @@ typedef enum {
     INPUTS_OF_TODAY, /* with the account's present rule values, and other sets' present outputs */
     INPUTS_OLD_OUTPUTS, /* with the present rule values, but the outputs that the inputs had */
     INPUTS_LAST_GOOD,   /* the inputs of the instance's last successful deployment */
+    INPUTS_OF_REVIEW, /* like INPUTS_OF_TODAY, but only with outputs that the review leaves alone */
 } InputsSource;
 
 typedef struct {

@@ -29,6 +29,11 @@ bool operation_only_reads(const Operation *operation)
     return operation_mode(operation) != OPERATION_RUNS;
 }
 
+bool operation_plans_for_review(const Operation *operation)
+{
+    return operation->review && operation->kind == KIND_PREVIEW && !operation->origin;
+}
+
 Action operation_action(const Operation *operation)
 {
     const KindTraits *traits = operation_traits(operation);
@@ -107,6 +112,7 @@ void stack_set_free(StackSet *set)
     g_free(set->uuid);
     g_free(set->owner_id);
     g_free(set->name);
+    g_free(set->first_name);
     g_free(set->stack_region);
     g_free(set->description);
     g_free(set->stack_description);
@@ -202,6 +208,8 @@ void operation_free(Operation *operation)
     g_free(operation->origin);
     g_free(operation->preview);
     g_free(operation->follow_up);
+    g_free(operation->review);
+    json_decref(operation->provenance);
     json_decref(operation->upstream);
     json_decref(operation->actor);
     json_decref(operation->proposal);
@@ -293,6 +301,7 @@ void audit_entry_free(AuditEntry *entry)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     json_decref(entry->changes);
+    json_decref(entry->provenance);
     g_free(entry);
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     char *owner_id;
     bool member_owned; /* its owner is not the management account */
     char *name;
+    char *first_name; /* the name that it was created with; NULL unless it has been renamed */
     SetKind kind;
     char *stack_region; /* of a stand-alone stack; else NULL */
     char *description;
@@ -188,13 +189,14 @@ typedef struct {
     json_t *agencies;
     char *caller_id;
     CallIdentity identity;
-    char *requester; /* "PRINCIPAL@ACCOUNT", like the approver */
-    char *approver;  /* the last person to approve */
-    char *reason;    /* that the requester gave; may be NULL */
-    json_t *actor;   /* whose rights it runs under; see service/access/actor.h */
-    char *engine_id; /* the engine that last took it on */
-    char *schedule;  /* the name of the schedule that started it */
-    char *plan_name; /* set if it is an execution plan */
+    char *requester;    /* "PRINCIPAL@ACCOUNT", like the approver */
+    char *approver;     /* the last person to approve */
+    char *reason;       /* that the requester gave; may be NULL */
+    json_t *provenance; /* the API's Provenance; may be NULL */
+    json_t *actor;      /* whose rights it runs under; see service/access/actor.h */
+    char *engine_id;    /* the engine that last took it on */
+    char *schedule;     /* the name of the schedule that started it */
+    char *plan_name;    /* set if it is an execution plan */
     char *plan_description;
     json_t *upstream; /* names of the sets that it depends on; may be NULL */
     gint64 create_time;
@@ -210,7 +212,9 @@ typedef struct {
     int base_revision;     /* the set's latest, before the request */
     int proposed_revision; /* to become the latest; or 0 */
     /* An object with the optional keys "targets" (a list of deployment_targets), "override_texts"
-       and, for a deletion, "scope" (the scope before it). May be NULL. */
+       and, for a deletion, "scope" (the scope before it). A review's preview has "set", with the
+       settings to plan under, and a change of guards has "policy" and "auto_deployer". May be NULL.
+     */
     json_t *proposal;
     bool accepted;  /* the proposal has been written */
     bool repeats;   /* it retries a request whose instances and scope have been written */
@@ -223,6 +227,7 @@ typedef struct {
     char *origin;  /* the operation that this one previews or follows up */
     char *preview; /* the preview whose saved plans it applies */
     char *follow_up;
+    char *review; /* the uuid of the review that it plans for, or whose plans it uses */
 
     char *waves;    /* JSON text, as in model/guards.h; NULL if it has none */
     bool own_waves; /* a request gave the waves, or asked for none */
@@ -295,6 +300,7 @@ typedef struct {
 typedef struct {
     int changing;
     int destructive;
+    int reviewed; /* those of the changing that the operation's review showed */
 } PlanCounts;
 
 typedef struct {
@@ -366,6 +372,7 @@ typedef struct {
     char *reason;
     char *operation; /* the uuid of the operation that the request named, or else of one it made */
     json_t *changes; /* see service/views/differences.h */
+    json_t *provenance;   /* the API's Provenance */
     bool of_organization; /* its set is SERVICE_MANAGED; not filled in by a list */
 } AuditEntry;
 
@@ -378,6 +385,8 @@ json_t *inputs_values(const Revision *revision, const Inputs *inputs);
 const KindTraits *operation_traits(const Operation *operation);
 OperationMode operation_mode(const Operation *operation);
 bool operation_only_reads(const Operation *operation);
+/* Whether it is one of the previews that make up a review. */
+bool operation_plans_for_review(const Operation *operation);
 Action operation_action(const Operation *operation);
 OperationStatus operation_status(const Operation *operation);
 /* Whether accepting the operation adds its targets to the set's scope, or takes them out. */

@@ -149,6 +149,7 @@ extern const char *const CREDENTIAL_KIND_NAMES[];
 #define CAUSE_STAGED "staged"
 #define CAUSE_ADOPTED "adopted"
 #define CAUSE_HOME "home"
+#define CAUSE_DEFERRED "deferred"
 #define CAUSE_REGION_DISABLED "region_disabled"
 
 /* Part of the message of an operation that fails at a wave in which no instance has the change. */

@@ -20,6 +20,7 @@ struct Call {
     Receipt receipt;
     const char *base_url; /* the URL by which the client reaches the server; NULL on the socket */
     bool is_from_cli;     /* by its own account, so it may only take rights away */
+    bool makes_review;    /* it only plans, so it needs none of the permissions of what it plans */
     int cancel_fd;        /* readable once the client has given up; may be -1 */
     char *region;         /* of the project that the route names, if it names one */
     char *lock_key;

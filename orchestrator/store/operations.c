@@ -10,7 +10,8 @@
     " schedule, plan_name, plan_description, upstream, create_time, update_time, skip_unchanged,"  \
     " force, rollback_on_failure, revision, base_revision, proposed_revision, proposal, accepted," \
     " repeats, overtaken, reached, withdrawn, retry_of, origin, preview, follow_up, waves,"        \
-    " own_waves, change_id, wave, waves_done, bake_end, reason, finished FROM operations o"
+    " own_waves, change_id, wave, waves_done, bake_end, reason, review, provenance, finished "     \
+    "FROM operations o"
 
 static void *read_operation(Row *row)
 {
@@ -63,6 +64,8 @@ static void *read_operation(Row *row)
     operation->waves_done = row_int(row);
     operation->bake_end = row_int(row);
     operation->reason = row_text(row);
+    operation->review = row_text(row);
+    operation->provenance = row_json(row);
     /* A damaged operation must lead to no follow-up, and one that has ended must not start again.
      */
     if (store_has_damage(row->store) && is_sound_so_far) {
@@ -87,8 +90,9 @@ void operations_insert(Store *store, Operation *operation, const GPtrArray *regi
         " targets, preferences, agencies, caller_id, call_identity, requester, actor, engine_id,"
         " schedule, plan_name, plan_description, upstream, create_time, update_time,"
         " skip_unchanged, force, rollback_on_failure, revision, base_revision, proposal, repeats,"
-        " retry_of, origin, reason) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-        " ?, ?, ?21, ?21, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " retry_of, origin, reason, review, provenance) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "?, ?, ?, ?, ?, ?, ?,"
+        " ?, ?, ?21, ?21, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         ARGS(TEXT(operation->uuid), ID(operation->set_id), TEXT(KIND_NAMES[operation->kind]),
              TEXT(KIND_NAMES[operation->subject]), TEXT(ACTION_NAMES[operation_action(operation)]),
              TEXT(OPERATION_MODE_NAMES[operation_mode(operation)]),
@@ -102,7 +106,7 @@ void operations_insert(Store *store, Operation *operation, const GPtrArray *regi
              INT(operation->rollback_on_failure), INT(operation->revision),
              INT(operation->base_revision), SEALED_JSON(operation->proposal),
              INT(operation->repeats), TEXT(operation->retry_of), TEXT(operation->origin),
-             TEXT(operation->reason)));
+             TEXT(operation->reason), TEXT(operation->review), JSON(operation->provenance)));
     operations_save(store, operation);
     FOR_EACH (const char, region, regions)
         sql_run(store,
@@ -265,6 +269,34 @@ GPtrArray *operations_of_change(Store *store, Id change_id)
 {
     return select_operations(store, SELECT_OPERATIONS " WHERE change_id = ? ORDER BY id",
                              ARGS(ID(change_id)));
+}
+
+GPtrArray *operations_of_review(Store *store, const char *review, bool previews)
+{
+    return select_operations(store,
+                             SELECT_OPERATIONS " WHERE review = ? AND origin IS NULL"
+                                               " AND mode = iif(?, 'preview', 'run') ORDER BY id",
+                             ARGS(TEXT(review), INT(previews)));
+}
+
+GPtrArray *operations_planning_reviews(Store *store, const char *review)
+{
+    return select_operations(
+        store,
+        SELECT_OPERATIONS
+        " WHERE id IN (SELECT id FROM operations WHERE NOT finished) AND +review ="
+        " ifnull(?, review) AND origin IS NULL AND mode = 'preview' ORDER BY id",
+        ARGS(TEXT(review)));
+}
+
+GPtrArray *operations_reviewing(Store *store, const char *review, Id set_id, const char *set_name)
+{
+    return select_operations(
+        store,
+        SELECT_OPERATIONS
+        " WHERE review = ?1 AND origin IS NULL AND mode = 'preview' AND (set_id = ?"
+        " OR (SELECT review = ?1 AND name = ? FROM stack_sets WHERE id = o.set_id))",
+        ARGS(TEXT(review), INT(set_id), TEXT(set_name)));
 }
 
 char *operations_proposer(Store *store, Id set_id, int revision)

@@ -51,3 +51,10 @@ void operations_check_progress(Store *store, const Operation *operation);
 /* These two serve the functions of lifecycle/ledger.h that have the same names. */
 void operations_save_accepted_up_to(Store *store, Id operation_id, Id task_id);
 Operation *operations_being_accepted(Store *store, Id set_id, Id *accepted_up_to);
+
+/* A review's own previews, or else the rollouts that use its plans; oldest first. */
+GPtrArray *operations_of_review(Store *store, const char *review, bool previews);
+/* The unfinished previews of that review or, if it is NULL, of any. */
+GPtrArray *operations_planning_reviews(Store *store, const char *review);
+/* The review's previews of that set, or of a set of that name that did not exist then. */
+GPtrArray *operations_reviewing(Store *store, const char *review, Id set_id, const char *set_name);

@@ -143,16 +143,38 @@ static void *read_counts(Row *row)
     PlanCounts *counts = g_new(PlanCounts, 1);
     counts->changing = (int)row_int(row);
     counts->destructive = (int)row_int(row);
+    counts->reviewed = (int)row_int(row);
     return counts;
 }
 
 PlanCounts plans_count(Store *store, Id operation_id)
 {
-    g_autofree PlanCounts *counts = sql_one(
-        store,
-        "SELECT count(*), sum(destructive) FROM plans WHERE operation_id = ? AND shape IS NOT NULL",
-        ARGS(ID(operation_id)), read_counts);
+    g_autofree PlanCounts *counts =
+        sql_one(store,
+                "SELECT count(*), sum(destructive), sum(reviewed) FROM plans"
+                " WHERE operation_id = ? AND shape IS NOT NULL",
+                ARGS(ID(operation_id)), read_counts);
     return counts ? *counts : (PlanCounts){0};
+}
+
+void plans_mark_reviewed(Store *store, Id task_id)
+{
+    sql_run(store, "UPDATE plans SET reviewed = 1 WHERE task_id = ?", ARGS(ID(task_id)));
+}
+
+void plans_take_over(Store *store, const Task *task, Id from_task_id)
+{
+    sql_run(
+        store,
+        "INSERT OR REPLACE INTO plans (task_id, operation_id, inputs_hash, state_mark, shape,"
+        " destructive, changes, saved_plan, items, warnings) SELECT ?, ?, inputs_hash, state_mark,"
+        " shape, destructive, changes, saved_plan, items, warnings FROM plans WHERE task_id = ?",
+        ARGS(ID(task->id), ID(task->operation_id), ID(from_task_id)));
+    g_autoptr(GBytes) files = plans_files(store, from_task_id);
+    if (files)
+        plans_add_files(store, task, files);
+    sql_run(store, "UPDATE plans SET state_mark = 'taken over' WHERE task_id = ?",
+            ARGS(ID(from_task_id)));
 }
 
 void plans_discard(Store *store, const char *preview_uuid)

@@ -27,6 +27,10 @@ GPtrArray *plans_with_changes(Store *store, Id operation_id);
 GPtrArray *plans_with_warnings(Store *store, Id operation_id);
 PlanCounts plans_count(Store *store, Id operation_id);
 
+void plans_mark_reviewed(Store *store, Id task_id);
+/* Gives the task a copy of another's plan, which then matches no state any more. */
+void plans_take_over(Store *store, const Task *task, Id from_task_id);
+
 /* Saved plans hold secrets and states, so they are discarded once they are of no more use. */
 void plans_discard(Store *store, const char *preview_uuid);
 void plans_discard_before(Store *store, gint64 time);

@@ -11,7 +11,7 @@ void receipts_write(Store *store, const Receipt *receipt)
 {
     static const char *const made[] = {
         "stack_set_operation_id", "stack_set_id", "stack_id", "access_key", "user_name",
-        "schedule_name"};
+        "schedule_name",          "review_id"};
     AuditEntry entry = *receipt->entry;
     entry.result = "success";
     for (size_t i = 0; i < G_N_ELEMENTS(made) && !entry.detail; i++)

@@ -65,6 +65,8 @@ static GPtrArray *spare_operations(Store *store, Id set_id, int keep, gint64 cap
     return sql_strings(
         store,
         "SELECT uuid FROM operations WHERE id IN (" OLD_OPERATIONS ") AND plan_name IS NULL"
+        " AND NOT (mode = 'preview' AND origin IS NULL AND review NOT NULL"
+        "  AND review IN (SELECT uuid FROM reviews))"
         " AND NOT (kind = ?3 AND create_time >= ?4)"
         " AND uuid NOT IN (SELECT preview FROM operations WHERE NOT finished AND preview NOT NULL)"
         " AND uuid NOT IN (SELECT follow_up FROM operations WHERE set_id = ?1 AND follow_up NOT "

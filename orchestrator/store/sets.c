@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define SELECT_SETS                                                                                \
+#define SELECT_ANY_SETS                                                                            \
     "SELECT id, uuid, owner_id, member_owned, name, description, stack_description, "              \
     "permission_model, agencies,"                                                                  \
     " parallel_operations, auto_rollback, executor, job_timeout, preferences, scope,"              \
@@ -13,8 +13,11 @@
     " EXISTS (SELECT 1 FROM operations WHERE set_id = s.id AND NOT finished AND mode = 'run'), "   \
     "policy, auto_deployer, stack_region, restored, (SELECT number FROM revisions WHERE set_id = " \
     "s.id"                                                                                         \
-    " AND cleared AND number <= latest_revision ORDER BY number DESC LIMIT 1)"                     \
-    " FROM stack_sets s WHERE delete_time IS NULL"
+    " AND cleared AND number <= latest_revision ORDER BY number DESC LIMIT 1), first_name"         \
+    " FROM stack_sets s"
+#define SELECT_SETS SELECT_ANY_SETS " WHERE delete_time IS NULL"
+/* With those that only hold a review's plans. */
+#define SELECT_SETS_TO_RUN SELECT_ANY_SETS " WHERE (delete_time IS NULL OR review IS NOT NULL)"
 
 static void *read_set(Row *row)
 {
@@ -45,6 +48,7 @@ static void *read_set(Row *row)
     set->kind = set->stack_region ? SET_OF_ONE_STACK : SET_OF_INSTANCES;
     set->restored = row_int(row);
     set->cleared_revision = (int)row_int(row);
+    set->first_name = row_text(row);
     return set;
 }
 
@@ -92,16 +96,30 @@ void sets_delete(Store *store, Id set_id)
 {
     sql_run(store, "DELETE FROM schedules WHERE set_id = ?", ARGS(ID(set_id)));
     sql_run(store, "DELETE FROM changes WHERE set_id = ?", ARGS(ID(set_id)));
-    sql_run(store, "DELETE FROM operations WHERE set_id = ?", ARGS(ID(set_id)));
+    /* A review goes on showing what it planned. */
+    sql_run(store,
+            "DELETE FROM operations WHERE set_id = ? AND NOT (mode = 'preview' AND origin IS NULL"
+            " AND ifnull(review IN (SELECT uuid FROM reviews), false))",
+            ARGS(ID(set_id)));
+    sql_run(store,
+            "UPDATE tasks SET inputs_id = NULL, asked_inputs_id = NULL"
+            " WHERE operation_id IN (SELECT id FROM operations WHERE set_id = ?)",
+            ARGS(ID(set_id)));
     sql_run(store, "DELETE FROM revisions WHERE set_id = ?", ARGS(ID(set_id)));
     bundles_drop_unused(store);
     sql_run(store, "UPDATE stack_sets SET delete_time = ? WHERE id = ?",
             ARGS(INT(now_ms()), ID(set_id)));
 }
 
+void sets_keep_for_review(Store *store, Id set_id, const char *review)
+{
+    sql_run(store, "UPDATE stack_sets SET review = ?, delete_time = create_time WHERE id = ?",
+            ARGS(TEXT(review), ID(set_id)));
+}
+
 StackSet *sets_get(Store *store, Id set_id)
 {
-    return sql_one(store, SELECT_SETS " AND id = ?", ARGS(ID(set_id)), read_set);
+    return sql_one(store, SELECT_SETS_TO_RUN " AND id = ?", ARGS(ID(set_id)), read_set);
 }
 
 StackSet *sets_find(Store *store, const char *owner_id, const char *name)
@@ -169,9 +187,9 @@ GPtrArray *sets_list(Store *store, const char *owner_id, bool service_managed_on
 
 GPtrArray *sets_with_unfinished_operations(Store *store)
 {
-    return sql_all(store,
-                   SELECT_SETS " AND id IN (SELECT set_id FROM operations WHERE NOT finished)",
-                   ARGS(NO_ARGS), read_set, (GDestroyNotify)stack_set_free);
+    return sql_all(
+        store, SELECT_SETS_TO_RUN " AND id IN (SELECT set_id FROM operations WHERE NOT finished)",
+        ARGS(NO_ARGS), read_set, (GDestroyNotify)stack_set_free);
 }
 
 void sets_save_revisions(Store *store, const StackSet *set)

@@ -33,3 +33,6 @@ StackSet *sets_find_for_stack(Store *store, Place place, const char *stack_name)
 GPtrArray *sets_list_at(Store *store, Place place, Page page);
 /* Counts only stand-alone stacks. */
 int sets_count_stacks(Store *store, Place place);
+/* Makes a new set one that only holds the review's plans. It takes no name and is in no list, and
+   only sets_get and sets_with_unfinished_operations find it. */
+void sets_keep_for_review(Store *store, Id set_id, const char *review);

@@ -196,7 +196,7 @@ Id request_retry(World *world, Id original_id, int person, bool force)
     for (int i = 0; may && i < earlier->task_count; i++) {
         g_autoptr(Task) task =
             ledger->task_at(ledger, original_id, model_place(earlier->tasks[i].place));
-        if (retry_takes(ledger, set, task))
+        if (retry_takes(ledger, set, original, task))
             g_ptr_array_add(tasks, g_steal_pointer(&task));
     }
     if (!may || (tasks->len == 0 && !retry_has_checks_left(ledger, original)))

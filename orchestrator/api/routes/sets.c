@@ -1,6 +1,7 @@
 #include "api/routes/handlers.h"
 
 #include "service/sets/explanations.h"
+#include "service/sets/guards.h"
 #include "service/sets/instance_queries.h"
 #include "service/sets/promotions.h"
 #include "service/sets/rfs_twins.h"
@@ -13,6 +14,7 @@ SHARED_FIELDS_OF(SetDefinition, KEY("stack_set_name", name), FIELD(permission_mo
 FIELDS_OF(RfsSetRequest, PART(definition, SetDefinition), PART(inputs, RfsInputs))
 FIELDS_OF(SetUpdate, PART(set, SetRef), ALL_FIELDS(settings), FIELD(replace_settings),
           FIELD(scope_targets), FIELD(template_files), FIELD(vars_patch), FIELD(wiring_patch))
+FIELDS_OF(GuardsRequest, PART(set, SetRef), ALL_FIELDS(guards))
 FIELDS_OF(SetDownloadRequest, PART(set, SetRef), PART(download, DownloadOptions))
 FIELDS_OF(PromotionRequest, PART(set, SetRef), FIELD(revision))
 FIELDS_OF(InstanceRef, PART(set, SetRef), PART(place, Place))
@@ -37,6 +39,7 @@ const Handler SET_HANDLERS[] = {
     ROUTE("CreateStackSet", rfs_create_set, RfsSetRequest, ORG_FRESH),
     ROUTE("UpdateSet", update_set, SetUpdate, ORG_FRESH),
     ROUTE("UpdateStackSet", update_set, SetUpdate, ORG_FRESH),
+    ROUTE("ChangeGuards", guards_service_change, GuardsRequest, ORG_FRESH),
     ROUTE("DeleteStackSet", delete_set, SetRef, ORG_FRESH),
     ROUTE("ListStackSets", set_service_list, ListOptions, ORG_LAST),
     ROUTE("ShowStackSetMetadata", set_service_show, SetRef, ORG_LAST),

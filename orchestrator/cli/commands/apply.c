@@ -6,6 +6,8 @@
 #include "cli/manifest/apply_order.h"
 #include "cli/manifest/apply_view.h"
 #include "cli/manifest/file.h"
+#include "cli/manifest/reviewing.h"
+#include "cli/output/review_view.h"
 #include "cli/output/summary.h"
 #include "cli/output/waits.h"
 
@@ -54,6 +56,17 @@ static StepResult result_of(const json_t *operation, ExitCode code)
     return code == EXIT_DONE ? STEP_DONE : STEP_PARTIAL;
 }
 
+static StepResult follow_step(Cli *cli, json_t *step, const char *id, GError **error)
+{
+    Cli own = *cli;
+    own.exit_code = EXIT_DONE;
+    json_t *operation = follow_operation(&own, id, FOLLOW_DRIVING, error);
+    if (json_object_set_new(step, "operation", operation) != 0)
+        return STEP_FAILED;
+    cli->exit_code = exit_code_worse(cli->exit_code, own.exit_code);
+    return result_of(operation, own.exit_code);
+}
+
 static StepResult carry_out(Cli *cli, json_t *step, GError **error)
 {
     cli->set_name = json_text(step, "stack_set_name");
@@ -65,13 +78,7 @@ static StepResult carry_out(Cli *cli, json_t *step, GError **error)
     if (!id)
         return STEP_DONE;
     print(cli->progress, "\n");
-    Cli own = *cli;
-    own.exit_code = EXIT_DONE;
-    json_t *operation = follow_operation(&own, id, FOLLOW_DRIVING, error);
-    if (json_object_set_new(step, "operation", operation) != 0)
-        return STEP_FAILED;
-    cli->exit_code = exit_code_worse(cli->exit_code, own.exit_code);
-    return result_of(operation, own.exit_code);
+    return follow_step(cli, step, id, error);
 }
 
 /* Also copies the first error to the top level of `document`, as other commands do. */
@@ -98,6 +105,11 @@ static void carry_out_all(Cli *cli, json_t *document, const json_t *in_use)
     json_t *steps = json_field(document, "steps");
     bool ended = false;
     JSON_EACH (step, steps) {
+        /* It stands for a rollout of an earlier run. */
+        if (json_field(step, "result")) {
+            ended |= ends_the_run(cli, step);
+            continue;
+        }
         g_autoptr(GError) error = NULL;
         const json_t *obstacle = apply_order_obstacle(steps, step_index, in_use);
         bool left_out = ended || obstacle;
@@ -150,16 +162,87 @@ static json_t *fetch_in_use(Cli *cli, const json_t *steps, GError **error)
     return g_steal_pointer(&in_use);
 }
 
+static bool preview(Cli *cli, const json_t *manifest, GError **error)
+{
+    g_autoptr(json_t) review = reviewing_run(cli, manifest, error);
+    if (!review)
+        return false;
+    review_print(cli, review);
+    cli->exit_code = g_str_equal(json_text(review, "status"), "complete") ? EXIT_DONE : EXIT_FAILED;
+    return true;
+}
+
+/* Takes the rollouts of an earlier run to their ends. Each comes back as a step of its own. */
+static json_t *finish_earlier_run(Cli *cli, const json_t *unfinished, GError **error)
+{
+    g_autoptr(json_t) steps = json_array();
+    JSON_EACH (item, unfinished) {
+        const char *id = json_text(item, "stack_set_operation_id");
+        json_t *step = json_pack(
+            "{sO so sb s[]}", "stack_set_name", json_field(item, "stack_set_name"), "description",
+            json_sprintf("finish operation %.8s", id), "removes", false, "depends_on");
+        json_array_append_new(steps, step);
+        cli->set_name = json_text(step, "stack_set_name");
+        cli->changed = true;
+        StepResult result = follow_step(cli, step, id, error);
+        if (*error)
+            return NULL;
+        json_put_text(step, "result", STEP_RESULT_NAMES[result]);
+        print(cli->progress, "\n");
+    }
+    return g_steal_pointer(&steps);
+}
+
+static json_t *fetch_plan(Cli *cli, const json_t *manifest, GError **error)
+{
+    return follow_send(cli, "POST", "/stackfan/v1/manifest-plans", manifest, error);
+}
+
+/* The steps that are left depend on how an earlier run's rollouts end, so it asks again after them.
+ */
+static json_t *plan_after_earlier_run(Cli *cli, const json_t *manifest, json_t **earlier,
+                                      GError **error)
+{
+    g_autoptr(json_t) plan = fetch_plan(cli, manifest, error);
+    const json_t *unfinished = json_field(plan, "unfinished");
+    if (json_array_size(unfinished) == 0 || cli_has(cli, FLAG_DRY_RUN))
+        return g_steal_pointer(&plan);
+    *earlier = finish_earlier_run(cli, unfinished, error);
+    return *earlier ? fetch_plan(cli, manifest, error) : NULL;
+}
+
+static bool check_options(Cli *cli, GError **error)
+{
+    const Arguments *arguments = cli->arguments;
+    if (!arguments_value(arguments, FLAG_FILE))
+        return fail(error, ERR_INVALID, "name the manifest: stackfan apply -f FILE");
+    if (!cli_has(cli, FLAG_PREVIEW) && arguments_has_any(arguments, FLAGS(FLAG_DIFF, FLAG_FORMAT)))
+        return fail(error, ERR_INVALID, "--diff and --format show plans, so they need --preview");
+    return arguments_exclude(arguments, FLAG_PREVIEW, FLAG_DRY_RUN, error) &&
+           arguments_exclude(arguments, FLAG_PREVIEW, FLAG_REVIEWED, error) &&
+           arguments_exclude(arguments, FLAG_PREVIEW, FLAG_KEEP_GOING, error) &&
+           cli_choose_changes_format(cli, error);
+}
+
 static bool apply(Cli *cli, GError **error)
 {
-    const char *file = arguments_value(cli->arguments, FLAG_FILE);
-    if (!file)
-        return fail(error, ERR_INVALID, "name the manifest: stackfan apply -f FILE");
-    g_autoptr(json_t) manifest = manifest_read(file, cli, cli_has(cli, FLAG_UPGRADE), error);
-    g_autoptr(json_t) plan =
-        manifest ? follow_send(cli, "POST", "/stackfan/v1/manifest-plans", manifest, error) : NULL;
+    g_autoptr(json_t) manifest = check_options(cli, error)
+                                     ? manifest_read(arguments_value(cli->arguments, FLAG_FILE),
+                                                     cli, cli_has(cli, FLAG_UPGRADE), error)
+                                     : NULL;
+    if (!manifest || cli_has(cli, FLAG_PREVIEW))
+        return manifest && preview(cli, manifest, error);
+    const char *reviewed = arguments_value(cli->arguments, FLAG_REVIEWED);
+    if (reviewed && !*reviewed)
+        return fail(error, ERR_INVALID, "--reviewed needs a review's id, or auto");
+    json_put_text(manifest, "reviewed", reviewed);
+    g_autoptr(json_t) earlier = NULL;
+    g_autoptr(json_t) plan = plan_after_earlier_run(cli, manifest, &earlier, error);
     if (!plan)
         return false;
+    json_object_del(plan, "unfinished");
+    if (reviewed)
+        print(cli->progress, "This goes by review %.8s.\n", json_text(plan, "review_id"));
     if (follow_was_interrupted())
         return fail(error, ERR_INVALID, "interrupted; nothing was changed");
     json_t *steps = json_field(plan, "steps");
@@ -172,6 +255,8 @@ static bool apply(Cli *cli, GError **error)
         g_autoptr(json_t) in_use = fetch_in_use(cli, steps, error);
         if (!in_use)
             return false;
+        JSON_EACH (step, earlier)
+            json_array_insert(steps, step_index, step);
         carry_out_all(cli, plan, in_use);
         cli->exit_code = exit_code_of(cli, steps);
     }
@@ -186,12 +271,17 @@ static bool apply(Cli *cli, GError **error)
 }
 
 const CliCommand APPLY_COMMANDS[] = {
-    {"apply", "", FLAGS(FLAG_FILE, FLAG_DRY_RUN, FLAG_UPGRADE, FLAG_KEEP_GOING, FLAG_REASON), apply,
-     "Make the sets match a manifest",
+    {"apply", "",
+     FLAGS(FLAG_FILE, FLAG_DRY_RUN, FLAG_PREVIEW, FLAG_REVIEWED, FLAG_DIFF, FLAG_FORMAT,
+           FLAG_UPGRADE, FLAG_KEEP_GOING, FLAG_REASON),
+     apply, "Make the sets match a manifest",
      "Checks the whole file, shows the difference, and carries it out step by step. Removals "
      "need\nconsent. It goes on after failures within a set's tolerance, and exits 1. It stops at "
      "a "
-     "step that\nfails or waits for a person, unless --keep-going is given.",
-     "apply -f fleet.yaml\napply -f fleet.yaml --dry-run\napply -f fleet.yaml --keep-going"},
+     "step that\nfails or waits for a person, unless --keep-going is given.\n\n--preview makes "
+     "real plans and changes nothing. --reviewed applies just those plans: any other\nchange waits "
+     "for approval.",
+     "apply -f fleet.yaml\napply -f fleet.yaml --dry-run\napply -f fleet.yaml --keep-going\napply "
+     "-f fleet.yaml --preview --diff --format markdown\napply -f fleet.yaml --reviewed auto"},
     {0},
 };

@@ -34,7 +34,7 @@ static bool uses(const json_t *in_use, const char *user, const char *set)
 
 static bool posts_to(const json_t *step, const char *ending)
 {
-    return g_str_equal(json_text(step, "method"), "POST") &&
+    return g_strcmp0(json_text(step, "method"), "POST") == 0 &&
            g_str_has_suffix(json_text(step, "path"), ending);
 }
 
@@ -45,7 +45,7 @@ static bool removes_instances(const json_t *step)
 
 static bool deletes_set(const json_t *step)
 {
-    return g_str_equal(json_text(step, "method"), "DELETE") &&
+    return g_strcmp0(json_text(step, "method"), "DELETE") == 0 &&
            g_str_has_prefix(json_text(step, "path"), "/v1/stack-sets/");
 }
 

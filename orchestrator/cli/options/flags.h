@@ -92,6 +92,8 @@ typedef enum {
     FLAG_HISTORY,
     FLAG_FILE,
     FLAG_DRY_RUN,
+    FLAG_PREVIEW,
+    FLAG_REVIEWED,
     FLAG_KEEP_GOING,
     FLAG_LAYOUT,
 

@@ -80,7 +80,7 @@ static FreshInputs fresh_inputs(Ledger *self, const StackSet *set, const Task *t
                                 InputsSource source)
 {
     StoreLedger *ledger = (StoreLedger *)self;
-    FreshInputs fresh = {task->inputs_id, NULL, false};
+    FreshInputs fresh = {.id = task->inputs_id};
     const Account *account = ledger->org ? org_account(ledger->org, task->account_id) : NULL;
     /* A task has no inputs if its instance's overrides are damaged. Reading the instance records
      * that damage. */
@@ -97,10 +97,12 @@ static FreshInputs fresh_inputs(Ledger *self, const StackSet *set, const Task *t
          !org_check_tags_known(ledger->org, &unread)))
         return (FreshInputs){.obstacle = g_strdup(unread->message)};
     fresh.place_differs = place_differs(set, loaded, inputs, account, task->region);
-    g_autoptr(json_t) outputs = source == INPUTS_OLD_OUTPUTS
-                                    ? json_incref(inputs->upstream_values)
-                                    : upstream_values(ledger->store, set, loaded->revision,
-                                                      PLACE_OF(task), &fresh.obstacle);
+    g_autoptr(json_t) outputs =
+        source == INPUTS_OLD_OUTPUTS ? json_incref(inputs->upstream_values)
+        : source == INPUTS_OF_REVIEW
+            ? upstream_values_for_review(ledger->store, set, loaded->revision, task, &fresh)
+            : upstream_values(ledger->store, set, loaded->revision, PLACE_OF(task),
+                              &fresh.obstacle);
     if (fresh.obstacle || store_has_damage(ledger->store) ||
         (!fresh.place_differs && same_values(outputs, inputs->upstream_values)))
         return fresh;

@@ -16,6 +16,7 @@ StoreLedger *store_ledger_new(Store *store, const EngineSettings *settings, Org 
     ledger_bind_inputs(ledger);
     ledger_bind_results(&ledger->base);
     ledger_bind_changes(&ledger->base);
+    ledger_bind_reviews(&ledger->base);
     ledger_bind_effects(&ledger->base);
     return ledger;
 }

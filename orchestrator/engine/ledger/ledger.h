@@ -56,3 +56,4 @@ void ledger_bind_inputs(StoreLedger *ledger);
 void ledger_bind_results(Ledger *ledger);
 void ledger_bind_changes(Ledger *ledger);
 void ledger_bind_effects(Ledger *ledger);
+void ledger_bind_reviews(Ledger *ledger);

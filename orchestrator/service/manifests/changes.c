@@ -3,21 +3,12 @@
 #include "model/settings.h"
 #include "service/views/differences.h"
 #include "service/views/versions.h"
-#include "support/text.h"
-
-static char *shown(const json_t *value)
-{
-    char *text = value ? json_encode(value, JSON_SORT_KEYS) : g_strdup("(none)");
-    text_truncate(text, 200);
-    return text;
-}
 
 static void append_lines(GString *lines, const json_t *differences)
 {
     JSON_EACH (difference, differences) {
-        g_autofree char *from = shown(json_object_get(difference, "before"));
-        g_autofree char *to = shown(json_object_get(difference, "after"));
-        g_string_append_printf(lines, "\n%s: %s -> %s", json_text(difference, "field"), from, to);
+        g_autofree char *text = difference_text(difference);
+        g_string_append_printf(lines, "\n%s", text);
     }
 }
 

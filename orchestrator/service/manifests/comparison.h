@@ -1,9 +1,24 @@
-/* Works out the requests that make one set match a manifest. It changes nothing. */
+/* One set, as it is and as a manifest says that it should be. Nothing here changes anything. */
 #pragma once
 
 #include "service/manifests/manifest.h"
+#include "service/operations/resolved_targets.h"
 
-/* `upstream_changes` says that a set which this one depends on is about to be deployed. If
-   instances must go, the steps up to there are appended to `removals` instead of `steps`. */
-bool manifest_steps_for_set(Call *call, const ManifestSet *wanted, bool upstream_changes,
-                            json_t *removals, json_t *steps, GError **error);
+typedef struct {
+    Call *call;
+    const ManifestSet *wanted;
+    json_t *steps;
+    StackSet *present; /* NULL if there is none yet */
+    /* The settings that hold during the run, with the present set's identity. They are the wanted
+       ones, except that no guard is weakened. */
+    StackSet *set;
+    json_t *last_policy; /* the wanted policy, which holds after the run */
+    Scope *scope;        /* the wanted one */
+    Draft *draft;
+    ResolvedTargets *resolved;
+} Comparison;
+
+/* Fills in the rest of a comparison that has `call` and `wanted`. */
+bool comparison_make(Comparison *comparison, GError **error);
+void comparison_clear(Comparison *comparison);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_clear)

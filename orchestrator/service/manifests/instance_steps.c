@@ -5,7 +5,6 @@
 #include "service/sets/home_regions.h"
 #include "store/changes.h"
 #include "support/text.h"
-#include "targeting/reconciliation.h"
 #include "targeting/skips.h"
 
 enum {
@@ -292,26 +291,43 @@ static bool lacks_a_home(const StackSet *set, const GPtrArray *items)
     return false;
 }
 
-/* The values are checked as the deployment will check them. */
-bool manifest_add_deployments(const Comparison *comparison, bool upstream_changes, GError **error)
+bool wanted_places_plan(WantedPlaces *places, const Comparison *comparison, Proposal *proposal,
+                        GError **error)
 {
     Fleet fleet = {comparison->call->org, comparison->set->permission_model, comparison->scope,
                    .instances = comparison->resolved->instances};
-    g_autoptr(Reconciliation) found = reconciliation_find(&fleet);
-    g_autoptr(GPtrArray) items = wanted_places(comparison, found);
-    g_autoptr(Selection) selection = selection_of(items);
+    places->found = reconciliation_find(&fleet);
+    places->items = wanted_places(comparison, places->found);
+    places->resolved = (ResolvedTargets){comparison->scope, comparison->resolved->instances,
+                                         selection_of(places->items), .parts = g_ptr_array_new()};
+    places->deployment = deployment_new(comparison->wanted->definition.changes.vars_patch, true);
+    places->deployment.proposal = proposal;
+    places->deployment.resolved = &places->resolved;
+    places->deployment.draft = comparison->draft;
+    return home_region_check_scope(comparison->set, comparison->scope, places->items, error) &&
+           deployment_plan(&places->deployment, error);
+}
+
+void wanted_places_clear(WantedPlaces *places)
+{
+    g_clear_pointer(&places->deployment.planned, g_ptr_array_unref);
+    g_clear_pointer(&places->resolved.parts, g_ptr_array_unref);
+    g_clear_pointer(&places->resolved.selection, selection_free);
+    g_clear_pointer(&places->items, g_ptr_array_unref);
+    g_clear_pointer(&places->found, reconciliation_free);
+}
+
+/* The values are checked as the deployment will check them. */
+bool manifest_add_deployments(const Comparison *comparison, bool upstream_changes, GError **error)
+{
     Proposal proposal = {comparison->call, comparison->set,
                          .operation = &(Operation){.kind = KIND_DEPLOY, .subject = KIND_DEPLOY}};
-    ResolvedTargets resolved = {comparison->scope, comparison->resolved->instances,
-                                .selection = selection};
-    Deployment deployment = deployment_new(comparison->wanted->definition.changes.vars_patch, true);
-    g_autoptr(GPtrArray) planned_items = deployment.planned;
-    deployment.proposal = &proposal;
-    deployment.resolved = &resolved;
-    deployment.draft = comparison->draft;
-    if (!home_region_check_scope(comparison->set, comparison->scope, items, error) ||
-        !deployment_plan(&deployment, error) || !deployment_check_values(&deployment, error))
+    g_auto(WantedPlaces) places = {0};
+    if (!wanted_places_plan(&places, comparison, &proposal, error) ||
+        !deployment_check_values(&places.deployment, error))
         return false;
+    const GPtrArray *items = places.items;
+    const GPtrArray *planned_items = places.deployment.planned;
     int stale = 0;
     int active = 0;
     FOR_EACH (const Planned, planned, planned_items) {

@@ -1,21 +1,23 @@
 /* The steps of a manifest that delete, deploy and create a set's instances. */
 #pragma once
 
-#include "service/manifests/manifest.h"
+#include "service/manifests/comparison.h"
 #include "service/manifests/steps.h"
 #include "service/operations/deployment_plan.h"
+#include "targeting/reconciliation.h"
 
-/* One set, as it is and as it should be. */
+/* Each active place that the manifest's targets cover, and what it is to get. */
 typedef struct {
-    Call *call;
-    const ManifestSet *wanted;
-    json_t *steps;
-    StackSet *present; /* NULL if there is none yet */
-    StackSet *set;     /* the wanted settings, with the present set's identity */
-    Scope *scope;      /* the wanted one */
-    Draft *draft;
-    ResolvedTargets *resolved;
-} Comparison;
+    Reconciliation *found;
+    GPtrArray *items; /* of Selected */
+    ResolvedTargets resolved;
+    Deployment deployment; /* it borrows its proposal, its targets and its draft */
+} WantedPlaces;
+
+bool wanted_places_plan(WantedPlaces *places, const Comparison *comparison, Proposal *proposal,
+                        GError **error);
+void wanted_places_clear(WantedPlaces *places);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WantedPlaces, wanted_places_clear)
 
 bool manifest_destroys_leavers(const StackSet *set);
 void manifest_add_deletions(Call *call, const StackSet *set, const ResolvedTargets *resolved,

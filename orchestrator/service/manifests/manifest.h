@@ -16,11 +16,13 @@ typedef struct {
     const json_t *targets;
     const GPtrArray *schedules; /* of ManifestSchedule */
     const char *origin;
+    const json_t *whole; /* all that the request says of the set */
 } ManifestSet;
 
 typedef struct {
     const char *name;
     const GPtrArray *sets; /* of ManifestSet */
+    const char *reviewed;  /* a review's id, or "auto" */
 } ManifestRequest;
 
 /* Returns the first set of that name, or NULL. */

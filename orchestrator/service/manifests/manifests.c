@@ -1,7 +1,9 @@
 #include "service/manifests/manifests.h"
 
-#include "service/manifests/comparison.h"
 #include "service/manifests/removals.h"
+#include "service/manifests/set_steps.h"
+#include "service/manifests/steps.h"
+#include "service/reviews/content.h"
 #include "service/views/views.h"
 #include "store/instances.h"
 #include "support/text.h"
@@ -15,6 +17,8 @@ typedef struct {
     GPtrArray *path;  /* the sets whose dependencies are being planned */
     json_t *removals; /* name -> the steps that remove its instances */
     json_t *steps;
+    json_t *loosenings;
+    json_t *contents; /* may be NULL */
 } Planner;
 
 static const char *origin_of(const ManifestSet *wanted)
@@ -24,11 +28,9 @@ static const char *origin_of(const ManifestSet *wanted)
 
 static bool any_deploys(const json_t *steps, size_t first)
 {
-    for (size_t i = first; i < json_array_size(steps); i++) {
-        const char *path = json_text(json_array_get(steps, i), "path");
-        if (g_str_has_suffix(path, "/deployments") || g_str_has_suffix(path, "/stack-instances"))
+    for (size_t i = first; i < json_array_size(steps); i++)
+        if (manifest_step_deploys(json_array_get(steps, i)))
             return true;
-    }
     return false;
 }
 
@@ -65,9 +67,13 @@ static bool plan_set(Planner *planner, const char *name, GError **error)
     size_t first = json_array_size(planner->steps);
     json_t *removals = json_array();
     json_object_set_new(planner->removals, name, removals);
-    if (!manifest_steps_for_set(planner->call, wanted, upstream_changes, removals, planner->steps,
-                                error))
+    g_auto(Comparison) comparison = {planner->call, .wanted = wanted};
+    if (!comparison_make(&comparison, error) ||
+        !manifest_steps_for_set(&comparison, upstream_changes,
+                                (StepLists){removals, planner->steps, planner->loosenings}, error))
         return blame(wanted, name, error);
+    if (planner->contents)
+        json_object_set_new(planner->contents, name, review_content_of(&comparison));
     json_object_set_new(planner->deployed, name, json_boolean(any_deploys(planner->steps, first)));
     return true;
 }
@@ -126,12 +132,13 @@ static json_t *list_overrides(Call *call, const ManifestRequest *manifest)
     return views;
 }
 
-json_t *manifest_service_plan(Call *call, const ManifestRequest *request, GError **error)
+json_t *manifest_plan(Call *call, const ManifestRequest *request, json_t *contents, GError **error)
 {
     g_autoptr(json_t) names = json_object();
     g_autoptr(json_t) deployed = json_object();
     g_autoptr(json_t) removals = json_object();
     g_autoptr(json_t) steps = json_array();
+    g_autoptr(json_t) loosenings = json_array();
     g_autoptr(GPtrArray) path = strings_new();
     /* Checking a template runs its providers, and the differences show each set's values. */
     if (!call_check_action(call, "rf:stackSet:deploy", error) ||
@@ -148,12 +155,13 @@ json_t *manifest_service_plan(Call *call, const ManifestRequest *request, GError
         make_whole(&wanted->definition, request->name);
     }
     call->coming_sets = names;
-    Planner planner = {call, request, deployed, path, removals, steps};
+    Planner planner = {call, request, deployed, path, removals, steps, loosenings, contents};
     bool planned = true;
     FOR_EACH (const ManifestSet, wanted, request->sets)
         planned = planned && plan_set(&planner, wanted->definition.name, error);
     call->coming_sets = NULL;
     json_t *all = planned ? manifest_add_removals(call, request, removals, steps, error) : NULL;
+    json_array_extend(all, loosenings);
     note_dependencies(all, request);
     return all ? json_pack("{so so}", "steps", all, "overrides", list_overrides(call, request))
                : NULL;

@@ -4,5 +4,7 @@
 
 #include "service/manifests/manifest.h"
 
-/* Checks the whole manifest, and changes nothing. Returns {"steps"}; see steps.h. */
-json_t *manifest_service_plan(Call *call, const ManifestRequest *request, GError **error);
+/* Checks the whole manifest, and changes nothing. Returns {"steps", "overrides"}; see steps.h. If
+   `contents` is not NULL, it gets each set's review_content_of, in the order of their dependencies.
+ */
+json_t *manifest_plan(Call *call, const ManifestRequest *request, json_t *contents, GError **error);

@@ -28,3 +28,19 @@ json_t *manifest_pick(const json_t *object, const char *const *keys, bool keep)
             json_object_set(part, key, value);
     return part;
 }
+
+static bool posts_to(const json_t *step, const char *ending)
+{
+    return g_str_equal(json_text(step, "method"), "POST") &&
+           g_str_has_suffix(json_text(step, "path"), ending);
+}
+
+bool manifest_step_deploys(const json_t *step)
+{
+    return posts_to(step, "/deployments") || posts_to(step, "/stack-instances");
+}
+
+bool manifest_step_removes_instances(const json_t *step)
+{
+    return posts_to(step, "/stack-instances/deletion");
+}

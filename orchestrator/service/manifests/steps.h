@@ -11,3 +11,7 @@ json_t *manifest_add_step(json_t *steps, const char *set_name, const char *metho
 
 /* Returns a copy of `object` with only those keys or, unless `keep`, with all but those. */
 json_t *manifest_pick(const json_t *object, const char *const *keys, bool keep);
+
+/* Whether the step deploys or creates instances, or else deletes some. */
+bool manifest_step_deploys(const json_t *step);
+bool manifest_step_removes_instances(const json_t *step);

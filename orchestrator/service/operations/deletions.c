@@ -37,7 +37,7 @@ static bool propose(Deletion *deletion, Call *call, const DeletionRequest *reque
                              ? resolved_targets_find(call, deletion->set, ACTION_DELETE,
                                                      &request->targets, DETAIL_SHARED, error)
                              : NULL;
-    if (!deletion->resolved)
+    if (!deletion->resolved || !proposal_use_review(deletion->proposal, request->review_id, error))
         return false;
     return resolved_targets_propose(deletion->resolved, deletion->proposal,
                                     request->rollout.preferences, error) &&

@@ -2,7 +2,6 @@
 
 #include "lifecycle/approval.h"
 #include "service/access/audit_changes.h"
-#include "service/operations/deployment_plan.h"
 #include "service/operations/missing_regions.h"
 #include "service/operations/version_notices.h"
 #include "service/sets/home_regions.h"
@@ -95,7 +94,7 @@ static void audit_deployment(const Deployment *deployment)
     audit_overrides(proposal->call, &overrides);
 }
 
-static json_t *commit(const Deployment *deployment, GError **error)
+json_t *deployment_commit(const Deployment *deployment, GError **error)
 {
     Proposal *proposal = deployment->proposal;
     Store *store = proposal->call->store;
@@ -158,6 +157,7 @@ json_t *deployment_start(Call *call, const StackSet *set, Intent intent,
                                                       &request->targets, DETAIL_SHARED, error)
                               : NULL;
     if (!deployment.resolved ||
+        !proposal_use_review(deployment.proposal, request->review_id, error) ||
         !resolved_targets_propose(deployment.resolved, deployment.proposal,
                                   request->rollout.preferences, error) ||
         (!previews && !proposal_stage(deployment.proposal, &request->rollout, error)))
@@ -174,7 +174,7 @@ json_t *deployment_start(Call *call, const StackSet *set, Intent intent,
                    deployment_check_values(&deployment, error) &&
                    missing_regions_check(deployment.proposal,
                                          deployment.resolved->selection->selected, error)
-               ? commit(&deployment, error)
+               ? deployment_commit(&deployment, error)
                : NULL;
 }
 
@@ -280,6 +280,6 @@ json_t *deployment_apply_preview(Call *call, const StackSet *set, Operation *pre
     return propose_preview(&deployment, call, set, preview, rollout, error) &&
                    draft_check_runnable(call, set, deployment.draft, error) &&
                    check_regions(&deployment, error) && deployment_plan(&deployment, error)
-               ? commit(&deployment, error)
+               ? deployment_commit(&deployment, error)
                : NULL;
 }

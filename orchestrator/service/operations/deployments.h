@@ -2,7 +2,7 @@
    {"stack_set_operation_id"}. */
 #pragma once
 
-#include "service/operations/proposal.h"
+#include "service/operations/deployment_plan.h"
 
 typedef struct {
     SetRef set;
@@ -12,6 +12,7 @@ typedef struct {
     bool skip_unchanged;
     bool
         create_instances; /* a deployment also makes those that are missing; a preview plans that */
+    const char *review_id;
     const char *plan_name; /* these two make a preview an execution plan */
     const char *plan_description;
 } DeploymentRequest;
@@ -23,6 +24,8 @@ json_t *deployment_service_preview(Call *call, const DeploymentRequest *request,
 /* Any of those, for a set that is locked. */
 json_t *deployment_start(Call *call, const StackSet *set, Intent intent,
                          const DeploymentRequest *request, GError **error);
+/* Stores the operation of a deployment that has been planned and checked, and starts it. */
+json_t *deployment_commit(const Deployment *deployment, GError **error);
 /* Starts the rollout that applies a finished preview's plans. The set must be locked. */
 json_t *deployment_apply_preview(Call *call, const StackSet *set, Operation *preview,
                                  const RolloutOptions *rollout, GError **error);

@@ -5,10 +5,12 @@
 #include "lifecycle/acceptance.h"
 #include "lifecycle/queue.h"
 #include "lifecycle/tolerance.h"
+#include "model/review.h"
 #include "model/settings.h"
 #include "service/access/actor.h"
 #include "service/access/audit_changes.h"
 #include "service/operations/operations.h"
+#include "service/reviews/lookup.h"
 #include "service/sets/draft.h"
 #include "service/sets/home_regions.h"
 #include "service/sets/policy.h"
@@ -61,6 +63,7 @@ Proposal *proposal_new(Call *call, const StackSet *set, Intent intent, GError **
         .force = set->kind == SET_OF_ONE_STACK,
         .requester = call_person(call),
         .reason = g_strdup(call_reason(call)),
+        .provenance = json_incref(call->receipt.entry->provenance),
         .base_revision = set->latest_revision,
         .schedule = call->schedule ? g_strdup(call->schedule->name) : NULL,
         .notices = json_array(),
@@ -77,6 +80,9 @@ Proposal *proposal_new(Call *call, const StackSet *set, Intent intent, GError **
                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                            g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
                            .unsaved = intent.unsaved};
+    operation->review = g_strdup(intent.review);
+    if (intent.review && intent.previews)
+        proposal_put(proposal, "set", review_settings_of(set));
     return proposal;
 }
 
@@ -160,6 +166,15 @@ bool proposal_stage(Proposal *proposal, const RolloutOptions *rollout, GError **
         (rollout->rollback_on_failure.given ? rollout->rollback_on_failure.value
                                             : setting_is_on(policy, "rollback_on_failure"));
     return true;
+}
+
+bool proposal_use_review(Proposal *proposal, const char *review_id, GError **error)
+{
+    g_autoptr(Review) review =
+        review_id ? review_find_planned(proposal->call, review_id, error) : NULL;
+    if (review)
+        string_replace(&proposal->operation->review, review->uuid);
+    return review || !review_id;
 }
 
 void proposal_depend(Proposal *proposal, const Revision *revision)
@@ -268,12 +283,16 @@ static void note_concurrency(Proposal *proposal)
 
 void proposal_write(Proposal *proposal)
 {
-    note_concurrency(proposal);
+    if (proposal->operation->kind != KIND_LOOSEN)
+        note_concurrency(proposal);
     audit_scope(proposal->call, proposal->set, proposal->operation);
     store_begin_write(proposal->call->store);
     store_ledger_forget((StoreLedger *)call_ledger(proposal->call));
     if (proposal->unsaved)
         sets_insert(proposal->call->store, proposal->unsaved);
+    if (proposal->unsaved && operation_plans_for_review(proposal->operation))
+        sets_keep_for_review(proposal->call->store, proposal->unsaved->id,
+                             proposal->operation->review);
     proposal->operation->set_id = proposal->set->id;
     operations_insert(proposal->call->store, proposal->operation, proposal->regions);
     OVERLOOK_DAMAGE(proposal->call->store);
@@ -314,11 +333,25 @@ static json_t *stack_answer(const StackSet *set, const Operation *operation)
                      operation_traits(operation)->creates ? set->uuid : NULL);
 }
 
+/* The review has one audit entry and one answer for all of its previews. */
+static json_t *commit_for_review(Proposal *proposal, GError **error)
+{
+    Call *call = proposal->call;
+    if (!store_commit(call->store, error))
+        return NULL;
+    proposal->is_hidden = false;
+    return engine_drive(call->home->engine, proposal->operation->uuid, error)
+               ? operation_answer(proposal->operation)
+               : NULL;
+}
+
 json_t *proposal_commit(Proposal *proposal, GError **error)
 {
     Call *call = proposal->call;
     if (proposal->is_hidden)
         hidden_operations_reveal(call->store, proposal->operation);
+    if (operation_plans_for_review(proposal->operation))
+        return commit_for_review(proposal, error);
     save_schedule(proposal);
     AuditEntry *entry = call->receipt.entry;
     g_free(entry->note);

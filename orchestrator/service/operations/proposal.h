@@ -19,8 +19,9 @@ typedef struct {
 
 typedef struct {
     OperationKind kind;
-    bool previews;     /* it only plans what that kind would do */
-    StackSet *unsaved; /* the set itself, if it is to be stored with the operation */
+    bool previews;      /* it only plans what that kind would do */
+    StackSet *unsaved;  /* the set itself, if it is to be stored with the operation */
+    const char *review; /* the uuid of the review that a preview is for */
 } Intent;
 
 /* Refuses if the set has no room for another operation. */
@@ -35,6 +36,8 @@ bool proposal_set_targets(Proposal *proposal, json_t *targets, const json_t *bas
 /* Takes the request's waves, and whether a failure is rolled back. Checks the set's waves, which
    the lifecycle falls back on. */
 bool proposal_stage(Proposal *proposal, const RolloutOptions *rollout, GError **error);
+/* Has the operation use the plans of the review with that id, which may be NULL. */
+bool proposal_use_review(Proposal *proposal, const char *review_id, GError **error);
 /* Announces that tasks get this revision, so that they wait for the sets that it depends on. */
 void proposal_depend(Proposal *proposal, const Revision *revision);
 /* Adds to what it proposes; see Operation.proposal. Takes `value`, which may be NULL. */

@@ -29,7 +29,7 @@ static GPtrArray *undone_tasks(Call *call, const StackSet *set, const Operation 
         more = tasks->len == TASK_PAGE;
         FOR_EACH (Task, task, tasks) {
             page.after = task->id;
-            if (retry_takes(call_ledger(call), set, task))
+            if (retry_takes(call_ledger(call), set, original, task))
                 g_ptr_array_add(undone, task);
             else
                 task_free(task);

@@ -119,3 +119,17 @@ json_t *differences_of_overrides(const json_t *before, const Template *old_templ
     g_autoptr(json_t) new_masked = variables_masked(after, new_template);
     return compare("override ", (Side){before, old_masked}, (Side){after, new_masked});
 }
+
+static char *shown(const json_t *value)
+{
+    char *text = value ? json_encode(value, JSON_SORT_KEYS) : g_strdup("(none)");
+    text_truncate(text, 200);
+    return text;
+}
+
+char *difference_text(const json_t *difference)
+{
+    g_autofree char *from = shown(json_object_get(difference, "before"));
+    g_autofree char *to = shown(json_object_get(difference, "after"));
+    return g_strdup_printf("%s: %s -> %s", json_text(difference, "field"), from, to);
+}

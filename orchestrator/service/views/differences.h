@@ -16,3 +16,5 @@ json_t *differences_of_values(const Org *org, const Draft *before, const Draft *
 /* Each side is masked by its own template. */
 json_t *differences_of_overrides(const json_t *before, const Template *old_template,
                                  const json_t *after, const Template *new_template);
+/* Formats one difference as "FIELD: BEFORE -> AFTER", with long values cut. */
+char *difference_text(const json_t *difference);

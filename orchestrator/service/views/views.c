@@ -192,6 +192,7 @@ static void put_stages(json_t *view, Call *call, const Operation *operation)
                                      {"origin_operation_id", operation->origin},
                                      {"preview_operation_id", operation->preview},
                                      {"follow_up_operation_id", operation->follow_up},
+                                     {"review_id", operation->review},
                                      {"hold", hold ? HOLD_NAMES[hold] : NULL}};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_put_text(view, fields[i][0], fields[i][1]);
@@ -215,6 +216,12 @@ static void put_approval(json_t *view, Call *call, const StackSet *set, const Op
     bool is_asked = operation->phase == PHASE_AWAITING_APPROVAL ||
                     operation->phase == PHASE_AT_GATE ||
                     (preview_is_open(operation) && json_int(view, "changing_count") > 0);
+    g_autoptr(Operation) preview = operation->review && operation->preview
+                                       ? operations_get(call->store, operation->preview)
+                                       : NULL;
+    PlanCounts plans = preview ? plans_count(call->store, preview->id) : (PlanCounts){0};
+    if (preview)
+        json_put_int(view, "unreviewed_count", plans.changing - plans.reviewed);
     json_put_text(view, "lapse", is_asked ? lapse : NULL);
     json_object_set_new(view, "awaits_approval", json_boolean(is_asked && !lapse));
 }

@@ -1,0 +1,23 @@
+/* An operation that names a review applies only what that review showed, or what a person has
+   approved since. It is planned first, like one that needs approval. Its preview takes over the
+   review's plans that still hold, and compares each new plan with the review's. */
+#pragma once
+
+#include "lifecycle/run.h"
+
+/* Returns the review's preview with which this run's plans are compared, or NULL if there is none.
+ */
+Operation *review_counterpart(const Run *run);
+
+/* Finishes the task with the review's own plan, if that still holds. Returns whether it has. */
+bool review_reuse_plan(Run *run, Task *task, const Instance *instance);
+/* Compares the plan that the task has just made with the review's. Returns a sentence about the
+   result, or NULL if there is nothing to compare. */
+const char *review_judge_plan(const Run *run, const Task *task);
+/* Says why the run's finished preview needs a person whatever the set's settings, or returns NULL.
+ */
+char *review_objection(const Run *run, const Operation *preview);
+
+/* Returns the preview that one of a review's previews waits for, or NULL. It needs to know whether
+   the outputs that it takes will change. */
+Operation *review_blocker(Ledger *ledger, const Operation *preview);

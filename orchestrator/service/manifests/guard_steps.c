@@ -1,0 +1,109 @@
+#include "service/manifests/guard_steps.h"
+
+#include "model/guards.h"
+#include "model/loosening.h"
+#include "model/settings.h"
+#include "service/manifests/steps.h"
+#include "service/sets/home_regions.h"
+#include "service/sets/policy.h"
+#include "service/views/differences.h"
+
+static bool has_usable_waves(const Comparison *comparison)
+{
+    return set_policy_check_waves(comparison->call, comparison->set,
+                                  json_field(comparison->present->policy, "waves"), NULL);
+}
+
+static void take_waves(json_t *policy, const json_t *from)
+{
+    json_object_del(policy, "waves");
+    json_object_set(policy, "waves", json_field(from, "waves"));
+}
+
+void manifest_withhold_loosening(Comparison *comparison)
+{
+    StackSet *set = comparison->set;
+    comparison->last_policy = set->policy;
+    set->policy = loosening_withhold(
+        comparison->present ? comparison->present->policy : set->policy, set->policy);
+    if (comparison->present && !has_usable_waves(comparison))
+        take_waves(set->policy, comparison->last_policy);
+}
+
+static json_t *differences_of_policies(const StackSet *set, json_t *before, json_t *after)
+{
+    StackSet copy = *set;
+    copy.policy = before;
+    g_autoptr(json_t) had = settings_with_defaults(&copy);
+    copy.policy = after;
+    g_autoptr(json_t) has = settings_with_defaults(&copy);
+    return differences_of_fields(had, has);
+}
+
+void manifest_put_withheld_guards(const Comparison *comparison, json_t *body)
+{
+    const StackSet *set = comparison->set;
+    g_autoptr(json_t) withheld = differences_of_policies(set, set->policy, comparison->last_policy);
+    JSON_EACH (guard, withheld)
+        json_object_set(body, json_text(guard, "field"), json_field(guard, "before"));
+}
+
+/* Returns the step, or NULL if the policies are alike. */
+static json_t *add_step(const Comparison *comparison, json_t *before, json_t *after, json_t *steps,
+                        const char *heading)
+{
+    g_autoptr(json_t) loosens = differences_of_policies(comparison->set, before, after);
+    if (json_array_size(loosens) == 0)
+        return NULL;
+    json_t *body = json_object();
+    g_autoptr(GString) lines = g_string_new(NULL);
+    JSON_EACH (guard, loosens) {
+        json_t *value = json_field(guard, "after");
+        g_autofree char *text = difference_text(guard);
+        /* Only waves have no default to name. */
+        json_object_set_new(body, json_text(guard, "field"),
+                            value ? json_incref(value) : json_array());
+        g_string_append_printf(lines, "\n%s", text);
+    }
+    Guards guards = guards_read(before, NULL, json_field(before, "waves"));
+    bool needs_approval = guards_protect_themselves(&guards);
+    json_t *step =
+        manifest_add_step(steps, comparison->wanted->definition.name, "POST", "/guards", body,
+                          "%s%s%s", heading, needs_approval ? ", once approved" : "", lines->str);
+    json_object_set(step, "loosens", loosens);
+    json_object_set_new(step, "needs_approval", json_boolean(needs_approval));
+    return step;
+}
+
+/* Waves that name a deleted OU refuse every request, so nothing could run before they change. */
+static void replace_unusable_waves(const Comparison *comparison)
+{
+    StackSet *present = comparison->present;
+    g_autoptr(json_t) before = json_copy(present->policy);
+    take_waves(present->policy, comparison->last_policy);
+    add_step(comparison, before, present->policy, comparison->steps,
+             "replace waves that can no longer be used");
+}
+
+bool manifest_add_guard_steps(const Comparison *comparison, json_t *last, GError **error)
+{
+    if (!comparison->present)
+        return true;
+    if (!has_usable_waves(comparison))
+        replace_unusable_waves(comparison);
+    if (!add_step(comparison, comparison->set->policy, comparison->last_policy, last,
+                  "weaken its guards after the other steps"))
+        return true;
+    if (!home_region_check_settings(comparison->set, error)) {
+        g_prefix_error(error, "the present waves hold until the end of the run, so change them "
+                              "first, and the home region afterwards: ");
+        return false;
+    }
+    StackSet loosened = *comparison->set;
+    loosened.policy = comparison->last_policy;
+    loosened.auto_deployer = NULL;
+    bool is_allowed =
+        set_policy_authorize(comparison->call, &loosened, comparison->set->policy, false, error);
+    json_decref(loosened.auto_deployer);
+    return is_allowed;
+}
