@@ -18,7 +18,10 @@ add_compile_options(-Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat
 add_link_options(-Wl,--as-needed)
 if(STACKFAN_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  # Undefined behaviour is an illegal instruction, which ASan reports with its line. UBSan's own library
+  # would slow each of the tests' thousands of starts.
+  add_compile_options(-fsanitize-undefined-trap-on-error)
+  add_link_options(-fsanitize=address)
 endif()
 if(STACKFAN_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

@@ -33,7 +33,7 @@ export class AwsSite extends Site {
     site.config = {
       directory: { aws: {}, max_age: '1h' },
       credentials: { aws: {} },
-      tofu: { pass_env: ['ASAN_OPTIONS', 'UBSAN_OPTIONS', 'G_SLICE', 'G_DEBUG'] },
+      tofu: { pass_env: ['ASAN_OPTIONS', 'G_SLICE', 'G_DEBUG'] },
     };
     site.configure(config);
     return site;

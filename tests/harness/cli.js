@@ -70,7 +70,7 @@ ${members.join('')}`,
 
   // Writes config.yaml. The runners are the same program, so they need the sanitizers' settings too.
   configure({ tofu, sandbox, memory_mib } = {}) {
-    const pass_env = ['ASAN_OPTIONS', 'UBSAN_OPTIONS', 'G_SLICE', 'G_DEBUG', 'PASSED'];
+    const pass_env = ['ASAN_OPTIONS', 'G_SLICE', 'G_DEBUG', 'PASSED'];
     const config = { directory: { file: '../org.yaml' }, tofu: { pass_env, ...tofu }, sandbox, memory_mib };
     this.write('home/config.yaml', JSON.stringify(config));
   }

@@ -43,7 +43,7 @@ export class CloudSite extends Site {
       directory: { huawei: { tags: true }, max_age: '1h' },
       credentials: { huawei: { via: 'iam' } },
       huawei: { endpoints: cloud.endpoints },
-      tofu: { pass_env: ['ASAN_OPTIONS', 'UBSAN_OPTIONS', 'G_SLICE', 'G_DEBUG'] },
+      tofu: { pass_env: ['ASAN_OPTIONS', 'G_SLICE', 'G_DEBUG'] },
     };
     site.configure(config);
     return site;

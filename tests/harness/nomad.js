@@ -6,7 +6,7 @@ import http from 'node:http';
 import { PROGRAM } from './program.js';
 import { send, Site, waitUntil } from './server.js';
 
-const SANITIZERS = ['ASAN_OPTIONS', 'UBSAN_OPTIONS', 'TSAN_OPTIONS', 'G_SLICE', 'G_DEBUG'];
+const SANITIZERS = ['ASAN_OPTIONS', 'TSAN_OPTIONS', 'G_SLICE', 'G_DEBUG'];
 
 // config.yaml's `nomad`, with a job and directories of its own.
 export function nomadSettings(cluster, server_url) {

@@ -119,7 +119,7 @@ export class Site {
     this.write(
       'home/config.yaml',
       `directory: {file: ../org.yaml}
-tofu: {pass_env: [ASAN_OPTIONS, UBSAN_OPTIONS, G_SLICE, G_DEBUG, OPERATORS_KEY]}
+tofu: {pass_env: [ASAN_OPTIONS, G_SLICE, G_DEBUG, OPERATORS_KEY]}
 sandbox: {writable: [DIR]}
 server: {${serverSettings}}
 ${settings}\n`.replaceAll('DIR', this.dir),

@@ -88,7 +88,7 @@ void make_home(const char *settings)
     /* The runners are the built program, and need the sanitizers' settings too. */
     write_file("home/config.yaml",
                text_of("directory: {file: ../org.yaml}\n"
-                       "tofu: {pass_env: [ASAN_OPTIONS, UBSAN_OPTIONS, G_SLICE, G_DEBUG]}\n%s\n",
+                       "tofu: {pass_env: [ASAN_OPTIONS, G_SLICE, G_DEBUG]}\n%s\n",
                        settings));
 }
 

@@ -7,7 +7,7 @@ import { Issuer, seenKeys } from '../../harness/renewal.js';
 import { Site, waitUntil } from '../../harness/server.js';
 
 const A1 = '--account a1 --region r1';
-const SANITIZERS = ['ASAN_OPTIONS', 'UBSAN_OPTIONS', 'G_SLICE', 'G_DEBUG'];
+const SANITIZERS = ['ASAN_OPTIONS', 'G_SLICE', 'G_DEBUG'];
 
 async function start(t, { sandbox = false, home = 'home' } = {}) {
   const issuer = await Issuer.start(t);
