@@ -7,11 +7,15 @@
 #include "accounts/huawei/agencies.h"
 #include "accounts/huawei/own_keys.h"
 
+static CallLimits limits_of(const ConnectionSettings *connection)
+{
+    return (CallLimits){connection->rate_limit, connection->concurrency, connection->attempts};
+}
+
 static void connect_aws(Cloud *cloud)
 {
     const AwsSettings *aws = &cloud->settings->aws;
-    cloud->aws = cloud_client_new(cloud->loop, &AWS_PROTOCOL, aws,
-                                  (CallLimits){aws->rate_limit, aws->concurrency, aws->attempts});
+    cloud->aws = cloud_client_new(cloud->loop, &AWS_PROTOCOL, aws, limits_of(&aws->connection));
     cloud->aws_own_source = aws_own_keys_new(cloud->loop, cloud->aws, aws);
     cloud->aws_own_keys = keyring_new(cloud->loop, aws_own_keys_begin, cloud->aws_own_source);
 }
@@ -23,8 +27,7 @@ Cloud *cloud_new(const CloudSettings *settings)
     cloud->loop = event_loop_new();
     const HuaweiSettings *huawei = &settings->huawei;
     cloud->huawei =
-        cloud_client_new(cloud->loop, &HUAWEI_PROTOCOL, huawei,
-                         (CallLimits){huawei->rate_limit, huawei->concurrency, huawei->attempts});
+        cloud_client_new(cloud->loop, &HUAWEI_PROTOCOL, huawei, limits_of(&huawei->connection));
     cloud->own_keys = keyring_new(cloud->loop, own_keys_begin, cloud);
     if (cloud_settings_use_aws(settings))
         connect_aws(cloud);

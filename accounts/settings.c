@@ -12,6 +12,8 @@ const char *const AWS_SERVICE_NAMES[] = {"organizations", "sts", "account", NULL
 
 CloudSettings cloud_settings_defaults(const char *home)
 {
+    const ConnectionSettings connection = {
+        .rate_limit = 100, .concurrency = 32, .timeout = 30, .attempts = 8};
     return (CloudSettings){
         .directory = {.command = {strings_new(), g_strdup(home), 10 * MINUTE},
                       .service_principal = g_strdup("service.RFStackSets"),
@@ -22,18 +24,11 @@ CloudSettings cloud_settings_defaults(const char *home)
                         .lifetime = 60 * MINUTE,
                         .agency = g_strdup("OrganizationAccountAccessAgency"),
                         .min_lifetime = 30 * MINUTE},
-        .huawei = {.region = g_strdup("cn-north-4"),
-                   .rate_limit = 100,
-                   .concurrency = 32,
-                   .timeout = 30,
-                   .attempts = 8},
+        .huawei = {.region = g_strdup("cn-north-4"), .connection = connection},
         .aws = {.process = {strings_new(), g_strdup(home), MINUTE},
                 .region = g_strdup("us-east-1"),
                 .job_endpoints = strings_new(),
-                .rate_limit = 100,
-                .concurrency = 32,
-                .timeout = 30,
-                .attempts = 8},
+                .connection = connection},
     };
 }
 
@@ -47,6 +42,12 @@ void source_command_free(SourceCommand *command)
 {
     command_clear(command);
     g_free(command);
+}
+
+static void connection_clear(ConnectionSettings *connection)
+{
+    g_free(connection->ca_file);
+    g_free(connection->proxy);
 }
 
 void cloud_settings_clear(CloudSettings *settings)
@@ -63,16 +64,14 @@ void cloud_settings_clear(CloudSettings *settings)
     g_free(settings->huawei.region);
     for (int i = 0; i < HUAWEI_SERVICE_COUNT; i++)
         g_free(settings->huawei.endpoints[i]);
-    g_free(settings->huawei.ca_file);
-    g_free(settings->huawei.proxy);
+    connection_clear(&settings->huawei.connection);
     g_free(settings->credentials.external_id);
     command_clear(&settings->aws.process);
     g_free(settings->aws.region);
     for (int i = 0; i < AWS_SERVICE_COUNT; i++)
         g_free(settings->aws.endpoints[i]);
     g_ptr_array_unref(settings->aws.job_endpoints);
-    g_free(settings->aws.ca_file);
-    g_free(settings->aws.proxy);
+    connection_clear(&settings->aws.connection);
 }
 
 bool cloud_settings_use_aws(const CloudSettings *settings)
@@ -82,6 +81,6 @@ bool cloud_settings_use_aws(const CloudSettings *settings)
 
 const char *cloud_settings_job_ca_file(const CloudSettings *settings)
 {
-    return settings->credentials.kind == SOURCE_AWS ? settings->aws.ca_file
-                                                    : settings->huawei.ca_file;
+    return settings->credentials.kind == SOURCE_AWS ? settings->aws.connection.ca_file
+                                                    : settings->huawei.connection.ca_file;
 }

@@ -43,6 +43,16 @@ typedef struct {
     char *external_id;
 } CredentialSettings;
 
+/* How a cloud's services are called. */
+typedef struct {
+    char *ca_file;
+    char *proxy;
+    int rate_limit;
+    int concurrency;
+    int timeout;
+    int attempts;
+} ConnectionSettings;
+
 typedef enum {
     HUAWEI_ORGANIZATIONS,
     HUAWEI_IAM,
@@ -59,12 +69,7 @@ typedef struct {
     char *account_id;
     char *region;
     char *endpoints[HUAWEI_SERVICE_COUNT]; /* NULL for a service's public endpoint */
-    char *ca_file;
-    char *proxy;
-    int rate_limit;
-    int concurrency;
-    int timeout;
-    int attempts;
+    ConnectionSettings connection;
 } HuaweiSettings;
 
 typedef enum {
@@ -83,12 +88,7 @@ typedef struct {
     bool fips;
     char *endpoints[AWS_SERVICE_COUNT]; /* NULL for a service's public endpoint */
     GPtrArray *job_endpoints;           /* AWS_ENDPOINT_URL and its like, as NAME=URL */
-    char *ca_file;
-    char *proxy;
-    int rate_limit;
-    int concurrency;
-    int timeout;
-    int attempts;
+    ConnectionSettings connection;
 } AwsSettings;
 
 typedef struct {

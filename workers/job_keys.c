@@ -50,8 +50,7 @@ JobKeys *job_keys_fetch(Cloud *cloud, const Job *job, bool (*gave_up)(void *data
     g_autoptr(JobKeys) keys = g_new(JobKeys, 1);
     *keys = (JobKeys){.secrets = credentials ? strings_copy(credentials->secrets) : strings_new(),
                       .expire_time = credentials ? credentials->expire_time : 0};
-    keys->renewable = keys->expire_time && credentials &&
-                      (credentials->renewable || cloud->settings->credentials.kind == SOURCE_AWS);
+    keys->renewable = keys->expire_time && credentials && credentials->renewable;
     /* Other threads may be reading the job, so the clear values go to the keys' own list. */
     Job opened = *job;
     opened.secrets = keys->secrets;

@@ -193,8 +193,8 @@ static json_t *job_environment(const AwsSettings *settings, const json_t *keys, 
     json_put_text(env, "AWS_DEFAULT_REGION", region);
     json_put_text(env, "AWS_USE_FIPS_ENDPOINT",
                   settings->fips && settings->job_endpoints->len == 0 ? "true" : NULL);
-    json_put_text(env, "HTTPS_PROXY", settings->proxy);
-    json_put_text(env, "AWS_CA_BUNDLE", settings->ca_file);
+    json_put_text(env, "HTTPS_PROXY", settings->connection.proxy);
+    json_put_text(env, "AWS_CA_BUNDLE", settings->connection.ca_file);
     for (guint i = 0; i < settings->job_endpoints->len; i++) {
         g_auto(GStrv) pair = g_strsplit(settings->job_endpoints->pdata[i], "=", 2);
         g_autofree char *url = protocol_fill_endpoint(
@@ -218,8 +218,10 @@ static void take_verdict(Credentials *keys, const GError *problem, void *data)
         credentials_new(job_environment(&cloud->settings->aws, keys->env, fetch->request->region),
                         keys->expire_time, fetch->request, &error);
     /* `not_before` asks when the role was assumed, and not when its keys were given a region. */
-    if (credentials)
+    if (credentials) {
         credentials->fetch_time = keys->fetch_time;
+        credentials->renewable = true;
+    }
     key_fetch_finish(fetch, credentials, error);
 }
 

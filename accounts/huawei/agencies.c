@@ -166,9 +166,9 @@ static json_t *job_environment(const KeyFetch *fetch, const json_t *keys, const 
         return env;
     json_put_text(env, "HW_REGION_NAME", fetch->request->region);
     json_put_text(env, HW_PROJECT_ID, json_text_or(project, "id", ""));
-    json_put_text(env, "HTTPS_PROXY", settings->proxy);
-    json_put_text(env, "SSL_CERT_FILE", settings->ca_file);
-    json_put_text(env, "OS_CACERT", settings->ca_file);
+    json_put_text(env, "HTTPS_PROXY", settings->connection.proxy);
+    json_put_text(env, "SSL_CERT_FILE", settings->connection.ca_file);
+    json_put_text(env, "OS_CACERT", settings->connection.ca_file);
     if (settings->endpoints[HUAWEI_IAM]) {
         g_autofree char *iam = huawei_endpoint(settings, HUAWEI_IAM, NULL);
         json_object_set_new(env, "HW_AUTH_URL", json_sprintf("%s/v3", iam));

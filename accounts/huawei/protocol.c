@@ -87,10 +87,14 @@ static SignedRequest *sign(const void *data, const CloudRequest *request,
     g_autofree char *authorization =
         signing_sign(&wire, json_text(env, HW_ACCESS_KEY), json_text(env, HW_SECRET_KEY));
     json_put_text(ready->headers, "authorization", authorization);
-    ready->call = (HttpCall){request->method,   ready->url,
-                             ready->headers,    ready->body,
-                             settings->ca_file, MAX_CLOUD_REPLY_BYTES,
-                             settings->timeout, .proxy = settings->proxy};
+    ready->call = (HttpCall){request->method,
+                             ready->url,
+                             ready->headers,
+                             ready->body,
+                             settings->connection.ca_file,
+                             MAX_CLOUD_REPLY_BYTES,
+                             settings->connection.timeout,
+                             .proxy = settings->connection.proxy};
     return ready;
 }
 

@@ -173,10 +173,14 @@ static bool note_missing_paths(const Restoring *restoring, GError **error)
     g_autoptr(Config) config = config_load(restoring->home, error);
     if (!config)
         return false;
-    const char *const paths[] = {
-        config->cloud.directory.file, config->cloud.huawei.keys_file, config->cloud.huawei.ca_file,
-        config->tofu.provider_mirror, config->server.tls_certificate, config->server.tls_key,
-        config->uri_ca_file,          config->cloud.aws.ca_file};
+    const char *const paths[] = {config->cloud.directory.file,
+                                 config->cloud.huawei.keys_file,
+                                 config->cloud.huawei.connection.ca_file,
+                                 config->tofu.provider_mirror,
+                                 config->server.tls_certificate,
+                                 config->server.tls_key,
+                                 config->uri_ca_file,
+                                 config->cloud.aws.connection.ca_file};
     json_t *missing = json_array();
     g_autofree char *binary = g_find_program_in_path(config->tofu.binary);
     if (!binary)

@@ -125,8 +125,8 @@ static bool take_region_variable(AwsSettings *settings, GError **error)
 static bool take_environment(AwsSettings *settings, const YamlNode *map, GError **error)
 {
     const char *bundle = config_from_environment("AWS_CA_BUNDLE");
-    if (bundle && !settings->ca_file)
-        settings->ca_file = config_absolute(bundle, NULL);
+    if (bundle && !settings->connection.ca_file)
+        settings->connection.ca_file = config_absolute(bundle, NULL);
     if (!yaml_get(map, "fips"))
         settings->fips = is_true("AWS_USE_FIPS_ENDPOINT");
     return take_endpoint_variables(settings, error) &&
@@ -153,7 +153,7 @@ bool config_read_aws(CloudSettings *settings, const YamlNode *top, const char *h
             return false;
     return read_process(&aws->process, map, error) &&
            yaml_get_bool(map, "fips", &aws->fips, error) &&
-           config_read_connection(map, home, CONNECTION_FIELDS_OF(aws), error) &&
+           config_read_connection(map, home, &aws->connection, error) &&
            (!cloud_settings_use_aws(settings) || take_environment(aws, map, error));
 }
 

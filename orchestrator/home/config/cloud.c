@@ -118,7 +118,7 @@ static bool read_huawei(HuaweiSettings *settings, const YamlNode *top, const cha
             return false;
     return config_read_path(map, "keys_file", home, &settings->keys_file, error) &&
            config_read_text(map, "account_id", &settings->account_id, error) &&
-           config_read_connection(map, home, CONNECTION_FIELDS_OF(settings), error);
+           config_read_connection(map, home, &settings->connection, error);
 }
 
 static bool is_identity(const char *name, SourceKind source)

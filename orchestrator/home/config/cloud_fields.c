@@ -26,15 +26,16 @@ bool config_read_text(const YamlNode *map, const char *key, char **field, GError
     return true;
 }
 
-bool config_read_connection(const YamlNode *map, const char *home, ConnectionFields fields,
+bool config_read_connection(const YamlNode *map, const char *home, ConnectionSettings *connection,
                             GError **error)
 {
-    return config_read_path(map, "ca_file", home, fields.ca_file, error) &&
-           config_read_text(map, "proxy", fields.proxy, error) &&
-           yaml_get_count(map, "rate_limit", MAX_RATE_LIMIT, fields.rate_limit, error) &&
-           yaml_get_count(map, "concurrency", MAX_CLOUD_CONCURRENCY, fields.concurrency, error) &&
-           yaml_get_count(map, "attempts", MAX_CLOUD_ATTEMPTS, fields.attempts, error) &&
-           yaml_get_duration(map, "timeout", fields.timeout, error);
+    return config_read_path(map, "ca_file", home, &connection->ca_file, error) &&
+           config_read_text(map, "proxy", &connection->proxy, error) &&
+           yaml_get_count(map, "rate_limit", MAX_RATE_LIMIT, &connection->rate_limit, error) &&
+           yaml_get_count(map, "concurrency", MAX_CLOUD_CONCURRENCY, &connection->concurrency,
+                          error) &&
+           yaml_get_count(map, "attempts", MAX_CLOUD_ATTEMPTS, &connection->attempts, error) &&
+           yaml_get_duration(map, "timeout", &connection->timeout, error);
 }
 
 char *config_endpoint_fault(const char *pattern, const char *service)

@@ -26,7 +26,8 @@ static void take_stack_deletion(Run *run, const HuaweiReply *reply)
 {
     run->accepted = !reply->error;
     if (!reply->error || run_error_is_transient(reply->error) ||
-        (run_may_have_raced(reply) && run->sendings < run->runs->cloud->settings->huawei.attempts))
+        (run_may_have_raced(reply) &&
+         run->sendings < run->runs->cloud->settings->huawei.connection.attempts))
         run_wait(run, cleanup_begin);
     else
         run_end_cleanup(run, reply->error->message);

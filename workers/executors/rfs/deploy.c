@@ -73,7 +73,7 @@ static void send_request(Run *run)
 {
     const GError *refusal = run->refusal;
     bool hopeless =
-        refusal && (run->sendings >= run->runs->cloud->settings->huawei.attempts ||
+        refusal && (run->sendings >= run->runs->cloud->settings->huawei.connection.attempts ||
                     !(run_error_is_transient(refusal) || error_kind(refusal) == ERR_CONFLICT));
     g_autoptr(GError) error = NULL;
     g_autofree char *plan_path = execution_plan_path(run->job, "");

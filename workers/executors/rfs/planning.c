@@ -32,7 +32,7 @@ static void create(Run *run, const char *path, json_t *body, RunAnswer answer)
 {
     Planning *planning = &run->planning;
     /* One more attempt is allowed, because the stack is created before the plan. */
-    if (planning->sendings++ < run->runs->cloud->settings->huawei.attempts + 1) {
+    if (planning->sendings++ < run->runs->cloud->settings->huawei.connection.attempts + 1) {
         run->cleanup = cleanup_begin;
         run_call(run, (RunCall){"POST", path, .body = body}, answer);
         return;
