@@ -1,5 +1,6 @@
 #include "accounts/cloud.h"
 
+#include "accounts/aws/key_search.h"
 #include "accounts/aws/own_keys.h"
 #include "accounts/aws/partitions.h"
 #include "accounts/aws/protocol.h"
@@ -72,12 +73,27 @@ KeyRequest cloud_complete_request(const Cloud *cloud, const KeyRequest *request)
         complete.agency = settings->agency;
         complete.administration_agency = settings->administration_agency;
     }
+    if (request->use != KEYS_TO_DEPLOY && settings->plan_agency)
+        complete.agency = settings->plan_agency;
     if (!complete.administration_agency)
         complete.administration_account_id = NULL;
     if (settings->kind != SOURCE_AWS)
         complete.operation_id = complete.requester = NULL;
     complete.min_seconds = settings->min_lifetime;
     return complete;
+}
+
+bool cloud_check_guests(const Cloud *cloud, GError **error)
+{
+    const CloudSettings *settings = cloud->settings;
+    if (!settings->credentials.plan_agency)
+        return fail(
+            error, ERR_DENIED,
+            "config.yaml has no credentials.plan_agency, so plans run with the rights to deploy");
+    return !cloud_settings_use_aws(settings) || !aws_keys_are_instances(&settings->aws) ||
+           fail(error, ERR_DENIED,
+                "Stackfan's own keys come from the instance's role, which a template can ask the "
+                "metadata service for");
 }
 
 bool cloud_may_lack_region(const Cloud *cloud, const char *region)

@@ -24,9 +24,13 @@ void cloud_stop(Cloud *cloud);
 void cloud_free(Cloud *cloud);
 
 /* Returns a shallow copy of `request` with the configured minimum lifetime and, if the request
-   names no agency, the configured agencies. It keeps the operation and the requester only if the
+   names no agency, the configured agencies. For planning, the plan agency takes the place of the
+   target's, after the same first hop. It keeps the operation and the requester only if the
    source puts them into its keys, so that other sources' keys serve every operation. */
 KeyRequest cloud_complete_request(const Cloud *cloud, const KeyRequest *request);
+
+/* Fails unless the plan agency's keys are the only ones that a job which plans can get at. */
+bool cloud_check_guests(const Cloud *cloud, GError **error);
 
 /* Whether a request for keys is worth making only to learn if an account has `region`. It calls
    nothing, and is false unless the credentials come from AWS. */

@@ -15,7 +15,8 @@ KeyRequest *key_request_copy(const KeyRequest *request)
                        g_strdup(request->operation_id),
                        g_strdup(request->requester),
                        request->min_seconds,
-                       request->not_before};
+                       request->not_before,
+                       request->use};
     return g_memdup2(&copy, sizeof copy);
 }
 

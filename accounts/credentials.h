@@ -3,6 +3,13 @@
 
 #include "support/json.h"
 
+typedef enum {
+    KEYS_TO_DEPLOY,
+    KEYS_TO_PLAN, /* the plan agency's, if there is one */
+    /* The plan agency's, or none. A guest is a caller who may preview, and may not deploy. */
+    KEYS_FOR_GUEST,
+} KeyUse;
+
 /* Names an account and the chain of roles that leads to its keys. Any string may be NULL. */
 typedef struct {
     char *account_id;
@@ -14,6 +21,7 @@ typedef struct {
     char *requester;
     int min_seconds;   /* cached keys must last at least this much longer */
     gint64 not_before; /* cached keys must not have been fetched before this time */
+    KeyUse use;        /* cloud_complete_request chooses the agency by it */
 } KeyRequest;
 
 KeyRequest *key_request_copy(const KeyRequest *request);

@@ -23,6 +23,7 @@ CloudSettings cloud_settings_defaults(const char *home)
         .credentials = {.command = {strings_new(), g_strdup(home), MINUTE},
                         .lifetime = 60 * MINUTE,
                         .agency = g_strdup("OrganizationAccountAccessAgency"),
+                        .plan_env = strings_new(),
                         .min_lifetime = 30 * MINUTE},
         .huawei = {.region = g_strdup("cn-north-4"), .connection = connection},
         .aws = {.process = {strings_new(), g_strdup(home), MINUTE},
@@ -59,6 +60,8 @@ void cloud_settings_clear(CloudSettings *settings)
     command_clear(&settings->credentials.command);
     g_free(settings->credentials.agency);
     g_free(settings->credentials.administration_agency);
+    g_free(settings->credentials.plan_agency);
+    g_ptr_array_unref(settings->credentials.plan_env);
     g_free(settings->huawei.keys_file);
     g_free(settings->huawei.account_id);
     g_free(settings->huawei.region);

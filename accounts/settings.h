@@ -39,6 +39,8 @@ typedef struct {
     int lifetime;
     char *agency;
     char *administration_agency;
+    char *plan_agency;   /* for jobs that only plan; NULL if they get the deploying agency */
+    GPtrArray *plan_env; /* the names in tofu.pass_env that a guest's jobs get too */
     int min_lifetime;
     char *external_id;
 } CredentialSettings;

@@ -16,7 +16,10 @@ json_t *decryption_open_values(const Job *job, const Cloud *cloud, Credentials *
                     : fail_null(error, ERR_INVALID,
                                 "KMS needs the account's keys; add 'credentials' to config.yaml");
         if (!clear) {
-            g_prefix_error(error, "cannot decrypt the value of '%s': ", name);
+            bool plans =
+                credentials && job->mode != MODE_RUN && cloud->settings->credentials.plan_agency;
+            g_prefix_error(error, "cannot decrypt the value of '%s'%s: ", name,
+                           plans ? " with the keys of credentials.plan_agency" : "");
             return NULL;
         }
         secrets_add_text(job->secrets, clear);

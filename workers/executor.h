@@ -17,7 +17,7 @@ typedef struct {
     const Bundle *declarations;
     const json_t *values; /* {NAME: {"value": HCL source}} */
     const GPtrArray *secrets;
-    bool member_owned; /* as for a Job */
+    bool member_owned; /* a member's or a guest's, which gets no pass_env */
     const char *engine;
 } VariableCheck;
 

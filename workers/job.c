@@ -1,5 +1,15 @@
 #include "workers/job.h"
 
+bool job_is_guests(const Job *job)
+{
+    return job->target && job->target->use == KEYS_FOR_GUEST;
+}
+
+bool job_is_restricted(const Job *job)
+{
+    return job->member_owned || job_is_guests(job);
+}
+
 void job_free(Job *job)
 {
     g_free(job->attempt_id);

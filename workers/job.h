@@ -88,6 +88,11 @@ typedef struct {
     int peak_mib;   /* the most memory that the job was seen to use; 0 if it was not measured */
 } JobResult;
 
+/* Whether the job plans for a caller who may not deploy. */
+bool job_is_guests(const Job *job);
+/* Whether the job runs without the operator's pass_env. */
+bool job_is_restricted(const Job *job);
+
 void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 

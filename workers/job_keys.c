@@ -36,9 +36,24 @@ static void drop_default_ids(json_t *env, const Cloud *cloud, const Job *job)
     json_object_del(env, HW_DOMAIN_ID);
 }
 
+/* A guest's job has no pass_env, but for what the operator has found harmless. */
+static void add_plan_env(json_t *env, const Cloud *cloud, const Job *job)
+{
+    if (!job_is_guests(job) || job->member_owned)
+        return;
+    FOR_EACH (const char, name, cloud->settings->credentials.plan_env)
+        if (!json_field(env, name))
+            json_put_text(env, name, g_getenv(name));
+}
+
 JobKeys *job_keys_fetch(Cloud *cloud, const Job *job, bool (*gave_up)(void *data), void *data,
                         GError **error)
 {
+    /* The settings may have changed since the review was asked for. */
+    if (job_is_guests(job) && !cloud_check_guests(cloud, error)) {
+        g_prefix_error(error, "The review's requester may not deploy, and now ");
+        return NULL;
+    }
     g_autoptr(Credentials) credentials = NULL;
     if (cloud->keys && job->target) {
         KeyRequest request = cloud_complete_request(cloud, job->target);
@@ -60,6 +75,7 @@ JobKeys *job_keys_fetch(Cloud *cloud, const Job *job, bool (*gave_up)(void *data
     json_object_update(keys->env, credentials ? credentials->env : NULL);
     if (credentials)
         drop_default_ids(keys->env, cloud, job);
+    add_plan_env(keys->env, cloud, job);
     return g_steal_pointer(&keys);
 }
 

@@ -52,7 +52,7 @@ json_t *job_to_wire(const Job *job, Bundle *template)
     json_t *wire =
         json_pack("{ss ss ss sO* sb sb sb ss so si}", "attempt_id", job->attempt_id, "kind",
                   KIND_NAMES[job->kind], "mode", MODE_NAMES[job->mode], "hooks", job->hooks,
-                  "itemized", job->itemized, "member_owned", job->member_owned, "encrypted",
+                  "itemized", job->itemized, "member_owned", job_is_restricted(job), "encrypted",
                   job->encrypted != NULL, "template", bundle_digest(template), "secrets",
                   json_from_strings(job->secrets), "timeout", job->timeout);
     json_put_int(wire, "memory_limit_mib", job->memory_limit_mib);

@@ -128,19 +128,34 @@ static bool from_instance(FoundKeys *found, GError **error)
                 problem->message);
 }
 
+static const char *named_profile(void)
+{
+    return text_or(aws_variable("AWS_PROFILE"), aws_variable("AWS_DEFAULT_PROFILE"));
+}
+
+static bool environment_has_keys(void)
+{
+    return aws_variable(AWS_KEY_ID_VARIABLE) || aws_variable(AWS_SECRET_VARIABLE);
+}
+
+bool aws_keys_are_instances(const AwsSettings *settings)
+{
+    return settings->process.argv->len == 0 && !environment_has_keys() && !named_profile() &&
+           !aws_variable(WEB_TOKEN_FILE) && !aws_container_is_named();
+}
+
 bool aws_search_keys(const AwsSettings *settings, int cancel_fd, FoundKeys *found, GError **error)
 {
-    const char *profile = text_or(aws_variable("AWS_PROFILE"), aws_variable("AWS_DEFAULT_PROFILE"));
+    if (aws_keys_are_instances(settings))
+        return from_instance(found, error);
     if (settings->process.argv->len > 0)
         return from_process(&settings->process, cancel_fd, found, error);
-    if (aws_variable(AWS_KEY_ID_VARIABLE) || aws_variable(AWS_SECRET_VARIABLE))
+    if (environment_has_keys())
         return from_environment(found, error);
-    if (profile)
-        return fail_for_profile(profile, error);
+    if (named_profile())
+        return fail_for_profile(named_profile(), error);
     if (aws_variable(WEB_TOKEN_FILE))
         return from_web_identity(found, error);
-    if (!aws_container_is_named())
-        return from_instance(found, error);
     found->origin = "the container's role";
     g_autoptr(json_t) document = aws_container_keys(error);
     return document && aws_take_keys(document, "Token", found, error);

@@ -16,6 +16,8 @@ typedef struct {
 
 /* Blocks. A credential_process is killed once `cancel_fd` is readable. */
 bool aws_search_keys(const AwsSettings *settings, int cancel_fd, FoundKeys *found, GError **error);
+/* Whether no source is named, which leaves the instance's role. It calls nothing. */
+bool aws_keys_are_instances(const AwsSettings *settings);
 /* Takes the keys from one of AWS's documents, with AccessKeyId and the rest. */
 bool aws_take_keys(const json_t *document, const char *token_field, FoundKeys *found,
                    GError **error);

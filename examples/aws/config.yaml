@@ -6,3 +6,4 @@ directory:
 credentials:
   command: [./credentials.sh]
   agency: OrganizationAccountAccessRole
+  # plan_agency: StackfanPlanRole    # once plan-role has been deployed

@@ -94,6 +94,15 @@ static GBytes *saved_plan(StoreLedger *ledger, const Operation *operation, const
     return saved_plan_with_files(plan, files);
 }
 
+/* The plan that hooks judge counts too, so a template that they block never has the keys to deploy.
+ */
+static KeyUse key_use(const Operation *operation, JobMode mode)
+{
+    if (mode == MODE_RUN)
+        return KEYS_TO_DEPLOY;
+    return json_flag(operation->proposal, "by_guest") ? KEYS_FOR_GUEST : KEYS_TO_PLAN;
+}
+
 Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
 {
     static const JobMode modes[] = {[OPERATION_RUNS] = MODE_RUN,
@@ -115,7 +124,9 @@ Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
     if (!loaded)
         return NULL;
     g_autoptr(json_t) values = inputs_values(loaded->revision, inputs);
+    JobMode mode = task->step == STEP_CHECK ? MODE_PREVIEW : modes[operation_mode(operation)];
     KeyRequest target = stack_set_target(order->set, PLACE_OF(task));
+    target.use = key_use(operation, mode);
     target.operation_id = operation->uuid;
     target.requester = operation->requester;
     Bundle *registry_files = loaded->template->registry_files;
@@ -123,7 +134,7 @@ Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
     *job = (Job){
         .attempt_id = g_strdup(task->attempt_id),
         .kind = order->destroys ? JOB_DESTROY : JOB_APPLY,
-        .mode = task->step == STEP_CHECK ? MODE_PREVIEW : modes[operation_mode(operation)],
+        .mode = mode,
         .itemized = operation->plan_name != NULL,
         .plan = g_steal_pointer(&plan),
         .member_owned = order->set->member_owned,

@@ -169,9 +169,20 @@ bool call_is_delegated(const Call *call)
     return call->caller.identity == IDENTITY_DELEGATED_ADMIN;
 }
 
+static bool is_denied_read(const Credential *credential, const char *action)
+{
+    if (!g_regex_match_simple(":(show|list|get|pull)[^:]*$", action, 0, 0))
+        return false;
+    JSON_EACH (pattern, credential->deny)
+        if (policy_pattern_matches(json_string_value(pattern), action))
+            return true;
+    return false;
+}
+
 bool call_check_action(const Call *call, const char *action, GError **error)
 {
-    return !call->credential || call->makes_review || policy_check(call->credential, action, error);
+    return !call->credential || (call->makes_review && !is_denied_read(call->credential, action)) ||
+           policy_check(call->credential, action, error);
 }
 
 static bool fail_unknown_set(Call *call, const char *name, GError **error)
@@ -319,11 +330,10 @@ static bool check_first_role(const CloudSettings *cloud, const char *role, GErro
 
 /* A stack's keys are not fetched through an agency of the member's, so the cloud would not refuse
  * them. Stackfan checks instead. */
-static bool check_stack_agency(const Call *call, const StackSet *set, GError **error)
+static bool check_stack_agency(const Call *call, const StackSet *set, const char *agency,
+                               GError **error)
 {
     const CloudSettings *cloud = &call->home->config->cloud;
-    const char *agency =
-        json_text_or(set->agencies, "managed_agency_name", cloud->credentials.agency);
     if (cloud->credentials.kind == SOURCE_NONE ||
         org_agency_trusts(call->org, set->owner_id, agency, set->owner_id))
         return true;
@@ -341,23 +351,33 @@ static bool check_stack_agency(const Call *call, const StackSet *set, GError **e
                 agency);
 }
 
+static bool check_grant(const Call *call, const StackSet *set, const char *account_id,
+                        const char *agency, GError **error)
+{
+    return org_agency_trusts(call->org, account_id, agency, set->owner_id) ||
+           fail(error, ERR_DENIED, "account %s has not granted account %s the agency '%s'",
+                account_id, set->owner_id, agency);
+}
+
+/* The plan agency needs a grant of its own, since it may read more than the managed one. */
 bool call_check_reach(const Call *call, const StackSet *set, const char *account_id, GError **error)
 {
     if (!is_remote_member(call))
         return true;
-    if (set->kind == SET_OF_ONE_STACK)
-        return check_stack_agency(call, set, error);
-    const char *agency = json_text_or(set->agencies, "managed_agency_name", "");
     const CloudSettings *cloud = &call->home->config->cloud;
+    const char *managed = json_text(set->agencies, "managed_agency_name");
+    const char *planning = cloud->credentials.plan_agency;
+    if (set->kind == SET_OF_ONE_STACK)
+        return check_stack_agency(call, set, text_or(managed, cloud->credentials.agency), error) &&
+               (!planning || check_stack_agency(call, set, planning, error));
     /* There the job's keys come by way of the member's own agency, which the target must trust. */
     if (is_all_on(cloud, SOURCE_AWS)) {
         const char *first = stack_set_target(set, (Place){0}).administration_agency;
         return check_first_role(cloud, text_or(first, cloud->credentials.agency), error);
     }
     return is_all_on(cloud, SOURCE_HUAWEI) ||
-           org_agency_trusts(call->org, account_id, agency, set->owner_id) ||
-           fail(error, ERR_DENIED, "account %s has not granted account %s the agency '%s'",
-                account_id, set->owner_id, agency);
+           (check_grant(call, set, account_id, text_or(managed, ""), error) &&
+            (!planning || check_grant(call, set, account_id, planning, error)));
 }
 
 Executor *call_executor(const Call *call, const StackSet *set)

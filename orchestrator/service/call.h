@@ -20,7 +20,8 @@ struct Call {
     Receipt receipt;
     const char *base_url; /* the URL by which the client reaches the server; NULL on the socket */
     bool is_from_cli;     /* by its own account, so it may only take rights away */
-    bool makes_review;    /* it only plans, so it needs none of the permissions of what it plans */
+    bool makes_review;    /* it only plans; see call_check_action */
+    bool is_guest;        /* it makes a review and may not deploy, so its code gets no pass_env */
     int cancel_fd;        /* readable once the client has given up; may be -1 */
     char *region;         /* of the project that the route names, if it names one */
     char *lock_key;
@@ -97,12 +98,13 @@ StackSet *call_find_set_to_change(Call *call, const SetRef *ref, GError **error)
 /* The checks of call_find_set_to_change, for a set that has been found. */
 bool call_check_may_change(const Call *call, const StackSet *set, GError **error);
 /* Checks a permission that a route needs besides its own action. The home's owner may do anything.
- */
+   A review carries out nothing, so it passes every check but that of a read which the caller is
+   expressly denied. service/reviews/permission.h decides who may make one. */
 bool call_check_action(const Call *call, const char *action, GError **error);
 /* Checks that the caller may own sets, stacks or stored items at all. */
 bool call_check_may_own(const Call *call, GError **error);
 /* A caller must not borrow the server's rights. So a member's key or user reaches only the
-   accounts that have granted that member the set's managed agency. */
+   accounts that have granted that member the set's managed agency, and any plan agency. */
 bool call_check_reach(const Call *call, const StackSet *set, const char *account_id,
                       GError **error);
 Executor *call_executor(const Call *call, const StackSet *set);

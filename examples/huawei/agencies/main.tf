@@ -16,12 +16,12 @@ variable "stackfan_account_id" { type = string }
 variable "stackfan_region" { type = string }
 
 variable "agencies" {
-  description = "Which to create in this account: service, administration or execution."
+  description = "Which to create in this account: service, administration, execution or plan."
   type        = set(string)
 
   validation {
-    condition     = length(setsubtract(var.agencies, ["service", "administration", "execution"])) == 0
-    error_message = "An agency must be service, administration or execution."
+    condition     = length(setsubtract(var.agencies, ["service", "administration", "execution", "plan"])) == 0
+    error_message = "An agency must be service, administration, execution or plan."
   }
 }
 
@@ -67,6 +67,24 @@ variable "execution_name" {
   default = "StackfanExecutionAgency"
 }
 
+variable "plan_name" {
+  description = "As credentials.plan_agency."
+  type        = string
+  default     = "StackfanPlanAgency"
+}
+
+variable "plan_roles" {
+  description = "What plans may read through a classic agency."
+  type        = list(string)
+  default     = ["Tenant Guest", "IAM ReadOnlyAccess"]
+}
+
+variable "plan_actions" {
+  description = "What plans may read through a trust agency."
+  type        = list(string)
+  default     = ["*:*:get*", "*:*:list*", "*:*:show*"]
+}
+
 variable "roles" {
   description = "What jobs may do through a classic agency. The provider silently skips an unknown name."
   type        = list(string)
@@ -84,6 +102,7 @@ locals {
     service        = var.service_name
     administration = var.administration_name
     execution      = var.execution_name
+    plan           = var.plan_name
   }
   wanted = { for kind in var.agencies : kind => local.names[kind] }
 
@@ -93,12 +112,13 @@ locals {
   trust     = { for kind, name in local.wanted : kind => name if local.use_trust }
 
   deploy = { Effect = "Allow", Action = var.actions }
+  read   = { Effect = "Allow", Action = var.plan_actions }
   assume = {
     Effect   = "Allow"
     Action   = ["sts:agencies:assume"]
-    Resource = [for name in [var.service_name, var.execution_name] : "iam::*:agency:${name}"]
+    Resource = [for name in [var.service_name, var.execution_name, var.plan_name] : "iam::*:agency:${name}"]
   }
-  statements = { service = local.deploy, administration = local.assume, execution = local.deploy }
+  statements = { service = local.deploy, administration = local.assume, execution = local.deploy, plan = local.read }
 }
 
 resource "huaweicloud_identity_agency" "classic" {
@@ -109,7 +129,7 @@ resource "huaweicloud_identity_agency" "classic" {
   delegated_domain_name = var.trusted_account_name
   duration              = "FOREVER"
   domain_roles          = each.key == "administration" ? ["Agent Operator"] : null
-  all_resources_roles   = each.key == "administration" ? null : var.roles
+  all_resources_roles   = each.key == "administration" ? null : each.key == "plan" ? var.plan_roles : var.roles
 }
 
 resource "huaweicloud_identity_policy" "trust" {

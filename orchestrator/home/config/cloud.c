@@ -75,11 +75,52 @@ static bool read_assuming(CredentialSettings *settings, const YamlNode *map, GEr
                      "'lifetime' must be from 15m to %dh through %s", longest / 3600, via);
 }
 
+/* Drops the path of a role, or the start of an ARN or URN. */
+static const char *bare_name(const char *agency)
+{
+    const char *name = agency;
+    for (const char *at = agency; *at; at++)
+        name = *at == '/' || *at == ':' ? at + 1 : name;
+    return name;
+}
+
+static bool is_same_agency(const char *one, const char *other)
+{
+    return other && g_ascii_strcasecmp(bare_name(one), bare_name(other)) == 0;
+}
+
+static bool read_plan_agency(CredentialSettings *settings, const YamlNode *map, GError **error)
+{
+    if (!config_read_text(map, "plan_agency", &settings->plan_agency, error) ||
+        !yaml_get_strings(map, "plan_env", settings->plan_env, error))
+        return false;
+    const char *agency = settings->plan_agency;
+    const YamlNode *node = yaml_get(map, "plan_agency");
+    /* Taken for absent, it would quietly give plans the deploying keys. */
+    if (!agency && yaml_has(map, "plan_agency"))
+        return yaml_fail(map, error, "'plan_agency' is empty; give a value, or drop the key");
+    if (!agency)
+        return settings->plan_env->len == 0 ||
+               yaml_fail(yaml_get(map, "plan_env"), error, "'plan_env' needs 'plan_agency'");
+    if (is_same_agency(agency, settings->agency) ||
+        is_same_agency(agency, settings->administration_agency))
+        return yaml_fail(
+            node, error,
+            "'plan_agency' names %s, through which Stackfan deploys; name one that can only read",
+            agency);
+    g_autoptr(GError) problem = NULL;
+    if (settings->kind == SOURCE_AWS && !aws_role_name_in(agency, NULL, &problem))
+        return yaml_fail(node, error, "'plan_agency': %s", problem->message);
+    return settings->kind != SOURCE_HUAWEI || bare_name(agency) == agency ||
+           yaml_fail(node, error,
+                     "'plan_agency' is the agency's name in every account, and not a URN");
+}
+
 static bool read_credentials(CredentialSettings *settings, const YamlNode *top, GError **error)
 {
     static const char *const keys[] = {
-        "huawei",       "aws",     "command", "agency", "administration_agency",
-        "min_lifetime", "timeout", NULL};
+        "huawei",      "aws",      "command",      "agency",  "administration_agency",
+        "plan_agency", "plan_env", "min_lifetime", "timeout", NULL};
     const YamlNode *map = yaml_get(top, "credentials");
     if (!config_check_section(map, "'credentials'", keys, error) ||
         !read_kind(map, "'credentials'", &settings->kind, error))
@@ -94,6 +135,7 @@ static bool read_credentials(CredentialSettings *settings, const YamlNode *top, 
            config_read_text(map, "agency", &settings->agency, error) &&
            config_read_text(map, "administration_agency", &settings->administration_agency,
                             error) &&
+           read_plan_agency(settings, map, error) &&
            yaml_get_duration(map, "min_lifetime", &settings->min_lifetime, error) &&
            (settings->kind != SOURCE_AWS || config_read_aws_credentials(settings, map, error));
 }
@@ -145,10 +187,27 @@ static bool check_pass_env(const Config *config, const YamlNode *top, GError **e
     return true;
 }
 
+/* These are laid over a job's environment, so they must not be those that Stackfan sets. */
+static bool check_plan_env(const Config *config, const YamlNode *top, GError **error)
+{
+    const YamlNode *node = yaml_get(yaml_get(top, "credentials"), "plan_env");
+    FOR_EACH (const char, name, config->cloud.credentials.plan_env) {
+        if (!strings_contain(config->tofu.pass_env, name))
+            return yaml_fail(node, error,
+                             "'plan_env' names %s, which tofu.pass_env does not; add it there too",
+                             name);
+        if (g_regex_match_simple("^(HOME|TMPDIR|PWD|TF_CLI_CONFIG_FILE|TF_DATA_DIR)$", name, 0, 0))
+            return yaml_fail(node, error,
+                             "'plan_env' names %s, which is Stackfan's to set; remove it", name);
+    }
+    return true;
+}
+
 bool config_read_cloud(Config *config, const YamlNode *top, const char *home, GError **error)
 {
     return read_directory(&config->cloud.directory, top, home, error) &&
            read_credentials(&config->cloud.credentials, top, error) &&
            read_huawei(&config->cloud.huawei, top, home, error) &&
-           config_read_aws(&config->cloud, top, home, error) && check_pass_env(config, top, error);
+           config_read_aws(&config->cloud, top, home, error) &&
+           check_pass_env(config, top, error) && check_plan_env(config, top, error);
 }

@@ -17,6 +17,8 @@ typedef struct {
     const StackSet *set;
     const GPtrArray *items;
     json_t *checks;
+    GPtrArray *digests; /* of each item's deploying keys; NULL where there are none */
+    KeyUse use;
     json_t *by_cause;
     int reached;
 } Tally;
@@ -56,13 +58,13 @@ static const char *region_of(const Selected *item)
     return g_str_equal(item->place.region, NO_REGION) ? NULL : item->place.region;
 }
 
-static bool note(guint index, const GError *problem, void *data)
+static const char *check_name(const Tally *tally)
 {
-    Tally *tally = data;
-    if (!problem) {
-        tally->reached++;
-        return true;
-    }
+    return tally->use == KEYS_TO_DEPLOY ? "agency" : "plan agency";
+}
+
+static void add_failure(Tally *tally, guint index, const GError *problem)
+{
     const Selected *item = tally->items->pdata[index];
     Task task = {.account_id = item->account->id,
                  .region = (char *)item->place.region,
@@ -75,7 +77,7 @@ static bool note(guint index, const GError *problem, void *data)
         bool is_skipped =
             lacks_region && setting_is_on(tally->set->policy, "skip_disabled_regions");
         json_t *check =
-            checklist_add(tally->checks, lacks_region ? "region" : "agency",
+            checklist_add(tally->checks, lacks_region ? "region" : check_name(tally),
                           is_skipped ? CHECK_WARNING : CHECK_FAILED, "%s", problem->message);
         json_object_set_new(tally->by_cause, cause, json_array());
         json_object_set(check, "targets", json_field(tally->by_cause, cause));
@@ -83,7 +85,45 @@ static bool note(guint index, const GError *problem, void *data)
     json_array_append_new(json_field(tally->by_cause, cause),
                           json_pack("{ss ss ss*}", "stack_domain_id", task.account_id,
                                     "account_name", task.account_name, "region", region_of(item)));
+}
+
+static char *digest_of(const Credentials *keys)
+{
+    g_autofree char *text = json_encode(keys->env, JSON_COMPACT | JSON_SORT_KEYS);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+}
+
+static bool note(guint index, const Credentials *keys, const GError *problem, void *data)
+{
+    Tally *tally = data;
+    bool plans = tally->use != KEYS_TO_DEPLOY;
+    g_autofree char *digest = keys ? digest_of(keys) : NULL;
+    g_autoptr(GError) same = NULL;
+    if (plans && digest && g_strcmp0(digest, tally->digests->pdata[index]) == 0)
+        error_set(&same, ERR_INVALID,
+                  "the credentials command prints the deploying keys for credentials.plan_agency "
+                  "too; it must go by STACKFAN_AGENCY");
+    if (!plans)
+        tally->digests->pdata[index] = g_steal_pointer(&digest);
+    if (!problem && !same)
+        tally->reached++;
+    /* The deploying agency's survey has reported a missing region. */
+    else if (same || !plans || error_kind(problem) != ERR_NO_REGION)
+        add_failure(tally, index, same ? same : problem);
     return true;
+}
+
+static void try_agency(const Call *call, const GArray *places, Tally tally)
+{
+    g_autoptr(json_t) by_cause = tally.by_cause = json_object();
+    key_survey(call, tally.set, tally.use, places, 0, note, &tally);
+    KeyRequest target = stack_set_target(tally.set, (Place){0});
+    target.use = tally.use;
+    if (tally.reached > 0)
+        checklist_add(tally.checks, check_name(&tally), CHECK_OK,
+                      "'%s' gives keys for %d of %u target%s",
+                      cloud_complete_request(call->home->cloud, &target).agency, tally.reached,
+                      places->len, text_plural(places->len));
 }
 
 static void try_each(const Call *call, const StackSet *set, const GPtrArray *items, json_t *checks)
@@ -93,14 +133,11 @@ static void try_each(const Call *call, const StackSet *set, const GPtrArray *ite
         Place place = {item->place.account_id, text_or(region_of(item), "")};
         g_array_append_val(places, place);
     }
-    g_autoptr(json_t) by_cause = json_object();
-    Tally tally = {set, items, checks, .by_cause = by_cause};
-    key_survey(call, set, places, 0, note, &tally);
-    KeyRequest target = stack_set_target(set, (Place){0});
-    if (tally.reached > 0)
-        checklist_add(checks, "agency", CHECK_OK, "'%s' gives keys for %d of %u target%s",
-                      cloud_complete_request(call->home->cloud, &target).agency, tally.reached,
-                      items->len, text_plural(items->len));
+    g_autoptr(GPtrArray) digests = strings_new();
+    g_ptr_array_set_size(digests, (int)items->len);
+    try_agency(call, places, (Tally){set, items, checks, digests, .use = KEYS_TO_DEPLOY});
+    if (call->home->config->cloud.credentials.plan_agency)
+        try_agency(call, places, (Tally){set, items, checks, digests, .use = KEYS_TO_PLAN});
     if (items->len == 0)
         checklist_add(checks, "agency", CHECK_WARNING, "there is no active account to check");
 }

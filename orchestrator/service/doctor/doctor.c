@@ -7,6 +7,7 @@
 #include "service/doctor/agency_check.h"
 #include "service/doctor/engine_use_check.h"
 #include "service/doctor/hook_check.h"
+#include "service/reviews/permission.h"
 #include "service/sets/draft.h"
 #include "service/sets/provider_checks.h"
 #include "store/outbox.h"
@@ -15,6 +16,7 @@
 #include "support/files.h"
 #include "support/list.h"
 #include "support/text.h"
+#include "workers/executors/rfs/executor.h"
 #include "workers/executors/tofu/engine.h"
 #include "workers/sandbox/sandbox.h"
 
@@ -168,6 +170,22 @@ static void check_own_keys(const Call *call, json_t *checks)
                       call->home->config->cloud.aws.region);
 }
 
+static void check_planning(const Call *call, json_t *checks)
+{
+    const Config *config = call->home->config;
+    if (!config->cloud.credentials.plan_agency)
+        return;
+    g_autoptr(GError) problem = NULL;
+    if (!review_check_guests(call->home, &problem))
+        checklist_add(checks, "plan agency", CHECK_WARNING,
+                      "a key that may not deploy cannot preview a manifest: %s", problem->message);
+    const RfsSettings *rfs = g_hash_table_lookup(config->executor_settings, "rfs");
+    if (rfs->agency)
+        checklist_add(checks, "plan agency", CHECK_WARNING,
+                      "RFS plans with a stack's own agency, so previews and drift checks fail for "
+                      "stacks that were created with rfs.agency");
+}
+
 /* The call gets a fresh reading of the directory. Its caller's strings point into the old
    reading, so *earlier keeps that alive. */
 static void check_directory(Call *call, json_t *checks, Org **earlier)
@@ -211,6 +229,7 @@ json_t *doctor_check_home(Call *call, const DoctorRequest *request, GError **err
     hook_check(call, checks);
     check_disk(call, checks);
     check_webhooks(call, checks);
+    check_planning(call, checks);
     check_own_keys(call, checks);
     check_directory(call, checks, &earlier);
     if (!call->org)

@@ -29,7 +29,8 @@ static void findings_clear(Findings *findings)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
 /* A place that fails for another reason is left to its job. */
-static bool note(guint index G_GNUC_UNUSED, const GError *problem, void *data)
+static bool note(guint index G_GNUC_UNUSED, const Credentials *keys G_GNUC_UNUSED,
+                 const GError *problem, void *data)
 {
     Findings *findings = data;
     /* These come only after every retry, which each further place would wait for too. */
@@ -73,7 +74,8 @@ bool missing_regions_check(Proposal *proposal, const GPtrArray *selected, GError
         return true;
     store_end(call->store);
     g_auto(Findings) findings = {.reasons = strings_new()};
-    key_survey(call, proposal->set, places, MAX_CHECK_SECONDS, note, &findings);
+    KeyUse use = operation_only_reads(proposal->operation) ? KEYS_TO_PLAN : KEYS_TO_DEPLOY;
+    key_survey(call, proposal->set, use, places, MAX_CHECK_SECONDS, note, &findings);
     guint unchecked = places->len - findings.checked;
     if (unchecked > 0)
         proposal_notice(proposal, "The region of %u instance%s is left for its job to check: %s",

@@ -100,14 +100,15 @@ json_t *review_service_create(Call *call, const ManifestRequest *request, GError
     if (request->reviewed)
         return fail_null(error, ERR_INVALID,
                          "'reviewed' is for applying a review, not for making one");
-    if (!review_check_may_plan(call, request, error))
+    if (!review_admit(call, error))
         return NULL;
-    call->makes_review = true;
     g_autoptr(json_t) contents = json_object();
     g_autoptr(json_t) plan = manifest_plan(call, request, contents, error);
     if (!plan)
         return NULL;
     g_autoptr(json_t) by_set = json_group_by(json_field(plan, "steps"), "stack_set_name");
+    if (!review_check_may_plan(call, request, by_set, error))
+        return NULL;
     g_autoptr(Review) review = describe(call, request, plan, contents, by_set);
     g_autoptr(json_t) answer = json_pack("{ss}", "review_id", review->uuid);
     if (!store_review(call, review, answer, error))

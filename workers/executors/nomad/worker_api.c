@@ -119,10 +119,10 @@ static bool bind_worker(WorkerApi *worker_api, Attempt *attempt, const json_t *a
 }
 
 /* Returns the pass_env variables that the job would see if it ran on the server. */
-static json_t *passed_values(const TofuSettings *settings, bool member_owned)
+static json_t *passed_values(const TofuSettings *settings, bool is_restricted)
 {
     g_autoptr(GPtrArray) names =
-        member_owned ? tofu_member_pass_env(settings) : g_ptr_array_ref(settings->pass_env);
+        is_restricted ? tofu_member_pass_env(settings) : g_ptr_array_ref(settings->pass_env);
     json_t *values = json_object();
     FOR_EACH (const char, name, names)
         json_put_text(values, name, g_getenv(name));
@@ -142,7 +142,7 @@ json_t *worker_api_claim(WorkerApi *worker_api, const json_t *args, GError **err
     const Job *job = attempt->job;
     json_t *answer = json_pack("{so so so}", "job", job_to_wire(job, template_of(worker_api, job)),
                                "settings", tofu_settings_to_wire(worker_api->tofu), "env",
-                               passed_values(worker_api->tofu, job->member_owned));
+                               passed_values(worker_api->tofu, job_is_restricted(job)));
     json_put_text(answer, "cloud_ca_file", cloud_settings_job_ca_file(worker_api->cloud->settings));
     /* The worker gets the recorded limits, which the server enforces even if settings changed. */
     LOCK_BLOCK(&worker_api->attempts.lock);

@@ -68,6 +68,12 @@ static void take_poll(Run *run, const HuaweiReply *reply)
         take_destroyed(run, NULL);
     } else if (!run->stack && run->job->mode == MODE_DRIFT) {
         conclude_vanished(run);
+    } else if (stack_plans_read_only(run) &&
+               json_array_size(json_field(run->stack, "agencies")) > 0) {
+        run_give_up(run, JOB_FAILED,
+                    "RFS would plan with the stack's own agency, and not with "
+                    "credentials.plan_agency. Remove the agency from the RFS stack and rfs.agency "
+                    "from config.yaml, or drop plan_agency.");
     } else {
         if (!run->stack)
             turn_to_scratch(run);

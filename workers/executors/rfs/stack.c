@@ -12,6 +12,11 @@ bool stack_is_busy(const Run *run)
     return g_str_has_suffix(json_text_or(run->stack, "status", ""), "_IN_PROGRESS");
 }
 
+bool stack_plans_read_only(const Run *run)
+{
+    return run->job->mode != MODE_RUN && run->runs->cloud->settings->credentials.plan_agency;
+}
+
 char *stack_scratch_name(const Job *job)
 {
     return g_strconcat("stackfan-preview-", job->attempt_id, NULL);
@@ -31,8 +36,10 @@ static json_t *agency_entry(const Run *run, const char *agency)
 
 json_t *stack_creation(const Run *run, json_t *inputs)
 {
-    /* A member's set may not use the operator's agency, which no target has granted to it. */
-    const char *agency = run->job->member_owned ? NULL : run->runs->settings->agency;
+    /* A member's set may not use the operator's agency, which no target has granted to it.
+       Without an agency, RFS plans with the job's keys. */
+    const char *agency =
+        run->job->member_owned || stack_plans_read_only(run) ? NULL : run->runs->settings->agency;
     json_put_text(inputs, "stack_name", run->stack_name);
     json_put_text(inputs, "description",
                   "Managed by Stackfan. Change it only through its stack set.");

@@ -8,6 +8,8 @@
 bool stack_read_look(Run *run, const HuaweiReply *reply, RunStep again);
 bool stack_has_status(const Run *run, const char *status);
 bool stack_is_busy(const Run *run);
+/* Whether the job must plan as credentials.plan_agency, and as nothing else. */
+bool stack_plans_read_only(const Run *run);
 /* Adds the fields that turn `inputs` into a request to create the stack, and returns `inputs`. */
 json_t *stack_creation(const Run *run, json_t *inputs);
 /* The name of the empty stack in which a preview plans, when the real one does not exist. */

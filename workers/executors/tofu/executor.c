@@ -72,11 +72,11 @@ typedef struct {
     EngineVersion version;
 } Engine;
 
-static bool engine_for(const TofuExecutor *executor, const char *name, bool member_owned,
+static bool engine_for(const TofuExecutor *executor, const char *name, bool is_restricted,
                        int cancel_fd, Engine *engine, GError **error)
 {
     engine->settings = *executor->settings;
-    if (member_owned)
+    if (is_restricted)
         engine->settings.pass_env = executor->member_pass_env;
     return tofu_choose_engine(&engine->settings, name, error) &&
            engine_identify(&engine->settings, executor->versions, cancel_fd, &engine->version,
@@ -315,11 +315,15 @@ static JobResult *lapse_if_other_engine(const Job *job, const SavedPlan *plan,
 static char **get_ready(Attempt *attempt, JobResult **foregone, GError **error)
 {
     const Job *job = attempt->job;
+    /* The setting may have changed since the review was asked for. */
+    if (job_is_guests(job) && !attempt->executor->settings->sandbox.enabled)
+        return fail_null(error, ERR_DENIED,
+                         "The review's requester may not deploy, and the sandbox is now off.");
     Engine engine = {0};
     g_autoptr(TfState) stored = job->state ? tfstate_parse(job->state, error) : NULL;
     if (*error || (*foregone = foregone_result(job, stored)) ||
-        !engine_for(attempt->executor, job->engine, job->member_owned, attempt->executor->detaching,
-                    &engine, error))
+        !engine_for(attempt->executor, job->engine, job_is_restricted(job),
+                    attempt->executor->detaching, &engine, error))
         return NULL;
     g_autoptr(TfState) prior =
         stored ? adapt_prior(attempt, &engine, g_steal_pointer(&stored), error) : NULL;
