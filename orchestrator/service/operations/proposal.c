@@ -83,6 +83,8 @@ Proposal *proposal_new(Call *call, const StackSet *set, Intent intent, GError **
     operation->review = g_strdup(intent.review);
     if (intent.review && intent.previews)
         proposal_put(proposal, "set", review_settings_of(set));
+    if (call->is_guest)
+        proposal_put(proposal, "by_guest", json_true());
     return proposal;
 }
 

@@ -308,7 +308,8 @@ bool draft_check_values(Call *call, const StackSet *set, const Draft *draft, con
             g_hash_table_add(names, declaration->name);
     g_autoptr(Bundle) module = template_declarations_module(draft->template, names);
     g_autoptr(GPtrArray) secrets = variables_secrets(values, draft->template);
-    VariableCheck check = {module, clear, secrets, set->member_owned, draft->revision->engine};
+    VariableCheck check = {module, clear, secrets, set->member_owned || call->is_guest,
+                           draft->revision->engine};
     GError *problem = NULL;
     if (executor->check_variables(executor, &check, call->cancel_fd, &problem))
         return true;

@@ -111,7 +111,7 @@ static char *prepare(const Call *call, const StackSet *set, const Template *temp
     preparation.template = template->files;
     preparation.registry_template = template->registry_files;
     preparation.lock = revision->provider_lock;
-    preparation.member_owned = set->member_owned;
+    preparation.member_owned = set->member_owned || call->is_guest;
     preparation.engine = revision->engine;
     preparation.variables = variables;
     preparation.secrets = secrets;
