@@ -76,6 +76,7 @@ file(GLOB migrations CONFIGURE_DEPENDS RELATIVE "${CMAKE_SOURCE_DIR}/schema" sch
 embed_files(schema SCHEMA_MIGRATIONS "${CMAKE_SOURCE_DIR}/schema" ${migrations})
 embed_files(schema SCHEMA_OPENAPI "${CMAKE_SOURCE_DIR}/schema" openapi.json)
 embed_files(schema SCHEMA_TOSCA "${CMAKE_SOURCE_DIR}/schema" tosca_elements.yaml)
+embed_files(cli FILE_SCHEMAS "${CMAKE_SOURCE_DIR}/schema" manifest.schema.json config.schema.json)
 embed_files(workers NOMAD_FILES "${CMAKE_SOURCE_DIR}/deploy/nomad" stackfan-worker.json)
 embed_files(cli DEMO_FILES "${CMAKE_SOURCE_DIR}/examples/demo" org.yaml baseline/main.tf
             showcase/org.csv showcase/fleet.yaml showcase/network/main.tf showcase/backups/main.tf

@@ -37,9 +37,13 @@ foreach(unit IN LISTS units)
 endforeach()
 install(FILES deploy/systemd/sysusers.conf RENAME stackfan.conf DESTINATION lib/sysusers.d)
 
+# Editors name these by their path, and some systems drop the documentation's directory.
+set(file_schemas schema/manifest.schema.json schema/config.schema.json)
+install(FILES ${file_schemas} DESTINATION "${CMAKE_INSTALL_DATADIR}/stackfan")
+
 # Laid out as in the source, so that the pages' links hold.
 install(FILES README.md TYPE DOC)
-install(FILES schema/tosca_elements.yaml DESTINATION "${CMAKE_INSTALL_DOCDIR}/schema")
+install(FILES schema/tosca_elements.yaml ${file_schemas} DESTINATION "${CMAKE_INSTALL_DOCDIR}/schema")
 install(DIRECTORY deploy docs examples TYPE DOC
         REGEX "/deploy/(completion|debian|systemd|stackfan\\.1\\.in)$" EXCLUDE
         PATTERN .terraform EXCLUDE
