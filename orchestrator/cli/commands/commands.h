@@ -21,6 +21,7 @@ extern const CliCommand SET_COMMANDS[];
 extern const CliCommand ROLLOUT_COMMANDS[];
 extern const CliCommand INSTANCE_COMMANDS[];
 extern const CliCommand TOSCA_COMMANDS[];
+extern const CliCommand SCHEMA_COMMANDS[];
 extern const CliCommand STATE_COMMANDS[];
 extern const CliCommand IMPORT_COMMANDS[];
 extern const CliCommand BACKUP_COMMANDS[];
