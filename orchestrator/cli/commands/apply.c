@@ -69,7 +69,7 @@ static StepResult follow_step(Cli *cli, json_t *step, const char *id, GError **e
 
 static StepResult carry_out(Cli *cli, json_t *step, GError **error)
 {
-    cli->set_name = json_text(step, "stack_set_name");
+    cli->set_name = json_text_or(step, "renamed_from", json_text(step, "stack_set_name"));
     g_autoptr(json_t) answer = send_step(cli, step, error);
     if (!answer)
         return error_kind(*error) == ERR_INTERNAL ? STEP_FAILED : STEP_REFUSED;

@@ -12,10 +12,7 @@
 
 #include <string.h>
 
-#define STORED_PREFIX "stored:"
-
-/* Parses "[REGION/]NAME[@VERSION]". */
-static json_t *stored_template(const char *text)
+json_t *request_stored_template(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_auto(GStrv) parts = g_strsplit(valid, "@", 2);
@@ -45,8 +42,9 @@ static bool add_template(Cli *cli, WantedTemplate request, json_t *body, GError 
     request.given = arguments_value(cli->arguments, FLAG_TEMPLATE);
     warn_of_unread_template(&request);
     if (request.given && g_str_has_prefix(request.given, STORED_PREFIX))
-        return json_object_set_new(body, "stored_template",
-                                   stored_template(request.given + strlen(STORED_PREFIX))) == 0;
+        return json_object_set_new(
+                   body, "stored_template",
+                   request_stored_template(request.given + strlen(STORED_PREFIX))) == 0;
     if (!request.given && !(request.upgrade && request.owner))
         return true;
     g_autoptr(TemplateReader) reader = template_reader_new(cli);

@@ -6,7 +6,10 @@
 
 #define DEFAULT_ADMINISTRATION_AGENCY "StackfanAdministrationAgency"
 #define DEFAULT_MANAGED_AGENCY "StackfanExecutionAgency"
+#define STORED_PREFIX "stored:"
 
+/* Parses "[REGION/]NAME[@VERSION]". */
+json_t *request_stored_template(const char *text);
 /* Call this once `body` has its variables, on which a module's source may rest. `owner` is the RFS
  * path of the set or stack that may have a template already, or NULL. */
 bool request_add_template(Cli *cli, const char *owner, json_t *body, GError **error);

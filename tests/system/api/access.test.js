@@ -140,6 +140,7 @@ test('a token expires', async (t) => {
 // The least that a schema accepts. The values aim at the set "s", and change nothing in it.
 const SAMPLES = {
   stack_set_name: 's',
+  new_name: 's',
   stack_instance_addr: 'r1%2Fa1',
   stack_domain_id: 'a1',
   region: 'r1',
