@@ -1,24 +1,14 @@
 #include "engine/inputs.h"
 
 #include "model/settings.h"
-#include "support/list.h"
+#include "support/text.h"
 #include "targeting/rules.h"
-#include "template/hcl_value.h"
 #include "template/variables.h"
-
-#define HOME_REGION "stackfan_home_region"
-#define IS_HOME_REGION "stackfan_is_home_region"
-
-const Declaration *inputs_home_variable(const Template *template)
-{
-    const Declaration *declaration = template_declaration(template, HOME_REGION);
-    return declaration ? declaration : template_declaration(template, IS_HOME_REGION);
-}
 
 /* A default would make the account's one resource in every region, or in none. */
 bool inputs_check_home(const StackSet *set, const Template *template, GError **error)
 {
-    const Declaration *declaration = inputs_home_variable(template);
+    const Declaration *declaration = variables_home_declaration(template);
     return !declaration || setting_home_region(set->policy) ||
            fail(error, ERR_TEMPLATE,
                 "%s: the template declares '%s', which needs a home region; %s",
@@ -28,46 +18,26 @@ bool inputs_check_home(const StackSet *set, const Template *template, GError **e
                     : "give the set one with --home-region, or home_region in a manifest");
 }
 
-bool inputs_check_builtins(const Template *template, GError **error)
+const char *inputs_set_name(const StackSet *set)
 {
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
-    FOR_EACH (Declaration, declaration, template->declarations)
-        if (!g_str_equal(declaration->name, HOME_REGION) &&
-            !g_str_equal(declaration->name, IS_HOME_REGION))
-            g_ptr_array_add(others, declaration);
-    g_autoptr(GError) unknown = NULL;
-    return variables_check_builtins(&(Template){.declarations = others}, &unknown) ||
-           fail(error, ERR_TEMPLATE, "%s, " HOME_REGION ", " IS_HOME_REGION, unknown->message);
+    return text_or(set->first_name, set->name);
 }
 
-/* Takes `value`. */
-static void add_declared(json_t *values, const Template *template, const char *name, json_t *value)
+static BuiltinFacts facts_of(const StackSet *set, const Account *account, const char *region)
 {
-    g_autofree char *source = template_declaration(template, name) ? hcl_render(value) : NULL;
-    if (source)
-        json_object_set_new(values, name, json_pack("{ss}", "value", source));
-    json_decref(value);
+    return (BuiltinFacts){account, region, inputs_set_name(set), setting_home_region(set->policy)};
 }
 
 json_t *inputs_builtins(const StackSet *set, const Template *template, const Account *account,
                         const char *region)
 {
-    json_t *values = variables_builtins(template, account, region, set->name);
-    const char *home = inputs_home_variable(template) ? setting_home_region(set->policy) : NULL;
-    if (home) {
-        add_declared(values, template, HOME_REGION, json_string(home));
-        add_declared(values, template, IS_HOME_REGION, json_boolean(g_str_equal(home, region)));
-    }
-    return values;
+    return variables_builtins(template, facts_of(set, account, region));
 }
 
 bool inputs_builtins_equal(const json_t *values, const StackSet *set, const Template *template,
                            const Account *account, const char *region)
 {
-    if (!inputs_home_variable(template))
-        return variables_builtins_equal(values, template, account, region, set->name);
-    g_autoptr(json_t) today = inputs_builtins(set, template, account, region);
-    return json_equal(values, today);
+    return variables_builtins_equal(values, template, facts_of(set, account, region));
 }
 
 Inputs *inputs_compose(InputsBasis basis, const Account *account, const char *region,

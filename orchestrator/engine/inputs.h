@@ -22,10 +22,8 @@ json_t *inputs_builtins(const StackSet *set, const Template *template, const Acc
 /* Whether `values` equals what inputs_builtins would return. */
 bool inputs_builtins_equal(const json_t *values, const StackSet *set, const Template *template,
                            const Account *account, const char *region);
-/* Refuses any declared stackfan_* variable that Stackfan does not provide. */
-bool inputs_check_builtins(const Template *template, GError **error);
+/* The value of stackfan_set_name. A rename keeps it, since resources may be named after it. */
+const char *inputs_set_name(const StackSet *set);
 
-/* The first of the home region's variables that the template declares, or NULL. */
-const Declaration *inputs_home_variable(const Template *template);
-/* Refuses such a template if the set has no home region. */
+/* Refuses a template that declares a variable of the home region, if the set has none. */
 bool inputs_check_home(const StackSet *set, const Template *template, GError **error);

@@ -204,6 +204,7 @@ void settings_add_to_view(const StackSet *set, json_t *view)
     json_object_set(view, "default_operation_preferences", set->preferences);
     json_object_update(view, set->agencies);
     json_object_update(view, set->policy);
+    json_put_text(view, "first_name", set->first_name);
 }
 
 json_t *settings_for_diff(const StackSet *set)

@@ -1,5 +1,6 @@
 #include "store/instances.h"
 
+#include "store/set_names.h"
 #include "store/sqlite/sql.h"
 
 #define STACK_COLUMNS                                                                              \
@@ -194,12 +195,15 @@ static void *read_left_behind(Row *row)
     return instance;
 }
 
+/* A set that only holds a review's plans sees the stacks that it would inherit. */
 Instance *instances_find_left_behind(Store *store, Id set_id, Place place)
 {
     return sql_one(store,
                    "SELECT k.account_id, k.region," STACK_COLUMNS
                    " FROM retained_stacks k JOIN stacks s ON s.id = k.stack_id" WITH_GOOD_INPUTS
-                   " WHERE k.set_id = ? AND k.account_id = ? AND k.region = ? AND k.left_scope"
+                   " WHERE k.account_id = ?2 AND k.region = ?3 AND k.left_scope AND (k.set_id = ?1"
+                   " OR EXISTS (SELECT 1 FROM stack_sets h, stack_sets d WHERE h.id = ?1"
+                   " AND h.review NOT NULL AND d.id = k.set_id AND " LEAVES_STACKS_TO_HEIR "))"
                    " ORDER BY k.id DESC LIMIT 1",
                    ARGS(ID(set_id), TEXT(place.account_id), TEXT(place.region)), read_left_behind);
 }

@@ -64,13 +64,14 @@ void sets_insert(Store *store, StackSet *set)
         store,
         "INSERT INTO stack_sets (uuid, owner_id, name, permission_model, description, agencies,"
         " parallel_operations, auto_rollback, executor, job_timeout, preferences, create_time,"
-        " update_time, stack_description, member_owned, stack_region) VALUES (?, ?, ?, ?, ?, ?, ?, "
-        "?, ?, ?, ?, ?12, ?12, ?, ?, ?)",
+        " update_time, stack_description, member_owned, stack_region, first_name)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?12, ?, ?, ?, ?)",
         ARGS(TEXT(set->uuid), TEXT(set->owner_id), TEXT(set->name),
              TEXT(PERMISSION_MODEL_NAMES[set->permission_model]), TEXT(set->description),
              JSON(set->agencies), INT(set->parallel_operations), INT(set->auto_rollback),
              TEXT(set->executor), INT(set->job_timeout), JSON(set->preferences), INT(now_ms()),
-             TEXT(set->stack_description), INT(set->member_owned), TEXT(set->stack_region)));
+             TEXT(set->stack_description), INT(set->member_owned), TEXT(set->stack_region),
+             TEXT(set->first_name)));
     save_policy(store, set);
 }
 

@@ -12,13 +12,28 @@
 
 #define BUILTIN_PREFIX "stackfan_"
 
-static const char *const BUILTINS[] = {"stackfan_account_id",
-                                       "stackfan_account_name",
-                                       "stackfan_account_tags",
-                                       "stackfan_ou_path",
-                                       "stackfan_region",
-                                       "stackfan_set_name",
-                                       NULL};
+typedef enum {
+    ACCOUNT_ID,
+    ACCOUNT_NAME,
+    ACCOUNT_TAGS,
+    OU_PATH,
+    REGION,
+    SET_NAME,
+    HOME_REGION,
+    IS_HOME_REGION,
+    BUILTIN_COUNT
+} Builtin;
+
+static const char *const BUILTINS[BUILTIN_COUNT] = {
+    [ACCOUNT_ID] = "stackfan_account_id",
+    [ACCOUNT_NAME] = "stackfan_account_name",
+    [ACCOUNT_TAGS] = "stackfan_account_tags",
+    [OU_PATH] = "stackfan_ou_path",
+    [REGION] = "stackfan_region",
+    [SET_NAME] = "stackfan_set_name",
+    [HOME_REGION] = "stackfan_home_region",
+    [IS_HOME_REGION] = "stackfan_is_home_region",
+};
 
 bool variables_is_builtin(const char *name)
 {
@@ -192,8 +207,8 @@ bool variables_check_complete(const json_t *values, const Template *template, GE
 bool variables_check_builtins(const Template *template, GError **error)
 {
     g_autoptr(GPtrArray) known = strings_new();
-    for (const char *const *name = BUILTINS; *name; name++)
-        strings_add(known, *name);
+    for (Builtin builtin = 0; builtin < BUILTIN_COUNT; builtin++)
+        strings_add(known, BUILTINS[builtin]);
     FOR_EACH (const Declaration, declaration, template->declarations) {
         if (!variables_is_builtin(declaration->name) || strings_contain(known, declaration->name))
             continue;
@@ -207,49 +222,68 @@ bool variables_check_builtins(const Template *template, GError **error)
 
 bool variables_follow_account(const Template *template)
 {
-    return template_declaration(template, "stackfan_account_name") ||
-           template_declaration(template, "stackfan_account_tags") ||
-           template_declaration(template, "stackfan_ou_path");
+    return template_declaration(template, BUILTINS[ACCOUNT_NAME]) ||
+           template_declaration(template, BUILTINS[ACCOUNT_TAGS]) ||
+           template_declaration(template, BUILTINS[OU_PATH]);
 }
 
-/* The HCL source of BUILTINS[index], or NULL if the template does not declare it. */
-static char *builtin_source(const Template *template, size_t index, const Account *account,
-                            const char *region, const char *set_name)
+const Declaration *variables_home_declaration(const Template *template)
 {
-    if (!template_declaration(template, BUILTINS[index]))
+    const Declaration *declaration = template_declaration(template, BUILTINS[HOME_REGION]);
+    return declaration ? declaration : template_declaration(template, BUILTINS[IS_HOME_REGION]);
+}
+
+const Declaration *variables_set_name_declaration(const Template *template)
+{
+    return template_declaration(template, BUILTINS[SET_NAME]);
+}
+
+static json_t *builtin_value(Builtin builtin, const BuiltinFacts *facts)
+{
+    const char *home = facts->home_region;
+    if (builtin == ACCOUNT_TAGS)
+        return json_incref(facts->account->tags);
+    if (builtin == IS_HOME_REGION)
+        return json_boolean(g_str_equal(home, facts->region));
+    const char *const texts[BUILTIN_COUNT] = {
+        [ACCOUNT_ID] = facts->account->id,      [ACCOUNT_NAME] = facts->account->name,
+        [OU_PATH] = facts->account->unit->path, [REGION] = facts->region,
+        [SET_NAME] = facts->set_name,           [HOME_REGION] = home};
+    return json_string(texts[builtin]);
+}
+
+/* Returns its HCL source, or NULL if the template does not declare it or it has no value. */
+static char *builtin_source(const Template *template, Builtin builtin, const BuiltinFacts *facts)
+{
+    bool needs_home = builtin == HOME_REGION || builtin == IS_HOME_REGION;
+    if ((needs_home && !facts->home_region) || !template_declaration(template, BUILTINS[builtin]))
         return NULL;
-    /* NULL stands for the tags, which are a map and not text. */
-    const char *const texts[] = {account->id,         account->name, NULL,
-                                 account->unit->path, region,        set_name};
-    G_STATIC_ASSERT(G_N_ELEMENTS(texts) + 1 == G_N_ELEMENTS(BUILTINS));
-    g_autoptr(json_t) value = texts[index] ? json_string(texts[index]) : json_incref(account->tags);
+    g_autoptr(json_t) value = builtin_value(builtin, facts);
     return hcl_render(value);
 }
 
-json_t *variables_builtins(const Template *template, const Account *account, const char *region,
-                           const char *set_name)
+json_t *variables_builtins(const Template *template, BuiltinFacts facts)
 {
     json_t *values = json_object();
-    for (size_t i = 0; BUILTINS[i]; i++) {
-        g_autofree char *source = builtin_source(template, i, account, region, set_name);
+    for (Builtin builtin = 0; builtin < BUILTIN_COUNT; builtin++) {
+        g_autofree char *source = builtin_source(template, builtin, &facts);
         if (!source)
             continue;
         json_t *entry = json_object();
         json_object_set_new_nocheck(entry, "value", json_string(source));
-        json_object_set_new_nocheck(values, BUILTINS[i], entry);
+        json_object_set_new_nocheck(values, BUILTINS[builtin], entry);
     }
     return values;
 }
 
-bool variables_builtins_equal(const json_t *values, const Template *template,
-                              const Account *account, const char *region, const char *set_name)
+bool variables_builtins_equal(const json_t *values, const Template *template, BuiltinFacts facts)
 {
     size_t count = 0;
-    for (size_t i = 0; BUILTINS[i]; i++) {
-        g_autofree char *source = builtin_source(template, i, account, region, set_name);
+    for (Builtin builtin = 0; builtin < BUILTIN_COUNT; builtin++) {
+        g_autofree char *source = builtin_source(template, builtin, &facts);
         if (!source)
             continue;
-        const json_t *entry = json_object_get(values, BUILTINS[i]);
+        const json_t *entry = json_object_get(values, BUILTINS[builtin]);
         if (json_object_size(entry) != 1 || g_strcmp0(json_text(entry, "value"), source) != 0 ||
             json_string_length(json_object_get(entry, "value")) != strlen(source))
             return false;

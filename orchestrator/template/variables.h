@@ -28,12 +28,22 @@ const char *variables_first_undeclared(const json_t *values, const Template *tem
 bool variables_check_complete(const json_t *values, const Template *template, GError **error);
 bool variables_fail_unknown(const char *name, const Template *template, GError **error);
 
+/* What the stackfan_* values are made from. */
+typedef struct {
+    const Account *account;
+    const char *region;
+    const char *set_name;
+    const char *home_region; /* NULL if the set has none */
+} BuiltinFacts;
+
 /* The stackfan_* values that the template declares. */
-json_t *variables_builtins(const Template *template, const Account *account, const char *region,
-                           const char *set_name);
+json_t *variables_builtins(const Template *template, BuiltinFacts facts);
 /* Whether `values` equals what variables_builtins would return, without building that object. */
-bool variables_builtins_equal(const json_t *values, const Template *template,
-                              const Account *account, const char *region, const char *set_name);
+bool variables_builtins_equal(const json_t *values, const Template *template, BuiltinFacts facts);
+/* The first of the home region's variables that the template declares, or NULL. */
+const Declaration *variables_home_declaration(const Template *template);
+/* NULL if the template does not declare stackfan_set_name. */
+const Declaration *variables_set_name_declaration(const Template *template);
 /* Refuses any declared stackfan_* variable that Stackfan does not provide. */
 bool variables_check_builtins(const Template *template, GError **error);
 bool variables_is_builtin(const char *name);

@@ -1,5 +1,7 @@
+#include "cli/manifest/apply_order.h"
 #include "cli/manifest/file.h"
 #include "expect.h"
+#include "service/manifests/slips.h"
 #include "support/files.h"
 
 static const char SAMPLE[] =
@@ -19,8 +21,14 @@ static const char SAMPLE[] =
     "    depends_on: [network, {set: network, region: r1, vars: {id: a, ID: b}}]\n"
     "    preferences: {max_concurrent: 10%, tolerance: 2, soft: true}\n"
     "    waves: [1, {percentage: 10, bake: 15m, gate: true}]\n"
+    "    renamed_from: logs\n"
+    "    dropped_regions: r2\n"
+    "    overrides: [{account: 007, region: r1, vars: {days: 1}}]\n"
     "    auto_deploy: {leavers: destroy, max_destroy: 3}\n"
-    "    schedules: [{do: drift, cron: \"0 3 * * *\"}]\n";
+    "    schedules: [{do: drift, cron: \"0 3 * * *\"}]\n"
+    "  - {name: a, stored_template: r1/net@V2, targets: []}\n"
+    "  - {name: b, stored_template: {name: net, version: V2, region: r1}, targets: []}\n"
+    "  - {name: c, template: \"stored:r1/net@V2\", targets: []}\n";
 
 static char *directory;
 static char *path;
@@ -63,6 +71,64 @@ Test(manifest, values_stay_as_typed)
     expect_has(json_text(json_array_get(values, 1), "expression"),
                "[1, \"007\", \"1.10\", true, \"no\", \"2\", {");
     expect_json(json_field(json_array_get(links, 1), "outputs"), "{'id': 'a', 'ID': 'b'}");
+}
+
+Test(manifest, a_stored_template_has_three_spellings)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) manifest = read_text(SAMPLE, &error);
+    assert_no_error(error);
+    for (size_t i = 2; i < 5; i++) {
+        const json_t *set = json_array_get(json_field(manifest, "sets"), i);
+        expect_json(json_field(json_field(set, "definition"), "stored_template"),
+                    "{'template_name': 'net', 'version_id': 'V2', 'region': 'r1'}");
+    }
+}
+
+Test(manifest, a_slip_is_one_edit_or_one_swap)
+{
+    static const struct {
+        const char *one;
+        const char *other;
+        bool is_slip;
+    } cases[] = {{"eu-west-1", "eu-wset-1", true},
+                 {"eu-west-1", "eu-west-2", true},
+                 {"eu-west-1", "eu-west1", true},
+                 {"eu-west-1", "eu-west-11", true},
+                 {"eu-west-1", "u-west-1", true},
+                 {"eu-west-1", "eu-west1-", true},
+                 {"eu-west-1", "eu-west-1", false},
+                 {"eu-west-1", "eu-east-1", false},
+                 {"eu-west-1", "eu-wset-2", false},
+                 {"eu-west-1", "eu-west-123", false},
+                 {"a", "", true},
+                 {"", "", false},
+                 {"ab", "b", true},
+                 {"abc", "cba", false}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        cr_expect_eq(slip_lies_between(cases[i].one, cases[i].other), cases[i].is_slip, "%zu", i);
+        cr_expect_eq(slip_lies_between(cases[i].other, cases[i].one), cases[i].is_slip, "%zu", i);
+    }
+}
+
+static json_t *step_of(const char *set, const char *path, const char *result, const char *old_name)
+{
+    return json_pack("{ss ss ss ss ss*}", "stack_set_name", set, "method", "POST", "path", path,
+                     "result", result, "renamed_from", old_name);
+}
+
+Test(manifest, a_failed_removal_holds_back_that_of_a_set_in_use_under_any_name)
+{
+    static const char *const renamed[][2] = {{"base", "old-base"}, {"user", "old-user"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(renamed); i++) {
+        g_autoptr(json_t) in_use =
+            i == 0 ? json_pack("{s[{ss}]}", "user", "set", "old-base") : json_object();
+        g_autoptr(json_t) steps =
+            json_pack("[ooo]", step_of(renamed[i][0], "/rename", "done", renamed[i][1]),
+                      step_of("user", "/stack-instances/deletion", "partial", NULL),
+                      step_of("base", "/stack-instances/deletion", "left_out", NULL));
+        cr_expect_eq(apply_order_obstacle(steps, 2, in_use), json_array_get(steps, 1), "%zu", i);
+    }
 }
 
 Test(manifest, a_mutated_one_is_read_or_refused_with_its_line)

@@ -14,7 +14,8 @@ FIELDS_OF(ScheduleRequest, PART(set, SetRef), KEY("schedule_name", name), PART(s
 FIELDS_OF(ReconcileRequest, PART(set, SetRef), FIELD(consent))
 FIELDS_OF(ManifestSchedule, KEY("schedule_name", name), PART(spec, ScheduleSpec), FIELD(origin))
 FIELDS_OF(ManifestSet, NESTED(definition, SetDefinition), FIELD(targets),
-          LIST_OF(schedules, ManifestSchedule), FIELD(origin), ALL_FIELDS(whole))
+          LIST_OF(schedules, ManifestSchedule), FIELD(overrides), FIELD(renamed_from),
+          FIELD(dropped_regions), FIELD(origin), ALL_FIELDS(whole))
 FIELDS_OF(ManifestRequest, FIELD(name), LIST_OF(sets, ManifestSet), FIELD(reviewed))
 FIELDS_OF(ReviewRef, KEY("review_id", id))
 

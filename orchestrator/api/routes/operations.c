@@ -11,13 +11,14 @@
 
 FIELDS_OF(DeploymentRequest, PART(set, SetRef), PART(targets, TargetOptions),
           PART(rollout, RolloutOptions), PART(changes, RevisionChanges), FIELD(skip_unchanged),
-          FIELD(create_instances), FIELD(review_id))
+          FIELD(create_instances), FIELD(instance_overrides), FIELD(review_id))
 FIELDS_OF(RfsDeploymentRequest, PART(deployment, DeploymentRequest), PART(inputs, RfsInputs),
           FIELD(var_overrides), KEY("var_overrides.vars_body", overrides.body),
           KEY("var_overrides.vars_uri", overrides.uri),
           KEY("var_overrides.use_stack_set_vars", overrides.use_stack_set_vars))
 FIELDS_OF(DeletionRequest, PART(set, SetRef), PART(targets, TargetOptions),
-          PART(rollout, RolloutOptions), FIELD(review_id), FIELD(expected_digest))
+          PART(rollout, RolloutOptions), FIELD(retain_for_return), FIELD(review_id),
+          FIELD(expected_digest))
 FIELDS_OF(RedeploymentRequest, PART(set, SetRef), PART(targets, TargetOptions),
           KEY("operation_preferences", preferences), FIELD(repair))
 FIELDS_OF(RollbackRequest, PART(set, SetRef), PART(rollout, RolloutOptions), FIELD(revision),

@@ -4,6 +4,7 @@
 #include "service/sets/guards.h"
 #include "service/sets/instance_queries.h"
 #include "service/sets/promotions.h"
+#include "service/sets/renaming.h"
 #include "service/sets/rfs_twins.h"
 #include "service/sets/set_queries.h"
 #include "service/sets/sets.h"
@@ -14,6 +15,7 @@ SHARED_FIELDS_OF(SetDefinition, KEY("stack_set_name", name), FIELD(permission_mo
 FIELDS_OF(RfsSetRequest, PART(definition, SetDefinition), PART(inputs, RfsInputs))
 FIELDS_OF(SetUpdate, PART(set, SetRef), ALL_FIELDS(settings), FIELD(replace_settings),
           FIELD(scope_targets), FIELD(template_files), FIELD(vars_patch), FIELD(wiring_patch))
+FIELDS_OF(RenameRequest, PART(set, SetRef), FIELD(new_name))
 FIELDS_OF(GuardsRequest, PART(set, SetRef), ALL_FIELDS(guards))
 FIELDS_OF(SetDownloadRequest, PART(set, SetRef), PART(download, DownloadOptions))
 FIELDS_OF(PromotionRequest, PART(set, SetRef), FIELD(revision))
@@ -39,6 +41,7 @@ const Handler SET_HANDLERS[] = {
     ROUTE("CreateStackSet", rfs_create_set, RfsSetRequest, ORG_FRESH),
     ROUTE("UpdateSet", update_set, SetUpdate, ORG_FRESH),
     ROUTE("UpdateStackSet", update_set, SetUpdate, ORG_FRESH),
+    ROUTE("RenameSet", renaming_service_rename, RenameRequest, ORG_KNOWN),
     ROUTE("ChangeGuards", guards_service_change, GuardsRequest, ORG_FRESH),
     ROUTE("DeleteStackSet", delete_set, SetRef, ORG_FRESH),
     ROUTE("ListStackSets", set_service_list, ListOptions, ORG_LAST),

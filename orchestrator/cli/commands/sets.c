@@ -139,6 +139,33 @@ static bool update_set(Cli *cli, GError **error)
     return true;
 }
 
+static void print_rename(const char *old_name, const json_t *set)
+{
+    const char *name = json_text(set, "stack_set_name");
+    g_autofree char *dependents = list_text(json_field(set, "dependents"));
+    print(stdout, "Renamed the stack set %s to %s. Nothing was deployed.\n", old_name, name);
+    if (json_text(set, "first_name"))
+        print(stdout, "Its templates still get '%s' as stackfan_set_name.\n",
+              json_text(set, "first_name"));
+    if (json_array_size(json_field(set, "dependents")) > 0)
+        print(stdout, "These sets now depend on it by the new name: %s.\n", dependents);
+    if (json_text(set, "manifest"))
+        print_styled(stdout, YELLOW,
+                     "Rename it in the manifest '%s' too, or the next 'apply' will drop it.\n",
+                     json_text(set, "manifest"));
+}
+
+static bool rename_set(Cli *cli, GError **error)
+{
+    g_autoptr(json_t) body = json_pack("{ss}", "new_name", cli->operand);
+    g_autofree char *path = cli_own_path(cli, "/rename");
+    g_autoptr(json_t) answer = cli_call(cli, "POST", path, body, error);
+    cli->changed = answer != NULL;
+    if (answer && !cli_print_json(cli, NULL, answer))
+        print_rename(cli->set_name, answer);
+    return answer != NULL;
+}
+
 static bool promote_revision(Cli *cli, GError **error)
 {
     g_autoptr(json_t) body = json_object();
@@ -272,7 +299,11 @@ static bool show_set(Cli *cli, GError **error)
     g_autofree char *units = list_text(json_field(set, "organizational_unit_ids"));
     g_autofree char *preferences =
         preferences_text(json_field(set, "default_operation_preferences"));
+    const char *first_name = json_text(set, "first_name");
+    g_autofree char *origin =
+        first_name ? g_strconcat(first_name, ", which stays its stackfan_set_name", NULL) : NULL;
     print_field("Name", json_text(set, "stack_set_name"));
+    print_field("Created as", origin);
     print_field("Id", json_text(set, "stack_set_id"));
     print_field("Description", json_text(set, "stack_set_description"));
     print_field("Status", json_text(set, "status"));
@@ -319,6 +350,10 @@ const CliCommand SET_COMMANDS[] = {
      "Changes only what is given. 'deploy' changes the template and the variables.",
      "set update baseline --max-concurrent 8 --tolerance 7\nset update baseline "
      "--parallel-operations --timeout 30m"},
+    {"set rename", "NAME NEW_NAME", FLAGS(FLAG_REASON), rename_set, "Give a set another name",
+     "Its instances, states, history and schedules follow, and so do other sets' dependencies.\n"
+     "stackfan_set_name keeps the name that the set was created with, so nothing is replaced.",
+     "set rename baseline security-baseline"},
     {"set promote", "NAME", FLAGS(FLAG_REVISION, FLAG_REASON), promote_revision,
      "Promote a revision by hand",
      "Auto-deploy gives the promoted revision to accounts that join. 'set show' says what holds "

@@ -24,12 +24,22 @@ static bool depends_on(const json_t *step, const char *set)
     return false;
 }
 
-static bool uses(const json_t *in_use, const char *user, const char *set)
+/* The name that the set had when the run began. */
+static const char *earlier_name(const json_t *steps, const char *set)
+{
+    JSON_EACH (step, steps)
+        if (json_text(step, "renamed_from") && g_str_equal(set_of(step), set))
+            return json_text(step, "renamed_from");
+    return set;
+}
+
+/* `in_use` was read before any rename. So it lacks a renamed user, which may then use any set. */
+static bool uses(const json_t *steps, const json_t *in_use, const char *user, const char *set)
 {
     JSON_EACH (dependency, json_field(in_use, user))
-        if (g_strcmp0(json_text(dependency, "set"), set) == 0)
+        if (g_strcmp0(json_text(dependency, "set"), earlier_name(steps, set)) == 0)
             return true;
-    return false;
+    return !json_field(in_use, user) && !g_str_equal(earlier_name(steps, user), user);
 }
 
 static bool posts_to(const json_t *step, const char *ending)
@@ -50,7 +60,8 @@ static bool deletes_set(const json_t *step)
 }
 
 /* Whether `earlier`, whose result is not STEP_DONE, blocks `step`. */
-static bool holds_back(const json_t *earlier, const json_t *step, const json_t *in_use)
+static bool holds_back(const json_t *steps, const json_t *earlier, const json_t *step,
+                       const json_t *in_use)
 {
     bool ends_its_set = step_result(earlier) != STEP_PARTIAL;
     if (g_str_equal(set_of(earlier), set_of(step)))
@@ -58,10 +69,11 @@ static bool holds_back(const json_t *earlier, const json_t *step, const json_t *
     if (ends_its_set && depends_on(step, set_of(earlier)))
         return true;
     /* New instances may reuse resources that the unfinished removal has left in place. */
-    if (posts_to(step, "/stack-instances"))
+    if (posts_to(step, "/stack-instances") ||
+        json_flag(json_field(step, "body"), "create_instances"))
         return removes_instances(earlier);
     return (removes_instances(step) || deletes_set(step)) &&
-           uses(in_use, set_of(earlier), set_of(step));
+           uses(steps, in_use, set_of(earlier), set_of(step));
 }
 
 const json_t *apply_order_obstacle(const json_t *steps, size_t index, const json_t *in_use)
@@ -69,7 +81,7 @@ const json_t *apply_order_obstacle(const json_t *steps, size_t index, const json
     for (size_t i = 0; i < index; i++) {
         const json_t *earlier = json_array_get(steps, i);
         if (step_result(earlier) != STEP_DONE &&
-            holds_back(earlier, json_array_get(steps, index), in_use))
+            holds_back(steps, earlier, json_array_get(steps, index), in_use))
             return earlier;
     }
     return NULL;

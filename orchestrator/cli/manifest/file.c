@@ -15,6 +15,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_OVERRIDES = 10000
+};
+
 static bool add_accounts_file(const YamlNode *node, json_t *targets, GError **error)
 {
     g_autoptr(json_t) named = json_object();
@@ -57,6 +61,26 @@ static json_t *read_rule(const YamlNode *node, GError **error)
     return part_check_map(node, "a rule", keys, error) && part_condition(node, rule, error) &&
                    part_variables(node, rule, error)
                ? g_steal_pointer(&rule)
+               : NULL;
+}
+
+static json_t *read_override(const YamlNode *node, GError **error)
+{
+    static const char *const keys[] = {"account", "region", "vars", "var_files", "var_env", NULL};
+    g_autoptr(json_t) override = part_new(node);
+    if (!part_check_map(node, "an override", keys, error) ||
+        !part_text(node, "account", override, "stack_domain_id", error) ||
+        !part_text(node, "region", override, "region", error) ||
+        !part_variables(node, override, error))
+        return NULL;
+    bool has_values =
+        yaml_get(node, "vars") || yaml_get(node, "var_files") || yaml_get(node, "var_env");
+    return (yaml_get(node, "account") ||
+            yaml_fail(node, error,
+                      "an override needs 'account'; 'rules' give values to several")) &&
+                   (has_values ||
+                    yaml_fail(node, error, "an override needs 'vars', 'var_files' or 'var_env'"))
+               ? g_steal_pointer(&override)
                : NULL;
 }
 
@@ -192,10 +216,23 @@ static bool add_settings(const YamlNode *node, json_t *definition, GError **erro
 
 static bool check_set_keys(const YamlNode *node, GError **error)
 {
-    static const char *const others[] = {
-        "name",        "template",  "targets",         "vars",        "var_files",
-        "var_env",     "rules",     "depends_on",      "preferences", "waves",
-        "auto_deploy", "schedules", "permission_model"};
+    static const char *const others[] = {"name",
+                                         "template",
+                                         "targets",
+                                         "vars",
+                                         "var_files",
+                                         "var_env",
+                                         "rules",
+                                         "depends_on",
+                                         "preferences",
+                                         "waves",
+                                         "auto_deploy",
+                                         "schedules",
+                                         "permission_model",
+                                         "stored_template",
+                                         "overrides",
+                                         "renamed_from",
+                                         "dropped_regions"};
     g_autoptr(GPtrArray) keys = strings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         strings_add(keys, others[i]);
@@ -206,9 +243,47 @@ static bool check_set_keys(const YamlNode *node, GError **error)
     return part_check_map(node, "a set", (const char *const *)keys->pdata, error);
 }
 
+static json_t *read_stored_template(const YamlNode *node, GError **error)
+{
+    static const char *const keys[] = {"name", "version", "region", NULL};
+    if (node->text)
+        return request_stored_template(
+            node->text + (g_str_has_prefix(node->text, STORED_PREFIX) ? strlen(STORED_PREFIX) : 0));
+    g_autoptr(json_t) stored = json_object();
+    return part_check_map(node, "'stored_template'", keys, error) &&
+                   part_text(node, "name", stored, "template_name", error) &&
+                   part_text(node, "version", stored, "version_id", error) &&
+                   part_text(node, "region", stored, "region", error)
+               ? g_steal_pointer(&stored)
+               : NULL;
+}
+
+/* Any other template is read later, by add_template. */
+static bool add_stored_template(const YamlNode *map, json_t *definition, GError **error)
+{
+    const YamlNode *template = yaml_get(map, "template");
+    const YamlNode *node = yaml_get(map, "stored_template");
+    if (!template == !node)
+        return yaml_fail(node ? node : map, error,
+                         node ? "a set takes 'template' or 'stored_template', not both"
+                              : "this set needs 'template' or 'stored_template'");
+    if (template && !(template->text && g_str_has_prefix(template->text, STORED_PREFIX)))
+        return true;
+    node = node ? node : template;
+    json_t *stored = read_stored_template(node, error);
+    if (json_object_set_new(definition, "stored_template", stored) != 0)
+        return false;
+    bool is_whole = json_field(stored, "template_name") != NULL;
+    JSON_EACH_FIELD (key, part, stored)
+        is_whole &= json_string_length(part) > 0;
+    return is_whole ||
+           yaml_fail(node, error,
+                     "a stored template is [REGION/]NAME[@VERSION], or a map that has 'name'");
+}
+
 static json_t *read_set(const YamlNode *node, GError **error)
 {
-    static const char *const required[] = {"name", "template", "targets"};
+    static const char *const required[] = {"name", "targets"};
     if (!check_set_keys(node, error))
         return NULL;
     /* Without its targets a set would lose every instance, so only "targets: []" means that. */
@@ -221,6 +296,11 @@ static json_t *read_set(const YamlNode *node, GError **error)
     json_t *definition = json_pack("{so}", "wiring_patch", rules_and_dependencies);
     json_object_set_new(set, "definition", definition);
     return part_text(node, "name", definition, "stack_set_name", error) &&
+                   add_stored_template(node, definition, error) &&
+                   part_text(node, "renamed_from", set, "renamed_from", error) &&
+                   part_texts(node, "dropped_regions", set, "dropped_regions", error) &&
+                   part_list_up_to(node, "overrides", MAX_OVERRIDES, read_override, set,
+                                   "overrides", error) &&
                    add_settings(node, definition, error) &&
                    part_variables(node, definition, error) &&
                    part_list(node, "rules", read_rule, rules_and_dependencies, "rules", error) &&
@@ -244,6 +324,8 @@ static bool add_template(const YamlNode *node, json_t *definition, TemplateReade
         return false;
     if (upgrade)
         json_object_set_new(definition, "upgrade", json_true());
+    if (json_field(definition, "stored_template"))
+        return true;
     g_autoptr(Bundle) files = template_reader_read(reader, &request, error);
     if (!files)
         return part_blame(yaml_get(node, "template"), error);

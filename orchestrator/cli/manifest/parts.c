@@ -178,6 +178,12 @@ bool part_tags(const YamlNode *map, const char *key, json_t *object, const char 
 bool part_list(const YamlNode *map, const char *key, PartReader read, json_t *object,
                const char *field, GError **error)
 {
+    return part_list_up_to(map, key, MAX_RULES, read, object, field, error);
+}
+
+bool part_list_up_to(const YamlNode *map, const char *key, guint limit, PartReader read,
+                     json_t *object, const char *field, GError **error)
+{
     const YamlNode *node = yaml_get(map, key);
     if (!node)
         return true;
@@ -185,8 +191,8 @@ bool part_list(const YamlNode *map, const char *key, PartReader read, json_t *ob
     json_object_set_new(object, field, items);
     if (node->kind != YAML_LIST)
         return json_array_append_new(items, read(node, error)) == 0;
-    if (node->items->len > MAX_RULES)
-        return yaml_fail(node, error, "'%s' has more than the limit of %d items", key, MAX_RULES);
+    if (node->items->len > limit)
+        return yaml_fail(node, error, "'%s' has more than the limit of %u items", key, limit);
     FOR_EACH (const YamlNode, item, node->items) {
         if (is_blank(item))
             return yaml_fail(item, error, "an item of '%s' is empty; fill it in, or drop it", key);

@@ -44,6 +44,8 @@ bool part_tags(const YamlNode *map, const char *key, json_t *object, const char 
 /* Reads a list or a single item, calling `read` for each item. */
 bool part_list(const YamlNode *map, const char *key, PartReader read, json_t *object,
                const char *field, GError **error);
+bool part_list_up_to(const YamlNode *map, const char *key, guint limit, PartReader read,
+                     json_t *object, const char *field, GError **error);
 
 /* Reads the map's ou, tags and region into "when". */
 bool part_condition(const YamlNode *map, json_t *object, GError **error);

@@ -1,13 +1,17 @@
 #include "service/manifests/comparison.h"
 
+#include "engine/inputs.h"
 #include "model/settings.h"
 #include "service/manifests/guard_steps.h"
+#include "service/manifests/renames.h"
+#include "service/operations/place_overrides.h"
 #include "store/sets.h"
 
 void comparison_clear(Comparison *comparison)
 {
     json_decref(comparison->steps);
     json_decref(comparison->last_policy);
+    json_decref(comparison->overrides);
     g_clear_pointer(&comparison->resolved, resolved_targets_free);
     g_clear_pointer(&comparison->draft, draft_free);
     g_clear_pointer(&comparison->scope, scope_free);
@@ -19,7 +23,7 @@ static bool take_identity(Comparison *comparison, GError **error)
 {
     StackSet *set = comparison->set;
     const StackSet *present = comparison->present =
-        sets_find(comparison->call->store, set->owner_id, set->name);
+        sets_find(comparison->call->store, set->owner_id, manifest_stored_name(comparison->wanted));
     if (!present)
         return true;
     const char *owner = setting_text(present->policy, "manifest");
@@ -31,12 +35,38 @@ static bool take_identity(Comparison *comparison, GError **error)
         return fail(error, ERR_NAME_TAKEN,
                     "the set belongs to the manifest named '%s'; 'stackfan set update %s "
                     "--no-manifest' releases it",
-                    owner, set->name);
+                    owner, present->name);
     set->id = present->id;
+    string_replace(&set->first_name, inputs_set_name(present));
     set->latest_revision = present->latest_revision;
     set->promoted_revision = present->promoted_revision;
     set->scope = json_incref(present->scope);
     return true;
+}
+
+/* A cycle through another set would close on the name that the store has. */
+static Draft *make_draft(const Comparison *comparison, GError **error)
+{
+    StackSet stored = *comparison->set;
+    stored.name = (char *)manifest_stored_name(comparison->wanted);
+    return draft_revise(comparison->call, &stored, &comparison->wanted->definition.changes, error);
+}
+
+static bool read_overrides(Comparison *comparison, GError **error)
+{
+    const json_t *list = comparison->wanted->overrides;
+    if (!list)
+        return true;
+    /* No message may tell a member which accounts exist. */
+    JSON_EACH (item, list)
+        if (!call_check_reach(comparison->call, comparison->set, json_text(item, "stack_domain_id"),
+                              error))
+            return false;
+    if (!place_overrides_check_places(list, comparison->call->org, comparison->set,
+                                      comparison->scope, error))
+        return false;
+    comparison->overrides = place_overrides_read(list, comparison->draft->template, error);
+    return comparison->overrides != NULL;
 }
 
 bool comparison_make(Comparison *comparison, GError **error)
@@ -49,8 +79,7 @@ bool comparison_make(Comparison *comparison, GError **error)
         return false;
     manifest_withhold_loosening(comparison);
     comparison->scope = set_service_scope_for(call, set, wanted->targets, error);
-    comparison->draft =
-        comparison->scope ? draft_revise(call, set, &wanted->definition.changes, error) : NULL;
+    comparison->draft = comparison->scope ? make_draft(comparison, error) : NULL;
     comparison->resolved = comparison->draft ? resolved_targets_unselected(call, set) : NULL;
-    return comparison->resolved != NULL;
+    return comparison->resolved && read_overrides(comparison, error);
 }

@@ -9,12 +9,13 @@ typedef struct {
     const ManifestSet *wanted;
     json_t *steps;
     StackSet *present; /* NULL if there is none yet */
-    /* The settings that hold during the run, with the present set's identity. They are the wanted
-       ones, except that no guard is weakened. */
+    /* The settings that hold during the run, with the present set's identity and the wanted name.
+       They are the wanted ones, except that no guard is weakened. */
     StackSet *set;
     json_t *last_policy; /* the wanted policy, which holds after the run */
     Scope *scope;        /* the wanted one */
-    Draft *draft;
+    Draft *draft;        /* it names its dependencies as the store does; see renames.h */
+    json_t *overrides;   /* the wanted ones, as in place_overrides.h; NULL leaves them alone */
     ResolvedTargets *resolved;
 } Comparison;
 

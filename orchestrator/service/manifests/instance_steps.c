@@ -1,9 +1,12 @@
 #include "service/manifests/instance_steps.h"
 
 #include "engine/upstream.h"
+#include "model/settings.h"
 #include "service/manifests/changes.h"
+#include "service/manifests/override_changes.h"
 #include "service/sets/home_regions.h"
 #include "store/changes.h"
+#include "store/instances.h"
 #include "support/text.h"
 #include "targeting/skips.h"
 
@@ -69,15 +72,22 @@ static void add_whole_destruction(json_t *steps, const char *set_name, const jso
                       "destroy %d instances in %s%s", (int)count, names, lines->str);
 }
 
+static bool retains_on_removal(const StackSet *set)
+{
+    return g_str_equal(setting_text(set->policy, "on_removal"), "retain");
+}
+
 /* `by_region` maps a region to account ids. */
-static void add_deletions(json_t *steps, const char *set_name, const json_t *by_region, bool retain)
+static void add_deletions(json_t *steps, const StackSet *set, const json_t *by_region, bool retain)
 {
     JSON_EACH_FIELD (region, ids, by_region) {
         gint64 count = (gint64)json_array_size(ids);
         g_autofree char *accounts = some_accounts(ids);
-        manifest_add_step(steps, set_name, "POST", "/stack-instances/deletion",
-                          json_pack("{so sb}", "deployment_targets", targets_in(region, ids),
-                                    "retain_all_resources", retain),
+        json_t *body = json_pack("{so sb}", "deployment_targets", targets_in(region, ids),
+                                 "retain_all_resources", retain);
+        if (retains_on_removal(set))
+            json_object_set_new(body, "retain_for_return", json_true());
+        manifest_add_step(steps, set->name, "POST", "/stack-instances/deletion", body,
                           "%s %d instance%s in %s\n%s",
                           retain ? "forget, and keep the resources of," : "destroy", (int)count,
                           text_plural(count), region, accounts);
@@ -92,7 +102,8 @@ static void add_place(json_t *by_region, Place place)
 }
 
 /* Of the instances that `wanted` (NULL for none) does not cover. An account that has itself moved
-   away is treated as auto-deploy would treat it, and an inactive one waits. */
+   away is treated as auto-deploy would treat it, and an inactive one waits. With on_removal:
+   retain, nothing is destroyed. */
 void manifest_add_deletions(Call *call, const StackSet *set, const ResolvedTargets *resolved,
                             const Scope *wanted, json_t *steps)
 {
@@ -103,15 +114,16 @@ void manifest_add_deletions(Call *call, const StackSet *set, const ResolvedTarge
         if (account && wanted &&
             (scope_covers(wanted, account, instance->region) || account_skip_cause(account)))
             continue;
-        bool retain = !account || (wanted && !manifest_destroys_leavers(set) &&
-                                   instance_has_left_scope(resolved->scope, account, instance));
+        bool retain = !account || retains_on_removal(set) ||
+                      (wanted && !manifest_destroys_leavers(set) &&
+                       instance_has_left_scope(resolved->scope, account, instance));
         add_place(retain ? retained : destroyed, PLACE_OF(instance));
     }
-    add_deletions(steps, set->name, retained, true);
+    add_deletions(steps, set, retained, true);
     if (needs_one_operation(set) && json_object_size(destroyed) > 1)
         add_whole_destruction(steps, set->name, destroyed);
     else
-        add_deletions(steps, set->name, destroyed, false);
+        add_deletions(steps, set, destroyed, false);
 }
 
 static bool is_current(const Comparison *comparison, const Planned *planned)
@@ -148,18 +160,35 @@ static GPtrArray *wanted_places(const Comparison *comparison, const Reconciliati
     return items;
 }
 
+static bool gets_state_back(const Comparison *comparison, const Selected *item)
+{
+    g_autoptr(Instance) earlier =
+        item->instance || !comparison->present
+            ? NULL
+            : instances_find_left_behind(comparison->call->store, comparison->set->id, item->place);
+    return earlier != NULL;
+}
+
+static char *returns_detail(int count)
+{
+    return count ? g_strdup_printf("\n%d get%s back the state that was retained", count,
+                                   count == 1 ? "s" : "")
+                 : g_strdup("");
+}
+
 /* Takes the list of deployment_targets. */
-static void add_creation(const Comparison *comparison, json_t *list, int count)
+static void add_creation(const Comparison *comparison, json_t *list, int count, int returning)
 {
     g_autoptr(GPtrArray) names = strings_new();
     JSON_EACH (targets, list)
         JSON_EACH (region, json_field(targets, "regions"))
             strings_add_once(names, json_string_value(region));
     g_autofree char *regions = strings_join(names, ", ");
+    g_autofree char *returns = returns_detail(returning);
     json_t *body = body_with_targets(list);
     json_object_set_new(body, "skip_unchanged", json_true());
     manifest_add_step(comparison->steps, comparison->set->name, "POST", "/stack-instances", body,
-                      "create %d instance%s in %s", count, text_plural(count), regions);
+                      "create %d instance%s in %s%s", count, text_plural(count), regions, returns);
 }
 
 static bool selects(const Targets *targets, const Selected *item)
@@ -181,22 +210,29 @@ static void add_creations(const Comparison *comparison, const GPtrArray *planned
     g_autoptr(json_t) rules = scope_to_json(comparison->scope);
     g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
     g_autoptr(json_t) together = json_array();
+    int all_returning = 0;
     JSON_EACH (rule, rules) {
         g_autoptr(Targets) targets = targets_from_json(json_field(rule, "targets"));
         int count = 0;
-        FOR_EACH (Planned, planned, planned_items)
-            count += !planned->item->instance && selects(targets, planned->item) &&
-                     g_hash_table_add(counted, planned);
+        int returning = 0;
+        FOR_EACH (Planned, planned, planned_items) {
+            bool is_new = !planned->item->instance && selects(targets, planned->item) &&
+                          g_hash_table_add(counted, planned);
+            count += is_new;
+            returning += is_new && gets_state_back(comparison, planned->item);
+        }
         if (count == 0)
             continue;
+        all_returning += returning;
         json_t *request = request_for(targets);
         if (needs_one_operation(comparison->set))
             json_array_append_new(together, request);
         else
-            add_creation(comparison, json_pack("[o]", request), count);
+            add_creation(comparison, json_pack("[o]", request), count, returning);
     }
     if (json_array_size(together) > 0)
-        add_creation(comparison, g_steal_pointer(&together), (int)g_hash_table_size(counted));
+        add_creation(comparison, g_steal_pointer(&together), (int)g_hash_table_size(counted),
+                     all_returning);
 }
 
 /* As when the health check after its last wave failed, though every instance has the change. */
@@ -217,14 +253,15 @@ static bool has_adopted(const Comparison *comparison)
     return false;
 }
 
-/* Makes a deployment's body create the missing instances too. */
+/* Makes a deployment's body create the missing instances too. With overrides it needs all the
+   targets, since those of inactive accounts are recorded as well. */
 static void create_as_well(const Comparison *comparison, const GPtrArray *items, json_t *body)
 {
     g_autoptr(json_t) rules = scope_to_json(comparison->scope);
     json_t *list = json_array();
     JSON_EACH (rule, rules) {
         g_autoptr(Targets) targets = targets_from_json(json_field(rule, "targets"));
-        bool is_used = false;
+        bool is_used = comparison->overrides != NULL;
         FOR_EACH (const Selected, item, items)
             is_used = is_used || selects(targets, item);
         if (is_used)
@@ -232,49 +269,94 @@ static void create_as_well(const Comparison *comparison, const GPtrArray *items,
     }
     json_object_update_new(body, body_with_targets(list));
     json_object_set_new(body, "create_instances", json_true());
+    json_object_set(body, "instance_overrides", (json_t *)comparison->wanted->overrides);
 }
 
-/* With `to_fill`, which has the Selected of all the wanted places, it creates instances too. */
-static bool add_deploy_step(const Comparison *comparison, int active, int stale,
-                            const GPtrArray *to_fill, GError **error)
+/* What a set's active places need. */
+typedef struct {
+    const GPtrArray *items; /* of Selected: all the wanted places */
+    int active;             /* those that have an instance */
+    int stale;              /* those instances that are not current */
+    const char *override_changes;
+} Needs;
+
+/* Takes the body, which gets the revision unless an earlier step has created the set with it. */
+static bool add_rollout_step(const Comparison *comparison, json_t *body, const char *description,
+                             const char *details, GError **error)
 {
-    static const char *const revision_keys[] = {"template_files", "vars_patch", "wiring_patch",
-                                                "upgrade", NULL};
-    bool revises = comparison->present && draft_is_new(comparison->draft);
-    /* As when the only instance that it failed on has been dropped. Joiners would get the old one.
-     */
-    bool promotes =
-        active > 0 && comparison->set->promoted_revision < comparison->set->latest_revision;
-    bool checks = active > 0 && has_stages_left(comparison);
-    if (!revises && stale == 0 && !promotes && !checks)
-        return true;
-    g_autoptr(Draft) latest = draft_latest(comparison->call, comparison->present, error);
-    if (!latest)
+    static const char *const revision_keys[] = {"template_files", "stored_template", "vars_patch",
+                                                "wiring_patch",   "upgrade",         NULL};
+    g_autoptr(json_t) whole = body;
+    g_autoptr(Draft) latest =
+        comparison->present ? draft_latest(comparison->call, comparison->present, error) : NULL;
+    if (comparison->present && !latest)
         return false;
     g_autofree char *changes =
-        manifest_revision_changes(comparison->call->org, latest, comparison->draft);
-    json_t *body = manifest_pick(comparison->wanted->definition.settings, revision_keys, true);
-    json_object_set_new(body, "skip_unchanged", json_true());
-    int number = comparison->draft->revision->number;
-    int missing = to_fill ? (int)to_fill->len - active : 0;
-    if (to_fill)
-        create_as_well(comparison, to_fill, body);
-    g_autofree char *description =
-        to_fill ? g_strdup_printf(
-                      "create %d instance%s with the new revision %d, and deploy it to %d more",
-                      missing, text_plural(missing), number, stale)
-        : revises || stale
-            ? g_strdup_printf("deploy %srevision %d to %d instance%s", revises ? "the new " : "",
-                              number, stale, text_plural(stale))
-        : checks ? g_strdup_printf("take revision %d through the rest of its waves", number)
-                 : g_strdup_printf("promote revision %d", number);
-    manifest_add_step(comparison->steps, comparison->set->name, "POST", "/deployments", body,
-                      "%s%s%s", description,
+        latest ? manifest_revision_changes(comparison, latest) : g_strdup("");
+    if (latest)
+        json_object_update_new(
+            whole, manifest_pick(comparison->wanted->definition.settings, revision_keys, true));
+    json_object_set_new(whole, "skip_unchanged", json_true());
+    manifest_add_step(comparison->steps, comparison->set->name, "POST", "/deployments",
+                      g_steal_pointer(&whole), "%s%s%s%s", description,
                       has_adopted(comparison)
                           ? "\nsome have pushed states that no preview has found without changes"
                           : "",
-                      changes);
+                      changes, details);
     return true;
+}
+
+static bool revises(const Comparison *comparison)
+{
+    return comparison->present && draft_is_new(comparison->draft);
+}
+
+static bool add_deploy_step(const Comparison *comparison, const Needs *needs, GError **error)
+{
+    /* As when the only instance that it failed on has been dropped. Joiners would get the old one.
+     */
+    bool promotes =
+        needs->active > 0 && comparison->set->promoted_revision < comparison->set->latest_revision;
+    bool checks = needs->active > 0 && has_stages_left(comparison);
+    if (!revises(comparison) && needs->stale == 0 && !promotes && !checks)
+        return true;
+    int number = comparison->draft->revision->number;
+    g_autofree char *description =
+        revises(comparison) || needs->stale
+            ? g_strdup_printf("deploy %srevision %d to %d instance%s",
+                              revises(comparison) ? "the new " : "", number, needs->stale,
+                              text_plural(needs->stale))
+        : checks ? g_strdup_printf("take revision %d through the rest of its waves", number)
+                 : g_strdup_printf("promote revision %d", number);
+    return add_rollout_step(comparison, json_object(), description, "", error);
+}
+
+/* One rollout brings the revision, the overrides and the missing instances. */
+static bool add_whole_step(const Comparison *comparison, const Needs *needs, GError **error)
+{
+    int number = comparison->draft->revision->number;
+    int missing = (int)needs->items->len - needs->active;
+    int returning = 0;
+    FOR_EACH (const Selected, item, needs->items)
+        returning += gets_state_back(comparison, item);
+    const char *age = revises(comparison) ? "the new " : "";
+    g_autofree char *description =
+        missing == 0 ? g_strdup_printf("deploy %srevision %d%s to %d instance%s", age, number,
+                                       *needs->override_changes ? " and new overrides" : "",
+                                       needs->stale, text_plural(needs->stale))
+        : needs->active == 0
+            ? g_strdup_printf("create %d instance%s with %srevision %d", missing,
+                              text_plural(missing), age, number)
+            : g_strdup_printf("create %d instance%s with %srevision %d, and deploy it to %d more",
+                              missing, text_plural(missing), age, number, needs->stale);
+    g_autofree char *returns = returns_detail(returning);
+    g_autofree char *details = g_strconcat(needs->override_changes, returns, NULL);
+    if (comparison->overrides &&
+        !call_check_action(comparison->call, "rf:stackSet:updateInstances", error))
+        return false;
+    json_t *body = json_object();
+    create_as_well(comparison, needs->items, body);
+    return add_rollout_step(comparison, body, description, details, error);
 }
 
 /* Whether an account has instances, and has yet to get the one in the home region. */
@@ -304,6 +386,7 @@ bool wanted_places_plan(WantedPlaces *places, const Comparison *comparison, Prop
     places->deployment.proposal = proposal;
     places->deployment.resolved = &places->resolved;
     places->deployment.draft = comparison->draft;
+    places->deployment.overrides = comparison->overrides;
     return home_region_check_scope(comparison->set, comparison->scope, places->items, error) &&
            deployment_plan(&places->deployment, error);
 }
@@ -317,40 +400,63 @@ void wanted_places_clear(WantedPlaces *places)
     g_clear_pointer(&places->found, reconciliation_free);
 }
 
+/* A plain deployment refuses overrides that cannot be read, and those of a variable that loses its
+   value in the set. */
+static bool must_restate_overrides(const Comparison *comparison)
+{
+    if (!comparison->overrides || json_array_size(comparison->wanted->targets) == 0)
+        return false;
+    FOR_EACH (const Instance, instance, comparison->resolved->instances) {
+        if (instance->damage)
+            return true;
+        FOR_EACH (const char, name, comparison->draft->dropped)
+            if (json_field(instance->overrides, name))
+                return true;
+    }
+    return false;
+}
+
 /* The values are checked as the deployment will check them. */
 bool manifest_add_deployments(const Comparison *comparison, bool upstream_changes, GError **error)
 {
     Proposal proposal = {comparison->call, comparison->set,
                          .operation = &(Operation){.kind = KIND_DEPLOY, .subject = KIND_DEPLOY}};
+    bool restates = must_restate_overrides(comparison);
     g_auto(WantedPlaces) places = {0};
     if (!wanted_places_plan(&places, comparison, &proposal, error) ||
         !deployment_check_values(&places.deployment, error))
         return false;
-    const GPtrArray *items = places.items;
     const GPtrArray *planned_items = places.deployment.planned;
-    int stale = 0;
-    int active = 0;
+    g_autofree char *override_changes = manifest_override_changes(comparison, places.items);
+    Needs needs = {places.items, .override_changes = override_changes};
     FOR_EACH (const Planned, planned, planned_items) {
-        active += planned->item->instance != NULL;
-        stale += planned->item->instance && (upstream_changes || !is_current(comparison, planned));
+        needs.active += planned->item->instance != NULL;
+        needs.stale +=
+            planned->item->instance && (upstream_changes || !is_current(comparison, planned));
     }
     /* A deployment would skip the instances whose home instance is still to be made. */
-    bool creates_first = lacks_a_home(comparison->set, items);
-    /* The earlier revision was not written for those places. */
-    if (creates_first && draft_is_new(comparison->draft))
-        return add_deploy_step(comparison, active, stale, items, error);
+    bool creates_first = lacks_a_home(comparison->set, places.items);
+    /* The earlier revision was not written for those places, or for the new overrides. */
+    if ((creates_first && draft_is_new(comparison->draft)) || *override_changes || restates)
+        return add_whole_step(comparison, &needs, error);
     if (creates_first)
         add_creations(comparison, planned_items);
-    if (!add_deploy_step(comparison, active, stale, NULL, error))
+    if (!add_deploy_step(comparison, &needs, error))
         return false;
     if (!creates_first)
         add_creations(comparison, planned_items);
     return true;
 }
 
-void manifest_steps_to_remove(Call *call, const StackSet *set, json_t *steps)
+void manifest_steps_to_remove(Call *call, const StackSet *set, const char *hint, json_t *steps)
 {
+    size_t first = json_array_size(steps);
     g_autoptr(ResolvedTargets) resolved = resolved_targets_unselected(call, set);
     manifest_add_deletions(call, set, resolved, NULL, steps);
+    for (size_t i = first; i < json_array_size(steps); i++) {
+        json_t *step = json_array_get(steps, i);
+        json_object_set_new(step, "description",
+                            json_sprintf("%s%s", json_text(step, "description"), hint));
+    }
     manifest_add_step(steps, set->name, "DELETE", "", NULL, "delete the set");
 }

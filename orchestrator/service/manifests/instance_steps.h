@@ -11,7 +11,7 @@ typedef struct {
     Reconciliation *found;
     GPtrArray *items; /* of Selected */
     ResolvedTargets resolved;
-    Deployment deployment; /* it borrows its proposal, its targets and its draft */
+    Deployment deployment; /* it borrows its proposal, targets, draft and overrides */
 } WantedPlaces;
 
 bool wanted_places_plan(WantedPlaces *places, const Comparison *comparison, Proposal *proposal,
@@ -23,5 +23,6 @@ bool manifest_destroys_leavers(const StackSet *set);
 void manifest_add_deletions(Call *call, const StackSet *set, const ResolvedTargets *resolved,
                             const Scope *wanted, json_t *steps);
 bool manifest_add_deployments(const Comparison *comparison, bool upstream_changes, GError **error);
-/* Adds the steps for a set that the manifest no longer lists. */
-void manifest_steps_to_remove(Call *call, const StackSet *set, json_t *steps);
+/* Adds the steps for a set that the manifest no longer lists. `hint` is added to the details of
+   those that remove instances. */
+void manifest_steps_to_remove(Call *call, const StackSet *set, const char *hint, json_t *steps);

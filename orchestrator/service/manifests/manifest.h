@@ -15,8 +15,12 @@ typedef struct {
     SetDefinition definition; /* its JSON, in `settings`, goes into the steps' bodies */
     const json_t *targets;
     const GPtrArray *schedules; /* of ManifestSchedule */
+    const json_t *overrides;    /* NULL leaves them as they are; see place_overrides.h */
+    const char *renamed_from;
+    const json_t *dropped_regions; /* those whose removal is no slip */
     const char *origin;
-    const json_t *whole; /* all that the request says of the set */
+    const json_t *whole;   /* all that the request says of the set */
+    const json_t *renames; /* of the whole manifest; see renames.h */
 } ManifestSet;
 
 typedef struct {
@@ -34,8 +38,14 @@ static inline const ManifestSet *manifest_find(const ManifestRequest *manifest, 
     return NULL;
 }
 
-/* `set` may be NULL. */
+static inline const char *manifest_origin(const ManifestSet *set)
+{
+    return set->origin ? set->origin : "the manifest";
+}
+
+/* By the manifest's names. `set` may be NULL. */
 static inline const json_t *manifest_dependencies(const ManifestSet *set)
 {
-    return set ? json_field(set->definition.changes.wiring_patch, "dependencies") : NULL;
+    return set ? json_field(json_field(set->definition.settings, "wiring_patch"), "dependencies")
+               : NULL;
 }

@@ -1,12 +1,13 @@
 #include "service/manifests/manifests.h"
 
 #include "service/manifests/removals.h"
+#include "service/manifests/renames.h"
 #include "service/manifests/set_steps.h"
+#include "service/manifests/slips.h"
 #include "service/manifests/steps.h"
 #include "service/reviews/content.h"
 #include "service/views/views.h"
 #include "store/instances.h"
-#include "support/text.h"
 
 #include <string.h>
 
@@ -15,16 +16,12 @@ typedef struct {
     const ManifestRequest *manifest;
     json_t *deployed; /* name -> whether its steps deploy, once it has been planned */
     GPtrArray *path;  /* the sets whose dependencies are being planned */
-    json_t *removals; /* name -> the steps that remove its instances */
+    json_t *removals; /* stored name -> the steps that remove its instances */
     json_t *steps;
     json_t *loosenings;
+    json_t *new_sets; /* see manifest_suggest_rename */
     json_t *contents; /* may be NULL */
 } Planner;
-
-static const char *origin_of(const ManifestSet *wanted)
-{
-    return text_or(wanted->origin, "the manifest");
-}
 
 static bool any_deploys(const json_t *steps, size_t first)
 {
@@ -37,7 +34,7 @@ static bool any_deploys(const json_t *steps, size_t first)
 /* An error that names a line of the same file has the better one. */
 static bool blame(const ManifestSet *wanted, const char *name, GError **error)
 {
-    const char *origin = origin_of(wanted);
+    const char *origin = manifest_origin(wanted);
     const char *colon = strrchr(origin, ':');
     if (!colon || strncmp((*error)->message, origin, (size_t)(colon - origin + 1)) != 0)
         g_prefix_error(error, "%s: set '%s': ", origin, name);
@@ -55,7 +52,7 @@ static bool plan_set(Planner *planner, const char *name, GError **error)
     g_autofree char *cycle = closes ? strings_join(planner->path, " -> ") : NULL;
     if (closes)
         return fail(error, ERR_INVALID, "%s: the sets depend on each other in a cycle: %s",
-                    origin_of(wanted), cycle);
+                    manifest_origin(wanted), cycle);
     bool upstream_changes = false;
     JSON_EACH (dependency, manifest_dependencies(wanted)) {
         if (!plan_set(planner, json_text(dependency, "set"), error))
@@ -66,12 +63,15 @@ static bool plan_set(Planner *planner, const char *name, GError **error)
     g_ptr_array_remove_index(planner->path, planner->path->len - 1);
     size_t first = json_array_size(planner->steps);
     json_t *removals = json_array();
-    json_object_set_new(planner->removals, name, removals);
+    json_object_set_new(planner->removals, manifest_stored_name(wanted), removals);
     g_auto(Comparison) comparison = {planner->call, .wanted = wanted};
     if (!comparison_make(&comparison, error) ||
         !manifest_steps_for_set(&comparison, upstream_changes,
                                 (StepLists){removals, planner->steps, planner->loosenings}, error))
         return blame(wanted, name, error);
+    g_autofree char *mark =
+        comparison.present ? NULL : manifest_template_mark(comparison.draft->template);
+    json_put_text(planner->new_sets, name, mark);
     if (planner->contents)
         json_object_set_new(planner->contents, name, review_content_of(&comparison));
     json_object_set_new(planner->deployed, name, json_boolean(any_deploys(planner->steps, first)));
@@ -111,12 +111,13 @@ static void note_dependencies(json_t *steps, const ManifestRequest *manifest)
     }
 }
 
-/* A manifest cannot declare overrides, and leaves them as they are, so its reader must be told. */
+/* A set without the key `overrides` keeps those that it has, so the reader must be told. */
 static json_t *list_overrides(Call *call, const ManifestRequest *manifest)
 {
     json_t *views = json_array();
     FOR_EACH (const ManifestSet, wanted, manifest->sets) {
-        g_autoptr(StackSet) set = call_visible_set(call, wanted->definition.name);
+        g_autoptr(StackSet) set =
+            wanted->overrides ? NULL : call_visible_set(call, manifest_stored_name(wanted));
         g_autoptr(GPtrArray) instances =
             set ? instances_all(call->store, set->id) : g_ptr_array_new();
         FOR_EACH (const Instance, instance, instances)
@@ -134,7 +135,7 @@ static json_t *list_overrides(Call *call, const ManifestRequest *manifest)
 
 json_t *manifest_plan(Call *call, const ManifestRequest *request, json_t *contents, GError **error)
 {
-    g_autoptr(json_t) names = json_object();
+    g_autoptr(json_t) new_sets = json_object();
     g_autoptr(json_t) deployed = json_object();
     g_autoptr(json_t) removals = json_object();
     g_autoptr(json_t) steps = json_array();
@@ -150,17 +151,21 @@ json_t *manifest_plan(Call *call, const ManifestRequest *request, json_t *conten
         const ManifestSet *first = manifest_find(request, name);
         if (first != wanted)
             return fail_null(error, ERR_INVALID, "%s: the set '%s' is already at %s",
-                             origin_of(wanted), name, origin_of(first));
-        json_object_set_new(names, name, json_true());
+                             manifest_origin(wanted), name, manifest_origin(first));
         make_whole(&wanted->definition, request->name);
     }
+    if (!manifest_find_renames(call, request, error))
+        return NULL;
+    g_autoptr(json_t) names = manifest_coming_sets(request);
     call->coming_sets = names;
-    Planner planner = {call, request, deployed, path, removals, steps, loosenings, contents};
+    Planner planner = {call,  request,    deployed, path,    removals,
+                       steps, loosenings, new_sets, contents};
     bool planned = true;
     FOR_EACH (const ManifestSet, wanted, request->sets)
         planned = planned && plan_set(&planner, wanted->definition.name, error);
     call->coming_sets = NULL;
-    json_t *all = planned ? manifest_add_removals(call, request, removals, steps, error) : NULL;
+    json_t *all =
+        planned ? manifest_add_removals(call, request, removals, steps, new_sets, error) : NULL;
     json_array_extend(all, loosenings);
     note_dependencies(all, request);
     return all ? json_pack("{so so}", "steps", all, "overrides", list_overrides(call, request))

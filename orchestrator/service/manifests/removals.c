@@ -1,7 +1,8 @@
 #include "service/manifests/removals.h"
 
-#include "model/settings.h"
 #include "service/manifests/instance_steps.h"
+#include "service/manifests/renames.h"
+#include "service/manifests/slips.h"
 #include "store/revisions.h"
 #include "store/sets.h"
 #include "support/list.h"
@@ -50,14 +51,14 @@ static bool check_none_needed(const Graph *graph, const ManifestRequest *manifes
         if (!check_not_needed(set->definition.name, manifest_dependencies(set), dropped, error))
             return false;
     JSON_EACH_FIELD (name, dependencies, graph->dependencies)
-        if (!manifest_find(manifest, name) && !g_hash_table_contains(dropped, name) &&
+        if (!manifest_find_stored(manifest, name) && !g_hash_table_contains(dropped, name) &&
             !check_not_needed(name, dependencies, dropped, error))
             return false;
     return true;
 }
 
 json_t *manifest_add_removals(Call *call, const ManifestRequest *manifest, const json_t *removals,
-                              const json_t *steps, GError **error)
+                              const json_t *steps, const json_t *new_sets, GError **error)
 {
     g_autoptr(GPtrArray) sets = call_find_sets(call, &(SetRef){0}, NULL);
     g_autoptr(GHashTable) unvisited = index_new();
@@ -67,9 +68,7 @@ json_t *manifest_add_removals(Call *call, const ManifestRequest *manifest, const
     Graph graph = {call, unvisited, dependencies, order};
     FOR_EACH (StackSet, set, sets) {
         g_hash_table_insert(unvisited, set->name, set);
-        if (manifest->name &&
-            g_strcmp0(setting_text(set->policy, "manifest"), manifest->name) == 0 &&
-            !manifest_find(manifest, set->name))
+        if (manifest_drops(manifest, set))
             g_hash_table_add(dropped, set->name);
     }
     FOR_EACH (const StackSet, set, sets)
@@ -78,13 +77,15 @@ json_t *manifest_add_removals(Call *call, const ManifestRequest *manifest, const
         return NULL;
 
     json_t *all = json_array();
+    manifest_add_rename_steps(manifest, all);
     g_autoptr(json_t) last = json_array();
     g_autoptr(GHashTable) in_use = index_new();
     FOR_EACH (const StackSet, set, order) {
         bool goes = g_hash_table_contains(dropped, set->name);
         bool waits = g_hash_table_contains(in_use, set->name);
+        g_autofree char *hint = goes ? manifest_suggest_rename(call, set, new_sets) : NULL;
         if (goes)
-            manifest_steps_to_remove(call, set, waits ? last : all);
+            manifest_steps_to_remove(call, set, hint, waits ? last : all);
         json_array_extend(all, json_field(removals, set->name));
         JSON_EACH (dependency, json_field(dependencies, set->name))
             if (!goes || waits)

@@ -6,9 +6,11 @@
 #include "service/manifests/changes.h"
 #include "service/manifests/guard_steps.h"
 #include "service/manifests/instance_steps.h"
+#include "service/manifests/slips.h"
 #include "service/sets/home_regions.h"
 #include "service/sets/policy.h"
 #include "store/schedules.h"
+#include "store/set_names.h"
 #include "support/text.h"
 
 /* Until its last step, auto-deploy acts on the old scope, so it must not be given more to do. */
@@ -31,22 +33,24 @@ static char *interim_changes(const Comparison *comparison)
 
 static bool add_settings_step(const Comparison *comparison, GError **error)
 {
-    static const char *const others[] = {
-        "stack_set_name", "permission_model", "template_files", "vars_patch",
-        "wiring_patch",   "auto_deploy",      "upgrade",        NULL};
+    static const char *const others[] = {"stack_set_name", "permission_model", "template_files",
+                                         "vars_patch",     "stored_template",  "wiring_patch",
+                                         "auto_deploy",    "upgrade",          NULL};
     const StackSet *present = comparison->present;
     StackSet *set = comparison->set;
     g_autofree char *changes =
-        present ? interim_changes(comparison)
-                : manifest_revision_changes(comparison->call->org, NULL, comparison->draft);
+        present ? interim_changes(comparison) : manifest_revision_changes(comparison, NULL);
     if (present && !*changes)
         return true;
     if (!set_policy_authorize(comparison->call, set, present ? present->policy : NULL, true, error))
         return false;
     if (!present) {
-        manifest_add_step(comparison->steps, set->name, "POST", NULL,
-                          json_incref((json_t *)comparison->wanted->definition.settings),
-                          "create the set%s", changes);
+        g_autofree char *inherited = set_names_inherited(comparison->call->store, set);
+        manifest_add_step(
+            comparison->steps, set->name, "POST", NULL,
+            json_incref((json_t *)comparison->wanted->definition.settings), "create the set%s%s",
+            inherited ? "\nit takes up the states that were retained when it was dropped" : "",
+            changes);
         return true;
     }
     json_t *body = manifest_pick(comparison->wanted->definition.settings, others, false);
@@ -149,7 +153,8 @@ static bool add_schedule_steps(const Comparison *comparison, GError **error)
 bool manifest_steps_for_set(const Comparison *comparison, bool upstream_changes, StepLists lists,
                             GError **error)
 {
-    if (!manifest_add_guard_steps(comparison, lists.loosenings, error) ||
+    if (!manifest_check_region_slips(comparison, error) ||
+        !manifest_add_guard_steps(comparison, lists.loosenings, error) ||
         !add_settings_step(comparison, error))
         return false;
     size_t before = json_array_size(comparison->steps);

@@ -39,6 +39,11 @@ static bool propose(Deletion *deletion, Call *call, const DeletionRequest *reque
                              : NULL;
     if (!deletion->resolved || !proposal_use_review(deletion->proposal, request->review_id, error))
         return false;
+    if (request->retain_for_return && !request->targets.retain_all_resources)
+        return fail(error, ERR_INVALID, "retain_for_return needs retain_all_resources");
+    /* The lifecycle gives back a stack whose place was outside the scope when it was retained. */
+    if (request->retain_for_return)
+        proposal_put(deletion->proposal, "scope", json_array());
     return resolved_targets_propose(deletion->resolved, deletion->proposal,
                                     request->rollout.preferences, error) &&
            (operation_traits(deletion->proposal->operation)->forgets ||
@@ -91,7 +96,7 @@ json_t *deletion_commit(Proposal *proposal, ResolvedTargets *resolved, GError **
     if (!draft || (!does->forgets && !prepare_templates(proposal, resolved, error)))
         return NULL;
 
-    if (!does->follows_org)
+    if (!does->follows_org && !json_field(proposal->operation->proposal, "scope"))
         proposal_put(proposal, "scope", json_incref(proposal->set->scope));
     proposal_write(proposal);
     FOR_EACH (const Selected, item, resolved->selection->selected) {

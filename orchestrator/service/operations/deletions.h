@@ -7,6 +7,7 @@ typedef struct {
     SetRef set;
     TargetOptions targets;
     RolloutOptions rollout;
+    bool retain_for_return; /* a later instance at the same place takes the retained stack up */
     const char *review_id;
     const char *expected_digest; /* of the preview that the caller agreed to */
 } DeletionRequest;

@@ -1,5 +1,6 @@
 #include "service/operations/deployment_plan.h"
 
+#include "service/operations/place_overrides.h"
 #include "service/sets/rules_and_dependencies.h"
 #include "store/instances.h"
 #include "store/sqlite/damage.h"
@@ -22,6 +23,7 @@ Deployment deployment_new(const json_t *patch, bool revises)
 void deployment_clear(Deployment *deployment)
 {
     g_ptr_array_unref(deployment->planned);
+    json_decref(deployment->overrides);
     g_clear_pointer(&deployment->draft, draft_free);
     g_clear_pointer(&deployment->resolved, resolved_targets_free);
     g_clear_pointer(&deployment->proposal, proposal_free);
@@ -134,17 +136,20 @@ bool deployment_plan(Deployment *deployment, GError **error)
     const json_t *patch = deployment->revises ? NULL : deployment->patch;
     g_autoptr(json_t) changes = variables_from_patch(patch, deployment->draft->template, error);
     bool replace = json_flag(patch, "replace");
-    if (!changes || !check_dropped_names(deployment, error) ||
+    if (!changes || (!deployment->overrides && !check_dropped_names(deployment, error)) ||
         !check_unset_names(deployment, patch, error) ||
         (replace && !check_names_each_once(deployment->draft->revision->variables, changes,
                                            json_field(patch, "unset"), error)))
         return false;
-    give_up_damaged_overrides(deployment, replace);
+    give_up_damaged_overrides(deployment, replace || deployment->overrides);
     json_t *previous = NULL;
     FOR_EACH (const Selected, item, deployment->resolved->selection->selected) {
         Planned *planned = g_new(Planned, 1);
         planned->item = item;
-        g_autoptr(json_t) present = replace ? NULL : present_overrides(deployment, item);
+        g_autoptr(json_t) present = deployment->overrides
+                                        ? place_overrides_at(deployment->overrides, item->place)
+                                    : replace ? NULL
+                                              : present_overrides(deployment, item);
         g_autoptr(json_t) overrides = variables_merge(present, json_field(patch, "unset"), changes);
         /* Most are alike, and a fleet's worth of copies is tens of megabytes. */
         planned->overrides = previous =
@@ -186,9 +191,16 @@ static bool check_instance_values(const Deployment *deployment, const Planned *p
         draft_check_values(deployment->proposal->call, deployment->proposal->set, draft, values,
                            deployment->patch, error))
         return true;
-    if (planned->item->instance && json_object_size(planned->item->instance->overrides) > 0)
-        g_prefix_error(error, "with the overrides of account %s in %s, ",
-                       planned->item->place.account_id, planned->item->place.region);
+    const Selected *item = planned->item;
+    const json_t *own = deployment->overrides ? planned->overrides
+                        : item->instance      ? item->instance->overrides
+                                              : NULL;
+    const char *origin = place_overrides_origin(deployment->overrides, item->place);
+    if (json_object_size(own) > 0)
+        g_prefix_error(error, "with the overrides of account %s in %s, ", item->place.account_id,
+                       item->place.region);
+    if (origin)
+        g_prefix_error(error, "%s: ", origin);
     return false;
 }
 

@@ -14,7 +14,8 @@ typedef struct {
     ResolvedTargets *resolved;
     Draft *draft;
     const json_t *patch;
-    bool revises; /* the patch is to the set's values, and not to each instance's overrides */
+    bool revises;      /* the patch is to the set's values, and not to each instance's overrides */
+    json_t *overrides; /* if not NULL, all that there are to be; see place_overrides.h */
     GPtrArray *planned;
     Operation *preview; /* the one that is being approved, if any; borrowed */
 } Deployment;

@@ -3,6 +3,7 @@
 #include "lifecycle/approval.h"
 #include "service/access/audit_changes.h"
 #include "service/operations/missing_regions.h"
+#include "service/operations/place_overrides.h"
 #include "service/operations/version_notices.h"
 #include "service/sets/home_regions.h"
 #include "service/sets/provider_checks.h"
@@ -68,10 +69,11 @@ static void note_retained(const Deployment *deployment)
         *(earlier ? &returning : &count) += 1;
     }
     if (returning)
-        proposal_notice(proposal,
-                        "%d new instance%s back the state that was retained when the account left "
-                        "the scope.",
-                        returning, returning == 1 ? " gets" : "s get");
+        proposal_notice(
+            proposal,
+            "%d new instance%s back the state that was retained when the account or region left "
+            "the scope.",
+            returning, returning == 1 ? " gets" : "s get");
     if (count)
         proposal_notice(
             proposal,
@@ -84,7 +86,11 @@ static void audit_deployment(const Deployment *deployment)
 {
     const Proposal *proposal = deployment->proposal;
     const Template *template = deployment->draft->template;
-    OverrideChanges overrides = {.old_template = template, .new_template = template};
+    /* The old template may be the only one that calls an old value a secret. */
+    g_autoptr(Draft) latest =
+        deployment->overrides ? draft_latest_if_sound(proposal->call, proposal->set) : NULL;
+    OverrideChanges overrides = {.old_template = latest ? latest->template : template,
+                                 .new_template = template};
     FOR_EACH (const Planned, planned, deployment->planned) {
         const Instance *instance = planned->item->instance;
         override_changes_add(&overrides, planned->item->place,
@@ -114,7 +120,9 @@ json_t *deployment_commit(const Deployment *deployment, GError **error)
         selected_note_adopted(proposal, deployment->resolved->selection->selected);
         audit_deployment(deployment);
     }
-    note_retained(deployment);
+    /* What a review's new set would inherit is known only once that is stored. */
+    if (!(proposal->unsaved && operation_plans_for_review(proposal->operation)))
+        note_retained(deployment);
     version_notices_add(proposal, draft, deployment->resolved->selection->selected);
     g_autofree char *ignored = sent_texts_warning(draft->revision->variable_texts);
     if (ignored && deployment->revises)
@@ -144,6 +152,24 @@ static bool check_regions(const Deployment *deployment, GError **error)
     return true;
 }
 
+static bool read_overrides(Deployment *deployment, const json_t *list, GError **error)
+{
+    const Proposal *proposal = deployment->proposal;
+    if (!list)
+        return true;
+    g_autoptr(json_t) all_targets = operation_all_targets(proposal->operation);
+    g_autoptr(Scope) targets = scope_of_targets(all_targets);
+    /* No message may tell a member which accounts exist. */
+    JSON_EACH (item, list)
+        if (!call_check_reach(proposal->call, proposal->set, json_text(item, "stack_domain_id"),
+                              error))
+            return false;
+    if (!place_overrides_check_places(list, proposal->call->org, proposal->set, targets, error))
+        return false;
+    deployment->overrides = place_overrides_read(list, deployment->draft->template, error);
+    return deployment->overrides != NULL;
+}
+
 json_t *deployment_start(Call *call, const StackSet *set, Intent intent,
                          const DeploymentRequest *request, GError **error)
 {
@@ -167,7 +193,8 @@ json_t *deployment_start(Call *call, const StackSet *set, Intent intent,
     deployment.proposal->operation->plan_description = g_strdup(request->plan_description);
     deployment.draft =
         draft_revise(call, set, deployment.revises ? &request->changes : NULL, error);
-    return deployment.draft && check_regions(&deployment, error) &&
+    return deployment.draft && read_overrides(&deployment, request->instance_overrides, error) &&
+                   check_regions(&deployment, error) &&
                    home_region_check_creation(call, set, deployment.resolved->selection->selected,
                                               error) &&
                    deployment_plan(&deployment, error) &&
@@ -197,11 +224,15 @@ json_t *deployment_service_update(Call *call, const DeploymentRequest *request, 
 
 json_t *deployment_service_deploy(Call *call, const DeploymentRequest *request, GError **error)
 {
+    if (request->instance_overrides && !request->create_instances)
+        return fail_null(error, ERR_INVALID, "instance_overrides needs create_instances");
     if (!request->create_instances)
         return request->targets.more_targets
                    ? fail_null(error, ERR_INVALID, "more_targets needs create_instances")
                    : find_and_start(call, KIND_DEPLOY, request, error);
-    if (!call_check_action(call, "rf:stackSet:createInstances", error))
+    if (!call_check_action(call, "rf:stackSet:createInstances", error) ||
+        (request->instance_overrides &&
+         !call_check_action(call, "rf:stackSet:updateInstances", error)))
         return NULL;
     return request->targets.deployment_targets
                ? find_and_start(call, KIND_CREATE, request, error)

@@ -12,6 +12,7 @@ typedef struct {
     bool skip_unchanged;
     bool
         create_instances; /* a deployment also makes those that are missing; a preview plans that */
+    const json_t *instance_overrides; /* only with create_instances; see place_overrides.h */
     const char *review_id;
     const char *plan_name; /* these two make a preview an execution plan */
     const char *plan_description;

@@ -28,7 +28,8 @@ static char *hash_of(const Call *call, const json_t *value)
 json_t *review_content_of(const Comparison *comparison)
 {
     /* The request leaves out modules that the set has already, so the revision speaks for these. */
-    static const char *const in_revision[] = {"template_files", "vars_patch", "upgrade", NULL};
+    static const char *const in_revision[] = {"template_files", "stored_template", "vars_patch",
+                                              "upgrade", NULL};
     const Revision *revision = comparison->draft->revision;
     g_autoptr(json_t) borrowed = json_copy((json_t *)comparison->wanted->whole);
     json_object_set_new(borrowed, "definition",

@@ -1,6 +1,7 @@
 #include "service/reviews/previews.h"
 
 #include "service/manifests/instance_steps.h"
+#include "service/manifests/renames.h"
 #include "service/operations/deletions.h"
 #include "service/operations/deployments.h"
 #include "service/sets/provider_checks.h"
@@ -91,10 +92,12 @@ bool review_start_previews(Call *call, const Review *review, const ManifestReque
     if (!any_step(steps, manifest_step_deploys) &&
         !any_step(steps, manifest_step_removes_instances))
         return true;
-    if (!call_lock_set(call, name, error))
+    const ManifestSet *wanted = manifest_find(manifest, name);
+    if (!call_lock_set(call, wanted ? manifest_stored_name(wanted) : name, error))
         return false;
-    call->coming_sets = review->contents;
-    bool started = start_locked(call, review, manifest_find(manifest, name), name, steps, error);
+    g_autoptr(json_t) coming = manifest_coming_sets(manifest);
+    call->coming_sets = coming;
+    bool started = start_locked(call, review, wanted, name, steps, error);
     call->coming_sets = NULL;
     call_release(call);
     return started;

@@ -3,6 +3,7 @@
 #include "engine/inputs.h"
 #include "service/sets/assembly.h"
 #include "service/sets/provider_checks.h"
+#include "service/sets/renaming.h"
 #include "service/sets/rules_and_dependencies.h"
 #include "store/bundles.h"
 #include "store/revisions.h"
@@ -201,8 +202,9 @@ Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *chan
     g_autoptr(Draft) draft = g_new0(Draft, 1);
     bool same_code = false;
     draft->template = assembly_make(call, set, changes, latest, &same_code, error);
-    if (!draft->template || !inputs_check_builtins(draft->template, error) ||
-        !draft_check_runnable(call, set, draft, error))
+    if (!draft->template || !variables_check_builtins(draft->template, error) ||
+        !draft_check_runnable(call, set, draft, error) ||
+        (given && !renaming_check_name_unshared(call, set, draft->template, error)))
         return NULL;
     draft->revision = g_new(Revision, 1);
     *draft->revision = (Revision){

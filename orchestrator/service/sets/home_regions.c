@@ -1,11 +1,11 @@
 #include "service/sets/home_regions.h"
 
-#include "engine/inputs.h"
 #include "model/settings.h"
 #include "service/sets/draft.h"
 #include "store/instances.h"
 #include "store/revisions.h"
 #include "support/list.h"
+#include "template/variables.h"
 
 const char *set_home_region(const StackSet *set)
 {
@@ -37,7 +37,7 @@ bool home_region_check_change(Call *call, const StackSet *set, const char *earli
         g_autoptr(Draft) draft = draft_at(call, set, *number, error);
         if (!draft)
             return false;
-        const Declaration *declaration = inputs_home_variable(draft->template);
+        const Declaration *declaration = variables_home_declaration(draft->template);
         if (declaration)
             return fail(error, ERR_BUSY,
                         "the home region must stay %s, since revision %d declares '%s', and a "

@@ -2,6 +2,7 @@
 
 #include "lifecycle/revisions.h"
 #include "service/sets/policy.h"
+#include "service/sets/renaming.h"
 #include "store/revisions.h"
 #include "store/sets.h"
 #include "support/bounds.h"
@@ -75,8 +76,11 @@ static bool add_dependency(Call *call, json_t *dependencies, const json_t *given
     const char *region = json_text(given, "region");
     json_t *outputs = json_field(given, "outputs");
     g_autoptr(StackSet) other = call_visible_set(call, name);
-    if (!other && !json_object_get(call->coming_sets, name))
-        return fail(error, ERR_INVALID, "there is no stack set named '%s' to depend on", name);
+    if (!other && !json_object_get(call->coming_sets, name)) {
+        g_autofree char *hint = renaming_hint(call, name);
+        return fail(error, ERR_INVALID, "there is no stack set named '%s' to depend on%s", name,
+                    hint);
+    }
     /* The template could pass them on. */
     if ((json_object_size(outputs) && !call_check_action(call, "rf:stackSet:listOutputs", error)) ||
         (account_id && !selection_check_account(call->org, SELF_MANAGED, account_id, error)) ||

@@ -16,6 +16,7 @@
 #include "service/sets/rules_and_dependencies.h"
 #include "store/instances.h"
 #include "store/operations.h"
+#include "store/set_names.h"
 #include "store/sets.h"
 #include "support/list.h"
 #include "support/text.h"
@@ -110,11 +111,15 @@ StackSet *set_service_describe(const Call *call, const SetDefinition *definition
         .member_owned = !g_str_equal(call->caller.owner_id, call->org->management_id),
     };
     settings_reset(set);
-    return set_service_check_creator(call, definition, error) &&
-                   name_check(set->name, "set", error) &&
-                   apply_settings(call, set, definition->settings, error)
-               ? g_steal_pointer(&set)
-               : NULL;
+    if (!set_service_check_creator(call, definition, error) ||
+        !name_check(set->name, "set", error) ||
+        !apply_settings(call, set, definition->settings, error))
+        return NULL;
+    /* The resources that it is to take up may be named after an earlier name. */
+    g_autofree char *inherited = set_names_inherited(call->store, set);
+    if (g_strcmp0(inherited, set->name) != 0)
+        set->first_name = g_steal_pointer(&inherited);
+    return g_steal_pointer(&set);
 }
 
 json_t *set_service_create(Call *call, const SetDefinition *definition, GError **error)
@@ -139,6 +144,7 @@ json_t *set_service_create(Call *call, const SetDefinition *definition, GError *
     audit_revision(call, set, draft);
     store_begin_write(call->store);
     sets_insert(call->store, set);
+    set_names_inherit_stacks(call->store, set);
     draft_save(call, set, draft);
     revision_make_latest(call_ledger(call), set, draft->revision->number);
     g_autoptr(json_t) answer = json_pack("{ss}", "stack_set_id", set->uuid);

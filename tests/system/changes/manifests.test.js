@@ -56,7 +56,7 @@ output "all" { value = "\${var.vpc_id} \${var.retention_days} \${var.teams[1]} \
     await converge(site);
     const { instances } = await site.json('outputs audit');
     assert.deepEqual(instances.map((each) => `${each.region} ${each.outputs.all}`).sort(), [
-      'ap-southeast-1 vpc-1 30 platform ops',
+      'ap-southeast-1 vpc-1 90 platform ops',
       'cn-north-4 vpc-1 365 platform ops',
     ]);
     assert.equal((await site.json('schedule list')).schedules.length, 2);
@@ -234,7 +234,12 @@ output "all" { value = "\${var.vpc_id} \${var.retention_days} \${var.teams[1]} \
     const steps = await converge(site, [
       set('s', { description: 'Wider', targets: on(['/a', '/b']), auto_deploy: { leavers: 'destroy' } }),
     ]);
-    assert.deepEqual(steps, ['s: change its settings', 's: record its targets', 's: turn on auto-deploy']);
+    assert.deepEqual(steps, [
+      's: change its settings',
+      's: record its targets',
+      's: turn on auto-deploy',
+      's: weaken its guards after the other steps',
+    ]);
     site.place({ a3: 'a' });
     await site.settles('a1/r1@1 a2/r1@1 a3/r1@1');
     const operations = await site.operations();
