@@ -1,7 +1,7 @@
 #include "service/reviews/permission.h"
 
 #include "model/policy.h"
-#include "service/manifests/instance_steps.h"
+#include "service/manifests/renames.h"
 #include "service/manifests/steps.h"
 
 #define DEPLOY "rf:stackSet:deploy"
@@ -59,7 +59,8 @@ static bool check_agencies(const Call *call, const StackSet *set, const StackSet
 
 static bool check_set(Call *call, const ManifestSet *wanted, const char *name, GError **error)
 {
-    g_autoptr(StackSet) present = call_visible_set(call, name);
+    g_autoptr(StackSet) present =
+        call_visible_set(call, wanted ? manifest_stored_name(wanted) : name);
     g_autoptr(StackSet) described =
         wanted ? set_service_describe(call, &wanted->definition, error) : NULL;
     const StackSet *set = wanted ? described : present;

@@ -19,7 +19,7 @@ const shownAs = (id) => `key-${createHash('sha256').update(id).digest('hex')}`;
 function keyIn(document, ids) {
   const changes = (document.sets ?? [document])
     .flatMap((set) => set.groups ?? [])
-    .flatMap((group) => group.output_changes ?? []);
+    .flatMap((group) => [...group.changes, ...(group.output_changes ?? [])]);
   const shown = changes.find((change) => change.address === 'output.planned')?.attributes[0].after;
   const text = shown ?? document.instances[0].outputs.applied;
   return [...ids].find((id) => text.includes(shownAs(id)));
@@ -230,7 +230,7 @@ suite('the plan agency', () => {
     // Both agencies' keys are cached by now.
     await site.cli('set update s --approval always');
     const waiting = await site.json('deploy s --var value=two', 4);
-    assert.equal(chainIn(await site.json(`op show s ${waiting.preview_operation_id}`)), 'boss a1/Reader');
+    assert.equal(chainIn(await site.json(`op show s ${waiting.preview_operation_id} --diff`)), 'boss a1/Reader');
 
     const agencies = '--permission-model SELF_MANAGED --administration-agency Hop --managed-agency Own';
     await site.cli(`set create own --template ${WHOAMI} ${agencies}`);

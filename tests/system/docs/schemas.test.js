@@ -16,7 +16,9 @@ const KINDS = Object.fromEntries(
 );
 
 const SET = { name: 's', template: 't', executor: 'noop', targets: [] };
-const load = (text) => yaml.load(text, { schema: yaml.CORE_SCHEMA.extend({ implicit: [yaml.types.merge] }) });
+// A page may give a key twice, to show its forms.
+const load = (text) =>
+  yaml.load(text, { json: true, schema: yaml.CORE_SCHEMA.extend({ implicit: [yaml.types.merge] }) });
 
 // Has the program read a document, and returns its complaint, if it has one.
 async function complaintAbout(site, kind, text) {
@@ -119,15 +121,22 @@ function yamlTexts() {
   });
 }
 
+// A page may show only some sections, some sets, or some keys of a set. Returns the kind and a whole document.
+function complete(document) {
+  const hasKeyOf = ({ properties }, map) => Object.keys(map).some((key) => key in properties);
+  if (document.sets) return ['manifest', document];
+  if (hasKeyOf(KINDS.config.schema, document)) return ['config', { directory: { file: 'org.yaml' }, ...document }];
+  const parts = [document].flat();
+  if (!hasKeyOf(KINDS.manifest.schema.definitions.set, parts[0])) return [];
+  const sets = parts.map((part) => ({ ...SET, ...part, ...(part.stored_template && { template: undefined }) }));
+  return ['manifest', { sets }];
+}
+
 test('every manifest and configuration in the manual and the examples is valid', () => {
   const counts = { manifest: 0, config: 0 };
   for (const [name, text] of yamlTexts().filter(([name]) => !name.includes('tosca'))) {
-    const document = load(text) ?? {};
-    const isConfig = Object.keys(document).some((key) => key in KINDS.config.schema.properties);
-    const kind = document.sets ? 'manifest' : isConfig && 'config';
+    const [kind, whole] = complete(load(text) ?? {});
     if (!kind) continue;
-    // A page may show only one section.
-    const whole = kind === 'config' ? { directory: { file: 'org.yaml' }, ...document } : document;
     assert(KINDS[kind].validate(whole), `${name}: ${JSON.stringify(KINDS[kind].validate.errors)}`);
     counts[kind]++;
   }

@@ -12,6 +12,6 @@ locals {
 resource "terraform_data" "it" { input = var.value }
 
 # An apply keeps an output that its plan knew, so the second one waits for the resource.
-output "planned" { value = local.shown }
+output "planned" { value = "${local.shown} ${var.value}" }
 output "applied" { value = "${local.shown} ${terraform_data.it.id}" }
 output "held" { value = var.hold == null ? "" : file(var.hold) }
