@@ -115,7 +115,8 @@ static bool note(guint index, const Credentials *keys, const GError *problem, vo
 
 static void try_agency(const Call *call, const GArray *places, Tally tally)
 {
-    g_autoptr(json_t) by_cause = tally.by_cause = json_object();
+    g_autoptr(json_t) by_cause = json_object();
+    tally.by_cause = by_cause;
     key_survey(call, tally.set, tally.use, places, 0, note, &tally);
     KeyRequest target = stack_set_target(tally.set, (Place){0});
     target.use = tally.use;
