@@ -1,5 +1,6 @@
 #include "accounts/cloud.h"
 
+#include "accounts/aws/key_search.h"
 #include "accounts/aws/own_keys.h"
 #include "accounts/aws/partitions.h"
 #include "accounts/aws/protocol.h"
@@ -7,11 +8,15 @@
 #include "accounts/huawei/agencies.h"
 #include "accounts/huawei/own_keys.h"
 
+static CallLimits limits_of(const ConnectionSettings *connection)
+{
+    return (CallLimits){connection->rate_limit, connection->concurrency, connection->attempts};
+}
+
 static void connect_aws(Cloud *cloud)
 {
     const AwsSettings *aws = &cloud->settings->aws;
-    cloud->aws = cloud_client_new(cloud->loop, &AWS_PROTOCOL, aws,
-                                  (CallLimits){aws->rate_limit, aws->concurrency, aws->attempts});
+    cloud->aws = cloud_client_new(cloud->loop, &AWS_PROTOCOL, aws, limits_of(&aws->connection));
     cloud->aws_own_source = aws_own_keys_new(cloud->loop, cloud->aws, aws);
     cloud->aws_own_keys = keyring_new(cloud->loop, aws_own_keys_begin, cloud->aws_own_source);
 }
@@ -23,8 +28,7 @@ Cloud *cloud_new(const CloudSettings *settings)
     cloud->loop = event_loop_new();
     const HuaweiSettings *huawei = &settings->huawei;
     cloud->huawei =
-        cloud_client_new(cloud->loop, &HUAWEI_PROTOCOL, huawei,
-                         (CallLimits){huawei->rate_limit, huawei->concurrency, huawei->attempts});
+        cloud_client_new(cloud->loop, &HUAWEI_PROTOCOL, huawei, limits_of(&huawei->connection));
     cloud->own_keys = keyring_new(cloud->loop, own_keys_begin, cloud);
     if (cloud_settings_use_aws(settings))
         connect_aws(cloud);
@@ -69,12 +73,27 @@ KeyRequest cloud_complete_request(const Cloud *cloud, const KeyRequest *request)
         complete.agency = settings->agency;
         complete.administration_agency = settings->administration_agency;
     }
+    if (request->use != KEYS_TO_DEPLOY && settings->plan_agency)
+        complete.agency = settings->plan_agency;
     if (!complete.administration_agency)
         complete.administration_account_id = NULL;
     if (settings->kind != SOURCE_AWS)
         complete.operation_id = complete.requester = NULL;
     complete.min_seconds = settings->min_lifetime;
     return complete;
+}
+
+bool cloud_check_guests(const Cloud *cloud, GError **error)
+{
+    const CloudSettings *settings = cloud->settings;
+    if (!settings->credentials.plan_agency)
+        return fail(
+            error, ERR_DENIED,
+            "config.yaml has no credentials.plan_agency, so plans run with the rights to deploy");
+    return !cloud_settings_use_aws(settings) || !aws_keys_are_instances(&settings->aws) ||
+           fail(error, ERR_DENIED,
+                "Stackfan's own keys come from the instance's role, which a template can ask the "
+                "metadata service for");
 }
 
 bool cloud_may_lack_region(const Cloud *cloud, const char *region)
