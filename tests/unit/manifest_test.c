@@ -111,9 +111,9 @@ Test(manifest, a_slip_is_one_edit_or_one_swap)
     }
 }
 
-static json_t *step_of(const char *set, const char *path, const char *result, const char *old_name)
+static json_t *step_of(const char *set, const char *route, const char *result, const char *old_name)
 {
-    return json_pack("{ss ss ss ss ss*}", "stack_set_name", set, "method", "POST", "path", path,
+    return json_pack("{ss ss ss ss ss*}", "stack_set_name", set, "method", "POST", "path", route,
                      "result", result, "renamed_from", old_name);
 }
 

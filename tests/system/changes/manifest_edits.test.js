@@ -198,7 +198,8 @@ suite('overrides in a manifest', () => {
   test('they are the whole truth, and go out with a new revision as one rollout', async (t) => {
     const site = newSite(t, { a1: 'a', a2: 'a', a3: 'a' });
     site.env.SECRET = 'hush-hush-token';
-    const sets = (overrides, fields) => [set('s', { targets: on('/a', ['r1', 'r2']), overrides, ...fields })];
+    const targets = [...on('/out', 'elsewhere'), ...on('/a', ['r1', 'r2']), { accounts: 'a1', regions: 'r1' }];
+    const sets = (overrides, fields) => [set('s', { targets, overrides, ...fields })];
     site.write('bare.yaml', JSON.stringify({ name: 'fleet', sets: sets(undefined, { vars: { days: 1 } }) }));
     const first = [
       { account: 'a1', vars: { days: 7 } },
@@ -226,6 +227,10 @@ suite('overrides in a manifest', () => {
       's: deploy revision 2 and new overrides to 3 instances',
     ]);
     assert.deepEqual(await overridden(site), []);
+
+    // The set's own value may go while an override of it stays.
+    await converge(site, sets([first[0]], { vars: { days: 1 } }));
+    assert.deepEqual(await converge(site, sets([first[0]])), ['s: deploy the new revision 4 to 6 instances']);
   });
 
   test("the review's plans are what is applied, through the waves", async (t) => {
