@@ -24,5 +24,5 @@ void set_names_inherit_stacks(Store *store, const StackSet *heir);
     "(d.delete_time NOT NULL AND d.stack_region IS NULL AND d.owner_id = h.owner_id"               \
     " AND d.name = h.name AND d.permission_model = h.permission_model"                             \
     " AND replace(d.executor, 'nomad', 'tofu') = replace(h.executor, 'nomad', 'tofu')"             \
-    " AND iif(json_valid(d.policy), d.policy ->> 'on_removal' = 'retain'"                          \
-    " AND d.policy ->> 'manifest' = h.policy ->> 'manifest', false))"
+    " AND iif(json_valid(d.policy), json_extract(d.policy, '$.on_removal') = 'retain'"             \
+    " AND json_extract(d.policy, '$.manifest') = json_extract(h.policy, '$.manifest'), false))"

@@ -44,7 +44,8 @@ suite('renaming a set', () => {
   test('a reviewed rename plans no job, and a dependent is planned and deployed across it', async (t) => {
     const site = newSite(t, { a1: 'a' });
     const user = (name, from) => real(name, { depends_on: { set: from, vars: { given: 'id' } } });
-    await converge(site, [real('old'), user('user', 'old')]);
+    write(site, [real('old'), user('user', 'old')]);
+    await site.cli(APPLY);
     const before = await outputs(site, 'old');
     await site.cli('set update old --approval always');
     const renamed = real('new', { renamed_from: 'old', approval: 'always' });
@@ -145,7 +146,8 @@ suite('renaming a set', () => {
 suite('removals', () => {
   test('on_removal: retain keeps the resources, and what is put back takes them up', async (t) => {
     const site = newSite(t, { a1: 'a' });
-    await converge(site, [real('first')]);
+    write(site, [real('first')]);
+    await site.cli(APPLY);
     const before = await outputs(site, 'first');
     const kept = (fields) => [real('s', { on_removal: 'retain', ...fields })];
     assert(
@@ -235,7 +237,8 @@ suite('overrides in a manifest', () => {
 
   test("the review's plans are what is applied, through the waves", async (t) => {
     const site = newSite(t);
-    await converge(site, [real('s')]);
+    write(site, [real('s')]);
+    await site.cli(APPLY);
     const overrides = { account: 'a2', vars: { given: 'own' } };
     write(site, [real('s', { vars: { given: 'all' }, overrides, waves: '1,gate' })]);
     assert.deepEqual(changing(await site.json(`${APPLY} --preview`)), ['s: 2']);
@@ -258,7 +261,9 @@ suite('overrides in a manifest', () => {
       ['{account: a1, region: r1}', /needs 'vars'/],
       ['{vars: {days: 2}}', /needs 'account'/],
     ]) {
-      const head = 'sets:\n- name: s\n  template: t\n  targets: {ou: /a, regions: r1}\n  overrides:\n';
+      // Only tofu checks a value's type.
+      const executor = text.includes('many') ? 'tofu' : 'noop';
+      const head = `sets:\n- <<: {name: s, template: t}\n  executor: ${executor}\n  targets: {ou: /a, regions: r1}\n  overrides:\n`;
       site.write('m.yaml', `${head}  - {account: a1, vars: {days: 1}}\n  - ${text}\n`);
       const refused = await site.refusal(APPLY);
       assert.match(refused, message);
