@@ -342,7 +342,7 @@ declare namespace Api {
     problem?: string;
     totals?: { period_type: string; period_count: number; price: number }[];
   }
-  interface Review {
+  interface Plans {
     groups: ChangeGroup[];
     planned_count?: number;
     unplanned_count?: number;

@@ -9,7 +9,7 @@ import { Option, useSteady } from '../parts/dialog.js';
 import { loaded, Notice, Output } from '../parts/layout.js';
 import { Offered } from '../parts/offer.js';
 
-/** @typedef {{operation: Api.Operation, review: import('../core/resource.js').Resource<Api.Review>, causes: Api.Cause[], onAsking?: (asking: boolean) => void}} Props */
+/** @typedef {{operation: Api.Operation, plans: import('../core/resource.js').Resource<Api.Plans>, causes: Api.Cause[], onAsking?: (asking: boolean) => void}} Props */
 
 /** Skips that only a forced retry gets past, each with its risk. */
 const FORCED = new Map([
@@ -30,8 +30,8 @@ async function steer({ stack_set_name: name, stack_set_operation_id: id }, verb,
 const stageOf = ({ hold, wave }) => (hold ? { at_hold: hold, at_wave: hold === 'gate' ? wave : 0 } : {});
 
 /** @param {Props} props */
-function Approve({ operation, review, onAsking }) {
-  const groups = review.data?.groups;
+function Approve({ operation, plans, onAsking }) {
+  const groups = plans.data?.groups;
   const sizeOf = (/** @type {Api.ChangeGroup[]} */ some) => sum(some.map((group) => group.instances.length));
   const destructive = sizeOf(groups?.filter((group) => group.destructive) ?? []);
   const atGate = operation.hold === 'gate';
@@ -42,7 +42,7 @@ function Approve({ operation, review, onAsking }) {
         ? html`<p>Wave ${operation.wave} is done. The rollout goes on to its next pause, or to its end.</p>`
         : html`<p>The saved plans are applied${groups && ` to ${plural(sizeOf(groups), 'instance')}`}. An instance that has changed since its plan is skipped.</p>
         ${!groups && html`<${Notice} tone="warn">This page has not shown you the changes.<//>`}
-        ${review.data?.warnings && html`<${Notice} tone="warn">Policy hooks gave ${plural(review.data.warnings.length, 'warning')}.<//>`}
+        ${plans.data?.warnings && html`<${Notice} tone="warn">Policy hooks gave ${plural(plans.data.warnings.length, 'warning')}.<//>`}
         ${destructive > 0 && html`<${Notice} tone="bad">Resources are destroyed or replaced in ${plural(destructive, 'instance')}.<//>`}`
     }
   <//>`;
@@ -130,7 +130,7 @@ function Retry({ operation, causes, onAsking }) {
 /** The operation's state says which actions a person would look for, and the server says whether each can work. @param {Props} live */
 export function Actions(live) {
   const [{ operation, causes }, onAsking] = useSteady(live);
-  const props = { operation, causes, review: live.review, onAsking };
+  const props = { operation, causes, plans: live.plans, onAsking };
   if (awaitsPerson(operation))
     return html`<${Reject} ...${props} />${operation.awaits_approval && html`<${Approve} ...${props} />`}`;
   if (!isFinished(operation))

@@ -101,8 +101,8 @@ function Body({ operation }) {
   const whileBusy = (/** @type {boolean} */ busy) => () => (busy ? PACE.live : PACE.never);
   /** @type {Resource<Api.Breakdown>} */
   const breakdown = useApi(`${route}/breakdown`, {}, whileBusy(isMoving(operation)));
-  /** @type {Resource<Api.Review>} */
-  const review = useApi(
+  /** @type {Resource<Api.Plans>} */
+  const plans = useApi(
     hasPlans && seesChanges && `${route}/changes`,
     {},
     whileBusy(onlyReads(operation) && !isFinished(operation)),
@@ -112,7 +112,7 @@ function Body({ operation }) {
   const changes =
     hasPlans &&
     html`<${Card} title=${operation.kind === 'drift' ? 'Drift' : 'Changes'}>
-    ${seesChanges ? loaded(review, (data) => html`<${Remarks} review=${data} /><${ChangeGroups} review=${data} operation=${operation} />`) : html`<${Needs} action="stackfan:changes:show" />`}
+    ${seesChanges ? loaded(plans, (data) => html`<${Remarks} plans=${data} /><${ChangeGroups} plans=${data} operation=${operation} />`) : html`<${Needs} action="stackfan:changes:show" />`}
   <//>`;
   const isReviewed = onlyReads(operation) || operation.hold === 'approval';
   return html`<${Heading} title="${titleOf(operation)} ${shortId(id)}" trail=${[
@@ -122,7 +122,7 @@ function Body({ operation }) {
       badge=${html`<span role="status"><${Badge} status=${status} /></span>`}>
       <a class="button" href=${setLink(name)}>Heat map</a>
       <${StandingContext.Provider} value=${lookOf(status).label + (operation.hold === 'gate' ? ` after wave ${operation.wave}` : '')}>
-      <${Actions} operation=${operation} review=${review} causes=${breakdown.data?.causes ?? []} />
+      <${Actions} operation=${operation} plans=${plans} causes=${breakdown.data?.causes ?? []} />
       <//>
     <//>
     ${

@@ -53,17 +53,17 @@ function priceText({ currency, totals = [], unpriced_count: unpriced, problem })
     .join(' ');
 }
 
-/** What policy hooks and the price list say of the plans. @param {{review: Api.Review}} props */
-export function Remarks({ review: { warnings = [], price } }) {
+/** What policy hooks and the price list say of the plans. @param {{plans: Api.Plans}} props */
+export function Remarks({ plans: { warnings = [], price } }) {
   const [first, more] = useFirst(warnings, 5);
   const cost = price && priceText(price);
   return html`${first.map((each) => html`<${Notice} tone="warn">${each.message} <span class="muted">(${plural(each.instance_count, 'instance')})</span><//>`)}${more}
     ${cost && html`<p class="item">${cost}</p>`}`;
 }
 
-/** "No changes" is true only of the instances that have a plan. @param {{review: Api.Review, operation: Api.Operation}} props */
+/** "No changes" is true only of the instances that have a plan. @param {{plans: Api.Plans, operation: Api.Operation}} props */
 function NoGroups({
-  review: { planned_count: planned = 0, unplanned_count: others = 0, inactive_count: inactive = 0 },
+  plans: { planned_count: planned = 0, unplanned_count: others = 0, inactive_count: inactive = 0 },
   operation,
 }) {
   if (onlyReads(operation) && !isFinished(operation)) return html`<${Empty} title="None so far" />`;
@@ -82,7 +82,7 @@ function NoGroups({
 /** One instance's changes, with its own values. @param {{operation: Api.Operation, address: string}} props */
 function OwnChanges({ operation, address }) {
   const [region, account = ''] = address.split('/');
-  /** @type {import('../core/resource.js').Resource<Api.Review>} */
+  /** @type {import('../core/resource.js').Resource<Api.Plans>} */
   const resource = useApi(
     `${operationPath(operation.stack_set_name, operation.stack_set_operation_id)}/changes`,
     { stack_domain_id: account, region },
@@ -90,23 +90,23 @@ function OwnChanges({ operation, address }) {
   );
   const name = resource.data?.groups[0]?.instances[0].account_name || account;
   return html`<${Dialog} kind="drawer" title="${name} in ${region}" onClose=${() => setParams({ diff: undefined })}>
-    ${loaded(resource, (review) => (review.groups.length ? html`<${Changes} changes=${[...review.groups[0].changes, ...(review.groups[0].output_changes ?? [])]} open />` : html`<${NoGroups} review=${review} operation=${operation} />`))}
+    ${loaded(resource, (plans) => (plans.groups.length ? html`<${Changes} changes=${[...plans.groups[0].changes, ...(plans.groups[0].output_changes ?? [])]} open />` : html`<${NoGroups} plans=${plans} operation=${operation} />`))}
     <p><a href=${here({ diff: undefined, at: address })}>The instance and its log</a></p>
   <//>`;
 }
 
-/** @param {{review: Api.Review, operation: Api.Operation}} props */
-export function ChangeGroups({ review, operation }) {
+/** @param {{plans: Api.Plans, operation: Api.Operation}} props */
+export function ChangeGroups({ plans, operation }) {
   // The rarest groups are never left behind the button.
-  const later = review.groups.slice(FIRST_GROUPS).sort((a, b) => a.instances.length - b.instances.length);
+  const later = plans.groups.slice(FIRST_GROUPS).sort((a, b) => a.instances.length - b.instances.length);
   const rarest = new Set(later.slice(0, RAREST_GROUPS));
   const [first, more] = useFirst(
-    review.groups.filter((group) => !rarest.has(group)),
+    plans.groups.filter((group) => !rarest.has(group)),
     FIRST_GROUPS,
   );
   const shown = new Set([...first, ...rarest]);
   const { diff } = useParams();
-  return html`${review.groups.filter((group) => shown.has(group)).map((group) => html`<${Group} key=${addressOf(group.instances[0])} group=${group} isDrift=${operation.kind === 'drift'} />`)}${more}
-    ${first.length === 0 && html`<${NoGroups} review=${review} operation=${operation} />`}
+  return html`${plans.groups.filter((group) => shown.has(group)).map((group) => html`<${Group} key=${addressOf(group.instances[0])} group=${group} isDrift=${operation.kind === 'drift'} />`)}${more}
+    ${first.length === 0 && html`<${NoGroups} plans=${plans} operation=${operation} />`}
     ${diff && html`<${OwnChanges} key=${diff} operation=${operation} address=${diff} />`}`;
 }
