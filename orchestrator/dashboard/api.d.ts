@@ -43,6 +43,8 @@ declare namespace Api {
     rollback_on_failure?: boolean;
     auto_deploy?: { enabled?: boolean; leavers?: string };
     manifest?: string;
+    on_removal?: string;
+    first_name?: string;
     promote?: string;
     home_region?: string;
     skip_disabled_regions?: boolean;
@@ -66,7 +68,15 @@ declare namespace Api {
     after?: string;
   }
 
+  interface Provenance {
+    repository?: string;
+    commit?: string;
+    dirty?: boolean;
+    pull_request?: string;
+  }
+
   interface Revision {
+    provenance?: Provenance;
     version_changes: VersionChange[];
     revision: number;
     create_time: string;
@@ -261,6 +271,9 @@ declare namespace Api {
     origin_operation_id?: string;
     preview_operation_id?: string;
     follow_up_operation_id?: string;
+    review_id?: string;
+    unreviewed_count?: number;
+    provenance?: Provenance;
   }
   interface Task extends Place {
     found_drift?: boolean;
@@ -356,6 +369,48 @@ declare namespace Api {
     outcome_operation_id?: string;
     time: string;
     changes: Change[];
+  }
+
+  interface ManifestStep {
+    stack_set_name: string;
+    description: string;
+    removes: boolean;
+    loosens?: { field: string; before?: unknown; after?: unknown }[];
+    needs_approval?: boolean;
+  }
+  interface KeptOverrides extends Place {
+    stack_set_name: string;
+    variables: string[];
+  }
+  interface ReviewedSet {
+    stack_set_name: string;
+    is_new?: boolean;
+    approval?: string;
+    counts: Counts;
+    groups?: ChangeGroup[];
+    warnings?: Plans['warnings'];
+    unplanned?: Task[];
+    preview_operation_ids?: string[];
+  }
+  interface ReviewOperation {
+    stack_set_name: string;
+    stack_set_operation_id: string;
+    status: string;
+  }
+  interface Review {
+    review_id: string;
+    manifest_name?: string;
+    status: 'planning' | 'interrupted' | 'complete' | 'incomplete' | 'stopped';
+    requester: string;
+    reason?: string;
+    provenance?: Provenance;
+    create_time: string;
+    plans_expire_time: string;
+    counts: Counts;
+    steps?: ManifestStep[];
+    overrides?: KeptOverrides[];
+    sets?: ReviewedSet[];
+    operations?: ReviewOperation[];
   }
 
   interface Schedule {
@@ -475,5 +530,6 @@ declare namespace Api {
     result: string;
     detail?: string;
     note?: string;
+    provenance?: Provenance;
   }
 }

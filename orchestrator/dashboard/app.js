@@ -11,6 +11,8 @@ import { CallerContext, session } from './core/session.js';
 import { OperationPage } from './operation/page.js';
 import { Confirmations } from './parts/dialog.js';
 import { Empty, ErrorBoundary, Heading, loaded } from './parts/layout.js';
+import { ReviewsPage } from './review/list.js';
+import { ReviewPage } from './review/page.js';
 import { AccountPage } from './views/account.js';
 import { AuditPage } from './views/audit.js';
 import { DriftPage } from './views/drift.js';
@@ -28,6 +30,8 @@ const PAGES = [
   [/^\/$/, OverviewPage],
   [/^\/sets\/(?<name>[^/]+)$/, SetPage],
   [/^\/sets\/(?<name>[^/]+)\/operations\/(?<id>[^/]+)$/, OperationPage],
+  [/^\/reviews$/, ReviewsPage],
+  [/^\/reviews\/(?<id>[^/]+)$/, ReviewPage],
   [/^\/organization$/, OrganizationPage],
   [/^\/accounts\/(?<id>[^/]+)$/, AccountPage],
   [/^\/drift$/, DriftPage],

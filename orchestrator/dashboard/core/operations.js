@@ -9,6 +9,7 @@ const TITLES = {
   redeploy: 'Redeployment',
   rollback: 'Rollback',
   reconcile: 'Auto-deploy',
+  settings: 'Guard change',
   CREATE_STACK_INSTANCES: 'Creation',
   UPDATE_STACK_INSTANCES: 'Update',
   DELETE_STACK_INSTANCES: 'Deletion',
@@ -34,6 +35,12 @@ export const onlyReads = (operation) => operation.kind === 'preview' || operatio
 /** @param {Api.Operation} operation */
 export const isDeletion = (operation) => operation.action === 'DELETE_STACK_INSTANCES';
 
+/** It changes its set's guards, which its notices list, and has no tasks. @param {Api.Operation} operation */
+export const changesGuards = (operation) => operation.kind === 'settings';
+
+/** How many instances wait for approval with changes that its review did not show. @param {Api.Operation} operation */
+export const unreviewedOf = (operation) => (operation.hold === 'approval' && operation.unreviewed_count) || 0;
+
 /** One that is held still waits after it has lapsed, since someone must reject it. @param {Api.Operation} operation */
 export const awaitsPerson = (operation) => operation.awaits_approval || operation.hold === 'approval';
 
@@ -47,7 +54,7 @@ export const isMoving = (operation) =>
 
 /** @param {Api.Operation} operation */
 export function titleOf(operation) {
-  if (onlyReads(operation)) return TITLES[operation.kind];
+  if (onlyReads(operation) || changesGuards(operation)) return TITLES[operation.kind];
   if (isDeletion(operation)) return operation.retry_of ? 'Retried deletion' : 'Deletion';
   return operation.retry_of ? 'Retry' : (TITLES[operation.kind] ?? TITLES[operation.action] ?? 'Rollout');
 }

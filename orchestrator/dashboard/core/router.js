@@ -31,8 +31,11 @@ export function setParams(changes) {
 /** @param {string} name @param {Query} [params] */
 export const setLink = (name, params) => link(path`/sets/${name}`, params);
 
-/** @param {string} name @param {string} id */
-export const operationLink = (name, id) => link(path`/sets/${name}/operations/${id}`);
+/** @param {string} name @param {string} id @param {Query} [params] */
+export const operationLink = (name, id, params) => link(path`/sets/${name}/operations/${id}`, params);
+
+/** @param {string} id */
+export const reviewLink = (id) => link(path`/reviews/${id}`);
 
 /** The value of the parameter "at", which opens an instance. @param {Api.Place} place */
 export const addressOf = (place) => `${place.region}/${place.stack_domain_id}`;

@@ -2,10 +2,19 @@
 import { operationPath, post } from '../core/client.js';
 import { plural, sum } from '../core/format.js';
 import { html } from '../core/html.js';
-import { awaitsPerson, awaitsResume, isDeletion, isFinished, onlyReads } from '../core/operations.js';
+import {
+  awaitsPerson,
+  awaitsResume,
+  changesGuards,
+  isDeletion,
+  isFinished,
+  onlyReads,
+  unreviewedOf,
+} from '../core/operations.js';
 import { PACE, useLoaded } from '../core/resource.js';
 import { operationLink } from '../core/router.js';
 import { Option, useSteady } from '../parts/dialog.js';
+import { ProposedGuards } from '../parts/guards.js';
 import { loaded, Notice, Output } from '../parts/layout.js';
 import { Offered } from '../parts/offer.js';
 
@@ -20,6 +29,8 @@ const FORCED = new Map([
   ],
 ]);
 
+const GUARDS_STAY = 'The set keeps the guards that it has.';
+
 /** Writes, and goes to the operation that the answer names. @param {Api.Operation} operation @param {string} verb @param {object} [body] */
 async function steer({ stack_set_name: name, stack_set_operation_id: id }, verb, body) {
   const answer = await post(`${operationPath(name, id)}/${verb}`, body);
@@ -30,17 +41,27 @@ async function steer({ stack_set_name: name, stack_set_operation_id: id }, verb,
 const stageOf = ({ hold, wave }) => (hold ? { at_hold: hold, at_wave: hold === 'gate' ? wave : 0 } : {});
 
 /** @param {Props} props */
+const ApproveGuards = ({ operation, onAsking }) =>
+  html`<${Offered} offer=${operation.actions?.approve} label="Approve" kind="primary" question="Change the guards of ${operation.stack_set_name}?"
+    permission="stackfan:approval:approve" onAsking=${onAsking} run=${() => steer(operation, 'approval', stageOf(operation))}>
+    <${ProposedGuards} operation=${operation} />
+    <${Notice} tone="warn">Nothing is deployed now. Every later operation of the set runs under the new guards.<//>
+  <//>`;
+
+/** @param {Props} props */
 function Approve({ operation, plans, onAsking }) {
   const groups = plans.data?.groups;
   const sizeOf = (/** @type {Api.ChangeGroup[]} */ some) => sum(some.map((group) => group.instances.length));
   const destructive = sizeOf(groups?.filter((group) => group.destructive) ?? []);
   const atGate = operation.hold === 'gate';
+  const unreviewed = unreviewedOf(operation);
   return html`<${Offered} offer=${operation.actions?.approve} label="Approve" kind="primary" question=${atGate ? 'Start the next wave?' : `Apply these changes to ${operation.stack_set_name}?`}
     permission="stackfan:approval:approve" onAsking=${onAsking} run=${() => steer(operation, 'approval', stageOf(operation))}>
     ${
       atGate
         ? html`<p>Wave ${operation.wave} is done. The rollout goes on to its next pause, or to its end.</p>`
         : html`<p>The saved plans are applied${groups && ` to ${plural(sizeOf(groups), 'instance')}`}. An instance that has changed since its plan is skipped.</p>
+        ${unreviewed > 0 && html`<${Notice} tone="warn">The review did not show the changes in ${plural(unreviewed, 'instance')}.<//>`}
         ${!groups && html`<${Notice} tone="warn">This page has not shown you the changes.<//>`}
         ${plans.data?.warnings && html`<${Notice} tone="warn">Policy hooks gave ${plural(plans.data.warnings.length, 'warning')}.<//>`}
         ${destructive > 0 && html`<${Notice} tone="bad">Resources are destroyed or replaced in ${plural(destructive, 'instance')}.<//>`}`
@@ -50,6 +71,7 @@ function Approve({ operation, plans, onAsking }) {
 
 /** @param {Api.Operation} operation */
 function rejectionText(operation) {
+  if (changesGuards(operation)) return GUARDS_STAY;
   if (isFinished(operation)) return 'The saved plans are discarded, and nobody can approve this preview any more.';
   if (operation.hold === 'gate')
     return html`No wave after wave ${operation.wave} starts. What has been applied stays, until <code>stackfan rollback</code> takes it back.`;
@@ -69,8 +91,12 @@ const Reject = ({ operation, onAsking }) =>
 const Stop = ({ operation, onAsking }) =>
   html`<${Offered} offer=${operation.actions?.stop} label="Stop" kind="danger" question="Stop this operation?" permission="rf:stackSet:stopOperation" onAsking=${onAsking}
     run=${(/** @type {Record<string, string>} */ { now }) => steer(operation, 'stop', { now: Boolean(now) })}>
-    <p>No more jobs start, and the instances that are waiting are cancelled. Running jobs finish.</p>
-    <${Option} name="now">Also interrupt running jobs. They save their state, and do not roll back<//>
+    ${
+      changesGuards(operation)
+        ? html`<p>${operation.accepted ? 'Its guards are already in force, and stay so.' : GUARDS_STAY}</p>`
+        : html`<p>No more jobs start, and the instances that are waiting are cancelled. Running jobs finish.</p>
+        <${Option} name="now">Also interrupt running jobs. They save their state, and do not roll back<//>`
+    }
   <//>`;
 
 /** @param {Props} props */
@@ -132,10 +158,11 @@ export function Actions(live) {
   const [{ operation, causes }, onAsking] = useSteady(live);
   const props = { operation, causes, plans: live.plans, onAsking };
   if (awaitsPerson(operation))
-    return html`<${Reject} ...${props} />${operation.awaits_approval && html`<${Approve} ...${props} />`}`;
+    return html`<${Reject} ...${props} />${operation.awaits_approval && html`<${changesGuards(operation) ? ApproveGuards : Approve} ...${props} />`}`;
   if (!isFinished(operation))
     return html`<${Stop} ...${props} />${(operation.interrupted || awaitsResume(operation)) && html`<${Resume} ...${props} />`}`;
   // After a rollback, a retry is accepted and then skips every instance.
   if (onlyReads(operation) || operation.follow_up_operation_id) return null;
+  if (changesGuards(operation)) return null;
   return (operation.result === 'failed' || operation.actions?.retry.allowed) && html`<${Retry} ...${props} />`;
 }

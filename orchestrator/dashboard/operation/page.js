@@ -1,8 +1,9 @@
 // One rollout, preview or drift check.
 import { operationPath } from '../core/client.js';
-import { duration, number, shortId } from '../core/format.js';
+import { duration, number, plural, shortId } from '../core/format.js';
 import { html } from '../core/html.js';
 import {
+  changesGuards,
   countsOf,
   endedOf,
   isFinished,
@@ -12,18 +13,23 @@ import {
   preferencesText,
   statusOf,
   titleOf,
+  unreviewedOf,
 } from '../core/operations.js';
 import { PACE, useApi, useRefreshOn } from '../core/resource.js';
 import { link, operationLink, setLink } from '../core/router.js';
 import { useCan } from '../core/session.js';
 import { StandingContext } from '../parts/dialog.js';
+import { ProposedGuards } from '../parts/guards.js';
 import { Card, Facts, Failure, Heading, loaded, Needs, Notice, Time } from '../parts/layout.js';
 import { starterOf } from '../parts/operation_line.js';
+import { Provenance } from '../parts/provenance.js';
+import { ReviewMention } from '../parts/review_mention.js';
 import { Badge, Bar, lookOf, Tally, TASK_RESULTS } from '../parts/status.js';
 import { InstanceDrawer } from '../views/instance.js';
 import { Actions } from './actions.js';
 import { Regions, Timeline, Waves } from './progress.js';
 import { Decisions } from './decisions.js';
+import { Deviations } from './deviations.js';
 import { ChangeGroups, Remarks } from './preview.js';
 import { Causes, Tasks } from './results.js';
 
@@ -39,6 +45,13 @@ function waitText({ hold, wave }) {
   return hold === 'resume' ? ', which waits for someone to resume it' : '';
 }
 
+/** @param {Api.Operation} operation */
+function approvalText(operation) {
+  if (changesGuards(operation)) return 'The set keeps its present guards until someone approves the changes below.';
+  const count = unreviewedOf(operation);
+  return html`${count > 0 && html`${plural(count, 'instance')} ${count === 1 ? 'has' : 'have'} changes that review <${ReviewMention} id=${operation.review_id} /> did not show. `}Nothing is applied until someone approves the changes below.`;
+}
+
 /** What it waits for, or what came of it. @param {Api.Operation} operation */
 function situationOf(operation) {
   const { stack_set_name: name, hold, wave, waiting_for: blocker, outcome } = operation;
@@ -52,11 +65,13 @@ function situationOf(operation) {
   if (operation.waiting_for_memory) return 'The next job waits for memory, until a running one ends.';
   if (operation.waiting_for_executor) return operation.waiting_for_executor;
   if (hold === 'plans') return html`It is being planned first, by ${mention(name, operation.preview_operation_id)}.`;
-  if (hold === 'approval') return 'Nothing is applied until someone approves the changes below.';
+  if (hold === 'approval') return approvalText(operation);
   if (hold === 'gate') return `Wave ${wave} is done. The next starts once someone approves.`;
   if (hold === 'bake')
     return html`Wave ${wave} is done, and bakes until <${Time} time=${operation.hold_until} exact />.`;
   if (hold === 'health') return `Wave ${wave} is done, and its health check is running.`;
+  if (operation.review_id && operation.kind === 'preview' && !operation.origin_operation_id)
+    return html`${outcome} It is part of review <${ReviewMention} id=${operation.review_id} />, and is applied only with that.`;
   return operation.awaits_approval ? `${outcome} Nothing is applied until someone approves.` : outcome;
 }
 
@@ -74,11 +89,13 @@ function Details({ operation }) {
     ['Reason', operation.reason && html`<bdi>${operation.reason}</bdi>`],
     ['Approved by', !operation.decisions && operation.approver && personName(operation.approver)],
     ['Revision', operation.revision],
-    ['Pace', !onlyReads(operation) && preferencesText(operation.operation_preferences)],
+    ['Review', operation.review_id && html`<${ReviewMention} id=${operation.review_id} />`],
+    ['Pace', !onlyReads(operation) && !changesGuards(operation) && preferencesText(operation.operation_preferences)],
     ['Retry of', mention(name, operation.retry_of)],
     ['Made for', mention(name, operation.origin_operation_id)],
     ['Planned by', mention(name, operation.preview_operation_id)],
     [followUp, mention(name, operation.follow_up_operation_id)],
+    ['Source', operation.provenance && html`<${Provenance} of=${operation.provenance} />`],
   ]} /><//>`;
 }
 
@@ -90,6 +107,40 @@ function Progress({ operation }) {
     <${Regions} operation=${operation} />
   <//>`;
 }
+
+/** @param {{operation: Api.Operation, notices?: string[], plans?: Resource<Api.Plans>, causes?: Api.Cause[]}} props */
+function Head({ operation, notices = [], plans = {}, causes = [] }) {
+  const { stack_set_name: name, stack_set_operation_id: id } = operation;
+  const status = statusOf(operation);
+  const situation = situationOf(operation);
+  return html`<${Heading} title="${titleOf(operation)} ${shortId(id)}" trail=${[
+    ['Overview', link('/')],
+    [name, setLink(name, { tab: 'operations' })],
+  ]}
+      badge=${html`<span role="status"><${Badge} status=${status} /></span>`}>
+      <a class="button" href=${setLink(name)}>Heat map</a>
+      <${StandingContext.Provider} value=${lookOf(status).label + (operation.hold === 'gate' ? ` after wave ${operation.wave}` : '')}>
+      <${Actions} operation=${operation} plans=${plans} causes=${causes} />
+      <//>
+    <//>
+    ${
+      (situation || notices.length > 0) &&
+      html`<${Notice} tone=${lookOf(status).tone} icon=${lookOf(status).icon}>
+      <p><strong>${situation}</strong></p><p>${notices.join(' ')}</p>
+    <//>`
+    }`;
+}
+
+/** @param {{operation: Api.Operation}} props */
+const GuardsBody = ({ operation }) =>
+  html`<${Head} operation=${operation} />
+    <div class="columns">
+      <${Card} title="Guards"><div class="item stack tight"><${ProposedGuards} operation=${operation} /></div><//>
+      <div class="stack">
+        ${operation.decisions && html`<${Decisions} decisions=${operation.decisions} subject="The guards" />`}
+        <${Details} operation=${operation} />
+      </div>
+    </div>`;
 
 /** @param {{operation: Api.Operation}} props */
 function Body({ operation }) {
@@ -107,32 +158,16 @@ function Body({ operation }) {
     {},
     whileBusy(onlyReads(operation) && !isFinished(operation)),
   );
-  const status = statusOf(operation);
-  const situation = situationOf(operation);
   const changes =
     hasPlans &&
     html`<${Card} title=${operation.kind === 'drift' ? 'Drift' : 'Changes'}>
     ${seesChanges ? loaded(plans, (data) => html`<${Remarks} plans=${data} /><${ChangeGroups} plans=${data} operation=${operation} />`) : html`<${Needs} action="stackfan:changes:show" />`}
   <//>`;
   const isReviewed = onlyReads(operation) || operation.hold === 'approval';
-  return html`<${Heading} title="${titleOf(operation)} ${shortId(id)}" trail=${[
-    ['Overview', link('/')],
-    [name, setLink(name, { tab: 'operations' })],
-  ]}
-      badge=${html`<span role="status"><${Badge} status=${status} /></span>`}>
-      <a class="button" href=${setLink(name)}>Heat map</a>
-      <${StandingContext.Provider} value=${lookOf(status).label + (operation.hold === 'gate' ? ` after wave ${operation.wave}` : '')}>
-      <${Actions} operation=${operation} plans=${plans} causes=${breakdown.data?.causes ?? []} />
-      <//>
-    <//>
-    ${
-      (situation || operation.notices.length > 0) &&
-      html`<${Notice} tone=${lookOf(status).tone} icon=${lookOf(status).icon}>
-      <p><strong>${situation}</strong></p><p>${operation.notices.join(' ')}</p>
-    <//>`
-    }
+  return html`<${Head} operation=${operation} notices=${operation.notices} plans=${plans} causes=${breakdown.data?.causes} />
     <div class="columns">
       <div class="stack">
+        ${Boolean(operation.unreviewed_count) && operation.hold !== 'plans' && html`<${Deviations} operation=${operation} />`}
         ${operation.hold === 'approval' && html`<${PlanFailures} name=${name} id=${operation.preview_operation_id} />`}
         ${loaded(breakdown, ({ causes }) => html`<${Causes} causes=${causes} />`)}
         ${isReviewed && changes}
@@ -170,5 +205,9 @@ export function OperationPage({ name, id }) {
       ['Overview', link('/')],
       [name, setLink(name)],
     ]} /><${Failure} error=${resource.error} />`;
-  return loaded(resource, () => html`<${Body} key=${operation?.stack_set_operation_id} operation=${operation} />`);
+  return loaded(
+    resource,
+    (shown) =>
+      html`<${changesGuards(shown) ? GuardsBody : Body} key=${shown.stack_set_operation_id} operation=${shown} />`,
+  );
 }

@@ -95,18 +95,22 @@ function OwnChanges({ operation, address }) {
   <//>`;
 }
 
-/** @param {{plans: Api.Plans, operation: Api.Operation}} props */
-export function ChangeGroups({ plans, operation }) {
-  // The rarest groups are never left behind the button.
-  const later = plans.groups.slice(FIRST_GROUPS).sort((a, b) => a.instances.length - b.instances.length);
+/** The rarest groups are never left behind the button. @param {{groups: Api.ChangeGroup[], isDrift?: boolean}} props */
+export function Groups({ groups, isDrift = false }) {
+  const later = groups.slice(FIRST_GROUPS).sort((a, b) => a.instances.length - b.instances.length);
   const rarest = new Set(later.slice(0, RAREST_GROUPS));
   const [first, more] = useFirst(
-    plans.groups.filter((group) => !rarest.has(group)),
+    groups.filter((group) => !rarest.has(group)),
     FIRST_GROUPS,
   );
   const shown = new Set([...first, ...rarest]);
+  return html`${groups.filter((group) => shown.has(group)).map((group) => html`<${Group} key=${addressOf(group.instances[0])} group=${group} isDrift=${isDrift} />`)}${more}`;
+}
+
+/** @param {{plans: Api.Plans, operation: Api.Operation}} props */
+export function ChangeGroups({ plans, operation }) {
   const { diff } = useParams();
-  return html`${plans.groups.filter((group) => shown.has(group)).map((group) => html`<${Group} key=${addressOf(group.instances[0])} group=${group} isDrift=${operation.kind === 'drift'} />`)}${more}
-    ${first.length === 0 && html`<${NoGroups} plans=${plans} operation=${operation} />`}
+  return html`<${Groups} groups=${plans.groups} isDrift=${operation.kind === 'drift'} />
+    ${plans.groups.length === 0 && html`<${NoGroups} plans=${plans} operation=${operation} />`}
     ${diff && html`<${OwnChanges} key=${diff} operation=${operation} address=${diff} />`}`;
 }

@@ -13,24 +13,30 @@ import { Badge, TaskBadge, TASK_RESULTS } from '../parts/status.js';
 function causeItem({ count, tasks }) {
   const [{ result, reason = '', cause }] = tasks;
   const hasFailed = result === 'failed';
-  return html`<div key=${result + (cause ?? reason)} class="item stack tight">
+  return html`<div key=${[result, cause, reason].join()} class="item stack tight">
     <div class="row">
-      <${Badge} status=${cause === 'inoperable' ? cause : result} />
+      <${Badge} status=${cause === 'inoperable' || cause === 'deferred' ? cause : result} />
       <strong>${plural(count, 'instance')}${hasFailed && count > 1 && ', for the same reason'}</strong>
       ${!hasFailed && html`<span class="muted">${reason}</span>`}
     </div>
+    ${cause === 'deferred' && html`<p class="muted">No placeholder stands in for a missing output. The plan is made when the review is applied, and any change then waits for approval.</p>`}
     ${hasFailed && html`<${Output} text=${reason} kind="bad" />`}
     ${result !== 'cancelled' && html`<${Places} places=${tasks}>${count > tasks.length && html`<span class="muted">and ${number(count - tasks.length)} more</span>`}<//>`}
   </div>`;
 }
 
+/** @param {{causes: Api.Cause[]}} props */
+export function CauseList({ causes }) {
+  const [first, more] = useFirst(causes, 10);
+  return html`${first.map(causeItem)}${more}`;
+}
+
 /** @param {{causes: Api.Cause[], title?: string}} props */
 export function Causes({ causes, title }) {
-  const [first, more] = useFirst(causes, 10);
   const hasFailures = causes.some(({ tasks }) => tasks[0].result === 'failed');
   return (
     causes.length > 0 &&
-    html`<${Card} title=${title ?? (hasFailures ? 'Failures by cause' : 'Left undone')}>${first.map(causeItem)}${more}<//>`
+    html`<${Card} title=${title ?? (hasFailures ? 'Failures by cause' : 'Left undone')}><${CauseList} causes=${causes} /><//>`
   );
 }
 

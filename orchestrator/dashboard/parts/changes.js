@@ -1,4 +1,6 @@
 // Planned changes and drift, resource by resource.
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
 import { plural, valueText } from '../core/format.js';
 import { html } from '../core/html.js';
 import { addressOf, here } from '../core/router.js';
@@ -113,14 +115,26 @@ export function Changes(props) {
   return html`<div class="changes">${all.filter((change) => kept.has(change) || differs(change)).map((change) => changeItem(change, props))}${more}</div>`;
 }
 
+/** Where each place below it leads, if anywhere. */
+export const PlaceLinkContext = createContext(
+  /** @type {(place: Api.Place, opens: string) => string | undefined} */ (
+    (place, opens) => here({ [opens]: addressOf(place) })
+  ),
+);
+
 /**
- * Each opens on this page, by the parameter `opens`: "at" for the instance, or "diff" for its own changes.
+ * Unless a PlaceLinkContext says otherwise, each opens on this page, by the parameter `opens`: "at" for the instance, or "diff" for its own changes.
  * @param {{places: Api.Place[], opens?: string, first?: number, children?: import('../core/html.js').Content}} props
  */
 export function Places({ places, opens = 'at', first = 24, children }) {
   const [shown, more] = useFirst(places, first);
+  const linkOf = useContext(PlaceLinkContext);
+  const item = (/** @type {Api.Place} */ place) => {
+    const href = linkOf(place, opens);
+    return html`<${href ? 'a' : 'span'} class="place" href=${href} title=${place.stack_domain_id}><${AccountName} account=${place} /> <span class="muted">${place.region}</span><//>`;
+  };
   return html`<div class="places">
-    ${shown.map((place) => html`<a href=${here({ [opens]: addressOf(place) })} title=${place.stack_domain_id}><${AccountName} account=${place} /> <span class="muted">${place.region}</span></a>`)}
+    ${shown.map(item)}
     ${more}${children}
   </div>`;
 }

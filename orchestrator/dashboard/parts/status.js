@@ -27,6 +27,13 @@ const LOOKS = {
   skipped: ['idle', 'skip'],
   cancelled: ['warn', 'stop'],
   inoperable: ['bad', 'alert'],
+  deferred: ['warn', 'clock'],
+
+  planned: ['good', 'check'],
+  expired: ['idle', 'clock', 'Plans expired'],
+  changing: ['warn', 'wave', 'With changes'],
+  without_changes: ['good', 'check'],
+  unfinished: ['busy', 'dots'],
 
   queued: ['idle', 'dots'],
   plans: ['busy', 'spin', 'Planning'],
@@ -96,8 +103,9 @@ export function Badge({ status, label }) {
   return html`<span class="badge ${look.tone}"><${Icon} name=${look.icon} />${label ?? look.label}</span>`;
 }
 
-/** A drift check's task that found drift is not shown as a success. @param {{task: Api.Task}} props */
-export const TaskBadge = ({ task }) => html`<${Badge} status=${task.found_drift ? 'drifted' : task.result} />`;
+/** A drift check's task that found drift is not shown as a success, nor a deferred plan as a skip. @param {{task: Api.Task}} props */
+export const TaskBadge = ({ task }) =>
+  html`<${Badge} status=${task.found_drift ? 'drifted' : task.cause === 'deferred' ? task.cause : task.result} />`;
 
 /** Shares of a whole. A Tally beside it says the same in words. @param {{counts: Api.Counts, order: string[]}} props */
 export function Bar({ counts, order }) {

@@ -7,6 +7,7 @@ import { useApi } from '../core/resource.js';
 import { here, link, setParams, useParams } from '../core/router.js';
 import { CallerContext } from '../core/session.js';
 import { Empty, Heading, loaded, Pager, table, useFirst } from '../parts/layout.js';
+import { Provenance } from '../parts/provenance.js';
 import { Badge } from '../parts/status.js';
 
 /** Each filter's label and example. */
@@ -41,13 +42,14 @@ function changeItem({ field, before, after, instances = [], instance_count: coun
 }
 
 /** @param {{entry: Api.AuditEntry}} props */
-function Details({ entry: { reason, note, detail, operation_id: operation, changes = [] } }) {
+function Details({ entry: { reason, note, detail, operation_id: operation, changes = [], provenance } }) {
   const [first, more] = useFirst(changes, 4);
   return html`${reason && html`<p><span class="muted">Reason:</span> <bdi>${reason}</bdi></p>`}
     ${note && html`<p>${note}</p>`}
     ${changes.length > 0 && html`<ul>${first.map(changeItem)}</ul>${more}`}
     ${operation && html`<p class="muted">Operation <code>${narrowing('operation_id', operation, shortId(operation))}</code></p>`}
-    ${detail && detail !== operation && html`<code class="muted">${detail}</code>`}`;
+    ${detail && detail !== operation && html`<code class="muted">${detail}</code>`}
+    <${Provenance} of=${provenance} />`;
 }
 
 /** @param {Api.AuditEntry} entry */

@@ -15,6 +15,7 @@ import { signOut } from './sign_in.js';
 
 const SECTIONS = [
   { path: '/', label: 'Overview', key: 'o' },
+  { path: '/reviews', label: 'Reviews', key: 'v' },
   { path: '/organization', label: 'Organization', key: 'r' },
   { path: '/drift', label: 'Drift', key: 'd' },
   { path: '/schedules', label: 'Schedules', key: 's' },

@@ -11,6 +11,8 @@ import { HeatMap } from '../map/heat_map.js';
 import { Card, Empty, Facts, Failure, Heading, loaded, Pager, table, Tabs, Time, valueTable } from '../parts/layout.js';
 import { OpenOperation, OperationLink, starterOf } from '../parts/operation_line.js';
 import { Promote, PromotionNotice } from '../parts/promotion.js';
+import { Provenance } from '../parts/provenance.js';
+import { ReviewMention } from '../parts/review_mention.js';
 import { Badge, Tally, TASK_RESULTS } from '../parts/status.js';
 import { VersionChanges, Versions } from '../parts/versions.js';
 import { useWaveTexts } from '../parts/waves.js';
@@ -31,7 +33,7 @@ function Operations({ name }) {
     html`<${Badge} status=${statusOf(operation)} />`,
     html`<${Tally} counts=${countsOf(operation)} order=${TASK_RESULTS} />`,
     operation.revision,
-    starterOf(operation),
+    html`${starterOf(operation)}${operation.review_id && html`<p class="muted">review <${ReviewMention} id=${operation.review_id} /></p>`}`,
     html`<${Time} time=${operation.create_time} exact />`,
     isFinished(operation) && duration(Date.parse(operation.update_time) - Date.parse(operation.create_time)),
   ];
@@ -68,12 +70,21 @@ const settingsOf = (set, waves) => [
       : 'Off',
   ],
   [
+    'Removed from its manifest',
+    set.on_removal === 'retain' ? 'An instance keeps its resources' : 'An instance is destroyed',
+  ],
+  [
     'Depends on',
     set.dependencies.length > 0 &&
       set.dependencies.map((other) => html`<p><a href=${setLink(other.set)}>${other.set}</a></p>`),
   ],
   ['Memory for a job', Boolean(set.job_memory_mib) && `Up to ${set.job_memory_mib} MiB`],
   ['Manifest', set.manifest],
+  [
+    'First name',
+    set.first_name &&
+      html`<bdi>${set.first_name}</bdi><p class="muted">Its template still gets this as <code>stackfan_set_name</code>.</p>`,
+  ],
 ];
 
 /** @param {{name: string}} props */
@@ -90,7 +101,7 @@ function Settings({ name }) {
   const row = (/** @type {Api.Revision} */ each) => [
     html`${each.revision} ${each.latest && html`<span class="tag">latest</span>`} ${each.promoted && html`<span class="tag">promoted</span>`} ${each.withdrawn && html`<span class="tag">withdrawn</span>`}`,
     number(each.instance_count),
-    html`<${Time} time=${each.create_time} exact />`,
+    html`<${Time} time=${each.create_time} exact /><${Provenance} of=${each.provenance} />`,
     html`<${VersionChanges} changes=${each.version_changes} />`,
   ];
   return loaded(
