@@ -74,13 +74,32 @@ static char *await_url(GPid pid, GError **error)
     }
 }
 
+/* Only the instances whose inputs the rule changes are planned, so it takes three jobs. */
+static bool review_a_change(GError **error)
+{
+    demo_narrate("A branch adds a rule to the manifest. Its review shows what a merge would do.");
+    g_autofree char *manifest = text_read_file("showcase/fleet.yaml", MAX_CONFIG_BYTES, error);
+    if (!manifest)
+        return false;
+    g_autoptr(GString) changed = g_string_new(manifest);
+    g_string_replace(changed, "    template: backups\n",
+                     "    template: backups\n"
+                     "    rules:\n"
+                     "      - {ou: /prod/eu, vars: {vault_class: sovereign}}\n",
+                     1);
+    return files_write("showcase", "branch.yaml", changed->str, error) &&
+           demo_step(error, EXIT_DONE, "apply", "-f", "showcase/branch.yaml", "--preview",
+                     "--reason", "Keep European backups in Europe", NULL);
+}
+
 static bool populate(const char *cloud, GError **error)
 {
     g_autofree char *quoted = json_quote(cloud);
     g_autofree char *values = g_strdup_printf("cloud = %s\n", quoted);
     demo_narrate("One manifest makes four sets, and deploys them with real OpenTofu.");
     if (!files_write("showcase", "cloud.tfvars", values, error) ||
-        !demo_step(error, EXIT_DONE, "apply", "-f", "showcase/fleet.yaml", NULL))
+        !demo_step(error, EXIT_DONE, "apply", "-f", "showcase/fleet.yaml", NULL) ||
+        !review_a_change(error))
         return false;
     demo_narrate("Someone deletes two audit policies by hand, and a drift check finds out.");
     if (!demo_delete_policy(cloud, "200000000008", "eu-west-101", error) ||
@@ -93,7 +112,7 @@ static bool populate(const char *cloud, GError **error)
                    "2", NULL) ||
         !demo_block_accounts(cloud, "flow-logs", false, error))
         return false;
-    demo_narrate("A preview waits for a review, and a rollout bakes after its first wave.");
+    demo_narrate("A preview waits for approval, and a rollout bakes after its first wave.");
     return demo_step(error, EXIT_DONE, "preview", "backups", "--when", "tag:tier=gold", "--var",
                      "vault_class=replicated", "--var", "keep_days=35", NULL) &&
            demo_step(error, EXIT_DONE, "deploy", "passwords", "--var", "minimum_length=14",
