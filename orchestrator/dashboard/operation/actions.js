@@ -163,6 +163,7 @@ export function Actions(live) {
     return html`<${Stop} ...${props} />${(operation.interrupted || awaitsResume(operation)) && html`<${Resume} ...${props} />`}`;
   // After a rollback, a retry is accepted and then skips every instance.
   if (onlyReads(operation) || operation.follow_up_operation_id) return null;
+  // A change of guards has no tasks to retry.
   if (changesGuards(operation)) return null;
   return (operation.result === 'failed' || operation.actions?.retry.allowed) && html`<${Retry} ...${props} />`;
 }

@@ -1,5 +1,5 @@
 // What a review's reader must not miss: the guards that it weakens, and what it destroys.
-import { plural } from '../core/format.js';
+import { capitalized, plural } from '../core/format.js';
 import { html } from '../core/html.js';
 import { Places, PlaceLinkContext } from '../parts/changes.js';
 import { GuardChanges } from '../parts/guards.js';
@@ -20,7 +20,7 @@ function weakening({ stack_set_name: name, description, loosens = [], needs_appr
   }));
   return html`<div class="item stack tight">
     <div class="row">
-      <h3>${name}</h3><span class="muted">${description.split('\n')[0]}</span>
+      <h3>${name}</h3><span class="muted">${capitalized(description.split('\n')[0])}</span>
       <${Badge} status=${needsApproval ? 'approval' : 'destructive'} label=${needsApproval ? 'Needs approval' : 'Needs no approval'} />
     </div>
     <${GuardChanges} changes=${changes} />

@@ -55,7 +55,11 @@ function Unplanned({ set: { stack_set_name: name, unplanned = [], counts }, prev
   const toTask = (/** @type {Api.Place} */ place) =>
     previews.length === 1 ? operationLink(name, previews[0], { at: addressOf(place) }) : undefined;
   const unlisted = unknownOf(counts) - unplanned.length;
-  return html`<${PlaceLinkContext.Provider} value=${toTask}><${CauseList} causes=${causesOf(unplanned)} /><//>
+  // Each result has a list of its own, so that many different failures cannot hide the rest.
+  const lists = [...Map.groupBy(unplanned, (task) => task.result)].map(
+    ([result, own]) => html`<${CauseList} key=${result} causes=${causesOf(own)} />`,
+  );
+  return html`<${PlaceLinkContext.Provider} value=${toTask}>${lists}<//>
     ${unlisted > 0 && html`<p class="item muted">${number(unlisted)} more have no plan, and are not listed here.</p>`}`;
 }
 
