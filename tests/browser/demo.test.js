@@ -33,6 +33,7 @@ const TOUR = [
   ['#/sets/network?tab=operations', '2 failed'],
   ['#/sets/network/operations/latest', 'not a directory', 'light'],
   ['#/sets/passwords/operations/latest', 'All in /sandbox · bakes 10m', 'dark'],
+  ['#/reviews', 'Keep European backups in Europe', 'light'],
   ['#/organization?q=tier=gold', 'tier=gold', 'light'],
   ['#/organization', 'Management account'],
   ['#/accounts/200000000008', 'Not compliant', 'dark'],
@@ -91,6 +92,10 @@ async function tourInChromium(t, url, login) {
     await shows(page, text);
     assert.deepEqual(await unreadable(page), [], address);
   }
+  await go(page, '#/reviews');
+  await link(page, /^showcase/).click();
+  await shows(card(page, 'Destroyed or removed'), 'in 3 instances');
+  assert.deepEqual(await unreadable(page), []);
 }
 
 async function tourInFirefox(t, url, login) {
@@ -122,6 +127,10 @@ async function tourInFirefox(t, url, login) {
     await go(page, address);
     await expectText(text);
   }
+  await go(page, '#/reviews');
+  await expectText('Keep European backups');
+  await page.evaluate(() => document.querySelector('.reviews td a').click());
+  await expectText('sovereign');
   // This shows that Firefox's script errors do reach the test.
   await page.evaluate(() => reportError(new Error('planted')));
   await waitUntil(() => page.troubles.includes('Error: planted'));
