@@ -385,6 +385,7 @@ declare namespace Api {
   interface ReviewedSet {
     stack_set_name: string;
     is_new?: boolean;
+    has_gate?: boolean;
     approval?: string;
     counts: Counts;
     groups?: ChangeGroup[];

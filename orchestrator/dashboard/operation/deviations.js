@@ -1,19 +1,20 @@
 // The instances whose plans have changes that the operation's review did not show.
 import { get, operationPath } from '../core/client.js';
-import { number, plural } from '../core/format.js';
+import { plural } from '../core/format.js';
 import { html } from '../core/html.js';
+import { deviationsOf } from '../core/operations.js';
 import { PACE, useLoaded } from '../core/resource.js';
 import { useCan } from '../core/session.js';
 import { Places } from '../parts/changes.js';
 import { Card, loaded } from '../parts/layout.js';
 
 /** What lifecycle/reviews.c says of such a plan, in its task's reason. */
-const VERDICTS = ['The review showed other changes.', 'The review has no plan for it.'];
+const VERDICT = /(?:The review (?:showed other|has no plan|did not show)|It cannot be compared with the review)[^.]*\./;
 const TASKS_AT_ONCE = 1000;
 const MOST_LISTED = 1000;
 
 /** @param {Api.Task} task */
-const verdictOf = ({ reason = '' }) => VERDICTS.find((verdict) => reason.includes(verdict));
+const verdictOf = ({ reason = '' }) => VERDICT.exec(reason)?.[0];
 
 /** Reads a preview's tasks until it has found `count` that deviate. @param {string} route @param {number} count @param {AbortSignal} signal */
 async function findDeviations(route, count, signal) {
@@ -31,7 +32,8 @@ async function findDeviations(route, count, signal) {
 
 /** @param {{operation: Api.Operation}} props */
 export function Deviations({ operation }) {
-  const { stack_set_name: name, preview_operation_id: preview = '', unreviewed_count: count = 0 } = operation;
+  const { stack_set_name: name, preview_operation_id: preview = '' } = operation;
+  const count = deviationsOf(operation);
   const opens = useCan()('stackfan:changes:show') ? 'diff' : 'at';
   const route = `${operationPath(name, preview)}/tasks`;
   const resource = useLoaded(
@@ -49,7 +51,7 @@ export function Deviations({ operation }) {
         <div class="row"><strong>${plural(own.length, 'instance')}</strong><span class="muted">${verdict}</span></div>
         <${Places} places=${own} opens=${opens} />
       </div>`,
-        )}${count > tasks.length && html`<p class="item muted">${number(count - tasks.length)} more are not listed here.</p>`}`,
+        )}${count > tasks.length && html`<p class="item muted">Not listed here: ${plural(count - tasks.length, 'instance')}.</p>`}`,
     )}
   <//>`;
 }

@@ -5,6 +5,7 @@ import { html } from '../core/html.js';
 import {
   changesGuards,
   countsOf,
+  deviationsOf,
   endedOf,
   isFinished,
   isMoving,
@@ -167,7 +168,7 @@ function Body({ operation }) {
   return html`<${Head} operation=${operation} notices=${operation.notices} plans=${plans} causes=${breakdown.data?.causes} />
     <div class="columns">
       <div class="stack">
-        ${Boolean(operation.unreviewed_count) && operation.hold !== 'plans' && html`<${Deviations} operation=${operation} />`}
+        ${deviationsOf(operation) > 0 && html`<${Deviations} operation=${operation} />`}
         ${operation.hold === 'approval' && html`<${PlanFailures} name=${name} id=${operation.preview_operation_id} />`}
         ${loaded(breakdown, ({ causes }) => html`<${Causes} causes=${causes} />`)}
         ${isReviewed && changes}

@@ -1,6 +1,6 @@
 // What a review would do to each set. A review outlives its sets and comes before the new ones, so it links only to what the server has.
 import { get, operationPath, path } from '../core/client.js';
-import { capitalized, number, shortId } from '../core/format.js';
+import { capitalized, plural, shortId } from '../core/format.js';
 import { html } from '../core/html.js';
 import { PACE, useLoaded } from '../core/resource.js';
 import { addressOf, here, operationLink, setLink, setParams, useParams } from '../core/router.js';
@@ -60,7 +60,7 @@ function Unplanned({ set: { stack_set_name: name, unplanned = [], counts }, prev
     ([result, own]) => html`<${CauseList} key=${result} causes=${causesOf(own)} />`,
   );
   return html`<${PlaceLinkContext.Provider} value=${toTask}>${lists}<//>
-    ${unlisted > 0 && html`<p class="item muted">${number(unlisted)} more have no plan, and are not listed here.</p>`}`;
+    ${unlisted > 0 && html`<p class="item muted">Not listed here: ${plural(unlisted, 'more instance')} with no plan.</p>`}`;
 }
 
 /** @param {{overrides: Api.KeptOverrides[]}} props */
@@ -97,7 +97,8 @@ function SetCard({ review, name, steps, set }) {
     ${overrides.length > 0 && html`<${KeptOverrides} overrides=${overrides} />`}
     ${
       Boolean(set?.counts.total) &&
-      html`<div class="item stack tight"><${ReviewCounts} counts=${set?.counts} />${approval && html`<p class="muted">${approval}</p>`}</div>
+      html`<div class="item stack tight"><${ReviewCounts} counts=${set?.counts} />${approval && html`<p class="muted">${approval}</p>`}
+        ${set?.has_gate && set.counts.changing > 0 && html`<p class="muted">Its waves have a gate, at which the rollout waits for approval.</p>`}</div>
       <${Remarks} plans=${set} />
       <${PlaceLinkContext.Provider} value=${toDiff}><${Groups} groups=${set?.groups ?? []} /><//>
       <${Unplanned} set=${set} previews=${previews} />`
