@@ -123,7 +123,7 @@ json_t *deployment_commit(const Deployment *deployment, GError **error)
     if (doubt)
         proposal_notice(proposal, "%s", doubt);
     proposal_write(proposal);
-    draft_save(proposal->call, proposal->set, draft);
+    draft_save(proposal->call, proposal->set, draft, proposal->operation->provenance);
     FOR_EACH (const Planned, planned, deployment->planned) {
         g_autoptr(Inputs) inputs = deployment_inputs(deployment, planned);
         selected_add_task(proposal, planned->item,
@@ -258,6 +258,7 @@ static bool propose_preview(Deployment *deployment, Call *call, const StackSet *
        approver, so there the later reason wins. */
     if (preview->reason && !(preview->plan_name && operation->reason))
         string_replace(&operation->reason, preview->reason);
+    proposal_continue_from(deployment->proposal, preview);
     operation->preview = g_strdup(preview->uuid);
     operation->skip_unchanged = preview->skip_unchanged;
     return resolved_targets_propose(deployment->resolved, deployment->proposal,

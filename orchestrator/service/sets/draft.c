@@ -257,10 +257,11 @@ Draft *draft_from_preview(Call *call, const StackSet *set, const Operation *prev
     return g_steal_pointer(&draft);
 }
 
-void draft_save(Call *call, const StackSet *set, Draft *draft)
+void draft_save(Call *call, const StackSet *set, Draft *draft, const json_t *provenance)
 {
     if (draft_is_new(draft))
-        revisions_insert(call->store, set->id, draft->revision, draft->template->stored);
+        revisions_insert(call->store, set->id, draft->revision, draft->template->stored,
+                         provenance);
     else /* The stored copy may be damaged. */
         bundles_insert(call->store, draft->revision->template_digest, draft->template->stored);
 }

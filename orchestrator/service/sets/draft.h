@@ -29,8 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
 
 bool draft_is_given_template(const RevisionChanges *changes);
 bool draft_is_new(const Draft *draft);
-/* Stores a new revision, as proposed. Call it inside the write transaction. */
-void draft_save(Call *call, const StackSet *set, Draft *draft);
+/* Stores a new revision, as proposed. Call it inside the write transaction. `provenance` may be
+ * NULL. */
+void draft_save(Call *call, const StackSet *set, Draft *draft, const json_t *provenance);
 
 /* Has the executor check `values`. Missing ones are no error here. `patch` may be NULL; it lets
    the error say which file a value came from. */

@@ -139,7 +139,7 @@ json_t *set_service_create(Call *call, const SetDefinition *definition, GError *
     audit_revision(call, set, draft);
     store_begin_write(call->store);
     sets_insert(call->store, set);
-    draft_save(call, set, draft);
+    draft_save(call, set, draft, call->receipt.entry->provenance);
     revision_make_latest(call_ledger(call), set, draft->revision->number);
     g_autoptr(json_t) answer = json_pack("{ss}", "stack_set_id", set->uuid);
     return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
@@ -261,7 +261,7 @@ bool set_service_update(Call *call, const SetUpdate *update, GError **error)
         return false;
     sets_update(call->store, set);
     if (draft_is_new(draft)) {
-        draft_save(call, set, draft);
+        draft_save(call, set, draft, call->receipt.entry->provenance);
         adoption_revise(call_ledger(call), set, draft->revision->number);
     }
     if (rules)
