@@ -10,6 +10,7 @@
 #include "cli/output/review_view.h"
 #include "cli/output/summary.h"
 #include "cli/output/waits.h"
+#include "cli/provenance/statement.h"
 
 enum {
     MAX_WAITS = 10
@@ -241,6 +242,7 @@ static bool apply(Cli *cli, GError **error)
     if (!plan)
         return false;
     json_object_del(plan, "unfinished");
+    statement_offer_link(json_text(plan, "review_pull_request"));
     if (reviewed)
         print(cli->progress, "This goes by review %.8s.\n", json_text(plan, "review_id"));
     if (follow_was_interrupted())

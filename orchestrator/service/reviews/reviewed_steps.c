@@ -84,6 +84,7 @@ json_t *review_service_list_steps(Call *call, const ManifestRequest *request, GE
         if (starts_rollout(step))
             json_put_text(json_field(step, "body"), "review_id", review->uuid);
     json_put_text(plan, "review_id", review->uuid);
+    json_put_text(plan, "review_pull_request", json_text(review->provenance, "pull_request"));
     json_object_set_new(plan, "unfinished", view_review_rollouts(call, review, true));
     return g_steal_pointer(&plan);
 }
