@@ -5,6 +5,7 @@
 #include "cli/options/request.h"
 #include "cli/options/specs.h"
 #include "cli/project.h"
+#include "cli/provenance/sources.h"
 #include "cli/templates.h"
 #include "model/settings.h"
 #include "model/status.h"
@@ -27,6 +28,7 @@ static bool add_accounts_file(const YamlNode *node, json_t *targets, GError **er
     g_autoptr(json_t) list = text ? account_list_parse(text, path, error) : NULL;
     if (!list)
         return part_blame(yaml_get(node, "accounts_file"), error);
+    sources_note(path, SOURCE_ONLY_COUNTS);
     account_list_add_to_targets(list, targets);
     return part_count_file(node, strlen(text), json_object_size(list), error);
 }

@@ -1,6 +1,7 @@
 #include "cli/manifest/parts.h"
 
 #include "cli/options/specs.h"
+#include "cli/provenance/sources.h"
 #include "support/bounds.h"
 #include "support/list.h"
 #include "support/text.h"
@@ -325,6 +326,7 @@ bool part_variables(const YamlNode *map, json_t *object, GError **error)
         g_autofree char *text = text_read_file(path, MAX_VAR_FILE_BYTES, error);
         if (!text)
             return part_blame(yaml_get(map, "var_files"), error);
+        sources_note(path, SOURCE_ONLY_COUNTS);
         size_t before = json_array_size(entries);
         if (!variables_read_file(text, path, entries, error) ||
             !part_count_file(map, strlen(text), json_array_size(entries) - before, error))
