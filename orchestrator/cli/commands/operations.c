@@ -5,6 +5,7 @@
 #include "cli/options/request.h"
 #include "cli/output/changes_view.h"
 #include "cli/output/outcome.h"
+#include "cli/output/provenance_text.h"
 #include "cli/output/summary.h"
 #include "cli/output/table.h"
 #include "cli/output/waits.h"
@@ -108,6 +109,7 @@ static void print_details(const json_t *operation)
     print_field("Caller", caller);
     print_field("Requester", json_text(operation, "requester"));
     print_field("Reason", json_text(operation, "reason"));
+    print_provenance_fields(json_field(operation, "provenance"));
     print_decisions(operation);
     print_field("Schedule", json_text(operation, "schedule"));
     print_field("Made for", json_text(operation, "origin_operation_id"));

@@ -3,6 +3,7 @@
 #include "cli/options/request.h"
 #include "cli/options/specs.h"
 #include "cli/output/promotion_view.h"
+#include "cli/output/provenance_text.h"
 #include "cli/output/table.h"
 #include "cli/output/versions_view.h"
 #include "model/status.h"
@@ -204,6 +205,7 @@ static bool list_revisions(Cli *cli, GError **error)
     }
     table_finish(table, stdout);
     versions_print_history(revisions);
+    print_revisions_provenance(revisions);
     return true;
 }
 
@@ -278,6 +280,7 @@ static bool show_set(Cli *cli, GError **error)
     print_field("Status", json_text(set, "status"));
     print_field("Instances", instances);
     print_field("Revision", revisions);
+    print_provenance_fields(json_field(set, "latest_revision_provenance"));
     print_field("Regions", regions);
     print_field("OUs", units);
     print_field("Permission model", json_text(set, "permission_model"));
