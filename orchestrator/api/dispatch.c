@@ -4,6 +4,7 @@
 #include "api/errors.h"
 #include "api/openapi.h"
 #include "model/policy.h"
+#include "model/provenance.h"
 #include "model/reason.h"
 #include "service/access/audit.h"
 #include "service/stacks/projects.h"
@@ -103,6 +104,12 @@ static char *reason_of(const Exchange *exchange, GError **error)
         json_text(json_field(exchange->request, "headers"), REASON_HEADER_KEY), error);
 }
 
+static json_t *provenance_of(const Exchange *exchange, GError **error)
+{
+    return provenance_from_header(
+        json_text(json_field(exchange->request, "headers"), PROVENANCE_HEADER_KEY), error);
+}
+
 /* A service that finds the operation replaces this with its whole id. */
 static char *operation_of(const Exchange *exchange)
 {
@@ -131,6 +138,7 @@ static AuditEntry *describe(const Exchange *exchange)
         .request_id = bounded(json_text(json_field(request, "headers"), "client-request-id")),
         .source = g_strdup(origin->source),
         .reason = origin->is_owner || origin->credential ? g_strdup(reason) : bounded(reason),
+        .provenance = origin->is_owner || origin->credential ? provenance_of(exchange, NULL) : NULL,
         .operation = operation_of(exchange),
     };
     return entry;
@@ -153,11 +161,14 @@ static bool authorize(const Exchange *exchange, GError **error)
            policy_check(origin->credential, exchange->route.action, error);
 }
 
-/* The entry carries the reason to the services, so it is no argument of theirs. */
+/* The entry carries the reason and the provenance to the services, so they are no arguments of
+ * theirs. */
 static bool read_args(Exchange *exchange, GError **error)
 {
     GError *problem = NULL;
     g_free(reason_of(exchange, &problem));
+    if (!problem)
+        json_decref(provenance_of(exchange, &problem));
     if (problem) {
         g_propagate_error(error, problem);
         return false;
@@ -165,6 +176,7 @@ static bool read_args(Exchange *exchange, GError **error)
     bool is_valid =
         openapi_read_args(exchange->document, exchange->request, &exchange->route, error);
     json_object_del(exchange->route.args, REASON_HEADER);
+    json_object_del(exchange->route.args, PROVENANCE_HEADER);
     return is_valid;
 }
 

@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include "cli/provenance/statement.h"
+
 ExitCode exit_code_worse(ExitCode a, ExitCode b)
 {
     return a == EXIT_FAILED || b == EXIT_FAILED ? EXIT_FAILED : MAX(a, b);
@@ -35,6 +37,7 @@ static json_t *send_keeping_home(Cli *cli, ClientRequest request, GError **error
     json_put_text(args, "call_identity", cli->identity);
     request.args = args;
     request.reason = cli->reason;
+    request.provenance = g_str_equal(request.method, "GET") ? NULL : statement_get();
     return client_call(cli->client, request, error);
 }
 

@@ -39,7 +39,7 @@ char *cli_own_path(const Cli *cli, const char *rest);
 /* Returns the path of one of the set's operations. `verb` is "metadata", "stop" and so on. */
 char *cli_operation_path(const Cli *cli, const char *operation_id, const char *verb);
 
-/* Adds the call identity and the reason to the request. */
+/* Adds the call identity and the reason to the request, and the provenance to a write. */
 json_t *cli_send(Cli *cli, ClientRequest request, GError **error);
 json_t *cli_call(Cli *cli, const char *method, const char *path, const json_t *args,
                  GError **error);

@@ -4,6 +4,7 @@
 #include "api/errors.h"
 #include "cli/commands/commands.h"
 #include "cli/options/help.h"
+#include "cli/provenance/statement.h"
 #include "model/reason.h"
 #include "support/files.h"
 #include "support/list.h"
@@ -159,7 +160,11 @@ static bool run(Cli *cli, GError **error)
     cli->set_name = arguments_word(arguments, command_name_length(command));
     cli->operand = arguments_word(arguments, command_name_length(command) + 1);
     cli->client = connect_client(command, arguments, home, error);
+    /* An import writes the templates that it sends, so no commit has them. */
+    if (!g_str_has_prefix(command->name, "import "))
+        statement_begin(arguments);
     bool ran = cli->client && command->run(cli, error);
+    statement_end();
     g_clear_pointer(&cli->client, client_free);
     cli->home = NULL;
     return ran;

@@ -1,6 +1,7 @@
 #include "cli/templates.h"
 
 #include "cli/follow.h"
+#include "cli/provenance/sources.h"
 #include "cli/template_location.h"
 #include "home/config/config.h"
 #include "modules/directory_name.h"
@@ -154,6 +155,20 @@ static void print_notices(Bundle *files)
     }
 }
 
+static void note_source(const WantedTemplate *request, const TemplateLocation *location,
+                        const Bundle *files)
+{
+    bool is_fetched = location->boundary != NULL;
+    if (!request->given || request->declarations_only || is_fetched)
+        return;
+    bool is_below_base = request->base && !g_path_is_absolute(request->given);
+    g_autofree char *path = path_join(is_below_base ? request->base : "", request->given);
+    if (location->directory)
+        sources_note_template(location->directory, files);
+    else
+        sources_note(path, SOURCE_LEADS);
+}
+
 Bundle *template_reader_read(TemplateReader *reader, const WantedTemplate *request, GError **error)
 {
     g_auto(Owner) owner = {reader->cli, .path = request->owner};
@@ -188,5 +203,7 @@ Bundle *template_reader_read(TemplateReader *reader, const WantedTemplate *reque
     Bundle *files =
         freezing.fetches ? freezing_run(&freezing, reader->fetcher, error) : g_steal_pointer(&own);
     cli_print_warnings(warnings);
+    if (files)
+        note_source(request, &location, files);
     return files;
 }

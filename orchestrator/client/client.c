@@ -5,6 +5,7 @@
 #include "api/wire.h"
 #include "client/remote.h"
 #include "home/setup.h"
+#include "model/provenance.h"
 #include "model/reason.h"
 #include "server/host.h"
 #include "service/views/views.h"
@@ -140,6 +141,9 @@ static json_t *encode_request(const Client *client, const ClientRequest *request
                                 "headers", "client-request-id", id);
     g_autofree char *reason = request->reason ? reason_to_header(request->reason) : NULL;
     json_put_text(json_field(message, "headers"), REASON_HEADER_KEY, reason);
+    g_autofree char *provenance =
+        request->provenance ? provenance_to_header(request->provenance) : NULL;
+    json_put_text(json_field(message, "headers"), PROVENANCE_HEADER_KEY, provenance);
     json_put_text(message, "account", client->account_id);
     if (api_method_writes(request->method) && !g_str_equal(request->method, "DELETE")) {
         json_object_set_new(message, "body",

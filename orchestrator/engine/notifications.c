@@ -59,5 +59,6 @@ void notify_of_operation(Store *store, const GPtrArray *webhooks, Event event, c
                   "requester", operation->requester, "schedule", operation->schedule, "hold",
                   hold ? HOLD_NAMES[hold] : NULL);
     json_put_text(details, "message", operation->status_message);
+    json_object_set(details, "provenance", operation->provenance);
     notify(store, webhooks, event, set, details);
 }

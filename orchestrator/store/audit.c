@@ -9,7 +9,7 @@
 
 #define AUDIT_COLUMNS                                                                              \
     "time, principal, action, resource, source, account_id, call_identity, request_id, result, "   \
-    "detail, note, reason, operation, changes"
+    "detail, note, reason, operation, changes, provenance"
 
 /* Whether the entry that is being inserted names one of the organization's sets, or an operation of
    one. A request that is denied never looks its set up, so only its name can tell. */
@@ -93,12 +93,12 @@ void audit_append(Store *store, const AuditEntry *entry)
             : NULL;
     sql_run(store,
             "INSERT INTO audit (" AUDIT_COLUMNS ", of_organization)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? OR " IS_OF_ORGANIZATION ")",
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? OR " IS_OF_ORGANIZATION ")",
             ARGS(INT(now_ms()), TEXT(entry->principal), TEXT(entry->action), TEXT(entry->resource),
                  TEXT(entry->source), TEXT(entry->account_id), TEXT(entry->call_identity),
                  TEXT(entry->request_id), TEXT(entry->result), TEXT(entry->detail),
                  TEXT(entry->note), TEXT(entry->reason), TEXT(entry->operation),
-                 SEALED_JSON(changes), INT(entry->of_organization)));
+                 SEALED_JSON(changes), JSON(entry->provenance), INT(entry->of_organization)));
 }
 
 /* Damage must not cost the entry its place in the list. */
@@ -122,6 +122,8 @@ static void *read_entry(Row *row)
         json_decref(entry->changes);
         entry->changes = json_pack("[{ss ss}]", "field", "unreadable changes", "after", damage);
     }
+    OVERLOOK_DAMAGE(row->store);
+    entry->provenance = row_json(row);
     return entry;
 }
 

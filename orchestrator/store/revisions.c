@@ -37,7 +37,8 @@ static void free_number(Store *store, Id set_id, int number)
     }
 }
 
-void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle *template)
+void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle *template,
+                      const json_t *provenance)
 {
     if (revision_number_is_public(revision->number))
         free_number(store, set_id, revision->number);
@@ -46,12 +47,26 @@ void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle 
         store,
         "INSERT INTO revisions (set_id, number, template_digest, variables, provider_lock,"
         " create_time, variable_texts, wiring, engine, engine_version, engine_is_presumed,"
-        " status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'proposed')",
+        " provenance, status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'proposed')",
         ARGS(ID(set_id), INT(revision->number), TEXT(revision->template_digest),
              SEALED_JSON(revision->variables), TEXT(revision->provider_lock), INT(now_ms()),
              SEALED_JSON(revision->variable_texts), SEALED_JSON(revision->rules_and_dependencies),
              TEXT(revision->engine), TEXT(revision->engine_version),
-             INT(revision->engine_is_presumed)));
+             INT(revision->engine_is_presumed), JSON(provenance)));
+}
+
+static void *read_provenance(Row *row)
+{
+    return row_json(row);
+}
+
+json_t *revisions_provenance(Store *store, Id set_id, int number)
+{
+    OVERLOOK_DAMAGE(store);
+    g_autoptr(json_t) provenance =
+        sql_one(store, "SELECT provenance FROM revisions WHERE set_id = ? AND number = ?",
+                ARGS(ID(set_id), INT(number)), read_provenance);
+    return json_object_size(provenance) ? g_steal_pointer(&provenance) : NULL;
 }
 
 static void *read_state(Row *row)

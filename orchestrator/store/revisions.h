@@ -4,8 +4,12 @@
 #include "store/store.h"
 #include "support/bundle.h"
 
-/* Stores the revision as proposed, and fills in its id. */
-void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle *template);
+/* Stores the revision as proposed, and fills in its id. `provenance` may be NULL. */
+void revisions_insert(Store *store, Id set_id, Revision *revision, const Bundle *template,
+                      const json_t *provenance);
+/* Returns NULL if none was stated, or if it is damaged. It is kept apart from the Revision, so that
+   it can never make two revisions differ. */
+json_t *revisions_provenance(Store *store, Id set_id, int number);
 /* A refused revision's number is used again. */
 int revisions_next_number(Store *store, Id set_id, bool for_preview);
 /* False if there is no such revision. */

@@ -14,6 +14,7 @@ const FuzzTarget FUZZ_TARGETS[] = {
     {"condition", fuzz_condition, .raw = false},
     {"timetable", fuzz_timetable, .raw = true},
     {"authorization", fuzz_authorization, .raw = true},
+    {"provenance", fuzz_provenance, .raw = true},
     {"organization", fuzz_organization, .raw = false},
     {"accounts", fuzz_accounts, .raw = false},
     {"layout", fuzz_layout, .raw = false},

@@ -33,6 +33,7 @@ void fuzz_filter(const char *text);
 void fuzz_condition(const char *text);
 void fuzz_timetable(const char *text);
 void fuzz_authorization(const char *text);
+void fuzz_provenance(const char *text);
 
 void fuzz_organization(const char *text);
 void fuzz_accounts(const char *text);

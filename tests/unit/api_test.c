@@ -84,13 +84,20 @@ static void check_table(const TableCheck *check, const RequestType *type);
 
 static void check_all_read(const json_t *unread, const char *reader)
 {
-    /* Dispatch reads the first four. IAM's clients send the rest, which change nothing here. */
-    static const char *const passed_over[] = {"Client-Request-Id", "X-Stackfan-Reason",
-                                              "call_identity",     "project_id",
-                                              "nocatalog",         "domain_id",
-                                              "parent_id",         "enabled",
-                                              "is_domain",         "page",
-                                              "per_page",          NULL};
+    /* Dispatch reads the first five. IAM's clients send the rest, which change nothing here. */
+    static const char *const passed_over[] = {"Client-Request-Id",
+                                              "X-Stackfan-Reason",
+                                              "X-Stackfan-Provenance",
+                                              "call_identity",
+                                              "project_id",
+                                              "nocatalog",
+                                              "domain_id",
+                                              "parent_id",
+                                              "enabled",
+                                              "is_domain",
+                                              "page",
+                                              "per_page",
+                                              NULL};
     JSON_EACH_FIELD (name, schema, unread)
         cr_expect(g_strv_contains(passed_over, name), "%s does not read %s", reader, name);
 }

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 
+#include "cli/output/provenance_text.h"
 #include "cli/output/table.h"
 #include "support/list.h"
 #include "support/text.h"
@@ -10,6 +11,8 @@
 static const char *const FIELDS[] = {
     "time",   "principal", "account_id", "call_identity", "action", "resource",     "request_id",
     "source", "result",    "detail",     "note",          "reason", "operation_id", "changes"};
+/* These follow, each with "stated_" before its name. */
+static const char *const STATED_FIELDS[] = {"repository", "commit", "dirty", "pull_request"};
 
 /* A time without a zone is local. A date stands for its start, or with --until for its end. */
 static GDateTime *parse_time(const char *given, Flag flag)
@@ -52,15 +55,30 @@ static void print_jsonl(json_t *entries, void *cli)
     }
 }
 
+static void print_value(const json_t *value, bool is_last)
+{
+    g_autofree char *text = value ? json_display(value) : NULL;
+    print_csv_cell(text, is_last);
+}
+
+static void print_csv_heading(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(FIELDS); i++)
+        print(stdout, "%s,", FIELDS[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(STATED_FIELDS); i++)
+        print(stdout, "stated_%s%c", STATED_FIELDS[i],
+              i + 1 < G_N_ELEMENTS(STATED_FIELDS) ? ',' : '\n');
+}
+
 static void print_csv(json_t *entries, void *cli)
 {
     client_idle(((Cli *)cli)->client);
     JSON_EACH (entry, entries) {
-        for (size_t i = 0; i < G_N_ELEMENTS(FIELDS); i++) {
-            const json_t *value = json_field(entry, FIELDS[i]);
-            g_autofree char *text = value ? json_display(value) : NULL;
-            print_csv_cell(text, i + 1 == G_N_ELEMENTS(FIELDS));
-        }
+        for (size_t i = 0; i < G_N_ELEMENTS(FIELDS); i++)
+            print_value(json_field(entry, FIELDS[i]), false);
+        for (size_t i = 0; i < G_N_ELEMENTS(STATED_FIELDS); i++)
+            print_value(json_field(json_field(entry, "provenance"), STATED_FIELDS[i]),
+                        i + 1 == G_N_ELEMENTS(STATED_FIELDS));
     }
 }
 
@@ -97,6 +115,9 @@ static char *lines_below(const json_t *entry)
         g_ptr_array_add(lines, g_strconcat("Operation: ", operation, NULL));
     if (json_text(entry, "reason"))
         g_ptr_array_add(lines, g_strconcat("Reason: ", json_text(entry, "reason"), NULL));
+    g_autofree char *source = provenance_text(json_field(entry, "provenance"));
+    if (source)
+        g_ptr_array_add(lines, g_strconcat("Source: ", source, " (" PROVENANCE_CAVEAT ")", NULL));
     JSON_EACH (change, json_field(entry, "changes"))
         g_ptr_array_add(lines, change_text(change));
     FOR_EACH (char, line, lines)
@@ -152,8 +173,8 @@ static bool list_audit(Cli *cli, GError **error)
     for (Flag flag = FLAG_PRINCIPAL; flag <= FLAG_RESOURCE; flag++)
         json_put_text(query, flag_info(flag)->name, arguments_value(cli->arguments, flag));
     bool csv = g_str_equal(format, "csv");
-    for (size_t i = 0; csv && i < G_N_ELEMENTS(FIELDS); i++)
-        print(stdout, "%s%c", FIELDS[i], i + 1 < G_N_ELEMENTS(FIELDS) ? ',' : '\n');
+    if (csv)
+        print_csv_heading();
     if (format != formats[0])
         return cli_each_page(cli, path, query, "entries", csv ? print_csv : print_jsonl, cli,
                              error);

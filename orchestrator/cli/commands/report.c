@@ -4,6 +4,7 @@
 #include "cli/output/facts_text.h"
 #include "cli/output/place_list.h"
 #include "cli/output/promotion_view.h"
+#include "cli/output/provenance_text.h"
 #include "cli/output/report_html.h"
 #include "cli/output/table.h"
 #include "support/list.h"
@@ -53,7 +54,25 @@ static char *overrides_of(const json_t *account)
     return strings_join(overrides, "; ");
 }
 
-static void print_csv(const GPtrArray *accounts)
+/* A set's regions mostly share a revision, which is then named once. */
+static GPtrArray *sources_of(const json_t *account, const json_t *report)
+{
+    GPtrArray *sources = strings_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    JSON_EACH (instance, json_field(account, "instances")) {
+        const json_t *provenance = provenance_in_report(report, instance);
+        g_autofree char *text = provenance && g_hash_table_add(seen, (void *)provenance)
+                                    ? provenance_text(provenance)
+                                    : NULL;
+        if (text)
+            g_ptr_array_add(sources, g_strdup_printf("%s revision %d: %s",
+                                                     json_text(instance, "stack_set_name"),
+                                                     (int)json_int(instance, "revision"), text));
+    }
+    return sources;
+}
+
+static void print_csv(const GPtrArray *accounts, const json_t *report)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(ACCOUNT_FIELDS); i++)
         print(stdout, "%s,", ACCOUNT_FIELDS[i]);
@@ -63,7 +82,7 @@ static void print_csv(const GPtrArray *accounts)
     print(stdout, "problems,");
     for (size_t i = 0; i < G_N_ELEMENTS(LATER_COUNT_FIELDS); i++)
         print(stdout, "%s,", LATER_COUNT_FIELDS[i]);
-    print(stdout, "overrides\n");
+    print(stdout, "overrides,stated_sources\n");
     FOR_EACH (const PlaceItem, item, accounts) {
         g_autoptr(json_t) account = place_item_json(item);
         for (size_t i = 0; i < G_N_ELEMENTS(ACCOUNT_FIELDS); i++)
@@ -77,7 +96,10 @@ static void print_csv(const GPtrArray *accounts)
         for (size_t i = 0; i < G_N_ELEMENTS(LATER_COUNT_FIELDS); i++)
             print(stdout, "%d,",
                   (int)json_int(json_field(account, "counts"), LATER_COUNT_FIELDS[i]));
-        print_csv_cell(overrides, true);
+        print_csv_cell(overrides, false);
+        g_autoptr(GPtrArray) sources = sources_of(account, report);
+        g_autofree char *stated = strings_join(sources, "; ");
+        print_csv_cell(stated, true);
     }
 }
 
@@ -135,7 +157,8 @@ static void take_page(json_t *page, void *data)
         place_list_add(report->accounts, account);
         facts_compliance_add(&report->total, account);
     }
-    json_object_update(report->rest, page);
+    /* Each page has the provenance of its own instances' revisions. */
+    json_object_update_recursive(report->rest, page);
     json_object_del(report->rest, "accounts");
     json_object_del(report->rest, "page_info");
 }
@@ -170,7 +193,7 @@ static bool report(Cli *cli, GError **error)
     if (place_list_print_json(cli, "accounts", read.accounts, read.rest))
         return true;
     if (format == formats[1]) {
-        print_csv(read.accounts);
+        print_csv(read.accounts, read.rest);
         return true;
     }
     if (format == formats[3]) {
@@ -229,6 +252,11 @@ static bool show_account(Cli *cli, GError **error)
     print_values("Tags", json_field(account, "tags"));
     if (json_array_size(json_field(account, "instances")) > 0)
         print_account_instances(json_field(account, "instances"));
+    g_autoptr(GPtrArray) sources = sources_of(account, account);
+    if (sources->len > 0)
+        print_styled(stdout, BOLD, "\nSources, " PROVENANCE_CAVEAT "\n");
+    FOR_EACH (const char, source, sources)
+        print_indented(stdout, 2, source);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/output/report_html.h"
 
 #include "cli/output/place_list.h"
+#include "cli/output/provenance_text.h"
 #include "support/list.h"
 #include "support/text.h"
 
@@ -76,7 +77,19 @@ static void print_people(const json_t *entry)
                 json_array_size(approvers) ? list_text(approvers) : g_strdup("nobody"));
 }
 
-static void print_instance(const json_t *entry)
+/* The table of sources has the rest. */
+static char *revision_text(const json_t *report, const json_t *entry)
+{
+    if (!json_field(entry, "revision"))
+        return g_strdup("none");
+    const json_t *provenance = provenance_in_report(report, entry);
+    const char *commit = json_text(provenance, "commit");
+    return g_strdup_printf("%d%s%.12s%s", (int)json_int(entry, "revision"), commit ? "\n" : "",
+                           text_or(commit, ""),
+                           json_flag(provenance, "dirty") ? "\nuncommitted changes" : "");
+}
+
+static void print_instance(const json_t *report, const json_t *entry)
 {
     const json_t *facts = json_field(entry, "facts");
     g_autoptr(GPtrArray) notes = facts_outstanding(facts);
@@ -91,9 +104,7 @@ static void print_instance(const json_t *entry)
     element("td", PLAIN, json_text(entry, "region"));
     own_element("td", facts_style(json_text(entry, "state")),
                 g_strdelimit(g_strdup(json_text(entry, "state")), "_", ' '));
-    own_element("td", PLAIN,
-                json_field(entry, "revision") ? value_text(json_field(entry, "revision"))
-                                              : g_strdup("none"));
+    own_element("td", PLAIN, revision_text(report, entry));
     print_people(entry);
     own_element("td", PLAIN,
                 facts_drift_text(facts, json_text(entry, "drift_check_time"), utc_text));
@@ -101,7 +112,7 @@ static void print_instance(const json_t *entry)
     markup("</tr>\n");
 }
 
-static void print_account(const json_t *account)
+static void print_account(const json_t *report, const json_t *account)
 {
     const char *word = facts_compliance_word(account);
     markup("<section tabindex=\"0\">");
@@ -111,7 +122,7 @@ static void print_account(const json_t *account)
     markup("\n<table>\n<tr><th>Set<th>Region<th>State<th>Revision<th>Deployed by<th>Asked "
            "by<th>Approved by<th>Drift<th>Outstanding</tr>\n");
     JSON_EACH (entry, json_field(account, "instances"))
-        print_instance(entry);
+        print_instance(report, entry);
     markup("</table></section>\n");
 }
 
@@ -141,14 +152,42 @@ static void print_summary(const json_t *report, const ComplianceTotal *total)
             g_strconcat(json_text(hold, "stack_set_name"), ": ", json_text(hold, "message"), NULL));
 }
 
+static void print_sources(const json_t *by_set)
+{
+    if (json_object_size(by_set) == 0)
+        return;
+    markup("<section tabindex=\"0\"><h2>Sources of the revisions</h2>\n"
+           "<p>Each is " PROVENANCE_CAVEAT
+           " who made the revision. Stackfan has not checked them.</p>\n"
+           "<table>\n<tr><th>Set<th>Revision<th>Repository<th>Commit<th>Uncommitted "
+           "changes<th>Pull request</tr>\n");
+    JSON_EACH_FIELD (set, by_number, by_set)
+        JSON_EACH_FIELD (number, provenance, by_number) {
+            bool is_dirty = json_flag(provenance, "dirty");
+            markup("<tr>");
+            element("td", PLAIN, set);
+            element("td", PLAIN, number);
+            element("td", PLAIN, json_text(provenance, "repository"));
+            element("td", PLAIN, json_text(provenance, "commit"));
+            element("td", is_dirty ? YELLOW : PLAIN,
+                    is_dirty                          ? "yes"
+                    : json_field(provenance, "dirty") ? "no"
+                                                      : "not known");
+            element("td", PLAIN, json_text(provenance, "pull_request"));
+            markup("</tr>\n");
+        }
+    markup("</table></section>\n");
+}
+
 void report_print_html(const json_t *report, const GPtrArray *accounts,
                        const ComplianceTotal *total)
 {
     markup(HEAD);
     print_summary(report, total);
+    print_sources(json_field(report, "revision_provenance"));
     FOR_EACH (const PlaceItem, item, accounts) {
         g_autoptr(json_t) account = place_item_json(item);
-        print_account(account);
+        print_account(report, account);
     }
     markup("</main>\n</html>\n");
 }

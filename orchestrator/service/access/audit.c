@@ -26,6 +26,7 @@ static json_t *view_audit_entry(Call *call G_GNUC_UNUSED, const void *owner G_GN
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_put_text(view, fields[i][0], fields[i][1]);
     json_object_set(view, "changes", entry->changes);
+    json_object_set(view, "provenance", entry->provenance);
     return view;
 }
 

@@ -5,6 +5,7 @@
 #include "lifecycle/acceptance.h"
 #include "lifecycle/queue.h"
 #include "lifecycle/tolerance.h"
+#include "model/provenance.h"
 #include "model/review.h"
 #include "model/settings.h"
 #include "service/access/actor.h"
@@ -168,13 +169,24 @@ bool proposal_stage(Proposal *proposal, const RolloutOptions *rollout, GError **
     return true;
 }
 
+void proposal_continue_from(Proposal *proposal, const Operation *earlier)
+{
+    json_decref(proposal->operation->provenance);
+    proposal->operation->provenance = json_incref(earlier->provenance);
+}
+
 bool proposal_use_review(Proposal *proposal, const char *review_id, GError **error)
 {
     g_autoptr(Review) review =
         review_id ? review_find_planned(proposal->call, review_id, error) : NULL;
-    if (review)
-        string_replace(&proposal->operation->review, review->uuid);
-    return review || !review_id;
+    if (!review)
+        return !review_id;
+    Operation *operation = proposal->operation;
+    string_replace(&operation->review, review->uuid);
+    g_autoptr(json_t) stated = operation->provenance;
+    operation->provenance =
+        provenance_with_link(stated, json_text(review->provenance, "pull_request"));
+    return true;
 }
 
 void proposal_depend(Proposal *proposal, const Revision *revision)

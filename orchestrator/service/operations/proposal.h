@@ -36,7 +36,11 @@ bool proposal_set_targets(Proposal *proposal, json_t *targets, const json_t *bas
 /* Takes the request's waves, and whether a failure is rolled back. Checks the set's waves, which
    the lifecycle falls back on. */
 bool proposal_stage(Proposal *proposal, const RolloutOptions *rollout, GError **error);
-/* Has the operation use the plans of the review with that id, which may be NULL. */
+/* The operation deploys what `earlier` brought, so it takes that one's provenance, or lack of one.
+ */
+void proposal_continue_from(Proposal *proposal, const Operation *earlier);
+/* Has the operation use the plans of the review with that id, which may be NULL. It also takes the
+   review's pull request, if the caller has named none. */
 bool proposal_use_review(Proposal *proposal, const char *review_id, GError **error);
 /* Announces that tasks get this revision, so that they wait for the sets that it depends on. */
 void proposal_depend(Proposal *proposal, const Revision *revision);

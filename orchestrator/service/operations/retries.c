@@ -57,6 +57,7 @@ static Proposal *propose(Call *call, const StackSet *set, const Operation *origi
     operation->force = request->force;
     if (!operation->reason)
         operation->reason = g_strdup(original->reason);
+    proposal_continue_from(proposal, original);
     operation->upstream = json_incref(original->upstream);
     operation->proposal = json_incref(original->proposal);
     if (original->revision && original->revision != set->latest_revision &&

@@ -6,6 +6,7 @@
 #include "store/changes.h"
 #include "store/instances.h"
 #include "store/operations.h"
+#include "store/revisions.h"
 #include "store/sqlite/damage.h"
 
 #include <string.h>
@@ -113,6 +114,41 @@ static void add_set(json_t *rows, Call *call, const StackSet *set, const GPtrArr
         json_object_set_new(row, "compliant",
                             json_boolean(current == (gint64)json_array_size(entries)));
     }
+}
+
+/* Returns {set: {revision: null}}, for the revisions that the accounts' instances have. */
+static json_t *revisions_of(const json_t *accounts)
+{
+    json_t *by_set = json_object();
+    JSON_EACH (account, accounts)
+        JSON_EACH (entry, json_field(account, "instances")) {
+            const char *name = json_text(entry, "stack_set_name");
+            char number[24];
+            g_snprintf(number, sizeof number, "%" G_GINT64_FORMAT, json_int(entry, "revision"));
+            if (!json_field(by_set, name))
+                json_object_set_new(by_set, name, json_object());
+            json_object_set_new(json_field(by_set, name), number, json_null());
+        }
+    return by_set;
+}
+
+/* Each revision is read and sent once for a page, however many instances have it. */
+static void put_provenance(json_t *answer, Call *call, const GPtrArray *sets,
+                           const json_t *accounts)
+{
+    g_autoptr(json_t) wanted = revisions_of(accounts);
+    g_autoptr(json_t) by_set = json_object();
+    FOR_EACH (const StackSet, set, sets) {
+        g_autoptr(json_t) found = json_object();
+        JSON_EACH_FIELD (number, unused, json_field(wanted, set->name))
+            json_object_set_new(
+                found, number,
+                revisions_provenance(call->store, set->id, (int)g_ascii_strtoll(number, NULL, 10)));
+        if (json_object_size(found))
+            json_object_set(by_set, set->name, found);
+    }
+    if (json_object_size(by_set))
+        json_object_set(answer, "revision_provenance", by_set);
 }
 
 static int accounts_in_a_page(Call *call, const GPtrArray *sets, int limit)
@@ -230,6 +266,7 @@ json_t *compliance_report(Call *call, const ReportRequest *request, GError **err
     size_t count = json_array_size(accounts);
     if (!has_more)
         put_sets(report, call, sets);
+    put_provenance(report, call, sets, accounts);
     if (request->limit)
         json_object_set_new(
             report, "page_info",
@@ -262,5 +299,7 @@ json_t *compliance_account(Call *call, const char *account_id, GError **error)
     row = row ? row : new_row(call, account_id, account->name);
     if (account)
         json_object_set_new(row, "tags", json_deep_copy(account->tags));
+    g_autoptr(json_t) alone = json_pack("[O]", row);
+    put_provenance(row, call, sets, alone);
     return row;
 }

@@ -79,6 +79,8 @@ json_t *set_service_show(Call *call, const SetRef *ref, GError **error)
     view_put_sent_values(view, call, draft->revision, draft->template);
     json_put_text(view, "auto_deploy_principal", json_text(set->auto_deployer, "principal"));
     versions_put_details(view, draft);
+    json_object_set_new(view, "latest_revision_provenance",
+                        revisions_provenance(call->store, set->id, set->latest_revision));
     g_autofree char *difference = engine_describe_difference(call, set, draft->revision);
     json_put_text(view, "engine_notice", difference);
     put_rules_and_dependencies(view, call, draft);
@@ -120,6 +122,8 @@ static json_t *view_revision(Call *call, const void *owner, const void *record)
         state.status == REVISION_WITHDRAWN)
         json_object_set_new(view, "withdrawn", json_true());
     view_put_time(view, "create_time", revision->create_time);
+    json_object_set_new(view, "provenance",
+                        revisions_provenance(call->store, set->id, (int)revision->number));
     put_versions(view, call->store, set, (int)revision->number);
     return view;
 }

@@ -196,6 +196,7 @@ static void put_stages(json_t *view, Call *call, const Operation *operation)
                                      {"hold", hold ? HOLD_NAMES[hold] : NULL}};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_put_text(view, fields[i][0], fields[i][1]);
+    json_object_set(view, "provenance", operation->provenance);
     view_put_time(view, "hold_until", hold == HOLD_BAKE ? operation->bake_end : 0);
     json_object_set_new(view, "waves", operation_waves(operation));
     json_object_set_new(view, "waiting_for", view_blocker(call, operation));

@@ -41,7 +41,7 @@ suite('audit entries', () => {
     assert.deepEqual(await changesOf(site, 'set update s --approval never'), { approval: ['always', 'never'] });
     expectHas((await site.cli('audit list')).out, '\n    approval: "always" -> "never"\n');
     const csv = (await site.cli('audit list --format csv')).out;
-    assert.match(csv, /^time,principal,.*,detail,note,reason,operation_id,changes\n/);
+    assert.match(csv, /^time,principal,.*,detail,note,reason,operation_id,changes,stated_repository,.*\n/);
     expectHas(csv, '"[{""field"":""approval"",""before"":""always"",""after"":""never""}]"');
     assert.deepEqual(
       await changesOf(
