@@ -108,6 +108,16 @@ async function decideGuards(site, page) {
   assert.equal((await site.json('set show vault')).approval ?? 'never', 'never');
 }
 
+async function readSettings(page) {
+  await page.route(/stack-sets\/vault\/metadata/, async (route) =>
+    route.fulfill({ json: { ...(await (await route.fetch()).json()), on_removal: 'retain', first_name: 'safe' } }),
+  );
+  await go(page, '#/sets/vault?tab=settings');
+  await shows(card(page, 'Settings'), 'An instance keeps its resources');
+  await shows(card(page, 'Settings'), /^First namesafe.*stackfan_set_name/);
+  await page.unrouteAll({ behavior: 'wait' });
+}
+
 suite(
   'reviews',
   () => {
@@ -135,6 +145,7 @@ suite(
       writeManifest(site, { ...vault, rules: [{ ou: '/b', vars: { v: 'two' } }] }, idle);
       await approveDeviation(site, page, (await site.json('apply -f fleet.yaml --preview')).review_id);
       await decideGuards(site, page);
+      await readSettings(page);
 
       await page.clock.setFixedTime(Date.now() + 400 * 86_400_000);
       await go(page, `#/reviews/${first.slice(0, 6)}`);
