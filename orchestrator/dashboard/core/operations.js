@@ -9,6 +9,7 @@ const TITLES = {
   redeploy: 'Redeployment',
   rollback: 'Rollback',
   reconcile: 'Auto-deploy',
+  settings: 'Guard change',
   CREATE_STACK_INSTANCES: 'Creation',
   UPDATE_STACK_INSTANCES: 'Update',
   DELETE_STACK_INSTANCES: 'Deletion',
@@ -34,6 +35,22 @@ export const onlyReads = (operation) => operation.kind === 'preview' || operatio
 /** @param {Api.Operation} operation */
 export const isDeletion = (operation) => operation.action === 'DELETE_STACK_INSTANCES';
 
+/** It changes its set's guards, which its notices list, and has no tasks. @param {Api.Operation} operation */
+export const changesGuards = (operation) => operation.kind === 'settings';
+
+/**
+ * How many instances it changes in a way that its review did not show. While it waits, its outcome also counts
+ * those whose plans are empty, such as the removal of an instance with no resources.
+ * @param {Api.Operation} operation
+ */
+export function deviationsOf({ hold, outcome = '', unreviewed_count: planned = 0 }) {
+  const [, stated = 0] = /^(\d+) instances? .* that review \w+ did not show/.exec(outcome) ?? [];
+  return hold === 'plans' ? 0 : Math.max(planned, Number(stated));
+}
+
+/** Those deviations, while they wait for approval. @param {Api.Operation} operation */
+export const unreviewedOf = (operation) => (operation.hold === 'approval' ? deviationsOf(operation) : 0);
+
 /** One that is held still waits after it has lapsed, since someone must reject it. @param {Api.Operation} operation */
 export const awaitsPerson = (operation) => operation.awaits_approval || operation.hold === 'approval';
 
@@ -47,7 +64,7 @@ export const isMoving = (operation) =>
 
 /** @param {Api.Operation} operation */
 export function titleOf(operation) {
-  if (onlyReads(operation)) return TITLES[operation.kind];
+  if (onlyReads(operation) || changesGuards(operation)) return TITLES[operation.kind];
   if (isDeletion(operation)) return operation.retry_of ? 'Retried deletion' : 'Deletion';
   return operation.retry_of ? 'Retry' : (TITLES[operation.kind] ?? TITLES[operation.action] ?? 'Rollout');
 }
