@@ -1,6 +1,7 @@
 #include "cli/follow.h"
 
 #include "cli/options/specs.h"
+#include "cli/output/next_steps.h"
 #include "cli/output/outcome.h"
 #include "cli/output/progress.h"
 #include "cli/output/summary.h"
@@ -100,7 +101,7 @@ static bool steer(const Follower *follower, const char *verb, const json_t *body
 static bool answer_interrupts(Follower *follower, GError **error)
 {
     eventfd_t count = 0;
-    while (follower->mode == FOLLOW_DRIVING && eventfd_read(interrupts, &count) == 0) {
+    while (follower->mode != FOLLOW_WATCHING && eventfd_read(interrupts, &count) == 0) {
         bool now = ++follower->interrupt_count > 1;
         if (follower->interrupt_count > 2)
             return fail(error, ERR_INTERNAL,
@@ -219,7 +220,7 @@ static bool follow_to_end(Follower *follower, GError **error)
         gint64 now = g_get_monotonic_time();
         if (!json_flag(follower->operation, "interrupted"))
             follower->last_driven = now;
-        else if (follower->mode == FOLLOW_DRIVING && !steer(follower, "resume", NULL, error))
+        else if (follower->mode != FOLLOW_WATCHING && !steer(follower, "resume", NULL, error))
             return false;
         else if (follower->mode == FOLLOW_WATCHING && !more &&
                  now - follower->last_driven > TAKEOVER_MICROSECONDS)
@@ -241,15 +242,17 @@ json_t *follow_operation(Cli *cli, const char *operation_id, FollowMode mode, GE
 {
     g_auto(Follower) follower = {cli, mode, g_strdup(operation_id), progress_new(cli->progress),
                                  .last_driven = g_get_monotonic_time()};
-    if (mode == FOLLOW_DRIVING)
+    if (mode != FOLLOW_WATCHING)
         follow_catch_interrupts(true);
     bool followed = follow_to_end(&follower, error);
-    if (mode == FOLLOW_DRIVING)
+    if (mode != FOLLOW_WATCHING)
         follow_catch_interrupts(false);
     progress_erase(&follower.progress);
     if (!followed || !summary_load(cli, follower.operation, error))
         return NULL;
     outcome_print(cli, follower.operation);
+    if (mode != FOLLOW_STEP)
+        next_steps_print(cli, follower.operation);
     const char *next_id = json_text(follower.operation, "follow_up_operation_id");
     /* A preview's follow-up is started by someone else, so this command does not follow it. */
     if (next_id && g_strcmp0(json_text(follower.operation, "kind"), "preview") != 0) {

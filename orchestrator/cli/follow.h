@@ -6,6 +6,7 @@
 typedef enum {
     FOLLOW_WATCHING, /* changes nothing; gives up if the operation is interrupted */
     FOLLOW_DRIVING,  /* takes over if the holder goes away, and Ctrl-C stops the operation */
+    FOLLOW_STEP,     /* drives, and leaves it to the caller to suggest what to do next */
 } FollowMode;
 
 /* Prints an operation's progress and summary, and then those of any follow-up. Stops when the

@@ -6,12 +6,28 @@
 
 GPtrArray *commands_all(void)
 {
-    static const CliCommand *const tables[] = {
-        HOME_COMMANDS,       DOCTOR_COMMANDS, DEMO_COMMANDS,   SET_COMMANDS,       ROLLOUT_COMMANDS,
-        INSTANCE_COMMANDS,   STATE_COMMANDS,  IMPORT_COMMANDS, OPERATION_COMMANDS, REVIEW_COMMANDS,
-        AUTOMATION_COMMANDS, APPLY_COMMANDS,  REPORT_COMMANDS, STACK_COMMANDS,     PLAN_COMMANDS,
-        CATALOG_COMMANDS,    SERVER_COMMANDS, AUDIT_COMMANDS,  BACKUP_COMMANDS,    TOSCA_COMMANDS,
-        WORKER_COMMANDS};
+    static const CliCommand *const tables[] = {HOME_COMMANDS,
+                                               DOCTOR_COMMANDS,
+                                               DEMO_COMMANDS,
+                                               SET_COMMANDS,
+                                               ROLLOUT_COMMANDS,
+                                               INSTANCE_COMMANDS,
+                                               STATE_COMMANDS,
+                                               IMPORT_COMMANDS,
+                                               OPERATION_COMMANDS,
+                                               REVIEW_COMMANDS,
+                                               AUTOMATION_COMMANDS,
+                                               APPLY_COMMANDS,
+                                               MANIFEST_REVIEW_COMMANDS,
+                                               REPORT_COMMANDS,
+                                               STACK_COMMANDS,
+                                               PLAN_COMMANDS,
+                                               CATALOG_COMMANDS,
+                                               SERVER_COMMANDS,
+                                               AUDIT_COMMANDS,
+                                               BACKUP_COMMANDS,
+                                               TOSCA_COMMANDS,
+                                               WORKER_COMMANDS};
     GPtrArray *all = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const CliCommand *command = tables[i]; command->name; command++)

@@ -28,6 +28,7 @@ extern const CliCommand OPERATION_COMMANDS[];
 extern const CliCommand REVIEW_COMMANDS[];
 extern const CliCommand AUTOMATION_COMMANDS[];
 extern const CliCommand APPLY_COMMANDS[];
+extern const CliCommand MANIFEST_REVIEW_COMMANDS[];
 extern const CliCommand REPORT_COMMANDS[];
 extern const CliCommand STACK_COMMANDS[];
 extern const CliCommand PLAN_COMMANDS[];

@@ -4,6 +4,7 @@
 #include "cli/follow.h"
 #include "cli/options/request.h"
 #include "cli/output/changes_view.h"
+#include "cli/output/next_steps.h"
 #include "cli/output/outcome.h"
 #include "cli/output/summary.h"
 #include "cli/output/table.h"
@@ -53,8 +54,12 @@ static bool list_operations(Cli *cli, GError **error)
         table_cell(table, PLAIN,
                    g_str_equal(kind, "rollout") ? json_text(operation, "action") : kind);
         table_cell(table, style_for(summary_status(operation)), summary_status(operation));
-        JSON_EACH_FIELD (name, count, json_field(operation, "counts"))
-            table_number(table, json_integer_value(count));
+        JSON_EACH_FIELD (name, count, json_field(operation, "counts")) {
+            if (summary_changes_guards(operation))
+                table_cell(table, DIM, "-");
+            else
+                table_number(table, json_integer_value(count));
+        }
         table_cell(table, PLAIN, json_text(operation, "call_identity"));
     }
     table_finish(table, stdout);
@@ -83,7 +88,7 @@ static void print_decisions(const json_t *operation)
         g_autofree char *where =
             json_field(decision, "wave")
                 ? g_strdup_printf("the gate after wave %d", (int)json_int(decision, "wave"))
-                : g_strdup("the plans");
+                : g_strdup(summary_changes_guards(operation) ? "the guards" : "the plans");
         const char *reason = json_text_or(decision, "reason", "");
         g_autofree char *text = g_strdup_printf("%s at %s (%s)%s%s", json_text(decision, "by"),
                                                 time, where, *reason ? ": " : "", reason);
@@ -111,6 +116,7 @@ static void print_details(const json_t *operation)
     print_decisions(operation);
     print_field("Schedule", json_text(operation, "schedule"));
     print_field("Made for", json_text(operation, "origin_operation_id"));
+    print_field("Review", json_text(operation, "review_id"));
     print_field("Plans of", json_text(operation, "preview_operation_id"));
     print_field("Followed by", json_text(operation, "follow_up_operation_id"));
     print_field("Held for", json_text(operation, "hold"));
@@ -119,7 +125,7 @@ static void print_details(const json_t *operation)
                                  : NULL);
     print_field("Started", started);
     print_field("Ended", ended);
-    print_field("Preferences", preferences);
+    print_field("Preferences", summary_changes_guards(operation) ? NULL : preferences);
     print(stdout, "\n");
 }
 
@@ -152,6 +158,7 @@ static bool show_operation(Cli *cli, GError **error)
         summary_print_problems(stdout, operation);
     } else {
         outcome_print(cli, operation);
+        next_steps_print(cli, operation);
     }
     return true;
 }

@@ -7,17 +7,43 @@
 
 #include <string.h>
 
+static const char *set_of(const json_t *step)
+{
+    return json_text(step, "stack_set_name");
+}
+
+/* The steps that weaken guards run last, and say so. Each is shown after its set's other steps. */
+static json_t *in_shown_order(const json_t *steps)
+{
+    size_t last_ones = json_array_size(steps);
+    while (last_ones > 0 && json_field(json_array_get(steps, last_ones - 1), "loosens"))
+        last_ones--;
+    json_t *shown = json_array();
+    JSON_EACH (step, steps) {
+        size_t place = json_array_size(shown);
+        JSON_EACH (other, step_index >= last_ones ? shown : NULL)
+            place = g_str_equal(set_of(other), set_of(step)) ? other_index + 1 : place;
+        json_array_insert(shown, place, step);
+    }
+    return shown;
+}
+
 void apply_print_plan(FILE *stream, const json_t *steps)
 {
+    g_autoptr(json_t) shown = in_shown_order(steps);
     const char *set = "";
-    JSON_EACH (step, steps) {
+    JSON_EACH (step, shown) {
         const char *description = json_text(step, "description");
         int first = (int)strcspn(description, "\n");
-        if (!g_str_equal(set, json_text(step, "stack_set_name")))
-            print_styled(stream, BOLD, "%s\n", json_text(step, "stack_set_name"));
-        set = json_text(step, "stack_set_name");
-        print_styled(stream, json_flag(step, "removes") ? RED : PLAIN, "  %c %.*s\n",
-                     json_flag(step, "removes") ? '-' : '+', first, description);
+        if (!g_str_equal(set, set_of(step)))
+            print_styled(stream, BOLD, "%s\n", set_of(step));
+        set = set_of(step);
+        if (json_flag(step, "removes"))
+            print_styled(stream, RED, "  - %.*s\n", first, description);
+        else if (json_field(step, "loosens"))
+            print_styled(stream, YELLOW, "  ! %.*s\n", first, description);
+        else
+            print(stream, "  + %.*s\n", first, description);
         print_indented(stream, 6, description + first + (description[first] != '\0'));
     }
     (void)fflush(stream);
@@ -63,7 +89,7 @@ void apply_print_overrides(FILE *stream, const json_t *overrides)
     (void)fflush(stream);
 }
 
-void apply_print_outcome(const Cli *cli, const json_t *steps, bool has_overrides)
+void apply_print_outcome(const json_t *steps, bool has_overrides)
 {
     int total = (int)json_array_size(steps);
     int done = 0;
@@ -75,15 +101,32 @@ void apply_print_outcome(const Cli *cli, const json_t *steps, bool has_overrides
                                       : "Everything matches the manifest.\n");
         return;
     }
-    g_autoptr(json_t) operations = json_array();
     Table *table = table_new("SET\tSTEP\tRESULT");
-    JSON_EACH (step, steps) {
+    JSON_EACH (step, steps)
         add_row(table, step);
-        json_array_append(operations, json_field(step, "operation"));
-    }
     print(stdout, "\n");
     table_finish(table, stdout);
     print(stdout, "\nDone: %d of %d step%s. Apply the manifest again to do the rest.\n", done,
           total, text_plural(total));
-    next_steps_print_waits(cli, operations);
+}
+
+char *apply_reviewed_command(const Cli *cli, const char *review_id)
+{
+    g_autofree char *file = shell_word(text_or(arguments_value(cli->arguments, FLAG_FILE), "FILE"));
+    return cli_command_line(cli, "apply -f %s --reviewed %.8s%s%s", file, review_id,
+                            cli_has(cli, FLAG_UPGRADE) ? " --upgrade" : "",
+                            cli_has(cli, FLAG_KEEP_GOING) ? " --keep-going" : "");
+}
+
+void apply_print_next(const Cli *cli, const json_t *plan)
+{
+    g_autoptr(json_t) operations = json_array();
+    bool all_done = true;
+    JSON_EACH (step, json_field(plan, "steps")) {
+        json_array_append(operations, json_field(step, "operation"));
+        all_done &= step_result(step) == STEP_DONE;
+    }
+    const char *review = all_done ? NULL : json_text(plan, "review_id");
+    g_autofree char *again = review ? apply_reviewed_command(cli, review) : NULL;
+    next_steps_print_after(cli, operations, "then do the rest, by the same review", again);
 }

@@ -3,5 +3,9 @@
 
 #include "cli/cli.h"
 
-/* Returns the finished review's view. Ctrl-C stops its planning. */
+#define REVIEWS_PATH "/stackfan/v1/manifest-reviews"
+
+char *reviewing_path(const char *review_id);
+/* Returns the finished review's view, and shows progress on stderr. Ctrl-C stops the planning, and
+   a second one leaves without waiting for that. */
 json_t *reviewing_run(Cli *cli, const json_t *manifest, GError **error);

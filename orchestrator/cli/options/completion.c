@@ -25,6 +25,9 @@ static const struct {
     {FLAG_FORMAT, "preview", "text, markdown"},
     {FLAG_FORMAT, "drift", "text, markdown"},
     {FLAG_FORMAT, "op show", "text, markdown"},
+    {FLAG_FORMAT, "apply", "text, markdown"},
+    {FLAG_FORMAT, "review show", "text, markdown"},
+    {FLAG_REVIEWED, "apply", "auto"},
     {FLAG_STATUS, "instances list", "waiting, running, complete, failed, cancelled, inoperable"},
 };
 
@@ -102,6 +105,17 @@ static void offer_names(Completion *completion, const char *group)
     }
 }
 
+static void offer_reviews(Completion *completion)
+{
+    g_autoptr(json_t) document = arguments_has(completion->before, FLAG_ENDPOINT)
+                                     ? NULL
+                                     : read_list(completion->before, "review");
+    JSON_EACH (review, json_field(document, "reviews")) {
+        g_autofree char *id = g_strndup(json_text(review, "review_id"), 8);
+        offer(completion, id, json_text(review, "create_time"));
+    }
+}
+
 /* Offers the values that a flag's or an operand's placeholder, such as FILE or SET, calls for. */
 static void offer_for_placeholder(Completion *completion, const char *placeholder)
 {
@@ -113,6 +127,8 @@ static void offer_for_placeholder(Completion *completion, const char *placeholde
         offer_actions(completion);
     else if (g_str_equal(placeholder, "SET"))
         offer_names(completion, "set");
+    else if (g_str_equal(placeholder, "REVIEW"))
+        offer_reviews(completion);
     else if (g_str_equal(placeholder, "STACK"))
         offer_names(completion, "stack");
 }

@@ -139,7 +139,7 @@ static const FlagInfo DECLARED[FLAG_COUNT] = {
     [FLAG_FILE] = {"file", "MANIFEST", FALSE, "The manifest; -f for short"},
     [FLAG_DRY_RUN] = {"dry-run", NULL, FALSE, "Show the difference, and change nothing"},
     [FLAG_PREVIEW] = {"preview", NULL, FALSE, "Make real plans, and store them as a review"},
-    [FLAG_REVIEWED] = {"reviewed", "ID", FALSE,
+    [FLAG_REVIEWED] = {"reviewed", "REVIEW", FALSE,
                        "Apply that review's plans; auto finds it by content"},
     [FLAG_KEEP_GOING] = {"keep-going", NULL, FALSE,
                          "After a step fails or waits, go on with the other sets"},

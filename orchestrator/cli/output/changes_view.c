@@ -1,6 +1,7 @@
 #include "cli/output/changes_view.h"
 
 #include "cli/output/attributes_view.h"
+#include "cli/output/markdown.h"
 #include "cli/output/summary.h"
 #include "cli/output/versions_view.h"
 #include "support/list.h"
@@ -101,6 +102,13 @@ static void print_body(FILE *stream, const json_t *group, bool diff)
         if (diff || !attributes_are_unknown(output) || attributes_differ(output))
             json_array_append(outputs, output);
     changes_print_list(stream, outputs, diff);
+}
+
+void changes_print_group(FILE *stream, const char *set_name, const json_t *group, bool diff)
+{
+    g_autofree char *heading = headline(group);
+    print_styled(stream, BOLD, "%s: %s\n", set_name, heading);
+    print_body(stream, group, diff);
 }
 
 static int rarest_first(gconstpointer a, gconstpointer b)
@@ -212,14 +220,11 @@ void changes_print_groups(FILE *stream, const json_t *operation, bool diff)
     print_remarks(stream, operation);
 }
 
-/* Prints `text` in a fence longer than any run of backticks in it, and frees `text`. */
+/* Frees `text`. */
 static void print_fenced(char *text)
 {
-    size_t longest = 2;
-    for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
-        longest = MAX(longest, strspn(at, "`"));
-    g_autofree char *fence = g_strnfill(longest + 1, '`');
-    print(stdout, "\n%stext\n%s%s\n", fence, text, fence);
+    g_autofree char *block = markdown_fenced(text);
+    (void)fputs(block, stdout);
     free(text);
 }
 
@@ -240,9 +245,12 @@ void changes_print_markdown(const json_t *operation, bool diff)
     g_autoptr(GPtrArray) groups = shown_groups(operation);
     char *text = NULL;
     size_t size = 0;
-    print(stdout, "### %s of `%s`\n\n", is_drift(operation) ? "Drift check" : "Preview",
+    const char *subject = is_drift(operation) ? "Drift check" : "Preview";
+    print(stdout, "### %s of `%s`\n\n", summary_changes_guards(operation) ? "Guards" : subject,
           json_text(operation, "stack_set_name"));
     print_outcome(operation);
+    JSON_EACH (guard, summary_changes_guards(operation) ? json_field(operation, "notices") : NULL)
+        print_fenced(g_strdup(json_string_value(guard)));
     if (json_field(operation, "version_changes")) {
         print(stdout, "\n#### Versions\n");
         print_fenced(versions_changes_text(json_field(operation, "version_changes")));

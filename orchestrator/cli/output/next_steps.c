@@ -78,6 +78,8 @@ static const char *go_on_purpose(const json_t *waiter)
 {
     if (waits_for_resume(waiter))
         return "carry it on, as someone who has the right to";
+    if (summary_changes_guards(waiter))
+        return "let these guards change";
     return g_str_equal(json_text(waiter, "hold"), HOLD_NAMES[HOLD_GATE])
                ? "go on to the next wave"
                : "apply exactly these plans";
@@ -122,6 +124,10 @@ static void suggest_review(Advice *advice)
         !json_field(operation, "origin_operation_id") && !json_field(operation, "lapse"))
         suggest_action(advice, "approve", "apply exactly these plans",
                        on_operation(advice, "approve", ""));
+    if (json_field(operation, "unreviewed_tasks"))
+        suggest(advice, "see what the review showed",
+                cli_command_line(advice->cli, "review show %.8s --diff",
+                                 json_text(operation, "review_id")));
     suggest_for_wait(advice);
     if (open && summary_has_kind(operation, "drift"))
         suggest(advice, "redeploy just these", on_set(advice, "drift", " --repair"));
@@ -218,31 +224,41 @@ static void suggest_for_inactive(Advice *advice)
                 on_set(advice, "deploy", " --skip-unchanged"));
 }
 
+static void suggest_all(Advice *advice)
+{
+    const json_t *operation = advice->operation;
+    if (json_array_size(json_field(operation, "failed_tasks")))
+        suggest(advice, "read the full output", on_operation(advice, "op logs", " --failed"));
+    if (json_flag(operation, "interrupted")) {
+        suggest_action(advice, "resume", "carry on where it left off",
+                       on_operation(advice, "op resume", ""));
+        suggest_action(advice, "stop", "or end it", on_operation(advice, "op stop", ""));
+    }
+    suggest_review(advice);
+    suggest_for_skips(advice);
+    if (!summary_is_finished(operation) || summary_only_reads(operation) ||
+        summary_changes_guards(operation) || json_field(operation, "follow_up_operation_id"))
+        return;
+    suggest_retry(advice);
+    suggest_for_inactive(advice);
+}
+
 void next_steps_print(const Cli *cli, const json_t *operation)
 {
     Advice advice = advice_on(cli, operation, 0);
-    if (json_array_size(json_field(operation, "failed_tasks")))
-        suggest(&advice, "read the full output", on_operation(&advice, "op logs", " --failed"));
-    if (json_flag(operation, "interrupted")) {
-        suggest_action(&advice, "resume", "carry on where it left off",
-                       on_operation(&advice, "op resume", ""));
-        suggest_action(&advice, "stop", "or end it", on_operation(&advice, "op stop", ""));
-    }
-    suggest_review(&advice);
-    suggest_for_skips(&advice);
-    if (!summary_is_finished(operation) || summary_only_reads(operation) ||
-        json_field(operation, "follow_up_operation_id"))
-        return;
-    suggest_retry(&advice);
-    suggest_for_inactive(&advice);
+    suggest_all(&advice);
 }
 
-void next_steps_print_waits(const Cli *cli, const json_t *operations)
+void next_steps_print_after(const Cli *cli, const json_t *operations, const char *purpose,
+                            const char *command)
 {
-    int printed = 0;
-    JSON_EACH (operation, operations) {
-        Advice advice = advice_on(cli, operation, printed);
-        suggest_for_wait(&advice);
-        printed = advice.printed;
+    Advice advice = {.cli = cli};
+    JSON_EACH (first, operations) {
+        for (const json_t *each = first; each; each = json_field(each, "follow_up")) {
+            advice = advice_on(cli, each, advice.printed);
+            suggest_all(&advice);
+        }
     }
+    if (command)
+        suggest(&advice, purpose, g_strdup(command));
 }

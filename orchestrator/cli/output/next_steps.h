@@ -5,5 +5,7 @@
 
 /* `operation` must have been through summary_load. Prints nothing if it has no suggestion. */
 void next_steps_print(const Cli *cli, const json_t *operation);
-/* For each of `operations`, suggests only the commands that end a wait for a person. */
-void next_steps_print_waits(const Cli *cli, const json_t *operations);
+/* Prints one list for all of `operations` and their follow-ups. It ends with `command`, unless that
+   is NULL. */
+void next_steps_print_after(const Cli *cli, const json_t *operations, const char *purpose,
+                            const char *command);

@@ -1,5 +1,4 @@
-/* Prints how an operation stands: its regions, changes and problems, its status, and what to do
- * next. */
+/* Prints how an operation stands: its regions, changes and problems, and its status. */
 #pragma once
 
 #include "cli/cli.h"

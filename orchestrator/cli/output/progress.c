@@ -140,7 +140,7 @@ void progress_update(Progress *progress, const json_t *operation, const json_t *
         if (!progress->live ||
             g_str_equal(json_text(task, "result"), TASK_STATUS_NAMES[TASK_FAILED]))
             print_task(progress->stream, task);
-    if (progress->live) {
+    if (progress->live && json_array_size(json_field(operation, "regions")) > 0) {
         struct winsize size = {0};
         ioctl(fileno(progress->stream), TIOCGWINSZ, &size);
         /* Turn wrapping off while drawing, since a wrapped line would make drawn_lines wrong. */

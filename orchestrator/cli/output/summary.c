@@ -1,6 +1,7 @@
 #include "cli/output/summary.h"
 
 #include "cli/output/progress.h"
+#include "cli/output/unreviewed.h"
 #include "cli/output/waits.h"
 #include "model/operation_result.h"
 #include "model/status.h"
@@ -59,8 +60,10 @@ bool summary_load(Cli *cli, json_t *operation, GError **error)
     if (summary_only_reads(operation))
         return load_changes(cli, operation, NULL, error);
     /* A caller may be allowed to start a rollout and not to see its changes. */
-    if (summary_has_hold(operation, HOLD_APPROVAL))
+    if (summary_has_hold(operation, HOLD_APPROVAL) && !summary_changes_guards(operation)) {
         load_changes(cli, operation, NULL, NULL);
+        unreviewed_load(cli, operation);
+    }
     return true;
 }
 
@@ -87,6 +90,11 @@ bool summary_load_at(Cli *cli, json_t *operation, json_t *place, GError **error)
 bool summary_has_kind(const json_t *operation, const char *kind)
 {
     return g_strcmp0(json_text(operation, "kind"), kind) == 0;
+}
+
+bool summary_changes_guards(const json_t *operation)
+{
+    return summary_has_kind(operation, "settings");
 }
 
 bool summary_only_reads(const json_t *operation)
@@ -149,8 +157,22 @@ bool summary_is_deletion(const json_t *operation)
     return g_str_equal(json_text(operation, "action"), ACTION_NAMES[ACTION_DELETE]);
 }
 
+/* Its notices are the guards that it changes. */
+static void print_guards_heading(FILE *stream, const json_t *operation)
+{
+    print_styled(stream, BOLD, "Operation %.8s: change the guards of %s\n",
+                 json_text(operation, "stack_set_operation_id"),
+                 json_text(operation, "stack_set_name"));
+    JSON_EACH (notice, json_field(operation, "notices"))
+        print_indented(stream, 2, json_string_value(notice));
+}
+
 void summary_print_heading(FILE *stream, const json_t *operation)
 {
+    if (summary_changes_guards(operation)) {
+        print_guards_heading(stream, operation);
+        return;
+    }
     static const char *const verbs[] = {[ACTION_CREATE] = "create",
                                         [ACTION_UPDATE] = "update",
                                         [ACTION_DEPLOY] = "deploy",

@@ -5,7 +5,8 @@
 #include "model/phase.h"
 
 /* Adds "failed_tasks" and "skipped_tasks" to an operation's view. Also adds "groups" if the
-   operation only reads, or waits for approval. */
+   operation only reads, or waits for approval, and "unreviewed_tasks" if it waits for changes that
+   its review did not show. */
 bool summary_load(Cli *cli, json_t *operation, GError **error);
 /* Adds the same, but only for the account and region in the query `place`. Fails if the operation
    has no plans, or no instance there. */
@@ -25,6 +26,8 @@ bool summary_only_reads(const json_t *operation);
 bool summary_is_complete(const json_t *operation);
 bool summary_is_rejected(const json_t *operation);
 bool summary_has_kind(const json_t *operation, const char *kind);
+/* Whether the operation changes the set's guards, and so has no instances. */
+bool summary_changes_guards(const json_t *operation);
 bool summary_is_deletion(const json_t *operation);
 /* Returns its status, "INTERRUPTED", "WAITING_FOR_APPROVAL", "WAITING_FOR_RESUME" or "REJECTED". */
 const char *summary_status(const json_t *operation);

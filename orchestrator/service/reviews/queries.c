@@ -1,5 +1,6 @@
 #include "service/reviews/queries.h"
 
+#include "model/guards.h"
 #include "model/settings.h"
 #include "service/operations/operations.h"
 #include "service/views/change_groups.h"
@@ -119,9 +120,12 @@ static void add_preview(json_t *view, Store *store, const Operation *preview)
     add_unplanned(json_field(view, "unplanned"), store, preview);
     add_counts(json_field(view, "counts"), store, preview);
     json_array_append_new(json_field(view, "preview_operation_ids"), json_string(preview->uuid));
-    json_put_text(
-        view, "approval",
-        setting_text(json_field(json_field(preview->proposal, "set"), "policy"), "approval"));
+    const json_t *policy = json_field(json_field(preview->proposal, "set"), "policy");
+    json_put_text(view, "approval", setting_text(policy, "approval"));
+    Guards guards = guards_read(policy, NULL, json_field(policy, "waves"));
+    for (int i = 0; i < guards.wave_count; i++)
+        if (guards.waves[i].gate)
+            json_object_set_new(view, "has_gate", json_true());
 }
 
 static bool creates_set(const json_t *steps, const char *name)

@@ -1,0 +1,7 @@
+/* The sections that say what a review's manifest would do, the most serious first. */
+#pragma once
+
+#include "cli/output/outline.h"
+
+/* `review` must outlive the outline. */
+void review_add_sections(Outline *outline, const json_t *review);
