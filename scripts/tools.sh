@@ -4,10 +4,10 @@
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libjansson-dev
     libsqlite3-dev libyaml-dev libcsv-dev libarchive-dev libsodium-dev libmicrohttpd-dev libsystemd-dev
     libcurl4-openssl-dev libgnutls28-dev libnghttp2-dev bubblewrap tzdata)
-TEST_PACKAGES=(git openssl sqlite3 unzip)
+TEST_PACKAGES=(curl git jq openssl sqlite3 unzip)
 PACKAGING_PACKAGES=(dpkg-dev file)
 CHECK_PACKAGES=(libcriterion-dev clang-format clang-tidy shellcheck chromium-headless-shell "${TEST_PACKAGES[@]}")
-CHECK_PACKAGES+=("${PACKAGING_PACKAGES[@]}" firefox-esr groff-base jq pyflakes3 systemd zsh)
+CHECK_PACKAGES+=("${PACKAGING_PACKAGES[@]}" firefox-esr groff-base pyflakes3 systemd zsh)
 FUZZ_PACKAGES=(clang libclang-rt-dev libcriterion-dev)
 export BUILD_PACKAGES TEST_PACKAGES CHECK_PACKAGES FUZZ_PACKAGES
 
@@ -17,6 +17,7 @@ OLD_TOFU_VERSION=1.9.1
 TERRAFORM_VERSION=1.15.5
 OPA_VERSION=1.17.0
 NOMAD_VERSION=1.11.3
+ACTIONLINT_VERSION=1.7.12
 TOFU_RELEASE_URL=${TOFU_RELEASE_URL:-https://github.com/opentofu/opentofu/releases/download/v$TOFU_VERSION}
 export CHECKPOINT_DISABLE=1
 
@@ -176,6 +177,15 @@ find_terragrunt() {
     [[ ! -x $TERRAGRUNT ]] || return 0
     conda_program >/dev/null || die "the tests of import and the benchmarks need terragrunt on PATH, or micromamba or conda to install it"
     conda_install terragrunt --no-deps terragrunt
+}
+
+# Exports ACTIONLINT.
+find_actionlint() {
+    ACTIONLINT=${ACTIONLINT:-$(command -v actionlint || echo "$TOOLS/actionlint/bin/actionlint")}
+    export ACTIONLINT
+    [[ ! -x $ACTIONLINT ]] || return 0
+    conda_program >/dev/null || die "the test of the GitHub workflow needs actionlint on PATH, or micromamba or conda to install it"
+    conda_install actionlint --no-deps "actionlint=$ACTIONLINT_VERSION"
 }
 
 # Exports PROMTOOL. Installing Debian's package would start a Prometheus, so it is only unpacked.

@@ -1,47 +1,109 @@
 #!/usr/bin/env bash
-# fleet.sh preview|apply, in a repository that holds
-#   fleet.yaml          the manifest
-#   sets/NAME/          the template of the set NAME
-#   sets/NAME.tfvars    its values, if it has any; the manifest names it under var_files
-# It needs jq, STACKFAN_ENDPOINT, STACKFAN_ACCESS_KEY and STACKFAN_SECRET_KEY.
+# fleet.sh preview|apply [MANIFEST]. The manifest is fleet.yaml by default.
+#
+# preview  Plans the manifest, and prints the review as Markdown. In a pull request on GitHub or a
+#          merge request on GitLab, it also keeps the review in one comment.
+# apply    Applies the newest review of the same content, and nothing else.
+#
+# It needs stackfan, STACKFAN_ENDPOINT, STACKFAN_ACCESS_KEY and STACKFAN_SECRET_KEY. The comment
+# needs curl, jq, and GITHUB_TOKEN or GITLAB_TOKEN. It exits as stackfan does, or with 1 if the
+# comment cannot be written.
 set -euo pipefail
 
+manifest=${2:-fleet.yaml}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
 remote() {
-    stackfan "$@" --endpoint "${STACKFAN_ENDPOINT:?name the server}"
+    stackfan apply -f "$manifest" "$@" --endpoint "$STACKFAN_ENDPOINT"
 }
 
-# Prints Markdown, and fails if the manifest is refused or a plan fails.
-preview() {
-    local steps changed name instances values status=0
-    steps=$(remote apply -f fleet.yaml --dry-run --json) || {
-        printf '## The manifest is refused\n\n'
-        jq -r '.error_msg | "    " + gsub("\n"; "\n    ")' <<<"$steps"
-        return 2
-    }
-    printf '## What a merge does\n\n'
-    jq -r '.steps[] | "    \(if .removes then "-" else "+" end) \(.stack_set_name): " +
-        (.description | gsub("\n"; "\n        "))' <<<"$steps"
-    changed=$(jq -r '[.steps[].stack_set_name] | unique[]' <<<"$steps")
-    [[ -n $changed ]] || echo "Nothing: everything matches the manifest."
-    for name in $changed; do
-        instances=$(remote set list --json |
-            jq --arg name "$name" '[.stack_sets[] | select(.stack_set_name == $name).instance_count] | add // 0')
-        # A new set has nothing to plan against, and a dropped one no template.
-        [[ $instances -gt 0 && -d sets/$name ]] || continue
-        values=()
-        [[ ! -f sets/$name.tfvars ]] || values=(--var-file "sets/$name.tfvars")
-        echo
-        remote preview "$name" --template "sets/$name" "${values[@]}" --diff --format markdown || status=$?
+# forge METHOD URL [CURL_OPTION...]: prints the answer. The token is in a file, where ps cannot show it.
+forge() {
+    if ! curl --silent --show-error --fail-with-body --max-time 60 --header "@$scratch/headers" \
+        --request "$1" "${@:3}" --url "$2" >"$scratch/answer"; then
+        echo "fleet.sh: $1 $2 failed, so the comment does not show this review: $(head -c 500 "$scratch/answer")" >&2
+        return 1
+    fi
+    cat "$scratch/answer"
+}
+
+# write_comment LIST_URL ITEMS_URL UPDATE_METHOD AUTHOR
+write_comment() {
+    local marker page id='' count=100 method=POST url=$1
+    # Each manifest of a repository has a comment of its own.
+    marker="<!-- stackfan review of $(jq -rn --arg name "$manifest" '$name | @uri') -->"
+    for ((page = 1; count == 100; page++)); do
+        forge GET "$1?per_page=100&page=$page" >"$scratch/page"
+        count=$(jq length "$scratch/page")
+        # Anyone can post the marker, and could later edit such a comment. So the author must match too.
+        id=$(jq -r --arg marker "$marker" --arg author "$4" '
+            first(.[] | select((.user.login // .author.username) == $author and (.body | startswith($marker))) | .id)
+        ' "$scratch/page")
+        if [[ -n $id ]]; then
+            method=$3 url=$2/$id
+            break
+        fi
     done
-    return "$status"
+    jq -Rs --arg marker "$marker" '{body: ($marker + "\n\n" + .)}' "$scratch/review.md" >"$scratch/body"
+    forge "$method" "$url" --header 'Content-Type: application/json' --data-binary "@$scratch/body" >/dev/null
+}
+
+comment_on_github() {
+    local number issues=$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues
+    number=$(jq -r '.pull_request.number // empty' "$GITHUB_EVENT_PATH")
+    [[ -n $number ]] || return 0
+    printf 'Authorization: Bearer %s\nAccept: application/vnd.github+json\n' \
+        "${GITHUB_TOKEN:?the comment needs it}" >"$scratch/headers"
+    write_comment "$issues/$number/comments" "$issues/comments" PATCH "${COMMENT_AUTHOR:-github-actions[bot]}"
+}
+
+comment_on_gitlab() {
+    local author notes=$CI_API_V4_URL/projects/$CI_MERGE_REQUEST_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes
+    printf 'PRIVATE-TOKEN: %s\n' "${GITLAB_TOKEN:?the comment needs a token with the api scope}" >"$scratch/headers"
+    author=$(forge GET "$CI_API_V4_URL/user" | jq -r .username)
+    write_comment "$notes" "$notes" PUT "$author"
+}
+
+preview() {
+    local status=0
+    remote --preview --diff --format markdown >"$scratch/review.md" || status=$?
+    # The comment must not go on showing the review of an earlier commit.
+    [[ -s $scratch/review.md ]] ||
+        printf '## The manifest could not be reviewed\n\nThe log of the job says why.\n' >"$scratch/review.md"
+    cat "$scratch/review.md"
+    [[ -z ${GITHUB_STEP_SUMMARY:-} ]] || cat "$scratch/review.md" >>"$GITHUB_STEP_SUMMARY"
+    if [[ -n ${GITHUB_EVENT_PATH:-} ]]; then
+        comment_on_github
+    elif [[ -n ${CI_MERGE_REQUEST_IID:-} ]]; then
+        comment_on_gitlab
+    fi
+    exit "$status"
+}
+
+apply() {
+    local status=0
+    # With --reviewed, --yes consents only to the removals that the review listed. Any other removal
+    # of instances waits for approval, and any other deletion of a set or a schedule is refused.
+    { remote --reviewed auto --yes 2>&1 >&3 | tee "$scratch/errors" >&2; } 3>&1 || status=$?
+    if [[ $status -eq 2 ]] && grep -q 'apply --preview' "$scratch/errors"; then
+        cat >&2 <<'END'
+
+fleet.sh: no review shows what this commit would do, so nothing was applied. That happens when
+something else was merged or changed after the last preview. Open a pull request from this commit;
+an empty commit is enough. Its comment shows all that is still to do, and its merge applies that.
+END
+    fi
+    exit "$status"
 }
 
 case ${1:-} in
-preview) preview ;;
-# The merge is the consent to the removals that its preview listed.
-apply) remote apply -f fleet.yaml --yes ;;
+preview | apply)
+    : "${STACKFAN_ENDPOINT:?name the server}"
+    "$1"
+    ;;
 *)
-    echo "Usage: fleet.sh preview|apply" >&2
+    echo "Usage: fleet.sh preview|apply [MANIFEST]" >&2
     exit 2
     ;;
 esac

@@ -1,9 +1,11 @@
-# Previews a pull request, and applies it on merge. Copy this to .github/workflows/fleet.yml, and
-# fleet.sh to the repository's root. The runner needs stackfan, jq and gh, and a way to the server.
+# Reviews a pull request in one comment, and applies that review on merge. Copy this to
+# .github/workflows/fleet.yml, and fleet.sh to the repository's root. The runner needs stackfan, curl
+# and jq, and a way to the server.
 name: fleet
 
 on:
   pull_request:
+    branches: [main]
   push:
     branches: [main]
 
@@ -15,35 +17,33 @@ env:
 
 jobs:
   preview:
-    # Planning runs the branch's code with each account's keys, so never for a fork.
+    # Planning runs the branch's code, which can read each account. So never for a fork.
     if: github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository
     runs-on: self-hosted
     environment: fleet-preview
+    # The review of an older commit must not overwrite that of a newer one.
+    concurrency:
+      group: fleet-preview-${{ github.event.pull_request.number }}
+      cancel-in-progress: true
     permissions:
       contents: read
       pull-requests: write
     steps:
+      # This is the pull request merged into main, which is what the merge will apply.
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
       - name: Preview
-        run: ./fleet.sh preview >"$RUNNER_TEMP/preview.md"
+        run: ./fleet.sh preview
         env:
           STACKFAN_ACCESS_KEY: ${{ secrets.STACKFAN_ACCESS_KEY }}
           STACKFAN_SECRET_KEY: ${{ secrets.STACKFAN_SECRET_KEY }}
-      - name: Report
-        if: ${{ !cancelled() }}
-        # A comment has a limit on its length, so the whole report is in the job's summary.
-        run: |
-          cat "$RUNNER_TEMP/preview.md" >>"$GITHUB_STEP_SUMMARY"
-          head -c 60000 "$RUNNER_TEMP/preview.md" | gh pr comment "$NUMBER" --body-file -
-        env:
-          GH_TOKEN: ${{ github.token }}
-          NUMBER: ${{ github.event.pull_request.number }}
+          GITHUB_TOKEN: ${{ github.token }}
 
   apply:
     if: github.event_name == 'push'
     runs-on: self-hosted
+    # Limit this environment to main, or any branch can use its key.
     environment: fleet
     concurrency:
       group: fleet

@@ -1,54 +1,159 @@
-// deploy/ci/fleet.sh against a server, with the permissions that docs/how-to/run-from-ci.md gives it.
+// The CI examples: a Git repository goes through branches, previews, merges and applies, on real tofu.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
-import { FleetSite, SOURCE, TEMPLATE } from '../../harness/fleet.js';
-import { PROGRAM, run } from '../../harness/package.js';
+import { PROBE, SOURCE, waitUntil } from '../../harness/fleet.js';
+import { GitHub, GitLab } from '../../harness/forges.js';
+import { PipelineSite } from '../../harness/pipeline.js';
+import { run, scratchDirectory } from '../../harness/program.js';
 
-const MANIFEST = `name: fleet
-sets:
-  - name: audit
-    template: sets/audit
-    var_files: [sets/audit.tfvars]
-    targets: [{ou: /a, regions: [r1]}]
-`;
+const WORKFLOW = `${SOURCE}/deploy/ci/github-workflow.yml`;
+const MARKER = '<!-- stackfan review of fleet.yaml -->';
 
-test('a pull request is previewed, and its merge applied', async (t) => {
-  const site = new FleetSite(t, { a1: 'a' });
-  await site.serve();
-  const guide = fs.readFileSync(`${SOURCE}/docs/how-to/run-from-ci.md`, 'utf8');
-  const keyFor = (name) =>
-    site.key(
-      'boss',
-      guide.match(`--description ${name} \\\\\\s+((.*\\\\\n)*.*)`)[1].replace(/['\\]/g, '').replace(/\s+/g, ' '),
-    );
-  const keys = { preview: await keyFor('ci-preview'), apply: await keyFor('ci-apply') };
-  const fleet = (verb, expected = 0, key = keys[verb]) => {
-    const env = {
-      ...site.env,
-      PATH: `${path.dirname(PROGRAM)}:${process.env.PATH}`,
-      STACKFAN_ENDPOINT: site.url,
-      STACKFAN_ACCESS_KEY: key.access_key,
-      STACKFAN_SECRET_KEY: key.secret_key,
-    };
-    return run([`${SOURCE}/deploy/ci/fleet.sh`, verb], { env, cwd: site.dir, expected });
+test('actionlint accepts the workflow, and would find a mistake in it', async (t) => {
+  const actionlint = process.env.ACTIONLINT ?? `${SOURCE}/.tools/actionlint/bin/actionlint`;
+  assert.equal(await run([actionlint, WORKFLOW]), '');
+  const broken = `${scratchDirectory(t)}/broken.yml`;
+  fs.writeFileSync(broken, fs.readFileSync(WORKFLOW, 'utf8').replace('github.token', 'github.tokn'));
+  assert.match(await run([actionlint, broken], { expected: 1 }), /"tokn" is not defined/);
+});
+
+test('what the pull request shows is what the merge does', async (t) => {
+  const site = new PipelineSite(t, { a1: 'a', b1: 'b' });
+  await site.start();
+  const github = await GitHub.start(t);
+
+  const set = (name, ou) =>
+    `  - {name: ${name}, template: probe, var_files: [${name}.tfvars], targets: [{ou: ${ou}, regions: [r1]}]}\n`;
+  const manifest = (...sets) => `name: fleet\nsets:\n${sets.join('')}`;
+  const values = (value) => `dir = "${site.dir}"\nvalue = "${value}"\n`;
+  const apply = (expected = 0) => site.job('apply').exits(expected);
+  // Returns the pull request's only comment.
+  const preview = async (number, expected = 0) => {
+    const { out } = await site.job('preview', github.variables(site, number)).exits(expected);
+    assert.deepEqual(github.own(number), [`${MARKER}\n\n${out}`]);
+    assert.equal(site.read('summary.md'), out);
+    return out;
   };
-  const days = async () => (await site.json('outputs audit')).instances[0].outputs.days;
+  // What has happened in the accounts since the last call.
+  let seen = 0;
+  const work = () => site.work().slice(seen, (seen = site.work().length));
+  const approve = (printed) => site.cli(/stackfan (approve .* --at-wave 0)/.exec(printed)[1]);
 
-  site.write('fleet.yaml', MANIFEST);
-  site.write('sets/audit/main.tf', TEMPLATE);
-  site.write('sets/audit.tfvars', 'days = 7');
-  assert.match(await fleet('preview'), /^ {4}\+ audit: create/m);
-  await fleet('apply', 2, keys.preview);
-  await fleet('apply');
+  await t.test('a branch, a preview, a merge and an apply', async () => {
+    fs.cpSync(PROBE, `${site.dir}/repo/probe`, { recursive: true });
+    const files = { 'app.tfvars': values('app1'), 'logs.tfvars': values('logs1') };
+    await site.branch('first', { ...files, 'fleet.yaml': `${manifest(set('app', '/a'))}colour: red\n` });
+    assert.match(await preview(1, 2), /^## The manifest is refused\n.*colour/s);
+    await site.commit({ 'fleet.yaml': manifest(set('app', '/a'), set('logs', '/b')) });
+    const comment = await preview(1);
+    assert.match(comment, /^## Review \w{8}: changes 2 instances\n/);
+    assert.match(comment, /app: 1 instance in 1 account: 1 to create\n {2}a1 in r1\n.*"app1"/s);
+    assert(comment.includes(`<${site.url}/#/reviews/${(await site.json('review list')).reviews[0].review_id}>`));
+    assert.deepEqual([work(), (await site.json('set list')).stack_sets], [[], []]);
 
-  site.write('sets/audit.tfvars', 'days = 90');
-  assert.match(await fleet('preview'), /### Preview of `audit`.*output\.days.*7.*90/s);
-  assert.equal(await days(), 7);
-  await fleet('apply');
-  assert.equal(await days(), 90);
+    await site.merge('first');
+    await apply();
+    assert.deepEqual(work(), ['create a1 r1 app1', 'create b1 r1 logs1']);
+  });
 
-  site.write('fleet.yaml', `${MANIFEST}    colour: red\n`);
-  assert.match(await fleet('preview', 2), /manifest is refused\n\n {4}.*colour/);
+  await t.test('two pull requests are merged in the other order', async () => {
+    await site.branch('app2', { 'app.tfvars': values('app2') });
+    assert.match(await preview(2), /^## Review \w{8}: destroys or replaces resources in 1 instance\n\n### Destroyed/);
+    await site.branch('logs2', { 'logs.tfvars': values('logs2') });
+    await preview(3);
+    await site.merge('logs2');
+    await apply();
+    assert.deepEqual(work(), ['destroy b1 r1 logs1', 'create b1 r1 logs2']);
+
+    await site.merge('app2');
+    const before = await site.json('review list');
+    assert.match((await apply(2)).err, /no review has this content.*Open a pull request from this commit/s);
+    assert.deepEqual([work(), await site.json('review list')], [[], before]);
+
+    await site.branch('empty');
+    assert.match(await preview(4), /app: 1 instance in 1 account: 1 to replace/);
+    await site.merge('empty');
+    await apply();
+    assert.deepEqual(work(), ['destroy a1 r1 app1', 'create a1 r1 app2']);
+  });
+
+  await t.test('an account joins between the preview and the merge', async () => {
+    await site.branch('app3', { 'app.tfvars': values('app3') });
+    await preview(5);
+    site.place({ a2: 'a' });
+    await site.merge('app3');
+    const { out } = await apply(4);
+    assert.match(out, /\nReview \w{8} has no plan for 1 instance:\n {2}a2 in r1\n/);
+    assert.match(out, /\nNext:\n.*stackfan approve app .*stackfan apply -f fleet.yaml --reviewed \w{8} --endpoint/s);
+    assert.equal(out.match(/^Next:/gm).length, 1);
+    assert.deepEqual(work(), ['destroy a1 r1 app2', 'create a1 r1 app3']);
+    await approve(out);
+    await apply();
+    assert.deepEqual(work(), ['create a2 r1 app3']);
+  });
+
+  await t.test('the server and the job are killed in the middle of the apply', async () => {
+    await site.branch('both', { 'app.tfvars': values('app4'), 'logs.tfvars': values('logs4') });
+    await preview(6);
+    await site.merge('both');
+    site.write('hold.a1', '');
+    const job = site.job('apply');
+    await waitUntil(() => site.ledger('begin destroy a1 r1 app3') || !job.isRunning);
+    await site.stop('SIGKILL');
+    process.kill(-job.child.pid, 'SIGKILL');
+    await job.exits('SIGKILL');
+    await site.serve();
+    const again = site.job('apply');
+    await waitUntil(() => again.out.includes('Operation') || !again.isRunning);
+    site.remove('hold.a1');
+    await again.exits(0);
+    assert.deepEqual(work(), [
+      ...['a1', 'a2'].flatMap((account) => [`destroy ${account} r1 app3`, `create ${account} r1 app4`]),
+      'destroy b1 r1 logs2',
+      'create b1 r1 logs4',
+    ]);
+    assert.match((await apply()).out, /Everything matches the manifest/);
+  });
+
+  await t.test('the merge consents only to the removals that its review listed', async () => {
+    await site.branch('drop', { 'fleet.yaml': manifest(set('app', '/a')) });
+    assert.match(await preview(7), /### Destroyed.*logs: destroy 1 instance in r1\n {2}b1\n.*logs: delete the set/s);
+    // Meanwhile, the manifest is applied by hand with one more set.
+    site.write('repo/other.yaml', manifest(set('app', '/a'), set('logs', '/b'), set('late', '/out')));
+    site.write('repo/late.tfvars', values('late'));
+    await site.cli('apply -f repo/other.yaml');
+    await site.merge('drop');
+    assert.match((await apply(2)).err, /did not show this step for the set 'late' \(delete the set\).*Open a pull/s);
+    await site.cli('set delete late --yes');
+
+    site.place({ b2: 'b' });
+    await site.cli('instances create logs --ou /b --account b2 --region r1');
+    assert.deepEqual(work(), ['create b2 r1 logs4']);
+    const { out } = await apply(4);
+    assert.match(out, /has no plan for 1 instance:\n {2}b2 in r1\n/);
+    assert.deepEqual(work(), []);
+    await approve(out);
+    await apply();
+    assert.deepEqual(work(), ['destroy b1 r1 logs4', 'destroy b2 r1 logs4']);
+    assert.equal((await site.json('set list')).stack_sets.length, 1);
+  });
+
+  for (const forge of [github, await GitLab.start(t)]) {
+    await t.test(`${forge.constructor.name} gets one comment, on whichever page it is`, async () => {
+      const job = (expected, variables) =>
+        site.job('preview', { ...forge.variables(site, 8), ...variables }).exits(expected);
+      const chat = () => Array.from({ length: 100 }, () => forge.add(8, 'ada', 'Fine by me.'));
+      chat();
+      const lookalike = forge.add(8, 'eve', MARKER);
+      await job(0);
+      chat();
+      assert.match(forge.own(8)[0], /everything matches the manifest/);
+      await job(2, { STACKFAN_ENDPOINT: 'no address\n/merge' });
+      assert.equal(forge.own(8).length, 1);
+      assert.match(forge.own(8)[0], /^<!--.*\n\n## The manifest /);
+      assert.equal(lookalike.body, MARKER);
+      assert.match((await job(1, { GITHUB_TOKEN: 'wrong', GITLAB_TOKEN: 'wrong' })).err, /does not show this review/);
+    });
+  }
 });

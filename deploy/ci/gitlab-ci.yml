@@ -1,0 +1,32 @@
+# Reviews a merge request in one comment, and applies that review on merge. Copy this to
+# .gitlab-ci.yml, and fleet.sh to the repository's root. The runner needs stackfan, curl and jq, and a
+# way to the server.
+#
+# Define these CI/CD variables:
+#   STACKFAN_ENDPOINT                         for every environment
+#   STACKFAN_ACCESS_KEY, STACKFAN_SECRET_KEY  the preview's key, for the environment fleet-preview
+#   STACKFAN_ACCESS_KEY, STACKFAN_SECRET_KEY  the merge's key, for the environment fleet, and protected
+#   GITLAB_TOKEN                              for fleet-preview: a project access token with the role
+#                                             Reporter and the scope api. A job's own token cannot comment.
+
+preview:
+  rules:
+    # Planning runs the branch's code, which can read each account. So never for a fork.
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
+  environment:
+    name: fleet-preview
+    action: prepare
+  # The review of an older commit must not overwrite that of a newer one.
+  interruptible: true
+  resource_group: fleet-preview-$CI_MERGE_REQUEST_IID
+  script:
+    - ./fleet.sh preview
+
+apply:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  environment:
+    name: fleet
+  resource_group: fleet
+  script:
+    - ./fleet.sh apply

@@ -1,0 +1,65 @@
+// A Git repository whose pull requests and merges run deploy/ci/fleet.sh against a server, with the keys
+// that docs/how-to/run-from-ci.md gives them.
+import fs from 'node:fs';
+import path from 'node:path';
+import { FleetSite, SOURCE } from './fleet.js';
+import { Command, PROGRAM, run } from './program.js';
+
+export class PipelineSite extends FleetSite {
+  async start() {
+    // The tests may themselves run in a pipeline, whose pull request the script must not find.
+    const inherited = Object.entries(this.env).filter(([name]) => !/^(GITHUB_|GITLAB_|CI_|GIT_)/.test(name));
+    this.env = { ...Object.fromEntries(inherited), GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
+    await this.serve();
+    const guide = fs.readFileSync(`${SOURCE}/docs/how-to/run-from-ci.md`, 'utf8');
+    const grants = (name) =>
+      guide.match(`--description ${name} \\\\\\s+((.*\\\\\n)*.*)`)[1].replace(/['\\]/g, '').replace(/\s+/g, ' ');
+    this.keys = {
+      // This home has no plan_agency.
+      preview: await this.key('boss', `${grants('ci-preview')} --allow rf:stackSet:deploy`),
+      apply: await this.key('boss', grants('ci-apply')),
+    };
+    this.write('repo/README', '');
+    await this.git('init -q -b main');
+    await this.commit();
+  }
+
+  async git(command) {
+    const author = ['-c', 'user.name=Ada', '-c', 'user.email=ada@example.invalid'];
+    return (await run(['git', ...author, ...command.split(' ')], { env: this.env, cwd: `${this.dir}/repo` })).trim();
+  }
+
+  async commit(files = {}) {
+    for (const [name, text] of Object.entries(files)) this.write(`repo/${name}`, text);
+    await this.git('add -A');
+    await this.git('commit -q --allow-empty -m change');
+  }
+
+  // Starts a branch from main, and stays on it.
+  async branch(name, files) {
+    await this.git(`checkout -q -b ${name} main`);
+    await this.commit(files);
+  }
+
+  async merge(name) {
+    await this.git('checkout -q main');
+    await this.git(`merge -q --no-ff -m merge ${name}`);
+  }
+
+  // Starts the script on what is checked out, in a process group of its own.
+  job(verb, variables = {}) {
+    const env = {
+      ...this.env,
+      PATH: `${path.dirname(PROGRAM)}:${process.env.PATH}`,
+      // As on a runner, there is no home to fall back on.
+      STACKFAN_HOME: `${this.dir}/no-home`,
+      TMPDIR: this.dir,
+      STACKFAN_ENDPOINT: this.url,
+      STACKFAN_ACCESS_KEY: this.keys[verb].access_key,
+      STACKFAN_SECRET_KEY: this.keys[verb].secret_key,
+      ...variables,
+    };
+    const options = { env, cwd: `${this.dir}/repo`, timeout: 600_000, detached: true };
+    return new Command([`${SOURCE}/deploy/ci/fleet.sh`, verb], options);
+  }
+}
