@@ -28,23 +28,28 @@ static json_t *in_shown_order(const json_t *steps)
     return shown;
 }
 
+void apply_print_step(FILE *stream, const json_t *step)
+{
+    const char *description = json_text(step, "description");
+    int first = (int)strcspn(description, "\n");
+    if (json_flag(step, "removes"))
+        print_styled(stream, RED, "  - %.*s\n", first, description);
+    else if (json_field(step, "loosens"))
+        print_styled(stream, YELLOW, "  ! %.*s\n", first, description);
+    else
+        print(stream, "  + %.*s\n", first, description);
+    print_indented(stream, 6, description + first + (description[first] != '\0'));
+}
+
 void apply_print_plan(FILE *stream, const json_t *steps)
 {
     g_autoptr(json_t) shown = in_shown_order(steps);
     const char *set = "";
     JSON_EACH (step, shown) {
-        const char *description = json_text(step, "description");
-        int first = (int)strcspn(description, "\n");
         if (!g_str_equal(set, set_of(step)))
             print_styled(stream, BOLD, "%s\n", set_of(step));
         set = set_of(step);
-        if (json_flag(step, "removes"))
-            print_styled(stream, RED, "  - %.*s\n", first, description);
-        else if (json_field(step, "loosens"))
-            print_styled(stream, YELLOW, "  ! %.*s\n", first, description);
-        else
-            print(stream, "  + %.*s\n", first, description);
-        print_indented(stream, 6, description + first + (description[first] != '\0'));
+        apply_print_step(stream, step);
     }
     (void)fflush(stream);
 }

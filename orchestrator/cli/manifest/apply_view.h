@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 
+void apply_print_step(FILE *stream, const json_t *step);
 void apply_print_plan(FILE *stream, const json_t *steps);
 /* The steps must have their results. */
 void apply_print_outcome(const json_t *steps, bool has_overrides);

@@ -185,10 +185,12 @@ static void add_all_unplanned(Outline *outline, const json_t *review)
     }
 }
 
-static void print_steps(FILE *stream, const char *set G_GNUC_UNUSED, const json_t *steps,
-                        bool diff G_GNUC_UNUSED)
+static void print_steps(FILE *stream, const char *set, const json_t *steps, bool diff G_GNUC_UNUSED)
 {
-    apply_print_plan(stream, steps);
+    int count = (int)json_array_size(steps);
+    print_styled(stream, BOLD, "%s: %d step%s\n", set, count, text_plural(count));
+    JSON_EACH (step, steps)
+        apply_print_step(stream, step);
 }
 
 static void print_overrides(FILE *stream, const char *label G_GNUC_UNUSED, const json_t *overrides,
@@ -210,7 +212,7 @@ static void add_other_steps(Outline *outline, const json_t *review)
         outline_say(outline, "Only a step that deploys or creates instances has plans. The rest "
                              "are carried out as listed.");
     JSON_EACH_FIELD (name, steps, by_set)
-        outline_add(outline, print_steps, NULL, steps);
+        outline_add(outline, print_steps, name_of(json_array_get(steps, 0)), steps);
     if (json_array_size(json_field(review, "overrides")) > 0)
         outline_add(outline, print_overrides, NULL, json_field(review, "overrides"));
 }

@@ -93,19 +93,24 @@ static void add_origin(Outline *outline, const json_t *review, const char *endpo
     outline_add_text(outline, text->str);
 }
 
+static const char *advice_to_apply(const json_t *review)
+{
+    if (json_array_size(json_field(review, "operations")) > 0)
+        return "This applies whatever is left of it:";
+    return has_status(review, "complete")
+               ? "The review itself changes nothing. This applies it:"
+               : "Fix what has no plan, and preview the manifest again. Or apply it as it is:";
+}
+
 static void add_next(Outline *outline, const json_t *review, const char *next)
 {
-    bool is_complete = has_status(review, "complete");
     outline_section(outline, RANK_NOTABLE, "Next");
-    if (has_status(review, "planning"))
+    if (has_status(review, "planning")) {
         outline_say(outline, "Its plans show once all of them are made. Look again then.");
-    else if (has_status(review, "interrupted") || has_status(review, "stopped"))
+    } else if (has_status(review, "interrupted") || has_status(review, "stopped")) {
         outline_say(outline, "Its planning did not finish. Preview the manifest again.");
-    else if (json_array_size(json_field(review, "steps")) > 0) {
-        outline_say(outline, is_complete
-                                 ? "Nothing has been changed by the review. This applies it:"
-                                 : "Fix what has no plan, and preview the manifest again. "
-                                   "Or apply the review as it is:");
+    } else if (json_array_size(json_field(review, "steps")) > 0) {
+        outline_say(outline, "%s", advice_to_apply(review));
         outline_add_text(outline, next);
     }
 }

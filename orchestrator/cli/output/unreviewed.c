@@ -4,31 +4,26 @@
 #include "model/status.h"
 #include "support/text.h"
 
-#include <string.h>
-
-/* What review_judge_plan adds to the reason of a preview's task. */
-static const char *const VERDICTS[] = {"The review showed other changes.",
-                                       "The review has no plan for it."};
-
-static const char *verdict_of(const json_t *task)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(VERDICTS); i++)
-        if (strstr(json_text_or(task, "reason", ""), VERDICTS[i]))
-            return VERDICTS[i];
-    return NULL;
-}
+/* The sentence with which review_judge_plan ends the reason of a preview's task, unless that
+   sentence accepts the plan. */
+#define OBJECTION                                                                                  \
+    "((?:The review (?!showed these changes)|It cannot be compared with the review)[^.]*\\.)\\z"
 
 static void keep_unreviewed(json_t *tasks, void *kept)
 {
-    JSON_EACH (task, tasks)
-        if (verdict_of(task))
+    JSON_EACH (task, tasks) {
+        g_autofree char *objection = text_capture(OBJECTION, 0, json_text_or(task, "reason", ""));
+        json_put_text(task, "reason", objection);
+        if (objection)
             json_array_append(kept, task);
+    }
 }
 
 void unreviewed_load(Cli *cli, json_t *operation)
 {
     const char *preview = json_text(operation, "preview_operation_id");
-    if (!preview || json_int(operation, "unreviewed_count") == 0)
+    /* A wait that only the set's own setting asks for has no outcome. */
+    if (!preview || !json_text(operation, "review_id") || !json_text(operation, "outcome"))
         return;
     g_autofree char *path = cli_operation_path(cli, preview, "tasks");
     g_autoptr(json_t) query = json_pack("{ss}", "result", TASK_STATUS_NAMES[TASK_COMPLETE]);
@@ -39,17 +34,12 @@ void unreviewed_load(Cli *cli, json_t *operation)
 
 void unreviewed_print(FILE *stream, const json_t *operation)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(VERDICTS); i++) {
-        g_autoptr(json_t) tasks = json_array();
-        JSON_EACH (task, json_field(operation, "unreviewed_tasks"))
-            if (verdict_of(task) == VERDICTS[i])
-                json_array_append(tasks, task);
+    g_autoptr(json_t) groups = json_group_by(json_field(operation, "unreviewed_tasks"), "reason");
+    JSON_EACH_FIELD (reason, tasks, groups) {
         int count = (int)json_array_size(tasks);
-        if (count == 0)
-            continue;
-        print_styled(
-            stream, YELLOW, "\nReview %.8s %s %d instance%s:\n", json_text(operation, "review_id"),
-            i == 0 ? "showed other changes for" : "has no plan for", count, text_plural(count));
+        print_styled(stream, YELLOW, "\n%d instance%s from review %.8s. %s\n", count,
+                     count == 1 ? " differs" : "s differ", json_text(operation, "review_id"),
+                     reason);
         summary_print_members(stream, tasks);
     }
 }

@@ -10,7 +10,7 @@ const TEMPLATE = 'variable "days" { default = 1 }\nresource "terraform_data" "x"
 
 // The commands that make no audit entry when they succeed.
 const UNRECORDED =
-  /^(init|demo|doctor|serve|backup|worker|report|outputs|tosca compile|vars explain|template variables|plan price|op (watch|logs)|set revisions|state history|stack (events|outputs|resources|template)|\w+ (list|show|pull))$/;
+  /^(init|demo|doctor|serve|backup|worker|report|outputs|tosca compile|schema \w+|vars explain|template variables|plan price|op (watch|logs)|set revisions|state history|stack (events|outputs|resources|template)|\w+ (list|show|pull))$/;
 
 // What each command needs to reach the service, which may then refuse it.
 const PLACE = 's --account a1 --region r1';
@@ -18,6 +18,7 @@ const HOOK = `--from ${SOURCE}/examples/hooks/keep_data.rego`;
 const ARGUMENTS = [
   [/^set create/, 's --template main.tf --executor noop'],
   [/^set delete/, 'absent'],
+  [/^set rename/, 'absent other'],
   [/^set update/, 's --description d'],
   [/^(instances|state pull)/, PLACE],
   [/^state push/, `${PLACE} <main.tf`],

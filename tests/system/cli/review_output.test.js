@@ -80,7 +80,7 @@ test('a review and its run', async (t) => {
       ['a1'],
     );
     const { out } = await site.cli(`op show net ${step.operation.stack_set_operation_id}`);
-    assert.match(out, new RegExp(`\nReview: +${review}\n.*showed other changes for 1 instance:\n {2}a1 in r1\n`, 's'));
+    assert.match(out, new RegExp(`\nReview: +${review}\n.*The review showed other changes.\n {2}a1 in r1\n`, 's'));
   });
 });
 

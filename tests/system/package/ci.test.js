@@ -84,7 +84,7 @@ test('what the pull request shows is what the merge does', async (t) => {
     site.place({ a2: 'a' });
     await site.merge('app3');
     const { out } = await apply(4);
-    assert.match(out, /\nReview \w{8} has no plan for 1 instance:\n {2}a2 in r1\n/);
+    assert.match(out, /\n1 instance differs from review \w{8}\. The review has no plan for it\.\n {2}a2 in r1\n/);
     assert.match(out, /\nNext:\n.*stackfan approve app .*stackfan apply -f fleet.yaml --reviewed \w{8} --endpoint/s);
     assert.equal(out.match(/^Next:/gm).length, 1);
     assert.deepEqual(work(), ['destroy a1 r1 app2', 'create a1 r1 app3']);
@@ -131,12 +131,30 @@ test('what the pull request shows is what the merge does', async (t) => {
     await site.cli('instances create logs --ou /b --account b2 --region r1');
     assert.deepEqual(work(), ['create b2 r1 logs4']);
     const { out } = await apply(4);
-    assert.match(out, /has no plan for 1 instance:\n {2}b2 in r1\n/);
+    assert.match(out, /\n1 instance differs from review .*\n {2}b2 in r1\n/);
     assert.deepEqual(work(), []);
     await approve(out);
     await apply();
     assert.deepEqual(work(), ['destroy b1 r1 logs4', 'destroy b2 r1 logs4']);
     assert.equal((await site.json('set list')).stack_sets.length, 1);
+  });
+
+  await t.test('one edit drops the approval, and forces a replacement through a rule', async () => {
+    await site.cli('set update app --approval destructive');
+    const edit = ', approval: never, rules: [{account: a2, vars: {value: ruled}}]}\n';
+    await site.branch('loose', { 'fleet.yaml': manifest(set('app', '/a').replace('}\n', edit)) });
+    assert.match(await preview(9), /^## Review \w{8}: weakens 1 guard; destroys or replaces resources in 1 instance\n/);
+    await site.merge('loose');
+    const { out } = await apply(4);
+    assert.doesNotMatch(out, /differs from review/);
+    assert.deepEqual(work(), []);
+    await approve(out);
+    assert.deepEqual(work(), ['destroy a2 r1 app4', 'create a2 r1 ruled']);
+    const approval = async () => (await site.json('set show app')).approval ?? 'never';
+    const guards = await apply(4);
+    assert.equal(await approval(), 'destructive');
+    await approve(guards.out);
+    assert.equal(await approval(), 'never');
   });
 
   for (const forge of [github, await GitLab.start(t)]) {
