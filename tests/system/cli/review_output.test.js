@@ -84,10 +84,11 @@ test('a review and its run', async (t) => {
   });
 });
 
-test('Ctrl-C stops the planning, and the review says so', async (t) => {
+// Starts a preview, and waits until its only plan is held up. `prelude` runs before that plan.
+async function heldPreview(t, prelude) {
   const site = new CliSite(t, 1);
   site.wrapTofu(`case " $* " in *" plan "*)
-  echo planning; touch "$dir/began"
+  ${prelude}; echo planning; touch "$dir/began"
   while [ -e "$dir/hold" ]; do sleep 0.02; done ;;
 esac`);
   site.write('hold', '');
@@ -95,8 +96,21 @@ esac`);
   site.write('m.yaml', 'sets: [{name: s, template: slow, targets: [{ou: /prod, regions: [r1]}]}]');
   const command = site.spawn('apply -f m.yaml --preview');
   await waitUntil(() => site.exists('began') || !command.isRunning);
+  return command;
+}
+
+test('Ctrl-C stops the planning, and the review says so', async (t) => {
+  const command = await heldPreview(t, ':');
   command.kill('SIGINT');
   const { out, err } = await command.exits(1);
   assert.match(err, /Stopping the planning/);
   assert.match(out, /^Review \w{8} \(stopped\): has no plan for 1 instance\n.*Preview the manifest again/s);
+});
+
+test('a second Ctrl-C leaves a plan that does not stop', async (t) => {
+  const command = await heldPreview(t, "trap '' INT");
+  command.kill('SIGINT');
+  await waitUntil(() => command.err.includes('Stopping the planning') || !command.isRunning);
+  command.kill('SIGINT');
+  assert.match((await command.exits(1)).err, /left while the jobs of review \w{8} were still stopping/);
 });
