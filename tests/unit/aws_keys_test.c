@@ -115,7 +115,7 @@ Test(aws_keys, only_a_sure_lack_of_the_region_is_reported)
                  .cancel_fd = -1};
     StackSet set = {.permission_model = SERVICE_MANAGED};
     g_autoptr(GPtrArray) missing = strings_new();
-    key_survey(&call, &set, places, 0, note_missing, missing);
+    key_survey(&call, &set, KEYS_TO_DEPLOY, places, 0, note_missing, missing);
     cr_assert_eq(missing->len, 2);
     cr_expect(g_str_has_prefix(missing->pdata[0], "3: "));
     expect_has(missing->pdata[0], "has not enabled the region af-south-1");

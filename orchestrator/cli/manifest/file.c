@@ -16,10 +16,6 @@
 
 #include <string.h>
 
-enum {
-    MAX_OVERRIDES = 10000
-};
-
 static bool add_accounts_file(const YamlNode *node, json_t *targets, GError **error)
 {
     g_autoptr(json_t) named = json_object();

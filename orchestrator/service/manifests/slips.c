@@ -17,6 +17,14 @@ bool slip_lies_between(const char *one, const char *other)
            (one[0] == other[1] && one[1] == other[0] && g_str_equal(one + 2, other + 2));
 }
 
+/* Clouds number their regions, so another number is as likely to be a move as a mistake. */
+static bool differ_in_a_digit(const char *one, const char *other)
+{
+    for (; *one && *one == *other; one++)
+        other++;
+    return g_ascii_isdigit(*one) && g_ascii_isdigit(*other) && g_str_equal(one + 1, other + 1);
+}
+
 static const char *origin_of_region(const ManifestSet *wanted, const char *region)
 {
     JSON_EACH (targets, wanted->targets) {
@@ -64,7 +72,7 @@ bool manifest_check_region_slips(const Comparison *comparison, GError **error)
         if (!is_dropped(comparison, account, instance) || strings_contain(meant, dropped))
             continue;
         FOR_EACH (const char, added, wanted)
-            if (slip_lies_between(dropped, added) &&
+            if (slip_lies_between(dropped, added) && !differ_in_a_digit(dropped, added) &&
                 takes_its_place(&regions, account, dropped, added))
                 return fail(error, ERR_INVALID,
                             "%s: set '%s': the region '%s' is new, and the instances in '%s' would "

@@ -8,7 +8,7 @@
 bool slip_lies_between(const char *one, const char *other);
 
 /* Refuses a new region that is one slip away from a region in which instances are removed, unless
-   the set's dropped_regions has that one. */
+   the set's dropped_regions has that one, or only the regions' numbers differ. */
 bool manifest_check_region_slips(const Comparison *comparison, GError **error);
 
 /* Returns what manifest_suggest_rename needs to know of a new set's template. */

@@ -183,11 +183,10 @@ suite('removals', () => {
     assert.match(await site.refusal(`${APPLY} --preview`), slip);
     assert.match(await refusal(site, sets('eu-west-1', 'eu-wset-1')), slip);
     assert.match(await refusal(site, [set('s', { targets: on('/out', 'eu-wset-1') })]), slip);
-    await converge(site, sets(['eu-west-1', 'eu-west-2'], 'eu-west-1'));
     await converge(site, sets('eu-west-2', 'eu-west-1'), '--yes');
-    assert.match(await refusal(site, sets('eu-west-2', 'eu-west-2')), /Did you mean 'eu-west-1'/);
-    await converge(site, sets('us-east-1', 'eu-west-2', { dropped_regions: 'eu-west-1' }), '--yes');
-    assert.equal(await site.places(), 'a1/us-east-1@1 b1/eu-west-2@1');
+    assert.match(await refusal(site, sets('eu-west-2', 'eu-west1')), /Did you mean 'eu-west-1'/);
+    await converge(site, sets('us-east-1', 'eu-west1', { dropped_regions: 'eu-west-1' }), '--yes');
+    assert.equal(await site.places(), 'a1/us-east-1@1 b1/eu-west1@1');
   });
 });
 
