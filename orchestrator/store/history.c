@@ -58,6 +58,18 @@ static bool was_reshaped_between(Store *store, Id set_id, int first, int end)
         ARGS(ID(set_id), INT(first), INT(end)));
 }
 
+/* A template is as old as the first revision that had it. One that only a preview has is the
+ * newest. */
+static int age_of_template(Store *store, Id set_id, const HistoryStep *step)
+{
+    int first =
+        (int)sql_int(store,
+                     "SELECT min(number) FROM revisions WHERE set_id = ? AND template_digest = ?"
+                     " AND number > 0 AND status != 'proposed'",
+                     ARGS(ID(set_id), TEXT(step->template_digest)));
+    return first ? first : revision_number_is_public(step->revision) ? step->revision : G_MAXINT;
+}
+
 GPtrArray *history_templates(Store *store, Id set_id, const Stack *stack, Id inputs_id)
 {
     GPtrArray *steps =
@@ -73,7 +85,8 @@ GPtrArray *history_templates(Store *store, Id set_id, const Stack *stack, Id inp
                 read_step, step_free);
     if (steps->len < 2)
         return steps;
-    const HistoryStep *wanted = steps->pdata[0];
+    HistoryStep *wanted = steps->pdata[0];
+    wanted->revision = age_of_template(store, set_id, wanted);
     const HistoryStep *first = steps->pdata[steps->len - 1];
     if (was_reshaped_between(store, set_id, wanted->revision, first->revision))
         g_ptr_array_add(steps, g_memdup2(&(HistoryStep){wanted->revision,
