@@ -2,6 +2,7 @@
 
 #include "lifecycle/acceptance.h"
 #include "lifecycle/outcomes.h"
+#include "lifecycle/retries.h"
 #include "lifecycle/revisions.h"
 
 /* A shallow copy that keeps the caller, targets and preferences. */
@@ -180,7 +181,9 @@ char *follow_up_at_end(Run *run, Phase phase)
     const Operation *operation = run->operation;
     if (operation->kind == KIND_DRIFT_REPAIR && phase == PHASE_COMPLETE)
         repair(run);
-    return phase == PHASE_FAILED && operation->rollback_on_failure && operation->accepted
+    /* A second rollback would undo what later requests have deployed since the first. */
+    return phase == PHASE_FAILED && operation->rollback_on_failure && operation->accepted &&
+                   !retry_is_too_late(run->ledger, operation)
                ? roll_back(run)
                : NULL;
 }
