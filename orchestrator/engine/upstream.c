@@ -1,5 +1,6 @@
 #include "engine/upstream.h"
 
+#include "engine/ledger/ledger.h"
 #include "store/instances.h"
 #include "store/operations.h"
 #include "store/plans.h"
@@ -8,6 +9,7 @@
 #include "store/tasks.h"
 #include "support/text.h"
 #include "template/hcl_value.h"
+#include "workers/executor.h"
 
 #include <string.h>
 
@@ -90,21 +92,33 @@ static Task *find_planned(Store *store, const StackSet *set, const char *review,
     return NULL;
 }
 
-/* Returns the first of the outputs that the task's plan changes, or may change; or else NULL. */
-static const char *first_unsettled(Store *store, const Task *planned, const json_t *outputs)
+/* A remote stack's plan leaves the outputs out. */
+static bool plans_outputs(const StoreLedger *ledger, const Task *planned)
 {
-    g_autoptr(json_t) changes = plans_changes(store, planned->id);
+    g_autoptr(Operation) preview = operations_get_by_id(ledger->store, planned->operation_id);
+    const json_t *settings = json_field(preview ? preview->proposal : NULL, "set");
+    const Executor *executor =
+        executor_find(ledger->settings->executors, json_text_or(settings, "executor", ""));
+    return executor && !executor->keeps_state_elsewhere;
+}
+
+/* Returns the first of the outputs that the task's plan changes, or may change; or else NULL. */
+static const char *first_unsettled(const StoreLedger *ledger, const Task *planned,
+                                   const json_t *outputs)
+{
+    bool is_known = planned->status == TASK_COMPLETE && plans_outputs(ledger, planned);
+    g_autoptr(json_t) changes = plans_changes(ledger->store, planned->id);
     g_autoptr(json_t) by_address = json_group_by(changes, "address");
     JSON_EACH_FIELD (variable, output, outputs) {
         g_autofree char *address = g_strconcat("output.", json_string_value(output), NULL);
         const json_t *change = json_array_get(json_field(by_address, address), 0);
-        if (planned->status != TASK_COMPLETE || change)
+        if (!is_known || change)
             return json_string_value(output);
     }
     return NULL;
 }
 
-static void add_review_values(Store *store, const StackSet *set, const char *review,
+static void add_review_values(const StoreLedger *ledger, const StackSet *set, const char *review,
                               const json_t *dependency, Place own, json_t *values,
                               FreshInputs *fresh)
 {
@@ -112,8 +126,8 @@ static void add_review_values(Store *store, const StackSet *set, const char *rev
     const json_t *outputs = json_field(dependency, "outputs");
     Place place = upstream_place(dependency, own);
     bool is_removed = false;
-    g_autoptr(Task) planned = find_planned(store, set, review, name, place, &is_removed);
-    const char *unsettled = planned ? first_unsettled(store, planned, outputs) : NULL;
+    g_autoptr(Task) planned = find_planned(ledger->store, set, review, name, place, &is_removed);
+    const char *unsettled = planned ? first_unsettled(ledger, planned, outputs) : NULL;
     if (is_removed) {
         fresh->obstacle = g_strdup_printf(
             "It depends on the set '%s', which the manifest removes from account %s, region %s.",
@@ -125,19 +139,20 @@ static void add_review_values(Store *store, const StackSet *set, const char *rev
             "set has been deployed.",
             unsettled, name);
     } else if (!planned || json_object_size(outputs) > 0) {
-        fresh->obstacle = add_values(store, set, dependency, own, !planned, values);
+        fresh->obstacle = add_values(ledger->store, set, dependency, own, !planned, values);
     }
 }
 
-json_t *upstream_values_for_review(Store *store, const StackSet *set, const Revision *revision,
-                                   const Task *task, FreshInputs *fresh)
+json_t *upstream_values_for_review(const StoreLedger *ledger, const StackSet *set,
+                                   const Revision *revision, const Task *task, FreshInputs *fresh)
 {
     const json_t *dependencies = json_field(revision->rules_and_dependencies, "dependencies");
-    g_autoptr(Operation) preview =
-        json_array_size(dependencies) ? operations_get_by_id(store, task->operation_id) : NULL;
+    g_autoptr(Operation) preview = json_array_size(dependencies)
+                                       ? operations_get_by_id(ledger->store, task->operation_id)
+                                       : NULL;
     g_autoptr(json_t) values = json_object();
     JSON_EACH (dependency, preview ? dependencies : NULL) {
-        add_review_values(store, set, preview->review, dependency, PLACE_OF(task), values, fresh);
+        add_review_values(ledger, set, preview->review, dependency, PLACE_OF(task), values, fresh);
         if (fresh->obstacle)
             return NULL;
     }

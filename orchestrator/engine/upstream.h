@@ -4,6 +4,8 @@
 #include "lifecycle/ledger.h"
 #include "store/store.h"
 
+typedef struct StoreLedger StoreLedger;
+
 /* Returns the values for `place`, in the form of stored values. Until every dependency has deployed
    successfully and has the outputs, returns NULL and sets *reason. No placeholder is ever used. */
 json_t *upstream_values(Store *store, const StackSet *set, const Revision *revision, Place place,
@@ -22,5 +24,5 @@ Place upstream_place(const json_t *dependency, Place own);
 
 /* Like upstream_values, for a task of a review. An output that the review would change is never
    taken. If it returns NULL, `fresh` has the obstacle. */
-json_t *upstream_values_for_review(Store *store, const StackSet *set, const Revision *revision,
-                                   const Task *task, FreshInputs *fresh);
+json_t *upstream_values_for_review(const StoreLedger *ledger, const StackSet *set,
+                                   const Revision *revision, const Task *task, FreshInputs *fresh);

@@ -179,7 +179,8 @@ char *acceptance_submit(Ledger *ledger, Operation *operation)
     if (operation_traits(operation)->follows_org && !operation->retry_of)
         note_acted_on(ledger, operation);
     char *note = staging_describe_bypass(ledger, set, operation);
-    bool is_approved = !approval_comes_first(ledger, set, operation);
+    bool is_approved =
+        !approval_comes_first(ledger, set, operation) && !queue_awaits_guards(ledger, operation);
     g_autofree char *lapse = is_approved ? acceptance_lapse(ledger, set, operation) : NULL;
     if (is_approved && !lapse)
         accept(ledger, set, operation);

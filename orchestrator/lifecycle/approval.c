@@ -1,5 +1,6 @@
 #include "lifecycle/approval.h"
 
+#include "lifecycle/findings.h"
 #include "lifecycle/follow_ups.h"
 #include "lifecycle/phases.h"
 #include "lifecycle/queue.h"
@@ -27,15 +28,17 @@ bool approval_leave_queue(Run *run, bool queue_moved)
     }
     if (!run->is_unblocked)
         return false;
+    /* The operations before it may have changed the guards, or left a change halfway. */
+    run_reload_set(run);
     if (operation->kind == KIND_LOOSEN) {
-        run_move(run, operation->accepted ? PHASE_SCREENING : PHASE_AWAITING_APPROVAL, NULL);
+        bool waits = !operation->accepted && approval_comes_first(ledger, run->set, operation);
+        run->guards = ledger->guards(ledger, run->set, operation);
+        run_move(run, waits ? PHASE_AWAITING_APPROVAL : PHASE_SCREENING, NULL);
         return true;
     }
     bool needs_plans = approval_comes_first(ledger, run->set, operation);
     if (needs_plans && !run_may_act(run))
         return operation->phase != PHASE_QUEUED;
-    /* The operations before it may have left a change halfway. */
-    run_reload_set(run);
     staging_choose(ledger, run->set, operation);
     run->guards = ledger->guards(ledger, run->set, operation);
     if (needs_plans)
@@ -55,24 +58,13 @@ static bool failed_past_tolerance(const Run *run, const Operation *preview)
     return false;
 }
 
-/* Another engine rewrites the state, though no plan shows that. */
 static bool changes_an_engine(const Run *run, const Operation *preview)
 {
-    Ledger *ledger = run->ledger;
     if (!run->does->advances && !run->does->restores)
         return false;
-    EACH_RECORD (const Task, task, ledger, tasks, preview->id) {
-        if (task->status != TASK_COMPLETE)
-            continue;
-        g_autoptr(Instance) instance = run_instance(run, task);
-        /* An account that comes back gets the state that it left. */
-        if (!instance && run->does->creates)
-            instance = ledger->left_behind(ledger, run->set->id, PLACE_OF(task));
-        const Stack *stack = instance ? &instance->stack : &(Stack){0};
-        if (!ledger->same_engine(ledger, stack->state_inputs_id, task->inputs_id) ||
-            !ledger->same_engine(ledger, stack->good_inputs_id, task->inputs_id))
+    EACH_RECORD (const Task, task, run->ledger, tasks, preview->id)
+        if (task->status == TASK_COMPLETE && findings_change_engine(run, task))
             return true;
-    }
     return false;
 }
 
@@ -120,9 +112,13 @@ bool approval_take_plans(Run *run)
                   failed, text_plural(failed), run->set->name, preview->uuid);
     else if (unreviewed)
         run_move(run, PHASE_AWAITING_APPROVAL, unreviewed);
+    else if (!needs_a_person(run, preview))
+        run_move(run, PHASE_SCREENING, NULL);
     else
-        run_move(run, needs_a_person(run, preview) ? PHASE_AWAITING_APPROVAL : PHASE_SCREENING,
-                 NULL);
+        run_move(run, PHASE_AWAITING_APPROVAL,
+                 run->guards.approval == APPROVAL_NEVER
+                     ? "More plans failed than the tolerance allows."
+                     : NULL);
     return true;
 }
 

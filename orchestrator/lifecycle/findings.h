@@ -18,3 +18,6 @@ bool findings_were_disturbed(const Run *run, const Task *task);
  */
 bool findings_still_hold(const Run *run, const Task *task, const Instance *instance,
                          const Plan *plan);
+/* Whether the task would move its instance to another engine. That rewrites the state, though no
+   plan shows it. */
+bool findings_change_engine(const Run *run, const Task *task);

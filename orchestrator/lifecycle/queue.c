@@ -14,6 +14,9 @@ Operation *queue_obstacle(Ledger *ledger, const StackSet *set, OperationMode mod
     for (guint i = unfinished->len; i-- > 0;)
         if (operation_mode(unfinished->pdata[i]) != mode)
             g_ptr_array_remove_index(unfinished, i);
+    FOR_EACH (const Operation, other, unfinished)
+        if (other->kind == KIND_LOOSEN)
+            return g_ptr_array_steal_index(unfinished, other_index);
     return (int)unfinished->len < queue_capacity(set, mode)
                ? NULL
                : g_ptr_array_steal_index(unfinished, 0);
@@ -29,6 +32,16 @@ bool queue_has_no_rival(Ledger *ledger, const Operation *operation)
     return true;
 }
 
+bool queue_awaits_guards(Ledger *ledger, const Operation *operation)
+{
+    g_autoptr(GPtrArray) unfinished = ledger->unfinished(ledger, operation->set_id);
+    FOR_EACH (const Operation, other, unfinished)
+        if (other->id < operation->id && !operation_only_reads(other) &&
+            (other->kind == KIND_LOOSEN || operation->kind == KIND_LOOSEN))
+            return true;
+    return false;
+}
+
 /* The later operation may carry the earlier one's change, so it waits to learn which waves that has
  * passed. */
 static bool must_follow(const Operation *later, const Operation *earlier)
@@ -41,7 +54,9 @@ static bool must_follow(const Operation *later, const Operation *earlier)
 
 static bool must_not_overlap(Ledger *ledger, const Operation *one, const Operation *other)
 {
-    if (ledger->share_a_place(ledger, one->id, other->id))
+    /* An operation keeps the guards that it began with. */
+    if (one->kind == KIND_LOOSEN || other->kind == KIND_LOOSEN ||
+        ledger->share_a_place(ledger, one->id, other->id))
         return true;
     g_autoptr(StackSet) set = ledger->set(ledger, one->set_id);
     return set && home_binds(ledger, set, one->id, other->id);
@@ -69,7 +84,8 @@ Operation *queue_blocker(Ledger *ledger, const Operation *operation)
             return g_ptr_array_steal_index(own, other_index);
     g_autoptr(GPtrArray) upstream = ledger->unfinished_upstream(ledger, operation);
     FOR_EACH (const Operation, other, upstream)
-        if (!operation_only_reads(other) && place_in_queue(ledger, other) < operation->id)
+        if (!operation_only_reads(other) && other->kind != KIND_LOOSEN &&
+            place_in_queue(ledger, other) < operation->id)
             return g_ptr_array_steal_index(upstream, other_index);
     return NULL;
 }

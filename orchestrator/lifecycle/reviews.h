@@ -18,6 +18,9 @@ const char *review_judge_plan(const Run *run, const Task *task);
  */
 char *review_objection(const Run *run, const Operation *preview);
 
+/* Whether the task may remove its instance with no job, and so with no plan that could lapse. */
+bool review_allows_drop(const Run *run, const Task *task);
+
 /* Returns the preview that one of a review's previews waits for, or NULL. It needs to know whether
    the outputs that it takes will change. */
 Operation *review_blocker(Ledger *ledger, const Operation *preview);

@@ -126,6 +126,8 @@ static bool check_account(const Screening *c)
         return cause == inactivity ? leave_behind(c, cause, NULL) : skip(c, cause, NULL);
     /* An inactive account gets this far only if its stack is empty, and then no job is needed. */
     if (run->does->forgets || inactivity) {
+        if (!review_allows_drop(run, c->task))
+            return skip(c, CAUSE_LAPSED, "Its removal was not planned, so nobody has seen it.");
         drop(c);
         return false;
     }

@@ -30,6 +30,10 @@ const char *skip_cause(const Operation *operation, const Task *task, const Insta
         return stack->resource_count == 0 ? NULL : inactivity;
     if (stack->deleting && !does->creates && !operation->force)
         return CAUSE_DELETING;
+    /* A review plans every place as a creation, but its manifest only deploys to those that exist.
+     */
+    if (stack->deleting && instance->id && operation_plans_for_review(operation))
+        return CAUSE_DELETING;
     if (inactivity || does->inputs != INPUTS_LAST_GOOD)
         return inactivity;
     return !stack->good_inputs_id ? CAUSE_UNDEPLOYED : stack->reshaped ? CAUSE_RESHAPED : NULL;

@@ -1,5 +1,6 @@
 #include "model/review.h"
 
+#include "model/variants.h"
 #include "support/list.h"
 
 void review_free(Review *review)
@@ -42,14 +43,26 @@ static char *key_without_attributes(const json_t *change)
     return json_encode(rest, JSON_COMPACT | JSON_SORT_KEYS);
 }
 
+/* A value that is hidden and has no digest might be anything. */
+static bool can_be_compared(const json_t *item)
+{
+    g_autoptr(json_t) value = variants_value_of(item);
+    return !json_flag(value, "not_compared");
+}
+
+/* An update may have less left to do. Any other action makes another object if it lacks a value. */
 static bool has_attributes_of(const json_t *shown, const json_t *change)
 {
+    if (!can_be_compared(change) || (g_strcmp0(json_text(change, "action"), "update") != 0 &&
+                                     json_array_size(json_field(change, "attributes")) !=
+                                         json_array_size(json_field(shown, "attributes"))))
+        return false;
     g_autoptr(json_t) by_name = json_group_by(json_field(shown, "attributes"), "name");
     JSON_EACH (attribute, json_field(change, "attributes")) {
         bool is_shown = false;
         JSON_EACH (candidate, json_field(by_name, json_text(attribute, "name")))
             is_shown |= json_equal(candidate, attribute);
-        if (!is_shown)
+        if (!is_shown || !can_be_compared(attribute))
             return false;
     }
     return true;

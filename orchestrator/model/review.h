@@ -27,6 +27,6 @@ json_t *review_settings_of(const StackSet *set);
 /* Gives a stored set the settings that the operation plans under, if it has any. */
 void review_settings_apply(StackSet *set, const Operation *operation);
 
-/* Whether each of `changes` is also in `shown`, with at least the same attributes and values. Both
-   have their digests. */
+/* Whether each of `changes` is also in `shown`, with the same attributes and values. Only an update
+   may have fewer attributes. Both have their digests. */
 bool review_shows(const json_t *shown, const json_t *changes);

@@ -1,6 +1,7 @@
 #include "store/plans.h"
 
 #include "model/grouping.h"
+#include "store/sqlite/damage.h"
 #include "store/sqlite/sql.h"
 
 #include <string.h>
@@ -164,13 +165,15 @@ void plans_mark_reviewed(Store *store, Id task_id)
 
 void plans_take_over(Store *store, const Task *task, Id from_task_id)
 {
+    g_autoptr(GBytes) files = plans_files(store, from_task_id);
+    if (store_has_damage(store))
+        return;
     sql_run(
         store,
         "INSERT OR REPLACE INTO plans (task_id, operation_id, inputs_hash, state_mark, shape,"
         " destructive, changes, saved_plan, items, warnings) SELECT ?, ?, inputs_hash, state_mark,"
         " shape, destructive, changes, saved_plan, items, warnings FROM plans WHERE task_id = ?",
         ARGS(ID(task->id), ID(task->operation_id), ID(from_task_id)));
-    g_autoptr(GBytes) files = plans_files(store, from_task_id);
     if (files)
         plans_add_files(store, task, files);
     sql_run(store, "UPDATE plans SET state_mark = 'taken over' WHERE task_id = ?",

@@ -100,7 +100,7 @@ static FreshInputs fresh_inputs(Ledger *self, const StackSet *set, const Task *t
     g_autoptr(json_t) outputs =
         source == INPUTS_OLD_OUTPUTS ? json_incref(inputs->upstream_values)
         : source == INPUTS_OF_REVIEW
-            ? upstream_values_for_review(ledger->store, set, loaded->revision, task, &fresh)
+            ? upstream_values_for_review(ledger, set, loaded->revision, task, &fresh)
             : upstream_values(ledger->store, set, loaded->revision, PLACE_OF(task),
                               &fresh.obstacle);
     if (fresh.obstacle || store_has_damage(ledger->store) ||
