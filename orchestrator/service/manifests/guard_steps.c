@@ -8,26 +8,62 @@
 #include "service/sets/policy.h"
 #include "service/views/differences.h"
 
-static bool has_usable_waves(const Comparison *comparison)
+static bool are_usable(const Comparison *comparison, const json_t *waves)
 {
-    return set_policy_check_waves(comparison->call, comparison->set,
-                                  json_field(comparison->present->policy, "waves"), NULL);
+    return set_policy_check_waves(comparison->call, comparison->set, waves, NULL);
 }
 
-static void take_waves(json_t *policy, const json_t *from)
+static bool is_usable(const Comparison *comparison, json_t *wave)
 {
-    json_object_del(policy, "waves");
-    json_object_set(policy, "waves", json_field(from, "waves"));
+    g_autoptr(json_t) alone = json_pack("[O]", wave);
+    return are_usable(comparison, alone);
+}
+
+static void take_field(json_t *object, const json_t *from, const char *key)
+{
+    json_object_del(object, key);
+    json_object_set(object, key, json_field(from, key));
+}
+
+/* Gives a wave its successor's health check or condition, in place of one that is gone. Returns
+   NULL if the wave cannot be kept. */
+static json_t *mend_wave(const Comparison *comparison, json_t *wave, const json_t *successor)
+{
+    g_autoptr(json_t) mended = json_copy(wave);
+    g_autoptr(json_t) check = json_pack("{sO*}", "health", json_field(wave, "health"));
+    if (!is_usable(comparison, check))
+        take_field(mended, successor, "health");
+    if (!is_usable(comparison, mended))
+        json_object_set(mended, "when", json_field(successor, "when"));
+    return is_usable(comparison, mended) ? g_steal_pointer(&mended) : NULL;
+}
+
+/* Returns the present policy, with as much of its waves as can still be used. */
+static json_t *usable_policy(const Comparison *comparison)
+{
+    json_t *policy = json_copy(comparison->present->policy);
+    const json_t *present = json_field(policy, "waves");
+    const json_t *wanted = json_field(comparison->last_policy, "waves");
+    bool has_successors = json_array_size(wanted) >= json_array_size(present);
+    g_autoptr(json_t) waves = json_array();
+    JSON_EACH (wave, present)
+        json_array_append_new(
+            waves, mend_wave(comparison, wave,
+                             has_successors ? json_array_get(wanted, wave_index) : NULL));
+    if (json_array_size(waves) > 0)
+        json_object_set(policy, "waves", waves);
+    else
+        json_object_del(policy, "waves");
+    return policy;
 }
 
 void manifest_withhold_loosening(Comparison *comparison)
 {
     StackSet *set = comparison->set;
     comparison->last_policy = set->policy;
-    set->policy = loosening_withhold(
-        comparison->present ? comparison->present->policy : set->policy, set->policy);
-    if (comparison->present && !has_usable_waves(comparison))
-        take_waves(set->policy, comparison->last_policy);
+    g_autoptr(json_t) present =
+        comparison->present ? usable_policy(comparison) : json_incref(set->policy);
+    set->policy = loosening_withhold(present, comparison->last_policy);
 }
 
 static json_t *differences_of_policies(const StackSet *set, json_t *before, json_t *after)
@@ -80,7 +116,7 @@ static void replace_unusable_waves(const Comparison *comparison)
 {
     StackSet *present = comparison->present;
     g_autoptr(json_t) before = json_copy(present->policy);
-    take_waves(present->policy, comparison->last_policy);
+    take_field(present->policy, comparison->set->policy, "waves");
     add_step(comparison, before, present->policy, comparison->steps,
              "replace waves that can no longer be used");
 }
@@ -89,7 +125,7 @@ bool manifest_add_guard_steps(const Comparison *comparison, json_t *last, GError
 {
     if (!comparison->present)
         return true;
-    if (!has_usable_waves(comparison))
+    if (!are_usable(comparison, json_field(comparison->present->policy, "waves")))
         replace_unusable_waves(comparison);
     if (!add_step(comparison, comparison->set->policy, comparison->last_policy, last,
                   "weaken its guards after the other steps"))

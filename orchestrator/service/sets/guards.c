@@ -7,6 +7,8 @@
 #include "service/sets/home_regions.h"
 #include "service/sets/policy.h"
 #include "service/views/differences.h"
+#include "store/operations.h"
+#include "support/list.h"
 
 static bool apply_guards(Call *call, StackSet *set, const json_t *guards, GError **error)
 {
@@ -34,13 +36,37 @@ static json_t *propose(Call *call, const StackSet *set, const json_t *difference
     return proposal_commit(proposal, error);
 }
 
+/* Returns the operation that already asks for the set's new policy, or NULL. */
+static Operation *find_twin(Call *call, const StackSet *set)
+{
+    g_autoptr(GPtrArray) unfinished = operations_unfinished(call->store, set->id, ONLY_ROLLOUTS);
+    FOR_EACH (const Operation, other, unfinished)
+        if (other->kind == KIND_LOOSEN && !phase_is_ending(other->phase) &&
+            json_equal(json_field(other->proposal, "policy"), set->policy))
+            return g_ptr_array_steal_index(unfinished, other_index);
+    return NULL;
+}
+
+static json_t *answer_with(Call *call, const Operation *operation, GError **error)
+{
+    g_autoptr(json_t) answer = operation_answer(operation);
+    string_replace(&call->receipt.entry->operation, operation->uuid);
+    store_begin_write(call->store);
+    return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
+}
+
 json_t *guards_service_change(Call *call, const GuardsRequest *request, GError **error)
 {
     g_autoptr(StackSet) set = call_find_set_to_change(call, &request->set, error);
-    if (!set || !operation_check_idle(call, set, ERR_BUSY, error))
+    if (!set)
         return NULL;
     g_autoptr(json_t) before = json_deep_copy(call_keep(call, settings_with_defaults(set)));
     if (!apply_guards(call, set, request->guards, error))
+        return NULL;
+    g_autoptr(Operation) twin = find_twin(call, set);
+    if (twin)
+        return answer_with(call, twin, error);
+    if (!operation_check_idle(call, set, ERR_BUSY, error))
         return NULL;
     g_autoptr(json_t) after = settings_with_defaults(set);
     g_autoptr(json_t) differences = differences_of_fields(before, after);

@@ -9,5 +9,6 @@ typedef struct {
     const json_t *guards; /* the request's fields; a guard that it lacks stays as it is */
 } GuardsRequest;
 
-/* Returns {"stack_set_operation_id"}. */
+/* Returns {"stack_set_operation_id"}. If an unfinished operation asks for the same, it is that one.
+ */
 json_t *guards_service_change(Call *call, const GuardsRequest *request, GError **error);
