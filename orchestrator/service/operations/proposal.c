@@ -39,7 +39,7 @@ static bool check_room(Call *call, const StackSet *set, OperationMode mode, GErr
     if (!obstacle)
         return true;
     operation_fail_in_the_way(call, set, obstacle, ERR_CONFLICT, error);
-    if (queue_capacity(set, mode) > 1)
+    if (queue_capacity(set, mode) > 1 && obstacle->kind != KIND_LOOSEN)
         g_prefix_error(error, "a set holds at most %d unfinished operations; ",
                        queue_capacity(set, mode));
     return false;
