@@ -52,3 +52,7 @@ add_fault(9 rollout.c "run->may_be_accepting && acceptance_continue"
           "run->may_be_accepting && !phase_is_ending(run->operation->phase) && acceptance_continue")
 # A cancelled task hides an earlier failure.
 add_fault(10 facts.c "instance->damage || instance->failed_operation_id" "instance->damage")
+# A review's plan at the same place stands for any new one.
+add_fault(11 reviews.c "return is_shown ? NULL : \"The review showed" "return is_shown || plan ? NULL : \"The review showed")
+# A gate that the requester may not open does not protect the guards.
+add_fault(12 approval.c "guards_protect_themselves(&guards)" "guards.approval != APPROVAL_NEVER")

@@ -7,7 +7,7 @@
 
 static const char *const UNIT_NAMES[UNITS] = {"/dev", "/prod", "/outside"};
 
-static Area pick_area(World *world, bool is_mostly_whole, const char **name)
+Area actions_pick_area(World *world, bool is_mostly_whole, const char **name)
 {
     static const char *const names[] = {"/dev", "/prod", "region r0",     "a0",
                                         "a2",   "a3",    "/dev and /prod"};
@@ -35,7 +35,7 @@ static int new_value(World *world)
     return world->next_value;
 }
 
-static Definition revise(World *world, int set)
+Definition actions_revise(World *world, int set)
 {
     const ModelSet *model = &world->records.sets[set];
     Definition definition = model->revisions[model->latest].definition;
@@ -78,10 +78,10 @@ static void ask(World *world, OperationKind kind)
     Request request = {pick_set(world), kind, .plan = WAVES_NOT_GIVEN};
     request.previews = does->staged && world_chance(world, 10);
     request.person = world_pick(world, PEOPLE);
-    request.targets = pick_area(world, !does->removes && kind != KIND_UPDATE, &where);
+    request.targets = actions_pick_area(world, !does->removes && kind != KIND_UPDATE, &where);
     Definition definition;
     if (kind == KIND_DEPLOY && world_chance(world, 65)) {
-        definition = revise(world, request.set);
+        definition = actions_revise(world, request.set);
         request.definition = &definition;
     }
     request.override = kind == KIND_UPDATE || (kind == KIND_CREATE && world_chance(world, 15))
@@ -277,6 +277,7 @@ static void change_waves(World *world)
     world_tell(world, "owner: set the waves of %s to %s", SET_NAMES[set],
                PLANS[world->records.sets[set].plan].name);
     oracle_waves_changed(world, set);
+    guards_note_by_hand(world, set);
 }
 
 static void change_account(World *world)
@@ -345,14 +346,14 @@ static void cause_trouble(World *world)
     }
 }
 
-static void end_jobs(World *world, int count)
+void actions_end_jobs(World *world, int count)
 {
     model_engine_settle(world);
     while (count-- > 0 && !oracle_has_failed(world) && model_engine_end_a_job(world))
         continue;
 }
 
-void actions_take_one(World *world)
+static void take_any_other(World *world)
 {
     static const struct {
         int weight;
@@ -366,14 +367,20 @@ void actions_take_one(World *world)
     for (int roll = world_pick(world, 108); roll >= actions[index].weight; index++)
         roll -= actions[index].weight;
     actions[index].take(world);
+}
+
+void actions_take_one(World *world)
+{
+    if (!world->has_manifests || !actions_take_one_of_manifests(world))
+        take_any_other(world);
     if (world_chance(world, 92))
-        end_jobs(world, world_chance(world, 65) ? MOST_JOBS : world_pick(world, 4));
+        actions_end_jobs(world, world_chance(world, 65) ? MOST_JOBS : world_pick(world, 4));
 }
 
 void actions_finish_everything(World *world)
 {
     for (int round = 0; !oracle_has_failed(world); round++) {
-        end_jobs(world, MOST_JOBS);
+        actions_end_jobs(world, MOST_JOBS);
         Id id = 0;
         for (Id other = world->records.operation_count; other > 0; other--) {
             const Operation *operation = &model_operation(world, other)->operation;
@@ -447,6 +454,7 @@ void actions_set_up(World *world)
     for (int set = 0; set < SETS; set++) {
         set_up_set(world, set);
         set_up_regions(world, set);
+        guards_note_by_hand(world, set);
     }
     if (world_chance(world, 15))
         switch_region(world);
@@ -456,8 +464,8 @@ void actions_set_up(World *world)
     world->is_calm = true;
     for (int set = 0; set < deployed; set++) {
         const char *where = NULL;
-        request_start(world,
-                      &(Request){set, KIND_CREATE, .targets = pick_area(world, true, &where)});
+        request_start(
+            world, &(Request){set, KIND_CREATE, .targets = actions_pick_area(world, true, &where)});
         actions_finish_everything(world);
         if (story)
             g_string_append_printf(story, "%s is deployed in %s\n", SET_NAMES[set], where);

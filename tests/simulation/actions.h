@@ -9,3 +9,12 @@ void actions_set_up(World *world);
 void actions_take_one(World *world);
 /* Approves, resumes and waits until nothing is unfinished. */
 void actions_finish_everything(World *world);
+
+/* For the files of actions. */
+
+Area actions_pick_area(World *world, bool is_mostly_whole, const char **name);
+/* Returns the set's latest definition, with one thing changed. */
+Definition actions_revise(World *world, int set);
+void actions_end_jobs(World *world, int count);
+/* Sometimes makes a review, applies one, or changes guards. Returns whether it has. */
+bool actions_take_one_of_manifests(World *world);

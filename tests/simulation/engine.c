@@ -238,6 +238,9 @@ static void run_job(World *world, ModelJob *job)
     ResultKind kind = choose_ending(world, job, content);
     end_as(job, kind, kind == RESULT_SUCCEEDED ? "done" : "it went wrong");
     if (job->role == JOB_PLANS) {
+        job->difference = (Difference){is_tracked ? real->content : NOTHING,
+                                       job->plans_destroy ? NOTHING : content,
+                                       is_tracked && real->drifted && !job->plans_destroy};
         job->found_destruction = job->plans_destroy && is_tracked;
         job->found_changes = job->plans_destroy ? is_tracked
                              : operation_mode(operation) == OPERATION_CHECKS_DRIFT

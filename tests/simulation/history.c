@@ -108,17 +108,20 @@ static int play(guint64 seed, guint32 dropped, GString *story)
     model_bind_instances(&world.ledger);
     model_bind_changes(&world.ledger);
     model_bind_jobs(&world.ledger);
+    model_bind_reviews(&world.ledger);
+    world.has_manifests = seed < WITHOUT_MANIFESTS;
+    guint64 first = seed % WITHOUT_MANIFESTS << 8;
     world.ledger.page_size = seed % 2 ? 3 : 100;
     world.oracle = &oracle;
     world.story = story;
     world.now = world.read_time = 1000000;
     world.bad_value = -1;
-    world.random = seed << 8;
+    world.random = first;
     world.memory_budget = seed % 4 == 0 ? 500 : 0;
     world.lifecycle = lifecycle_new(&world.ledger);
     actions_set_up(&world);
     for (int step = 0; step < STEPS && !oracle.broken; step++) {
-        world.random = (seed << 8) + (guint64)step + 1;
+        world.random = first + (guint64)step + 1;
         if (!(dropped >> step & 1))
             actions_take_one(&world);
         oracle_check_facts(&world);

@@ -243,8 +243,10 @@ static FreshInputs fresh_inputs(Ledger *self, const StackSet *set, const Task *t
         model_compose(world, (int)set->id - 1, asked.revision, place, asked.override);
     FreshInputs fresh = {.place_differs = today.rule_value != asked.rule_value};
     today.output = asked.output;
-    if (source == INPUTS_OF_TODAY && model_definition(world, task->inputs_id)->depends) {
-        today.output = model_upstream_output(world, today.set, place);
+    if (source != INPUTS_OLD_OUTPUTS && model_definition(world, task->inputs_id)->depends) {
+        today.output = source == INPUTS_OF_REVIEW
+                           ? model_output_for_review(world, task, &fresh.is_deferred)
+                           : model_upstream_output(world, today.set, place);
         fresh.obstacle = today.output ? NULL : g_strdup("It waits for the other set.");
     }
     fresh.id = model_intern(world, today);
@@ -330,12 +332,19 @@ static void add_step(World *world, GPtrArray *steps, Id inputs_id, bool reshaped
         g_ptr_array_add(steps, g_memdup2(&step, sizeof step));
 }
 
-static GPtrArray *templates(Ledger *self, Id set_id G_GNUC_UNUSED, const Stack *stack, Id inputs_id)
+static GPtrArray *templates(Ledger *self, Id set_id, const Stack *stack, Id inputs_id)
 {
     World *world = WORLD(self);
     const ModelStack *model = model_stack(world, stack->id);
     GPtrArray *steps = list_new(g_free);
     add_step(world, steps, inputs_id, false);
+    /* A template is as old as the first revision that had it. */
+    for (int number = world->records.inputs[inputs_id].revision; number > 0; number--) {
+        const ModelRevision *revision = &model_set(world, set_id)->revisions[number];
+        if (revision->state.status != REVISION_PROPOSED &&
+            revision->definition.template_id == model_definition(world, inputs_id)->template_id)
+            ((HistoryStep *)steps->pdata[0])->revision = number;
+    }
     add_step(world, steps, stack->reshaped ? stack->state_inputs_id : 0, false);
     add_step(world, steps, stack->good_inputs_id, stack->reshaped);
     for (int i = model->depth; i-- > 0;)

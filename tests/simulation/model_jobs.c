@@ -33,6 +33,7 @@ static PlanCounts plan_counts(Ledger *self, Id operation_id)
     PlanCounts counts = {0};
     for (int i = 0; i < model->task_count; i++) {
         counts.changing += model->tasks[i].changes;
+        counts.reviewed += model->tasks[i].changes && model->tasks[i].is_reviewed;
         counts.destructive += model->tasks[i].destructive;
     }
     return counts;
@@ -94,6 +95,8 @@ static void keep_plan(Ledger *self, const Operation *operation, const Task *task
         return;
     model->is_saved = keeping == KEEP_PLAN;
     model->changes = changes;
+    /* No job's plan begins and ends with nothing and has changes, so that stands for forgetting. */
+    model->difference = job ? job->difference : (Difference){NOTHING, NOTHING, true};
     model->destructive = job && job->found_destruction;
 }
 

@@ -104,8 +104,9 @@ static void save_scope(Ledger *self, const Operation *operation, bool include)
 static Operation *copy_operation(const ModelOperation *model)
 {
     Operation *copy = g_memdup2(&model->operation, sizeof *copy);
-    char **texts[] = {&copy->uuid,   &copy->requester, &copy->approver,  &copy->retry_of,
-                      &copy->origin, &copy->preview,   &copy->follow_up, &copy->waves};
+    char **texts[] = {&copy->uuid,      &copy->requester, &copy->approver,
+                      &copy->retry_of,  &copy->origin,    &copy->preview,
+                      &copy->follow_up, &copy->waves,     &copy->review};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = g_strdup(*texts[i]);
     copy->status_message = *model->message ? g_strdup(model->message) : NULL;
@@ -246,6 +247,9 @@ static void save_operation(Ledger *self, const Operation *operation)
     stored->preview = kept_uuid(operation->preview);
     stored->follow_up = kept_uuid(operation->follow_up);
     stored->waves = operation->waves ? (char *)PLANS[model_plan(operation->waves)].name : NULL;
+    stored->review =
+        operation->review ? (char *)model_review_uuid((int)model_id(operation->review)) : NULL;
+    stored->upstream = operation->upstream;
     stored->own_waves = operation->own_waves;
     stored->change_id = operation->change_id;
     stored->wave = operation->wave;

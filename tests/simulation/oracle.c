@@ -71,6 +71,7 @@ void oracle_requested(World *world, Id id, const Request *request)
         seen->request.plan = original->is_explicit ? original->request.plan : WAVES_NOT_GIVEN;
         seen->deletion = original->deletion;
         seen->askers = original->askers;
+        seen->request.review = original->request.review;
         seen->targeted = original->targeted;
     }
     for (int person = 0; person < PEOPLE; person++)
@@ -84,6 +85,7 @@ void oracle_requested(World *world, Id id, const Request *request)
         seen->scoped |= world->oracle->operations[model_id(operation->preview)].scoped;
     if (operation_only_reads(operation))
         return;
+    reviews_note_request(world, operation);
     set->watched = has_company(world, operation) ? 0 : id;
     draw_outline(&world->records.sets[request->set], &set->before);
 }
@@ -110,6 +112,7 @@ static bool is_author(World *world, const Operation *operation, const char *pers
 void oracle_event_taken(World *world, const LifecycleEvent *event)
 {
     if (event->kind == LIFECYCLE_RESULT) {
+        reviews_note_plan(world, event->result->payload);
         oracle_check_adoption(world, event->result->payload);
         oracle_result_taken(world, event->result->payload);
     }
@@ -126,16 +129,17 @@ void oracle_event_taken(World *world, const LifecycleEvent *event)
                     event->operation_uuid);
     if (!was_asking)
         return;
+    /* The approval may have changed the guards already. */
+    bool needs_another = world->oracle->sets[model->operation.set_id - 1].guards.separate_approver;
     const Verdict *kept = &model->verdicts[seen->verdict_count];
     if (model->verdict_count != seen->verdict_count + 1 || kept->approved != approves ||
         kept->wave != seen->wave + 1 || strcmp(kept->person, event->person) != 0)
         oracle_fail(world, 2, "%s did not keep the decision", event->operation_uuid);
-    if (approves && model_set(world, model->operation.set_id)->separate_approver &&
+    if (approves && needs_another &&
         ((model->operation.retry_of && (seen->askers >> *(const int *)event->actor & 1)) ||
          strcmp(event->person, model->operation.requester) == 0))
         oracle_fail(world, 2, "%s was approved by its requester", event->operation_uuid);
-    if (approves && seen->phase == PHASE_AT_GATE &&
-        model_set(world, model->operation.set_id)->separate_approver &&
+    if (approves && seen->phase == PHASE_AT_GATE && needs_another &&
         is_author(world, &model->operation, event->person))
         oracle_fail(world, 2, "%s was approved by the author of its revision",
                     event->operation_uuid);
@@ -252,6 +256,8 @@ static void check_ending(World *world, const ModelOperation *model)
                         model->operation.uuid);
     }
     check_failed_plans(world, &model->operation);
+    reviews_note_ending(world, model);
+    guards_note_ending(world, model);
     spreads_note_ending(world, &model->operation);
     if (!operation_only_reads(&model->operation))
         check_latest(world, model);
@@ -345,6 +351,10 @@ static bool depends(const ModelSet *set)
 void oracle_committed(World *world)
 {
     bool completed[SETS] = {false, false};
+    for (int set = 0; set < SETS; set++) {
+        guards_note_commit(world, set);
+        reviews_check_no_trace(world, set);
+    }
     for (Id id = 1; id <= world->records.operation_count; id++) {
         SeenOperation *seen = &world->oracle->operations[id];
         if (seen->phase >= PHASE_COMPLETE)
@@ -355,8 +365,9 @@ void oracle_committed(World *world)
         seen->wave = model->operation.wave;
         if (seen->phase >= PHASE_COMPLETE)
             check_ending(world, model);
-        completed[model->operation.set_id - 1] |=
-            seen->phase == PHASE_COMPLETE && !operation_only_reads(&model->operation);
+        completed[model->operation.set_id - 1] |= seen->phase == PHASE_COMPLETE &&
+                                                  !operation_only_reads(&model->operation) &&
+                                                  model->operation.kind != KIND_LOOSEN;
     }
     for (int set = 0; set < SETS; set++) {
         check_no_trace(world, set);
@@ -376,6 +387,7 @@ void oracle_promoted_by_hand(World *world, int set)
         spreads_check_promotion(world, set);
     world->oracle->sets[set].was_promoted |= (guint64)1 << world->records.sets[set].promoted;
     world->oracle->sets[set].watched = 0;
+    world->oracle->sets[set].fingerprint = 0;
 }
 
 void oracle_restored(World *world)

@@ -22,12 +22,14 @@ typedef struct {
     int plan;
     int revision;
     int first_revision;
-    Id operation_id;  /* the last operation that carried it */
-    guint32 tried;    /* places that have had a job for it */
-    guint32 ever;     /* `tried`, and other places that it may reach with no more checks */
-    guint32 exposed;  /* the places in `ever` that have not changed since */
-    guint32 canaries; /* places in /dev that were due to get it, and have not changed since */
-    guint32 pushed;   /* places that had it in a pushed state */
+    int refused_revision;
+    int returned_revision; /* the first later one that brings the value to a set that lacks it */
+    Id operation_id;       /* the last operation that carried it */
+    guint32 tried;         /* places that have had a job for it */
+    guint32 ever;          /* `tried`, and other places that it may reach with no more checks */
+    guint32 exposed;       /* the places in `ever` that have not changed since */
+    guint32 canaries;      /* places in /dev that were due to get it, and have not changed since */
+    guint32 pushed;        /* places that had it in a pushed state */
     gint64 first_time;
     bool healthy[2];
     bool opened[2];
@@ -47,6 +49,8 @@ typedef struct {
     guint32 scoped;   /* the places in scope at the request, or at that of its preview */
     int new_output;   /* an output that it gave to an instance in place of another */
     guint32 started;
+    guint32 never_started; /* places in which a job of it came to nothing */
+    guint32 drifted; /* places in which a check had found drift since its review, at the request */
     /* As of the last commit: */
     Phase phase;
     int wave;
@@ -57,6 +61,8 @@ typedef struct {
     guint32 planned;
     guint32 planned_empty;
     int planned_writes[PLACES];
+    guint32 shown; /* the places whose plans it has finished */
+    Difference differences[PLACES];
 } SeenOperation;
 
 typedef struct {
@@ -72,9 +78,11 @@ typedef struct {
 } Outline;
 
 typedef struct {
-    Outline last;   /* as of the last commit */
-    Outline before; /* as it was before the watched request */
-    Id watched;     /* an operation that is the set's only activity, or 0 */
+    Outline last;        /* as of the last commit */
+    Outline before;      /* as it was before the watched request */
+    Id watched;          /* an operation that is the set's only activity, or 0 */
+    ModelGuards guards;  /* as of the last commit */
+    guint64 fingerprint; /* of the set, while reviews are all that it has under way; else 0 */
     guint64 was_promoted;
     int writes[PLACES];
     Id holder[PLACES]; /* the stack that the real resources belong to */
@@ -152,9 +160,26 @@ void oracle_check_facts(World *world);
  */
 void oracle_check_settled(World *world, int set, int place);
 
+/* oracle_reviews.c */
+
+/* Returns the id of the preview that shows the operation's work in its review, or 0. */
+Id reviews_find_planner(World *world, const Operation *operation);
+void reviews_note_request(World *world, const Operation *operation);
+void reviews_note_plan(World *world, const ModelJob *job);
+void reviews_check_job(World *world, const ModelJob *job);
+void reviews_note_ending(World *world, const ModelOperation *model);
+/* Call this with each commit, before the operations' phases are noted. */
+void reviews_check_no_trace(World *world, int set);
+
+/* oracle_guards.c */
+void guards_note_by_hand(World *world, int set);
+/* Call this with each commit, before the operations' phases are noted. */
+void guards_note_commit(World *world, int set);
+void guards_note_ending(World *world, const ModelOperation *model);
+
 /* oracle_stages.c */
 void oracle_account_changed(World *world, int account);
-void spreads_note_missing_region(World *world, int set, int place);
+void spreads_note_missing_region(World *world, const ModelJob *job);
 void spreads_note_push(World *world, int set, int place);
 void oracle_waves_changed(World *world, int set);
 void spreads_note_request(World *world, Id id, bool is_noted);

@@ -17,6 +17,7 @@ void oracle_pushed(World *world, int set, int place)
     seen->auto_retained &= ~(1U << place);
     seen->pushed |= 1U << place;
     seen->watched = 0;
+    seen->fingerprint = 0;
     spreads_note_push(world, set, place);
     oracle_committed(world);
 }

@@ -67,6 +67,8 @@ static void check_approval(World *world, const ModelJob *job, const Operation *o
     if (!operation->preview)
         return;
     const SeenOperation *preview = &world->oracle->operations[model_id(operation->preview)];
+    if (!(preview->planned >> job->place & 1))
+        preview = &world->oracle->operations[reviews_find_planner(world, operation)];
     bool is_still_empty = (preview->planned_empty >> job->place & 1) && !real->exists;
     require(
         world, job,
@@ -169,8 +171,9 @@ void oracle_job_started(World *world, const ModelJob *job)
                verbs[job->role], model_place(job->place).account_id, model_place(job->place).region,
                model_content(world, job->inputs_id) % 1000,
                world->records.inputs[job->inputs_id].revision);
-    if (job->lacks_region)
-        spreads_note_missing_region(world, (int)operation->set_id - 1, job->place);
+    if (job->lacks_region && model_set(world, operation->set_id)->skips_disabled_regions &&
+        (!operation_only_reads(operation) || operation->origin))
+        spreads_note_missing_region(world, job);
     if (job->role == JOB_PLANS) {
         seen->planned |= 1U << job->place;
         seen->planned_empty |= (guint32)!world->cloud[operation->set_id - 1][job->place].exists
@@ -188,6 +191,7 @@ void oracle_job_started(World *world, const ModelJob *job)
         return;
     check_facts(world, job, model);
     oracle_check_home(world, job);
+    reviews_check_job(world, job);
     check_approval(world, job, operation);
     require(world, job,
             !(KINDS[operation->kind].follows_org || KINDS[operation->kind].follows_up) ||
@@ -214,8 +218,10 @@ void oracle_job_ended(World *world, const ModelJob *job)
                    job->result.kind);
     SeenSet *set = &world->oracle->sets[operation->set_id - 1];
     SeenStack *stack = &world->oracle->stacks[job->stack_id];
-    if (job->result.kind == RESULT_NOT_STARTED)
+    if (job->result.kind == RESULT_NOT_STARTED) {
         world->oracle->operations[operation->id].started &= ~(1U << job->place);
+        world->oracle->operations[operation->id].never_started |= 1U << job->place;
+    }
     if (!job->result.has_state)
         return;
     stack->writes++;

@@ -41,13 +41,16 @@ void spreads_note_push(World *world, int set, int place)
     spread_of(world, world->cloud[set][place].content % 1000)->pushed |= 1U << place;
 }
 
-/* A canary that has failed and is then out of reach may be replaced, as in a suspended account. */
-void spreads_note_missing_region(World *world, int set, int place)
+/* A canary that has failed or never begun, and is then out of reach, may be replaced, as in a
+ * suspended account. */
+void spreads_note_missing_region(World *world, const ModelJob *job)
 {
-    const ModelInstance *instance = &world->records.sets[set].instances[place];
+    int set = (int)model_operation(world, job->operation_id)->operation.set_id - 1;
+    const ModelInstance *instance = &world->records.sets[set].instances[job->place];
     if (instance->failed_operation_id ||
-        !model_stack(world, instance->stack_id)->stack.good_inputs_id)
-        forget_place(world, set, place, false);
+        !model_stack(world, instance->stack_id)->stack.good_inputs_id ||
+        (world->oracle->operations[job->operation_id].never_started >> job->place & 1))
+        forget_place(world, set, job->place, false);
 }
 
 void oracle_waves_changed(World *world, int set)
@@ -87,6 +90,17 @@ static int deletion_of(World *world, const Operation *operation)
     return *deletion;
 }
 
+/* An old review can ask for a value that has been rolled back or replaced. That is a new change. */
+static void note_return(World *world, const Operation *operation)
+{
+    const ModelRevision *revisions = model_set(world, operation->set_id)->revisions;
+    int value = revisions[operation->proposed_revision].definition.value;
+    Spread *spread = spread_of(world, value);
+    if (!operation->retry_of && value != revisions[operation->base_revision].definition.value &&
+        (!spread->is_refused || spread->returned_revision <= spread->refused_revision))
+        spread->returned_revision = operation->proposed_revision;
+}
+
 void spreads_note_request(World *world, Id id, bool is_noted)
 {
     const Operation *operation = &model_operation(world, id)->operation;
@@ -95,6 +109,7 @@ void spreads_note_request(World *world, Id id, bool is_noted)
     seen->is_noted = is_noted;
     if (!is_staged(operation->kind))
         return;
+    note_return(world, operation);
     seen->needs_waves = seen->is_explicit ? seen->request.plan > 0 : of_set > 0;
     if (seen->is_explicit && of_set && seen->request.plan != of_set && !is_noted)
         oracle_fail(world, 1, "%s goes round the set's waves, and the audit entry does not say so",
@@ -130,6 +145,8 @@ static void begin(World *world, Spread *spread, const Operation *operation, int 
                        .is_bound = plan > 0,
                        .is_deletion = operation->kind == KIND_DELETE,
                        .is_refused = spread->is_refused,
+                       .refused_revision = spread->refused_revision,
+                       .returned_revision = spread->returned_revision,
                        .pushed = spread->pushed,
                        .has_own_waves = seen->is_explicit,
                        .set = (int)model->operation.set_id - 1,
@@ -220,15 +237,23 @@ static void check_output(World *world, const Operation *operation, const ModelJo
                     output);
 }
 
-static void note_exposure(Spread *spread, const Operation *operation, guint32 bit)
+static void note_exposure(Spread *spread, const Operation *operation, guint32 bit, bool is_promoted)
 {
-    /* A job with no waves that repeats the value, or is auto-deploy's, takes up no room in a wave.
-     */
-    if (operation->waves || !(KINDS[operation->kind].restores ||
-                              KINDS[operation->kind].follows_org || (spread->ever & bit)))
+    /* A job with no waves that repeats the value, or brings a promoted one, takes up no room in a
+     * wave. */
+    if (operation->waves ||
+        !(KINDS[operation->kind].restores || is_promoted || (spread->ever & bit)))
         spread->exposed |= bit & ~spread->pushed;
     spread->tried |= bit;
     spread->ever |= bit;
+}
+
+/* A pushed value that has been replaced must pass its waves to come back, unless by a rollback. */
+static void note_overwriting(World *world, const Operation *operation, int place, Spread *spread)
+{
+    if (is_staged(operation->kind) &&
+        spread != spread_of(world, world->cloud[operation->set_id - 1][place].content % 1000))
+        spread->pushed &= ~(1U << place);
 }
 
 void spreads_note_job(World *world, const ModelJob *job)
@@ -256,6 +281,7 @@ void spreads_note_job(World *world, const ModelJob *job)
     Spread *spread = spread_of(world, value);
     begin(world, spread, operation, value);
     guint32 bit = 1U << job->place;
+    note_overwriting(world, operation, job->place, spread);
     if (operation->retry_of && spread->is_refused && !(spread->ever & bit) &&
         is_staged(operation->kind) && operation->revision < operation->base_revision &&
         operation->waves && !seen->is_explicit)
@@ -297,7 +323,7 @@ void spreads_note_job(World *world, const ModelJob *job)
                     model_place(job->place).account_id, model_place(job->place).region, wave,
                     PLANS[spread->plan].name);
     spread->is_override = inputs->override != 0;
-    note_exposure(spread, operation, bit);
+    note_exposure(spread, operation, bit, is_promoted);
 }
 
 /* Clears the refusal of the operation's value, once it has passed a check or bypassed the waves. */
@@ -348,7 +374,7 @@ static void check_last_gate(World *world, const Operation *operation)
     for (int i = 0; i < model->task_count; i++)
         has_canary |=
             model->tasks[i].task.status == TASK_COMPLETE && model->tasks[i].task.wave == 0;
-    if (set->auto_deploys && operation->kind == KIND_DEPLOY && plan->waves[0].gate && has_canary &&
+    if (set->auto_deploys && is_staged(operation->kind) && plan->waves[0].gate && has_canary &&
         operation->proposed_revision == set->promoted &&
         set->promoted != world->oracle->sets[operation->set_id - 1].last.promoted &&
         operation->phase == PHASE_COMPLETE && model->verdict_count == 0)
@@ -403,12 +429,20 @@ void spreads_note_ending(World *world, const Operation *operation)
     const ModelSet *set = model_set(world, operation->set_id);
     int value = set->revisions[operation->revision].definition.value;
     if (was_refused && operation->proposed_revision && operation->kind == KIND_DEPLOY &&
-        value != set->revisions[operation->base_revision].definition.value) {
+        value != set->revisions[operation->base_revision].definition.value &&
+        !is_proved(set, value)) {
         spread_of(world, value)->is_refused = true;
+        spread_of(world, value)->refused_revision = operation->revision;
         spread_of(world, value)->set = (int)operation->set_id - 1;
     } else if (names_waves && operation->accepted && !was_refused) {
         forgive(world, operation);
     }
+}
+
+static bool has_come_back(const ModelSet *set, const Spread *spread)
+{
+    return spread->returned_revision > spread->refused_revision &&
+           set->promoted >= spread->returned_revision;
 }
 
 void spreads_check_promotion(World *world, int set)
@@ -419,7 +453,7 @@ void spreads_check_promotion(World *world, int set)
     bool is_empty = true;
     for (int place = 0; place < PLACES; place++)
         is_empty &= !model->instances[place].id;
-    if (spread_of(world, value)->is_refused &&
+    if (spread_of(world, value)->is_refused && !has_come_back(model, spread_of(world, value)) &&
         !(is_empty && model->promoted > spread_of(world, value)->revision))
         oracle_fail(world, 4, "%s promoted revision %d, though its value %d was refused at a wave",
                     SET_NAMES[set], model->promoted, value);

@@ -60,6 +60,7 @@ static Operation draft_of(const StackSet *set, const Request *request)
                        .force = request->force,
                        .rollback_on_failure = request->rollback_on_failure,
                        .base_revision = set->latest_revision,
+                       .review = (char *)model_review_uuid(request->review),
                        .waves = request->plan > 0 ? (char *)PLANS[request->plan].name : NULL,
                        .own_waves = request->plan != WAVES_NOT_GIVEN};
 }
@@ -169,7 +170,12 @@ Id request_start(World *world, const Request *request)
     Operation draft = draft_of(set, request);
     int revision = revises ? add_revision(model, *definition) : model->latest;
     draft.revision = KINDS[request->kind].advances ? revision : 0;
-    draft.proposed_revision = revises && !request->previews ? revision : 0;
+    /* The model has no private numbers, so a preview that proposed nothing would find its revision
+       superseded. The histories without manifests were recorded so. */
+    draft.proposed_revision =
+        revises && (!request->previews || world->has_manifests) ? revision : 0;
+    /* The lifecycle asks only whether there is any. */
+    draft.upstream = model->revisions[draft.revision].definition.depends ? json_true() : NULL;
     Operation *operation = store(world, &draft, request);
     for (int place = 0; place < PLACES; place++)
         if (is_selected(world, request, place))
@@ -192,6 +198,7 @@ Id request_retry(World *world, Id original_id, int person, bool force)
     bool may = retry_inherit(ledger, set, original, &draft, &error);
     G_GNUC_UNUSED g_autofree char *retry_of = draft.retry_of;
     G_GNUC_UNUSED g_autofree char *waves = draft.waves;
+    G_GNUC_UNUSED g_autofree char *review = draft.review;
     g_autoptr(GPtrArray) tasks = list_new(task_free);
     for (int i = 0; may && i < earlier->task_count; i++) {
         g_autoptr(Task) task =
@@ -265,6 +272,20 @@ Id request_apply_preview(World *world, Id preview_id, int person, int plan)
         if (is_selected(world, &request, place) && model_task_at(planned, place))
             add_task(world, operation, place, inputs_for(world, &request, revision, place));
     preview_note_approval(ledger, preview, operation, NULL, world->now);
+    return submit(world, operation, &request);
+}
+
+/* The service wants an idle set, but a repair may begin just after it has looked. So this asks only
+   for room. */
+Id request_guards(World *world, int set_index, int person, ModelGuards guards)
+{
+    Request request = {set_index, KIND_LOOSEN, .person = person, .plan = WAVES_NOT_GIVEN};
+    g_autoptr(StackSet) set = admit(world, &request);
+    if (!set)
+        return 0;
+    Operation draft = draft_of(set, &request);
+    Operation *operation = store(world, &draft, &request);
+    model_operation(world, operation->id)->guards = guards;
     return submit(world, operation, &request);
 }
 

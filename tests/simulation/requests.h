@@ -20,6 +20,7 @@ typedef struct {
     bool skip_unchanged;
     bool rollback_on_failure;
     bool force;
+    int review; /* that it plans for or goes by; or 0 */
 } Request;
 
 /* Starts a creation, update, deployment, deletion, redeployment or drift check. */
@@ -28,6 +29,7 @@ Id request_retry(World *world, Id original_id, int person, bool force);
 /* `revision` is the revision that the request names, or 0. */
 Id request_rollback(World *world, const Request *request, int revision);
 Id request_apply_preview(World *world, Id preview_id, int person, int plan);
+Id request_guards(World *world, int set, int person, ModelGuards guards);
 /* Starts the next operation that auto-deploy calls for. */
 Id request_reconcile(World *world, int set, bool consent);
 

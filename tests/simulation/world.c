@@ -46,6 +46,14 @@ const char *model_uuid(Id operation_id)
     return uuids[operation_id];
 }
 
+const char *model_review_uuid(int review)
+{
+    static char uuids[MOST_REVIEWS][8];
+    if (!uuids[review][0])
+        g_snprintf(uuids[review], sizeof uuids[0], "rv%d", review);
+    return review ? uuids[review] : NULL;
+}
+
 Id model_id(const char *uuid)
 {
     Id id = 0;
@@ -135,6 +143,17 @@ int model_content(const World *world, Id inputs_id)
                                      : definition->value;
     return definition->engine * ENGINE_WEIGHT +
            (definition->template_id * 1000 + inputs->output) * 1000 + value;
+}
+
+int model_part(int content, int part)
+{
+    static const int weights[CONTENT_PARTS] = {1, 1000, 1000000};
+    return content == NOTHING ? NOTHING : content % ENGINE_WEIGHT / weights[part] % 1000;
+}
+
+ModelGuards model_guards(const ModelSet *set)
+{
+    return (ModelGuards){set->approval, set->separate_approver, set->plan, set->destroys_leavers};
 }
 
 int model_upstream_output(World *world, int set, int place)

@@ -16,6 +16,9 @@ enum {
     MOST_HISTORY = 48,
     MOST_CHANGES = 160,
     MOST_JOBS = 512,
+    MOST_REVIEWS = 32,
+    CONTENT_PARTS = 3,         /* see model_part */
+    NOTHING = -1,              /* in place of a content */
     ENGINE_WEIGHT = 100000000, /* in model_content */
     TASK_IDS = 16,             /* the task ids reserved for each operation */
     MAX_AGE = 60000,
@@ -131,6 +134,20 @@ typedef struct {
 } ModelSet;
 
 typedef struct {
+    Approval approval;
+    bool separate_approver;
+    int plan;
+    bool destroys_leavers;
+} ModelGuards;
+
+/* What a plan shows. */
+typedef struct {
+    int before; /* a content, like the next */
+    int after;
+    bool repairs; /* it puts drift right */
+} Difference;
+
+typedef struct {
     Task task; /* its texts are static, and it has no reason */
     int place;
     int attempt;
@@ -140,6 +157,8 @@ typedef struct {
     bool is_saved;
     bool changes;
     bool destructive;
+    bool is_reviewed;
+    Difference difference;
     char inputs_hash[sizeof(InputsMark){0}.hash];
     char state_mark[24];
 } ModelTask;
@@ -148,7 +167,8 @@ typedef struct {
     Operation operation; /* its texts are static, but for the message */
     char message[96];
     Area targets;
-    Area scope_before; /* the scope before a deletion that a person asked for */
+    Area scope_before;  /* the scope before a deletion that a person asked for */
+    ModelGuards guards; /* that it proposes */
     int actor;
     bool is_driven;
     Id accepted_up_to; /* a task, while its acceptance has pages left */
@@ -215,6 +235,7 @@ typedef struct {
     int resource_count;
     bool found_changes;
     bool found_destruction;
+    Difference difference;
 } ModelJob;
 
 /* What really exists at one place of a set. */
@@ -224,6 +245,18 @@ typedef struct {
     int template_id;
     bool drifted;
 } Resources;
+
+/* What a manifest says of a set. It has no areas if the manifest leaves the set out. */
+typedef struct {
+    Definition definition;
+    Area targets;
+    Area dropped;
+    OperationKind removal;
+} WantedSet;
+
+typedef struct {
+    WantedSet sets[SETS];
+} ModelManifest;
 
 typedef struct Oracle Oracle;
 
@@ -254,6 +287,9 @@ typedef struct {
     } late; /* what the last reviewer saw */
     Id damaged_instance;
     bool met_damage;
+    bool has_manifests; /* among its actions */
+    int review_count;
+    ModelManifest manifests[MOST_REVIEWS]; /* by review, from 1 */
 
     Resources cloud[SETS][PLACES];
     int job_count;
@@ -283,6 +319,7 @@ Place model_place(int place);
 int model_place_index(Place place);
 /* Returns a static string. */
 const char *model_uuid(Id operation_id);
+const char *model_review_uuid(int review); /* likewise; NULL for 0 */
 Id model_id(const char *uuid);
 ModelOperation *model_operation(World *world, Id id);
 ModelSet *model_set(World *world, Id id);
@@ -302,8 +339,13 @@ ModelInputs model_compose(const World *world, int set, int revision, int place, 
 const Definition *model_definition(const World *world, Id inputs_id);
 /* Returns a number that is equal for inputs that give a job the same values. It is never 0. */
 int model_content(const World *world, Id inputs_id);
+/* Returns a content's value, output or template, which a plan shows as changes of their own. */
+int model_part(int content, int part);
 /* Returns the output that an instance of `set` would take at `place`, or 0 if there is none. */
 int model_upstream_output(World *world, int set, int place);
+/* The same for a review's task, which takes no output that the review would change. */
+int model_output_for_review(World *world, const Task *task, bool *is_deferred);
+ModelGuards model_guards(const ModelSet *set);
 
 /* Returns a random number from 0 to `bound` - 1. */
 int world_pick(World *world, int bound);
@@ -318,3 +360,4 @@ void model_bind_records(Ledger *ledger);
 void model_bind_instances(Ledger *ledger);
 void model_bind_changes(Ledger *ledger);
 void model_bind_jobs(Ledger *ledger);
+void model_bind_reviews(Ledger *ledger);

@@ -29,54 +29,69 @@ Test(simulation, the_next_histories_keep_every_promise)
 
 Test(simulation, a_retained_stack_changes_its_engine_only_with_approval)
 {
-    run_one(537265);
+    run_one(WITHOUT_MANIFESTS + 537265);
 }
 
 Test(simulation, a_withdrawn_revision_gives_an_override_no_new_canary)
 {
-    run_one(790836);
-    run_one(869058);
+    run_one(WITHOUT_MANIFESTS + 790836);
+    run_one(WITHOUT_MANIFESTS + 869058);
 }
 
 Test(simulation, a_refused_canary_is_not_replaced_when_its_region_is_disabled)
 {
-    run_one(33850);
-    run_one(516618);
+    run_one(WITHOUT_MANIFESTS + 33850);
+    run_one(WITHOUT_MANIFESTS + 516618);
 }
 
 Test(simulation, an_adopted_instance_spreads_no_output_of_a_refused_revision)
 {
-    run_one(77749);
+    run_one(WITHOUT_MANIFESTS + 77749);
 }
 
 Test(simulation, an_older_request_leaves_later_overrides_their_waves)
 {
-    run_one(201774);
-    run_one(719244);
+    run_one(WITHOUT_MANIFESTS + 201774);
+    run_one(WITHOUT_MANIFESTS + 719244);
 }
 
 Test(simulation, overrides_of_a_skipped_instance_wait_for_their_waves)
 {
-    run_one(547257);
-    run_one(795230);
-    run_one(954889);
+    run_one(WITHOUT_MANIFESTS + 547257);
+    run_one(WITHOUT_MANIFESTS + 795230);
+    run_one(WITHOUT_MANIFESTS + 954889);
 }
 
 Test(simulation, a_request_that_never_started_hides_no_failed_canary)
 {
-    run_one(821269);
+    run_one(WITHOUT_MANIFESTS + 821269);
 }
 
 Test(simulation, merged_changes_keep_the_canaries_that_are_exposed_already)
 {
     static const guint64 seeds[] = {67065, 222632, 252239, 433261, 932803, 966124};
     for (size_t i = 0; i < G_N_ELEMENTS(seeds); i++)
-        run_one(seeds[i]);
+        run_one(WITHOUT_MANIFESTS + seeds[i]);
 }
 
 Test(simulation, a_revision_that_never_started_keeps_its_waves_for_a_rollback)
 {
-    run_one(258201);
+    run_one(WITHOUT_MANIFESTS + 258201);
+}
+
+Test(simulation, a_template_from_before_a_move_is_known_after_a_rollback_from_it)
+{
+    run_one(4901);
+}
+
+Test(simulation, nothing_is_accepted_behind_a_change_of_guards)
+{
+    run_one(44994);
+}
+
+Test(simulation, a_retry_that_comes_too_late_rolls_nothing_back)
+{
+    run_one(103288);
 }
 
 static char *output_of(const char *const *command)
@@ -91,7 +106,7 @@ static char *output_of(const char *const *command)
 /* See add_fault in tests/simulation/CMakeLists.txt. */
 Test(simulation, each_fault_that_is_put_back_is_caught)
 {
-    static const int promises[] = {1, 2, 3, 4, 5, 6, 7, 9, 10};
+    static const int promises[] = {1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12};
     for (size_t i = 0; i < G_N_ELEMENTS(promises); i++) {
         int promise = promises[i];
         g_autofree char *program = g_strdup_printf("%s/fault_%d", SIMULATION_DIR, promise);
