@@ -151,8 +151,9 @@ json_t *upstream_values_for_review(const StoreLedger *ledger, const StackSet *se
                                        ? operations_get_by_id(ledger->store, task->operation_id)
                                        : NULL;
     g_autoptr(json_t) values = json_object();
-    JSON_EACH (dependency, preview ? dependencies : NULL) {
-        add_review_values(ledger, set, preview->review, dependency, PLACE_OF(task), values, fresh);
+    const char *review = preview ? preview->review : NULL;
+    JSON_EACH (dependency, dependencies) {
+        add_review_values(ledger, set, review, dependency, PLACE_OF(task), values, fresh);
         if (fresh->obstacle)
             return NULL;
     }

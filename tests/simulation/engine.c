@@ -238,6 +238,8 @@ static void run_job(World *world, ModelJob *job)
     ResultKind kind = choose_ending(world, job, content);
     end_as(job, kind, kind == RESULT_SUCCEEDED ? "done" : "it went wrong");
     if (job->role == JOB_PLANS) {
+        /* A rollout may have written another state since. */
+        is_tracked = operation->review ? job->was_tracked : is_tracked;
         job->difference = (Difference){is_tracked ? real->content : NOTHING,
                                        job->plans_destroy ? NOTHING : content,
                                        is_tracked && real->drifted && !job->plans_destroy};

@@ -137,7 +137,8 @@ static void start_job(Ledger *self, const JobOrder *order, bool reattaches)
                    order->destroys,
                    order->pin,
                    model_stack(world, stack_id)->damaged || world->met_damage,
-                   .is_attached = reattaches};
+                   .is_attached = reattaches,
+                   .was_tracked = model_stack(world, stack_id)->stack.resource_count > 0};
     world->met_damage = false;
 }
 

@@ -169,12 +169,12 @@ void reviews_note_plan(World *world, const ModelJob *job);
 void reviews_check_job(World *world, const ModelJob *job);
 void reviews_note_ending(World *world, const ModelOperation *model);
 /* Call this with each commit, before the operations' phases are noted. */
-void reviews_check_no_trace(World *world, int set);
+void reviews_check_no_trace(World *world, int index);
 
 /* oracle_guards.c */
 void guards_note_by_hand(World *world, int set);
 /* Call this with each commit, before the operations' phases are noted. */
-void guards_note_commit(World *world, int set);
+void guards_note_commit(World *world, int index);
 void guards_note_ending(World *world, const ModelOperation *model);
 
 /* oracle_stages.c */

@@ -228,6 +228,7 @@ typedef struct {
     bool is_doomed;   /* its state could not be read */
     bool is_attached; /* the present engine will get its result */
     bool is_called_off;
+    bool was_tracked;  /* the state that it was given has resources */
     bool lacks_region; /* when it started */
     /* Once it has ended: */
     bool has_ended;
