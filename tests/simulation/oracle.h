@@ -43,6 +43,7 @@ typedef struct {
     bool is_approved;
     bool is_rejected;
     bool has_run_a_job;
+    bool has_changed_waves;
     guint32 askers;   /* a bit for each person who asked for it, or for what it retries */
     int deletion;     /* the index of a deletion's Spread */
     guint32 targeted; /* the places that the targets covered at the request */

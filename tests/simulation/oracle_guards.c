@@ -36,6 +36,7 @@ static void check_change(World *world, int index, ModelGuards before, ModelGuard
     }
     if (!asker || (call_for_a_person(before) && !world->oracle->operations[asker].is_approved))
         oracle_fail(world, 12, "the guards of %s changed without approval", SET_NAMES[index]);
+    world->oracle->operations[asker].has_changed_waves = before.plan != after.plan;
 }
 
 void guards_note_commit(World *world, int index)
@@ -51,6 +52,9 @@ void guards_note_commit(World *world, int index)
 
 void guards_note_ending(World *world, const ModelOperation *model)
 {
+    /* The operation before it may have ended in the same commit. */
+    if (world->oracle->operations[model->operation.id].has_changed_waves)
+        oracle_waves_changed(world, (int)model->operation.set_id - 1);
     if (model->operation.kind == KIND_LOOSEN && model->operation.phase == PHASE_COMPLETE &&
         !are_same(model->guards, model_guards(model_set(world, model->operation.set_id))))
         oracle_fail(world, 12, "%s completed, and left the guards as they were",

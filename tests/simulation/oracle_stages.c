@@ -357,10 +357,16 @@ void spreads_note_check(World *world, const Operation *operation, int wave, bool
     forgive(world, operation);
 }
 
-static bool has_moved_since(const World *world, const ModelTask *task)
+/* An account that moved away during the rollout is no longer part of it. Nor is a canary whose
+   region was not enabled, since it has had its turn. */
+static bool has_dropped_out(const World *world, const ModelOperation *model, const ModelTask *task)
 {
-    return task->task.status == TASK_UNCHANGED &&
-           task->task.placement[0] - '0' != (int)world->accounts[ACCOUNT_AT(task->place)].unit;
+    if (g_strcmp0(task->task.cause, CAUSE_REGION_DISABLED) == 0)
+        return task->task.wave >= 0 &&
+               task->task.wave < PLANS[model_plan(model->operation.waves)].count;
+    return g_strcmp0(task->task.cause, CAUSE_MOVED) == 0 ||
+           (task->task.status == TASK_UNCHANGED &&
+            task->task.placement[0] - '0' != (int)world->accounts[ACCOUNT_AT(task->place)].unit);
 }
 
 /* Auto-deploy takes a promoted revision to accounts that no operation has named, so a gate must be
@@ -406,11 +412,9 @@ void spreads_note_ending(World *world, const Operation *operation)
         for (int i = 0; i < model->task_count && operation->waves; i++)
             spread->ever |= (guint32)(model->tasks[i].task.status == TASK_FAILED)
                             << model->tasks[i].place;
-        /* An account that moved away during the rollout is no longer part of it. */
         for (int i = 0; i < model->task_count; i++)
             if (operation->phase == PHASE_COMPLETE &&
-                (g_strcmp0(model->tasks[i].task.cause, CAUSE_MOVED) == 0 ||
-                 has_moved_since(world, &model->tasks[i])))
+                has_dropped_out(world, model, &model->tasks[i]))
                 spread->ever |= 1U << model->tasks[i].place;
     }
     bool was_refused =
