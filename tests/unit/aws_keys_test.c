@@ -93,7 +93,8 @@ Test(aws_keys, a_session_serves_one_operation_in_all_regions_until_it_is_too_old
     cr_expect_eq(session_of(seen, south, 0, now_ms() + 1), 4);
 }
 
-static bool note_missing(guint index, const GError *problem, void *lines)
+static bool note_missing(guint index, const Credentials *keys G_GNUC_UNUSED, const GError *problem,
+                         void *lines)
 {
     if (problem && error_kind(problem) == ERR_NO_REGION)
         g_ptr_array_add(lines, g_strdup_printf("%u: %s", index, problem->message));
