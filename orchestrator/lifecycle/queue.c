@@ -62,13 +62,33 @@ static bool must_not_overlap(Ledger *ledger, const Operation *one, const Operati
     return set && home_binds(ledger, set, one->id, other->id);
 }
 
-/* An automatic rollback takes the place in the queue of the rollout that it undoes. */
-static Id place_in_queue(Ledger *ledger, const Operation *operation)
+/* Whether an operation ahead of the rollback in its own set may wait for `id` or a later one. */
+static bool is_behind_later(Ledger *ledger, const Operation *rollback, Id id)
 {
-    g_autoptr(Operation) origin = operation_traits(operation)->follows_up && operation->origin
-                                      ? ledger->operation(ledger, operation->origin)
+    g_autoptr(GPtrArray) own = ledger->unfinished(ledger, rollback->set_id);
+    FOR_EACH (const Operation, ahead, own) {
+        if (ahead->id >= rollback->id || ahead->phase != PHASE_QUEUED ||
+            operation_only_reads(ahead))
+            continue;
+        g_autoptr(GPtrArray) upstream = ledger->unfinished_upstream(ledger, ahead);
+        FOR_EACH (const Operation, other, upstream)
+            if (other->id >= id && other->id < ahead->id && !operation_only_reads(other))
+                return true;
+    }
+    return false;
+}
+
+/* An automatic rollback takes the place in the queue of the rollout that it undoes, unless the two
+   could then wait for each other. */
+static bool comes_before(Ledger *ledger, const Operation *other, const Operation *operation)
+{
+    if (other->id < operation->id)
+        return true;
+    g_autoptr(Operation) origin = operation_traits(other)->follows_up && other->origin
+                                      ? ledger->operation(ledger, other->origin)
                                       : NULL;
-    return origin ? origin->id : operation->id;
+    return origin && origin->id < operation->id &&
+           !(other->phase == PHASE_QUEUED && is_behind_later(ledger, other, operation->id));
 }
 
 Operation *queue_blocker(Ledger *ledger, const Operation *operation)
@@ -85,7 +105,7 @@ Operation *queue_blocker(Ledger *ledger, const Operation *operation)
     g_autoptr(GPtrArray) upstream = ledger->unfinished_upstream(ledger, operation);
     FOR_EACH (const Operation, other, upstream)
         if (!operation_only_reads(other) && other->kind != KIND_LOOSEN &&
-            place_in_queue(ledger, other) < operation->id)
+            comes_before(ledger, other, operation))
             return g_ptr_array_steal_index(upstream, other_index);
     return NULL;
 }

@@ -51,6 +51,7 @@ typedef struct {
     int new_output;   /* an output that it gave to an instance in place of another */
     guint32 started;
     guint32 never_started; /* places in which a job of it came to nothing */
+    guint32 first_exposed; /* the places that had not been exposed to the value before its job */
     guint32 drifted; /* places in which a check had found drift since its review, at the request */
     /* As of the last commit: */
     Phase phase;
@@ -185,8 +186,11 @@ void spreads_note_push(World *world, int set, int place);
 void oracle_waves_changed(World *world, int set);
 void spreads_note_request(World *world, Id id, bool is_noted);
 void spreads_note_job(World *world, const ModelJob *job);
+void spreads_note_unstarted(World *world, const ModelJob *job);
 void spreads_note_check(World *world, const Operation *operation, int wave, bool is_gate);
 /* Fails if the revision has a value that is held up at a wave. */
+/* Whether a refused value was asked for anew, and has been promoted since. */
+bool spread_has_come_back(const ModelSet *set, const Spread *spread);
 void spreads_check_promotion(World *world, int set);
 void spreads_note_ending(World *world, const Operation *operation);
 void spreads_note_commit(World *world, int set, bool an_operation_completed);

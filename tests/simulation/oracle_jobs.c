@@ -96,6 +96,7 @@ static void check_automation(World *world, const ModelJob *job, const Operation 
     int output = world->records.inputs[job->inputs_id].output;
     require(world, job,
             operation->kind != KIND_AUTO_DEPLOY || !world->oracle->spreads[output].is_refused ||
+                spread_has_come_back(other, &world->oracle->spreads[output]) ||
                 output != other->revisions[other->latest].definition.value,
             4, "spreading an output whose change was refused at a wave");
     bool asks_for_it =
@@ -176,8 +177,9 @@ void oracle_job_started(World *world, const ModelJob *job)
         spreads_note_missing_region(world, job);
     if (job->role == JOB_PLANS) {
         seen->planned |= 1U << job->place;
-        seen->planned_empty |= (guint32)!world->cloud[operation->set_id - 1][job->place].exists
-                               << job->place;
+        seen->planned_empty |=
+            (guint32)(!world->cloud[operation->set_id - 1][job->place].exists || !job->was_tracked)
+            << job->place;
         seen->planned_writes[job->place] =
             world->oracle->sets[operation->set_id - 1].writes[job->place];
         return;
@@ -221,6 +223,8 @@ void oracle_job_ended(World *world, const ModelJob *job)
     if (job->result.kind == RESULT_NOT_STARTED) {
         world->oracle->operations[operation->id].started &= ~(1U << job->place);
         world->oracle->operations[operation->id].never_started |= 1U << job->place;
+        if (job->step == STEP_MAIN)
+            spreads_note_unstarted(world, job);
     }
     if (!job->result.has_state)
         return;

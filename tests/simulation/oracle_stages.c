@@ -41,13 +41,13 @@ void spreads_note_push(World *world, int set, int place)
     spread_of(world, world->cloud[set][place].content % 1000)->pushed |= 1U << place;
 }
 
-/* A canary that has failed or never begun, and is then out of reach, may be replaced, as in a
- * suspended account. */
+/* A canary that has failed, was interrupted or never began, and is then out of reach, may be
+ * replaced, as in a suspended account. */
 void spreads_note_missing_region(World *world, const ModelJob *job)
 {
     int set = (int)model_operation(world, job->operation_id)->operation.set_id - 1;
     const ModelInstance *instance = &world->records.sets[set].instances[job->place];
-    if (instance->failed_operation_id ||
+    if (instance->failed_operation_id || instance->last_job == LAST_JOB_STOPPED ||
         !model_stack(world, instance->stack_id)->stack.good_inputs_id ||
         (world->oracle->operations[job->operation_id].never_started >> job->place & 1))
         forget_place(world, set, job->place, false);
@@ -323,7 +323,18 @@ void spreads_note_job(World *world, const ModelJob *job)
                     model_place(job->place).account_id, model_place(job->place).region, wave,
                     PLANS[spread->plan].name);
     spread->is_override = inputs->override != 0;
+    world->oracle->operations[operation->id].first_exposed |= bit & ~spread->exposed;
     note_exposure(spread, operation, bit, is_promoted);
+}
+
+/* A job that never began has exposed nothing, unless an earlier one had. */
+void spreads_note_unstarted(World *world, const ModelJob *job)
+{
+    const Operation *operation = &model_operation(world, job->operation_id)->operation;
+    if (job->role == JOB_APPLIES &&
+        (world->oracle->operations[operation->id].first_exposed >> job->place & 1))
+        spread_of(world, model_content(world, job->inputs_id) % 1000)->exposed &=
+            ~(1U << job->place);
 }
 
 /* Clears the refusal of the operation's value, once it has passed a check or bypassed the waves. */
@@ -443,7 +454,7 @@ void spreads_note_ending(World *world, const Operation *operation)
     }
 }
 
-static bool has_come_back(const ModelSet *set, const Spread *spread)
+bool spread_has_come_back(const ModelSet *set, const Spread *spread)
 {
     return spread->returned_revision > spread->refused_revision &&
            set->promoted >= spread->returned_revision;
@@ -457,7 +468,8 @@ void spreads_check_promotion(World *world, int set)
     bool is_empty = true;
     for (int place = 0; place < PLACES; place++)
         is_empty &= !model->instances[place].id;
-    if (spread_of(world, value)->is_refused && !has_come_back(model, spread_of(world, value)) &&
+    if (spread_of(world, value)->is_refused &&
+        !spread_has_come_back(model, spread_of(world, value)) &&
         !(is_empty && model->promoted > spread_of(world, value)->revision))
         oracle_fail(world, 4, "%s promoted revision %d, though its value %d was refused at a wave",
                     SET_NAMES[set], model->promoted, value);

@@ -94,6 +94,11 @@ Test(simulation, a_retry_that_comes_too_late_rolls_nothing_back)
     run_one(103288);
 }
 
+Test(simulation, a_rollback_and_a_dependent_set_never_wait_for_each_other)
+{
+    run_one(611298);
+}
+
 static char *output_of(const char *const *command)
 {
     char *output = NULL;
