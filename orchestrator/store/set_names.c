@@ -91,17 +91,31 @@ GPtrArray *set_names_created_as(Store *store, const char *owner_id, const char *
                        ARGS(TEXT(owner_id), TEXT(name)));
 }
 
+#define SELECT_OF_PREDECESSORS(column)                                                             \
+    "WITH h (owner_id, name, permission_model, executor, policy) AS (VALUES (?, ?, ?, ?, ?))"      \
+    " SELECT " column " FROM h, stack_sets d WHERE " LEAVES_STACKS_TO_HEIR                         \
+    " AND d.id IN (SELECT set_id FROM retained_stacks WHERE left_scope)"                           \
+    " ORDER BY d.id DESC"
+#define HEIR_ARGS(heir)                                                                            \
+    ARGS(TEXT((heir)->owner_id), TEXT((heir)->name),                                               \
+         TEXT(PERMISSION_MODEL_NAMES[(heir)->permission_model]), TEXT((heir)->executor),           \
+         JSON((heir)->policy))
+
 char *set_names_inherited(Store *store, const StackSet *heir)
 {
-    return sql_text(
-        store,
-        "WITH h (owner_id, name, permission_model, executor, policy) AS (VALUES (?, ?, ?, ?, ?))"
-        " SELECT ifnull(d.first_name, d.name) FROM h, stack_sets d WHERE " LEAVES_STACKS_TO_HEIR
-        " AND d.id IN (SELECT set_id FROM retained_stacks WHERE left_scope)"
-        " ORDER BY d.id DESC LIMIT 1",
-        ARGS(TEXT(heir->owner_id), TEXT(heir->name),
-             TEXT(PERMISSION_MODEL_NAMES[heir->permission_model]), TEXT(heir->executor),
-             JSON(heir->policy)));
+    return sql_text(store, SELECT_OF_PREDECESSORS("ifnull(d.first_name, d.name)") " LIMIT 1",
+                    HEIR_ARGS(heir));
+}
+
+static void *read_policy(Row *row)
+{
+    return row_json(row);
+}
+
+GPtrArray *set_names_inherited_policies(Store *store, const StackSet *heir)
+{
+    return sql_all(store, SELECT_OF_PREDECESSORS("d.policy"), HEIR_ARGS(heir), read_policy,
+                   (GDestroyNotify)json_decref);
 }
 
 #define IS_INHERITED                                                                               \

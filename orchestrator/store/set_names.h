@@ -16,6 +16,8 @@ GPtrArray *set_names_created_as(Store *store, const char *owner_id, const char *
 
 /* Returns the name that the newest of those was created with; NULL if none has a stack left. */
 char *set_names_inherited(Store *store, const StackSet *heir);
+/* Returns the policies of those that have a stack left, newest first. */
+GPtrArray *set_names_inherited_policies(Store *store, const StackSet *heir);
 /* Gives their stacks to the heir, which must have been stored, to be taken up by its instances. */
 void set_names_inherit_stacks(Store *store, const StackSet *heir);
 
