@@ -29,7 +29,7 @@ static json_t *propose(Call *call, const StackSet *set, const json_t *difference
     proposal_put(proposal, "policy", json_incref(set->policy));
     proposal_put(proposal, "auto_deployer", json_incref(set->auto_deployer));
     JSON_EACH (difference, differences) {
-        g_autofree char *text = difference_text(difference);
+        g_autofree char *text = difference_whole_text(difference);
         proposal_notice(proposal, "%s", text);
     }
     proposal_write(proposal);

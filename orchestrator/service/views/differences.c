@@ -120,16 +120,27 @@ json_t *differences_of_overrides(const json_t *before, const Template *old_templ
     return compare("override ", (Side){before, old_masked}, (Side){after, new_masked});
 }
 
-static char *shown(const json_t *value)
+static char *shown(const json_t *value, bool is_cut)
 {
     char *text = value ? json_encode(value, JSON_SORT_KEYS) : g_strdup("(none)");
-    text_truncate(text, 200);
+    if (is_cut)
+        text_truncate(text, 200);
     return text;
+}
+
+static char *describe(const json_t *difference, bool is_cut)
+{
+    g_autofree char *from = shown(json_object_get(difference, "before"), is_cut);
+    g_autofree char *to = shown(json_object_get(difference, "after"), is_cut);
+    return g_strdup_printf("%s: %s -> %s", json_text(difference, "field"), from, to);
 }
 
 char *difference_text(const json_t *difference)
 {
-    g_autofree char *from = shown(json_object_get(difference, "before"));
-    g_autofree char *to = shown(json_object_get(difference, "after"));
-    return g_strdup_printf("%s: %s -> %s", json_text(difference, "field"), from, to);
+    return describe(difference, true);
+}
+
+char *difference_whole_text(const json_t *difference)
+{
+    return describe(difference, false);
 }

@@ -18,3 +18,5 @@ json_t *differences_of_overrides(const json_t *before, const Template *old_templ
                                  const json_t *after, const Template *new_template);
 /* Formats one difference as "FIELD: BEFORE -> AFTER", with long values cut. */
 char *difference_text(const json_t *difference);
+/* The same with nothing cut. A setting has no plan, so this text is all that its reader sees. */
+char *difference_whole_text(const json_t *difference);
