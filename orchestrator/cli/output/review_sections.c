@@ -32,7 +32,6 @@ static void print_loosening(FILE *stream, const char *set, const json_t *step,
     const char *description = json_text(step, "description");
     print_styled(stream, YELLOW, "%s: %.*s%s\n", set, (int)strcspn(description, "\n"), description,
                  json_flag(step, "needs_approval") ? "" : ", with no approval");
-    /* The description cuts long values, and the weakening may lie in the part that it cuts. */
     JSON_EACH (guard, json_field(step, "loosens")) {
         const json_t *before = json_field(guard, "before");
         const json_t *after = json_field(guard, "after");

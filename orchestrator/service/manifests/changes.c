@@ -5,10 +5,11 @@
 #include "service/views/differences.h"
 #include "service/views/versions.h"
 
-static void append_lines(GString *lines, const json_t *differences)
+static void append_lines(GString *lines, const json_t *differences,
+                         char *(*describe)(const json_t *difference))
 {
     JSON_EACH (difference, differences) {
-        g_autofree char *text = difference_text(difference);
+        g_autofree char *text = describe(difference);
         g_string_append_printf(lines, "\n%s", text);
     }
 }
@@ -19,7 +20,7 @@ char *manifest_setting_changes(const StackSet *present, const StackSet *wanted)
     g_autoptr(json_t) before = settings_for_diff(present);
     g_autoptr(json_t) after = settings_for_diff(wanted);
     g_autoptr(json_t) differences = differences_of_fields(before, after);
-    append_lines(lines, differences);
+    append_lines(lines, differences, difference_whole_text);
     return g_string_free(lines, FALSE);
 }
 
@@ -56,6 +57,6 @@ char *manifest_revision_changes(const Comparison *comparison, const Draft *lates
         g_string_append_printf(lines, "\n%s", text);
     }
     g_autoptr(json_t) values = compare_values(comparison, latest);
-    append_lines(lines, values);
+    append_lines(lines, values, difference_text);
     return g_string_free(lines, FALSE);
 }

@@ -46,9 +46,10 @@ static bool add_settings_step(const Comparison *comparison, GError **error)
         return false;
     if (!present) {
         g_autofree char *inherited = set_names_inherited(comparison->call->store, set);
+        json_t *definition = json_copy((json_t *)comparison->wanted->definition.settings);
+        manifest_put_withheld_guards(comparison, definition);
         manifest_add_step(
-            comparison->steps, set->name, "POST", NULL,
-            json_incref((json_t *)comparison->wanted->definition.settings), "create the set%s%s",
+            comparison->steps, set->name, "POST", NULL, definition, "create the set%s%s",
             inherited ? "\nit takes up the states that were retained when it was dropped" : "",
             changes);
         return true;
