@@ -7,6 +7,7 @@
 #include "service/sets/home_regions.h"
 #include "service/sets/policy.h"
 #include "service/views/differences.h"
+#include "store/set_names.h"
 
 static bool are_usable(const Comparison *comparison, const json_t *waves)
 {
@@ -38,10 +39,10 @@ static json_t *mend_wave(const Comparison *comparison, json_t *wave, const json_
     return is_usable(comparison, mended) ? g_steal_pointer(&mended) : NULL;
 }
 
-/* Returns the present policy, with as much of its waves as can still be used. */
-static json_t *usable_policy(const Comparison *comparison)
+/* Returns a copy of the policy, with as much of its waves as can still be used. */
+static json_t *usable_policy(const Comparison *comparison, json_t *whole)
 {
-    json_t *policy = json_copy(comparison->present->policy);
+    json_t *policy = json_copy(whole);
     const json_t *present = json_field(policy, "waves");
     const json_t *wanted = json_field(comparison->last_policy, "waves");
     bool has_successors = json_array_size(wanted) >= json_array_size(present);
@@ -57,13 +58,25 @@ static json_t *usable_policy(const Comparison *comparison)
     return policy;
 }
 
+static void keep_guards_of(const Comparison *comparison, json_t *policy)
+{
+    g_autoptr(json_t) usable = usable_policy(comparison, policy);
+    g_autoptr(json_t) wanted = comparison->set->policy;
+    comparison->set->policy = loosening_withhold(usable, wanted);
+}
+
 void manifest_withhold_loosening(Comparison *comparison)
 {
-    StackSet *set = comparison->set;
-    comparison->last_policy = set->policy;
-    g_autoptr(json_t) present =
-        comparison->present ? usable_policy(comparison) : json_incref(set->policy);
-    set->policy = loosening_withhold(present, comparison->last_policy);
+    comparison->last_policy = json_deep_copy(comparison->set->policy);
+    if (comparison->present) {
+        keep_guards_of(comparison, comparison->present->policy);
+        return;
+    }
+    /* A dropped set's guards stay with the resources that it retained. */
+    g_autoptr(GPtrArray) policies =
+        set_names_inherited_policies(comparison->call->store, comparison->set);
+    FOR_EACH (json_t, policy, policies)
+        keep_guards_of(comparison, policy);
 }
 
 static json_t *differences_of_policies(const StackSet *set, json_t *before, json_t *after)
@@ -95,7 +108,7 @@ static json_t *add_step(const Comparison *comparison, json_t *before, json_t *af
     g_autoptr(GString) lines = g_string_new(NULL);
     JSON_EACH (guard, loosens) {
         json_t *value = json_field(guard, "after");
-        g_autofree char *text = difference_text(guard);
+        g_autofree char *text = difference_whole_text(guard);
         /* Only waves have no default to name. */
         json_object_set_new(body, json_text(guard, "field"),
                             value ? json_incref(value) : json_array());
@@ -123,9 +136,8 @@ static void replace_unusable_waves(const Comparison *comparison)
 
 bool manifest_add_guard_steps(const Comparison *comparison, json_t *last, GError **error)
 {
-    if (!comparison->present)
-        return true;
-    if (!are_usable(comparison, json_field(comparison->present->policy, "waves")))
+    if (comparison->present &&
+        !are_usable(comparison, json_field(comparison->present->policy, "waves")))
         replace_unusable_waves(comparison);
     if (!add_step(comparison, comparison->set->policy, comparison->last_policy, last,
                   "weaken its guards after the other steps"))

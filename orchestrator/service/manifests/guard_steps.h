@@ -6,7 +6,7 @@
 
 /* Moves the set's policy to `last_policy`, and gives the set the one for the run. */
 void manifest_withhold_loosening(Comparison *comparison);
-/* Puts the guards that stay for now into the body of a request that replaces the settings. */
+/* Puts the guards that stay for now into the body of a request that gives all settings. */
 void manifest_put_withheld_guards(const Comparison *comparison, json_t *body);
 /* Appends the step that weakens the guards to `last`. If the present waves cannot be used at all, a
    step that replaces them goes into the comparison's own steps. */

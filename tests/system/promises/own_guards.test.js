@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { AS_ADMIN, at, idOfOperation, inDev, suite } from '../../harness/promises.js';
-import { APPLY, headings, ReviewingSite, waitingIn } from '../../harness/reviewing_site.js';
+import { APPLY, headings, ReviewingSite, target, waitingIn } from '../../harness/reviewing_site.js';
 
 const GATE = [{ count: 1, gate: true }];
 const LAST = 'weaken its guards after the other steps';
@@ -102,6 +102,45 @@ suite('a change cannot loosen its own guard', () => {
     await site.approve(waitingIn(await site.json(APPLY, 4)));
     waitingIn(await site.json(APPLY, 4), 'gate');
     assert.equal(await site.places(), 'a1/r1@2 a2/r1@1');
+  });
+
+  test('a set that is dropped and put back keeps the guards of the resources that it retained', async (t) => {
+    const site = new ReviewingSite(t, { a1: 'prod' });
+    const drop = (...others) => {
+      site.declare(...others);
+      return site.cli(`${APPLY} --yes`);
+    };
+    await site.applied(site.probe('one', { approval: 'destructive', on_removal: 'retain' }));
+    await drop();
+    // A later set with no guards comes by the name, and leaves states under it too.
+    const other = site.idle(1, { name: 'other', on_removal: 'retain', targets: target('r2') });
+    await site.applied(other);
+    await drop({ ...other, targets: [] });
+    await site.applied({ ...other, targets: [], name: 's', renamed_from: 'other', executor: 'tofu' });
+    await drop();
+
+    assert.deepEqual(loosened(await site.reviewOf(site.probe('two'))).sort(), ['approval', 'on_removal']);
+    const replacement = waitingIn(await site.applyReviewed(4));
+    assert.deepEqual(site.takeWork(), []);
+    await site.approve(replacement);
+    assert.deepEqual(site.takeWork(), ['create a1 two', 'destroy a1 one']);
+    await site.approve(waitingIn(await site.applyReviewed(4)));
+    assert.deepEqual((await site.applyReviewed()).steps, []);
+  });
+
+  test('the end of long waves is shown to the approver, and compared with the review', async (t) => {
+    const site = new ReviewingSite(t, inDev(1));
+    const waves = (last) => [...Array(8).fill({ count: 1, tolerance: 1, gate: true }), { count: last }];
+    const set = (last) => site.idle(1, { targets: [], approval: 'always', waves: waves(last) });
+    await site.applied(set(2));
+    await site.reviewOf(set(1));
+    await site.applied(set(1));
+    await site.reviewOf(set(3));
+    const weakening = waitingIn(await site.applyReviewed(4));
+    assert.match(weakening.notices[0], /^waves: .{200,}"count": ?1}] -> .{200,}"count": ?3}]$/);
+    await site.approve(weakening);
+    site.declare(set(1));
+    assert.match(await site.refusal(`${APPLY} --reviewed auto`), /did not show this step .*"count": ?3}] ->/);
   });
 
   test('nothing waits in the set for a weakening to release it, and other sets go on', async (t) => {
