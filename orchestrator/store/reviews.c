@@ -8,9 +8,11 @@
     " reason, provenance, create_time FROM reviews r"                                              \
     " WHERE ready AND owner_id = ? AND of_organization >= ?"
 #define READER_ARGS(reader) TEXT((reader).owner_id), INT((reader).only_of_organization)
-#define NEWEST_WHOLE                                                                               \
+#define IS_WHOLE                                                                                   \
     " AND NOT EXISTS (SELECT 1 FROM operations WHERE review = r.uuid AND mode = 'preview'"         \
-    " AND origin IS NULL AND phase != 'complete') ORDER BY id DESC LIMIT 1"
+    " AND origin IS NULL AND phase != 'complete')"
+#define IS_BEING_APPLIED                                                                           \
+    "EXISTS (SELECT 1 FROM operations WHERE review = r.uuid AND mode = 'run' AND NOT finished)"
 
 void reviews_insert(Store *store, Review *review)
 {
@@ -57,8 +59,10 @@ GPtrArray *reviews_match(Store *store, ReviewReader reader, const char *prefix)
 Review *reviews_newest(Store *store, ReviewReader reader, const char *digest, const char *manifest)
 {
     return sql_one(store,
-                   digest ? SELECT_REVIEWS " AND digest = ?" NEWEST_WHOLE
-                          : SELECT_REVIEWS " AND manifest IS ?" NEWEST_WHOLE,
+                   digest ? SELECT_REVIEWS " AND digest = ?" IS_WHOLE " ORDER BY " IS_BEING_APPLIED
+                                           " DESC, id DESC LIMIT 1"
+                          : SELECT_REVIEWS " AND manifest IS ?" IS_WHOLE
+                                           " ORDER BY id DESC LIMIT 1",
                    ARGS(READER_ARGS(reader), TEXT(digest ? digest : manifest)), read_review);
 }
 

@@ -15,8 +15,9 @@ void reviews_mark_ready(Store *store, Id review_id);
 
 /* At most two whose uuid starts with `prefix`. */
 GPtrArray *reviews_match(Store *store, ReviewReader reader, const char *prefix);
-/* The newest whose planning ran to its end. With `digest`, it has that one. Without, it is of the
-   named manifest, or of an unnamed one if `manifest` is NULL. */
+/* The newest whose planning ran to its end. With `digest`, it has that one, and a review with an
+   unfinished rollout comes first. Without, it is of the named manifest, or of an unnamed one if
+   `manifest` is NULL. */
 Review *reviews_newest(Store *store, ReviewReader reader, const char *digest, const char *manifest);
 GPtrArray *reviews_list(Store *store, ReviewReader reader, Page page);
 
