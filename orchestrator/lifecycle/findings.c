@@ -34,10 +34,7 @@ bool findings_still_hold(const Run *run, const Task *task, const Instance *insta
 bool findings_change_engine(const Run *run, const Task *task)
 {
     Ledger *ledger = run->ledger;
-    g_autoptr(Instance) instance = run_instance(run, task);
-    /* An account that comes back gets the state that it left. */
-    if (!instance && run->does->creates)
-        instance = ledger->left_behind(ledger, run->set->id, PLACE_OF(task));
+    g_autoptr(Instance) instance = run_planned_instance(run, task);
     const Stack *stack = instance ? &instance->stack : &(Stack){0};
     return !ledger->same_engine(ledger, stack->state_inputs_id, task->inputs_id) ||
            !ledger->same_engine(ledger, stack->good_inputs_id, task->inputs_id);

@@ -180,13 +180,19 @@ Work run_work(const Run *run, const Task *task, const Stack *stack)
     return (Work){false, task->inputs_id};
 }
 
-Instance *run_instance(const Run *run, const Task *task)
+Instance *run_planned_instance(const Run *run, const Task *task)
 {
     Ledger *ledger = run->ledger;
     Instance *instance = ledger->instance(ledger, run->set->id, PLACE_OF(task));
-    return !instance && run_only_reads(run) && run->does->creates && !run->operation->repeats
+    return !instance && run->does->creates && !run->operation->repeats
                ? ledger->left_behind(ledger, run->set->id, PLACE_OF(task))
                : instance;
+}
+
+Instance *run_instance(const Run *run, const Task *task)
+{
+    return run_only_reads(run) ? run_planned_instance(run, task)
+                               : run->ledger->instance(run->ledger, run->set->id, PLACE_OF(task));
 }
 
 bool run_finds_newer_overrides(const Run *run, const Task *task, const Instance *instance)

@@ -67,8 +67,10 @@ typedef struct {
 
 /* What the task's present step does to the stack. */
 Work run_work(const Run *run, const Task *task, const Stack *stack);
-/* Returns the task's instance, or NULL. A preview of a creation gets the retained stack that the
-   creation would reuse. */
+/* Returns the task's instance, or else the retained stack that its creation would reuse, or NULL.
+ */
+Instance *run_planned_instance(const Run *run, const Task *task);
+/* The same for a run that only reads. Any other gets only an instance that exists. */
 Instance *run_instance(const Run *run, const Task *task);
 /* Whether a later request than the task's has given the instance overrides that it still lacks. */
 bool run_finds_newer_overrides(const Run *run, const Task *task, const Instance *instance);
