@@ -30,11 +30,10 @@ test('a review and its run', async (t) => {
   let id;
 
   await t.test('the most serious things come first, in text and in Markdown', async () => {
-    const { out, err } = await site.cli('apply -f m.yaml --preview');
+    const { out } = await site.cli('apply -f m.yaml --preview');
     id = /^Review (\w{8}): weakens 1 guard; destroys or replaces resources in 1 instance; has no plan for 1/.exec(
       out,
     )[1];
-    assert.match(err, /^Planning review \w{8}: \d of 2 instances\n/);
     const order = ['Weakened guards', 'Destroyed, replaced or removed', 'Deferred', 'Other steps', 'Approval'];
     assert.deepEqual(headings(out), [...order, 'This review', 'Next']);
     assert.match(out, /Approval is needed for 1 step.*\n {4}approval: "destructive" -> "never"\n/s);
@@ -103,7 +102,7 @@ test('Ctrl-C stops the planning, and the review says so', async (t) => {
   const command = await heldPreview(t, ':');
   command.kill('SIGINT');
   const { out, err } = await command.exits(1);
-  assert.match(err, /Stopping the planning/);
+  assert.match(err, /^Planning review \w{8}: 0 of 1 instance\n.*Stopping the planning/s);
   assert.match(out, /^Review \w{8} \(stopped\): has no plan for 1 instance\n.*Preview the manifest again/s);
 });
 
