@@ -277,6 +277,7 @@ declare namespace Api {
   }
   interface Task extends Place {
     found_drift?: boolean;
+    deviation?: string;
     result: string;
     cause?: string;
     reason?: string;

@@ -2,6 +2,7 @@
 
 #include "lifecycle/home_region.h"
 #include "lifecycle/outcomes.h"
+#include "lifecycle/reviews.h"
 #include "support/list.h"
 
 #define REASON "The account has not enabled the region, or there is no such region."
@@ -43,6 +44,7 @@ bool disabled_region_skip(Run *run, Task *task, Instance *instance)
         run->ledger->remove_instance(run->ledger, run->set->id, instance, false, false);
         return true;
     }
+    review_judge_disabled_region(run, task);
     outcome_finish(run, task, TASK_SKIPPED, CAUSE_REGION_DISABLED, REASON);
     if (writes)
         mark(run, task, instance, false);

@@ -92,7 +92,7 @@ static const char *find_difference(const Run *run, const Task *task, const Plan 
     return is_shown ? NULL : "The review showed other changes.";
 }
 
-const char *review_judge_plan(const Run *run, const Task *task)
+const char *review_judge_plan(const Run *run, Task *task)
 {
     Ledger *ledger = run->ledger;
     g_autoptr(Plan) plan = is_compared(run) ? ledger->plan(ledger, task->id) : NULL;
@@ -101,12 +101,19 @@ const char *review_judge_plan(const Run *run, const Task *task)
     const char *surprise = plan->shape ? find_difference(run, task, plan) : NULL;
     surprise = surprise ? surprise : find_side_effect(run, task);
     g_autofree char *damage = ledger->damage(ledger);
+    if (!surprise && plan->shape && damage)
+        surprise = "It cannot be compared with the review, since a record is damaged.";
+    string_replace(&task->deviation, surprise);
     if (surprise || !plan->shape)
         return surprise;
-    if (damage)
-        return "It cannot be compared with the review, since a record is damaged.";
     ledger->mark_reviewed(ledger, task->id);
     return "The review showed these changes.";
+}
+
+void review_judge_disabled_region(const Run *run, Task *task)
+{
+    if (is_compared(run) && run->does->removes)
+        string_replace(&task->deviation, find_side_effect(run, task));
 }
 
 /* Counts the tasks whose plans change nothing, and that still do something unreviewed. */

@@ -11,9 +11,11 @@ Operation *review_counterpart(const Run *run);
 
 /* Finishes the task with the review's own plan, if that still holds. Returns whether it has. */
 bool review_reuse_plan(Run *run, Task *task, const Instance *instance);
-/* Compares the plan that the task has just made with the review's. Returns a sentence about the
-   result, or NULL if there is nothing to compare. */
-const char *review_judge_plan(const Run *run, const Task *task);
+/* Compares the plan that the task has just made with the review's, and sets the task's deviation.
+   Returns a sentence about the result, or NULL if there is nothing to say. */
+const char *review_judge_plan(const Run *run, Task *task);
+/* Sets the deviation of a task that is about to be skipped, since its region is not enabled. */
+void review_judge_disabled_region(const Run *run, Task *task);
 /* Says why the run's finished preview needs a person whatever the set's settings, or returns NULL.
  */
 char *review_objection(const Run *run, const Operation *preview);

@@ -279,6 +279,7 @@ void task_free(Task *task)
     g_free(task->cause);
     g_free(task->failure_group);
     g_free(task->reason);
+    g_free(task->deviation);
     g_free(task);
 }
 

@@ -270,6 +270,7 @@ typedef struct {
     char *cause;     /* of a finished task's result, as a CAUSE_ text; may be NULL */
     char *failure_group; /* equal for failures that are alike, and have no cause of their own */
     char *reason;
+    char *deviation;  /* says what the review that its rollout names did not show; may be NULL */
     bool rolled_back; /* it failed, and the stack is as it was before */
     int finish_order; /* 1 for the operation's first finished task */
     gint64 start_time;

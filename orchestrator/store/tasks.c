@@ -5,7 +5,8 @@
 #define SELECT_TASKS                                                                               \
     "SELECT t.id, operation_id, account_id, region, account_name, units, inputs_id, as_of,"        \
     " t.status, step, attempt_id, cause, reason, finish_order, start_time, end_time, t.wave,"      \
-    " rolled_back, placement, coverage, ifnull(asked_inputs_id, inputs_id) FROM tasks t"
+    " rolled_back, placement, coverage, ifnull(asked_inputs_id, inputs_id),"                       \
+    " deviation FROM tasks t"
 
 /* With OR FAIL, SQLite copies no pages to undo this one statement. A failure undoes the whole
    transaction in any case. */
@@ -35,6 +36,7 @@ static void *read_task(Row *row)
     task->placement = row_text(row);
     task->coverage = (unsigned)row_int(row);
     task->asked_inputs_id = row_int(row);
+    task->deviation = row_text(row);
     return task;
 }
 
@@ -155,6 +157,17 @@ void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order)
             " reason = ?, finish_order = ?, end_time = ?, rolled_back = ? WHERE id = ?",
             ARGS(TEXT(TASK_STATUS_NAMES[status]), TEXT(task_public_cause(task)), TEXT(task->reason),
                  INT(finish_order), INT(now_ms()), INT(task->rolled_back), ID(task->id)));
+    if (task->deviation)
+        sql_run(store, "UPDATE tasks SET deviation = ? WHERE id = ?",
+                ARGS(TEXT(task->deviation), ID(task->id)));
+}
+
+int tasks_count_deviating(Store *store, Id operation_id)
+{
+    return (int)sql_int(store,
+                        "SELECT count(*) FROM tasks INDEXED BY tasks_deviating"
+                        " WHERE operation_id = ? AND deviation IS NOT NULL",
+                        ARGS(ID(operation_id)));
 }
 
 Task *tasks_get(Store *store, Id task_id)

@@ -24,6 +24,7 @@ Task *tasks_find(Store *store, Id operation_id, Place place);
 Task *tasks_next_waiting(Store *store, Id operation_id, int wave, const char *region);
 /* Counts in every region if `region` is NULL. */
 int tasks_count_waiting(Store *store, Id operation_id, int wave, const char *region);
+int tasks_count_deviating(Store *store, Id operation_id);
 /* Whether auto-deploy asked for an instance at `place` with this placement, and was refused. */
 bool tasks_were_declined(Store *store, Id set_id, Place place, const char *placement);
 /* Returns the accounts in which auto-deploy has asked for a destroy since `time`. */

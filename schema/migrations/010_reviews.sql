@@ -22,6 +22,8 @@ ALTER TABLE stack_sets ADD review TEXT;
 ALTER TABLE operations ADD review TEXT;
 CREATE INDEX operations_by_review ON operations (review, set_id) WHERE review IS NOT NULL;
 ALTER TABLE plans ADD reviewed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tasks ADD deviation TEXT;
+CREATE INDEX tasks_deviating ON tasks (operation_id) WHERE deviation IS NOT NULL;
 
 -- The name that a set was created with, once it has been renamed.
 ALTER TABLE stack_sets ADD first_name TEXT;

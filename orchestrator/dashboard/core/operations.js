@@ -38,15 +38,8 @@ export const isDeletion = (operation) => operation.action === 'DELETE_STACK_INST
 /** It changes its set's guards, which its notices list, and has no tasks. @param {Api.Operation} operation */
 export const changesGuards = (operation) => operation.kind === 'settings';
 
-/**
- * How many instances it changes in a way that its review did not show. While it waits, its outcome also counts
- * those whose plans are empty, such as the removal of an instance with no resources.
- * @param {Api.Operation} operation
- */
-export function deviationsOf({ hold, outcome = '', unreviewed_count: planned = 0 }) {
-  const [, stated = 0] = /^(\d+) instances? .* that review \w+ did not show/.exec(outcome) ?? [];
-  return hold === 'plans' ? 0 : Math.max(planned, Number(stated));
-}
+/** How many instances it changes in a way that its review did not show, once all are planned. @param {Api.Operation} operation */
+export const deviationsOf = ({ hold, unreviewed_count: count = 0 }) => (hold === 'plans' ? 0 : count);
 
 /** Those deviations, while they wait for approval. @param {Api.Operation} operation */
 export const unreviewedOf = (operation) => (operation.hold === 'approval' ? deviationsOf(operation) : 0);

@@ -8,13 +8,11 @@ import { useCan } from '../core/session.js';
 import { Places } from '../parts/changes.js';
 import { Card, loaded } from '../parts/layout.js';
 
-/** What lifecycle/reviews.c says of such a plan, in its task's reason. */
-const VERDICT = /(?:The review (?:showed other|has no plan|did not show)|It cannot be compared with the review)[^.]*\./;
 const TASKS_AT_ONCE = 1000;
 const MOST_LISTED = 1000;
 
 /** @param {Api.Task} task */
-const verdictOf = ({ reason = '' }) => VERDICT.exec(reason)?.[0];
+const verdictOf = (task) => task.deviation;
 
 /** Reads a preview's tasks until it has found `count` that deviate. @param {string} route @param {number} count @param {AbortSignal} signal */
 async function findDeviations(route, count, signal) {
@@ -23,7 +21,7 @@ async function findDeviations(route, count, signal) {
   let marker;
   do {
     /** @type {Api.Paged<{tasks: Api.Task[]}>} */
-    const page = await get(route, { result: 'complete', limit: TASKS_AT_ONCE, marker }, signal);
+    const page = await get(route, { limit: TASKS_AT_ONCE, marker }, signal);
     found.push(...page.tasks.filter(verdictOf));
     marker = page.page_info?.next_marker;
   } while (marker && found.length < count);

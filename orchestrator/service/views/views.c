@@ -14,6 +14,7 @@
 #include "store/plans.h"
 #include "store/sets.h"
 #include "store/task_groups.h"
+#include "store/tasks.h"
 #include "support/list.h"
 
 json_t *view_time(gint64 milliseconds)
@@ -220,9 +221,8 @@ static void put_approval(json_t *view, Call *call, const StackSet *set, const Op
     g_autoptr(Operation) preview = operation->review && operation->preview
                                        ? operations_get(call->store, operation->preview)
                                        : NULL;
-    PlanCounts plans = preview ? plans_count(call->store, preview->id) : (PlanCounts){0};
     if (preview)
-        json_put_int(view, "unreviewed_count", plans.changing - plans.reviewed);
+        json_put_int(view, "unreviewed_count", tasks_count_deviating(call->store, preview->id));
     json_put_text(view, "lapse", is_asked ? lapse : NULL);
     json_object_set_new(view, "awaits_approval", json_boolean(is_asked && !lapse));
 }
@@ -285,6 +285,7 @@ json_t *view_task(const Task *task)
                              "account_name", task->account_name, "region", task->region, "result",
                              TASK_STATUS_NAMES[task->status], "cause", task_public_cause(task));
     json_put_text(view, "reason", task->reason);
+    json_put_text(view, "deviation", task->deviation);
     if (task->wave >= 0)
         json_put_int(view, "wave", task->wave + 1);
     view_put_time(view, "start_time", task->start_time);

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { actions, crash } from '../../harness/changes.js';
+import { CliSite } from '../../harness/cli.js';
 import { CloudSite, NORTH } from '../../harness/cloud.js';
 import { at, causes, idOfOperation, inDev, sqlite, suite } from '../../harness/promises.js';
 import { APPLY, countsOf, headings, ReviewingSite, setIn, target, waitingIn } from '../../harness/reviewing_site.js';
@@ -15,6 +16,12 @@ const everything = (site) =>
       .join(''),
   );
 const UNSHOWN = /1 instance has changes that review \w{8} did not show/;
+
+// Also checks that the operation counts them all.
+function deviations({ unreviewed_tasks: tasks, unreviewed_count: count }) {
+  assert.equal(count, tasks.length);
+  return tasks.map((task) => `${task.stack_domain_id} ${task.deviation}`).sort();
+}
 
 // "first" is always there, and "second" only if it is wanted.
 const PAIR = `variable "value" { type = string }
@@ -98,8 +105,7 @@ suite('a review shows what the apply does', () => {
     site.place({ a2: 'prod', a3: 'out' });
     const held = waitingIn(await site.applyReviewed(4));
     assert.match(held.status_message, /2 instances have changes/);
-    const shown = 'SELECT account_id FROM plans JOIN tasks t ON t.id = task_id WHERE reviewed';
-    assert.equal(sqlite(site, shown), 'a1');
+    assert.deepEqual(deviations(held), ['a2 The review showed other changes.', 'a3 The review showed other changes.']);
   });
 
   test('an output that is yet to come defers a chain of sets, and one that stays does not', async (t) => {
@@ -151,10 +157,18 @@ suite('a review shows what the apply does', () => {
     site.write('hold', '');
     await crash(site, `${APPLY} --reviewed auto`, () => site.ledger('begin create'));
     site.remove('hold');
+    const manifest = site.read('m.yaml');
+    site.write('m.yaml', manifest.replace('"one"', '"two"'));
+    await site.review();
+    assert.match(await site.refusal(`${APPLY} --reviewed auto`), /was interrupted.*stackfan op resume s/);
+    site.write('m.yaml', manifest);
+    // A newer review of the same content must not strand the run.
+    await site.review();
+    const planJobs = site.planJobs();
     await site.approve(waitingIn(await site.applyReviewed(4), 'gate'));
     await site.applyReviewed();
     assert.deepEqual(site.takeWork(), ['create a1 one', 'create a2 one']);
-    assert.equal(site.planJobs(), 2);
+    assert.equal(site.planJobs(), planJobs);
     assert.equal((await site.json('schedule list')).schedules.length, 1);
   });
 
@@ -173,7 +187,7 @@ suite('a review shows what the apply does', () => {
 
     site.place({ a2: { status: undefined } });
     const held = waitingIn(await site.applyReviewed(4));
-    assert.match(held.status_message, UNSHOWN);
+    assert.deepEqual(deviations(held), ['a2 The review has no plan for it.']);
     assert.deepEqual(site.takeWork(), []);
     assert.deepEqual(causes(await site.approve(held, 1)), ['a1 deleting']);
   });
@@ -215,7 +229,9 @@ suite('a review shows what the apply does', () => {
     await site.applied(site.idle(1), kept);
     await site.reviewOf(kept);
     await site.cli('instances create s --account a1 --region r2');
-    await site.reject(waitingIn(await site.applyReviewed(4, '--yes')));
+    const held = waitingIn(await site.applyReviewed(4, '--yes'));
+    assert.deepEqual(deviations(held), ['a1 The review did not show its removal.']);
+    await site.reject(held);
     assert.equal(await site.places(), 'a1/r2@1');
 
     await site.review();
@@ -229,6 +245,26 @@ suite('a review shows what the apply does', () => {
     assert.equal(waitingIn(run).stack_set_name, 'kept');
     assert.equal(await site.places('kept'), 'a1/r1@1 a2/r1@1');
     assert.equal(run.steps.find((step) => step.description === 'delete the set').result, 'done');
+  });
+
+  test('a move to another engine, and a removal from a disabled region, count though they have no changes', async (t) => {
+    const site = new CliSite(t, 1);
+    site.configure({ tofu: { engines: { next: site.env.STACKFAN_TOFU } } });
+    site.write('main.tf', 'output "v" { value = 1 }');
+    const set = { name: 's', template: 'main.tf', targets: target('r1', '/prod'), skip_disabled_regions: true };
+    site.write('m.yaml', JSON.stringify({ sets: [set] }));
+    await site.cli(APPLY);
+    await site.cli(`${APPLY} --preview`);
+    const held = async () => waitingIn(await site.json(`${APPLY} --reviewed auto --yes`, 4));
+    for (const command of ['set update s --engine next', 'deploy s', 'set update s --engine default'])
+      await site.cli(command);
+    assert.deepEqual(deviations(await held()), ['a1 The review did not show its move to another engine.']);
+    await site.cli('op stop s', [0, 1]);
+
+    const credentials = { command: ['/bin/sh', '-c', 'exit 69'] };
+    site.write('home/config.yaml', JSON.stringify({ ...JSON.parse(site.read('home/config.yaml')), credentials }));
+    await site.cli('instances create s --account a1 --region r2');
+    assert.deepEqual(deviations(await held()), ['a1 The review did not show its removal.']);
   });
 
   test('an instance is not forgotten if the plans that were approved left it out', async (t) => {
