@@ -181,3 +181,14 @@ void stacks_mark_left_behind(Store *store, Id stack_id)
     sql_run(store, "UPDATE retained_stacks SET left_scope = 1 WHERE stack_id = ?",
             ARGS(ID(stack_id)));
 }
+
+bool stacks_any_left_behind(Store *store, Id set_id)
+{
+    return sql_int(store, "SELECT 1 FROM retained_stacks WHERE set_id = ? AND left_scope LIMIT 1",
+                   ARGS(ID(set_id)));
+}
+
+void stacks_give_up_left_behind(Store *store, Id set_id)
+{
+    sql_run(store, "UPDATE retained_stacks SET left_scope = 0 WHERE set_id = ?", ARGS(ID(set_id)));
+}

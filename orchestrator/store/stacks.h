@@ -49,3 +49,7 @@ void stacks_note_failed_check(Store *store, Id stack_id, Id operation_id);
 
 /* Records that the stack was retained because its account left the scope. */
 void stacks_mark_left_behind(Store *store, Id stack_id);
+/* Whether the set has such stacks, which its next instances at their places would take up. */
+bool stacks_any_left_behind(Store *store, Id set_id);
+/* They stay retained, and no instance takes them up. */
+void stacks_give_up_left_behind(Store *store, Id set_id);

@@ -62,6 +62,22 @@ static CatalogVersion *find_version(Call *call, Wanted wanted, GError **error)
     return catalog_kind_find_version(call, wanted.kind, items->pdata[0], wanted.version, error);
 }
 
+static CatalogVersion *find_template(Call *call, const json_t *stored, GError **error)
+{
+    Wanted wanted = {catalog_kind("template"), json_text(stored, "template_name"),
+                     json_text(stored, "version_id"),
+                     .region = json_text_or(stored, "region", call->region)};
+    return find_version(call, wanted, error);
+}
+
+bool vendoring_pin_template(Call *call, json_t *stored, GError **error)
+{
+    g_autoptr(CatalogVersion) version = find_template(call, stored, error);
+    if (version)
+        json_put_text(stored, "version_id", version->name);
+    return version != NULL;
+}
+
 Bundle *vendoring_read_template(Call *call, const RevisionChanges *changes, GError **error)
 {
     const json_t *files = changes->template_files;
@@ -71,10 +87,7 @@ Bundle *vendoring_read_template(Call *call, const RevisionChanges *changes, GErr
                          "give exactly one of template_files and stored_template");
     if (files)
         return bundle_from_json(files, error);
-    Wanted wanted = {catalog_kind("template"), json_text(stored, "template_name"),
-                     json_text(stored, "version_id"),
-                     .region = json_text_or(stored, "region", call->region)};
-    g_autoptr(CatalogVersion) version = find_version(call, wanted, error);
+    g_autoptr(CatalogVersion) version = find_template(call, stored, error);
     return version ? bundles_get(call->store, version->digest) : NULL;
 }
 

@@ -6,6 +6,8 @@
 
 /* The template_files or the stored_template in `changes`, as they are. */
 Bundle *vendoring_read_template(Call *call, const RevisionChanges *changes, GError **error);
+/* Writes the newest version into a stored_template that names none. */
+bool vendoring_pin_template(Call *call, json_t *stored, GError **error);
 /* Returns the template's files with its missing modules. One that is the same in `earlier`, which
  * may be NULL, keeps what was fetched for it there, unless `upgrade` is set. */
 Bundle *vendoring_add_modules(Call *call, const Template *template, const Bundle *earlier,
