@@ -316,8 +316,10 @@ static bool add_template(const YamlNode *node, json_t *definition, TemplateReade
     g_autofree char *base = g_path_get_dirname(node->file);
     g_autofree char *owner =
         path_below("/v1/stack-sets", json_text(definition, "stack_set_name"), "");
-    WantedTemplate request = {NULL, base, owner, json_field(definition, "vars_patch"),
-                              .upgrade = upgrade};
+    /* A value that the manifest leaves out is removed, so no source or path may rest on it. */
+    g_autoptr(json_t) patch = json_copy(json_field(definition, "vars_patch"));
+    json_object_set_new(patch, "replace", json_true());
+    WantedTemplate request = {NULL, base, owner, patch, .upgrade = upgrade};
     if (!yaml_get_text(node, "template", &request.given, error))
         return false;
     if (upgrade)
