@@ -2,6 +2,7 @@
 
 #include "engine/inputs.h"
 #include "model/settings.h"
+#include "service/catalog/vendoring.h"
 #include "service/manifests/guard_steps.h"
 #include "service/manifests/renames.h"
 #include "service/operations/place_overrides.h"
@@ -44,9 +45,13 @@ static bool take_identity(Comparison *comparison, GError **error)
     return true;
 }
 
-/* A cycle through another set would close on the name that the store has. */
 static Draft *make_draft(const Comparison *comparison, GError **error)
 {
+    /* A step may run hours later, and must bring the version that was checked and shown. */
+    json_t *template = json_field(comparison->wanted->definition.settings, "stored_template");
+    if (template && !vendoring_pin_template(comparison->call, template, error))
+        return NULL;
+    /* A cycle through another set would close on the name that the store has. */
     StackSet stored = *comparison->set;
     stored.name = (char *)manifest_stored_name(comparison->wanted);
     return draft_revise(comparison->call, &stored, &comparison->wanted->definition.changes, error);
