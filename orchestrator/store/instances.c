@@ -203,7 +203,8 @@ Instance *instances_find_left_behind(Store *store, Id set_id, Place place)
                    " FROM retained_stacks k JOIN stacks s ON s.id = k.stack_id" WITH_GOOD_INPUTS
                    " WHERE k.account_id = ?2 AND k.region = ?3 AND k.left_scope AND (k.set_id = ?1"
                    " OR EXISTS (SELECT 1 FROM stack_sets h, stack_sets d WHERE h.id = ?1"
-                   " AND h.review NOT NULL AND d.id = k.set_id AND " LEAVES_STACKS_TO_HEIR "))"
+                   " AND h.review NOT NULL AND d.id = k.set_id AND " LEAVES_STACKS_TO_STORED_HEIR
+                   "))"
                    " ORDER BY k.id DESC LIMIT 1",
                    ARGS(ID(set_id), TEXT(place.account_id), TEXT(place.region)), read_left_behind);
 }

@@ -91,12 +91,12 @@ GPtrArray *set_names_created_as(Store *store, const char *owner_id, const char *
                        ARGS(TEXT(owner_id), TEXT(name)));
 }
 
-char *set_names_inherited(Store *store, const StackSet *heir)
+static Id find_predecessor(Store *store, const StackSet *heir)
 {
-    return sql_text(
+    return sql_int(
         store,
         "WITH h (owner_id, name, permission_model, executor, policy) AS (VALUES (?, ?, ?, ?, ?))"
-        " SELECT ifnull(d.first_name, d.name) FROM h, stack_sets d WHERE " LEAVES_STACKS_TO_HEIR
+        " SELECT d.id FROM h, stack_sets d WHERE " LEAVES_STACKS_TO_HEIR
         " AND d.id IN (SELECT set_id FROM retained_stacks WHERE left_scope)"
         " ORDER BY d.id DESC LIMIT 1",
         ARGS(TEXT(heir->owner_id), TEXT(heir->name),
@@ -104,9 +104,26 @@ char *set_names_inherited(Store *store, const StackSet *heir)
              JSON(heir->policy)));
 }
 
+char *set_names_inherited(Store *store, const StackSet *heir)
+{
+    return sql_text(store, "SELECT ifnull(first_name, name) FROM stack_sets WHERE id = ?",
+                    ARGS(INT(find_predecessor(store, heir))));
+}
+
+static void *read_policy(Row *row)
+{
+    return row_json(row);
+}
+
+json_t *set_names_inherited_policy(Store *store, const StackSet *heir)
+{
+    return sql_one(store, "SELECT policy FROM stack_sets WHERE id = ?",
+                   ARGS(INT(find_predecessor(store, heir))), read_policy);
+}
+
 #define IS_INHERITED                                                                               \
     "left_scope AND set_id IN (SELECT d.id FROM stack_sets h, stack_sets d WHERE h.id = ?1"        \
-    " AND " LEAVES_STACKS_TO_HEIR ")"
+    " AND " LEAVES_STACKS_TO_STORED_HEIR ")"
 
 void set_names_inherit_stacks(Store *store, const StackSet *heir)
 {

@@ -12,10 +12,13 @@ void set_names_rename(Store *store, const StackSet *set, const char *name);
 GPtrArray *set_names_created_as(Store *store, const char *owner_id, const char *name);
 
 /* A new set is the heir of the deleted ones that retained their stacks under on_removal, if it has
-   their name and their manifest, and can read their states. */
+   their name and their manifest, and can read their states. Of several that were created with
+   different names, only the newest counts, since the heir has one stackfan_set_name. */
 
 /* Returns the name that the newest of those was created with; NULL if none has a stack left. */
 char *set_names_inherited(Store *store, const StackSet *heir);
+/* Returns the last policy of that same set, or NULL. */
+json_t *set_names_inherited_policy(Store *store, const StackSet *heir);
 /* Gives their stacks to the heir, which must have been stored, to be taken up by its instances. */
 void set_names_inherit_stacks(Store *store, const StackSet *heir);
 
@@ -26,3 +29,5 @@ void set_names_inherit_stacks(Store *store, const StackSet *heir);
     " AND replace(d.executor, 'nomad', 'tofu') = replace(h.executor, 'nomad', 'tofu')"             \
     " AND iif(json_valid(d.policy), json_extract(d.policy, '$.on_removal') = 'retain'"             \
     " AND json_extract(d.policy, '$.manifest') = json_extract(h.policy, '$.manifest'), false))"
+/* The same for a stored heir, which has its first name by then. */
+#define LEAVES_STACKS_TO_STORED_HEIR "(" LEAVES_STACKS_TO_HEIR " AND d.first_name IS h.first_name)"

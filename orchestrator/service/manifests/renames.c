@@ -1,6 +1,7 @@
 #include "service/manifests/renames.h"
 
 #include "model/settings.h"
+#include "service/manifests/heirs.h"
 #include "service/manifests/steps.h"
 #include "service/sets/renaming.h"
 #include "store/sets.h"
@@ -126,7 +127,23 @@ static bool check_needs_no_rename(Call *call, const ManifestRequest *manifest,
         sets_find(call->store, call->caller.owner_id, set->definition.name);
     if (old && present)
         return check_both_may_exist(manifest, old, present, error);
-    return old || present || check_neither_may_exist(call, manifest, set, error);
+    if (present)
+        return true;
+    /* The key has stayed in the file of a set that is being put back. */
+    if (manifest_would_inherit(call, set, set->definition.name))
+        return !old ||
+               fail(error, ERR_NAME_TAKEN,
+                    "it is renamed from '%s', but it also has states that were retained when it "
+                    "was dropped; drop 'renamed_from' to take those up, or run 'stackfan set "
+                    "rename' to leave them",
+                    old->name);
+    if (!old && manifest_would_inherit(call, set, set->renamed_from))
+        return fail(error, ERR_INVALID,
+                    "it is renamed from '%s', which was dropped with its resources retained, so a "
+                    "new set would create them twice; put it back under that name first, and then "
+                    "rename it",
+                    set->renamed_from);
+    return old || check_neither_may_exist(call, manifest, set, error);
 }
 
 static bool use_stored_names(Call *call, ManifestSet *set, const json_t *old_names, GError **error)

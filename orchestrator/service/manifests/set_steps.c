@@ -5,6 +5,7 @@
 #include "service/access/permissions.h"
 #include "service/manifests/changes.h"
 #include "service/manifests/guard_steps.h"
+#include "service/manifests/heirs.h"
 #include "service/manifests/instance_steps.h"
 #include "service/manifests/slips.h"
 #include "service/sets/home_regions.h"
@@ -31,6 +32,19 @@ static char *interim_changes(const Comparison *comparison)
     return manifest_setting_changes(comparison->present, &interim);
 }
 
+static bool add_creation_step(const Comparison *comparison, const char *changes, GError **error)
+{
+    const StackSet *set = comparison->set;
+    g_autofree char *inherited = set_names_inherited(comparison->call->store, set);
+    g_autofree char *hint = manifest_note_earlier_name(comparison->call, set->name);
+    manifest_add_step(
+        comparison->steps, set->name, "POST", NULL,
+        json_incref((json_t *)comparison->wanted->definition.settings), "create the set%s%s%s",
+        inherited ? "\nit takes up the states that were retained when it was dropped" : "", hint,
+        changes);
+    return manifest_check_inherited_guards(comparison, error);
+}
+
 static bool add_settings_step(const Comparison *comparison, GError **error)
 {
     static const char *const others[] = {"stack_set_name", "permission_model", "template_files",
@@ -44,15 +58,8 @@ static bool add_settings_step(const Comparison *comparison, GError **error)
         return true;
     if (!set_policy_authorize(comparison->call, set, present ? present->policy : NULL, true, error))
         return false;
-    if (!present) {
-        g_autofree char *inherited = set_names_inherited(comparison->call->store, set);
-        manifest_add_step(
-            comparison->steps, set->name, "POST", NULL,
-            json_incref((json_t *)comparison->wanted->definition.settings), "create the set%s%s",
-            inherited ? "\nit takes up the states that were retained when it was dropped" : "",
-            changes);
-        return true;
-    }
+    if (!present)
+        return add_creation_step(comparison, changes, error);
     json_t *body = manifest_pick(comparison->wanted->definition.settings, others, false);
     json_object_set_new(body, "replace_settings", json_true());
     manifest_put_withheld_guards(comparison, body);

@@ -2,6 +2,7 @@
 
 #include "modules/directory_name.h"
 #include "modules/frozen.h"
+#include "store/set_names.h"
 #include "support/text.h"
 #include "targeting/reconciliation.h"
 #include "targeting/skips.h"
@@ -118,4 +119,17 @@ char *manifest_suggest_rename(Call *call, const StackSet *dropped, const json_t 
                                   "keep the instances",
                                   best, dropped->name)
                 : g_strdup("");
+}
+
+char *manifest_note_earlier_name(Call *call, const char *name)
+{
+    g_autoptr(GPtrArray) names = set_names_created_as(call->store, call->caller.owner_id, name);
+    FOR_EACH (const char, present_name, names) {
+        g_autoptr(StackSet) set = call_visible_set(call, present_name);
+        if (set && !json_field(call->coming_sets, present_name))
+            return g_strdup_printf("\nthe set %s once had this name; if you mean that set, call it "
+                                   "%s, or add 'renamed_from: %s'",
+                                   present_name, present_name, present_name);
+    }
+    return g_strdup("");
 }

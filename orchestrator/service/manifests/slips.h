@@ -1,4 +1,4 @@
-/* Edits to a manifest that would remove instances, and look like mistakes. */
+/* Edits to a manifest that would remove or duplicate instances, and look like mistakes. */
 #pragma once
 
 #include "service/manifests/comparison.h"
@@ -16,3 +16,5 @@ char *manifest_template_mark(const Template *template);
 /* Returns a step's detail, which starts with a line break, if one of the new sets seems to be the
    dropped one under another name; or else "". `new_sets` maps their names to their marks. */
 char *manifest_suggest_rename(Call *call, const StackSet *dropped, const json_t *new_sets);
+/* Returns such a detail for a new set, if a set outside the manifest was created with its name. */
+char *manifest_note_earlier_name(Call *call, const char *name);

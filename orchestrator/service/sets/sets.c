@@ -18,6 +18,7 @@
 #include "store/operations.h"
 #include "store/set_names.h"
 #include "store/sets.h"
+#include "store/stacks.h"
 #include "support/list.h"
 #include "support/text.h"
 #include "targeting/selection.h"
@@ -186,18 +187,31 @@ static bool has_setting(const json_t *settings)
     return false;
 }
 
+/* Executors that run tofu share one kind of state. Between others, a deletion under noop could
+   forget real resources, or noop's results pass for real. */
+static bool reads_earlier_states(const Call *call, const StackSet *set, const char *earlier)
+{
+    return g_str_equal(earlier, set->executor) ||
+           (call_executor(call, set)->runs_tofu &&
+            executor_find(call->home->executors, earlier)->runs_tofu);
+}
+
 bool set_service_check_executor(Call *call, const StackSet *set, const char *earlier,
                                 GError **error)
 {
-    /* Executors that run tofu share one kind of state. Between others, a deletion under noop could
-       forget real resources, or noop's results pass for real. */
-    bool share_states = call_executor(call, set)->runs_tofu &&
-                        executor_find(call->home->executors, earlier)->runs_tofu;
-    return share_states || g_str_equal(earlier, set->executor) ||
-           instances_count(call->store, set->id) == 0 ||
+    if (reads_earlier_states(call, set, earlier))
+        return true;
+    if (instances_count(call->store, set->id) > 0)
+        return fail(error, ERR_BUSY,
+                    "except between tofu and nomad, the executor can change only while the set has "
+                    "no instances; delete them first");
+    return !g_str_equal(setting_text(set->policy, "on_removal"), "retain") ||
+           !stacks_any_left_behind(call->store, set->id) ||
            fail(error, ERR_BUSY,
-                "except between tofu and nomad, the executor can change only while the set has no "
-                "instances; delete them first");
+                "the set has retained states that the %s executor cannot take up, so their "
+                "resources would be created twice; keep the %s executor, or first change "
+                "on_removal to destroy, which destroys nothing that is retained already",
+                set->executor, earlier);
 }
 
 /* Any later revision must go through a deployment, with its approval and waves. */
@@ -266,6 +280,8 @@ bool set_service_update(Call *call, const SetUpdate *update, GError **error)
     if (!operation_check_idle(call, set, ERR_BUSY, error))
         return false;
     sets_update(call->store, set);
+    if (!reads_earlier_states(call, set, earlier_executor))
+        stacks_give_up_left_behind(call->store, set->id);
     if (draft_is_new(draft)) {
         draft_save(call, set, draft, call->receipt.entry->provenance);
         adoption_revise(call_ledger(call), set, draft->revision->number);

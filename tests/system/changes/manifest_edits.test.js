@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { expectHidden, FleetSite, suite, TEMPLATE } from '../../harness/fleet.js';
+import { commit, gives, using } from '../../harness/modules.js';
 
 const APPLY = 'apply -f m.yaml';
 const on = (ou, regions = 'r1') => [{ ou, regions }];
@@ -140,6 +141,10 @@ suite('renaming a set', () => {
       'new: deploy the new revision 2 to 1 instance',
     ]);
     assert.equal((await site.json('set show outsider')).dependencies[0].set, 'new');
+
+    // A manifest with no name drops nothing, so only this says that the old name is out of date.
+    site.write('old.yaml', JSON.stringify({ sets: [set('one')] }));
+    assert.match((await site.cli('apply -f old.yaml --dry-run')).out, /the set new once had this name/);
   });
 });
 
@@ -164,6 +169,10 @@ suite('removals', () => {
     write(site, []);
     await site.cli(`${APPLY} --preview`);
     await converge(site, null, '--reviewed auto --yes');
+    const renamed = real('other', { renamed_from: 's' });
+    assert.match(await refusal(site, [renamed]), /would create them twice; put it back under that name/);
+    await site.cli('set create first --template t --executor noop');
+    assert.match(await refusal(site, kept({ renamed_from: 'first' })), /also has states that were retained/);
     write(site, kept(), 'other');
     assert.doesNotMatch((await site.json(`${APPLY} --dry-run`)).steps[0].description, /takes up/);
     write(site, kept());
@@ -172,6 +181,24 @@ suite('removals', () => {
     assert.deepEqual([review.counts.without_changes, review.counts.changing], [1, 0]);
     await converge(site, null, '--reviewed auto');
     assert.deepEqual(await outputs(site, 's'), before);
+  });
+
+  test('retained states are taken up only under their guards, and by an executor that reads them', async (t) => {
+    const site = newSite(t, { a1: 'a' });
+    const guards = { approval: 'destructive', separate_approver: true, waves: { count: 1 } };
+    const kept = (fields) => [real('s', { on_removal: 'retain', ...guards, ...fields })];
+    write(site, kept());
+    await site.cli(APPLY);
+    write(site, []);
+    await site.cli(`${APPLY} --yes`);
+    for (const key of Object.keys(guards))
+      assert.match(await refusal(site, kept({ [key]: undefined })), new RegExp(`m\\.yaml:\\d+: .*it had '${key}: `));
+    write(site, kept({ approval: 'always', targets: [] }));
+    assert.match((await site.cli(APPLY)).out, /takes up the states/);
+
+    assert.match(await refusal(site, kept({ executor: 'noop' })), /the noop executor cannot take up/);
+    await site.cli('set update s --on-removal destroy --executor noop');
+    assert.doesNotMatch((await site.cli('instances create s --ou /a --region r1')).out, /gets back/);
   });
 
   test('a region one slip from a dropped one is refused until the move is confirmed', async (t) => {
@@ -289,7 +316,35 @@ test('a manifest deploys a stored template, and a newer version is not the revie
   assert.match(await site.refusal(`${APPLY} --reviewed auto`), /another template/);
   assert.deepEqual(await converge(site), ['s: change its settings', 's: deploy the new revision 2 to 1 instance']);
   assert.deepEqual(await converge(site, stored({ name: 'net', version: 'V2' }, { description: 'Stored' })), []);
+
+  // A version that is stored while a run is under way is not the one that it has shown.
+  await site.serve();
+  const definition = { stack_set_name: 'new', executor: 'noop', stored_template: { template_name: 'net' } };
+  const body = { sets: [{ definition: { ...definition, permission_model: 'SERVICE_MANAGED' }, targets: [] }] };
+  const plan = await site.call(await site.key('boss'), 'POST', '/stackfan/v1/manifest-plans', { body });
+  assert.deepEqual(plan.body.steps[0].body.stored_template, { template_name: 'net', version_id: 'V2' });
   assert.match(await refusal(site, stored('absent')), /m\.yaml:\d+: .*no template named 'absent'/);
   assert.match(await refusal(site, stored('net@')), /m\.yaml:\d+: a stored template is/);
   assert.match(await refusal(site, stored('net', { template: 't' })), /not both/);
+});
+
+test('a key that cannot read the sets previews remote modules, and the merge matches its review', async (t) => {
+  const site = newSite(t, { a1: 'a' });
+  await commit(site, 'repo', { 'main.tf': gives('default') }, 'v1');
+  const { address } = await commit(site, 'repo', { 'main.tf': gives('first') });
+  site.write('calls/main.tf', `variable "ref" { default = "v1" }\n${using(`${address}?ref=\${var.ref}`)}`);
+  const sets = (fields) => [set('s', { template: 'calls', ...fields })];
+  await converge(site, sets({ vars: { ref: 'main' } }));
+  await commit(site, 'repo', { 'main.tf': gives('second') });
+  await site.serve();
+  const key = await site.key('boss', '--allow stackfan:review:*,rf:stackSet:deploy');
+  const merged = async (fields) => {
+    write(site, sets(fields));
+    await site.as(key, `${APPLY} --preview`);
+    return converge(site, null, '--reviewed auto');
+  };
+  // The key fetches the branch again, and the server keeps the set's own copy.
+  assert.deepEqual(await merged({ vars: { ref: 'main' }, description: 'Kept' }), ['s: change its settings']);
+  // The set's value goes, and the source with it.
+  assert.deepEqual(await merged({ description: 'Kept' }), ['s: deploy the new revision 2 to 1 instance']);
 });

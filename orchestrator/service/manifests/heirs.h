@@ -1,0 +1,10 @@
+/* Sets that a manifest puts back, after it has dropped them under on_removal: retain. Such a set
+   takes up the retained states: see store/set_names.h. */
+#pragma once
+
+#include "service/manifests/comparison.h"
+
+/* Whether the manifest's set would take up any states, if it were created with that name. */
+bool manifest_would_inherit(Call *call, const ManifestSet *wanted, const char *name);
+/* Refuses a new set that would take up states under weaker guards than they were dropped with. */
+bool manifest_check_inherited_guards(const Comparison *comparison, GError **error);
