@@ -120,7 +120,7 @@ GPtrArray *set_names_inherited_policies(Store *store, const StackSet *heir)
 
 #define IS_INHERITED                                                                               \
     "left_scope AND set_id IN (SELECT d.id FROM stack_sets h, stack_sets d WHERE h.id = ?1"        \
-    " AND " LEAVES_STACKS_TO_HEIR ")"
+    " AND " LEAVES_STACKS_TO_STORED_HEIR ")"
 
 void set_names_inherit_stacks(Store *store, const StackSet *heir)
 {

@@ -229,7 +229,7 @@ void oracle_job_ended(World *world, const ModelJob *job)
     if (!job->result.has_state)
         return;
     stack->writes++;
-    set->writes[job->place]++;
+    set->writes[job->place] += job->was_tracked || job->resource_count > 0;
     set->holder[job->place] = job->stack_id;
     set->auto_retained &= ~(1U << job->place);
     if (operation->kind != KIND_REDEPLOY && operation->kind != KIND_REPAIR &&
