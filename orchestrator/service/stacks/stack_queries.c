@@ -59,6 +59,10 @@ json_t *stack_service_show(Call *call, const StackRef *ref, GError **error)
                                      "agencies", agencies ? json_incref(agencies) : json_array()));
     g_autoptr(Revision) latest = revisions_find(call->store, set->id, set->latest_revision);
     json_put_text(view, "engine", latest && set->kind == SET_OF_ONE_STACK ? latest->engine : NULL);
+    /* The source of a set is its owner's to read, and not each member account's. */
+    if (set->kind == SET_OF_ONE_STACK)
+        json_object_set_new(view, "latest_revision_provenance",
+                            revisions_provenance(call->store, set->id, set->latest_revision));
     bool shown =
         set->kind == SET_OF_ONE_STACK
             ? !set->latest_revision || view_put_values(view, call, set, set->latest_revision, error)
