@@ -2,6 +2,7 @@
 
 #include "cli/consent.h"
 #include "cli/options/request.h"
+#include "cli/output/provenance_text.h"
 #include "cli/output/table.h"
 #include "cli/output/versions_view.h"
 #include "cli/project.h"
@@ -184,6 +185,7 @@ static bool show_stack(Cli *cli, GError **error)
         print_field("Engine", json_text(stack, "engine"));
     print_field("Protection", json_flag(stack, "enable_deletion_protection") ? "on" : "off");
     print_field("Agency", json_text_or(agency, "agency_name", json_text(agency, "agency_urn")));
+    print_provenance_fields(json_field(stack, "latest_revision_provenance"));
     versions_print(stack);
     static const char *const texts[][2] = {{"vars_body", "Variables"},
                                            {"vars_uri_content", "Variables from a URI"},

@@ -200,6 +200,9 @@ suite('provenance', () => {
     await waitUntil(() => news.length > 0);
     assert.deepEqual(news[0].provenance, first);
 
+    await site.cli('stack create k --template repo/app --region r1', 0, job);
+    expectHas((await site.cli('stack show k --region r1')).out, `${REPOSITORY} at ${commit} (as stated by the caller)`);
+
     const line = `${REPOSITORY} at ${commit}, from ${LINK}`;
     for (const command of ['op show s', 'set show s', 'set revisions s', 'audit list', 'account show a1']) {
       const { out } = await site.cli(command);
