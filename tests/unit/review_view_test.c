@@ -152,6 +152,47 @@ Test(review_view, an_outline_keeps_to_any_limit_and_is_whole_if_it_fits)
     }
 }
 
+Test(review_view, the_title_says_what_is_removed)
+{
+    g_autoptr(json_t) review = parse(
+        "{'review_id': '" ID "', 'status': 'complete', 'steps': ["
+        "{'stack_set_name': 'a', 'method': 'POST', 'path': '/a/stack-instances/deletion'},"
+        "{'stack_set_name': 'a', 'method': 'POST', 'path': '/a/stack-instances/deletion'},"
+        "{'stack_set_name': 'a', 'method': 'DELETE', 'path': '/v1/stack-sets/a'},"
+        "{'stack_set_name': 'schedules', 'method': 'DELETE', 'path': '/v1/stack-sets/schedules'},"
+        "{'stack_set_name': 'b', 'method': 'DELETE', 'path': '/v1/stack-sets/b/schedules/x'}]}");
+    JSON_EACH (step, json_field(review, "steps"))
+        json_object_update_new(step, json_pack("{sb ss}", "removes", true, "description", "x"));
+    g_autofree char *text = review_markdown(review, NULL, "", false);
+    expect_has(text, ": removes instances from 1 set; deletes 2 sets; removes 1 schedule\n");
+}
+
+static json_t *review_destroying_in(int accounts)
+{
+    json_t *instances = json_array();
+    for (int i = 1; i <= accounts; i++)
+        json_array_append_new(instances, json_pack("{so ss}", "stack_domain_id",
+                                                   json_sprintf("account-%d", i), "region", "r1"));
+    return json_pack("{ss ss s[{ss s[{sb so s[{ss ss s[{ss ss}]}]}]}]}", "review_id", ID, "status",
+                     "complete", "sets", "stack_set_name", "s", "groups", "destructive", true,
+                     "instances", instances, "changes", "action", "replace", "address", "x.y",
+                     "attributes", "name", "size", "after", "large");
+}
+
+Test(review_view, diff_names_every_account_that_loses_resources_but_changes_come_first)
+{
+    g_autoptr(json_t) some = review_destroying_in(11);
+    g_autofree char *whole = review_markdown(some, NULL, "", true);
+    expect_has(whole, "  account-11 in r1\n");
+    g_autoptr(json_t) few = review_destroying_in(10);
+    g_autofree char *once = review_markdown(few, NULL, "", true);
+    cr_expect_eq(occurrences(once, "account-1 "), 1);
+    g_autoptr(json_t) many = review_destroying_in(5000);
+    g_autofree char *cut = review_markdown(many, NULL, "", true);
+    expect_has(cut, "size: \"large\"");
+    expect_has(cut, "0 left out and 1 shortened");
+}
+
 Test(review_view, only_a_plain_endpoint_is_linked)
 {
     static const char *const rows[][2] = {

@@ -111,6 +111,14 @@ void changes_print_group(FILE *stream, const char *set_name, const json_t *group
     print_body(stream, group, diff);
 }
 
+void changes_print_group_members(FILE *stream, const char *set_name, const json_t *group,
+                                 bool diff G_GNUC_UNUSED)
+{
+    g_autofree char *heading = headline(group);
+    print_styled(stream, BOLD, "%s: %s\n", set_name, heading);
+    summary_print_all_members(stream, json_field(group, "instances"));
+}
+
 static int rarest_first(gconstpointer a, gconstpointer b)
 {
     return (int)json_array_size(json_field(*(json_t *const *)a, "instances")) -

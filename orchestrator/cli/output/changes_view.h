@@ -6,6 +6,9 @@
 /* With `diff`, these also print each changed attribute. */
 void changes_print_groups(FILE *stream, const json_t *operation, bool diff);
 void changes_print_group(FILE *stream, const char *set_name, const json_t *group, bool diff);
+/* Names every instance of the group, and none of its changes. */
+void changes_print_group_members(FILE *stream, const char *set_name, const json_t *group,
+                                 bool diff);
 void changes_print_list(FILE *stream, const json_t *changes, bool diff);
 /* Prints Markdown for a pull request. All text that came from a user goes in code blocks. */
 void changes_print_markdown(const json_t *operation, bool diff);

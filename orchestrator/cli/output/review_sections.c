@@ -80,21 +80,59 @@ static void add_groups(Outline *outline, const json_t *review, bool destructive)
                 outline_add(outline, changes_print_group, name_of(set), group);
 }
 
+static void name_removal(GPtrArray *parts, const char *verb, size_t count, const char *noun)
+{
+    if (count > 0)
+        g_ptr_array_add(
+            parts, g_strdup_printf("%s %zu %s%s", verb, count, noun, text_plural((gint64)count)));
+}
+
+void review_name_removals(GPtrArray *parts, const json_t *review)
+{
+    g_autoptr(json_t) shrunk = json_object();
+    size_t sets = 0;
+    size_t schedules = 0;
+    JSON_EACH (step, json_field(review, "steps")) {
+        if (!json_flag(step, "removes"))
+            continue;
+        if (g_strcmp0(json_text(step, "method"), "DELETE") != 0)
+            json_object_set_new(shrunk, name_of(step), json_true());
+        else if (g_regex_match_simple("/stack-sets/[^/]+/schedules/",
+                                      json_text_or(step, "path", ""), 0, 0))
+            schedules++;
+        else
+            sets++;
+    }
+    name_removal(parts, "removes instances from", json_object_size(shrunk), "set");
+    name_removal(parts, "deletes", sets, "set");
+    name_removal(parts, "removes", schedules, "schedule");
+}
+
 static void add_destruction(Outline *outline, const json_t *review)
 {
-    int removals = 0;
     outline_section(outline, RANK_VITAL, "Destroyed, replaced or removed");
     say_count(outline, count_of(review, "destructive"),
               "will have resources destroyed or replaced.");
-    JSON_EACH (step, json_field(review, "steps")) {
+    g_autoptr(GPtrArray) removals = strings_new();
+    review_name_removals(removals, review);
+    FOR_EACH (const char, removal, removals)
+        outline_say(outline, "The manifest %s.", removal);
+    JSON_EACH (step, json_field(review, "steps"))
         if (json_flag(step, "removes"))
             outline_add(outline, print_removal, name_of(step), step);
-        removals += json_flag(step, "removes");
-    }
-    if (removals)
-        outline_say(outline, "%d step%s will remove instances, a set or a schedule.", removals,
-                    text_plural(removals));
     add_groups(outline, review, true);
+}
+
+/* A group names only its first accounts, and production may be among the others. These lists are
+   apart from the groups, so that a long one cannot crowd out what is destroyed. */
+static void add_all_losers(Outline *outline, const json_t *review)
+{
+    outline_section(outline, RANK_ORDINARY, "All the accounts of the large destructive groups");
+    JSON_EACH (set, json_field(review, "sets"))
+        JSON_EACH (group, json_field(set, "groups"))
+            if (json_flag(group, "destructive") &&
+                summary_hides_members(json_field(group, "instances")))
+                outline_add(outline, changes_print_group_members, name_of(set), group);
 }
 
 static void print_warning(FILE *stream, const char *set, const json_t *warning,
@@ -253,7 +291,7 @@ static void add_waits(Outline *outline, const json_t *review)
                     text_plural(count));
 }
 
-void review_add_sections(Outline *outline, const json_t *review)
+void review_add_sections(Outline *outline, const json_t *review, bool diff)
 {
     add_loosenings(outline, json_field(review, "steps"));
     add_destruction(outline, review);
@@ -261,4 +299,6 @@ void review_add_sections(Outline *outline, const json_t *review)
     add_all_unplanned(outline, review);
     add_other_steps(outline, review);
     add_waits(outline, review);
+    if (diff)
+        add_all_losers(outline, review);
 }

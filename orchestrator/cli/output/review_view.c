@@ -34,16 +34,13 @@ static char *title_of(const json_t *review)
     const json_t *counts = json_field(review, "counts");
     const json_t *steps = json_field(review, "steps");
     gint64 guards = 0;
-    gint64 removals = 0;
-    JSON_EACH (step, steps) {
+    JSON_EACH (step, steps)
         guards += (gint64)json_array_size(json_field(step, "loosens"));
-        removals += json_flag(step, "removes");
-    }
     gint64 destructive = json_int(counts, "destructive");
     g_autoptr(GPtrArray) parts = strings_new();
     add_count(parts, "weakens ", guards, "guard", "");
     add_count(parts, "destroys or replaces resources in ", destructive, "instance", "");
-    add_count(parts, "has ", removals, "removal", "");
+    review_name_removals(parts, review);
     add_count(parts, "changes ", json_int(counts, "changing") - destructive,
               destructive ? "other instance" : "instance", "");
     add_count(parts, "has no plan for ", count_unplanned(counts), "instance", "");
@@ -115,13 +112,13 @@ static void add_next(Outline *outline, const json_t *review, const char *next)
     }
 }
 
-static Outline *outline_of(json_t *review, const char *endpoint, const char *next)
+static Outline *outline_of(json_t *review, const char *endpoint, const char *next, bool diff)
 {
     g_autofree char *title = title_of(review);
     g_autofree char *whole = g_strdup_printf("`stackfan review show %.8s --diff` has them all.",
                                              json_text(review, "review_id"));
     Outline *outline = outline_new(title, whole);
-    review_add_sections(outline, review);
+    review_add_sections(outline, review, diff);
     add_origin(outline, review, endpoint);
     add_next(outline, review, next);
     return outline;
@@ -129,7 +126,7 @@ static Outline *outline_of(json_t *review, const char *endpoint, const char *nex
 
 char *review_markdown(json_t *review, const char *endpoint, const char *next, bool diff)
 {
-    g_autoptr(Outline) outline = outline_of(review, endpoint, next);
+    g_autoptr(Outline) outline = outline_of(review, endpoint, next, diff);
     return outline_markdown(outline, diff, OUTLINE_MARKDOWN_BYTES);
 }
 
@@ -144,7 +141,7 @@ void review_print(const Cli *cli, json_t *review)
         (void)fputs(text, stdout);
         return;
     }
-    g_autoptr(Outline) outline = outline_of(review, endpoint, next);
+    g_autoptr(Outline) outline = outline_of(review, endpoint, next, cli_has(cli, FLAG_DIFF));
     outline_print(outline, stdout, cli_has(cli, FLAG_DIFF));
 }
 

@@ -202,13 +202,13 @@ void summary_print_heading(FILE *stream, const json_t *operation)
     }
 }
 
-void summary_print_members(FILE *stream, const json_t *tasks)
+static void print_members(FILE *stream, const json_t *tasks, size_t most)
 {
     g_autoptr(json_t) accounts = json_group_by(tasks, "stack_domain_id");
-    int shown = 0;
+    size_t shown = 0;
     JSON_EACH_FIELD (id, own, accounts) {
-        if (shown++ == SHOWN_ACCOUNTS) {
-            print(stream, "  and %zu more accounts\n", json_object_size(accounts) - SHOWN_ACCOUNTS);
+        if (shown++ == most) {
+            print(stream, "  and %zu more accounts\n", json_object_size(accounts) - most);
             return;
         }
         g_autofree char *account = account_text(json_array_get(own, 0));
@@ -218,6 +218,22 @@ void summary_print_members(FILE *stream, const json_t *tasks)
                 print(stream, "%s%s", task_index ? ", " : " in ", json_text(task, "region"));
         print(stream, "\n");
     }
+}
+
+void summary_print_members(FILE *stream, const json_t *tasks)
+{
+    print_members(stream, tasks, SHOWN_ACCOUNTS);
+}
+
+void summary_print_all_members(FILE *stream, const json_t *tasks)
+{
+    print_members(stream, tasks, G_MAXSIZE);
+}
+
+bool summary_hides_members(const json_t *tasks)
+{
+    g_autoptr(json_t) accounts = json_group_by(tasks, "stack_domain_id");
+    return json_object_size(accounts) > SHOWN_ACCOUNTS;
 }
 
 static void print_group(FILE *stream, const json_t *tasks)

@@ -34,3 +34,6 @@ const char *summary_status(const json_t *operation);
 /* Prints the first few accounts in `tasks`, whose items have stack_domain_id, account_name and
    perhaps region. */
 void summary_print_members(FILE *stream, const json_t *tasks);
+/* Whether summary_print_members leaves some accounts out. */
+bool summary_hides_members(const json_t *tasks);
+void summary_print_all_members(FILE *stream, const json_t *tasks);
