@@ -208,13 +208,15 @@ bool applying_run(Cli *cli, const json_t *manifest, GError **error)
     statement_offer_link(json_text(plan, "review_pull_request"));
     if (json_text(plan, "review_id"))
         print(cli->progress, "This goes by review %.8s.\n", json_text(plan, "review_id"));
-    if (follow_was_interrupted())
+    /* After an earlier run's rollout, the table of steps says how far that came. */
+    if (follow_was_interrupted() && !earlier)
         return fail(error, ERR_INVALID, "interrupted; nothing was changed");
     json_t *steps = json_field(plan, "steps");
     apply_print_plan(cli->progress, steps);
     apply_print_overrides(cli->progress, json_field(plan, "overrides"));
     bool acts = !cli_has(cli, FLAG_DRY_RUN);
-    if (acts && any_removes(steps) && !consent_confirm(cli, "Carry out the removals too?", error))
+    bool removes = acts && any_removes(steps) && !(earlier && follow_was_interrupted());
+    if (removes && !consent_confirm(cli, "Carry out the removals too?", error))
         return false;
     if (acts) {
         g_autoptr(json_t) in_use = fetch_in_use(cli, steps, error);

@@ -30,11 +30,10 @@ test('a review and its run', async (t) => {
   let id;
 
   await t.test('the most serious things come first, in text and in Markdown', async () => {
-    const { out, err } = await site.cli('apply -f m.yaml --preview');
+    const { out } = await site.cli('apply -f m.yaml --preview');
     id = /^Review (\w{8}): weakens 1 guard; destroys or replaces resources in 1 instance; has no plan for 1/.exec(
       out,
     )[1];
-    assert.match(err, /^Planning review \w{8}: \d of 2 instances\n/);
     const order = ['Weakened guards', 'Destroyed, replaced or removed', 'Deferred', 'Other steps', 'Approval'];
     assert.deepEqual(headings(out), [...order, 'This review', 'Next']);
     assert.match(out, /Approval is needed for 1 step.*\n {4}approval: "destructive" -> "never"\n/s);
@@ -103,7 +102,7 @@ test('Ctrl-C stops the planning, and the review says so', async (t) => {
   const command = await heldPreview(t, ':');
   command.kill('SIGINT');
   const { out, err } = await command.exits(1);
-  assert.match(err, /Stopping the planning/);
+  assert.match(err, /^Planning review \w{8}: 0 of 1 instance\nStopping the planning/);
   assert.match(out, /^Review \w{8} \(stopped\): has no plan for 1 instance\n.*Preview the manifest again/s);
 });
 
@@ -113,4 +112,21 @@ test('a second Ctrl-C leaves a plan that does not stop', async (t) => {
   await waitUntil(() => command.err.includes('Stopping the planning') || !command.isRunning);
   command.kill('SIGINT');
   assert.match((await command.exits(1)).err, /left while the jobs of review \w{8} were still stopping/);
+});
+
+test("Ctrl-C in an earlier run's rollout says that it stopped that", async (t) => {
+  const site = new FleetSite(t);
+  await site.serve();
+  site.write('m.yaml', `sets: [{name: s, template: t, executor: noop, waves: [{count: 1, bake: 1h}], ${TARGETS}}]`);
+  await site.cli('apply -f m.yaml --preview');
+  const endInBake = async (signal, expected) => {
+    const command = site.spawn('apply -f m.yaml --reviewed auto');
+    await waitUntil(() => command.printed.includes('bakes until') || !command.isRunning);
+    command.kill(signal);
+    return command.exits(expected);
+  };
+  await endInBake('SIGKILL', 'SIGKILL');
+  const { out, err } = await endInBake('SIGINT', 1);
+  assert.doesNotMatch(err, /nothing was changed/);
+  assert.match(out, /\ns +finish operation \w{8} +failed\n.*\nNext:\n/s);
 });
