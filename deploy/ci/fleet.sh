@@ -6,16 +6,35 @@
 # apply    Applies the newest review of the same content, and nothing else.
 #
 # It needs stackfan, STACKFAN_ENDPOINT, STACKFAN_ACCESS_KEY and STACKFAN_SECRET_KEY. The comment
-# needs curl, jq, and GITHUB_TOKEN or GITLAB_TOKEN. It exits as stackfan does, or with 1 if the
-# comment cannot be written.
+# needs curl, jq, and GITHUB_TOKEN or GITLAB_TOKEN. It exits as stackfan does, with 1 if the comment
+# cannot be written, and with 2 if the job's branch has moved on to another commit.
 set -euo pipefail
 
 manifest=${2:-fleet.yaml}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-remote() {
-    stackfan apply -f "$manifest" "$@" --endpoint "$STACKFAN_ENDPOINT"
+# Jobs can run out of order, and an old one can be run again. Its preview would replace the comment
+# on a newer commit, and its apply could undo a later merge.
+refuse_if_outdated() {
+    local branch='' commit='' tip
+    if [[ -n ${GITHUB_HEAD_REF:-} ]]; then
+        branch=$GITHUB_HEAD_REF commit=$(jq -r .pull_request.head.sha "$GITHUB_EVENT_PATH")
+    elif [[ ${GITHUB_REF:-} == refs/heads/* ]]; then
+        branch=${GITHUB_REF#refs/heads/} commit=$GITHUB_SHA
+    elif [[ -n ${GITLAB_CI:-} ]]; then
+        branch=${CI_MERGE_REQUEST_SOURCE_BRANCH_NAME:-${CI_COMMIT_BRANCH:-}}
+        commit=${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}
+    fi
+    [[ -n $branch ]] || return 0
+    tip=$(GIT_TERMINAL_PROMPT=0 git ls-remote origin "refs/heads/$branch" 2>/dev/null |
+        awk -v ref="refs/heads/$branch" '$2 == ref { print $1 }') || true
+    if [[ -z $tip ]]; then
+        echo "fleet.sh: git cannot read $branch from origin, so this job may not be its newest." >&2
+    elif [[ $tip != "$commit" ]]; then
+        echo "fleet.sh: $branch has moved on to ${tip:0:12}, so nothing was done. Run that commit's job." >&2
+        exit 2
+    fi
 }
 
 # forge METHOD URL [CURL_OPTION...]: prints the answer. The token is in a file, where ps cannot show it.
@@ -65,19 +84,38 @@ comment_on_gitlab() {
     write_comment "$notes" "$notes" PUT "$author"
 }
 
-preview() {
-    local status=0
-    remote --preview --diff --format markdown >"$scratch/review.md" || status=$?
-    # The comment must not go on showing the review of an earlier commit.
-    [[ -s $scratch/review.md ]] ||
-        printf '## The manifest could not be reviewed\n\nThe log of the job says why.\n' >"$scratch/review.md"
-    cat "$scratch/review.md"
-    [[ -z ${GITHUB_STEP_SUMMARY:-} ]] || cat "$scratch/review.md" >>"$GITHUB_STEP_SUMMARY"
+comment() {
     if [[ -n ${GITHUB_EVENT_PATH:-} ]]; then
         comment_on_github
     elif [[ -n ${CI_MERGE_REQUEST_IID:-} ]]; then
         comment_on_gitlab
     fi
+}
+
+# A cancelled job stops its planning, since a merge never applies a stopped review.
+cancel() {
+    trap '' INT TERM
+    kill "$!" 2>/dev/null || true
+    wait
+    exit 1
+}
+
+preview() {
+    local status=0
+    # If the job dies, the merge may still find its review. So the earlier one leaves the comment first.
+    printf '## No review yet\n\nDo not merge until a review replaces this. If its job has ended, run it again.\n' \
+        >"$scratch/review.md"
+    comment
+    stackfan apply -f "$manifest" --preview --diff --format markdown --endpoint "$STACKFAN_ENDPOINT" \
+        >"$scratch/review.md" &
+    trap cancel INT TERM
+    wait "$!" || status=$?
+    trap - INT TERM
+    [[ -s $scratch/review.md ]] ||
+        printf '## The manifest could not be reviewed\n\nThe log of the job says why.\n' >"$scratch/review.md"
+    cat "$scratch/review.md"
+    [[ -z ${GITHUB_STEP_SUMMARY:-} ]] || cat "$scratch/review.md" >>"$GITHUB_STEP_SUMMARY"
+    comment
     exit "$status"
 }
 
@@ -85,7 +123,8 @@ apply() {
     local status=0
     # With --reviewed, --yes consents only to the removals that the review listed. Any other removal
     # of instances waits for approval, and any other deletion of a set or a schedule is refused.
-    { remote --reviewed auto --yes 2>&1 >&3 | tee "$scratch/errors" >&2; } 3>&1 || status=$?
+    { stackfan apply -f "$manifest" --reviewed auto --yes --endpoint "$STACKFAN_ENDPOINT" 2>&1 >&3 |
+        tee "$scratch/errors" >&2; } 3>&1 || status=$?
     if [[ $status -eq 2 ]] && grep -q 'apply --preview' "$scratch/errors"; then
         cat >&2 <<'END'
 
@@ -100,6 +139,7 @@ END
 case ${1:-} in
 preview | apply)
     : "${STACKFAN_ENDPOINT:?name the server}"
+    refuse_if_outdated
     "$1"
     ;;
 *)

@@ -1,6 +1,6 @@
 # Reviews a pull request in one comment, and applies that review on merge. Copy this to
-# .github/workflows/fleet.yml, and fleet.sh to the repository's root. The runner needs stackfan, curl
-# and jq, and a way to the server.
+# .github/workflows/fleet.yml, and fleet.sh to the repository's root. The runner needs stackfan, git,
+# curl and jq, and a way to the server.
 name: fleet
 
 on:
@@ -31,10 +31,9 @@ jobs:
     steps:
       # This is the pull request merged into main, which is what the merge will apply.
       - uses: actions/checkout@v4
-        with:
-          persist-credentials: false
       - name: Preview
-        run: ./fleet.sh preview
+        # With exec, the script hears when the job is cancelled.
+        run: exec ./fleet.sh preview
         env:
           STACKFAN_ACCESS_KEY: ${{ secrets.STACKFAN_ACCESS_KEY }}
           STACKFAN_SECRET_KEY: ${{ secrets.STACKFAN_SECRET_KEY }}
@@ -50,8 +49,6 @@ jobs:
       cancel-in-progress: false
     steps:
       - uses: actions/checkout@v4
-        with:
-          persist-credentials: false
       - name: Apply
         run: ./fleet.sh apply
         env:

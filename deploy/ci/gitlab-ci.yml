@@ -1,6 +1,6 @@
 # Reviews a merge request in one comment, and applies that review on merge. Copy this to
-# .gitlab-ci.yml, and fleet.sh to the repository's root. The runner needs stackfan, curl and jq, and a
-# way to the server.
+# .gitlab-ci.yml, and fleet.sh to the repository's root. The runner needs stackfan, git, curl and jq,
+# and a way to the server.
 #
 # Define these CI/CD variables:
 #   STACKFAN_ENDPOINT                         for every environment

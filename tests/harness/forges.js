@@ -56,9 +56,9 @@ export class GitHub extends Forge {
   pageSize = 30;
   view = ({ id, author, body }) => ({ id, body, user: { login: author } });
 
-  // The variables of a job on the pull request. `site` holds the job's files.
-  variables(site, number) {
-    site.write('event.json', JSON.stringify({ number, pull_request: { number } }));
+  // The variables of a job on the pull request. `site` holds the job's files, and `sha` is its branch's commit.
+  variables(site, number, sha) {
+    site.write('event.json', JSON.stringify({ number, pull_request: { number, head: { sha } } }));
     site.write('summary.md', '');
     return {
       GITHUB_API_URL: this.url,

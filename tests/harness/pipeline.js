@@ -5,22 +5,31 @@ import path from 'node:path';
 import { FleetSite, SOURCE } from './fleet.js';
 import { Command, PROGRAM, run } from './program.js';
 
+const SANITIZERS = ['ASAN_OPTIONS', 'G_SLICE', 'G_DEBUG'];
+
 export class PipelineSite extends FleetSite {
   async start() {
     // The tests may themselves run in a pipeline, whose pull request the script must not find.
     const inherited = Object.entries(this.env).filter(([name]) => !/^(GITHUB_|GITLAB_|CI_|GIT_)/.test(name));
     this.env = { ...Object.fromEntries(inherited), GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
+    this.writeProgram(
+      'home/keys.sh',
+      `#!/bin/sh\necho "{\\"account_id\\": \\"$STACKFAN_ACCOUNT_ID\\", \\"env\\": {\\"HW_ACCESS_KEY\\": \\"$STACKFAN_AGENCY\\"}}"`,
+    );
+    const credentials = { command: ['./keys.sh'], agency: 'deployer', plan_agency: 'reader', plan_env: SANITIZERS };
+    this.write('home/config.yaml', `${this.read('home/config.yaml')}\ncredentials: ${JSON.stringify(credentials)}\n`);
     await this.serve();
     const guide = fs.readFileSync(`${SOURCE}/docs/how-to/run-from-ci.md`, 'utf8');
     const grants = (name) =>
       guide.match(`--description ${name} \\\\\\s+((.*\\\\\n)*.*)`)[1].replace(/['\\]/g, '').replace(/\s+/g, ' ');
     this.keys = {
-      // This home has no plan_agency.
-      preview: await this.key('boss', `${grants('ci-preview')} --allow rf:stackSet:deploy`),
+      preview: await this.key('boss', grants('ci-preview')),
       apply: await this.key('boss', grants('ci-apply')),
     };
     this.write('repo/README', '');
     await this.git('init -q -b main');
+    // The repository is its own remote, so each branch counts as pushed.
+    await this.git('remote add origin .');
     await this.commit();
   }
 

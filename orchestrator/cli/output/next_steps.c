@@ -44,8 +44,10 @@ static void suggest_action(Advice *advice, const char *name, const char *purpose
     if (!action || json_flag(action, "allowed")) {
         suggest(advice, purpose, command);
     } else if (json_flag(action, "denied")) {
-        g_autofree char *note =
-            g_strdup_printf("for someone else, since %s: %s", json_text(action, "reason"), purpose);
+        /* The rest of a refusal says how to widen the key, and a pipeline's should not approve. */
+        const char *reason = json_text_or(action, "reason", "");
+        g_autofree char *note = g_strdup_printf("for someone else, since %.*s: %s",
+                                                (int)strcspn(reason, ";"), reason, purpose);
         suggest(advice, note, command);
     } else {
         g_free(command);

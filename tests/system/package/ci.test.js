@@ -10,6 +10,15 @@ import { run, scratchDirectory } from '../../harness/program.js';
 const WORKFLOW = `${SOURCE}/deploy/ci/github-workflow.yml`;
 const MARKER = '<!-- stackfan review of fleet.yaml -->';
 
+// Opens a FIFO for writing, or returns false if nothing reads it yet.
+function openIfRead(path) {
+  try {
+    return fs.openSync(path, fs.constants.O_WRONLY | fs.constants.O_NONBLOCK);
+  } catch {
+    return false;
+  }
+}
+
 test('actionlint accepts the workflow, and would find a mistake in it', async (t) => {
   const actionlint = process.env.ACTIONLINT ?? `${SOURCE}/.tools/actionlint/bin/actionlint`;
   assert.equal(await run([actionlint, WORKFLOW]), '');
@@ -147,6 +156,7 @@ test('what the pull request shows is what the merge does', async (t) => {
     await site.merge('loose');
     const { out } = await apply(4);
     assert.doesNotMatch(out, /differs from review/);
+    assert.match(out, /# for someone else, since the key \w+ is not allowed stackfan:approval:approve: apply exactly/);
     assert.deepEqual(work(), []);
     await approve(out);
     assert.deepEqual(work(), ['destroy a2 r1 app4', 'create a2 r1 ruled']);
@@ -155,6 +165,69 @@ test('what the pull request shows is what the merge does', async (t) => {
     assert.equal(await approval(), 'destructive');
     await approve(guards.out);
     assert.equal(await approval(), 'never');
+  });
+
+  await t.test('a mistyped region is refused, and a rename keeps the instances', async () => {
+    const renamed = set('app', '/a').replace('name: app,', 'name: web, renamed_from: app,');
+    const rule = ', rules: [{account: a2, vars: {value: ruled}}]}\n';
+    await site.branch('rename', { 'fleet.yaml': manifest(renamed.replace(' renamed_from: app,', '')) });
+    assert.match(
+      await preview(10),
+      /^## .* in 2 instances; removes instances from 1 set; deletes 1 set;.*give it 'renamed_from: app'/s,
+    );
+    const stored = (region) =>
+      `  - {name: kept, template: 'stored:t', executor: noop, targets: [{accounts: [a1], regions: [${region}]}]}\n`;
+    await site.cli('template create t --template t --region r1');
+    await site.commit({ 'fleet.yaml': manifest(renamed.replace('}\n', rule), stored('eu-west-1')) });
+    assert.match(await preview(10), /rename the set from app/);
+    await site.merge('rename');
+    await apply();
+    assert.deepEqual([work(), await site.places('web')], [[], 'a1/r1@5 a2/r1@5']);
+
+    await site.branch('typo', { 'fleet.yaml': manifest(renamed.replace('}\n', rule), stored('eu-wset-1')) });
+    assert.match(await preview(11, 2), /Did you mean 'eu-west-1'/);
+    await apply(2);
+    assert.equal(await site.places('kept'), 'a1/eu-west-1@1');
+  });
+
+  await t.test('a cancelled preview leaves no review for a merge to apply', async () => {
+    await run(['mkfifo', `${site.dir}/fifo`]);
+    await site.branch('cancelled');
+    await preview(12);
+    await site.commit({
+      'slow/main.tf': 'variable "path" {}\noutput "x" { value = file(var.path) }',
+      'fleet.yaml': `sets: [{name: slow, template: slow, vars: {path: ${site.dir}/fifo}, targets: [{ou: /b, regions: [r1]}]}]`,
+    });
+    const job = site.job('preview', github.variables(site, 12));
+    const writer = await waitUntil(() => openIfRead(`${site.dir}/fifo`));
+    const audited = async () => (await site.json('audit list --action review:create')).entries.length;
+    try {
+      assert.match(github.own(12)[0], /## No review yet/);
+      const before = await audited();
+      job.kill('SIGINT');
+      await waitUntil(async () => (await audited()) > before);
+    } finally {
+      fs.closeSync(writer);
+    }
+    await job.exits(1);
+    assert.match(github.own(12)[0], /## No review yet/);
+    assert.match((await apply(2)).err, /this manifest has no review/);
+  });
+
+  await t.test('the job of an older commit does nothing', async () => {
+    await site.git('checkout -q main');
+    const [old, tip] = (await site.git('rev-parse main~ main')).split('\n');
+    const jobs = (commit) => [
+      ['apply', { GITHUB_REF: 'refs/heads/main', GITHUB_SHA: commit }],
+      ['apply', { GITLAB_CI: 'true', CI_COMMIT_BRANCH: 'main', CI_COMMIT_SHA: commit }],
+      ['preview', { GITLAB_CI: 'true', CI_MERGE_REQUEST_SOURCE_BRANCH_NAME: 'main', CI_COMMIT_SHA: commit }],
+      ['preview', { ...github.variables(site, 13, commit), GITHUB_HEAD_REF: 'main' }],
+    ];
+    for (const job of jobs(old)) assert.match((await site.job(...job).exits(2)).err, /main has moved on/);
+    assert.deepEqual(github.own(13), []);
+    for (const job of jobs(tip)) assert.doesNotMatch((await site.job(...job).exits(0)).err, /fleet.sh:/);
+    const unknown = { GITHUB_REF: 'refs/heads/gone', GITHUB_SHA: old };
+    assert.match((await site.job('apply', unknown).exits(0)).err, /may not be its newest/);
   });
 
   for (const forge of [github, await GitLab.start(t)]) {
@@ -171,7 +244,9 @@ test('what the pull request shows is what the merge does', async (t) => {
       assert.equal(forge.own(8).length, 1);
       assert.match(forge.own(8)[0], /^<!--.*\n\n## The manifest /);
       assert.equal(lookalike.body, MARKER);
+      const reviews = await site.json('review list');
       assert.match((await job(1, { GITHUB_TOKEN: 'wrong', GITLAB_TOKEN: 'wrong' })).err, /does not show this review/);
+      assert.deepEqual(await site.json('review list'), reviews);
     });
   }
 });
