@@ -113,3 +113,20 @@ test('a second Ctrl-C leaves a plan that does not stop', async (t) => {
   command.kill('SIGINT');
   assert.match((await command.exits(1)).err, /left while the jobs of review \w{8} were still stopping/);
 });
+
+test("Ctrl-C in an earlier run's rollout says that it stopped that", async (t) => {
+  const site = new FleetSite(t);
+  await site.serve();
+  site.write('m.yaml', `sets: [{name: s, template: t, executor: noop, waves: [{count: 1, bake: 1h}], ${TARGETS}}]`);
+  await site.cli('apply -f m.yaml --preview');
+  const endInBake = async (signal, expected) => {
+    const command = site.spawn('apply -f m.yaml --reviewed auto');
+    await waitUntil(() => command.printed.includes('bakes until') || !command.isRunning);
+    command.kill(signal);
+    return command.exits(expected);
+  };
+  await endInBake('SIGKILL', 'SIGKILL');
+  const { out, err } = await endInBake('SIGINT', 1);
+  assert.doesNotMatch(err, /nothing was changed/);
+  assert.match(out, /\ns +finish operation \w{8} +failed\n.*\nNext:\n/s);
+});
