@@ -175,13 +175,15 @@ static int rank_of(const Run *run, const Member *member, const Instance *instanc
     return expects_change(run, member, instance) ? RANK_CHANGES : RANK_STAYS_THE_SAME;
 }
 
-static bool has_tried(const Run *run, const Member *member, const Instance *instance)
+/* A member that gets no job still has the content of the change that it came from. */
+static bool has_tried(const Run *run, const Member *member, const Instance *instance, bool gets_job)
 {
     if (member->state == MEMBER_REACHED || run->does->removes)
         return true;
     Id attempted = instance->region_disabled ? 0 : instance->stack.attempted_inputs_id;
-    return attempted &&
-           g_strcmp0(run->ledger->inputs(run->ledger, attempted).hash, member->content) == 0;
+    InputsMark inputs = attempted ? run->ledger->inputs(run->ledger, attempted) : (InputsMark){0};
+    return attempted && g_strcmp0(inputs.hash, member->content) == 0 &&
+           (gets_job || inputs.revision == run->operation->revision);
 }
 
 /* Puts the slot into its account's group. `groups` has the numbers given so far. */
@@ -222,7 +224,7 @@ static void consider(const Run *run, const Member *member, bool keeps_waves,
             (short)rank_of(run, member, instance),
             lane_of(tallies, member->region),
             is_new || member->wave < 0 || has_left_its_wave,
-            !is_new && has_tried(run, member, instance)};
+            !is_new && has_tried(run, member, instance, gets_job)};
         if (gets_job)
             join_group(groups, place.account_id, home_role(run, task, instance), &candidate.slot);
         g_array_append_val(candidates, candidate);

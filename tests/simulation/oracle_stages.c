@@ -443,6 +443,8 @@ void spreads_note_ending(World *world, const Operation *operation)
     bool names_waves = operation->own_waves && (is_staged(operation->kind) || seen->is_explicit);
     const ModelSet *set = model_set(world, operation->set_id);
     int value = set->revisions[operation->revision].definition.value;
+    if (was_refused && operation->revision == spread_of(world, value)->returned_revision)
+        spread_of(world, value)->returned_revision = 0;
     if (was_refused && operation->proposed_revision && operation->kind == KIND_DEPLOY &&
         value != set->revisions[operation->base_revision].definition.value &&
         !is_proved(set, value)) {
@@ -491,12 +493,14 @@ void spreads_note_commit(World *world, int set, bool an_operation_completed)
 {
     const ModelSet *model = &world->records.sets[set];
     const Outline *last = &world->oracle->sets[set].last;
-    for (int place = 0; place < PLACES; place++)
+    for (int place = 0; place < PLACES; place++) {
+        const ModelInstance *now = &model->instances[place];
+        bool is_gone = last->instances[place].id != now->id ||
+                       last->instances[place].stack_id != now->stack_id;
         if (last->instances[place].id &&
-            (last->instances[place].id != model->instances[place].id ||
-             last->instances[place].override != model->instances[place].override))
-            forget_place(world, set, place,
-                         last->instances[place].id != model->instances[place].id);
+            (is_gone || last->instances[place].override != now->override))
+            forget_place(world, set, place, is_gone);
+    }
     EACH_BOUND_SPREAD (spread, world, set) {
         /* A new instance must be destroyed before its account's home instance, so it is the new
          * canary. */

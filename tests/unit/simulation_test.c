@@ -99,6 +99,11 @@ Test(simulation, a_rollback_and_a_dependent_set_never_wait_for_each_other)
     run_one(611298);
 }
 
+Test(simulation, a_failure_of_an_older_revision_displaces_no_canary)
+{
+    run_one(853633);
+}
+
 static char *output_of(const char *const *command)
 {
     char *output = NULL;

@@ -73,8 +73,11 @@ static StepResult carry_out(Cli *cli, json_t *step, GError **error)
         return error_kind(*error) == ERR_INTERNAL ? STEP_FAILED : STEP_REFUSED;
     cli->changed = true;
     const char *id = json_text(answer, "stack_set_operation_id");
-    if (!id)
+    /* A withdrawal names the operation that it has ended. */
+    if (!id || g_str_has_suffix(json_text(step, "path"), "/stop")) {
+        follow_catch_interrupts(false);
         return STEP_DONE;
+    }
     print(cli->progress, "\n");
     return follow_step(cli, step, id, error);
 }

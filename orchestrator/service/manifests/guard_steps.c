@@ -7,6 +7,7 @@
 #include "service/sets/home_regions.h"
 #include "service/sets/policy.h"
 #include "service/views/differences.h"
+#include "store/operations.h"
 #include "store/set_names.h"
 
 static bool are_usable(const Comparison *comparison, const json_t *waves)
@@ -154,4 +155,24 @@ bool manifest_add_guard_steps(const Comparison *comparison, json_t *last, GError
         set_policy_authorize(comparison->call, &loosened, comparison->set->policy, false, error);
     json_decref(loosened.auto_deployer);
     return is_allowed;
+}
+
+void manifest_withdraw_loosening(const Comparison *comparison, json_t *steps)
+{
+    g_autoptr(GPtrArray) unfinished =
+        operations_unfinished(comparison->call->store, comparison->set->id, ONLY_ROLLOUTS);
+    FOR_EACH (const Operation, operation, unfinished) {
+        if (operation->kind != KIND_LOOSEN || operation->phase != PHASE_AWAITING_APPROVAL ||
+            (json_array_size(steps) == 0 &&
+             json_equal(json_field(operation->proposal, "policy"), comparison->last_policy)))
+            continue;
+        g_autoptr(json_t) alone = json_array();
+        g_autofree char *path = g_strconcat("/operations/", operation->uuid, "/stop", NULL);
+        json_array_insert(
+            steps, 0,
+            manifest_add_step(alone, comparison->wanted->definition.name, "POST", path,
+                              json_pack("{ss}", "at_hold", HOLD_NAMES[HOLD_APPROVAL]),
+                              "withdraw operation %.8s, which asks to weaken its guards",
+                              operation->uuid));
+    }
 }

@@ -11,3 +11,7 @@ void manifest_put_withheld_guards(const Comparison *comparison, json_t *body);
 /* Appends the step that weakens the guards to `last`. If the present waves cannot be used at all, a
    step that replaces them goes into the comparison's own steps. */
 bool manifest_add_guard_steps(const Comparison *comparison, json_t *last, GError **error);
+/* If a weakening from an earlier run still waits for approval, puts a step that withdraws it at the
+   head of `steps`, which are the set's first. It stays if it is all that the manifest still asks
+   for. */
+void manifest_withdraw_loosening(const Comparison *comparison, json_t *steps);

@@ -5,7 +5,6 @@
 #include "service/access/permissions.h"
 #include "service/manifests/changes.h"
 #include "service/manifests/guard_steps.h"
-#include "service/manifests/heirs.h"
 #include "service/manifests/instance_steps.h"
 #include "service/manifests/slips.h"
 #include "service/sets/home_regions.h"
@@ -39,7 +38,8 @@ static void add_creation_step(const Comparison *comparison, const char *changes)
     g_autofree char *hint = manifest_note_earlier_name(comparison->call, set->name);
     json_t *definition = json_copy((json_t *)comparison->wanted->definition.settings);
     manifest_put_withheld_guards(comparison, definition);
-    manifest_add_step(comparison->steps, set->name, "POST", NULL, definition, "create the set%s%s%s",
+    manifest_add_step(
+        comparison->steps, set->name, "POST", NULL, definition, "create the set%s%s%s",
         inherited ? "\nit takes up the states that were retained when it was dropped" : "", hint,
         changes);
 }
@@ -178,6 +178,8 @@ bool manifest_steps_for_set(const Comparison *comparison, bool upstream_changes,
     /* A deletion leaves its mark on the scope. */
     add_scope_step(comparison, removes);
     add_schedule_removals(comparison);
-    return add_auto_deploy_step(comparison, error) && add_schedule_steps(comparison, error) &&
-           json_array_extend(lists.others, comparison->steps) == 0;
+    if (!add_auto_deploy_step(comparison, error) || !add_schedule_steps(comparison, error))
+        return false;
+    manifest_withdraw_loosening(comparison, removes ? lists.removals : comparison->steps);
+    return json_array_extend(lists.others, comparison->steps) == 0;
 }

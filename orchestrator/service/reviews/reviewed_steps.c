@@ -47,8 +47,9 @@ static GStrv claims_of(const json_t *step)
     return lines;
 }
 
-/* A rollout is held to the review plan by plan, and the scope is the manifest's own targets. Any
-   other step has no plan to approve, so the review must have listed it. */
+/* A rollout is held to the review plan by plan, the scope is the manifest's own targets, and a
+   withdrawal changes nothing. Any other step has no plan to approve, so the review must have listed
+   it. */
 static bool check_shown(const Review *review, const json_t *steps, GError **error)
 {
     g_autoptr(json_t) shown = json_object();
@@ -58,7 +59,8 @@ static bool check_shown(const Review *review, const json_t *steps, GError **erro
             json_object_set_new(shown, *claim, json_true());
     }
     JSON_EACH (step, steps) {
-        if (starts_rollout(step) || json_field(json_field(step, "body"), "scope_targets"))
+        if (starts_rollout(step) || g_str_has_suffix(json_text(step, "path"), "/stop") ||
+            json_field(json_field(step, "body"), "scope_targets"))
             continue;
         g_auto(GStrv) claims = claims_of(step);
         for (guint i = g_strv_length(claims); i-- > 0;)

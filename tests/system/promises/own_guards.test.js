@@ -57,6 +57,26 @@ suite('a change cannot loosen its own guard', () => {
     assert.deepEqual((await site.json(APPLY)).steps, []);
   });
 
+  test('a waiting weakening is withdrawn by a revert, and by a further change', async (t) => {
+    const site = new ReviewingSite(t, inDev(1));
+    await site.applied(site.idle(1, { approval: 'destructive' }));
+    site.declare(site.idle(1));
+    const first = waitingIn(await site.json(APPLY, 4));
+    site.declare(site.idle(2));
+    const further = await site.json(APPLY, 4);
+    assert.deepEqual(
+      further.steps.map((step) => `${step.description.split(' ')[0]} ${step.result}`),
+      ['withdraw done', 'deploy done', 'weaken waiting'],
+    );
+    await site.approve(first, 2);
+
+    site.declare(site.idle(2, { approval: 'destructive' }));
+    assert.match(headings(await site.json(APPLY)).join(), /^withdraw [^,]*, which asks to weaken its guards$/);
+    await site.approve(waitingIn(further), 2);
+    assert.equal((await site.guards()).approval, 'destructive');
+    assert.deepEqual((await site.json(APPLY)).steps, []);
+  });
+
   test('a stricter guard holds at once, and one that asks for no person is weakened last', async (t) => {
     const site = new ReviewingSite(t, inDev(2));
     await site.applied(site.idle(1));
@@ -116,7 +136,7 @@ suite('a change cannot loosen its own guard', () => {
     const other = site.idle(1, { name: 'other', on_removal: 'retain', targets: target('r2') });
     await site.applied(other);
     await drop({ ...other, targets: [] });
-    await site.applied({ ...other, targets: [], name: 's', renamed_from: 'other', executor: 'tofu' });
+    await site.cli('set rename other s');
     await drop();
 
     assert.deepEqual(loosened(await site.reviewOf(site.probe('two'))).sort(), ['approval', 'on_removal']);
