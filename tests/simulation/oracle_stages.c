@@ -175,9 +175,13 @@ static int find_skipped_wave(const World *world, const Spread *spread, int place
         return spread->canaries && world->accounts[ACCOUNT_AT(place)].unit != DEV &&
                !has_passed(world, spread, 0);
     int exposed = 0;
-    for (int other = 0; other < PLACES; other++)
+    for (int other = 0; other < PLACES; other++) {
+        /* The commit that starts this job may also have replaced the instance. */
+        Id id = world->records.sets[spread->set].instances[other].id;
+        Id before = world->oracle->sets[spread->set].last.instances[other].id;
         exposed += (spread->exposed >> other & 1) &&
-                   (spread->is_deletion || world->records.sets[spread->set].instances[other].id);
+                   (spread->is_deletion || (id && (!before || before == id)));
+    }
     int room = 0;
     for (int number = 0; number < plan->count && plan->waves[number].count; number++) {
         room += plan->waves[number].count;
