@@ -18,6 +18,8 @@ static GHashTable *path_set_new(void)
 
 void sources_begin(void)
 {
+    /* The demo runs commands inside its own. */
+    sources_end();
     noted =
         (Sources){.paths = path_set_new(), .searched = path_set_new(), .packages = path_set_new()};
     anchor_role = SOURCE_ONLY_COUNTS;
