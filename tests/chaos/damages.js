@@ -238,6 +238,23 @@ export const KINDS = [
     back: (world) => world.cli('preview s --var value=s2 --diff'),
   },
   {
+    table: 'reviews',
+    columns: ['contents', 'plan'],
+    async fails(world) {
+      const owner = `review ${world.review.slice(0, 8)}`;
+      await says(world, 'review list --json', 0, owner, 'apply --preview');
+      await says(world, `review show ${world.review}`, 1, owner, 'apply --preview');
+      for (const review of ['auto', world.review])
+        await says(world, `apply -f fleet.yaml --reviewed ${review}`, 1, owner, 'apply --preview');
+      assert.equal(valueIn(world, 'a4'), 'g1');
+    },
+    async back(world) {
+      await world.cli('apply -f fleet.yaml --preview');
+      await world.cli('apply -f fleet.yaml --reviewed auto');
+      assert.equal(valueIn(world, 'a4'), 'g1,d0');
+    },
+  },
+  {
     table: 'job_logs',
     columns: ['log'],
     where: `operation_id = ${ROLLOUT('s')}`,

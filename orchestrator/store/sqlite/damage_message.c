@@ -62,6 +62,8 @@ static const Kind KINDS[] = {
                              " || ', and in any other template with that file'",
      STORE_AGAIN},
     {"plans", NULL, "plan", TASK("x.task_id"), "'stackfan preview' makes a new one"},
+    {"reviews", NULL, "record", "printf('review %.8s', uuid)",
+     "'stackfan apply --preview' makes a new one"},
     {"job_logs", NULL, "log", TASK("x.task_id"), "It is lost, and " DEPLOY_AGAIN},
     {"tasks", NULL, "task", TASK("x.id"),
      "If the operation is unfinished, 'stackfan op stop' ends it. Then ask for it again"},

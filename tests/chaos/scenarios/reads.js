@@ -9,6 +9,10 @@ import { flip } from '../flips.js';
 import { REGION } from '../world.js';
 
 const SHORT_RUN = 6;
+const MANIFEST = `name: fleet
+sets:
+  - {name: drafted, template: drafted, vars: {value: d0}, targets: [{accounts: [a4], regions: [${REGION}]}]}
+`;
 
 /** Refuses notifications, so that they stay in the outbox, until the world has a list for them. */
 async function startReceiver(world) {
@@ -33,9 +37,12 @@ function configure(world, port) {
   );
 }
 
-/** Set s is in a1, which overrides its value, and a2. "other" is in a3, and "gated" waits between a4 and a5. */
+/**
+ * Set s is in a1, which overrides its value, and a2. "other" is in a3, and "gated" waits between a4 and a5.
+ * A review would create "drafted" in a4.
+ */
 async function build(world) {
-  for (const name of ['other', 'gated', 'kept']) {
+  for (const name of ['other', 'gated', 'kept', 'drafted']) {
     fs.cpSync(TEMPLATE, `${world.dir}/${name}`, { recursive: true });
     world.write(`${name}/own.tf`, `# ${name}\n`);
   }
@@ -60,6 +67,9 @@ async function build(world) {
   await world.cli('deploy s');
   world.gate = await reachGate(world, 'g1');
   world.preview = (await world.json('preview s --var value=s2')).stack_set_operation_id;
+  world.write('fleet.yaml', MANIFEST);
+  await world.cli('apply -f fleet.yaml --preview');
+  world.review = world.query('SELECT uuid FROM reviews')[0].uuid;
   await world.serve();
   world.spare = await world.key('boss');
   expectStatus(await repeatable(world), 201);
