@@ -62,33 +62,48 @@ static bool must_not_overlap(Ledger *ledger, const Operation *one, const Operati
     return set && home_binds(ledger, set, one->id, other->id);
 }
 
-/* Whether an operation ahead of the rollback in its own set may wait for `id` or a later one. */
-static bool is_behind_later(Ledger *ledger, const Operation *rollback, Id id)
+/* An automatic rollback takes the place in the queue of the rollout that it undoes. */
+static bool is_ahead_upstream(Ledger *ledger, const Operation *other, const Operation *operation)
 {
-    g_autoptr(GPtrArray) own = ledger->unfinished(ledger, rollback->set_id);
-    FOR_EACH (const Operation, ahead, own) {
-        if (ahead->id >= rollback->id || ahead->phase != PHASE_QUEUED ||
-            operation_only_reads(ahead))
-            continue;
-        g_autoptr(GPtrArray) upstream = ledger->unfinished_upstream(ledger, ahead);
-        FOR_EACH (const Operation, other, upstream)
-            if (other->id >= id && other->id < ahead->id && !operation_only_reads(other))
-                return true;
-    }
-    return false;
-}
-
-/* An automatic rollback takes the place in the queue of the rollout that it undoes, unless the two
-   could then wait for each other. */
-static bool comes_before(Ledger *ledger, const Operation *other, const Operation *operation)
-{
+    if (operation_only_reads(other) || other->kind == KIND_LOOSEN)
+        return false;
     if (other->id < operation->id)
         return true;
     g_autoptr(Operation) origin = operation_traits(other)->follows_up && other->origin
                                       ? ledger->operation(ledger, other->origin)
                                       : NULL;
-    return origin && origin->id < operation->id &&
-           !(other->phase == PHASE_QUEUED && is_behind_later(ledger, other, operation->id));
+    return origin && origin->id < operation->id;
+}
+
+/* Whether the operation is `id`, or may wait for it through any others. */
+static bool leads_to(Ledger *ledger, const Operation *operation, Id id, GHashTable *visited)
+{
+    if (operation->id == id)
+        return true;
+    if (operation->phase != PHASE_QUEUED ||
+        !g_hash_table_add(visited, g_memdup2(&operation->id, sizeof(Id))))
+        return false;
+    g_autoptr(GPtrArray) own = ledger->unfinished(ledger, operation->set_id);
+    FOR_EACH (const Operation, other, own)
+        if (other->id < operation->id && !operation_only_reads(other) &&
+            leads_to(ledger, other, id, visited))
+            return true;
+    g_autoptr(GPtrArray) upstream = ledger->unfinished_upstream(ledger, operation);
+    FOR_EACH (const Operation, other, upstream)
+        if (is_ahead_upstream(ledger, other, operation) && leads_to(ledger, other, id, visited))
+            return true;
+    return false;
+}
+
+/* Two sets can depend on each other through different revisions. A newer rollback then gives way,
+   or the two would wait for ever. */
+static bool gives_way(Ledger *ledger, const Operation *other, const Operation *operation)
+{
+    if (other->id < operation->id)
+        return false;
+    g_autoptr(GHashTable) visited =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    return leads_to(ledger, other, operation->id, visited);
 }
 
 Operation *queue_blocker(Ledger *ledger, const Operation *operation)
@@ -104,8 +119,7 @@ Operation *queue_blocker(Ledger *ledger, const Operation *operation)
             return g_ptr_array_steal_index(own, other_index);
     g_autoptr(GPtrArray) upstream = ledger->unfinished_upstream(ledger, operation);
     FOR_EACH (const Operation, other, upstream)
-        if (!operation_only_reads(other) && other->kind != KIND_LOOSEN &&
-            comes_before(ledger, other, operation))
+        if (is_ahead_upstream(ledger, other, operation) && !gives_way(ledger, other, operation))
             return g_ptr_array_steal_index(upstream, other_index);
     return NULL;
 }

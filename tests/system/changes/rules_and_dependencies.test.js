@@ -207,6 +207,33 @@ suite(
       assert.equal(live(site), 'net-1 net-1');
     });
 
+    test('it waits for that rollback even while the rollback waits for a third set', async (t) => {
+      const site = await pair(t, `@${idOf('a1')}`);
+      const { ledger, stacks } = site.cloud;
+      await site.cli('set create first --executor noop --template base.tf --var id=one');
+      await site.cli(`instances create first ${PROD}`);
+      await site.cli('set update base --parallel-operations');
+      await site.cli(`instances create base ${PROD}`);
+      await site.cli(`instances create s ${PROD}`);
+      await site.cli('deploy base --depends-on first');
+      await site.serve();
+      ledger.failWhen = (entry) => entry.vars.id === 'net-2' && entry.account === 'a2' && 'no quota';
+      const release = ledger.hold();
+      const start = async (command) => (await site.json(`${command} --no-wait`)).stack_set_operation_id;
+      const failing = await start('deploy base --var id=net-2 --rollback-on-failure');
+      await waitUntil(() => stacks.busy);
+      await start('deploy s');
+      const held = await start('deploy first --var id=two --wave 1,gate');
+      const between = await start('deploy base');
+      release();
+      await site.cli(`op watch base ${failing}`, [1, 4]);
+      await site.cli('op watch s', 4);
+      await site.cli(`op stop base ${between}`);
+      await site.cli(`op stop first ${held}`);
+      await site.cli('op watch s');
+      assert.equal(live(site), 'net-1 net-1');
+    });
+
     test('a sensitive output comes from tofu and stays a secret, and from rfs does not come', async (t) => {
       const site = await CloudSite.start(t, { accounts: 1 });
       site.write(
