@@ -52,6 +52,7 @@ typedef struct {
     guint32 started;
     guint32 never_started; /* places in which a job of it came to nothing */
     guint32 first_exposed; /* the places that had not been exposed to the value before its job */
+    guint32 first_ever;    /* those of them that had never been */
     guint32 drifted; /* places in which a check had found drift since its review, at the request */
     /* As of the last commit: */
     Phase phase;

@@ -263,7 +263,7 @@ static void note_overwriting(World *world, const Operation *operation, int place
 void spreads_note_job(World *world, const ModelJob *job)
 {
     const Operation *operation = &model_operation(world, job->operation_id)->operation;
-    const SeenOperation *seen = &world->oracle->operations[operation->id];
+    SeenOperation *seen = &world->oracle->operations[operation->id];
     int value = job->role == JOB_DESTROYS ? deletion_of(world, operation)
                                           : model_content(world, job->inputs_id) % 1000;
     if (seen->needs_waves && !operation->waves)
@@ -327,18 +327,20 @@ void spreads_note_job(World *world, const ModelJob *job)
                     model_place(job->place).account_id, model_place(job->place).region, wave,
                     PLANS[spread->plan].name);
     spread->is_override = inputs->override != 0;
-    world->oracle->operations[operation->id].first_exposed |= bit & ~spread->exposed;
+    seen->first_exposed = (seen->first_exposed & ~bit) | (bit & ~spread->exposed);
+    seen->first_ever = (seen->first_ever & ~bit) | (bit & ~spread->ever);
     note_exposure(spread, operation, bit, is_promoted);
 }
 
 /* A job that never began has exposed nothing, unless an earlier one had. */
 void spreads_note_unstarted(World *world, const ModelJob *job)
 {
-    const Operation *operation = &model_operation(world, job->operation_id)->operation;
-    if (job->role == JOB_APPLIES &&
-        (world->oracle->operations[operation->id].first_exposed >> job->place & 1))
-        spread_of(world, model_content(world, job->inputs_id) % 1000)->exposed &=
-            ~(1U << job->place);
+    if (job->role != JOB_APPLIES)
+        return;
+    const SeenOperation *seen = &world->oracle->operations[job->operation_id];
+    Spread *spread = spread_of(world, model_content(world, job->inputs_id) % 1000);
+    spread->exposed &= ~(seen->first_exposed & 1U << job->place);
+    spread->ever &= ~(seen->first_ever & 1U << job->place);
 }
 
 /* Clears the refusal of the operation's value, once it has passed a check or bypassed the waves. */
