@@ -15,7 +15,8 @@ const megabytes = (files) => files.reduce((sum, file) => sum + fs.statSync(file)
 
 console.log(`The home of ${accounts * 2} instances`);
 await stackfanRollout(home, fleet);
-const providers = await filesOf('-name', 'terraform-provider-*');
+// The schema cache names its small stamps and locks after the provider too.
+const providers = await filesOf('-name', 'terraform-provider-*', '-size', '+1M');
 console.log(
   `  ${megabytes(await filesOf()).toFixed(1)} MB, of which providers ${megabytes(providers).toFixed(1)} and the database ${megabytes([`${home.path}/stackfan.db`]).toFixed(1)}`,
 );
