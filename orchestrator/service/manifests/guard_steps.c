@@ -157,22 +157,18 @@ bool manifest_add_guard_steps(const Comparison *comparison, json_t *last, GError
     return is_allowed;
 }
 
-void manifest_withdraw_loosening(const Comparison *comparison, json_t *steps)
+void manifest_withdraw_loosening(Call *call, const StackSet *set, const char *name,
+                                 const json_t *kept_policy, json_t *steps)
 {
-    g_autoptr(GPtrArray) unfinished =
-        operations_unfinished(comparison->call->store, comparison->set->id, ONLY_ROLLOUTS);
+    g_autoptr(GPtrArray) unfinished = operations_unfinished(call->store, set->id, ONLY_ROLLOUTS);
     FOR_EACH (const Operation, operation, unfinished) {
         if (operation->kind != KIND_LOOSEN || operation->phase != PHASE_AWAITING_APPROVAL ||
-            (json_array_size(steps) == 0 &&
-             json_equal(json_field(operation->proposal, "policy"), comparison->last_policy)))
+            json_equal(json_field(operation->proposal, "policy"), kept_policy))
             continue;
-        g_autoptr(json_t) alone = json_array();
         g_autofree char *path = g_strconcat("/operations/", operation->uuid, "/stop", NULL);
-        json_array_insert(
-            steps, 0,
-            manifest_add_step(alone, comparison->wanted->definition.name, "POST", path,
-                              json_pack("{ss}", "at_hold", HOLD_NAMES[HOLD_APPROVAL]),
-                              "withdraw operation %.8s, which asks to weaken its guards",
-                              operation->uuid));
+        json_t *step = manifest_add_step(
+            steps, set->name, "POST", path, json_pack("{ss}", "at_hold", HOLD_NAMES[HOLD_APPROVAL]),
+            "withdraw operation %.8s, which asks to weaken its guards", operation->uuid);
+        json_put_text(step, "stack_set_name", name);
     }
 }

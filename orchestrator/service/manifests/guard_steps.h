@@ -11,7 +11,8 @@ void manifest_put_withheld_guards(const Comparison *comparison, json_t *body);
 /* Appends the step that weakens the guards to `last`. If the present waves cannot be used at all, a
    step that replaces them goes into the comparison's own steps. */
 bool manifest_add_guard_steps(const Comparison *comparison, json_t *last, GError **error);
-/* If a weakening from an earlier run still waits for approval, puts a step that withdraws it at the
-   head of `steps`, which are the set's first. It stays if it is all that the manifest still asks
-   for. */
-void manifest_withdraw_loosening(const Comparison *comparison, json_t *steps);
+/* Appends a step that withdraws the set's weakening, if one still waits for approval and does not
+   ask for `kept_policy`, which may be NULL. The step comes before any rename. `name` is the set's
+   name after the run. */
+void manifest_withdraw_loosening(Call *call, const StackSet *set, const char *name,
+                                 const json_t *kept_policy, json_t *steps);

@@ -16,6 +16,7 @@ typedef struct {
     const ManifestRequest *manifest;
     json_t *deployed; /* name -> whether its steps deploy, once it has been planned */
     GPtrArray *path;  /* the sets whose dependencies are being planned */
+    json_t *withdrawals;
     json_t *removals; /* stored name -> the steps that remove its instances */
     json_t *steps;
     json_t *loosenings;
@@ -64,10 +65,10 @@ static bool plan_set(Planner *planner, const char *name, GError **error)
     size_t first = json_array_size(planner->steps);
     json_t *removals = json_array();
     json_object_set_new(planner->removals, manifest_stored_name(wanted), removals);
+    StepLists lists = {planner->withdrawals, removals, planner->steps, planner->loosenings};
     g_auto(Comparison) comparison = {planner->call, .wanted = wanted};
     if (!comparison_make(&comparison, error) ||
-        !manifest_steps_for_set(&comparison, upstream_changes,
-                                (StepLists){removals, planner->steps, planner->loosenings}, error))
+        !manifest_steps_for_set(&comparison, upstream_changes, lists, error))
         return blame(wanted, name, error);
     g_autofree char *mark =
         comparison.present ? NULL : manifest_template_mark(comparison.draft->template);
@@ -137,6 +138,7 @@ json_t *manifest_plan(Call *call, const ManifestRequest *request, json_t *conten
 {
     g_autoptr(json_t) new_sets = json_object();
     g_autoptr(json_t) deployed = json_object();
+    g_autoptr(json_t) withdrawals = json_array();
     g_autoptr(json_t) removals = json_object();
     g_autoptr(json_t) steps = json_array();
     g_autoptr(json_t) loosenings = json_array();
@@ -158,14 +160,15 @@ json_t *manifest_plan(Call *call, const ManifestRequest *request, json_t *conten
         return NULL;
     g_autoptr(json_t) names = manifest_coming_sets(request);
     call->coming_sets = names;
-    Planner planner = {call,  request,    deployed, path,    removals,
-                       steps, loosenings, new_sets, contents};
+    Planner planner = {call,     request, deployed,   path,     withdrawals,
+                       removals, steps,   loosenings, new_sets, contents};
     bool planned = true;
     FOR_EACH (const ManifestSet, wanted, request->sets)
         planned = planned && plan_set(&planner, wanted->definition.name, error);
     call->coming_sets = NULL;
-    json_t *all =
-        planned ? manifest_add_removals(call, request, removals, steps, new_sets, error) : NULL;
+    json_t *all = planned ? manifest_add_removals(call, request, withdrawals, removals, steps,
+                                                  new_sets, error)
+                          : NULL;
     json_array_extend(all, loosenings);
     note_dependencies(all, request);
     return all ? json_pack("{so so}", "steps", all, "overrides", list_overrides(call, request))

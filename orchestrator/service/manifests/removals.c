@@ -1,5 +1,6 @@
 #include "service/manifests/removals.h"
 
+#include "service/manifests/guard_steps.h"
 #include "service/manifests/instance_steps.h"
 #include "service/manifests/renames.h"
 #include "service/manifests/slips.h"
@@ -57,7 +58,8 @@ static bool check_none_needed(const Graph *graph, const ManifestRequest *manifes
     return true;
 }
 
-json_t *manifest_add_removals(Call *call, const ManifestRequest *manifest, const json_t *removals,
+json_t *manifest_add_removals(Call *call, const ManifestRequest *manifest,
+                              const json_t *withdrawals, const json_t *removals,
                               const json_t *steps, const json_t *new_sets, GError **error)
 {
     g_autoptr(GPtrArray) sets = call_find_sets(call, &(SetRef){0}, NULL);
@@ -76,7 +78,10 @@ json_t *manifest_add_removals(Call *call, const ManifestRequest *manifest, const
     if (!check_none_needed(&graph, manifest, dropped, error))
         return NULL;
 
-    json_t *all = json_array();
+    json_t *all = json_copy((json_t *)withdrawals);
+    FOR_EACH (const StackSet, set, order)
+        if (g_hash_table_contains(dropped, set->name))
+            manifest_withdraw_loosening(call, set, set->name, NULL, all);
     manifest_add_rename_steps(manifest, all);
     g_autoptr(json_t) last = json_array();
     g_autoptr(GHashTable) in_use = index_new();

@@ -180,6 +180,12 @@ bool manifest_steps_for_set(const Comparison *comparison, bool upstream_changes,
     add_schedule_removals(comparison);
     if (!add_auto_deploy_step(comparison, error) || !add_schedule_steps(comparison, error))
         return false;
-    manifest_withdraw_loosening(comparison, removes ? lists.removals : comparison->steps);
+    /* A rename needs the set and its dependents idle. */
+    bool only_loosens = !removes && json_array_size(comparison->steps) == 0 &&
+                        json_object_size(comparison->wanted->renames) == 0;
+    if (comparison->present)
+        manifest_withdraw_loosening(comparison->call, comparison->present, comparison->set->name,
+                                    only_loosens ? comparison->last_policy : NULL,
+                                    lists.withdrawals);
     return json_array_extend(lists.others, comparison->steps) == 0;
 }

@@ -3,9 +3,10 @@
 
 #include "service/manifests/comparison.h"
 
-/* The three lists that a set's steps are appended to. */
+/* The lists that a set's steps are appended to. */
 typedef struct {
-    json_t *removals; /* if instances must go, the steps up to there */
+    json_t *withdrawals; /* these come first in the run */
+    json_t *removals;    /* if instances must go, the steps up to there */
     json_t *others;
     json_t *loosenings; /* these come last in the run */
 } StepLists;

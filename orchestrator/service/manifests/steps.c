@@ -44,3 +44,8 @@ bool manifest_step_removes_instances(const json_t *step)
 {
     return posts_to(step, "/stack-instances/deletion");
 }
+
+bool manifest_step_withdraws(const json_t *step)
+{
+    return posts_to(step, "/stop");
+}

@@ -59,7 +59,7 @@ static bool check_shown(const Review *review, const json_t *steps, GError **erro
             json_object_set_new(shown, *claim, json_true());
     }
     JSON_EACH (step, steps) {
-        if (starts_rollout(step) || g_str_has_suffix(json_text(step, "path"), "/stop") ||
+        if (starts_rollout(step) || manifest_step_withdraws(step) ||
             json_field(json_field(step, "body"), "scope_targets"))
             continue;
         g_auto(GStrv) claims = claims_of(step);

@@ -77,6 +77,32 @@ suite('a change cannot loosen its own guard', () => {
     assert.deepEqual((await site.json(APPLY)).steps, []);
   });
 
+  test('a waiting weakening is withdrawn before its set is renamed or dropped', async (t) => {
+    const site = new ReviewingSite(t, inDev(1));
+    await site.applied(site.idle(1, { approval: 'destructive' }));
+    const verbs = ({ steps }) => steps.map((step) => step.description.split(' ')[0]);
+    site.declare(site.idle(1));
+    await site.json(APPLY, 4);
+    // A set's name must not be taken for the action of a step.
+    site.declare(site.idle(1, { name: 'stop', renamed_from: 's' }));
+    const renamed = await site.json(APPLY, 4);
+    assert.deepEqual(verbs(renamed), ['withdraw', 'rename', 'weaken']);
+    assert.equal(renamed.steps.at(-1).result, 'waiting');
+
+    site.declare();
+    const dropped = await site.json(`${APPLY} --yes --keep-going`, [0, 4]);
+    assert.equal(`${verbs(dropped)[0]} ${dropped.steps[0].result}`, 'withdraw done');
+    assert.notEqual(dropped.steps[1].result, 'refused');
+  });
+
+  test('a set named like an action is held to its review', async (t) => {
+    const site = new ReviewingSite(t, inDev(1));
+    await site.applied(site.idle(1, { name: 'stop' }));
+    await site.reviewOf(site.idle(2, { name: 'stop' }));
+    await site.cli('set update stop --description since');
+    assert.match((await site.cli(`${APPLY} --reviewed auto`, 2)).err, /did not show this step/);
+  });
+
   test('a stricter guard holds at once, and one that asks for no person is weakened last', async (t) => {
     const site = new ReviewingSite(t, inDev(2));
     await site.applied(site.idle(1));
