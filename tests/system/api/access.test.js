@@ -192,6 +192,8 @@ const ALSO_NEEDED = {
 function verdictOnStranger({ method, pattern }) {
   if (pattern.includes('{project_id}')) return 403;
   if (pattern.includes('{stack_set_name}')) return 404;
+  // It looks for the review among its own.
+  if (pattern.includes('{review_id}')) return 'admitted';
   return /^GET (?!.*organization)|reconciliations|private-\w+\/{/.test(`${method} ${pattern}`) ? 'admitted' : 403;
 }
 
