@@ -167,6 +167,12 @@ suite('a key that may only preview', () => {
     const review = (await site.as(member, PREVIEW)).json;
     assert.equal(keyIn(review, COMMAND_KEYS), 'reader-key');
     assert.match(JSON.stringify(review), /no key, no setting/);
+    const stranger = await site.quickKey('a1', ['*']);
+    const path = `/stackfan/v1/manifest-reviews/${review.review_id}`;
+    assert.equal((await site.call(member, 'GET', path)).status, 200);
+    assert.equal((await site.call(stranger, 'GET', path)).status, 404);
+    for (const action of ['stop', 'resume'])
+      assert.equal((await site.call(stranger, 'POST', `${path}/${action}`, { body: {} })).status, 404);
 
     site.manifest({ executor: 'noop' });
     await site.restart({ sandbox: { enabled: false }, credentials: { command: ['./keys.sh', 'same'] } });
