@@ -152,40 +152,30 @@ find_engines() {
     [[ -x $TOOLS/terraform/bin/terraform ]] || conda_install terraform --no-deps "terraform=$TERRAFORM_VERSION"
 }
 
-# Exports STACKFAN_OPA.
+# find_program VARIABLE NAME PACKAGE WHO_NEEDS
+# Exports the program's path in VARIABLE, and installs PACKAGE from conda-forge if it is missing.
+find_program() {
+    local path=${!1:-$(command -v "$2" || echo "$TOOLS/$2/bin/$2")}
+    export "$1=$path"
+    [[ ! -x $path ]] || return 0
+    conda_program >/dev/null || die "$4 $2 on PATH, or micromamba or conda to install it"
+    conda_install "$2" --no-deps "$3"
+}
+
 find_opa() {
-    STACKFAN_OPA=${STACKFAN_OPA:-$(command -v opa || echo "$TOOLS/opa/bin/opa")}
-    export STACKFAN_OPA
-    [[ ! -x $STACKFAN_OPA ]] || return 0
-    conda_program >/dev/null || die "the tests of hooks need opa on PATH, or micromamba or conda to install it"
-    conda_install opa --no-deps "opa=$OPA_VERSION"
+    find_program STACKFAN_OPA opa "opa=$OPA_VERSION" "the tests of hooks need"
 }
 
-# Exports STACKFAN_NOMAD.
 find_nomad() {
-    STACKFAN_NOMAD=${STACKFAN_NOMAD:-$(command -v nomad || echo "$TOOLS/nomad/bin/nomad")}
-    export STACKFAN_NOMAD
-    [[ ! -x $STACKFAN_NOMAD ]] || return 0
-    conda_program >/dev/null || die "the tests of clusters need nomad on PATH, or micromamba or conda to install it"
-    conda_install nomad --no-deps "nomad=$NOMAD_VERSION"
+    find_program STACKFAN_NOMAD nomad "nomad=$NOMAD_VERSION" "the tests of clusters need"
 }
 
-# Exports TERRAGRUNT.
 find_terragrunt() {
-    TERRAGRUNT=${TERRAGRUNT:-$(command -v terragrunt || echo "$TOOLS/terragrunt/bin/terragrunt")}
-    export TERRAGRUNT
-    [[ ! -x $TERRAGRUNT ]] || return 0
-    conda_program >/dev/null || die "the tests of import and the benchmarks need terragrunt on PATH, or micromamba or conda to install it"
-    conda_install terragrunt --no-deps terragrunt
+    find_program TERRAGRUNT terragrunt terragrunt "the tests of import and the benchmarks need"
 }
 
-# Exports ACTIONLINT.
 find_actionlint() {
-    ACTIONLINT=${ACTIONLINT:-$(command -v actionlint || echo "$TOOLS/actionlint/bin/actionlint")}
-    export ACTIONLINT
-    [[ ! -x $ACTIONLINT ]] || return 0
-    conda_program >/dev/null || die "the test of the GitHub workflow needs actionlint on PATH, or micromamba or conda to install it"
-    conda_install actionlint --no-deps "actionlint=$ACTIONLINT_VERSION"
+    find_program ACTIONLINT actionlint "actionlint=$ACTIONLINT_VERSION" "the test of the GitHub workflow needs"
 }
 
 # Exports PROMTOOL. Installing Debian's package would start a Prometheus, so it is only unpacked.
