@@ -49,3 +49,16 @@ bool manifest_step_withdraws(const json_t *step)
 {
     return posts_to(step, "/stop");
 }
+
+bool manifest_step_starts_rollout(const json_t *step)
+{
+    return manifest_step_deploys(step) || manifest_step_removes_instances(step);
+}
+
+bool manifest_any_step(const json_t *steps, bool (*is_wanted)(const json_t *step))
+{
+    JSON_EACH (step, steps)
+        if (is_wanted(step))
+            return true;
+    return false;
+}

@@ -15,5 +15,8 @@ json_t *manifest_pick(const json_t *object, const char *const *keys, bool keep);
 /* Whether the step deploys or creates instances, or else deletes some. */
 bool manifest_step_deploys(const json_t *step);
 bool manifest_step_removes_instances(const json_t *step);
+bool manifest_step_starts_rollout(const json_t *step); /* either of those */
 /* Whether it stops a weakening of guards that still waits for approval. */
 bool manifest_step_withdraws(const json_t *step);
+
+bool manifest_any_step(const json_t *steps, bool (*is_wanted)(const json_t *step));

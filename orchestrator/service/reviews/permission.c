@@ -35,14 +35,6 @@ bool review_admit(Call *call, GError **error)
     return true;
 }
 
-static bool starts_jobs(const json_t *steps)
-{
-    JSON_EACH (step, steps)
-        if (manifest_step_deploys(step) || manifest_step_removes_instances(step))
-            return true;
-    return false;
-}
-
 /* Without a plan agency, whoever chooses a set's agencies gets their keys. `present` may be NULL.
  */
 static bool check_agencies(const Call *call, const StackSet *set, const StackSet *present,
@@ -77,7 +69,8 @@ bool review_check_may_plan(Call *call, const ManifestRequest *request, const jso
                            GError **error)
 {
     JSON_EACH_FIELD (name, steps, by_set) {
-        if (!starts_jobs(steps) || check_set(call, manifest_find(request, name), name, error))
+        if (!manifest_any_step(steps, manifest_step_starts_rollout) ||
+            check_set(call, manifest_find(request, name), name, error))
             continue;
         g_prefix_error(error, "set '%s': ", name);
         return false;

@@ -64,14 +64,6 @@ static bool preview_deployment(const Comparison *comparison, const Review *revie
     return answer != NULL;
 }
 
-static bool any_step(const json_t *steps, bool (*is_wanted)(const json_t *step))
-{
-    JSON_EACH (step, steps)
-        if (is_wanted(step))
-            return true;
-    return false;
-}
-
 static bool start_locked(Call *call, const Review *review, const ManifestSet *wanted,
                          const char *name, const json_t *steps, GError **error)
 {
@@ -82,15 +74,14 @@ static bool start_locked(Call *call, const Review *review, const ManifestSet *wa
         return false;
     return preview_removal(call, review, comparison.set, steps, false, error) &&
            preview_removal(call, review, comparison.set, steps, true, error) &&
-           (!any_step(steps, manifest_step_deploys) ||
+           (!manifest_any_step(steps, manifest_step_deploys) ||
             preview_deployment(&comparison, review, error));
 }
 
 bool review_start_previews(Call *call, const Review *review, const ManifestRequest *manifest,
                            const char *name, const json_t *steps, GError **error)
 {
-    if (!any_step(steps, manifest_step_deploys) &&
-        !any_step(steps, manifest_step_removes_instances))
+    if (!manifest_any_step(steps, manifest_step_starts_rollout))
         return true;
     const ManifestSet *wanted = manifest_find(manifest, name);
     if (!call_lock_set(call, wanted ? manifest_stored_name(wanted) : name, error))

@@ -31,11 +31,6 @@ static Review *find_by_content(Call *call, const ManifestRequest *request, const
         review->uuid, difference);
 }
 
-static bool starts_rollout(const json_t *step)
-{
-    return manifest_step_deploys(step) || manifest_step_removes_instances(step);
-}
-
 /* The first line says what the step does, and each further one is a detail of that. */
 static GStrv claims_of(const json_t *step)
 {
@@ -59,7 +54,7 @@ static bool check_shown(const Review *review, const json_t *steps, GError **erro
             json_object_set_new(shown, *claim, json_true());
     }
     JSON_EACH (step, steps) {
-        if (starts_rollout(step) || manifest_step_withdraws(step) ||
+        if (manifest_step_starts_rollout(step) || manifest_step_withdraws(step) ||
             json_field(json_field(step, "body"), "scope_targets"))
             continue;
         g_auto(GStrv) claims = claims_of(step);
@@ -83,7 +78,7 @@ json_t *review_service_list_steps(Call *call, const ManifestRequest *request, GE
     if (!review || !check_shown(review, json_field(plan, "steps"), error))
         return NULL;
     JSON_EACH (step, json_field(plan, "steps"))
-        if (starts_rollout(step))
+        if (manifest_step_starts_rollout(step))
             json_put_text(json_field(step, "body"), "review_id", review->uuid);
     json_put_text(plan, "review_id", review->uuid);
     json_put_text(plan, "review_pull_request", json_text(review->provenance, "pull_request"));
