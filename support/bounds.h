@@ -99,6 +99,10 @@ enum {
     MAX_DEPENDENCIES = 20,
     MAX_SCHEDULES = 20,
     MAX_WEBHOOKS = 20,
+    MAX_RETRIES = 10,
+    MAX_RESTRICTIONS = 10000, /* of each kind, for each owner */
+    MAX_RESTRICTION_DAYS = 3660,
+    MAX_STATE_EDITS = 20, /* instances in one request */
 
     MAX_TYPE_NAME = 256,
     MAX_TYPE_WORDS = 200000,

@@ -1,6 +1,7 @@
 #include "lifecycle/acceptance.h"
 
 #include "lifecycle/approval.h"
+#include "lifecycle/catch_up.h"
 #include "lifecycle/queue.h"
 #include "lifecycle/revisions.h"
 #include "lifecycle/skips.h"
@@ -68,6 +69,7 @@ static bool write_instance(Ledger *ledger, const Operation *operation, const Tas
     if (overrides) {
         changed = ledger->set_overrides(ledger, operation, instance, task->inputs_id);
         instance->changed_by = MAX(instance->changed_by, task->as_of);
+        instance->catch_up_id = 0;
     }
     if (note_account(does, task, instance) || overrides)
         ledger->save_instance(ledger, instance);
@@ -178,6 +180,8 @@ char *acceptance_submit(Ledger *ledger, Operation *operation)
     staging_choose(ledger, set, operation);
     if (operation_traits(operation)->follows_org && !operation->retry_of)
         note_acted_on(ledger, operation);
+    if (operation->catches_up)
+        catch_up_note_request(ledger, operation);
     char *note = staging_describe_bypass(ledger, set, operation);
     bool is_approved =
         !approval_comes_first(ledger, set, operation) && !queue_awaits_guards(ledger, operation);
@@ -289,7 +293,8 @@ char *acceptance_settle(Run *run)
     /* A stand-alone stack shows its last template, whatever became of it. */
     bool goes_back = base && run->set->kind == SET_OF_INSTANCES &&
                      run->set->latest_revision == proposed && reached_nobody(run) &&
-                     !is_relied_on(run) && (run->does->restores || !is_in_use(run));
+                     !catch_up_is_pending(ledger, operation->id) && !is_relied_on(run) &&
+                     (run->does->restores || !is_in_use(run));
     g_autofree char *cycle = goes_back ? revision_find_cycle(ledger, run->set, base) : NULL;
     if (!goes_back || cycle) {
         revision_withdraw_between(ledger, run->set, proposed, base);

@@ -17,6 +17,8 @@ void adoption_begin(Instance *instance, bool same_lineage)
     stack->state_inputs_id = same_lineage ? stack->state_inputs_id : 0;
     stack->last_attempt_ok = stack->deleting = false;
     stack->adopted = true;
+    stack->hand_edit = HAND_EDIT_NONE;
+    instance->catch_up_id = 0;
     instance->status = INSTANCE_CANCELLED;
     instance->dormant = instance->region_disabled = false;
     instance->unsettled = true;
@@ -110,7 +112,8 @@ const char *adoption_judge(Run *run, const Task *task)
     Ledger *ledger = run->ledger;
     /* A request that awaits approval changes nothing, and deploys the instance if it gets that.
        Nor does a review change anything. */
-    if (run->operation->origin || run->operation->review || !run->does->advances)
+    if (run->operation->origin || run->operation->review || run->operation->partial ||
+        !run->does->advances)
         return NULL;
     g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(task));
     g_autoptr(Plan) plan =

@@ -15,7 +15,8 @@ bool approval_comes_first(Ledger *ledger, const StackSet *set, const Operation *
         return false;
     Guards guards = ledger->guards(ledger, set, NULL);
     return operation->kind == KIND_LOOSEN ? guards_protect_themselves(&guards)
-                                          : guards.approval != APPROVAL_NEVER || operation->review;
+                                          : guards.approval != APPROVAL_NEVER ||
+                                                operation->review || operation->needs_approval;
 }
 
 bool approval_leave_queue(Run *run, bool queue_moved)
@@ -73,6 +74,8 @@ static bool changes_an_engine(const Run *run, const Operation *preview)
 static bool needs_a_person(const Run *run, const Operation *preview)
 {
     PlanCounts totals = run->ledger->plan_counts(run->ledger, preview->id);
+    if (run->operation->needs_approval && totals.changing > 0)
+        return true;
     if (run->guards.approval == APPROVAL_NEVER && run->operation->review)
         return totals.changing > 0 && failed_past_tolerance(run, preview);
     if (run->guards.approval != APPROVAL_ALWAYS)
@@ -116,7 +119,9 @@ bool approval_take_plans(Run *run)
         run_move(run, PHASE_SCREENING, NULL);
     else
         run_move(run, PHASE_AWAITING_APPROVAL,
-                 run->guards.approval == APPROVAL_NEVER
+                 run->operation->needs_approval
+                     ? "It catches up an approved preview, with new plans."
+                 : run->guards.approval == APPROVAL_NEVER
                      ? "More plans failed than the tolerance allows."
                      : NULL);
     return true;
@@ -242,6 +247,7 @@ bool approval_approve(Run *run, const LifecycleEvent *event, GError **error)
         return false;
     add_verdict(run->ledger, operation, true, event->person, event->reason, run->now->wall);
     string_replace(&operation->approver, event->person);
+    operation->breaks_freezes = MAX(operation->breaks_freezes, event->breaks_freezes);
     if (operation->phase == PHASE_AT_GATE)
         stages_end_pause(run);
     else
@@ -296,13 +302,19 @@ bool approval_would_take(Ledger *ledger, const LifecycleEvent *event, GError **e
                                             : check_seen(run, event->seen, error);
 }
 
-void approval_resume(Run *run, const void *actor)
+void approval_resume(Run *run, const LifecycleEvent *event)
 {
     Ledger *ledger = run->ledger;
     Operation *operation = run->operation;
     g_autofree char *denial = ledger->denial(ledger, run->set, operation, NULL);
     if (denial)
-        ledger->set_actor(ledger, operation, actor);
+        ledger->set_actor(ledger, operation, event->actor);
+    /* The right to break a freeze was the earlier actor's. */
+    Id breaks_freezes = MAX(denial ? 0 : operation->breaks_freezes, event->breaks_freezes);
+    if (breaks_freezes != operation->breaks_freezes) {
+        operation->breaks_freezes = breaks_freezes;
+        ledger->save_operation(ledger, operation);
+    }
     if (operation->phase == PHASE_AWAITING_RESUME)
         run_move(run, operation->paused_in, NULL);
 }

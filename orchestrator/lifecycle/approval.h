@@ -19,8 +19,8 @@ bool approval_refuse_ended(Ledger *ledger, const LifecycleEvent *event, GError *
 /* Runs the checks of an approval or a stop, and changes nothing. */
 bool approval_would_take(Ledger *ledger, const LifecycleEvent *event, GError **error);
 
-/* Resumes the operation. If its own actor has lost the right to run it, `actor` takes over. */
-void approval_resume(Run *run, const void *actor);
+/* Resumes the operation. If its own actor has lost the right to run it, the event's takes over. */
+void approval_resume(Run *run, const LifecycleEvent *event);
 
 /* The rest is for previews that a user asked for, and not those made for another operation. */
 

@@ -1,6 +1,7 @@
 #include "lifecycle/arrivals.h"
 
 #include "lifecycle/home_region.h"
+#include "lifecycle/restrictions.h"
 #include "lifecycle/staging.h"
 
 int arrival_revision(Ledger *ledger, const StackSet *set, const Instance *instance)
@@ -19,7 +20,7 @@ bool arrival_has_staged_values(Ledger *ledger, const StackSet *set, const Instan
 {
     g_autoptr(GPtrArray) changes = ledger->changes(ledger, set->id);
     FOR_EACH (const Change, change, changes) {
-        if (change->removes || change->cleared)
+        if (change->removes || change->partial || change->cleared)
             continue;
         /* The first revision counts as promoted before it has been anywhere. */
         bool is_first = set->cleared_revision < set->promoted_revision &&
@@ -38,7 +39,7 @@ bool arrival_has_staged_outputs(Ledger *ledger, const StackSet *set, Place place
 {
     g_autoptr(GPtrArray) changes = ledger->changes(ledger, set->id);
     FOR_EACH (const Change, change, changes) {
-        if (!change->outputs || change->cleared)
+        if (!change->outputs || change->partial || change->cleared)
             continue;
         g_autoptr(Member) member = ledger->member(ledger, change->id, place);
         if (!member || member->state == MEMBER_PENDING)
@@ -97,6 +98,9 @@ static ArrivalState examine_home(Ledger *ledger, const StackSet *set, const Inst
 ArrivalState arrival_examine(Ledger *ledger, const StackSet *set, const Instance *instance,
                              Place place, bool consent)
 {
+    const Restriction *restriction = restriction_on_change(ledger, set, place, 0);
+    if (restriction)
+        return restriction->kind == RESTRICTION_EXEMPTION ? ARRIVAL_EXEMPT : ARRIVAL_AWAITS_RELEASE;
     if (instance && instance->stack.adopted)
         return ARRIVAL_AWAITS_PREVIEW;
     if (arrival_awaits_stages(ledger, set, instance, place))

@@ -15,6 +15,8 @@ typedef enum {
     ARRIVAL_READY,
     ARRIVAL_DECLINED,     /* auto-deploy asked for the instance, and was refused */
     ARRIVAL_OUT_OF_REACH, /* the set skips the account, which has not enabled the home region */
+    ARRIVAL_EXEMPT,
+    ARRIVAL_AWAITS_RELEASE, /* it is frozen or checked out */
     ARRIVAL_AWAITS_STAGES,
     ARRIVAL_AWAITS_CONSENT, /* the home was restored, so the account may have the resources */
     ARRIVAL_AWAITS_PREVIEW, /* its state was pushed */

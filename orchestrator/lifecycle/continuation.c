@@ -11,7 +11,11 @@ char *change_content(const Run *run, const Task *task, const Instance *instance)
 {
     if (run->does->removes)
         return g_strdup(instance->stack.uuid);
-    return g_strdup(run->ledger->inputs(run->ledger, task->inputs_id).hash);
+    InputsMark inputs = run->ledger->inputs(run->ledger, task->inputs_id);
+    /* A replacement or a targeted apply is a change of its own, even with the same inputs. */
+    if (run->operation->partial || run->operation->replaces)
+        return g_strdup_printf("%s:%" G_GINT64_FORMAT, inputs.hash, task->as_of);
+    return g_strdup(inputs.hash);
 }
 
 /* Whether the member stays in the earlier change. It does if it waits for overrides that this
@@ -218,6 +222,7 @@ bool change_take_up(Run *run)
     g_clear_pointer(&run->change, change_free);
     Change begun = {.set_id = run->set->id,
                     .removes = run->does->removes,
+                    .partial = operation->partial,
                     .revision = operation->revision,
                     .waves = carries_on ? NULL : g_strdup(operation->waves)};
     run->change =

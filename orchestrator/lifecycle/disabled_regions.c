@@ -12,7 +12,7 @@ static bool may_skip(const Run *run, const Task *task, const Instance *instance)
 {
     bool may_have_resources =
         instance && (instance->stack.resource_count > 0 || run->operation->force);
-    return run->guards.skips_disabled_regions && task->step != STEP_ROLLBACK &&
+    return run->guards.skips_disabled_regions && task->step != STEP_ROLLBACK && !task->retries &&
            !(run->does->removes && may_have_resources);
 }
 
@@ -83,7 +83,7 @@ bool disabled_region_skip_as_upstream(Run *run, Task *task, Instance *instance)
 bool disabled_region_skip_with_home(Run *run, Task *task, Instance *instance)
 {
     Ledger *ledger = run->ledger;
-    if (!run->guards.skips_disabled_regions || !run->does->advances)
+    if (!run->guards.skips_disabled_regions || !run->does->advances || task->retries)
         return false;
     g_autoptr(Task) first = ledger->task_at(ledger, run->operation->id,
                                             (Place){task->account_id, run->guards.home_region});

@@ -2,7 +2,9 @@
 
 #include "lifecycle/acceptance.h"
 #include "lifecycle/adoption.h"
+#include "lifecycle/catch_up.h"
 #include "lifecycle/follow_ups.h"
+#include "lifecycle/joiners.h"
 #include "lifecycle/promotion.h"
 #include "lifecycle/stages.h"
 #include "support/text.h"
@@ -65,13 +67,18 @@ void ending_record(Run *run)
     Phase phase = last_phase(run);
     int changing = run_only_reads(run) ? ledger->plan_counts(ledger, operation->id).changing : 0;
     g_autoptr(GString) message = describe(run, changing);
+    bool gives_up = false;
     run_reload_set(run);
     if (!run_only_reads(run) && operation->kind != KIND_LOOSEN) {
+        add_sentence(message, catch_up_at_end(run, phase));
+        add_sentence(message, joiners_at_end(run, phase, &gives_up));
         add_sentence(message, acceptance_settle(run));
         stages_settle(run, phase == PHASE_COMPLETE);
-        if (phase == PHASE_COMPLETE)
+        if (phase == PHASE_COMPLETE && !operation->partial)
             promotion_consider(ledger, run->set, operation);
-        ledger->discard_plans(ledger, operation->preview ? operation->preview : operation->uuid);
+        ledger->discard_plans(ledger, operation->uuid);
+        if (operation->preview)
+            ledger->discard_plans(ledger, operation->preview);
     }
     add_sentence(message, adoption_conclude(run));
     add_sentence(message, follow_up_at_end(run, phase));
@@ -83,6 +90,8 @@ void ending_record(Run *run)
     }
     if (operation->kind != KIND_PREVIEW)
         ledger->notify(ledger, NOTICE_ENDED, run->set, operation);
+    if (gives_up)
+        ledger->notify(ledger, NOTICE_JOINERS_GIVEN_UP, run->set, operation);
     if (operation_mode(operation) == OPERATION_CHECKS_DRIFT && changing > 0)
         ledger->notify(ledger, NOTICE_DRIFT_FOUND, run->set, operation);
 }

@@ -4,10 +4,10 @@ const char *const DRIFT_FACT_NAMES[] = {"never_checked", "repaired",     "clean"
                                         "found",         "check_failed", NULL};
 const char *const ACTIVITY_NAMES[] = {"none", "proposed", "waiting", "running", NULL};
 const char *const BEHIND_NAMES[] = {"revision",   "overrides",  "account", "outputs",
-                                    "unfinished", "unreadable", NULL};
+                                    "unfinished", "unreadable", "edited",  NULL};
 const char *const INSTANCE_STATE_NAMES[] = {"failed",       "drifted", "not_deployed", "behind",
                                             "check_failed", "running", "waiting",      "current",
-                                            "inactive",     NULL};
+                                            "inactive",     "exempt",  "checked_out",  NULL};
 
 static Activity activity_in(Ledger *ledger, const Operation *operation, const Instance *instance)
 {
@@ -43,6 +43,7 @@ static unsigned behind_bits(Ledger *ledger, const StackSet *set, const Instance 
                          instance->last_job == LAST_JOB_SUCCEEDED &&
                          stack->attempted_inputs_id == stack->good_inputs_id;
     unsigned bits = stack->last_attempt_ok || is_reapplying ? 0 : BEHIND_UNFINISHED;
+    bits |= stack->hand_edit ? BEHIND_EDITED : 0;
     if (stack->good_revision != set->latest_revision)
         return bits | BEHIND_REVISION;
     if (set->damage || instance->damage)
@@ -57,12 +58,15 @@ static unsigned behind_bits(Ledger *ledger, const StackSet *set, const Instance 
     return damage ? BEHIND_UNREADABLE : bits;
 }
 
-Facts facts_of(Ledger *ledger, const StackSet *set, const GPtrArray *unfinished,
+Facts facts_of(Ledger *ledger, const StackSet *set, const GPtrArray *unfinished, Place place,
                const Instance *instance)
 {
+    Restrictions restrictions = ledger->restrictions(ledger, set, place);
     if (!instance)
-        return (Facts){0};
+        return (Facts){.exempt = restrictions.exemption != NULL};
     Facts facts = {
+        .exempt = restrictions.exemption != NULL,
+        .checked_out = restrictions.checkout != NULL,
         .failed = set->damage || instance->damage || instance->failed_operation_id ||
                   instance->status == INSTANCE_FAILED || instance->status == INSTANCE_INOPERABLE,
         .deployed = instance->stack.good_inputs_id != 0,
@@ -92,15 +96,19 @@ bool facts_have(const Facts *facts, InstanceState state)
         [STATE_CHECK_FAILED] = facts->drift == DRIFT_CHECK_FAILED,
         [STATE_RUNNING] = facts->activity == ACTIVITY_RUNNING,
         [STATE_WAITING] = facts->activity == ACTIVITY_WAITING,
-        [STATE_CURRENT] =
-            facts->deployed && !facts->failed && !facts->behind && facts->drift <= DRIFT_CLEAN,
+        [STATE_CURRENT] = facts->deployed && !facts->failed && !facts->behind &&
+                          facts->drift <= DRIFT_CLEAN && !facts->checked_out,
+        [STATE_CHECKED_OUT] = facts->checked_out,
     };
-    return facts->inactivity ? state == STATE_INACTIVE : holds[state];
+    if (facts->exempt || facts->inactivity)
+        return state == (facts->inactivity ? STATE_INACTIVE : STATE_EXEMPT);
+    return holds[state];
 }
 
 bool facts_await_a_check(const Facts *facts)
 {
-    return facts->deployed && !facts->inactivity && facts->drift == DRIFT_NEVER_CHECKED;
+    return facts->deployed && !facts->inactivity && !facts->exempt &&
+           facts->drift == DRIFT_NEVER_CHECKED;
 }
 
 InstanceState facts_state(const Facts *facts)
@@ -108,7 +116,10 @@ InstanceState facts_state(const Facts *facts)
     for (InstanceState state = 0; state < STATE_RUNNING; state++)
         if (facts_have(facts, state))
             return state;
-    return facts->inactivity ? STATE_INACTIVE : STATE_CURRENT;
+    for (InstanceState state = STATE_INACTIVE; state < STATE_COUNT; state++)
+        if (facts_have(facts, state))
+            return state;
+    return STATE_CURRENT;
 }
 
 InstanceState facts_live_state(const Facts *facts)
@@ -116,5 +127,7 @@ InstanceState facts_live_state(const Facts *facts)
     InstanceState state = facts_state(facts);
     if (facts->activity == ACTIVITY_RUNNING)
         return STATE_RUNNING;
+    if (facts_have(facts, STATE_CHECKED_OUT))
+        return STATE_CHECKED_OUT;
     return state > STATE_DRIFTED && facts_have(facts, STATE_WAITING) ? STATE_WAITING : state;
 }

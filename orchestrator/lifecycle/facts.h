@@ -33,6 +33,8 @@ typedef struct {
     Activity activity;
     const Operation *holder; /* the operation of that activity, borrowed from `unfinished` */
     const char *inactivity;  /* of its account, as the ledger gives it */
+    bool exempt;
+    bool checked_out;
 } Facts;
 
 /* One word for an instance, for where there is room for no more. The first five need attention,
@@ -47,19 +49,22 @@ typedef enum {
     STATE_WAITING,
     STATE_CURRENT,
     STATE_INACTIVE,
+    STATE_EXEMPT,
+    STATE_CHECKED_OUT,
     STATE_COUNT,
 } InstanceState;
 extern const char *const INSTANCE_STATE_NAMES[];
 
 /* `unfinished` are the set's unfinished operations. A NULL instance stands for a place that the
    scope covers and that has none. Writes nothing. */
-Facts facts_of(Ledger *ledger, const StackSet *set, const GPtrArray *unfinished,
+Facts facts_of(Ledger *ledger, const StackSet *set, const GPtrArray *unfinished, Place place,
                const Instance *instance);
-/* Whether the facts have that state among others. An inactive account has no other. */
+/* Whether the facts have that state among others. An inactive or exempt one has no other. */
 bool facts_have(const Facts *facts, InstanceState state);
 /* Whether the instance could be checked for drift, and never has been. */
 bool facts_await_a_check(const Facts *facts);
 /* Returns the gravest state that the facts have. It is never running or waiting. */
 InstanceState facts_state(const Facts *facts);
-/* The same, but running takes the place of any state, and waiting of any but failed and drifted. */
+/* The same, but running and checked_out take the place of any state, and waiting of any but failed
+ * and drifted. */
 InstanceState facts_live_state(const Facts *facts);

@@ -76,11 +76,13 @@ void findings_end(Run *run, Task *task, const Result *result)
                           !checks_drift               ? KEEP_PLAN
                           : may_hide_drift(run, task) ? KEEP_DRIFT_OR_EARLIER
                                                       : KEEP_DRIFT);
+        g_autofree char *known = checks_drift ? ledger->known_drift(ledger, task->id) : NULL;
         const char *note = checks_drift ? NULL : adoption_judge(run, task);
         note = note ? note : review_judge_plan(run, task);
         g_autofree char *reason =
             note ? g_strconcat(text_or(result->message, "No changes"), ". ", note, NULL) : NULL;
-        outcome_finish(run, task, TASK_COMPLETE, NULL, text_or(reason, result->message));
+        outcome_finish(run, task, TASK_COMPLETE, NULL,
+                       text_or(known, text_or(reason, result->message)));
     }
 }
 

@@ -21,6 +21,7 @@ static Operation child_of(const Operation *parent, OperationKind kind)
                        .provenance = parent->provenance,
                        .actor = parent->actor,
                        .schedule = parent->schedule,
+                       .breaks_freezes = parent->breaks_freezes,
                        .origin = parent->uuid};
 }
 
@@ -48,6 +49,8 @@ void follow_up_with_preview(Run *run)
     draft.retry_of = parent->retry_of;
     draft.skip_unchanged = parent->skip_unchanged;
     draft.force = parent->force;
+    draft.partial = parent->partial;
+    draft.replaces = parent->replaces;
     draft.upstream = parent->upstream;
     draft.review = parent->review;
     g_autoptr(Operation) preview = ledger->add_operation(ledger, &draft);
@@ -111,6 +114,8 @@ static Id inputs_before(const Run *run, const Task *task)
     if (!instance)
         return 0;
     bool is_own = task->operation_id == run->operation->id;
+    if (run->operation->partial)
+        return instance->stack.good_inputs_id;
     if (task->status != TASK_COMPLETE && task->status != TASK_UNCHANGED)
         return is_own ? instance->stack.good_inputs_id : 0;
     return is_own || task->inputs_id == instance->stack.good_inputs_id

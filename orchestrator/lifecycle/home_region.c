@@ -133,6 +133,8 @@ static const char *obstacle_to_apply(const Run *run, const Task *task, const Ins
     if (first && (first->status == TASK_FAILED || first->status == TASK_CANCELLED))
         return ITS_HOME "comes first, and has failed or was cancelled.";
     g_autoptr(Instance) home = ledger->instance(ledger, run->set->id, place);
+    if (first && cause_postpones(first->cause) && has_it_already(run, first, home))
+        return NULL;
     if (first && !task_is_finished(first->status))
         return has_it_already(run, first, home) ? NULL
                                                 : ITS_HOME
@@ -158,4 +160,19 @@ const char *home_obstacle(const Run *run, const Task *task, const Instance *inst
                    run->ledger->count_in_account(run->ledger, run->set->id, task->account_id) > 1
                ? "It is the account's home instance, and goes last. The account still has others."
                : NULL;
+}
+
+bool home_is_postponed(const Run *run, const Task *task)
+{
+    Ledger *ledger = run->ledger;
+    g_autoptr(GPtrArray) tallies = ledger->tallies(ledger, run->operation->id);
+    FOR_EACH (const RegionTally, tally, tallies) {
+        Place place = {task->account_id, tally->region};
+        g_autoptr(Task) first = home_is_at(&run->guards, place) != run->does->removes
+                                    ? ledger->task_at(ledger, run->operation->id, place)
+                                    : NULL;
+        if (first && cause_postpones(first->cause))
+            return true;
+    }
+    return false;
 }

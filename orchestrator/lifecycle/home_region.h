@@ -40,3 +40,5 @@ bool home_is_disabled(Ledger *ledger, const StackSet *set, const Guards *guards,
 /* Returns why the place cannot get `revision` while its home instance stays as it is, or NULL. */
 const char *home_shortfall(Ledger *ledger, const StackSet *set, const Guards *guards, Place place,
                            int revision);
+/* Whether a task that must come before this one in its account has been postponed. */
+bool home_is_postponed(const Run *run, const Task *task);

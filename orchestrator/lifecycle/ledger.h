@@ -8,6 +8,7 @@
 
 #include "model/changes.h"
 #include "model/guards.h"
+#include "model/restriction.h"
 #include "support/list.h"
 
 typedef struct {
@@ -65,12 +66,14 @@ enum {
     BEHIND_OUTPUTS = 8,     /* another set's outputs have changed */
     BEHIND_UNFINISHED = 16, /* a job has begun since its last success, and has not succeeded */
     BEHIND_UNREADABLE = 32, /* a damaged record keeps the inputs from being compared */
+    BEHIND_EDITED = 64,     /* its state was changed by hand, and it has not been deployed since */
 };
 
 typedef enum {
     NOTICE_ENDED,
     NOTICE_DRIFT_FOUND,
     NOTICE_AWAITS_A_PERSON,
+    NOTICE_JOINERS_GIVEN_UP,
 } Notice;
 
 /* How a job's result is kept. */
@@ -78,6 +81,7 @@ typedef enum {
     KEEP_PLAN,             /* a preview's changes and plan */
     KEEP_DRIFT,            /* a drift check's findings */
     KEEP_CHECKED,          /* the plan that the hooks have passed, and their warnings */
+    KEEP_REPLANNED,        /* the same with its changes, in place of an approved plan */
     KEEP_FORGETTING,       /* there was no job: the instance would only be dropped */
     KEEP_DRIFT_OR_EARLIER, /* a check's findings or, if it has none, the earlier check's again */
     KEEP_FAILED_CHECK,     /* that a drift check has failed */
@@ -127,6 +131,7 @@ struct Ledger {
 
     /* Operations and tasks. */
     Operation *(*operation)(Ledger *self, const char *uuid);
+    Operation *(*operation_by_id)(Ledger *self, Id operation_id);
     GPtrArray *(*unfinished)(Ledger *self, Id set_id); /* oldest first, like the next two */
     GPtrArray *(*unfinished_upstream)(Ledger *self, const Operation *operation);
     GPtrArray *(*operations_of_change)(Ledger *self, const Change *change);
@@ -143,6 +148,7 @@ struct Ledger {
     PageReader tasks;
     PageReader waiting_tasks;
     PageReader running_tasks;
+    PageReader postponed_tasks; /* those skipped with a cause for which cause_postpones holds */
     Task *(*task_at)(Ledger *self, Id operation_id, Place place);
     /* Returns the oldest waiting task in the wave and region. */
     Task *(*next_task)(Ledger *self, Id operation_id, int wave, const char *region);
@@ -151,8 +157,13 @@ struct Ledger {
     bool (*any_lost)(Ledger *self, Id operation_id);
     /* Returns the stack's newest task that had a job, among the operations older than `before`. */
     Task *(*earlier_task)(Ledger *self, const StackSet *set, const Instance *instance, Id before);
-    /* Whether auto-deploy asked for an instance here at the present placement, and was refused. */
+    /* Whether auto-deploy asked for an instance here at the present placement, and was refused. A
+       refusal lasts only until its operation's catch_up_time, if that has one. */
     bool (*was_declined)(Ledger *self, Id set_id, Place place);
+    /* Returns the time of the first such request, whether or not it still counts; or 0. */
+    gint64 (*first_declined)(Ledger *self, Id set_id, Place place);
+    /* Whether the message names an error that is known to pass, or that the set retries on. */
+    bool (*error_is_passing)(Ledger *self, const StackSet *set, const char *message);
 
     /* Instances, without their overrides. */
     Instance *(*instance)(Ledger *self, Id set_id, Place place);
@@ -163,6 +174,14 @@ struct Ledger {
     Instance *(*left_behind)(Ledger *self, Id set_id, Place place);
     /* Whether the instance's overrides are not those of the inputs. False if there are none. */
     bool (*overrides_differ)(Ledger *self, Id set_id, const Instance *instance, Id inputs_id);
+
+    /* Restrictions, as they are now. The records are borrowed until the next commit. */
+    Restrictions (*restrictions)(Ledger *self, const StackSet *set, Place place);
+    bool (*is_in_force)(Ledger *self, Id restriction_id);
+    /* Changes when a restriction comes into force, or goes out of it. 0 if none is in force. */
+    guint64 (*restriction_mark)(Ledger *self);
+    GPtrArray *(*to_catch_up)(Ledger *self, Id set_id); /* operations, oldest first */
+    PageReader passed_over; /* the instances whose catch_up_id is that operation */
 
     /* The organization, as it is now. */
     bool (*knows_organization)(Ledger *self); /* a restore does not */
@@ -217,6 +236,11 @@ struct Ledger {
     /* Returns a text that changes whenever the place gets a new state or a retained stack. */
     char *(*state_mark)(Ledger *self, Id set_id, Place place, Id stack_id);
     char *(*warnings)(Ledger *self, Id task_id); /* the hooks' warnings, or NULL */
+    /* Describes a check's findings if any of them were set apart as known drift; or returns NULL.
+     */
+    char *(*known_drift)(Ledger *self, Id task_id);
+    /* Whether the task's plan only does what the plan of `approved_id` still had to do. */
+    bool (*plan_is_remainder)(Ledger *self, Id task_id, Id approved_id);
 
     /* Reviews. */
     /* Returns the previews that the operation's review has of the set, under its present executor.
@@ -263,6 +287,8 @@ struct Ledger {
     void (*set_task_wave)(Ledger *self, Id task_id, int wave);
     /* Marks the task as running, under a new attempt id. `stack_id` is 0 for a read-only task. */
     void (*begin_attempt)(Ledger *self, Task *task, TaskStep step, Id stack_id);
+    /* Saves the task's reason and its fields for retries. */
+    void (*save_retries)(Ledger *self, const Task *task);
     /* A failed task with no cause gets a failure group, which is derived from its reason. */
     void (*finish_task)(Ledger *self, Task *task, TaskStatus status, int order);
 

@@ -2,9 +2,11 @@
 
 #include "lifecycle/acceptance.h"
 #include "lifecycle/approval.h"
+#include "lifecycle/attempts.h"
 #include "lifecycle/ending.h"
 #include "lifecycle/memory.h"
 #include "lifecycle/outcomes.h"
+#include "lifecycle/restrictions.h"
 #include "lifecycle/rollout.h"
 #include "lifecycle/stages.h"
 #include "lifecycle/steps.h"
@@ -29,6 +31,7 @@ struct Lifecycle {
     bool more_to_do;   /* some run used up its page */
     bool draining;
     guint64 turn;
+    guint64 restriction_mark; /* at the last advance */
 };
 
 Lifecycle *lifecycle_new(Ledger *ledger)
@@ -109,7 +112,7 @@ static bool take_command(Lifecycle *lifecycle, const LifecycleEvent *event, GErr
                approval_refuse_ended(lifecycle->ledger, event, error);
     lifecycle->queue_moved = true;
     if (event->kind == LIFECYCLE_RESUME) {
-        approval_resume(run, event->actor);
+        approval_resume(run, event);
         return true;
     }
     if (event->kind == LIFECYCLE_APPROVE)
@@ -196,8 +199,13 @@ static bool share_out_slots(Lifecycle *lifecycle)
 
 static void advance(Lifecycle *lifecycle)
 {
-    FOR_EACH (Run, run, lifecycle->runs)
+    guint64 mark = lifecycle->ledger->restriction_mark(lifecycle->ledger);
+    FOR_EACH (Run, run, lifecycle->runs) {
         run->budget = lifecycle->ledger->page_size;
+        if (mark != lifecycle->restriction_mark)
+            restriction_withdraw_jobs(run);
+    }
+    lifecycle->restriction_mark = mark;
     settle(lifecycle);
     memory_begin_step(lifecycle->runs);
     bool unsettled =
@@ -240,6 +248,7 @@ void lifecycle_committed(Lifecycle *lifecycle)
 void lifecycle_rewind(Lifecycle *lifecycle, const Moment *now)
 {
     lifecycle->now = *now;
+    lifecycle->restriction_mark = 0;
     g_ptr_array_set_size(lifecycle->runs, 0);
     for (guint i = 0; i < lifecycle->committed->len; i++) {
         const Mark *mark = &g_array_index(lifecycle->committed, Mark, i);
@@ -270,6 +279,8 @@ gint64 lifecycle_next_due(const Lifecycle *lifecycle)
     FOR_EACH (const Run, run, lifecycle->runs)
         if (run->operation->phase == PHASE_BAKING)
             due = MIN(due, run->bake_end);
+        else
+            due = MIN(due, attempt_next_due(run));
     return due;
 }
 
@@ -300,6 +311,7 @@ int lifecycle_abandon(Ledger *ledger, const char *operation_uuid)
         Result lost = {task->attempt_id, RESULT_LOST,
                        .message = "Its job was running when the home was backed up."};
         TaskStep next = STEP_MAIN;
+        /* The original home may have made the attempt that it was waiting for. */
         bool is_lost = task->status == TASK_RUNNING && !run_only_reads(run);
         inoperable_count += is_lost;
         if (is_lost)

@@ -50,6 +50,7 @@ typedef struct {
     bool interrupts; /* a stop interrupts running jobs too */
     const Result *result;
     const char *reason; /* that the person gave; may be NULL */
+    Id breaks_freezes;  /* as in an Operation, for an approval or a resumption */
 } LifecycleEvent;
 
 typedef enum {

@@ -32,6 +32,7 @@ void members_note_task(const Run *run, const Task *task, bool had_job)
     else if (member->state == MEMBER_PENDING ||
              (member->state == MEMBER_TRIED &&
               (ledger->inactivity(ledger, task->account_id) ||
+               g_strcmp0(task->cause, CAUSE_EXEMPT) == 0 ||
                g_strcmp0(task->cause, CAUSE_REGION_DISABLED) == 0)))
         member_leave_wave(member);
     if (member->state == MEMBER_PENDING && member_has_moved_out(run, task))

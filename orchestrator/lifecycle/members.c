@@ -4,6 +4,7 @@
 #include "lifecycle/home_region.h"
 #include "lifecycle/member_results.h"
 #include "lifecycle/overrides.h"
+#include "lifecycle/restrictions.h"
 #include "lifecycle/waves.h"
 
 /* The order in which members are put into waves. Members that have had some of the change come
@@ -79,6 +80,17 @@ static void note_skipped_overrides(const Run *run, const Task *task, const Insta
     member->state = are_new && member->state == MEMBER_REACHED ? MEMBER_PENDING : member->state;
 }
 
+/* What a canary had of an earlier change does not count for this one. */
+static void note_postponed(const Run *run, const Task *task, const Instance *instance,
+                           Member *member)
+{
+    g_autofree char *content = change_content(run, task, instance);
+    if (member->state == MEMBER_REACHED && g_strcmp0(content, member->content) != 0) {
+        member->state = MEMBER_PENDING;
+        g_clear_pointer(&member->content, g_free);
+    }
+}
+
 /* A failed deletion is no part of the change, unless it has been given overrides: a later request
    may bring the instance back with those. */
 static bool is_excused(const Run *run, const Task *task, const Instance *instance)
@@ -115,8 +127,11 @@ static void enroll_task(const Run *run, const Task *task)
         set_state(run, member, instance,
                   last_job_succeeded(instance) &&
                       g_strcmp0(member->content, instance->stack.good_hash) == 0);
-    } else if (member->state == MEMBER_TRIED && ledger->inactivity(ledger, task->account_id)) {
+    } else if (member->state == MEMBER_TRIED && (ledger->inactivity(ledger, task->account_id) ||
+                                                 g_strcmp0(task->cause, CAUSE_EXEMPT) == 0)) {
         member->state = MEMBER_PENDING;
+    } else if (cause_postpones(task->cause) && task->inputs_id && !run->does->overrides) {
+        note_postponed(run, task, instance, member);
     } else if (task->inputs_id && run->does->overrides) {
         note_skipped_overrides(run, task, instance, member);
     }
@@ -136,6 +151,9 @@ static void enroll_bystander(const Run *run, const Instance *instance)
     if (task_is_live(task) || instance->stack.deleting)
         return;
     g_autoptr(Member) member = member_at(run, place);
+    /* A targeted apply's canary never has the whole revision. */
+    if (run->change->partial && member->state != MEMBER_PENDING)
+        return;
     bool lacks_it = ledger->would_change(ledger, run->set, run->operation->revision, instance);
     g_free(ledger->damage(ledger));
     if (lacks_it && member->state == MEMBER_REACHED) {
@@ -441,6 +459,7 @@ static bool is_out_of_reach(const Run *run, const Member *member)
     if (instance)
         g_free(ledger->damage(ledger));
     return ledger->inactivity(ledger, member->account_id) ||
+           restriction_exempts(ledger, run->set, PLACE_OF(member)) ||
            (instance && ((instance->region_disabled && run->guards.skips_disabled_regions) ||
                          (instance->stack.deleting && !run->does->removes)));
 }

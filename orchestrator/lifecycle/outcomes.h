@@ -13,6 +13,8 @@ void outcome_show(const Run *run, const Task *task, Instance *instance, Instance
 void outcome_cancel(Run *run, Task *task, const char *reason);
 /* Skips a task, and leaves its instance as it was before the operation, as far as that is known. */
 void outcome_skip(Run *run, Task *task, const char *cause, const char *reason);
+/* Skips a task whose cause postpones it. Its instance keeps the status that it had before. */
+void outcome_postpone(Run *run, Task *task, const char *cause, const char *reason);
 
 /* Makes the task's inputs the stack's good ones, and keeps its history and overrides in step. */
 void outcome_settle_inputs(Run *run, const Task *task, Instance *instance, bool reshaped);

@@ -1,5 +1,6 @@
 #include "lifecycle/promotion.h"
 
+#include "lifecycle/restrictions.h"
 #include "lifecycle/revisions.h"
 #include "lifecycle/stages.h"
 #include "lifecycle/staging.h"
@@ -52,7 +53,7 @@ static bool is_deployed_enough(Ledger *ledger, const StackSet *set, const Operat
         is_empty = false;
         if (ledger->inactivity(ledger, instance->account_id))
             continue;
-        if (instance->region_disabled)
+        if (instance->region_disabled || restriction_exempts(ledger, set, PLACE_OF(instance)))
             continue;
         bool lags = promotion_lags(instance, revision);
         if (lags && !tolerates)

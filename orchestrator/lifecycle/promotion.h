@@ -12,7 +12,7 @@ typedef struct {
 
 int promotion_unpassed_wave(Ledger *ledger, const StackSet *set, int revision);
 /* Whether the instance lacks the revision, in a region that it could get it in. It counts only if
- * its account is active. */
+ * its account is active, and it is not exempt. */
 bool promotion_lags(const Instance *instance, int revision);
 /* Explains why the latest revision is not promoted, and what the user can do. */
 char *promotion_explain(const StackSet *set, const PromotionHold *hold);

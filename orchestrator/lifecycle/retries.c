@@ -52,6 +52,8 @@ bool retry_inherit(Ledger *ledger, const StackSet *set, const Operation *origina
     retry->rollback_on_failure = original->rollback_on_failure;
     retry->waves = g_strdup(original->waves);
     retry->own_waves = original->own_waves;
+    retry->partial = original->partial;
+    retry->replaces = original->replaces;
     retry->change_id = original->change_id;
     return inherit_revision(set, original, retry, error) &&
            check_not_replaced(ledger, set, retry, error);
@@ -69,8 +71,9 @@ static bool is_left_undone(Ledger *ledger, const StackSet *set, const Operation 
     /* A lapsed plan is retried only if the retry will itself be planned and approved. */
     if (g_str_equal(task->cause, CAUSE_LAPSED))
         return original->review || ledger->guards(ledger, set, NULL).approval != APPROVAL_NEVER;
-    return g_strv_contains(passing, task->cause) || (g_strv_contains(inactive, task->cause) &&
-                                                     !ledger->inactivity(ledger, task->account_id));
+    return cause_postpones(task->cause) || g_strv_contains(passing, task->cause) ||
+           (g_strv_contains(inactive, task->cause) &&
+            !ledger->inactivity(ledger, task->account_id));
 }
 
 bool retry_takes(Ledger *ledger, const StackSet *set, const Operation *original, Task *task)

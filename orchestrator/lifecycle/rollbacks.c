@@ -71,7 +71,9 @@ bool rollback_takes(Ledger *ledger, const StackSet *set, RollbackGoal goal,
         *inputs_id = ledger->inputs_up_to(ledger, stack->id, goal.revision);
         return true;
     }
-    /* An instance whose deployment failed or was cancelled gets its last good inputs again. */
+    /* An instance whose deployment failed, was cancelled or was targeted gets its last good inputs
+       again. */
     *inputs_id = stack->good_inputs_id;
-    return stack->good_inputs_id && instance->status != INSTANCE_COMPLETE && !instance->dormant;
+    bool is_whole = instance->status == INSTANCE_COMPLETE && stack->last_attempt_ok;
+    return stack->good_inputs_id && !is_whole && !instance->dormant;
 }

@@ -2,6 +2,7 @@
 
 #include "lifecycle/acceptance.h"
 #include "lifecycle/approval.h"
+#include "lifecycle/attempts.h"
 #include "lifecycle/ending.h"
 #include "lifecycle/home_region.h"
 #include "lifecycle/outcomes.h"
@@ -119,14 +120,50 @@ static bool screen_page(Run *run)
     return true;
 }
 
+/* Checks today's facts before the task's next job, unless that job is the stack's own rollback.
+ * Returns true to go on, or else finishes the task. */
+static bool confirm_next_step(Run *run, Task *task, TaskStep step, Instance **instance)
+{
+    if (step == STEP_ROLLBACK) {
+        *instance = run_instance(run, task);
+        return !steps_forgo_rollback(run, task, *instance);
+    }
+    if (run->operation->phase == PHASE_RUNNING && run_may_act(run))
+        return screening_confirm(run, task, instance);
+    const char *why = run->operation->status_message;
+    outcome_cancel(run, task, why ? why : STOPPED_REASON);
+    return false;
+}
+
+/* Starts a running task's next job if it may, and returns whether it has. Takes the task. */
+static bool go_on(Run *run, Task *running, TaskStep step)
+{
+    g_autoptr(Task) task = running;
+    g_autoptr(Instance) instance = NULL;
+    if (!confirm_next_step(run, task, step, &instance)) {
+        note_end(run, task);
+        return false;
+    }
+    steps_begin(run, g_steal_pointer(&task), instance, step);
+    return true;
+}
+
 static bool wind_down(Run *run)
 {
     const Operation *operation = run->operation;
+    const char *why = operation->status_message ? operation->status_message : STOPPED_REASON;
+    while (run->awaiting_retry.length > 0) {
+        g_autoptr(Task) task = attempt_take(run);
+        if (steps_give_up(run, task))
+            go_on(run, g_steal_pointer(&task), STEP_ROLLBACK);
+    }
     EACH_RECORD (Task, task, run->ledger, waiting_tasks, operation->id) {
         if (run->budget-- <= 0)
             return false;
-        outcome_cancel(run, task,
-                       operation->status_message ? operation->status_message : STOPPED_REASON);
+        if (operation->held_by)
+            outcome_postpone(run, task, CAUSE_HELD_BACK, why);
+        else
+            outcome_cancel(run, task, why);
     }
     if (run_running(run) == 0)
         ending_record(run);
@@ -164,34 +201,25 @@ SlotUse rollout_use_slot(Run *run, bool has_memory)
     load_lanes(run);
     int lane =
         run->cancelling.kind == DECIDE_CANCEL ? -1 : scheduler_lane_with_room(&run->scheduler);
-    run->waits_for_memory = lane >= 0 && !has_memory;
-    if (lane < 0 || !has_memory || !run_may_act(run))
+    bool has_work = lane >= 0 || attempt_is_due(run);
+    run->waits_for_memory = has_work && !has_memory;
+    if (!has_work || !has_memory || !run_may_act(run))
         return SLOT_DECLINED;
-    scheduler_start(&run->scheduler, lane);
     run->budget--;
+    if (attempt_is_due(run)) {
+        Task *due = attempt_take(run);
+        return go_on(run, due, steps_first(run, due)) ? SLOT_TAKEN : SLOT_SETTLED_A_TASK;
+    }
+    scheduler_start(&run->scheduler, lane);
     g_autoptr(Task) task = next_task(run, lane);
     g_autoptr(Instance) instance = NULL;
     if (task && screening_confirm(run, task, &instance)) {
-        steps_begin(run, g_steal_pointer(&task), instance, steps_first(run));
+        TaskStep first = steps_first(run, task);
+        steps_begin(run, g_steal_pointer(&task), instance, first);
         return SLOT_TAKEN;
     }
     scheduler_task_ended(&run->scheduler, lane, task && task->status == TASK_FAILED);
     return SLOT_SETTLED_A_TASK;
-}
-
-/* Checks today's facts before the task's next job, unless that job is the stack's own rollback.
- * Returns true to go on, or else finishes the task. */
-static bool confirm_next_step(Run *run, Task *task, TaskStep step, Instance **instance)
-{
-    if (step == STEP_ROLLBACK) {
-        *instance = run_instance(run, task);
-        return true;
-    }
-    if (run->operation->phase == PHASE_RUNNING && run_may_act(run))
-        return screening_confirm(run, task, instance);
-    const char *why = run->operation->status_message;
-    outcome_cancel(run, task, why ? why : STOPPED_REASON);
-    return false;
 }
 
 StepReply rollout_take_result(Run *run, const Result *result)
@@ -204,10 +232,11 @@ StepReply rollout_take_result(Run *run, const Result *result)
     g_autoptr(Task) task = NULL;
     g_hash_table_steal_extended(run->running_tasks, result->attempt_id, NULL, (gpointer *)&task);
     TaskStep next = STEP_MAIN;
-    g_autoptr(Instance) instance = NULL;
-    if (steps_end(run, task, result, &next) && confirm_next_step(run, task, next, &instance))
-        steps_begin(run, g_steal_pointer(&task), instance, next);
-    else
+    if (!steps_end(run, task, result, &next))
         note_end(run, task);
+    else if (task->retry_time)
+        attempt_await(run, g_steal_pointer(&task));
+    else
+        go_on(run, g_steal_pointer(&task), next);
     return STEP_TAKEN;
 }

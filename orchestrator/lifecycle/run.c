@@ -58,6 +58,7 @@ void run_free(Run *run)
     g_clear_pointer(&run->reviewed, operation_free);
     g_clear_pointer(&run->change, change_free);
     g_hash_table_unref(run->running_tasks);
+    g_queue_clear_full(&run->awaiting_retry, (GDestroyNotify)task_free);
     g_clear_pointer(&run->regions, g_ptr_array_unref);
     g_free(run->scheduler.lanes);
     g_free(run);

@@ -16,6 +16,7 @@ typedef struct {
     Change *change;      /* NULL unless its waves have been assigned */
 
     GHashTable *running_tasks; /* attempt id -> the running Task */
+    GQueue awaiting_retry;     /* running tasks that have no job, in the order that they are due */
     int finished;              /* the number of finished tasks */
     GPtrArray *regions; /* a RegionTally for each of the scheduler's lanes; NULL between waves */
     Scheduler scheduler;
@@ -44,7 +45,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 /* Reads the set again, since other operations can change its revision numbers. */
 void run_reload_set(Run *run);
-int run_running(const Run *run);
+int run_running(const Run *run); /* its jobs */
 bool run_only_reads(const Run *run);
 
 void run_move(Run *run, Phase to, const char *message);

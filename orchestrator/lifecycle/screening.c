@@ -6,6 +6,7 @@
 #include "lifecycle/findings.h"
 #include "lifecycle/home_region.h"
 #include "lifecycle/outcomes.h"
+#include "lifecycle/restrictions.h"
 #include "lifecycle/reviews.h"
 #include "lifecycle/skips.h"
 #include "lifecycle/staging.h"
@@ -15,7 +16,8 @@ typedef struct {
     Run *run;
     Task *task;
     Instance *instance;
-    bool starting; /* its job is about to start */
+    bool starting;                  /* its job is about to start */
+    const Restriction *restriction; /* on its place, or NULL */
 } Screening;
 
 const char *screening_inactivity(Ledger *ledger, const Task *task)
@@ -32,9 +34,30 @@ static bool skip(const Screening *c, const char *cause, const char *reason)
     return false;
 }
 
+/* Clears the instance's placement, so that auto-deploy looks at the account again. */
+static void forget_placement(const Screening *c)
+{
+    if (!c->instance || run_only_reads(c->run))
+        return;
+    string_replace(&c->instance->placement, "");
+    c->run->ledger->save_instance(c->run->ledger, c->instance);
+}
+
+static bool check_unrestricted(const Screening *c)
+{
+    if (!c->restriction)
+        return true;
+    if (c->run->does->follows_org)
+        forget_placement(c);
+    restriction_skip(c->run, c->task, c->restriction);
+    return false;
+}
+
 /* Leaves the instance behind the rest, for auto-deploy or a later deployment to catch up. */
 static bool leave_behind(const Screening *c, const char *cause, const char *reason)
 {
+    if (!check_unrestricted(c))
+        return false;
     if (!c->instance || c->run->does->inputs == INPUTS_LAST_GOOD)
         return skip(c, cause, reason);
     outcome_finish(c->run, c->task, TASK_SKIPPED, cause, reason ? reason : skip_reason(cause));
@@ -53,15 +76,6 @@ static bool check_readable(const Screening *c)
     if (c->instance && c->instance->status != INSTANCE_INOPERABLE)
         outcome_show(c->run, c->task, c->instance, INSTANCE_FAILED);
     return false;
-}
-
-/* Clears the instance's placement, so that auto-deploy looks at the account again. */
-static void forget_placement(const Screening *c)
-{
-    if (!c->instance || run_only_reads(c->run))
-        return;
-    string_replace(&c->instance->placement, "");
-    c->run->ledger->save_instance(c->run->ledger, c->instance);
 }
 
 static Task *planned_task(const Screening *c)
@@ -122,10 +136,21 @@ static bool check_account(const Screening *c)
     Ledger *ledger = run->ledger;
     const char *inactivity = screening_inactivity(ledger, c->task);
     const char *cause = skip_cause(run->operation, c->task, c->instance, inactivity);
+    /* A person has taken an exempt or checked-out instance in hand, so its troubles are no news. */
+    bool is_in_hand = c->restriction && c->restriction->kind != RESTRICTION_FREEZE &&
+                      g_strcmp0(cause, CAUSE_DELETED) != 0 &&
+                      g_strcmp0(cause, CAUSE_SUPERSEDED) != 0;
+    if (is_in_hand && (cause || run_only_reads(run)))
+        return check_unrestricted(c);
+    if (cause && cause == inactivity)
+        return leave_behind(&(Screening){run, c->task, c->instance, c->starting, NULL}, cause,
+                            NULL);
     if (cause)
-        return cause == inactivity ? leave_behind(c, cause, NULL) : skip(c, cause, NULL);
+        return skip(c, cause, NULL);
     /* An inactive account gets this far only if its stack is empty, and then no job is needed. */
     if (run->does->forgets || inactivity) {
+        if (!check_unrestricted(c))
+            return false;
         if (!review_allows_drop(run, c->task))
             return skip(c, CAUSE_LAPSED, "Its removal was not planned, so nobody has seen it.");
         drop(c);
@@ -148,6 +173,10 @@ static bool check_not_staged(const Screening *c)
                        !(good && ledger->same_overrides(ledger, good, c->task->inputs_id));
     if (arrives && arrival_awaits_stages(ledger, run->set, c->instance, PLACE_OF(c->task)))
         return leave_behind(c, CAUSE_STAGED, NULL);
+    /* A targeted apply has canaries of its own, so it would take a change round those it has. */
+    if (run->operation->partial && run->operation->waves &&
+        staging_has_yet_to_reach(ledger, run->set, PLACE_OF(c->task)))
+        return check_unrestricted(c) && skip(c, CAUSE_STAGED, NULL);
     return !brings_more ||
            !arrival_has_staged_values(ledger, run->set, c->instance, PLACE_OF(c->task)) ||
            skip(c, CAUSE_STAGED, NULL);
@@ -184,7 +213,7 @@ static bool settle_inputs(const Screening *c)
     if (fresh.place_differs && run->does->restores && !run->operation->waves &&
         staging_is_held(ledger, run->set, ledger->inputs(ledger, fresh.id).revision))
         return skip(c, CAUSE_STAGED, NULL);
-    if (obstacle && disabled_region_skip_as_upstream(run, c->task, c->instance))
+    if (obstacle && !c->restriction && disabled_region_skip_as_upstream(run, c->task, c->instance))
         return false;
     if (obstacle)
         return leave_behind(c, fresh.is_deferred ? CAUSE_DEFERRED : CAUSE_WAITING, obstacle);
@@ -234,7 +263,8 @@ static bool check_changed(const Screening *c, const InputsMark *inputs)
     Run *run = c->run;
     Instance *instance = c->instance;
     if (c->starting || !run->operation->skip_unchanged || !instance->id ||
-        !instance->stack.last_attempt_ok || g_strcmp0(inputs->hash, instance->stack.good_hash) != 0)
+        !instance->stack.last_attempt_ok || instance->stack.hand_edit ||
+        g_strcmp0(inputs->hash, instance->stack.good_hash) != 0)
         return true;
     /* Only a job puts a failure right, unless the change that failed is being taken back. */
     if (instance->failed_operation_id && !run->does->restores)
@@ -266,7 +296,8 @@ static bool check_not_reshaped(const Screening *c)
         is_guarded ? run->ledger->templates(run->ledger, run->set->id, &c->instance->stack,
                                             c->task->inputs_id)
                    : NULL;
-    return !templates || !skip_as_reshaped(templates) || skip(c, CAUSE_RESHAPED, NULL);
+    return !templates || !skip_as_reshaped(templates) ||
+           (check_unrestricted(c) && skip(c, CAUSE_RESHAPED, NULL));
 }
 
 /* An account that has left its wave must not be changed ahead of the wave that it is now in. */
@@ -280,10 +311,28 @@ static bool check_wave(const Screening *c)
                 "The account has moved or changed, and no longer belongs to its wave.");
 }
 
+/* An instance that was exempt or checked out at the preview has no plan, and is caught up. */
+static bool postpone_as_previewed(const Screening *c)
+{
+    Ledger *ledger = c->run->ledger;
+    g_autoptr(Operation) preview = ledger->operation(ledger, c->run->operation->preview);
+    g_autoptr(Task) planned =
+        preview ? ledger->task_at(ledger, preview->id, PLACE_OF(c->task)) : NULL;
+    if (!planned || !cause_is_restriction(planned->cause))
+        return false;
+    if (c->run->does->follows_org)
+        forget_placement(c);
+    outcome_postpone(c->run, c->task, planned->cause,
+                     "It has no plan, since it was exempt or checked out when those were made.");
+    return true;
+}
+
 static bool check_plan(const Screening *c)
 {
-    g_autofree char *lapse =
-        c->run->operation->preview ? findings_lapse(c->run, c->task, c->instance) : NULL;
+    bool applies_preview = c->run->operation->preview && !(c->task->retry_marks & RETRY_REPLANS);
+    g_autofree char *lapse = applies_preview ? findings_lapse(c->run, c->task, c->instance) : NULL;
+    if (lapse && postpone_as_previewed(c))
+        return false;
     if (lapse && disabled_region_skip_as_previewed(c->run, c->task, c->instance))
         return false;
     return !lapse || skip(c, CAUSE_LAPSED, lapse);
@@ -294,6 +343,14 @@ static bool check_home(const Screening *c)
     const char *obstacle = home_obstacle(c->run, c->task, c->instance, c->starting);
     /* Damage to the home instance fails its own task, and not this one. */
     g_free(c->run->ledger->damage(c->run->ledger));
+    if (obstacle && home_is_postponed(c->run, c->task)) {
+        if (c->run->does->follows_org)
+            forget_placement(c);
+        outcome_postpone(c->run, c->task, CAUSE_HELD_BACK,
+                         "It must follow an instance of its account that is frozen, exempt or "
+                         "checked out.");
+        return false;
+    }
     if (obstacle && disabled_region_skip_with_home(c->run, c->task, c->instance))
         return false;
     return !obstacle || (c->run->does->removes ? skip : leave_behind)(c, CAUSE_HOME, obstacle);
@@ -310,9 +367,9 @@ static bool examine(const Screening *c)
                             ? (InputsMark){.revision = c->run->operation->revision}
                             : c->run->ledger->inputs(c->run->ledger, c->task->inputs_id);
     return check_revision(c, &inputs) &&
-           (!c->instance ||
-            (check_changed(c, &inputs) && check_not_reshaped(c) && check_plan(c))) &&
-           check_readable(c) && check_home(c);
+           (!c->instance || (check_changed(c, &inputs) && check_not_reshaped(c))) &&
+           check_unrestricted(c) && (!c->instance || check_plan(c)) && check_readable(c) &&
+           check_home(c);
 }
 
 /* An instance that the operation has just created already shows as waiting. */
@@ -328,7 +385,8 @@ void screening_screen(Run *run, Task *task)
     /* A creation that waited behind a deletion finds its instance gone. */
     if (!instance && !run_only_reads(run) && acceptance_create(run->ledger, run->operation, task))
         instance = run_instance(run, task);
-    if (!examine(&(Screening){run, task, instance, false}) ||
+    if (!examine(
+            &(Screening){run, task, instance, false, restriction_on_run(run, PLACE_OF(task))}) ||
         review_reuse_plan(run, task, instance))
         return;
     /* A forced instance stays INOPERABLE until its job starts, in case that never happens. */
@@ -339,5 +397,6 @@ void screening_screen(Run *run, Task *task)
 bool screening_confirm(Run *run, Task *task, Instance **instance)
 {
     *instance = run_instance(run, task);
-    return examine(&(Screening){run, task, *instance, true});
+    return examine(
+        &(Screening){run, task, *instance, true, restriction_on_run(run, PLACE_OF(task))});
 }

@@ -34,6 +34,12 @@ const char *skip_cause(const Operation *operation, const Task *task, const Insta
      */
     if (stack->deleting && instance->id && operation_plans_for_review(operation))
         return CAUSE_DELETING;
+    /* Only a person's deployment can be meant for the addresses that the state has now. */
+    bool brings_known_template =
+        does->inputs == INPUTS_LAST_GOOD || does->restores || does->follows_org;
+    if (stack->hand_edit == HAND_EDIT_RESHAPED && brings_known_template && !inactivity &&
+        !operation->force && operation_mode(operation) != OPERATION_CHECKS_DRIFT)
+        return CAUSE_RESHAPED;
     if (inactivity || does->inputs != INPUTS_LAST_GOOD)
         return inactivity;
     return !stack->good_inputs_id ? CAUSE_UNDEPLOYED : stack->reshaped ? CAUSE_RESHAPED : NULL;

@@ -1,6 +1,7 @@
 #include "lifecycle/stages.h"
 
 #include "lifecycle/continuation.h"
+#include "lifecycle/frozen_canaries.h"
 #include "lifecycle/members.h"
 #include "lifecycle/overrides.h"
 #include "lifecycle/revisions.h"
@@ -105,6 +106,18 @@ static bool would_spread(const Run *run)
     return (run->guards.auto_deploys && is_new) || members_absent(run, false);
 }
 
+static void leave_unpassed(Run *run, FrozenCanaries frozen)
+{
+    run->change->owed |= 1U << run->operation->wave;
+    mark_passed(run, false);
+    if (last_wave_with_work(run, run->operation->wave + 1) >= 0) {
+        frozen_canaries_hold_back(run, frozen);
+        return;
+    }
+    run->operation->waves_done = true;
+    run_move(run, PHASE_RUNNING, NULL);
+}
+
 void stages_end_pause(Run *run)
 {
     if (!run->change) {
@@ -117,11 +130,20 @@ void stages_end_pause(Run *run)
                                  is_owed(run, operation->wave) ||
                                      last_wave_with_work(run, operation->wave + 1) >= 0 ||
                                      (wave->gate && would_spread(run)));
+    /* The instances that have the change are checked all the same, in case it does harm. */
+    FrozenCanaries frozen = next == PHASE_RUNNING || next == PHASE_AT_GATE
+                                ? frozen_canaries_find(run)
+                                : (FrozenCanaries){0};
+    next = frozen.held_by ? PHASE_RUNNING : next;
     operation->bake_end = next == PHASE_BAKING ? run->now->wall + wave->bake_seconds * 1000LL : 0;
     /* One more millisecond, since the clock is rounded down. */
     run->bake_end = run->now->monotonic + wave->bake_seconds * 1000LL + 1;
     if (next != PHASE_RUNNING) {
         run_move(run, next, NULL);
+        return;
+    }
+    if (frozen.held_by) {
+        leave_unpassed(run, frozen);
         return;
     }
     /* A gate that was not asked does not count as passed, so later operations must still pass it.
@@ -140,8 +162,14 @@ void stages_end_wave(Run *run)
     }
     int number = run->operation->wave;
     const Wave *wave = &run->guards.waves[number];
-    if (has_failed(run, number)) {
-        int failed = count_members(run, number, MEMBER_TRIED);
+    int failed = count_members(run, number, MEMBER_TRIED);
+    FrozenCanaries frozen = has_passed(run, number) && !has_failed(run, number)
+                                ? (FrozenCanaries){0}
+                                : frozen_canaries_find(run);
+    if (frozen.held_by && failed - frozen.tried <= wave->tolerance &&
+        (has_failed(run, number) || !can_be_judged(run, number))) {
+        leave_unpassed(run, frozen);
+    } else if (has_failed(run, number)) {
         mark_passed(run, false);
         g_autoptr(GPtrArray) tallies = run->ledger->tallies(run->ledger, run->operation->id);
         bool has_own = region_tally_sum(tallies).counts[TASK_FAILED] >= failed;
@@ -221,7 +249,8 @@ static void settle_own(Run *run, bool completes)
     }
     change->cleared = !stages_left || (completes && !absent && !change->owed);
     change->owed = change->cleared ? unasked : change->owed;
-    if (change->cleared && !change->removes && !operation->withdrawn && (was_tried || completes))
+    if (change->cleared && !change->removes && !change->partial && !operation->withdrawn &&
+        (was_tried || completes))
         revision_mark_cleared(ledger, run->set, change->revision);
     if (!was_tried && operation->withdrawn && !change->overrides)
         staging_retire(ledger, change);
@@ -278,14 +307,29 @@ static bool targets_whole_set(const Run *run)
     return total >= run->ledger->count_instances(run->ledger, run->set->id, total + 1);
 }
 
+static void drop_partial_changes(const Run *run)
+{
+    Ledger *ledger = run->ledger;
+    g_autoptr(GPtrArray) changes = ledger->changes(ledger, run->set->id);
+    FOR_EACH (const Change, change, changes)
+        if (change->partial && change->revision <= run->set->cleared_revision &&
+            ledger->change_touches(ledger, change->id, run->operation->id) &&
+            !staging_is_driven_by_another(ledger, change, run->operation->id))
+            ledger->delete_change(ledger, change->id);
+}
+
 void stages_settle(Run *run, bool completes)
 {
     Ledger *ledger = run->ledger;
     const Operation *operation = run->operation;
-    if (run->change && operation->wave >= 0)
+    bool has_begun = run->change && operation->wave >= 0;
+    if (has_begun)
         settle_own(run, completes);
-    else
+    /* A targeted apply has not begun to take its revision through the waves. */
+    if (!has_begun || operation->partial)
         change_record_unstarted(run);
+    if (completes && run->does->advances && !run->does->follows_org && !operation->partial)
+        drop_partial_changes(run);
     bool goes_round = !operation->waves && staging_applies(ledger, operation);
     g_autoptr(GPtrArray) tallies = ledger->tallies(ledger, operation->id);
     RegionTally sum = region_tally_sum(tallies);
@@ -295,7 +339,7 @@ void stages_settle(Run *run, bool completes)
         return;
     g_autoptr(GPtrArray) changes = goes_round ? staging_related(ledger, run->set, operation)
                                               : ledger->changes(ledger, run->set->id);
-    if (goes_round && operation->revision && targets_whole_set(run))
+    if (goes_round && operation->revision && !operation->partial && targets_whole_set(run))
         revision_mark_cleared(ledger, run->set, operation->revision);
     FOR_EACH (Change, change, changes)
         if ((goes_round || !change->removes) &&

@@ -15,7 +15,7 @@ bool staging_applies(Ledger *ledger, const Operation *operation)
         return false;
     g_autoptr(GPtrArray) changes = ledger->changes(ledger, operation->set_id);
     FOR_EACH (const Change, change, changes)
-        if (change->revision == operation->revision && !change->cleared)
+        if (change->revision == operation->revision && !change->cleared && !change->partial)
             return true;
     return !state.promoted;
 }
@@ -31,7 +31,7 @@ static RevisionState state_of(Ledger *ledger, const Change *change)
 bool staging_holds(Ledger *ledger, const StackSet *set, const Change *change, int revision)
 {
     RevisionState state = state_of(ledger, change);
-    if (change->removes || change->cleared || state.cleared)
+    if (change->removes || change->partial || change->cleared || state.cleared)
         return false;
     return change->revision == revision ||
            (change->revision < revision && change->revision > set->cleared_revision &&
@@ -58,7 +58,7 @@ bool staging_is_driven_by_another(Ledger *ledger, const Change *change, Id opera
 
 void staging_retire(Ledger *ledger, Change *change)
 {
-    if (change->removes || change->cleared || state_of(ledger, change).cleared) {
+    if (change->removes || change->partial || change->cleared || state_of(ledger, change).cleared) {
         ledger->delete_change(ledger, change->id);
         return;
     }
@@ -79,7 +79,8 @@ static bool continues(const Operation *operation, const Change *change)
     return change->cleared ? change->owed != 0 : change->overrides && does->overrides;
 }
 
-GPtrArray *staging_related(Ledger *ledger, const StackSet *set, const Operation *operation)
+/* As staging_related, but a targeted apply also finds the whole changes that it brings part of. */
+static GPtrArray *find_carried(Ledger *ledger, const StackSet *set, const Operation *operation)
 {
     GPtrArray *changes = ledger->changes(ledger, set->id);
     for (guint i = changes->len; i-- > 0;) {
@@ -87,11 +88,34 @@ GPtrArray *staging_related(Ledger *ledger, const StackSet *set, const Operation 
         bool builds_on =
             staging_holds(ledger, set, change, operation->revision) || continues(operation, change);
         if (change->removes != operation_traits(operation)->removes ||
+            (change->partial && !operation->partial) ||
             !(builds_on || change->id == operation->change_id ||
               ledger->change_touches(ledger, change->id, operation->id)))
             g_ptr_array_remove_index(changes, i);
     }
     return changes;
+}
+
+GPtrArray *staging_related(Ledger *ledger, const StackSet *set, const Operation *operation)
+{
+    GPtrArray *changes = find_carried(ledger, set, operation);
+    for (guint i = changes->len; i-- > 0;)
+        if (((const Change *)changes->pdata[i])->partial != operation->partial)
+            g_ptr_array_remove_index(changes, i);
+    return changes;
+}
+
+bool staging_has_yet_to_reach(Ledger *ledger, const StackSet *set, Place place)
+{
+    g_autoptr(GPtrArray) changes = ledger->changes(ledger, set->id);
+    FOR_EACH (const Change, change, changes) {
+        g_autoptr(Member) member = change->removes || change->partial || change->cleared
+                                       ? NULL
+                                       : ledger->member(ledger, change->id, place);
+        if (member && member->state == MEMBER_PENDING)
+            return true;
+    }
+    return false;
 }
 
 /* Whether the operation's revision still holds some of what the change altered. */
@@ -110,7 +134,7 @@ static bool carries(Ledger *ledger, const StackSet *set, const Operation *operat
    Those of its own revision come first, and then the newest. */
 static char *inherited_waves(Ledger *ledger, const StackSet *set, const Operation *operation)
 {
-    g_autoptr(GPtrArray) related = staging_related(ledger, set, operation);
+    g_autoptr(GPtrArray) related = find_carried(ledger, set, operation);
     const Change *chosen = NULL;
     FOR_EACH (const Change, change, related) {
         bool is_outranked = chosen && chosen->revision == operation->revision &&
@@ -144,7 +168,7 @@ char *staging_describe_bypass(Ledger *ledger, const StackSet *set, const Operati
     if (!staging_applies(ledger, operation))
         return NULL;
     const char *means = operation->waves ? "with other waves" : "with no waves";
-    g_autoptr(GPtrArray) related = staging_related(ledger, set, operation);
+    g_autoptr(GPtrArray) related = find_carried(ledger, set, operation);
     FOR_EACH (const Change, change, related)
         if (!change->cleared && g_strcmp0(change->waves, operation->waves) != 0 &&
             carries(ledger, set, operation, change))

@@ -8,6 +8,8 @@ bool staging_applies(Ledger *ledger, const Operation *operation);
 /* Returns the changes that the operation continues or alters, oldest first: those for one of its
    places, and those whose unproved revision it deploys or builds on. */
 GPtrArray *staging_related(Ledger *ledger, const StackSet *set, const Operation *operation);
+/* Whether a deployment with waves left to pass is meant for the place, and has not come there. */
+bool staging_has_yet_to_reach(Ledger *ledger, const StackSet *set, Place place);
 
 /* Gives the operation the waves of an unfinished change that it continues, or else the set's,
    unless its request gave waves. Safe to repeat until the waves are assigned. */

@@ -1,9 +1,12 @@
 #include "lifecycle/steps.h"
 
+#include "lifecycle/attempts.h"
 #include "lifecycle/disabled_regions.h"
 #include "lifecycle/findings.h"
 #include "lifecycle/outcomes.h"
+#include "lifecycle/restrictions.h"
 #include "lifecycle/staging.h"
+#include "support/text.h"
 
 /* A hook's check applies nothing, so an INOPERABLE instance stays so. */
 static void show(const Run *run, const Task *task, Instance *instance, InstanceStatus status)
@@ -12,8 +15,10 @@ static void show(const Run *run, const Task *task, Instance *instance, InstanceS
         outcome_show(run, task, instance, status);
 }
 
-TaskStep steps_first(const Run *run)
+TaskStep steps_first(const Run *run, const Task *task)
 {
+    if (task->retry_marks & RETRY_REPLANS)
+        return STEP_CHECK;
     if (run->operation->kind == KIND_UNDO)
         return STEP_ROLLBACK;
     return !run_only_reads(run) && run->ledger->has_hooks(run->ledger, run->set) ? STEP_CHECK
@@ -59,8 +64,12 @@ void steps_begin(Run *run, Task *task, Instance *instance, TaskStep step)
     if (run_only_reads(run))
         findings_begin(run, task, instance);
     if (holds_stack && step == STEP_MAIN) {
-        instance->stack.attempted_inputs_id = run_work(run, task, &instance->stack).inputs_id;
-        instance->stack.last_attempt_ok = false;
+        Stack *stack = &instance->stack;
+        stack->attempted_inputs_id = run_work(run, task, stack).inputs_id;
+        /* A targeted apply of the good inputs leaves the stack as whole as it was. */
+        stack->last_attempt_ok &=
+            run->operation->partial &&
+            g_strcmp0(ledger->inputs(ledger, task->inputs_id).hash, stack->good_hash) == 0;
         ledger->save_stack(ledger, &instance->stack);
         /* Until it succeeds, a retry does not supersede the operation that it retries. */
         outcome_mark_changed(run, instance, task->as_of);
@@ -79,9 +88,12 @@ void steps_reattach(Run *run)
             return;
         g_ptr_array_set_free_func(page, NULL);
         FOR_EACH (Task, task, page) {
-            g_autoptr(Instance) instance = run_instance(run, task);
             after = task->id;
-            launch(run, task, instance, true);
+            g_autoptr(Instance) instance = task->retry_time ? NULL : run_instance(run, task);
+            if (task->retry_time)
+                attempt_await(run, task);
+            else
+                launch(run, task, instance, true);
         }
     }
 }
@@ -126,8 +138,10 @@ static void record_job(Run *run, const Task *task, Instance *instance, const Res
         return;
     if (result->has_state)
         ledger->keep_state(ledger, stack, result);
-    stack->drifted &= !succeeded || applied_older_plan(run, task, stack);
-    if (succeeded && task->step == STEP_MAIN && !run->does->removes) {
+    bool is_whole = succeeded && !run->operation->partial;
+    stack->drifted &= !is_whole || applied_older_plan(run, task, stack);
+    stack->last_attempt_ok &= succeeded || !ran;
+    if (is_whole && task->step == STEP_MAIN && !run->does->removes) {
         outcome_settle_inputs(run, task, instance, result->reshaped);
         return;
     }
@@ -161,7 +175,7 @@ static const char *reason_not_to_roll_back(const Run *run, const Task *task, con
     if (run->now->short_of_disk)
         return "Not rolled back: the home's disk is nearly full.";
     /* The earlier template knows nothing of the new addresses. */
-    if (stack->reshaped)
+    if (stack->reshaped || stack->hand_edit == HAND_EDIT_RESHAPED)
         return "Not rolled back: resources were moved, forgotten or imported, and the earlier "
                "template would destroy or duplicate them.";
     if (!stack->good_inputs_id && !was_empty)
@@ -281,6 +295,64 @@ static void end_unfinished(Run *run, Task *task, Instance *instance, const Resul
     }
 }
 
+/* Keeps the plan that has just been made, and returns whether it may be applied. */
+static bool take_plan(Run *run, const Task *task, const Result *result)
+{
+    Ledger *ledger = run->ledger;
+    bool replans = task->retry_marks & RETRY_REPLANS;
+    ledger->keep_plan(ledger, run->operation, task, result,
+                      replans ? KEEP_REPLANNED : KEEP_CHECKED);
+    g_autoptr(Plan) approved =
+        replans ? ledger->saved_plan(ledger, run->operation->preview, PLACE_OF(task)) : NULL;
+    return !replans || (approved && ledger->plan_is_remainder(ledger, task->id, approved->task_id));
+}
+
+/* Ends a task with the failure of its last attempt, which its reason holds. Returns true to roll
+ * back. */
+static bool end_after_retries(Run *run, Task *task, Instance *instance, const char *why)
+{
+    g_autofree char *message = g_strconcat(text_or(task->reason, "It failed."), "\n\n", why, NULL);
+    g_clear_pointer(&task->reason, g_free);
+    Result last = {
+        .kind = RESULT_FAILED, .message = message, .touched = task->retry_marks & RETRY_TOUCHED};
+    return end_failed_main(run, task, instance, &last, task->retry_marks & RETRY_WAS_EMPTY);
+}
+
+static bool end_reading(Run *run, Task *task, const Result *result)
+{
+    if (!attempt_may_follow(run, task, result)) {
+        findings_end(run, task, result);
+        return false;
+    }
+    run->ledger->keep_log(run->ledger, task, 0, result);
+    attempt_note_failure(run, task, result, false);
+    return true;
+}
+
+/* For a result after which no other attempt comes. */
+static bool end_last_attempt(Run *run, Task *task, Instance *instance, const Result *result,
+                             bool was_empty)
+{
+    bool failed = result->kind == RESULT_FAILED || result->kind == RESULT_TIMED_OUT ||
+                  result->kind == RESULT_LOST;
+    g_autofree char *message =
+        failed && task->retries
+            ? g_strdup_printf("%s\n\nIt was tried %d times.", result->message, task->retries + 1)
+            : NULL;
+    Result whole = *result;
+    whole.message = text_or(message, result->message);
+    whole.touched |= (task->retry_marks & RETRY_TOUCHED) != 0;
+    if (message)
+        g_clear_pointer(&task->reason, g_free);
+    if (result->kind == RESULT_FAILED)
+        return end_failed_main(run, task, instance, &whole, was_empty);
+    if (result->kind == RESULT_SUCCEEDED)
+        end_succeeded_main(run, task, instance, &whole);
+    else
+        end_unfinished(run, task, instance, &whole);
+    return false;
+}
+
 static bool end(Run *run, Task *task, const Result *result, TaskStep *next)
 {
     Phase phase = run->operation->phase;
@@ -288,11 +360,8 @@ static bool end(Run *run, Task *task, const Result *result, TaskStep *next)
         task->step == STEP_ROLLBACK ? phase == PHASE_INTERRUPTING : phase != PHASE_RUNNING;
     bool again = result->kind == RESULT_NOT_STARTED && !called_off;
     *next = task->step;
-    if (run_only_reads(run)) {
-        if (!again)
-            findings_end(run, task, result);
-        return again;
-    }
+    if (run_only_reads(run))
+        return again || end_reading(run, task, result);
     g_autoptr(Instance) instance = run_instance(run, task);
     if (!instance) {
         outcome_finish(run, task, TASK_FAILED, CAUSE_DELETED, result->message);
@@ -302,23 +371,49 @@ static bool end(Run *run, Task *task, const Result *result, TaskStep *next)
         restore_inoperable(run, task, instance);
         return true;
     }
-    bool was_empty = instance->stack.resource_count == 0;
+    bool was_empty =
+        task->retries ? task->retry_marks & RETRY_WAS_EMPTY : instance->stack.resource_count == 0;
     record_job(run, task, instance, result);
     if (task->step == STEP_ROLLBACK) {
         end_rollback(run, task, instance, result);
-    } else if (result->kind == RESULT_SUCCEEDED && task->step == STEP_CHECK) {
-        *next = STEP_MAIN;
-        run->ledger->keep_plan(run->ledger, run->operation, task, result, KEEP_CHECKED);
-        return true;
-    } else if (result->kind == RESULT_SUCCEEDED) {
-        end_succeeded_main(run, task, instance, result);
-    } else if (result->kind == RESULT_FAILED) {
-        *next = STEP_ROLLBACK;
-        return end_failed_main(run, task, instance, result, was_empty);
-    } else {
-        end_unfinished(run, task, instance, result);
+        return false;
     }
+    if (attempt_may_follow(run, task, result)) {
+        attempt_note_failure(run, task, result, was_empty);
+        run->ledger->save_instance(run->ledger, instance);
+        return true;
+    }
+    bool has_planned = result->kind == RESULT_SUCCEEDED && task->step == STEP_CHECK;
+    if (has_planned && take_plan(run, task, result)) {
+        *next = STEP_MAIN;
+        return true;
+    }
+    *next = STEP_ROLLBACK;
+    return has_planned ? end_after_retries(run, task, instance,
+                                           "It was not tried again, since that would now do more "
+                                           "than was approved. 'stackfan op retry' plans it anew.")
+                       : end_last_attempt(run, task, instance, result, was_empty);
+}
+
+bool steps_give_up(Run *run, Task *task)
+{
+    g_autoptr(Instance) instance = run_only_reads(run) ? NULL : run_instance(run, task);
+    if (instance)
+        return end_after_retries(run, task, instance,
+                                 "It was not tried again, since the operation was ending.");
+    outcome_finish(run, task, TASK_CANCELLED, NULL, STOPPED_REASON);
     return false;
+}
+
+bool steps_forgo_rollback(Run *run, Task *task, Instance *instance)
+{
+    const Restriction *restriction = instance ? restriction_on_run(run, PLACE_OF(task)) : NULL;
+    if (!restriction)
+        return false;
+    g_autofree char *words = restriction_describe(restriction);
+    g_autofree char *note = g_strdup_printf("Not rolled back: it is %s.", words);
+    finish_failed(run, task, instance, note, false);
+    return true;
 }
 
 static bool skip_disabled_region(Run *run, Task *task, const Result *result)

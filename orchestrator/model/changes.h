@@ -10,6 +10,7 @@ typedef struct {
     bool removes;   /* it deletes instances */
     bool overrides; /* it creates instances, or changes their overrides */
     bool outputs;   /* it brings new outputs of other sets */
+    bool partial;   /* it is a targeted apply's, which proves nothing for a whole deployment */
     int revision;
     char *waves;    /* JSON text, as in an Operation */
     bool own_waves; /* the waves came from a request, and not from the set */

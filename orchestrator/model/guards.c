@@ -26,6 +26,9 @@ Guards guards_read(const json_t *policy, const json_t *preferences, const json_t
         .auto_deploys = json_field(policy, "auto_deploy") != NULL,
         .wave_count = (int)MIN(json_array_size(waves), MAX_WAVES),
         .skips_disabled_regions = setting_is_on(policy, "skip_disabled_regions"),
+        .retries = setting_number(policy, "retries"),
+        .retry_delay = setting_number(policy, "retry_delay"),
+        .retry_joiners_for = setting_number(policy, "retry_joiners_for"),
     };
     const char *home_region = setting_home_region(policy);
     g_strlcpy(guards.home_region, home_region ? home_region : "", sizeof guards.home_region);

@@ -32,6 +32,9 @@ typedef struct {
     Wave waves[MAX_WAVES + 1]; /* the one after the last takes whatever is left */
     char home_region[65];      /* empty if the set has none */
     bool skips_disabled_regions;
+    int retries;
+    int retry_delay;       /* seconds before the first retry */
+    int retry_joiners_for; /* seconds */
 } Guards;
 
 /* Whether a person must approve before these guards are weakened. */

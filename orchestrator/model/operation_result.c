@@ -42,6 +42,14 @@ static bool skipped_work(const json_t *operation, const json_t *skips)
             (json_field(skips, CAUSE_STAGED) && !has_kind(operation, "reconcile")));
 }
 
+/* An exemption is meant to last, so nothing waits for it. */
+static bool was_held_back(const json_t *operation, const json_t *skips)
+{
+    static const char *const causes[] = {CAUSE_FROZEN, CAUSE_CHECKED_OUT, CAUSE_HELD_BACK, NULL};
+    return !has_kind(operation, "preview") && !has_kind(operation, "drift") &&
+           json_has_any(skips, causes);
+}
+
 OperationResult operation_result(const json_t *operation, const json_t *skips)
 {
     if (!operation_is_at_rest(operation))
@@ -54,7 +62,7 @@ OperationResult operation_result(const json_t *operation, const json_t *skips)
     if (json_int(counts, "failed") + json_int(counts, "cancelled") > 0 ||
         status == OPERATION_FAILED || is_rejected || skipped_work(operation, skips))
         return OUTCOME_FAILED;
-    if (!operation_is_finished(status))
+    if (!operation_is_finished(status) || was_held_back(operation, skips))
         return OUTCOME_WAITING;
     return has_kind(operation, "drift") && json_int(operation, "changing_count") > 0
                ? OUTCOME_DRIFTED

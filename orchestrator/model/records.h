@@ -135,7 +135,9 @@ typedef struct {
     gint64 drift_check_time; /* of the last check that succeeded */
     Id failed_check_id;      /* the operation of its last drift check, if that failed; else 0 */
     gint64 failed_check_time;
-    Id finding_id; /* the operation of its last successful check, if that found drift; else 0 */
+    Id finding_id;     /* the operation of its last successful check, if that found drift; else 0 */
+    Id known_drift_id; /* the same, for drift that is ignored */
+    HandEdit hand_edit;
 } Stack;
 
 /* A template that a stack has had. */
@@ -168,6 +170,10 @@ typedef struct {
     Id failed_operation_id;   /* the operation whose failure here has not been put right; or 0 */
     bool failed_to_reapply;   /* that operation was a redeploy or a repair */
     Id deployed_operation_id; /* the operation that gave it its good inputs; 0 if not known */
+    Id catch_up_id; /* the operation that is still to reach it; see lifecycle/catch_up.h */
+    /* Its status and latest operation before it was last shown as waiting or running: */
+    InstanceStatus status_before;
+    Id operation_before;
     gint64 create_time;
     gint64 update_time;
     Stack stack;
@@ -206,6 +212,15 @@ typedef struct {
     bool skip_unchanged;
     bool force;
     bool rollback_on_failure;
+    Id breaks_freezes; /* it may break the freezes with ids up to this one */
+    bool partial;      /* it applies only the "target" addresses, and so deploys no revision */
+    bool replaces;     /* it replaces the resources at the "replace" addresses */
+
+    /* See lifecycle/catch_up.h: */
+    bool catches_up;
+    bool needs_approval;  /* whatever its set says, since it catches up an approved preview */
+    Id held_by;           /* the restriction that stopped it at a wave; -1 if that had just ended */
+    gint64 catch_up_time; /* no sooner does auto-deploy try its failed joiners again */
 
     /* What the operation proposes for its set, and what has come of the proposal: */
     int revision;          /* the revision that it deploys; 0 if it has no single one */
@@ -213,8 +228,8 @@ typedef struct {
     int proposed_revision; /* to become the latest; or 0 */
     /* An object with the optional keys "targets" (a list of deployment_targets), "override_texts"
        and, for a deletion, "scope" (the scope before it). A review's preview has "set", with the
-       settings to plan under, and a change of guards has "policy" and "auto_deployer". May be NULL.
-     */
+       settings to plan under, and a change of guards has "policy" and "auto_deployer". The lists
+       "replace" and "target" hold addresses. May be NULL. */
     json_t *proposal;
     bool accepted;  /* the proposal has been written */
     bool repeats;   /* it retries a request whose instances and scope have been written */
@@ -250,6 +265,13 @@ typedef struct {
     int counts[TASK_STATUS_COUNT];
 } RegionTally;
 
+/* Bits that say what a task's failed attempts have left behind. */
+enum {
+    RETRY_TOUCHED = 1,   /* one of them began to change a resource */
+    RETRY_WAS_EMPTY = 2, /* the stack had no resources before the first */
+    RETRY_REPLANS = 4,   /* the state has changed, so the approved plan no longer applies */
+};
+
 typedef struct {
     Id id;
     Id operation_id;
@@ -277,6 +299,10 @@ typedef struct {
     gint64 end_time;
     int wave;               /* -1 if it has none */
     gint64 throttled_since; /* monotonic, and not stored */
+    int retries;            /* failed attempts that were, or are to be, followed by another */
+    unsigned retry_marks;   /* RETRY_ bits */
+    gint64 retry_time;      /* if not 0, it is running but has no job, and waits until then */
+    gint64 retry_due;       /* the same, but monotonic and not stored */
 } Task;
 
 /* Returns the single "cause" of the API and the store: `inactivity`, `cause` or `failure_group`. */

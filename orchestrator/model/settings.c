@@ -51,6 +51,15 @@ const Setting SET_SETTINGS[] = {
     {"on_removal", SETTING_CHOICE, "on_removal", CHOICES("destroy", "retain"),
      .label = "On removal", .placeholder = "FATE",
      .help = "destroy (default) or retain what a manifest drops"},
+    {"retries", SETTING_NUMBER, "retries", .label = "Retries", .placeholder = "N",
+     .help = "Run a job again up to N times after a passing error (default 0)"},
+    {"retry_on", SETTING_TEXTS, "retry_on", .label = "Also retry on", .placeholder = "REGEX",
+     .help = "A further error that counts as passing; or none"},
+    {"retry_delay", SETTING_DURATION, "retry_delay_seconds", .default_number = 2,
+     .placeholder = "DURATION", .help = "Before the first retry; it then doubles (default 2s)"},
+    {"retry_joiners_for", SETTING_DURATION, "retry_joiners_for_seconds",
+     .default_number = 24 * 3600, .placeholder = "DURATION",
+     .help = "With --retries, how long auto-deploy tries a joiner (default 24h)"},
     {"rollback_on_failure", SETTING_SWITCH, .field = "rollback_on_failure"},
     {"manifest", SETTING_TEXT, "manifest", .not_in_manifest = true},
     {0},
@@ -123,6 +132,9 @@ json_t *setting_parent(const Setting *setting, json_t *document)
 char *setting_display(const Setting *setting, const json_t *view)
 {
     const json_t *value = setting_in(setting, view);
+    g_autoptr(GPtrArray) texts = json_to_strings(value);
+    if (setting->type == SETTING_TEXTS)
+        return texts->len ? strings_join(texts, ", ") : NULL;
     if (holds_text(setting))
         return g_strdup(text_or_default(setting, value));
     int number = number_or_default(setting, value);
@@ -157,6 +169,8 @@ static json_t *read_column(const StackSet *set, const Setting *setting)
 
 static bool is_default(const Setting *setting, const json_t *value)
 {
+    if (setting->type == SETTING_TEXTS)
+        return json_array_size(value) == 0;
     if (!holds_text(setting))
         return number_or_default(setting, value) == setting->default_number;
     const char *fallback = text_or_default(setting, NULL);
@@ -225,6 +239,8 @@ json_t *settings_with_defaults(const StackSet *set)
     FOR_EACH_SETTING (setting) {
         const char *key = setting->storage == STORED_IN_COLUMN ? setting->name : setting->field;
         const json_t *value = json_field(all, key);
+        if (setting->type == SETTING_TEXTS)
+            continue;
         if (holds_text(setting))
             json_put_text(all, key, text_or_default(setting, value));
         else if (setting->type == SETTING_SWITCH)

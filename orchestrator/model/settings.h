@@ -13,6 +13,7 @@ typedef enum {
     SETTING_SWITCH,
     SETTING_NUMBER,
     SETTING_DURATION, /* the API and the store hold seconds */
+    SETTING_TEXTS,    /* a list; its option repeats, and "none" empties it */
 } SettingType;
 
 typedef enum {

@@ -27,6 +27,7 @@ const char *const INSTANCE_STATUS_NAMES[] = {"WAIT_IN_PROGRESS",
                                              NULL};
 
 const char *const LAST_JOB_NAMES[] = {"none", "succeeded", "failed", "stopped", "lost", NULL};
+const char *const HAND_EDIT_NAMES[] = {"none", "changed", "reshaped", NULL};
 const char *const TASK_STATUS_NAMES[] = {"waiting",   "running", "complete",  "failed",
                                          "cancelled", "skipped", "unchanged", NULL};
 
@@ -49,6 +50,17 @@ int enum_from_name(const char *const *names, const char *name, int fallback)
         if (strcmp(names[i], name) == 0)
             return i;
     return fallback;
+}
+
+bool cause_is_restriction(const char *cause)
+{
+    static const char *const causes[] = {CAUSE_FROZEN, CAUSE_EXEMPT, CAUSE_CHECKED_OUT, NULL};
+    return enum_from_name(causes, cause, -1) >= 0;
+}
+
+bool cause_postpones(const char *cause)
+{
+    return cause_is_restriction(cause) || (cause && strcmp(cause, CAUSE_HELD_BACK) == 0);
 }
 
 bool hold_needs_a_person(Hold hold)

@@ -72,6 +72,14 @@ typedef enum {
 } LastJob;
 extern const char *const LAST_JOB_NAMES[];
 
+/* What a person has done to a stack's state since its last deployment. */
+typedef enum {
+    HAND_EDIT_NONE,
+    HAND_EDIT_CHANGED,
+    HAND_EDIT_RESHAPED, /* a resource has left the state, or has another address */
+} HandEdit;
+extern const char *const HAND_EDIT_NAMES[];
+
 typedef enum {
     TASK_WAITING,
     TASK_RUNNING,
@@ -151,6 +159,15 @@ extern const char *const CREDENTIAL_KIND_NAMES[];
 #define CAUSE_HOME "home"
 #define CAUSE_DEFERRED "deferred"
 #define CAUSE_REGION_DISABLED "region_disabled"
+#define CAUSE_FROZEN "frozen"
+#define CAUSE_EXEMPT "exempt"
+#define CAUSE_CHECKED_OUT "checked_out"
+#define CAUSE_HELD_BACK "held_back" /* it must follow an instance that has one of those three */
+
+/* Whether the cause, which may be NULL, is CAUSE_FROZEN, CAUSE_EXEMPT or CAUSE_CHECKED_OUT. */
+bool cause_is_restriction(const char *cause);
+/* The same, or CAUSE_HELD_BACK. Such a task's work is caught up later. */
+bool cause_postpones(const char *cause);
 
 /* Part of the message of an operation that fails at a wave in which no instance has the change. */
 #define PROVED_NOTHING "has proved nothing"

@@ -1,0 +1,18 @@
+/* Decides what freezes, exemptions and checkouts keep from happening. */
+#pragma once
+
+#include "lifecycle/run.h"
+
+/* Returns what keeps the place from being changed by a request that may break those freezes, or
+   NULL. An exemption or a checkout cannot be broken. */
+const Restriction *restriction_on_change(Ledger *ledger, const StackSet *set, Place place,
+                                         Id breaks_freezes);
+/* Returns what keeps the run from having a job at the place, or NULL. A freeze lets plans be made.
+ */
+const Restriction *restriction_on_run(const Run *run, Place place);
+bool restriction_exempts(Ledger *ledger, const StackSet *set, Place place);
+
+/* Skips the task, and leaves its instance with the status that it had before the operation. */
+void restriction_skip(Run *run, Task *task, const Restriction *restriction);
+/* Takes back the run's jobs that are still queued, in places that have become restricted. */
+void restriction_withdraw_jobs(const Run *run);
