@@ -100,7 +100,7 @@ enum {
     MAX_SCHEDULES = 20,
     MAX_WEBHOOKS = 20,
     MAX_RETRIES = 10,
-    MAX_RESTRICTIONS = 10000, /* of each kind, for each owner */
+    MAX_RESTRICTIONS = 10000, /* of each kind, for each set */
     MAX_RESTRICTION_DAYS = 3660,
     MAX_STATE_EDITS = 20, /* instances in one request */
 

@@ -167,7 +167,7 @@ char *text_hcl_escaped(const char *text)
     return g_string_free(out, FALSE);
 }
 
-bool text_parse_duration(const char *text, int *seconds, GError **error)
+bool text_parse_days(const char *text, int most_days, int *seconds, GError **error)
 {
     static const struct {
         const char *suffix;
@@ -177,13 +177,18 @@ bool text_parse_duration(const char *text, int *seconds, GError **error)
     guint64 count = g_ascii_isdigit(*text) ? g_ascii_strtoull(text, &suffix, 10) : 0;
     for (size_t i = 0; count > 0 && i < G_N_ELEMENTS(units); i++) {
         if (g_ascii_strcasecmp(suffix, units[i].suffix) == 0 &&
-            count <= MAX_DURATION_SECONDS / units[i].seconds) {
+            count <= (guint64)most_days * 86400 / units[i].seconds) {
             *seconds = (int)(count * units[i].seconds);
             return true;
         }
     }
-    return fail(error, ERR_INVALID, "'%s' is not a duration from 1s to 7d, such as 90s, 15m or 6h",
-                text);
+    return fail(error, ERR_INVALID, "'%s' is not a duration from 1s to %dd, such as 90s, 15m or 6h",
+                text, most_days);
+}
+
+bool text_parse_duration(const char *text, int *seconds, GError **error)
+{
+    return text_parse_days(text, MAX_DURATION_SECONDS / 86400, seconds, error);
 }
 
 char *text_duration(gint64 seconds)

@@ -30,6 +30,8 @@ char *text_hcl_escaped(const char *text);
 
 /* Reads "90", "90s", "15m", "6h" or "2d" as seconds. */
 bool text_parse_duration(const char *text, int *seconds, GError **error);
+/* The same, with another limit than a week. */
+bool text_parse_days(const char *text, int most_days, int *seconds, GError **error);
 /* Formats a duration as "45s", "3m05s" or "2h10m". */
 char *text_duration(gint64 seconds);
 /* Reads true/false, yes/no, on/off or 1/0 in any letter case. */

@@ -35,6 +35,15 @@ typedef struct {
     const char *tofu_only; /* a file that the engine must be able to read; see Template */
 } Preparation;
 
+/* A request to have tofu forget resources in a state, or give them another address. */
+typedef struct {
+    const char *state;
+    const char *engine;
+    const json_t *remove; /* addresses; or NULL, and then the next two are set */
+    const char *from;
+    const char *to;
+} StateEdit;
+
 typedef struct Executor Executor;
 
 /* Members marked optional may be NULL. */
@@ -74,6 +83,8 @@ struct Executor {
     char *(*prepare)(Executor *self, const Preparation *preparation, int cancel_fd, GError **error);
     bool (*check_variables)(Executor *self, const VariableCheck *check, int cancel_fd,
                             GError **error);
+    /* Returns the new state. Reaches no cloud. */
+    char *(*edit_state)(Executor *self, const StateEdit *edit, int cancel_fd, GError **error);
     /* Returns the version that a new revision would record for the engine, or "" if it has none. */
     char *(*engine_version)(Executor *self, const char *name, int cancel_fd, GError **error);
     /* Frees disk space so that a stop can be committed: interrupts the attempts, and waits until

@@ -15,6 +15,8 @@ void job_free(Job *job)
     g_free(job->attempt_id);
     g_free(job->stack_name);
     g_clear_pointer(&job->target, key_request_free);
+    json_decref(job->only);
+    json_decref(job->replace);
     g_clear_pointer(&job->registry_template, bundle_unref);
     g_clear_pointer(&job->template, bundle_unref);
     g_free(job->provider_lock);

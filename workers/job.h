@@ -33,6 +33,8 @@ typedef struct {
     /* The plan from a preview of the same job on the same state, or NULL. A run applies exactly
        this plan, and a preview may show it again instead of planning. */
     GBytes *plan;
+    json_t *only;      /* addresses for tofu's -target, or NULL */
+    json_t *replace;   /* the same for -replace */
     json_t *hooks;     /* the hooks that judge a preview's plan, or NULL; see hooks.h */
     bool itemized;     /* a preview must also fill in JobResult's `items` */
     bool member_owned; /* a member's job, which gets nothing of the operator's, such as pass_env */

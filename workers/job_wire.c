@@ -56,6 +56,8 @@ json_t *job_to_wire(const Job *job, Bundle *template)
                   job->encrypted != NULL, "template", bundle_digest(template), "secrets",
                   json_from_strings(job->secrets), "timeout", job->timeout);
     json_put_int(wire, "memory_limit_mib", job->memory_limit_mib);
+    json_object_set(wire, "only", job->only);
+    json_object_set(wire, "replace", job->replace);
     put_bytes(wire, "plan", job->plan);
     json_put_text(wire, "provider_lock", job->provider_lock);
     json_put_text(wire, "engine", job->engine);
@@ -84,6 +86,8 @@ Job *job_from_wire(const json_t *wire, GError **error)
         .kind = kind,
         .mode = mode,
         .plan = read_bytes(wire, "plan"),
+        .only = read_as(wire, "only", JSON_ARRAY),
+        .replace = read_as(wire, "replace", JSON_ARRAY),
         .hooks = read_as(wire, "hooks", JSON_OBJECT),
         .itemized = json_flag(wire, "itemized"),
         .member_owned = json_flag(wire, "member_owned"),

@@ -6,23 +6,18 @@
 #include "model/policy.h"
 #include "model/provenance.h"
 #include "model/reason.h"
+#include "model/restriction.h"
 #include "service/access/audit.h"
+#include "service/restrictions/freeze_breaks.h"
 #include "service/stacks/projects.h"
 #include "support/bounds.h"
 #include "support/list.h"
 #include "support/text.h"
 
-const Handler *const HANDLER_TABLES[] = {SET_HANDLERS,
-                                         OPERATION_HANDLERS,
-                                         STACK_HANDLERS,
-                                         CATALOG_HANDLERS,
-                                         AUTOMATION_HANDLERS,
-                                         REPORT_HANDLERS,
-                                         ACCESS_HANDLERS,
-                                         ORG_HANDLERS,
-                                         SERVER_HANDLERS,
-                                         WORKER_HANDLERS,
-                                         NULL};
+const Handler *const HANDLER_TABLES[] = {
+    SET_HANDLERS,        OPERATION_HANDLERS,   STACK_HANDLERS,  CATALOG_HANDLERS,
+    AUTOMATION_HANDLERS, RESTRICTION_HANDLERS, REPORT_HANDLERS, ACCESS_HANDLERS,
+    ORG_HANDLERS,        SERVER_HANDLERS,      WORKER_HANDLERS, NULL};
 
 const Handler *api_find_handler(const char *operation_id)
 {
@@ -196,6 +191,8 @@ static char *repeat_hash(const Exchange *exchange)
 
 static json_t *run_handler(const Handler *handler, Call *call, const json_t *args, GError **error)
 {
+    if (json_text(args, BREAK_FREEZE_HEADER) && !freeze_break_allow(call, error))
+        return NULL;
     if (handler->handle_bare)
         return handler->handle_bare(call, error);
     if (handler->key)

@@ -37,6 +37,7 @@ static json_t *send_keeping_home(Cli *cli, ClientRequest request, GError **error
     json_put_text(args, "call_identity", cli->identity);
     request.args = args;
     request.reason = cli->reason;
+    request.breaks_freezes = cli->arguments && cli_has(cli, FLAG_BREAK_FREEZE);
     request.provenance = g_str_equal(request.method, "GET") ? NULL : statement_get();
     return client_call(cli->client, request, error);
 }

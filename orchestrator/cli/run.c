@@ -70,12 +70,15 @@ static bool check_operands(const CliCommand *command, const Arguments *arguments
 {
     g_auto(GStrv) expected = g_strsplit(command->operands, " ", -1);
     guint index = command_name_length(command);
-    for (char **operand = expected; *operand; operand++, index++) {
-        const char *word = arguments_word(arguments, index);
-        if (word ? !*word || !g_utf8_validate(word, -1, NULL) : **operand != '[')
-            return fail(error, ERR_INVALID,
-                        "%s is missing, empty or not UTF-8; usage: stackfan %s %s", *operand,
-                        command->name, command->operands);
+    for (char **operand = expected; *operand; operand++) {
+        /* The last one may repeat. */
+        do {
+            const char *word = arguments_word(arguments, index++);
+            if (word ? !*word || !g_utf8_validate(word, -1, NULL) : **operand != '[')
+                return fail(error, ERR_INVALID,
+                            "%s is missing, empty or not UTF-8; usage: stackfan %s %s", *operand,
+                            command->name, command->operands);
+        } while (strstr(*operand, "...") && arguments_word(arguments, index));
     }
     const char *extra = arguments_word(arguments, index);
     /* Show the word only up to any '=': it may be an assignment that lacks its --var. */
@@ -153,6 +156,8 @@ static bool run(Cli *cli, GError **error)
     cli->reason = arguments_value(arguments, FLAG_REASON);
     if (cli->reason && !reason_check(cli->reason, error))
         return false;
+    if (cli_has(cli, FLAG_BREAK_FREEZE) && !cli->reason)
+        return fail(error, ERR_MISSING, "--break-freeze needs --reason TEXT, to say why");
     g_autofree char *home = find_home(arguments, error);
     if (!home)
         return false;

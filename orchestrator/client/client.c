@@ -7,6 +7,7 @@
 #include "home/setup.h"
 #include "model/provenance.h"
 #include "model/reason.h"
+#include "model/restriction.h"
 #include "server/host.h"
 #include "service/views/views.h"
 #include "support/bounds.h"
@@ -144,6 +145,8 @@ static json_t *encode_request(const Client *client, const ClientRequest *request
     g_autofree char *provenance =
         request->provenance ? provenance_to_header(request->provenance) : NULL;
     json_put_text(json_field(message, "headers"), PROVENANCE_HEADER_KEY, provenance);
+    json_put_text(json_field(message, "headers"), BREAK_FREEZE_HEADER_KEY,
+                  request->breaks_freezes ? "true" : NULL);
     json_put_text(message, "account", client->account_id);
     if (api_method_writes(request->method) && !g_str_equal(request->method, "DELETE")) {
         json_object_set_new(message, "body",

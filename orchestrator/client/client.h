@@ -15,6 +15,7 @@ typedef struct {
     const int
         *interrupt_fd;  /* optional; once readable, the holder is asked to abandon the request */
     const char *reason; /* may be NULL */
+    bool breaks_freezes;
     const json_t *provenance; /* may be NULL */
 } ClientRequest;
 

@@ -8,7 +8,7 @@
 
 enum {
     ANSWER_TIMEOUT_SECONDS = 35 * 60,
-    MAX_RETRIES = 120
+    MAX_REPEATS = 120
 };
 
 struct Remote {
@@ -88,9 +88,9 @@ json_t *remote_exchange(Remote *remote, const json_t *request, GError **error)
         g_autoptr(GError) problem = NULL;
         g_autoptr(HttpReply) reply = send_signed(remote, request, &problem);
         remote->has_answered |= reply != NULL;
-        if (reply && (reply->status != 429 || retries == MAX_RETRIES))
+        if (reply && (reply->status != 429 || retries == MAX_REPEATS))
             return decode(remote, reply, error);
-        if (!reply && (!remote->has_answered || retries == MAX_RETRIES))
+        if (!reply && (!remote->has_answered || retries == MAX_REPEATS))
             return fail_null(error, ERR_INTERNAL, "cannot reach %s: %s", remote->endpoint,
                              problem->message);
         g_usleep(G_USEC_PER_SEC);

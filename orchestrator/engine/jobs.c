@@ -27,20 +27,11 @@ static char *state_lock(Store *store, const Stack *stack)
     return inputs ? revisions_provider_lock(store, inputs->revision_id) : NULL;
 }
 
-/* Adds the secrets of earlier inputs too, since a rotated secret stays in the state and may still
- * be valid. */
-static void add_secrets(StoreLedger *ledger, const Task *task, const Stack *stack,
-                        const json_t *own_values, Job *job)
+/* A rotated secret stays in the state, and may still be valid. */
+GPtrArray *jobs_secrets(StoreLedger *ledger, Id inputs_id, const Stack *stack)
 {
-    const Id ids[] = {task->inputs_id, stack->state_inputs_id, stack->good_inputs_id};
-    g_autoptr(json_t) encrypted = variables_encrypted(own_values);
-    job->secrets = stacks_hidden_texts(ledger->store, stack->id);
-    job->encrypted = job->secrets->len || json_object_size(encrypted) ? json_array() : NULL;
-    JSON_EACH_FIELD (name, envelope, encrypted) {
-        json_t *named = json_deep_copy(envelope);
-        json_put_text(named, "name", name);
-        json_array_append_new(job->encrypted, named);
-    }
+    const Id ids[] = {inputs_id, stack->state_inputs_id, stack->good_inputs_id};
+    GPtrArray *secrets = strings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(ids); i++) {
         /* Damaged earlier inputs must not fail the job, since deploying other inputs is how they
          * are mended. */
@@ -50,8 +41,23 @@ static void add_secrets(StoreLedger *ledger, const Task *task, const Stack *stac
         const LoadedRevision *loaded = inputs ? load_revision(ledger, inputs, NULL) : NULL;
         g_autoptr(json_t) values = loaded ? inputs_values(loaded->revision, inputs) : NULL;
         if (values)
-            g_ptr_array_extend_and_steal(job->secrets, variables_secrets(values, loaded->template));
+            g_ptr_array_extend_and_steal(secrets, variables_secrets(values, loaded->template));
     }
+    return secrets;
+}
+
+void jobs_add_secrets(StoreLedger *ledger, Id inputs_id, const Stack *stack,
+                      const json_t *own_values, Job *job)
+{
+    g_autoptr(json_t) encrypted = variables_encrypted(own_values);
+    job->secrets = stacks_hidden_texts(ledger->store, stack->id);
+    job->encrypted = job->secrets->len || json_object_size(encrypted) ? json_array() : NULL;
+    JSON_EACH_FIELD (name, envelope, encrypted) {
+        json_t *named = json_deep_copy(envelope);
+        json_put_text(named, "name", name);
+        json_array_append_new(job->encrypted, named);
+    }
+    g_ptr_array_extend_and_steal(job->secrets, jobs_secrets(ledger, inputs_id, stack));
 }
 
 /* A return to an earlier revision must destroy what a later one's private providers made. */
@@ -81,12 +87,18 @@ static json_t *hooks_for(StoreLedger *ledger, const StackSet *set, const Task *t
                      job->kind == JOB_DESTROY ? "delete" : "deploy");
 }
 
-/* The approved plan, or else the one that the hooks have passed; or NULL. */
+static bool plans_anew(const Task *task)
+{
+    return task->step == STEP_CHECK && task->retry_marks & RETRY_REPLANS;
+}
+
+/* The approved plan, or else the one that the task's own check has passed; or NULL. */
 static GBytes *saved_plan(StoreLedger *ledger, const Operation *operation, const Task *task)
 {
-    if (task->step == STEP_ROLLBACK || operation_only_reads(operation))
+    if (task->step == STEP_ROLLBACK || operation_only_reads(operation) || plans_anew(task) ||
+        (task->step == STEP_CHECK && !operation->preview))
         return NULL;
-    Id owner = operation->preview
+    Id owner = operation->preview && !(task->retry_marks & RETRY_REPLANS)
                    ? plans_find_saved(ledger->store, operation->preview, PLACE_OF(task))
                    : task->id;
     g_autoptr(GBytes) plan = plans_saved(ledger->store, owner);
@@ -103,6 +115,11 @@ static KeyUse key_use(const Operation *operation, JobMode mode)
     return json_flag(operation->proposal, "by_guest") ? KEYS_FOR_GUEST : KEYS_TO_PLAN;
 }
 
+static json_t *addresses(const Operation *operation, const char *key, bool applies)
+{
+    return applies ? json_deep_copy(json_field(operation->proposal, key)) : NULL;
+}
+
 Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
 {
     static const JobMode modes[] = {[OPERATION_RUNS] = MODE_RUN,
@@ -117,7 +134,7 @@ Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
     const Stack unborn = {.uuid = operation->uuid};
     const Stack *stack = order->instance ? &order->instance->stack : &unborn;
     g_autoptr(GBytes) plan = saved_plan(ledger, operation, task);
-    if (operation->preview && task->step != STEP_ROLLBACK && !plan)
+    if (operation->preview && task->step != STEP_ROLLBACK && !plans_anew(task) && !plan)
         return fail_null(error, ERR_INTERNAL, "the approved plan is missing from the database");
     g_autoptr(Inputs) inputs = inputs_get(ledger->store, order->inputs_id);
     const LoadedRevision *loaded = load_revision(ledger, inputs, error);
@@ -137,6 +154,9 @@ Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
         .mode = mode,
         .itemized = operation->plan_name != NULL,
         .plan = g_steal_pointer(&plan),
+        .only = addresses(operation, "target", operation->partial),
+        .replace =
+            addresses(operation, "replace", operation->replaces && task->step != STEP_ROLLBACK),
         .member_owned = order->set->member_owned,
         .stack_name = stack_name(stack),
         .target = key_request_copy(&target),
@@ -154,7 +174,7 @@ Job *jobs_make(StoreLedger *ledger, const JobOrder *order, GError **error)
         .timeout = order->set->job_timeout,
         .memory_limit_mib = setting_number(order->set->policy, "job_memory_mib"),
     };
-    add_secrets(ledger, task, stack, values, job);
+    jobs_add_secrets(ledger, task->inputs_id, stack, values, job);
     add_later_providers(ledger, stack, job);
     job->hooks = hooks_for(ledger, order->set, task, job);
     return job;

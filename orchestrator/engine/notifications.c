@@ -5,8 +5,9 @@
 #include "store/plans.h"
 #include "support/list.h"
 
-const char *const EVENT_NAMES[] = {"operation.ended", "drift.found", "approval.pending",
-                                   "automation.refused", NULL};
+const char *const EVENT_NAMES[] = {
+    "operation.ended",    "drift.found",   "approval.pending",   "automation.refused",
+    "automation.gave_up", "freeze.broken", "exemption.expiring", NULL};
 
 void webhook_free(Webhook *webhook)
 {

@@ -8,6 +8,9 @@ typedef enum {
     EVENT_DRIFT_FOUND,
     EVENT_APPROVAL_PENDING,
     EVENT_AUTOMATION_REFUSED,
+    EVENT_AUTOMATION_GAVE_UP,
+    EVENT_FREEZE_BROKEN,
+    EVENT_EXEMPTION_EXPIRING,
 } Event;
 /* Indexed by Event; NULL-terminated. */
 extern const char *const EVENT_NAMES[];

@@ -14,6 +14,7 @@ typedef enum {
 extern const char *const RESTRICTION_KIND_NAMES[];
 
 #define BREAK_FREEZE_HEADER "X-Stackfan-Break-Freeze"
+#define BREAK_FREEZE_HEADER_KEY "x-stackfan-break-freeze" /* in a request's "headers" */
 
 typedef struct {
     Id id;

@@ -244,24 +244,30 @@ static bool is_zone_name(const char *name)
            !strstr(name, "//");
 }
 
-static bool load_zone(Timetable *timetable, const char *name, GError **error)
+GTimeZone *time_zone_load(const char *name, GError **error)
 {
-    if (!name || g_str_equal(name, "UTC")) {
-        timetable->zone = g_time_zone_new_utc();
-        return true;
-    }
+    if (!name || g_str_equal(name, "UTC"))
+        return g_time_zone_new_utc();
     /* By path, since GLib would also take an offset or a POSIX rule for a name. */
     const char *database = g_getenv("TZDIR");
     g_autofree char *path =
         path_join(database && *database == '/' ? database : "/usr/share/zoneinfo", name);
     g_autoptr(GBytes) data = is_zone_name(name) ? files_read(path, MAX_CONFIG_BYTES, NULL) : NULL;
-    if (data && g_bytes_get_size(data) > 4 && memcmp(g_bytes_get_data(data, NULL), "TZif", 4) == 0)
-        timetable->zone = g_time_zone_new_identifier(path);
-    return timetable->zone ||
-           fail(error, ERR_INVALID,
-                "'%s' is not a known time zone; use UTC or an IANA name such as Asia/Shanghai, "
-                "which needs the tzdata package",
-                name);
+    bool is_zone =
+        data && g_bytes_get_size(data) > 4 && memcmp(g_bytes_get_data(data, NULL), "TZif", 4) == 0;
+    GTimeZone *zone = is_zone ? g_time_zone_new_identifier(path) : NULL;
+    return zone ? zone
+                : fail_null(error, ERR_INVALID,
+                            "'%s' is not a known time zone; use UTC or an IANA name such as "
+                            "Asia/Shanghai, "
+                            "which needs the tzdata package",
+                            name);
+}
+
+static bool load_zone(Timetable *timetable, const char *name, GError **error)
+{
+    timetable->zone = time_zone_load(name, error);
+    return timetable->zone != NULL;
 }
 
 static bool parse_cron(Timetable *timetable, const char *cron, const char *zone, GError **error)

@@ -17,3 +17,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timetable, timetable_free)
    repeated is due the first time. A rule for every hour, or with a step of hours, is due whenever
    the clock shows a time that it names. */
 gint64 timetable_next(const Timetable *timetable, gint64 origin, gint64 after);
+
+/* `name` is an IANA name, or NULL for UTC. */
+GTimeZone *time_zone_load(const char *name, GError **error);

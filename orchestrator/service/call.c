@@ -145,6 +145,17 @@ Ledger *call_ledger(Call *call)
     return &call->ledger->base;
 }
 
+void call_begin_write(Call *call)
+{
+    store_begin_write(call->store);
+    store_ledger_begin((StoreLedger *)call_ledger(call), call->org);
+}
+
+const RestrictionIndex *call_restrictions(Call *call)
+{
+    return store_ledger_restrictions((StoreLedger *)call_ledger(call));
+}
+
 char *call_person(const Call *call)
 {
     return g_strconcat(call->receipt.entry->principal, "@", call->caller.account_id, NULL);

@@ -7,6 +7,7 @@
 #include "workers/executor.h"
 
 typedef struct Ledger Ledger;
+typedef struct RestrictionIndex RestrictionIndex;
 typedef struct StoreLedger StoreLedger;
 
 struct Call {
@@ -22,6 +23,7 @@ struct Call {
     bool is_from_cli;     /* by its own account, so it may only take rights away */
     bool makes_review;    /* it only plans; see call_check_action */
     bool is_guest;        /* it makes a review and may not deploy, so its code gets no pass_env */
+    Id breaks_freezes;    /* as in an Operation; see service/restrictions/freeze_breaks.h */
     int cancel_fd;        /* readable once the client has given up; may be -1 */
     char *region;         /* of the project that the route names, if it names one */
     char *lock_key;
@@ -70,6 +72,11 @@ json_t *call_keep(Call *call, json_t *value);
 /* The ledger through which a service asks the lifecycle, on the call's own connection and
  * organization. Borrowed. */
 Ledger *call_ledger(Call *call);
+
+/* Begins a write transaction, in which the ledger looks at the restrictions again. */
+void call_begin_write(Call *call);
+/* The restrictions that have not ended, of all owners. Borrowed until call_begin_write. */
+const RestrictionIndex *call_restrictions(Call *call);
 
 /* "PRINCIPAL@ACCOUNT". */
 char *call_person(const Call *call);

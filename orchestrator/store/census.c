@@ -30,6 +30,7 @@ static void *read_entry(Row *row)
     stack->finding_id = row_int(row);
     stack->adopted = row_int(row);
     instance->region_disabled = row_int(row);
+    stack->hand_edit = row_enum(row, HAND_EDIT_NAMES);
     return instance;
 }
 
@@ -40,7 +41,7 @@ GPtrArray *census_read(Store *store, Id set_id, gint64 block)
         "SELECT i.id, i.account_id, i.account_name, i.region, i.status, i.unsettled,"
         " i.latest_operation_id, i.last_job, i.failed_operation_id, s.attempted_inputs_id,"
         " s.good_inputs_id, r.number, s.last_attempt_ok, s.drifted, s.drift_check_time,"
-        " s.failed_check_id, s.finding_id, s.adopted, i.region_disabled"
+        " s.failed_check_id, s.finding_id, s.adopted, i.region_disabled, s.hand_edit"
         " FROM instances i JOIN stacks s ON s.id = i.stack_id"
         " LEFT JOIN inputs n ON n.id = s.good_inputs_id"
         " LEFT JOIN revisions r ON r.id = n.revision_id" IN_BLOCK " ORDER BY i.id",

@@ -10,14 +10,14 @@ void changes_save(Store *store, Change *change)
 {
     Id id = sql_insert(store,
                        "INSERT INTO changes (id, set_id, removes, overrides, revision, waves, "
-                       "own_waves, passed, cleared, owed, outputs)"
-                       " VALUES (?, ?, ?, ?4, ?, ?, ?7, ?8, ?9, ?10, ?11) ON CONFLICT DO UPDATE"
+                       "own_waves, passed, cleared, owed, outputs, partial)"
+                       " VALUES (?, ?, ?, ?4, ?, ?, ?7, ?8, ?9, ?10, ?11, ?) ON CONFLICT DO UPDATE"
                        " SET overrides = ?4, own_waves = ?7, passed = ?8, cleared = ?9,"
                        " owed = ?10, outputs = ?11",
                        ARGS(ID(change->id), ID(change->set_id), INT(change->removes),
                             INT(change->overrides), INT(change->revision), TEXT(change->waves),
                             INT(change->own_waves), INT(change->passed), INT(change->cleared),
-                            INT(change->owed), INT(change->outputs)));
+                            INT(change->owed), INT(change->outputs), INT(change->partial)));
     change->id = change->id ? change->id : id;
 }
 
@@ -40,6 +40,7 @@ static void *read_change(Row *row)
     change->cleared = row_int(row);
     change->owed = (guint32)row_int(row);
     change->outputs = row_int(row);
+    change->partial = row_int(row);
     return change;
 }
 
@@ -47,7 +48,7 @@ GPtrArray *changes_of(Store *store, Id set_id)
 {
     return sql_all(store,
                    "SELECT id, set_id, removes, overrides, revision, waves, own_waves, passed, "
-                   "cleared, owed, outputs FROM changes WHERE set_id = ? ORDER BY id",
+                   "cleared, owed, outputs, partial FROM changes WHERE set_id = ? ORDER BY id",
                    ARGS(ID(set_id)), read_change, (GDestroyNotify)change_free);
 }
 

@@ -7,14 +7,15 @@
     " s.id, s.uuid, s.resource_count, s.attempted_inputs_id, s.good_inputs_id, s.state_inputs_id," \
     " s.last_attempt_ok, s.reshaped, n.hash, r.number, ifnull(n.own_hash, n.hash), s.drifted,"     \
     " s.drift_check_time, s.deleting, s.changed_revision, s.failed_check_id, "                     \
-    "s.failed_check_time, s.finding_id, s.adopted"
+    "s.failed_check_time, s.finding_id, s.adopted, s.known_drift_id, s.hand_edit"
 #define WITH_GOOD_INPUTS                                                                           \
     " LEFT JOIN inputs n ON n.id = s.good_inputs_id LEFT JOIN revisions r ON r.id = n.revision_id"
 #define SELECT_FROM(details, joins)                                                                \
     "SELECT i.id, i.account_id, i.region, i.account_name, i.units, i.status, i.status_message,"    \
     " i.latest_operation_id, i.changed_by, i.create_time, i.update_time, i.placement, i.dormant,"  \
     " i.unsettled, i.last_job, i.last_job_operation_id, i.failed_operation_id,"                    \
-    " i.deployed_operation_id, i.failed_to_reapply, i.region_disabled, " details "," STACK_COLUMNS \
+    " i.deployed_operation_id, i.failed_to_reapply, i.region_disabled, i.catch_up_id,"             \
+    " i.status_before, i.operation_before, " details "," STACK_COLUMNS                             \
     " FROM instances i JOIN stacks s ON s.id = i.stack_id" joins WITH_GOOD_INPUTS
 #define SELECT_WHOLE                                                                               \
     SELECT_FROM("i.overrides, i.override_texts, o.uuid",                                           \
@@ -55,6 +56,8 @@ static void read_stack(Row *row, Stack *stack)
     stack->failed_check_time = row_int(row);
     stack->finding_id = row_int(row);
     stack->adopted = row_int(row);
+    stack->known_drift_id = row_int(row);
+    stack->hand_edit = row_enum(row, HAND_EDIT_NAMES);
 }
 
 static void *read_instance(Row *row)
@@ -84,6 +87,9 @@ static void *read_instance(Row *row)
     instance->deployed_operation_id = row_int(row);
     instance->failed_to_reapply = row_int(row);
     instance->region_disabled = row_int(row);
+    instance->catch_up_id = row_int(row);
+    instance->status_before = row_instance_status(row, NULL);
+    instance->operation_before = row_int(row);
     instance->overrides = row_sealed_json(row);
     instance->override_texts = row_sealed_json(row);
     instance->latest_operation_uuid = row_text(row);
@@ -111,7 +117,7 @@ void instances_add(Store *store, Id set_id, const InstanceSpec *spec, Id operati
                  INT(spec->as_of ? spec->as_of : operation_id)));
 }
 
-/* OR FAIL spares its trigger a journal of its own, as in tasks.c. The units are written apart,
+/* OR FAIL spares its trigger a journal of its own, as in tasks.c. Two columns are written apart,
    since SQLite rewrites the index of any column that a statement names. */
 void instances_save(Store *store, const Instance *instance)
 {
@@ -121,16 +127,20 @@ void instances_save(Store *store, const Instance *instance)
             " status = ?2, changed_by = ?3, status_message = ?, dormant = ?, unsettled = ?,"
             " account_name = ?, placement = ?, last_job = ?, last_job_operation_id = ?,"
             " failed_operation_id = ?, deployed_operation_id = ?, failed_to_reapply = ?,"
-            " region_disabled = ? WHERE id = ?",
+            " region_disabled = ?, status_before = ?, operation_before = ? WHERE id = ?",
             ARGS(INT(instance->latest_operation_id), TEXT(INSTANCE_STATUS_NAMES[instance->status]),
                  INT(instance->changed_by), INT(now_ms()), TEXT(instance->status_message),
                  INT(instance->dormant), INT(instance->unsettled), TEXT(instance->account_name),
                  TEXT(instance->placement), TEXT(LAST_JOB_NAMES[instance->last_job]),
                  INT(instance->last_job_operation_id), INT(instance->failed_operation_id),
                  INT(instance->deployed_operation_id), INT(instance->failed_to_reapply),
-                 INT(instance->region_disabled), ID(instance->id)));
-    sql_run(store, "UPDATE OR FAIL instances SET units = ?1 WHERE id = ?2 AND units != ?1",
-            ARGS(TEXT(instance->units), ID(instance->id)));
+                 INT(instance->region_disabled),
+                 TEXT(INSTANCE_STATUS_NAMES[instance->status_before]),
+                 INT(instance->operation_before), ID(instance->id)));
+    sql_run(store,
+            "UPDATE OR FAIL instances SET units = ?1, catch_up_id = ?2"
+            " WHERE id = ?3 AND (units != ?1 OR catch_up_id != ?2)",
+            ARGS(TEXT(instance->units), INT(instance->catch_up_id), ID(instance->id)));
 }
 
 void instances_set_status(Store *store, Instance *instance, InstanceStatus status,
@@ -183,6 +193,23 @@ GPtrArray *instances_list_briefly(Store *store, Id set_id, Page page)
     return sql_all(store, SELECT_BRIEFLY " AND i.id > ? ORDER BY i.id LIMIT ?",
                    ARGS(ID(set_id), INT(page.after), INT(page.limit)), read_instance,
                    (GDestroyNotify)instance_free);
+}
+
+GPtrArray *instances_passed_over(Store *store, Id operation_id, Page page)
+{
+    return sql_all(
+        store,
+        SELECT_FROM("NULL, NULL, NULL", "") " WHERE i.catch_up_id = ? AND i.catch_up_id != 0"
+                                            " AND i.id > ? ORDER BY i.id LIMIT ?",
+        ARGS(INT(operation_id), INT(page.after), INT(page.limit)), read_instance,
+        (GDestroyNotify)instance_free);
+}
+
+int instances_count_passed_over(Store *store, Id operation_id)
+{
+    return (int)sql_int(store,
+                        "SELECT count(*) FROM instances WHERE catch_up_id = ? AND catch_up_id != 0",
+                        ARGS(INT(operation_id)));
 }
 
 static void *read_left_behind(Row *row)

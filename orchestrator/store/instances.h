@@ -55,3 +55,7 @@ GPtrArray *instances_other_regions(Store *store, Id set_id, const GPtrArray *kno
 GPtrArray *instances_accounts_recorded_under(Store *store, Id set_id, const GPtrArray *unit_ids);
 /* Returns the first accounts with instances whose ids sort after `after`, in that order. */
 GPtrArray *instances_accounts_after(Store *store, Id set_id, const char *after, int limit);
+
+/* The instances that the operation is still to catch up, without their overrides. */
+GPtrArray *instances_passed_over(Store *store, Id operation_id, Page page);
+int instances_count_passed_over(Store *store, Id operation_id);

@@ -10,8 +10,9 @@
     " schedule, plan_name, plan_description, upstream, create_time, update_time, skip_unchanged,"  \
     " force, rollback_on_failure, revision, base_revision, proposed_revision, proposal, accepted," \
     " repeats, overtaken, reached, withdrawn, retry_of, origin, preview, follow_up, waves,"        \
-    " own_waves, change_id, wave, waves_done, bake_end, reason, review, provenance, finished "     \
-    "FROM operations o"
+    " own_waves, change_id, wave, waves_done, bake_end, reason, review, provenance,"               \
+    " breaks_freezes, partial, replaces, catches_up, needs_approval, held_by, catch_up_time,"      \
+    " finished FROM operations o"
 
 static void *read_operation(Row *row)
 {
@@ -66,6 +67,13 @@ static void *read_operation(Row *row)
     operation->reason = row_text(row);
     operation->review = row_text(row);
     operation->provenance = row_json(row);
+    operation->breaks_freezes = row_int(row);
+    operation->partial = row_int(row);
+    operation->replaces = row_int(row);
+    operation->catches_up = row_int(row);
+    operation->needs_approval = row_int(row);
+    operation->held_by = row_int(row);
+    operation->catch_up_time = row_int(row);
     /* A damaged operation must lead to no follow-up, and one that has ended must not start again.
      */
     if (store_has_damage(row->store) && is_sound_so_far) {
@@ -90,9 +98,9 @@ void operations_insert(Store *store, Operation *operation, const GPtrArray *regi
         " targets, preferences, agencies, caller_id, call_identity, requester, actor, engine_id,"
         " schedule, plan_name, plan_description, upstream, create_time, update_time,"
         " skip_unchanged, force, rollback_on_failure, revision, base_revision, proposal, repeats,"
-        " retry_of, origin, reason, review, provenance) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?, ?, ?, ?, ?, ?, ?,"
-        " ?, ?, ?21, ?21, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " retry_of, origin, reason, review, provenance, partial, replaces, catches_up,"
+        " needs_approval) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+        " ?, ?, ?21, ?21, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         ARGS(TEXT(operation->uuid), ID(operation->set_id), TEXT(KIND_NAMES[operation->kind]),
              TEXT(KIND_NAMES[operation->subject]), TEXT(ACTION_NAMES[operation_action(operation)]),
              TEXT(OPERATION_MODE_NAMES[operation_mode(operation)]),
@@ -106,7 +114,9 @@ void operations_insert(Store *store, Operation *operation, const GPtrArray *regi
              INT(operation->rollback_on_failure), INT(operation->revision),
              INT(operation->base_revision), SEALED_JSON(operation->proposal),
              INT(operation->repeats), TEXT(operation->retry_of), TEXT(operation->origin),
-             TEXT(operation->reason), TEXT(operation->review), JSON(operation->provenance)));
+             TEXT(operation->reason), TEXT(operation->review), JSON(operation->provenance),
+             INT(operation->partial), INT(operation->replaces), INT(operation->catches_up),
+             INT(operation->needs_approval)));
     operations_save(store, operation);
     FOR_EACH (const char, region, regions)
         sql_run(store,
@@ -122,7 +132,7 @@ void operations_save(Store *store, const Operation *operation)
         " status = ?1, finished = ?, phase = ?, paused_in = ?, status_message = ?, approver = ?,"
         " proposed_revision = ?, accepted = ?, reached = ?, withdrawn = ?, preview = ?,"
         " follow_up = ?, waves = ?, own_waves = ?, change_id = ?, wave = ?, waves_done = ?,"
-        " bake_end = ? WHERE id = ?",
+        " bake_end = ?, breaks_freezes = ?, held_by = ?, catch_up_time = ? WHERE id = ?",
         ARGS(TEXT(OPERATION_STATUS_NAMES[operation_status(operation)]), INT(now_ms()),
              INT(phase_is_finished(operation->phase)), TEXT(PHASE_NAMES[operation->phase]),
              TEXT(PHASE_NAMES[operation->paused_in]), TEXT(operation->status_message),
@@ -130,7 +140,8 @@ void operations_save(Store *store, const Operation *operation)
              INT(operation->reached), INT(operation->withdrawn), TEXT(operation->preview),
              TEXT(operation->follow_up), TEXT(operation->waves), INT(operation->own_waves),
              ID(operation->change_id), INT(operation->wave), INT(operation->waves_done),
-             INT(operation->bake_end), ID(operation->id)));
+             INT(operation->bake_end), INT(operation->breaks_freezes), INT(operation->held_by),
+             INT(operation->catch_up_time), ID(operation->id)));
 }
 
 void operations_save_texts(Store *store, const Operation *operation)
@@ -240,15 +251,24 @@ bool operations_schedule_is_running(Store *store, Id set_id, const char *schedul
                    ARGS(ID(set_id), TEXT(schedule)));
 }
 
+GPtrArray *operations_to_catch_up(Store *store, Id set_id)
+{
+    return select_operations(store,
+                             SELECT_OPERATIONS " WHERE id IN (" OPERATIONS_TO_CATCH_UP ")"
+                                               " AND +set_id = ? ORDER BY id",
+                             ARGS(ID(set_id)));
+}
+
 char *operations_activity_mark(Store *store)
 {
     /* An operation that was hidden may appear with a low id. It then changes the count of sets. */
     return sql_text(
         store,
-        "SELECT printf('%d %d %d %d', (SELECT max(id) FROM operations WHERE mode = 'run'),"
+        "SELECT printf('%d %d %d %d %d', (SELECT max(id) FROM operations WHERE mode = 'run'),"
         " (SELECT count(*) FROM operations WHERE NOT finished AND mode = 'run'), "
-        "(SELECT max(update_time) FROM stack_sets), (SELECT count(*) FROM stack_sets))",
-        ARGS(NO_ARGS));
+        "(SELECT max(update_time) FROM stack_sets), (SELECT count(*) FROM stack_sets),"
+        " (SELECT count(*) FROM operations WHERE catch_up_time > ? AND catch_up_time != 0))",
+        ARGS(INT(now_ms())));
 }
 
 GPtrArray *operations_unfinished_upstream(Store *store, const Operation *operation)

@@ -58,3 +58,12 @@ GPtrArray *operations_of_review(Store *store, const char *review, bool previews)
 GPtrArray *operations_planning_reviews(Store *store, const char *review);
 /* The review's previews of that set, or of a set of that name that did not exist then. */
 GPtrArray *operations_reviewing(Store *store, const char *review, Id set_id, const char *set_name);
+
+/* A query for the ids of the operations that have instances to catch up. It takes one step in the
+   index for each. */
+#define OPERATIONS_TO_CATCH_UP                                                                     \
+    "WITH RECURSIVE owing (owing_id) AS (SELECT 0 UNION ALL SELECT (SELECT min(catch_up_id)"       \
+    " FROM instances WHERE catch_up_id > owing_id AND catch_up_id != 0) FROM owing"                \
+    " WHERE owing_id NOT NULL) SELECT owing_id FROM owing WHERE owing_id > 0"
+/* Those of the set, oldest first. */
+GPtrArray *operations_to_catch_up(Store *store, Id set_id);

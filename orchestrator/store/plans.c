@@ -108,6 +108,17 @@ json_t *plans_items(Store *store, Id task_id)
     return select_list(store, "SELECT items FROM plans WHERE task_id = ?", task_id);
 }
 
+void plans_save_known_drift(Store *store, Id task_id, const json_t *findings)
+{
+    sql_run(store, "UPDATE plans SET known_drift = ? WHERE task_id = ?",
+            ARGS(SEALED_JSON(findings), ID(task_id)));
+}
+
+json_t *plans_known_drift(Store *store, Id task_id)
+{
+    return select_list(store, "SELECT known_drift FROM plans WHERE task_id = ?", task_id);
+}
+
 json_t *plans_warnings(Store *store, Id task_id)
 {
     return select_list(store, "SELECT warnings FROM plans WHERE task_id = ?", task_id);

@@ -20,6 +20,9 @@ json_t *plans_changes(Store *store, Id task_id);
 json_t *plans_changes_with_digests(Store *store, Id task_id);
 json_t *plans_items(Store *store, Id task_id);
 json_t *plans_warnings(Store *store, Id task_id);
+/* What a drift check found and ignored. Save it after plans_finish. */
+void plans_save_known_drift(Store *store, Id task_id, const json_t *findings);
+json_t *plans_known_drift(Store *store, Id task_id);
 /* The preview's task at this place if its plan is still saved; else 0. */
 Id plans_find_saved(Store *store, const char *preview_uuid, Place place);
 /* Returns the plans that change something, in task order, without their changes or saved plans. */

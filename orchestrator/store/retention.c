@@ -4,6 +4,7 @@
 #include "store/hidden_operations.h"
 #include "store/instances.h"
 #include "store/sqlite/sql.h"
+#include "support/bounds.h"
 
 enum {
     SMALL_SET = 1000,          /* instances */
@@ -59,7 +60,7 @@ static const Range EVERY_ID = {0, G_MAXINT64};
 
 /* Returns uuids. An instance's latest operation stays: it explains its status, and is the one to
    retry. So do those that its facts name, and the first of an unfinished change, for its rollback.
- */
+   Those that failed for a joiner say how long it has been tried. */
 static GPtrArray *spare_operations(Store *store, Id set_id, int keep, gint64 cap_start)
 {
     return sql_strings(
@@ -67,7 +68,7 @@ static GPtrArray *spare_operations(Store *store, Id set_id, int keep, gint64 cap
         "SELECT uuid FROM operations WHERE id IN (" OLD_OPERATIONS ") AND plan_name IS NULL"
         " AND NOT (mode = 'preview' AND origin IS NULL AND review NOT NULL"
         "  AND review IN (SELECT uuid FROM reviews))"
-        " AND NOT (kind = ?3 AND create_time >= ?4)"
+        " AND NOT (kind = ?3 AND create_time >= ?4) AND catch_up_time <= ?5"
         " AND uuid NOT IN (SELECT preview FROM operations WHERE NOT finished AND preview NOT NULL)"
         " AND uuid NOT IN (SELECT follow_up FROM operations WHERE set_id = ?1 AND follow_up NOT "
         "NULL)"
@@ -77,9 +78,14 @@ static GPtrArray *spare_operations(Store *store, Id set_id, int keep, gint64 cap
         "  UNION SELECT last_job_operation_id FROM instances WHERE set_id = ?1"
         "  UNION SELECT failed_operation_id FROM instances WHERE set_id = ?1"
         "  UNION SELECT deployed_operation_id FROM instances WHERE set_id = ?1"
+        "  UNION SELECT catch_up_id FROM instances WHERE set_id = ?1"
+        "  UNION SELECT operation_before FROM instances WHERE set_id = ?1"
+        "   AND status IN ('WAIT_IN_PROGRESS', 'OPERATION_IN_PROGRESS')"
+        "  UNION SELECT known_drift_id FROM stacks WHERE id IN " STACKS_OF_SET
         "  UNION SELECT finding_id FROM stacks WHERE drifted AND id IN " STACKS_OF_SET
         "  UNION SELECT failed_check_id FROM stacks WHERE id IN " STACKS_OF_SET ")",
-        ARGS(ID(set_id), INT(keep), TEXT(KIND_NAMES[KIND_AUTO_DELETE]), INT(cap_start)));
+        ARGS(ID(set_id), INT(keep), TEXT(KIND_NAMES[KIND_AUTO_DELETE]), INT(cap_start),
+             INT(now_ms() - MAX_DURATION_SECONDS * 1000LL)));
 }
 
 /* The logs of a stack's last task stay, for its events. */

@@ -1,6 +1,7 @@
 #include "store/sets.h"
 
 #include "store/bundles.h"
+#include "store/operations.h"
 #include "store/sqlite/sql.h"
 
 #include <string.h>
@@ -96,6 +97,7 @@ void sets_save_scope(Store *store, Id set_id, const json_t *scope)
 void sets_delete(Store *store, Id set_id)
 {
     sql_run(store, "DELETE FROM schedules WHERE set_id = ?", ARGS(ID(set_id)));
+    sql_run(store, "DELETE FROM restrictions WHERE set_id = ?", ARGS(ID(set_id)));
     sql_run(store, "DELETE FROM changes WHERE set_id = ?", ARGS(ID(set_id)));
     /* A review goes on showing what it planned. */
     sql_run(store,
@@ -218,4 +220,13 @@ GPtrArray *sets_with_auto_deploy(Store *store)
     return sql_marked(store, SELECT_SETS " AND auto_deployer IS NOT NULL ORDER BY id",
                       ARGS(NO_ARGS), read_set, (GDestroyNotify)stack_set_free,
                       offsetof(StackSet, damage));
+}
+
+GPtrArray *sets_for_automation(Store *store)
+{
+    return sql_marked(
+        store,
+        SELECT_SETS " AND (auto_deployer IS NOT NULL OR id IN (SELECT set_id FROM operations"
+                    " WHERE id IN (" OPERATIONS_TO_CATCH_UP "))) ORDER BY id",
+        ARGS(NO_ARGS), read_set, (GDestroyNotify)stack_set_free, offsetof(StackSet, damage));
 }

@@ -36,3 +36,5 @@ int sets_count_stacks(Store *store, Place place);
 /* Makes a new set one that only holds the review's plans. It takes no name and is in no list, and
    only sets_get and sets_with_unfinished_operations find it. */
 void sets_keep_for_review(Store *store, Id set_id, const char *review);
+/* Those with auto-deploy, or with instances to catch up. */
+GPtrArray *sets_for_automation(Store *store);

@@ -6,7 +6,7 @@
 
 #define UPDATE_STACK(inputs)                                                                       \
     "UPDATE stacks SET " inputs ", last_attempt_ok = ?5, reshaped = ?6, drifted = ?7,"             \
-    " deleting = ?8, changed_revision = ?9, adopted = ?10 WHERE id = ?1"
+    " deleting = ?8, changed_revision = ?9, adopted = ?10, hand_edit = ?11 WHERE id = ?1"
 #define SET_ATTEMPTED "attempted_inputs_id = ?2"
 #define SET_SETTLED "good_inputs_id = ?3, state_inputs_id = ?4"
 
@@ -26,7 +26,7 @@ void stacks_save_inputs(Store *store, const Stack *stack)
             ARGS(ID(stack->id), ID(stack->attempted_inputs_id), ID(stack->good_inputs_id),
                  ID(stack->state_inputs_id), INT(stack->last_attempt_ok), INT(stack->reshaped),
                  INT(stack->drifted), INT(stack->deleting), INT(stack->changed_revision),
-                 INT(stack->adopted)));
+                 INT(stack->adopted), TEXT(HAND_EDIT_NAMES[stack->hand_edit])));
 }
 
 void stacks_add_state(Store *store, Stack *stack, const TfState *state)
@@ -155,12 +155,12 @@ char *stacks_state_mark(Store *store, Id set_id, Place place, Id stack_id)
     return mark ? mark : g_strdup("");
 }
 
-void stacks_note_drift(Store *store, Id stack_id, Id finding_id)
+void stacks_note_drift(Store *store, Id stack_id, Id finding_id, Id known_drift_id)
 {
     sql_run(store,
             "UPDATE stacks SET drifted = ?1 != 0, finding_id = ?1, drift_check_time = ?,"
-            " failed_check_id = 0, failed_check_time = 0 WHERE id = ?",
-            ARGS(INT(finding_id), INT(now_ms()), ID(stack_id)));
+            " known_drift_id = ?, failed_check_id = 0, failed_check_time = 0 WHERE id = ?",
+            ARGS(INT(finding_id), INT(now_ms()), INT(known_drift_id), ID(stack_id)));
 }
 
 void stacks_forget_clean_check(Store *store, Id stack_id)

@@ -43,7 +43,7 @@ Id stacks_find_retained_alone(Store *store, Place place, const char *stack_name)
    stack that is retained at the place. */
 char *stacks_state_mark(Store *store, Id set_id, Place place, Id stack_id);
 /* `finding_id` is the check's operation if it found drift, and else 0. */
-void stacks_note_drift(Store *store, Id stack_id, Id finding_id);
+void stacks_note_drift(Store *store, Id stack_id, Id finding_id, Id known_drift_id);
 void stacks_forget_clean_check(Store *store, Id stack_id);
 void stacks_note_failed_check(Store *store, Id stack_id, Id operation_id);
 

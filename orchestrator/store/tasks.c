@@ -6,7 +6,7 @@
     "SELECT t.id, operation_id, account_id, region, account_name, units, inputs_id, as_of,"        \
     " t.status, step, attempt_id, cause, reason, finish_order, start_time, end_time, t.wave,"      \
     " rolled_back, placement, coverage, ifnull(asked_inputs_id, inputs_id),"                       \
-    " deviation FROM tasks t"
+    " deviation, retries, retry_time, retry_marks FROM tasks t"
 
 /* With OR FAIL, SQLite copies no pages to undo this one statement. A failure undoes the whole
    transaction in any case. */
@@ -37,6 +37,9 @@ static void *read_task(Row *row)
     task->coverage = (unsigned)row_int(row);
     task->asked_inputs_id = row_int(row);
     task->deviation = row_text(row);
+    task->retries = (int)row_int(row);
+    task->retry_time = row_int(row);
+    task->retry_marks = (unsigned)row_int(row);
     return task;
 }
 
@@ -89,14 +92,22 @@ int tasks_count_waiting(Store *store, Id operation_id, int wave, const char *reg
                         ARGS(ID(operation_id), INT(wave), TEXT(region)));
 }
 
+#define DECLINED_REQUESTS                                                                          \
+    " FROM operations o CROSS JOIN tasks t ON t.operation_id = o.id WHERE set_id = ? AND kind = ?" \
+    " AND NOT accepted AND t.region = ? AND t.account_id = ? AND t.placement = ?"
+#define DECLINED_ARGS                                                                              \
+    ID(set_id), TEXT(KIND_NAMES[KIND_AUTO_DEPLOY]), TEXT(place.region), TEXT(place.account_id),    \
+        TEXT(placement)
+
 bool tasks_were_declined(Store *store, Id set_id, Place place, const char *placement)
 {
-    return sql_int(store,
-                   "SELECT 1 FROM operations o CROSS JOIN tasks t ON t.operation_id = o.id"
-                   " WHERE set_id = ? AND kind = ? AND NOT accepted AND t.region = ?"
-                   " AND t.account_id = ? AND t.placement = ?",
-                   ARGS(ID(set_id), TEXT(KIND_NAMES[KIND_AUTO_DEPLOY]), TEXT(place.region),
-                        TEXT(place.account_id), TEXT(placement)));
+    return sql_int(store, "SELECT 1" DECLINED_REQUESTS " AND catch_up_time NOT BETWEEN 1 AND ?",
+                   ARGS(DECLINED_ARGS, INT(now_ms())));
+}
+
+gint64 tasks_first_declined(Store *store, Id set_id, Place place, const char *placement)
+{
+    return sql_int(store, "SELECT min(o.create_time)" DECLINED_REQUESTS, ARGS(DECLINED_ARGS));
 }
 
 GPtrArray *tasks_accounts_destroyed_since(Store *store, Id set_id, gint64 time)
@@ -143,9 +154,19 @@ void tasks_begin_attempt(Store *store, Task *task, TaskStep step, Id stack_id)
     task->attempt_id = g_uuid_string_random();
     sql_run(store,
             UPDATE_STATUS "'running', step = ?, running_stack_id = ?, attempt_id = ?,"
+                          " retry_time = 0,"
                           " cause = ?, reason = ?, start_time = ifnull(start_time, ?) WHERE id = ?",
             ARGS(TEXT(TASK_STEP_NAMES[step]), ID(running_key), TEXT(task->attempt_id),
                  TEXT(task->inactivity), TEXT(task->reason), INT(now_ms()), ID(task->id)));
+}
+
+void tasks_save_retries(Store *store, const Task *task)
+{
+    sql_run(
+        store,
+        "UPDATE tasks SET reason = ?, retries = ?, retry_time = ?, retry_marks = ? WHERE id = ?",
+        ARGS(TEXT(task->reason), INT(task->retries), INT(task->retry_time), INT(task->retry_marks),
+             ID(task->id)));
 }
 
 void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order)
@@ -153,7 +174,7 @@ void tasks_finish(Store *store, Task *task, TaskStatus status, int finish_order)
     task->status = status;
     sql_run(store,
             UPDATE_STATUS
-            "?, running_stack_id = NULL, attempt_id = NULL, cause = ?,"
+            "?, running_stack_id = NULL, attempt_id = NULL, retry_time = 0, cause = ?,"
             " reason = ?, finish_order = ?, end_time = ?, rolled_back = ? WHERE id = ?",
             ARGS(TEXT(TASK_STATUS_NAMES[status]), TEXT(task_public_cause(task)), TEXT(task->reason),
                  INT(finish_order), INT(now_ms()), INT(task->rolled_back), ID(task->id)));
@@ -185,6 +206,21 @@ GPtrArray *tasks_list(Store *store, Id operation_id, ListFilter filter, Page pag
                    ARGS(ID(operation_id), TEXT(filter.status), TEXT(filter.account_id),
                         TEXT(filter.region), INT(page.after), INT(page.limit)),
                    read_task, (GDestroyNotify)task_free);
+}
+
+GPtrArray *tasks_postponed(Store *store, Id operation_id, Page page)
+{
+    bool any = sql_int(store, "SELECT sum(skipped) FROM operation_regions WHERE operation_id = ?",
+                       ARGS(ID(operation_id)));
+    return !any ? list_new(task_free)
+                : sql_all(store,
+                          SELECT_TASKS
+                          " WHERE operation_id = ? AND status = 'skipped' AND cause IN (?, ?, ?, ?)"
+                          " AND id > ? ORDER BY id LIMIT ?",
+                          ARGS(ID(operation_id), TEXT(CAUSE_FROZEN), TEXT(CAUSE_EXEMPT),
+                               TEXT(CAUSE_CHECKED_OUT), TEXT(CAUSE_HELD_BACK), INT(page.after),
+                               INT(page.limit)),
+                          read_task, (GDestroyNotify)task_free);
 }
 
 GPtrArray *tasks_running(Store *store, Id operation_id, Page page)

@@ -60,3 +60,8 @@ void tasks_add_log(Store *store, const Task *task, Id stack_id, const char *log,
 GPtrArray *tasks_logs(Store *store, Id task_id);
 /* Returns the events of all the task's jobs, oldest first. */
 json_t *tasks_events(Store *store, Id task_id);
+
+/* These three are as in lifecycle/ledger.h. */
+gint64 tasks_first_declined(Store *store, Id set_id, Place place, const char *placement);
+GPtrArray *tasks_postponed(Store *store, Id operation_id, Page page);
+void tasks_save_retries(Store *store, const Task *task);

@@ -1,6 +1,5 @@
 #include "targeting/restrictions.h"
 
-#include "model/targets.h"
 #include "support/list.h"
 
 typedef struct {
@@ -95,6 +94,11 @@ guint64 restriction_index_mark(const RestrictionIndex *index)
     return index->mark;
 }
 
+const GPtrArray *restriction_index_all(const RestrictionIndex *index)
+{
+    return index->restrictions;
+}
+
 bool restriction_index_is_in_force(const RestrictionIndex *index, Id id)
 {
     FOR_EACH (const Entry, entry, index->entries)
@@ -103,7 +107,7 @@ bool restriction_index_is_in_force(const RestrictionIndex *index, Id id)
     return false;
 }
 
-static bool selects(const Targets *targets, const Org *org, Place place)
+bool restriction_targets_select(const Targets *targets, const Org *org, Place place)
 {
     if (targets->regions->len > 0 && !strings_contain(targets->regions, place.region))
         return false;
@@ -126,7 +130,7 @@ GPtrArray *restriction_index_find(const RestrictionIndex *index, const Org *org,
     for (size_t i = 0; i < G_N_ELEMENTS(lists) && lists[i]; i++)
         FOR_EACH (const Entry, entry, lists[i])
             if (entry->is_in_force && restriction_covers_set(entry->restriction, set) &&
-                selects(entry->targets, org, place))
+                restriction_targets_select(entry->targets, org, place))
                 g_ptr_array_add(found, entry->restriction);
     return found;
 }

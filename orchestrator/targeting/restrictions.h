@@ -3,6 +3,7 @@
 
 #include "accounts/org.h"
 #include "model/restriction.h"
+#include "model/targets.h"
 
 typedef struct RestrictionIndex RestrictionIndex;
 
@@ -17,6 +18,11 @@ void restriction_index_set_time(RestrictionIndex *index, gint64 now);
 guint64 restriction_index_mark(const RestrictionIndex *index);
 bool restriction_index_is_in_force(const RestrictionIndex *index, Id id);
 
+/* Returns them all, in force or not, oldest first. Borrowed. */
+const GPtrArray *restriction_index_all(const RestrictionIndex *index);
+
+/* Whether a restriction with these targets covers the place. `org` is as below. */
+bool restriction_targets_select(const Targets *targets, const Org *org, Place place);
 /* `org` may be NULL. A condition that cannot be judged, for want of the organization or its tags,
    counts as met. The list borrows its items, and is oldest first within each kind of targets. */
 GPtrArray *restriction_index_find(const RestrictionIndex *index, const Org *org,

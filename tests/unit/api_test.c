@@ -84,10 +84,11 @@ static void check_table(const TableCheck *check, const RequestType *type);
 
 static void check_all_read(const json_t *unread, const char *reader)
 {
-    /* Dispatch reads the first five. IAM's clients send the rest, which change nothing here. */
+    /* Dispatch reads the first six. IAM's clients send the rest, which change nothing here. */
     static const char *const passed_over[] = {"Client-Request-Id",
                                               "X-Stackfan-Reason",
                                               "X-Stackfan-Provenance",
+                                              "X-Stackfan-Break-Freeze",
                                               "call_identity",
                                               "project_id",
                                               "nocatalog",

@@ -2,11 +2,9 @@
 #include "model/settings.h"
 #include "schema/schema.h"
 
-static const char *const SCHEMA_TYPES[] = {[SETTING_TEXT] = "string",
-                                           [SETTING_CHOICE] = "string",
-                                           [SETTING_SWITCH] = "boolean",
-                                           [SETTING_NUMBER] = "integer",
-                                           [SETTING_DURATION] = "integer"};
+static const char *const SCHEMA_TYPES[] = {
+    [SETTING_TEXT] = "string",    [SETTING_CHOICE] = "string",    [SETTING_SWITCH] = "boolean",
+    [SETTING_NUMBER] = "integer", [SETTING_DURATION] = "integer", [SETTING_TEXTS] = "array"};
 
 static void expect_property(const Setting *setting, const json_t *property)
 {

@@ -42,7 +42,8 @@ static char *address_of(const json_t *resource, const json_t *instance, const GP
     const char *module = json_text_or(resource, "module", "");
     const json_t *key = json_field(instance, "index_key");
     g_autoptr(GString) address = g_string_new(NULL);
-    g_string_printf(address, "%s%s%s.%s", module, *module ? "." : "",
+    bool is_data = g_strcmp0(json_text(resource, "mode"), "data") == 0;
+    g_string_printf(address, "%s%s%s%s.%s", module, *module ? "." : "", is_data ? "data." : "",
                     json_text_or(resource, "type", ""), json_text_or(resource, "name", ""));
     if (key) {
         g_autofree char *text = json_display(key);
@@ -78,11 +79,31 @@ static json_t *view_instance(const json_t *resource, const json_t *instance,
         attributes);
 }
 
-json_t *state_resources(const json_t *state, const GPtrArray *secrets)
+static GPtrArray *all_secrets(const json_t *state, const GPtrArray *secrets)
 {
     g_autoptr(GPtrArray) plain = strings_copy(secrets);
     collect_marked(state, plain);
-    g_autoptr(GPtrArray) all = secrets_with_escaped(plain);
+    return secrets_with_escaped(plain);
+}
+
+json_t *state_addresses(const json_t *state, const GPtrArray *secrets)
+{
+    g_autoptr(GPtrArray) all = all_secrets(state, secrets);
+    json_t *found = json_object();
+    JSON_EACH (resource, json_field(state, "resources"))
+        JSON_EACH (instance, json_field(resource, "instances")) {
+            g_autofree char *address = address_of(resource, instance, NULL);
+            g_autofree char *masked = text_redact(address, all);
+            json_object_set_new(found, address,
+                                json_pack("{ss sO*}", "shown", masked, "attributes",
+                                          json_field(instance, "attributes")));
+        }
+    return found;
+}
+
+json_t *state_resources(const json_t *state, const GPtrArray *secrets)
+{
+    g_autoptr(GPtrArray) all = all_secrets(state, secrets);
     json_t *views = json_array();
     JSON_EACH (resource, json_field(state, "resources"))
         JSON_EACH (instance, json_field(resource, "instances"))

@@ -1,6 +1,6 @@
 #include "api/routes/handlers.h"
 
-#include "service/automation/auto_deploy.h"
+#include "service/automation/reconcile.h"
 #include "service/automation/schedules.h"
 #include "service/reviews/controls.h"
 #include "service/reviews/creation.h"
@@ -15,7 +15,8 @@ FIELDS_OF(ReconcileRequest, PART(set, SetRef), FIELD(consent))
 FIELDS_OF(ManifestSchedule, KEY("schedule_name", name), PART(spec, ScheduleSpec), FIELD(origin))
 FIELDS_OF(ManifestSet, NESTED(definition, SetDefinition), FIELD(targets),
           LIST_OF(schedules, ManifestSchedule), FIELD(overrides), FIELD(renamed_from),
-          FIELD(dropped_regions), FIELD(origin), ALL_FIELDS(whole))
+          FIELD(freezes), FIELD(exemptions), FIELD(dropped_regions), FIELD(origin),
+          ALL_FIELDS(whole))
 FIELDS_OF(ManifestRequest, FIELD(name), LIST_OF(sets, ManifestSet), FIELD(reviewed))
 FIELDS_OF(ReviewRef, KEY("review_id", id))
 
@@ -23,7 +24,7 @@ const Handler AUTOMATION_HANDLERS[] = {
     ROUTE("AddSchedule", schedule_service_add, ScheduleRequest, ORG_KNOWN),
     ROUTE("RemoveSchedule", schedule_service_remove, ScheduleRequest, ORG_LAST),
     ROUTE("ListSchedules", schedule_service_list, SetRef, ORG_LAST),
-    ROUTE("Reconcile", auto_deploy_next, ReconcileRequest, ORG_FRESH),
+    ROUTE("Reconcile", reconcile_next, ReconcileRequest, ORG_FRESH),
     ROUTE("PlanManifest", review_service_list_steps, ManifestRequest, ORG_FRESH),
     ROUTE("CreateReview", review_service_create, ManifestRequest, ORG_FRESH),
     ROUTE("ListReviews", review_service_list, ListOptions, ORG_LAST),

@@ -30,6 +30,7 @@ extern const Handler OPERATION_HANDLERS[];
 extern const Handler STACK_HANDLERS[];
 extern const Handler CATALOG_HANDLERS[];
 extern const Handler AUTOMATION_HANDLERS[];
+extern const Handler RESTRICTION_HANDLERS[];
 extern const Handler REPORT_HANDLERS[];
 extern const Handler ACCESS_HANDLERS[];
 extern const Handler ORG_HANDLERS[];

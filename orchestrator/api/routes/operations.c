@@ -11,7 +11,8 @@
 
 FIELDS_OF(DeploymentRequest, PART(set, SetRef), PART(targets, TargetOptions),
           PART(rollout, RolloutOptions), PART(changes, RevisionChanges), FIELD(skip_unchanged),
-          FIELD(create_instances), FIELD(instance_overrides), FIELD(review_id))
+          FIELD(create_instances), FIELD(instance_overrides), FIELD(review_id), FIELD(target),
+          FIELD(replace))
 FIELDS_OF(RfsDeploymentRequest, PART(deployment, DeploymentRequest), PART(inputs, RfsInputs),
           FIELD(var_overrides), KEY("var_overrides.vars_body", overrides.body),
           KEY("var_overrides.vars_uri", overrides.uri),
@@ -24,7 +25,7 @@ FIELDS_OF(RedeploymentRequest, PART(set, SetRef), PART(targets, TargetOptions),
 FIELDS_OF(RollbackRequest, PART(set, SetRef), PART(rollout, RolloutOptions), FIELD(revision),
           FIELD(force))
 FIELDS_OF(RetryRequest, PART(operation, OperationRef), KEY("operation_preferences", preferences),
-          FIELD(force), FIELD(expected_digest))
+          FIELD(force), FIELD(stack_instances), FIELD(expected_digest))
 FIELDS_OF(Checkpoint, KEY("at_wave", wave), KEY("at_hold", hold))
 FIELDS_OF(StopRequest, PART(operation, OperationRef), PART(at, Checkpoint), FIELD(now))
 FIELDS_OF(ApprovalRequest, PART(operation, OperationRef), PART(at, Checkpoint),

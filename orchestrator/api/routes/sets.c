@@ -19,7 +19,6 @@ FIELDS_OF(RenameRequest, PART(set, SetRef), FIELD(new_name))
 FIELDS_OF(GuardsRequest, PART(set, SetRef), ALL_FIELDS(guards))
 FIELDS_OF(SetDownloadRequest, PART(set, SetRef), PART(download, DownloadOptions))
 FIELDS_OF(PromotionRequest, PART(set, SetRef), FIELD(revision))
-FIELDS_OF(InstanceRef, PART(set, SetRef), PART(place, Place))
 FIELDS_OF(InstanceAddress, PART(set, SetRef), KEY("stack_instance_addr", address))
 FIELDS_OF(StateRequest, PART(instance, InstanceRef), FIELD(retained), FIELD(state_version),
           PART(list, ListOptions))

@@ -6,6 +6,7 @@
 SHARED_FIELDS_OF(SetRef, KEY("stack_set_name", name), KEY("stack_set_id", id))
 SHARED_FIELDS_OF(OperationRef, PART(set, SetRef), KEY("stack_set_operation_id", id))
 SHARED_FIELDS_OF(Place, KEY("stack_domain_id", account_id), FIELD(region))
+SHARED_FIELDS_OF(InstanceRef, PART(set, SetRef), PART(place, Place))
 SHARED_FIELDS_OF(ListOptions, FIELD(marker), FIELD(limit), KEY("sort_key", sort_keys),
                  KEY("sort_dir", sort_directions), FIELD(filter), FIELD(status),
                  KEY("result", status), PART(place, Place))

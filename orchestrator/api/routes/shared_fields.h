@@ -6,6 +6,7 @@
 const RequestType *fields_of_SetRef(void);
 const RequestType *fields_of_OperationRef(void);
 const RequestType *fields_of_Place(void);
+const RequestType *fields_of_InstanceRef(void);
 const RequestType *fields_of_ListOptions(void);
 const RequestType *fields_of_SetListRequest(void);
 const RequestType *fields_of_TargetOptions(void);

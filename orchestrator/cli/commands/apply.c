@@ -51,7 +51,7 @@ static bool apply(Cli *cli, GError **error)
 const CliCommand APPLY_COMMANDS[] = {
     {"apply", "",
      FLAGS(FLAG_FILE, FLAG_DRY_RUN, FLAG_PREVIEW, FLAG_REVIEWED, FLAG_DIFF, FLAG_FORMAT,
-           FLAG_UPGRADE, FLAG_KEEP_GOING, FLAG_REASON),
+           FLAG_UPGRADE, FLAG_KEEP_GOING, FLAG_BREAK_FREEZE, FLAG_REASON),
      apply, "Make the sets match a manifest",
      "Checks the whole file, shows the difference, and carries it out step by step. Removals "
      "need\nconsent. It goes on after failures within a set's tolerance, and exits 1. It stops at "

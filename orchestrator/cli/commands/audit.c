@@ -2,6 +2,7 @@
 
 #include "cli/output/provenance_text.h"
 #include "cli/output/table.h"
+#include "support/clock.h"
 #include "support/list.h"
 #include "support/text.h"
 
@@ -20,16 +21,8 @@ static GDateTime *parse_time(const char *given, Flag flag)
     int seconds = 0;
     if (text_parse_duration(given, &seconds, NULL))
         return g_date_time_new_from_unix_utc(g_get_real_time() / G_USEC_PER_SEC - seconds);
-    bool is_date = !strchr(given, ':');
-    bool lacks_seconds = g_regex_match_simple("[T ]\\d\\d:\\d\\d$", given, 0, 0);
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
-    g_autofree char *full = g_strconcat(given,
-                                        is_date         ? "T00:00:00"
-                                        : lacks_seconds ? ":00"
-                                                        : "",
-                                        NULL);
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(full, zone);
-    return time ? g_date_time_add_days(time, is_date && flag == FLAG_UNTIL) : NULL;
+    return clock_parse_typed(given, zone, flag == FLAG_UNTIL);
 }
 
 static bool add_time(const Cli *cli, Flag flag, json_t *query, GError **error)

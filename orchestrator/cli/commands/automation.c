@@ -182,9 +182,11 @@ const CliCommand AUTOMATION_COMMANDS[] = {
     {"schedule remove", "NAME [SCHEDULE]", FLAGS(FLAG_REASON), remove_schedule, "Remove a schedule",
      "A set's only schedule need not be named.", "schedule remove baseline repair"},
     {"reconcile", "[NAME]", FLAGS(FLAG_REASON), reconcile,
-     "Catch up with accounts that joined, moved or left",
-     "Does once what 'serve' keeps doing, for every set with auto-deploy on, or for the one "
-     "named.\nExits 4 if something has to wait. --yes destroys leavers' instances even past the "
+     "Catch up with accounts that joined, moved, left or were released",
+     "Does once what 'serve' keeps doing. It catches up instances that were frozen, exempt or "
+     "checked\nout. Then every set with auto-deploy on, or the one "
+     "named, follows the organization.\nExits 4 if something has to wait. --yes destroys leavers' "
+     "instances even past the "
      "set's cap,\nand lets a restored home create instances again.",
      "reconcile\nreconcile baseline --yes"},
     {0},

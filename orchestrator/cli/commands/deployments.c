@@ -4,7 +4,7 @@
 #include "cli/follow.h"
 #include "cli/options/request.h"
 
-#define ROLLOUT_FLAGS TARGET_FLAGS, PREFERENCE_FLAGS, FLAG_NO_WAIT, FLAG_REASON
+#define ROLLOUT_FLAGS TARGET_FLAGS, PREFERENCE_FLAGS, FLAG_BREAK_FREEZE, FLAG_NO_WAIT, FLAG_REASON
 #define APPLY_FLAGS ROLLOUT_FLAGS, VAR_FLAGS, STAGE_FLAGS, FLAG_SKIP_UNCHANGED
 
 static bool roll_out(Cli *cli, const char *method, const char *rest, GError **error)
@@ -39,7 +39,8 @@ static bool delete_instances(Cli *cli, GError **error)
 }
 
 const CliCommand ROLLOUT_COMMANDS[] = {
-    {"deploy", "NAME", FLAGS(APPLY_FLAGS, RULE_AND_DEPENDENCY_FLAGS, FLAG_TEMPLATE, FLAG_UPGRADE),
+    {"deploy", "NAME",
+     FLAGS(APPLY_FLAGS, RULE_AND_DEPENDENCY_FLAGS, ADDRESS_FLAGS, FLAG_TEMPLATE, FLAG_UPGRADE),
      deploy, "Change the template or variables, and deploy",
      "Variables are merged into the set's own. With no targets, every instance is deployed; with\n"
      "targets, the others stay on their revision until a later deploy.",

@@ -116,6 +116,11 @@ static void print_details(const json_t *operation)
     print_field("Reason", json_text(operation, "reason"));
     print_provenance_fields(json_field(operation, "provenance"));
     print_decisions(operation);
+    g_autofree char *target = list_text(json_field(operation, "target"));
+    g_autofree char *replace = list_text(json_field(operation, "replace"));
+    print_field("Only", target);
+    print_field("Replaces", replace);
+    print_field("Breaks", json_flag(operation, "breaks_freezes") ? "freezes" : NULL);
     print_field("Schedule", json_text(operation, "schedule"));
     print_field("Made for", json_text(operation, "origin_operation_id"));
     print_field("Review", json_text(operation, "review_id"));
@@ -285,12 +290,33 @@ static bool resume_operations(Cli *cli, GError **error)
     return true;
 }
 
+/* Adds each pair of the given accounts and regions. Either list may be absent. */
+static bool add_places(const Cli *cli, json_t *body, GError **error)
+{
+    g_autoptr(GPtrArray) accounts = arguments_list(cli->arguments, FLAG_ACCOUNT, error);
+    g_autoptr(GPtrArray) regions =
+        accounts ? arguments_list(cli->arguments, FLAG_REGION, error) : NULL;
+    if (!regions || accounts->len + regions->len == 0)
+        return regions != NULL;
+    json_t *places = json_array();
+    for (guint i = 0; i < MAX(accounts->len, 1); i++)
+        for (guint j = 0; j < MAX(regions->len, 1); j++)
+            json_array_append_new(places,
+                                  json_pack("{ss* ss*}", "stack_domain_id",
+                                            accounts->len ? accounts->pdata[i] : NULL, "region",
+                                            regions->len ? regions->pdata[j] : NULL));
+    json_object_set_new(body, "stack_instances", places);
+    return true;
+}
+
 static bool retry_operation(Cli *cli, GError **error)
 {
     g_autoptr(json_t) body = json_pack("{sb}", "force", cli_has(cli, FLAG_FORCE));
-    g_autoptr(json_t) original = request_add_preferences(cli, body, "operation_preferences", error)
-                                     ? fetch_operation(cli, cli->operand, error)
-                                     : NULL;
+    g_autoptr(json_t) original =
+        add_places(cli, body, error) &&
+                request_add_preferences(cli, body, "operation_preferences", error)
+            ? fetch_operation(cli, cli->operand, error)
+            : NULL;
     if (!original)
         return false;
     g_autofree char *path = cli_operation_path(cli, id_of(original), "retry");
@@ -313,8 +339,12 @@ static void print_logs(json_t *tasks, void *data)
         g_autofree char *account = account_text(task);
         print_styled(stdout, BOLD, "%s== %s in %s: %s\n", printer->tasks++ ? "\n" : "", account,
                      json_text(task, "region"), json_text(task, "result"));
+        int attempts = 0;
         JSON_EACH (job, json_field(task, "jobs")) {
-            if (job_index > 0 || !g_str_equal(json_text(job, "step"), TASK_STEP_NAMES[STEP_MAIN]))
+            bool is_main = g_str_equal(json_text(job, "step"), TASK_STEP_NAMES[STEP_MAIN]);
+            if (is_main && json_int(task, "retries"))
+                print_styled(stdout, BOLD, "-- attempt %d\n", ++attempts);
+            else if (job_index > 0 || !is_main)
                 print_styled(stdout, BOLD, "-- %s\n", json_text(job, "step"));
             print_indented(stdout, 0, json_text(job, "log"));
         }
@@ -367,19 +397,22 @@ const CliCommand OPERATION_COMMANDS[] = {
      "Stop an operation",
      WHICH_ACTIVE
      "\nWaiting instances are cancelled. Running jobs finish, unless --now is given.\nOne that "
-     "waits for approval is rejected. With --at-wave, that is refused if it has moved on.",
+     "waits for approval is rejected. With --at-wave, that is refused if it has moved on.\nFor one "
+     "that has ended, this calls off what it has left to catch up.",
      "op stop baseline\nop stop baseline --now --wait\nop stop baseline 3f2a91c4 --at-wave 1"},
-    {"op resume", OPERANDS, FLAGS(FLAG_NO_WAIT, FLAG_REASON), resume_operations,
+    {"op resume", OPERANDS, FLAGS(FLAG_BREAK_FREEZE, FLAG_NO_WAIT, FLAG_REASON), resume_operations,
      "Carry on an operation that was interrupted or held",
      "Collects the jobs that were running, and repeats nothing. With no OPERATION, it resumes each "
      "of\n"
      "the set's in turn. One whose requester has lost the right to run it goes on as yours.",
      "op resume baseline"},
-    {"op retry", OPERANDS, FLAGS(PREFERENCE_FLAGS, FLAG_FORCE, FLAG_NO_WAIT, FLAG_REASON),
+    {"op retry", OPERANDS,
+     FLAGS(PLACE_FLAGS, PREFERENCE_FLAGS, FLAG_FORCE, FLAG_BREAK_FREEZE, FLAG_NO_WAIT, FLAG_REASON),
      retry_operation, "Run again what failed or was cancelled",
      WHICH "\nUses that operation's template, variables and preferences. An instance that a later "
            "operation\n"
-           "has changed is skipped. Retrying a deletion asks again before it destroys.",
+           "has changed is skipped. Retrying a deletion asks again before it destroys.\n--account "
+           "and --region retry only those instances.",
      "op retry baseline\nop retry baseline 3f2a91c4 --tolerance 5 --force"},
     {"op logs", OPERANDS, FLAGS(PLACE_FLAGS, FLAG_FAILED), show_logs,
      "Print tofu's output for an operation",

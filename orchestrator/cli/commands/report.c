@@ -54,6 +54,17 @@ static char *overrides_of(const json_t *account)
     return strings_join(overrides, "; ");
 }
 
+static GPtrArray *exemptions_of(const json_t *account)
+{
+    GPtrArray *exemptions = strings_new();
+    JSON_EACH (instance, json_field(account, "instances")) {
+        g_autofree char *words = facts_exemption_text(json_field(instance, "facts"));
+        if (words)
+            g_ptr_array_add(exemptions, place_text(instance, words));
+    }
+    return exemptions;
+}
+
 /* A set's regions mostly share a revision, which is then named once. */
 static GPtrArray *sources_of(const json_t *account, const json_t *report)
 {
@@ -82,7 +93,7 @@ static void print_csv(const GPtrArray *accounts, const json_t *report)
     print(stdout, "problems,");
     for (size_t i = 0; i < G_N_ELEMENTS(LATER_COUNT_FIELDS); i++)
         print(stdout, "%s,", LATER_COUNT_FIELDS[i]);
-    print(stdout, "overrides,stated_sources\n");
+    print(stdout, "overrides,stated_sources,exempt,checked_out,exemptions\n");
     FOR_EACH (const PlaceItem, item, accounts) {
         g_autoptr(json_t) account = place_item_json(item);
         for (size_t i = 0; i < G_N_ELEMENTS(ACCOUNT_FIELDS); i++)
@@ -99,7 +110,12 @@ static void print_csv(const GPtrArray *accounts, const json_t *report)
         print_csv_cell(overrides, false);
         g_autoptr(GPtrArray) sources = sources_of(account, report);
         g_autofree char *stated = strings_join(sources, "; ");
-        print_csv_cell(stated, true);
+        print_csv_cell(stated, false);
+        print(stdout, "%d,%d,", (int)json_int(json_field(account, "counts"), "exempt"),
+              (int)json_int(json_field(account, "counts"), "checked_out"));
+        g_autoptr(GPtrArray) exemptions = exemptions_of(account);
+        g_autofree char *all = strings_join(exemptions, "; ");
+        print_csv_cell(all, true);
     }
 }
 
@@ -128,6 +144,11 @@ static void print_table(const GPtrArray *accounts, const ComplianceTotal *sum)
         table_number(table, (gint64)json_array_size(json_field(account, "instances")));
         table_number(table, json_int(json_field(account, "counts"), "never_checked"));
         table_cell(table, PLAIN, remarks);
+        g_autoptr(GPtrArray) exemptions = exemptions_of(account);
+        FOR_EACH (const char, exemption, exemptions) {
+            g_autofree char *line = g_strconcat("exempted: ", exemption, NULL);
+            table_lines(table, line);
+        }
     }
     table_finish(table, stdout);
     g_autofree char *total = facts_compliance_total(sum);

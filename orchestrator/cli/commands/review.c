@@ -78,28 +78,30 @@ static bool check_drift(Cli *cli, GError **error)
 const CliCommand REVIEW_COMMANDS[] = {
     {"preview", "NAME",
      FLAGS(TARGET_FLAGS, VAR_FLAGS, RULE_AND_DEPENDENCY_FLAGS, SHOWING_FLAGS, FLAG_TEMPLATE,
-           FLAG_UPGRADE, FLAG_CREATE, FLAG_SKIP_UNCHANGED, FLAG_REASON),
+           FLAG_UPGRADE, FLAG_CREATE, ADDRESS_FLAGS, FLAG_SKIP_UNCHANGED, FLAG_REASON),
      preview, "Plan a deployment, and group the instances by their changes",
      "Takes what 'deploy' takes, and changes neither the set nor any state. 'approve' applies the "
      "plans.",
      "preview baseline --template ./baseline\npreview baseline --var retention_days=90 --diff "
      "--format markdown\npreview baseline --create --ou /sandbox --region cn-north-4"},
     {"approve", "NAME ID",
-     FLAGS(PREFERENCE_FLAGS, STAGE_FLAGS, FLAG_AT_WAVE, FLAG_NO_WAIT, FLAG_REASON), approve,
-     "Apply a preview's plans, or let a waiting operation go on",
+     FLAGS(PREFERENCE_FLAGS, STAGE_FLAGS, FLAG_AT_WAVE, FLAG_BREAK_FREEZE, FLAG_NO_WAIT,
+           FLAG_REASON),
+     approve, "Apply a preview's plans, or let a waiting operation go on",
      "An instance whose state or inputs have changed since its plan is skipped. Preferences and "
      "waves\nare for a preview; an operation that waits has its own. 'op stop' refuses one.\nWith "
      "--at-wave, it is refused if someone else has decided first.",
      "approve baseline 3f2a91c4\napprove baseline 3f2a91c4 --at-wave 1"},
     {"rollback", "NAME",
-     FLAGS(PREFERENCE_FLAGS, FLAG_WAVE, FLAG_NO_WAVES, FLAG_TO, FLAG_FORCE, FLAG_NO_WAIT,
-           FLAG_REASON),
+     FLAGS(PREFERENCE_FLAGS, FLAG_WAVE, FLAG_NO_WAVES, FLAG_TO, FLAG_FORCE, FLAG_BREAK_FREEZE,
+           FLAG_NO_WAIT, FLAG_REASON),
      roll_back, "Take the set and its instances back",
      "Undoes the last change: each instance that it reached gets its previous good inputs. Repeat "
      "it to\ngo further back.",
      "rollback baseline\nrollback baseline --to 3 --max-concurrent 10 --soft"},
     {"drift", "NAME",
-     FLAGS(TARGET_FLAGS, PREFERENCE_FLAGS, SHOWING_FLAGS, FLAG_REPAIR, FLAG_HISTORY, FLAG_REASON),
+     FLAGS(TARGET_FLAGS, PREFERENCE_FLAGS, SHOWING_FLAGS, FLAG_REPAIR, FLAG_BREAK_FREEZE,
+           FLAG_HISTORY, FLAG_REASON),
      check_drift, "Find what was changed or deleted outside",
      "Each instance is compared with its own last good inputs. Exits 3 if any has drifted, and "
      "with\n--repair, 0 once all of them are put right.",

@@ -60,6 +60,11 @@ static bool add_setting(const Cli *cli, const Setting *setting, json_t *body, GE
         if (seconds)
             json_put_int(parent, setting->field, seconds);
         return true;
+    case SETTING_TEXTS:
+        json_object_set_new(parent, setting->field,
+                            g_str_equal(text, "none") ? json_array()
+                                                      : arguments_texts(cli->arguments, flag));
+        return true;
     default:
         if (setting->choices &&
             !arguments_choice(cli->arguments, flag, setting->choices, &text, error))

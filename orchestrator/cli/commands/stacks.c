@@ -251,7 +251,7 @@ static bool pull_state(Cli *cli, GError **error)
     return answer != NULL;
 }
 
-#define STARTS FLAG_REGION, FLAG_NO_WAIT, FLAG_REASON
+#define STARTS FLAG_REGION, FLAG_BREAK_FREEZE, FLAG_NO_WAIT, FLAG_REASON
 #define SETTINGS                                                                                   \
     FLAG_DESCRIPTION, FLAG_AUTO_ROLLBACK, FLAG_NO_AUTO_ROLLBACK, FLAG_PROTECTION,                  \
         FLAG_NO_PROTECTION, FLAG_AGENCY, FLAG_NO_AGENCY
@@ -273,8 +273,9 @@ const CliCommand STACK_COMMANDS[] = {
      "See a stack's work to its end",
      "Ctrl-C and crashes leave a stack's job running. This picks it up.",
      "stack wait network --region cn-north-4"},
-    {"stack stop", "NAME", FLAGS(STARTS), stop_stack, "Interrupt a stack's jobs",
-     "Each saves its state first.", "stack stop network --region cn-north-4"},
+    {"stack stop", "NAME", FLAGS(FLAG_REGION, FLAG_NO_WAIT, FLAG_REASON), stop_stack,
+     "Interrupt a stack's jobs", "Each saves its state first.",
+     "stack stop network --region cn-north-4"},
     {"stack update", "NAME", FLAGS(FLAG_REGION, SETTINGS, FLAG_REASON), update_stack,
      "Change a stack's settings", NULL, "stack update network --region cn-north-4 --protection"},
     {"stack delete", "NAME", FLAGS(STARTS, FLAG_RETAIN), delete_stack, "Destroy a stack",

@@ -100,7 +100,7 @@ const CliCommand STATE_COMMANDS[] = {
      "the\n"
      "archived state.",
      "state pull baseline --account 012345678901 --region cn-north-4 > backup.tfstate"},
-    {"state push", "NAME", FLAGS(PLACE_FLAGS, FLAG_REASON), push_state,
+    {"state push", "NAME", FLAGS(PLACE_FLAGS, FLAG_BREAK_FREEZE, FLAG_REASON), push_state,
      "Adopt an existing Terraform state",
      "Reads the state from standard input and deploys nothing. Creates the instance if need be.\n"
      "The instance counts as deployed once a preview of the set finds no changes there.\n"

@@ -1,5 +1,6 @@
 #include "cli/manifest/apply_order.h"
 
+#include "cli/output/summary.h"
 #include "model/status.h"
 
 const char *const STEP_RESULT_NAMES[] = {"done",    "partial",  "failed", "refused",
@@ -76,12 +77,25 @@ static bool holds_back(const json_t *steps, const json_t *earlier, const json_t 
            uses(steps, in_use, set_of(earlier), set_of(step));
 }
 
+/* A deletion that has passed over exempt instances is done, but what they need must stay. */
+static bool keeps_for_exempt(const json_t *steps, const json_t *earlier, const json_t *step,
+                             const json_t *in_use)
+{
+    if (!removes_instances(earlier) ||
+        !summary_first_with_cause(json_field(earlier, "operation"), "skipped_tasks", CAUSE_EXEMPT))
+        return false;
+    return g_str_equal(set_of(earlier), set_of(step))
+               ? deletes_set(step)
+               : (removes_instances(step) || deletes_set(step)) &&
+                     uses(steps, in_use, set_of(earlier), set_of(step));
+}
+
 const json_t *apply_order_obstacle(const json_t *steps, size_t index, const json_t *in_use)
 {
     for (size_t i = 0; i < index; i++) {
         const json_t *earlier = json_array_get(steps, i);
-        if (step_result(earlier) != STEP_DONE &&
-            holds_back(steps, earlier, json_array_get(steps, index), in_use))
+        if ((step_result(earlier) == STEP_DONE ? keeps_for_exempt : holds_back)(
+                steps, earlier, json_array_get(steps, index), in_use))
             return earlier;
     }
     return NULL;

@@ -47,7 +47,7 @@ static json_t *send_step(Cli *cli, const json_t *step, GError **error)
 
 static StepResult result_of(const json_t *operation, ExitCode code)
 {
-    if (waits_on(operation))
+    if (waits_on(operation) || code == EXIT_WAITING)
         return STEP_WAITING;
     if (!summary_is_complete(operation) || json_flag(operation, "withdrawn"))
         return STEP_FAILED;

@@ -1,55 +1,18 @@
 #include "cli/manifest/file.h"
 
-#include "accounts/account_list.h"
 #include "cli/manifest/parts.h"
+#include "cli/manifest/targets.h"
 #include "cli/options/request.h"
 #include "cli/options/specs.h"
 #include "cli/project.h"
-#include "cli/provenance/sources.h"
 #include "cli/templates.h"
 #include "model/settings.h"
 #include "model/status.h"
-#include "model/targets.h"
 #include "support/bounds.h"
 #include "support/list.h"
 #include "support/text.h"
 
 #include <string.h>
-
-static bool add_accounts_file(const YamlNode *node, json_t *targets, GError **error)
-{
-    g_autoptr(json_t) named = json_object();
-    if (!part_text(node, "accounts_file", named, "file", error))
-        return false;
-    if (!json_text(named, "file"))
-        return true;
-    g_autofree char *path = part_path(node, json_text(named, "file"));
-    g_autofree char *text = text_read_file(path, MAX_ACCOUNTS_FILE_BYTES, error);
-    g_autoptr(json_t) list = text ? account_list_parse(text, path, error) : NULL;
-    if (!list)
-        return part_blame(yaml_get(node, "accounts_file"), error);
-    sources_note(path, SOURCE_ONLY_COUNTS);
-    account_list_add_to_targets(list, targets);
-    return part_count_file(node, strlen(text), json_object_size(list), error);
-}
-
-static json_t *read_targets(const YamlNode *node, GError **error)
-{
-    static const char *const keys[] = {"regions", "ou",   "accounts",     "accounts_file",
-                                       "filter",  "tags", "exclude_tags", NULL};
-    g_autoptr(json_t) targets = part_new(node);
-    if (!part_check_map(node, "a target", keys, error) ||
-        !part_texts(node, "regions", targets, "regions", error) ||
-        !part_texts(node, "ou", targets, "organizational_unit_ids", error) ||
-        !part_texts(node, "accounts", targets, "domain_ids", error) ||
-        !add_accounts_file(node, targets, error) ||
-        !part_choice(node, "filter", FILTER_NAMES, targets, "domain_id_filter_type", error) ||
-        !part_tags(node, "tags", targets, "tags", error) ||
-        !part_tags(node, "exclude_tags", targets, "excluded_tags", error))
-        return NULL;
-    request_settle_filter(targets);
-    return g_steal_pointer(&targets);
-}
 
 static json_t *read_rule(const YamlNode *node, GError **error)
 {
@@ -188,6 +151,8 @@ static bool add_setting(const YamlNode *node, const Setting *setting, json_t *de
         return part_number(node, setting->name, setting->minimum, parent, setting->field, error);
     case SETTING_DURATION:
         return part_seconds(node, setting->name, parent, setting->field, error);
+    case SETTING_TEXTS:
+        return part_texts(node, setting->name, parent, setting->field, error);
     default:
         return part_text(node, setting->name, parent, setting->field, error);
     }
@@ -230,6 +195,8 @@ static bool check_set_keys(const YamlNode *node, GError **error)
                                          "stored_template",
                                          "overrides",
                                          "renamed_from",
+                                         "freezes",
+                                         "exemptions",
                                          "dropped_regions"};
     g_autoptr(GPtrArray) keys = strings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
@@ -304,7 +271,10 @@ static json_t *read_set(const YamlNode *node, GError **error)
                    part_list(node, "rules", read_rule, rules_and_dependencies, "rules", error) &&
                    part_list(node, "depends_on", read_dependency, rules_and_dependencies,
                              "dependencies", error) &&
-                   part_list(node, "targets", read_targets, set, "targets", error) &&
+                   part_list(node, "targets", manifest_read_targets, set, "targets", error) &&
+                   part_list(node, "freezes", manifest_read_freeze, set, "freezes", error) &&
+                   part_list(node, "exemptions", manifest_read_exemption, set, "exemptions",
+                             error) &&
                    part_list(node, "schedules", read_schedule, set, "schedules", error)
                ? g_steal_pointer(&set)
                : NULL;
@@ -346,9 +316,53 @@ static bool add_templates(const YamlNode *list, const json_t *sets, Cli *cli, bo
     return true;
 }
 
+static bool has_region(const json_t *set, const json_t *region)
+{
+    JSON_EACH (targets, json_field(set, "targets"))
+        JSON_EACH (own, json_field(targets, "regions"))
+            if (json_equal(own, region))
+                return true;
+    return false;
+}
+
+/* Gives the set the freeze, with only the regions that the set has. Adds those to `used`. */
+static void share_freeze(json_t *set, const json_t *freeze, json_t *used)
+{
+    g_autoptr(json_t) own = json_deep_copy(freeze);
+    json_t *regions = json_field(json_field(own, "deployment_targets"), "regions");
+    for (size_t i = json_array_size(regions); i-- > 0;)
+        if (has_region(set, json_array_get(regions, i)))
+            json_object_set_new(used, json_string_value(json_array_get(regions, i)), json_true());
+        else
+            json_array_remove(regions, i);
+    if (regions && json_array_size(regions) == 0)
+        return;
+    if (!json_field(set, "freezes"))
+        json_object_set_new(set, "freezes", json_array());
+    json_array_append(json_field(set, "freezes"), own);
+}
+
+/* The manifest's own freezes are each of its sets'. */
+static bool share_freezes(const YamlNode *top, const json_t *sets, GError **error)
+{
+    g_autoptr(json_t) shared = json_object();
+    if (!part_list(top, "freezes", manifest_read_freeze, shared, "freezes", error))
+        return false;
+    JSON_EACH (freeze, json_field(shared, "freezes")) {
+        g_autoptr(json_t) used = json_object();
+        JSON_EACH (set, sets)
+            share_freeze(set, freeze, used);
+        JSON_EACH (region, json_field(json_field(freeze, "deployment_targets"), "regions"))
+            if (!json_field(used, json_string_value(region)))
+                return fail(error, ERR_INVALID, "%s: no set of the manifest has the region '%s'",
+                            json_text(freeze, "origin"), json_string_value(region));
+    }
+    return true;
+}
+
 json_t *manifest_read(const char *path, Cli *cli, bool upgrade, GError **error)
 {
-    static const char *const keys[] = {"sets", "name", NULL};
+    static const char *const keys[] = {"sets", "name", "freezes", NULL};
     g_autofree char *text = text_read_file(path, MAX_CONFIG_BYTES, error);
     g_autoptr(YamlDoc) doc = text ? yaml_doc_parse(text, path, error) : NULL;
     const YamlNode *top = doc ? yaml_doc_root(doc) : NULL;
@@ -360,6 +374,7 @@ json_t *manifest_read(const char *path, Cli *cli, bool upgrade, GError **error)
     g_autoptr(json_t) manifest = json_object();
     return part_text(top, "name", manifest, "name", error) &&
                    part_list(top, "sets", read_set, manifest, "sets", error) &&
+                   share_freezes(top, json_field(manifest, "sets"), error) &&
                    add_templates(yaml_get(top, "sets"), json_field(manifest, "sets"), cli, upgrade,
                                  error)
                ? g_steal_pointer(&manifest)

@@ -113,6 +113,17 @@ const char *arguments_value(const Arguments *arguments, Flag flag)
     return NULL;
 }
 
+json_t *arguments_texts(const Arguments *arguments, Flag flag)
+{
+    json_t *texts = arguments_has(arguments, flag) ? json_array() : NULL;
+    for (guint i = 0; i < arguments->options->len; i++) {
+        Option option = g_array_index(arguments->options, Option, i);
+        if (option.flag == flag)
+            json_array_append_new(texts, json_string(option.value));
+    }
+    return texts;
+}
+
 GPtrArray *arguments_list(const Arguments *arguments, Flag flag, GError **error)
 {
     g_autoptr(GPtrArray) values = strings_new();

@@ -3,6 +3,7 @@
 
 #include "cli/options/flags.h"
 #include "support/error.h"
+#include "support/json.h"
 
 typedef struct {
     Flag flag;
@@ -30,6 +31,8 @@ bool arguments_has_any(const Arguments *arguments, FlagSet flags);
 Flag arguments_first_outside(const Arguments *arguments, FlagSet allowed);
 /* The last value, or NULL. */
 const char *arguments_value(const Arguments *arguments, Flag flag);
+/* Returns all the flag's values whole, or NULL if it is absent. */
+json_t *arguments_texts(const Arguments *arguments, Flag flag);
 /* Returns all the flag's values, split at commas. Refuses an empty value. */
 GPtrArray *arguments_list(const Arguments *arguments, Flag flag, GError **error);
 /* Fails if both flags are given. */

@@ -100,7 +100,7 @@ static const FlagInfo DECLARED[FLAG_COUNT] = {
     [FLAG_RESOURCE] = {"resource", "NAME", FALSE, "Such as a set's name"},
     [FLAG_RESULT] = {"result", "RESULT", FALSE, "success, denied, refused or failed"},
     [FLAG_OPERATION] = {"operation", "ID", FALSE, "An operation's id, or the start of it"},
-    [FLAG_UNTIL] = {"until", "WHEN", FALSE, "As --since; a date includes its whole day"},
+    [FLAG_UNTIL] = {"until", "WHEN", FALSE, "A time, or a date with its whole day"},
     [FLAG_REASON] = {"reason", "TEXT", FALSE, "Why, for the audit log and the operation"},
     [FLAG_SINCE] = {"since", "WHEN", FALSE,
                     "A date, a time or a duration, such as 2026-01-02 or 6h"},
@@ -150,6 +150,15 @@ static const FlagInfo DECLARED[FLAG_COUNT] = {
     [FLAG_DO] = {"do", "TASK", FALSE, "redeploy, drift or repair"},
     [FLAG_TIME_ZONE] = {"time-zone", "ZONE", FALSE, "Such as Asia/Shanghai (default UTC)"},
     [FLAG_NAME] = {"name", "SCHEDULE", FALSE, "The schedule's name (default: its task)"},
+
+    [FLAG_FOR] = {"for", "DURATION", FALSE, "How long it lasts, such as 2h or 30d"},
+    [FLAG_START] = {"start", "WHEN", FALSE, "A date or a time (default: now)"},
+    [FLAG_BREAK_FREEZE] = {"break-freeze", NULL, FALSE, "Go through freezes; needs --reason"},
+    [FLAG_TARGET] = {"target", "ADDRESS", TRUE, "Apply only this resource or module"},
+    [FLAG_REPLACE] = {"replace", "ADDRESS", TRUE, "Destroy this resource, and create it again"},
+    [FLAG_READ_ONLY] = {"read-only", NULL, FALSE, "Take no lock; it cannot be checked in"},
+    [FLAG_KEYS] = {"keys", NULL, FALSE, "Also write the account's short-lived keys"},
+    [FLAG_DISCARD] = {"discard", NULL, FALSE, "Only unlock; Stackfan's state stays as it is"},
 };
 
 /* The declared options together with those of the settings. It is built once, and never freed. */
@@ -186,8 +195,8 @@ static void add_setting(const Table *table, const Setting *setting, bool off)
     if (setting->help) {
         g_assert(flag == FLAG_NONE);
         flag = (Flag)table->infos->len;
-        FlagInfo info = {g_steal_pointer(&name), setting->placeholder, FALSE,
-                         off ? setting->help_off : setting->help};
+        FlagInfo info = {g_steal_pointer(&name), setting->placeholder,
+                         setting->type == SETTING_TEXTS, off ? setting->help_off : setting->help};
         g_array_append_val(table->infos, info);
     }
     /* Operations take STAGE_FLAGS too, so help lists them apart from the settings. */

@@ -103,6 +103,15 @@ typedef enum {
     FLAG_TIME_ZONE,
     FLAG_NAME,
 
+    FLAG_FOR,
+    FLAG_START,
+    FLAG_BREAK_FREEZE,
+    FLAG_TARGET,
+    FLAG_REPLACE,
+    FLAG_READ_ONLY,
+    FLAG_KEYS,
+    FLAG_DISCARD,
+
     FLAG_PROTECTION,
     FLAG_NO_PROTECTION,
     FLAG_AGENCY,
@@ -179,4 +188,5 @@ Flag flags_next(FlagSet set, Flag previous);
 #define PREFERENCE_FLAGS                                                                           \
     FLAG_MAX_CONCURRENT, FLAG_TOLERANCE, FLAG_SOFT, FLAG_STRICT, FLAG_PARALLEL_REGIONS,            \
         FLAG_SEQUENTIAL_REGIONS, FLAG_REGION_ORDER
+#define ADDRESS_FLAGS FLAG_TARGET, FLAG_REPLACE
 #define PLACE_FLAGS FLAG_ACCOUNT, FLAG_REGION

@@ -265,6 +265,19 @@ bool request_add_revision(const Cli *cli, Flag flag, json_t *body, GError **erro
     return true;
 }
 
+bool request_add_duration(const Cli *cli, int most_days, json_t *body, GError **error)
+{
+    const char *given = arguments_value(cli->arguments, FLAG_FOR);
+    int seconds = 0;
+    if (given && !text_parse_days(given, most_days, &seconds, error)) {
+        g_prefix_error(error, "--for: ");
+        return false;
+    }
+    if (given)
+        json_put_int(body, "duration_seconds", seconds);
+    return true;
+}
+
 bool request_add_at_wave(const Cli *cli, json_t *body, GError **error)
 {
     const char *given = arguments_value(cli->arguments, FLAG_AT_WAVE);
@@ -335,6 +348,8 @@ json_t *request_for_operation(Cli *cli, GError **error)
         json_object_set_new(body, "skip_unchanged", json_true());
     if (cli_has(cli, FLAG_RETAIN))
         json_object_set_new(body, "retain_all_resources", json_true());
+    json_object_set_new(body, "target", arguments_texts(cli->arguments, FLAG_TARGET));
+    json_object_set_new(body, "replace", arguments_texts(cli->arguments, FLAG_REPLACE));
     g_autofree char *set = cli_rfs_path(cli, "");
     bool built = request_add_targets(cli, body, error) &&
                  request_add_preferences(cli, body, "operation_preferences", error) &&

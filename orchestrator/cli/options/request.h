@@ -27,6 +27,8 @@ bool request_add_rules_and_dependencies(const Cli *cli, json_t *body, GError **e
 bool request_add_switch(const Cli *cli, Flag on, Flag off, json_t *body, const char *key,
                         GError **error);
 bool request_add_revision(const Cli *cli, Flag flag, json_t *body, GError **error);
+/* Adds --for as duration_seconds. */
+bool request_add_duration(const Cli *cli, int most_days, json_t *body, GError **error);
 /* Adds the wave that an approval or a refusal is meant for. */
 bool request_add_at_wave(const Cli *cli, json_t *body, GError **error);
 /* Adds stack_domain_id and region, each from a single value. */

@@ -198,6 +198,12 @@ static void print_remarks(FILE *stream, const json_t *operation)
         print_styled(stream, YELLOW, "\n%s (%d instance%s)\n", json_text(warning, "message"), count,
                      text_plural(count));
     }
+    JSON_EACH (known, json_field(operation, "known_drift")) {
+        int count = (int)json_int(known, "instance_count");
+        print(stream, "%s  %s (%d instance%s)\n",
+              known_index ? "" : "\nKnown drift, which is ignored:\n", json_text(known, "name"),
+              count, text_plural(count));
+    }
     const json_t *price = json_field(operation, "price");
     g_autoptr(GPtrArray) parts = strings_new();
     JSON_EACH (total, json_field(price, "totals"))

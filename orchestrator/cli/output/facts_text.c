@@ -1,5 +1,6 @@
 #include "cli/output/facts_text.h"
 
+#include "cli/output/restrictions_view.h"
 #include "support/list.h"
 
 #include <string.h>
@@ -15,6 +16,8 @@ GPtrArray *facts_problem_names(const json_t *facts)
     const char *state = json_text(facts, "state");
     if (state && !g_str_equal(state, "current"))
         g_ptr_array_add(names, (char *)state);
+    if (is(facts, "state", "exempt"))
+        return names;
     if (is(facts, "drift", "found") && is(facts, "state", "failed"))
         g_ptr_array_add(names, "drifted");
     if (is(facts, "drift", "check_failed") && !is(facts, "state", "check_failed") &&
@@ -51,11 +54,43 @@ static const char *behind_sentence(const char *name)
         {"account", "Its account's name, OU or tags now give it other values."},
         {"outputs", "The outputs that it takes from another set have changed."},
         {"unfinished", "Its last deployment did not finish."},
+        {"edited", "Its state was changed by hand, and it has not been deployed since."},
         {"unreadable", "Its inputs cannot be compared, since a stored record is damaged."}};
     for (size_t i = 0; i < G_N_ELEMENTS(sentences); i++)
         if (g_str_equal(name, sentences[i][0]))
             return sentences[i][1];
     return name;
+}
+
+static char *utc_text(const char *time)
+{
+    return g_strdup_printf("%.10s %.8s UTC", time, strlen(time) > 11 ? time + 11 : "");
+}
+
+char *facts_exemption_text(const json_t *facts)
+{
+    const json_t *exemption = json_field(facts, "exemption");
+    return exemption ? restriction_text(exemption, utc_text) : NULL;
+}
+
+static void add_restrictions(GPtrArray *sentences, const json_t *facts)
+{
+    static const char *const kinds[][2] = {{"exemption", "It is exempted "},
+                                           {"checkout", "It is checked out "},
+                                           {"freeze", "It is frozen "}};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        const json_t *restriction = json_field(facts, kinds[i][0]);
+        g_autofree char *words = restriction ? restriction_text(restriction, utc_text) : NULL;
+        if (words)
+            g_ptr_array_add(sentences, g_strconcat(kinds[i][1], words, NULL));
+    }
+    if (json_text(facts, "catch_up_operation_id"))
+        g_ptr_array_add(sentences, g_strdup_printf("Operation %.8s has yet to catch it up.",
+                                                   json_text(facts, "catch_up_operation_id")));
+    if (json_text(facts, "known_drift_operation_id"))
+        g_ptr_array_add(sentences,
+                        g_strdup_printf("It has known drift, which operation %.8s lists.",
+                                        json_text(facts, "known_drift_operation_id")));
 }
 
 GPtrArray *facts_outstanding(const json_t *facts)
@@ -67,6 +102,7 @@ GPtrArray *facts_outstanding(const json_t *facts)
             g_strdup_printf("Its account %s %s, so nothing is deployed or checked there.",
                             is(facts, "account_status", "departed") ? "has" : "is",
                             json_text(facts, "account_status")));
+    add_restrictions(sentences, facts);
     add_failure(sentences, json_flag(facts, "repair_failed") ? "Its repair failed" : "It failed",
                 json_field(facts, "failure"));
     if (is(facts, "drift", "found"))
@@ -118,6 +154,11 @@ const char *facts_compliance_word(const json_t *account)
         return "yes";
     if (!is(account, "account_status", "active"))
         return "inactive";
+    const json_t *counts = json_field(account, "counts");
+    if (json_int(counts, "exempt") > 0 &&
+        json_int(counts, "exempt") + json_int(counts, "current") ==
+            (gint64)json_array_size(json_field(account, "instances")))
+        return "exempt";
     return json_array_size(json_field(account, "instances")) ? "no" : "no set covers it";
 }
 
@@ -126,6 +167,7 @@ void facts_compliance_add(ComplianceTotal *total, const json_t *account)
     total->accounts++;
     total->compliant += json_flag(account, "compliant");
     total->inactive += g_str_equal(facts_compliance_word(account), "inactive");
+    total->exempt += g_str_equal(facts_compliance_word(account), "exempt");
     total->never_checked += json_int(json_field(account, "counts"), "never_checked");
 }
 
@@ -134,6 +176,8 @@ char *facts_compliance_total(const ComplianceTotal *total)
     g_autofree char *rest = total->inactive
                                 ? g_strdup_printf(" active, with %zu inactive", total->inactive)
                                 : g_strdup("");
-    return g_strdup_printf("Compliant: %zu of %zu%s", total->compliant,
-                           total->accounts - total->inactive, rest);
+    g_autofree char *exempt =
+        total->exempt ? g_strdup_printf(" (%zu exempt)", total->exempt) : g_strdup("");
+    return g_strdup_printf("Compliant: %zu of %zu%s%s", total->compliant,
+                           total->accounts - total->inactive, rest, exempt);
 }

@@ -10,6 +10,8 @@ Style facts_style(const char *state);
 
 /* Returns a sentence for each thing that is outstanding. */
 GPtrArray *facts_outstanding(const json_t *facts);
+/* Says by whom, until when and why the instance is exempt; or returns NULL. */
+char *facts_exemption_text(const json_t *facts);
 /* Says what the last drift check found, and when. `time` is that of the last that succeeded. */
 char *facts_drift_text(const json_t *facts, const char *time,
                        char *(*format_time)(const char *time));
@@ -22,6 +24,7 @@ typedef struct {
     size_t accounts;
     size_t compliant;
     size_t inactive;
+    size_t exempt;        /* accounts that only exemptions keep from being compliant */
     gint64 never_checked; /* instances */
 } ComplianceTotal;
 

@@ -170,6 +170,8 @@ static const char *retry_purpose(const Advice *advice)
         return "after fixing the cause, run what failed or was cancelled";
     if (undone)
         return "run what was cancelled";
+    if (json_flag(operation, "held_back"))
+        return NULL;
     if (skipped_as(advice, CAUSE_WAITING))
         return "once the other set is deployed";
     if (skipped_as(advice, CAUSE_HOME))
@@ -226,6 +228,28 @@ static void suggest_for_inactive(Advice *advice)
                 on_set(advice, "deploy", " --skip-unchanged"));
 }
 
+static void suggest_for_restrictions(Advice *advice)
+{
+    const Cli *cli = advice->cli;
+    bool is_frozen = skipped_as(advice, CAUSE_FROZEN);
+    if (is_frozen)
+        suggest(advice, "see the freeze", on_set(advice, "freeze list", ""));
+    if (skipped_as(advice, CAUSE_CHECKED_OUT))
+        suggest(advice, "see who has checked instances out", on_set(advice, "lock list", ""));
+    if (!is_frozen && !skipped_as(advice, CAUSE_CHECKED_OUT) &&
+        !skipped_as(advice, CAUSE_HELD_BACK))
+        return;
+    if (!json_int(advice->operation, "catch_up_count"))
+        suggest_retrying(advice, "once they are released", "");
+    else if (!client_has_server(cli->client))
+        suggest(advice, "no server is running, so catch up once they are released",
+                cli_command_line(cli, "reconcile"));
+    if (is_frozen)
+        suggest_retrying(advice, "or, if it cannot wait", " --break-freeze --reason WHY");
+    if (json_int(advice->operation, "catch_up_count"))
+        suggest_action(advice, "stop", "or call the rest off", on_operation(advice, "op stop", ""));
+}
+
 static void suggest_all(Advice *advice)
 {
     const json_t *operation = advice->operation;
@@ -242,6 +266,7 @@ static void suggest_all(Advice *advice)
         summary_changes_guards(operation) || json_field(operation, "follow_up_operation_id"))
         return;
     suggest_retry(advice);
+    suggest_for_restrictions(advice);
     suggest_for_inactive(advice);
 }
 

@@ -132,6 +132,8 @@ const char *summary_status(const json_t *operation)
         return "WAITING_FOR_RESUME";
     if (summary_is_rejected(operation))
         return "REJECTED";
+    if (json_flag(operation, "held_back") && has_status(operation, OPERATION_STOPPED))
+        return "HELD_BACK";
     return json_flag(operation, "interrupted") ? "INTERRUPTED" : json_text(operation, "status");
 }
 
@@ -261,7 +263,8 @@ static void print_group(FILE *stream, const json_t *tasks)
 static json_t *group_by_cause(const json_t *tasks)
 {
     json_t *groups = json_group_by(tasks, "cause");
-    static const char *const causes[] = {CAUSE_LAPSED, CAUSE_HOME};
+    static const char *const causes[] = {CAUSE_LAPSED, CAUSE_HOME,        CAUSE_FROZEN,
+                                         CAUSE_EXEMPT, CAUSE_CHECKED_OUT, CAUSE_HELD_BACK};
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
         g_autoptr(json_t) reasons = json_group_by(json_field(groups, causes[i]), "reason");
         json_object_del(groups, causes[i]);

@@ -1,6 +1,7 @@
 #include "engine/ledger/ledger.h"
 
 #include "store/sqlite/damage.h"
+#include "targeting/restrictions.h"
 
 static char *damage(Ledger *self)
 {
@@ -17,6 +18,7 @@ StoreLedger *store_ledger_new(Store *store, const EngineSettings *settings, Org 
     ledger_bind_results(&ledger->base);
     ledger_bind_changes(&ledger->base);
     ledger_bind_reviews(&ledger->base);
+    ledger_bind_restrictions(&ledger->base);
     ledger_bind_effects(&ledger->base);
     return ledger;
 }
@@ -26,6 +28,8 @@ void store_ledger_free(StoreLedger *ledger)
     g_hash_table_unref(ledger->revisions);
     g_hash_table_unref(ledger->operations);
     g_hash_table_unref(ledger->scopes);
+    g_clear_pointer(&ledger->restrictions, restriction_index_free);
+    g_free(ledger->restrictions_version);
     g_free(ledger);
 }
 
@@ -33,4 +37,5 @@ void store_ledger_begin(StoreLedger *ledger, Org *org)
 {
     ledger->org = org;
     ledger->transaction++;
+    ledger->restrictions_are_fresh = false;
 }

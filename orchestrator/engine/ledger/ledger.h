@@ -10,6 +10,8 @@ enum {
     LEDGER_PAGE_SIZE = 1000
 };
 
+typedef struct RestrictionIndex RestrictionIndex;
+
 typedef struct StoreLedger {
     Ledger base;
     Store *store;
@@ -20,10 +22,13 @@ typedef struct StoreLedger {
     bool wants_directory;
 
     /* What is slow to read again for each task: */
-    GHashTable *revisions;  /* by row id */
-    GHashTable *operations; /* their targets and waves, by uuid */
-    GHashTable *scopes;     /* by set */
-    guint64 transaction;    /* counts them */
+    GHashTable *revisions;          /* by row id */
+    GHashTable *operations;         /* their targets and waves, by uuid */
+    GHashTable *scopes;             /* by set */
+    guint64 transaction;            /* counts them */
+    RestrictionIndex *restrictions; /* NULL until they are first needed */
+    char *restrictions_version;
+    bool restrictions_are_fresh; /* they have been compared with the store in this transaction */
 } StoreLedger;
 
 /* Borrows all three. */
@@ -48,6 +53,9 @@ typedef struct {
 /* Borrowed. NULL if it cannot be loaded. */
 const LoadedRevision *store_ledger_revision(StoreLedger *ledger, Id revision_id, GError **error);
 
+/* Returns the restrictions as they are in this transaction. Borrowed until the next. */
+const RestrictionIndex *store_ledger_restrictions(StoreLedger *ledger);
+
 #define STORE_OF(self) (((StoreLedger *)(self))->store)
 
 void ledger_bind_records(Ledger *ledger);
@@ -57,3 +65,4 @@ void ledger_bind_results(Ledger *ledger);
 void ledger_bind_changes(Ledger *ledger);
 void ledger_bind_effects(Ledger *ledger);
 void ledger_bind_reviews(Ledger *ledger);
+void ledger_bind_restrictions(Ledger *ledger);

@@ -139,6 +139,12 @@ static bool was_declined(Ledger *self, Id set_id, Place place)
     return tasks_were_declined(STORE_OF(self), set_id, place, placement);
 }
 
+static gint64 first_declined(Ledger *self, Id set_id, Place place)
+{
+    g_autofree char *placement = placement_of(account_at((StoreLedger *)self, place));
+    return tasks_first_declined(STORE_OF(self), set_id, place, placement);
+}
+
 static void save_scope(Ledger *self, const Operation *operation, bool include)
 {
     StoreLedger *ledger = (StoreLedger *)self;
@@ -163,5 +169,6 @@ void ledger_bind_organization(StoreLedger *ledger)
     ledger->base.wave_mask = wave_mask;
     ledger->base.denial = denial;
     ledger->base.was_declined = was_declined;
+    ledger->base.first_declined = first_declined;
     ledger->base.save_scope = save_scope;
 }

@@ -2,6 +2,7 @@
 #include "engine/ledger/ledger.h"
 #include "engine/notifications.h"
 #include "model/grouping.h"
+#include "model/passing_errors.h"
 #include "store/catalog.h"
 #include "store/instances.h"
 #include "store/operations.h"
@@ -72,6 +73,11 @@ static void delete_set(Ledger *self, Id set_id)
 static Operation *get_operation(Ledger *self, const char *uuid)
 {
     return operations_get(STORE_OF(self), uuid);
+}
+
+static Operation *operation_by_id(Ledger *self, Id operation_id)
+{
+    return operations_get_by_id(STORE_OF(self), operation_id);
 }
 
 static GPtrArray *unfinished(Ledger *self, Id set_id)
@@ -183,7 +189,8 @@ static void notify_webhooks(Ledger *self, Notice notice, const StackSet *set,
 {
     static const Event events[] = {[NOTICE_ENDED] = EVENT_OPERATION_ENDED,
                                    [NOTICE_DRIFT_FOUND] = EVENT_DRIFT_FOUND,
-                                   [NOTICE_AWAITS_A_PERSON] = EVENT_APPROVAL_PENDING};
+                                   [NOTICE_AWAITS_A_PERSON] = EVENT_APPROVAL_PENDING,
+                                   [NOTICE_JOINERS_GIVEN_UP] = EVENT_AUTOMATION_GAVE_UP};
     const StoreLedger *ledger = (StoreLedger *)self;
     notify_of_operation(ledger->store, ledger->settings->webhooks, events[notice], set, operation);
 }
@@ -254,6 +261,16 @@ static void set_task_wave(Ledger *self, Id task_id, int wave)
 static void begin_attempt(Ledger *self, Task *task, TaskStep step, Id stack_id)
 {
     tasks_begin_attempt(STORE_OF(self), task, step, stack_id);
+}
+
+static void save_retries(Ledger *self, const Task *task)
+{
+    tasks_save_retries(STORE_OF(self), task);
+}
+
+static bool is_passing(Ledger *self G_GNUC_UNUSED, const StackSet *set, const char *message)
+{
+    return message && error_is_passing(message, json_field(set->policy, "retry_on"));
 }
 
 static void finish_task(Ledger *self, Task *task, TaskStatus status, int order)
@@ -346,6 +363,9 @@ void ledger_bind_records(Ledger *ledger)
     ledger->set_task_inputs = set_task_inputs;
     ledger->set_task_wave = set_task_wave;
     ledger->begin_attempt = begin_attempt;
+    ledger->operation_by_id = operation_by_id;
+    ledger->save_retries = save_retries;
+    ledger->error_is_passing = is_passing;
     ledger->finish_task = finish_task;
     ledger->instance = get_instance;
     ledger->instances = instances;

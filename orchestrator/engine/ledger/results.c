@@ -2,11 +2,16 @@
 #include "engine/ledger/ledger.h"
 #include "model/digests.h"
 #include "model/grouping.h"
+#include "model/known_drift.h"
+#include "model/remainder.h"
 #include "store/instances.h"
 #include "store/plans.h"
+#include "store/sets.h"
 #include "store/sqlite/damage.h"
 #include "store/stacks.h"
 #include "store/tasks.h"
+#include "support/text.h"
+#include "targeting/restrictions.h"
 #include "workers/executors/tofu/saved_plan.h"
 #include "workers/job.h"
 
@@ -35,6 +40,27 @@ static char *warnings(Ledger *self, Id task_id)
     g_autoptr(json_t) list = plans_warnings(STORE_OF(self), task_id);
     g_autoptr(GPtrArray) texts = json_to_strings(list);
     return texts->len ? strings_join(texts, ". ") : NULL;
+}
+
+static char *known_drift(Ledger *self, Id task_id)
+{
+    g_autoptr(json_t) known = plans_known_drift(STORE_OF(self), task_id);
+    size_t count = json_array_size(known);
+    g_autoptr(json_t) others = count ? plans_changes(STORE_OF(self), task_id) : NULL;
+    if (count == 0)
+        return NULL;
+    g_autofree char *rest = json_array_size(others)
+                                ? g_strdup_printf("%zu drifted", json_array_size(others))
+                                : g_strdup("No drift");
+    return g_strdup_printf("%s, apart from known drift in %zu resource%s", rest, count,
+                           text_plural((gint64)count));
+}
+
+static bool is_remainder(Ledger *self, Id task_id, Id approved_id)
+{
+    g_autoptr(json_t) planned = plans_changes_with_digests(STORE_OF(self), task_id);
+    g_autoptr(json_t) approved = plans_changes_with_digests(STORE_OF(self), approved_id);
+    return !store_has_damage(STORE_OF(self)) && plan_is_remainder(planned, approved);
 }
 
 static void keep_log(Ledger *self, const Task *task, Id stack_id, const Result *result)
@@ -81,7 +107,25 @@ static void keep_findings(const StoreLedger *ledger, const Task *task, const Job
                        .warnings = found->warnings});
 }
 
-static void keep_check(const StoreLedger *ledger, const Operation *operation, const Task *task,
+/* Returns the findings that count, and appends the others to `known`. */
+static json_t *sort_out(StoreLedger *ledger, Id set_id, const Task *task, json_t *findings,
+                        json_t *known)
+{
+    const RestrictionIndex *index = store_ledger_restrictions(ledger);
+    g_autoptr(StackSet) set = json_array_size(findings) && restriction_index_mark(index)
+                                  ? sets_get(ledger->store, set_id)
+                                  : NULL;
+    if (!set)
+        return json_incref(findings);
+    g_autoptr(GPtrArray) all = restriction_index_find(index, ledger->org, set, PLACE_OF(task));
+    g_autoptr(GPtrArray) rules = g_ptr_array_new();
+    FOR_EACH (Restriction, each, all)
+        if (each->kind == RESTRICTION_KNOWN_DRIFT && !each->damage)
+            g_ptr_array_add(rules, each);
+    return known_drift_sort_out(findings, rules, known);
+}
+
+static void keep_check(StoreLedger *ledger, const Operation *operation, const Task *task,
                        const JobResult *job, Keeping keeping)
 {
     g_autoptr(Instance) instance =
@@ -91,23 +135,28 @@ static void keep_check(const StoreLedger *ledger, const Operation *operation, co
             stacks_note_failed_check(ledger->store, instance->stack.id, operation->id);
         return;
     }
-    bool repeats =
-        instance && keeping == KEEP_DRIFT_OR_EARLIER && json_array_size(job->changes) == 0;
+    g_autoptr(json_t) known = json_array();
+    g_autoptr(json_t) counted = sort_out(ledger, operation->set_id, task, job->changes, known);
+    bool repeats = instance && keeping == KEEP_DRIFT_OR_EARLIER && json_array_size(counted) == 0;
     g_autoptr(Task) finding =
         repeats ? tasks_find(ledger->store, instance->stack.finding_id, PLACE_OF(task)) : NULL;
     g_autoptr(json_t) earlier = finding ? plans_changes(ledger->store, finding->id) : NULL;
+    g_autoptr(json_t) again = sort_out(ledger, operation->set_id, task, earlier, known);
     JobResult found = *job;
-    found.changes = earlier ? earlier : job->changes;
+    found.changes = again ? again : counted;
     keep_findings(ledger, task, &found, false);
+    if (json_array_size(known))
+        plans_save_known_drift(ledger->store, task->id, known);
+    bool has_drift = json_array_size(found.changes) > 0 || (repeats && !json_array_size(earlier));
     if (instance && found.changes)
-        stacks_note_drift(ledger->store, instance->stack.id,
-                          repeats || json_array_size(found.changes) > 0 ? operation->id : 0);
+        stacks_note_drift(ledger->store, instance->stack.id, has_drift ? operation->id : 0,
+                          json_array_size(known) ? operation->id : 0);
 }
 
 static void keep_plan(Ledger *self, const Operation *operation, const Task *task,
                       const Result *result, Keeping keeping)
 {
-    const StoreLedger *ledger = (StoreLedger *)self;
+    StoreLedger *ledger = (StoreLedger *)self;
     if (keeping == KEEP_FORGETTING) {
         g_autoptr(json_t) changes = json_pack("[{ss ss ss s[]}]", "address", "the whole stack",
                                               "type", "stack", "action", "forget", "attributes");
@@ -120,7 +169,9 @@ static void keep_plan(Ledger *self, const Operation *operation, const Task *task
                      .warnings = job->warnings};
         plans_begin(ledger->store, operation->id, &plan);
         finish_plan(ledger->store, task, plan);
-    } else if (keeping == KEEP_PLAN) {
+    } else if (keeping == KEEP_PLAN || keeping == KEEP_REPLANNED) {
+        if (keeping == KEEP_REPLANNED)
+            plans_begin(ledger->store, operation->id, &(Plan){task->id, "", .state_mark = ""});
         keep_findings(ledger, task, job, true);
     } else {
         keep_check(ledger, operation, task, job, keeping);
@@ -139,6 +190,8 @@ void ledger_bind_results(Ledger *ledger)
     ledger->plan_counts = plan_counts;
     ledger->state_mark = state_mark;
     ledger->warnings = warnings;
+    ledger->known_drift = known_drift;
+    ledger->plan_is_remainder = is_remainder;
     ledger->keep_log = keep_log;
     ledger->keep_state = keep_state;
     ledger->begin_plan = begin_plan;

@@ -2,11 +2,11 @@
 
 #include "engine/upstream.h"
 #include "lifecycle/arrivals.h"
-#include "service/access/permissions.h"
+#include "lifecycle/restrictions.h"
 #include "service/automation/pending_accounts.h"
+#include "service/automation/waiting.h"
 #include "service/operations/deletions.h"
 #include "service/sets/provider_checks.h"
-#include "store/audit.h"
 #include "store/instances.h"
 #include "store/revisions.h"
 #include "store/sets.h"
@@ -28,13 +28,16 @@ typedef struct {
     GHashTable *drafts; /* revision number -> Draft */
 } Reconciler;
 
+static GHashTable *drafts_new(void)
+{
+    return g_hash_table_new_full(g_int_hash, g_int_equal, NULL, (GDestroyNotify)draft_free);
+}
+
 static Reconciler reconciler_new(Call *call, const StackSet *set)
 {
     ResolvedTargets *resolved = NULL;
     Reconciliation *found = pending_accounts_reconcile(call, set, &resolved);
-    return (Reconciler){
-        call, set, resolved, found,
-        g_hash_table_new_full(g_int_hash, g_int_equal, NULL, (GDestroyNotify)draft_free)};
+    return (Reconciler){call, set, resolved, found, drafts_new()};
 }
 
 static void reconciler_clear(Reconciler *reconciler)
@@ -60,18 +63,6 @@ static json_t *accounts_of(const GPtrArray *items)
     FOR_EACH (const Selected, item, items)
         json_object_set_new(accounts, item->place.account_id, json_true());
     return accounts;
-}
-
-/* Takes the message. */
-static void note_waiting(json_t *waiting, const StackSet *set, const char *reason,
-                         const json_t *accounts, char *message)
-{
-    json_t *ids = json_array();
-    JSON_EACH_FIELD (id, value, accounts)
-        json_array_append_new(ids, json_string(id));
-    json_array_append_new(waiting, json_pack("{ss ss ss so}", "stack_set_name", set->name, "reason",
-                                             reason, "message", message, "domain_ids", ids));
-    g_free(message);
 }
 
 /* With tags unread, every account would seem to have lost them all. */
@@ -119,7 +110,10 @@ static json_t *contested_accounts(Call *call, const char *owner_id, const char *
             (upstream && !depends_on(call->store, set, upstream)))
             continue;
         g_auto(Reconciler) reconciler = reconciler_new(call, set);
-        json_object_update_new(accounts, accounts_of(reconciler.found->leavers));
+        /* An exemption may last for months, and must not keep other sets from the account. */
+        FOR_EACH (const Selected, item, reconciler.found->leavers)
+            if (upstream || !restriction_exempts(call_ledger(call), set, item->place))
+                json_object_set_new(accounts, item->place.account_id, json_true());
         may_be_deleting |= set->busy;
     }
     g_autoptr(GPtrArray) deleting = tasks_accounts_being_deleted(call->store, owner_id);
@@ -133,6 +127,7 @@ static json_t *contested_accounts(Call *call, const char *owner_id, const char *
 static void drop_unready_arrivals(Reconciler *reconciler, bool consent, json_t *waiting)
 {
     static const char *const waits[][2] = {
+        [ARRIVAL_AWAITS_RELEASE] = {"release", WAITS_FOR_RELEASE},
         [ARRIVAL_AWAITS_STAGES] =
             {"stages", "A change that these accounts would get has not passed its waves."},
         [ARRIVAL_AWAITS_CONSENT] =
@@ -159,8 +154,8 @@ static void drop_unready_arrivals(Reconciler *reconciler, bool consent, json_t *
     }
     for (size_t state = 0; state < G_N_ELEMENTS(waits); state++) {
         if (accounts[state])
-            note_waiting(waiting, reconciler->set, waits[state][0], accounts[state],
-                         g_strdup(waits[state][1]));
+            waiting_add(waiting, reconciler->set, waits[state][0], accounts[state],
+                        g_strdup(waits[state][1]));
         json_decref(accounts[state]);
     }
 }
@@ -213,14 +208,34 @@ static bool hold_back_arrivals(Reconciler *reconciler, json_t *waiting, GError *
             g_ptr_array_add(ready, g_memdup2(item, sizeof *item));
     }
     if (json_object_size(held) > 0)
-        note_waiting(waiting, reconciler->set, "removal", held,
-                     g_strdup("A removal from these accounts comes first."));
+        waiting_add(waiting, reconciler->set, "removal", held,
+                    g_strdup("A removal from these accounts comes first."));
     if (json_object_size(early) > 0)
-        note_waiting(waiting, reconciler->set, "busy", early,
-                     g_strdup("A set that this one depends on goes to these accounts first."));
+        waiting_add(waiting, reconciler->set, "busy", early,
+                    g_strdup("A set that this one depends on goes to these accounts first."));
     reconciler->found->arrivals = g_steal_pointer(&ready);
     g_ptr_array_unref(arrivals);
     return true;
+}
+
+/* Drops the places that may not be changed now. Adds to `waiting` those that are not exempt. */
+static void drop_restricted(const Reconciler *reconciler, GPtrArray *items, json_t *waiting)
+{
+    g_autoptr(json_t) accounts = json_object();
+    guint kept = 0;
+    FOR_EACH (Selected, item, items) {
+        const Restriction *restriction =
+            restriction_on_change(call_ledger(reconciler->call), reconciler->set, item->place, 0);
+        if (restriction && restriction->kind != RESTRICTION_EXEMPTION)
+            json_object_set_new(accounts, item->place.account_id, json_true());
+        if (restriction)
+            continue;
+        items->pdata[item_index] = items->pdata[kept];
+        items->pdata[kept++] = item;
+    }
+    g_ptr_array_set_size(items, (int)kept);
+    if (json_object_size(accounts) > 0)
+        waiting_add(waiting, reconciler->set, "release", accounts, g_strdup(WAITS_FOR_RELEASE));
 }
 
 static bool destroys_leavers(const StackSet *set)
@@ -242,10 +257,10 @@ static bool leavers_may_go(const Reconciler *reconciler, bool consent, json_t *w
         total += !json_object_get(leaving, id);
     gint64 cap = json_int(json_field(set->policy, "auto_deploy"), "max_destroy");
     if (total > cap)
-        note_waiting(waiting, set, "consent", leaving,
-                     g_strdup_printf("Destroying the instances of these leavers makes %d account%s "
-                                     "in a day, past the cap of %d.",
-                                     (int)total, text_plural(total), (int)cap));
+        waiting_add(waiting, set, "consent", leaving,
+                    g_strdup_printf("Destroying the instances of these leavers makes %d account%s "
+                                    "in a day, past the cap of %d.",
+                                    (int)total, text_plural(total), (int)cap));
     return total <= cap;
 }
 
@@ -261,8 +276,8 @@ static bool dependents_are_gone(const Reconciler *reconciler, json_t *waiting)
         if (json_object_get(contested, item->place.account_id))
             json_object_set_new(held, item->place.account_id, json_true());
     if (json_object_size(held) > 0)
-        note_waiting(waiting, set, "removal", held,
-                     g_strdup("A set that depends on this one leaves these accounts first."));
+        waiting_add(waiting, set, "removal", held,
+                    g_strdup("A set that depends on this one leaves these accounts first."));
     return json_object_size(held) == 0;
 }
 
@@ -300,7 +315,8 @@ static void write_arrival(Reconciler *reconciler, Proposal *proposal, const Sele
     selected_add_task(proposal, item, selected_save_inputs(proposal, draft, item, inputs));
 }
 
-static json_t *add_instances(Reconciler *reconciler, GError **error)
+/* `original` is the operation that this one catches up, or NULL. */
+static json_t *add_instances(Reconciler *reconciler, const Operation *original, GError **error)
 {
     g_autoptr(Proposal) proposal =
         propose(reconciler, KIND_AUTO_DEPLOY, reconciler->found->arrivals, error);
@@ -308,6 +324,8 @@ static json_t *add_instances(Reconciler *reconciler, GError **error)
         return NULL;
     proposal->operation->revision = reconciler->set->promoted_revision;
     proposal->operation->skip_unchanged = true;
+    if (original)
+        catch_up_mark(call_ledger(reconciler->call), original, proposal->operation);
     g_autoptr(GList) drafts = g_hash_table_get_values(reconciler->drafts);
     for (const GList *each = drafts; each; each = each->next) {
         const Draft *draft = each->data;
@@ -326,26 +344,37 @@ static json_t *add_instances(Reconciler *reconciler, GError **error)
     return proposal_commit(proposal, error);
 }
 
-static bool accept_restoration(Call *call, const StackSet *set, GError **error)
+json_t *auto_deploy_catch_up(Call *call, const StackSet *set, const CatchUp *catch_up,
+                             GError **error)
 {
-    AuditEntry entry = *call->receipt.entry;
-    entry.resource = set->name;
-    entry.result = "success";
-    entry.note = "let auto-deploy create instances again, after a restore";
-    store_begin_write(call->store);
-    sets_mark_restored(call->store, set->id, false);
-    audit_append(call->store, &entry);
-    bool committed = store_commit(call->store, error);
-    store_begin_read(call->store);
-    return committed;
+    g_autoptr(GPtrArray) instances = list_new(instance_free);
+    FOR_EACH (const Instance, brief, catch_up->instances)
+        g_ptr_array_add(instances, instances_find(call->store, set->id, PLACE_OF(brief)));
+    if (!check_tags_known(call, set, error) || !call_check_store(call, error))
+        return NULL;
+    Reconciliation found = {strings_new(), list_new(g_free), list_new(g_free), list_new(g_free)};
+    g_auto(Reconciler) reconciler = {call, set,
+                                     resolved_targets_of(set, g_steal_pointer(&instances)),
+                                     g_memdup2(&found, sizeof found), drafts_new()};
+    FOR_EACH (const Instance, instance, reconciler.resolved->instances) {
+        const Account *account = org_account(call->org, instance->account_id);
+        /* A leaver keeps the OUs that it had, by which it is known as one. */
+        bool is_covered =
+            account && scope_covers(reconciler.resolved->scope, account, instance->region);
+        Selected item = {PLACE_OF(instance), account, instance,
+                         .chain = is_covered ? account->unit->chain : NULL};
+        const Draft *draft = draft_for(&reconciler, &item, error);
+        if (!draft || !provider_check_login(call, draft->template, error))
+            return NULL;
+        g_ptr_array_add(found.arrivals, g_memdup2(&item, sizeof item));
+    }
+    return add_instances(&reconciler, catch_up->original, error);
 }
 
-/* NULL with no error if there is nothing to start. */
-static json_t *advance(Call *call, const StackSet *set, bool consent, json_t *waiting,
-                       GError **error)
+json_t *auto_deploy_advance(Call *call, const StackSet *set, bool consent, json_t *waiting,
+                            GError **error)
 {
-    if (!check_tags_known(call, set, error) ||
-        (consent && set->restored && !accept_restoration(call, set, error)))
+    if (!check_tags_known(call, set, error))
         return NULL;
     g_auto(Reconciler) reconciler = reconciler_new(call, set);
     const Reconciliation *found = reconciler.found;
@@ -354,10 +383,12 @@ static json_t *advance(Call *call, const StackSet *set, bool consent, json_t *wa
         json_object_update_new(accounts, accounts_of(found->leavers));
         json_object_update_new(accounts, accounts_of(found->departed));
         if (json_object_size(accounts) > 0)
-            note_waiting(waiting, set, "busy", accounts,
-                         g_strdup("The set has an unfinished operation."));
+            waiting_add(waiting, set, "busy", accounts,
+                        g_strdup("The set has an unfinished operation."));
         return NULL;
     }
+    drop_restricted(&reconciler, found->departed, waiting);
+    drop_restricted(&reconciler, found->leavers, waiting);
     /* Nothing can be destroyed in an account that has left the organization. */
     if (found->departed->len > 0)
         return remove_instances(&reconciler, found->departed, true, error);
@@ -366,33 +397,6 @@ static json_t *advance(Call *call, const StackSet *set, bool consent, json_t *wa
         return remove_instances(&reconciler, found->leavers, !destroys_leavers(set), error);
     drop_unready_arrivals(&reconciler, consent, waiting);
     return hold_back_arrivals(&reconciler, waiting, error) && found->arrivals->len > 0
-               ? add_instances(&reconciler, error)
+               ? add_instances(&reconciler, NULL, error)
                : NULL;
-}
-
-json_t *auto_deploy_next(Call *call, const ReconcileRequest *request, GError **error)
-{
-    g_autoptr(GPtrArray) sets =
-        auto_deploy_check_allowed(call, error) ? call_find_sets(call, &request->set, error) : NULL;
-    if (!sets)
-        return NULL;
-    g_autoptr(json_t) waiting = json_array();
-    const char *damage = NULL; /* told once the other sets are done */
-    FOR_EACH (const StackSet, listed, sets) {
-        damage = listed->damage && listed->auto_deployer ? listed->damage : damage;
-        if (listed->damage || (!listed->auto_deployer && !request->set.name))
-            continue;
-
-        g_autoptr(StackSet) set =
-            call_find_set_to_change(call, &(SetRef){.name = listed->name}, error);
-        json_t *answer = set ? advance(call, set, request->consent, waiting, error) : NULL;
-        json_put_text(answer, "stack_set_name", listed->name);
-        if (*error && !request->set.name)
-            g_prefix_error(error, "set '%s': ", listed->name);
-        if (answer || *error)
-            return answer;
-        call_release(call);
-    }
-    return damage ? fail_null(error, ERR_INTERNAL, "%s", damage)
-                  : json_pack("{sO}", "waiting", waiting);
 }

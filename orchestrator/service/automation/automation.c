@@ -1,14 +1,17 @@
 #include "service/automation/automation.h"
 
+#include "engine/ledger/ledger.h"
 #include "service/automation/schedules.h"
 #include "service/automation/turn.h"
 #include "service/call.h"
+#include "service/restrictions/expiry.h"
 #include "store/operations.h"
 #include "store/schedules.h"
 #include "store/sets.h"
 #include "store/sqlite/damage.h"
 #include "support/list.h"
 #include "support/process.h"
+#include "support/text.h"
 
 enum {
     MAX_TURNS = 32, /* at once, each with a thread */
@@ -28,8 +31,9 @@ struct Automation {
     void (*report)(const char *event, json_t *fields);
     int cancel_fd;
     int patience;
-    GHashTable *lanes;   /* set's uuid -> Lane */
-    GPtrArray *active;   /* the lanes that have a turn */
+    GHashTable *lanes; /* set's uuid -> Lane */
+    GPtrArray *active; /* the lanes that have a turn */
+    StoreLedger *ledger;
     Org *org_seen;       /* at the last tick */
     char *activity_done; /* when auto-deploy last looked; NULL if it must look again */
     gint64 retry_time;   /* after a failure; or 0 */
@@ -72,6 +76,7 @@ Automation *automation_new(Home *home, void (*report)(const char *event, json_t 
                      report,
                      cancel_fd,
                      .patience = -1,
+                     .ledger = store_ledger_new(store, home->engine_settings, NULL),
                      .lanes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, lane_free),
                      .active = g_ptr_array_new()};
     return automation;
@@ -85,6 +90,7 @@ void automation_free(Automation *automation)
         turn_end(lane->turn);
     g_ptr_array_unref(automation->active);
     g_hash_table_unref(automation->lanes);
+    store_ledger_free(automation->ledger);
     store_close(automation->store);
     g_clear_pointer(&automation->org_seen, org_unref);
     g_free(automation->activity_done);
@@ -145,7 +151,12 @@ static bool watch_org(Automation *automation)
 
 static bool auto_deploy_is_due(Automation *automation, gint64 now)
 {
-    g_autofree char *activity = operations_activity_mark(automation->store);
+    Ledger *ledger = &automation->ledger->base;
+    store_ledger_begin(automation->ledger, NULL);
+    g_autofree char *operations = operations_activity_mark(automation->store);
+    guint64 in_force = ledger->restriction_mark(ledger);
+    g_autofree char *activity =
+        g_strdup_printf("%s %" G_GUINT64_FORMAT, text_or(operations, ""), in_force);
     bool due = g_strcmp0(activity, automation->activity_done) != 0 ||
                (automation->retry_time && now >= automation->retry_time);
     string_replace(&automation->activity_done, activity);
@@ -158,7 +169,7 @@ static bool auto_deploy_is_due(Automation *automation, gint64 now)
 static void follow_org(Automation *automation, gint64 now)
 {
     bool due = auto_deploy_is_due(automation, now);
-    g_autoptr(GPtrArray) sets = sets_with_auto_deploy(automation->store);
+    g_autoptr(GPtrArray) sets = sets_for_automation(automation->store);
     FOR_EACH (const StackSet, set, sets) {
         Lane *lane = lane_of(automation, set);
         lane->must_look = (lane->must_look || due) && !set->busy && !set->damage;
@@ -190,9 +201,10 @@ void automation_tick(Automation *automation, gint64 now)
     store_forget_failure(store);
     set_cache_expire(automation->home->set_cache);
     follow_clock(store, now);
+    exemptions_warn(automation->home, store, now);
     automation->retry_time = MIN(automation->retry_time, now + TURN_RETRY_MILLISECONDS);
     end_finished_turns(automation, now);
-    g_autoptr(GPtrArray) any = sets_with_auto_deploy(store);
+    g_autoptr(GPtrArray) any = sets_for_automation(store);
     bool follows = any->len > 0 && watch_org(automation);
     if (follows)
         follow_org(automation, now);

@@ -1,14 +1,17 @@
 #include "service/automation/turn.h"
 
 #include "accounts/org_snapshot.h"
+#include "engine/ledger/ledger.h"
 #include "engine/notifications.h"
+#include "lifecycle/catch_up.h"
 #include "service/access/actor.h"
-#include "service/automation/auto_deploy.h"
+#include "service/automation/reconcile.h"
 #include "service/automation/schedules.h"
 #include "service/operations/redeployments.h"
 #include "store/operations.h"
 #include "store/schedules.h"
 #include "store/sets.h"
+#include "store/sqlite/damage.h"
 #include "support/files.h"
 #include "support/list.h"
 #include "support/process.h"
@@ -127,38 +130,65 @@ static void tell_once(Turn *turn, Event event, const StackSet *set, json_t *deta
         json_object_update(turn->plan.told, told);
 }
 
-static void follow_org(Turn *turn, const StackSet *set)
+/* Returns whether it has started an operation. `*details` gets any obstacle, and `*event` its
+ * event. */
+static bool act(Turn *turn, ActorRequest request, const char *started, Event *event,
+                json_t **details)
 {
     g_autoptr(GError) error = NULL;
-
-    ActorRequest request = {set->auto_deployer,
-                            "stackfan:autoDeploy:reconcile",
-                            set->name,
-                            "auto-deploy",
-                            ORG_KNOWN,
-                            turn->outdated,
-                            USE_CASE(auto_deploy_next, ReconcileRequest),
-                            .input = &(ReconcileRequest){.set.name = set->name}};
+    request.action = "stackfan:autoDeploy:reconcile";
+    request.org_need = ORG_KNOWN;
+    request.cancel_fd = turn->outdated;
     g_autoptr(json_t) answer = actor_run(turn->plan.home, &request, &error);
-    if (!answer && process_cancelled(turn->outdated))
-        return;
-    if (!answer) {
-        turn->wants_retry = error_kind(error) != ERR_DENIED;
-        tell_once(turn, EVENT_AUTOMATION_REFUSED, set, refusal("reconcile", NULL, error));
-        return;
-    }
     if (json_text(answer, "stack_set_operation_id")) {
-        turn->plan.report("auto_deploy_started", g_steal_pointer(&answer));
-        return;
+        turn->plan.report(started, g_steal_pointer(&answer));
+        return true;
     }
-    json_t *details = NULL;
+    turn->wants_retry |=
+        error && error_kind(error) != ERR_DENIED && !process_cancelled(turn->outdated);
+    if (error && !*details) {
+        *event = EVENT_AUTOMATION_REFUSED;
+        *details = refusal("reconcile", NULL, error);
+    }
     JSON_EACH (wait, json_field(answer, "waiting"))
-        if (g_str_equal(json_text(wait, "reason"), "consent"))
-            details = json_pack("{ss ss sO sO s{si}}", "kind", "reconcile", "hold", "consent",
-                                "message", json_field(wait, "message"), "domain_ids",
-                                json_field(wait, "domain_ids"), "counts", "accounts",
-                                (int)json_array_size(json_field(wait, "domain_ids")));
-    tell_once(turn, EVENT_APPROVAL_PENDING, set, details);
+        if (!*details && g_str_equal(json_text(wait, "reason"), "consent"))
+            *details = json_pack("{ss ss sO sO s{si}}", "kind", "reconcile", "hold", "consent",
+                                 "message", json_field(wait, "message"), "domain_ids",
+                                 json_field(wait, "domain_ids"), "counts", "accounts",
+                                 (int)json_array_size(json_field(wait, "domain_ids")));
+    return false;
+}
+
+static CatchUp find_catch_up(const Turn *turn, const StackSet *set)
+{
+    OVERLOOK_DAMAGE(turn->store);
+    g_autoptr(StoreLedger) ledger =
+        store_ledger_new(turn->store, turn->plan.home->engine_settings, turn->plan.org);
+    return catch_up_find(&ledger->base, set, now_ms());
+}
+
+/* An operation is caught up for whoever asked for it, so that ends with their rights. */
+static void reconcile(Turn *turn, const StackSet *set)
+{
+    g_auto(CatchUp) catch_up = find_catch_up(turn, set);
+    const Operation *original = catch_up.original;
+    OperationRef ref = {{set->name, set->uuid}, original ? original->uuid : NULL};
+    Event event = EVENT_APPROVAL_PENDING;
+    g_autoptr(json_t) details = NULL;
+    if (original &&
+        act(turn,
+            (ActorRequest){original->actor, .set_name = set->name, .source = "catch-up",
+                           .run = USE_CASE(reconcile_catch_up, OperationRef), .input = &ref},
+            "catch_up_started", &event, &details))
+        return;
+    if (set->auto_deployer &&
+        act(turn,
+            (ActorRequest){set->auto_deployer, .set_name = set->name, .source = "auto-deploy",
+                           .run = USE_CASE(reconcile_follow_org, SetRef), .input = &ref.set},
+            "auto_deploy_started", &event, &details))
+        return;
+    if (!process_cancelled(turn->outdated))
+        tell_once(turn, event, set, g_steal_pointer(&details));
 }
 
 static void run_schedules(Turn *turn)
@@ -181,8 +211,8 @@ static void take_turn(Turn *turn)
     g_autoptr(Store) store = home_open_store(turn->plan.home, NULL);
     turn->store = store;
     g_autoptr(StackSet) set = store && turn->plan.org ? sets_get(store, turn->plan.set_id) : NULL;
-    if (set && set->auto_deployer && !set->busy)
-        follow_org(turn, set);
+    if (set && !set->busy)
+        reconcile(turn, set);
     turn->wants_retry |= turn->plan.org && !(store && store_check(store, NULL));
     if (store)
         run_schedules(turn);

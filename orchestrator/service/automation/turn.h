@@ -1,6 +1,6 @@
 /* What automation does for one set, on a thread of its own, since an init can take minutes. It
-   follows the organization first, or a frequent schedule could keep the set from that. Then it
-   starts the schedules that are due. */
+   catches up and follows the organization first, or a frequent schedule could keep the set from
+   that. Then it starts the schedules that are due. */
 #pragma once
 
 #include "home/home.h"

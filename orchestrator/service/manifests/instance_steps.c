@@ -1,6 +1,7 @@
 #include "service/manifests/instance_steps.h"
 
 #include "engine/upstream.h"
+#include "lifecycle/restrictions.h"
 #include "model/settings.h"
 #include "service/manifests/changes.h"
 #include "service/manifests/override_changes.h"
@@ -137,7 +138,8 @@ static bool is_current(const Comparison *comparison, const Planned *planned)
                                      planned->item->place, &reason);
     if (values)
         upstream_complete(inputs, values, comparison->call->home->vault);
-    return values && stack->last_attempt_ok && !planned->item->instance->failed_operation_id &&
+    return values && stack->last_attempt_ok && !stack->hand_edit &&
+           !planned->item->instance->failed_operation_id &&
            stack->good_revision == revision->number &&
            g_strcmp0(inputs->hash, stack->good_hash) == 0;
 }
@@ -240,7 +242,7 @@ static bool has_stages_left(const Comparison *comparison)
 {
     g_autoptr(GPtrArray) changes = changes_of(comparison->call->store, comparison->set->id);
     FOR_EACH (const Change, change, changes)
-        if (!change->removes && !change->cleared)
+        if (!change->removes && !change->partial && !change->cleared)
             return true;
     return false;
 }
@@ -416,6 +418,13 @@ static bool must_restate_overrides(const Comparison *comparison)
     return false;
 }
 
+/* An exempt instance that a deployment has already passed over needs no further one. */
+static bool is_left_to_catch_up(const Comparison *comparison, const Selected *item)
+{
+    return item->instance->catch_up_id && !draft_is_new(comparison->draft) &&
+           restriction_exempts(call_ledger(comparison->call), comparison->set, item->place);
+}
+
 /* The values are checked as the deployment will check them. */
 bool manifest_add_deployments(const Comparison *comparison, bool upstream_changes, GError **error)
 {
@@ -431,8 +440,8 @@ bool manifest_add_deployments(const Comparison *comparison, bool upstream_change
     Needs needs = {places.items, .override_changes = override_changes};
     FOR_EACH (const Planned, planned, planned_items) {
         needs.active += planned->item->instance != NULL;
-        needs.stale +=
-            planned->item->instance && (upstream_changes || !is_current(comparison, planned));
+        needs.stale += planned->item->instance && !is_left_to_catch_up(comparison, planned->item) &&
+                       (upstream_changes || !is_current(comparison, planned));
     }
     /* A deployment would skip the instances whose home instance is still to be made. */
     bool creates_first = lacks_a_home(comparison->set, places.items);

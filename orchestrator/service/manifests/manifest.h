@@ -16,6 +16,8 @@ typedef struct {
     const json_t *targets;
     const GPtrArray *schedules; /* of ManifestSchedule */
     const json_t *overrides;    /* NULL leaves them as they are; see place_overrides.h */
+    const json_t *freezes;      /* these two list requests to add one, and may be NULL */
+    const json_t *exemptions;
     const char *renamed_from;
     const json_t *dropped_regions; /* those whose removal is no slip */
     const char *origin;

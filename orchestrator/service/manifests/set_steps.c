@@ -6,6 +6,7 @@
 #include "service/manifests/changes.h"
 #include "service/manifests/guard_steps.h"
 #include "service/manifests/instance_steps.h"
+#include "service/manifests/restriction_steps.h"
 #include "service/manifests/slips.h"
 #include "service/sets/home_regions.h"
 #include "service/sets/policy.h"
@@ -163,7 +164,9 @@ bool manifest_steps_for_set(const Comparison *comparison, bool upstream_changes,
 {
     if (!manifest_check_region_slips(comparison, error) ||
         !manifest_add_guard_steps(comparison, lists.loosenings, error) ||
-        !add_settings_step(comparison, error))
+        !add_settings_step(comparison, error) ||
+        !manifest_add_restriction_steps(
+            comparison, comparison->present ? lists.withdrawals : comparison->steps, error))
         return false;
     size_t before = json_array_size(comparison->steps);
     manifest_add_deletions(comparison->call, comparison->set, comparison->resolved,

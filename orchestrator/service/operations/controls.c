@@ -2,6 +2,7 @@
 
 #include "engine/engine.h"
 #include "lifecycle/approval.h"
+#include "lifecycle/catch_up.h"
 #include "service/operations/deployments.h"
 #include "service/operations/full_disk_stop.h"
 #include "service/operations/operations.h"
@@ -39,6 +40,28 @@ static json_t *reject_preview(Call *call, const StackSet *set, const Operation *
                : NULL;
 }
 
+static bool awaits_catching_up(Call *call, const Operation *operation)
+{
+    return phase_is_finished(operation->phase) &&
+           catch_up_is_pending(call_ledger(call), operation->id);
+}
+
+static json_t *cancel_catching_up(Call *call, const StackSet *set, const Operation *operation,
+                                  GError **error)
+{
+    /* Catching up holds the same lock from its look at the instances to its commit. */
+    store_end(call->store);
+    if (!call_lock_set(call, set->name, error))
+        return NULL;
+    call_begin_write(call);
+    g_autofree char *person = call_person(call);
+    g_autoptr(json_t) answer = operation_answer(operation);
+    if (catch_up_cancel(call_ledger(call), operation->uuid, person) == 0)
+        return fail_null(error, ERR_CONFLICT,
+                         "catching up has just begun; 'stackfan op stop %s' stops that", set->name);
+    return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
+}
+
 static bool check_executor_to_stop(Call *call, const StackSet *set, const Operation *operation,
                                    GError **error)
 {
@@ -62,6 +85,8 @@ json_t *operation_service_stop(Call *call, const StopRequest *request, GError **
         return check_is_unstaged(operation, &request->at, error)
                    ? reject_preview(call, set, operation, error)
                    : NULL;
+    if (awaits_catching_up(call, operation) && !request->at.wave.given && !request->at.hold)
+        return cancel_catching_up(call, set, operation, error);
     if (!check_executor_to_stop(call, set, operation, error))
         return NULL;
     LifecycleEvent stop = {LIFECYCLE_STOP, .seen = seen_at(&request->at),
@@ -91,7 +116,8 @@ json_t *operation_service_resume(Call *call, const OperationRef *ref, GError **e
     g_autoptr(StackSet) set = call_find_set_to_change(call, &ref->set, error);
     g_autoptr(Operation) operation = set ? operation_service_find(call, set, ref->id, error) : NULL;
     return operation && check_resume(call, set, operation, error)
-               ? operation_send(call, operation, (LifecycleEvent){.kind = LIFECYCLE_RESUME}, error)
+               ? operation_release(call, set, operation, (LifecycleEvent){.kind = LIFECYCLE_RESUME},
+                                   error)
                : NULL;
 }
 
@@ -158,8 +184,8 @@ static json_t *release(Call *call, const StackSet *set, const Operation *operati
                          "operation %.8s has its own preferences and waves; approve it without any",
                          operation->uuid);
     return operation_check_reach(call, set, operation, error)
-               ? operation_send(call, operation, (LifecycleEvent){LIFECYCLE_APPROVE, .seen = seen},
-                                error)
+               ? operation_release(call, set, operation,
+                                   (LifecycleEvent){LIFECYCLE_APPROVE, .seen = seen}, error)
                : NULL;
 }
 
@@ -199,7 +225,8 @@ static bool can_stop_at(Call *call, const StackSet *set, const Operation *operat
 
 bool operation_can_stop(Call *call, const StackSet *set, const Operation *operation, GError **error)
 {
-    return can_stop_at(call, set, operation, HOLD_NONE, error);
+    return awaits_catching_up(call, operation) ||
+           can_stop_at(call, set, operation, HOLD_NONE, error);
 }
 
 bool operation_can_reject(Call *call, const StackSet *set, const Operation *operation,

@@ -5,6 +5,7 @@
 #include "service/operations/missing_regions.h"
 #include "service/operations/place_overrides.h"
 #include "service/operations/version_notices.h"
+#include "service/repair/addresses.h"
 #include "service/sets/home_regions.h"
 #include "service/sets/provider_checks.h"
 #include "store/instances.h"
@@ -42,7 +43,7 @@ static void note_revisions(const Deployment *deployment)
                         "Revision %d runs on the engine '%s'. 'stackfan deploy %s' brings in '%s'.",
                         number, text_or(engine, DEFAULT_ENGINE), set->name,
                         text_or(set_engine(set), DEFAULT_ENGINE));
-    if (behind)
+    if (behind && !proposal->operation->partial)
         proposal_notice(proposal,
                         "This also moves %d instance%s from an older revision to revision %d.",
                         behind, text_plural(behind), number);
@@ -194,6 +195,7 @@ json_t *deployment_start(Call *call, const StackSet *set, Intent intent,
     deployment.draft =
         draft_revise(call, set, deployment.revises ? &request->changes : NULL, error);
     return deployment.draft && read_overrides(&deployment, request->instance_overrides, error) &&
+                   addresses_propose(&deployment, request->target, request->replace, error) &&
                    check_regions(&deployment, error) &&
                    home_region_check_creation(call, set, deployment.resolved->selection->selected,
                                               error) &&
@@ -292,6 +294,8 @@ static bool propose_preview(Deployment *deployment, Call *call, const StackSet *
     proposal_continue_from(deployment->proposal, preview);
     operation->preview = g_strdup(preview->uuid);
     operation->skip_unchanged = preview->skip_unchanged;
+    proposal_use_addresses(deployment->proposal, json_field(preview->proposal, "target"),
+                           json_field(preview->proposal, "replace"));
     return resolved_targets_propose(deployment->resolved, deployment->proposal,
                                     rollout->preferences, error) &&
            proposal_stage(deployment->proposal, rollout, error);

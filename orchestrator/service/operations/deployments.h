@@ -14,6 +14,8 @@ typedef struct {
         create_instances; /* a deployment also makes those that are missing; a preview plans that */
     const json_t *instance_overrides; /* only with create_instances; see place_overrides.h */
     const char *review_id;
+    const json_t *target; /* these two are lists of addresses */
+    const json_t *replace;
     const char *plan_name; /* these two make a preview an execution plan */
     const char *plan_description;
 } DeploymentRequest;

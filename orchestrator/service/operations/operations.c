@@ -4,6 +4,7 @@
 #include "lifecycle/ledger.h"
 #include "lifecycle/queue.h"
 #include "service/access/actor.h"
+#include "service/restrictions/freeze_breaks.h"
 #include "store/operations.h"
 #include "store/tasks.h"
 #include "support/list.h"
@@ -115,6 +116,23 @@ json_t *operation_send(Call *call, const Operation *operation, LifecycleEvent ev
     Receipt receipt = {call->receipt.entry, call->receipt.repeat_hash, answer};
     return operation_command(call, operation, event, &receipt, error) ? g_steal_pointer(&answer)
                                                                       : NULL;
+}
+
+json_t *operation_release(Call *call, const StackSet *set, const Operation *operation,
+                          LifecycleEvent event, GError **error)
+{
+    if (phase_is_finished(operation->phase) || !freeze_break_matters(call, set))
+        return operation_send(call, operation, event, error);
+    event.breaks_freezes = call->breaks_freezes;
+    freeze_break_audit(call, set);
+    json_t *answer = operation_send(call, operation, event, error);
+    if (answer) {
+        store_begin_write(call->store);
+        freeze_break_notify(call, set, operation->uuid);
+        store_commit(call->store, NULL);
+        store_forget_failure(call->store);
+    }
+    return answer;
 }
 
 bool operation_check_reach(Call *call, const StackSet *set, const Operation *operation,

@@ -28,6 +28,9 @@ bool operation_check_reach(Call *call, const StackSet *set, const Operation *ope
 /* Gives the engine the caller's command for the operation. Returns its operation_answer. */
 json_t *operation_send(Call *call, const Operation *operation, LifecycleEvent event,
                        GError **error);
+/* The same for an approval or a resumption, which may break freezes. */
+json_t *operation_release(Call *call, const StackSet *set, const Operation *operation,
+                          LifecycleEvent event, GError **error);
 /* The same with a receipt of the caller's, which is written if the lifecycle takes the event. */
 bool operation_command(Call *call, const Operation *operation, LifecycleEvent event,
                        const Receipt *receipt, GError **error);

@@ -11,6 +11,7 @@
 #include "service/access/actor.h"
 #include "service/access/audit_changes.h"
 #include "service/operations/operations.h"
+#include "service/restrictions/freeze_breaks.h"
 #include "service/reviews/lookup.h"
 #include "service/sets/draft.h"
 #include "service/sets/home_regions.h"
@@ -53,6 +54,11 @@ Proposal *proposal_new(Call *call, const StackSet *set, Intent intent, GError **
         !check_room(call, set, KINDS[kind].mode, error) ||
         !disk_check(&call->home->config->disk, error))
         return NULL;
+    bool changes = KINDS[kind].mode == OPERATION_RUNS || kind == KIND_DRIFT_REPAIR;
+    /* Nothing would catch a stand-alone stack up. */
+    if (changes && set->kind == SET_OF_ONE_STACK &&
+        !restrictions_check_place(call, set, (Place){set->owner_id, set->stack_region}, error))
+        return NULL;
     Operation *operation = g_new(Operation, 1);
     *operation = (Operation){
         .uuid = g_uuid_string_random(),
@@ -62,6 +68,7 @@ Proposal *proposal_new(Call *call, const StackSet *set, Intent intent, GError **
         .actor = actor_of(call),
         /* RFS has no INOPERABLE: whoever deploys such a stack again has read why it failed. */
         .force = set->kind == SET_OF_ONE_STACK,
+        .breaks_freezes = changes && freeze_break_matters(call, set) ? call->breaks_freezes : 0,
         .requester = call_person(call),
         .reason = g_strdup(call_reason(call)),
         .provenance = json_incref(call->receipt.entry->provenance),
@@ -208,6 +215,17 @@ void proposal_put(Proposal *proposal, const char *key, json_t *value)
     if (value && !operation->proposal)
         operation->proposal = json_object();
     json_object_set_new(operation->proposal, key, value);
+}
+
+void proposal_use_addresses(Proposal *proposal, const json_t *target, const json_t *replace)
+{
+    proposal->operation->partial = target != NULL;
+    proposal->operation->replaces = replace != NULL;
+    proposal_put(proposal, "target", json_deep_copy(target));
+    proposal_put(proposal, "replace", json_deep_copy(replace));
+    if (target)
+        proposal_notice(proposal, "Only the --target addresses are applied, so no instance counts "
+                                  "as having been deployed by this.");
 }
 
 bool proposal_add_task(Proposal *proposal, Place place, GError **error)
@@ -370,6 +388,10 @@ json_t *proposal_commit(Proposal *proposal, GError **error)
     AuditEntry *entry = call->receipt.entry;
     g_free(entry->note);
     entry->note = acceptance_submit(call_ledger(proposal->call), proposal->operation);
+    if (proposal->operation->breaks_freezes) {
+        freeze_break_audit(call, proposal->set);
+        freeze_break_notify(call, proposal->set, proposal->operation->uuid);
+    }
     if (!entry->operation)
         entry->operation = g_strdup(proposal->operation->uuid);
     if (!proposal->operation->accepted)

@@ -46,6 +46,8 @@ bool proposal_use_review(Proposal *proposal, const char *review_id, GError **err
 void proposal_depend(Proposal *proposal, const Revision *revision);
 /* Adds to what it proposes; see Operation.proposal. Takes `value`, which may be NULL. */
 void proposal_put(Proposal *proposal, const char *key, json_t *value);
+/* Gives the operation the addresses for tofu's -target and -replace. Either list may be NULL. */
+void proposal_use_addresses(Proposal *proposal, const json_t *target, const json_t *replace);
 /* Announces a task, and refuses one that is out of the caller's reach. */
 bool proposal_add_task(Proposal *proposal, Place place, GError **error);
 G_GNUC_PRINTF(2, 3) void proposal_notice(Proposal *proposal, const char *format, ...);

@@ -1,5 +1,6 @@
 #include "service/operations/retries.h"
 
+#include "lifecycle/catch_up.h"
 #include "lifecycle/retries.h"
 #include "service/access/audit_changes.h"
 #include "service/operations/deletion_preview.h"
@@ -9,16 +10,41 @@
 #include "store/operations.h"
 #include "store/tasks.h"
 #include "support/list.h"
+#include "support/text.h"
 #include "targeting/skips.h"
 
 enum {
     TASK_PAGE = 1000
 };
 
-/* Stops reading once it has `enough` tasks. */
-static GPtrArray *undone_tasks(Call *call, const StackSet *set, const Operation *original,
-                               guint enough)
+static char *place_key(const char *account_id, const char *region)
 {
+    return g_strjoin("/", text_or(account_id, ""), text_or(region, ""), NULL);
+}
+
+static GHashTable *index_places(const json_t *places)
+{
+    GHashTable *keys = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
+    JSON_EACH (place, places)
+        g_hash_table_add(
+            keys, place_key(json_text(place, "stack_domain_id"), json_text(place, "region")));
+    return keys;
+}
+
+static bool is_among(GHashTable *places, const Task *task)
+{
+    g_autofree char *both = place_key(task->account_id, task->region);
+    g_autofree char *account = place_key(task->account_id, NULL);
+    g_autofree char *region = place_key(NULL, task->region);
+    return g_hash_table_contains(places, both) || g_hash_table_contains(places, account) ||
+           g_hash_table_contains(places, region);
+}
+
+/* Stops reading once it has `enough` tasks. `only` is as a request's stack_instances. */
+static GPtrArray *undone_tasks(Call *call, const StackSet *set, const Operation *original,
+                               const json_t *only, guint enough)
+{
+    g_autoptr(GHashTable) places = index_places(only);
     GPtrArray *undone = list_new(task_free);
     g_autoptr(GPtrArray) tallies = operations_tallies(call->store, original->id);
     RegionTally sum = region_tally_sum(tallies);
@@ -29,7 +55,8 @@ static GPtrArray *undone_tasks(Call *call, const StackSet *set, const Operation 
         more = tasks->len == TASK_PAGE;
         FOR_EACH (Task, task, tasks) {
             page.after = task->id;
-            if (retry_takes(call_ledger(call), set, original, task))
+            if ((!only || is_among(places, task)) &&
+                retry_takes(call_ledger(call), set, original, task))
                 g_ptr_array_add(undone, task);
             else
                 task_free(task);
@@ -87,10 +114,15 @@ static bool plan_for(Retry *retry, Call *call, const StackSet *set, const Operat
     retry->proposal = propose(call, set, original, request, error);
     if (!retry->proposal)
         return false;
-    retry->tasks = undone_tasks(call, set, original, enough);
+    retry->tasks = undone_tasks(call, set, original, request->stack_instances, enough);
     FOR_EACH (const Task, task, retry->tasks)
         if (!proposal_add_task(retry->proposal, PLACE_OF(task), error))
             return false;
+    if (request->stack_instances && retry->tasks->len == 0)
+        return fail(error, ERR_CONFLICT,
+                    "operation %.8s left nothing to retry in those accounts and regions; 'stackfan "
+                    "op show %s %.8s --tasks' lists its instances",
+                    original->uuid, set->name, original->uuid);
     return retry->tasks->len > 0 || retry_has_checks_left(call_ledger(call), original) ||
            fail(error, ERR_CONFLICT,
                 "operation %.8s left nothing to retry; to retry an "
@@ -139,28 +171,54 @@ json_t *retry_service_preview(Call *call, const RetryRequest *request, GError **
     return preview ? view_deletion_preview(preview) : NULL;
 }
 
+static json_t *commit(const Retry *retry, GError **error)
+{
+    Proposal *proposal = retry->proposal;
+    FOR_EACH (const Task, task, retry->tasks)
+        if (!operation_traits(proposal->operation)->removes &&
+            !proposal_prepare(proposal, task->inputs_id, error))
+            return NULL;
+    int revision = proposal->operation->proposed_revision;
+    g_autoptr(Draft) draft =
+        revision ? draft_at(proposal->call, proposal->set, revision, error) : NULL;
+    if (revision && !draft)
+        return NULL;
+    if (draft)
+        audit_revision(proposal->call, proposal->set, draft);
+    proposal_write(proposal);
+    FOR_EACH (Task, task, retry->tasks) {
+        task->operation_id = proposal->operation->id;
+        proposal_write_task(proposal, task);
+    }
+    return proposal_commit(proposal, error);
+}
+
 json_t *retry_service_start(Call *call, const RetryRequest *request, GError **error)
 {
     g_auto(Retry) retry = {0};
     g_autoptr(DeletionPreview) preview =
         plan(&retry, call, request, error) ? preview_of(&retry, false) : NULL;
-    if (!preview || !deletion_preview_check(preview, request->expected_digest, error))
+    return preview && deletion_preview_check(preview, request->expected_digest, error)
+               ? commit(&retry, error)
+               : NULL;
+}
+
+json_t *retry_service_catch_up(Call *call, const StackSet *set, const Operation *original,
+                               const GPtrArray *instances, GError **error)
+{
+    g_autoptr(json_t) places = json_array();
+    FOR_EACH (const Instance, instance, instances)
+        json_array_append_new(places, json_pack("{ss ss}", "stack_domain_id", instance->account_id,
+                                                "region", instance->region));
+    g_auto(Retry) retry = {0};
+    RetryRequest request = {.force = original->force, .stack_instances = places};
+    if (!plan_for(&retry, call, set, original, &request, G_MAXUINT, error))
         return NULL;
-    Proposal *proposal = retry.proposal;
-    FOR_EACH (const Task, task, retry.tasks)
-        if (!operation_traits(proposal->operation)->removes &&
-            !proposal_prepare(proposal, task->inputs_id, error))
-            return NULL;
-    int revision = proposal->operation->proposed_revision;
-    g_autoptr(Draft) draft = revision ? draft_at(call, retry.set, revision, error) : NULL;
-    if (revision && !draft)
-        return NULL;
-    if (draft)
-        audit_revision(call, retry.set, draft);
-    proposal_write(proposal);
-    FOR_EACH (Task, task, retry.tasks) {
-        task->operation_id = proposal->operation->id;
-        proposal_write_task(proposal, task);
-    }
-    return proposal_commit(proposal, error);
+    Operation *operation = retry.proposal->operation;
+    /* It is still that person's change, so a separate approver must be someone else. */
+    string_replace(&operation->requester, original->requester);
+    catch_up_mark(call_ledger(call), original, operation);
+    proposal_notice(retry.proposal, "This catches up what operation %.8s had to pass over.",
+                    original->uuid);
+    return commit(&retry, error);
 }

@@ -13,7 +13,7 @@ typedef struct {
 static void add_cell(const GridBuilder *builder, Cell cell, const Account *account)
 {
     cell.account_name = account ? account->name : cell.instance->account_name;
-    cell.facts = fact_reader_read(&builder->grid->reader, cell.instance);
+    cell.facts = fact_reader_read(&builder->grid->reader, cell.place, cell.instance);
     g_ptr_array_add(builder->grid->cells, g_memdup2(&cell, sizeof cell));
 }
 

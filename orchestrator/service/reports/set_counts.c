@@ -16,7 +16,8 @@
 typedef struct {
     SetCounts counts; /* first, so that a borrower's pointer leads here */
     Org *org;
-    char *basis; /* the set's revision and damage, and the versions of the sets it depends on */
+    char *basis; /* the set's revision and damage, the restrictions, and the versions of the sets it
+                    depends on */
     char *operations; /* the unfinished ones */
     char *scope;
     GHashTable *texts;
@@ -52,6 +53,7 @@ static gboolean standing_equal(gconstpointer left, gconstpointer right)
     return a->facts.failed == b->facts.failed && a->facts.deployed == b->facts.deployed &&
            a->facts.behind == b->facts.behind && a->facts.drift == b->facts.drift &&
            a->facts.activity == b->facts.activity && a->facts.inactivity == b->facts.inactivity &&
+           a->facts.exempt == b->facts.exempt && a->facts.checked_out == b->facts.checked_out &&
            a->has_instance == b->has_instance && a->lags == b->lags &&
            memcmp((const void *)a->causes, (const void *)b->causes, sizeof a->causes) == 0 &&
            a->failed_operation_id == b->failed_operation_id &&
@@ -137,18 +139,19 @@ static const char *cause_of(Kept *kept, const Instance *instance, InstanceState 
                                                         : INSTANCE_STATE_NAMES[state]);
 }
 
-static const Standing *standing_of(Kept *kept, const Instance *instance)
+static const Standing *standing_of(Kept *kept, Place place, const Instance *instance)
 {
     FactReader *reader = &kept->counts.reader;
-    Standing standing = {fact_reader_read(reader, instance), .has_instance = instance != NULL};
+    Standing standing = {fact_reader_read(reader, place, instance),
+                         .has_instance = instance != NULL};
     standing.facts.holder = NULL;
     for (InstanceState state = 0; state < STATE_RUNNING; state++)
         if (facts_have(&standing.facts, state))
             standing.causes[state] = instance ? cause_of(kept, instance, state)
                                               : intern(kept, INSTANCE_STATE_NAMES[state]);
     if (instance) {
-        standing.lags =
-            !standing.facts.inactivity && promotion_lags(instance, reader->set->latest_revision);
+        standing.lags = !standing.facts.inactivity && !standing.facts.exempt &&
+                        promotion_lags(instance, reader->set->latest_revision);
         standing.failed_operation_id = instance->failed_operation_id;
         standing.failed_check_id = instance->stack.failed_check_id;
         standing.damage = intern(kept, instance->damage);
@@ -193,7 +196,8 @@ static CountedBlock *count_block(Kept *kept, const BlockVersion *stored)
     FOR_EACH (const Instance, instance, instances)
         add_place(block,
                   (CountedPlace){intern_account(kept, instance->account_id, instance->account_name),
-                                 intern(kept, instance->region), standing_of(kept, instance)},
+                                 intern(kept, instance->region),
+                                 standing_of(kept, PLACE_OF(instance), instance)},
                   instance);
     return block;
 }
@@ -255,7 +259,6 @@ static CountedBlock *count_vacancies(Kept *kept)
             if (g_ptr_array_find(counts->regions, place->region, &column))
                 occupied[place->account->number * width + column] = true;
     CountedBlock *vacancies = block_new(-1, 0, 0);
-    const Standing *standing = standing_of(kept, NULL);
     FOR_EACH (const Account, account, kept->org->accounts) {
         if (!instance_grid_expects(reader, account))
             continue;
@@ -264,7 +267,8 @@ static CountedBlock *count_vacancies(Kept *kept)
             if (!(known && occupied[known->number * width + region_index]) &&
                 scope_covers(reader->scope, account, region))
                 add_place(vacancies,
-                          (CountedPlace){intern_account(kept, account->id, ""), region, standing},
+                          (CountedPlace){intern_account(kept, account->id, ""), region,
+                                         standing_of(kept, (Place){account->id, region}, NULL)},
                           NULL);
     }
     return vacancies;
@@ -293,7 +297,8 @@ static char *basis_of(Call *call, const StackSet *set)
     Ledger *ledger = call_ledger(call);
     GString *text = g_string_new(NULL);
     g_autoptr(GPtrArray) names = ledger->dependencies(ledger, set->id, set->latest_revision);
-    g_string_printf(text, "%d %d %s", set->latest_revision, store_has_damage(call->store),
+    g_string_printf(text, "%d %d %" G_GUINT64_FORMAT " %s", set->latest_revision,
+                    store_has_damage(call->store), ledger->restriction_mark(ledger),
                     set->damage ? set->damage : "");
     FOR_EACH (const char, name, names) {
         g_autoptr(StackSet) other = sets_find(call->store, set->owner_id, name);

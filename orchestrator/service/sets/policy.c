@@ -1,5 +1,6 @@
 #include "service/sets/policy.h"
 
+#include "model/passing_errors.h"
 #include "service/access/actor.h"
 #include "service/access/permissions.h"
 #include "targeting/rules.h"
@@ -117,6 +118,8 @@ bool set_policy_apply(const Call *call, StackSet *set, const json_t *waves,
                       const json_t *auto_deploy, GError **error)
 {
     json_t *policy = set->policy;
+    if (!passing_patterns_check(json_field(policy, "retry_on"), error))
+        return false;
     if (waves) {
         json_t *resolved = set_policy_waves(call, set, waves, error);
         if (!resolved)

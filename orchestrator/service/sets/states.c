@@ -1,8 +1,10 @@
 #include "service/sets/states.h"
 
+#include "engine/jobs.h"
 #include "lifecycle/adoption.h"
 #include "service/access/audit_changes.h"
 #include "service/operations/operations.h"
+#include "service/restrictions/freeze_breaks.h"
 #include "service/sets/draft.h"
 #include "service/views/listing.h"
 #include "service/views/views.h"
@@ -237,6 +239,40 @@ static GPtrArray *secrets_of(const Draft *draft, const Instance *instance)
     return secrets;
 }
 
+static void mask(Call *call, const Draft *draft, const Instance *instance, TfState *state)
+{
+    const Stack *stack = &instance->stack;
+    g_autoptr(GPtrArray) secrets = secrets_of(draft, instance);
+    g_ptr_array_extend_and_steal(
+        secrets, jobs_secrets((StoreLedger *)call_ledger(call), stack->attempted_inputs_id, stack));
+    DamageCatch catch = damage_catch(call->store);
+    GPtrArray *hidden = stacks_hidden_texts(call->store, stack->id);
+    damage_drop(&catch);
+    tfstate_list_secrets(state, hidden);
+    g_ptr_array_extend_and_steal(secrets, hidden);
+    tfstate_mask_outputs(state, secrets);
+}
+
+bool state_service_store(Call *call, const StackSet *set, Instance *instance,
+                         const TfState *present, TfState *given, GError **error)
+{
+    g_autoptr(Draft) draft = draft_latest(call, set, error);
+    if (!draft)
+        return false;
+    mask(call, draft, instance, given);
+    audit_fields(call, state_summary(instance, present), state_summary(instance, given));
+    stacks_add_state(call->store, &instance->stack, given);
+    stacks_forget_clean_check(call->store, instance->stack.id);
+    return true;
+}
+
+bool state_check_is_kept_here(const Call *call, const StackSet *set, GError **error)
+{
+    return call_executor(call, set)->edit_state ||
+           fail(error, ERR_INVALID, "the %s executor keeps no tofu states in Stackfan",
+                set->executor);
+}
+
 json_t *state_service_push(Call *call, const StatePushRequest *request, GError **error)
 {
     Place place = request->instance.place;
@@ -252,8 +288,9 @@ json_t *state_service_push(Call *call, const StatePushRequest *request, GError *
         pushed && request->vars_patch ? patch_overrides(call, set, draft, request, error) : NULL;
     if (!pushed || (request->vars_patch && !overrides))
         return NULL;
-    store_begin_write(call->store);
+    call_begin_write(call);
     if (!call_check_reach(call, set, place.account_id, error) ||
+        !restrictions_check_place(call, set, place, error) ||
         !check_not_pending(call, set, place, error))
         return NULL;
     g_autoptr(Instance) instance = instances_find(call->store, set->id, place);
@@ -263,13 +300,9 @@ json_t *state_service_push(Call *call, const StatePushRequest *request, GError *
         return NULL;
     if (overrides)
         give_overrides(call, set, draft, instance, overrides);
-    g_autoptr(GPtrArray) secrets = secrets_of(draft, instance);
-    DamageCatch catch = damage_catch(call->store);
-    GPtrArray *hidden = stacks_hidden_texts(call->store, instance->stack.id);
-    damage_drop(&catch);
-    tfstate_list_secrets(pushed, hidden);
-    g_ptr_array_extend_and_steal(secrets, hidden);
-    tfstate_mask_outputs(pushed, secrets);
+    mask(call, draft, instance, pushed);
+    freeze_break_audit(call, set);
+    freeze_break_notify(call, set, NULL);
     g_autoptr(json_t) answer = json_pack("{ss ss ss si}", "stack_id", instance->stack.uuid,
                                          "stack_domain_id", place.account_id, "region",
                                          place.region, "resource_count", pushed->resource_count);

@@ -25,3 +25,9 @@ json_t *state_service_list_versions(Call *call, const StateRequest *request, GEr
 /* Creates the instance, undeployed, if need be. Replacing a state that tracks resources by one that
    does not descend from it needs `force`. */
 json_t *state_service_push(Call *call, const StatePushRequest *request, GError **error);
+
+/* Refuses a set whose states tofu cannot read as they are stored. */
+bool state_check_is_kept_here(const Call *call, const StackSet *set, GError **error);
+/* Masks `given`, saves it as the instance's next state, and audits that. `present` may be NULL. */
+bool state_service_store(Call *call, const StackSet *set, Instance *instance,
+                         const TfState *present, TfState *given, GError **error);

@@ -1,5 +1,6 @@
 #include "service/views/fact_views.h"
 
+#include "service/views/restriction_views.h"
 #include "service/views/views.h"
 #include "store/operations.h"
 #include "store/sqlite/damage.h"
@@ -21,10 +22,10 @@ void fact_reader_clear(FactReader *reader)
     g_hash_table_unref(reader->operations);
 }
 
-Facts fact_reader_read(FactReader *reader, const Instance *instance)
+Facts fact_reader_read(FactReader *reader, Place place, const Instance *instance)
 {
     OVERLOOK_DAMAGE(reader->call->store);
-    return facts_of(call_ledger(reader->call), reader->set, reader->unfinished, instance);
+    return facts_of(call_ledger(reader->call), reader->set, reader->unfinished, place, instance);
 }
 
 const Operation *fact_reader_operation(FactReader *reader, Id operation_id)
@@ -98,6 +99,15 @@ static void put_failures(json_t *view, FactReader *reader, const Instance *insta
         json_object_set_new(view, "repair_failed", json_true());
 }
 
+static void put_restrictions(json_t *view, const FactReader *reader, Place place)
+{
+    Ledger *ledger = call_ledger(reader->call);
+    Restrictions all = ledger->restrictions(ledger, reader->set, place);
+    json_object_set_new(view, "freeze", view_restriction_briefly(all.freeze));
+    json_object_set_new(view, "exemption", view_restriction_briefly(all.exemption));
+    json_object_set_new(view, "checkout", view_restriction_briefly(all.checkout));
+}
+
 json_t *view_facts(FactReader *reader, Place place, const Instance *instance, const Facts *facts)
 {
     const Account *account = org_account(reader->call->org, place.account_id);
@@ -111,8 +121,12 @@ json_t *view_facts(FactReader *reader, Place place, const Instance *instance, co
         "account_status", facts->inactivity ? facts->inactivity : "active");
     if (!account || !scope_covers(reader->scope, account, place.region))
         json_object_set_new(view, "out_of_scope", json_true());
+    put_restrictions(view, reader, place);
     if (!instance)
         return view;
+    json_put_text(view, "catch_up_operation_id", uuid_of(reader, instance->catch_up_id));
+    json_put_text(view, "known_drift_operation_id",
+                  uuid_of(reader, instance->stack.known_drift_id));
     if (instance->stack.adopted)
         json_object_set_new(view, "adopted", json_true());
     if (instance->region_disabled)
@@ -136,7 +150,7 @@ json_t *view_instance(FactReader *reader, const Instance *instance)
                                                  [DRIFT_FOUND] = "drifted",
                                                  [DRIFT_CHECK_FAILED] = "check_failed"};
     const StackSet *set = reader->set;
-    Facts facts = fact_reader_read(reader, instance);
+    Facts facts = fact_reader_read(reader, PLACE_OF(instance), instance);
     json_t *view = json_pack(
         "{ss ss ss ss ss ss* ss ss* ss so si}", "stack_set_id", set->uuid, "stack_set_name",
         set->name, "stack_domain_id", instance->account_id, "region", instance->region, "status",
@@ -169,7 +183,7 @@ void fact_counts_add(FactCounts *counts, const Instance *instance, const Facts *
 {
     for (InstanceState state = 0; state < STATE_COUNT; state++)
         counts->states[state] += facts_have(facts, state);
-    if (!instance || facts->inactivity)
+    if (!instance || facts->inactivity || facts->exempt)
         return;
     gint64 time = instance->stack.drift_check_time;
     counts->never_checked += facts_await_a_check(facts);

@@ -19,7 +19,7 @@ void fact_reader_clear(FactReader *reader);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FactReader, fact_reader_clear)
 
 /* `instance` may be NULL, as for facts_of. */
-Facts fact_reader_read(FactReader *reader, const Instance *instance);
+Facts fact_reader_read(FactReader *reader, Place place, const Instance *instance);
 /* Borrowed. Returns NULL for 0, and for an operation that is no longer kept. */
 const Operation *fact_reader_operation(FactReader *reader, Id operation_id);
 /* Returns the instance's task in that operation, or NULL. */

@@ -10,6 +10,7 @@
 #include "service/operations/preview_standing.h"
 #include "service/operations/remote_jobs.h"
 #include "store/changes.h"
+#include "store/instances.h"
 #include "store/operations.h"
 #include "store/plans.h"
 #include "store/sets.h"
@@ -212,6 +213,24 @@ static void put_stages(json_t *view, Call *call, const Operation *operation)
         json_put_int(view, "changing_count", plans_count(call->store, operation->id).changing);
 }
 
+static void put_catching_up(json_t *view, Call *call, const Operation *operation)
+{
+    const struct {
+        const char *name;
+        bool holds;
+    } flags[] = {{"held_back", operation->held_by != 0},
+                 {"catches_up", operation->catches_up},
+                 {"breaks_freezes", operation->breaks_freezes != 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        if (flags[i].holds)
+            json_object_set_new(view, flags[i].name, json_true());
+    int count = instances_count_passed_over(call->store, operation->id);
+    if (count)
+        json_put_int(view, "catch_up_count", count);
+    json_object_set(view, "target", json_field(operation->proposal, "target"));
+    json_object_set(view, "replace", json_field(operation->proposal, "replace"));
+}
+
 static void put_approval(json_t *view, Call *call, const StackSet *set, const Operation *operation)
 {
     g_autofree char *lapse = operation_lapse(call, set, operation);
@@ -259,6 +278,7 @@ static json_t *view_alone(Call *call, const StackSet *set, const Operation *oper
     g_autofree char *obstacle = remote_jobs_obstacle(call, set, operation);
     json_put_text(view, "waiting_for_executor", obstacle);
     put_stages(view, call, operation);
+    put_catching_up(view, call, operation);
     put_approval(view, call, set, operation);
     put_own_result(view, call, operation);
     return view;
@@ -288,6 +308,9 @@ json_t *view_task(const Task *task)
     json_put_text(view, "deviation", task->deviation);
     if (task->wave >= 0)
         json_put_int(view, "wave", task->wave + 1);
+    if (task->retries)
+        json_put_int(view, "retries", task->retries);
+    view_put_time(view, "retry_time", task->retry_time);
     view_put_time(view, "start_time", task->start_time);
     view_put_time(view, "end_time", task->end_time);
     return view;

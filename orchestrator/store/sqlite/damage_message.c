@@ -75,6 +75,8 @@ static const Kind KINDS[] = {
     {"stack_sets", NULL, "record", SET("x.id"), FROM_A_BACKUP},
     {"schedules", NULL, "record", "printf('schedule %Q of ', name) || " SET("x.set_id"),
      "'stackfan schedule remove' and 'stackfan schedule add' replace it"},
+    {"restrictions", NULL, "record", "printf('%s %.8s', kind, uuid)",
+     "Remove it, as with 'stackfan freeze remove' or 'stackfan exempt remove', and add it again"},
     {"credentials", NULL, "record", "printf('%s %Q', kind, name)",
      "'stackfan key revoke' or 'stackfan user revoke' ends it. Then create another"},
     {"catalog_items", "kind", "kind", "printf('catalog item %Q', name)", FROM_A_BACKUP},

@@ -142,6 +142,12 @@ static bool check_variables(Executor *self, const VariableCheck *check, int canc
     return local->check_variables(local, check, cancel_fd, error);
 }
 
+static char *edit_state(Executor *self, const StateEdit *edit, int cancel_fd, GError **error)
+{
+    Executor *local = ((NomadExecutor *)self)->local;
+    return local->edit_state(local, edit, cancel_fd, error);
+}
+
 static char *engine_version(Executor *self, const char *name, int cancel_fd, GError **error)
 {
     Executor *local = ((NomadExecutor *)self)->local;
@@ -206,6 +212,7 @@ static Executor *create(const ExecutorSetup *setup, const void *own_settings)
                  .detach = detach,
                  .accepts = accepts,
                  .prepare = prepare,
+                 .edit_state = edit_state,
                  .check_variables = check_variables,
                  .engine_version = engine_version,
                  .live_log = live_log,

@@ -18,6 +18,7 @@
 #include "workers/executors/tofu/provider_source.h"
 #include "workers/executors/tofu/registry_hosts.h"
 #include "workers/executors/tofu/room.h"
+#include "workers/executors/tofu/state_edit.h"
 #include "workers/executors/tofu/variable_check.h"
 #include "workers/executors/tofu/workspace.h"
 #include "workers/file_lock.h"
@@ -521,6 +522,16 @@ static bool check_variables(Executor *self, const VariableCheck *check, int canc
            variable_check_run(&engine.settings, staging, check, cancel_fd, error);
 }
 
+static char *edit_state(Executor *self, const StateEdit *edit, int cancel_fd, GError **error)
+{
+    TofuExecutor *executor = (TofuExecutor *)self;
+    const char *staging = workspace_cache_staging(executor->cache, error);
+    Engine engine = {0};
+    return staging && engine_for(executor, edit->engine, true, cancel_fd, &engine, error)
+               ? state_edit_run(&engine.settings, staging, edit, cancel_fd, error)
+               : NULL;
+}
+
 static char *engine_version(Executor *self, const char *name, int cancel_fd, GError **error)
 {
     Engine engine = {0};
@@ -576,6 +587,7 @@ Executor *tofu_executor_new_hosted(const char *home, const TofuSettings *setting
                  .detach = detach,
                  .prepare = prepare,
                  .check_variables = check_variables,
+                 .edit_state = edit_state,
                  .engine_version = engine_version,
                  .make_room = make_room,
                  .resume_results = resume_results,

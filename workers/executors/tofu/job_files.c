@@ -26,6 +26,14 @@ static void add_path(GStrvBuilder *argv, const char *option, const char *root, c
     g_strv_builder_add(argv, word);
 }
 
+static void add_addresses(GStrvBuilder *argv, const char *option, const json_t *addresses)
+{
+    JSON_EACH (address, addresses) {
+        g_autofree char *word = g_strconcat(option, json_string_value(address), NULL);
+        g_strv_builder_add(argv, word);
+    }
+}
+
 static void add_main_arguments(GStrvBuilder *argv, const JobContents *contents, const char *root)
 {
     const Job *job = contents->job;
@@ -48,6 +56,9 @@ static void add_main_arguments(GStrvBuilder *argv, const JobContents *contents, 
     /* Most checks find nothing, and then need no second run to show the plan. */
     if (job->mode == MODE_DRIFT)
         g_strv_builder_add(argv, "-detailed-exitcode");
+    add_addresses(argv, "-target=", applies_plan ? NULL : job->only);
+    add_addresses(argv,
+                  "-replace=", applies_plan || job->kind == JOB_DESTROY ? NULL : job->replace);
     if (applies_plan)
         add_path(argv, "", root, TOFU_VALUES_DIR "/" JOB_PLAN_FILE);
     else if (job->kind == JOB_DESTROY)
