@@ -24,8 +24,8 @@ typedef struct {
     char *owner_id; /* NULL for every set and stack of the home */
     bool of_organization;
     /* Any of "deployment_targets"; a recurring freeze's "cron", "time_zone" and
-       "duration_seconds"; known drift's "address" and "attribute"; a lock's "state_mark"; and what
-       a manifest "declared". */
+       "duration_seconds"; known drift's "address" and "attribute"; a lock's "state_mark"; and a
+       digest of what a manifest "declared". */
     json_t *definition;
     char *reason;
     char *creator;  /* "PRINCIPAL@ACCOUNT" */

@@ -344,6 +344,20 @@ export const KINDS = [
     },
   },
   {
+    table: 'restrictions',
+    columns: ['kind', 'definition'],
+    where: `set_id = ${set('s')}`,
+    // It then covers the whole set, whatever it was meant to.
+    async fails(world) {
+      await says(world, 'deploy s --var value=s2 --json', [0, 4], 'taken to be', 'freeze remove');
+      assert.equal(valueIn(world, 'a2'), 's1');
+    },
+    async back(world) {
+      await world.cli(`freeze remove ${world.freeze}`);
+      await deploysBoth(world);
+    },
+  },
+  {
     table: 'credentials',
     columns: ['secret', 'allow', 'deny'],
     async fails(world) {

@@ -134,9 +134,10 @@ export class Shell {
     }
   }
 
-  // A reader replaces ID with the id in the `approve` command that was printed last.
+  // A reader replaces ID with the id in the `approve` command that was printed last, or else in a list's first row.
   withPrintedId(line) {
-    return line.replace(/ ID\b/, () => ` ${this.output.match(/stackfan approve \S+ (\w+)/)?.[1]}`);
+    const printed = this.output.match(/stackfan approve \S+ (\w+)/) ?? this.output.match(/^([0-9a-f]{8}) /m);
+    return line.replace(/ ID\b/, () => ` ${printed?.[1]}`);
   }
 
   async run(line, expected) {

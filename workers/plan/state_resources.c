@@ -36,8 +36,8 @@ static json_t *shown(const json_t *value, bool is_marked, const GPtrArray *secre
                 : NULL;
 }
 
-/* Returns the instance's whole address, with its modules and its key, masked. */
-static char *address_of(const json_t *resource, const json_t *instance, const GPtrArray *secrets)
+/* Returns the instance's whole address, with its modules and its key. */
+static char *address_of(const json_t *resource, const json_t *instance)
 {
     const char *module = json_text_or(resource, "module", "");
     const json_t *key = json_field(instance, "index_key");
@@ -50,7 +50,7 @@ static char *address_of(const json_t *resource, const json_t *instance, const GP
         g_autofree char *escaped = text_hcl_escaped(text);
         g_string_append_printf(address, json_is_text(key) ? "[\"%s\"]" : "[%s]", escaped);
     }
-    return text_redact(address->str, secrets);
+    return g_strdup(address->str);
 }
 
 static json_t *view_instance(const json_t *resource, const json_t *instance,
@@ -66,7 +66,8 @@ static json_t *view_instance(const json_t *resource, const json_t *instance,
                               json_pack("{ss so*}", "key", name, "value",
                                         shown(value, json_flag(marked, name), secrets)));
     bool tainted = g_strcmp0(json_text(instance, "status"), "tainted") == 0;
-    g_autofree char *address = address_of(resource, instance, secrets);
+    g_autofree char *plain = address_of(resource, instance);
+    g_autofree char *address = text_redact(plain, secrets);
     return json_pack(
         "{ss ss* ss* ss ss* so* so* so* so}", "address", address, "logical_resource_name",
         json_text(resource, "name"), "logical_resource_type", json_text(resource, "type"),
@@ -92,7 +93,7 @@ json_t *state_addresses(const json_t *state, const GPtrArray *secrets)
     json_t *found = json_object();
     JSON_EACH (resource, json_field(state, "resources"))
         JSON_EACH (instance, json_field(resource, "instances")) {
-            g_autofree char *address = address_of(resource, instance, NULL);
+            g_autofree char *address = address_of(resource, instance);
             g_autofree char *masked = text_redact(address, all);
             json_object_set_new(found, address,
                                 json_pack("{ss sO*}", "shown", masked, "attributes",

@@ -4,6 +4,7 @@
 #include "service/restrictions/definition.h"
 #include "store/instances.h"
 #include "store/restrictions.h"
+#include "support/bounds.h"
 #include "support/text.h"
 
 static const struct {
@@ -24,33 +25,54 @@ static json_t *declaration_of(const json_t *item)
     return declared;
 }
 
-/* A line for each of its parts. */
+/* A line for each of its parts, with the manifest's keys. A review must have shown each. */
 static char *details_of(const json_t *declared)
 {
-    static const char *const order[] = {"deployment_targets", "from",     "until", "cron",
-                                        "duration_seconds",   "time_zone"};
+    static const char *const parts[][2] = {{"organizational_unit_ids", "ou"},
+                                           {"domain_ids", "accounts"},
+                                           {"domain_id_filter_type", "filter"},
+                                           {"tags", "tags"},
+                                           {"excluded_tags", "exclude_tags"},
+                                           {"regions", "regions"},
+                                           {"from", "from"},
+                                           {"until", "until"},
+                                           {"cron", "cron"},
+                                           {"time_zone", "time_zone"}};
     GString *lines = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
-        g_autoptr(json_t) value = json_deep_copy(json_field(declared, order[i]));
-        json_object_del(value, "in_any_unit");
-        g_autofree char *text = value ? json_display(value) : NULL;
-        if (text)
-            g_string_append_printf(lines, "\n%s: %s", order[i], text);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        const json_t *value = json_field(json_field(declared, "deployment_targets"), parts[i][0]);
+        g_autoptr(GPtrArray) texts = strings_new();
+        json_collect_strings(value ? value : json_field(declared, parts[i][0]), texts);
+        g_autofree char *text = strings_join(texts, ", ");
+        text_truncate(text, MAX_LABEL_BYTES);
+        if (*text)
+            g_string_append_printf(lines, "\n%s: %s", parts[i][1], text);
     }
+    g_autofree char *length = text_duration(json_int(declared, "duration_seconds"));
+    if (json_int(declared, "duration_seconds"))
+        g_string_append_printf(lines, "\nfor: %s", length);
     return g_string_free(lines, FALSE);
 }
 
-static json_t *add_step(json_t *steps, const Comparison *comparison, RestrictionKind kind,
-                        const char *verb, const json_t *declared, json_t *body)
+/* With no body, the step ends one. */
+static void add_step(json_t *steps, const Comparison *comparison, const Restriction *restriction,
+                     const json_t *parts, json_t *body)
 {
-    g_autofree char *details = details_of(declared);
-    g_autofree char *reason =
-        g_strdelimit(g_strdup(json_text_or(declared, "reason", "")), "\r\n", ' ');
-    json_t *step = manifest_add_step(
-        steps, comparison->set->name, body ? "POST" : "DELETE", NULL, body, "%s %s %s: %s%s", verb,
-        body ? (kind ? "an" : "a") : "the", ROUTES[kind].noun, reason, details);
-    json_put_text(step, "path", ROUTES[kind].path);
-    return step;
+    RestrictionKind kind = restriction->kind;
+    g_autofree char *details = details_of(parts);
+    g_autofree char *reason = g_strdelimit(g_strdup(restriction->reason), "\r\n", ' ');
+    json_t *step = manifest_add_step(steps, comparison->set->name, body ? "POST" : "DELETE", NULL,
+                                     body, "%s the %s: %s%s", body ? "add" : "end",
+                                     ROUTES[kind].noun, reason, details);
+    json_object_set_new(
+        step, "path",
+        json_sprintf("%s%s%s", ROUTES[kind].path, body ? "" : "/", body ? "" : restriction->uuid));
+}
+
+static char *digest_of(const json_t *declared)
+{
+    g_autofree char *text = json_encode(declared, JSON_COMPACT | JSON_SORT_KEYS);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
 static bool check_regions(const Comparison *comparison, const json_t *targets, GError **error)
@@ -70,6 +92,7 @@ static bool check_regions(const Comparison *comparison, const json_t *targets, G
 static bool add_addition(json_t *steps, const Comparison *comparison, RestrictionKind kind,
                          json_t *declared, GError **error)
 {
+    g_autofree char *digest = digest_of(declared);
     RestrictionRequest request = {.deployment_targets = json_field(declared, "deployment_targets"),
                                   .from = json_text(declared, "from"),
                                   .until = json_text(declared, "until"),
@@ -77,7 +100,7 @@ static bool add_addition(json_t *steps, const Comparison *comparison, Restrictio
                                   .cron = json_text(declared, "cron"),
                                   .time_zone = json_text(declared, "time_zone"),
                                   .reason = json_text(declared, "reason"),
-                                  .declared = declared};
+                                  .declared = digest};
     g_autoptr(Restriction) checked =
         call_check_action(comparison->call, ROUTES[kind].permission, error)
             ? restriction_from_request(comparison->call, comparison->set, kind, &request, error)
@@ -88,18 +111,12 @@ static bool add_addition(json_t *steps, const Comparison *comparison, Restrictio
     json_put_text(body, "stack_set_name",
                   (comparison->present ? comparison->present : comparison->set)->name);
     json_put_text(body, "manifest", json_text(comparison->wanted->definition.settings, "manifest"));
-    json_object_set(body, "declared", declared);
-    add_step(steps, comparison, kind, "add", declared, body);
+    json_put_text(body, "declared", digest);
+    add_step(steps, comparison, checked, declared, body);
     return true;
 }
 
-static char *key_of(const json_t *declared)
-{
-    return json_encode(declared, JSON_COMPACT | JSON_SORT_KEYS);
-}
-
-/* Additions come first, so that a changed one leaves no gap. One that has ended stays known, and is
-   not added again. */
+/* One that has ended stays known, and is not added again. */
 static bool add_kind(json_t *steps, const Comparison *comparison, RestrictionKind kind,
                      const json_t *items, GError **error)
 {
@@ -108,11 +125,11 @@ static bool add_kind(json_t *steps, const Comparison *comparison, RestrictionKin
     g_autoptr(GHashTable) present = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
     FOR_EACH (const Restriction, each, stored)
-        if (json_field(each->definition, "declared"))
-            g_hash_table_add(present, key_of(json_field(each->definition, "declared")));
+        if (json_text(each->definition, "declared"))
+            g_hash_table_add(present, g_strdup(json_text(each->definition, "declared")));
     JSON_EACH (item, items) {
         g_autoptr(json_t) declared = declaration_of(item);
-        g_autofree char *key = key_of(declared);
+        g_autofree char *key = digest_of(declared);
         if (g_hash_table_add(wanted, g_strdup(key)) && !g_hash_table_contains(present, key) &&
             !add_addition(steps, comparison, kind, declared, error)) {
             g_prefix_error(error, "%s: ", json_text_or(item, "origin", ROUTES[kind].noun));
@@ -120,14 +137,12 @@ static bool add_kind(json_t *steps, const Comparison *comparison, RestrictionKin
         }
     }
     FOR_EACH (const Restriction, each, stored) {
-        const json_t *declared = json_field(each->definition, "declared");
-        g_autofree char *key = declared ? key_of(declared) : NULL;
+        const char *key = json_text(each->definition, "declared");
         if (!key || g_hash_table_contains(wanted, key) || restriction_has_ended(each, now_ms()))
             continue;
         if (!call_check_action(comparison->call, ROUTES[kind].permission, error))
             return false;
-        json_object_set_new(add_step(steps, comparison, kind, "end", declared, NULL), "path",
-                            json_sprintf("%s/%s", ROUTES[kind].path, each->uuid));
+        add_step(steps, comparison, each, each->definition, NULL);
     }
     return true;
 }

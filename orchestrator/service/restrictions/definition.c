@@ -182,7 +182,7 @@ Restriction *restriction_from_request(Call *call, const StackSet *set, Restricti
     if (!*g_strstrip(restriction->reason))
         return fail_null(error, ERR_MISSING, "say why, with --reason TEXT");
     if (request->declared) {
-        json_object_set_new(restriction->definition, "declared", json_deep_copy(request->declared));
+        json_put_text(restriction->definition, "declared", request->declared);
         restriction->manifest = g_strdup(text_or(request->manifest, ""));
     }
     return read_times(restriction, request, error) &&

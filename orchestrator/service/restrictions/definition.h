@@ -13,9 +13,9 @@ typedef struct {
     int duration_seconds;
     const char *cron;
     const char *time_zone;
-    const char *address;    /* of known drift, with any ":ATTRIBUTE" */
-    const char *reason;     /* else the request's own */
-    const json_t *declared; /* what a manifest says of it; see manifests/restriction_steps.h */
+    const char *address;  /* of known drift, with any ":ATTRIBUTE" */
+    const char *reason;   /* else the request's own */
+    const char *declared; /* a digest of what a manifest says of it */
     const char *manifest;
 } RestrictionRequest;
 

@@ -63,6 +63,7 @@ async function build(world) {
     'hook create guard --from guard.rego --target-stacks NONE',
   ];
   for (const command of commands) await world.cli(command);
+  world.freeze = (await world.json('freeze add s --account a5 --for 30d --reason test')).freeze_id;
   await copyState(world);
   await world.cli('deploy s');
   world.gate = await reachGate(world, 'g1');

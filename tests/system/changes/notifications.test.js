@@ -1,30 +1,9 @@
 import assert from 'node:assert/strict';
 import { createHmac } from 'node:crypto';
-import { once } from 'node:events';
 import fs from 'node:fs';
-import http from 'node:http';
-import { text } from 'node:stream/consumers';
 import test from 'node:test';
 import { expectHidden, FleetSite, SOURCE, suite, waitUntil } from '../../harness/fleet.js';
-
-const SECRET = 'signing-secret';
-const PATH = '/password-in-the-path';
-
-// Answers with its `status`, and keeps each request.
-async function receiver(t) {
-  const hook = { status: 200, requests: [] };
-  const server = http.createServer(async (request, response) => {
-    const raw = await text(request);
-    hook.requests.push({ url: request.url, headers: request.headers, raw, status: hook.status, body: JSON.parse(raw) });
-    response.writeHead(hook.status, { location: '/elsewhere' }).end();
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close());
-  hook.line = (more = '') =>
-    `  - {url: "http://127.0.0.1:${server.address().port}${PATH}", secret_file: hook.secret, ${more}}`;
-  hook.taken = () => hook.requests.filter((request) => request.status === 200).map((request) => request.body);
-  return hook;
-}
+import { PATH, receiver, SECRET } from '../../harness/webhooks.js';
 
 function siteWith(t, ...lines) {
   const site = new FleetSite(t, { a1: 'a' }, `webhooks:\n${lines.join('\n')}`);

@@ -1,4 +1,4 @@
-// The commands of the README and of the guide, run as they are written.
+// The commands of the README, the guide and the runbook, run as they are written.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
@@ -6,7 +6,8 @@ import { readPage, Shell } from '../../harness/docs.js';
 
 // The files that the sample template has written, as {"ACCOUNT/REGION": retention_days}.
 function policiesIn(cloud) {
-  const files = fs.readdirSync(cloud, { recursive: true }).filter((name) => name.endsWith('.json'));
+  const isPolicy = (name) => name.endsWith('.json') && fs.statSync(`${cloud}/${name}`).isFile();
+  const files = fs.readdirSync(cloud, { recursive: true }).filter(isPolicy);
   const daysIn = (name) => JSON.parse(fs.readFileSync(`${cloud}/${name}`)).retention_days;
   return Object.fromEntries(files.map((name) => [name.replace('.json', ''), daysIn(name)]));
 }
@@ -51,6 +52,15 @@ test("the guide's commands do what it says", async (t) => {
   assert.equal(policies['200000000005/cn-north-4'], 90);
   assert.equal(policies['200000000008/cn-north-4'], 365);
   assert.equal(policies['200000000014/cn-north-4'], 365);
+});
+
+test("the runbook's commands do what it says", async (t) => {
+  const { shell, tallies } = await follow(t, 'docs/how-to/mend-a-rollout-at-night.md');
+  assert.equal(tallies[0], '7 of 30');
+  assert.equal(tallies.at(-1), '6 of 90');
+  assert.match(shell.output, /^200000000007 .* yes /m);
+  assert.match(shell.output, /^200000000008 .* exempt .*\n.* by owner:.* until .*: migration, ticket 88$/m);
+  assert.match(shell.output, /Compliant: 6 of 7 \(1 exempt\)/);
 });
 
 test('a command that exits otherwise than its page says fails', async (t) => {

@@ -1,0 +1,115 @@
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import { at, DailySite, skips, suite, waitUntil } from '../../harness/daily.js';
+
+const manifest = (lines = '', top = '', days = 30) => `name: m
+${top}
+sets:
+  - name: s
+    template: t
+    executor: noop
+    vars: {days: ${days}}
+    targets: {ou: /a, regions: r1}
+${lines}`;
+
+suite('exemptions', () => {
+  test('an exempt instance is left alone, is listed as such, and holds no promotion back', async (t) => {
+    const site = new DailySite(t);
+    await site.deployed('s', '--auto-deploy --leavers destroy');
+    const id = await site.exempt('a1');
+    assert.equal(skips(await site.json('deploy s --var days=7')), 'a1 exempt');
+    assert.equal(await site.revisions(), '2/2');
+    assert.equal(skips(await site.json('drift s')), 'a1 exempt');
+    const [exempt, other] = (await site.json('report')).accounts;
+    assert.deepEqual([exempt.compliant, exempt.counts.exempt, other.compliant], [false, 1, true]);
+    const { creator, reason, end_time: end } = exempt.instances[0].facts.exemption;
+    assert.match(creator, /^owner:/);
+    assert.deepEqual([reason, Math.round((Date.parse(end) - Date.now()) / 86400_000)], ['why', 30]);
+    assert.match((await site.cli('report --format csv')).out, /^"a1",.*,1,0,"s\/r1 by owner:.* UTC: why"$/m);
+    assert.match((await site.cli('report --format html')).out, /It is exempted by owner:.*: why/);
+
+    site.place({ a1: 'out' });
+    assert.deepEqual(await site.json('reconcile'), { operations: [], waiting: [] });
+    site.place({ a1: 'a' });
+    assert.equal(await site.places(), 'a1/r1@1 a2/r1@2');
+    await site.cli('deploy s --var days=8');
+    await site.cli(`exempt remove ${id}`);
+    assert.equal(await site.states(), 'a1 behind, a2 current');
+    await site.cli('reconcile');
+    assert.equal(await site.places(), 'a1/r1@3 a2/r1@3');
+  });
+
+  test('a notice goes out before it expires, and the server then catches up, joiners too', async (t) => {
+    const site = await DailySite.withWebhook(t);
+    await site.deployed('s', '--auto-deploy');
+    const long = await site.exempt('a1');
+    site.place({ a3: 'a' });
+    const joiner = await site.exempt('a3');
+    await site.cli('deploy s --var days=7');
+    assert.equal((await site.json('report')).accounts.at(-1).instances[0].state, 'exempt');
+    await site.serve();
+    const short = await site.exempt('a1,a3', '2s');
+    await site.cli(`exempt remove ${long}`);
+    await site.cli(`exempt remove ${joiner}`);
+    await site.settles('a1/r1@2 a2/r1@2 a3/r1@2');
+    await waitUntil(() => site.events('exemption.expiring').length);
+    assert.deepEqual(
+      site.events('exemption.expiring').map((event) => event.exemption_id),
+      [short],
+    );
+  });
+
+  test('a manifest declares them, before it deploys, and ends those that it drops', async (t) => {
+    const site = new DailySite(t);
+    const apply = async (text, code = 0) => {
+      site.write('m.yaml', text);
+      const { steps } = await site.json('apply -f m.yaml --yes', code);
+      return steps.map((step) => `${step.description.split('\n')[0]}: ${step.result}`);
+    };
+    const exemption = '    exemptions: {accounts: a1, for: 30d, reason: migration}';
+    const freeze = 'freezes: [{regions: r1, for: 1d, reason: launch}]';
+    await apply(manifest());
+    const byHand = await site.exempt('a2');
+    assert.deepEqual(await apply(manifest(exemption)), ['add the exemption: migration: done']);
+    await site.cli(`exempt remove ${byHand}`);
+    assert.equal((await apply(manifest(exemption, '', 7))).length, 1);
+    assert.deepEqual(await apply(manifest(exemption, '', 7)), []);
+    assert.deepEqual(await apply(manifest(exemption, freeze, 8), 4), [
+      'add the freeze: launch: done',
+      'deploy the new revision 3 to 2 instances: waiting',
+    ]);
+    assert.equal(await site.places(), 'a1/r1@1 a2/r1@2');
+    assert.deepEqual((await apply(manifest('', '', 8))).slice(0, 2), [
+      'end the freeze: launch: done',
+      'end the exemption: migration: done',
+    ]);
+    assert.equal(await site.places(), 'a1/r1@3 a2/r1@3');
+
+    for (const [lines, top, message] of [
+      ['    exemptions: {accounts: a1, until: 2020-01-01, reason: old}', '', /m.yaml:9: .*in the past/],
+      ['    exemptions: {accounts: a1, for: 1d}', '', /m.yaml:9: an exemption needs 'reason'/],
+      ['    freezes: {regions: r2, for: 1d, reason: x}', '', /nothing in the region 'r2'/],
+      ['', 'freezes: {regions: r2, for: 1d, reason: x}', /m.yaml:2: no set of the manifest has the region 'r2'/],
+    ]) {
+      site.write('m.yaml', manifest(lines, top, 8));
+      assert.match(await site.refusal('apply -f m.yaml'), message);
+    }
+  });
+
+  test('a deletion passes over an exempt instance, and its set stays', async (t) => {
+    const site = new DailySite(t);
+    site.write('m.yaml', manifest());
+    await site.cli('apply -f m.yaml');
+    const id = await site.exempt('a1');
+    site.write('m.yaml', 'name: m\nsets: []');
+    const { steps } = await site.json('apply -f m.yaml --yes', 1);
+    assert.deepEqual(
+      steps.map((step) => step.result),
+      ['done', 'left_out'],
+    );
+    assert.equal((await site.instance('a1')).facts.state, 'exempt');
+    await site.cli(`exempt remove ${id}`);
+    await site.cli('reconcile');
+    assert.match(await site.refusal(`instances show s ${at('a1')}`), /no instance/);
+  });
+});
