@@ -1,5 +1,6 @@
 #include "lifecycle/adoption.h"
 
+#include "lifecycle/catch_up.h"
 #include "lifecycle/findings.h"
 #include "lifecycle/outcomes.h"
 #include "lifecycle/promotion.h"
@@ -93,7 +94,8 @@ static void settle(Run *run, const Task *task, Instance *instance)
     instance->stack.changed_revision = 0;
     run->ledger->save_stack(run->ledger, &instance->stack);
 
-    outcome_mark_changed(run, instance, operation_id);
+    if (!catch_up_outlasts(run, instance))
+        outcome_mark_changed(run, instance, operation_id);
     instance->latest_operation_id = operation_id;
     instance->status = INSTANCE_COMPLETE;
     instance->dormant = instance->unsettled = instance->region_disabled = false;

@@ -51,14 +51,28 @@ bool attempt_is_due(const Run *run)
     return first && ((Task *)first->data)->retry_due <= run->now->monotonic;
 }
 
+static Task *take(Run *run, GList *link)
+{
+    if (!link)
+        return NULL;
+    Task *task = link->data;
+    g_queue_delete_link(&run->awaiting_retry, link);
+    task->retry_time = 0;
+    run->ledger->save_retries(run->ledger, task);
+    return task;
+}
+
 Task *attempt_take(Run *run)
 {
-    Task *task = g_queue_pop_head(&run->awaiting_retry);
-    if (task) {
-        task->retry_time = 0;
-        run->ledger->save_retries(run->ledger, task);
-    }
-    return task;
+    return take(run, run->awaiting_retry.head);
+}
+
+Task *attempt_take_untouched(Run *run)
+{
+    GList *link = run->awaiting_retry.head;
+    while (link && (((Task *)link->data)->retry_marks & RETRY_TOUCHED))
+        link = link->next;
+    return take(run, link);
 }
 
 /* One that is due already waits for a slot, and something else brings that. */

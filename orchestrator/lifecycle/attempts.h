@@ -15,5 +15,7 @@ void attempt_await(Run *run, Task *task);
 bool attempt_is_due(const Run *run);
 /* Returns the waiting task that is due first, which the caller then owns; or NULL. */
 Task *attempt_take(Run *run);
+/* The same for any one whose attempts have changed nothing. */
+Task *attempt_take_untouched(Run *run);
 /* Returns the monotonic time at which the next one becomes due, or G_MAXINT64. */
 gint64 attempt_next_due(const Run *run);

@@ -2,16 +2,30 @@
 
 #include "lifecycle/acceptance.h"
 #include "lifecycle/arrivals.h"
+#include "lifecycle/home_region.h"
 #include "lifecycle/restrictions.h"
 #include "lifecycle/staging.h"
 #include "support/text.h"
 
+/* Returns the traits of the operation that the instance, which may be NULL, waits for; or NULL. */
+static const KindTraits *owed_to(Ledger *ledger, const Instance *instance)
+{
+    g_autoptr(Operation) operation = instance && instance->catch_up_id
+                                         ? ledger->operation_by_id(ledger, instance->catch_up_id)
+                                         : NULL;
+    return operation ? operation_traits(operation) : NULL;
+}
+
+bool catch_up_outlasts(const Run *run, const Instance *instance)
+{
+    const KindTraits *owed = owed_to(run->ledger, instance);
+    return owed && (owed->removes ? !run->does->creates : owed->inputs == INPUTS_LAST_GOOD);
+}
+
 bool catch_up_owe(const Run *run, Instance *instance)
 {
     Ledger *ledger = run->ledger;
-    g_autoptr(Operation) earlier =
-        instance->catch_up_id ? ledger->operation_by_id(ledger, instance->catch_up_id) : NULL;
-    const KindTraits *owed = earlier ? operation_traits(earlier) : NULL;
+    const KindTraits *owed = owed_to(ledger, instance);
     const KindTraits *does = run->does;
     bool does_less = owed && (owed->removes ? !does->removes && !does->creates
                                             : owed->inputs != INPUTS_LAST_GOOD &&
@@ -39,6 +53,8 @@ char *catch_up_at_end(Run *run, Phase phase)
     int count = 0;
     if ((phase != PHASE_COMPLETE && !run->operation->held_by) || !is_caught_up(run))
         return NULL;
+    /* Damage that was met before must not be taken for the first instance's. */
+    g_free(ledger->damage(ledger));
     EACH_RECORD (const Task, task, ledger, postponed_tasks, run->operation->id) {
         g_autoptr(Instance) instance = task->inputs_id ? run_instance(run, task) : NULL;
         g_autofree char *damage = ledger->damage(ledger);
@@ -65,17 +81,42 @@ static bool is_outdated(Ledger *ledger, const StackSet *set, const Operation *or
 }
 
 typedef struct {
+    Guards guards;
+    GPtrArray *tallies; /* the original's */
     GPtrArray *ready;
     bool any_released; /* one of them was passed over for a restriction of its own place */
     bool any_restricted;
 } Survey;
+
+/* Whether an instance that must go before this one in its account is to be caught up too, and
+ * cannot be now. This one would only be skipped, and lose its turn. */
+static bool must_follow(Ledger *ledger, const StackSet *set, const Operation *original, Place place,
+                        const Survey *survey)
+{
+    const KindTraits *does = operation_traits(original);
+    if (!*survey->guards.home_region || does->forgets ||
+        home_is_at(&survey->guards, place) != does->removes)
+        return false;
+    FOR_EACH (const RegionTally, tally, survey->tallies) {
+        Place first = {place.account_id, tally->region};
+        g_autoptr(Instance) leader = home_is_at(&survey->guards, first) != does->removes
+                                         ? ledger->instance(ledger, set->id, first)
+                                         : NULL;
+        const KindTraits *owed = owed_to(ledger, leader);
+        if (owed && owed->removes == does->removes &&
+            (leader->catch_up_id != original->id || restriction_on_change(ledger, set, first, 0)))
+            return true;
+    }
+    return false;
+}
 
 static void survey_instance(Ledger *ledger, const StackSet *set, const CatchUp *catch_up,
                             const Instance *instance, Survey *survey)
 {
     const Operation *original = catch_up->original;
     Place place = PLACE_OF(instance);
-    if (restriction_on_change(ledger, set, place, 0)) {
+    if (restriction_on_change(ledger, set, place, 0) ||
+        must_follow(ledger, set, original, place, survey)) {
         survey->any_restricted = true;
         return;
     }
@@ -110,7 +151,8 @@ static bool is_ready(Ledger *ledger, const StackSet *set, CatchUp *catch_up, gin
                        staging_is_held(ledger, set, original->revision);
     if (is_replaced || now < original->catch_up_time)
         return false;
-    Survey survey = {.ready = catch_up->instances};
+    g_autoptr(GPtrArray) tallies = ledger->tallies(ledger, original->id);
+    Survey survey = {ledger->guards(ledger, set, NULL), tallies, .ready = catch_up->instances};
     EACH_RECORD (const Instance, instance, ledger, passed_over, original->id)
         survey_instance(ledger, set, catch_up, instance, &survey);
     /* An instance that cannot be read fails its own task. */
@@ -143,7 +185,8 @@ static bool upstream_goes_first(Ledger *ledger, const StackSet *set, gint64 now)
     g_autoptr(GPtrArray) names = ledger->dependencies(ledger, set->id, set->latest_revision);
     FOR_EACH (const char, name, names) {
         g_autoptr(StackSet) other = ledger->set_named(ledger, set, name);
-        g_auto(CatchUp) theirs = other ? find_own(ledger, other, now) : (CatchUp){0};
+        g_auto(CatchUp) theirs =
+            other && !other->restored ? find_own(ledger, other, now) : (CatchUp){0};
         if (theirs.original && !operation_traits(theirs.original)->removes)
             return true;
     }
@@ -202,7 +245,8 @@ int catch_up_cancel(Ledger *ledger, const char *operation_uuid, const char *pers
     }
     if (count == 0)
         return 0;
-    g_autofree char *withdrawal = run->set->busy ? NULL : acceptance_settle(run);
+    bool may_go_back = !run->set->busy && run->set->latest_revision == operation->proposed_revision;
+    g_autofree char *withdrawal = may_go_back ? acceptance_settle(run) : NULL;
     g_autofree char *message =
         g_strdup_printf("%s %s has called the catching up off.%s%s", operation->status_message,
                         person, withdrawal ? " " : "", text_or(withdrawal, ""));

@@ -13,6 +13,9 @@
 char *catch_up_at_end(Run *run, Phase phase);
 /* Makes the instance wait for the run's operation, unless it waits for one that does more. */
 bool catch_up_owe(const Run *run, Instance *instance);
+/* Whether the instance waits for a deletion or a redeploy, which the run leaves undone by finding
+   it unchanged. */
+bool catch_up_outlasts(const Run *run, const Instance *instance);
 bool catch_up_is_pending(Ledger *ledger, Id operation_id);
 
 /* The next operation that a set's catching up calls for. */

@@ -18,9 +18,40 @@ char *change_content(const Run *run, const Task *task, const Instance *instance)
     return g_strdup(inputs.hash);
 }
 
+/* Whether the instance is to be caught up by an operation of the change. */
+static bool is_owed_by(Ledger *ledger, const Change *change, const Instance *instance)
+{
+    g_autoptr(Operation) owing = instance && instance->catch_up_id
+                                     ? ledger->operation_by_id(ledger, instance->catch_up_id)
+                                     : NULL;
+    return owing && owing->change_id == change->id;
+}
+
+/* Whether the operation's jobs bring only what the change is for. It then shares its canaries with
+ * the instances that are to be caught up, or each part would be its own canary. */
+static bool brings_a_part(const Run *run, const Change *change)
+{
+    Ledger *ledger = run->ledger;
+    const Operation *operation = run->operation;
+    if (operation->repeats && operation->change_id == change->id)
+        return true;
+    if (!change->overrides || run->does->overrides)
+        return false;
+    EACH_RECORD (const Task, task, ledger, waiting_tasks, operation->id) {
+        g_autoptr(Instance) instance = run_instance(run, task);
+        g_autoptr(Member) member = ledger->member(ledger, change->id, PLACE_OF(task));
+        g_autofree char *content = instance ? change_content(run, task, instance) : NULL;
+        if (!is_owed_by(ledger, change, instance) &&
+            !(member && g_strcmp0(member->content, content) == 0))
+            return false;
+    }
+    return true;
+}
+
 /* Whether the member stays in the earlier change. It does if it waits for overrides that this
- * operation does not bring it, since this operation's checks cannot prove those. */
-static bool stays_behind(const Run *run, const Change *earlier, const Member *member)
+ * operation does not bring it, since this operation's checks cannot prove those. `shares` is
+ * what brings_a_part says. */
+static bool stays_behind(const Run *run, const Change *earlier, const Member *member, bool shares)
 {
     Ledger *ledger = run->ledger;
     if (!earlier->overrides || earlier->cleared || member->state == MEMBER_REACHED ||
@@ -30,8 +61,11 @@ static bool stays_behind(const Run *run, const Change *earlier, const Member *me
     g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(member));
     if (task && instance && run_finds_newer_overrides(run, task, instance))
         return true;
+    /* The checks of the operation that it catches up were to count for every member. */
+    if (run->operation->catches_up && run->operation->change_id == earlier->id)
+        return false;
     /* A canary whose job failed with those overrides joins the new change, and blocks its wave. */
-    return instance && !task_is_live(task) &&
+    return instance && !task_is_live(task) && !(shares && is_owed_by(ledger, earlier, instance)) &&
            (member->state == MEMBER_PENDING ||
             (instance->stack.last_attempt_ok &&
              has_undeployed_overrides(ledger, run->set->id, instance)));
@@ -44,9 +78,10 @@ static bool leaves_overrides_behind(const Run *run, const Change *change)
     Ledger *ledger = run->ledger;
     if (change->passed || !change->overrides)
         return false;
+    bool shares = brings_a_part(run, change);
     EACH_RECORD (const Member, member, ledger, members, change->id) {
         g_autoptr(Instance) instance =
-            stays_behind(run, change, member)
+            stays_behind(run, change, member, shares)
                 ? ledger->instance(ledger, run->set->id, PLACE_OF(member))
                 : NULL;
         if (instance && has_undeployed_overrides(ledger, run->set->id, instance))
@@ -100,6 +135,7 @@ static void absorb(const Run *run, Change *earlier)
     Change *change = run->change;
     bool is_same_revision = earlier->revision == change->revision;
     bool keeps_members = !earlier->cleared || (earlier->owed && is_same_revision);
+    bool shares = brings_a_part(run, earlier);
     bool any_stays = false;
     EACH_RECORD (Member, member, ledger, members, earlier->id) {
         g_autoptr(Member) twin = ledger->member(ledger, change->id, PLACE_OF(member));
@@ -109,7 +145,7 @@ static void absorb(const Run *run, Change *earlier)
         member->awaits_canary |= earlier->overrides && !earlier->passed && member->wave == 0 &&
                                  member->state == MEMBER_PENDING &&
                                  g_str_equal(earlier->waves, change->waves);
-        bool stays = stays_behind(run, earlier, member);
+        bool stays = stays_behind(run, earlier, member, shares);
         bool is_canary = member->state != MEMBER_PENDING && !is_through(run, earlier, member);
         /* A place stays the canary though it never got a later revision, or a repeated request. */
         bool would_hide_canary =
@@ -193,6 +229,9 @@ void change_record_unstarted(const Run *run)
                      .revision = operation->revision,
                      .waves = operation->waves,
                      .own_waves = operation->own_waves};
+    /* What has stopped a targeted apply must stop the whole revision, even once its canaries go. */
+    if (operation->partial && run->change && !run->change->cleared)
+        change.owed = run->change->owed;
     if (keeps_revision)
         ledger->save_change(ledger, &change);
     EACH_RECORD (const Task, task, ledger, tasks, operation->id) {

@@ -1,5 +1,6 @@
 /* A wave does not pass while one of its instances is frozen or checked out, and lacks the change.
-   An exempt instance is meant to be left out, so the wave's others decide. */
+   An exempt instance is meant to be left out, and so are those that follow it as their home. The
+   wave's others decide. */
 #pragma once
 
 #include "lifecycle/run.h"

@@ -139,6 +139,9 @@ static const char *obstacle_to_apply(const Run *run, const Task *task, const Ins
         return has_it_already(run, first, home) ? NULL
                                                 : ITS_HOME
                    "comes first, and is in a later wave. Deploy with other waves.";
+    /* A targeted apply never leaves the home with a whole deployment. */
+    if (run->operation->partial && first && first->status == TASK_COMPLETE)
+        return NULL;
     /* What only repairs an instance or takes it back brings nothing that the home must have. */
     if (!run->does->advances && instance->stack.good_inputs_id)
         return NULL;

@@ -180,18 +180,20 @@ static bool share_out_slots(Lifecycle *lifecycle)
     bool unsettled = false;
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     FOR_EACH (Run, run, lifecycle->runs)
-        if (run->operation->phase == PHASE_RUNNING)
+        if (rollout_wants_slots(run))
             g_ptr_array_add(candidates, run);
     while (candidates->len > 0) {
         Run *run = next_to_serve(candidates);
+        Phase before = run->operation->phase;
         SlotUse use = run->budget > 0 && has_free_slot(lifecycle, run)
                           ? rollout_use_slot(run, memory_has_room(lifecycle->runs, run))
                           : SLOT_DECLINED;
         contain_damage(run);
-        unsettled |= use == SLOT_SETTLED_A_TASK || phase_is_ending(run->operation->phase);
+        unsettled |= use == SLOT_SETTLED_A_TASK ||
+                     (before == PHASE_RUNNING && phase_is_ending(run->operation->phase));
         if (use == SLOT_TAKEN)
             run->last_turn = ++lifecycle->turn;
-        if (use == SLOT_DECLINED || run->operation->phase != PHASE_RUNNING)
+        if (use == SLOT_DECLINED || !rollout_wants_slots(run))
             g_ptr_array_remove(candidates, run);
     }
     return unsettled;

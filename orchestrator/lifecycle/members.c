@@ -451,15 +451,33 @@ bool members_replace_canary(Run *run)
     return false;
 }
 
-static bool is_out_of_reach(const Run *run, const Member *member)
+/* Exempt instances hold no change back, unless it has been nowhere else: they would then get it
+ * with no waves. */
+static bool excuses_exempt(const Run *run)
+{
+    g_autoptr(GPtrArray) tallies = run->ledger->tallies(run->ledger, run->operation->id);
+    bool is_elsewhere =
+        !run->change->overrides && region_tally_sum(tallies).counts[TASK_UNCHANGED] > 0;
+    for (int wave = 0; wave <= run->guards.wave_count; wave++)
+        is_elsewhere = is_elsewhere || run->ledger->count_members(run->ledger, run->change->id,
+                                                                  wave, MEMBER_REACHED) > 0;
+    return is_elsewhere;
+}
+
+static bool is_out_of_reach(const Run *run, const Member *member, bool if_exempt)
 {
     Ledger *ledger = run->ledger;
     g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(member));
     /* An instance that cannot be read fails its own task. */
     if (instance)
         g_free(ledger->damage(ledger));
+    g_autoptr(Task) task =
+        if_exempt ? ledger->task_at(ledger, run->operation->id, PLACE_OF(member)) : NULL;
+    bool is_passed_over =
+        (instance && instance->catch_up_id) || (task && cause_postpones(task->cause));
     return ledger->inactivity(ledger, member->account_id) ||
-           restriction_exempts(ledger, run->set, PLACE_OF(member)) ||
+           (if_exempt && restriction_excuses(ledger, run->set, &run->guards, PLACE_OF(member),
+                                             is_passed_over)) ||
            (instance && ((instance->region_disabled && run->guards.skips_disabled_regions) ||
                          (instance->stack.deleting && !run->does->removes)));
 }
@@ -470,8 +488,9 @@ guint32 members_absent(const Run *run, bool only_active)
     guint32 mask = 0;
     if (ledger->count_members(ledger, run->change->id, -1, MEMBER_PENDING) == 0)
         return 0;
+    bool if_exempt = only_active && ledger->restriction_mark(ledger) && excuses_exempt(run);
     EACH_RECORD (const Member, member, ledger, members, run->change->id)
-        if (member->wave < 0 && !(only_active && is_out_of_reach(run, member)))
+        if (member->wave < 0 && !(only_active && is_out_of_reach(run, member, if_exempt)))
             mask |= ledger->wave_mask(ledger, run->operation, PLACE_OF(member)) |
                     1U << run->guards.wave_count;
     return mask;

@@ -12,5 +12,5 @@ bool members_replace_canary(Run *run);
 /* Returns a bit for each wave whose condition an absent member meets, and the bit after the last
    wave if any member is absent. An absent member lacks the change and is in no wave, because the
    operation did not target it or had to skip it. `only_active` leaves out inactive accounts,
-   exempt instances and disabled regions. */
+   disabled regions and, once the change has been anywhere, exempt instances. */
 guint32 members_absent(const Run *run, bool only_active);

@@ -6,7 +6,8 @@ void memory_begin_step(const GPtrArray *runs)
 {
     FOR_EACH (Run, run, runs) {
         run->waits_for_memory = false;
-        if (run->operation->phase == PHASE_RUNNING || run_running(run) > 0)
+        if (run->operation->phase == PHASE_RUNNING || run_running(run) > 0 ||
+            run->awaiting_retry.length > 0)
             run->memory = run->ledger->memory_need(run->ledger, run->set, run->operation);
     }
 }

@@ -53,7 +53,9 @@ static bool is_deployed_enough(Ledger *ledger, const StackSet *set, const Operat
         is_empty = false;
         if (ledger->inactivity(ledger, instance->account_id))
             continue;
-        if (instance->region_disabled || restriction_exempts(ledger, set, PLACE_OF(instance)))
+        if (instance->region_disabled ||
+            restriction_excuses(ledger, set, &guards, PLACE_OF(instance),
+                                instance->catch_up_id != 0))
             continue;
         bool lags = promotion_lags(instance, revision);
         if (lags && !tolerates)

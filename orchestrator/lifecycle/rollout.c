@@ -148,15 +148,21 @@ static bool go_on(Run *run, Task *running, TaskStep step)
     return true;
 }
 
+/* Takes the task, which was waiting for another attempt. Returns whether its rollback has begun. */
+static bool give_up(Run *run, Task *waiting)
+{
+    g_autoptr(Task) task = waiting;
+    return steps_give_up(run, task) && go_on(run, g_steal_pointer(&task), STEP_ROLLBACK);
+}
+
 static bool wind_down(Run *run)
 {
     const Operation *operation = run->operation;
     const char *why = operation->status_message ? operation->status_message : STOPPED_REASON;
-    while (run->awaiting_retry.length > 0) {
-        g_autoptr(Task) task = attempt_take(run);
-        if (steps_give_up(run, task))
-            go_on(run, g_steal_pointer(&task), STEP_ROLLBACK);
-    }
+    /* A task that may be rolled back has given up its slot, and must wait for another. */
+    Task *(*take)(Run *) = steps_may_roll_back(run) ? attempt_take_untouched : attempt_take;
+    for (Task *task = take(run); task; task = take(run))
+        give_up(run, task);
     EACH_RECORD (Task, task, run->ledger, waiting_tasks, operation->id) {
         if (run->budget-- <= 0)
             return false;
@@ -165,7 +171,7 @@ static bool wind_down(Run *run)
         else
             outcome_cancel(run, task, why);
     }
-    if (run_running(run) == 0)
+    if (run_running(run) == 0 && run->awaiting_retry.length == 0)
         ending_record(run);
     return false;
 }
@@ -196,8 +202,25 @@ bool rollout_advance(Run *run, bool queue_moved)
     }
 }
 
+bool rollout_wants_slots(const Run *run)
+{
+    Phase phase = run->operation->phase;
+    return phase == PHASE_RUNNING || (phase_is_ending(phase) && run->awaiting_retry.length > 0);
+}
+
+static SlotUse use_slot_to_give_up(Run *run, bool has_memory)
+{
+    run->waits_for_memory = !has_memory;
+    if (!has_memory)
+        return SLOT_DECLINED;
+    run->budget--;
+    return give_up(run, attempt_take(run)) ? SLOT_TAKEN : SLOT_SETTLED_A_TASK;
+}
+
 SlotUse rollout_use_slot(Run *run, bool has_memory)
 {
+    if (run->operation->phase != PHASE_RUNNING)
+        return use_slot_to_give_up(run, has_memory);
     load_lanes(run);
     int lane =
         run->cancelling.kind == DECIDE_CANCEL ? -1 : scheduler_lane_with_room(&run->scheduler);

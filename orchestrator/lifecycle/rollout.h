@@ -13,7 +13,9 @@ typedef enum {
     SLOT_SETTLED_A_TASK, /* the next task was screened again, and finished without a job */
 } SlotUse;
 
-/* Offers a running operation a free slot. If it wants one and `has_memory` is false, it is marked
+/* Whether it is running, or is ending and may have stacks to roll back first. */
+bool rollout_wants_slots(const Run *run);
+/* Offers such an operation a free slot. If it wants one and `has_memory` is false, it is marked
  * as waiting for memory. */
 SlotUse rollout_use_slot(Run *run, bool has_memory);
 /* Records the result of one of the operation's running tasks. */

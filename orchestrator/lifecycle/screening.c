@@ -2,6 +2,7 @@
 
 #include "lifecycle/acceptance.h"
 #include "lifecycle/arrivals.h"
+#include "lifecycle/catch_up.h"
 #include "lifecycle/disabled_regions.h"
 #include "lifecycle/findings.h"
 #include "lifecycle/home_region.h"
@@ -140,7 +141,9 @@ static bool check_account(const Screening *c)
     bool is_in_hand = c->restriction && c->restriction->kind != RESTRICTION_FREEZE &&
                       g_strcmp0(cause, CAUSE_DELETED) != 0 &&
                       g_strcmp0(cause, CAUSE_SUPERSEDED) != 0;
-    if (is_in_hand && (cause || run_only_reads(run)))
+    /* Catching up must not destroy in an account that the deletion's consent did not cover. */
+    bool lacks_consent = run->does->removes && inactivity && cause;
+    if (is_in_hand && !lacks_consent && (cause || run_only_reads(run)))
         return check_unrestricted(c);
     if (cause && cause == inactivity)
         return leave_behind(&(Screening){run, c->task, c->instance, c->starting, NULL}, cause,
@@ -262,9 +265,9 @@ static bool check_changed(const Screening *c, const InputsMark *inputs)
 {
     Run *run = c->run;
     Instance *instance = c->instance;
-    if (c->starting || !run->operation->skip_unchanged || !instance->id ||
-        !instance->stack.last_attempt_ok || instance->stack.hand_edit ||
-        g_strcmp0(inputs->hash, instance->stack.good_hash) != 0)
+    if (c->starting || !run->operation->skip_unchanged || run->operation->partial ||
+        run->operation->replaces || !instance->id || !instance->stack.last_attempt_ok ||
+        instance->stack.hand_edit || g_strcmp0(inputs->hash, instance->stack.good_hash) != 0)
         return true;
     /* Only a job puts a failure right, unless the change that failed is being taken back. */
     if (instance->failed_operation_id && !run->does->restores)
@@ -282,7 +285,8 @@ static bool check_changed(const Screening *c, const InputsMark *inputs)
         outcome_mark_reached(run);
     if (advances || run->does->restores)
         outcome_settle_inputs(run, c->task, instance, false);
-    outcome_mark_changed(run, instance, run->operation->id);
+    if (!catch_up_outlasts(run, instance))
+        outcome_mark_changed(run, instance, run->operation->id);
     outcome_show(run, c->task, instance, INSTANCE_COMPLETE);
     return false;
 }

@@ -105,6 +105,15 @@ GPtrArray *staging_related(Ledger *ledger, const StackSet *set, const Operation 
     return changes;
 }
 
+/* A member can also count as tried for what it had of a change that this one has absorbed. */
+static bool has_had_a_job_for(Ledger *ledger, const StackSet *set, const Member *member)
+{
+    g_autoptr(Instance) instance = ledger->instance(ledger, set->id, PLACE_OF(member));
+    Id attempted = instance ? instance->stack.attempted_inputs_id : 0;
+    return attempted && member->content &&
+           g_str_has_prefix(member->content, ledger->inputs(ledger, attempted).hash);
+}
+
 bool staging_has_yet_to_reach(Ledger *ledger, const StackSet *set, Place place)
 {
     g_autoptr(GPtrArray) changes = ledger->changes(ledger, set->id);
@@ -112,7 +121,9 @@ bool staging_has_yet_to_reach(Ledger *ledger, const StackSet *set, Place place)
         g_autoptr(Member) member = change->removes || change->partial || change->cleared
                                        ? NULL
                                        : ledger->member(ledger, change->id, place);
-        if (member && member->state == MEMBER_PENDING)
+        if (member && (member->state == MEMBER_PENDING ||
+                       (member->state == MEMBER_TRIED && member->wave != 0 &&
+                        !has_had_a_job_for(ledger, set, member))))
             return true;
     }
     return false;

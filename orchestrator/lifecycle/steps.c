@@ -164,16 +164,28 @@ static void finish_failed(Run *run, Task *task, Instance *instance, const char *
     show(run, task, instance, lost ? INSTANCE_INOPERABLE : INSTANCE_FAILED);
 }
 
-/* Why a failed apply that changed something is left as it is, or NULL to roll it back. */
-static const char *reason_not_to_roll_back(const Run *run, const Task *task, const Stack *stack,
-                                           bool was_empty)
+/* Why the run rolls no stack back now, or NULL. */
+static const char *reason_to_roll_back_none(const Run *run)
 {
     if (!run->set->auto_rollback)
         return "Not rolled back: auto rollback is off.";
     if (run->operation->phase == PHASE_INTERRUPTING)
         return "Not rolled back: the operation was stopped.";
-    if (run->now->short_of_disk)
-        return "Not rolled back: the home's disk is nearly full.";
+    return run->now->short_of_disk ? "Not rolled back: the home's disk is nearly full." : NULL;
+}
+
+bool steps_may_roll_back(const Run *run)
+{
+    return !run->does->removes && !reason_to_roll_back_none(run);
+}
+
+/* Why a failed apply that changed something is left as it is, or NULL to roll it back. */
+static const char *reason_not_to_roll_back(const Run *run, const Task *task, const Stack *stack,
+                                           bool was_empty)
+{
+    const char *general = reason_to_roll_back_none(run);
+    if (general)
+        return general;
     /* The earlier template knows nothing of the new addresses. */
     if (stack->reshaped || stack->hand_edit == HAND_EDIT_RESHAPED)
         return "Not rolled back: resources were moved, forgotten or imported, and the earlier "
@@ -412,6 +424,9 @@ bool steps_forgo_rollback(Run *run, Task *task, Instance *instance)
         return false;
     g_autofree char *words = restriction_describe(restriction);
     g_autofree char *note = g_strdup_printf("Not rolled back: it is %s.", words);
+    /* The failure that called for the rollback was to be saved with its result. */
+    instance->last_job = LAST_JOB_FAILED;
+    instance->last_job_operation_id = run->operation->id;
     finish_failed(run, task, instance, note, false);
     return true;
 }

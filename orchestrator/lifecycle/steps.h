@@ -12,6 +12,8 @@ void steps_reattach(Run *run);
 /* Records a result. Returns true if the task goes on: at its retry_time if it has one, and else
    with the step in *next. */
 bool steps_end(Run *run, Task *task, const Result *result, TaskStep *next);
+/* Whether the run would now roll back any stack whose job has failed. */
+bool steps_may_roll_back(const Run *run);
 /* Takes the last attempt's failure as final, for a task that was to have another. Returns true if
    its stack's rollback is to begin. */
 bool steps_give_up(Run *run, Task *task);

@@ -56,3 +56,9 @@ add_fault(10 facts.c "instance->damage || instance->failed_operation_id" "instan
 add_fault(11 reviews.c "return is_shown ? NULL : \"The review showed" "return is_shown || plan ? NULL : \"The review showed")
 # A gate that the requester may not open does not protect the guards.
 add_fault(12 approval.c "guards_protect_themselves(&guards)" "guards.approval != APPROVAL_NEVER")
+# A wave passes without its frozen canary.
+add_fault(13 stages.c "if (frozen.held_by) {" "if (frozen.held_by && !can_be_judged(run, operation->wave)) {")
+# Finding an instance unchanged calls its deletion or its repair off.
+add_fault(14 screening.c "if (!catch_up_outlasts(run, instance))" "if (instance->id)")
+# A retry applies whatever its new plan shows.
+add_fault(15 steps.c "(approved && ledger->plan_is_remainder(ledger, task->id, approved->task_id))" "approved")

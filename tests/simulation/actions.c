@@ -96,6 +96,12 @@ static void ask(World *world, OperationKind kind)
         request.previews ? "preview " : "", KIND_NAMES[kind], SET_NAMES[request.set], where,
         request.override, name_plan(request.plan), request.skip_unchanged ? "; skip unchanged" : "",
         request.rollback_on_failure ? "; rollback on failure" : "", request.force ? "; force" : "");
+    request.breaks_freezes = actions_pick_break(world);
+    if (kind == KIND_DEPLOY && world->has_restrictions && world_chance(world, 25)) {
+        *(world_chance(world, 70) ? &request.partial : &request.replaces) = true;
+        request.skip_unchanged = false;
+        world_tell(world, "   (with %s)", request.partial ? "--target" : "--replace");
+    }
     request_start(world, &request);
 }
 
@@ -143,9 +149,11 @@ static bool decide(World *world, LifecycleEventKind kind, Id id, int person, See
                : kind == LIFECYCLE_STOP  ? "stop"
                                          : "resume",
                model_uuid(id), seen.has_wave ? seen.wave : -1);
+    Id breaks_freezes = kind == LIFECYCLE_STOP ? 0 : actions_pick_break(world);
     return model_engine_commit(
         world, &(LifecycleEvent){kind, model_uuid(id), PEOPLE_NAMES[person], &person, seen,
-                                 .interrupts = kind == LIFECYCLE_STOP && world_chance(world, 40)});
+                                 .interrupts = kind == LIFECYCLE_STOP && world_chance(world, 40),
+                                 .breaks_freezes = breaks_freezes});
 }
 
 static void review(World *world)
@@ -189,7 +197,7 @@ static void retry(World *world)
         return;
     world_tell(world, "%s: retry %s%s", PEOPLE_NAMES[person], model_uuid(id),
                force ? "; force" : "");
-    request_retry(world, id, person, force);
+    request_retry(world, id, person, force, actions_pick_break(world));
 }
 
 static void roll_back(World *world)
@@ -202,6 +210,7 @@ static void roll_back(World *world)
     request.plan = pick_plan(world);
     world_tell(world, "owner: roll %s back; to %d; waves %s", SET_NAMES[request.set], revision,
                name_plan(request.plan));
+    request.breaks_freezes = actions_pick_break(world);
     request_rollback(world, &request, revision);
 }
 
@@ -346,10 +355,23 @@ static void cause_trouble(World *world)
     }
 }
 
+/* Usually lets the time pass until a task is tried again. Returns whether it has. */
+static bool await_a_retry(World *world)
+{
+    gint64 time = world->has_restrictions ? model_next_retry(world) : 0;
+    if (time <= world->now || !(world->is_calm || world_chance(world, 80)))
+        return false;
+    world_tell(world, "   a retry is due");
+    world->now = time;
+    model_engine_settle(world);
+    return true;
+}
+
 void actions_end_jobs(World *world, int count)
 {
     model_engine_settle(world);
-    while (count-- > 0 && !oracle_has_failed(world) && model_engine_end_a_job(world))
+    while (count-- > 0 && !oracle_has_failed(world) &&
+           (model_engine_end_a_job(world) || await_a_retry(world)))
         continue;
 }
 
@@ -371,7 +393,8 @@ static void take_any_other(World *world)
 
 void actions_take_one(World *world)
 {
-    if (!world->has_manifests || !actions_take_one_of_manifests(world))
+    bool is_taken = world->has_restrictions && actions_take_one_of_restrictions(world);
+    if (!is_taken && !(world->has_manifests && actions_take_one_of_manifests(world)))
         take_any_other(world);
     if (world_chance(world, 92))
         actions_end_jobs(world, world_chance(world, 65) ? MOST_JOBS : world_pick(world, 4));
@@ -446,6 +469,13 @@ static void set_up_regions(World *world, int index)
                set->skips_disabled_regions ? ", skips disabled ones" : "");
 }
 
+static void set_up_retries(World *world, int index)
+{
+    ModelSet *set = &world->records.sets[index];
+    set->retries = world_chance(world, 55) ? 1 + world_pick(world, 2) : 0;
+    world_tell(world, "   %d retries", set->retries);
+}
+
 void actions_set_up(World *world)
 {
     static const UnitId units[ACCOUNTS] = {DEV, PROD, DEV, PROD, OUTSIDE};
@@ -454,6 +484,8 @@ void actions_set_up(World *world)
     for (int set = 0; set < SETS; set++) {
         set_up_set(world, set);
         set_up_regions(world, set);
+        if (world->has_restrictions)
+            set_up_retries(world, set);
         guards_note_by_hand(world, set);
     }
     if (world_chance(world, 15))

@@ -9,6 +9,7 @@ void actions_set_up(World *world);
 void actions_take_one(World *world);
 /* Approves, resumes and waits until nothing is unfinished. */
 void actions_finish_everything(World *world);
+void actions_end_restrictions(World *world, RestrictionKind kind);
 
 /* For the files of actions. */
 
@@ -18,3 +19,7 @@ Definition actions_revise(World *world, int set);
 void actions_end_jobs(World *world, int count);
 /* Sometimes makes a review, applies one, or changes guards. Returns whether it has. */
 bool actions_take_one_of_manifests(World *world);
+/* Sometimes adds or ends a restriction, repairs by hand, or catches up. Returns whether it has. */
+bool actions_take_one_of_restrictions(World *world);
+/* Sometimes returns the breaks_freezes of a request that breaks them, and else 0. */
+Id actions_pick_break(World *world);

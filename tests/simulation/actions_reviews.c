@@ -4,7 +4,7 @@
 #include "oracle.h"
 
 enum {
-    ROOM_FOR_THE_REST = 70 /* operations */
+    ROOM_FOR_THE_REST = 150 /* operations */
 };
 
 /* A set comes after the one that it depends on. */

@@ -78,12 +78,22 @@ static void carry_out(World *world)
             remove_job(world, job);
         else if (job && world->call_offs[i].how == CALL_OFF_INTERRUPT)
             job->is_called_off = true;
+        else if (job)
+            job->is_withdrawn = world->has_restrictions;
     }
 }
 
 static void drop_effects(World *world)
 {
     world->start_count = world->call_off_count = 0;
+}
+
+/* Whether the job's result has been stored, and a crash came before the job was released. */
+static bool is_left_over(World *world, const ModelJob *job)
+{
+    const ModelTask *task = model_task_at(model_operation(world, job->operation_id), job->place);
+    return task->task.status != TASK_RUNNING || task->task.retry_time ||
+           task->attempt != job->attempt;
 }
 
 static void restart(World *world)
@@ -93,7 +103,9 @@ static void restart(World *world)
     world->lifecycle = lifecycle_new(&world->ledger);
     for (int i = world->job_count; i-- > 0;) {
         world->jobs[i].is_attached = false;
-        if (world->jobs[i].role == JOB_CHECKS_HEALTH)
+        /* The other histories were recorded with what is left over. */
+        if (world->jobs[i].role == JOB_CHECKS_HEALTH ||
+            (world->has_restrictions && is_left_over(world, &world->jobs[i])))
             remove_job(world, &world->jobs[i]);
     }
     for (Id id = 1; id <= world->records.operation_count; id++)
@@ -208,8 +220,13 @@ static ResultKind choose_ending(World *world, const ModelJob *job, int content)
 {
     if (job->is_called_off)
         return world_chance(world, 30) ? RESULT_NOT_STARTED : RESULT_STOPPED;
+    if (job->is_withdrawn && world_chance(world, 40))
+        return RESULT_NOT_STARTED;
     if (world->is_calm)
         return RESULT_SUCCEEDED;
+    if ((world->throttled >> job->place & 1) &&
+        world_chance(world, job->role == JOB_PLANS ? 30 : 65))
+        return world_chance(world, 15) ? RESULT_TIMED_OUT : RESULT_FAILED;
     if (job->role == JOB_APPLIES && content % 1000 == world->bad_value && job->place % 3 == 0)
         return RESULT_FAILED;
     static const ResultKind mishaps[] = {RESULT_FAILED, RESULT_FAILED,     RESULT_FAILED,
@@ -220,6 +237,31 @@ static ResultKind choose_ending(World *world, const ModelJob *job, int content)
                                                              : 100);
     ResultKind kind = roll < (int)G_N_ELEMENTS(mishaps) ? mishaps[roll] : RESULT_SUCCEEDED;
     return kind == RESULT_LOST && job->role == JOB_PLANS ? RESULT_FAILED : kind;
+}
+
+static const char *choose_message(World *world, const ModelJob *job, ResultKind kind)
+{
+    if (kind == RESULT_SUCCEEDED)
+        return "done";
+    bool passes = world->has_restrictions && kind != RESULT_NOT_STARTED && kind != RESULT_STOPPED &&
+                  ((world->throttled >> job->place & 1) || world_chance(world, 50));
+    return passes ? THROTTLED : "it went wrong";
+}
+
+static void make_plan(World *world, ModelJob *job, bool is_tracked)
+{
+    const Operation *operation = &model_operation(world, job->operation_id)->operation;
+    const Resources *real = &world->cloud[operation->set_id - 1][job->place];
+    int content = model_content(world, job->inputs_id);
+    job->difference =
+        (Difference){is_tracked ? real->content : NOTHING, job->plans_destroy ? NOTHING : content,
+                     is_tracked && real->drifted && !job->plans_destroy};
+    job->found_destruction = (job->plans_destroy || operation->replaces) && is_tracked;
+    job->found_changes = job->plans_destroy ? is_tracked
+                         : operation_mode(operation) == OPERATION_CHECKS_DRIFT
+                             ? real->drifted
+                             : !is_tracked || real->drifted || operation->replaces ||
+                                   real->content % ENGINE_WEIGHT != content % ENGINE_WEIGHT;
 }
 
 static void run_job(World *world, ModelJob *job)
@@ -236,19 +278,10 @@ static void run_job(World *world, ModelJob *job)
         return;
     }
     ResultKind kind = choose_ending(world, job, content);
-    end_as(job, kind, kind == RESULT_SUCCEEDED ? "done" : "it went wrong");
+    end_as(job, kind, choose_message(world, job, kind));
     if (job->role == JOB_PLANS) {
         /* A rollout may have written another state since. */
-        is_tracked = operation->review ? job->was_tracked : is_tracked;
-        job->difference = (Difference){is_tracked ? real->content : NOTHING,
-                                       job->plans_destroy ? NOTHING : content,
-                                       is_tracked && real->drifted && !job->plans_destroy};
-        job->found_destruction = job->plans_destroy && is_tracked;
-        job->found_changes = job->plans_destroy ? is_tracked
-                             : operation_mode(operation) == OPERATION_CHECKS_DRIFT
-                                 ? real->drifted
-                                 : !is_tracked || real->drifted ||
-                                       real->content % ENGINE_WEIGHT != content % ENGINE_WEIGHT;
+        make_plan(world, job, operation->review ? job->was_tracked : is_tracked);
         return;
     }
     bool succeeded = kind == RESULT_SUCCEEDED;
@@ -256,10 +289,19 @@ static void run_job(World *world, ModelJob *job)
     job->result.has_state = job->result.touched && kind != RESULT_LOST;
     job->result.reshaped = job->result.touched && job->role == JOB_APPLIES && is_tracked &&
                            (template_id + 1) / 2 > (real->template_id + 1) / 2;
+    Resources before = *real;
     if (job->result.touched && (job->role == JOB_APPLIES || is_tracked))
         *real = (Resources){job->role == JOB_APPLIES || !succeeded,
                             succeeded && job->role == JOB_APPLIES ? content : 0,
                             job->role == JOB_APPLIES ? template_id : real->template_id, false};
+    /* A targeted apply leaves the other resources as they were. */
+    if (operation->partial && job->step == STEP_MAIN && job->result.touched) {
+        real->content = is_tracked && before.content == content ? real->content : 0;
+        real->drifted = before.drifted;
+    }
+    /* The next attempt's plan then does more than the first. */
+    if (job->result.has_state && g_str_equal(job->result.message, THROTTLED))
+        real->drifted |= world_chance(world, 20);
     job->resource_count = job->role == JOB_APPLIES || (is_tracked && !succeeded);
     oracle_job_ended(world, job);
 }

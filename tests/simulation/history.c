@@ -7,7 +7,9 @@
 #include <string.h>
 
 enum {
-    STEPS = 24
+    STEPS = 24,
+    MOST_CATCH_UPS = 16,         /* in a row */
+    LONGEST_PAUSE = 3600 * 1000, /* before auto-deploy tries a joiner again */
 };
 
 /* Whether the operation was held up at a wave. Canaries that are inactive or have other overrides
@@ -73,6 +75,33 @@ static void reconcile_to_the_end(World *world, int set)
     }
 }
 
+static void catch_up_to_the_end(World *world)
+{
+    for (int turn = 0; !oracle_has_failed(world); turn++) {
+        if (!request_catch_up(world, 0) && !request_catch_up(world, 1))
+            return;
+        actions_finish_everything(world);
+        if (turn == MOST_CATCH_UPS)
+            oracle_fail(world, 14, "catching up never comes to rest");
+    }
+}
+
+/* Automation must come to rest under the restrictions, and again as each kind of them ends. */
+static void release_everything(World *world)
+{
+    catch_up_to_the_end(world);
+    for (int set = 0; set < SETS && world->restriction_count % 2; set++)
+        reconcile_to_the_end(world, set);
+    for (int turn = 0; turn <= RESTRICTION_CHECKOUT; turn++) {
+        actions_end_restrictions(world,
+                                 (turn + world->restriction_count) % (RESTRICTION_CHECKOUT + 1));
+        catch_up_to_the_end(world);
+    }
+    world->now += LONGEST_PAUSE;
+    catch_up_to_the_end(world);
+    catch_ups_check_paid(world);
+}
+
 static void calm_down(World *world)
 {
     world_tell(world, "no more faults");
@@ -85,6 +114,8 @@ static void calm_down(World *world)
     world->damaged_instance = 0;
     for (Id id = 1; id <= world->records.stack_count; id++)
         model_stack(world, id)->damaged = false;
+    if (world->has_restrictions)
+        release_everything(world);
     for (int set = 0; set < SETS; set++)
         if (world->records.sets[set].home || world->disabled)
             reconcile_to_the_end(world, set);
@@ -109,8 +140,11 @@ static int play(guint64 seed, guint32 dropped, GString *story)
     model_bind_changes(&world.ledger);
     model_bind_jobs(&world.ledger);
     model_bind_reviews(&world.ledger);
+    model_bind_restrictions(&world.ledger);
+    model_bind_retries(&world.ledger);
     world.has_manifests = seed < WITHOUT_MANIFESTS;
-    guint64 first = seed % WITHOUT_MANIFESTS << 8;
+    world.has_restrictions = seed < WITHOUT_RESTRICTIONS;
+    guint64 first = seed % (world.has_manifests ? WITHOUT_RESTRICTIONS : WITHOUT_MANIFESTS) << 8;
     world.ledger.page_size = seed % 2 ? 3 : 100;
     world.oracle = &oracle;
     world.story = story;

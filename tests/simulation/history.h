@@ -5,10 +5,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Added to a seed, this leaves reviews and changes of guards out of the history. A test that keeps
-   a seed names the actions that it was found with, since others would give it another history. */
+/* Added to a seed, these leave actions out of the history. A test that keeps a seed names the
+   actions that it was found with, since others would give it another history. */
 enum {
-    WITHOUT_MANIFESTS = 900000000
+    WITHOUT_RESTRICTIONS = 800000000, /* nor retries of jobs, nor hands-on repair */
+    WITHOUT_MANIFESTS = 900000000     /* none of those, nor reviews, nor changes of guards */
 };
 
 /* Returns the promise that the history breaks, or 0. */

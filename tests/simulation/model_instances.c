@@ -84,6 +84,10 @@ static Instance *copy_instance(World *world, const ModelInstance *model, int pla
                          .failed_operation_id = model->failed_operation_id,
                          .failed_to_reapply = model->failed_to_reapply,
                          .region_disabled = model->region_disabled,
+                         .catch_up_id = model->catch_up_id,
+                         .status_before = model->status_before,
+                         .operation_before = model->operation_before,
+                         .create_time = model->create_time,
                          .stack = stack};
     return g_memdup2(&instance, sizeof instance);
 }
@@ -95,14 +99,16 @@ static Instance *get_instance(Ledger *self, Id set_id, Place place)
     return model->id ? copy_instance(WORLD(self), model, index) : NULL;
 }
 
-static GPtrArray *instances(Ledger *self, Id set_id, Id after)
+/* A `catch_up_id` of 0 takes every instance. */
+static GPtrArray *page_of_instances(Ledger *self, Id set_id, Id catch_up_id, Id after)
 {
     const ModelInstance *all = model_set(WORLD(self), set_id)->instances;
     GPtrArray *page = list_new(instance_free);
     while ((int)page->len < self->page_size) {
         int next = -1;
         for (int place = 0; place < PLACES; place++)
-            if (all[place].id > after && (next < 0 || all[place].id < all[next].id))
+            if (all[place].id > after && (!catch_up_id || all[place].catch_up_id == catch_up_id) &&
+                (next < 0 || all[place].id < all[next].id))
                 next = place;
         if (next < 0)
             break;
@@ -110,6 +116,17 @@ static GPtrArray *instances(Ledger *self, Id set_id, Id after)
         g_ptr_array_add(page, copy_instance(WORLD(self), &all[next], next));
     }
     return page;
+}
+
+static GPtrArray *instances(Ledger *self, Id set_id, Id after)
+{
+    return page_of_instances(self, set_id, 0, after);
+}
+
+static GPtrArray *passed_over(Ledger *self, Id operation_id, Id after)
+{
+    Id set_id = model_operation(WORLD(self), operation_id)->operation.set_id;
+    return page_of_instances(self, set_id, operation_id, after);
 }
 
 static int count_instances(Ledger *self, Id set_id, int most)
@@ -167,14 +184,11 @@ static void add_instance(Ledger *self, const Operation *operation, const Task *t
                                             records->inputs[task->inputs_id].override,
                                             {task->placement[0]},
                                             INSTANCE_WAITING,
-                                            false,
-                                            true,
-                                            operation->id,
-                                            task->as_of,
-                                            LAST_JOB_NONE,
-                                            0,
-                                            false,
-                                            false};
+                                            .unsettled = true,
+                                            .latest_operation_id = operation->id,
+                                            .changed_by = task->as_of,
+                                            .status_before = INSTANCE_CANCELLED,
+                                            .create_time = WORLD(self)->now};
 }
 
 static void save_instance(Ledger *self, const Instance *instance)
@@ -192,7 +206,11 @@ static void save_instance(Ledger *self, const Instance *instance)
                              instance->last_job,
                              instance->failed_operation_id,
                              instance->failed_to_reapply,
-                             instance->region_disabled};
+                             instance->region_disabled,
+                             instance->catch_up_id,
+                             instance->status_before,
+                             instance->operation_before,
+                             model->create_time};
 }
 
 static bool set_overrides(Ledger *self, const Operation *operation G_GNUC_UNUSED,
@@ -425,6 +443,7 @@ void model_bind_instances(Ledger *ledger)
     ledger->inputs = mark;
     ledger->instance = get_instance;
     ledger->instances = instances;
+    ledger->passed_over = passed_over;
     ledger->count_instances = count_instances;
     ledger->count_in_account = count_in_account;
     ledger->left_behind = left_behind;

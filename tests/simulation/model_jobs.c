@@ -51,6 +51,11 @@ static char *warnings(Ledger *self G_GNUC_UNUSED, Id task_id G_GNUC_UNUSED)
     return NULL;
 }
 
+static char *known_drift(Ledger *self G_GNUC_UNUSED, Id task_id G_GNUC_UNUSED)
+{
+    return NULL;
+}
+
 static void keep_log(Ledger *self, const Task *task, Id stack_id G_GNUC_UNUSED,
                      const Result *result)
 {
@@ -170,6 +175,7 @@ void model_bind_jobs(Ledger *ledger)
     ledger->plan_counts = plan_counts;
     ledger->state_mark = state_mark;
     ledger->warnings = warnings;
+    ledger->known_drift = known_drift;
     ledger->keep_log = keep_log;
     ledger->keep_state = keep_state;
     ledger->begin_plan = begin_plan;

@@ -22,6 +22,11 @@ static StackSet *get_set(Ledger *self, Id id)
     for (int number = 1; number <= model->latest; number++)
         set.cleared_revision =
             model->revisions[number].state.cleared ? number : set.cleared_revision;
+    for (Id other = WORLD(self)->records.operation_count; other > 0 && !set.busy; other--) {
+        const Operation *operation = &model_operation(WORLD(self), other)->operation;
+        set.busy = operation->phase < PHASE_COMPLETE && operation->set_id == id &&
+                   !operation_only_reads(operation);
+    }
     return g_memdup2(&set, sizeof set);
 }
 
@@ -42,7 +47,10 @@ static Guards guards(Ledger *self, const StackSet *set, const Operation *operati
                    model->auto_deploys,
                    plan->count,
                    .waves = {plan->waves[0], plan->waves[1]},
-                   .skips_disabled_regions = model->skips_disabled_regions};
+                   .skips_disabled_regions = model->skips_disabled_regions,
+                   .retries = model->retries,
+                   .retry_delay = RETRY_DELAY,
+                   .retry_joiners_for = RETRY_JOINERS_FOR};
     if (model->home)
         g_strlcpy(read.home_region, REGION_NAMES[model->home - 1], sizeof read.home_region);
     return read;
@@ -123,6 +131,11 @@ static Operation *get_operation(Ledger *self, const char *uuid)
     return model_id(uuid) <= WORLD(self)->records.operation_count
                ? copy_operation(model_operation(WORLD(self), model_id(uuid)))
                : NULL;
+}
+
+static Operation *operation_by_id(Ledger *self, Id id)
+{
+    return id ? get_operation(self, model_uuid(id)) : NULL;
 }
 
 static GPtrArray *unfinished(Ledger *self, Id set_id)
@@ -225,10 +238,21 @@ static void save_operation(Ledger *self, const Operation *operation)
     bool has_begun = stored->phase == PHASE_SCREENING && operation->phase == PHASE_RUNNING;
     if (has_begun && !operation_only_reads(operation))
         model_tell_changes(WORLD(self), operation->set_id);
-    *stored = (Operation){operation->id,        kept_uuid(operation->uuid),
-                          operation->set_id,    operation->kind,
-                          operation->subject,   operation->phase,
-                          operation->paused_in, .overtaken = stored->overtaken};
+    *stored = (Operation){operation->id,
+                          kept_uuid(operation->uuid),
+                          operation->set_id,
+                          operation->kind,
+                          operation->subject,
+                          operation->phase,
+                          operation->paused_in,
+                          .overtaken = stored->overtaken,
+                          .partial = stored->partial,
+                          .replaces = stored->replaces,
+                          .catches_up = stored->catches_up,
+                          .needs_approval = stored->needs_approval};
+    stored->breaks_freezes = operation->breaks_freezes;
+    stored->held_by = operation->held_by;
+    stored->catch_up_time = operation->catch_up_time;
     stored->requester = kept(operation->requester);
     stored->approver = kept(operation->approver);
     stored->create_time = operation->create_time;
@@ -278,6 +302,10 @@ static Operation *add_operation(Ledger *self, const Operation *draft)
         world_tell(world, "      %s follows %s, as a %s", model_uuid(id), draft->origin,
                    KIND_NAMES[draft->kind]);
     }
+    model->operation = (Operation){.partial = draft->partial,
+                                   .replaces = draft->replaces,
+                                   .catches_up = draft->catches_up,
+                                   .needs_approval = draft->needs_approval};
     Operation operation = *draft;
     operation.id = id;
     operation.uuid = (char *)model_uuid(id);
@@ -348,7 +376,7 @@ static Task *copy_task(const ModelTask *model)
         return NULL;
     Task *copy = g_memdup2(&model->task, sizeof *copy);
     char **texts[] = {&copy->account_id, &copy->region, &copy->account_name, &copy->units,
-                      &copy->placement,  &copy->cause,  &copy->inactivity};
+                      &copy->placement,  &copy->cause,  &copy->inactivity,   &copy->reason};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = g_strdup(*texts[i]);
     copy->attempt_id = copy->status == TASK_RUNNING ? g_strdup_printf("%d", model->attempt) : NULL;
@@ -379,6 +407,16 @@ static GPtrArray *waiting_tasks(Ledger *self, Id operation_id, Id after)
 static GPtrArray *running_tasks(Ledger *self, Id operation_id, Id after)
 {
     return page_of_tasks(self, operation_id, TASK_RUNNING, after);
+}
+
+static GPtrArray *postponed_tasks(Ledger *self, Id operation_id, Id after)
+{
+    const ModelOperation *model = model_operation(WORLD(self), operation_id);
+    GPtrArray *page = list_new(task_free);
+    for (int i = 0; i < model->task_count && (int)page->len < self->page_size; i++)
+        if (model->tasks[i].task.id > after && cause_postpones(model->tasks[i].task.cause))
+            g_ptr_array_add(page, copy_task(&model->tasks[i]));
+    return page;
 }
 
 static Task *task_at(Ledger *self, Id operation_id, Place place)
@@ -433,19 +471,32 @@ static Task *earlier_task(Ledger *self, const StackSet *set, const Instance *ins
     return NULL;
 }
 
-static bool was_declined(Ledger *self, Id set_id, Place place)
+/* Returns the time of the first refused request, or 0. With `still_counts` it leaves out those
+   that auto-deploy may make again. */
+static gint64 find_declined(World *world, Id set_id, Place place, bool still_counts)
 {
-    World *world = WORLD(self);
     int index = model_place_index(place);
     for (Id id = 1; id <= world->records.operation_count; id++) {
         ModelOperation *model = model_operation(world, id);
         const ModelTask *task = model_task_at(model, index);
+        gint64 end = model->operation.catch_up_time;
         if (task && model->operation.set_id == set_id &&
+            !(still_counts && end && end <= world->now) &&
             model->operation.kind == KIND_AUTO_DEPLOY && !model->operation.accepted &&
             task->task.placement[0] - '0' == (int)world->accounts[ACCOUNT_AT(index)].unit)
-            return true;
+            return model->operation.create_time;
     }
-    return false;
+    return 0;
+}
+
+static bool was_declined(Ledger *self, Id set_id, Place place)
+{
+    return find_declined(WORLD(self), set_id, place, true) != 0;
+}
+
+static gint64 first_declined(Ledger *self, Id set_id, Place place)
+{
+    return find_declined(WORLD(self), set_id, place, false);
 }
 
 static void add_task(Ledger *self, const Task *task)
@@ -478,6 +529,7 @@ static void begin_attempt(Ledger *self, Task *task, TaskStep step, Id stack_id G
     ModelTask *model = stored_task(self, task->id);
     model->attempt = ++WORLD(self)->records.serial;
     model->had_job = true;
+    model->task.retry_time = 0;
     model->task.status = task->status = TASK_RUNNING;
     model->task.step = task->step = step;
     g_free(task->attempt_id);
@@ -490,6 +542,8 @@ static void finish_task(Ledger *self, Task *task, TaskStatus status, int order)
     g_assert(!task_is_finished(model->task.status));
     model->task.status = task->status = status;
     model->task.cause = kept(task->cause);
+    model->task.reason = self->error_is_passing(self, NULL, task->reason) ? THROTTLED : NULL;
+    model->task.retry_time = 0;
     model->task.finish_order = order;
     model->task.rolled_back = task->rolled_back;
     world_tell(WORLD(self), "      op%d %s/%s: %s %s", (int)task->operation_id, task->account_id,
@@ -510,6 +564,7 @@ void model_bind_records(Ledger *ledger)
     ledger->save_revision = save_revision;
     ledger->save_scope = save_scope;
     ledger->operation = get_operation;
+    ledger->operation_by_id = operation_by_id;
     ledger->unfinished = unfinished;
     ledger->unfinished_upstream = unfinished_upstream;
     ledger->operations_of_change = operations_of_change;
@@ -532,12 +587,14 @@ void model_bind_records(Ledger *ledger)
     ledger->tasks = all_tasks;
     ledger->waiting_tasks = waiting_tasks;
     ledger->running_tasks = running_tasks;
+    ledger->postponed_tasks = postponed_tasks;
     ledger->task_at = task_at;
     ledger->next_task = next_task;
     ledger->count_waiting = count_waiting;
     ledger->any_lost = any_lost;
     ledger->earlier_task = earlier_task;
     ledger->was_declined = was_declined;
+    ledger->first_declined = first_declined;
     ledger->add_task = add_task;
     ledger->set_task_inputs = set_task_inputs;
     ledger->set_task_wave = set_task_wave;

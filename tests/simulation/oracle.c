@@ -63,7 +63,8 @@ void oracle_requested(World *world, Id id, const Request *request)
     SeenOperation *seen = &world->oracle->operations[id];
     SeenSet *set = &world->oracle->sets[request->set];
     *seen = (SeenOperation){*request, request->plan != WAVES_NOT_GIVEN,
-                            .is_approved = operation->preview != NULL, .wave = -1};
+                            .is_approved = operation->preview != NULL, .wave = -1,
+                            .breaks_freezes = request->breaks_freezes};
     seen->request.definition = NULL;
     if (operation->retry_of) {
         const SeenOperation *original = &world->oracle->operations[model_id(operation->retry_of)];
@@ -115,7 +116,10 @@ void oracle_event_taken(World *world, const LifecycleEvent *event)
         reviews_note_plan(world, event->result->payload);
         oracle_check_adoption(world, event->result->payload);
         oracle_result_taken(world, event->result->payload);
+        retries_note_result(world, event->result->payload);
+        targeting_note_result(world, event->result->payload);
     }
+    restrictions_note_event(world, event);
     if (event->kind != LIFECYCLE_APPROVE && event->kind != LIFECYCLE_STOP)
         return;
     const ModelOperation *model = model_operation(world, model_id(event->operation_uuid));
@@ -204,6 +208,9 @@ static void check_latest(World *world, const ModelOperation *model)
     bool reached_nobody = operation->id == seen->watched &&
                           !world->oracle->operations[operation->id].has_run_a_job &&
                           operation->kind != KIND_ROLLBACK && !operation->reached && has_active;
+    /* A revision that is to be caught up has yet to reach its instances. */
+    for (int place = 0; place < PLACES; place++)
+        reached_nobody &= seen->debts[place] != operation->id;
     if ((undoes_watched || reached_nobody) && !is_used && set->latest > seen->before.latest &&
         !would_close_a_cycle(world, index, seen->before.latest))
         oracle_fail(world, 3, "after %s, revision %d is the latest though no instance has it",
@@ -258,6 +265,8 @@ static void check_ending(World *world, const ModelOperation *model)
     check_failed_plans(world, &model->operation);
     reviews_note_ending(world, model);
     guards_note_ending(world, model);
+    catch_ups_note_ending(world, model);
+    restrictions_check_promotion(world, model);
     spreads_note_ending(world, &model->operation);
     if (!operation_only_reads(&model->operation))
         check_latest(world, model);
@@ -281,7 +290,10 @@ static void check_promotion(World *world, int index)
     for (int place = 0; place < PLACES; place++)
         if (set->instances[place].id &&
             set->instances[place].id == seen->last.instances[place].id &&
-            model_is_active(world, place) && !set->instances[place].region_disabled)
+            model_is_active(world, place) && !set->instances[place].region_disabled &&
+            !model_restriction(world, index, place, RESTRICTION_EXEMPTION) &&
+            (revision_at(world, set, place) >= set->promoted ||
+             !restrictions_excuse(world, index, place)))
             *(revision_at(world, set, place) >= set->promoted ? &deployed : &behind) += 1;
     /* The next operation may have removed some instances in the same commit. */
     for (int place = 0; place < PLACES; place++)
@@ -354,6 +366,7 @@ void oracle_committed(World *world)
     for (int set = 0; set < SETS; set++) {
         guards_note_commit(world, set);
         reviews_check_no_trace(world, set);
+        restrictions_note_commit(world, set);
     }
     for (Id id = 1; id <= world->records.operation_count; id++) {
         SeenOperation *seen = &world->oracle->operations[id];

@@ -66,6 +66,14 @@ typedef struct {
     int planned_writes[PLACES];
     guint32 shown; /* the places whose plans it has finished */
     Difference differences[PLACES];
+
+    Id breaks_freezes;    /* as its request, approvals and resumptions have said */
+    guint32 finished;     /* the places whose tasks had finished at the last commit */
+    int checks_passed[2]; /* gates and health checks, by wave */
+    /* Of its jobs' passing errors: */
+    int failures[PLACES];
+    gint64 failure_times[PLACES];
+    guint32 outdated_plans; /* places in which a failed attempt has written a state */
 } SeenOperation;
 
 typedef struct {
@@ -93,6 +101,11 @@ typedef struct {
     guint32 pushed;     /* places that have had a state pushed */
     int refused_output; /* an output that was refused at a wave of the last rollout */
     guint32 had_output; /* places that have had a job under waves */
+    struct {
+        Id id;
+        InstanceStatus status;
+    } at_rest[PLACES]; /* each instance, when it was last neither waiting nor running */
+    Id debts[PLACES];  /* the operation that passed the place over, and is yet to be caught up */
 } SeenSet;
 
 typedef struct {
@@ -109,7 +122,9 @@ typedef struct {
     Id check_id;          /* the operation of the last check that succeeded */
     bool last_check_failed;
     bool last_check_was_clean;
-    bool is_adopted; /* its state was pushed, and it has had no good inputs since */
+    bool is_adopted;          /* its state was pushed, and it has had no good inputs since */
+    HandEdit hand_edit;       /* since its last deployment */
+    Id good_before_targeting; /* its good inputs when its last targeted apply began */
 } SeenStack;
 
 struct Oracle {
@@ -180,18 +195,49 @@ void guards_note_by_hand(World *world, int set);
 void guards_note_commit(World *world, int index);
 void guards_note_ending(World *world, const ModelOperation *model);
 
+/* oracle_restrictions.c */
+void restrictions_note_event(World *world, const LifecycleEvent *event);
+void restrictions_note_edit(World *world, int set, int place, HandEdit edit);
+/* Whether the place is exempt, or its home instance is. */
+bool restrictions_excuse(const World *world, int set, int place);
+void restrictions_check_job(World *world, const ModelJob *job);
+/* Call this with each commit, before the operations' phases are noted. */
+void restrictions_note_commit(World *world, int set);
+void restrictions_check_promotion(World *world, const ModelOperation *model);
+
+/* oracle_catch_ups.c */
+void catch_ups_note_ending(World *world, const ModelOperation *model);
+void catch_ups_note_adoption(World *world, const Operation *preview, int place);
+void catch_ups_note_cancel(World *world, Id id);
+/* Call this when nothing is restricted, and catching up has come to rest. */
+void catch_ups_check_paid(World *world);
+
+/* oracle_retries.c */
+void retries_check_job(World *world, const ModelJob *job);
+void retries_note_result(World *world, const ModelJob *job);
+
+/* oracle_targeting.c */
+
+/* Whether the job applies only some addresses. */
+bool job_is_targeted(World *world, const ModelJob *job);
+void targeting_check_job(World *world, const ModelJob *job);
+void targeting_note_result(World *world, const ModelJob *job);
+
 /* oracle_stages.c */
 void oracle_account_changed(World *world, int account);
 void spreads_note_missing_region(World *world, const ModelJob *job);
+void spreads_note_exemption(World *world, int set, int place);
 void spreads_note_push(World *world, int set, int place);
 void oracle_waves_changed(World *world, int set);
 void spreads_note_request(World *world, Id id, bool is_noted);
 void spreads_note_job(World *world, const ModelJob *job);
 void spreads_note_unstarted(World *world, const ModelJob *job);
 void spreads_note_check(World *world, const Operation *operation, int wave, bool is_gate);
-/* Fails if the revision has a value that is held up at a wave. */
+/* Returns the first wave, from 1, that the job's value has yet to pass to reach its place, or 0. */
+int spreads_find_wave_ahead(World *world, const ModelJob *job);
 /* Whether a refused value was asked for anew, and has been promoted since. */
 bool spread_has_come_back(const ModelSet *set, const Spread *spread);
+/* Fails if the revision has a value that is held up at a wave. */
 void spreads_check_promotion(World *world, int set);
 void spreads_note_ending(World *world, const Operation *operation);
 void spreads_note_commit(World *world, int set, bool an_operation_completed);

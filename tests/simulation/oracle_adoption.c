@@ -11,6 +11,8 @@ void oracle_pushed(World *world, int set, int place)
     stack->is_adopted = true;
     stack->is_half_deleted = stack->has_failed = stack->last_check_was_clean = false;
     stack->instance_id = 0;
+    stack->hand_edit = HAND_EDIT_NONE;
+    seen->debts[place] = 0;
     stack->templates = stack->outgrown = 0;
     seen->writes[place]++;
     seen->holder[place] = stack_id;
@@ -33,9 +35,10 @@ static bool is_undisturbed(World *world, const Operation *preview, const ModelJo
             return false;
     const Stack *stack = &model_stack(world, job->stack_id)->stack;
     return preview->id == world->records.operation_count && preview->subject == KIND_DEPLOY &&
-           preview->revision == set->latest && !preview->origin && !seen->disturbed &&
-           !world->damaged_instance && !stack->attempted_inputs_id && !stack->deleting &&
-           !instance->failed_operation_id && instance->stack_id == job->stack_id &&
+           !preview->partial && preview->revision == set->latest && !preview->origin &&
+           !seen->disturbed && !world->damaged_instance && !stack->attempted_inputs_id &&
+           !stack->deleting && !instance->failed_operation_id &&
+           instance->stack_id == job->stack_id &&
            !model_definition(world, job->inputs_id)->depends &&
            world->records.inputs[job->inputs_id].override == instance->override;
 }
@@ -54,7 +57,7 @@ void oracle_check_adoption(World *world, const ModelJob *job)
     bool is_clean = job->result.kind == RESULT_SUCCEEDED && !job->found_changes &&
                     world->oracle->operations[operation->id].planned_writes[job->place] ==
                         set->writes[job->place];
-    if (counts && (!is_clean || operation->origin ||
+    if (counts && (!is_clean || operation->origin || operation->partial ||
                    world->records.inputs[job->inputs_id].revision != set->last.latest))
         oracle_fail(world, 10, "%s took an adopted instance for deployed, without grounds",
                     operation->uuid);
@@ -64,6 +67,8 @@ void oracle_check_adoption(World *world, const ModelJob *job)
     if (!counts)
         return;
     seen->has_found_drift = false;
+    catch_ups_note_adoption(world, operation, job->place);
+    seen->hand_edit = HAND_EDIT_NONE;
     /* A plan does not show the engine, so a clean one may have been made with either. */
     world->cloud[operation->set_id - 1][job->place].content = model_content(world, job->inputs_id);
     /* A request that awaits approval is not to blame for this change of a status. */

@@ -20,7 +20,9 @@ void oracle_result_taken(World *world, const ModelJob *job)
             job->step == STEP_ROLLBACK || !(succeeded || job->result.kind == RESULT_STOPPED);
         bool plan_is_older = job->step == STEP_MAIN && model->operation.preview &&
                              model_id(model->operation.preview) < stack->check_id;
-        stack->has_found_drift &= !succeeded || plan_is_older;
+        stack->has_found_drift &= !succeeded || plan_is_older || job_is_targeted(world, job);
+        if (stack->last_job_succeeded && !job_is_targeted(world, job))
+            stack->hand_edit = HAND_EDIT_NONE;
     } else if (job->step == STEP_CHECK) {
         /* A hook's failure counts as the last job, and changes nothing in the cloud. */
         stack->instance_id = succeeded ? stack->instance_id : 0;
@@ -85,6 +87,8 @@ static const char *falsehood(World *world, int set, int place, const Instance *i
     if (seen->instance_id == instance->id && instance->last_job != LAST_JOB_LOST &&
         seen->last_job_succeeded != (instance->last_job == LAST_JOB_SUCCEEDED))
         return "is wrong about its last job";
+    if (facts->deployed && !facts->behind && seen->hand_edit)
+        return "was edited by hand, and is not said to be behind";
     if (facts->deployed && !facts->behind &&
         world->oracle->sets[set].holder[place] == instance->stack.id &&
         world->cloud[set][place].content != content_of_today(world, set, place))
@@ -103,7 +107,12 @@ static void check_instance(World *world, int set_index, int place, bool must_be_
     g_autoptr(StackSet) set = ledger->set(ledger, set_index + 1);
     g_autoptr(GPtrArray) unfinished = ledger->unfinished(ledger, set->id);
     g_autoptr(Instance) instance = ledger->instance(ledger, set->id, model_place(place));
-    Facts facts = facts_of(ledger, set, unfinished, instance);
+    Facts facts = facts_of(ledger, set, unfinished, model_place(place), instance);
+    bool is_exempt = model_restriction(world, set_index, place, RESTRICTION_EXEMPTION);
+    if ((facts_state(&facts) == STATE_EXEMPT) != (is_exempt && model_is_active(world, place)) ||
+        (is_exempt && facts_have(&facts, STATE_CURRENT)))
+        oracle_fail(world, 13, "%s in %s/%s is wrong about its exemption", set->name,
+                    instance->account_id, instance->region);
     const char *wrong = must_be_settled && (facts.failed || facts.behind || facts.activity)
                             ? "has converged, and is not said to have"
                             : falsehood(world, set_index, place, instance, &facts);

@@ -64,7 +64,8 @@ static void check_approval(World *world, const ModelJob *job, const Operation *o
         world->oracle->operations[operation->id].is_approved ||
             !((destroys && approval != APPROVAL_NEVER) || (changes && approval == APPROVAL_ALWAYS)),
         2, "which nobody approved");
-    if (!operation->preview)
+    if (!operation->preview ||
+        (world->oracle->operations[operation->id].outdated_plans >> job->place & 1))
         return;
     const SeenOperation *preview = &world->oracle->operations[model_id(operation->preview)];
     if (!(preview->planned >> job->place & 1))
@@ -175,6 +176,8 @@ void oracle_job_started(World *world, const ModelJob *job)
     if (job->lacks_region && model_set(world, operation->set_id)->skips_disabled_regions &&
         (!operation_only_reads(operation) || operation->origin))
         spreads_note_missing_region(world, job);
+    restrictions_check_job(world, job);
+    retries_check_job(world, job);
     if (job->role == JOB_PLANS) {
         seen->planned |= 1U << job->place;
         seen->planned_empty |=
@@ -185,6 +188,9 @@ void oracle_job_started(World *world, const ModelJob *job)
         return;
     }
     seen->has_run_a_job = true;
+    for (const ModelTask *task = model->tasks; task < model->tasks + model->task_count; task++)
+        if (g_strcmp0(task->task.cause, CAUSE_EXEMPT) == 0)
+            spreads_note_exemption(world, (int)operation->set_id - 1, task->place);
     check_once(world, job, operation);
     check_pin(world, job, operation);
     if (job->role == JOB_APPLIES)
@@ -201,7 +207,9 @@ void oracle_job_started(World *world, const ModelJob *job)
             7, "for automation, on a pushed state that no preview has found clean");
     if (job->role == JOB_APPLIES)
         check_automation(world, job, operation);
-    if (!job->lacks_region)
+    if (operation->partial)
+        targeting_check_job(world, job);
+    else if (!job->lacks_region)
         spreads_note_job(world, job);
 }
 
@@ -223,7 +231,7 @@ void oracle_job_ended(World *world, const ModelJob *job)
     if (job->result.kind == RESULT_NOT_STARTED) {
         world->oracle->operations[operation->id].started &= ~(1U << job->place);
         world->oracle->operations[operation->id].never_started |= 1U << job->place;
-        if (job->step == STEP_MAIN)
+        if (job->step == STEP_MAIN && !operation->partial)
             spreads_note_unstarted(world, job);
     }
     if (!job->result.has_state)
@@ -233,7 +241,7 @@ void oracle_job_ended(World *world, const ModelJob *job)
     set->holder[job->place] = job->stack_id;
     set->auto_retained &= ~(1U << job->place);
     if (operation->kind != KIND_REDEPLOY && operation->kind != KIND_REPAIR &&
-        job->step != STEP_ROLLBACK)
+        job->step != STEP_ROLLBACK && !operation->partial)
         stack->has_failed = !succeeded;
     if (job->role == JOB_DESTROYS) {
         stack->is_half_deleted = !succeeded && job->step != STEP_ROLLBACK;
@@ -244,7 +252,7 @@ void oracle_job_ended(World *world, const ModelJob *job)
     guint64 applied = (guint64)1 << model_definition(world, job->inputs_id)->template_id;
     if (job->result.reshaped)
         stack->outgrown = stack->templates & ~applied;
-    stack->templates |= succeeded ? applied : 0;
+    stack->templates |= succeeded && !job_is_targeted(world, job) ? applied : 0;
 }
 
 static bool was_forgotten_by_auto_deploy(World *world, int set, int place)
@@ -275,8 +283,8 @@ void oracle_check_instances(World *world, int set)
         }
         if (!instance->id || !stack->has_failed || instance->status != INSTANCE_COMPLETE)
             continue;
-        OperationKind kind = model_operation(world, instance->latest_operation_id)->operation.kind;
-        if (kind == KIND_REDEPLOY || kind == KIND_REPAIR)
+        const Operation *latest = &model_operation(world, instance->latest_operation_id)->operation;
+        if (latest->kind == KIND_REDEPLOY || latest->kind == KIND_REPAIR || latest->partial)
             oracle_fail(world, 7, "%s hides a failure in %s/%s",
                         model_uuid(instance->latest_operation_id), model_place(place).account_id,
                         model_place(place).region);

@@ -25,7 +25,8 @@ static const char *fault_of_apply(World *world, const ModelJob *job, int home)
     if (first && first->task.status == TASK_WAITING && !model->operation.preview &&
         model_content(world, first->task.inputs_id) != model_content(world, stack->good_inputs_id))
         return "before its home instance";
-    if (!KINDS[model->operation.kind].advances)
+    if (!KINDS[model->operation.kind].advances ||
+        (model->operation.partial && first && first->task.status == TASK_COMPLETE))
         return NULL;
     if (!instance->id || !stack->good_inputs_id || !stack->last_attempt_ok)
         return "though its home instance is not deployed";
@@ -59,9 +60,13 @@ bool oracle_check_disabled(World *world, const ModelJob *job)
     const Operation *operation = &model->operation;
     const Stack *stack = &model_stack(world, job->stack_id)->stack;
     TaskStatus status = model_task_at(model, job->place)->task.status;
+    /* What an earlier attempt has changed is still rolled back. */
+    if (status == TASK_RUNNING && model_task_at(model, job->place)->task.step == STEP_ROLLBACK)
+        status = TASK_FAILED;
     bool removes = operation_traits(operation)->removes;
     bool must_fail = !model_set(world, operation->set_id)->skips_disabled_regions ||
                      job->step == STEP_ROLLBACK ||
+                     world->oracle->operations[operation->id].failures[job->place] ||
                      (removes && (stack->resource_count > 0 || operation->force));
     bool checks_drift = operation_mode(operation) == OPERATION_CHECKS_DRIFT;
     /* A preview's instance may have changed since, and a check may have been disturbed. */

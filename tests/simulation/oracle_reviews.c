@@ -90,6 +90,9 @@ void reviews_check_job(World *world, const ModelJob *job)
 {
     const Operation *operation = &model_operation(world, job->operation_id)->operation;
     const SeenOperation *seen = &world->oracle->operations[operation->id];
+    /* Promise 15 holds a later attempt to the plan of the first. */
+    if (seen->outdated_plans >> job->place & 1)
+        return;
     const char *unshown =
         seen->request.review && !seen->is_approved ? find_unshown(world, job, operation) : NULL;
     if ((seen->drifted >> job->place & 1) && world->oracle->stacks[job->stack_id].has_found_drift &&

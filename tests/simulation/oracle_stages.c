@@ -53,6 +53,17 @@ void spreads_note_missing_region(World *world, const ModelJob *job)
         forget_place(world, set, job->place, false);
 }
 
+/* So may one that a person has exempted. One whose last job succeeded stays the canary. */
+void spreads_note_exemption(World *world, int set, int place)
+{
+    const ModelInstance *instance = &world->records.sets[set].instances[place];
+    EACH_BOUND_SPREAD (spread, world, set)
+        spread->canaries &= ~(1U << place);
+    if (instance->id && (instance->failed_operation_id ||
+                         !model_stack(world, instance->stack_id)->stack.last_attempt_ok))
+        forget_place(world, set, place, false);
+}
+
 void oracle_waves_changed(World *world, int set)
 {
     EACH_BOUND_SPREAD (spread, world, set)
@@ -189,6 +200,14 @@ static int find_skipped_wave(const World *world, const Spread *spread, int place
             return number + 1;
     }
     return 0;
+}
+
+int spreads_find_wave_ahead(World *world, const ModelJob *job)
+{
+    const Spread *spread = spread_of(world, model_content(world, job->inputs_id) % 1000);
+    return spread->is_bound && !((spread->ever | spread->pushed) >> job->place & 1)
+               ? find_skipped_wave(world, spread, job->place)
+               : 0;
 }
 
 static bool is_or_retries(World *world, const Operation *operation, Id id)
@@ -353,6 +372,9 @@ static void forgive(World *world, const Operation *operation)
 
 void spreads_note_check(World *world, const Operation *operation, int wave, bool is_gate)
 {
+    world->oracle->operations[operation->id].checks_passed[wave]++;
+    if (operation->partial)
+        return;
     /* A check counts for every value that the operation carries, even one that no canary gets. */
     const ModelOperation *model = model_operation(world, operation->id);
     const Definition *definition =
@@ -405,6 +427,18 @@ static void check_last_gate(World *world, const Operation *operation)
                     operation->uuid);
 }
 
+/* A request for instances with their present overrides asks for those again, even with no job. */
+static void note_asked_again(World *world, const ModelOperation *model)
+{
+    const Operation *operation = &model->operation;
+    if (!KINDS[operation->kind].overrides || !operation->accepted || operation->repeats ||
+        world->oracle->operations[operation->id].request.override)
+        return;
+    for (int i = 0; i < model->task_count; i++)
+        spread_of(world, world->records.inputs[model->tasks[i].task.inputs_id].override)
+            ->has_lost_canary = false;
+}
+
 void spreads_note_ending(World *world, const Operation *operation)
 {
     const ModelOperation *model = model_operation(world, operation->id);
@@ -434,6 +468,7 @@ void spreads_note_ending(World *world, const Operation *operation)
                 has_dropped_out(world, model, &model->tasks[i]))
                 spread->ever |= 1U << model->tasks[i].place;
     }
+    note_asked_again(world, model);
     bool was_refused =
         g_str_has_prefix(model->message, "The health check") ||
         (model->verdict_count && !model->verdicts[model->verdict_count - 1].approved &&
@@ -521,6 +556,7 @@ void spreads_note_commit(World *world, int set, bool an_operation_completed)
                 << place;
             active |=
                 (guint32)(model_is_active(world, place) &&
+                          !restrictions_excuse(world, set, place) &&
                           model_covers(world, model->scope, place) &&
                           model->instances[place].status != INSTANCE_INOPERABLE &&
                           !model_stack(world, model->instances[place].stack_id)->stack.deleting &&

@@ -5,7 +5,9 @@
 #include "lifecycle/adoption.h"
 #include "lifecycle/approval.h"
 #include "lifecycle/arrivals.h"
+#include "lifecycle/catch_up.h"
 #include "lifecycle/queue.h"
+#include "lifecycle/restrictions.h"
 #include "lifecycle/retries.h"
 #include "lifecycle/revisions.h"
 #include "lifecycle/rollbacks.h"
@@ -58,6 +60,9 @@ static Operation draft_of(const StackSet *set, const Request *request)
                        .requester = (char *)PEOPLE_NAMES[request->person],
                        .skip_unchanged = request->skip_unchanged,
                        .force = request->force,
+                       .breaks_freezes = request->breaks_freezes,
+                       .partial = request->partial,
+                       .replaces = request->replaces,
                        .rollback_on_failure = request->rollback_on_failure,
                        .base_revision = set->latest_revision,
                        .review = (char *)model_review_uuid(request->review),
@@ -183,17 +188,19 @@ Id request_start(World *world, const Request *request)
     return submit(world, operation, request);
 }
 
-Id request_retry(World *world, Id original_id, int person, bool force)
+static Request repeat_of(const ModelOperation *earlier, int person)
+{
+    return (Request){(int)earlier->operation.set_id - 1, earlier->operation.kind, .person = person,
+                     .targets = earlier->targets, .plan = WAVES_NOT_GIVEN};
+}
+
+/* `only` has a bit for each place of a catch-up, and is 0 for a person's retry. */
+static Id retry(World *world, const StackSet *set, const ModelOperation *earlier,
+                const Request *request, guint32 only)
 {
     Ledger *ledger = &world->ledger;
-    const ModelOperation *earlier = model_operation(world, original_id);
     const Operation *original = &earlier->operation;
-    Request request = {(int)original->set_id - 1,   original->kind,          .person = person,
-                       .targets = earlier->targets, .plan = WAVES_NOT_GIVEN, .force = force};
-    g_autoptr(StackSet) set = phase_is_finished(original->phase) ? admit(world, &request) : NULL;
-    if (!set)
-        return 0;
-    Operation draft = draft_of(set, &request);
+    Operation draft = draft_of(set, request);
     g_autoptr(GError) error = NULL;
     bool may = retry_inherit(ledger, set, original, &draft, &error);
     G_GNUC_UNUSED g_autofree char *retry_of = draft.retry_of;
@@ -202,19 +209,33 @@ Id request_retry(World *world, Id original_id, int person, bool force)
     g_autoptr(GPtrArray) tasks = list_new(task_free);
     for (int i = 0; may && i < earlier->task_count; i++) {
         g_autoptr(Task) task =
-            ledger->task_at(ledger, original_id, model_place(earlier->tasks[i].place));
-        if (retry_takes(ledger, set, original, task))
+            ledger->task_at(ledger, original->id, model_place(earlier->tasks[i].place));
+        if ((!only || (only >> earlier->tasks[i].place & 1)) &&
+            retry_takes(ledger, set, original, task))
             g_ptr_array_add(tasks, g_steal_pointer(&task));
     }
     if (!may || (tasks->len == 0 && !retry_has_checks_left(ledger, original)))
         return refuse(world, may ? "nothing to retry" : error->message);
-    Operation *operation = store(world, &draft, &request);
+    if (only)
+        catch_up_mark(ledger, original, &draft);
+    Operation *operation = store(world, &draft, request);
     model_operation(world, operation->id)->scope_before = earlier->scope_before;
     FOR_EACH (Task, task, tasks) {
         task->operation_id = operation->id;
         ledger->add_task(ledger, task);
     }
-    return submit(world, operation, &request);
+    return submit(world, operation, request);
+}
+
+Id request_retry(World *world, Id original_id, int person, bool force, Id breaks_freezes)
+{
+    const ModelOperation *earlier = model_operation(world, original_id);
+    Request request = repeat_of(earlier, person);
+    request.force = force;
+    request.breaks_freezes = breaks_freezes;
+    g_autoptr(StackSet) set =
+        phase_is_finished(earlier->operation.phase) ? admit(world, &request) : NULL;
+    return set ? retry(world, set, earlier, &request, 0) : 0;
 }
 
 Id request_rollback(World *world, const Request *request, int revision)
@@ -247,9 +268,14 @@ Id request_apply_preview(World *world, Id preview_id, int person, int plan)
     g_autoptr(Operation) preview = ledger->operation(ledger, model_uuid(preview_id));
     ModelOperation *planned = model_operation(world, preview_id);
     ModelSet *model = model_set(world, preview->set_id);
-    Request request = {
-        (int)preview->set_id - 1,    preview->subject, .person = person,
-        .targets = planned->targets, .plan = plan,     .skip_unchanged = preview->skip_unchanged};
+    Request request = {(int)preview->set_id - 1,
+                       preview->subject,
+                       .person = person,
+                       .targets = planned->targets,
+                       .plan = plan,
+                       .skip_unchanged = preview->skip_unchanged,
+                       .partial = preview->partial,
+                       .replaces = preview->replaces};
     g_autoptr(StackSet) set = admit(world, &request);
     g_autoptr(GError) error = NULL;
     if (!set || !preview_check_approval(ledger, set, preview, PEOPLE_NAMES[person], world->now,
@@ -298,6 +324,9 @@ static OperationKind reconcile_place(World *world, const StackSet *set, int plac
     const ModelInstance *stored = &model->instances[place];
     const ModelAccount *account = &world->accounts[ACCOUNT_AT(place)];
     bool has_changed = stored->placement[0] != placement_of(account);
+    if (restriction_on_change(ledger, set, model_place(place), 0) &&
+        !model_covers(world, model->scope, place))
+        return KIND_COUNT;
     if (stored->id && account->departed && has_changed)
         return KIND_AUTO_FORGET;
     if (!model_is_active(world, place) || (stored->id && (stored->status == INSTANCE_INOPERABLE ||
@@ -317,9 +346,28 @@ static OperationKind reconcile_place(World *world, const StackSet *set, int plac
                : KIND_COUNT;
 }
 
-Id request_reconcile(World *world, int set_index, bool consent)
+/* `places` has a bit for each place. `original` is the operation that it catches up, or NULL. */
+static Id follow_organization(World *world, const StackSet *set, const Request *request,
+                              guint32 places, const Operation *original)
 {
     Ledger *ledger = &world->ledger;
+    Operation draft = draft_of(set, request);
+    draft.skip_unchanged = request->kind == KIND_AUTO_DEPLOY;
+    draft.revision = request->kind == KIND_AUTO_DEPLOY ? set->promoted_revision : 0;
+    if (original)
+        catch_up_mark(ledger, original, &draft);
+    Operation *operation = store(world, &draft, request);
+    for (int place = 0; place < PLACES; place++) {
+        g_autoptr(Instance) instance = ledger->instance(ledger, set->id, model_place(place));
+        if (places >> place & 1)
+            add_task(world, operation, place,
+                     inputs_for(world, request, arrival_revision(ledger, set, instance), place));
+    }
+    return submit(world, operation, request);
+}
+
+Id request_reconcile(World *world, int set_index, bool consent)
+{
     Request request = {set_index, KIND_AUTO_DEPLOY, .targets = EVERYWHERE, .plan = WAVES_NOT_GIVEN};
     g_autoptr(StackSet) set = request_set_is_idle(world, set_index) ? admit(world, &request) : NULL;
     if (!set)
@@ -336,17 +384,37 @@ Id request_reconcile(World *world, int set_index, bool consent)
     if (request.kind == KIND_COUNT)
         return refuse(world, "nothing to do");
     world_tell(world, "      which is to %s", KIND_NAMES[request.kind]);
-    Operation draft = draft_of(set, &request);
-    draft.skip_unchanged = request.kind == KIND_AUTO_DEPLOY;
-    draft.revision = request.kind == KIND_AUTO_DEPLOY ? set->promoted_revision : 0;
-    Operation *operation = store(world, &draft, &request);
-    for (int place = 0; place < PLACES; place++) {
-        g_autoptr(Instance) instance = ledger->instance(ledger, set->id, model_place(place));
-        if (kinds[place] == request.kind)
-            add_task(world, operation, place,
-                     inputs_for(world, &request, arrival_revision(ledger, set, instance), place));
-    }
-    return submit(world, operation, &request);
+    guint32 places = 0;
+    for (int place = 0; place < PLACES; place++)
+        places |= (guint32)(kinds[place] == request.kind) << place;
+    return follow_organization(world, set, &request, places, NULL);
+}
+
+Id request_catch_up(World *world, int set_index)
+{
+    Request request = {set_index, KIND_AUTO_DEPLOY, .targets = EVERYWHERE, .plan = WAVES_NOT_GIVEN};
+    g_autoptr(StackSet) set = request_set_is_idle(world, set_index) ? admit(world, &request) : NULL;
+    if (!set)
+        return 0;
+    g_auto(CatchUp) found = catch_up_find(&world->ledger, set, world->now);
+    world->met_damage = false;
+    if (!found.original)
+        return 0;
+    world_tell(world, "automation catches %s up%s", found.original->uuid,
+               found.as_arrival ? ", as arrivals" : "");
+    guint32 places = 0;
+    FOR_EACH (const Instance, instance, found.instances)
+        places |= 1U << model_place_index(PLACE_OF(instance));
+    if (found.as_arrival)
+        return follow_organization(world, set, &request, places, found.original);
+    const ModelOperation *earlier = model_operation(world, found.original->id);
+    request = repeat_of(earlier, earlier->actor);
+    Id id = retry(world, set, earlier, &request, places);
+    /* It would be found again at every turn, and keep the later ones from theirs. */
+    if (!id)
+        oracle_fail(world, 14, "%s is due to be caught up, and cannot be retried",
+                    found.original->uuid);
+    return id;
 }
 
 static bool has_pending_task(World *world, int set, int place)
@@ -367,7 +435,8 @@ static void create_for_push(World *world, int set, int place)
     Id stack_id = ++records->stack_count;
     records->stacks[stack_id] = (ModelStack){.stack.id = stack_id};
     records->sets[set].instances[place] =
-        (ModelInstance){++records->serial, stack_id, .changed_by = records->operation_count + 1};
+        (ModelInstance){++records->serial, stack_id, .changed_by = records->operation_count + 1,
+                        .create_time = world->now};
     if (!model_covers(world, records->sets[set].scope, place))
         for (int unit = 0; unit < UNITS; unit++)
             records->sets[set].scope |= AREA_BIT(place, unit);

@@ -9,7 +9,7 @@ enum {
     ACCOUNTS = 5,
     REGIONS = 2,
     PLACES = ACCOUNTS * REGIONS,
-    MOST_OPERATIONS = 160,
+    MOST_OPERATIONS = 240,
     MOST_REVISIONS = 48,
     MOST_INPUTS = 1024,
     MOST_STACKS = 256,
@@ -17,11 +17,14 @@ enum {
     MOST_CHANGES = 160,
     MOST_JOBS = 512,
     MOST_REVIEWS = 32,
+    MOST_RESTRICTIONS = 64,
     CONTENT_PARTS = 3,         /* see model_part */
     NOTHING = -1,              /* in place of a content */
     ENGINE_WEIGHT = 100000000, /* in model_content */
     TASK_IDS = 16,             /* the task ids reserved for each operation */
     MAX_AGE = 60000,
+    RETRY_DELAY = 4, /* seconds, like the next */
+    RETRY_JOINERS_FOR = 300,
     PEOPLE = 3,
     AUDITOR = PEOPLE, /* an extra person who only approves */
 };
@@ -107,6 +110,10 @@ typedef struct {
     Id failed_operation_id;
     bool failed_to_reapply;
     bool region_disabled;
+    Id catch_up_id;
+    InstanceStatus status_before;
+    Id operation_before;
+    gint64 create_time;
 } ModelInstance;
 
 typedef struct {
@@ -127,6 +134,7 @@ typedef struct {
     bool restored;
     bool skips_disabled_regions;
     int home; /* 1 + the index of its home region; 0 if it has none */
+    int retries;
     Preferences preferences;
     ModelInstance instances[PLACES];
     Id retained[PLACES];    /* the last stack retained at each place */
@@ -148,7 +156,7 @@ typedef struct {
 } Difference;
 
 typedef struct {
-    Task task; /* its texts are static, and it has no reason */
+    Task task; /* its texts are static, and its reason is THROTTLED or NULL */
     int place;
     int attempt;
     bool had_job;
@@ -228,6 +236,7 @@ typedef struct {
     bool is_doomed;   /* its state could not be read */
     bool is_attached; /* the present engine will get its result */
     bool is_called_off;
+    bool is_withdrawn; /* it may turn out not to have begun */
     bool was_tracked;  /* the state that it was given has resources */
     bool lacks_region; /* when it started */
     /* Once it has ended: */
@@ -259,6 +268,12 @@ typedef struct {
     WantedSet sets[SETS];
 } ModelManifest;
 
+typedef struct {
+    Restriction record; /* its texts are static, and a set_id of 0 stands for both sets */
+    Area area;
+    int place; /* of a checkout */
+} ModelRestriction;
+
 typedef struct Oracle Oracle;
 
 typedef struct {
@@ -288,7 +303,11 @@ typedef struct {
     } late; /* what the last reviewer saw */
     Id damaged_instance;
     bool met_damage;
-    bool has_manifests; /* among its actions */
+    bool has_manifests;    /* among its actions */
+    bool has_restrictions; /* likewise, with retries and hands-on repair */
+    guint32 throttled;     /* the places whose jobs often meet a passing error */
+    int restriction_count;
+    ModelRestriction restrictions[MOST_RESTRICTIONS]; /* by id, from 1 */
     int review_count;
     ModelManifest manifests[MOST_REVIEWS]; /* by review, from 1 */
 
@@ -313,6 +332,8 @@ extern const char *const ACCOUNT_IDS[ACCOUNTS];
 extern const char *const REGION_NAMES[REGIONS];
 extern const char *const SET_NAMES[SETS];
 extern const char *const PEOPLE_NAMES[PEOPLE + 1];
+
+#define THROTTLED "it was throttled"
 
 #define WORLD(self) ((World *)(self))
 
@@ -347,6 +368,11 @@ int model_upstream_output(World *world, int set, int place);
 /* The same for a review's task, which takes no output that the review would change. */
 int model_output_for_review(World *world, const Task *task, bool *is_deferred);
 ModelGuards model_guards(const ModelSet *set);
+bool model_is_in_force(const World *world, const ModelRestriction *restriction);
+/* Returns the newest restriction of the kind that is in force at the place, or NULL. */
+const Restriction *model_restriction(const World *world, int set, int place, RestrictionKind kind);
+/* Returns the earliest time at which a task is to be tried again, or 0. */
+gint64 model_next_retry(World *world);
 
 /* Returns a random number from 0 to `bound` - 1. */
 int world_pick(World *world, int bound);
@@ -362,3 +388,5 @@ void model_bind_instances(Ledger *ledger);
 void model_bind_changes(Ledger *ledger);
 void model_bind_jobs(Ledger *ledger);
 void model_bind_reviews(Ledger *ledger);
+void model_bind_restrictions(Ledger *ledger);
+void model_bind_retries(Ledger *ledger);

@@ -81,27 +81,27 @@ Test(simulation, a_revision_that_never_started_keeps_its_waves_for_a_rollback)
 
 Test(simulation, a_template_from_before_a_move_is_known_after_a_rollback_from_it)
 {
-    run_one(4901);
+    run_one(WITHOUT_RESTRICTIONS + 4901);
 }
 
 Test(simulation, nothing_is_accepted_behind_a_change_of_guards)
 {
-    run_one(44994);
+    run_one(WITHOUT_RESTRICTIONS + 44994);
 }
 
 Test(simulation, a_retry_that_comes_too_late_rolls_nothing_back)
 {
-    run_one(103288);
+    run_one(WITHOUT_RESTRICTIONS + 103288);
 }
 
 Test(simulation, a_rollback_and_a_dependent_set_never_wait_for_each_other)
 {
-    run_one(611298);
+    run_one(WITHOUT_RESTRICTIONS + 611298);
 }
 
 Test(simulation, a_failure_of_an_older_revision_displaces_no_canary)
 {
-    run_one(853633);
+    run_one(WITHOUT_RESTRICTIONS + 853633);
 }
 
 static char *output_of(const char *const *command)
@@ -116,7 +116,7 @@ static char *output_of(const char *const *command)
 /* See add_fault in tests/simulation/CMakeLists.txt. */
 Test(simulation, each_fault_that_is_put_back_is_caught)
 {
-    static const int promises[] = {1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12};
+    static const int promises[] = {1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15};
     for (size_t i = 0; i < G_N_ELEMENTS(promises); i++) {
         int promise = promises[i];
         g_autofree char *program = g_strdup_printf("%s/fault_%d", SIMULATION_DIR, promise);
