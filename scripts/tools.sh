@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libjansson-dev
     libsqlite3-dev libyaml-dev libcsv-dev libarchive-dev libsodium-dev libmicrohttpd-dev libsystemd-dev
-    libcurl4-openssl-dev libgnutls28-dev libnghttp2-dev bubblewrap tzdata)
+    libcurl4-openssl-dev libgnutls28-dev libnghttp2-dev libcjose-dev bubblewrap tzdata)
 TEST_PACKAGES=(curl git jq openssl sqlite3 unzip)
 PACKAGING_PACKAGES=(dpkg-dev file)
 CHECK_PACKAGES=(libcriterion-dev clang-format clang-tidy shellcheck chromium-headless-shell "${TEST_PACKAGES[@]}")

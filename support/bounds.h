@@ -52,6 +52,8 @@
 #define MAX_RFS_FILE_BYTES MIB(1)
 #define MAX_RFS_ACCOUNTS_BYTES KIB(100)
 #define MAX_ANONYMOUS_BODY_BYTES KIB(64)
+#define MAX_ID_TOKEN_BYTES KIB(48)
+#define MAX_ISSUER_REPLY_BYTES MIB(1)
 
 enum {
     MAX_RFS_ZIP_FILES = 100,
@@ -133,6 +135,13 @@ enum {
         1024, /* beyond server.max_connections, to be refused with a status */
     MIN_TRANSFER_BYTES_A_SECOND = 1024,
     MAX_VALUE_SENDERS = 10,
+    MAX_GRANT_ITEMS = 100,
+    MAX_GRANT_DAYS = 3650,
+    MAX_SSO_ENTRIES = 200,
+    MAX_SSO_NAME_BYTES = 256,
+    MAX_ISSUER_KEYS = 100,
+    MAX_ISSUER_SECONDS = 10,
+    MAX_SIGN_ONS_A_SECOND = 10,
     MAX_RATE_LIMIT = 1000000,
     MAX_DURATION_SECONDS = 7 * 24 * 3600,
 };

@@ -5,9 +5,10 @@
 #          merge request on GitLab, it also keeps the review in one comment.
 # apply    Applies the newest review of the same content, and nothing else.
 #
-# It needs stackfan, STACKFAN_ENDPOINT, STACKFAN_ACCESS_KEY and STACKFAN_SECRET_KEY. The comment
-# needs curl, jq, and GITHUB_TOKEN or GITLAB_TOKEN. It exits as stackfan does, with 1 if the comment
-# cannot be written, and with 2 if the job's branch has moved on to another commit.
+# It needs stackfan and STACKFAN_ENDPOINT. It calls as the job itself, by STACKFAN_ID_TOKEN, which on
+# GitHub it fetches; or else with STACKFAN_ACCESS_KEY and STACKFAN_SECRET_KEY. The comment needs curl,
+# jq, and GITHUB_TOKEN or GITLAB_TOKEN. It exits as stackfan does, with 1 if the comment cannot be
+# written, and with 2 if the job's branch has moved on to another commit.
 set -euo pipefail
 
 manifest=${2:-fleet.yaml}
@@ -35,6 +36,20 @@ refuse_if_outdated() {
         echo "fleet.sh: $branch has moved on to ${tip:0:12}, so nothing was done. Run that commit's job." >&2
         exit 2
     fi
+}
+
+# GitHub gives a job its ID token only on request. The login that it buys ends with this script.
+fetch_id_token() {
+    [[ -z ${STACKFAN_ACCESS_KEY:-}${STACKFAN_ID_TOKEN:-} && -n ${ACTIONS_ID_TOKEN_REQUEST_URL:-} ]] || return 0
+    printf 'Authorization: Bearer %s\n' "$ACTIONS_ID_TOKEN_REQUEST_TOKEN" >"$scratch/headers"
+    STACKFAN_ID_TOKEN=$(curl --silent --show-error --fail --max-time 60 --header "@$scratch/headers" --get \
+        --data-urlencode "audience=${STACKFAN_AUDIENCE:-$STACKFAN_ENDPOINT}" --url "$ACTIONS_ID_TOKEN_REQUEST_URL" |
+        jq -er .value) || {
+        echo "fleet.sh: GitHub gave no ID token; the job needs the permission id-token: write." >&2
+        exit 1
+    }
+    export STACKFAN_ID_TOKEN XDG_STATE_HOME=$scratch
+    trap 'stackfan logout --endpoint "$STACKFAN_ENDPOINT" >/dev/null 2>&1 || true; rm -rf "$scratch"' EXIT
 }
 
 # forge METHOD URL [CURL_OPTION...]: prints the answer. The token is in a file, where ps cannot show it.
@@ -106,6 +121,7 @@ preview() {
     printf '## No review yet\n\nDo not merge until a review replaces this. If its job has ended, run it again.\n' \
         >"$scratch/review.md"
     comment
+    fetch_id_token
     stackfan apply -f "$manifest" --preview --diff --format markdown --endpoint "$STACKFAN_ENDPOINT" \
         >"$scratch/review.md" &
     trap cancel INT TERM
@@ -121,6 +137,7 @@ preview() {
 
 apply() {
     local status=0
+    fetch_id_token
     # With --reviewed, --yes consents only to the removals that the review listed. Any other removal
     # of instances waits for approval, and any other deletion of a set or a schedule is refused.
     { stackfan apply -f "$manifest" --reviewed auto --yes --endpoint "$STACKFAN_ENDPOINT" 2>&1 >&3 |

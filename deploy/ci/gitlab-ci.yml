@@ -2,12 +2,15 @@
 # .gitlab-ci.yml, and fleet.sh to the repository's root. The runner needs stackfan, git, curl and jq,
 # and a way to the server.
 #
+# sso.pipelines in the server's config.yaml gives each job a role by the claims of its ID token.
 # Define these CI/CD variables:
-#   STACKFAN_ENDPOINT                         for every environment
-#   STACKFAN_ACCESS_KEY, STACKFAN_SECRET_KEY  the preview's key, for the environment fleet-preview
-#   STACKFAN_ACCESS_KEY, STACKFAN_SECRET_KEY  the merge's key, for the environment fleet, and protected
-#   GITLAB_TOKEN                              for fleet-preview: a project access token with the role
-#                                             Reporter and the scope api. A job's own token cannot comment.
+#   STACKFAN_ENDPOINT  for every environment
+#   GITLAB_TOKEN       for fleet-preview: a project access token with the role Reporter and the scope
+#                      api. A job's own token cannot comment.
+default:
+  id_tokens:
+    STACKFAN_ID_TOKEN:
+      aud: $STACKFAN_ENDPOINT
 
 preview:
   rules:

@@ -7,6 +7,8 @@
 #include "model/provenance.h"
 #include "model/reason.h"
 #include "service/access/audit.h"
+#include "service/access/confinement.h"
+#include "service/access/masking.h"
 #include "service/stacks/projects.h"
 #include "support/bounds.h"
 #include "support/list.h"
@@ -92,10 +94,10 @@ static char *principal_of(const Origin *origin)
 {
     if (origin->is_owner)
         return g_strconcat("owner:", g_get_user_name(), NULL);
-    if (origin->credential)
-        return credential_label(origin->credential);
-    return origin->named_credential ? g_strconcat("unproved:", origin->named_credential->name, NULL)
-                                    : g_strdup("anonymous");
+    if (origin->principal)
+        return principal_label(origin->principal);
+    return origin->named ? g_strconcat("unproved:", origin->named->name, NULL)
+                         : g_strdup("anonymous");
 }
 
 static char *reason_of(const Exchange *exchange, GError **error)
@@ -125,7 +127,7 @@ static AuditEntry *describe(const Exchange *exchange)
     const Origin *origin = exchange->origin;
     const json_t *request = exchange->request;
     const char *identity = json_text(fields_of(exchange), "call_identity");
-    const Credential *named = origin->credential ? origin->credential : origin->named_credential;
+    const Principal *named = origin->principal ? origin->principal : origin->named;
     g_autofree char *reason = reason_of(exchange, NULL);
     AuditEntry *entry = g_new(AuditEntry, 1);
     *entry = (AuditEntry){
@@ -137,8 +139,8 @@ static AuditEntry *describe(const Exchange *exchange)
         .resource = resource_of(exchange),
         .request_id = bounded(json_text(json_field(request, "headers"), "client-request-id")),
         .source = g_strdup(origin->source),
-        .reason = origin->is_owner || origin->credential ? g_strdup(reason) : bounded(reason),
-        .provenance = origin->is_owner || origin->credential ? provenance_of(exchange, NULL) : NULL,
+        .reason = origin->is_owner || origin->principal ? g_strdup(reason) : bounded(reason),
+        .provenance = origin->is_owner || origin->principal ? provenance_of(exchange, NULL) : NULL,
         .operation = operation_of(exchange),
     };
     return entry;
@@ -149,7 +151,7 @@ static bool authorize(const Exchange *exchange, GError **error)
     const Origin *origin = exchange->origin;
     if (origin->is_owner || has_access(exchange, "public"))
         return true;
-    if (!origin->credential) {
+    if (!origin->principal) {
         g_propagate_error(error, g_error_copy(origin->unproved));
         return false;
     }
@@ -158,7 +160,7 @@ static bool authorize(const Exchange *exchange, GError **error)
         return fail(error, ERR_DENIED,
                     "only the home's owner manages keys and users, on the server's machine");
     return has_access(exchange, "authenticated") ||
-           policy_check(origin->credential, exchange->route.action, error);
+           policy_check(origin->principal, exchange->route.action, error);
 }
 
 /* The entry carries the reason and the provenance to the services, so they are no arguments of
@@ -227,6 +229,22 @@ static json_t *handle_once(const Exchange *exchange, const Handler *handler, Cal
     return answer;
 }
 
+static bool confine(const Exchange *exchange, Call *call, GError **error)
+{
+    const json_t *args = exchange->route.args;
+    Subject subject = {json_text(args, "stack_set_name"),
+                       .account_id = json_text(args, "stack_domain_id")};
+    return confinement_admit(call, json_text(exchange->route.operation, "x-limits"), subject,
+                             error);
+}
+
+static void mask_refusal(const Exchange *exchange, Call *call, GError *refusal)
+{
+    g_autofree char *sent = json_encode(exchange->route.args, JSON_COMPACT);
+    g_autofree char *message = refusal->message;
+    refusal->message = masking_apply(call, call->subject.set_name, message, sent);
+}
+
 static json_t *handle(Exchange *exchange, GError **error)
 {
     const Origin *origin = exchange->origin;
@@ -241,12 +259,13 @@ static json_t *handle(Exchange *exchange, GError **error)
                          "the process that holds this home only reads; try again");
     const Handler *handler = api_find_handler(exchange->route.operation_id);
     CallOptions options = {
-        .account_id = origin->credential ? origin->credential->account_id
-                                         : json_text(exchange->request, "account"),
+        .account_id = origin->principal ? origin->principal->account_id
+                                        : json_text(exchange->request, "account"),
         .identity = enum_from_name(CALL_IDENTITY_NAMES,
                                    json_text(exchange->route.args, "call_identity"), IDENTITY_SELF),
         .anonymous = has_access(exchange, "public"),
-        .credential = origin->credential,
+        .action = has_access(exchange, "action") ? exchange->route.action : NULL,
+        .principal = has_access(exchange, "public") ? NULL : origin->principal,
         .entry = exchange->entry,
         .org_need = handler->org_need,
         .cancel_fd = exchange->cancel_fd,
@@ -259,12 +278,15 @@ static json_t *handle(Exchange *exchange, GError **error)
         json_text_or(json_field(exchange->request, "headers"), "user-agent", ""), "stackfan/");
     g_autoptr(GError) refusal = NULL;
     const char *project_id = json_text(exchange->route.args, "project_id");
-    g_autoptr(json_t) body = !project_id || project_enter(call, project_id, &refusal)
+    g_autoptr(json_t) body = confine(exchange, call, &refusal) &&
+                                     (!project_id || project_enter(call, project_id, &refusal))
                                  ? handle_once(exchange, handler, call, &refusal)
                                  : NULL;
     /* After a store failure every lookup comes back empty, so neither answer can be trusted. */
     if (!call_check_store(call, error))
         return NULL;
+    if (refusal && limits_bind(call->limits))
+        mask_refusal(exchange, call, refusal);
     if (refusal)
         g_propagate_error(error, g_steal_pointer(&refusal));
     else if (!body)

@@ -6,11 +6,11 @@
 
 /* What the transport knows about the caller. Borrowed. */
 typedef struct {
-    bool is_owner;                /* came over the home's socket, and may name any "account" */
-    const Credential *credential; /* otherwise the sender, if authenticated */
-    const GError *unproved;       /* why authentication failed */
-    const Credential *named_credential; /* the key that the request named, if any */
-    const GError *unreadable;           /* set if the query or body could not be read */
+    bool is_owner;              /* came over the home's socket, and may name any "account" */
+    const Principal *principal; /* otherwise the sender, if authenticated */
+    const GError *unproved;     /* why authentication failed */
+    const Principal *named;     /* the key that the request named, if any */
+    const GError *unreadable;   /* set if the query or body could not be read */
     const char *source;
     const char *base_url;
     int cancel_fd;

@@ -161,3 +161,14 @@ GPtrArray *openapi_actions(const json_t *document)
     json_collect_strings(json_field(document, "x-further-actions"), actions);
     return actions;
 }
+
+GPtrArray *openapi_confinable_actions(const json_t *document)
+{
+    GPtrArray *actions = strings_new();
+    JSON_EACH_FIELD (pattern, methods, json_field(document, "paths"))
+        JSON_EACH_FIELD (method, operation, methods)
+            if (!g_str_equal(json_text_or(operation, "x-limits", "refused"), "refused"))
+                strings_add_once(actions, json_text(operation, "x-action"));
+    json_collect_strings(json_field(document, "x-further-actions"), actions);
+    return actions;
+}

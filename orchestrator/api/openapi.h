@@ -22,3 +22,5 @@ bool openapi_find_route(const json_t *document, const json_t *request, Route *ro
 bool openapi_read_args(const json_t *document, const json_t *request, Route *route, GError **error);
 /* Every action that a key or user can be allowed. */
 GPtrArray *openapi_actions(const json_t *document);
+/* Those of them that a caller can use under a limit to sets or OUs. */
+GPtrArray *openapi_confinable_actions(const json_t *document);

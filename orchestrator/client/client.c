@@ -44,6 +44,11 @@ Client *client_new_remote(const char *endpoint, GError **error)
     return client.remote ? g_memdup2(&client, sizeof client) : NULL;
 }
 
+Remote *client_remote(const Client *client)
+{
+    return client->remote;
+}
+
 bool client_has_server(const Client *client)
 {
     return client->has_server;

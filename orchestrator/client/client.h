@@ -3,6 +3,7 @@
 #pragma once
 
 #include "accounts/settings.h"
+#include "client/remote.h"
 #include "support/json.h"
 
 typedef struct Client Client;
@@ -21,6 +22,8 @@ typedef struct {
 /* `account_id` may be NULL, for the management account. */
 Client *client_new(const char *home, const char *account_id);
 Client *client_new_remote(const char *endpoint, GError **error);
+/* NULL for the client of a home. Borrowed. */
+Remote *client_remote(const Client *client);
 /* Whether a server answered the last request, and so will carry an operation on. */
 bool client_has_server(const Client *client);
 void client_free(Client *client);

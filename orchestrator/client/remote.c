@@ -1,8 +1,12 @@
 #include "client/remote.h"
 
 #include "accounts/signing.h"
+#include "api/errors.h"
+#include "client/logins.h"
 #include "support/bounds.h"
+#include "support/clock.h"
 #include "support/http_client.h"
+#include "support/list.h"
 
 #include <string.h>
 
@@ -15,8 +19,17 @@ struct Remote {
     char *endpoint;
     const char *access_key;
     const char *secret_key;
+    char *id_token;
+    char *token; /* NULL until a request needs it */
     bool has_answered;
 };
+
+/* A CI system gives a secret that is not defined as an empty variable. */
+static const char *variable(const char *name)
+{
+    const char *value = g_getenv(name);
+    return value && *value ? value : NULL;
+}
 
 Remote *remote_new(const char *endpoint, GError **error)
 {
@@ -25,12 +38,16 @@ Remote *remote_new(const char *endpoint, GError **error)
         return fail_null(
             error, ERR_INVALID,
             "the endpoint must be a URL with no path, such as https://stackfan.example.com:7440");
-    Remote remote = {NULL, g_getenv("STACKFAN_ACCESS_KEY"), g_getenv("STACKFAN_SECRET_KEY"), false};
-    if (!remote.access_key || !remote.secret_key ||
-        !g_regex_match_simple("^\\w+$", remote.access_key, G_REGEX_DOLLAR_ENDONLY, 0))
+    const char *id_token = variable("STACKFAN_ID_TOKEN");
+    Remote remote = {NULL, variable("STACKFAN_ACCESS_KEY"), variable("STACKFAN_SECRET_KEY"),
+                     .id_token = NULL};
+    if ((remote.access_key || remote.secret_key) &&
+        (!remote.access_key || !remote.secret_key ||
+         !g_regex_match_simple("^\\w+$", remote.access_key, G_REGEX_DOLLAR_ENDONLY, 0)))
         return fail_null(error, ERR_INVALID,
                          "an endpoint needs STACKFAN_ACCESS_KEY and STACKFAN_SECRET_KEY; 'stackfan "
                          "key create' on the server makes a pair");
+    remote.id_token = id_token ? g_strstrip(g_strdup(id_token)) : NULL;
     remote.endpoint = g_strndup(endpoint, strlen(endpoint) - g_str_has_suffix(endpoint, "/"));
     return g_memdup2(&remote, sizeof remote);
 }
@@ -38,6 +55,8 @@ Remote *remote_new(const char *endpoint, GError **error)
 void remote_free(Remote *remote)
 {
     g_free(remote->endpoint);
+    g_free(remote->id_token);
+    g_free(remote->token);
     g_free(remote);
 }
 
@@ -55,7 +74,11 @@ static HttpReply *send_signed(const Remote *remote, const json_t *request, GErro
     WireRequest wire = {
         json_text(request, "method"), json_text(request, "path"), query, headers, body,
         body ? strlen(body) : 0};
-    g_autofree char *authorization = signing_sign(&wire, remote->access_key, remote->secret_key);
+    g_autofree char *authorization =
+        remote->access_key && !remote->token
+            ? signing_sign(&wire, remote->access_key, remote->secret_key)
+            : NULL;
+    json_put_text(headers, "x-auth-token", remote->token);
     json_put_text(headers, "authorization", authorization);
     /* The server then masks every secret, even those that this key sent through RFS's routes. */
     json_put_text(headers, "user-agent", "stackfan/" STACKFAN_VERSION);
@@ -82,7 +105,7 @@ static json_t *decode(const Remote *remote, const HttpReply *reply, GError **err
     return json_pack("{si sO}", "status", (int)reply->status, "body", body);
 }
 
-json_t *remote_exchange(Remote *remote, const json_t *request, GError **error)
+static json_t *exchange(Remote *remote, const json_t *request, GError **error)
 {
     for (int retries = 0;; retries++) {
         g_autoptr(GError) problem = NULL;
@@ -95,4 +118,92 @@ json_t *remote_exchange(Remote *remote, const json_t *request, GError **error)
                              problem->message);
         g_usleep(G_USEC_PER_SEC);
     }
+}
+
+static bool check_answer(const json_t *answer, GError **error)
+{
+    if (answer && json_int(answer, "status") >= 400)
+        api_error_from_json(json_field(answer, "body"), error);
+    return answer && json_int(answer, "status") < 400;
+}
+
+static bool use_login(Remote *remote, const json_t *login, GError **error)
+{
+    const char *token = json_text_or(login, "token", "");
+    if (!g_regex_match_simple("^\\w+$", token, G_REGEX_DOLLAR_ENDONLY, 0))
+        return fail(error, ERR_INTERNAL, "%s sent no token; check the endpoint", remote->endpoint);
+    string_replace(&remote->token, token);
+    return true;
+}
+
+/* The server takes an ID token only once, so the commands of a job share what the first one got. */
+static bool sign_on_as_pipeline(Remote *remote, GError **error)
+{
+    g_auto(Fd) lock = logins_lock(error);
+    g_autoptr(json_t) kept = lock >= 0 ? logins_read(remote->endpoint, remote->id_token) : NULL;
+    if (lock < 0 || kept)
+        return kept && use_login(remote, kept, error);
+    g_autoptr(json_t) request =
+        json_pack("{ss ss s{}}", "method", "POST", "path", SIGN_ON_PATH "/id-token", "body");
+    json_put_text(json_field(request, "body"), "id_token", remote->id_token);
+    g_autoptr(json_t) answer = exchange(remote, request, error);
+    if (!check_answer(answer, error)) {
+        g_prefix_error(error, "STACKFAN_ID_TOKEN: ");
+        return false;
+    }
+    const json_t *login = json_field(answer, "body");
+    return use_login(remote, login, error) &&
+           logins_save(remote->endpoint, remote->id_token, login, error);
+}
+
+static bool find_caller(Remote *remote, GError **error)
+{
+    if (remote->access_key || remote->token)
+        return true;
+    if (remote->id_token)
+        return sign_on_as_pipeline(remote, error);
+    g_autoptr(json_t) login = logins_read(remote->endpoint, NULL);
+    if (!login)
+        return fail(error, ERR_INVALID,
+                    "an endpoint needs STACKFAN_ACCESS_KEY and STACKFAN_SECRET_KEY, "
+                    "STACKFAN_ID_TOKEN, or a login; run 'stackfan login --endpoint %s', or make a "
+                    "pair with 'stackfan key create' on the server",
+                    remote->endpoint);
+    return clock_parse(json_text(login, "expire_time")) > now_ms()
+               ? use_login(remote, login, error)
+               : fail(error, ERR_UNAUTHENTICATED,
+                      "the login has expired; run 'stackfan login --endpoint %s'",
+                      remote->endpoint);
+}
+
+json_t *remote_exchange(Remote *remote, const json_t *request, GError **error)
+{
+    return g_str_has_prefix(json_text(request, "path"), SIGN_ON_PATH) || find_caller(remote, error)
+               ? exchange(remote, request, error)
+               : NULL;
+}
+
+bool remote_keep_login(Remote *remote, const json_t *login, GError **error)
+{
+    g_auto(Fd) lock = logins_lock(error);
+    return lock >= 0 && use_login(remote, login, error) &&
+           logins_save(remote->endpoint, NULL, login, error);
+}
+
+/* The file stays until the server has answered, so that the token can still be revoked later. */
+bool remote_log_out(Remote *remote, char **principal, GError **error)
+{
+    g_autoptr(json_t) login = logins_read(remote->endpoint, remote->id_token);
+    if (!login)
+        return true;
+    string_replace(&remote->token, json_text(login, "token"));
+    g_autoptr(json_t) request =
+        json_pack("{ss ss s{ss}}", "method", "DELETE", "path", "/v3/auth/tokens", "headers",
+                  "x-subject-token", remote->token);
+    g_autoptr(json_t) answer = exchange(remote, request, error);
+    if (json_int(answer, "status") != 401 && !check_answer(answer, error))
+        return false;
+    logins_remove(remote->endpoint, remote->id_token);
+    *principal = g_strdup(json_text_or(login, "principal", ""));
+    return true;
 }

@@ -5,7 +5,14 @@ declare namespace Api {
   type Counts = Record<string, number>;
   type Paged<T> = T & { page_info?: { next_marker?: string } };
 
+  interface Grant {
+    roles?: string[];
+    sets?: string[];
+    ous?: string[];
+  }
+
   interface Caller {
+    grants?: Grant[];
     principal: string;
     account_id: string;
     account_name: string;

@@ -8,6 +8,7 @@ import { html } from './core/html.js';
 import { PACE, useApi } from './core/resource.js';
 import { link, RouteContext, setParams } from './core/router.js';
 import { CallerContext, session } from './core/session.js';
+import { returnFromProvider } from './core/sign_on.js';
 import { OperationPage } from './operation/page.js';
 import { Confirmations } from './parts/dialog.js';
 import { Empty, ErrorBoundary, Heading, loaded } from './parts/layout.js';
@@ -16,7 +17,7 @@ import { ReviewPage } from './review/page.js';
 import { AccountPage } from './views/account.js';
 import { AuditPage } from './views/audit.js';
 import { DriftPage } from './views/drift.js';
-import { ServerTrouble, TopBar } from './views/frame.js';
+import { LimitsNote, ServerTrouble, TopBar } from './views/frame.js';
 import { OrganizationPage } from './views/organization.js';
 import { OverviewPage } from './views/overview.js';
 import { SchedulesPage } from './views/schedules.js';
@@ -80,17 +81,22 @@ function SignedIn() {
   return html`<${CallerContext.Provider} value=${caller.data}><${RouteContext.Provider} value=${route}>
     <${TopBar} onSkip=${() => main.current?.focus()} />
     <main ref=${main} tabindex="-1">
-      ${caller.data && html`<${ServerTrouble} />`}
+      ${caller.data && html`<${ServerTrouble} /><${LimitsNote} caller=${caller.data} />`}
       ${loaded(caller, () => identity === given && html`<${Confirmations} key="${identity} ${route.path}"><${ErrorBoundary}><${Page} path=${route.path} /><//><//>`)}
     </main>
   <//><//>`;
 }
 
-function App() {
+/** @param {{refusal: string}} props */
+function App(props) {
+  const refusal = useRef(props.refusal);
   const [{ token, theme = '' }, setSession] = useState(session);
   useLayoutEffect(() => document.documentElement.setAttribute('data-theme', theme), [theme]);
   useEvent(window, 'storage', () => setSession(session()));
-  return token ? html`<${SignedIn} key=${token} />` : html`<${SignIn} />`;
+  if (token) refusal.current = '';
+  return token ? html`<${SignedIn} key=${token} />` : html`<${SignIn} refusal=${refusal.current} />`;
 }
 
-render(html`<${App} />`, document.body.appendChild(document.createElement('div')));
+void returnFromProvider().then((refusal) =>
+  render(html`<${App} refusal=${refusal} />`, document.body.appendChild(document.createElement('div'))),
+);

@@ -124,6 +124,12 @@ static bool check_account(const Screening *c)
     const char *cause = skip_cause(run->operation, c->task, c->instance, inactivity);
     if (cause)
         return cause == inactivity ? leave_behind(c, cause, NULL) : skip(c, cause, NULL);
+    g_autofree char *denial =
+        inactivity && !run->does->forgets
+            ? NULL
+            : ledger->denial(ledger, run->set, run->operation, c->task->account_id);
+    if (denial)
+        return skip(c, CAUSE_DENIED, denial);
     /* An inactive account gets this far only if its stack is empty, and then no job is needed. */
     if (run->does->forgets || inactivity) {
         if (!review_allows_drop(run, c->task))
@@ -131,9 +137,6 @@ static bool check_account(const Screening *c)
         drop(c);
         return false;
     }
-    g_autofree char *denial = ledger->denial(ledger, run->set, run->operation, c->task->account_id);
-    if (denial)
-        return skip(c, CAUSE_DENIED, denial);
     return true;
 }
 

@@ -289,8 +289,6 @@ void credential_free(Credential *credential)
     g_free(credential->account_id);
     g_free(credential->secret);
     g_free(credential->description);
-    json_decref(credential->allow);
-    json_decref(credential->deny);
     g_free(credential);
 }
 

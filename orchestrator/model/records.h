@@ -342,17 +342,14 @@ typedef struct {
     gint64 create_time;
 } CatalogVersion;
 
-/* An access key or a user. */
+/* How a key or user proves who it is. Its id and names are those of its Principal. */
 typedef struct {
     Id id;
     CredentialKind kind;
     char *name; /* for a key, the access key */
     char *account_id;
-    char *secret;  /* a secret key, or a password's hash */
-    json_t *allow; /* lists of action patterns */
-    json_t *deny;
+    char *secret; /* a secret key, or a password's hash */
     char *description;
-    gint64 create_time;
     gint64 revoke_time;
 } Credential;
 

@@ -1,13 +1,14 @@
 #include "server/authentication.h"
 
-#include "service/access/access.h"
+#include "service/access/callers.h"
+#include "service/access/last_use.h"
 #include "workers/executors/nomad/executor.h"
 
 #define TOKEN_HEADER "x-auth-token"
 
-/* Returns the credential named in the headers. If *authorization is set, it is not yet proved. */
-static Credential *find_named_credential(const Home *home, const json_t *headers,
-                                         Authorization **authorization, GError **error)
+/* Returns the caller named in the headers. If *authorization is set, it is not yet proved. */
+static Principal *find_named(const Home *home, const json_t *headers, Authorization **authorization,
+                             char **secret, GError **error)
 {
     const char *header = json_text(headers, "authorization");
     const char *token = json_text(headers, TOKEN_HEADER);
@@ -17,19 +18,27 @@ static Credential *find_named_credential(const Home *home, const json_t *headers
     *authorization = header ? authorization_parse(header, error) : NULL;
     if (header && !*authorization)
         return NULL;
-    return access_service_find(home, header ? (*authorization)->access_key : NULL, token, error);
+    return callers_identify(home, header ? (*authorization)->access_key : NULL, token, secret,
+                            error);
 }
 
-bool authenticate(const Home *home, const WireRequest *request, Credential **named_credential,
-                  GError **error)
+static bool check_signature(const WireRequest *request, const Authorization *authorization,
+                            const char *secret, GError **error)
+{
+    return signing_check_form(request, authorization, now_ms() / 1000, error) &&
+           (signing_matches(request, authorization, secret) ||
+            fail(error, ERR_UNAUTHENTICATED, "the signature does not match; check the secret key"));
+}
+
+bool authenticate(const Home *home, const WireRequest *request, Principal **named, GError **error)
 {
     g_autoptr(Authorization) authorization = NULL;
-    *named_credential = find_named_credential(home, request->headers, &authorization, error);
-    if (!*named_credential || !authorization)
-        return *named_credential != NULL;
-    return signing_check_form(request, authorization, now_ms() / 1000, error) &&
-           (signing_matches(request, authorization, (*named_credential)->secret) ||
-            fail(error, ERR_UNAUTHENTICATED, "the signature does not match; check the secret key"));
+    g_autofree char *secret = NULL;
+    *named = find_named(home, request->headers, &authorization, &secret, error);
+    if (!*named || (authorization && !check_signature(request, authorization, secret, error)))
+        return false;
+    last_use_note(*named);
+    return true;
 }
 
 bool authentication_is_worker(const Home *home, const json_t *headers)
@@ -41,6 +50,7 @@ bool authentication_is_worker(const Home *home, const json_t *headers)
 bool authentication_is_plausible(const Home *home, const json_t *headers)
 {
     g_autoptr(Authorization) authorization = NULL;
-    g_autoptr(Credential) credential = find_named_credential(home, headers, &authorization, NULL);
-    return credential || authentication_is_worker(home, headers);
+    g_autofree char *secret = NULL;
+    g_autoptr(Principal) named = find_named(home, headers, &authorization, &secret, NULL);
+    return named || authentication_is_worker(home, headers);
 }

@@ -101,7 +101,7 @@ static json_t *dispatch(const Gateway *gateway, const WireRequest *wire, Origin 
     g_autoptr(GError) unreadable = NULL;
     if (check_same_site(wire, &unreadable) && read_query(wire->query, request, &unreadable) &&
         !origin.unreadable &&
-        (origin.credential || wire->body_size <= MAX_ANONYMOUS_BODY_BYTES ||
+        (origin.principal || wire->body_size <= MAX_ANONYMOUS_BODY_BYTES ||
          authentication_is_worker(gateway->home, wire->headers)))
         read_body(wire, request, &unreadable);
     g_autofree char *base_url = base_url_of(&gateway->home->config->server, wire);
@@ -118,18 +118,18 @@ json_t *gateway_answer(const Gateway *gateway, const WireRequest *wire, const ch
     if (page)
         return page;
     g_autoptr(GError) unproved = NULL;
-    g_autoptr(Credential) named_credential = NULL;
-    bool proved = authenticate(gateway->home, wire, &named_credential, &unproved) && !oversize;
-    g_autofree char *label = proved ? credential_label(named_credential) : NULL;
+    g_autoptr(Principal) named = NULL;
+    bool proved = authenticate(gateway->home, wire, &named, &unproved) && !oversize;
+    g_autofree char *label = proved ? principal_label(named) : NULL;
     /* Unauthenticated callers share their address's rate limit, so they cannot use up a key's limit
        or that of health checks. */
     g_autofree char *bucket =
-        proved ? g_strconcat(named_credential->account_id, "/", label, NULL)
+        proved ? g_strconcat(named->account_id, "/", label, NULL)
                : g_strconcat(address, g_str_equal(wire->path, "/healthz") ? " health" : "", NULL);
     int wait = rate_limiter_take(gateway->limiter, bucket, g_get_monotonic_time());
-    Origin origin = {.credential = proved ? named_credential : NULL,
+    Origin origin = {.principal = proved ? named : NULL,
                      .unproved = oversize ? oversize : unproved,
-                     .named_credential = named_credential,
+                     .named = named,
                      .unreadable = oversize,
                      .source = address,
                      .cancel_fd = gateway->closing_fd};

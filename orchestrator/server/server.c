@@ -2,12 +2,16 @@
 
 #include "api/closing.h"
 #include "api/log.h"
+#include "api/openapi.h"
+#include "home/sso/settings.h"
 #include "server/host.h"
 #include "server/http.h"
+#include "service/access/last_use.h"
 #include "service/automation/automation.h"
 #include "service/operations/controls.h"
 #include "service/organization/organization.h"
 #include "service/reports/health.h"
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/heap.h"
 #include "support/list.h"
@@ -22,6 +26,7 @@ enum {
     TICK_MILLISECONDS = 250,
     PATIENCE_MILLISECONDS = 100, /* how long a tick waits for one set */
     GRACE_SECONDS = 3,
+    LAST_USE_SECONDS = 60,
     HOLDER_POLLS = 100
 };
 
@@ -99,6 +104,7 @@ static void work_until_signalled(Home *home, Automation *automation, const sigse
     const DirectorySettings *directory = &home->config->cloud.directory;
     const struct timespec pause = {.tv_nsec = TICK_MILLISECONDS * 1000000L};
     gint64 last_refresh = g_get_monotonic_time();
+    gint64 last_use_due = deadline_in(LAST_USE_SECONDS);
     bool troubled = false;
     automation_set_patience(automation, PATIENCE_MILLISECONDS);
     while (sigtimedwait(signals, NULL, &pause) < 0) {
@@ -116,8 +122,20 @@ static void work_until_signalled(Home *home, Automation *automation, const sigse
         if (troubled && !trouble)
             log_event("recovered", NULL);
         troubled = trouble != NULL;
+        if (g_get_monotonic_time() >= last_use_due) {
+            last_use_save(home);
+            last_use_due = deadline_in(LAST_USE_SECONDS);
+        }
         heap_trim();
     }
+}
+
+/* Only the API knows the actions, so reading config.yaml cannot check them. */
+static bool check_sso(const Config *config, GError **error)
+{
+    g_autoptr(json_t) document = config->sso ? openapi_load() : NULL;
+    g_autoptr(GPtrArray) actions = openapi_actions(document);
+    return sso_check_actions(config->sso, actions, error);
 }
 
 static bool serve(Home *home, const char *listen, const sigset_t *signals, GError **error)
@@ -128,9 +146,10 @@ static bool serve(Home *home, const char *listen, const sigset_t *signals, GErro
     g_autoptr(Org) org = org_service_first_reading(home, signal_fd, &stale, error);
     g_autoptr(Automation) automation =
         org ? automation_new(home, log_event, signal_fd, error) : NULL;
-    Http *http = automation && sandbox_check(&config->tofu.sandbox, error)
-                     ? http_start(home, listen ? listen : config->server.listen, error)
-                     : NULL;
+    Http *http =
+        automation && check_sso(config, error) && sandbox_check(&config->tofu.sandbox, error)
+            ? http_start(home, listen ? listen : config->server.listen, error)
+            : NULL;
     if (!http)
         return false;
     int resumed = operation_service_resume_all(home, error);
@@ -143,12 +162,16 @@ static bool serve(Home *home, const char *listen, const sigset_t *signals, GErro
                 "without TLS, passwords, tokens and variables cross the network in the clear");
         if (stale)
             log_warning(stale->message);
+        g_autoptr(GPtrArray) unknown = sso_unknown_places(config->sso, org);
+        FOR_EACH (const char, warning, unknown)
+            log_warning(warning);
         sd_notify(0, "READY=1");
         work_until_signalled(home, automation, signals, signal_fd);
         g_clear_pointer(&automation, automation_free);
         drain(home, http, signals);
     }
     http_stop(http);
+    last_use_save(home);
     return resumed >= 0;
 }
 

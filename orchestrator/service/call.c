@@ -4,6 +4,8 @@
 #include "engine/ledger/ledger.h"
 #include "lifecycle/acceptance.h"
 #include "model/policy.h"
+#include "service/access/confinement.h"
+#include "service/access/sieve.h"
 #include "store/audit.h"
 #include "store/operations.h"
 #include "store/receipts.h"
@@ -19,7 +21,7 @@ static bool find_org(Call *call, const CallOptions *options, GError **error)
                               call->cancel_fd, &call->org_error);
     if (call->org)
         return true;
-    if (options->credential || options->anonymous)
+    if (options->principal || options->anonymous)
         return fail(error, ERR_UNAVAILABLE,
                     "the organization cannot be read; on the server, 'stackfan org sync' says why");
     if (options->org_need != ORG_OPTIONAL)
@@ -33,7 +35,7 @@ Call *call_begin(Home *home, CallOptions options, GError **error)
     *call = (Call){.home = home,
                    .store = home_open_store(home, error),
                    .start_time = now_ms(),
-                   .credential = options.credential,
+                   .principal = options.principal,
                    .receipt.entry = options.entry,
                    .kept = json_array(),
                    .cancel_fd = options.cancel_fd};
@@ -41,6 +43,7 @@ Call *call_begin(Home *home, CallOptions options, GError **error)
         return NULL;
     if (options.anonymous || !call->org)
         return g_steal_pointer(&call);
+    call->limits = limits_new(call->principal, call->org, options.action);
     string_replace(&options.entry->account_id,
                    options.account_id ? options.account_id : call->org->management_id);
     return identity_resolve(call->org, options.account_id, options.identity, &call->caller, error)
@@ -51,6 +54,7 @@ Call *call_begin(Home *home, CallOptions options, GError **error)
 void call_end(Call *call)
 {
     g_clear_pointer(&call->ledger, store_ledger_free);
+    limits_free(call->limits);
     g_clear_pointer(&call->store, store_close);
     g_clear_pointer(&call->org, org_unref);
     g_clear_error(&call->org_error);
@@ -115,7 +119,7 @@ bool call_record_read(Call *call, GError **error, const char *format, ...)
     audit_append(call->store, &entry);
     /* The home's owner could read the database itself, and needs its states most when the disk is
      * full. */
-    bool is_owner = !call->credential && call->caller.account_id;
+    bool is_owner = !call->principal && call->caller.account_id;
     bool is_recorded = store_commit(call->store, is_owner ? NULL : error);
     if (is_owner)
         store_forget_failure(call->store);
@@ -147,15 +151,17 @@ Ledger *call_ledger(Call *call)
 
 char *call_person(const Call *call)
 {
+    if (call->principal && call->principal->person)
+        return g_strconcat("person:", call->principal->person, NULL);
     return g_strconcat(call->receipt.entry->principal, "@", call->caller.account_id, NULL);
 }
 
 char *call_sender(const Call *call)
 {
-    const Credential *credential = call->credential;
-    return credential && !call->is_from_cli
-               ? g_strdup_printf("%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT, credential->id,
-                                 credential->create_time)
+    const Principal *principal = call->principal;
+    return principal && !call->is_from_cli
+               ? g_strdup_printf("%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT, principal->id,
+                                 principal->create_time)
                : NULL;
 }
 
@@ -169,20 +175,20 @@ bool call_is_delegated(const Call *call)
     return call->caller.identity == IDENTITY_DELEGATED_ADMIN;
 }
 
-static bool is_denied_read(const Credential *credential, const char *action)
+static bool is_denied_read(const Principal *principal, const char *action)
 {
     if (!g_regex_match_simple(":(show|list|get|pull)[^:]*$", action, 0, 0))
         return false;
-    JSON_EACH (pattern, credential->deny)
-        if (policy_pattern_matches(json_string_value(pattern), action))
+    JSON_EACH (grant, principal->grants)
+        if (grant_denies(grant, action))
             return true;
     return false;
 }
 
 bool call_check_action(const Call *call, const char *action, GError **error)
 {
-    return !call->credential || (call->makes_review && !is_denied_read(call->credential, action)) ||
-           policy_check(call->credential, action, error);
+    return !call->principal || (call->makes_review && !is_denied_read(call->principal, action)) ||
+           confinement_check_action(call, action, error);
 }
 
 static bool fail_unknown_set(Call *call, const char *name, GError **error)
@@ -198,7 +204,8 @@ static bool fail_unknown_set(Call *call, const char *name, GError **error)
                                           call_is_delegated(call), (ListFilter){0}, PAGE_ALL);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     FOR_EACH (const StackSet, set, sets)
-        if (call_check_action(call, "rf:stackSet:list", NULL))
+        if (call_check_action(call, "rf:stackSet:list", NULL) &&
+            limits_take_set(call->limits, set->name))
             g_ptr_array_add(names, set->name);
     g_autofree char *hint = text_suggest(name, names);
     bool could_delegate = !call_is_delegated(call) &&
@@ -211,7 +218,8 @@ static bool fail_unknown_set(Call *call, const char *name, GError **error)
 StackSet *call_visible_set(Call *call, const char *name)
 {
     g_autoptr(StackSet) set = sets_find(call->store, call->caller.owner_id, name);
-    return set && !(call_is_delegated(call) && set->permission_model == SELF_MANAGED)
+    return set && !(call_is_delegated(call) && set->permission_model == SELF_MANAGED) &&
+                   limits_take_set(call->limits, name)
                ? g_steal_pointer(&set)
                : NULL;
 }
@@ -220,6 +228,8 @@ StackSet *call_find_set(Call *call, const SetRef *ref, GError **error)
 {
     const char *name = ref->name;
     const char *id = ref->id;
+    if (!confinement_check_set_name(call, name, error))
+        return NULL;
     store_begin_read(call->store);
     g_autoptr(StackSet) set = call_visible_set(call, name);
     if (!set) {
@@ -230,14 +240,20 @@ StackSet *call_find_set(Call *call, const SetRef *ref, GError **error)
         return fail_null(error, ERR_ID_MISMATCH, "stack_set_id %s is not the id of the set '%s'",
                          id, name);
     call->receipt.entry->of_organization = set->permission_model == SERVICE_MANAGED;
-    return g_steal_pointer(&set);
+    return !call->subject.is_whole_set || confinement_check_whole_set(call, set, error)
+               ? g_steal_pointer(&set)
+               : NULL;
 }
 
 GPtrArray *call_find_sets(Call *call, const SetRef *ref, GError **error)
 {
-    if (!ref->name)
-        return sets_list(call->store, call->caller.owner_id, call_is_delegated(call),
-                         (ListFilter){0}, (Page){.limit = G_MAXINT, .reversed = true});
+    if (!ref->name) {
+        Sieve sieve =
+            sieve_new(call, NULL, (Page){.limit = G_MAXINT, .reversed = true}, sieve_shows_set);
+        sieve_pour(&sieve, sets_list(call->store, call->caller.owner_id, call_is_delegated(call),
+                                     (ListFilter){0}, sieve.page));
+        return sieve.kept;
+    }
     StackSet *set = call_find_set(call, ref, error);
     GPtrArray *sets = set ? list_new(stack_set_free) : NULL;
     if (set)
@@ -303,7 +319,7 @@ bool call_check_may_change(const Call *call, const StackSet *set, GError **error
 /* The home's owner is the operator, whichever account it acts as. */
 static bool is_remote_member(const Call *call)
 {
-    return call->credential && !g_str_equal(call->caller.owner_id, call->org->management_id);
+    return call->principal && !g_str_equal(call->caller.owner_id, call->org->management_id);
 }
 
 bool call_check_may_own(const Call *call, GError **error)
@@ -362,6 +378,8 @@ static bool check_grant(const Call *call, const StackSet *set, const char *accou
 /* The plan agency needs a grant of its own, since it may read more than the managed one. */
 bool call_check_reach(const Call *call, const StackSet *set, const char *account_id, GError **error)
 {
+    if (!confinement_check_account(call, set->name, account_id, error))
+        return false;
     if (!is_remote_member(call))
         return true;
     const CloudSettings *cloud = &call->home->config->cloud;

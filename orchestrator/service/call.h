@@ -2,6 +2,7 @@
 #pragma once
 
 #include "home/home.h"
+#include "model/limits.h"
 #include "model/receipt.h"
 #include "service/request.h"
 #include "workers/executor.h"
@@ -9,14 +10,23 @@
 typedef struct Ledger Ledger;
 typedef struct StoreLedger StoreLedger;
 
+/* What a request names, for service/access/confinement.h. Any of it may be missing. */
+typedef struct {
+    const char *set_name;
+    const char *account_id;
+    bool is_whole_set; /* the request acts on all of the set */
+} Subject;
+
 struct Call {
     Home *home;
     Store *store;
     gint64 start_time;
-    Org *org;                     /* NULL only under ORG_OPTIONAL, for the home's owner */
-    GError *org_error;            /* why `org` is NULL */
-    Caller caller;                /* empty on a public route */
-    const Credential *credential; /* NULL for the home's owner, and on a public route */
+    Org *org;                   /* NULL only under ORG_OPTIONAL, for the home's owner */
+    GError *org_error;          /* why `org` is NULL */
+    Caller caller;              /* empty on a public route */
+    const Principal *principal; /* NULL for the home's owner, and on a public route */
+    Limits *limits;             /* where it may take the call's action; NULL likewise */
+    Subject subject;
     Receipt receipt;
     const char *base_url; /* the URL by which the client reaches the server; NULL on the socket */
     bool is_from_cli;     /* by its own account, so it may only take rights away */
@@ -35,7 +45,8 @@ typedef struct {
     const char *account_id; /* NULL for the management account */
     CallIdentity identity;
     bool anonymous;
-    const Credential *credential;
+    const Principal *principal;
+    const char *action; /* whose grants set the limits; NULL for all grants */
     AuditEntry *entry;
     OrgNeed org_need;
     int cancel_fd;
@@ -71,7 +82,7 @@ json_t *call_keep(Call *call, json_t *value);
  * organization. Borrowed. */
 Ledger *call_ledger(Call *call);
 
-/* "PRINCIPAL@ACCOUNT". */
+/* "person:NAME" if the caller stands for a person, and else "PRINCIPAL@ACCOUNT". */
 char *call_person(const Call *call);
 /* Names the caller's key or user, and no later one of the same name. NULL for the home's owner, and
    for Stackfan's own commands, which neither send RFS's values nor print secrets. */
@@ -104,7 +115,8 @@ bool call_check_action(const Call *call, const char *action, GError **error);
 /* Checks that the caller may own sets, stacks or stored items at all. */
 bool call_check_may_own(const Call *call, GError **error);
 /* A caller must not borrow the server's rights. So a member's key or user reaches only the
-   accounts that have granted that member the set's managed agency, and any plan agency. */
+   accounts that have granted that member the set's managed agency, and any plan agency. Nor does
+   any caller reach past its limits. */
 bool call_check_reach(const Call *call, const StackSet *set, const char *account_id,
                       GError **error);
 Executor *call_executor(const Call *call, const StackSet *set);

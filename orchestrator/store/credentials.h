@@ -1,19 +1,25 @@
-/* Access keys, users and their tokens. Lookups find nothing that is revoked or has expired. */
+/* How callers prove who they are: secret keys, passwords and tokens. */
 #pragma once
 
 #include "store/store.h"
 
-void credentials_insert(Store *store, const Credential *credential);
-void credentials_revoke(Store *store, Id credential_id);
-/* `account_id` may be NULL for a key, whose name is unique. */
+void credentials_insert(Store *store, Id principal_id, const char *secret);
+/* Revokes the principal, of whatever kind, and forgets its secret and its tokens. */
+void credentials_revoke(Store *store, Id principal_id);
+/* Finds none that is revoked. `account_id` may be NULL for a key, whose name is unique. */
 Credential *credentials_find(Store *store, CredentialKind kind, const char *name,
                              const char *account_id);
 /* Newest first, revoked ones included. */
 GPtrArray *credentials_list(Store *store, CredentialKind kind, Page page);
-/* Whether any key or user has ever been created. */
+/* Whether the home has ever had a caller besides its owner. */
 bool credentials_exist(Store *store);
 
 /* Tokens are stored as keyed hashes. */
-void tokens_insert(Store *store, const char *token, Id credential_id, gint64 expire_time);
+void tokens_insert(Store *store, const char *token, Id principal_id, gint64 expire_time);
 void tokens_remove(Store *store, const char *token);
-Credential *tokens_find(Store *store, const char *token);
+void tokens_remove_all(Store *store);
+/* Returns the id of the token's principal, or 0 if the token is unknown or has expired. */
+Id tokens_find(Store *store, const char *token);
+
+/* Records a proof that is good for one use, until `expire_time`. False if it has been used. */
+bool proofs_spend(Store *store, const char *digest, gint64 expire_time);

@@ -21,12 +21,13 @@ static void span_free(void *span)
     g_free(span);
 }
 
-GPtrArray *task_groups_spans(Store *store, Id operation_id)
+GPtrArray *task_groups_spans(Store *store, Id operation_id, const json_t *accounts)
 {
     return sql_all(store,
                    "SELECT wave, region, status, count(*), min(start_time), min(end_time),"
-                   " max(end_time) FROM tasks WHERE operation_id = ? GROUP BY wave, region, status",
-                   ARGS(ID(operation_id)), read_span, span_free);
+                   " max(end_time) FROM tasks WHERE operation_id = ?1" AMONG(
+                       2, "account_id") " GROUP BY wave, region, status",
+                   ARGS(ID(operation_id), JSON(accounts)), read_span, span_free);
 }
 
 static void *read_ids(Row *row)
@@ -34,16 +35,18 @@ static void *read_ids(Row *row)
     return row_json(row);
 }
 
-GPtrArray *task_groups_causes(Store *store, Id operation_id, int limit)
+GPtrArray *task_groups_causes(Store *store, Id operation_id, int limit, const json_t *accounts)
 {
     /* A cancellation has no cause, and plans lapse for several reasons. */
-    return sql_all(store,
-                   "SELECT json_group_array(id) FROM tasks WHERE operation_id = ?1"
-                   " AND status IN ('failed', 'skipped', 'cancelled')"
-                   " GROUP BY status, cause, CASE WHEN ifnull(cause, ?2) = ?2 THEN reason END"
-                   " ORDER BY status = 'failed' DESC, count(*) DESC, min(id) LIMIT ?3",
-                   ARGS(ID(operation_id), TEXT(CAUSE_LAPSED), INT(limit)), read_ids,
-                   (GDestroyNotify)json_decref);
+    return sql_all(
+        store,
+        "SELECT json_group_array(id) FROM tasks WHERE operation_id = ?1"
+        " AND status IN ('failed', 'skipped', 'cancelled')" AMONG(
+            4, "account_id") " GROUP BY status, cause, CASE WHEN ifnull(cause, ?2) = ?2 THEN "
+                             "reason END"
+                             " ORDER BY status = 'failed' DESC, count(*) DESC, min(id) LIMIT ?3",
+        ARGS(ID(operation_id), TEXT(CAUSE_LAPSED), INT(limit), JSON(accounts)), read_ids,
+        (GDestroyNotify)json_decref);
 }
 
 json_t *task_groups_skips(Store *store, Id operation_id)

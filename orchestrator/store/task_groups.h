@@ -1,4 +1,5 @@
 /* Groups tasks, so that an answer about a large operation stays small. */
+/* Where a function takes `accounts`, that is a JSON list of the ids to count, or NULL for all. */
 #pragma once
 
 #include "store/store.h"
@@ -14,11 +15,11 @@ typedef struct {
     gint64 end_time;
 } TaskSpan;
 
-GPtrArray *task_groups_spans(Store *store, Id operation_id);
+GPtrArray *task_groups_spans(Store *store, Id operation_id, const json_t *accounts);
 
 /* Groups the failed, skipped and cancelled tasks by cause, and returns an array of ids for each
    group. Failures come first, and then larger groups before smaller ones. */
-GPtrArray *task_groups_causes(Store *store, Id operation_id, int limit);
+GPtrArray *task_groups_causes(Store *store, Id operation_id, int limit, const json_t *accounts);
 /* Maps each cause for which tasks were skipped to their number. */
 json_t *task_groups_skips(Store *store, Id operation_id);
 

@@ -23,6 +23,7 @@ export const UNFLIPPED = [
   'operation_regions',
   'project_regions',
   'retained_stacks',
+  'spent_proofs',
   'templates',
   'tokens',
   'verdicts',
@@ -343,9 +344,9 @@ export const KINDS = [
       assert.doesNotMatch((await world.cli('schedule list --json')).out, /damaged/);
     },
   },
-  {
-    table: 'credentials',
-    columns: ['secret', 'allow', 'deny'],
+  ...[['credentials', 'secret'], ['grants', 'rights']].map(([table, column]) => ({
+    table,
+    columns: [column],
     async fails(world) {
       await says(world, 'key list --json', 0, world.spare.access_key, 'key revoke');
       if (!world.server) return;
@@ -356,7 +357,7 @@ export const KINDS = [
       await world.cli(`key revoke ${world.spare.access_key}`);
       if (world.server) expectStatus(await world.call(world.spare, 'GET', SETS), 401);
     },
-  },
+  })),
   ...[
     ['catalog_items', 'settings'],
     ['catalog_versions', 'details'],

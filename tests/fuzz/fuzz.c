@@ -15,6 +15,7 @@ const FuzzTarget FUZZ_TARGETS[] = {
     {"timetable", fuzz_timetable, .raw = true},
     {"authorization", fuzz_authorization, .raw = true},
     {"provenance", fuzz_provenance, .raw = true},
+    {"id_token", fuzz_id_token, .raw = true},
     {"organization", fuzz_organization, .raw = false},
     {"accounts", fuzz_accounts, .raw = false},
     {"layout", fuzz_layout, .raw = false},

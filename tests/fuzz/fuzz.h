@@ -35,6 +35,7 @@ void fuzz_timetable(const char *text);
 void fuzz_authorization(const char *text);
 void fuzz_provenance(const char *text);
 
+void fuzz_id_token(const char *text);
 void fuzz_organization(const char *text);
 void fuzz_accounts(const char *text);
 void fuzz_layout(const char *text);

@@ -1,16 +1,24 @@
-// A Git repository whose pull requests and merges run deploy/ci/fleet.sh against a server, with the keys
+// A Git repository whose pull requests and merges run deploy/ci/fleet.sh against a server, with the roles
 // that docs/how-to/run-from-ci.md gives them.
 import fs from 'node:fs';
 import path from 'node:path';
 import { FleetSite, SOURCE } from './fleet.js';
+import { ForgeIssuer } from './identity.js';
 import { Command, PROGRAM, run } from './program.js';
 
 const SANITIZERS = ['ASAN_OPTIONS', 'G_SLICE', 'G_DEBUG'];
 
+const AUDIENCE = 'https://stackfan.example.com:7440';
+const CLAIMS = {
+  preview: { repository: 'acme/fleet', ref: 'refs/pull/1/merge', event_name: 'pull_request' },
+  apply: { repository: 'acme/fleet', ref: 'refs/heads/main', event_name: 'push' },
+};
+
 export class PipelineSite extends FleetSite {
-  async start() {
+  async start(t) {
+    this.issuer = await ForgeIssuer.start(t);
     // The tests may themselves run in a pipeline, whose pull request the script must not find.
-    const inherited = Object.entries(this.env).filter(([name]) => !/^(GITHUB_|GITLAB_|CI_|GIT_)/.test(name));
+    const inherited = Object.entries(this.env).filter(([name]) => !/^(ACTIONS_|GITHUB_|GITLAB_|CI_|GIT_)/.test(name));
     this.env = { ...Object.fromEntries(inherited), GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
     this.writeProgram(
       'home/keys.sh',
@@ -18,14 +26,10 @@ export class PipelineSite extends FleetSite {
     );
     const credentials = { command: ['./keys.sh'], agency: 'deployer', plan_agency: 'reader', plan_env: SANITIZERS };
     this.write('home/config.yaml', `${this.read('home/config.yaml')}\ncredentials: ${JSON.stringify(credentials)}\n`);
-    await this.serve();
     const guide = fs.readFileSync(`${SOURCE}/docs/how-to/run-from-ci.md`, 'utf8');
-    const grants = (name) =>
-      guide.match(`--description ${name} \\\\\\s+((.*\\\\\n)*.*)`)[1].replace(/['\\]/g, '').replace(/\s+/g, ' ');
-    this.keys = {
-      preview: await this.key('boss', grants('ci-preview')),
-      apply: await this.key('boss', grants('ci-apply')),
-    };
+    const sso = /^sso:\n[^`]*/m.exec(guide)[0].replaceAll(/issuer: .*/g, `issuer: ${this.issuer.url}`);
+    this.write('home/config.yaml', this.read('home/config.yaml') + sso);
+    await this.serve();
     this.write('repo/README', '');
     await this.git('init -q -b main');
     // The repository is its own remote, so each branch counts as pushed.
@@ -64,8 +68,12 @@ export class PipelineSite extends FleetSite {
       STACKFAN_HOME: `${this.dir}/no-home`,
       TMPDIR: this.dir,
       STACKFAN_ENDPOINT: this.url,
-      STACKFAN_ACCESS_KEY: this.keys[verb].access_key,
-      STACKFAN_SECRET_KEY: this.keys[verb].secret_key,
+      XDG_STATE_HOME: `${this.dir}/runner`,
+      STACKFAN_AUDIENCE: AUDIENCE,
+      // GitLab hands a job its token, and GitHub lets it ask for one.
+      ...(variables.CI_API_V4_URL
+        ? { STACKFAN_ID_TOKEN: this.issuer.token({ ...CLAIMS[verb], aud: AUDIENCE }) }
+        : this.issuer.requestVariables(CLAIMS[verb])),
       ...variables,
     };
     const options = { env, cwd: `${this.dir}/repo`, timeout: 600_000, detached: true };

@@ -6,6 +6,7 @@
 #include "service/access/rights.h"
 #include "service/automation/automation.h"
 #include "store/credentials.h"
+#include "store/principals.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>
@@ -207,11 +208,12 @@ static void add_schedule_as(const char *user)
     g_autoptr(Store) store = home_open_store(home, NULL);
     g_autoptr(Credential) credential = credentials_find(store, CREDENTIAL_USER, user, "boss");
     cr_assert(credential);
+    g_autoptr(Principal) principal = principals_get(store, credential->id);
     g_autoptr(json_t) document = openapi_load();
     g_autoptr(json_t) request =
         parse("{'method': 'POST', 'path': '/stackfan/v1/stack-sets/s/schedules',"
               " 'body': {'task': 'redeploy', 'rate': '1h'}}");
-    Origin origin = {.credential = credential, .source = "test", .cancel_fd = -1};
+    Origin origin = {.principal = principal, .source = "test", .cancel_fd = -1};
     g_autoptr(json_t) answer = api_dispatch(home, document, request, &origin);
     expect_json(json_field(answer, "body"), "{'schedule_name': 'redeploy'}");
 }

@@ -24,6 +24,7 @@ GPtrArray *commands_all(void)
                                                PLAN_COMMANDS,
                                                CATALOG_COMMANDS,
                                                SERVER_COMMANDS,
+                                               LOGIN_COMMANDS,
                                                AUDIT_COMMANDS,
                                                BACKUP_COMMANDS,
                                                TOSCA_COMMANDS,

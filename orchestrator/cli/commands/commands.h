@@ -35,6 +35,7 @@ extern const CliCommand STACK_COMMANDS[];
 extern const CliCommand PLAN_COMMANDS[];
 extern const CliCommand CATALOG_COMMANDS[];
 extern const CliCommand SERVER_COMMANDS[];
+extern const CliCommand LOGIN_COMMANDS[];
 extern const CliCommand WORKER_COMMANDS[];
 extern const CliCommand AUDIT_COMMANDS[];
 

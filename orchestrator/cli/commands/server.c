@@ -1,10 +1,13 @@
 #include "cli/commands/commands.h"
 
+#include "cli/options/password.h"
+#include "cli/output/grant_text.h"
 #include "cli/output/table.h"
 #include "server/server.h"
+#include "support/bounds.h"
 #include "support/list.h"
 
-#include <unistd.h>
+#include <string.h>
 
 static bool serve(Cli *cli, GError **error)
 {
@@ -20,17 +23,51 @@ static json_t *account_args(const Cli *cli, GError **error)
     return accounts ? json_pack("{ss}", "account_id", accounts->pdata[0]) : NULL;
 }
 
+/* Other durations end at a week. */
+static bool add_expiry(const Cli *cli, json_t *body, GError **error)
+{
+    static const char units[] = "smhd";
+    static const guint64 seconds[] = {1, 60, 3600, 86400};
+    const char *text = arguments_value(cli->arguments, FLAG_EXPIRES);
+    if (!text)
+        return true;
+    char *end = NULL;
+    guint64 count = g_ascii_isdigit(*text) ? g_ascii_strtoull(text, &end, 10) : 0;
+    const char *unit = !count   ? NULL
+                       : !*end  ? units
+                       : end[1] ? NULL
+                                : strchr(units, g_ascii_tolower(*end));
+    if (!unit || count > MAX_GRANT_DAYS * seconds[3] / seconds[unit - units])
+        return fail(error, ERR_INVALID,
+                    "--expires takes a duration from 1s to %dd, such as 12h or 90d",
+                    MAX_GRANT_DAYS);
+    json_put_int(body, "expires_in", (gint64)(count * seconds[unit - units]));
+    return true;
+}
+
 static json_t *grant_body(const Cli *cli, GError **error)
 {
+    static const struct {
+        Flag flag;
+        const char *key;
+    } lists[] = {{FLAG_ROLE, "roles"},
+                 {FLAG_ALLOW, "allow"},
+                 {FLAG_DENY, "deny"},
+                 {FLAG_SET, "sets"},
+                 {FLAG_OU, "ous"}};
     g_autoptr(json_t) body = account_args(cli, error);
-    g_autoptr(GPtrArray) allow = body ? arguments_list(cli->arguments, FLAG_ALLOW, error) : NULL;
-    g_autoptr(GPtrArray) deny = allow ? arguments_list(cli->arguments, FLAG_DENY, error) : NULL;
-    if (!deny)
+    if (!body || !add_expiry(cli, body, error))
         return NULL;
-    if (allow->len == 0)
-        print_styled(stderr, YELLOW, "Without --allow, it is allowed nothing.\n");
-    json_object_set_new(body, "allow", json_from_strings(allow));
-    json_object_set_new(body, "deny", json_from_strings(deny));
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        g_autoptr(GPtrArray) values = arguments_list(cli->arguments, lists[i].flag, error);
+        if (!values)
+            return NULL;
+        if (values->len)
+            json_object_set_new(body, lists[i].key, json_from_strings(values));
+    }
+    if (!json_field(body, "allow") && !json_field(body, "roles"))
+        print_styled(stderr, YELLOW, "Without --allow or --role, it is allowed nothing.\n");
+    json_put_text(body, "person", arguments_value(cli->arguments, FLAG_PERSON));
     json_put_text(body, "description", arguments_value(cli->arguments, FLAG_DESCRIPTION));
     return g_steal_pointer(&body);
 }
@@ -45,18 +82,6 @@ static bool create_key(Cli *cli, GError **error)
         print(stderr, "The secret key is shown only this once.\n");
     }
     return key != NULL;
-}
-
-static const char *read_password(const Cli *cli, GError **error)
-{
-    const char *name = arguments_value(cli->arguments, FLAG_PASSWORD_ENV);
-    const char *password = name                   ? g_getenv(name)
-                           : isatty(STDIN_FILENO) ? getpass("Password: ")
-                                                  : NULL;
-    return password && *password ? password
-                                 : fail_null(error, ERR_INVALID,
-                                             "there is no password; put it in an environment "
-                                             "variable, and name that with --password-env");
 }
 
 static bool create_user(Cli *cli, GError **error)
@@ -81,16 +106,25 @@ static bool list_credentials(Cli *cli, const char *kind, GError **error)
     g_autoptr(json_t) items = cli_list(cli, path, NULL, kind, error);
     if (!items || cli_print_json(cli, kind, items))
         return items != NULL;
-    Table *table = table_new("NAME\tACCOUNT\tSTATUS\tCREATED\tALLOW\tDENY\tDESCRIPTION");
+    Table *table = table_new(
+        "NAME\tACCOUNT\tSTATUS\tCREATED\tLAST USED\tEXPIRES\tALLOW\tDENY\tLIMITS\tDESCRIPTION");
     JSON_EACH (item, items) {
-        g_autofree char *allow = list_text(json_field(item, "allow"));
+        g_autofree char *allow = grant_allowed_text(item);
+        g_autofree char *limits = grant_limits_text(item);
         g_autofree char *deny = list_text(json_field(item, "deny"));
         table_cell(table, PLAIN, json_text_or(item, "access_key", json_text(item, "user_name")));
         table_cell(table, PLAIN, json_text(item, "account_id"));
-        table_cell(table, PLAIN, json_field(item, "revoke_time") ? "revoked" : "active");
+        table_cell(table, PLAIN,
+                   json_field(item, "revoke_time") ? "revoked"
+                   : json_flag(item, "expired")    ? "expired"
+                   : json_field(item, "issuer")    ? "sso"
+                                                   : "active");
         table_time(table, json_text(item, "create_time"));
+        table_time(table, json_text(item, "last_use_time"));
+        table_time(table, json_text(item, "expire_time"));
         table_cell(table, PLAIN, allow);
         table_cell(table, PLAIN, deny);
+        table_cell(table, PLAIN, limits);
         table_cell(table, PLAIN, json_text(item, "description"));
     }
     table_finish(table, stdout);
@@ -128,7 +162,9 @@ static bool revoke_user(Cli *cli, GError **error)
     return query && revoke_credential(cli, "users", query, error);
 }
 
-#define GRANT_FLAGS FLAG_ACCOUNT, FLAG_ALLOW, FLAG_DENY, FLAG_DESCRIPTION
+#define GRANT_FLAGS                                                                                \
+    FLAG_ACCOUNT, FLAG_ROLE, FLAG_ALLOW, FLAG_DENY, FLAG_SET, FLAG_OU, FLAG_EXPIRES, FLAG_PERSON,  \
+        FLAG_DESCRIPTION
 
 const CliCommand SERVER_COMMANDS[] = {
     {"serve", "", FLAGS(FLAG_LISTEN), serve, "Serve the API",
@@ -138,7 +174,9 @@ const CliCommand SERVER_COMMANDS[] = {
      "serve\nserve --listen 0.0.0.0:7440"},
     {"key create", "", FLAGS(GRANT_FLAGS, FLAG_REASON), create_key,
      "Make an access key for an account",
-     "Once a home has a key or user, its jobs run in a sandbox.",
+     "--set and --ou limit every action that the key has. Once a home has a key or user, its jobs\n"
+     "run in a sandbox.",
+     "key create --account 012345678901 --role deployer --set 'app-*' --ou /dev --expires 90d\n"
      "key create --account 012345678901 --allow 'rf:stackSet:*' --deny 'rf:stackSet:delete*'"},
     {"key list", "", 0, list_keys, "List the access keys", NULL, "key list"},
     {"key revoke", "ACCESS_KEY", FLAGS(FLAG_REASON), revoke_key, "Revoke an access key, at once",
@@ -148,8 +186,12 @@ const CliCommand SERVER_COMMANDS[] = {
      "Without --password-env, a terminal asks for the password.",
      "user create auditor --account 012345678901 --allow 'rf:stackSet:list*' --password-env "
      "PASSWORD"},
-    {"user list", "", 0, list_users, "List the users", NULL, "user list"},
+    {"user list", "", 0, list_users, "List the users, and the people who have signed on", NULL,
+     "user list"},
     {"user revoke", "NAME", FLAGS(FLAG_ACCOUNT, FLAG_REASON), revoke_user,
-     "Revoke a user and its tokens, at once", NULL, "user revoke auditor --account 012345678901"},
+     "Revoke a user and its tokens, at once",
+     "For a person who signs on, it ends their logins and pauses what they have started. They can\n"
+     "sign on again for as long as the provider lets them.",
+     "user revoke auditor --account 012345678901"},
     {0},
 };

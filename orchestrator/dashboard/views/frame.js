@@ -98,6 +98,21 @@ export function TopBar({ onSkip }) {
   </header>`;
 }
 
+/** @param {Api.Grant} grant */
+function grantText({ roles = [], sets = [], ous = [] }) {
+  const where = [sets.length > 0 && `the sets ${sets.join(', ')}`, ous.length > 0 && `the accounts in ${ous.join(', ')}`];
+  return `${roles.join(' and ') || 'access'} for ${where.filter(Boolean).join(' and ') || 'everything'}`;
+}
+
+/** Else a part of the fleet could pass for all of it. @param {{caller: Api.Caller}} props */
+export function LimitsNote({ caller: { grants = [] } }) {
+  const isLimited = grants.length > 0 && grants.every(({ sets, ous }) => sets || ous);
+  return (
+    isLimited &&
+    html`<p class="muted" role="note">You have ${grants.map(grantText).join('; ')}. Lists and counts leave out the rest.</p>`
+  );
+}
+
 /** Pages keep what they last saw, so this says when that is no longer live. */
 export function ServerTrouble() {
   const health = useLoaded(

@@ -126,7 +126,10 @@ static char *denial(Ledger *self, const StackSet *set, const Operation *operatio
     StoreLedger *ledger = (StoreLedger *)self;
     const EngineSettings *settings = ledger->settings;
     g_autoptr(GError) error = NULL;
-    if (!ledger->org || (settings->check_rights(settings->home, ledger->store, ledger->org, set,
+    /* Forgetting an instance borrows no agency, so a member needs no grant for it. */
+    StackSet asked = *set;
+    asked.member_owned &= !operation_traits(operation)->forgets;
+    if (!ledger->org || (settings->check_rights(settings->home, ledger->store, ledger->org, &asked,
                                                 operation->actor, account_id, &error) &&
                          (account_id || check_tags_known(ledger, operation, &error))))
         return NULL;

@@ -34,7 +34,8 @@ static const char *const TOP_KEYS[] = {"directory",   "workers",
                                        "webhooks",    "min_free_disk_mib",
                                        "retention",   "opa",
                                        "prices",      "modules",
-                                       "aws",         NULL};
+                                       "aws",         "sso",
+                                       "roles",       NULL};
 
 static const char *const TOFU_KEYS[] = {"binary",     "provider_mirror", "pass_env",     "timeout",
                                         "stop_grace", "engines",         "schema_cache", NULL};
@@ -56,6 +57,7 @@ void config_free(Config *config)
     g_free(config->modules_cli_config);
     g_hash_table_unref(config->health_commands);
     g_ptr_array_unref(config->webhooks);
+    sso_settings_free(config->sso);
     g_free(config->key_file);
     g_free(config->disk.path);
     g_free(config->uri_ca_file);
@@ -390,6 +392,7 @@ Config *config_load_from(const char *directory, const char *home, GError **error
         yaml_get_bool(top, "member_sets", &config->member_sets, error) &&
         read_uris(config, top, home, error) && read_modules(config, top, home, error) &&
         read_server(&config->server, top, home, error) &&
+        config_read_sso(&config->sso, top, home, config->tofu.sandbox.hidden, error) &&
         config_read_health_checks_and_webhooks(config, top, home, error) &&
         read_executors(config, top, home, error) && read_sandbox(config, top, home, error);
     return read ? g_steal_pointer(&config) : NULL;

@@ -1,6 +1,7 @@
 /* A home's config.yaml, with the environment's overrides. */
 #pragma once
 
+#include "home/config/sso.h"
 #include "model/retention.h"
 #include "support/disk.h"
 #include "workers/executor_type.h"
@@ -39,6 +40,7 @@ typedef struct {
     GPtrArray *allowed_modules; /* the sources that the server itself may fetch */
     char *modules_cli_config;   /* may be NULL */
     ServerSettings server;
+    SsoSettings *sso;            /* NULL if there is no such section */
     GHashTable *health_commands; /* name -> SourceCommand */
     GPtrArray *webhooks;
 } Config;

@@ -2,9 +2,12 @@
 
 #include "model/policy.h"
 #include "service/access/audit_changes.h"
+#include "service/access/callers.h"
+#include "service/access/last_use.h"
 #include "service/views/listing.h"
 #include "service/views/views.h"
 #include "store/credentials.h"
+#include "store/principals.h"
 #include "store/sqlite/damage.h"
 #include "support/list.h"
 #include "support/lock.h"
@@ -45,44 +48,75 @@ static bool password_matches(const Credential *user, const char *password)
     return crypto_pwhash_str_verify(user->secret, password, strlen(password)) == 0;
 }
 
-static bool check_patterns(const json_t *patterns, const GPtrArray *actions, GError **error)
+/* The older fields are always there, and the newer ones only if they have something. */
+static json_t *public_fields(const Call *call, const Principal *principal)
 {
-    JSON_EACH (item, patterns) {
-        const char *pattern = json_string_value(item);
-        bool used = false;
-        FOR_EACH (const char, action, actions)
-            used |= policy_pattern_matches(pattern, action);
-        g_autofree char *hint = used ? NULL : text_suggest(pattern, actions);
-        if (!used)
-            return fail(
-                error, ERR_INVALID,
-                "the pattern '%s' matches no action.%s docs/reference/security.md lists them",
-                pattern, hint);
+    json_t *fields =
+        json_pack("{ss ss s[] s[]}", principal->kind == PRINCIPAL_KEY ? "access_key" : "user_name",
+                  principal->name, "account_id", principal->account_id, "allow", "deny");
+    JSON_EACH (grant, principal->grants) {
+        g_autoptr(json_t) shown = grant_with_paths(grant, call->org);
+        JSON_EACH_FIELD (key, list, shown) {
+            g_autoptr(GPtrArray) items = json_to_strings(json_field(fields, key));
+            JSON_EACH (item, list)
+                strings_add_once(items, json_string_value(item));
+            json_object_set_new(fields, key, items->len ? json_from_strings(items) : NULL);
+        }
     }
-    return true;
+    json_put_text(fields, "description", principal->description);
+    json_put_text(fields, "person", principal->person);
+    json_put_text(fields, "issuer", principal->issuer);
+    view_put_time(fields, "expire_time", principal->expire_time);
+    return fields;
 }
 
-static json_t *list_or_empty(const json_t *list)
+static json_t *view_principal(const Call *call, const Principal *principal)
 {
-    return list ? json_incref((json_t *)list) : json_array();
-}
-
-static json_t *public_fields(const Credential *credential)
-{
-    return json_pack(
-        "{ss ss sO sO ss*}", credential->kind == CREDENTIAL_KEY ? "access_key" : "user_name",
-        credential->name, "account_id", credential->account_id, "allow", credential->allow, "deny",
-        credential->deny, "description", credential->description);
-}
-
-static json_t *view_credential(Call *call G_GNUC_UNUSED, const void *owner G_GNUC_UNUSED,
-                               const void *record)
-{
-    const Credential *credential = record;
-    json_t *view = public_fields(credential);
-    view_put_time(view, "create_time", credential->create_time);
-    view_put_time(view, "revoke_time", credential->revoke_time);
+    json_t *view = public_fields(call, principal);
+    view_put_time(view, "create_time", principal->create_time);
+    view_put_time(view, "revoke_time", principal->revoke_time);
+    view_put_time(view, "last_use_time", last_use_of(principal));
+    if (principal_has_expired(principal, now_ms()))
+        json_object_set_new(view, "expired", json_true());
     return view;
+}
+
+static json_t *view_listed(Call *call, const void *owner G_GNUC_UNUSED, const void *record)
+{
+    Principal *principal = (Principal *)record;
+    if (principal->issuer) {
+        callers_admit(call->home, principal, NULL);
+        return view_principal(call, principal);
+    }
+    DamageCatch catch = damage_catch(call->store);
+    g_autoptr(Credential) credential = credentials_find(
+        call->store, (CredentialKind)principal->kind, principal->name, principal->account_id);
+    g_autofree char *damage = damage_caught(&catch);
+    json_t *view = view_principal(call, principal);
+    if (credential && credential->id == principal->id)
+        json_put_text(view, "description", damage);
+    return view;
+}
+
+/* OUs are stored by id, so that a grant follows an OU that is renamed, and not its old name. */
+static json_t *make_grant(const Call *call, const CredentialRequest *request,
+                          const GPtrArray *actions, GError **error)
+{
+    g_autoptr(json_t) units = request->ous ? json_array() : NULL;
+    JSON_EACH (item, request->ous) {
+        const Unit *unit = org_unit(call->org, json_string_value(item));
+        if (!unit) {
+            org_fail_unknown_unit(call->org, json_string_value(item), error);
+            return NULL;
+        }
+        json_array_append_new(units, json_string(unit->id));
+    }
+    g_autoptr(json_t) grant =
+        json_pack("{sO* sO* sO* sO* sO*}", "roles", request->roles, "allow", request->allow, "deny",
+                  request->deny, "sets", request->sets, "ous", units);
+    return grant_check(grant, error) && grant_check_actions(grant, actions, error)
+               ? g_steal_pointer(&grant)
+               : NULL;
 }
 
 json_t *access_service_create(Call *call, CredentialKind kind, const CredentialRequest *request,
@@ -93,37 +127,39 @@ json_t *access_service_create(Call *call, CredentialKind kind, const CredentialR
         org_fail_unknown_account(call->org, account_id, error);
         return NULL;
     }
-    if (!check_patterns(request->allow, actions, error) ||
-        !check_patterns(request->deny, actions, error))
+    json_t *grant = make_grant(call, request, actions, error);
+    if (!grant)
         return NULL;
     bool is_key = kind == CREDENTIAL_KEY;
-    g_autoptr(Credential) credential = g_new(Credential, 1);
-    *credential = (Credential){
-        .kind = kind,
+    g_autoptr(Principal) principal = g_new(Principal, 1);
+    *principal = (Principal){
+        .kind = (PrincipalKind)kind,
         .name = is_key ? random_text(G_CSET_A_2_Z G_CSET_DIGITS, ACCESS_KEY_LENGTH)
                        : g_strdup(request->user_name),
         .account_id = g_strdup(account_id),
-        .secret = is_key ? random_text(ALPHANUMERIC, SECRET_KEY_LENGTH)
-                         : hash_password(request->password),
-        .allow = list_or_empty(request->allow),
-        .deny = list_or_empty(request->deny),
+        .person = request->person ? g_utf8_strdown(request->person, -1) : NULL,
         .description = g_strdup(request->description),
+        .grants = json_pack("[o]", grant),
         .create_time = now_ms(),
+        .expire_time = request->expires_in ? now_ms() + (gint64)request->expires_in * 1000 : 0,
     };
-    if (!credential->secret)
+    g_autofree char *secret =
+        is_key ? random_text(ALPHANUMERIC, SECRET_KEY_LENGTH) : hash_password(request->password);
+    if (!secret)
         return fail_null(error, ERR_INTERNAL, "there is not enough memory to hash the password");
     store_begin_write(call->store);
-    g_autoptr(Credential) twin = credentials_find(call->store, kind, credential->name, account_id);
+    g_autoptr(Credential) twin = credentials_find(call->store, kind, principal->name, account_id);
     if (twin)
         return fail_null(error, ERR_NAME_TAKEN, "account %s already has a user named '%s'",
                          account_id, twin->name);
-    credentials_insert(call->store, credential);
-    audit_fields(call, NULL, public_fields(credential));
+    principals_insert(call->store, principal);
+    credentials_insert(call->store, principal->id, secret);
+    audit_fields(call, NULL, public_fields(call, principal));
     g_autoptr(json_t) made =
-        json_pack("{ss}", is_key ? "access_key" : "user_name", credential->name);
-    json_t *view = call_commit(call, made, error) ? view_credential(call, NULL, credential) : NULL;
+        json_pack("{ss}", is_key ? "access_key" : "user_name", principal->name);
+    json_t *view = call_commit(call, made, error) ? view_principal(call, principal) : NULL;
     if (view && is_key)
-        json_put_text(view, "secret_key", credential->secret);
+        json_put_text(view, "secret_key", secret);
     return view;
 }
 
@@ -133,15 +169,20 @@ json_t *access_service_revoke(Call *call, CredentialKind kind, const CredentialR
     const char *word = CREDENTIAL_KIND_NAMES[kind];
     OVERLOOK_DAMAGE(call->store);
     store_begin_write(call->store);
-    g_autoptr(Credential) credential =
-        credentials_find(call->store, kind, ref->name, ref->account_id);
-    if (!credential)
+    g_autoptr(GPtrArray) found =
+        principals_named(call->store, (PrincipalKind)kind, ref->name, ref->account_id);
+    if (kind == CREDENTIAL_USER)
+        g_ptr_array_extend_and_steal(
+            found, principals_named(call->store, PRINCIPAL_PERSON, ref->name, ref->account_id));
+    if (found->len == 0)
         return fail_null(
             error, ERR_NOT_FOUND,
             "there is no such %s, or it is already revoked; 'stackfan %s list' shows them", word,
             word);
-    credentials_revoke(call->store, credential->id);
-    audit_fields(call, public_fields(credential), NULL);
+    FOR_EACH (const Principal, principal, found) {
+        credentials_revoke(call->store, principal->id);
+        audit_fields(call, public_fields(call, principal), NULL);
+    }
     return call_commit(call, NULL, error) ? json_object() : NULL;
 }
 
@@ -170,41 +211,55 @@ Login *access_service_log_in(Call *call, const LoginRequest *request, GError **e
     if (wait)
         return fail_null(error, ERR_THROTTLED,
                          "too many failed logins for this user; try again in %d seconds", wait);
-    g_autoptr(Login) login = g_new0(Login, 1);
-    login->user =
+    g_autoptr(Credential) user =
         account ? credentials_find(call->store, CREDENTIAL_USER, name, account->id) : NULL;
     /* An unknown name stays out of the log, since it may be a password typed in the wrong box. */
-    if (login->user) {
+    if (user) {
         g_free(call->receipt.entry->principal);
-        call->receipt.entry->principal = credential_label(login->user);
+        call->receipt.entry->principal = g_strconcat("user:", user->name, NULL);
         string_replace(&call->receipt.entry->account_id, account->id);
     }
-    if (!password_matches(login->user, request->password) || !account)
+    if (!password_matches(user, request->password) || !user)
         return fail_null(error, ERR_UNAUTHENTICATED, "the account, user name or password is wrong");
     if (account->suspended)
         return fail_null(error, ERR_UNAUTHENTICATED,
                          "account %s is suspended; its users can log in once it is active again",
                          account->id);
     rate_limiter_refill(call->home->login_limiter, who);
-    login->token = random_text(ALPHANUMERIC, TOKEN_LENGTH);
-    login->expire_time = now_ms() + (gint64)call->home->config->server.token_lifetime * 1000;
+    Principal *principal = callers_find(call->home, call->store, user->id, error);
+    if (!principal) {
+        fail_as(error, ERR_UNAUTHENTICATED);
+        return NULL;
+    }
     store_begin_write(call->store);
-    tokens_insert(call->store, login->token, login->user->id, login->expire_time);
+    g_autoptr(Login) login =
+        login_issue(call, principal, call->home->config->server.token_lifetime, "");
     return call_commit(call, NULL, error) ? g_steal_pointer(&login) : NULL;
+}
+
+Login *login_issue(Call *call, Principal *principal, int lifetime, const char *suffix)
+{
+    g_autofree char *secret = random_text(ALPHANUMERIC, TOKEN_LENGTH);
+    Login login = {g_strconcat(secret, suffix, NULL), principal,
+                   now_ms() + (gint64)lifetime * 1000};
+    if (principal->expire_time)
+        login.expire_time = MIN(login.expire_time, principal->expire_time);
+    tokens_insert(call->store, login.token, principal->id, login.expire_time);
+    last_use_note(principal);
+    return g_memdup2(&login, sizeof login);
 }
 
 void login_free(Login *login)
 {
     g_free(login->token);
-    g_clear_pointer(&login->user, credential_free);
+    principal_free(login->principal);
     g_free(login);
 }
 
 json_t *access_service_log_out(Call *call, const char *token, GError **error)
 {
     store_begin_write(call->store);
-    g_autoptr(Credential) user = tokens_find(call->store, token);
-    if (!user || !call->credential || user->id != call->credential->id)
+    if (!call->principal || tokens_find(call->store, token) != call->principal->id)
         return fail_null(error, ERR_NOT_FOUND, "X-Subject-Token is not one of your tokens");
     tokens_remove(call->store, token);
     return call_commit(call, NULL, error) ? json_object() : NULL;
@@ -217,40 +272,39 @@ json_t *access_service_list(Call *call, CredentialKind kind, const ListOptions *
     if (!listing_read(&listing, options, NULL, NULL, error))
         return NULL;
     return listing_view(&listing, kind == CREDENTIAL_KEY ? "keys" : "users",
-                        credentials_list(call->store, kind, listing.page), view_credential, call,
-                        NULL);
+                        principals_list(call->store, kind == CREDENTIAL_KEY, listing.page),
+                        view_listed, call, NULL);
 }
 
-Credential *access_service_find(const Home *home, const char *access_key, const char *token,
-                                GError **error)
+static bool is_usable(const Call *call, const char *action, const GPtrArray *confinable)
 {
-    g_autoptr(Store) store = home_open_store(home, error);
-    if (!store)
-        return NULL;
-    g_autoptr(Credential) credential =
-        access_key ? credentials_find(store, CREDENTIAL_KEY, access_key, NULL)
-                   : tokens_find(store, token);
-    if (!store_check(store, error))
-        return NULL;
-    if (!credential)
-        return fail_null(error, ERR_UNAUTHENTICATED,
-                         access_key ? "the access key is unknown or revoked"
-                                    : "the token is unknown, revoked or has expired; log in again");
-    return g_steal_pointer(&credential);
+    g_autoptr(Limits) limits = limits_new(call->principal, call->org, action);
+    return !limits_bind(limits) ||
+           (policy_check(call->principal, action, NULL) && strings_contain(confinable, action));
 }
 
-json_t *access_service_show_caller(const Call *call, const GPtrArray *actions)
+/* A key or user that has only patterns is described by its actions. */
+static json_t *view_grants(const Call *call)
+{
+    g_autoptr(json_t) views = json_array();
+    JSON_EACH (grant, call->principal ? call->principal->grants : NULL)
+        if (call->principal->issuer || grant_is_limited(grant) || json_field(grant, "roles"))
+            json_array_append_new(views, grant_with_paths(grant, call->org));
+    return json_array_size(views) ? g_steal_pointer(&views) : NULL;
+}
+
+json_t *access_service_show_caller(const Call *call, const GPtrArray *actions,
+                                   const GPtrArray *confinable)
 {
     const Account *account = org_account(call->org, call->caller.account_id);
-
     json_t *allowed = json_array();
     FOR_EACH (const char, action, actions)
-        if (call_check_action(call, action, NULL))
+        if (is_usable(call, action, confinable))
             json_array_append_new(allowed, json_string(action));
-    return json_pack("{ss ss ss ss so}", "principal", call->receipt.entry->principal, "account_id",
-                     account->id, "account_name", account->name, "role",
+    return json_pack("{ss ss ss ss so so*}", "principal", call->receipt.entry->principal,
+                     "account_id", account->id, "account_name", account->name, "role",
                      g_str_equal(account->id, call->org->management_id) ? "management"
                      : account->delegated_admin                         ? "delegated_admin"
                                                                         : "member",
-                     "actions", allowed);
+                     "actions", allowed, "grants", view_grants(call));
 }

@@ -7,8 +7,14 @@ typedef struct {
     const char *account_id;
     const char *user_name; /* these two are only a user's */
     const char *password;
-    const json_t *allow; /* lists of action patterns */
+    /* The parts of a grant; see model/policy.h. */
+    const json_t *roles;
+    const json_t *allow;
     const json_t *deny;
+    const json_t *sets;
+    const json_t *ous;
+    int expires_in; /* seconds */
+    const char *person;
     const char *description;
 } CredentialRequest;
 
@@ -31,24 +37,25 @@ json_t *access_service_create(Call *call, CredentialKind kind, const CredentialR
                               const GPtrArray *actions, GError **error);
 json_t *access_service_list(Call *call, CredentialKind kind, const ListOptions *options,
                             GError **error);
-/* A user's tokens end with it. */
+/* A user's tokens end with it. A person is listed and revoked as a user is. */
 json_t *access_service_revoke(Call *call, CredentialKind kind, const CredentialRef *ref,
                               GError **error);
 
 typedef struct {
     char *token;
-    Credential *user;
+    Principal *principal;
     gint64 expire_time;
 } Login;
 
 Login *access_service_log_in(Call *call, const LoginRequest *request, GError **error);
+/* Takes `principal`, and makes it a token that ends in `suffix`. The caller commits. */
+Login *login_issue(Call *call, Principal *principal, int lifetime, const char *suffix);
 void login_free(Login *login);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Login, login_free)
 /* Revokes one of the caller's own tokens. */
 json_t *access_service_log_out(Call *call, const char *token, GError **error);
 
-/* The live key, or else the user whose token it is. It does not check a key's signature. */
-Credential *access_service_find(const Home *home, const char *access_key, const char *token,
-                                GError **error);
-/* Who the caller is, and which of `actions` it is allowed. */
-json_t *access_service_show_caller(const Call *call, const GPtrArray *actions);
+/* Who the caller is, and which of `actions` it is allowed. Those that are not among `confinable`
+   count only if it has them with no limits. */
+json_t *access_service_show_caller(const Call *call, const GPtrArray *actions,
+                                   const GPtrArray *confinable);

@@ -1,42 +1,74 @@
 #include "service/access/actor.h"
 
+#include "model/policy.h"
+#include "service/access/callers.h"
 #include "store/audit.h"
-#include "store/credentials.h"
+#include "store/principals.h"
 #include "support/list.h"
 #include "support/process.h"
 
 json_t *actor_of(const Call *call)
 {
-    const Credential *credential = call->credential;
-    return json_pack("{ss ss ss so*}", "principal", call->receipt.entry->principal, "account_id",
-                     call->caller.account_id, "call_identity",
-                     CALL_IDENTITY_NAMES[call->caller.identity], "credential",
-                     credential ? json_pack("{sI ss ss}", "id", (json_int_t)credential->id, "kind",
-                                            CREDENTIAL_KIND_NAMES[credential->kind], "name",
-                                            credential->name)
-                                : NULL);
+    const Principal *principal = call->principal;
+    json_t *actor = json_pack("{ss ss ss}", "principal", call->receipt.entry->principal,
+                              "account_id", call->caller.account_id, "call_identity",
+                              CALL_IDENTITY_NAMES[call->caller.identity]);
+    if (!principal)
+        return actor;
+    json_object_set_new(actor, "credential",
+                        json_pack("{sI ss ss}", "id", (json_int_t)principal->id, "kind",
+                                  PRINCIPAL_KIND_NAMES[principal->kind], "name", principal->name));
+    json_put_text(actor, "action", limits_action(call->limits));
+    /* The grants of a key or user never change. */
+    if (principal->issuer || limits_bind(call->limits))
+        json_object_set_new(actor, "may_be_limited", json_true());
+    return actor;
 }
 
-/* A new user of the same name is someone else. */
-static Credential *find_credential(Store *store, const json_t *actor, GError **error)
+static Id principal_id_of(const json_t *actor)
 {
-    const json_t *named = json_field(actor, "credential");
-    g_autoptr(Credential) credential = credentials_find(
-        store, enum_from_name(CREDENTIAL_KIND_NAMES, json_text(named, "kind"), CREDENTIAL_KEY),
-        json_text(named, "name"), json_text(actor, "account_id"));
+    return json_int(json_field(actor, "credential"), "id");
+}
+
+bool actor_is_caller(const json_t *actor, const Call *call)
+{
+    return call->principal && call->principal->id == principal_id_of(actor);
+}
+
+/* It goes by the id, since a new user of the same name is someone else. */
+Principal *actor_find(const Home *home, Store *store, const json_t *actor, GError **error)
+{
+    g_autoptr(Principal) principal = principals_get(store, principal_id_of(actor));
+    const char *name = json_text(json_field(actor, "credential"), "name");
+    const char *action = json_text(actor, "action");
     if (!store_check(store, error))
         return NULL;
-    return credential && credential->id == json_int(named, "id")
-               ? g_steal_pointer(&credential)
-               : fail_null(error, ERR_DENIED, "%s, who set this up, has been revoked",
-                           json_text(actor, "principal"));
+    if (!principal || g_strcmp0(principal->name, name) != 0)
+        return fail_null(error, ERR_DENIED, "%s has been revoked", json_text(actor, "principal"));
+    if (!callers_admit(home, principal, error))
+        return NULL;
+    return !action || policy_check(principal, action, NULL)
+               ? g_steal_pointer(&principal)
+               : fail_null(error, ERR_DENIED, "%s is no longer allowed %s",
+                           json_text(actor, "principal"), action);
 }
 
-bool actor_is_revoked(Store *store, const json_t *actor)
+bool actor_has_lost_set(const Call *call, const StackSet *set, const json_t *actor)
 {
-    g_autoptr(Credential) credential =
-        json_field(actor, "credential") ? find_credential(store, actor, NULL) : NULL;
-    return json_field(actor, "credential") && !credential;
+    if (!json_field(actor, "credential"))
+        return false;
+    g_autoptr(Principal) principal = actor_find(call->home, call->store, actor, NULL);
+    g_autoptr(Limits) limits = limits_new(principal, call->org, json_text(actor, "action"));
+    return !principal || !limits_take_set(limits, set->name);
+}
+
+static Principal *find_to_run(const Home *home, Store *store, const json_t *actor, GError **error)
+{
+    g_autoptr(Principal) known = principals_get(store, principal_id_of(actor));
+    return store_check(store, NULL) && (!known || known->revoke_time)
+               ? fail_null(error, ERR_DENIED, "%s, who set this up, has been revoked",
+                           json_text(actor, "principal"))
+               : actor_find(home, store, actor, error);
 }
 
 static json_t *run_as(Home *home, Store *store, const ActorRequest *request, AuditEntry *entry,
@@ -44,18 +76,20 @@ static json_t *run_as(Home *home, Store *store, const ActorRequest *request, Aud
 {
     const json_t *actor = request->actor;
     bool is_owner = !json_field(actor, "credential");
-    g_autoptr(Credential) credential = is_owner ? NULL : find_credential(store, actor, error);
+    g_autoptr(Principal) principal = is_owner ? NULL : find_to_run(home, store, actor, error);
     CallOptions options = {
         .account_id = json_text(actor, "account_id"),
         .identity = enum_from_name(CALL_IDENTITY_NAMES, entry->call_identity, IDENTITY_SELF),
-        .credential = credential,
+        .principal = principal,
+        .action = json_text(actor, "action"),
         .entry = entry,
         .org_need = request->org_need,
         .cancel_fd = request->cancel_fd};
-    g_autoptr(Call) call = is_owner || credential ? call_begin(home, options, error) : NULL;
+    g_autoptr(Call) call = is_owner || principal ? call_begin(home, options, error) : NULL;
     if (!call)
         return NULL;
     call->schedule = request->schedule;
+    call->subject.set_name = request->set_name;
 
     g_autoptr(json_t) answer = request->run(call, request->input, error);
     return answer && store_check(call->store, error) ? g_steal_pointer(&answer) : NULL;

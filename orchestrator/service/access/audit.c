@@ -1,12 +1,13 @@
 #include "service/access/audit.h"
 
+#include "service/access/audit_limits.h"
+#include "service/access/sieve.h"
 #include "service/views/listing.h"
 #include "service/views/views.h"
 #include "store/audit.h"
 #include "support/list.h"
 
-static json_t *view_audit_entry(Call *call G_GNUC_UNUSED, const void *owner G_GNUC_UNUSED,
-                                const void *record)
+static json_t *view_audit_entry(Call *call, const void *owner G_GNUC_UNUSED, const void *record)
 {
     const AuditEntry *entry = record;
     const char *const fields[][2] = {{"principal", entry->principal},
@@ -27,6 +28,7 @@ static json_t *view_audit_entry(Call *call G_GNUC_UNUSED, const void *owner G_GN
         json_put_text(view, fields[i][0], fields[i][1]);
     json_object_set(view, "changes", entry->changes);
     json_object_set(view, "provenance", entry->provenance);
+    audit_limits_trim(call, entry, view);
     return view;
 }
 
@@ -62,8 +64,10 @@ json_t *audit_service_list(Call *call, const AuditRequest *request, GError **err
     g_auto(Listing) listing = {0};
     if (!listing_read(&listing, &request->list, NULL, NULL, error))
         return NULL;
-    return listing_view(&listing, "entries", audit_list(call->store, &filter, listing.page),
-                        view_audit_entry, call, NULL);
+    Sieve sieve = sieve_new(call, NULL, listing.page, audit_limits_show);
+    while (sieve_pour(&sieve, audit_list(call->store, &filter, sieve.page)))
+        continue;
+    return listing_view(&listing, "entries", sieve.kept, view_audit_entry, call, NULL);
 }
 
 void audit_service_log_failure(const Home *home, AuditEntry *entry, ErrorKind kind,

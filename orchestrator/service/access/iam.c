@@ -18,7 +18,7 @@ json_t *iam_create_token(Call *call, const LoginRequest *request, GError **error
     g_autoptr(Login) login = access_service_log_in(call, request, error);
     if (!login)
         return NULL;
-    const Credential *user = login->user;
+    const Principal *user = login->principal;
     g_autoptr(json_t) domain = view_domain(call, user->account_id);
     g_autofree char *label = g_strconcat("user:", user->name, NULL);
     g_autofree char *user_id = derived_id(user->account_id, label);

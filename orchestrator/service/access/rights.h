@@ -3,7 +3,6 @@
 
 #include "service/call.h"
 
-/* As EngineSettings.check_rights. A key's or user's permissions never change, so only its
-   revocation and its account's status are in question. */
+/* As EngineSettings.check_rights. It goes by today's grants, and by where the account is now. */
 bool rights_check(void *home, Store *store, Org *org, const StackSet *set, const json_t *actor,
                   const char *account_id, GError **error);

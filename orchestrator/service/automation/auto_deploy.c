@@ -2,6 +2,8 @@
 
 #include "engine/upstream.h"
 #include "lifecycle/arrivals.h"
+#include "service/access/actor.h"
+#include "service/access/confinement.h"
 #include "service/access/permissions.h"
 #include "service/automation/pending_accounts.h"
 #include "service/operations/deletions.h"
@@ -345,10 +347,22 @@ static json_t *advance(Call *call, const StackSet *set, bool consent, json_t *wa
                        GError **error)
 {
     if (!check_tags_known(call, set, error) ||
+        (consent && !confinement_check_whole_set(call, set, error)) ||
         (consent && set->restored && !accept_restoration(call, set, error)))
         return NULL;
     g_auto(Reconciler) reconciler = reconciler_new(call, set);
     const Reconciliation *found = reconciler.found;
+    bool has_more = confinement_narrow(call, set, found->arrivals);
+    has_more |= confinement_narrow(call, set, found->leavers);
+    has_more |= confinement_narrow(call, set, found->departed);
+    /* The caller's own part comes first. The rest must not be left undone in silence. */
+    if (has_more && !set->busy &&
+        (call->subject.set_name || actor_is_caller(set->auto_deployer, call)) &&
+        found->arrivals->len + found->leavers->len + found->departed->len == 0)
+        return fail_null(error, ERR_DENIED,
+                         "the set has accounts to add or remove outside the OUs of %s; someone who "
+                         "has those must run 'stackfan reconcile %s'",
+                         call->receipt.entry->principal, set->name);
     if (set->busy) {
         g_autoptr(json_t) accounts = accounts_of(found->arrivals);
         json_object_update_new(accounts, accounts_of(found->leavers));

@@ -3,7 +3,10 @@
 #include "model/preferences.h"
 #include "service/access/actor.h"
 #include "service/access/audit_changes.h"
+#include "service/access/confinement.h"
+#include "service/access/masking.h"
 #include "service/access/permissions.h"
+#include "service/access/sieve.h"
 #include "service/views/views.h"
 #include "store/operations.h"
 #include "store/schedules.h"
@@ -64,6 +67,14 @@ static json_t *audited_fields(const Schedule *schedule)
     return fields;
 }
 
+/* A schedule runs within its creator's limits, so another's may reach further than the caller. */
+static bool check_may_remove(Call *call, const StackSet *set, const Schedule *schedule,
+                             GError **error)
+{
+    return !schedule || actor_is_caller(schedule->creator, call) ||
+           confinement_check_whole_set(call, set, error);
+}
+
 json_t *schedule_service_add(Call *call, const ScheduleRequest *request, GError **error)
 {
     const char *name = request->name;
@@ -81,6 +92,8 @@ json_t *schedule_service_add(Call *call, const ScheduleRequest *request, GError 
     if (twin && !request->replace)
         return fail_null(error, ERR_NAME_TAKEN,
                          "the set already has a schedule named '%s'; remove it first", name);
+    if (!check_may_remove(call, set, twin, error))
+        return NULL;
     if (!twin && all->len >= MAX_SCHEDULES)
         return fail_null(error, ERR_INVALID, "the set has reached the limit of %d schedules",
                          MAX_SCHEDULES);
@@ -113,6 +126,8 @@ json_t *schedule_service_remove(Call *call, const ScheduleRequest *request, GErr
         return fail_null(error, ERR_NOT_FOUND,
                          "the set has no schedule named '%s'; 'stackfan schedule list' shows them",
                          name);
+    if (!check_may_remove(call, set, schedule, error))
+        return NULL;
     store_begin_write(call->store);
     schedules_remove(call->store, schedule->id);
     audit_fields(call, audited_fields(schedule), NULL);
@@ -126,6 +141,11 @@ static void put_last_result(json_t *view, Call *call, const StackSet *set, const
     g_autoptr(Operation) last = schedule->last_operation && !schedule->last_error
                                     ? operations_get(call->store, schedule->last_operation)
                                     : NULL;
+    masking_apply_to(call, set->name, view, "last_error");
+    if (last && !sieve_shows_operation(call, set, last)) {
+        json_object_del(view, "last_operation_id");
+        return;
+    }
     g_autoptr(json_t) shown = last ? view_operation(call, set, last) : NULL;
     json_put_text(view, "last_result", json_text(shown, "result"));
 }

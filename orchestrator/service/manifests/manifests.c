@@ -1,5 +1,6 @@
 #include "service/manifests/manifests.h"
 
+#include "service/access/confinement.h"
 #include "service/manifests/removals.h"
 #include "service/manifests/renames.h"
 #include "service/manifests/set_steps.h"
@@ -134,6 +135,16 @@ static json_t *list_overrides(Call *call, const ManifestRequest *manifest)
     return views;
 }
 
+/* A manifest says everything about a set, so the caller must have all of it. */
+static bool check_limits(Call *call, const char *name, GError **error)
+{
+    if (!limits_bind(call->limits))
+        return true;
+    g_autoptr(StackSet) set = call_visible_set(call, name);
+    return confinement_check_set_name(call, name, error) &&
+           (!set || confinement_check_whole_set(call, set, error));
+}
+
 json_t *manifest_plan(Call *call, const ManifestRequest *request, json_t *contents, GError **error)
 {
     g_autoptr(json_t) new_sets = json_object();
@@ -154,6 +165,9 @@ json_t *manifest_plan(Call *call, const ManifestRequest *request, json_t *conten
         if (first != wanted)
             return fail_null(error, ERR_INVALID, "%s: the set '%s' is already at %s",
                              manifest_origin(wanted), name, manifest_origin(first));
+        if (!check_limits(call, name, error) ||
+            (wanted->renamed_from && !check_limits(call, wanted->renamed_from, error)))
+            return NULL;
         make_whole(&wanted->definition, request->name);
     }
     if (!manifest_find_renames(call, request, error))

@@ -1,5 +1,6 @@
 #include "service/manifests/removals.h"
 
+#include "service/access/confinement.h"
 #include "service/manifests/guard_steps.h"
 #include "service/manifests/instance_steps.h"
 #include "service/manifests/renames.h"
@@ -70,8 +71,11 @@ json_t *manifest_add_removals(Call *call, const ManifestRequest *manifest,
     Graph graph = {call, unvisited, dependencies, order};
     FOR_EACH (StackSet, set, sets) {
         g_hash_table_insert(unvisited, set->name, set);
-        if (manifest_drops(manifest, set))
-            g_hash_table_add(dropped, set->name);
+        if (!manifest_drops(manifest, set))
+            continue;
+        if (!confinement_check_whole_set(call, set, error))
+            return NULL;
+        g_hash_table_add(dropped, set->name);
     }
     FOR_EACH (const StackSet, set, sets)
         visit(&graph, set->name);

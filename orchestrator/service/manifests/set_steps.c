@@ -98,7 +98,8 @@ static bool add_auto_deploy_step(const Comparison *comparison, GError **error)
     if (!present || !wanted)
         return true;
     bool changes = !json_equal(interim_auto_deploy(comparison), wanted);
-    if (!changes && !actor_is_revoked(comparison->call->store, present->auto_deployer))
+    if (!changes &&
+        !actor_has_lost_set(comparison->call, comparison->present, present->auto_deployer))
         return true;
     manifest_add_step(comparison->steps, set->name, "PATCH", "",
                       json_pack("{sO}", "auto_deploy", wanted), "%s\nleavers: %s, max_destroy: %d",
@@ -143,7 +144,7 @@ static bool add_schedule_steps(const Comparison *comparison, GError **error)
         json_object_set_new(names, name, json_true());
         g_autoptr(Schedule) present = schedules_find(comparison->call->store, set->id, name);
         bool same = present && json_equal(present->definition, definition);
-        if (same && !actor_is_revoked(comparison->call->store, present->creator))
+        if (same && !actor_has_lost_set(comparison->call, comparison->present, present->creator))
             continue;
         json_t *body = json_pack("{ss sb}", "schedule_name", name, "replace", true);
         json_object_update(body, definition);

@@ -2,6 +2,7 @@
 
 #include "engine/engine.h"
 #include "lifecycle/approval.h"
+#include "service/access/confinement.h"
 #include "service/operations/deployments.h"
 #include "service/operations/full_disk_stop.h"
 #include "service/operations/operations.h"
@@ -45,6 +46,33 @@ static bool check_executor_to_stop(Call *call, const StackSet *set, const Operat
     return phase_is_finished(operation->phase) || executor_check(call_executor(call, set), error);
 }
 
+/* Whoever may open a gate may also refuse to. */
+static bool check_limits_to_stop(Call *call, const StackSet *set, const Operation *operation,
+                                 GError **error)
+{
+    return (operation->phase == PHASE_AT_GATE &&
+            confinement_check_decision(call, set, operation, NULL)) ||
+           confinement_check_remainder(call, set, operation, error);
+}
+
+/* A limited caller's rights were checked for the hold that the operation is at now. */
+static Seen pin_for_limits(const Call *call, const StackSet *set, const Operation *operation,
+                           Seen seen)
+{
+    bool needs_pin = operation->phase == PHASE_AT_GATE && limits_units(call->limits, set->name);
+    return needs_pin && !seen.has_wave ? (Seen){true, operation->wave + 1, seen.hold} : seen;
+}
+
+/* Else the operation could reach a later gate before the engine has the decision. */
+static bool check_wave_for_limits(const Call *call, const StackSet *set, const Operation *operation,
+                                  Seen seen, GError **error)
+{
+    return !limits_units(call->limits, set->name) || !seen.has_wave ||
+           seen.wave <= operation->wave + 1 ||
+           fail(error, ERR_CONFLICT, "operation %.8s is at wave %d, not %d; look at it again",
+                operation->uuid, operation->wave + 1, seen.wave);
+}
+
 json_t *operation_service_stop(Call *call, const StopRequest *request, GError **error)
 {
     /* No lock on the set: a stop must not wait behind another request's checks. */
@@ -53,7 +81,8 @@ json_t *operation_service_stop(Call *call, const StopRequest *request, GError **
     g_autoptr(Operation) operation =
         set ? operation_service_find(call, set, request->operation.id, error) : NULL;
     g_autofree char *damage = damage_caught(&catch);
-    if (!operation)
+    if (!operation || !check_limits_to_stop(call, set, operation, error) ||
+        !check_wave_for_limits(call, set, operation, seen_at(&request->at), error))
         return NULL;
     /* The engine ends a damaged operation as soon as it takes it on. */
     if (damage)
@@ -64,7 +93,8 @@ json_t *operation_service_stop(Call *call, const StopRequest *request, GError **
                    : NULL;
     if (!check_executor_to_stop(call, set, operation, error))
         return NULL;
-    LifecycleEvent stop = {LIFECYCLE_STOP, .seen = seen_at(&request->at),
+    LifecycleEvent stop = {LIFECYCLE_STOP,
+                           .seen = pin_for_limits(call, set, operation, seen_at(&request->at)),
                            .interrupts = request->now};
     /* A stop that names a wave may yet be refused, and must then have interrupted nothing. */
     G_GNUC_UNUSED g_autoptr(StopRoom) room =
@@ -83,6 +113,7 @@ static bool check_resume(Call *call, const StackSet *set, const Operation *opera
                          GError **error)
 {
     return operation_check_may_continue(call, operation, error) &&
+           confinement_check_remainder(call, set, operation, error) &&
            (!needs_takeover(call, operation) || operation_check_reach(call, set, operation, error));
 }
 
@@ -121,7 +152,8 @@ static bool check_preview(Call *call, const StackSet *set, const Operation *prev
 {
     g_autofree char *person = call_person(call);
     return preview_check_approval(call_ledger(call), set, preview, person, now_ms(),
-                                  call->home->config->retention.plans, error);
+                                  call->home->config->retention.plans, error) &&
+           confinement_check_decision(call, set, preview, error);
 }
 
 static json_t *apply_preview(Call *call, const StackSet *set, Operation *preview,
@@ -157,7 +189,9 @@ static json_t *release(Call *call, const StackSet *set, const Operation *operati
         return fail_null(error, ERR_INVALID,
                          "operation %.8s has its own preferences and waves; approve it without any",
                          operation->uuid);
-    return operation_check_reach(call, set, operation, error)
+    return confinement_check_decision(call, set, operation, error) &&
+                   check_wave_for_limits(call, set, operation, seen, error) &&
+                   operation_check_reach(call, set, operation, error)
                ? operation_send(call, operation, (LifecycleEvent){LIFECYCLE_APPROVE, .seen = seen},
                                 error)
                : NULL;
@@ -192,9 +226,10 @@ static bool would_take(Call *call, const Operation *operation, LifecycleEventKin
 static bool can_stop_at(Call *call, const StackSet *set, const Operation *operation, Hold hold,
                         GError **error)
 {
-    return preview_is_open(operation) ||
-           (check_executor_to_stop(call, set, operation, error) &&
-            would_take(call, operation, LIFECYCLE_STOP, (Seen){.hold = hold}, error));
+    return (preview_is_open(operation) ||
+            (check_executor_to_stop(call, set, operation, error) &&
+             would_take(call, operation, LIFECYCLE_STOP, (Seen){.hold = hold}, error))) &&
+           check_limits_to_stop(call, set, operation, error);
 }
 
 bool operation_can_stop(Call *call, const StackSet *set, const Operation *operation, GError **error)
@@ -231,5 +266,6 @@ bool operation_can_approve(Call *call, const StackSet *set, const Operation *ope
     const Operation *subject = held ? held : operation;
     return would_take(call, subject, LIFECYCLE_APPROVE, seen, error) &&
            call_check_may_change(call, set, error) &&
+           confinement_check_decision(call, set, subject, error) &&
            operation_check_reach(call, set, subject, error);
 }

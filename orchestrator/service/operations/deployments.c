@@ -2,6 +2,7 @@
 
 #include "lifecycle/approval.h"
 #include "service/access/audit_changes.h"
+#include "service/access/confinement.h"
 #include "service/operations/missing_regions.h"
 #include "service/operations/place_overrides.h"
 #include "service/operations/version_notices.h"
@@ -243,8 +244,10 @@ json_t *deployment_service_preview(Call *call, const DeploymentRequest *request,
 {
     g_autoptr(StackSet) set = call_find_set_to_change(call, &request->set, error);
     /* Planning runs a template with each account's keys. */
-    if (!set || ((draft_is_given_template(&request->changes) || request->changes.upgrade) &&
-                 !call_check_action(call, "rf:stackSet:deploy", error)))
+    bool brings_code = draft_is_given_template(&request->changes) || request->changes.upgrade;
+    if (brings_code)
+        limits_free(confinement_assume(call, "rf:stackSet:deploy"));
+    if (!set || (brings_code && !call_check_action(call, "rf:stackSet:deploy", error)))
         return NULL;
     bool creates =
         request->create_instances || (json_object_size(request->targets.deployment_targets) > 0 &&

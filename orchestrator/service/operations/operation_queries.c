@@ -2,6 +2,8 @@
 
 #include "engine/engine.h"
 #include "model/operation_result.h"
+#include "service/access/sieve.h"
+#include "service/access/trimming.h"
 #include "service/operations/operations.h"
 #include "service/stacks/prices.h"
 #include "service/views/actions.h"
@@ -9,6 +11,7 @@
 #include "service/views/fleet_views.h"
 #include "service/views/listing.h"
 #include "service/views/views.h"
+#include "store/confined.h"
 #include "store/operations.h"
 #include "store/plans.h"
 #include "store/sqlite/damage.h"
@@ -43,7 +46,7 @@ static json_t *list_in_modes(Call *call, const SetListRequest *request, const ch
         return NULL;
     listing.filter.mode = modes;
     return listing_view(&listing, "stack_set_operations",
-                        operations_list(call->store, set->id, listing.filter, listing.page),
+                        operation_service_page(call, set, listing.filter, listing.page),
                         listed_operation, call, set);
 }
 
@@ -134,7 +137,8 @@ static json_t *read_progress(Call *call, const TaskListRequest *request, bool *q
         return NULL;
     OVERLOOK_DAMAGE(call->store);
     Page page = {.after = listing.page.after, .limit = listing.page.limit - 1};
-    g_autoptr(GPtrArray) tasks = tasks_finished(call->store, found.operation->id, page);
+    g_autoptr(GPtrArray) tasks = confined_finished_tasks(
+        call->store, found.operation->id, page, limits_accounts(call->limits, found.set->name));
     json_t *items = json_array();
     FOR_EACH (const Task, task, tasks)
         json_array_append_new(items, view_task(task));
@@ -207,9 +211,12 @@ static json_t *list_task_views(Call *call, const TaskListRequest *request, bool 
         return NULL;
     if (with_logs)
         listing.page.limit = LOG_PAGE_SIZE + 1;
-    return listing_view(&listing, "tasks",
-                        tasks_list(call->store, found.operation->id, listing.filter, listing.page),
-                        with_logs ? task_with_logs : plain_task, call, found.set);
+    Sieve sieve = sieve_new(call, found.set, listing.page, sieve_shows_task);
+    while (sieve_pour(&sieve,
+                      tasks_list(call->store, found.operation->id, listing.filter, sieve.page)))
+        continue;
+    return listing_view(&listing, "tasks", sieve.kept, with_logs ? task_with_logs : plain_task,
+                        call, found.set);
 }
 
 json_t *operation_service_list_tasks(Call *call, const TaskListRequest *request, GError **error)
@@ -230,9 +237,11 @@ json_t *operation_service_show_changes(Call *call, const ChangesRequest *request
     g_autoptr(Operation) preview =
         found.operation->preview ? operations_get(call->store, found.operation->preview) : NULL;
     const Operation *planned = preview ? preview : found.operation;
-    json_t *view = view_change_groups(call->store, planned, request->place);
+    json_t *view =
+        view_change_groups(call->store, planned, request->place, call->limits, found.set->name);
     /* Warnings and prices are sums over the whole operation. */
-    if (!request->place.account_id && !request->place.region)
+    if (!request->place.account_id && !request->place.region &&
+        !trimming_is_partial(call, found.set, planned))
         json_object_update_new(view, json_pack("{so* so*}", "warnings",
                                                view_warnings(call->store, planned), "price",
                                                prices_for_preview(call, planned)));
@@ -243,7 +252,7 @@ json_t *operation_service_show_breakdown(Call *call, const OperationRef *ref, GE
 {
     g_autoptr(StackSet) set = call_find_set(call, &ref->set, error);
     g_autoptr(Operation) operation = set ? operation_service_find(call, set, ref->id, error) : NULL;
-    return operation ? view_breakdown(call, operation) : NULL;
+    return operation ? view_breakdown(call, set, operation) : NULL;
 }
 
 static json_t *view_visit(Call *call, const void *set, const void *record)

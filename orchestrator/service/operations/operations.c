@@ -4,6 +4,7 @@
 #include "lifecycle/ledger.h"
 #include "lifecycle/queue.h"
 #include "service/access/actor.h"
+#include "service/access/sieve.h"
 #include "store/operations.h"
 #include "store/tasks.h"
 #include "support/list.h"
@@ -53,17 +54,34 @@ bool operation_check_idle(Call *call, const StackSet *set, ErrorKind kind, GErro
            operation_fail_in_the_way(call, set, unfinished->pdata[0], kind, error);
 }
 
+/* Takes `operations`, and returns those that the caller may see. */
+static GPtrArray *visible(Call *call, const StackSet *set, GPtrArray *operations)
+{
+    Sieve sieve = sieve_new(call, set, PAGE_ALL, sieve_shows_operation);
+    sieve_pour(&sieve, operations);
+    return sieve.kept;
+}
+
+GPtrArray *operation_service_page(Call *call, const StackSet *set, ListFilter filter, Page page)
+{
+    Sieve sieve = sieve_new(call, set, page, sieve_shows_operation);
+    while (sieve_pour(&sieve, operations_list(call->store, set->id, filter, sieve.page)))
+        continue;
+    return sieve.kept;
+}
+
 static Operation *look_up(Call *call, const StackSet *set, const char *id, GError **error)
 {
     g_autoptr(GPtrArray) unfinished =
-        g_str_equal(id, "active") ? operations_unfinished(call->store, set->id, ONLY_ROLLOUTS)
-                                  : NULL;
+        g_str_equal(id, "active")
+            ? visible(call, set, operations_unfinished(call->store, set->id, ONLY_ROLLOUTS))
+            : NULL;
     if (unfinished && unfinished->len > 0)
         return g_ptr_array_steal_index(unfinished, unfinished->len - 1);
     bool latest = unfinished || g_str_equal(id, "latest");
     g_autoptr(GPtrArray) found =
-        latest ? operations_list(call->store, set->id, ONLY_ROLLOUTS, (Page){.limit = 1})
-               : operations_match(call->store, set->id, id);
+        latest ? operation_service_page(call, set, ONLY_ROLLOUTS, (Page){.limit = 1})
+               : visible(call, set, operations_match(call->store, set->id, id));
     /* A list overlooks damage, so the operation is read again by its id. */
     if (found->len == 1)
         return operations_get_by_id(call->store, ((Operation *)found->pdata[0])->id);
@@ -127,7 +145,8 @@ bool operation_check_reach(Call *call, const StackSet *set, const Operation *ope
     if (!set->member_owned || operation_traits(operation)->forgets)
         return true;
     EACH_RECORD (const Task, task, call_ledger(call), waiting_tasks, operation->id)
-        if (!call_check_reach(call, set, task->account_id, error))
+        if (limits_take_account(call->limits, set->name, task->account_id) &&
+            !call_check_reach(call, set, task->account_id, error))
             return false;
     return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lifecycle/lifecycle.h"
+#include "model/page.h"
 #include "service/call.h"
 
 /* Whether it is unfinished and no engine is driving it. */
@@ -18,6 +19,8 @@ bool operation_check_idle(Call *call, const StackSet *set, ErrorKind kind, GErro
  * newest unfinished one and else the latest. */
 Operation *operation_service_find(Call *call, const StackSet *set, const char *id, GError **error);
 
+/* A page of the set's operations that the caller may see. */
+GPtrArray *operation_service_page(Call *call, const StackSet *set, ListFilter filter, Page page);
 /* Retrying or resuming a deletion needs the permission to delete. */
 bool operation_check_may_continue(const Call *call, const Operation *operation, GError **error);
 

@@ -10,6 +10,7 @@
 #include "model/settings.h"
 #include "service/access/actor.h"
 #include "service/access/audit_changes.h"
+#include "service/access/confinement.h"
 #include "service/operations/operations.h"
 #include "service/reviews/lookup.h"
 #include "service/sets/draft.h"
@@ -213,8 +214,10 @@ void proposal_put(Proposal *proposal, const char *key, json_t *value)
 bool proposal_add_task(Proposal *proposal, Place place, GError **error)
 {
     (*(int *)g_hash_table_lookup(proposal->totals, place.region))++;
-    return operation_traits(proposal->operation)->forgets ||
-           call_check_reach(proposal->call, proposal->set, place.account_id, error);
+    return operation_traits(proposal->operation)->forgets
+               ? confinement_check_account(proposal->call, proposal->set->name, place.account_id,
+                                           error)
+               : call_check_reach(proposal->call, proposal->set, place.account_id, error);
 }
 
 void proposal_notice(Proposal *proposal, const char *format, ...)
@@ -362,6 +365,8 @@ static json_t *commit_for_review(Proposal *proposal, GError **error)
 json_t *proposal_commit(Proposal *proposal, GError **error)
 {
     Call *call = proposal->call;
+    if (!confinement_check_proposal(call, proposal->set, proposal->operation, error))
+        return NULL;
     if (proposal->is_hidden)
         hidden_operations_reveal(call->store, proposal->operation);
     if (operation_plans_for_review(proposal->operation))

@@ -2,6 +2,7 @@
 
 #include "engine/inputs.h"
 #include "lifecycle/ledger.h"
+#include "service/access/confinement.h"
 #include "store/instances.h"
 #include "store/revisions.h"
 #include "store/sets.h"
@@ -38,9 +39,12 @@ static bool add_part(ResolvedTargets *resolved, Call *call, const StackSet *set,
                      const json_t *targets, bool forgets, InstanceSource *source, GError **error)
 {
     Fleet fleet = {call->org, set->permission_model, resolved->scope, .source = source};
-    Selection *part = check_named_accounts(call, set, targets, forgets, error)
+    Selection *part = confinement_check_targets(call, set->name, targets, error) &&
+                              check_named_accounts(call, set, targets, forgets, error)
                           ? selection_resolve(&fleet, action, targets, error)
                           : NULL;
+    if (part && confinement_narrow(call, set, part->selected))
+        strings_add(part->notices, "It leaves out the instances outside its requester's OUs.");
     if (part)
         g_ptr_array_add(resolved->parts, part);
     return part != NULL;

@@ -111,7 +111,7 @@ bool operation_can_retry(Call *call, const StackSet *set, const Operation *opera
 {
     g_auto(Retry) retry = {0};
     /* One task answers the question, unless any of them may be out of the owner's reach. */
-    guint enough = set->member_owned ? G_MAXUINT : 1;
+    guint enough = set->member_owned || limits_units(call->limits, set->name) ? G_MAXUINT : 1;
     return call_check_may_change(call, set, error) &&
            plan_for(&retry, call, set, operation, &(RetryRequest){0}, enough, error);
 }

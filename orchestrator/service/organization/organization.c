@@ -1,5 +1,6 @@
 #include "service/organization/organization.h"
 
+#include "service/access/trimming.h"
 #include "service/views/views.h"
 #include "store/organization.h"
 #include "support/list.h"
@@ -9,6 +10,7 @@ json_t *org_service_show(Call *call, GError **error)
     if (!identity_require_management(call->org, &call->caller, "see the organization", error))
         return NULL;
     json_t *view = view_org(call->org);
+    trim_organization(call, view);
     json_put_text(view, "source", SOURCE_KIND_NAMES[call->home->config->cloud.directory.kind]);
     return view;
 }

@@ -95,6 +95,8 @@ static void add_set(json_t *rows, Call *call, const StackSet *set, const GPtrArr
     g_autoptr(InstanceGrid) grid = instance_grid_new(call, set, account_ids);
     g_autoptr(json_t) deployments = json_object();
     FOR_EACH (const Cell, cell, grid->cells) {
+        if (!limits_take_account(call->limits, set->name, cell->place.account_id))
+            continue;
         if (!json_field(rows, cell->place.account_id))
             json_object_set_new(rows, cell->place.account_id,
                                 new_row(call, cell->place.account_id, cell->account_name));

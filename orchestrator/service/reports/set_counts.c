@@ -191,10 +191,12 @@ static CountedBlock *count_block(Kept *kept, const BlockVersion *stored)
         census_read(reader->call->store, reader->set->id, stored->number);
     CountedBlock *block = block_new(stored->number, stored->version, instances->len);
     FOR_EACH (const Instance, instance, instances)
-        add_place(block,
-                  (CountedPlace){intern_account(kept, instance->account_id, instance->account_name),
-                                 intern(kept, instance->region), standing_of(kept, instance)},
-                  instance);
+        if (limits_take_account(reader->call->limits, reader->set->name, instance->account_id))
+            add_place(
+                block,
+                (CountedPlace){intern_account(kept, instance->account_id, instance->account_name),
+                               intern(kept, instance->region), standing_of(kept, instance)},
+                instance);
     return block;
 }
 
@@ -257,7 +259,8 @@ static CountedBlock *count_vacancies(Kept *kept)
     CountedBlock *vacancies = block_new(-1, 0, 0);
     const Standing *standing = standing_of(kept, NULL);
     FOR_EACH (const Account, account, kept->org->accounts) {
-        if (!instance_grid_expects(reader, account))
+        if (!instance_grid_expects(reader, account) ||
+            !limits_take_account(reader->call->limits, reader->set->name, account->id))
             continue;
         const CountedAccount *known = g_hash_table_lookup(kept->accounts, account->id);
         FOR_EACH (const char, region, counts->regions)
@@ -288,6 +291,21 @@ static void follow_org(Kept *kept, Org *org)
     kept->has_changed = kept->places_have_changed = true;
 }
 
+/* Callers who are kept to the same OUs share counts of their own, under a key that is no set's id.
+   Two keys may clash, so the basis has all that makes one. */
+static char *confinement_of(const Call *call, const StackSet *set)
+{
+    const json_t *units = limits_units(call->limits, set->name);
+    g_autofree char *text = units ? json_encode(units, JSON_COMPACT) : NULL;
+    return text ? g_strconcat(set->uuid, text, NULL) : NULL;
+}
+
+static Id key_of(const Call *call, const StackSet *set)
+{
+    g_autofree char *confinement = confinement_of(call, set);
+    return confinement ? -1 - (Id)string_hash(confinement) : set->id;
+}
+
 static char *basis_of(Call *call, const StackSet *set)
 {
     Ledger *ledger = call_ledger(call);
@@ -295,6 +313,8 @@ static char *basis_of(Call *call, const StackSet *set)
     g_autoptr(GPtrArray) names = ledger->dependencies(ledger, set->id, set->latest_revision);
     g_string_printf(text, "%d %d %s", set->latest_revision, store_has_damage(call->store),
                     set->damage ? set->damage : "");
+    g_autofree char *confinement = confinement_of(call, set);
+    g_string_append(text, confinement ? confinement : "");
     FOR_EACH (const char, name, names) {
         g_autoptr(StackSet) other = sets_find(call->store, set->owner_id, name);
         g_string_append_printf(text, " %" G_GINT64_FORMAT ":%" G_GINT64_FORMAT,
@@ -340,6 +360,8 @@ static void update(Kept *kept, Call *call, const StackSet *set)
                                   ? g_ptr_array_steal_index(counts->blocks, counts->blocks->len - 1)
                                   : NULL;
     bool is_stale = renew(&kept->basis, basis_of(call, set));
+    /* An account that moves into the caller's OUs is in no block that would notice. */
+    is_stale |= kept->org != call->org && limits_units(call->limits, set->name);
     /* A new operation's tasks have changed their blocks. Its acceptance and its end have not. */
     bool operations_differ = renew(&kept->operations, operations_of(&counts->reader));
     FOR_EACH (CountedBlock, block, counts->blocks)
@@ -366,7 +388,7 @@ static void update(Kept *kept, Call *call, const StackSet *set)
 
 SetCounts *set_counts_borrow(Call *call, const StackSet *set)
 {
-    Kept *kept = set_cache_borrow(call->home->set_cache, &KIND, set->id);
+    Kept *kept = set_cache_borrow(call->home->set_cache, &KIND, key_of(call, set));
     kept->counts.reader = fact_reader_new(call, set);
     update(kept, call, set);
     return &kept->counts;
@@ -375,10 +397,10 @@ SetCounts *set_counts_borrow(Call *call, const StackSet *set)
 void set_counts_return(SetCounts *counts)
 {
     Call *call = counts->reader.call;
-    Id set_id = counts->reader.set->id;
+    Id key = key_of(call, counts->reader.set);
     /* A store that has failed finds nothing, so nothing that it gave may be kept. */
     if (!store_check(call->store, NULL))
         g_clear_pointer(&((Kept *)counts)->basis, g_free);
     fact_reader_clear(&counts->reader);
-    set_cache_return(call->home->set_cache, &KIND, set_id);
+    set_cache_return(call->home->set_cache, &KIND, key);
 }

@@ -1,5 +1,6 @@
 #include "service/reviews/lookup.h"
 
+#include "service/access/sieve.h"
 #include "store/operations.h"
 #include "store/reviews.h"
 
@@ -10,7 +11,9 @@ static ReviewReader reader_of(const Call *call)
 
 Review *review_find(Call *call, const char *id, GError **error)
 {
-    g_autoptr(GPtrArray) found = reviews_match(call->store, reader_of(call), id);
+    Sieve sieve = sieve_new(call, NULL, PAGE_ALL, sieve_shows_review);
+    sieve_pour(&sieve, reviews_match(call->store, reader_of(call), id));
+    g_autoptr(GPtrArray) found = sieve.kept;
     if (found->len == 1)
         return g_ptr_array_steal_index(found, 0);
     return fail_null(error, found->len ? ERR_INVALID : ERR_NOT_FOUND,
@@ -33,10 +36,14 @@ Review *review_find_planned(Call *call, const char *id, GError **error)
 
 Review *review_find_newest(Call *call, const char *digest, const char *manifest)
 {
-    return reviews_newest(call->store, reader_of(call), digest, manifest);
+    g_autoptr(Review) review = reviews_newest(call->store, reader_of(call), digest, manifest);
+    return review && sieve_shows_review(call, NULL, review) ? g_steal_pointer(&review) : NULL;
 }
 
 GPtrArray *review_find_page(Call *call, Page page)
 {
-    return reviews_list(call->store, reader_of(call), page);
+    Sieve sieve = sieve_new(call, NULL, page, sieve_shows_review);
+    while (sieve_pour(&sieve, reviews_list(call->store, reader_of(call), sieve.page)))
+        continue;
+    return sieve.kept;
 }

@@ -1,6 +1,6 @@
 #include "service/reviews/permission.h"
 
-#include "model/policy.h"
+#include "service/access/confinement.h"
 #include "service/manifests/renames.h"
 #include "service/manifests/steps.h"
 
@@ -9,7 +9,7 @@
 /* Unlike call_check_action, it waives nothing. A refusal starts with `reason`. */
 static bool require(const Call *call, const char *action, const char *reason, GError **error)
 {
-    if (!call->credential || policy_check(call->credential, action, error))
+    if (confinement_check_action(call, action, error))
         return true;
     g_prefix_error(error, "%s. So this preview needs more than stackfan:review:create: ", reason);
     return false;

@@ -113,7 +113,7 @@ static void add_groups(json_t *groups, const json_t *more)
 
 static void add_preview(json_t *view, Store *store, const Operation *preview)
 {
-    g_autoptr(json_t) found = view_change_groups(store, preview, (Place){0});
+    g_autoptr(json_t) found = view_change_groups(store, preview, (Place){0}, NULL, NULL);
     g_autoptr(json_t) warnings = view_warnings(store, preview);
     add_groups(json_field(view, "groups"), json_field(found, "groups"));
     json_array_extend(json_field(view, "warnings"), warnings);
@@ -161,7 +161,8 @@ json_t *view_review_rollouts(Call *call, const Review *review, bool only_unfinis
     FOR_EACH (const Operation, rollout, rollouts) {
         g_autoptr(StackSet) set = sets_get(call->store, rollout->set_id);
         if (set && !(only_unfinished && phase_is_finished(rollout->phase)) &&
-            (set->permission_model == SERVICE_MANAGED || !call_is_delegated(call)))
+            (set->permission_model == SERVICE_MANAGED || !call_is_delegated(call)) &&
+            limits_take_set(call->limits, set->name))
             json_array_append_new(views,
                                   json_pack("{ss ss ss}", "stack_set_name", set->name,
                                             "stack_set_operation_id", rollout->uuid, "status",

@@ -1,6 +1,7 @@
 #include "service/sets/draft.h"
 
 #include "engine/inputs.h"
+#include "service/access/confinement.h"
 #include "service/sets/assembly.h"
 #include "service/sets/provider_checks.h"
 #include "service/sets/renaming.h"
@@ -193,6 +194,9 @@ Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *chan
 {
     changes = changes ? changes : &NO_CHANGES;
     bool given = draft_is_given_template(changes);
+    /* Whether a guess changes anything would tell the caller of others' rules. */
+    if (changes->wiring_patch && !confinement_check_whole_set(call, set, error))
+        return NULL;
     if (!given && !set->latest_revision)
         return fail_null(error, ERR_NO_TEMPLATE, "give template_files or stored_template");
     g_autoptr(Revision) latest =
@@ -234,7 +238,9 @@ Draft *draft_revise(Call *call, const StackSet *set, const RevisionChanges *chan
         revision_free(draft->revision);
         draft->revision = g_steal_pointer(&latest);
     }
-    return g_steal_pointer(&draft);
+    return !draft_is_new(draft) || confinement_check_whole_set(call, set, error)
+               ? g_steal_pointer(&draft)
+               : NULL;
 }
 
 Draft *draft_from_preview(Call *call, const StackSet *set, const Operation *preview, GError **error)

@@ -1,5 +1,6 @@
 #include "service/sets/instance_queries.h"
 
+#include "service/access/sieve.h"
 #include "service/sets/draft.h"
 #include "service/sets/states.h"
 #include "service/views/fact_views.h"
@@ -25,9 +26,10 @@ static json_t *list_as(Call *call, const SetListRequest *request, const char *ke
     if (!set || !listing_read(&listing, &request->list, names, NULL, error))
         return NULL;
     g_auto(FactReader) reader = fact_reader_new(call, set);
-    return listing_view(&listing, key,
-                        instances_list(call->store, set->id, listing.filter, listing.page), view,
-                        call, &reader);
+    Sieve sieve = sieve_new(call, set, listing.page, sieve_shows_instance);
+    while (sieve_pour(&sieve, instances_list(call->store, set->id, listing.filter, sieve.page)))
+        continue;
+    return listing_view(&listing, key, sieve.kept, view, call, &reader);
 }
 
 static json_t *plain_view(Call *call G_GNUC_UNUSED, const void *reader, const void *instance)
@@ -131,7 +133,8 @@ json_t *instance_service_list_drift(Call *call, const SetListRequest *request, G
     g_autoptr(StackSet) set = call_find_set(call, &request->set, error);
     if (!set || !listing_read(&listing, &request->list, NULL, NULL, error))
         return NULL;
-    return listing_view(&listing, "drift",
-                        tasks_drifted(call->store, set->id, listing.filter, listing.page),
-                        view_drift, call, set);
+    Sieve sieve = sieve_new(call, set, listing.page, sieve_shows_task);
+    while (sieve_pour(&sieve, tasks_drifted(call->store, set->id, listing.filter, sieve.page)))
+        continue;
+    return listing_view(&listing, "drift", sieve.kept, view_drift, call, set);
 }

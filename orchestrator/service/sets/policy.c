@@ -1,6 +1,7 @@
 #include "service/sets/policy.h"
 
 #include "service/access/actor.h"
+#include "service/access/confinement.h"
 #include "service/access/permissions.h"
 #include "targeting/rules.h"
 
@@ -45,6 +46,10 @@ json_t *set_policy_condition(const Call *call, const StackSet *set, const json_t
 {
     /* First, so that no message tells a member which accounts exist. */
     const char *account_id = json_text(given, "account");
+    g_autoptr(json_t) unit =
+        json_pack("{s[s*]}", "organizational_unit_ids", json_text(given, "ou"));
+    if (!confinement_check_targets(call, set->name, unit, error))
+        return NULL;
     return !account_id || call_check_reach(call, set, account_id, error)
                ? condition_resolve(call->org, given, error)
                : NULL;

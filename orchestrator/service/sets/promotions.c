@@ -2,6 +2,7 @@
 
 #include "lifecycle/promotion.h"
 #include "service/access/audit_changes.h"
+#include "service/access/confinement.h"
 #include "service/operations/operations.h"
 #include "service/reports/set_counts.h"
 #include "store/instances.h"
@@ -35,6 +36,7 @@ json_t *promotion_service_promote(Call *call, const PromotionRequest *request, G
 bool set_can_promote(Call *call, const StackSet *set, GError **error)
 {
     return call_check_may_change(call, set, error) &&
+           confinement_check_whole_set(call, set, error) &&
            operation_check_idle(call, set, ERR_CONFLICT, error) &&
            promotion_check(call_ledger(call), set, set->latest_revision, error);
 }

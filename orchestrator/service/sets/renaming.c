@@ -5,6 +5,7 @@
 #include "model/names.h"
 #include "model/settings.h"
 #include "service/access/audit_changes.h"
+#include "service/access/confinement.h"
 #include "service/operations/operations.h"
 #include "store/audit.h"
 #include "store/operations.h"
@@ -36,9 +37,33 @@ static GPtrArray *lock_all(const Call *call, GPtrArray *names, GError **error)
     return g_steal_pointer(&holders);
 }
 
+/* Other grants may apply under the new name, and the dependents' revisions are rewritten. */
+static bool check_limits(Call *call, const StackSet *set, const char *name, GError **error)
+{
+    if (!limits_bind(call->limits))
+        return true;
+    StackSet renamed = *set;
+    renamed.name = (char *)name;
+    if (!confinement_check_whole_set(call, &renamed, error))
+        return false;
+    g_autoptr(GPtrArray) dependents = set_names_dependents(call->store, set);
+    FOR_EACH (const char, other, dependents) {
+        g_autoptr(StackSet) dependent = call_visible_set(call, other);
+        if (!dependent || !confinement_check_whole_set(call, dependent, NULL))
+            return fail(error, ERR_DENIED,
+                        "a set outside your limits depends on '%s', so only someone who has both "
+                        "may rename it",
+                        set->name);
+    }
+    return true;
+}
+
 static bool check_request(Call *call, const StackSet *set, const char *name, GError **error)
 {
-    if (!call_check_may_change(call, set, error) || !name_check(name, "set", error))
+    if (!call_check_may_change(call, set, error) || !name_check(name, "set", error) ||
+        !confinement_check_set_name(call, name, error))
+        return false;
+    if (!check_limits(call, set, name, error))
         return false;
     if (g_str_equal(name, set->name))
         return fail(error, ERR_NO_CHANGE, "the set is named '%s' already", name);

@@ -1,6 +1,7 @@
 #include "service/sets/rules_and_dependencies.h"
 
 #include "lifecycle/revisions.h"
+#include "service/access/confinement.h"
 #include "service/sets/policy.h"
 #include "service/sets/renaming.h"
 #include "store/revisions.h"
@@ -69,13 +70,35 @@ static bool same_source(const json_t *a, const json_t *b)
            g_strcmp0(json_text(a, "region"), json_text(b, "region")) == 0;
 }
 
+/* Whether the set already takes these outputs from there. */
+static bool is_restated(const json_t *base, const json_t *given)
+{
+    JSON_EACH (dependency, json_field(base, "dependencies")) {
+        bool has_all = same_source(dependency, given);
+        JSON_EACH_FIELD (variable, output, json_field(given, "outputs"))
+            has_all &= json_equal(output, json_field(json_field(dependency, "outputs"), variable));
+        if (has_all)
+            return true;
+    }
+    return false;
+}
+
+/* The set may be outside the caller's limits, once confinement_check_dependency has passed it. */
+static StackSet *find_upstream(Call *call, const char *name)
+{
+    Limits *limits = g_steal_pointer(&call->limits);
+    StackSet *set = call_visible_set(call, name);
+    call->limits = limits;
+    return set;
+}
+
 static bool add_dependency(Call *call, json_t *dependencies, const json_t *given, GError **error)
 {
     const char *name = json_text(given, "set");
     const char *account_id = json_text(given, "stack_domain_id");
     const char *region = json_text(given, "region");
     json_t *outputs = json_field(given, "outputs");
-    g_autoptr(StackSet) other = call_visible_set(call, name);
+    g_autoptr(StackSet) other = find_upstream(call, name);
     if (!other && !json_object_get(call->coming_sets, name)) {
         g_autofree char *hint = renaming_hint(call, name);
         return fail(error, ERR_INVALID, "there is no stack set named '%s' to depend on%s", name,
@@ -180,7 +203,9 @@ bool rules_and_dependencies_revise(Call *call, const StackSet *set, const json_t
         if (!drop_dependency(dependencies, json_string_value(name), error))
             return false;
     JSON_EACH (change, json_field(patch, "dependencies"))
-        if (!add_dependency(call, dependencies, change, error))
+        if (!(is_restated(base, change) ||
+              confinement_check_dependency(call, set, change, error)) ||
+            !add_dependency(call, dependencies, change, error))
             return blame(change, error);
     if ((json_field(patch, "dependencies") && !check_no_cycle(call, set, dependencies, error)) ||
         !check_declared(call, revised, template, error))

@@ -1,12 +1,15 @@
 #include "service/sets/set_queries.h"
 
 #include "model/settings.h"
+#include "service/access/sieve.h"
+#include "service/access/trimming.h"
 #include "service/sets/draft.h"
 #include "service/sets/promotions.h"
 #include "service/views/listing.h"
 #include "service/views/stack_views.h"
 #include "service/views/versions.h"
 #include "service/views/views.h"
+#include "store/confined.h"
 #include "store/instances.h"
 #include "store/revisions.h"
 #include "store/sets.h"
@@ -20,6 +23,7 @@ static json_t *listed_set(Call *call, const void *owner G_GNUC_UNUSED, const voi
     const StackSet *set = record;
     json_t *view = view_set(set);
     json_put_int(view, "instance_count", instances_count(call->store, set->id));
+    trim_set(call, set, view);
     return view;
 }
 
@@ -29,9 +33,11 @@ json_t *set_service_list(Call *call, const ListOptions *options, GError **error)
     g_auto(Listing) listing = {0};
     if (!listing_read(&listing, options, names, NULL, error))
         return NULL;
-    GPtrArray *sets = sets_list(call->store, call->caller.owner_id, call_is_delegated(call),
-                                listing.filter, listing.page);
-    return listing_view(&listing, "stack_sets", sets, listed_set, call, NULL);
+    Sieve sieve = sieve_new(call, NULL, listing.page, sieve_shows_set);
+    while (sieve_pour(&sieve, sets_list(call->store, call->caller.owner_id, call_is_delegated(call),
+                                        listing.filter, sieve.page)))
+        continue;
+    return listing_view(&listing, "stack_sets", sieve.kept, listed_set, call, NULL);
 }
 
 json_t *set_service_download(Call *call, const SetDownloadRequest *request, GError **error)
@@ -86,6 +92,7 @@ json_t *set_service_show(Call *call, const SetRef *ref, GError **error)
     put_rules_and_dependencies(view, call, draft);
     json_object_set_new(view, "promotion_hold", promotion_service_hold(call, set));
     json_put_text(view, "initial_stack_description", set->stack_description);
+    trim_set(call, set, view);
     return view;
 }
 
@@ -117,6 +124,11 @@ static json_t *view_revision(Call *call, const void *owner, const void *record)
         json_pack("{sI si sb sb}", "revision", (json_int_t)revision->number, "instance_count",
                   revision->instance_count, "latest", revision->number == set->latest_revision,
                   "promoted", revision->number == set->promoted_revision);
+    const json_t *accounts = limits_accounts(call->limits, set->name);
+    if (accounts)
+        json_put_int(
+            view, "instance_count",
+            confined_count_instances(call->store, set->id, (int)revision->number, accounts));
     RevisionState state;
     if (revisions_state(call->store, set->id, (int)revision->number, &state) &&
         state.status == REVISION_WITHDRAWN)

@@ -8,6 +8,7 @@
 #include "model/preferences.h"
 #include "model/settings.h"
 #include "service/access/audit_changes.h"
+#include "service/access/confinement.h"
 #include "service/access/permissions.h"
 #include "service/operations/operations.h"
 #include "service/sets/draft.h"
@@ -114,6 +115,7 @@ StackSet *set_service_describe(const Call *call, const SetDefinition *definition
     settings_reset(set);
     if (!set_service_check_creator(call, definition, error) ||
         !name_check(set->name, "set", error) ||
+        !confinement_check_set_name(call, set->name, error) ||
         !apply_settings(call, set, definition->settings, error))
         return NULL;
     /* The resources that it is to take up may be named after an earlier name. */
@@ -165,6 +167,8 @@ Scope *set_service_scope_for(Call *call, const StackSet *set, const json_t *all_
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     Fleet fleet = {call->org, set->permission_model, scope, .instances = none};
     JSON_EACH (targets, all_targets) {
+        if (!confinement_check_targets(call, set->name, targets, error))
+            return NULL;
         JSON_EACH (id, json_field(targets, "domain_ids"))
             if (!call_check_reach(call, set, json_string_value(id), error))
                 return NULL;

@@ -2,6 +2,7 @@
 
 #include "lifecycle/adoption.h"
 #include "service/access/audit_changes.h"
+#include "service/access/confinement.h"
 #include "service/operations/operations.h"
 #include "service/sets/draft.h"
 #include "service/views/listing.h"
@@ -19,6 +20,8 @@
 
 Instance *instance_service_find(Call *call, const StackSet *set, Place place, GError **error)
 {
+    if (!confinement_check_account(call, set->name, place.account_id, error))
+        return NULL;
     Instance *instance = instances_find(call->store, set->id, place);
     return instance ? instance
                     : fail_null(error, ERR_NOT_FOUND,

@@ -1,5 +1,7 @@
 #include "service/views/actions.h"
 
+#include "service/access/confinement.h"
+#include "service/access/masking.h"
 #include "service/operations/controls.h"
 #include "service/operations/redeployments.h"
 #include "service/operations/retries.h"
@@ -7,7 +9,7 @@
 
 /* Takes `refusal`, which may be NULL. It outranks a missing permission, so that "denied" marks
  * what another caller might do. */
-static json_t *view_action(const Call *call, const char *permission, GError *refusal)
+static json_t *view_action(Call *call, const char *permission, GError *refusal)
 {
     g_autoptr(GError) error = refusal;
     if (!error && call_check_action(call, permission, &error))
@@ -15,6 +17,7 @@ static json_t *view_action(const Call *call, const char *permission, GError *ref
     json_t *view =
         json_pack("{sb sb}", "allowed", false, "denied", error_kind(error) == ERR_DENIED);
     json_put_text(view, "reason", error->message);
+    masking_apply_to(call, call->subject.set_name, view, "reason");
     return view;
 }
 
@@ -34,9 +37,12 @@ json_t *view_operation_actions(Call *call, const StackSet *set, const Operation 
     json_t *view = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
         GError *refusal = NULL;
-        actions[i].check(call, set, operation, &refusal);
+        Limits *own = confinement_assume(call, actions[i].permission);
+        if (confinement_check_set_name(call, set->name, &refusal))
+            actions[i].check(call, set, operation, &refusal);
         json_object_set_new(view, actions[i].name,
                             view_action(call, actions[i].permission, refusal));
+        confinement_return(call, own);
     }
     return view;
 }
@@ -56,10 +62,13 @@ json_t *view_set_actions(Call *call, const StackSet *set)
     for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
         GError *refusal = NULL;
         /* A refusal may name an operation, which this caller may have no right to see. */
-        if (call_check_action(call, actions[i].permission, &refusal))
+        Limits *own = confinement_assume(call, actions[i].permission);
+        if (call_check_action(call, actions[i].permission, &refusal) &&
+            confinement_check_set_name(call, set->name, &refusal))
             actions[i].check(call, set, &refusal);
         json_object_set_new(view, actions[i].name,
                             view_action(call, actions[i].permission, refusal));
+        confinement_return(call, own);
     }
     return view;
 }

@@ -36,10 +36,12 @@ static json_t *view_cause(Store *store, const json_t *task_ids)
     return json_pack("{si so}", "count", (int)json_array_size(task_ids), "tasks", tasks);
 }
 
-json_t *view_breakdown(Call *call, const Operation *operation)
+json_t *view_breakdown(Call *call, const StackSet *set, const Operation *operation)
 {
-    g_autoptr(GPtrArray) spans = task_groups_spans(call->store, operation->id);
-    g_autoptr(GPtrArray) causes = task_groups_causes(call->store, operation->id, SHOWN_CAUSES);
+    const json_t *accounts = limits_accounts(call->limits, set->name);
+    g_autoptr(GPtrArray) spans = task_groups_spans(call->store, operation->id, accounts);
+    g_autoptr(GPtrArray) causes =
+        task_groups_causes(call->store, operation->id, SHOWN_CAUSES, accounts);
     json_t *view = json_pack("{s[] s[]}", "spans", "causes");
     FOR_EACH (const TaskSpan, span, spans)
         json_array_append_new(json_field(view, "spans"), view_span(span));

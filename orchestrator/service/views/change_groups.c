@@ -43,7 +43,8 @@ static json_t *read_changes(size_t index, void *data)
                                       g_array_index(findings->task_ids, Id, index));
 }
 
-json_t *view_change_groups(Store *store, const Operation *operation, Place only)
+json_t *view_change_groups(Store *store, const Operation *operation, Place only,
+                           const Limits *limits, const char *set_name)
 {
     g_autoptr(json_t) instances = json_array();
     g_autoptr(GArray) task_ids = g_array_new(FALSE, FALSE, sizeof(Id));
@@ -52,7 +53,8 @@ json_t *view_change_groups(Store *store, const Operation *operation, Place only)
     for (Page page = {.limit = TASKS_AT_ONCE};;) {
         g_autoptr(GPtrArray) tasks = tasks_list(store, operation->id, filter, page);
         FOR_EACH (const Task, task, tasks) {
-            add_task(&findings, task);
+            if (limits_take_account(limits, set_name, task->account_id))
+                add_task(&findings, task);
             page.after = task->id;
         }
         if (tasks->len < TASKS_AT_ONCE)

@@ -11,4 +11,4 @@ json_t *view_operation_briefly(Call *call, const StackSet *set, const Operation 
    be NULL, is still their digest. */
 json_t *view_heat_map(Call *call, const StackSet *set, const char *known_layout, const char *cause);
 /* When its tasks ran, and why those that did not complete did not. */
-json_t *view_breakdown(Call *call, const Operation *operation);
+json_t *view_breakdown(Call *call, const StackSet *set, const Operation *operation);

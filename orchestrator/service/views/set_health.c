@@ -1,5 +1,7 @@
 #include "service/views/fleet_views.h"
 
+#include "service/access/sieve.h"
+#include "service/operations/operations.h"
 #include "service/operations/preview_standing.h"
 #include "service/sets/promotions.h"
 #include "service/views/actions.h"
@@ -34,8 +36,8 @@ json_t *view_operation_briefly(Call *call, const StackSet *set, const Operation 
 
 static GPtrArray *newest(Call *call, const StackSet *set, OperationMode mode, int limit)
 {
-    return operations_list(call->store, set->id, (ListFilter){.mode = OPERATION_MODE_NAMES[mode]},
-                           (Page){.limit = limit});
+    return operation_service_page(call, set, (ListFilter){.mode = OPERATION_MODE_NAMES[mode]},
+                                  (Page){.limit = limit});
 }
 
 static void put_operations(json_t *view, Call *call, const StackSet *set)
@@ -46,7 +48,8 @@ static void put_operations(json_t *view, Call *call, const StackSet *set)
     const Operation *latest = rollouts->len ? rollouts->pdata[0] : NULL;
     json_t *open = json_array();
     FOR_EACH (const Operation, operation, unfinished)
-        json_array_append_new(open, view_operation_briefly(call, set, operation));
+        if (sieve_shows_operation(call, set, operation))
+            json_array_append_new(open, view_operation_briefly(call, set, operation));
     FOR_EACH (const Operation, preview, previews)
         if (preview_awaits_approval(call, set, preview))
             json_array_append_new(open, view_operation_briefly(call, set, preview));
@@ -58,6 +61,9 @@ static void put_operations(json_t *view, Call *call, const StackSet *set)
 json_t *view_set_health(Call *call, const StackSet *set)
 {
     json_t *view = json_pack("{so}", "stack_set", view_set(set));
+    /* The caller's further permissions may differ from set to set. */
+    Subject subject = call->subject;
+    call->subject.set_name = set->name;
     if (call_check_action(call, "rf:stackSet:listInstances", NULL)) {
         put_instance_states(view, call, set);
         json_object_set_new(view, "promotion_hold", promotion_service_hold(call, set));
@@ -65,5 +71,6 @@ json_t *view_set_health(Call *call, const StackSet *set)
     }
     if (call_check_action(call, "rf:stackSet:listOperations", NULL))
         put_operations(view, call, set);
+    call->subject = subject;
     return view;
 }

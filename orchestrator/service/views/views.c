@@ -6,6 +6,7 @@
 #include "lifecycle/retries.h"
 #include "lifecycle/tolerance.h"
 #include "model/operation_result.h"
+#include "service/access/trimming.h"
 #include "service/operations/operations.h"
 #include "service/operations/preview_standing.h"
 #include "service/operations/remote_jobs.h"
@@ -261,6 +262,7 @@ static json_t *view_alone(Call *call, const StackSet *set, const Operation *oper
     put_stages(view, call, operation);
     put_approval(view, call, set, operation);
     put_own_result(view, call, operation);
+    trim_operation(call, set, operation, view);
     return view;
 }
 

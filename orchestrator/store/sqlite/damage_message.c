@@ -4,6 +4,7 @@
 
 #define FROM_A_BACKUP "'stackfan restore' brings the home back from a backup"
 #define DEPLOY_AGAIN "'stackfan deploy' writes a new one"
+#define REVOKE "'stackfan key revoke' or 'stackfan user revoke' ends it. Then create another"
 #define STORE_AGAIN                                                                                \
     "Storing the same files again repairs it, as by 'stackfan deploy --template' or 'add-version'"
 
@@ -20,6 +21,7 @@
 #define TASK(id)                                                                                   \
     "(SELECT " PLACE("t") " || " OPERATION("o") " FROM tasks t JOIN operations o"                  \
                                                 " ON o.id = t.operation_id WHERE t.id = " id ")"
+#define PRINCIPAL(id) "(SELECT printf('%s %Q', kind, name) FROM principals WHERE id = " id ")"
 #define ITEM(id) "(SELECT printf('%s %Q', kind, name) FROM catalog_items WHERE id = " id ")"
 #define VERSION(row) "printf('version %s of ', " row ".name) || " ITEM(row ".item_id")
 #define LAST_REVISION(where)                                                                       \
@@ -75,8 +77,9 @@ static const Kind KINDS[] = {
     {"stack_sets", NULL, "record", SET("x.id"), FROM_A_BACKUP},
     {"schedules", NULL, "record", "printf('schedule %Q of ', name) || " SET("x.set_id"),
      "'stackfan schedule remove' and 'stackfan schedule add' replace it"},
-    {"credentials", NULL, "record", "printf('%s %Q', kind, name)",
-     "'stackfan key revoke' or 'stackfan user revoke' ends it. Then create another"},
+    {"principals", NULL, "record", PRINCIPAL("x.id"), REVOKE},
+    {"credentials", NULL, "record", PRINCIPAL("x.principal_id"), REVOKE},
+    {"grants", NULL, "list of rights", PRINCIPAL("x.principal_id"), REVOKE},
     {"catalog_items", "kind", "kind", "printf('catalog item %Q', name)", FROM_A_BACKUP},
     {"catalog_items", NULL, "record", ITEM("x.id"), "Delete it, and create it again"},
     {"catalog_versions", NULL, "record", VERSION("x"), "Delete it, and create it again"},

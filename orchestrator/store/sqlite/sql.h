@@ -40,6 +40,10 @@ typedef struct {
 #define MATCHES(number, column)                                                                    \
     " AND (?" #number " IS NULL OR instr('|' || ?" #number " || '|', '|' || " column " || '|'))"
 
+/* A condition for a JSON list of account ids, bound as parameter `number`. NULL matches any. */
+#define AMONG(number, column)                                                                      \
+    " AND (?" #number " IS NULL OR +" column " IN (SELECT value FROM json_each(?" #number ")))"
+
 /* The current row. Each getter reads the next column; text and JSON are the caller's. */
 typedef struct {
     Store *store;

@@ -29,7 +29,7 @@ test('actionlint accepts the workflow, and would find a mistake in it', async (t
 
 test('what the pull request shows is what the merge does', async (t) => {
   const site = new PipelineSite(t, { a1: 'a', b1: 'b' });
-  await site.start();
+  await site.start(t);
   const github = await GitHub.start(t);
 
   const set = (name, ou) =>

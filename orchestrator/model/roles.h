@@ -1,0 +1,10 @@
+/* The ready-made roles. A grant stores only their names, so an action that is added to a role
+   reaches the keys and users that have it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* False for an unknown role. */
+bool role_allows(const char *role, const char *action);
+bool role_check_name(const char *role, GError **error);
