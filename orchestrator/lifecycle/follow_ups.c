@@ -4,6 +4,7 @@
 #include "lifecycle/outcomes.h"
 #include "lifecycle/retries.h"
 #include "lifecycle/revisions.h"
+#include "model/rights.h"
 
 /* A shallow copy that keeps the caller, targets and preferences. */
 static Operation child_of(const Operation *parent, OperationKind kind)
@@ -150,7 +151,9 @@ static int revision_before(const Run *run, const GPtrArray *attempts)
 static char *roll_back(Run *run)
 {
     Ledger *ledger = run->ledger;
-    g_autoptr(GPtrArray) attempts = earlier_attempts(run);
+    /* Someone who has only a part of the set undoes only this operation. */
+    g_autofree char *limitation = ledger->denial(ledger, run->set, run->operation, EVERY_ACCOUNT);
+    g_autoptr(GPtrArray) attempts = limitation ? g_ptr_array_new() : earlier_attempts(run);
     Operation draft = child_of(run->operation, KIND_AUTO_ROLLBACK);
     draft.skip_unchanged = true;
     draft.base_revision = run->set->latest_revision;

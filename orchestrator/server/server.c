@@ -7,6 +7,7 @@
 #include "server/host.h"
 #include "server/http.h"
 #include "service/access/last_use.h"
+#include "service/access/rechecks.h"
 #include "service/automation/automation.h"
 #include "service/operations/controls.h"
 #include "service/organization/organization.h"
@@ -165,6 +166,7 @@ static bool serve(Home *home, const char *listen, const sigset_t *signals, GErro
         g_autoptr(GPtrArray) unknown = sso_unknown_places(config->sso, org);
         FOR_EACH (const char, warning, unknown)
             log_warning(warning);
+        G_GNUC_UNUSED g_autoptr(Rechecks) rechecks = rechecks_start(home, log_warning);
         sd_notify(0, "READY=1");
         work_until_signalled(home, automation, signals, signal_fd);
         g_clear_pointer(&automation, automation_free);

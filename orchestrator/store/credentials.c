@@ -24,9 +24,15 @@ static void *read_credential(Row *row)
     return credential;
 }
 
-void credentials_insert(Store *store, Id principal_id, const char *secret)
+char *credentials_secret(Store *store, Id principal_id)
 {
-    sql_run(store, "INSERT INTO credentials (principal_id, secret) VALUES (?, ?)",
+    return sql_sealed_text(store, "SELECT secret FROM credentials WHERE principal_id = ?",
+                           ARGS(ID(principal_id)));
+}
+
+void credentials_put(Store *store, Id principal_id, const char *secret)
+{
+    sql_run(store, "INSERT OR REPLACE INTO credentials (principal_id, secret) VALUES (?, ?)",
             ARGS(ID(principal_id), SEALED_TEXT(secret)));
 }
 

@@ -3,7 +3,10 @@
 
 #include "store/store.h"
 
-void credentials_insert(Store *store, Id principal_id, const char *secret);
+/* Replaces any earlier one. A person's secret is the provider's refresh token. */
+void credentials_put(Store *store, Id principal_id, const char *secret);
+/* NULL or empty if there is none. */
+char *credentials_secret(Store *store, Id principal_id);
 /* Revokes the principal, of whatever kind, and forgets its secret and its tokens. */
 void credentials_revoke(Store *store, Id principal_id);
 /* Finds none that is revoked. `account_id` may be NULL for a key, whose name is unique. */

@@ -30,7 +30,7 @@ CREATE TABLE grants (
 -- The lists are joined as text, so that a damaged one stays damaged and stops no migration.
 INSERT INTO grants SELECT id, '{"allow":' || allow || ',"deny":' || deny || '}' FROM credentials;
 
--- How a key or user proves who it is.
+-- How it proves who it is: a secret key, a password's hash, or a person's refresh token.
 CREATE TABLE new_credentials (
     principal_id INTEGER PRIMARY KEY REFERENCES principals,
     secret BLOB NOT NULL

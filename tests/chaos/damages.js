@@ -344,7 +344,10 @@ export const KINDS = [
       assert.doesNotMatch((await world.cli('schedule list --json')).out, /damaged/);
     },
   },
-  ...[['credentials', 'secret'], ['grants', 'rights']].map(([table, column]) => ({
+  ...[
+    ['credentials', 'secret'],
+    ['grants', 'rights'],
+  ].map(([table, column]) => ({
     table,
     columns: [column],
     async fails(world) {

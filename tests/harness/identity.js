@@ -12,7 +12,13 @@ export function newKey(type = 'ec', modulusLength = 2048) {
   const pair = generateKeyPairSync(type, { namedCurve: 'P-256', modulusLength });
   const kid = randomUUID();
   const jwk = (key) => ({ ...key.export({ format: 'jwk' }), kid });
-  return { ...pair, kid, alg: type === 'ec' ? 'ES256' : 'RS256', public: jwk(pair.publicKey), private: jwk(pair.privateKey) };
+  return {
+    ...pair,
+    kid,
+    alg: type === 'ec' ? 'ES256' : 'RS256',
+    public: jwk(pair.publicKey),
+    private: jwk(pair.privateKey),
+  };
 }
 
 // With HS256 the secret is the public key, as in the classic confusion of algorithms.
@@ -24,7 +30,9 @@ export function jwt(key, claims, header = {}) {
     alg === 'none'
       ? Buffer.alloc(0)
       : alg === 'HS256'
-        ? createHmac('sha256', key.publicKey.export({ type: 'spki', format: 'pem' })).update(signed).digest()
+        ? createHmac('sha256', key.publicKey.export({ type: 'spki', format: 'pem' }))
+            .update(signed)
+            .digest()
         : sign('sha256', Buffer.from(signed), { key: key.privateKey, dsaEncoding: 'ieee-p1363', ...padding });
   return `${signed}.${signature.toString('base64url')}`;
 }
@@ -57,7 +65,10 @@ export class ForgeIssuer {
     if (url.pathname === '/.well-known/openid-configuration') return { issuer: this.url, jwks_uri: `${this.url}/keys` };
     if (url.pathname === '/keys') return ++this.fetches && { keys: this.keys.map((key) => key.public) };
     const claims = this.#jobs.get(request.headers.authorization?.replace(/^bearer /i, ''));
-    return claims && url.searchParams.has('api-version') && { value: this.token({ ...claims, aud: url.searchParams.get('audience') }) };
+    return (
+      claims &&
+      url.searchParams.has('api-version') && { value: this.token({ ...claims, aud: url.searchParams.get('audience') }) }
+    );
   }
 
   token(claims, { key = this.keys.at(-1), header } = {}) {
@@ -69,7 +80,10 @@ export class ForgeIssuer {
   requestVariables(claims) {
     const secret = randomUUID();
     this.#jobs.set(secret, claims);
-    return { ACTIONS_ID_TOKEN_REQUEST_URL: `${this.url}/token?api-version=2.0`, ACTIONS_ID_TOKEN_REQUEST_TOKEN: secret };
+    return {
+      ACTIONS_ID_TOKEN_REQUEST_URL: `${this.url}/token?api-version=2.0`,
+      ACTIONS_ID_TOKEN_REQUEST_TOKEN: secret,
+    };
   }
 }
 
@@ -102,15 +116,16 @@ export class IdentityProvider {
   // Starts the provider afresh with its present key, for a Stackfan at `url`.
   async register(url) {
     const { default: Provider } = await import('oidc-provider');
-    const lifetimes = ['AccessToken', 'DeviceCode', 'Grant', 'IdToken', 'Interaction', 'Session'];
-    const show = (context, form) => (context.body = page(`${form}<button form="op.deviceConfirmForm">Confirm</button>`));
+    const lifetimes = ['AccessToken', 'DeviceCode', 'Grant', 'IdToken', 'Interaction', 'RefreshToken', 'Session'];
+    const show = (context, form) =>
+      (context.body = page(`${form}<button form="op.deviceConfirmForm">Confirm</button>`));
     const provider = new Provider(this.url, {
       clients: [
         {
           client_id: 'stackfan',
           client_secret: CLIENT_SECRET,
           redirect_uris: [`${url}/`],
-          grant_types: ['authorization_code', 'urn:ietf:params:oauth:grant-type:device_code'],
+          grant_types: ['authorization_code', 'refresh_token', 'urn:ietf:params:oauth:grant-type:device_code'],
         },
       ],
       jwks: { keys: [this.key.private] },
@@ -118,7 +133,8 @@ export class IdentityProvider {
       pkce: { required: () => true },
       claims: { email: ['email', 'email_verified'], groups: ['groups'] },
       ttl: Object.fromEntries(lifetimes.map((name) => [name, 600])),
-      findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...this.people[sub] }) }),
+      rotateRefreshToken: true,
+      findAccount: (_, sub) => this.people[sub] && { accountId: sub, claims: () => ({ sub, ...this.people[sub] }) },
       renderError: (context, out) => (context.body = page(out.error)),
       features: {
         devInteractions: { enabled: false },
@@ -138,7 +154,9 @@ export class IdentityProvider {
     });
     const callback = provider.callback();
     this.#handle = (request, response) =>
-      request.url.startsWith('/interaction/') ? this.#interact(provider, request, response) : callback(request, response);
+      request.url.startsWith('/interaction/')
+        ? this.#interact(provider, request, response)
+        : callback(request, response);
   }
 
   async #interact(provider, request, response) {
@@ -149,10 +167,16 @@ export class IdentityProvider {
         .end(page('<form method="post"><label>Login <input name="login"></label><button>Go</button></form>'));
     const accountId = new URLSearchParams(Buffer.concat(await request.toArray()).toString()).get('login');
     if (!this.people[accountId])
-      return provider.interactionFinished(request, response, { error: 'access_denied', error_description: '<b>who?</b>' });
+      return provider.interactionFinished(request, response, {
+        error: 'access_denied',
+        error_description: '<b>who?</b>',
+      });
     const grant = new provider.Grant({ accountId, clientId: params.client_id });
     grant.addOIDCScope(params.scope);
-    return provider.interactionFinished(request, response, { login: { accountId }, consent: { grantId: await grant.save() } });
+    return provider.interactionFinished(request, response, {
+      login: { accountId },
+      consent: { grantId: await grant.save() },
+    });
   }
 
   // Goes through the provider's pages as a browser would. Returns the address at which it leaves them, if it does.

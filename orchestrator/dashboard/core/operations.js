@@ -95,7 +95,8 @@ export const countsOf = (operation) => totalOf(operation.regions.map((region) =>
 export const endedOf = (counts) => (counts.total ?? 0) - (counts.waiting ?? 0) - (counts.running ?? 0);
 
 /** "user:ann@123" is "ann". @param {string} person */
-export const personName = (person) => person.startsWith('person:') ? person.replace(/^person:|@$/g, '') : person.replace(/^(user|owner):|@[^@]*$/g, '');
+export const personName = (person) =>
+  person.startsWith('person:') ? person.replace(/^person:|@$/g, '') : person.replace(/^(user|owner):|@[^@]*$/g, '');
 
 /** @param {Api.Preferences} preferences */
 export function preferencesText(preferences) {

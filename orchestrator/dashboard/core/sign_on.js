@@ -7,7 +7,10 @@ const KEY = 'stackfan.signOn';
 
 export async function leaveForProvider() {
   const { answer } = await send('POST', 'stackfan/v1/sign-on/code-requests');
-  sessionStorage.setItem(KEY, JSON.stringify({ state: answer.state, verifier: answer.code_verifier, address: location.hash }));
+  sessionStorage.setItem(
+    KEY,
+    JSON.stringify({ state: answer.state, verifier: answer.code_verifier, address: location.hash }),
+  );
   location.assign(answer.authorization_url);
 }
 

@@ -100,7 +100,10 @@ export function TopBar({ onSkip }) {
 
 /** @param {Api.Grant} grant */
 function grantText({ roles = [], sets = [], ous = [] }) {
-  const where = [sets.length > 0 && `the sets ${sets.join(', ')}`, ous.length > 0 && `the accounts in ${ous.join(', ')}`];
+  const where = [
+    sets.length > 0 && `the sets ${sets.join(', ')}`,
+    ous.length > 0 && `the accounts in ${ous.join(', ')}`,
+  ];
   return `${roles.join(' and ') || 'access'} for ${where.filter(Boolean).join(' and ') || 'everything'}`;
 }
 

@@ -224,6 +224,7 @@ static bool read_provider(SsoSettings *settings, const YamlNode *map, const char
         !config_read_text(map, "groups_claim", &settings->groups_claim, error) ||
         !config_read_text(map, "account", &settings->account_id, error) ||
         !yaml_get_duration(map, "lifetime", &settings->lifetime, error) ||
+        !yaml_get_duration(map, "recheck", &settings->recheck, error) ||
         !yaml_get_strings(map, "scopes", settings->scopes, error))
         return false;
     if (settings->scopes->len == 0) {
@@ -231,6 +232,8 @@ static bool read_provider(SsoSettings *settings, const YamlNode *map, const char
         strings_add(settings->scopes, "profile");
     }
     strings_add_once(settings->scopes, "openid");
+    if (settings->recheck)
+        strings_add_once(settings->scopes, "offline_access");
     if (settings->client_secret_env && settings->client_secret_file)
         return yaml_fail(map, error,
                          "give only one of 'client_secret_env' and 'client_secret_file'");
@@ -263,6 +266,7 @@ bool config_read_sso(SsoSettings **settings, const YamlNode *top, const char *ho
                                        "groups_claim",
                                        "account",
                                        "lifetime",
+                                       "recheck",
                                        "groups",
                                        "pipelines",
                                        NULL};
@@ -280,15 +284,16 @@ bool config_read_sso(SsoSettings **settings, const YamlNode *top, const char *ho
                          .attempts = rate_limiter_new(MAX_SIGN_ONS_A_SECOND, ATTEMPT_BURST)};
     const GPtrArray *groups = NULL;
     const GPtrArray *pipelines = NULL;
-    if (!yaml_check_map(map, "'sso'", keys, error) || !read_provider(sso, map, home, error) ||
-        !get_entries(map, "groups", &groups, error) ||
+    if (!yaml_check_map(map, "'sso'", keys, error) || !get_entries(map, "groups", &groups, error) ||
         !get_entries(map, "pipelines", &pipelines, error))
         return false;
-    if (sso->client_secret_file)
-        strings_add(hidden, sso->client_secret_file);
     for (guint i = 0; groups && i < groups->len; i++)
         if (!read_group(sso, groups->pdata[i], error))
             return false;
+    if (!read_provider(sso, map, home, error))
+        return false;
+    if (sso->client_secret_file)
+        strings_add(hidden, sso->client_secret_file);
     for (guint i = 0; pipelines && i < pipelines->len; i++)
         if (!read_pipeline(sso, pipelines->pdata[i], home, error))
             return false;

@@ -50,6 +50,8 @@ json_t *flow_start_code(const SsoSettings *settings, const char *redirect_uri, G
         json_pack("{ss ss ss ss ss ss ss ss}", "response_type", "code", "client_id",
                   settings->client_id, "redirect_uri", redirect_uri, "scope", scope, "state", state,
                   "nonce", nonce, "code_challenge", challenge, "code_challenge_method", "S256");
+    /* The standard gives a refresh token only after consent. */
+    json_put_text(fields, "prompt", settings->recheck ? "consent" : NULL);
     g_autofree char *query = http_encode_query(fields);
     return json_pack("{so ss ss}", "authorization_url",
                      json_sprintf("%s%c%s", endpoint, strchr(endpoint, '?') ? '&' : '?', query),
@@ -126,7 +128,7 @@ static bool add_user_info(const SsoSettings *settings, const json_t *answer, jso
     return info != NULL;
 }
 
-/* `nonce` is NULL in the device flow, which has none. */
+/* Only the code flow has a `nonce`. */
 static json_t *claims_in(const SsoSettings *settings, const json_t *answer, const char *nonce,
                          GError **error)
 {
@@ -150,15 +152,30 @@ static json_t *claims_in(const SsoSettings *settings, const json_t *answer, cons
                                                                  : NULL;
 }
 
-json_t *flow_finish_code(const SsoSettings *settings, const char *redirect_uri, const char *code,
-                         const char *code_verifier, GError **error)
+void voucher_clear(Voucher *voucher)
+{
+    json_decref(voucher->claims);
+    g_free(voucher->refresh_token);
+}
+
+static bool read_voucher(const SsoSettings *settings, const json_t *answer, const char *nonce,
+                         Voucher *voucher, GError **error)
+{
+    voucher->refresh_token =
+        settings->recheck ? g_strdup(json_text(answer, "refresh_token")) : NULL;
+    voucher->claims = claims_in(settings, answer, nonce, error);
+    return voucher->claims != NULL;
+}
+
+bool flow_finish_code(const SsoSettings *settings, const char *redirect_uri, const char *code,
+                      const char *code_verifier, Voucher *voucher, GError **error)
 {
     g_autoptr(json_t) form =
         json_pack("{ss ss ss ss}", "grant_type", "authorization_code", "code", code, "redirect_uri",
                   redirect_uri, "code_verifier", code_verifier);
     g_autoptr(json_t) answer = post(settings, "token_endpoint", form, error);
     g_autofree char *nonce = flow_nonce(code_verifier);
-    return answer ? claims_in(settings, answer, nonce, error) : NULL;
+    return answer && read_voucher(settings, answer, nonce, voucher, error);
 }
 
 json_t *flow_start_device(const SsoSettings *settings, GError **error)
@@ -184,8 +201,8 @@ json_t *flow_start_device(const SsoSettings *settings, GError **error)
                            "the identity provider sent no codes; allow the client the device flow");
 }
 
-json_t *flow_finish_device(const SsoSettings *settings, const char *device_code, const char **wait,
-                           GError **error)
+bool flow_finish_device(const SsoSettings *settings, const char *device_code, const char **wait,
+                        Voucher *voucher, GError **error)
 {
     static const char *const waits[] = {"authorization_pending", "slow_down"};
     g_autoptr(json_t) form =
@@ -195,5 +212,34 @@ json_t *flow_finish_device(const SsoSettings *settings, const char *device_code,
     for (size_t i = 0; i < G_N_ELEMENTS(waits); i++)
         if (g_strcmp0(json_text(answer, "error"), waits[i]) == 0)
             *wait = waits[i];
-    return answer && !*wait ? claims_in(settings, answer, NULL, error) : NULL;
+    return answer && !*wait && read_voucher(settings, answer, NULL, voucher, error);
+}
+
+/* A provider need not send a new ID token, and then only its user information tells. */
+static bool read_user_info(const SsoSettings *settings, const json_t *answer, const char *subject,
+                           Voucher *voucher, GError **error)
+{
+    voucher->refresh_token = g_strdup(json_text(answer, "refresh_token"));
+    voucher->claims = json_pack("{ss}", "sub", subject);
+    return check_not_refused(answer, error) &&
+           add_user_info(settings, answer, voucher->claims, error) &&
+           (json_object_size(voucher->claims) > 1 ||
+            fail(error, ERR_UNAVAILABLE, "the identity provider sent no claims"));
+}
+
+bool flow_refresh(const SsoSettings *settings, const char *subject, const char *refresh_token,
+                  Voucher *voucher, GError **error)
+{
+    g_autoptr(json_t) form =
+        json_pack("{ss ss}", "grant_type", "refresh_token", "refresh_token", refresh_token);
+    g_autoptr(json_t) answer = post(settings, "token_endpoint", form, error);
+    if (!answer)
+        return false;
+    if (g_strcmp0(json_text(answer, "error"), "invalid_grant") == 0)
+        return fail(error, ERR_DENIED, "the identity provider has ended the sign-on");
+    return (json_text(answer, "id_token")
+                ? read_voucher(settings, answer, NULL, voucher, error)
+                : read_user_info(settings, answer, subject, voucher, error)) &&
+           (g_str_equal(json_text(voucher->claims, "sub"), subject) ||
+            fail(error, ERR_UNAVAILABLE, "the identity provider described another person"));
 }

@@ -40,6 +40,7 @@ struct SsoSettings {
     char *groups_claim;
     char *account_id; /* NULL for the management account */
     int lifetime;
+    int recheck; /* seconds between readings of each person's groups; 0 for none */
     GPtrArray *groups;
     GPtrArray *pipelines;
     GPtrArray *issuers;

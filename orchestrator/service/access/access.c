@@ -153,7 +153,7 @@ json_t *access_service_create(Call *call, CredentialKind kind, const CredentialR
         return fail_null(error, ERR_NAME_TAKEN, "account %s already has a user named '%s'",
                          account_id, twin->name);
     principals_insert(call->store, principal);
-    credentials_insert(call->store, principal->id, secret);
+    credentials_put(call->store, principal->id, secret);
     audit_fields(call, NULL, public_fields(call, principal));
     g_autoptr(json_t) made =
         json_pack("{ss}", is_key ? "access_key" : "user_name", principal->name);

@@ -131,10 +131,11 @@ bool confinement_check_whole_set(const Call *call, const StackSet *set, GError *
         has_all &=
             !json_flag(rule, "include") || has_targets(call, set, json_field(rule, "targets"));
     return (has_all && has_accounts(call, set, confined_accounts_of_set(call->store, set->id))) ||
-           refuse(call, error,
-                  "the set '%s' reaches further. Its template, values, rules and settings are "
-                  "shared, so only a caller who has all of its accounts may change them",
-                  set->name);
+           refuse(
+               call, error,
+               "the set '%s' reaches further. Its template, values, rules, waves and settings are "
+               "shared, so only a caller who has all of its accounts may change them",
+               set->name);
 }
 
 bool confinement_narrow(const Call *call, const StackSet *set, GPtrArray *selected)
@@ -158,13 +159,13 @@ static bool is_uncleared(const StackSet *set, const Operation *operation)
     return operation->revision > set->cleared_revision;
 }
 
-/* Waves of the request's own would pass the revision's stages for all of the set. */
+/* Waves of the request's own would go round stages that guard all of the set. */
 static bool changes_whole_set(const StackSet *set, const Operation *operation)
 {
     return operation->proposed_revision || revision_number_is_private(operation->revision) ||
            operation->kind == KIND_LOOSEN ||
-           (operation->own_waves && is_uncleared(set, operation) &&
-            json_array_size(json_field(set->policy, "waves")) > 0);
+           (operation->own_waves && (is_uncleared(set, operation) ||
+                                     json_array_size(json_field(set->policy, "waves")) > 0));
 }
 
 bool confinement_check_proposal(const Call *call, const StackSet *set, const Operation *operation,

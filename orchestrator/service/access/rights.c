@@ -1,24 +1,28 @@
 #include "service/access/rights.h"
 
 #include "service/access/actor.h"
+#include "service/access/confinement.h"
 
-static bool check_limits(const Principal *principal, const Org *org, const StackSet *set,
-                         const json_t *actor, const char *account_id, GError **error)
+static bool check_limits(const Call *call, const StackSet *set, const json_t *actor,
+                         const char *account_id, GError **error)
 {
-    g_autoptr(Limits) limits = limits_new(principal, org, json_text(actor, "action"));
-    if (!limits_take_set(limits, set->name))
+    if (!limits_take_set(call->limits, set->name))
         return fail(error, ERR_DENIED, "the set is no longer one of those of %s",
                     json_text(actor, "principal"));
-    return !account_id || limits_take_account(limits, set->name, account_id) ||
+    if (g_strcmp0(account_id, EVERY_ACCOUNT) == 0)
+        return confinement_check_whole_set(call, set, error);
+    return !account_id || limits_take_account(call->limits, set->name, account_id) ||
            fail(error, ERR_DENIED, "the account is no longer in the OUs of %s",
                 json_text(actor, "principal"));
 }
 
-static bool check_principal(const Home *home, Store *store, const Org *org, const StackSet *set,
+static bool check_principal(Home *home, Store *store, Org *org, const StackSet *set,
                             const json_t *actor, const char *account_id, GError **error)
 {
     g_autoptr(Principal) principal = actor_find(home, store, actor, error);
-    return principal && check_limits(principal, org, set, actor, account_id, error);
+    g_autoptr(Limits) limits = limits_new(principal, org, json_text(actor, "action"));
+    Call call = {home, store, .org = org, .principal = principal, .limits = limits};
+    return principal && check_limits(&call, set, actor, account_id, error);
 }
 
 bool rights_check(void *home, Store *store, Org *org, const StackSet *set, const json_t *actor,
@@ -28,7 +32,7 @@ bool rights_check(void *home, Store *store, Org *org, const StackSet *set, const
     if (account_id && json_flag(actor, "may_be_limited") &&
         !check_principal(home, store, org, set, actor, account_id, error))
         return false;
-    if (account_id && !(is_remote && set->member_owned))
+    if (account_id && (!(is_remote && set->member_owned) || g_str_equal(account_id, EVERY_ACCOUNT)))
         return true;
     Call call = {home, store, .org = org, .principal = is_remote ? &(Principal){0} : NULL};
     CallIdentity identity =

@@ -13,10 +13,11 @@
 
 #include <string.h>
 
-/* What is good for only one sign-on. */
+/* The digest is of what is good for only one sign-on. */
 typedef struct {
     const char *digest;
     gint64 expire_time;
+    const char *refresh_token; /* may be NULL */
 } Proof;
 
 static const SsoSettings *admit(const Call *call, bool needs_provider, GError **error)
@@ -101,6 +102,8 @@ static json_t *finish(Call *call, Principal *claimed, Proof proof, int lifetime,
         principal->id = known->id;
     else
         principals_insert(call->store, principal);
+    if (proof.refresh_token)
+        credentials_put(call->store, principal->id, proof.refresh_token);
     g_autoptr(Login) login = login_issue(call, g_steal_pointer(&principal), lifetime, suffix);
     return call_commit(call, NULL, error) ? view_login(login) : NULL;
 }
@@ -136,9 +139,16 @@ static char *read_name(const json_t *claims, const char *claim, const char *sett
                : g_utf8_strdown(name, -1);
 }
 
-static json_t *finish_person(Call *call, const json_t *claims, Proof proof, GError **error)
+static json_t *finish_person(Call *call, const Voucher *voucher, const char *digest, GError **error)
 {
     const SsoSettings *settings = call->home->config->sso;
+    const json_t *claims = voucher->claims;
+    Proof proof = {digest, id_token_expire_time(&(IdToken){.claims = voucher->claims}),
+                   voucher->refresh_token};
+    if (settings->recheck && !voucher->refresh_token)
+        return fail_null(error, ERR_UNAVAILABLE,
+                         "sso.recheck needs a refresh token, and the identity provider sent none; "
+                         "allow the client offline_access there, or drop sso.recheck");
     char *name = read_name(claims, settings->name_claim, "sso.name_claim and sso.scopes", error);
     if (!name)
         return NULL;
@@ -175,12 +185,12 @@ json_t *sign_on_with_code(Call *call, const CodeRequest *request, GError **error
 {
     const SsoSettings *settings = admit(call, true, error);
     g_autofree char *uri = redirect_uri(call);
-    g_autoptr(json_t) claims =
-        settings ? flow_finish_code(settings, uri, request->code, request->code_verifier, error)
-                 : NULL;
     g_autofree char *nonce = flow_nonce(request->code_verifier);
-    Proof proof = {nonce, id_token_expire_time(&(IdToken){.claims = claims})};
-    return claims ? finish_person(call, claims, proof, error) : NULL;
+    g_auto(Voucher) voucher = {0};
+    return settings && flow_finish_code(settings, uri, request->code, request->code_verifier,
+                                        &voucher, error)
+               ? finish_person(call, &voucher, nonce, error)
+               : NULL;
 }
 
 json_t *sign_on_start_device(Call *call, GError **error)
@@ -193,13 +203,11 @@ json_t *sign_on_with_device(Call *call, const char *device_code, GError **error)
 {
     const SsoSettings *settings = admit(call, true, error);
     const char *wait = NULL;
-    g_autoptr(json_t) claims =
-        settings ? flow_finish_device(settings, device_code, &wait, error) : NULL;
-    if (!claims)
+    g_auto(Voucher) voucher = {0};
+    if (!settings || !flow_finish_device(settings, device_code, &wait, &voucher, error))
         return wait ? json_pack("{ss}", "wait", wait) : NULL;
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, device_code, -1);
-    Proof proof = {digest, id_token_expire_time(&(IdToken){.claims = claims})};
-    return finish_person(call, claims, proof, error);
+    return finish_person(call, &voucher, digest, error);
 }
 
 static Issuer *issuer_of(const SsoSettings *settings, const IdToken *token, GError **error)
@@ -279,8 +287,8 @@ json_t *sign_on_with_id_token(Call *call, const char *text, GError **error)
     call->receipt.entry->note = describe_job(token->claims);
     g_autofree char *digest = id_token_digest(token);
     g_autofree char *suffix = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    return finish(call, principal, (Proof){digest, id_token_expire_time(token)}, pipeline->lifetime,
-                  suffix, error);
+    return finish(call, principal, (Proof){digest, id_token_expire_time(token), NULL},
+                  pipeline->lifetime, suffix, error);
 }
 
 json_t *sign_on_with_password(Call *call, const PasswordRequest *request, GError **error)

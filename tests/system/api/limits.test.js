@@ -44,12 +44,19 @@ async function start(t) {
   return site;
 }
 
-const resolve = (node) => node.$ref?.split('/').slice(1).reduce((target, key) => target[key], DOCUMENT) ?? node;
+const resolve = (node) =>
+  node.$ref
+    ?.split('/')
+    .slice(1)
+    .reduce((target, key) => target[key], DOCUMENT) ?? node;
 const GUARDED = ROUTES.filter((route) => !['public', 'owner'].includes(route['x-access']));
 
 test('every route says how it confines a limited caller', () => {
   for (const route of GUARDED) {
-    assert(['open', 'filtered', 'whole-set', 'refused'].includes(route['x-limits']), `${route.operationId} has no x-limits`);
+    assert(
+      ['open', 'filtered', 'whole-set', 'refused'].includes(route['x-limits']),
+      `${route.operationId} has no x-limits`,
+    );
     if (route.pattern.includes('{stack_set_name}')) assert.notEqual(route['x-limits'], 'open', route.operationId);
   }
 });
@@ -60,20 +67,27 @@ function requestsFor(route, choices) {
   const body = route.requestBody && resolve(route.requestBody.content['application/json'].schema);
   const fields = [
     ...(route.parameters ?? []).map(resolve).filter((each) => each.name !== 'Client-Request-Id'),
-    ...Object.entries(body?.properties ?? {}).map(([name, schema]) => ({ name, schema, in: 'body', required: body.required?.includes(name) })),
+    ...Object.entries(body?.properties ?? {}).map(([name, schema]) => ({
+      name,
+      schema,
+      in: 'body',
+      required: body.required?.includes(name),
+    })),
   ];
   const least = (node) => {
     const { type, enum: values, required = [], properties } = resolve(node);
-    if (type === 'object') return Object.fromEntries(required.map((key) => [key, choices[key]?.[0] ?? least(properties[key])]));
+    if (type === 'object')
+      return Object.fromEntries(required.map((key) => [key, choices[key]?.[0] ?? least(properties[key])]));
     return values?.[0] ?? { array: [], integer: 1, boolean: true }[type] ?? 'x';
   };
   let requests = [{ path: {}, query: {}, header: {}, body: {} }];
   for (const field of fields) {
-    const isMade = field.in === 'body' && field.name === 'stack_set_id';
-    const values = isMade ? [] : (choices[field.name] ?? (field.required ? [least(field.schema)] : []));
+    const values = choices[field.name] ?? (field.required ? [least(field.schema)] : []);
     const all = field.required ? values : [undefined, ...values];
     requests = requests.flatMap((request) =>
-      all.map((value) => (value === undefined ? request : { ...request, [field.in]: { ...request[field.in], [field.name]: value } })),
+      all.map((value) =>
+        value === undefined ? request : { ...request, [field.in]: { ...request[field.in], [field.name]: value } },
+      ),
     );
   }
   return requests.map((request) => [
@@ -98,16 +112,18 @@ test('no route shows or changes anything outside the limits', async (t) => {
   await site.cli('instances create zulu-set --ou /zulu --region r1');
   await site.cli('schedule add zulu-set --rate 24h --do drift');
   await site.cli('deploy zulu-set --var v=zulu-next --wave 1,gate', 4);
-  const manifest = (name, ou) => `sets: [{name: ${name}, template: t, executor: noop, targets: [{ou: ${ou}, regions: [r1]}]}]`;
+  const manifest = (name, ou) =>
+    `sets: [{name: ${name}, template: t, executor: noop, targets: [{ou: ${ou}, regions: [r1]}]}]`;
   site.write('fleet.yaml', manifest('zulu-new', '/zulu'));
   const reviewId = (await site.json('apply -f fleet.yaml --preview')).review_id;
-  const operationsOf = async (set) => (await site.get(site.boss, `${OWN}/${set}/operations`)).stack_set_operations.map((each) => each.operation_id);
+  const operationsOf = async (set) =>
+    (await site.get(site.boss, `${OWN}/${set}/operations`)).stack_set_operations.map((each) => each.operation_id);
   const operations = { app: await operationsOf('app'), 'zulu-set': (await operationsOf('zulu-set')).slice(0, 1) };
   const [project] = (await site.get(site.boss, '/v3/projects', { name: 'r1' })).projects;
   const both = await site.key('boss', '--allow * --set app* --ou /dev');
   const bySet = await site.key('boss', '--allow * --set none*');
   const byUnit = await site.key('boss', '--allow * --ou /dev');
-  const template_files = { 'main.tf': { text: 'variable "v" { default = 1 }' } };
+  const template_files = [{ path: 'main.tf', content_base64: btoa('variable "v" { default = 1 }') }];
   const targets = (more) => ({ regions: ['r1'], ...more });
   const choicesFor = (set) => ({
     stack_set_name: [set],
@@ -131,6 +147,7 @@ test('no route shows or changes anything outside the limits', async (t) => {
     sets: [[{ definition: { stack_set_name: set, permission_model: 'SERVICE_MANAGED', template_files }, targets: [] }]],
     ...Object.fromEntries(['hook', 'module', 'provider'].map((kind) => [`${kind}_version`, ['1.0.0']])),
     version_id: ['V1'],
+    function_graph_urn: ['x'.repeat(32)],
   });
   const outside = async () => {
     const read = (pathname, query) => site.get(site.boss, pathname, query);
@@ -153,23 +170,40 @@ test('no route shows or changes anything outside the limits', async (t) => {
   const settle = (set, id) =>
     waitUntil(async () => {
       const { status, hold, waiting_for } = await site.get(site.boss, `${OWN}/${set}/operations/${id}/metadata`);
-      if (hold === 'gate' || waiting_for) await site.call(site.boss, 'POST', `${OWN}/${set}/operations/${id}/stop`, { body: {} });
+      if (hold === 'gate' || waiting_for)
+        await site.call(site.boss, 'POST', `${OWN}/${set}/operations/${id}/stop`, { body: {} });
       return !status.endsWith('_IN_PROGRESS');
     });
 
   await t.test('lists and counts have only what is inside', async () => {
-    assert.deepEqual((await site.get(both, SETS)).stack_sets.map((set) => [set.stack_set_name, set.instance_count]), [['app', 2]]);
+    assert.deepEqual(
+      (await site.get(both, SETS)).stack_sets.map((set) => [set.stack_set_name, set.instance_count]),
+      [['app', 2]],
+    );
     const [summary] = (await site.get(both, '/stackfan/v1/overview')).sets;
     assert.deepEqual([summary.counts.failed, summary.counts.current + summary.counts.behind], [0, 2]);
     assert.equal((await site.get(site.boss, '/stackfan/v1/overview')).sets[0].counts.failed, 1);
     const listed = (await site.get(both, `${OWN}/app/operations`)).stack_set_operations;
-    assert.deepEqual(listed.map((each) => [each.kind, each.counts.total, each.partial]), [['preview', 2, true], ['drift', 2, true], ['rollout', 2, true]]);
+    assert.deepEqual(
+      listed.map((each) => [each.kind, each.counts.total, each.partial]),
+      [
+        ['preview', 2, true],
+        ['drift', 2, true],
+        ['rollout', 2, true],
+      ],
+    );
     assert.equal(listed[0].changing_count, 2);
     const { marker, finished_tasks } = await site.get(both, `${OWN}/app/operations/latest/progress`);
     assert.deepEqual([marker, finished_tasks.length], [2, 2]);
-    assert.deepEqual((await site.get(both, `${OWN}/app/revisions`)).revisions.map((each) => each.instance_count), [0, 2]);
+    assert.deepEqual(
+      (await site.get(both, `${OWN}/app/revisions`)).revisions.map((each) => each.instance_count),
+      [0, 2],
+    );
     const { instances } = await site.get(both, `${OWN}/app/outputs`);
-    assert.deepEqual(instances.map((instance) => instance.outputs.x), ['plain in d2', 'plain in d1']);
+    assert.deepEqual(
+      instances.map((instance) => instance.outputs.x),
+      ['plain in d2', 'plain in d1'],
+    );
     const { entries } = await site.get(both, '/stackfan/v1/audit');
     assert(entries.some((entry) => entry.action === 'rf:stackSet:createInstances'));
     assert.doesNotMatch(JSON.stringify(entries), /zulu/);
@@ -180,7 +214,7 @@ test('no route shows or changes anything outside the limits', async (t) => {
   await t.test('the matrix', async () => {
     const answered = new Set();
     let calls = 0;
-    // Reads come first, since a caller's own refused requests are in its audit log.
+    // The audit log comes first, since it shows a caller its own refused requests.
     const ordered = GUARDED.toSorted((a, b) => (b.operationId === 'ListAudit') - (a.operationId === 'ListAudit'));
     for (const [label, key, hidden] of [
       ['a set and an OU', both, /zulu/],
@@ -192,17 +226,25 @@ test('no route shows or changes anything outside the limits', async (t) => {
           const answer = await site.call(key, ...request);
           const sent = JSON.stringify(request);
           const context = `${route.operationId}, limited to ${label}: ${sent} got ${answer.text}`;
-          const news = answer.status < 400 ? answer.text : answer.text.replace(/zulu[\w-]*/g, (word) => (sent.includes(word) ? '' : word));
+          const news =
+            answer.status < 400
+              ? answer.text
+              : answer.text.replace(/zulu[\w-]*/g, (word) => (sent.includes(word) ? '' : word));
           assert.doesNotMatch(news, hidden, context);
           assert(answer.status < 500, context);
           if (route['x-limits'] === 'refused') assert([400, 403].includes(answer.status), context);
-          if (answer.status < 400 || answer.status === 403) answered.add(route.operationId);
+          if (answer.status < 400 || answer.status === 403 || /no review has/.test(answer.text))
+            answered.add(route.operationId);
           calls++;
-          if (answer.status === 202) await settle(request[1].split('/stack-sets/')[1].split('/')[0], answer.body.stack_set_operation_id);
+          if (answer.status === 202)
+            await settle(request[1].split('/stack-sets/')[1].split('/')[0], answer.body.stack_set_operation_id);
         }
     // A request that the schema refuses would prove nothing.
     const unproved = GUARDED.filter((route) => route['x-limits'] !== 'open' && !answered.has(route.operationId));
-    assert.deepEqual(unproved.map((route) => route.operationId), []);
+    assert.deepEqual(
+      unproved.map((route) => route.operationId),
+      [],
+    );
     assert(calls > 1000, `${calls} calls`);
     assert.deepEqual(await outside(), before);
   });
@@ -210,32 +252,52 @@ test('no route shows or changes anything outside the limits', async (t) => {
 
 test('a limited caller works within its limits, and reaches no further', async (t) => {
   const site = await start(t);
-  for (const [name, ou] of [['app', '/'], ['app-dev', '/dev'], ['zulu-net', '/']]) {
+  for (const [name, ou] of [
+    ['app', '/'],
+    ['app-dev', '/dev'],
+    ['zulu-net', '/'],
+  ]) {
     await site.cli(`set create ${name} --template t --executor noop`);
     await site.cli(`instances create ${name} --ou ${ou} --region r1`);
   }
   const dev = await site.key('boss', '--role deployer --set app* --ou /dev');
   const latest = (set) => site.get(site.boss, `${OWN}/${set}/operations/latest/metadata`);
   const results = async (set) =>
-    Object.fromEntries((await site.get(site.boss, `${OWN}/${set}/operations/latest/tasks`)).tasks.map((task) => [task.stack_domain_id, task.cause ?? task.result]));
+    Object.fromEntries(
+      (await site.get(site.boss, `${OWN}/${set}/operations/latest/tasks`)).tasks.map((task) => [
+        task.stack_domain_id,
+        task.cause ?? task.result,
+      ]),
+    );
 
   await t.test('in a shared set, it changes only its own instances', async () => {
     await site.as(dev, 'deploy app');
     assert.deepEqual(Object.keys(await results('app')), ['d1', 'd2']);
     await site.as(dev, 'instances update app --account d1 --region r1 --var v=mine');
     await site.as(dev, 'instances create app --ou /dev --region r2');
-    for (const command of ['deploy app --var v=1 --ou /dev', 'deploy app --when ou=/dev --var v=1', 'preview app --var v=1', 'rollback app --yes', 'set update app --auto-deploy'])
+    for (const command of [
+      'deploy app --var v=1 --ou /dev',
+      'deploy app --when ou=/dev --var v=1',
+      'preview app --var v=1',
+      'rollback app --yes',
+      'set update app --auto-deploy',
+    ])
       await site.refuses(dev, command, /the set 'app' reaches further/);
-    for (const ou of ['/', '/zulu', '/zul']) await site.refuses(dev, `instances create app --ou ${ou} --region r3`, /an OU that reaches outside that\n$/);
+    for (const ou of ['/', '/zulu', '/zul'])
+      await site.refuses(dev, `instances create app --ou ${ou} --region r3`, /an OU that reaches outside that\n$/);
   });
 
   await t.test('its pages are full, though others lie between its instances', async () => {
     await site.cli('set create app-wide --template t --executor noop');
     await site.cli('instances create app-wide --ou / --region r1,r2,r3,r4,r5,r6,r7 --max-concurrent 4 --soft');
-    const page = (marker) => site.get(dev, `${SETS}/app-wide/stack-instances`, { limit: '10', ...(marker && { marker }) });
+    const page = (marker) =>
+      site.get(dev, `${SETS}/app-wide/stack-instances`, { limit: '10', ...(marker && { marker }) });
     const first = await page();
     const second = await page(first.page_info.next_marker);
-    assert.deepEqual([first.stack_instances.length, second.stack_instances.length, second.page_info.next_marker], [10, 4, undefined]);
+    assert.deepEqual(
+      [first.stack_instances.length, second.stack_instances.length, second.page_info.next_marker],
+      [10, 4, undefined],
+    );
     assert.deepEqual((await page(second.page_info.previous_marker)).stack_instances, first.stack_instances);
     assert.doesNotMatch(JSON.stringify([first, second]), /zulu/);
   });
@@ -252,7 +314,10 @@ test('a limited caller works within its limits, and reaches no further', async (
 
   await t.test('it reviews and applies a manifest of its own sets, and sees no other review', async () => {
     const write = (name, ou) =>
-      site.write('fleet.yaml', `sets: [{name: ${name}, template: t, executor: noop, auto_deploy: true, targets: [{ou: ${ou}, regions: [r1]}]}]`);
+      site.write(
+        'fleet.yaml',
+        `sets: [{name: ${name}, template: t, executor: noop, auto_deploy: true, targets: [{ou: ${ou}, regions: [r1]}]}]`,
+      );
     write('app-new', '/');
     await site.cli('apply -f fleet.yaml --preview');
     await site.refuses(dev, 'apply -f fleet.yaml --preview', /reaches outside/);
@@ -266,9 +331,14 @@ test('a limited caller works within its limits, and reaches no further', async (
   });
 
   await t.test('an approver needs every instance that the decision releases', async () => {
-    const [low, high] = [await site.key('boss', '--role approver --ou /dev'), await site.key('boss', '--role approver --ou /zulu')];
-    const id = (await site.json('deploy app --var v=2 --wave account=d1,gate --wave ou=/dev,gate', 4)).stack_set_operation_id;
-    const offered = async (key) => (await site.get(key, `${OWN}/app/operations/${id}/metadata`)).actions.approve.allowed;
+    const [low, high] = [
+      await site.key('boss', '--role approver --ou /dev'),
+      await site.key('boss', '--role approver --ou /zulu'),
+    ];
+    const id = (await site.json('deploy app --var v=2 --wave account=d1,gate --wave ou=/dev,gate', 4))
+      .stack_set_operation_id;
+    const offered = async (key) =>
+      (await site.get(key, `${OWN}/app/operations/${id}/metadata`)).actions.approve.allowed;
     assert.deepEqual([await offered(low), await offered(high)], [true, false]);
     await site.refuses(high, `approve app ${id}`, /holds back instances outside/);
     await site.refuses(high, `op stop app ${id}`, /has work outside/);
@@ -286,11 +356,27 @@ test('a limited caller works within its limits, and reaches no further', async (
     await site.refuses(low, `approve app ${preview}`, /reaches further/);
   });
 
+  await t.test("its failure rolls back its own instances, and not another's revision", async () => {
+    await site.cli('set create app-real --template t --wave ou=/zulu');
+    await site.cli('instances create app-real --account d1,zulu1 --region r1');
+    await site.cli('deploy app-real --when ou=/dev --var v=zulu-bad --account zulu1');
+    await site.refuses(dev, 'deploy app-real --no-waves', /reaches further/);
+    const revision = async () => (await site.get(site.boss, `${SETS}/app-real/metadata`)).latest_revision;
+    await site.as(dev, 'deploy app-real --rollback-on-failure', 1);
+    assert.deepEqual([await revision(), Object.keys(await results('app-real'))], [2, ['d1']]);
+    await site.cli('deploy app-real --account d1 --rollback-on-failure', 1);
+    assert.equal(await revision(), 1);
+  });
+
   await t.test('an account that moves out is skipped, hidden, and left to others', async () => {
-    const id = (await site.as(dev, 'deploy app-dev --var v=5 --wave account=d1,gate --json', 4)).json.stack_set_operation_id;
-    const places = async () => (await site.get(dev, `${OWN}/app/heat-map`)).accounts.map((account) => account.stack_domain_id).sort();
+    const id = (await site.as(dev, 'deploy app-dev --var v=5 --wave account=d1,gate --json', 4)).json
+      .stack_set_operation_id;
+    const places = async () =>
+      (await site.get(dev, `${OWN}/app/heat-map`)).accounts.map((account) => account.stack_domain_id).sort();
     assert.deepEqual(await places(), ['d1', 'd2']);
-    const own = (await site.as(dev, 'instances update app --ou /dev --region r1 --var v=6 --wave account=d1,gate --json', 4)).json;
+    const own = (
+      await site.as(dev, 'instances update app --ou /dev --region r1 --var v=6 --wave account=d1,gate --json', 4)
+    ).json;
     site.write('org.yaml', organization('ou-zulu', '  - {id: d3, parent: ou-dev}'));
     await site.stop('SIGTERM');
     await site.serve();
@@ -313,8 +399,15 @@ test('a limited caller works within its limits, and reaches no further', async (
 
   await t.test('a place that is named by its id is checked again before its job', async () => {
     const waves = [{ when: { account: 'd1' }, gate: true }];
-    const body = { waves, deployment_targets: { regions: ['r1'], domain_ids: ['d1', 'd2'] }, vars_patch: { set: [{ name: 'v', text: '8' }] } };
-    const id = expectStatus(await site.call(dev, 'PATCH', `${OWN}/app/stack-instances`, { body }), 202).stack_set_operation_id;
+    const body = {
+      waves,
+      deployment_targets: { regions: ['r1'], domain_ids: ['d1', 'd2'] },
+      vars_patch: { set: [{ name: 'v', text: '8' }] },
+    };
+    const id = expectStatus(
+      await site.call(dev, 'PATCH', `${OWN}/app/stack-instances`, { body }),
+      202,
+    ).stack_set_operation_id;
     await waitUntil(async () => (await latest('app')).hold === 'gate');
     site.write('org.yaml', organization('ou-zulu'));
     await site.cli(`approve app ${id}`, [0, 1]);

@@ -43,7 +43,8 @@ test('people sign on through the provider', async (t) => {
     - {group: past, role: deployer, expires: 2020-01-01}\n`;
   await site.configure(provider.settings(site) + groups);
   await provider.register(site.url);
-  const person = (name, ...memberships) => (provider.people[name] = { email: `${name}@example.com`, groups: memberships });
+  const person = (name, ...memberships) =>
+    (provider.people[name] = { email: `${name}@example.com`, groups: memberships });
   person('ann', 'leads');
   person('bob', 'leads');
   person('cy', 'staff', 'dev');
@@ -70,7 +71,10 @@ test('people sign on through the provider', async (t) => {
     expectStatus(await deploy(cy, 'core'), 403, undefined, 'limited to the sets dev-*');
     expectStatus(await site.call(cy, 'GET', '/stackfan/v1/audit'), 403, undefined, 'sso.groups');
     const { sets } = expectStatus(await site.call(cy, 'GET', '/stackfan/v1/overview'), 200);
-    assert.deepEqual(sets.map((each) => each.actions.check_drift.allowed), [true, false]);
+    assert.deepEqual(
+      sets.map((each) => each.actions.check_drift.allowed),
+      [true, false],
+    );
     assert.match((await site.audit('--action signOn:code'))[0].note, /subject cy, groups staff, dev/);
   });
 
@@ -79,12 +83,20 @@ test('people sign on through the provider', async (t) => {
     expectStatus(await signOn('dee'), 403, undefined, 'has no role');
     Object.assign(person('eve', 'leads'), { email: 'ann@example.com', email_verified: false });
     expectStatus(await signOn('eve'), 401, undefined, 'has not verified');
-    assert.deepEqual((await site.json('user list')).users.map((user) => user.user_name), ['cy@example.com']);
+    assert.deepEqual(
+      (await site.json('user list')).users.map((user) => user.user_name),
+      ['cy@example.com'],
+    );
   });
 
   await t.test('a code works once, and only for the browser that asked', async () => {
     const [first, second] = [await authorize('ann'), await authorize('ann')];
-    expectStatus(await site.post('/code', { ...second, code_verifier: first.code_verifier }), 401, undefined, 'invalid_grant');
+    expectStatus(
+      await site.post('/code', { ...second, code_verifier: first.code_verifier }),
+      401,
+      undefined,
+      'invalid_grant',
+    );
     expectStatus(await site.post('/code', first), 200);
     expectStatus(await site.post('/code', first), 401, undefined, 'invalid_grant');
   });
@@ -122,7 +134,8 @@ test('people sign on through the provider', async (t) => {
   });
 
   const laptop = site.machine('laptop');
-  const remotely = (command, expected = 0, env = laptop) => site.cli(`${command} --endpoint ${site.url}`, expected, env);
+  const remotely = (command, expected = 0, env = laptop) =>
+    site.cli(`${command} --endpoint ${site.url}`, expected, env);
   const logIn = async (login, expected) => {
     const command = site.spawn(`login --endpoint ${site.url}`, laptop);
     const [, address] = await waitUntil(() => /Open (\S+)\nand confirm the code \S+/.exec(command.err));
@@ -152,7 +165,9 @@ test('people sign on through the provider', async (t) => {
       expectStatus(answer, 403, undefined, 'other than the requester, person:ann@example.com');
 
     // The operation outlives the login that asked for it.
-    const { token } = JSON.parse(site.read(`laptop/stackfan-logins/${fs.readdirSync(`${site.dir}/laptop/stackfan-logins`)[0]}`));
+    const { token } = JSON.parse(
+      site.read(`laptop/stackfan-logins/${fs.readdirSync(`${site.dir}/laptop/stackfan-logins`)[0]}`),
+    );
     assert.match((await remotely('logout')).out, /Logged out person:ann/);
     expectStatus(await site.call({ token }, 'GET', SETS), 401);
     const bob = await as('bob');
@@ -168,10 +183,33 @@ test('people sign on through the provider', async (t) => {
     await as('ann');
     expectStatus(await deploy(ann, 'dev-a'), 403);
     await site.cli(`approve core ${id}`, 4);
-    assert.match((await site.operation('core', id)).status_message, /ann@example.com is no longer allowed rf:stackSet:deploy/);
+    assert.match(
+      (await site.operation('core', id)).status_message,
+      /ann@example.com is no longer allowed rf:stackSet:deploy/,
+    );
     await site.cli(`op resume core ${id}`);
     await site.cli('user revoke ann@example.com --account boss');
     expectStatus(await site.call(ann, 'GET', SETS), 401);
+  });
+
+  await t.test('with recheck, a person loses a role without signing on again', async () => {
+    await site.configure(`${provider.settings(site)}  recheck: 1s\n${groups}`);
+    const [cy, bob] = [await as('cy'), await as('bob')];
+    const rolesOf = async (who) =>
+      (await site.call(who, 'GET', '/stackfan/v1/caller')).body.grants?.flatMap((grant) => grant.roles);
+    provider.isDown = true;
+    await waitUntil(() => site.log.includes("not everyone's groups were checked again"));
+    assert.deepEqual(await rolesOf(cy), ['viewer', 'deployer']);
+    provider.isDown = false;
+    provider.people.cy.groups = ['staff'];
+    await waitUntil(async () => (await rolesOf(cy)).length === 1);
+    delete provider.people.cy;
+    await waitUntil(async () => !(await rolesOf(cy)));
+    assert.deepEqual(await rolesOf(bob), ['deployer', 'approver']);
+    assert.deepEqual(
+      (await site.audit('--action recheck')).map((entry) => entry.changes[0].after),
+      [[], ['staff']],
+    );
   });
 
   await t.test('logins and local users work while the provider is down', async () => {
@@ -181,7 +219,9 @@ test('people sign on through the provider', async (t) => {
     expectStatus(await site.post('/code-requests'), 503, undefined, 'cannot reach the issuer');
     expectStatus(await site.call(bob, 'GET', SETS), 200);
     const env = { ...laptop, PASSWORD: 'correct horse' };
-    await site.cli('user create spare --account boss --role viewer --password-env PASSWORD', 0, { PASSWORD: env.PASSWORD });
+    await site.cli('user create spare --account boss --role viewer --password-env PASSWORD', 0, {
+      PASSWORD: env.PASSWORD,
+    });
     await remotely('login spare --account boss --password-env PASSWORD', 0, env);
     assert.match((await remotely('set list')).out, /core/);
     assert(!site.log.includes(bob.token));
@@ -194,7 +234,8 @@ test('a pipeline gets a role by the claims of its ID token', async (t) => {
   const entry = (name, claims, more) =>
     `    - {name: ${name}, issuer: '${issuer.url}', audience: stackfan, claims: {repository: acme/fleet, ${claims}}, ${more}}\n`;
   const pull = entry('pull', 'event_name: pull_request', 'role: previewer');
-  const main = (branch) => entry('main', `ref: refs/heads/${branch}, protected: true`, 'role: deployer, person_claim: actor');
+  const main = (branch) =>
+    entry('main', `ref: refs/heads/${branch}, protected: true`, 'role: deployer, person_claim: actor');
   const brief = entry('brief', 'ref: refs/tags/*', 'role: deployer, lifetime: 2s');
   const [rsa, weak] = [newKey('rsa'), newKey('rsa', 1024)];
   issuer.keys.unshift(rsa, weak);
@@ -204,8 +245,10 @@ test('a pipeline gets a role by the claims of its ID token', async (t) => {
   await site.cli('instances create s --ou /prod --region r1');
   const MAIN = { repository: 'acme/fleet', ref: 'refs/heads/main', protected: true, actor: 'Ann' };
   const exchange = (id_token) => site.post('/id-token', { id_token });
-  const job = (token, name = 'runner') => (command, expected = 0) =>
-    site.cli(`${command} --endpoint ${site.url}`, expected, site.machine(name, { STACKFAN_ID_TOKEN: token }));
+  const job =
+    (token, name = 'runner') =>
+    (command, expected = 0) =>
+      site.cli(`${command} --endpoint ${site.url}`, expected, site.machine(name, { STACKFAN_ID_TOKEN: token }));
 
   await t.test('a pull request previews, and only main deploys', async () => {
     const request = job(issuer.token({ repository: 'acme/fleet', event_name: 'pull_request' }));
@@ -226,7 +269,9 @@ test('a pipeline gets a role by the claims of its ID token', async (t) => {
     const resigned = jwt(issuer.keys.at(-1), claimsOf(token));
     assert.notEqual(resigned, token);
     expectStatus(await exchange(resigned), 401, undefined, 'used already');
-    const stored = JSON.parse(site.read(`first/stackfan-logins/${fs.readdirSync(`${site.dir}/first/stackfan-logins`)[0]}`));
+    const stored = JSON.parse(
+      site.read(`first/stackfan-logins/${fs.readdirSync(`${site.dir}/first/stackfan-logins`)[0]}`),
+    );
     expectStatus(await site.call(stored, 'GET', SETS), 401);
     const once = issuer.token(MAIN);
     const answers = await Promise.all([1, 2, 3].map(() => exchange(once)));
@@ -234,7 +279,8 @@ test('a pipeline gets a role by the claims of its ID token', async (t) => {
   });
 
   await t.test('only a sound token is taken', async () => {
-    for (const alg of ['RS256', 'PS256']) expectStatus(await exchange(issuer.token(MAIN, { key: rsa, header: { alg } })), 200);
+    for (const alg of ['RS256', 'PS256'])
+      expectStatus(await exchange(issuer.token(MAIN, { key: rsa, header: { alg } })), 200);
     issuer.keys.push(newKey());
     expectStatus(await exchange(issuer.token(MAIN)), 200);
     const stranger = newKey();
@@ -279,7 +325,10 @@ test('a pipeline gets a role by the claims of its ID token', async (t) => {
       const { schedules } = (await site.call(site.boss, 'GET', '/stackfan/v1/schedules')).body;
       return schedules.every((each) => each.last_run_time) && schedules;
     });
-    assert.deepEqual([kept.principal, kept.last_error, typeof kept.last_operation_id], ['pipeline:brief', undefined, 'string']);
+    assert.deepEqual(
+      [kept.principal, kept.last_error, typeof kept.last_operation_id],
+      ['pipeline:brief', undefined, 'string'],
+    );
     assert.match(lost.last_error, /pipeline:main has no role/);
     expectStatus(await site.call(merged, 'GET', SETS), 401, undefined, 'has no role');
   });
@@ -297,7 +346,11 @@ test('config.yaml cannot let in more than was meant', async (t) => {
     [`${provider}, groups: [{group: g, role: viewer, ous: []}]`, /'ous' needs 1 to 100 values/],
     [`${provider}, groups: [{group: g, role: viewer, sets: null}]`, /'sets' needs 1 to 100 values/],
     [`${provider}, groups: [{group: g, role: viewer, expires: 90d}]`, /must be a date/],
-    [`${provider}, groups: [{group: g, allow: '*', deny: rf:stackSet:delte}]`, /matches no action/, 'serve --listen 127.0.0.1:0'],
+    [
+      `${provider}, groups: [{group: g, allow: '*', deny: rf:stackSet:delte}]`,
+      /matches no action/,
+      'serve --listen 127.0.0.1:0',
+    ],
     [pipeline('ref: refs/heads/main'), /anybody's pipeline could match/],
     [pipeline("repository: 'acme*'"), /anybody's pipeline could match/],
   ]) {
