@@ -229,6 +229,13 @@ static json_t *handle_once(const Exchange *exchange, const Handler *handler, Cal
     return answer;
 }
 
+/* Limits cannot be applied without the organization. */
+static OrgNeed org_need_of(const Exchange *exchange, const Handler *handler)
+{
+    return handler->org_need == ORG_NONE && has_access(exchange, "action") ? ORG_LAST
+                                                                           : handler->org_need;
+}
+
 static bool confine(const Exchange *exchange, Call *call, GError **error)
 {
     const json_t *args = exchange->route.args;
@@ -267,7 +274,7 @@ static json_t *handle(Exchange *exchange, GError **error)
         .action = has_access(exchange, "action") ? exchange->route.action : NULL,
         .principal = has_access(exchange, "public") ? NULL : origin->principal,
         .entry = exchange->entry,
-        .org_need = handler->org_need,
+        .org_need = org_need_of(exchange, handler),
         .cancel_fd = exchange->cancel_fd,
     };
     g_autoptr(Call) call = call_begin(exchange->home, options, error);

@@ -38,7 +38,7 @@ test('a person signs on, comes back to the same page, and sees only their part',
 
   for (const [address, sign] of [
     ['#/sets/s', 'a1'],
-    ['#/', 'Overview'],
+    ['#/', 'instances'],
     ['#/organization', 'prod'],
     ['#/audit', 'createInstances'],
   ]) {

@@ -62,7 +62,9 @@ static size_t read_name(const Masker *masker, const char *text, const char *at, 
         return 1;
     g_autofree char *word = g_strndup(at, length);
     const Account *account = org_account(org, word);
-    if (account && !limits_take_account(limits, masker->set_name, word)) {
+    /* In "user:ann@ACCOUNT" it says who acted, and not where. */
+    bool is_callers = at > text && at[-1] == '@';
+    if (account && !is_callers && !limits_take_account(limits, masker->set_name, word)) {
         g_autofree char *label = g_strdup_printf(" (%s)", account->name);
         *is_hidden = true;
         return length + (g_str_has_prefix(at + length, label) ? strlen(label) : 0);

@@ -1,7 +1,9 @@
 // Callers that are limited to sets and OUs. Whatever is outside their limits has "zulu" in its name or its values.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import test from 'node:test';
-import { DOCUMENT, expectStatus, ROUTES, SETS, Site, waitUntil } from '../../harness/server.js';
+import { run } from '../../harness/program.js';
+import { DOCUMENT, expectStatus, ROUTES, SETS, Site, SOURCE, waitUntil } from '../../harness/server.js';
 
 const OWN = '/stackfan/v1/stack-sets';
 const organization = (d2 = 'ou-dev', more = '') => `management_account: boss
@@ -357,15 +359,18 @@ test('a limited caller works within its limits, and reaches no further', async (
   });
 
   await t.test("its failure rolls back its own instances, and not another's revision", async () => {
-    await site.cli('set create app-real --template t --wave ou=/zulu');
+    await site.cli('set create app-real --template t --wave ou=/dev');
     await site.cli('instances create app-real --account d1,zulu1 --region r1');
-    await site.cli('deploy app-real --when ou=/dev --var v=zulu-bad --account zulu1');
-    await site.refuses(dev, 'deploy app-real --no-waves', /reaches further/);
+    // The canary fails, so the change stays open for whoever deploys next.
+    const breakIt = () => site.cli('deploy app-real --when ou=/dev --var v=zulu-bad', 1);
     const revision = async () => (await site.get(site.boss, `${SETS}/app-real/metadata`)).latest_revision;
-    await site.as(dev, 'deploy app-real --rollback-on-failure', 1);
-    assert.deepEqual([await revision(), Object.keys(await results('app-real'))], [2, ['d1']]);
+    await breakIt();
     await site.cli('deploy app-real --account d1 --rollback-on-failure', 1);
     assert.equal(await revision(), 1);
+    await breakIt();
+    await site.refuses(dev, 'deploy app-real --no-waves', /reaches further/);
+    await site.as(dev, 'deploy app-real --rollback-on-failure', 1);
+    assert.deepEqual([await revision(), Object.keys(await results('app-real'))], [3, ['d1']]);
   });
 
   await t.test('an account that moves out is skipped, hidden, and left to others', async () => {
@@ -436,4 +441,28 @@ test('a limited caller works within its limits, and reaches no further', async (
     ])
       assert.match(await site.refusal(`key create --account boss ${options}`), message);
   });
+});
+
+test("an earlier release's user keeps its password, its rights and its schedule", async (t) => {
+  const site = new Site(t, '', '');
+  for (const name of ['stackfan.db', 'secret.key'])
+    fs.copyFileSync(`${SOURCE}/tests/system/data/homes/format-10/${name}`, `${site.dir}/home/${name}`);
+  const creator = `json_object('principal', 'user:auditor', 'account_id', 'boss', 'call_identity', 'SELF',
+    'credential', json_object('id', (SELECT id FROM credentials WHERE kind = 'user'), 'kind', 'user', 'name', 'auditor'))`;
+  await run([
+    'sqlite3',
+    `${site.dir}/home/stackfan.db`,
+    `UPDATE credentials SET allow = '["*"]', deny = '["*:audit:*"]' WHERE kind = 'user';
+     UPDATE schedules SET next_time = 1, last_time = NULL, creator = ${creator}`,
+  ]);
+  await site.serve();
+  const body = { account: 'boss', user_name: 'auditor', password: 'a fixture password' };
+  const user = expectStatus(await site.call(null, 'POST', '/stackfan/v1/sign-on/password', { body }), 200);
+  expectStatus(await site.call(user, 'GET', '/stackfan/v1/audit'), 403, undefined, 'is denied');
+  const schedule = await waitUntil(async () =>
+    expectStatus(await site.call(user, 'GET', '/stackfan/v1/schedules'), 200).schedules.find(
+      (each) => each.last_run_time,
+    ),
+  );
+  assert.deepEqual([schedule.principal, schedule.last_error], ['user:auditor', undefined]);
 });

@@ -156,7 +156,10 @@ test('what the pull request shows is what the merge does', async (t) => {
     await site.merge('loose');
     const { out } = await apply(4);
     assert.doesNotMatch(out, /differs from review/);
-    assert.match(out, /# for someone else, since the key \w+ is not allowed stackfan:approval:approve: apply exactly/);
+    assert.match(
+      out,
+      /# for someone else, since the pipeline fleet-apply is not allowed stackfan:approval:approve: apply exactly/,
+    );
     assert.deepEqual(work(), []);
     await approve(out);
     assert.deepEqual(work(), ['destroy a2 r1 app4', 'create a2 r1 ruled']);
