@@ -150,6 +150,12 @@ static bool check_account(const Screening *c)
                             NULL);
     if (cause)
         return skip(c, cause, NULL);
+    g_autofree char *denial =
+        inactivity && !run->does->forgets
+            ? NULL
+            : ledger->denial(ledger, run->set, run->operation, c->task->account_id);
+    if (denial)
+        return skip(c, CAUSE_DENIED, denial);
     /* An inactive account gets this far only if its stack is empty, and then no job is needed. */
     if (run->does->forgets || inactivity) {
         if (!check_unrestricted(c))
@@ -159,9 +165,6 @@ static bool check_account(const Screening *c)
         drop(c);
         return false;
     }
-    g_autofree char *denial = ledger->denial(ledger, run->set, run->operation, c->task->account_id);
-    if (denial)
-        return skip(c, CAUSE_DENIED, denial);
     return true;
 }
 

@@ -3,6 +3,9 @@
 #include "engine/upstream.h"
 #include "lifecycle/arrivals.h"
 #include "lifecycle/restrictions.h"
+#include "service/access/actor.h"
+#include "service/access/confinement.h"
+#include "service/access/permissions.h"
 #include "service/automation/pending_accounts.h"
 #include "service/automation/waiting.h"
 #include "service/operations/deletions.h"
@@ -378,6 +381,17 @@ json_t *auto_deploy_advance(Call *call, const StackSet *set, bool consent, json_
         return NULL;
     g_auto(Reconciler) reconciler = reconciler_new(call, set);
     const Reconciliation *found = reconciler.found;
+    bool has_more = confinement_narrow(call, set, found->arrivals);
+    has_more |= confinement_narrow(call, set, found->leavers);
+    has_more |= confinement_narrow(call, set, found->departed);
+    /* The caller's own part comes first. The rest must not be left undone in silence. */
+    if (has_more && !set->busy &&
+        (call->subject.set_name || actor_is_caller(set->auto_deployer, call)) &&
+        found->arrivals->len + found->leavers->len + found->departed->len == 0)
+        return fail_null(error, ERR_DENIED,
+                         "the set has accounts to add or remove outside the OUs of %s; someone who "
+                         "has those must run 'stackfan reconcile %s'",
+                         call->receipt.entry->principal, set->name);
     if (set->busy) {
         g_autoptr(json_t) accounts = accounts_of(found->arrivals);
         json_object_update_new(accounts, accounts_of(found->leavers));

@@ -9,6 +9,7 @@
 #include "store/audit.h"
 #include "store/sets.h"
 #include "store/sqlite/damage.h"
+#include "service/access/confinement.h"
 
 static bool accept_restoration(Call *call, StackSet *set, GError **error)
 {
@@ -61,7 +62,8 @@ static json_t *advance(Call *call, StackSet *set, const ReconcileRequest *reques
                        GError **error)
 {
     bool follows_org = set->auto_deployer || request->set.name;
-    if (request->consent && set->restored && !accept_restoration(call, set, error))
+    if (request->consent && (!confinement_check_whole_set(call, set, error) ||
+                             (set->restored && !accept_restoration(call, set, error))))
         return NULL;
     g_auto(CatchUp) catch_up = find_catch_up(call, set);
     if (catch_up.original)

@@ -29,7 +29,7 @@ test('actionlint accepts the workflow, and would find a mistake in it', async (t
 
 test('what the pull request shows is what the merge does', async (t) => {
   const site = new PipelineSite(t, { a1: 'a', b1: 'b' });
-  await site.start();
+  await site.start(t);
   const github = await GitHub.start(t);
 
   const set = (name, ou) =>
@@ -156,7 +156,10 @@ test('what the pull request shows is what the merge does', async (t) => {
     await site.merge('loose');
     const { out } = await apply(4);
     assert.doesNotMatch(out, /differs from review/);
-    assert.match(out, /# for someone else, since the key \w+ is not allowed stackfan:approval:approve: apply exactly/);
+    assert.match(
+      out,
+      /# for someone else, since the pipeline fleet-apply is not allowed stackfan:approval:approve: apply exactly/,
+    );
     assert.deepEqual(work(), []);
     await approve(out);
     assert.deepEqual(work(), ['destroy a2 r1 app4', 'create a2 r1 ruled']);
