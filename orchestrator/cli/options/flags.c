@@ -63,6 +63,7 @@ static const FlagInfo DECLARED[FLAG_COUNT] = {
     [FLAG_STATE_VERSION] = {"state-version", "N", FALSE,
                             "An earlier version; 'state history' lists them"},
     [FLAG_KEY] = {"key", "FILE", FALSE, "The encryption key of the home that was backed up"},
+    [FLAG_REPLICA] = {"replica", "URL", FALSE, "Restore from the continuous copy at this address"},
     [FLAG_REVOKE_KEYS] = {"revoke-keys", NULL, FALSE,
                           "Revoke every access key and user in the backup"},
     [FLAG_FORCE] = {"force", NULL, FALSE, "Include INOPERABLE and reshaped instances"},

@@ -75,6 +75,7 @@ typedef enum {
     FLAG_STATE_VERSION,
     FLAG_KEY,
     FLAG_REVOKE_KEYS,
+    FLAG_REPLICA,
     FLAG_FORCE,
     FLAG_NOW,
     FLAG_AT_WAVE,
