@@ -20,6 +20,8 @@ typedef struct {
     const char *sigv4_scope;
     const char *access_key;
     const char *secret_key;
+    const char *socket_path; /* a Unix socket to connect to, in place of the URL's host */
+    const int *cancel_fd;    /* optional; the call fails within a second of its being readable */
 } HttpCall;
 
 typedef struct {

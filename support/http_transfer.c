@@ -1,5 +1,7 @@
 #include "support/http_transfer.h"
 
+#include "support/process.h"
+
 enum {
     CONNECT_TIMEOUT_SECONDS = 10
 };
@@ -29,6 +31,13 @@ static struct curl_slist *header_list(const HttpCall *call)
         list = curl_slist_append(list, line);
     }
     return list;
+}
+
+static int check_cancelled(void *cancel_fd, curl_off_t to_receive G_GNUC_UNUSED,
+                           curl_off_t received G_GNUC_UNUSED, curl_off_t to_send G_GNUC_UNUSED,
+                           curl_off_t sent G_GNUC_UNUSED)
+{
+    return process_cancelled(*(const int *)cancel_fd);
 }
 
 CURL *http_transfer_new(const HttpCall *call, void *owner)
@@ -61,6 +70,13 @@ CURL *http_transfer_new(const HttpCall *call, void *owner)
     }
     if (call->proxy)
         curl_easy_setopt(curl, CURLOPT_PROXY, call->proxy);
+    if (call->socket_path)
+        curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, call->socket_path);
+    if (call->cancel_fd) {
+        curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_cancelled);
+        curl_easy_setopt(curl, CURLOPT_XFERINFODATA, call->cancel_fd);
+        curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    }
     if (call->sigv4_scope) {
         curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, call->sigv4_scope);
         curl_easy_setopt(curl, CURLOPT_USERNAME, call->access_key);

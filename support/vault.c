@@ -1,20 +1,45 @@
 #include "support/vault.h"
 
 #include "support/bounds.h"
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/text.h"
 
 #include <sodium.h>
+#include <stdatomic.h>
 #include <string.h>
+
+#define FINGERPRINTED "the key of a backup"
 
 enum {
     OVERHEAD = crypto_secretbox_NONCEBYTES + crypto_secretbox_MACBYTES
 };
 
-struct Vault {
+typedef struct {
     guchar sealing[crypto_secretbox_KEYBYTES];
     guchar hashing[crypto_generichash_KEYBYTES];
+} Secrets;
+
+typedef struct Key {
+    Secrets secrets;
+    _Atomic gint64 grace_end;
+    struct Key *older;
+} Key;
+
+/* A key is never dropped, since a reader's snapshot may be older than any rotation. */
+struct Vault {
+    Key *_Atomic newest;
+    Key *_Atomic present;
+    guchar hashing[crypto_generichash_KEYBYTES]; /* the home's first key's */
 };
+
+static Key *add_key(Vault *vault, const Secrets *secrets, gint64 grace_end)
+{
+    Key *key = g_new(Key, 1);
+    *key = (Key){*secrets, grace_end, vault->newest};
+    vault->newest = key;
+    return key;
+}
 
 static bool create_key(const char *path, GError **error)
 {
@@ -39,14 +64,22 @@ Vault *vault_open(const char *path, bool create, GError **error)
     if (size != crypto_kdf_KEYBYTES)
         return fail_null(error, ERR_INVALID, "%s is not a key, which is %u bytes in base64", path,
                          crypto_kdf_KEYBYTES);
-    Vault *vault = g_new(Vault, 1);
-    crypto_kdf_derive_from_key(vault->sealing, sizeof vault->sealing, 1, "stackfan", key);
-    crypto_kdf_derive_from_key(vault->hashing, sizeof vault->hashing, 2, "stackfan", key);
+    Secrets secrets;
+    crypto_kdf_derive_from_key(secrets.sealing, sizeof secrets.sealing, 1, "stackfan", key);
+    crypto_kdf_derive_from_key(secrets.hashing, sizeof secrets.hashing, 2, "stackfan", key);
+    Vault *vault = g_new0(Vault, 1);
+    vault->present = add_key(vault, &secrets, 0);
+    memcpy(vault->hashing, secrets.hashing, sizeof vault->hashing);
     return vault;
 }
 
 void vault_free(Vault *vault)
 {
+    for (Key *key = vault->newest, *older = NULL; key; key = older) {
+        older = key->older;
+        sodium_memzero(key, sizeof *key);
+        g_free(key);
+    }
     sodium_memzero(vault, sizeof *vault);
     g_free(vault);
 }
@@ -56,28 +89,96 @@ GBytes *vault_seal(const Vault *vault, const void *data, size_t size)
     guchar *sealed = g_malloc(size + OVERHEAD);
     randombytes_buf(sealed, crypto_secretbox_NONCEBYTES);
     crypto_secretbox_easy(sealed + crypto_secretbox_NONCEBYTES, size ? data : "", size, sealed,
-                          vault->sealing);
+                          vault->present->secrets.sealing);
     return g_bytes_new_take(sealed, size + OVERHEAD);
 }
 
-GBytes *vault_unseal(const Vault *vault, const void *data, size_t size)
+static GBytes *unseal_with(const Key *key, const void *data, size_t size)
 {
     if (size < OVERHEAD)
         return NULL;
     const guchar *nonce = data;
     g_autofree guchar *plain = g_malloc0(size - OVERHEAD + 1);
     if (crypto_secretbox_open_easy(plain, nonce + crypto_secretbox_NONCEBYTES,
-                                   size - crypto_secretbox_NONCEBYTES, nonce, vault->sealing) != 0)
+                                   size - crypto_secretbox_NONCEBYTES, nonce,
+                                   key->secrets.sealing) != 0)
         return NULL;
     return g_bytes_new_take(g_steal_pointer(&plain), size - OVERHEAD);
 }
 
-char *vault_hash(const Vault *vault, const char *text)
+GBytes *vault_unseal(const Vault *vault, const void *data, size_t size)
+{
+    GBytes *plain = unseal_with(vault->present, data, size);
+    for (const Key *key = vault->newest; key && !plain; key = key->older)
+        if (now_ms() < key->grace_end)
+            plain = unseal_with(key, data, size);
+    return plain;
+}
+
+GBytes *vault_unseal_stored(const Vault *vault, const void *data, size_t size, bool *is_earlier)
+{
+    const Key *present = vault->present;
+    GBytes *plain = unseal_with(present, data, size);
+    if (is_earlier)
+        *is_earlier = !plain;
+    for (const Key *key = vault->newest; key && !plain; key = key->older)
+        if (key != present)
+            plain = unseal_with(key, data, size);
+    return plain;
+}
+
+static char *hash_with(const guchar key[crypto_generichash_KEYBYTES], const char *text)
 {
     guchar hash[crypto_generichash_BYTES];
-    crypto_generichash(hash, sizeof hash, (const guchar *)text, strlen(text), vault->hashing,
-                       sizeof vault->hashing);
+    crypto_generichash(hash, sizeof hash, (const guchar *)text, strlen(text), key,
+                       crypto_generichash_KEYBYTES);
     return sodium_bin2hex(g_malloc(2 * sizeof hash + 1), 2 * sizeof hash + 1, hash, sizeof hash);
+}
+
+char *vault_hash(const Vault *vault, const char *text)
+{
+    return hash_with(vault->hashing, text);
+}
+
+char *vault_fingerprint(const Vault *vault)
+{
+    return hash_with(vault->present->secrets.hashing, FINGERPRINTED);
+}
+
+char *vault_key_id(const Vault *vault)
+{
+    char *id = vault_fingerprint(vault);
+    id[VAULT_ID_LENGTH] = '\0';
+    return id;
+}
+
+char *vault_legacy(const Vault *vault)
+{
+    Secrets legacy = vault->present->secrets;
+    memcpy(legacy.hashing, vault->hashing, sizeof legacy.hashing);
+    return g_base64_encode((const guchar *)&legacy, sizeof legacy);
+}
+
+bool vault_inherit(Vault *vault, const char *legacy, gint64 grace_end)
+{
+    gsize size = 0;
+    g_autofree Secrets *secrets = (Secrets *)g_base64_decode(legacy, &size);
+    if (size != sizeof *secrets)
+        return false;
+    add_key(vault, secrets, grace_end);
+    memcpy(vault->hashing, secrets->hashing, sizeof vault->hashing);
+    return true;
+}
+
+void vault_learn(Vault *vault, const Vault *next)
+{
+    add_key(vault, &next->present->secrets, 0);
+}
+
+void vault_advance(Vault *vault, gint64 grace_end)
+{
+    vault->present->grace_end = grace_end;
+    vault->present = vault->newest;
 }
 
 char *random_text(const char *alphabet, size_t length)

@@ -54,6 +54,8 @@ struct Executor {
     /* Picks up an attempt that an earlier process may have started. Takes ownership of `job`, which
        is the original job rebuilt, or NULL if it cannot be rebuilt. */
     void (*reattach)(Executor *self, const char *attempt_id, Job *job, ResultSink sink);
+    /* Optional. Whether `reattach` might be what starts the attempt. Returns quickly. */
+    bool (*reattach_may_start)(Executor *self, const char *attempt_id);
     /* Optional. Asks a job to stop and save its state. Safe to repeat. */
     void (*cancel)(Executor *self, const char *attempt_id);
     /* Optional. Ends a job that is still waiting for capacity, as JOB_NOT_STARTED. */
@@ -93,6 +95,8 @@ struct Executor {
     void (*diagnose)(Executor *self, json_t *checks, int cancel_fd);
 
     void (*free)(Executor *self);
+
+    struct HeldExecutor *held; /* belongs to workers/job_hold.c */
 };
 
 /* Returns NULL if no executor in the list has that name. */

@@ -112,6 +112,10 @@ json_t *tofu_settings_to_wire(const TofuSettings *settings)
                   sandbox->enabled, "writable", json_from_strings(sandbox->writable), "readable",
                   json_from_strings(sandbox->readable), "hidden",
                   json_from_strings(sandbox->hidden), "opa_timeout", settings->opa.timeout);
+    if (sandbox->isolated)
+        json_object_set_new(wire, "isolation",
+                            json_pack("{so so}", "deny", json_from_strings(sandbox->deny), "allow",
+                                      json_from_strings(sandbox->allow)));
     json_object_set(wire, "engines", settings->engines);
     json_object_set_new(wire, "schema_cache", json_boolean(settings->schema_cache));
     json_put_text(wire, "binary", settings->binary);
@@ -122,6 +126,7 @@ json_t *tofu_settings_to_wire(const TofuSettings *settings)
 
 TofuSettings *tofu_settings_from_wire(const json_t *wire)
 {
+    const json_t *isolation = json_field(wire, "isolation");
     TofuSettings settings = {
         .binary = g_strdup(json_text_or(wire, "binary", "tofu")),
         .provider_mirror = g_strdup(json_text(wire, "provider_mirror")),
@@ -132,7 +137,9 @@ TofuSettings *tofu_settings_from_wire(const json_t *wire)
         .sandbox = {!json_is_false(json_field(wire, "sandbox")),
                     json_to_strings(json_field(wire, "writable")),
                     json_to_strings(json_field(wire, "readable")),
-                    json_to_strings(json_field(wire, "hidden"))},
+                    json_to_strings(json_field(wire, "hidden")), isolation != NULL,
+                    json_to_strings(json_field(isolation, "deny")),
+                    json_to_strings(json_field(isolation, "allow"))},
         .opa = {g_strdup(json_text_or(wire, "opa_binary", "opa")),
                 (int)json_int(wire, "opa_timeout")},
         .engines = read_as(wire, "engines", JSON_OBJECT),
@@ -150,6 +157,8 @@ void tofu_settings_free(TofuSettings *settings)
     g_ptr_array_unref(settings->sandbox.writable);
     g_ptr_array_unref(settings->sandbox.readable);
     g_ptr_array_unref(settings->sandbox.hidden);
+    g_ptr_array_unref(settings->sandbox.deny);
+    g_ptr_array_unref(settings->sandbox.allow);
     g_free(settings);
 }
 

@@ -1,7 +1,11 @@
 #include "home/home.h"
 
 #include "engine/engine.h"
+#include "home/keys/key_files.h"
+#include "home/keys/key_record.h"
 #include "home/notifier.h"
+#include "home/replica/carried_files.h"
+#include "home/replica/replica.h"
 #include "store/credentials.h"
 #include "support/files.h"
 #include "support/list.h"
@@ -13,18 +17,6 @@ enum {
     LOGIN_ATTEMPTS = 5,
     LOGIN_REFILL_SECONDS = 60
 };
-
-static Vault *open_vault(const Home *home, GError **error)
-{
-    const char *path = home->config->key_file;
-    bool missing = !g_file_test(path, G_FILE_TEST_EXISTS);
-    if (missing && g_file_test(home->database, G_FILE_TEST_EXISTS))
-        return fail_null(error, ERR_INTERNAL,
-                         "the key %s is missing, and the database cannot be read without it; "
-                         "restore it, or correct key_file in config.yaml",
-                         path);
-    return vault_open(path, missing, error);
-}
 
 Store *home_open_store(const Home *home, GError **error)
 {
@@ -69,9 +61,33 @@ static EngineSettings engine_settings(Home *home)
                             home->check_rights};
 }
 
+/* Does nothing until there is a database. */
+static bool guard_log(Home *home, GError **error)
+{
+    if (home->log_guard || !home->config->replica.socket || !files_exist(home->path, DATABASE_FILE))
+        return true;
+    home->log_guard = log_guard_new(home->database, home->config->replica.socket, error);
+    return home->log_guard != NULL;
+}
+
+static bool start_replica(Home *home, GError **error)
+{
+    g_autoptr(Store) store = home_open_store(home, error);
+    if (!store)
+        return false;
+    if (home->config->replica.socket)
+        home->replica = replica_start(g_steal_pointer(&store), home->log_guard, home->path,
+                                      home->config, home->executors);
+    else
+        carried_files_end_hold(store, NULL); /* a full disk must not keep the home from opening */
+    return true;
+}
+
 static bool start_threads(Home *home, GError **error)
 {
     const Config *config = home->config;
+    if (!start_replica(home, error))
+        return false;
     home->engine = engine_start(home->database, home->engine_settings, error);
     if (!home->engine || config->webhooks->len == 0)
         return home->engine != NULL;
@@ -99,6 +115,7 @@ Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GErro
         return NULL;
     g_autoptr(Home) home = g_new0(Home, 1);
     home->check_rights = check_rights;
+    home->path = g_strdup(path);
     home->database = path_join(path, DATABASE_FILE);
     home->salvage = path_join(path, SALVAGE_DIR);
     home->mode = mode;
@@ -109,16 +126,16 @@ Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GErro
     home->set_cache = set_cache_new();
     home->executors = list_new(executor_free);
     home->locks = named_locks_new();
-    home->vault = open_vault(home, error);
-    if (!home->vault)
+    home->vault = key_files_open(path, config->key_file, error);
+    if (!home->vault || !key_files_settle(path, &config->key_file, home->vault, error))
         return NULL;
     create_executors(home, path);
     EngineSettings settings = engine_settings(home);
     home->engine_settings = g_memdup2(&settings, sizeof settings);
     home->stores = store_pool_new(home->database, home->vault);
     /* Any migration happens here, before there are threads to race for it. */
-    g_autoptr(Store) store = home_open_store(home, error);
-    if (!store)
+    g_autoptr(Store) store = guard_log(home, error) ? home_open_store(home, error) : NULL;
+    if (!store || !guard_log(home, error) || !key_record_adopt(store, home->vault, error))
         return NULL;
     if (mode == HOME_READING)
         return g_steal_pointer(&home);
@@ -129,6 +146,7 @@ Home *home_open(const char *path, HomeMode mode, RightsCheck check_rights, GErro
 void home_close(Home *home)
 {
     g_clear_pointer(&home->engine, engine_free);
+    g_clear_pointer(&home->replica, replica_stop);
     g_clear_pointer(&home->notifier, notifier_stop);
     cloud_stop(home->cloud);
     g_ptr_array_unref(home->executors);
@@ -138,9 +156,11 @@ void home_close(Home *home)
     config_free(home->config);
     named_locks_free(home->locks);
     g_clear_pointer(&home->stores, store_pool_free);
+    g_clear_pointer(&home->log_guard, log_guard_free);
     g_clear_pointer(&home->vault, vault_free);
     rate_limiter_free(home->login_limiter);
     g_free(home->engine_settings);
+    g_free(home->path);
     g_free(home->database);
     g_free(home->salvage);
     g_free(home);

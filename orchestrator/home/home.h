@@ -14,7 +14,9 @@
 /* These stay opaque to the layers above the services. */
 typedef struct Engine Engine;
 typedef struct EngineSettings EngineSettings;
+typedef struct LogGuard LogGuard;
 typedef struct Notifier Notifier;
+typedef struct Replica Replica;
 typedef struct StorePool StorePool;
 
 #define LOCK_FILE "lock"
@@ -27,6 +29,7 @@ typedef enum {
 
 typedef struct {
     HomeMode mode;
+    char *path;
     char *database;
     char *salvage; /* a directory for states that cannot be a stack's own */
     Vault *vault;
@@ -38,8 +41,10 @@ typedef struct {
     GPtrArray *executors;
     RightsCheck check_rights;
     EngineSettings *engine_settings;
-    Engine *engine;     /* NULL in a process that only reads */
-    Notifier *notifier; /* NULL without an engine or webhooks */
+    Engine *engine;      /* NULL in a process that only reads */
+    Notifier *notifier;  /* NULL without an engine or webhooks */
+    Replica *replica;    /* NULL without an engine or a continuous copy */
+    LogGuard *log_guard; /* NULL without a continuous copy */
     RateLimiter *login_limiter;
     gint draining; /* atomic */
 

@@ -25,15 +25,19 @@ static struct {
     guint64 serving;
 } writers;
 
-static void wait_for_turn(void)
+void store_take_turn(Store *store)
 {
     LOCK_BLOCK(&writers.lock);
+    store->writing = true;
     for (guint64 ticket = writers.next_ticket++; ticket != writers.serving;)
         g_cond_wait(&writers.moved, &writers.lock);
 }
 
-static void end_turn(void)
+void store_end_turn(Store *store)
 {
+    if (!store->writing)
+        return;
+    store->writing = false;
     LOCK_BLOCK(&writers.lock);
     writers.serving++;
     g_cond_broadcast(&writers.moved);
@@ -45,26 +49,29 @@ bool store_has_waiting_writer(void)
     return writers.next_ticket > writers.serving + 1;
 }
 
+bool store_checkpoint(Store *store, int mode)
+{
+    sqlite3_busy_timeout(store->db, RESTART_WAIT_MILLISECONDS);
+    bool done = sqlite3_wal_checkpoint_v2(store->db, "main", mode, NULL, NULL) == SQLITE_OK;
+    sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MILLISECONDS);
+    return done;
+}
+
 /* Readers that always overlap keep SQLite's own checkpoints from ever restarting the log. So a long
    log waits for them, but briefly: a backup or a request's checks can read for minutes. */
-static int checkpoint(void *data, sqlite3 *db, const char *name, int pages)
+static int checkpoint(void *data, sqlite3 *db G_GNUC_UNUSED, const char *name G_GNUC_UNUSED,
+                      int pages)
 {
     Store *store = data;
     if (pages < CHECKPOINT_PAGES)
         return SQLITE_OK;
     bool insist = pages >= LONG_LOG_PAGES && g_get_monotonic_time() >= store->next_restart;
     /* The commit is on disk, and a passive checkpoint keeps no writer out. */
-    if (!insist && store->writing) {
-        store->writing = false;
-        end_turn();
-    }
-    sqlite3_busy_timeout(db, RESTART_WAIT_MILLISECONDS);
-    if (sqlite3_wal_checkpoint_v2(db, name,
-                                  insist ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE,
-                                  NULL, NULL) != SQLITE_OK)
+    if (!insist)
+        store_end_turn(store);
+    if (!store_checkpoint(store, insist ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE))
         store->next_restart =
             g_get_monotonic_time() + (gint64)10 * RESTART_WAIT_MILLISECONDS * 1000;
-    sqlite3_busy_timeout(db, BUSY_TIMEOUT_MILLISECONDS);
     return SQLITE_OK;
 }
 
@@ -98,7 +105,7 @@ Store *store_open_as_it_is(const char *path, const Vault *vault, GError **error)
         return NULL;
     sql_script(store, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = "
                       "MEMORY; PRAGMA journal_size_limit = 67108864");
-    if (store_format(store) > 0)
+    if (vault && store_format(store) > 0)
         g_free(sql_sealed_text(store, "SELECT sealed FROM key_check", ARGS(NO_ARGS)));
     return store_check(store, error) ? g_steal_pointer(&store) : NULL;
 }
@@ -129,6 +136,11 @@ void store_close(Store *store)
     g_free(store);
 }
 
+const Vault *store_vault(const Store *store)
+{
+    return store->vault;
+}
+
 void store_widen_cache(Store *store)
 {
     sql_script(store, "PRAGMA cache_size = -8000");
@@ -146,8 +158,7 @@ void store_begin_read(Store *store)
 void store_begin_write(Store *store)
 {
     store_end(store);
-    wait_for_turn();
-    store->writing = true;
+    store_take_turn(store);
     store->pages_written = 0;
     sql_run(store, "BEGIN IMMEDIATE", ARGS(NO_ARGS));
 }
@@ -175,9 +186,7 @@ void store_end(Store *store)
     recent_clear(store->recent);
     if (store->db && !sqlite3_get_autocommit(store->db))
         sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
-    if (store->writing)
-        end_turn();
-    store->writing = false;
+    store_end_turn(store);
 }
 
 void store_forget_failure(Store *store)

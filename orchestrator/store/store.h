@@ -14,7 +14,8 @@ typedef struct Store Store;
 /* Opens the database, and creates or migrates it. A database from a newer version, or sealed with
    another key, is refused untouched. Borrows `vault`. */
 Store *store_open(const char *path, const Vault *vault, GError **error);
-/* Like store_open, but creates and migrates nothing. For a process that does not hold the home. */
+/* Like store_open, but creates and migrates nothing. For a process that does not hold the home.
+   Without a vault, no key is checked, and nothing sealed may be read. */
 Store *store_open_as_it_is(const char *path, const Vault *vault, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
@@ -25,6 +26,8 @@ typedef struct StorePool StorePool;
 StorePool *store_pool_new(const char *path, const Vault *vault);
 void store_pool_free(StorePool *pool);
 Store *store_pool_take(StorePool *pool, GError **error);
+
+const Vault *store_vault(const Store *store);
 
 /* Raises the page cache from 2 MB to 8 MB, for a connection that works through whole fleets. */
 void store_widen_cache(Store *store);

@@ -3,10 +3,13 @@
 #include "support/files.h"
 #include "support/list.h"
 #include "workers/runner/untrusted.h"
+#include "workers/sandbox/isolation.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define RESOLVER_FILE "/etc/resolv.conf"
 
 /* /etc, /etc/ssl and /etc/pki are never mounted whole, since they hold private keys. */
 static const char *const SYSTEM_PATHS[] = {"/usr",
@@ -31,7 +34,6 @@ static const char *const SYSTEM_PATHS[] = {"/usr",
                                            "/etc/pki/tls/cert.pem",
                                            "/etc/pki/tls/certs",
                                            "/etc/protocols",
-                                           "/etc/resolv.conf",
                                            "/etc/services",
                                            "/etc/ssl/cert.pem",
                                            "/etc/ssl/certs",
@@ -211,7 +213,7 @@ static GPtrArray *arrange(GPtrArray *wanted)
     return made;
 }
 
-static void add_options(GStrvBuilder *command, const GPtrArray *mounts)
+static void add_options(GStrvBuilder *command, const GPtrArray *mounts, bool isolated)
 {
     g_autoptr(GPtrArray) sealed = strings_new();
     strings_add(sealed, "/");
@@ -231,6 +233,9 @@ static void add_options(GStrvBuilder *command, const GPtrArray *mounts)
             g_strv_builder_add_many(command, "--ro-bind", "/dev/null", mount->path, NULL);
         }
     }
+    g_autofree char *resolver = g_strdup_printf("%d", ISOLATION_RESOLVER_FD);
+    if (isolated)
+        g_strv_builder_add_many(command, "--ro-bind-data", resolver, RESOLVER_FILE, NULL);
     /* These become read-only last, since mount points are created in them. */
     FOR_EACH (const char, path, sealed)
         g_strv_builder_add_many(command, "--remount-ro", path, NULL);
@@ -248,13 +253,15 @@ static void add_own(GStrvBuilder *command, const SandboxOwnDir *own)
 }
 
 bool sandbox_mounts_add(GStrvBuilder *command, const SandboxSettings *settings,
-                        const SandboxRun *run, const char *program, GError **error)
+                        const SandboxRun *run, const char *program, bool isolated, GError **error)
 {
     g_autoptr(GPtrArray) wanted = list_new(mount_free);
     if (!add_shared(wanted, settings, MOUNT_WRITABLE, error) ||
         !add_shared(wanted, settings, MOUNT_READABLE, error))
         return false;
     add_paths(wanted, MOUNT_READABLE, SYSTEM_PATHS);
+    if (!isolated)
+        add_path(wanted, MOUNT_READABLE, RESOLVER_FILE);
     add_certificates(wanted, "SSL_CERT_FILE");
     add_certificates(wanted, "SSL_CERT_DIR");
     add_path(wanted, MOUNT_READABLE, program);
@@ -264,6 +271,6 @@ bool sandbox_mounts_add(GStrvBuilder *command, const SandboxSettings *settings,
         add_path(wanted, MOUNT_HIDDEN, path);
     g_autoptr(GPtrArray) mounts = arrange(wanted);
     add_own(command, run->own);
-    add_options(command, mounts);
+    add_options(command, mounts, isolated);
     return true;
 }

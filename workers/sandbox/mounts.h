@@ -4,6 +4,6 @@
 #include "workers/sandbox/sandbox.h"
 
 /* Appends bubblewrap's mount options to `command`. Fails as ERR_INVALID, naming the key, if a path
-   in the settings cannot be shared. */
+   in the settings cannot be shared. With `isolated`, the run gets that network's resolv.conf. */
 bool sandbox_mounts_add(GStrvBuilder *command, const SandboxSettings *settings,
-                        const SandboxRun *run, const char *program, GError **error);
+                        const SandboxRun *run, const char *program, bool isolated, GError **error);

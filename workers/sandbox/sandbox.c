@@ -4,10 +4,12 @@
 #include "support/files.h"
 #include "support/json.h"
 #include "support/process.h"
+#include "workers/sandbox/isolation.h"
 #include "workers/sandbox/mounts.h"
 
 #include <signal.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     CHECK_TIMEOUT_SECONDS = 60,
@@ -23,6 +25,14 @@ static bool cannot_start(const char *cause, GError **error)
                 cause);
 }
 
+/* The job must not share the user namespace that owns its network, where it would be root. */
+static void add_own_user(GStrvBuilder *command)
+{
+    g_autofree char *user = g_strdup_printf("%u", getuid());
+    g_autofree char *group = g_strdup_printf("%u", getgid());
+    g_strv_builder_add_many(command, "--unshare-user", "--uid", user, "--gid", group, NULL);
+}
+
 char **sandbox_command(const SandboxSettings *settings, const SandboxRun *run,
                        const char *const *argv, GError **error)
 {
@@ -35,16 +45,22 @@ char **sandbox_command(const SandboxSettings *settings, const SandboxRun *run,
     }
     g_autofree char *bwrap = g_canonicalize_filename(found, NULL);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    bool has_network = !run->only_offline && !(run->offline && sandbox_can_be_offline(settings));
+    bool isolated = has_network && settings->isolated;
+    if (isolated && !isolation_add_command(command, settings, error))
+        return NULL;
     /* --die-with-parent is left out, since its SIGKILL would lose the state. */
     g_strv_builder_add_many(command, bwrap, "--unshare-all", "--as-pid-1", "--cap-drop", "ALL",
                             "--chdir", run->directory, NULL);
-    if (!run->only_offline && !(run->offline && sandbox_can_be_offline(settings)))
+    if (has_network)
         g_strv_builder_add(command, "--share-net");
+    if (isolated)
+        add_own_user(command);
     if (run->supervised) {
         g_autofree char *fd = g_strdup_printf("%d", PROCESS_PASSED_FD);
         g_strv_builder_add_many(command, "--new-session", "--info-fd", fd, NULL);
     }
-    if (!sandbox_mounts_add(command, settings, run, argv[0], error))
+    if (!sandbox_mounts_add(command, settings, run, argv[0], isolated, error))
         return NULL;
     g_strv_builder_add(command, "--");
     g_strv_builder_addv(command, (const char **)argv);
@@ -67,6 +83,11 @@ static bool run_trial(const SandboxSettings *settings, bool offline, GError **er
                     &status, NULL, &cause);
     if (!text)
         return cannot_start(cause->message, error);
+    if (g_str_has_prefix(text, ISOLATION_FAILED))
+        return fail(error, ERR_INVALID,
+                    "%s\nOr give jobs the host's network, with 'network: host' under 'sandbox' in "
+                    "config.yaml.",
+                    g_strstrip(text));
     return status == 0 ||
            cannot_start(*g_strstrip(text) ? text : "bwrap failed and printed nothing", error);
 }

@@ -1,5 +1,6 @@
 /* Runs a template's programs in bubblewrap. The program is process 1 of its own namespace, so
-   whatever it leaves behind ends with it. It keeps the network, and outlives Stackfan. */
+   whatever it leaves behind ends with it. It outlives Stackfan, and has the host's network unless
+   the settings isolate it. */
 #pragma once
 
 #include "workers/sandbox/settings.h"

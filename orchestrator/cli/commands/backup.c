@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 
+#include "cli/commands/rotate_key.h"
 #include "cli/output/table.h"
 #include "home/backup/backup.h"
 #include "home/backup/restore.h"
@@ -57,11 +58,35 @@ static void print_credentials(const json_t *answer)
                     "them all.");
 }
 
+static void print_advice(const json_t *answer)
+{
+    if (json_flag(answer, "knows_every_job"))
+        print(stdout, "Never run the original home again, and revoke its keys to the copy's "
+                      "storage. Each of its jobs\n"
+                      "waited for the copy, so only an INOPERABLE instance can have resources that "
+                      "its state lacks.\n");
+    else
+        print(stdout,
+              "Never run the original home again. What it deployed after the backup is not in "
+              "these states,\nso preview each set before you deploy or serve.\n");
+    print(stdout, "Auto-deploy creates no new instance until 'reconcile --yes', since an account "
+                  "that joined\nafter the backup may already have its resources.\n");
+    if (json_flag(answer, "needs_replica"))
+        print_styled(stdout, YELLOW,
+                     "No job starts until Litestream copies this home. Give it a new URL, and not "
+                     "the original's.\n");
+}
+
 static bool restore(Cli *cli, GError **error)
 {
-    g_autoptr(json_t) answer =
-        restore_home(cli->home, cli->set_name, arguments_value(cli->arguments, FLAG_KEY),
-                     cli_has(cli, FLAG_REVOKE_KEYS), cli->reason, error);
+    const char *url = arguments_value(cli->arguments, FLAG_REPLICA);
+    if (!url == !cli->set_name)
+        return fail(error, ERR_INVALID,
+                    "name either a backup's FILE or --replica URL; usage: stackfan restore FILE");
+    RestoreRequest request = {cli->home, arguments_value(cli->arguments, FLAG_KEY),
+                              cli_has(cli, FLAG_REVOKE_KEYS), cli->reason};
+    g_autoptr(json_t) answer = url ? restore_from_replica(&request, url, error)
+                                   : restore_from_file(&request, cli->set_name, error);
     if (!answer)
         return false;
     view_put_time(answer, "backup_time", json_int(answer, "backup_time"));
@@ -87,11 +112,11 @@ static bool restore(Cli *cli, GError **error)
     if (*missing)
         print_styled(stdout, YELLOW, "config.yaml names what is not on this machine: %s.\n",
                      missing);
+    g_autofree char *left_out = list_text(json_field(answer, "left_out"));
+    if (*left_out)
+        print_styled(stdout, YELLOW, "The copy did not hold these files: %s.\n", left_out);
     print_credentials(answer);
-    print(stdout, "Never run the original home again. What it deployed after the backup is not in "
-                  "these states,\nso preview each set before you deploy or serve.\n"
-                  "Auto-deploy creates no new instance until 'reconcile --yes', since an account "
-                  "that joined\nafter the backup may already have its resources.\n");
+    print_advice(answer);
     cli_print_next(cli, "doctor");
     return true;
 }
@@ -102,10 +127,17 @@ const CliCommand BACKUP_COMMANDS[] = {
      "in it.\n"
      "An earlier backup of that name is replaced once the new one is whole.",
      "backup /srv/backups/stackfan.zip"},
-    {"restore", "FILE", FLAGS(FLAG_KEY, FLAG_REVOKE_KEYS, FLAG_REASON), restore,
-     "Make a new home from a backup",
+    {"restore", "[FILE]", FLAGS(FLAG_KEY, FLAG_REPLICA, FLAG_REVOKE_KEYS, FLAG_REASON), restore,
+     "Make a new home from a backup or a continuous copy",
      "The home must be new or empty. Operations that were unfinished are stopped, and nothing is "
      "deployed.\nIt lists the keys and users that it brings back.",
-     "restore stackfan.zip --key secret.key --home /var/lib/stackfan"},
+     "restore stackfan.zip --key secret.key --home /var/lib/stackfan\n"
+     "restore --replica s3://bucket/stackfan-1 --key secret.key"},
+    {"rotate-key", "", FLAGS(FLAG_KEY, FLAG_DRY_RUN, FLAG_YES, FLAG_REASON), rotate_key_run,
+     "Seal everything under a new encryption key",
+     "The server and its operations go on meanwhile. If it is interrupted, run it again to "
+     "finish.\n"
+     "It makes the new key, unless --key names one. Earlier backups still need the earlier key.",
+     "rotate-key\nrotate-key --key /etc/stackfan/secret-2.key\nrotate-key --dry-run"},
     {0},
 };

@@ -14,7 +14,6 @@
 
 #define MANIFEST_ENTRY "manifest.json"
 #define DATABASE_ENTRY BACKUP_HOME_PREFIX DATABASE_FILE
-#define FINGERPRINTED "the key of a backup"
 
 enum {
     BACKUP_FORMAT = 1
@@ -54,7 +53,7 @@ BackupWriter *backup_writer_new(const char *path, const Vault *vault, json_t *ma
 {
     g_autoptr(BackupWriter) writer = g_new(BackupWriter, 1);
     *writer = (BackupWriter){archive_write_new(), vault};
-    g_autofree char *fingerprint = vault_hash(vault, FINGERPRINTED);
+    g_autofree char *fingerprint = vault_fingerprint(vault);
     json_put_int(manifest, "backup_format", BACKUP_FORMAT);
     json_put_text(manifest, "key_fingerprint", fingerprint);
     g_autofree char *text = json_encode(manifest, JSON_INDENT(2));
@@ -155,7 +154,7 @@ json_t *backup_file_manifest(const char *path, GError **error)
 
 bool backup_manifest_fits(const json_t *manifest, const Vault *vault)
 {
-    g_autofree char *fingerprint = vault_hash(vault, FINGERPRINTED);
+    g_autofree char *fingerprint = vault_fingerprint(vault);
     return g_strcmp0(fingerprint, json_text(manifest, "key_fingerprint")) == 0;
 }
 
@@ -170,7 +169,7 @@ static bool unpack_database(Reader *reader, const char *path, const char *target
     return fd < 0 ? fail_errno(error, "write", target) : count == 0 || fail_damaged(path, error);
 }
 
-static bool is_plain_name(const char *name)
+bool backup_name_is_plain(const char *name)
 {
     g_autofree char *rooted = g_strconcat("/", name, NULL);
     g_autofree char *canonical = g_canonicalize_filename(rooted, NULL);
@@ -182,7 +181,7 @@ static bool unpack_entry(Reader *reader, struct archive_entry *entry, const char
                          const Vault *vault, const char *directory, GError **error)
 {
     const char *name = archive_entry_pathname(entry);
-    if (!name || !is_plain_name(name))
+    if (!name || !backup_name_is_plain(name))
         return fail_damaged(path, error);
     g_autofree char *target = path_join(directory, name);
     g_autofree char *parent = g_path_get_dirname(target);

@@ -23,6 +23,8 @@ bool backup_writer_finish(BackupWriter *writer, GError **error);
 void backup_writer_free(BackupWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BackupWriter, backup_writer_free)
 
+/* Whether an entry may have this name. One that may cannot lead out of a directory. */
+bool backup_name_is_plain(const char *name);
 json_t *backup_file_manifest(const char *path, GError **error);
 bool backup_manifest_fits(const json_t *manifest, const Vault *vault);
 /* Checks every entry, and writes it below `directory` under its name. The database goes below

@@ -4,8 +4,13 @@
 #include "home/backup/archive.h"
 #include "home/config/writing.h"
 #include "home/home.h"
+#include "home/keys/key_files.h"
+#include "home/keys/key_record.h"
+#include "home/replica/carried_files.h"
+#include "home/replica/litestream.h"
 #include "store/audit.h"
 #include "store/credentials.h"
+#include "store/home_files.h"
 #include "store/sqlite/migration.h"
 #include "store/statistics.h"
 #include "support/bounds.h"
@@ -22,7 +27,7 @@ typedef struct {
     const char *home;
     const char *draft; /* where the home is put together */
     const char *key_file;
-    const Vault *vault;
+    Vault *vault;
     json_t *answer;
     bool revoke_keys;
     const char *reason;
@@ -43,6 +48,15 @@ static bool check_vacant(const char *home, GError **error)
     return true;
 }
 
+/* Where a later rotation has put the backup's key, if that is on this machine. */
+static char *retired_key(const json_t *manifest)
+{
+    g_autofree char *path =
+        key_files_retired_path(json_text_or(manifest, "key_file", DEFAULT_KEY_FILE),
+                               json_text_or(manifest, "key_fingerprint", ""));
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&path) : NULL;
+}
+
 static char *find_key(const char *home, const json_t *manifest, const char *given, GError **error)
 {
     const char *original = json_text_or(manifest, "key_file", DEFAULT_KEY_FILE);
@@ -57,6 +71,9 @@ static char *find_key(const char *home, const json_t *manifest, const char *give
         return g_canonicalize_filename(given, NULL);
     if (files_exist(home, DEFAULT_KEY_FILE))
         return path_join(home, DEFAULT_KEY_FILE);
+    g_autofree char *retired = retired_key(manifest);
+    if (retired)
+        return g_steal_pointer(&retired);
     if (g_file_test(original, G_FILE_TEST_IS_REGULAR))
         return g_strdup(original);
     return fail_null(
@@ -132,16 +149,16 @@ static void settle_credentials(const Restoring *restoring, Store *store, Credent
     json_object_set_new(restoring->answer, is_key ? "keys" : "users", listed);
 }
 
-static bool settle_database(const Restoring *restoring, const char *file, GError **error)
+static bool settle_database(const Restoring *restoring, const char *source, GError **error)
 {
     g_autofree char *path = path_join(restoring->draft, DATABASE_FILE);
     g_autoptr(Store) store = store_open(path, restoring->vault, error);
-    if (!store || !store_check_pages(store, error))
+    if (!store || !store_check_pages(store, error) ||
+        !key_record_adopt(store, restoring->vault, error))
         return false;
     store_begin_write(store);
     Abandoned abandoned = abandon_unfinished(store);
-    g_autofree char *name = g_filename_display_basename(file);
-    audit(restoring, store, "stackfan:home:restore", name);
+    audit(restoring, store, "stackfan:home:restore", source);
     settle_credentials(restoring, store, CREDENTIAL_KEY);
     settle_credentials(restoring, store, CREDENTIAL_USER);
     json_object_set_new(restoring->answer, "keys_revoked", json_boolean(restoring->revoke_keys));
@@ -193,37 +210,120 @@ static bool note_missing_paths(const Restoring *restoring, GError **error)
     return true;
 }
 
-json_t *restore_home(const char *home, const char *file, const char *key_file, bool revoke_keys,
-                     const char *reason, GError **error)
+/* Sets *key to the key's path. */
+static Vault *open_key(const RestoreRequest *request, const json_t *manifest, char **key,
+                       GError **error)
 {
-    g_autoptr(json_t) manifest = backup_file_manifest(file, error);
-    g_autofree char *key =
-        manifest && check_vacant(home, error) ? find_key(home, manifest, key_file, error) : NULL;
-    g_autoptr(Vault) vault = key ? vault_open(key, false, error) : NULL;
-    if (vault && !backup_manifest_fits(manifest, vault))
-        return fail_null(error, ERR_INVALID,
-                         "%s is not the key of this backup; pass a copy of the original home's %s "
-                         "with --key FILE",
-                         key, json_text_or(manifest, "key_file", DEFAULT_KEY_FILE));
-    g_autoptr(TempDir) work = vault && files_make_dir(home, error) &&
-                                      (chmod(home, 0700) == 0 || fail_errno(error, "protect", home))
-                                  ? temp_dir_new(home, WORK_PREFIX, error)
-                                  : NULL;
-    if (!work || !backup_file_unpack(file, vault, work, error))
-        return NULL;
+    *key = find_key(request->home, manifest, request->key_file, error);
+    g_autoptr(Vault) vault = *key ? vault_open(*key, false, error) : NULL;
+    if (!vault || backup_manifest_fits(manifest, vault))
+        return g_steal_pointer(&vault);
+    const char *original = json_text_or(manifest, "key_file", DEFAULT_KEY_FILE);
+    const char *id = json_text_or(manifest, "key_fingerprint", "");
+    g_autofree char *retired = key_files_retired_path(original, id);
+    return fail_null(error, ERR_INVALID,
+                     "%s is not the key of this backup, which needs the key %.*s; pass a copy of "
+                     "the original home's %s "
+                     "with --key FILE, or of %s if the key was rotated since",
+                     *key, VAULT_ID_LENGTH, id, original, retired);
+}
+
+static WorkDir *begin_work(const char *home, GError **error)
+{
+    return files_make_dir(home, error) &&
+                   (chmod(home, 0700) == 0 || fail_errno(error, "protect", home))
+               ? work_dir_new(home, WORK_PREFIX, error)
+               : NULL;
+}
+
+/* Makes the home from what has been unpacked into `work`. `source` is for the audit log. */
+static json_t *settle(const RestoreRequest *request, const json_t *manifest, const char *work,
+                      const char *key, Vault *vault, const char *source, GError **error)
+{
+    const char *home = request->home;
     g_autofree char *draft = g_canonicalize_filename(BACKUP_HOME_PREFIX, work);
     g_autofree char *organization = path_join(work, BACKUP_ORGANIZATION);
     g_autoptr(json_t) answer =
         json_pack("{sI}", "backup_time", (json_int_t)json_int(manifest, "time"));
     json_put_text(answer, "home", home);
-    Restoring restoring = {home, draft, key, vault, answer, revoke_keys, reason};
+    Restoring restoring = {home, draft, key, vault, answer, request->revoke_keys, request->reason};
     g_autoptr(Config) config = config_rehome(draft, json_text_or(manifest, "home", home), error)
                                    ? config_load_from(draft, home, error)
                                    : NULL;
+    if (config && config->replica.socket)
+        json_object_set_new(answer, "needs_replica", json_boolean(config->replica.holds_jobs));
     return config && settle_key(&restoring, config, error) &&
                    settle_organization(&restoring, config, organization, error) &&
-                   settle_database(&restoring, file, error) && move_in(&restoring, error) &&
+                   settle_database(&restoring, source, error) && move_in(&restoring, error) &&
                    note_missing_paths(&restoring, error)
                ? g_steal_pointer(&answer)
                : NULL;
+}
+
+json_t *restore_from_file(const RestoreRequest *request, const char *file, GError **error)
+{
+    g_autoptr(json_t) manifest = backup_file_manifest(file, error);
+    g_autofree char *key = NULL;
+    g_autoptr(Vault) vault = manifest && check_vacant(request->home, error)
+                                 ? open_key(request, manifest, &key, error)
+                                 : NULL;
+    g_autoptr(WorkDir) work = vault ? begin_work(request->home, error) : NULL;
+    g_autofree char *name = g_filename_display_basename(file);
+    return work && backup_file_unpack(file, vault, work->path, error)
+               ? settle(request, manifest, work->path, key, vault, name, error)
+               : NULL;
+}
+
+static json_t *read_copys_manifest(const char *database, GError **error)
+{
+    g_autoptr(Store) store = store_open_as_it_is(database, NULL, error);
+    g_autoptr(json_t) manifest = store ? home_files_manifest(store) : NULL;
+    if (!store || !store_check(store, error))
+        return NULL;
+    return manifest ? g_steal_pointer(&manifest)
+                    : fail_null(error, ERR_INVALID,
+                                "the copy holds only a database, since the original config.yaml "
+                                "had no 'replica'. Put it "
+                                "beside a config.yaml and the key with 'litestream restore', back "
+                                "that directory up, and restore the backup");
+}
+
+static bool unpack_copy(const char *database, Vault *vault, const char *directory, GError **error)
+{
+    g_autoptr(Store) store = store_open_as_it_is(database, vault, error);
+    return store && key_record_adopt(store, vault, error) &&
+           carried_files_unpack(store, directory, error);
+}
+
+json_t *restore_from_replica(const RestoreRequest *request, const char *url, GError **error)
+{
+    if (!g_regex_match_simple("^[a-z][a-z0-9]*://", url, G_REGEX_RAW, 0))
+        return fail_null(
+            error, ERR_INVALID,
+            "--replica takes the URL that Litestream copies to, such as s3://bucket/path");
+    /* A download can take long, so a key that cannot be read is refused first. */
+    g_autoptr(Vault) given = request->key_file ? vault_open(request->key_file, false, error) : NULL;
+    g_autoptr(WorkDir) work = (given || !request->key_file) && check_vacant(request->home, error)
+                                  ? begin_work(request->home, error)
+                                  : NULL;
+    if (!work)
+        return NULL;
+    g_autofree char *database = path_join(work->path, BACKUP_HOME_PREFIX DATABASE_FILE);
+    g_autofree char *draft = g_path_get_dirname(database);
+    g_autoptr(json_t) manifest =
+        files_make_dir(draft, error) && litestream_restore(url, work, database, error) &&
+                (chmod(database, 0600) == 0 || fail_errno(error, "protect", database))
+            ? read_copys_manifest(database, error)
+            : NULL;
+    g_autofree char *key = NULL;
+    g_autoptr(Vault) vault = manifest ? open_key(request, manifest, &key, error) : NULL;
+    g_autofree char *shown = litestream_shown_url(url);
+    json_t *answer = vault && unpack_copy(database, vault, work->path, error)
+                         ? settle(request, manifest, work->path, key, vault, shown, error)
+                         : NULL;
+    if (!answer)
+        return NULL;
+    json_object_set_new(answer, "knows_every_job", json_boolean(json_flag(manifest, "holds_jobs")));
+    json_object_set(answer, "left_out", json_field(manifest, "left_out"));
+    return answer;
 }

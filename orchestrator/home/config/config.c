@@ -5,6 +5,7 @@
 #include "engine/notifications.h"
 #include "home/config/cloud.h"
 #include "home/config/health_checks_and_webhooks.h"
+#include "home/keys/key_files.h"
 #include "support/bounds.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -14,6 +15,7 @@
 #include "support/yaml_doc.h"
 #include "template/address.h"
 #include "workers/executors/registry.h"
+#include "workers/sandbox/network_rules.h"
 
 #include <string.h>
 
@@ -25,21 +27,17 @@ enum {
 };
 
 /* check_top_keys also accepts the names of the executors' sections. */
-static const char *const TOP_KEYS[] = {"directory",   "workers",
-                                       "memory_mib",  "tofu",
-                                       "sandbox",     "server",
-                                       "uris",        "key_file",
-                                       "member_sets", "credentials",
-                                       "huawei",      "health_checks",
-                                       "webhooks",    "min_free_disk_mib",
-                                       "retention",   "opa",
-                                       "prices",      "modules",
-                                       "aws",         NULL};
+static const char *const TOP_KEYS[] = {
+    "directory", "workers",           "memory_mib",  "tofu",        "sandbox", "server",
+    "uris",      "key_file",          "member_sets", "credentials", "huawei",  "health_checks",
+    "webhooks",  "min_free_disk_mib", "retention",   "opa",         "prices",  "modules",
+    "aws",       "replica",           NULL};
 
 static const char *const TOFU_KEYS[] = {"binary",     "provider_mirror", "pass_env",     "timeout",
                                         "stop_grace", "engines",         "schema_cache", NULL};
 
-static const char *const SANDBOX_KEYS[] = {"enabled", "writable", "readable", NULL};
+static const char *const SANDBOX_KEYS[] = {"enabled", "writable", "readable", "network",
+                                           "deny",    "allow",    NULL};
 static const char *const URI_KEYS[] = {"allow", "ca_file", NULL};
 static const char *const SERVER_KEYS[] = {
     "listen",          "tls_certificate", "tls_key",    "public_url",
@@ -51,12 +49,15 @@ void config_free(Config *config)
     g_ptr_array_unref(config->tofu.sandbox.writable);
     g_ptr_array_unref(config->tofu.sandbox.readable);
     g_ptr_array_unref(config->tofu.sandbox.hidden);
+    g_ptr_array_unref(config->tofu.sandbox.deny);
+    g_ptr_array_unref(config->tofu.sandbox.allow);
     g_ptr_array_unref(config->allowed_uris);
     g_ptr_array_unref(config->allowed_modules);
     g_free(config->modules_cli_config);
     g_hash_table_unref(config->health_commands);
     g_ptr_array_unref(config->webhooks);
     g_free(config->key_file);
+    g_free(config->replica.socket);
     g_free(config->disk.path);
     g_free(config->uri_ca_file);
     g_free(config->server.listen);
@@ -200,16 +201,56 @@ static bool read_paths(const YamlNode *map, const char *key, const char *home, G
     return true;
 }
 
+static bool read_network_rules(SandboxSettings *sandbox, const YamlNode *map, bool allows,
+                               GError **error)
+{
+    const char *key = allows ? "allow" : "deny";
+    GPtrArray *entries = allows ? sandbox->allow : sandbox->deny;
+    if (!yaml_get_strings(map, key, entries, error))
+        return false;
+    if (entries->len > 0 && !sandbox->isolated)
+        return yaml_fail(yaml_get(map, key), error,
+                         "'%s' has no effect without 'network: isolated'", key);
+    if (entries->len > MAX_NETWORK_RULES)
+        return yaml_fail(yaml_get(map, key), error,
+                         "'%s' has more than the limit of %d entries; use wider ranges", key,
+                         MAX_NETWORK_RULES);
+    g_autoptr(GError) problem = NULL;
+    FOR_EACH (const char, entry, entries)
+        if (!network_rule_parse(entry, allows, &(NetworkRule){0}, &problem))
+            return yaml_fail(yaml_get(map, key), error, "in '%s', %s", key, problem->message);
+    return true;
+}
+
+static bool read_network(Config *config, const YamlNode *map, GError **error)
+{
+    SandboxSettings *sandbox = &config->tofu.sandbox;
+    const char *network = "host";
+    if (!yaml_get_text(map, "network", &network, error))
+        return false;
+    sandbox->isolated = g_str_equal(network, "isolated");
+    if (!sandbox->isolated && !g_str_equal(network, "host"))
+        return yaml_fail(yaml_get(map, "network"), error, "'network' is host or isolated");
+    if (sandbox->isolated && config->sandbox_chosen && !sandbox->enabled)
+        return yaml_fail(yaml_get(map, "network"), error,
+                         "'network: isolated' needs the sandbox; remove 'enabled: false'");
+    sandbox->enabled |= sandbox->isolated;
+    config->sandbox_chosen |= sandbox->isolated;
+    return read_network_rules(sandbox, map, false, error) &&
+           read_network_rules(sandbox, map, true, error);
+}
+
 static bool read_sandbox(Config *config, const YamlNode *top, const char *home, GError **error)
 {
     const YamlNode *map = yaml_get(top, "sandbox");
     SandboxSettings *sandbox = &config->tofu.sandbox;
     const char *const secrets[] = {home, config->cloud.directory.file,
-                                   config->cloud.huawei.keys_file, config->key_file,
+                                   config->cloud.huawei.keys_file, config->replica.socket,
                                    config->server.tls_key};
     for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
         if (secrets[i])
             strings_add(sandbox->hidden, secrets[i]);
+    key_files_add_paths(sandbox->hidden, home, config->key_file);
     if (cloud_settings_use_aws(&config->cloud))
         aws_add_key_paths(sandbox->hidden);
     FOR_EACH (const Webhook, webhook, config->webhooks)
@@ -219,7 +260,8 @@ static bool read_sandbox(Config *config, const YamlNode *top, const char *home, 
     return (!map || yaml_check_map(map, "'sandbox'", SANDBOX_KEYS, error)) &&
            yaml_get_bool(map, "enabled", &sandbox->enabled, error) &&
            read_paths(map, "writable", home, sandbox->writable, error) &&
-           read_paths(map, "readable", home, sandbox->readable, error);
+           read_paths(map, "readable", home, sandbox->readable, error) &&
+           read_network(config, map, error);
 }
 
 static bool read_uris(Config *config, const YamlNode *top, const char *home, GError **error)
@@ -304,6 +346,19 @@ static bool read_retention(Retention *retention, const YamlNode *top, GError **e
            yaml_get_duration(map, "plans", &retention->plans, error);
 }
 
+static bool read_replica(ReplicaSettings *replica, const YamlNode *top, const char *home,
+                         GError **error)
+{
+    static const char *const keys[] = {"socket", "hold_jobs", NULL};
+    const YamlNode *map = yaml_get(top, "replica");
+    if (!yaml_has(top, "replica"))
+        return true;
+    *replica = (ReplicaSettings){path_join(home, DEFAULT_REPLICA_SOCKET), true};
+    return (!map || yaml_check_map(map, "'replica'", keys, error)) &&
+           config_read_path(map, "socket", home, &replica->socket, error) &&
+           yaml_get_bool(map, "hold_jobs", &replica->holds_jobs, error);
+}
+
 static bool check_top_keys(const YamlNode *top, GError **error)
 {
     g_autoptr(GPtrArray) keys = strings_new();
@@ -349,7 +404,8 @@ static Config *default_config(const char *home)
                  .stop_grace = 10 * MINUTE,
                  .schema_cache = true,
                  .opa = {.timeout = 30},
-                 .sandbox = {false, strings_new(), strings_new(), strings_new()}},
+                 .sandbox = {false, strings_new(), strings_new(), strings_new(), false,
+                             strings_new(), strings_new()}},
         .key_file = path_join(home, DEFAULT_KEY_FILE),
         .allowed_uris = strings_new(),
         .allowed_modules = strings_new(),
@@ -387,6 +443,7 @@ Config *config_load_from(const char *directory, const char *home, GError **error
         yaml_get_count(top, "min_free_disk_mib", MAX_DISK_RESERVE_MIB, &config->disk.min_free_mib,
                        error) &&
         config_read_path(top, "key_file", home, &config->key_file, error) &&
+        read_replica(&config->replica, top, home, error) &&
         yaml_get_bool(top, "member_sets", &config->member_sets, error) &&
         read_uris(config, top, home, error) && read_modules(config, top, home, error) &&
         read_server(&config->server, top, home, error) &&

@@ -7,6 +7,7 @@
 
 #define CONFIG_FILE "config.yaml"
 #define DEFAULT_KEY_FILE "secret.key"
+#define DEFAULT_REPLICA_SOCKET "litestream.sock"
 
 typedef struct {
     char *listen;
@@ -22,6 +23,11 @@ typedef struct {
 } ServerSettings;
 
 typedef struct {
+    char *socket; /* Litestream's; NULL if the home has no continuous copy */
+    bool holds_jobs;
+} ReplicaSettings;
+
+typedef struct {
     CloudSettings cloud;
     GHashTable *executor_settings; /* an executor's name -> what it read from its section */
     int workers;
@@ -29,8 +35,9 @@ typedef struct {
     DiskReserve disk;
     Retention retention;
     TofuSettings tofu;
-    bool sandbox_chosen; /* sandbox.enabled is given, and overrides the default */
+    bool sandbox_chosen; /* config.yaml decides sandbox.enabled, and overrides the default */
     char *key_file;
+    ReplicaSettings replica;
     bool member_sets;
     char *price_file; /* NULL if there is no price list */
     char *currency;

@@ -7,6 +7,8 @@
 #include "service/doctor/agency_check.h"
 #include "service/doctor/engine_use_check.h"
 #include "service/doctor/hook_check.h"
+#include "service/doctor/network_check.h"
+#include "service/doctor/storage_checks.h"
 #include "service/reviews/permission.h"
 #include "service/sets/draft.h"
 #include "service/sets/provider_checks.h"
@@ -223,11 +225,13 @@ json_t *doctor_check_home(Call *call, const DoctorRequest *request, GError **err
     g_autoptr(Org) earlier = NULL;
     check_tofu(call, checks);
     check_sandbox(call, checks);
+    network_check(call, checks);
     FOR_EACH (Executor, executor, call->home->executors)
         if (executor->configured && executor->diagnose)
             executor->diagnose(executor, checks, call->cancel_fd);
     hook_check(call, checks);
     check_disk(call, checks);
+    storage_checks_add(call, checks);
     check_webhooks(call, checks);
     check_planning(call, checks);
     check_own_keys(call, checks);
@@ -275,6 +279,7 @@ json_t *doctor_check_set(Call *call, const DoctorRequest *request, GError **erro
             check_engine(call, set_engine(set), checks);
             engine_use_check(call, set, checks);
             check_sandbox(call, checks);
+            network_check(call, checks);
         }
         if (executor->diagnose)
             executor->diagnose(executor, checks, call->cancel_fd);

@@ -2,6 +2,7 @@
 
 #include "engine/engine.h"
 #include "engine/notifications.h"
+#include "home/replica/replica.h"
 #include "service/reports/set_counts.h"
 #include "service/views/answers.h"
 #include "store/outbox.h"
@@ -67,6 +68,10 @@ static void add_troubles(GString *text, const Home *home, Store *store)
               home->engine && !engine_check(home->engine, NULL));
     add_gauge(text, "disk_low", "1 while too little of the disk is free for a job to start.",
               !disk_check(&home->config->disk, NULL));
+    if (home->replica)
+        add_gauge(text, "replica_lag_seconds",
+                  "How long ago the continuous copy was last known to be up to date.",
+                  replica_lag_seconds(home->replica));
 
     add_gauge(text, "operations_awaiting_approval",
               "Operations that wait for approval or at a gate.",

@@ -54,6 +54,11 @@ static sqlite3_stmt *begin_statement(Store *store, const char *sql, const Arg *a
         }
         g_hash_table_insert(store->statements, (char *)sql, statement);
     }
+    /* Outside a turn, a value could be sealed before a rotation of the key and written after it. */
+    if (!store->writing && !sqlite3_stmt_readonly(statement)) {
+        store_take_turn(store);
+        store->lone_write = statement;
+    }
     int count = 0;
     for (; args[count].kind != ARG_END; count++)
         if (bind_arg(store, statement, count + 1, &args[count]) != SQLITE_OK)
@@ -71,10 +76,14 @@ static bool step(Store *store, sqlite3_stmt *statement)
     return status == SQLITE_ROW;
 }
 
-static void end_statement(sqlite3_stmt *statement)
+static void end_statement(Store *store, sqlite3_stmt *statement)
 {
     sqlite3_reset(statement);
     sqlite3_clear_bindings(statement);
+    if (store->lone_write == statement) {
+        store->lone_write = NULL;
+        store_end_turn(store);
+    }
 }
 
 /* `items` may be NULL if the statement returns no rows. */
@@ -88,7 +97,7 @@ static void read_rows(Store *store, const char *sql, const Arg *args, RowReader 
     while (is_bound && step(store, statement))
         if (items)
             g_ptr_array_add(items, read(&(Row){store, statement, 0, context}));
-    end_statement(statement);
+    end_statement(store, statement);
 }
 
 void sql_script(Store *store, const char *sql)
@@ -115,7 +124,7 @@ void *sql_one(Store *store, const char *sql, const Arg *args, RowReader read)
         return NULL;
     void *record =
         !store->failure && step(store, statement) ? read(&(Row){store, statement, 0, NULL}) : NULL;
-    end_statement(statement);
+    end_statement(store, statement);
     return record;
 }
 
@@ -159,7 +168,7 @@ void sql_each(Store *store, const char *sql, const Arg *args, RowReader read, si
         return;
     while (!store->failure && step(store, statement))
         take(read_marked(&(Row){store, statement, 0, &(Marking){read, mark}}), data);
-    end_statement(statement);
+    end_statement(store, statement);
 }
 
 static void *read_int(Row *row)
@@ -258,7 +267,7 @@ GBytes *row_sealed_bytes(Row *row)
     size_t size = (size_t)sqlite3_column_bytes(row->statement, row->column++);
     if (!data)
         return NULL;
-    GBytes *plain = vault_unseal(row->store->vault, data, size);
+    GBytes *plain = vault_unseal_stored(row->store->vault, data, size, NULL);
     if (!plain)
         row_note_damage(row);
     return plain ? plain : g_bytes_new_static("{}", 2);

@@ -107,10 +107,19 @@ struct Store {
     bool tolerates_damage;
     char *damage;
     bool writing;
-    int pages_written;   /* in this transaction; see store_end_page */
-    StorePool *pool;     /* that it returns to, if any */
-    gint64 next_restart; /* no sooner does it wait for readers again */
+    sqlite3_stmt *lone_write; /* a write outside any transaction, which has a turn of its own */
+    int pages_written;        /* in this transaction; see store_end_page */
+    StorePool *pool;          /* that it returns to, if any */
+    gint64 next_restart;      /* no sooner does it wait for readers again */
 };
+
+/* Waits for this process's other writers, without beginning a transaction. */
+void store_take_turn(Store *store);
+/* Does nothing if the turn has ended. */
+void store_end_turn(Store *store);
+
+/* Waits only briefly for readers. Returns whether it did all that `mode` asks. */
+bool store_checkpoint(Store *store, int mode);
 
 /* Keeps SQLite's last error as the connection's failure, unless it has one. */
 void sql_note_failure(Store *store);

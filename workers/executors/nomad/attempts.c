@@ -20,6 +20,7 @@ static void attempt_clear(Attempt *attempt)
     g_free(attempt->id);
     g_clear_pointer(&attempt->job, job_free);
     json_decref(attempt->record);
+    g_free(attempt->ticket_secret);
     g_string_free(attempt->log, TRUE);
 }
 
@@ -54,7 +55,7 @@ Attempt *attempts_add(Attempts *attempts, const char *id, Job *job, ResultSink s
                          job,
                          sink,
                          attempts_read_record(attempts, id),
-                         g_get_monotonic_time(),
+                         .heard = g_get_monotonic_time(),
                          .log = g_string_new(NULL)};
     g_hash_table_remove(attempts->awaited, id);
     g_hash_table_replace(attempts->table, attempt->id, attempt);

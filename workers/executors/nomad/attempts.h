@@ -18,6 +18,8 @@ typedef struct {
        "account_id", "region", "prior_state" (a digest), "no_region" (its keys were last refused
        with ERR_NO_REGION)}. */
     json_t *record;
+    /* What a claim's token must end with. NULL if an earlier process may have made the ticket. */
+    char *ticket_secret;
     gint64 heard; /* the monotonic time of the worker's last call */
     GString *log;
     bool stopping;

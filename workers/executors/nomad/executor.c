@@ -64,9 +64,11 @@ static void take_on(Executor *self, const char *attempt_id, Job *job, ResultSink
                     bool inherited)
 {
     Attempts *attempts = attempts_of(self);
-    g_autoptr(json_t) ticket = worker_api_ticket(worker_api_of(self), attempt_id);
+    char *secret = inherited ? NULL : worker_api_new_secret();
+    g_autoptr(json_t) ticket = worker_api_ticket(worker_api_of(self), attempt_id, secret);
     LOCK_BLOCK(&attempts->lock);
     Attempt *attempt = attempts_add(attempts, attempt_id, job, sink);
+    attempt->ticket_secret = secret;
     if (!attempt->record && attempts_has_record(attempts, attempt_id))
         attempt->record = worst_case_record(worker_api_of(self));
     if (!job && !json_flag(attempt->record, "started"))
@@ -83,6 +85,11 @@ static void start(Executor *self, Job *job, ResultSink sink)
 static void reattach(Executor *self, const char *attempt_id, Job *job, ResultSink sink)
 {
     take_on(self, attempt_id, job, sink, true);
+}
+
+static bool reattach_may_start(Executor *self, const char *attempt_id)
+{
+    return !attempts_has_record(attempts_of(self), attempt_id);
 }
 
 static void call_off(Executor *self, const char *attempt_id, bool interrupts)
@@ -199,6 +206,7 @@ static Executor *create(const ExecutorSetup *setup, const void *own_settings)
                                                    : NEEDS_SERVER,
                  .start = start,
                  .reattach = reattach,
+                 .reattach_may_start = reattach_may_start,
                  .cancel = cancel,
                  .withdraw = withdraw,
                  .release = release,

@@ -16,7 +16,7 @@
 #define LOG_PART_BYTES KIB(128)
 
 enum {
-    WORKER_PROTOCOL = 2,
+    WORKER_PROTOCOL = 3,
     RENEWALS_PER_LEASE = 24,
     /* A worker may overrun its lease by one call, which times out after lease / CALLS_PER_LEASE. */
     CALLS_PER_LEASE = 4,

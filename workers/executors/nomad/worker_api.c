@@ -3,6 +3,7 @@
 #include "support/list.h"
 #include "support/lock.h"
 #include "support/process.h"
+#include "support/text.h"
 #include "workers/executors/nomad/protocol.h"
 #include "workers/executors/tofu/job_files.h"
 #include "workers/executors/tofu/provider_source.h"
@@ -11,22 +12,36 @@
 #include <string.h>
 
 #define NOT_YET "the server has not picked this attempt up yet"
+#define NOT_OURS "this server did not make the worker's token; check nomad.server_url"
 
 enum {
+    SECRET_LENGTH = 24,
     COMMIT_WAIT_SECONDS = 30,
     COMMIT_POLL_MICROSECONDS = 100000
 };
 
-static char *token_for(const WorkerApi *worker_api, const char *attempt_id)
+static char *token_for(const WorkerApi *worker_api, const char *attempt_id, const char *secret)
 {
     g_autofree char *purpose = g_strconcat("worker of ", attempt_id, NULL);
     g_autofree char *proof = vault_hash(worker_api->vault, purpose);
-    return g_strconcat(attempt_id, ".", proof, NULL);
+    return g_strjoin(".", attempt_id, proof, secret, NULL);
 }
 
-json_t *worker_api_ticket(const WorkerApi *worker_api, const char *attempt_id)
+/* The token's third part, or NULL. */
+static const char *secret_in(const char *token)
 {
-    g_autofree char *token = token_for(worker_api, attempt_id);
+    const char *last = strrchr(token, '.');
+    return last != strchr(token, '.') ? last + 1 : NULL;
+}
+
+char *worker_api_new_secret(void)
+{
+    return random_text("0123456789abcdef", SECRET_LENGTH);
+}
+
+json_t *worker_api_ticket(const WorkerApi *worker_api, const char *attempt_id, const char *secret)
+{
+    g_autofree char *token = token_for(worker_api, attempt_id, secret);
     return json_pack("{ss ss* ss}", "url", worker_api->settings->server_url, "ca_file",
                      worker_api->settings->server_ca_file, "token", token);
 }
@@ -34,11 +49,9 @@ json_t *worker_api_ticket(const WorkerApi *worker_api, const char *attempt_id)
 static char *attempt_in(const WorkerApi *worker_api, const char *token, GError **error)
 {
     g_autofree char *id = g_strndup(token, strcspn(token, "."));
-    g_autofree char *expected = token_for(worker_api, id);
-    return secrets_equal(token, expected)
-               ? g_steal_pointer(&id)
-               : fail_null(error, ERR_UNAUTHENTICATED,
-                           "this server did not make the worker's token; check nomad.server_url");
+    g_autofree char *expected = token_for(worker_api, id, secret_in(token));
+    return secrets_equal(token, expected) ? g_steal_pointer(&id)
+                                          : fail_null(error, ERR_UNAUTHENTICATED, NOT_OURS);
 }
 
 bool worker_api_knows_token(const WorkerApi *worker_api, const char *token)
@@ -68,6 +81,13 @@ static bool check_open(const Attempt *attempt, GError **error)
     return (attempt && !attempt->ended) || fail(error, ERR_CONFLICT, "the attempt is over");
 }
 
+static bool check_ticket(const Attempt *attempt, const json_t *args, GError **error)
+{
+    const char *secret = secret_in(json_text(args, WORKER_TOKEN_HEADER));
+    return !attempt->ticket_secret || secrets_equal(text_or(secret, ""), attempt->ticket_secret) ||
+           fail(error, ERR_UNAUTHENTICATED, NOT_OURS);
+}
+
 /* Authenticates the calling worker, renews its lease, and returns a reference to its attempt. */
 static Attempt *admit(WorkerApi *worker_api, const json_t *args, bool claiming, GError **error)
 {
@@ -78,7 +98,7 @@ static Attempt *admit(WorkerApi *worker_api, const json_t *args, bool claiming, 
     if (g_hash_table_contains(worker_api->attempts.awaited, id))
         return fail_null(error, ERR_UNAVAILABLE, NOT_YET);
     Attempt *attempt = g_hash_table_lookup(worker_api->attempts.table, id);
-    if (!check_open(attempt, error) ||
+    if (!check_open(attempt, error) || !check_ticket(attempt, args, error) ||
         ((attempt->record || !claiming) && !check_worker(worker_api, attempt->record, args, error)))
         return NULL;
     attempt->heard = g_get_monotonic_time();

@@ -21,7 +21,10 @@ typedef struct {
 } WorkerApi;
 
 /* Returns the ticket that Nomad hands to the attempt's worker. */
-json_t *worker_api_ticket(const WorkerApi *worker_api, const char *attempt_id);
+json_t *worker_api_ticket(const WorkerApi *worker_api, const char *attempt_id, const char *secret);
+/* The rest of a token can be worked out from any key that the home has ever had. With this random
+   part, whoever has a retired key still cannot claim a job. */
+char *worker_api_new_secret(void);
 /* Whether the token, which may be NULL, is that of a claimed attempt whose result is still due. */
 bool worker_api_knows_token(const WorkerApi *worker_api, const char *token);
 

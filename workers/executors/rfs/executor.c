@@ -38,6 +38,12 @@ static void start(Executor *self, Job *job, ResultSink sink)
     launch(self, job, sink, false);
 }
 
+/* Only the cloud can tell whether the job had begun. */
+static bool reattach_may_start(Executor *self G_GNUC_UNUSED, const char *attempt_id G_GNUC_UNUSED)
+{
+    return true;
+}
+
 static void reattach(Executor *self, const char *attempt_id, Job *job, ResultSink sink)
 {
     if (job)
@@ -99,6 +105,7 @@ Executor *rfs_executor_new(const RfsSettings *settings, Cloud *cloud)
                  .keeps_state_elsewhere = true,
                  .start = start,
                  .reattach = reattach,
+                 .reattach_may_start = reattach_may_start,
                  .cancel = cancel,
                  .detach = detach,
                  .accepts = accepts,

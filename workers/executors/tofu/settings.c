@@ -79,6 +79,11 @@ char *tofu_settings_digest(const TofuSettings *settings)
         g_string_append_printf(text, "\nwritable %s", path);
     FOR_EACH (const char, path, settings->sandbox.readable)
         g_string_append_printf(text, "\nreadable %s", path);
+    if (settings->sandbox.isolated) {
+        g_autofree char *deny = strings_join(settings->sandbox.deny, " ");
+        g_autofree char *allow = strings_join(settings->sandbox.allow, " ");
+        g_string_append_printf(text, "\nisolated\ndeny %s\nallow %s", deny, allow);
+    }
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
 }
 
