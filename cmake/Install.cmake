@@ -41,6 +41,8 @@ install(FILES deploy/systemd/sysusers.conf RENAME stackfan.conf DESTINATION lib/
 set(file_schemas schema/manifest.schema.json schema/config.schema.json)
 install(FILES ${file_schemas} DESTINATION "${CMAKE_INSTALL_DATADIR}/stackfan")
 
+install(FILES deploy/litestream/litestream.yml DESTINATION "${CMAKE_INSTALL_DATADIR}/stackfan")
+
 # Laid out as in the source, so that the pages' links hold.
 install(FILES README.md TYPE DOC)
 install(FILES schema/tosca_elements.yaml ${file_schemas} DESTINATION "${CMAKE_INSTALL_DOCDIR}/schema")

@@ -20,7 +20,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
   "libcurl4 (>= 7.86)" libnghttp2-14 bubblewrap ca-certificates tzdata
   "systemd-standalone-sysusers | systemd | systemd-sysusers")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "tofu | terraform, git, opa, bash-completion")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS slirp4netns)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "tofu | terraform, git, opa, litestream, bash-completion")
 
 set(scripts postinst prerm postrm)
 list(TRANSFORM scripts PREPEND "${CMAKE_SOURCE_DIR}/deploy/debian/"

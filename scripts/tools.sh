@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libjansson-dev
     libsqlite3-dev libyaml-dev libcsv-dev libarchive-dev libsodium-dev libmicrohttpd-dev libsystemd-dev
     libcurl4-openssl-dev libgnutls28-dev libnghttp2-dev bubblewrap tzdata)
-TEST_PACKAGES=(curl git jq openssl sqlite3 unzip)
+TEST_PACKAGES=(curl git jq openssl sqlite3 unzip iproute2 slirp4netns)
 PACKAGING_PACKAGES=(dpkg-dev file)
 CHECK_PACKAGES=(libcriterion-dev clang-format clang-tidy shellcheck chromium-headless-shell "${TEST_PACKAGES[@]}")
 CHECK_PACKAGES+=("${PACKAGING_PACKAGES[@]}" firefox-esr groff-base pyflakes3 systemd zsh)
@@ -18,6 +18,7 @@ TERRAFORM_VERSION=1.15.5
 OPA_VERSION=1.17.0
 NOMAD_VERSION=1.11.3
 ACTIONLINT_VERSION=1.7.12
+LITESTREAM_VERSION=0.5.10
 TOFU_RELEASE_URL=${TOFU_RELEASE_URL:-https://github.com/opentofu/opentofu/releases/download/v$TOFU_VERSION}
 export CHECKPOINT_DISABLE=1
 
@@ -168,6 +169,10 @@ find_opa() {
 
 find_nomad() {
     find_program STACKFAN_NOMAD nomad "nomad=$NOMAD_VERSION" "the tests of clusters need"
+}
+
+find_litestream() {
+    find_program STACKFAN_LITESTREAM litestream "litestream=$LITESTREAM_VERSION" "the tests of the continuous copy need"
 }
 
 find_terragrunt() {

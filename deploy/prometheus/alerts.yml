@@ -26,6 +26,15 @@ groups:
           summary: Stackfan's disk is nearly full, so no job starts.
           description: Free some of the home's file system. Operations then go on by themselves.
 
+      # Only a home with `replica` in its config.yaml has this series.
+      - alert: StackfanReplicaLagging
+        expr: stackfan_replica_lag_seconds > 60
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Stackfan's continuous copy is behind, and deployments may be waiting for it.
+          description: "`stackfan doctor` and `journalctl -u stackfan-replica` say why."
+
       # A status has no series before its first answer, so a new series counts whole.
       - alert: StackfanServerErrors
         expr: |
