@@ -1,15 +1,32 @@
 // The real AWS provider on moto, against Terragrunt: node aws.js [INSTANCES [UNITS]]
 // Terragrunt runs UNITS and a third as many. The lower cost of a unit is the one that is compared.
+// Or isolated jobs against the host's network: node aws.js network [INSTANCES [ROUNDS]]
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { againInOwnNetwork, isInOwnNetwork, OUTSIDE, setUpOwnNetwork } from '../harness/own_network.js';
 import { processesWith, statusOf } from '../harness/processes.js';
 import { Command, waitUntil } from '../harness/program.js';
-import { Home, judge, PROGRAM, WORK } from './measure.js';
+import { Home, judge, PROGRAM, run, takeTurns, WORK } from './measure.js';
 import { JOBS, Terragrunt } from './peers.js';
 
-const [instances = 100, units = 12] = process.argv.slice(2).map(Number);
-assert(instances >= 1 && units >= 3, 'usage: ./dev bench aws [INSTANCES [UNITS]], with at least 3 units');
+// There, moto is outside the host, so that an isolated job's calls pass through slirp4netns.
+const comparesNetworks = process.argv[2] === 'network';
+if (comparesNetworks && !isInOwnNetwork) {
+  const [[program, ...words], options] = againInOwnNetwork();
+  process.exit(spawnSync(program, words, { ...options, stdio: 'inherit' }).status ?? 1);
+}
+if (comparesNetworks) setUpOwnNetwork();
+const MOTO_HOST = comparesNetworks ? OUTSIDE : '127.0.0.1';
+
+const [instances = comparesNetworks ? 20 : 100, units = comparesNetworks ? 5 : 12] = process.argv
+  .slice(comparesNetworks ? 3 : 2)
+  .map(Number);
+assert(
+  instances >= 1 && units >= 3,
+  'usage: ./dev bench aws [network] [INSTANCES [UNITS or ROUNDS]], the last at least 3',
+);
 const TEMPLATE = fileURLToPath(new URL('aws_baseline', import.meta.url));
 const WORKS = ['first', 'redeploy', 'preview', 'drift'];
 const REGION = 'region-1';
@@ -20,11 +37,11 @@ for (const name of Object.keys(process.env)) if (/^(AWS_|MOTO_)|_proxy$/i.test(n
 async function startMoto() {
   const log = `${WORK}/moto.log`;
   const file = fs.openSync(log, 'w');
-  const moto = new Command(['moto_server', '--host', '127.0.0.1', '--port', '0'], { stdio: ['ignore', file, file] });
+  const moto = new Command(['moto_server', '--host', MOTO_HOST, '--port', '0'], { stdio: ['ignore', file, file] });
   process.on('exit', () => moto.kill('SIGKILL'));
   const url = await waitUntil(() => {
     assert(moto.isRunning, fs.readFileSync(log, 'utf8'));
-    return /http:\/\/127\.0\.0\.1:\d+/.exec(fs.readFileSync(log, 'utf8'))?.[0];
+    return /http:\/\/[\d.]+:\d+/.exec(fs.readFileSync(log, 'utf8'))?.[0];
   });
   return { moto, url };
 }
@@ -129,9 +146,46 @@ async function terragrunt(count) {
 const tell = (who, each) =>
   console.log(`  ${who}: ${WORKS.map((work, i) => `${work} ${each[i].toFixed(2)}`).join(', ')}`);
 
+/** Each round has a first rollout and a redeploy, in one home whose network changes. @param {number} rounds */
+async function compareNetworks(rounds) {
+  const home = awsHome(instances);
+  const options = `--max-concurrent ${JOBS} --tolerance ${JOBS - 1}`;
+  // The runners are nobody's children, so only perf can add up their time.
+  async function timed(command) {
+    const perf = ['perf', 'stat', '-e', 'task-clock', '-x,', '-o', `${WORK}/perf`];
+    const { seconds, out } = await run([...perf, PROGRAM, ...command.split(' '), '--json'], { env: home.env });
+    assert.equal(JSON.parse(out).counts.complete, instances);
+    return [seconds, Number(/^([\d.]+),msec/m.exec(fs.readFileSync(`${WORK}/perf`, 'utf8'))[1]) / 1000];
+  }
+  let sets = 0;
+  const contender = (network) => async () => {
+    const name = `s${sets++}`;
+    home.config.sandbox.network = network;
+    home.save();
+    await home.run(`set create ${name} --template ${TEMPLATE} --var prefix=${name} ${options}`);
+    const [first, firstCpu] = await timed(`instances create ${name} --ou / --region ${REGION}`);
+    await expectRoles(name, instances);
+    const [again, againCpu] = await timed(`deploy ${name}`);
+    const totals = { first, 'first CPU': firstCpu, redeploy: again, 'redeploy CPU': againCpu };
+    return Object.fromEntries(Object.entries(totals).map(([work, total]) => [`${network} ${work}`, total / instances]));
+  };
+  // The first job fills the schema cache.
+  await home.run(`set create warm --template ${TEMPLATE} --var prefix=warm`);
+  await home.operate(`instances create warm --account account1 --region ${REGION}`, 'complete', 1);
+  const medians = await takeTurns(rounds, ['host', 'isolated'].map(contender));
+  for (const work of ['first', 'first CPU', 'redeploy', 'redeploy CPU']) {
+    const ratio = medians[`isolated ${work}`] / medians[`host ${work}`];
+    judge(`${work}: isolated takes ${ratio.toFixed(3)} times as long`, 'under 1.1', ratio < 1.1);
+  }
+}
+
 console.log(`Three AWS resources on moto, ${JOBS} at once, in seconds for each instance`);
 // Moto loads a service at its first call, which neither program should pay for.
 for (const service of ['iam', 'sns', 'sts', 'logs']) await askMoto(service, { Action: 'None' });
+if (comparesNetworks) {
+  await compareNetworks(units);
+  process.exit();
+}
 // Nor should either pay for the first reading of the provider from disk.
 await terragrunt(1);
 const fewer = Math.ceil(units / 3);

@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import { parseArgs } from 'node:util';
 import { Random } from './random.js';
 
-const SCENARIOS = ['checks', 'kills', 'tofu', 'disk', 'writes', 'reads', 'clock', 'soak'];
+const SCENARIOS = ['checks', 'kills', 'tofu', 'disk', 'writes', 'reads', 'clock', 'soak', 'rotation', 'drill'];
 const USAGE = `Usage: node tests/chaos/run.js [--short] [--seed N] [${SCENARIOS.join('|')}]...
 STACKFAN_PROGRAM and STACKFAN_TOFU must be set, to paths.`;
 

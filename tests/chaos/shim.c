@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,8 +18,8 @@
 
 typedef struct {
     _Atomic int64_t clock_offset; /* seconds */
-    _Atomic int64_t error_number;
-    _Atomic int64_t countdown; /* the write that takes this from 1 to 0 fails */
+    _Atomic int64_t error_number; /* 0 to be killed instead, at the sync of any file too */
+    _Atomic int64_t countdown;    /* the write that takes this from 1 to 0 fails */
     _Atomic int64_t failures;
 } Controls;
 
@@ -48,9 +49,12 @@ static bool is_database(int fd)
 
 static bool must_fail(int fd)
 {
-    if (controls->countdown <= 0 || !is_database(fd) || controls->countdown-- != 1)
+    bool kills = controls->error_number == 0;
+    if (controls->countdown <= 0 || !(kills || is_database(fd)) || controls->countdown-- != 1)
         return false;
     controls->failures++;
+    if (kills)
+        kill(getpid(), SIGKILL);
     errno = (int)controls->error_number;
     return true;
 }

@@ -35,6 +35,12 @@ export class Shim {
     this.#set('countdown', n);
   }
 
+  /** Kills the process in place of its nth write of the database, or sync of any file, from now. */
+  killAtWrite(n) {
+    this.#set('errorNumber', 0);
+    this.#set('countdown', n);
+  }
+
   disarm() {
     this.#set('countdown', 0);
   }

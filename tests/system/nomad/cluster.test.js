@@ -280,7 +280,7 @@ async function guardsItsKeys(t) {
       headers: { 'x-worker-token': token, 'x-worker-key': headers['x-worker-key'], ...changes },
     });
   const other = { 'x-worker-key': 'f'.repeat(64) };
-  expectStatus(await call('claim', other, { protocol: 2, node: 'twin' }), 403, null, 'another worker');
+  expectStatus(await call('claim', other, { protocol: 3, node: 'twin' }), 403, null, 'another worker');
   expectStatus(await call('keys', other), 403);
   expectStatus(await call('keys', { 'x-worker-token': `${token.split('.')[0]}.${'0'.repeat(64)}` }), 401);
   expectStatus(await call('claim', {}, { protocol: 99, node: 'one' }), 400, null, 'different versions');

@@ -10,6 +10,7 @@ tests:
       - {series: 'stackfan_instances{status="OPERATION_COMPLETE"}', values: 24x60}
       - {series: 'stackfan_instances{status="OPERATION_FAILED"}', values: 0x20 2x20 0x20}
       - {series: stackfan_instances_drifted, values: 1x60}
+      - {series: stackfan_replica_lag_seconds, values: 4x38 70 3x20}
       - {series: stackfan_schedule_delay_seconds, values: 0+60x60}
     promql_expr_test:
       - {expr: &firing 'count by (alertname) (ALERTS{alertstate="firing"})', eval_time: 40m, exp_samples: []}
@@ -43,6 +44,7 @@ tests:
       - {series: 'stackfan_instances{status="OPERATION_FAILED"}', values: 1x300}
       - {series: stackfan_database_failing, values: 1x300}
       - {series: stackfan_disk_low, values: 1x300}
+      - {series: stackfan_replica_lag_seconds, values: 0+60x300}
       - {series: stackfan_instances_drifted, values: 1x300}
       - {series: 'stackfan_instance_facts{fact="failed"}', values: 1x300}
       - {series: 'stackfan_instance_facts{fact="check_failed"}', values: 1x300}
@@ -54,4 +56,4 @@ tests:
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 5h
-        exp_samples: [{labels: '{}', value: 14}]
+        exp_samples: [{labels: '{}', value: 15}]

@@ -20,9 +20,11 @@ test('the rules use only series that a server has, and a healthy one has them at
   await site.call(null, 'GET', '/v1/stack-sets');
   await rises(site, 'http_requests_total{status="401"}');
   const metrics = await scrape(site);
+  // Only a home with a continuous copy has it; see ../data/replica.test.js.
+  assert(!metrics.has('stackfan_replica_lag_seconds'));
   const used = rules
     .match(/stackfan_\w+({.*?})?/g)
-    .filter((series) => !series.startsWith('stackfan_http_requests_total{status="'));
+    .filter((series) => !/^stackfan_(http_requests_total{status="|replica_lag_seconds$)/.test(series));
   assert(used.length > 5);
   for (const series of used) assert.equal(metrics.get(series), 0, series);
 });

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # An operator's life with the package, as docs/how-to/run-the-server.md tells it. system.sh runs this as root in
-# a Debian that it has booted, with /input holding the package and the probe template.
+# a Debian that it has booted, with /input holding the package and two templates. The last release is installed.
 set -Eeuo pipefail
 trap '{ echo "FAILED at line $LINENO: $BASH_COMMAND"; journalctl -n 30 --no-pager; } >&2' ERR
 
@@ -114,6 +114,75 @@ outlive() {
     finish_jobs "$1"
 }
 
+# The release's server, jobs, key, backup and waiting preview all meet the new package.
+upgrade_from_the_release() {
+    local key preview
+    if stackfan rotate-key --help >/dev/null 2>&1; then return 1; fi
+    key=$(sf key create --account 100000000000 --allow 'rf:stackSet:*' --json)
+    sf set create waiting --template /input/probe --var dir="$OUT"
+    sf instances create waiting --account 200000000001 --region waiting
+    preview=$(sf preview waiting --var value=approved --json | jq -r .stack_set_operation_id)
+    sf backup "$OUT/released.zip"
+    outlive released dpkg -i /input/*.deb
+    compgen -G '/var/lib/stackfan/*.before-upgrade'
+    STACKFAN_ACCESS_KEY=$(jq -r .access_key <<<"$key") STACKFAN_SECRET_KEY=$(jq -r .secret_key <<<"$key") \
+    STACKFAN_CA_FILE=/etc/stackfan/cert.pem \
+        stackfan set show my-审计 --endpoint https://localhost:7440
+    sf approve waiting "$preview"
+    ledger_has 1 '^end create .* waiting approved$'
+    sf deploy my-审计 --skip-unchanged --json | jq -e '.counts.unchanged == .counts.total'
+}
+
+# The service cannot write in /etc/stackfan, so the new key is brought.
+rotate_the_key() {
+    [[ $(sf rotate-key 2>&1 || true) == *"cannot write a new key in /etc/stackfan"* ]]
+    openssl rand -base64 32 | install -m 0640 -g stackfan /dev/stdin /etc/stackfan/secret-2.key
+    hold_jobs rotated
+    sf rotate-key --key /etc/stackfan/secret-2.key
+    finish_jobs rotated
+    sudo -u stackfan stackfan restore "$OUT/released.zip" --key /etc/stackfan/secret.key --home "$OUT/old"
+    rm -r "$OUT/old"
+}
+
+# From here on every job is isolated. The container's own network leads nowhere, and 198.51.100.1 is the server itself.
+isolate_jobs() {
+    sed -i 's/^sandbox: {/&network: isolated, /; s/^server: {/&listen: "0.0.0.0:7440", /' /var/lib/stackfan/config.yaml
+    ip route add local 198.51.100.0/24 dev lo
+    systemctl restart stackfan
+    cat >"$OUT/job.sh" <<'END'
+for host in 198.51.100.1 127.0.0.1 192.0.2.2; do curl -sk "https://$host:7440/healthz" | jq -er .status || echo closed; done
+ip route show 169.254.0.0/16 | xargs
+END
+    sf set create reach --template /input/reach --var dir="$OUT"
+    sf instances create reach --account 200000000001 --region r1
+    diff - "$OUT/seen" <<<$'ok\nclosed\nclosed\nunreachable 169.254.0.0/16'
+}
+
+# From here on every job waits for the copy.
+copy_to() {
+    echo "STACKFAN_REPLICA_URL=file://$OUT/$1" >/etc/stackfan/replica.env
+    systemctl enable --now stackfan-replica
+    systemctl restart stackfan
+    wait_until is_copied
+}
+
+is_copied() {
+    sf doctor --json | jq -e '.checks[] | select(.name == "replica") | .result == "ok"' >/dev/null
+}
+
+restore_the_copy() {
+    echo 'replica: {}' >>/var/lib/stackfan/config.yaml
+    copy_to first
+    hold_jobs copied
+    finish_jobs copied
+    systemctl stop stackfan stackfan-replica
+    rm -r /var/lib/stackfan
+    install -d -o stackfan -g stackfan -m 0700 /var/lib/stackfan
+    sf restore --replica "file://$OUT/first" --key /etc/stackfan/secret-2.key
+    copy_to second
+    sf instances list probe --region copied --json | jq -e '[.stack_instances[].status] == ["OPERATION_COMPLETE", "OPERATION_COMPLETE"]'
+}
+
 has_restarted() {
     [[ $(systemctl show -P NRestarts stackfan) == 1 ]] && systemctl -q is-active stackfan
 }
@@ -143,21 +212,25 @@ restore_a_backup() {
     systemctl stop stackfan
     mv /var/lib/stackfan /var/lib/stackfan.old
     install -d -o stackfan -g stackfan -m 0700 /var/lib/stackfan
-    sf restore /var/lib/stackfan-backups/*day.zip --key /etc/stackfan/secret.key
+    sf restore /var/lib/stackfan-backups/*day.zip --key /etc/stackfan/secret-2.key
     systemctl start stackfan
     sf outputs my-审计 --account joiner | grep audit-
 }
 
 before_reboot() {
     set_up
-    check_confinement
     deploy_in_the_sandbox
+    upgrade_from_the_release
+    check_confinement
     run_a_hook
+    rotate_the_key
+    isolate_jobs
     outlive restart systemctl restart stackfan
     outlive crash crash
-    outlive upgrade dpkg -i /input/*.deb
+    outlive reinstalled dpkg -i /input/*.deb
     run_timers_with_no_server
     restore_a_backup
+    restore_the_copy
     hold_jobs reboot
 }
 

@@ -1,13 +1,16 @@
 #!/usr/bin/env bash
 # Builds a fresh clone of HEAD and deletes it. Then runs the demo from its `cmake --install` and, in a
-# minimal Debian, from its package. Then boots that Debian in namespaces of its own, for machine.sh.
+# minimal Debian, from its package. Then boots that Debian in namespaces of its own, for machine.sh,
+# which starts on the last release's package and upgrades from it.
 # It needs root. A package named as the argument is used in place of the clone.
 set -euo pipefail
 
+RELEASE=86c8838
+RELEASED=$PWD/build/released-$RELEASE.deb
 WORK=$(mktemp -d /var/tmp/stackfan-system-XXXXXX)
 ROOT=$WORK/root
 chmod 0755 "$WORK"
-mkdir "$WORK/input"
+mkdir -p "$WORK/input/released"
 booted=
 
 shut_down() {
@@ -27,6 +30,16 @@ build_a_clone() {
     (cd / && TMPDIR=$WORK "$WORK/prefix/bin/stackfan" demo) | grep 'The home is yours'
 }
 
+# It never changes, so it is built once.
+build_the_release() {
+    [[ ! -f $RELEASED ]] || return 0
+    git clone -q . "$WORK/release"
+    git -C "$WORK/release" checkout -q "$RELEASE"
+    "$WORK/release/dev" package
+    install -D -m 0644 "$WORK"/release/build/*.deb "$RELEASED"
+    rm -rf "$WORK/release"
+}
+
 CONTAINER=(systemd-nspawn --quiet --directory "$ROOT" --register=no --keep-unit --link-journal=no --timezone=off
     --console=pipe --private-users=pick --private-users-ownership=chown --bind-ro "$WORK/input:/input")
 
@@ -38,16 +51,22 @@ install_the_package() {
     echo 127.0.0.1 localhost >"$ROOT/etc/hosts"
     install "$STACKFAN_TOFU" "$ROOT/usr/local/bin/tofu"
     install "$STACKFAN_OPA" "$ROOT/usr/local/bin/opa"
+    install "$STACKFAN_LITESTREAM" "$ROOT/usr/local/bin/litestream"
+    cp "$RELEASED" "$WORK/input/released"
     cp -rL "$STACKFAN_PROVIDER_MIRROR" "$ROOT/opt/mirror"
     chmod -R a+rX "$ROOT/opt/mirror"
-    cp -r tests/system/package/machine.sh tests/templates/probe "$WORK/input"
+    cp -r tests/system/package/machine.sh tests/templates/{probe,reach} "$WORK/input"
     "${CONTAINER[@]}" --setenv DEBIAN_FRONTEND=noninteractive sh -ec '
         apt-get update -qq
         apt-get install -y -qq --no-install-recommends /input/*.deb' >/dev/null
     "${CONTAINER[@]}" --private-network --setenv STACKFAN_PROVIDER_MIRROR=/opt/mirror \
         setpriv --reuid nobody stackfan demo | grep 'The home is yours'
     "${CONTAINER[@]}" --setenv DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends systemd-sysv dbus sudo curl jq openssl procps >/dev/null
+        apt-get install -y -qq --no-install-recommends systemd-sysv dbus sudo curl jq openssl procps \
+        iproute2 slirp4netns >/dev/null
+    "${CONTAINER[@]}" --setenv DEBIAN_FRONTEND=noninteractive sh -ec '
+        dpkg --purge stackfan
+        apt-get install -y -qq --no-install-recommends /input/released/*.deb' >/dev/null
 }
 
 inside() {
@@ -62,9 +81,12 @@ boot() {
         [[ $SECONDS -lt $deadline && -d /proc/$booted ]] || { cat "$WORK/console" && return 1; }
         sleep 0.2
     done
+    # On a real Debian, udev opens this device to all. The container has no udev, and a node of its own.
+    inside sh -ec '! mountpoint -q /dev/net/tun && chmod 0666 /dev/net/tun'
 }
 
 if [[ $# -gt 0 ]]; then cp "$1" "$WORK/input"; else build_a_clone; fi
+build_the_release
 install_the_package
 boot
 inside /input/machine.sh before_reboot

@@ -1,0 +1,163 @@
+// The continuous copy, by the real Litestream into a directory. The drill of ./dev chaos uses S3, and real losses.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { describe, test } from 'node:test';
+import { lagOf, LITESTREAM, startLitestream, storageEnv } from '../../harness/litestream.js';
+import { expectStatus, ORG, Site, waitUntil } from '../../harness/server.js';
+
+async function copy(t, site) {
+  const litestream = await startLitestream(site, `file://${site.dir}/copy`);
+  const stop = () => {
+    litestream.kill('SIGKILL');
+    return litestream.ended;
+  };
+  t.after(stop);
+  return stop;
+}
+
+const waitsForCopy = (site) =>
+  waitUntil(async () => /Litestream does not answer/.test((await site.json('op show s', [0, 1])).waiting_for_executor));
+const replicaChecks = async (site) =>
+  (await site.json('doctor', [0, 1])).checks.filter(({ name }) => name === 'replica').map(({ result }) => result);
+const restore = (site, words, expected = 0) =>
+  site.cli(`restore --replica file://${site.dir}/copy --home new ${words}`, expected, storageEnv());
+
+describe('the continuous copy', { concurrency: 2 }, () => {
+  test('jobs wait for it through a restart, can be stopped, and are then decided afresh', async (t) => {
+    const site = await Site.start(t, 'replica: {}');
+    await site.probeSet();
+    await site.cli('instances create s --account a1 --region r0 --no-wait');
+    await waitsForCopy(site);
+    assert.deepEqual(await replicaChecks(site), ['failed']);
+    await site.cli('op stop s');
+    assert.equal((await site.json('op watch s', 1)).counts.cancelled, 1);
+    await site.cli('preview s');
+
+    await site.cli('instances create s --ou /prod --region r1 --max-concurrent 2 --soft --no-wait');
+    await waitsForCopy(site);
+    assert.equal(await site.stop('SIGTERM'), 0);
+    await site.serve();
+    await waitsForCopy(site);
+    const lag = await waitUntil(async () => (await lagOf(site)) > 1 && lagOf(site));
+    assert.equal(site.ledger('begin'), 0);
+    site.write('org.yaml', ORG.replace('id: a2,', 'id: a2, status: suspended,'));
+    await copy(t, site);
+    const { counts } = await site.json('op watch s');
+    assert.deepEqual([counts.complete, counts.skipped, site.ledger('begin')], [1, 1, 1]);
+    await waitUntil(async () => (await lagOf(site)) < lag);
+    assert.deepEqual(await replicaChecks(site), ['ok']);
+    assert.match(await site.refusal('rotate-key'), /a key that only this machine has/);
+  });
+
+  test('a restore from it has the files and the safeguards of one from a backup', async (t) => {
+    const site = new Site(t, 'replica:', '');
+    site.writeProgram('home/scripts/check.sh', 'echo private-script');
+    site.write('home/large', '');
+    fs.truncateSync(`${site.dir}/home/large`, 65 << 20);
+    const key = await site.key('boss');
+    const stop = await copy(t, site);
+    await site.probeSet();
+    await site.cli('instances create s --account a1 --region r1');
+    site.write('old.key', site.read('home/secret.key'));
+    await site.cli('rotate-key --yes');
+    assert.deepEqual(await replicaChecks(site), ['ok', 'warning']);
+    site.remove('home/large');
+    assert.deepEqual((await site.json('backup b.zip')).left_out, []);
+    assert.doesNotMatch(execFileSync('unzip', ['-l', `${site.dir}/b.zip`]).toString(), /litestream/);
+    const state = (await site.cli('state pull s --account a1 --region r1')).out;
+    await stop();
+    site.write('kept.key', site.read('home/secret.key'));
+    site.remove('home', 'org.yaml');
+
+    assert.match(await site.refusal('restore'), /either a backup's FILE or --replica URL/);
+    assert.match(await site.refusal('restore --replica copy'), /takes the URL/);
+    assert.match(
+      await site.refusal('restore --replica file:///none', { STACKFAN_LITESTREAM: 'absent' }),
+      /install Litestream/,
+    );
+    const nowhere = await site.refusal(`restore --replica file://${site.dir}/none?password=private`, storageEnv());
+    assert(/cannot restore from/.test(nowhere) && !nowhere.includes('private'), nowhere);
+    assert.match((await restore(site, '--key old.key', 2)).err, /is not the key of this backup/);
+    assert.deepEqual(fs.readdirSync(`${site.dir}/new`), []);
+
+    const { json } = await restore(site, '--key kept.key --revoke-keys --json');
+    assert.deepEqual(
+      [json.knows_every_job, json.left_out, json.keys[0].access_key],
+      [true, [`${site.dir}/home/large`], key.access_key],
+    );
+    assert.match((await restore(site, '--key kept.key', 2)).err, /is not empty/);
+    site.env.STACKFAN_HOME = `${site.dir}/new`;
+    assert.equal(site.read('new/restored-org.yaml'), ORG);
+    assert.equal(execFileSync(`${site.dir}/new/scripts/check.sh`, { shell: true }).toString(), 'private-script\n');
+    assert.equal(fs.statSync(`${site.dir}/new/stackfan.db`).mode & 0o777, 0o600);
+    assert(!fs.readFileSync(`${site.dir}/new/stackfan.db`).includes('private-script'));
+    assert.equal((await site.cli('state pull s --account a1 --region r1')).out, state);
+    assert.deepEqual(
+      (await site.audit()).slice(1, 3).map(({ action }) => action),
+      ['stackfan:key:revoke', 'stackfan:home:restore'],
+    );
+  });
+
+  test('it has every page, though the log fills and starts afresh while Litestream runs, and while it does not', async (t) => {
+    const site = await Site.start(t, 'replica: {}');
+    const key = await site.key('boss');
+    const database = `${site.dir}/home/stackfan.db`;
+    const dump = (file) =>
+      execFileSync('sqlite3', [file, 'PRAGMA integrity_check', '.sha3sum audit', '.sha3sum file_contents']).toString();
+    const salt = () => fs.readFileSync(`${database}-wal`).toString('hex', 16, 24);
+    let sets = 0;
+    const write = async (kib) => {
+      const text = `# ${randomBytes(kib << 9).toString('hex')}\noutput "x" { value = 1 }`;
+      const body = {
+        stack_set_name: `s${sets++}`,
+        permission_model: 'SERVICE_MANAGED',
+        executor: 'noop',
+        template_files: [{ path: 'main.tf', content_base64: btoa(text) }],
+      };
+      expectStatus(await site.call(key, 'POST', '/stackfan/v1/stack-sets', { body }), 201);
+    };
+    const stop = await copy(t, site);
+    await write(400);
+    assert.deepEqual(await replicaChecks(site), ['ok']);
+    await stop();
+    // That is past SQLite's checkpoint, and the next write would start the log afresh.
+    for (const kib of [4200, 1]) await write(kib);
+    await copy(t, site);
+    const first = salt();
+    await waitUntil(() => write(1).then(() => salt() !== first));
+    await write(1);
+    assert.deepEqual(await replicaChecks(site), ['ok']);
+    execFileSync(LITESTREAM, ['restore', '-o', `${site.dir}/copy.db`, `file://${site.dir}/copy`], {
+      env: storageEnv(),
+    });
+    assert.equal(dump(`${site.dir}/copy.db`), dump(database));
+  });
+
+  test('with hold_jobs off, jobs run without it, and a restore promises less', async (t) => {
+    const site = new Site(t, 'replica: {hold_jobs: false}', '');
+    await site.probeSet();
+    await site.cli('instances create s --account a1 --region r1');
+    await copy(t, site);
+    assert.deepEqual(await replicaChecks(site), ['warning']);
+    assert.match((await restore(site, '--key home/secret.key')).out, /preview each set before you deploy/);
+  });
+});
+
+test('an interrupted backup leaves nothing', async (t) => {
+  const site = new Site(t, '', '');
+  await site.cli('set list');
+  // The backup stays in the middle of its work for as long as this is being compressed.
+  site.write('home/large', '');
+  fs.truncateSync(`${site.dir}/home/large`, 200 << 20);
+  site.write('out/.stackfan-backup-AbC123/archive', 'left by a power cut');
+  const names = () => fs.readdirSync(`${site.dir}/out`);
+  for (const signal of ['SIGINT', 'SIGKILL']) {
+    const backup = site.spawn('backup out/b.zip');
+    await waitUntil(() => names().some((name) => !name.endsWith('AbC123') && site.exists(`out/${name}/archive`)));
+    backup.kill(signal);
+    await backup.exits(signal);
+    assert.deepEqual(names(), []);
+  }
+});
