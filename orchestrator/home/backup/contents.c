@@ -14,6 +14,7 @@ typedef struct {
     const char *home;
     const Config *config;
     GPtrArray *skipped; /* real paths */
+    const char *key_prefix;
     GPtrArray *entries;
     json_t *left_out;
 } Walk;
@@ -52,7 +53,9 @@ static bool add_tree(const Walk *walk, const char *relative, GError **error)
 {
     g_autofree char *path = path_join(walk->home, relative);
     g_autofree char *real = realpath(path, NULL);
-    if ((real && strings_contain(walk->skipped, real)) || is_transient(relative, path))
+    if ((real &&
+         (strings_contain(walk->skipped, real) || g_str_has_prefix(real, walk->key_prefix))) ||
+        is_transient(relative, path))
         return true;
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
         g_autofree char *name = g_strconcat(BACKUP_HOME_PREFIX, relative, NULL);
@@ -108,7 +111,10 @@ GPtrArray *backup_contents(const char *home, const Config *config, json_t *left_
 {
     g_autoptr(GPtrArray) skipped = list_skipped(home, config);
     g_autoptr(GPtrArray) entries = list_new(entry_free);
-    Walk walk = {home, config, skipped, entries, left_out};
+    /* A rotation may be writing the next key, which must never be sealed under the present one. */
+    g_autofree char *key = realpath(config->key_file, NULL);
+    g_autofree char *key_prefix = g_strconcat(key ? key : config->key_file, ".", NULL);
+    Walk walk = {home, config, skipped, key_prefix, entries, left_out};
     if (!add_tree(&walk, "", error))
         return NULL;
     add_organization(&walk);

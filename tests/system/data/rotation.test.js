@@ -124,6 +124,7 @@ describe('rotate-key', { concurrency: 2 }, () => {
     const first = await site.json('backup first.zip');
     site.write('first.key', site.read('home/secret.key'));
     assert.match((await site.cli('rotate-key')).out, /Keep a copy of that file[^]*Earlier backups need the key/);
+    site.write('home/secret.key.new.AbC123', 'half of a next key');
     await site.cli('backup second.zip');
     assert.doesNotMatch(execFileSync('unzip', ['-l', `${site.dir}/second.zip`]).toString(), /\.key/);
 

@@ -110,7 +110,7 @@ outlive() {
     "${@:2}"
     [[ $(systemctl show -P MainPID stackfan) != "$server" && $(pgrep -x tofu) == "$jobs" ]]
     # Where a job's providers have their sockets.
-    for job in $jobs; do mktemp -p "/proc/$job/root/stackfan-job/tmp"; done
+    for job in $jobs; do mktemp -p "/proc/$job/root$(grep -z ^TMPDIR= "/proc/$job/environ" | tr -d '\0' | cut -d= -f2)"; done
     finish_jobs "$1"
 }
 
