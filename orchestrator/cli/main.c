@@ -5,6 +5,7 @@
 #include "support/heap.h"
 #include "workers/runner/launcher.h"
 #include "workers/runner/runner.h"
+#include "workers/sandbox/isolation.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -27,6 +28,8 @@ int main(int argc, const char **argv)
 {
     if (argc == 2 && g_str_equal(argv[1], LAUNCHER_COMMAND))
         return launcher_main(runner_main);
+    if (argc > 1 && g_str_equal(argv[1], ISOLATION_COMMAND))
+        return isolation_main(argv + 2);
     /* A closed pipe, as after `| head`, must not end a rollout. */
     (void)signal(SIGPIPE, SIG_IGN);
     /* libarchive converts the names in a zip to this locale's encoding. */

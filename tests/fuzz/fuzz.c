@@ -25,6 +25,7 @@ const FuzzTarget FUZZ_TARGETS[] = {
     {"output", fuzz_output, .raw = true},
     {"schema", .take_bytes = fuzz_schema},
     {"type_names", .take_bytes = fuzz_type_names},
+    {"network_rule", fuzz_network_rule, .raw = true},
     {"handshake", fuzz_handshake, .raw = true},
     {"relay", .take_bytes = fuzz_relay},
     {0},

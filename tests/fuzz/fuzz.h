@@ -48,3 +48,5 @@ void fuzz_schema(GBytes *reply);
 void fuzz_type_names(GBytes *text);
 void fuzz_handshake(const char *text);
 void fuzz_relay(GBytes *input);
+
+void fuzz_network_rule(const char *text);

@@ -23,7 +23,7 @@
 static bool configure(const char *home, const char *cloud, GError **error)
 {
     g_autoptr(GPtrArray) none = strings_new();
-    bool sandboxed = sandbox_check(&(SandboxSettings){true, none, none, none}, NULL);
+    bool sandboxed = sandbox_check(&(SandboxSettings){true, none, none, .hidden = none}, NULL);
     if (!sandboxed)
         print_styled(stdout, YELLOW, "No sandbox starts here, so this home has it turned off.\n");
     g_autofree char *path = path_join(home, CONFIG_FILE);
