@@ -17,7 +17,7 @@ const Restriction *restriction_on_run(const Run *run, Place place)
                                  run_only_reads(run) ? G_MAXINT64 : run->operation->breaks_freezes);
 }
 
-static bool is_exempt(Ledger *ledger, const StackSet *set, Place place)
+bool restriction_exempts(Ledger *ledger, const StackSet *set, Place place)
 {
     return ledger->restrictions(ledger, set, place).exemption != NULL;
 }
@@ -25,9 +25,9 @@ static bool is_exempt(Ledger *ledger, const StackSet *set, Place place)
 bool restriction_excuses(Ledger *ledger, const StackSet *set, const Guards *guards, Place place,
                          bool is_passed_over)
 {
-    return is_exempt(ledger, set, place) ||
+    return restriction_exempts(ledger, set, place) ||
            (is_passed_over && *guards->home_region &&
-            is_exempt(ledger, set, (Place){place.account_id, guards->home_region}));
+            restriction_exempts(ledger, set, (Place){place.account_id, guards->home_region}));
 }
 
 void restriction_skip(Run *run, Task *task, const Restriction *restriction)

@@ -10,6 +10,7 @@ const Restriction *restriction_on_change(Ledger *ledger, const StackSet *set, Pl
 /* Returns what keeps the run from having a job at the place, or NULL. A freeze lets plans be made.
  */
 const Restriction *restriction_on_run(const Run *run, Place place);
+bool restriction_exempts(Ledger *ledger, const StackSet *set, Place place);
 /* Whether the place holds no wave or promotion back: it is exempt, or it `is_passed_over` and its
    home instance is exempt. */
 bool restriction_excuses(Ledger *ledger, const StackSet *set, const Guards *guards, Place place,

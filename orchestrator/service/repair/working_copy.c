@@ -77,7 +77,7 @@ static json_t *view_files(const Call *call, const Draft *draft)
     json_put_text(copy, "engine_version", revision_engine_version(revision));
     /* These are paths of the server's machine, where only the home's owner is. */
     TofuSettings engine = *settings;
-    if (!call->credential && tofu_choose_engine(&engine, revision->engine, NULL)) {
+    if (!call->principal && tofu_choose_engine(&engine, revision->engine, NULL)) {
         json_put_text(copy, "binary", engine.binary);
         json_put_text(copy, "provider_mirror", engine.provider_mirror);
     }

@@ -86,7 +86,7 @@ static bool has_instance_in(const Call *call, const StackSet *set, const char *a
 static bool check_accounts(const Call *call, const StackSet *set, const Targets *targets,
                            GError **error)
 {
-    bool sees_all = !call->credential || instance_grid_shows_units(call);
+    bool sees_all = !call->principal || instance_grid_shows_units(call);
     if (!sees_all && (targets->unit_ids->len || (!set && targets->account_ids->len)))
         return fail(error, ERR_DENIED,
                     "a member account can name only regions, and the accounts of one set");
