@@ -55,13 +55,6 @@ Credential *credentials_find(Store *store, CredentialKind kind, const char *name
                    read_credential);
 }
 
-GPtrArray *credentials_list(Store *store, CredentialKind kind, Page page)
-{
-    return sql_marked(store, PAGED(page, SELECT_CREDENTIALS " AND kind = ?", "id"),
-                      ARGS(TEXT(CREDENTIAL_KIND_NAMES[kind]), PAGE_ARGS(page)), read_credential,
-                      (GDestroyNotify)credential_free, offsetof(Credential, description));
-}
-
 bool credentials_exist(Store *store)
 {
     return sql_int(store, "SELECT 1 FROM principals", ARGS(NO_ARGS));

@@ -12,8 +12,6 @@ void credentials_revoke(Store *store, Id principal_id);
 /* Finds none that is revoked. `account_id` may be NULL for a key, whose name is unique. */
 Credential *credentials_find(Store *store, CredentialKind kind, const char *name,
                              const char *account_id);
-/* Newest first, revoked ones included. */
-GPtrArray *credentials_list(Store *store, CredentialKind kind, Page page);
 /* Whether the home has ever had a caller besides its owner. */
 bool credentials_exist(Store *store);
 
