@@ -174,9 +174,7 @@ bool key_files_propose(const char *home, const char *file, GError **error)
            fail_errno(error, "create", link);
 }
 
-/* A running job's sandbox hides only the files that were there when it started. */
-static bool check_unseen(const char *home, const SandboxSettings *sandbox, const char *file,
-                         GError **error)
+char *key_files_exposing_path(const char *home, const SandboxSettings *sandbox, const char *file)
 {
     g_autofree char *real = real_path_with(file, "");
     g_autofree char *real_home = real_path_with(home, "");
@@ -186,12 +184,20 @@ static bool check_unseen(const char *home, const SandboxSettings *sandbox, const
     FOR_EACH (const char, path, shown) {
         g_autofree char *directory = real_path_with(path, "");
         if (path_is_within(real, directory) && !path_is_within(real, real_home))
-            return fail(error, ERR_INVALID,
-                        "jobs can read %s, so they would see a new key at %s; put one elsewhere, "
-                        "and pass it with --key FILE",
-                        path, file);
+            return g_strdup(path);
     }
-    return true;
+    return NULL;
+}
+
+/* A running job's sandbox hides only the files that were there when it started. */
+static bool check_unseen(const char *home, const SandboxSettings *sandbox, const char *file,
+                         GError **error)
+{
+    g_autofree char *path = key_files_exposing_path(home, sandbox, file);
+    return !path || fail(error, ERR_INVALID,
+                         "jobs can read %s, so they would see a new key at %s; put one elsewhere, "
+                         "and pass it with --key FILE",
+                         path, file);
 }
 
 static bool keep_retired(const char *key_file, const char *retired, GError **error)

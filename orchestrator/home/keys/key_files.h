@@ -17,6 +17,8 @@
 /* Adds every path above. They must be hidden from jobs, and left out of backups. */
 void key_files_add_paths(GPtrArray *paths, const char *home, const char *key_file);
 char *key_files_retired_path(const char *key_file, const char *key_id);
+/* Returns the directory through which jobs would see `file` unless it is hidden, or NULL. */
+char *key_files_exposing_path(const char *home, const SandboxSettings *sandbox, const char *file);
 
 /* Keeps the key from changing until the descriptor is closed. With `to_change`, it keeps all others
    out instead. Returns -1 if `cancel_fd` is readable first. */

@@ -87,9 +87,17 @@ static json_t *begin(Call *call, bool *begun, GError **error)
                : NULL;
 }
 
-static json_t *list_notices(const Home *home, SealedCounts counts)
+static json_t *list_notices(const Home *home, const json_t *record, SealedCounts counts)
 {
     json_t *notices = json_array();
+    const char *retired = json_text(record, "previous_key_file");
+    g_autofree char *exposing =
+        retired ? key_files_exposing_path(home->path, &home->config->tofu.sandbox, retired) : NULL;
+    if (exposing)
+        json_array_append_new(notices,
+                              json_sprintf("Jobs can read %s, and only the present key is hidden "
+                                           "from them. Move the earlier key elsewhere now.",
+                                           exposing));
     if (counts.damaged)
         json_array_append_new(notices, json_sprintf("Left %" G_GINT64_FORMAT
                                                     " damaged value%s that no key opens.",
@@ -120,7 +128,7 @@ static json_t *finish(Call *call, json_t *record, bool is_audited, GError **erro
     g_autoptr(json_t) answer = describe(call->home->vault, record);
     json_put_int(answer, "resealed", resealed);
     json_put_int(answer, "remaining", 0);
-    json_object_set_new(answer, "notices", list_notices(call->home, counts));
+    json_object_set_new(answer, "notices", list_notices(call->home, record, counts));
     store_begin_write(store);
     store_put_key_record(store, call->home->vault, record);
     if (!(is_audited ? store_commit(store, error) : call_commit(call, answer, error)))

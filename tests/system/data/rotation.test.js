@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { describe, test } from 'node:test';
+import { IdentityProvider } from '../../harness/identity.js';
 import { scratchDirectory } from '../../harness/program.js';
 import { sealedValues, survivors } from '../../harness/sealed.js';
 import { expectStatus, send, SETS, Site, SOURCE, waitUntil } from '../../harness/server.js';
@@ -90,6 +91,77 @@ describe('rotate-key', { concurrency: 2 }, () => {
     assert.equal((await site.json(`approve s ${preview}`)).counts.complete, 1);
     await site.cli(`apply -f fleet.yaml --reviewed ${review}`);
     assert.equal(site.ledger('begin create'), 3);
+  });
+
+  test("people's logins, checkouts, state edits and known drift outlast it; no login outlasts a restore", async (t) => {
+    const provider = await IdentityProvider.start(t);
+    const site = await Site.start(t);
+    const restart = async () => {
+      await site.stop('SIGKILL');
+      await site.serve(new URL(site.url).host);
+    };
+    const sso = `sso:\n${provider.settings(site)}  recheck: 1s\n  groups: [{group: staff, role: viewer}]\n`;
+    site.write('home/config.yaml', site.read('home/config.yaml') + sso);
+    await restart();
+    await provider.register(site.url);
+    provider.people.ann = { email: 'ann@example.com', groups: ['staff'] };
+    const signOn = (route, body) => site.call(null, 'POST', `/stackfan/v1/sign-on/${route}`, { body });
+    const { authorization_url: url, code_verifier } = expectStatus(await signOn('code-requests'), 200);
+    const code = (await provider.visit(url, 'ann')).searchParams.get('code');
+    const ann = expectStatus(await signOn('code', { code, code_verifier }), 200);
+
+    site.write('t/main.tf', `resource "local_file" "log" {\n filename = "${site.dir}/log"\n content = "x"\n}\n`);
+    await site.cli('set create s --template t');
+    await site.cli(`instances create s ${A1}`);
+    await site.cli('drift ignore s local_file.log --reason scanner');
+    site.remove('log');
+    const drift = await site.json('drift s');
+    assert.equal(drift.known_drift.length, 1);
+    const key = await site.key('boss');
+    const edit = (route, body) => site.call(key, 'POST', `/stackfan/v1/stack-sets/s/state/${route}`, { body });
+    const remove = ['local_file.log'];
+    const [{ state_mark }] = expectStatus(await edit('edit-preview', { remove }), 200).stack_instances;
+    await site.cli(`checkout s ${A1} d`);
+    const earlier = sealedValues(databaseOf(site));
+    for (const place of ['plans.known_drift', 'credentials.secret'])
+      assert(earlier.some((each) => each.place === place));
+
+    // After the second, no record has the first key.
+    for (let i = 0; i < 2; i++) await site.cli('rotate-key');
+    assert.deepEqual(survivors(earlier, databaseOf(site)), []);
+    await restart();
+    const changes = `/stackfan/v1/stack-sets/s/operations/${drift.stack_set_operation_id}/changes`;
+    assert.deepEqual(expectStatus(await site.call(ann, 'GET', changes), 200).known_drift, drift.known_drift);
+    await site.cli('checkin d');
+    const stack_instances = [{ stack_domain_id: 'a1', region: 'r1', state_mark }];
+    assert.equal(
+      expectStatus(await edit('edits', { remove, stack_instances }), 200).stack_instances[0].result,
+      'edited',
+    );
+    // Only her refresh token can find this out.
+    provider.people.ann.groups = ['staff', 'later'];
+    const [recheck] = await waitUntil(async () => {
+      const entries = await site.audit('--action recheck');
+      return entries.length && entries;
+    });
+    assert.deepEqual(recheck.changes[0].after, ['staff', 'later']);
+
+    await site.cli('backup b.zip');
+    await site.stop('SIGKILL');
+    await site.cli('restore b.zip --home revoked --revoke-keys');
+    assert((await site.json('user list --home revoked')).users[0].revoke_time);
+    assert.equal((await site.json('restore b.zip --home kept')).users[0].user_name, 'ann@example.com');
+    site.env.STACKFAN_HOME = `${site.dir}/kept`;
+    await site.serve();
+    expectStatus(await site.call(key, 'GET', SETS), 200);
+    expectStatus(await site.call(ann, 'GET', SETS), 401);
+  });
+
+  test('it says when jobs could read the earlier key', async (t) => {
+    const site = new Site(t, "key_file: 'DIR/shared.key'", '');
+    assert.match(await site.refusal('rotate-key'), /jobs can read/);
+    const { notices } = await site.json(`rotate-key --key ${newKey(scratchDirectory(t), 'next.key')}`);
+    assert.match(notices[0], /^Jobs can read .* Move the earlier key/);
   });
 
   test('it finds the sealed columns of any table, and leaves no earlier value on the disk', async (t) => {
