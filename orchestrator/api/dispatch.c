@@ -3,6 +3,7 @@
 #include "api/closing.h"
 #include "api/errors.h"
 #include "api/openapi.h"
+#include "home/replica/replica.h"
 #include "model/policy.h"
 #include "model/provenance.h"
 #include "model/reason.h"
@@ -153,7 +154,8 @@ static bool authorize(const Exchange *exchange, GError **error)
     /* Otherwise a key could create a stronger key. */
     if (has_access(exchange, "owner"))
         return fail(error, ERR_DENIED,
-                    "only the home's owner manages keys and users, on the server's machine");
+                    "only the home's owner manages keys, users and the encryption key, on the "
+                    "server's machine");
     return has_access(exchange, "authenticated") ||
            policy_check(origin->principal, exchange->route.action, error);
 }
@@ -249,6 +251,17 @@ static void mask_refusal(const Exchange *exchange, Call *call, GError *refusal)
     refusal->message = masking_apply(call, call->subject.set_name, message, sent);
 }
 
+/* Once a caller has the answer, it may throw its own copy of a state away. */
+static void await_replica(const Exchange *exchange, Call *call, json_t *body)
+{
+    if (!exchange->home->replica || !json_flag(exchange->route.operation, "x-awaits-replica") ||
+        json_flag(exchange->route.args, "read_only"))
+        return;
+    call_release(call);
+    g_autofree char *warning = replica_await(exchange->home->replica, call->cancel_fd);
+    json_put_text(body, "replica_warning", warning);
+}
+
 static json_t *handle(Exchange *exchange, GError **error)
 {
     const Origin *origin = exchange->origin;
@@ -295,6 +308,8 @@ static json_t *handle(Exchange *exchange, GError **error)
         g_propagate_error(error, g_steal_pointer(&refusal));
     else if (!body)
         return fail_null(error, ERR_INTERNAL, "cannot encode the answer");
+    else
+        await_replica(exchange, call, body);
     return g_steal_pointer(&body);
 }
 

@@ -46,6 +46,8 @@ json_t *cli_send(Cli *cli, ClientRequest request, GError **error)
 {
     json_t *answer = send_keeping_home(cli, request, error);
     client_idle(cli->client);
+    if (json_text(answer, "replica_warning"))
+        print_styled(stderr, YELLOW, "%s\n", json_text(answer, "replica_warning"));
     return answer;
 }
 

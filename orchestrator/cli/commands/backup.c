@@ -61,10 +61,11 @@ static void print_credentials(const json_t *answer)
 static void print_advice(const json_t *answer)
 {
     if (json_flag(answer, "knows_every_job"))
-        print(stdout, "Never run the original home again, and revoke its keys to the copy's "
-                      "storage. Each of its jobs\n"
-                      "waited for the copy, so only an INOPERABLE instance can have resources that "
-                      "its state lacks.\n");
+        print(stdout,
+              "Never run the original home again, and revoke its keys to the copy's "
+              "storage. Each of its jobs\n"
+              "waited for the copy, so only an instance that is INOPERABLE or checked out can "
+              "have resources\nthat its state lacks.\n");
     else
         print(stdout,
               "Never run the original home again. What it deployed after the backup is not in "

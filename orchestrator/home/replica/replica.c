@@ -37,6 +37,7 @@ struct Replica {
 
     GMutex lock; /* guards what follows */
     gint64 confirmed;
+    char *problem; /* why the last confirmation failed; NULL if it did not */
     char *files_problem;
 };
 
@@ -66,13 +67,25 @@ static void save_files(Replica *replica)
     string_replace(&replica->files_problem, error ? error->message : NULL);
 }
 
-static bool confirm(Replica *replica)
+/* Waits until the copy has all that is committed by now, and notes the result. */
+static bool catch_up(Replica *replica, int cancel_fd, GError **error)
 {
     gint64 start = g_get_monotonic_time();
+    bool done =
+        litestream_sync(replica->config->replica.socket, replica->database, cancel_fd, error);
+    LOCK_BLOCK(&replica->lock);
+    if (done)
+        replica->confirmed = MAX(replica->confirmed, start);
+    if (done || !process_cancelled(cancel_fd))
+        string_replace(&replica->problem, done ? NULL : (*error)->message);
+    return done;
+}
+
+static bool confirm(Replica *replica)
+{
     guint64 mark = replica->hold ? job_hold_mark(replica->hold) : 0;
     g_autoptr(GError) error = NULL;
-    if (!litestream_sync(replica->config->replica.socket, replica->database, replica->stopping,
-                         &error)) {
+    if (!catch_up(replica, replica->stopping, &error)) {
         g_prefix_error(&error, "No job starts until the continuous copy knows of it. ");
         if (replica->hold)
             job_hold_refuse(replica->hold, error->message);
@@ -80,8 +93,6 @@ static bool confirm(Replica *replica)
     }
     if (replica->hold)
         job_hold_release(replica->hold, mark);
-    LOCK_BLOCK(&replica->lock);
-    replica->confirmed = start;
     return true;
 }
 
@@ -136,8 +147,25 @@ void replica_stop(Replica *replica)
     fd_close(&replica->stopping);
     g_mutex_clear(&replica->lock);
     g_free(replica->database);
+    g_free(replica->problem);
     g_free(replica->files_problem);
     g_free(replica);
+}
+
+char *replica_await(Replica *replica, int cancel_fd)
+{
+    if (!replica->hold)
+        return NULL;
+    /* During an outage, each request would otherwise wait out the storage's timeout. */
+    g_mutex_lock(&replica->lock);
+    g_autofree char *known = g_strdup(replica->problem);
+    g_mutex_unlock(&replica->lock);
+    g_autoptr(GError) error = NULL;
+    if (!known && catch_up(replica, cancel_fd, &error))
+        return NULL;
+    return g_strconcat("The continuous copy does not have this change yet, so a restore from it "
+                       "would lack it. ",
+                       known ? known : error->message, NULL);
 }
 
 int replica_lag_seconds(Replica *replica)

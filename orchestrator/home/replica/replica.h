@@ -15,6 +15,10 @@ Replica *replica_start(Store *store, LogGuard *guard, const char *home, const Co
 /* Call it once the engine has stopped. */
 void replica_stop(Replica *replica);
 
+/* For a change by hand, which no job stands for. Waits as a job would until the copy has all that
+   is committed. Returns a warning if it does not have it, and otherwise NULL. */
+char *replica_await(Replica *replica, int cancel_fd);
+
 /* The copy is known to have everything older than this. Counts from the start, until it has any. */
 int replica_lag_seconds(Replica *replica);
 /* Why the home's files could not be stored the last time, or NULL. */

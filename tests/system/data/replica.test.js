@@ -14,13 +14,15 @@ async function copy(t, site) {
     return litestream.ended;
   };
   t.after(stop);
-  return stop;
+  return Object.assign(stop, { litestream });
 }
 
 const waitsForCopy = (site) =>
   waitUntil(async () => /Litestream does not answer/.test((await site.json('op show s', [0, 1])).waiting_for_executor));
 const replicaChecks = async (site) =>
   (await site.json('doctor', [0, 1])).checks.filter(({ name }) => name === 'replica').map(({ result }) => result);
+const download = (site) =>
+  execFileSync(LITESTREAM, ['restore', '-o', `${site.dir}/copy.db`, `file://${site.dir}/copy`], { env: storageEnv() });
 const restore = (site, words, expected = 0) =>
   site.cli(`restore --replica file://${site.dir}/copy --home new ${words}`, expected, storageEnv());
 
@@ -100,6 +102,40 @@ describe('the continuous copy', { concurrency: 2 }, () => {
     );
   });
 
+  test('a change by hand is in it before its command ends, or the command warns', async (t) => {
+    const site = await Site.start(t, 'replica: {}');
+    const [a1, a2] = ['a1', 'a2'].map((account) => `--account ${account} --region r1`);
+    const stop = await copy(t, site);
+    site.write('t/main.tf', 'resource "terraform_data" "a" {}');
+    await site.cli('set create s --template t');
+    await site.cli(`instances create s ${a1}`);
+    const state = (await site.cli(`state pull s ${a1}`)).out;
+    // Litestream is frozen at once, so that it copies nothing more by itself.
+    const inCopy = async (command, sql) => {
+      assert.doesNotMatch((await site.cli(command)).err, /continuous copy/);
+      stop.litestream.kill('SIGSTOP');
+      fs.rmSync(`${site.dir}/copy.db`, { force: true });
+      download(site);
+      stop.litestream.kill('SIGCONT');
+      return Number(execFileSync('sqlite3', [`${site.dir}/copy.db`, sql]));
+    };
+    const [STATES, LOCKS] = ['states', 'restrictions'].map((table) => `SELECT count(*) FROM ${table}`);
+    assert.equal(await inCopy(`state mv s terraform_data.a terraform_data.b --yes`, STATES), 2);
+    assert.equal(await inCopy(`checkout s ${a1} d`, LOCKS), 1);
+    site.write('d/terraform.tfstate', state.replace(/"serial": ?\d+/, '"serial": 9'));
+    assert.equal(await inCopy('checkin d', STATES), 3);
+
+    await stop();
+    const WARNING = /does not have this change yet.*Litestream does not answer/;
+    for (const command of ['state rm s terraform_data.a --yes', `checkout s ${a1} e`, 'checkin e'])
+      assert.match((await site.cli(command)).err, WARNING, command);
+    assert.doesNotMatch((await site.cli(`checkout s ${a1} f --read-only`)).err, WARNING);
+    const body = { stack_domain_id: 'a2', region: 'r1', state: '{"version": 4, "lineage": "x"}' };
+    const pushed = await site.call(await site.key('boss'), 'PUT', '/stackfan/v1/stack-sets/s/state', { body });
+    assert.match(expectStatus(pushed, 200).replica_warning, WARNING);
+    assert.match((await site.cli(`state pull s ${a2}`)).out, /"lineage": ?"x"/);
+  });
+
   test('it has every page, though the log fills and starts afresh while Litestream runs, and while it does not', async (t) => {
     const site = await Site.start(t, 'replica: {}');
     const key = await site.key('boss');
@@ -129,9 +165,7 @@ describe('the continuous copy', { concurrency: 2 }, () => {
     await waitUntil(() => write(1).then(() => salt() !== first));
     await write(1);
     assert.deepEqual(await replicaChecks(site), ['ok']);
-    execFileSync(LITESTREAM, ['restore', '-o', `${site.dir}/copy.db`, `file://${site.dir}/copy`], {
-      env: storageEnv(),
-    });
+    download(site);
     assert.equal(dump(`${site.dir}/copy.db`), dump(database));
   });
 
