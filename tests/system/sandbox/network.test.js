@@ -218,6 +218,24 @@ for port in ${WEB} ${PROXY}; do curl -s outside:$port || printf 'closed '; done`
       assert.equal(await site.statuses(), 'a1/r1=CANCEL_COMPLETE');
     });
 
+    test("no run of tofu has the host's network, whatever it is for", async (t) => {
+      const site = new CliSite(t, 1);
+      site.configure({ sandbox: { network: 'isolated', writable: [site.dir], readable: [site.env.STACKFAN_TOFU] } });
+      site.wrapTofu('echo "$(readlink /proc/self/ns/net) $*" >>$dir/runs');
+      site.write('t/main.tf', 'variable "v" { default = 1 }\nresource "terraform_data" "a" { input = var.v }');
+      await site.cli('set create s --template t');
+      await site.cli(`instances create s ${A1}`);
+      await site.cli(`approve s ${(await site.json('preview s --var v=2')).stack_set_operation_id}`);
+      await site.cli('drift s');
+      await site.cli('state mv s terraform_data.a terraform_data.b --yes');
+      await site.cli(`instances delete s ${A1} --yes`);
+      const runs = site.read('runs');
+      for (const words of ['init', 'validate', 'plan', 'show', 'apply', 'state mv', '-detailed-exitcode', 'destroy'])
+        assert(runs.includes(words), `no ${words} in:\n${runs}`);
+      assert.match(runs, /^(net:\[\d+\] .*\n)+$/);
+      assert(!runs.includes(fs.readlinkSync('/proc/self/ns/net')), runs);
+    });
+
     test('where it cannot be isolated, no template runs', async (t) => {
       const site = new CliSite(t, 1);
       site.configure({ sandbox: { network: 'isolated' } });

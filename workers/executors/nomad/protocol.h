@@ -16,6 +16,8 @@
 #define LOG_PART_BYTES KIB(128)
 
 enum {
+    /* Raise it whenever an older worker would silently ignore part of a job, such as its isolation
+       or its -target. */
     WORKER_PROTOCOL = 3,
     RENEWALS_PER_LEASE = 24,
     /* A worker may overrun its lease by one call, which times out after lease / CALLS_PER_LEASE. */
