@@ -67,6 +67,7 @@ export async function run({ short, random, newWorld }) {
       counts[fault]++;
       counts.unfinished += await checkRecovery(world, { ...sound, command });
     }
+  assert(counts.KILL + counts.EIO > 0, 'no fault came');
   assert(short || counts.unfinished > 0, 'no fault came in the middle of a rotation');
   return `${counts.KILL} kills and ${counts.EIO} failed writes, ${counts.unfinished} of them after the key had changed; nothing lost`;
 }

@@ -164,6 +164,8 @@ copy_to() {
     systemctl enable --now stackfan-replica
     systemctl restart stackfan
     wait_until is_copied
+    # Litestream gets nothing of /etc/stackfan/environment.
+    [[ $(systemctl show -P EnvironmentFiles stackfan-replica) == "/etc/stackfan/replica.env (ignore_errors=no)" ]]
 }
 
 is_copied() {
