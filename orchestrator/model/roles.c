@@ -4,10 +4,12 @@
 #include "support/list.h"
 
 /* A new action that ends in ":show" joins every role, and one of rf:stackSet joins the deployer.
-   Any other must be added here. No role reads states, which hold unmasked secrets. */
+   Any other must be added here. No role reads states, which hold unmasked secrets, and none lifts
+   the freezes that are meant to stop it. */
 #define VIEWING                                                                                    \
     "rf:*:list*", "rf:*:show*", "rf:*:get*", "rf:*:estimate*", "stackfan:*:show",                  \
-        "stackfan:schedule:list"
+        "stackfan:schedule:list", "stackfan:freeze:list", "stackfan:exemption:list",               \
+        "stackfan:knownDrift:list", "stackfan:lock:list", "stackfan:state:list"
 #define PREVIEWING                                                                                 \
     "stackfan:review:create", "stackfan:preview:create", "stackfan:drift:check",                   \
         "rf:template:parse*"

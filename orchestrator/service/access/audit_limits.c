@@ -2,8 +2,10 @@
 
 #include "service/access/masking.h"
 #include "service/access/sieve.h"
+#include "service/restrictions/limits.h"
 #include "store/operations.h"
 #include "store/sqlite/damage.h"
+#include "support/list.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -27,24 +29,38 @@ static bool is_about_a_set(const Call *call, const AuditEntry *entry)
            *entry->resource != '/' && g_strcmp0(owner_id, call->caller.owner_id) == 0;
 }
 
-/* Returns the account of a state that the entry read or pushed, or NULL. */
-static char *account_of_state(const AuditEntry *entry)
+/* Whether the caller has any of the states that the entry read or changed. */
+static bool shows_state(const Call *call, const AuditEntry *entry)
 {
-    JSON_EACH (change, entry->changes) {
-        char *id = text_capture("^state of ([\\w-]+)/", 0, json_text_or(change, "field", ""));
-        if (id)
-            return id;
-    }
-    return text_capture("state in account ([\\w-]+),", 0, text_or(entry->note, ""));
+    g_autoptr(GPtrArray) ids = strings_new();
+    g_ptr_array_add(ids, text_capture("account ([\\w-]+), region ", 0, text_or(entry->note, "")));
+    JSON_EACH (change, entry->changes)
+        g_ptr_array_add(ids,
+                        text_capture("^state of ([\\w-]+)/", 0, json_text_or(change, "field", "")));
+    for (guint i = 0; i < ids->len; i++)
+        if (ids->pdata[i] && limits_take_account(call->limits, entry->resource, ids->pdata[i]))
+            return true;
+    return false;
+}
+
+/* Returns the targets of the freeze, exemption, lock or known drift that it added or ended. */
+static const json_t *restricted_targets(const json_t *change)
+{
+    const json_t *added = json_field(change, "after");
+    return !g_str_equal(json_text_or(change, "field", ""), "deployment_targets") ? NULL
+           : added                                                               ? added
+                   : json_field(change, "before");
 }
 
 static bool shows_place(Call *call, const AuditEntry *entry)
 {
     const char *name = entry->resource;
-    if (g_str_has_prefix(entry->action, "stackfan:state:")) {
-        g_autofree char *account_id = account_of_state(entry);
-        return account_id && limits_take_account(call->limits, name, account_id);
-    }
+    if (g_str_has_prefix(entry->action, "stackfan:state:"))
+        return shows_state(call, entry);
+    JSON_EACH (change, entry->changes)
+        if (!restriction_limits_show(call, &(StackSet){.name = (char *)name},
+                                     restricted_targets(change)))
+            return false;
     if (!entry->operation)
         return !masking_finds_place(call, name, entry->note);
     /* Once retention has taken the operation, nothing says where it ran. */
@@ -76,15 +92,16 @@ static json_t *trim_override(const Call *call, const char *set_name, const json_
     return copy;
 }
 
-/* Returns NULL for a change that is not shown. Those of scopes, waves, rules and dependencies
-   never are, since they may name accounts and OUs that have since gone. */
+/* Returns NULL for a change that is not shown. Those of scopes, targets, waves, rules and
+   dependencies never are, since they may name accounts and OUs that have since gone. */
 static json_t *trim_change(Call *call, const char *set_name, json_t *change)
 {
     const char *field = json_text_or(change, "field", "");
     if (json_field(change, "instances"))
         return trim_override(call, set_name, change);
-    return g_regex_match_simple("^(scope|waves|depends_on|omitted changes)$|^var .* where ", field,
-                                G_REGEX_DOTALL, 0) ||
+    return g_regex_match_simple(
+               "^(scope|waves|depends_on|deployment_targets|omitted changes)$|^var .* where ",
+               field, G_REGEX_DOTALL, 0) ||
                    masking_finds_place(call, set_name, field)
                ? NULL
                : json_incref(change);

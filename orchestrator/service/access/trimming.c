@@ -150,6 +150,7 @@ static void trim_counts(Call *call, const Operation *operation, const json_t *ac
 static void drop_messages(json_t *view)
 {
     json_object_del(view, "outcome");
+    json_object_del(view, "catch_up_count");
     json_object_del(view, "version_changes");
     json_put_text(view, "status_message", PARTIAL_NOTICE);
     json_object_set_new(view, "notices", json_pack("[s]", PARTIAL_NOTICE));
@@ -188,6 +189,13 @@ void trim_operation(Call *call, const StackSet *set, const Operation *operation,
     json_object_set_new(view, "partial", json_true());
     trim_counts(call, operation, accounts, view);
     drop_messages(view);
+}
+
+void trim_restriction(const Call *call, const StackSet *set, json_t *view)
+{
+    Viewer viewer = {call->limits, set ? set->name : NULL};
+    if (limits_units(viewer.limits, viewer.set_name))
+        trim_targets(&viewer, own_copy(view, "deployment_targets"));
 }
 
 static bool shows_listed_account(const Viewer *viewer, const json_t *account)

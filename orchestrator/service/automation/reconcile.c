@@ -1,6 +1,7 @@
 #include "service/automation/reconcile.h"
 
 #include "lifecycle/restrictions.h"
+#include "service/access/confinement.h"
 #include "service/access/permissions.h"
 #include "service/automation/auto_deploy.h"
 #include "service/automation/waiting.h"
@@ -9,7 +10,6 @@
 #include "store/audit.h"
 #include "store/sets.h"
 #include "store/sqlite/damage.h"
-#include "service/access/confinement.h"
 
 static bool accept_restoration(Call *call, StackSet *set, GError **error)
 {
@@ -40,6 +40,14 @@ static json_t *start_catch_up(Call *call, const StackSet *set, const CatchUp *ca
                : retry_service_catch_up(call, set, catch_up->original, catch_up->instances, error);
 }
 
+static bool is_within_limits(const Call *call, const StackSet *set, const CatchUp *catch_up)
+{
+    FOR_EACH (const Instance, instance, catch_up->instances)
+        if (!limits_take_account(call->limits, set->name, instance->account_id))
+            return false;
+    return true;
+}
+
 static void note_unreleased(Call *call, const StackSet *set, json_t *waiting)
 {
     OVERLOOK_DAMAGE(call->store);
@@ -50,7 +58,8 @@ static void note_unreleased(Call *call, const StackSet *set, json_t *waiting)
         EACH_RECORD (const Instance, instance, ledger, passed_over, original->id) {
             const Restriction *restriction =
                 restriction_on_change(ledger, set, PLACE_OF(instance), 0);
-            if (restriction && restriction->kind != RESTRICTION_EXEMPTION)
+            if (restriction && restriction->kind != RESTRICTION_EXEMPTION &&
+                limits_take_account(call->limits, set->name, instance->account_id))
                 json_object_set_new(accounts, instance->account_id, json_true());
         }
     if (json_object_size(accounts) > 0)
@@ -66,7 +75,7 @@ static json_t *advance(Call *call, StackSet *set, const ReconcileRequest *reques
                              (set->restored && !accept_restoration(call, set, error))))
         return NULL;
     g_auto(CatchUp) catch_up = find_catch_up(call, set);
-    if (catch_up.original)
+    if (catch_up.original && is_within_limits(call, set, &catch_up))
         return start_catch_up(call, set, &catch_up, error);
     if (catch_up.awaits_consent)
         waiting_add(waiting, set, "consent", NULL,

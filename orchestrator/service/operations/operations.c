@@ -4,6 +4,7 @@
 #include "lifecycle/ledger.h"
 #include "lifecycle/queue.h"
 #include "service/access/actor.h"
+#include "service/access/confinement.h"
 #include "service/access/sieve.h"
 #include "service/restrictions/freeze_breaks.h"
 #include "store/operations.h"
@@ -141,6 +142,9 @@ json_t *operation_release(Call *call, const StackSet *set, const Operation *oper
 {
     if (phase_is_finished(operation->phase) || !freeze_break_matters(call, set))
         return operation_send(call, operation, event, error);
+    /* The break holds past the next gate too. */
+    if (!confinement_check_remainder(call, set, operation, error))
+        return NULL;
     event.breaks_freezes = call->breaks_freezes;
     freeze_break_audit(call, set);
     json_t *answer = operation_send(call, operation, event, error);

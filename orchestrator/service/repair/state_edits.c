@@ -3,6 +3,7 @@
 #include "lifecycle/hand_edits.h"
 #include "model/resource_address.h"
 #include "service/access/audit_changes.h"
+#include "service/access/confinement.h"
 #include "service/repair/addresses.h"
 #include "service/restrictions/freeze_breaks.h"
 #include "service/sets/states.h"
@@ -259,6 +260,9 @@ json_t *state_edit_service_apply(Call *call, const StateEditRequest *request, GE
     Editor editor = {call, set, request, .edits = true};
     if (!set || !editor_begin(&editor, error))
         return NULL;
+    JSON_EACH (item, request->stack_instances)
+        if (!confinement_check_account(call, set->name, json_text(item, "stack_domain_id"), error))
+            return NULL;
     g_autoptr(json_t) answer = json_pack("{s[]}", "stack_instances");
     g_autoptr(GPtrArray) edits = list_new(pending_edit_free);
     JSON_EACH (item, request->stack_instances)

@@ -2,6 +2,7 @@
 
 #include "model/resource_address.h"
 #include "service/reports/instance_grid.h"
+#include "service/restrictions/limits.h"
 #include "store/instances.h"
 #include "support/bounds.h"
 #include "support/clock.h"
@@ -177,6 +178,8 @@ static bool read_address(Restriction *restriction, const char *text, GError **er
 Restriction *restriction_from_request(Call *call, const StackSet *set, RestrictionKind kind,
                                       const RestrictionRequest *request, GError **error)
 {
+    if (!restriction_limits_check(call, set, request->deployment_targets, error))
+        return NULL;
     g_autoptr(Restriction) restriction = restriction_new(call, set, kind);
     string_replace(&restriction->reason, text_or(request->reason, restriction->reason));
     if (!*g_strstrip(restriction->reason))

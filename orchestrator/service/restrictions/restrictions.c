@@ -4,6 +4,7 @@
 #include "lifecycle/ledger.h"
 #include "service/access/audit_changes.h"
 #include "service/repair/addresses.h"
+#include "service/restrictions/limits.h"
 #include "service/views/restriction_views.h"
 #include "store/restrictions.h"
 #include "store/sets.h"
@@ -104,11 +105,20 @@ static GHashTable *by_id(const GPtrArray *sets)
     return index;
 }
 
+/* A damaged one covers all of its sets. */
+static const json_t *targets_of(const Restriction *restriction)
+{
+    return restriction->damage ? NULL : json_field(restriction->definition, "deployment_targets");
+}
+
 static bool is_visible(const Call *call, GHashTable *sets, const Restriction *restriction)
 {
-    if (restriction->set_id)
-        return g_hash_table_contains(sets, &restriction->set_id);
-    return !restriction->owner_id || g_str_equal(restriction->owner_id, call->caller.owner_id);
+    const StackSet *set = g_hash_table_lookup(sets, &restriction->set_id);
+    bool is_own =
+        restriction->set_id
+            ? set != NULL
+            : !restriction->owner_id || g_str_equal(restriction->owner_id, call->caller.owner_id);
+    return is_own && restriction_limits_show(call, set, targets_of(restriction));
 }
 
 static json_t *list(Call *call, RestrictionKind kind, const SetRef *ref, GError **error)
@@ -160,7 +170,7 @@ static json_t *remove_one(Call *call, RestrictionKind kind, const char *id, GErr
     call_begin_write(call);
     g_autoptr(StackSet) set = NULL;
     const Restriction *restriction = restriction_service_find(call, kind, id, &set, error);
-    if (!restriction)
+    if (!restriction || !restriction_limits_check(call, set, targets_of(restriction), error))
         return NULL;
     g_autoptr(Restriction) own = restriction_new(call, NULL, kind);
     if (!set && !restriction->owner_id && own->owner_id)

@@ -1,5 +1,6 @@
 #include "service/views/restriction_views.h"
 
+#include "service/access/trimming.h"
 #include "service/reports/instance_grid.h"
 #include "service/views/views.h"
 
@@ -39,6 +40,7 @@ json_t *view_restriction(Call *call, const StackSet *set, const Restriction *res
     const json_t *targets = json_field(definition, "deployment_targets");
     if (set || restriction->owner_id || instance_grid_shows_units(call))
         json_object_set(view, "deployment_targets", (json_t *)targets);
+    trim_restriction(call, set, view);
     json_object_set_new(view, "has_targets", json_boolean(targets));
     gint64 now = now_ms();
     g_autoptr(Timetable) timetable = restriction_timetable(definition, NULL);

@@ -146,6 +146,7 @@ const SAMPLES = {
   region: 'r1',
   regions: ['r1'],
   password: 'long enough',
+  stack_instances: [{ stack_domain_id: 'a1', region: 'r1', state_mark: 'x' }],
 };
 Object.assign(SAMPLES, { version_id: 'V1', hook_version: '1.0.0', module_version: '1.0.0', provider_version: '1.0.0' });
 function sample(name, node) {
@@ -169,6 +170,7 @@ function requestFor(route, identity, operationId, projectId) {
     : parameters.some((each) => each.name === 'call_identity') && options.query;
   if (schema?.properties.policy_body) options.body.policy_body = 'x';
   if (schema?.properties.archive_base64) options.body.archive_base64 = 'x';
+  if (schema?.properties.until) options.body.reason = 'x';
   if (holder) holder.call_identity = identity;
   if (schema?.properties.permission_model) options.body.permission_model = 'SERVICE_MANAGED';
   if (schema?.properties.deployment_targets && schema.properties.template_files)
@@ -184,6 +186,7 @@ const ALSO_NEEDED = {
   'rf:stack:createExecutionPlan': ['rf:stack:deployStack'],
   'stackfan:schedule:change': ['rf:stackSet:deploy'],
   'stackfan:autoDeploy:reconcile': ['rf:stackSet:createInstances', 'rf:stackSet:deleteInstances'],
+  'stackfan:state:pull': ['rf:stackSet:showTemplate', 'stackfan:lock:change'],
   'stackfan:review:create': ['rf:stackSet:deploy'],
   'stackfan:manifest:plan': ['rf:stackSet:deploy', 'rf:stackSet:showMetadata'],
 };
@@ -192,8 +195,9 @@ const ALSO_NEEDED = {
 function verdictOnStranger({ method, pattern }) {
   if (pattern.includes('{project_id}')) return 403;
   if (pattern.includes('{stack_set_name}')) return 404;
-  // It looks for the review among its own.
-  if (pattern.includes('{review_id}')) return 'admitted';
+  if (method === 'POST' && /exemptions|known-drift/.test(pattern)) return 404;
+  // It looks for these among its own.
+  if (/{(review|freeze|exemption|known_drift|lock)_id}/.test(pattern)) return 'admitted';
   return /^GET (?!.*organization)|reconciliations|private-\w+\/{/.test(`${method} ${pattern}`) ? 'admitted' : 403;
 }
 

@@ -114,6 +114,20 @@ test('no route shows or changes anything outside the limits', async (t) => {
   await site.cli('instances create zulu-set --ou /zulu --region r1');
   await site.cli('schedule add zulu-set --rate 24h --do drift');
   await site.cli('deploy zulu-set --var v=zulu-next --wave 1,gate', 4);
+  const later = `${new Date().getFullYear() + 2}-01-01`;
+  const restrictions = {};
+  for (const command of [
+    `freeze add --account zulu1 --region r1 --start ${later} --for 1h`,
+    `freeze add app --account zulu1,d1 --start ${later} --for 1h`,
+    `freeze add zulu-set --ou /zulu --start ${later} --for 1h`,
+    'exempt add app --account zulu1 --for 1d',
+    'drift ignore app terraform_data.x --ou /zulu',
+    'checkout app copy --account zulu1 --region r1',
+  ]) {
+    const shown = await site.json(`${command} --reason ${/d1/.test(command) ? 'shared' : 'zulu-why'}`);
+    for (const [key, id] of Object.entries(shown.lock ?? shown))
+      if (/^(freeze|exemption|known_drift|lock)_id$/.test(key)) (restrictions[key] ??= []).push(id);
+  }
   const manifest = (name, ou) =>
     `sets: [{name: ${name}, template: t, executor: noop, targets: [{ou: ${ou}, regions: [r1]}]}]`;
   site.write('fleet.yaml', manifest('zulu-new', '/zulu'));
@@ -127,7 +141,7 @@ test('no route shows or changes anything outside the limits', async (t) => {
   const byUnit = await site.key('boss', '--allow * --ou /dev');
   const template_files = [{ path: 'main.tf', content_base64: btoa('variable "v" { default = 1 }') }];
   const targets = (more) => ({ regions: ['r1'], ...more });
-  const choicesFor = (set) => ({
+  const choicesFor = (set, edits) => ({
     stack_set_name: [set],
     stack_set_operation_id: operations[set],
     review_id: [reviewId],
@@ -146,6 +160,13 @@ test('no route shows or changes anything outside the limits', async (t) => {
     schedule_name: ['drift'],
     state: ['{"version": 4, "lineage": "x", "serial": 99}'],
     consent: [true],
+    ...restrictions,
+    address: ['terraform_data.x'],
+    remove: [['terraform_data.x']],
+    duration_seconds: [3600],
+    reason: ['a test'],
+    read_only: [true],
+    stack_instances: [[{ stack_domain_id: 'zulu1', region: 'r1', ...(edits && { state_mark: 'x' }) }]],
     sets: [[{ definition: { stack_set_name: set, permission_model: 'SERVICE_MANAGED', template_files }, targets: [] }]],
     ...Object.fromEntries(['hook', 'module', 'provider'].map((kind) => [`${kind}_version`, ['1.0.0']])),
     version_id: ['V1'],
@@ -160,6 +181,7 @@ test('no route shows or changes anything outside the limits', async (t) => {
       sets: sets.map((set) => ({ ...set, update_time: 0, promotion_hold: 0 })),
       names: (await read(SETS)).stack_sets.map((set) => set.stack_set_name),
       schedules: await read('/stackfan/v1/schedules'),
+      restrictions: await Promise.all(['freezes', 'exemptions', 'known-drift', 'locks'].map((kind) => read(`/stackfan/v1/${kind}`))),
       history: await read(`${OWN}/app/history`, { stack_domain_id: 'zulu1', region: 'r1' }),
       state: await read(`${OWN}/app/state/versions`, { stack_domain_id: 'zulu1', region: 'r1' }),
       held: await read(`${OWN}/zulu-set/operations/latest/metadata`),
@@ -224,7 +246,7 @@ test('no route shows or changes anything outside the limits', async (t) => {
       ['other sets', bySet, /zulu-(set|new|rule|bad|value)|"app"/],
     ])
       for (const route of ordered)
-        for (const request of ['app', 'zulu-set'].flatMap((set) => requestsFor(route, choicesFor(set)))) {
+        for (const request of ['app', 'zulu-set'].flatMap((set) => requestsFor(route, choicesFor(set, route.operationId === 'EditStates')))) {
           const answer = await site.call(key, ...request);
           const sent = JSON.stringify(request);
           const context = `${route.operationId}, limited to ${label}: ${sent} got ${answer.text}`;
@@ -235,7 +257,7 @@ test('no route shows or changes anything outside the limits', async (t) => {
           assert.doesNotMatch(news, hidden, context);
           assert(answer.status < 500, context);
           if (route['x-limits'] === 'refused') assert([400, 403].includes(answer.status), context);
-          if (answer.status < 400 || answer.status === 403 || /no review has/.test(answer.text))
+          if (answer.status < 400 || answer.status === 403 || /no (review|freeze|exemption|known drift|lock) has|checkout is stale/.test(answer.text))
             answered.add(route.operationId);
           calls++;
           if (answer.status === 202)
@@ -302,6 +324,31 @@ test('a limited caller works within its limits, and reaches no further', async (
     );
     assert.deepEqual((await page(second.page_info.previous_marker)).stack_instances, first.stack_instances);
     assert.doesNotMatch(JSON.stringify([first, second]), /zulu/);
+  });
+
+  await t.test('it freezes, exempts and breaks freezes only in its own places', async () => {
+    const night = await site.key('boss', '--allow * --set app* --ou /dev');
+    const how = '--for 1h --reason why';
+    await site.refuses(night, `freeze add ${how}`, /only for callers who are limited to no/);
+    await site.refuses(night, `freeze add app --region r1 ${how}`, /reaches further/);
+    await site.refuses(night, `exempt add app --ou / ${how}`, /reaches outside/);
+    await site.refuses(dev, `freeze add app-dev ${how}`, /not allowed stackfan:freeze:change/);
+    const own = (await site.as(night, `freeze add app --ou /dev ${how} --json`)).json.freeze_id;
+    const shared = (await site.json(`freeze add app --account d1,zulu1 ${how}`)).freeze_id;
+    const { freezes } = await site.get(dev, '/stackfan/v1/freezes');
+    assert.deepEqual(freezes.map((each) => each.deployment_targets.domain_ids ?? []).flat(), ['d1']);
+    await site.as(night, `freeze remove ${own}`);
+    await site.refuses(night, `freeze remove ${shared}`, /reaches an account outside/);
+    await site.cli(`freeze remove ${shared}`);
+
+    // A break at the first gate would hold for the accounts behind the second.
+    const id = (await site.json('deploy app --var v=thaw --wave account=d1,gate --wave ou=/dev,gate', 4))
+      .stack_set_operation_id;
+    const outer = (await site.json(`freeze add app --ou /zulu ${how}`)).freeze_id;
+    await site.refuses(night, `approve app ${id} --break-freeze --reason why`, /has work outside/);
+    await site.cli(`freeze remove ${outer}`);
+    await site.cli(`approve app ${id}`, 4);
+    await site.cli(`approve app ${id}`);
   });
 
   await t.test('a rule, a dependency or a new name takes it no further', async () => {
