@@ -166,10 +166,15 @@ static void offer_commands(Completion *completion)
     g_autofree char *typed = strings_join(completion->before->words, " ");
     g_autofree char *prefix = g_strconcat(typed, *typed ? " " : "", NULL);
     g_autoptr(GPtrArray) all = commands_all();
+    g_autoptr(GPtrArray) offered = strings_new();
     FOR_EACH (const CliCommand, command, all) {
         if (!g_str_has_prefix(command->name, prefix))
             continue;
         g_auto(GStrv) rest = g_strsplit(command->name + strlen(prefix), " ", 2);
+        /* A word can be both a command and a group. */
+        if (strings_contain(offered, rest[0]))
+            continue;
+        strings_add(offered, rest[0]);
         /* A group has no summary, so its description is the list of its commands. */
         g_autoptr(GPtrArray) group = commands_in_group(rest[0]);
         g_autofree char *verbs = rest[1] ? strings_join(group, ", ") : NULL;
