@@ -23,6 +23,8 @@ const replicaChecks = async (site) =>
   (await site.json('doctor', [0, 1])).checks.filter(({ name }) => name === 'replica').map(({ result }) => result);
 const download = (site) =>
   execFileSync(LITESTREAM, ['restore', '-o', `${site.dir}/copy.db`, `file://${site.dir}/copy`], { env: storageEnv() });
+const dump = (file) =>
+  execFileSync('sqlite3', [file, 'PRAGMA integrity_check', '.sha3sum audit', '.sha3sum file_contents']).toString();
 const restore = (site, words, expected = 0) =>
   site.cli(`restore --replica file://${site.dir}/copy --home new ${words}`, expected, storageEnv());
 
@@ -51,6 +53,48 @@ describe('the continuous copy', { concurrency: 2 }, () => {
     await waitUntil(async () => (await lagOf(site)) < lag);
     assert.deepEqual(await replicaChecks(site), ['ok']);
     assert.match(await site.refusal('rotate-key'), /a key that only this machine has/);
+  });
+
+  test('an outage gets round no freeze, approval or gate, and neither does a restore', async (t) => {
+    const site = await Site.start(t, 'replica: {}');
+    const approve = async (exit) =>
+      site.cli(`approve s ${(await site.json('op watch s', 4)).stack_set_operation_id}`, exit);
+    let stop = await copy(t, site);
+    await site.probeSet();
+    await site.cli('instances create s --account a1,a2 --region r1 --max-concurrent 2 --soft');
+    await site.cli('set update s --approval always');
+    const id = (await site.json('deploy s --var value=two --wave 1,gate', 4)).stack_set_operation_id;
+    await stop();
+    await site.cli(`approve s ${id} --no-wait`);
+    await waitsForCopy(site);
+    const freeze = await site.json('freeze add s --for 1h --reason outage');
+    await site.cli('rotate-key --yes');
+    stop = await copy(t, site);
+    assert.equal((await site.json(`op watch s ${id}`, 4)).counts.skipped, 2);
+    assert.equal(site.ledger('begin destroy'), 0);
+    await site.cli(`freeze remove ${freeze.freeze_id}`);
+    // The catch-up asks for approval again, and then stops at the gate.
+    await waitUntil(async () => (await site.json('op show s', [0, 1, 4])).stack_set_operation_id !== id);
+    await approve(4);
+    assert.equal(site.ledger('end create'), 3);
+    assert.deepEqual(await replicaChecks(site), ['ok']);
+    await site.stop('SIGKILL');
+    await stop();
+
+    const { json } = await restore(site, '--key home/secret.key --json');
+    assert.deepEqual([json.stopped_operations, json.inoperable_instances, json.needs_replica], [1, 0, true]);
+    site.env.STACKFAN_HOME = `${site.dir}/new`;
+    // The advice is a new URL, but the old one is what a restored replica.env has.
+    await copy(t, site);
+    await site.serve();
+    await site.cli('op retry s', 4);
+    await approve(4);
+    assert.equal(site.ledger('begin create'), 3);
+    await approve(0);
+    assert.equal(site.ledger('begin create'), 4);
+    assert.deepEqual(await replicaChecks(site), ['ok']);
+    download(site);
+    assert.equal(dump(`${site.dir}/copy.db`), dump(`${site.dir}/new/stackfan.db`));
   });
 
   test('a restore from it has the files and the safeguards of one from a backup', async (t) => {
@@ -140,8 +184,6 @@ describe('the continuous copy', { concurrency: 2 }, () => {
     const site = await Site.start(t, 'replica: {}');
     const key = await site.key('boss');
     const database = `${site.dir}/home/stackfan.db`;
-    const dump = (file) =>
-      execFileSync('sqlite3', [file, 'PRAGMA integrity_check', '.sha3sum audit', '.sha3sum file_contents']).toString();
     const salt = () => fs.readFileSync(`${database}-wal`).toString('hex', 16, 24);
     let sets = 0;
     const write = async (kib) => {
