@@ -130,7 +130,7 @@ upgrade_from_the_release() {
         stackfan set show my-审计 --endpoint https://localhost:7440
     sf approve waiting "$preview"
     ledger_has 1 '^end create .* waiting approved$'
-    sf deploy my-审计 --skip-unchanged --json | jq -e '.counts.unchanged == .counts.total'
+    sf deploy my-审计 --skip-unchanged --json | jq -e '.counts | .unchanged == 3 and .skipped == 1 and .total == 4'
 }
 
 # The service cannot write in /etc/stackfan, so the new key is brought.
@@ -150,8 +150,8 @@ isolate_jobs() {
     ip route add local 198.51.100.0/24 dev lo
     systemctl restart stackfan
     cat >"$OUT/job.sh" <<'END'
-for host in 198.51.100.1 127.0.0.1 192.0.2.2; do curl -sk "https://$host:7440/healthz" | jq -er .status || echo closed; done
-ip route show 169.254.0.0/16 | xargs
+for host in 198.51.100.1 127.0.0.1 192.0.2.2; do curl -fsk -o /dev/null "https://$host:7440/healthz" && echo ok || echo closed; done
+ip route show 169.254.0.0/16 | cut -d' ' -f1,2
 END
     sf set create reach --template /input/reach --var dir="$OUT"
     sf instances create reach --account 200000000001 --region r1
