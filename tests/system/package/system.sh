@@ -69,6 +69,23 @@ install_the_package() {
         apt-get install -y -qq --no-install-recommends /input/released/*.deb' >/dev/null
 }
 
+# On a real Debian, udev opens this device to all before any service starts. The container has no udev,
+# and a node of its own.
+open_tun_at_boot() {
+    cat >"$WORK/input/open-tun.service" <<'END'
+[Unit]
+DefaultDependencies=no
+Before=sysinit.target
+ConditionPathIsMountPoint=!/dev/net/tun
+[Service]
+Type=oneshot
+ExecStart=chmod 0666 /dev/net/tun
+[Install]
+WantedBy=sysinit.target
+END
+    "${CONTAINER[@]}" sh -ec 'cp /input/open-tun.service /etc/systemd/system; systemctl -q enable open-tun'
+}
+
 inside() {
     nsenter --all --target "$(pgrep -P "$booted" -x systemd)" env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin LANG=C.UTF-8 "$@"
 }
@@ -81,13 +98,12 @@ boot() {
         [[ $SECONDS -lt $deadline && -d /proc/$booted ]] || { cat "$WORK/console" && return 1; }
         sleep 0.2
     done
-    # On a real Debian, udev opens this device to all. The container has no udev, and a node of its own.
-    inside sh -ec '! mountpoint -q /dev/net/tun && chmod 0666 /dev/net/tun'
 }
 
 if [[ $# -gt 0 ]]; then cp "$1" "$WORK/input"; else build_a_clone; fi
 build_the_release
 install_the_package
+open_tun_at_boot
 boot
 inside /input/machine.sh before_reboot
 shut_down
