@@ -37,7 +37,7 @@ static const char *const TOP_KEYS[] = {"directory",   "workers",
                                        "retention",   "opa",
                                        "prices",      "modules",
                                        "aws",         "sso",
-                                       "roles", "replica", NULL};
+                                       "replica",     NULL};
 
 static const char *const TOFU_KEYS[] = {"binary",     "provider_mirror", "pass_env",     "timeout",
                                         "stop_grace", "engines",         "schema_cache", NULL};

@@ -57,6 +57,8 @@ test('the overview, the heat map and the breakdown agree with the report', async
     waiting: 0,
     current: 1,
     inactive: 1,
+    exempt: 0,
+    checked_out: 0,
   });
   assert.deepEqual(
     health.problems.map((each) => `${each.state} ${each.accounts.first} ${each.ou_paths.first}`),

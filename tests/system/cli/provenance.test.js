@@ -209,7 +209,7 @@ suite('provenance', () => {
       expectHas(out, line);
       expectHas(out, 'as stated by the caller');
     }
-    expectHas((await site.cli('report --format csv')).out, `,"s revision 1: ${line}"\n`);
+    expectHas((await site.cli('report --format csv')).out, `,"s revision 1: ${line}",0,0,""\n`);
     expectHas((await site.cli('audit list --format csv')).out, `,"${REPOSITORY}","${commit}","false","${LINK}"\n`);
     assert.deepEqual((await site.get('/stackfan/v1/report')).revision_provenance, { s: { 1: first } });
     assert.deepEqual((await site.get('/stackfan/v1/accounts/a1')).revision_provenance, { s: { 1: first } });

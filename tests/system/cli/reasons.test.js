@@ -8,9 +8,9 @@ const HEADER = 'X-Stackfan-Reason';
 const AWKWARD = '=变更 100% "sure" + <b>,\nnext';
 const TEMPLATE = 'variable "days" { default = 1 }\nresource "terraform_data" "x" { input = var.days }\n';
 
-// The commands that make no audit entry when they succeed.
+// The commands that make no audit entry when they succeed, or only that of a login.
 const UNRECORDED =
-  /^(init|demo|doctor|serve|backup|worker|report|outputs|tosca compile|schema \w+|vars explain|template variables|plan price|op (watch|logs)|set revisions|state history|stack (events|outputs|resources|template)|\w+ (list|show|pull))$/;
+  /^(init|demo|doctor|serve|backup|worker|report|outputs|tosca compile|schema \w+|vars explain|template variables|plan price|op (watch|logs)|set revisions|drift ignored|login|logout|state history|stack (events|outputs|resources|template)|\w+ (list|show|pull))$/;
 
 // What each command needs to reach the service, which may then refuse it.
 const PLACE = 's --account a1 --region r1';
@@ -25,7 +25,13 @@ const ARGUMENTS = [
   [/^schedule add/, 's --rate 6h --do drift'],
   [/^(schedule remove|approve|op )/, 's latest'],
   [/^apply/, '-f m.yaml'],
-  [/^org sync/, ''],
+  [/^(org sync|rotate-key)/, ''],
+  [/^(freeze|exempt) add/, 's --account a1 --until 2020-01-01'],
+  [/^drift ignore/, 's terraform_data.x'],
+  [/^state rm/, 'real terraform_data.x --region r2'],
+  [/^state mv/, 'real terraform_data.x terraform_data.y'],
+  [/^checkin/, 'copy'],
+  [/^checkout/, 'real --account a1 --region r1 copy'],
   [/^stack (create|deploy)/, 'k --region r1 --template main.tf'],
   [/^stack update/, 'k --region r1 --description d'],
   [/^stack/, 'k --region r1'],
@@ -53,13 +59,16 @@ suite('reasons', () => {
       'sets: [{name: m, template: main.tf, executor: noop, targets: [{accounts: [a1], regions: [r1]}]}]',
     );
     const listed = /\nCommands\n(.*?)\n\n/s.exec((await site.cli('--help')).out)[1];
-    const commands = listed.split('\n').map((line) => /^ {2}([a-z]+( [a-z-]+)?)/.exec(line)[1]);
+    const commands = listed.split('\n').map((line) => /^ {2}([a-z-]+( [a-z-]+)?)/.exec(line)[1]);
     const writes = commands.filter((name) => name === 'state pull' || !UNRECORDED.test(name));
     assert(writes.length > 45, writes.join());
     // These would find nothing to do here, and so make no entry.
     const apart = ['restore', 'reconcile', 'op resume', 'op retry', 'stack wait', 'stack state', 'state pull'];
     // These need a fleet to import, so their own tests check the entries.
     apart.push('import terragrunt', 'import states');
+
+    await site.cli('set create real --template main.tf');
+    await site.cli('instances create real --account a1 --region r1,r2');
     const outputs = {};
     for (const name of writes) {
       expectHas((await site.cli(`${name} --help`)).out, '--reason TEXT');
