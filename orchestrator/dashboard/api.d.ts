@@ -1,7 +1,17 @@
 // The parts of schema/openapi.json that the dashboard reads.
 declare namespace Api {
   type CellState =
-    'failed' | 'drifted' | 'not_deployed' | 'behind' | 'check_failed' | 'running' | 'waiting' | 'current' | 'inactive';
+    | 'failed'
+    | 'drifted'
+    | 'not_deployed'
+    | 'behind'
+    | 'check_failed'
+    | 'running'
+    | 'waiting'
+    | 'current'
+    | 'inactive'
+    | 'exempt'
+    | 'checked_out';
   type Counts = Record<string, number>;
   type Paged<T> = T & { page_info?: { next_marker?: string } };
 
@@ -56,6 +66,10 @@ declare namespace Api {
     home_region?: string;
     skip_disabled_regions?: boolean;
     job_memory_mib?: number;
+    retries?: number;
+    retry_on?: string[];
+    retry_delay_seconds?: number;
+    retry_joiners_for_seconds?: number;
     rules: { label: string; variables: Record<string, unknown> }[];
     versions: { engine?: string; template?: Source; providers: Source[]; modules: (Source & { name: string })[] };
     template_notices: string[];
@@ -136,6 +150,39 @@ declare namespace Api {
     layout: string;
   }
 
+  interface RestrictionInForce {
+    freeze_id?: string;
+    exemption_id?: string;
+    lock_id?: string;
+    known_drift_id?: string;
+    creator: string;
+    reason: string;
+    end_time?: string;
+  }
+  interface Restriction extends RestrictionInForce {
+    covers: 'set' | 'own_sets' | 'home';
+    stack_set_name?: string;
+    manifest?: string;
+    has_targets: boolean;
+    deployment_targets?: {
+      regions?: string[];
+      domain_ids?: string[];
+      organizational_unit_ids?: string[];
+      domain_id_filter_type?: string;
+      tags?: string[];
+      excluded_tags?: string[];
+    };
+    cron?: string;
+    time_zone?: string;
+    duration_seconds?: number;
+    address?: string;
+    attribute?: string;
+    in_force: boolean;
+    create_time?: string;
+    period_start_time?: string;
+    period_end_time?: string;
+  }
+
   interface Failure {
     stack_set_operation_id?: string;
     time?: string;
@@ -157,6 +204,11 @@ declare namespace Api {
     out_of_scope?: boolean;
     adopted?: boolean;
     region_disabled?: boolean;
+    freeze?: RestrictionInForce;
+    exemption?: RestrictionInForce;
+    checkout?: RestrictionInForce;
+    catch_up_operation_id?: string;
+    known_drift_operation_id?: string;
   }
   interface ReportEntry {
     stack_set_name: string;
@@ -280,6 +332,12 @@ declare namespace Api {
     follow_up_operation_id?: string;
     review_id?: string;
     unreviewed_count?: number;
+    held_back?: boolean;
+    catches_up?: boolean;
+    catch_up_count?: number;
+    breaks_freezes?: boolean;
+    target?: string[];
+    replace?: string[];
     provenance?: Provenance;
   }
   interface Task extends Place {
@@ -291,6 +349,8 @@ declare namespace Api {
     wave?: number;
     start_time?: string;
     end_time?: string;
+    retries?: number;
+    retry_time?: string;
     jobs?: { step: string; log?: string }[];
   }
   interface Span {
@@ -370,6 +430,7 @@ declare namespace Api {
     inactive_count?: number;
     warnings?: { message: string; instance_count: number }[];
     price?: Price;
+    known_drift?: { name: string; instance_count: number }[];
   }
   interface Drift extends Place {
     stack_set_operation_id?: string;

@@ -12,6 +12,8 @@ import { returnFromProvider } from './core/sign_on.js';
 import { OperationPage } from './operation/page.js';
 import { Confirmations } from './parts/dialog.js';
 import { Empty, ErrorBoundary, Heading, loaded } from './parts/layout.js';
+import { FreezeBanner } from './restrictions/banner.js';
+import { RestrictionsPage } from './restrictions/lists.js';
 import { ReviewsPage } from './review/list.js';
 import { ReviewPage } from './review/page.js';
 import { AccountPage } from './views/account.js';
@@ -36,6 +38,7 @@ const PAGES = [
   [/^\/organization$/, OrganizationPage],
   [/^\/accounts\/(?<id>[^/]+)$/, AccountPage],
   [/^\/drift$/, DriftPage],
+  [/^\/freezes$/, RestrictionsPage],
   [/^\/schedules$/, SchedulesPage],
   [/^\/stacks$/, StacksPage],
   [/^\/stacks\/(?<region>[^/]+)\/(?<name>[^/]+)$/, StackPage],
@@ -82,6 +85,7 @@ function SignedIn() {
     <${TopBar} onSkip=${() => main.current?.focus()} />
     <main ref=${main} tabindex="-1">
       ${caller.data && html`<${ServerTrouble} /><${LimitsNote} caller=${caller.data} />`}
+      ${caller.data && identity === given && html`<${FreezeBanner} key=${identity} route=${route} />`}
       ${loaded(caller, () => identity === given && html`<${Confirmations} key="${identity} ${route.path}"><${ErrorBoundary}><${Page} path=${route.path} /><//><//>`)}
     </main>
   <//><//>`;

@@ -108,12 +108,18 @@ export async function withReason(reason, run) {
   }
 }
 
-/** @param {string} route @param {object} [body] */
-export async function post(route, body) {
-  const { answer } = await send('POST', route, {
-    body: { ...body, call_identity: identityFor(route) },
+/** @param {string} method @param {string} route @param {Options} options */
+async function write(method, route, options) {
+  const { answer } = await send(method, route, {
+    ...options,
     headers: currentReason ? { 'X-Stackfan-Reason': encodeURIComponent(currentReason) } : {},
     timeout: TIMEOUT.write,
   });
   return answer;
 }
+
+/** @param {string} route @param {object} [body] */
+export const post = (route, body) => write('POST', route, { body: { ...body, call_identity: identityFor(route) } });
+
+/** @param {string} route */
+export const remove = (route) => write('DELETE', route, { query: { call_identity: identityFor(route) } });

@@ -32,6 +32,14 @@ export function duration(milliseconds) {
   return `${Math.floor(large)}${units[0]}${Math.floor(small) ? ` ${Math.floor(small)}${units[1]}` : ''}`;
 }
 
+/** A length that someone has set, such as "2d 12h", with nothing rounded away. @param {number} seconds */
+export const exactDuration = (seconds) =>
+  [seconds / 86_400, (seconds / 3600) % 24, (seconds / 60) % 60, seconds % 60]
+    .flatMap((count, i) => (count >= 1 ? [`${Math.floor(count)}${'dhms'[i]}`] : []))
+    .join(' ') || '0s';
+
+export const viewerZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 /** @param {string} time */
 export function relativeTime(time) {
   const minutes = (Date.parse(time) - Date.now()) / 60_000;

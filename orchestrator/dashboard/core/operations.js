@@ -50,6 +50,10 @@ export const awaitsPerson = (operation) => operation.awaits_approval || operatio
 /** Its requester has lost the right to run it. @param {Api.Operation} operation */
 export const awaitsResume = (operation) => operation.hold === 'resume';
 
+/** It has ended, and a freeze or a checkout kept it from some of its work. @param {Api.Operation} operation */
+export const isHeldBack = (operation) =>
+  isFinished(operation) && !onlyReads(operation) && (Boolean(operation.held_back) || operation.result === 'waiting');
+
 /** Whether it may change within a second. @param {Api.Operation} operation */
 export const isMoving = (operation) =>
   operation.repair_result === 'unfinished' ||
@@ -58,6 +62,7 @@ export const isMoving = (operation) =>
 /** @param {Api.Operation} operation */
 export function titleOf(operation) {
   if (onlyReads(operation) || changesGuards(operation)) return TITLES[operation.kind];
+  if (operation.catches_up) return isDeletion(operation) ? 'Catch-up deletion' : 'Catch-up';
   if (isDeletion(operation)) return operation.retry_of ? 'Retried deletion' : 'Deletion';
   return operation.retry_of ? 'Retry' : (TITLES[operation.kind] ?? TITLES[operation.action] ?? 'Rollout');
 }
@@ -77,6 +82,8 @@ export function statusOf(operation) {
   if (operation.hold) return operation.hold;
   if (operation.outcome?.startsWith('Rejected by')) return 'rejected';
   const status = STATUSES[operation.status];
+  if (isHeldBack(operation) && status !== 'failed')
+    return operation.counts.failed ? 'held_back_with_failures' : 'held_back';
   if (status !== 'complete' || result === 'succeeded') return status;
   if (result === 'failed') return shortfallOf(operation);
   return result === 'repaired' ? 'drift_repaired' : 'drifted';

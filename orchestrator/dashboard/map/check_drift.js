@@ -8,15 +8,12 @@ import { useCan } from '../core/session.js';
 import { Option, useSteady } from '../parts/dialog.js';
 import { loaded } from '../parts/layout.js';
 import { Offered, Refusal } from '../parts/offer.js';
-import { checkable } from './model.js';
+import { checkable, isFiltered } from './model.js';
 
 /** @typedef {import('./model.js').Filters} Filters */
 
 /** The value of the field "scope" for the whole set. Any other value is the targets, as JSON. */
 const WHOLE_SET = 'all';
-
-/** @param {Filters} filters */
-const isFiltered = (filters) => Object.values(filters).some(Boolean);
 
 /** `narrowed` is the map of the filters' cause, if they have one. @param {{map: Api.HeatMap, narrowed: Api.HeatMap, filters: Filters}} props */
 function Choice({ map, narrowed, filters }) {

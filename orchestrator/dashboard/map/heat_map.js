@@ -9,9 +9,12 @@ import { Icon } from '../parts/icon.js';
 import { Empty, Filter, loaded, Search } from '../parts/layout.js';
 import { CELL_STATES, lookOf } from '../parts/status.js';
 import { Grid } from './grid.js';
-import { groupByUnit, tabulate, unitPaths } from './model.js';
+import { groupByUnit, isFiltered, tabulate, unitPaths } from './model.js';
+import { RetryShown } from './retry.js';
 
 const ALWAYS_LISTED = ['current', 'behind', 'drifted', 'failed'];
+/** The states in which an operation can leave an instance undone. */
+const UNDONE = ['failed', 'behind', 'not_deployed'];
 /** @type {Set<string>} */
 const NO_UNITS = new Set();
 
@@ -56,7 +59,8 @@ function Legend({ counts }) {
 
 /** @param {{name: string, map: Api.HeatMap}} props */
 function Filtered({ name, map }) {
-  const { q, state, region, ou } = useParams();
+  const { q, state, region, ou, cause } = useParams();
+  const filters = { q, state, region, ou, cause };
   // Each search starts unfolded, so that it shows its matches. Clearing it brings the earlier folds back.
   const [folds, setFolds] = useState(/** @type {Map<string, Set<string>>} */ (new Map()));
   const foldedUnits = folds.get(q ?? '') ?? NO_UNITS;
@@ -67,6 +71,8 @@ function Filtered({ name, map }) {
     () => tabulate(map, groups, { q, state, region, ou }, foldedUnits),
     [map, q, state, region, ou, foldedUnits],
   );
+  const mayRetry =
+    isFiltered(filters) && UNDONE.some((each) => table.counts[each] && (!state || state.split(',').includes(each)));
   // A new grid starts at its top.
   const [resets, setResets] = useState(0);
   const foldAll = () => {
@@ -79,12 +85,13 @@ function Filtered({ name, map }) {
         ${paths.length > 0 && html`<${Filter} name="ou" label="OU" all="All OUs" options=${paths} />`}
         <${Filter} name="region" label="Region" all="All regions" options=${map.regions} />
         <button onClick=${foldAll}>${foldedUnits.size ? 'Unfold OUs' : 'Fold OUs'}</button>
+        ${mayRetry && html`<${RetryShown} name=${name} map=${map} filters=${filters} />`}
       </div>
       <${Legend} counts=${table.counts} />
     </div>
     <div class="card">${
       table.rows.length
-        ? html`<${Grid} key=${[q, state, region, ou, resets].join()} table=${table} states=${map.states} foldedUnits=${foldedUnits} onFold=${(/** @type {string} */ path) => setFoldedUnits(toggled(foldedUnits, path))} />`
+        ? html`<${Grid} key=${[q, state, region, ou, resets].join()} table=${table} states=${table.states} foldedUnits=${foldedUnits} onFold=${(/** @type {string} */ path) => setFoldedUnits(toggled(foldedUnits, path))} />`
         : html`<${Empty} title="No account matches"><a href=${setLink(name)}>Clear the search and filters</a><//>`
     }</div>`;
 }

@@ -6,17 +6,37 @@ import { ranked, searchable } from '../core/search.js';
 /** @typedef {{path: string, members: Member[]}} Group */
 /** @typedef {{q?: string, state?: string, region?: string, ou?: string, cause?: string}} Filters */
 /**
- * An account, or an OU's heading. Each of its `marks` is an index into the map's states, or NONE. A
+ * An account, or an OU's heading. Each of its `marks` is an index into its table's states, or NONE. A
  * heading has the gravest state of each column, and in `counts` how many accounts are in it.
  * @typedef {{group: Group, marks: Uint8Array, account?: Api.MapAccount, counts?: Uint32Array, size?: number}} Row
  */
-/** @typedef {{rows: Row[], regions: string[], counts: Api.Counts, accountCount: number}} Table */
+/** @typedef {{rows: Row[], states: string[], regions: string[], counts: Api.Counts, accountCount: number}} Table */
 
-export const NONE = 9;
+/** A table's states, gravest first. One that is left alone must not hide behind those that are current. @type {Api.CellState[]} */
+const RANKED = [
+  'failed',
+  'drifted',
+  'not_deployed',
+  'behind',
+  'check_failed',
+  'checked_out',
+  'running',
+  'waiting',
+  'exempt',
+  'current',
+  'inactive',
+];
+export const NONE = RANKED.length;
 const ZERO = '0'.charCodeAt(0);
 const NO_ATTENTION = '@'.charCodeAt(0);
 /** A cell is counted and found under these states even while it shows another. @type {Api.CellState[]} */
 const LASTING = ['failed', 'drifted', 'check_failed'];
+
+/** A drift check skips these. */
+const UNCHECKED = ['inactive', 'exempt', 'checked_out'];
+
+/** @param {Filters} filters */
+export const isFiltered = (filters) => Object.values(filters).some(Boolean);
 
 /** The groups come in the order of their first members. @param {Member[]} members @returns {Group[]} */
 const gather = (members) =>
@@ -56,11 +76,13 @@ function headingOf(group, rows) {
  * An account shows if any of its cells has a chosen state. The counts ignore that one filter.
  * A search puts the best match first, with its OU.
  * @param {Api.HeatMap} map @param {Group[]} groups @param {Filters} filters @param {Set<string>} foldedUnits
+ * @param {(account: Api.MapAccount, region: string) => void} [onMatch] hears of each cell that passes every filter itself
  * @returns {Table}
  */
-export function tabulate(map, groups, { q, state, region, ou }, foldedUnits) {
+export function tabulate(map, groups, { q, state, region, ou }, foldedUnits, onMatch) {
   const columns = map.regions.flatMap((each, column) => (!region || each === region ? [column] : []));
-  const chosen = map.states.map((each) => !state || state.split(',').includes(each));
+  const ranks = map.states.map((each) => RANKED.indexOf(each));
+  const chosen = RANKED.map((each) => !state || state.split(',').includes(each));
   const within = groups.filter(({ path }) => !ou || `${path}/`.startsWith(`${ou}/`));
   const found = q
     ? gather(
@@ -84,15 +106,17 @@ export function tabulate(map, groups, { q, state, region, ou }, foldedUnits) {
       for (let i = 0; i < columns.length; i++) {
         const at = index * map.regions.length + columns[i];
         const mark = map.cells.charCodeAt(at) - ZERO;
-        marks[i] = mark >= 0 ? mark : NONE;
+        marks[i] = mark >= 0 ? ranks[mark] : NONE;
         tally[marks[i]]++;
-        isChosen ||= chosen[marks[i]];
-        const hidden = (map.attention.charCodeAt(at) - NO_ATTENTION) & lasting & ~(1 << marks[i]);
+        let matches = chosen[marks[i]];
+        const hidden = (map.attention.charCodeAt(at) - NO_ATTENTION) & lasting & ~(1 << mark);
         for (let other = 0; hidden >> other; other++) {
           if (!((hidden >> other) & 1)) continue;
-          tally[other]++;
-          isChosen ||= chosen[other];
+          tally[ranks[other]]++;
+          matches ||= chosen[ranks[other]];
         }
+        isChosen ||= matches;
+        if (matches) onMatch?.(account, map.regions[columns[i]]);
       }
       if (isChosen) own.push({ group, account, marks });
     }
@@ -102,10 +126,20 @@ export function tabulate(map, groups, { q, state, region, ou }, foldedUnits) {
   }
   return {
     rows,
+    states: RANKED,
     accountCount,
     regions: columns.map((column) => map.regions[column]),
-    counts: Object.fromEntries(map.states.map((each, mark) => [each, tally[mark]])),
+    counts: Object.fromEntries(RANKED.map((each, mark) => [each, tally[mark]])),
   };
+}
+
+/** Each cell that passes the filters, as "REGION/ACCOUNT". Its neighbours show too, but are not among these. @param {Api.HeatMap} map @param {Filters} filters */
+export function matchingAddresses(map, filters) {
+  const addresses = new Set();
+  tabulate(map, groupByUnit(map.accounts), filters, new Set(), (account, region) =>
+    addresses.add(`${region}/${account.stack_domain_id}`),
+  );
+  return addresses;
 }
 
 /**
@@ -114,7 +148,7 @@ export function tabulate(map, groups, { q, state, region, ou }, foldedUnits) {
  */
 export function checkable(map, filters) {
   const { rows, regions } = tabulate(map, groupByUnit(map.accounts), filters, new Set());
-  const [undeployed, inactive] = [map.states.indexOf('not_deployed'), map.states.indexOf('inactive')];
+  const undeployed = map.states.indexOf('not_deployed');
   const columns = regions.map((region) => map.regions.indexOf(region));
   const indexes = new Map(map.accounts.map((account, index) => [account, index]));
   const accounts = [];
@@ -125,7 +159,7 @@ export function checkable(map, filters) {
     // A failure can hide that an instance has never been deployed, and so cannot be checked.
     const isDeployed = (/** @type {number} */ i) =>
       !(((map.attention.charCodeAt(start + columns[i]) - NO_ATTENTION) >> undeployed) & 1);
-    const own = marks.filter((mark, i) => mark !== NONE && mark !== inactive && isDeployed(i)).length;
+    const own = marks.filter((mark, i) => mark !== NONE && !UNCHECKED.includes(RANKED[mark]) && isDeployed(i)).length;
     if (!own) continue;
     accounts.push(account.stack_domain_id);
     count += own;

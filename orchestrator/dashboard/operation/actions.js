@@ -21,7 +21,7 @@ import { Offered } from '../parts/offer.js';
 /** @typedef {{operation: Api.Operation, plans: import('../core/resource.js').Resource<Api.Plans>, causes: Api.Cause[], onAsking?: (asking: boolean) => void}} Props */
 
 /** Skips that only a forced retry gets past, each with its risk. */
-const FORCED = new Map([
+export const FORCED = new Map([
   ['inoperable', "Include inoperable instances. Their last job's outcome is unknown, so resources may be made twice"],
   [
     'reshaped',
@@ -31,8 +31,8 @@ const FORCED = new Map([
 
 const GUARDS_STAY = 'The set keeps the guards that it has.';
 
-/** Writes, and goes to the operation that the answer names. @param {Api.Operation} operation @param {string} verb @param {object} [body] */
-async function steer({ stack_set_name: name, stack_set_operation_id: id }, verb, body) {
+/** Writes, and goes to the operation that the answer names. @param {{stack_set_name: string, stack_set_operation_id: string}} operation @param {string} verb @param {object} [body] */
+export async function steer({ stack_set_name: name, stack_set_operation_id: id }, verb, body) {
   const answer = await post(`${operationPath(name, id)}/${verb}`, body);
   location.hash = operationLink(name, answer.stack_set_operation_id);
 }
@@ -62,6 +62,7 @@ function Approve({ operation, plans, onAsking }) {
         ? html`<p>Wave ${operation.wave} is done. The rollout goes on to its next pause, or to its end.</p>`
         : html`<p>The saved plans are applied${groups && ` to ${plural(sizeOf(groups), 'instance')}`}. An instance that has changed since its plan is skipped.</p>
         ${unreviewed > 0 && html`<${Notice} tone="warn">The review did not show the changes in ${plural(unreviewed, 'instance')}.<//>`}
+        ${operation.breaks_freezes && html`<${Notice} tone="warn">It breaks freezes, so frozen instances change too.<//>`}
         ${!groups && html`<${Notice} tone="warn">This page has not shown you the changes.<//>`}
         ${plans.data?.warnings && html`<${Notice} tone="warn">Policy hooks gave ${plural(plans.data.warnings.length, 'warning')}.<//>`}
         ${destructive > 0 && html`<${Notice} tone="bad">Resources are destroyed or replaced in ${plural(destructive, 'instance')}.<//>`}`
@@ -100,18 +101,24 @@ const Stop = ({ operation, onAsking }) =>
   <//>`;
 
 /** @param {Props} props */
+const CallOff = ({ operation, onAsking }) =>
+  html`<${Offered} offer=${operation.actions?.stop} label="Call off the rest" kind="danger" question="Call the catching up off?" permission="rf:stackSet:stopOperation" onAsking=${onAsking} run=${() => steer(operation, 'stop')}>
+    <p>This operation then never reaches the ${plural(operation.catch_up_count ?? 0, 'instance')} that it passed over. What it has applied stays.</p>
+  <//>`;
+
+/** @param {Props} props */
 const Resume = ({ operation, onAsking }) =>
   html`<${Offered} offer=${operation.actions?.resume} label="Resume" kind="primary" question="Resume this operation?" permission="rf:stackSet:resumeOperation" onAsking=${onAsking} run=${() => steer(operation, 'resume')}>
     <p>It carries on where it left off, and repeats nothing.${awaitsResume(operation) && ' From now on it runs with your permissions.'}</p>
   <//>`;
 
-/** Lists what would go. Its digest holds the retry to that list. @param {{operation: Api.Operation}} props */
-function Doomed({ operation }) {
+/** Lists what would go. Its digest holds the retry to that list. @param {{operation: Api.Operation, only?: Api.Place[]}} props */
+export function Doomed({ operation, only }) {
   const route = `${operationPath(operation.stack_set_name, operation.stack_set_operation_id)}/retry-preview`;
   /** @type {import('../core/resource.js').Resource<Api.DeletionPreview>} */
   const resource = useLoaded(
     route,
-    () => post(route),
+    () => post(route, { stack_instances: only }),
     () => PACE.never,
   );
   return html`<input type="hidden" name="digest" value=${resource.data?.digest ?? ''} />${loaded(
@@ -133,7 +140,7 @@ function retryText({ accepted, counts: { failed, cancelled, skipped } }) {
   const what = undone
     ? `the ${plural(undone, 'instance')} that failed or ${undone === 1 ? 'was' : 'were'} cancelled`
     : 'the skipped instances that can now run';
-  return `A new operation runs ${what}. It skips any that a later operation has changed.`;
+  return `A new operation runs ${what}. It skips any that a later operation has changed, and any that is frozen, exempt or checked out.`;
 }
 
 /** @param {Props} props */
@@ -161,9 +168,10 @@ export function Actions(live) {
     return html`<${Reject} ...${props} />${operation.awaits_approval && html`<${changesGuards(operation) ? ApproveGuards : Approve} ...${props} />`}`;
   if (!isFinished(operation))
     return html`<${Stop} ...${props} />${(operation.interrupted || awaitsResume(operation)) && html`<${Resume} ...${props} />`}`;
+  const callOff = Boolean(operation.catch_up_count) && html`<${CallOff} ...${props} />`;
   // After a rollback, a retry is accepted and then skips every instance.
-  if (onlyReads(operation) || operation.follow_up_operation_id) return null;
+  if (onlyReads(operation) || operation.follow_up_operation_id) return callOff;
   // A change of guards has no tasks to retry.
   if (changesGuards(operation)) return null;
-  return (operation.result === 'failed' || operation.actions?.retry.allowed) && html`<${Retry} ...${props} />`;
+  return html`${callOff}${(operation.result === 'failed' || operation.actions?.retry.allowed) && html`<${Retry} ...${props} />`}`;
 }

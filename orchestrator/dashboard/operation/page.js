@@ -32,6 +32,7 @@ import { Regions, Timeline, Waves } from './progress.js';
 import { Decisions } from './decisions.js';
 import { Deviations } from './deviations.js';
 import { ChangeGroups, Remarks } from './preview.js';
+import { Reach } from './reach.js';
 import { Causes, Tasks } from './results.js';
 
 /** @template T @typedef {import('../core/resource.js').Resource<T>} Resource */
@@ -92,7 +93,7 @@ function Details({ operation }) {
     ['Revision', operation.revision],
     ['Review', operation.review_id && html`<${ReviewMention} id=${operation.review_id} />`],
     ['Pace', !onlyReads(operation) && !changesGuards(operation) && preferencesText(operation.operation_preferences)],
-    ['Retry of', mention(name, operation.retry_of)],
+    [operation.catches_up ? 'Catches up' : 'Retry of', mention(name, operation.retry_of)],
     ['Made for', mention(name, operation.origin_operation_id)],
     ['Planned by', mention(name, operation.preview_operation_id)],
     [followUp, mention(name, operation.follow_up_operation_id)],
@@ -129,7 +130,8 @@ function Head({ operation, notices = [], plans = {}, causes = [] }) {
       html`<${Notice} tone=${lookOf(status).tone} icon=${lookOf(status).icon}>
       <p><strong>${situation}</strong></p><p>${notices.join(' ')}</p>
     <//>`
-    }`;
+    }
+    <${Reach} operation=${operation} />`;
 }
 
 /** @param {{operation: Api.Operation}} props */

@@ -63,13 +63,13 @@ export function Remarks({ plans: { warnings = [], price } }) {
 
 /** "No changes" is true only of the instances that have a plan. @param {{plans: Api.Plans, operation: Api.Operation}} props */
 function NoGroups({
-  plans: { planned_count: planned = 0, unplanned_count: others = 0, inactive_count: inactive = 0 },
+  plans: { planned_count: planned = 0, unplanned_count: others = 0, inactive_count: inactive = 0, known_drift: known },
   operation,
 }) {
   if (onlyReads(operation) && !isFinished(operation)) return html`<${Empty} title="None so far" />`;
   const [done, none, unknown] =
     operation.kind === 'drift'
-      ? ['checked', 'No drift was found', 'The drift is unknown']
+      ? ['checked', known?.length ? 'Only known drift was found' : 'No drift was found', 'The drift is unknown']
       : ['planned', 'Nothing would change', 'The changes are unknown'];
   const unplanned = others - inactive;
   const skipped = inactive > 0 && `Skipped in accounts that are not active: ${plural(inactive, 'instance')}.`;
@@ -77,6 +77,15 @@ function NoGroups({
   return html`<${Empty} title=${unknown}>
     ${planned > 0 ? `${plural(unplanned, 'instance')} could not be ${done}. The other ${number(planned)} showed no changes.` : `No instance was ${done}.`}${skipped && ` ${skipped}`}
   <//>`;
+}
+
+/** @param {{known: NonNullable<Api.Plans['known_drift']>}} props */
+function KnownDrift({ known }) {
+  const [first, more] = useFirst(known, 10);
+  return html`<section class="item stack tight known-drift" aria-label="Known drift">
+    <div class="row"><h3>Known drift</h3><${Badge} status="ignored" /><span class="muted">It starts no alarm or repair.</span></div>
+    <ul>${first.map((each) => html`<li><code class="value">${each.name}</code> <span class="muted">in ${plural(each.instance_count, 'instance')}</span></li>`)}</ul>${more}
+  </section>`;
 }
 
 /** One instance's changes, with its own values. @param {{operation: Api.Operation, address: string}} props */
@@ -112,5 +121,6 @@ export function ChangeGroups({ plans, operation }) {
   const { diff } = useParams();
   return html`<${Groups} groups=${plans.groups} isDrift=${operation.kind === 'drift'} />
     ${plans.groups.length === 0 && html`<${NoGroups} plans=${plans} operation=${operation} />`}
+    ${Boolean(plans.known_drift?.length) && html`<${KnownDrift} known=${plans.known_drift} />`}
     ${diff && html`<${OwnChanges} key=${diff} operation=${operation} address=${diff} />`}`;
 }

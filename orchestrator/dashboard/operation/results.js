@@ -7,7 +7,10 @@ import { PACE, useApi } from '../core/resource.js';
 import { addressOf, here, useParams } from '../core/router.js';
 import { Places } from '../parts/changes.js';
 import { AccountName, Card, Empty, Filter, loaded, Output, Pager, table, useFirst } from '../parts/layout.js';
-import { Badge, TaskBadge, TASK_RESULTS } from '../parts/status.js';
+import { Badge, TaskBadge, taskStatusOf, TASK_RESULTS } from '../parts/status.js';
+
+/** Instances with one of these causes may each have another freeze, exemption or checkout. */
+const RESTRICTED = ['frozen', 'exempt', 'checked_out'];
 
 /** @param {Api.Cause} cause */
 function causeItem({ count, tasks }) {
@@ -15,9 +18,9 @@ function causeItem({ count, tasks }) {
   const hasFailed = result === 'failed';
   return html`<div key=${[result, cause, reason].join()} class="item stack tight">
     <div class="row">
-      <${Badge} status=${cause === 'inoperable' || cause === 'deferred' ? cause : result} />
+      <${Badge} status=${cause === 'inoperable' ? cause : taskStatusOf(tasks[0])} />
       <strong>${plural(count, 'instance')}${hasFailed && count > 1 && ', for the same reason'}</strong>
-      ${!hasFailed && html`<span class="muted">${reason}</span>`}
+      ${!hasFailed && html`<span class="muted reason">${count > 1 && RESTRICTED.includes(cause ?? '') && 'The first of them: '}<bdi>${reason}</bdi></span>`}
     </div>
     ${cause === 'deferred' && html`<p class="muted">No placeholder stands in for a missing output. The plan is made when the review is applied, and any change then waits for approval.</p>`}
     ${hasFailed && html`<${Output} text=${reason} kind="bad" />`}
@@ -44,7 +47,7 @@ export function Causes({ causes, title }) {
 const row = (task) => [
   html`<a href=${here({ at: addressOf(task) })}><${AccountName} account=${task} /></a>`,
   task.region,
-  html`<${TaskBadge} task=${task} />`,
+  html`<${TaskBadge} task=${task} />${Boolean(task.retries) && html` <span class="muted">after ${plural(Number(task.retries), 'passing error')}</span>`}`,
   task.start_time && duration((task.end_time ? Date.parse(task.end_time) : Date.now()) - Date.parse(task.start_time)),
 ];
 

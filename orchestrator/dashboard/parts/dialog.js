@@ -37,6 +37,7 @@ export function Dialog({ title, kind = '', onClose, children }) {
  * @property {string} permission
  * @property {(fields: Record<string, string>) => Promise<unknown>} run gets the fields among the children
  * @property {string} [kind] "primary" or "danger"
+ * @property {boolean} [needsReason]
  * @property {(asking: boolean) => void} [onAsking] hears when its question opens and closes
  * @property {Content} children
  */
@@ -65,13 +66,14 @@ const refusalText = ({ status, message }) =>
   status === 0 ? `${message}. The request may have been carried out, so check before you repeat it.` : message;
 
 /** @param {Question} props */
-function Confirmation({ label, question, kind, run, standing, withdrawn, onClose, children }) {
+function Confirmation({ label, question, kind, needsReason, run, standing, withdrawn, onClose, children }) {
   const [state, setState] = useState({ busy: false, refusal: '' });
   const [firstStanding] = useState(standing);
   const change = withdrawn ? 'The page no longer offers it.' : standing !== firstStanding && `Now: ${standing}.`;
   const submit = async (/** @type {Event} */ event) => {
     const { reason, ...fields } = fieldsOf(event);
     if (state.busy) return;
+    if (needsReason && !reason.trim()) return setState({ busy: false, refusal: 'Give a reason.' });
     setState({ busy: true, refusal: '' });
     await withReason(reason.trim(), () => run(fields)).then(onClose, (error) =>
       setState({ busy: false, refusal: refusalText(error) }),
@@ -82,7 +84,8 @@ function Confirmation({ label, question, kind, run, standing, withdrawn, onClose
     <form class="stack" onSubmit=${submit}>
       ${children}
       <${Identity} />
-      <label class="field">Reason (optional)<input name="reason" maxlength=${MAX_REASON_LENGTH} autocomplete="off" placeholder="Kept in the audit log" /></label>
+      <label class="field">${needsReason ? 'Reason' : 'Reason (optional)'}<input name="reason" maxlength=${MAX_REASON_LENGTH} autocomplete="off" required=${needsReason}
+        placeholder=${needsReason ? 'Shown to others, and kept in the audit log' : 'Kept in the audit log'} /></label>
       ${change && !state.busy && html`<${Notice} tone="warn" role="status"><strong>This has changed since you opened it.</strong> ${change}<//>`}
       ${state.refusal && html`<${Notice} tone="bad" role="alert">${capitalized(state.refusal)}<//>`}
       <footer><button type="button" onClick=${onClose}>Cancel</button><button class=${kind ?? 'primary'} aria-disabled=${state.busy}>${label}</button></footer>

@@ -76,9 +76,9 @@ export function loaded({ data, error }, view) {
     : html`<p class="loading" role="status"><${Icon} name="spin" />Loading</p>`;
 }
 
-/** Why a part or a button is withheld from the user, and the remedy. @param {{action: string, id?: string}} props */
-export const Needs = ({ action, id }) =>
-  html`<p id=${id} class="muted needs"><${Icon} name="lock" /><span>This needs the permission <code>${action}</code>. Ask the home's owner for it.</span></p>`;
+/** Why a part or a button is withheld from the user, and the remedy. @param {{action: string, id?: string, purpose?: string}} props */
+export const Needs = ({ action, id, purpose = 'This' }) =>
+  html`<p id=${id} class="muted needs"><${Icon} name="lock" /><span>${purpose} needs the permission <code>${action}</code>. Ask the home's owner for it.</span></p>`;
 
 /** @param {{time?: string, exact?: boolean}} props */
 export const Time = ({ time, exact }) =>

@@ -3,7 +3,7 @@ import { capitalized, number, sum } from '../core/format.js';
 import { html } from '../core/html.js';
 import { Icon } from './icon.js';
 
-/** @typedef {'good' | 'bad' | 'warn' | 'drift' | 'busy' | 'idle'} Tone */
+/** @typedef {'good' | 'bad' | 'warn' | 'drift' | 'busy' | 'apart' | 'idle'} Tone */
 
 /** The label, where there is none, is the key. @type {Record<string, [Tone, import('./icon.js').IconName, string?]>} */
 const LOOKS = {
@@ -21,6 +21,15 @@ const LOOKS = {
   inactive: ['idle', 'dash'],
   running: ['busy', 'spin'],
   waiting: ['idle', 'dots'],
+
+  exempt: ['apart', 'ban'],
+  checked_out: ['busy', 'lock'],
+  frozen: ['busy', 'snow'],
+  held_back: ['warn', 'pause'],
+  held_back_with_failures: ['warn', 'alert', 'Held back, with failures'],
+  ignored: ['idle', 'wave'],
+  upcoming: ['idle', 'clock', 'Not in force now'],
+  retrying: ['warn', 'clock', 'Waits to try again'],
 
   complete: ['good', 'check'],
   unchanged: ['idle', 'equal'],
@@ -84,6 +93,8 @@ export const CELL_STATES = [
   'not_deployed',
   'drifted',
   'failed',
+  'checked_out',
+  'exempt',
   'inactive',
 ];
 export const TASK_RESULTS = ['complete', 'unchanged', 'skipped', 'failed', 'cancelled', 'running', 'waiting'];
@@ -103,9 +114,18 @@ export function Badge({ status, label }) {
   return html`<span class="badge ${look.tone}"><${Icon} name=${look.icon} />${label ?? look.label}</span>`;
 }
 
-/** A drift check's task that found drift is not shown as a success, nor a deferred plan as a skip. @param {{task: Api.Task}} props */
-export const TaskBadge = ({ task }) =>
-  html`<${Badge} status=${task.found_drift ? 'drifted' : task.cause === 'deferred' ? task.cause : task.result} />`;
+/** The causes that say more than "skipped" does. */
+const TELLING_SKIPS = ['deferred', 'frozen', 'exempt', 'checked_out', 'held_back'];
+
+/** A drift check's task that found drift is not shown as a success. @param {Api.Task} task */
+export function taskStatusOf({ found_drift: drifted, result, cause = '', retry_time: retry, end_time: end }) {
+  if (drifted) return 'drifted';
+  if (retry && !end) return 'retrying';
+  return result === 'skipped' && TELLING_SKIPS.includes(cause) ? cause : result;
+}
+
+/** @param {{task: Api.Task}} props */
+export const TaskBadge = ({ task }) => html`<${Badge} status=${taskStatusOf(task)} />`;
 
 /** Shares of a whole. A Tally beside it says the same in words. @param {{counts: Api.Counts, order: string[]}} props */
 export function Bar({ counts, order }) {

@@ -53,6 +53,9 @@ function Sets({ account }) {
 /** @param {Api.AccountReport} account */
 function verdictOf({ compliant, account_status: status, instances }) {
   if (status !== 'active') return html`<${Badge} status=${status} />`;
+  const isExcused = instances.every(({ facts }) => facts.state === 'current' || facts.state === 'exempt');
+  if (!compliant && isExcused && instances.length > 0)
+    return html`<${Badge} status="exempt" label="Exempt, so not compliant" />`;
   return (
     instances.length > 0 &&
     html`<${Badge} status=${compliant ? 'current' : 'failed'} label=${compliant ? 'Compliant' : 'Not compliant'} />`

@@ -60,7 +60,7 @@ function standingOf({
     );
   if (badges.length) return html`<span class="row">${badges}</span>`;
   if (!checked) return html`<${Badge} status="inactive" label="Not checked" />`;
-  return unchecked
+  return unchecked || counts.exempt || counts.checked_out
     ? html`<${Badge} status="inactive" label="Checked in part" />`
     : html`<${Badge} status="current" label="None found" />`;
 }

@@ -18,6 +18,7 @@ const SECTIONS = [
   { path: '/reviews', label: 'Reviews', key: 'v' },
   { path: '/organization', label: 'Organization', key: 'r' },
   { path: '/drift', label: 'Drift', key: 'd' },
+  { path: '/freezes', label: 'Freezes', key: 'f' },
   { path: '/schedules', label: 'Schedules', key: 's' },
   { path: '/stacks', label: 'Stacks', key: 't' },
   { path: '/audit', label: 'Audit log', key: 'a' },

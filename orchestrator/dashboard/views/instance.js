@@ -7,9 +7,11 @@ import { useCan } from '../core/session.js';
 import { Changes } from '../parts/changes.js';
 import { Dialog } from '../parts/dialog.js';
 import { DriftFact, FactBadges, OperationMention, Outstanding } from '../parts/facts.js';
+import { JobLogs } from '../parts/job_logs.js';
 import { Facts, loaded, Needs, Output, Pager, table, Tabs, Time, Value, valueTable } from '../parts/layout.js';
 import { OperationLink } from '../parts/operation_line.js';
 import { Badge, TaskBadge, wordsOf } from '../parts/status.js';
+import { AddExemption } from '../restrictions/add.js';
 
 /** @template T @typedef {import('../core/resource.js').Resource<T>} Resource */
 /** @typedef {{name: string, place: {stack_domain_id: string, region: string}, instance?: Api.Instance, id?: string, showsReason?: boolean}} Subject `id` is the operation whose log is shown */
@@ -19,7 +21,7 @@ const HISTORY_LENGTH = 20;
 /** @param {{name: string, instance: Api.Instance}} props */
 function Summary({ name, instance }) {
   const { facts, stack_domain_id: id } = instance;
-  return html`<${FactBadges} facts=${facts} />
+  return html`<div class="spread"><${FactBadges} facts=${facts} />${!facts.exemption && html`<${AddExemption} name=${name} place=${instance} />`}</div>
     <${Facts} items=${[
       ['Account', html`<a href=${accountLink(id)}><code>${id}</code></a>`],
       ['Revision', instance.revision ?? 'None yet'],
@@ -58,11 +60,10 @@ function Log({ name, place, id = '', showsReason }) {
   );
   if (!id) return html`<p class="muted">No operation has been here.</p>`;
   return loaded(resource, ({ tasks: [task] }) => {
-    const jobs = task?.jobs?.filter((job) => job.log) ?? [];
     return html`<div class="row"><h3>In <${OperationMention} name=${name} id=${id} /></h3>${task && html`<${TaskBadge} task=${task} /><span class="muted"><${Time} time=${task.end_time} exact /></span>`}</div>
       ${task?.reason && showsReason && (task.result === 'failed' ? html`<${Output} text=${task.reason} kind="bad" />` : html`<p>${task.reason}</p>`)}
-      ${jobs.length === 0 && html`<p class="muted">${task?.start_time ? 'No output is kept.' : 'No job has run here in it.'}</p>`}
-      ${jobs.map((job) => html`${job.step !== 'main' && html`<p class="muted">${job.step === 'rollback' ? 'Its rollback:' : 'The plan for its policy hooks:'}</p>`}<${Output} text=${job.log} kind="log" />`)}`;
+      ${task?.retry_time && !task.end_time && html`<p>Attempt ${Number(task.retries) + 1} starts at <${Time} time=${task.retry_time} exact />.</p>`}
+      <${JobLogs} task=${task} />`;
   });
 }
 

@@ -10,6 +10,7 @@ import { Card, Empty, loaded, Needs, Time, useFirst } from '../parts/layout.js';
 import { OpenOperation, OperationLink } from '../parts/operation_line.js';
 import { PromotionHolds } from '../parts/promotion.js';
 import { Badge, Bar, CELL_STATES, lookOf, Tally } from '../parts/status.js';
+import { useFreezesInForce } from '../restrictions/banner.js';
 
 /** The states that need attention, the gravest first, each with what it means. */
 const MEANINGS = new Map([
@@ -25,6 +26,8 @@ const CAUSES = new Map([
   ['region_disabled', 'Skipped, since the account had not enabled a region that it needs.'],
 ]);
 const GRAVEST_FIRST = [...MEANINGS.keys()];
+/** These need no attention, yet are not current. */
+const APART = ['checked_out', 'exempt'];
 
 /**
  * Every set's health, or one's.
@@ -58,6 +61,11 @@ function verdictOf(sets, counts) {
   const where = plural(sets.filter((set) => worstOf(set)).length, 'set');
   if (worst) return [worst, `${plural(troubled, 'instance')} in ${where} need${troubled === 1 ? 's' : ''} attention`];
   if (counts.running || counts.waiting) return ['running', 'Rolling out, with no failures'];
+  const apart = APART.filter((state) => counts[state]);
+  if (apart.length) {
+    const words = apart.map((state) => `${number(counts[state])} ${lookOf(state).label.toLowerCase()}`);
+    return [apart[0], `${words.join(' and ')}, and nothing else needs attention`];
+  }
   return counts.current ? ['current', 'Every instance is current'] : ['inactive', 'Nothing is deployed yet'];
 }
 
@@ -83,7 +91,7 @@ function Verdict({ sets }) {
         'failed',
         'drifted',
         'behind',
-        ...['not_deployed', 'check_failed', 'waiting'].filter((state) => facts[state]),
+        ...['not_deployed', 'check_failed', 'waiting', ...APART].filter((state) => facts[state]),
         'current',
       ].map((state) => {
         const look = lookOf(state);
@@ -159,12 +167,17 @@ function Problems({ sets }) {
 /** Its instances are current, yet nothing is in their accounts. @param {{set: Api.StackSet}} props */
 export const Rehearsal = ({ set }) => set.executor === 'noop' && html`<span class="tag">noop: deploys nothing</span>`;
 
-/** @param {{set: Api.SetHealth}} props */
-function SetRow({ set: health }) {
+/** The banner has the wider freezes. @param {{freezes: Api.Restriction[]}} props */
+const FrozenMark = ({ freezes }) =>
+  freezes.length > 0 &&
+  html` <${Badge} status="frozen" label=${freezes.every((each) => each.has_targets) ? 'Frozen in part' : 'Frozen'} />`;
+
+/** @param {{set: Api.SetHealth, freezes?: Api.Restriction[]}} props */
+function SetRow({ set: health, freezes = [] }) {
   const { stack_set: set, counts, fact_counts: facts = {}, latest_operation: latest } = health;
   const name = set.stack_set_name;
   return html`<div class="item set-row">
-    <div><a href=${setLink(name)}><strong>${name}</strong></a> <${Rehearsal} set=${set} /><p class="muted clamp">${set.stack_set_description ?? `Revision ${set.latest_revision}`}</p></div>
+    <div><a href=${setLink(name)}><strong>${name}</strong></a> <${Rehearsal} set=${set} /><${FrozenMark} freezes=${freezes.filter((each) => each.stack_set_name === name)} /><p class="muted clamp">${set.stack_set_description ?? `Revision ${set.latest_revision}`}</p></div>
     <div>
       ${
         counts &&
@@ -211,6 +224,7 @@ function NextRuns() {
 export function OverviewPage() {
   useTitle('Overview');
   const seesInstances = useCan()('rf:stackSet:listInstances');
+  const freezes = useFreezesInForce().data;
   return loaded(useOverview(), ({ sets }) => {
     if (sets.length === 0)
       return html`<h1>Overview</h1><div class="card"><${Empty} title="There are no stack sets yet" command="stackfan set create NAME --template PATH">
@@ -228,7 +242,7 @@ export function OverviewPage() {
       <div class="columns">
         <div class="stack">
           <${Problems} sets=${sets} />
-          <${Card} title="Stack sets">${sets.toSorted((a, b) => rankOf(a) - rankOf(b)).map((set) => html`<${SetRow} key=${set.stack_set.stack_set_name} set=${set} />`)}<//>
+          <${Card} title="Stack sets">${sets.toSorted((a, b) => rankOf(a) - rankOf(b)).map((set) => html`<${SetRow} key=${set.stack_set.stack_set_name} set=${set} freezes=${freezes} />`)}<//>
         </div>
         <div class="stack">
           <${Operations} title="Pending approvals" none="Nothing waits for approval." operations=${open.filter(awaitsPerson)} />

@@ -1,4 +1,4 @@
-import { capitalized, localTime, shortId } from '../core/format.js';
+import { capitalized, localTime, shortId, viewerZone } from '../core/format.js';
 import { html } from '../core/html.js';
 import { useApi } from '../core/resource.js';
 import { operationLink, setLink } from '../core/router.js';
@@ -11,7 +11,7 @@ const RESULTS = {
   succeeded: ['complete'],
   repaired: ['drift_repaired'],
   drifted: ['drifted', 'Found drift'],
-  waiting: ['approval', 'Waits for a person'],
+  waiting: ['approval', 'Waits, or was held back'],
   failed: ['failed'],
 };
 
@@ -46,7 +46,7 @@ const row = (schedule) => [
 export function SchedulesPage() {
   /** @type {import('../core/resource.js').Resource<{schedules: Api.Schedule[]}>} */
   const resource = useApi('stackfan/v1/schedules');
-  return html`<${Heading} title="Schedules" note="Next runs are in your time zone, ${Intl.DateTimeFormat().resolvedOptions().timeZone}." />
+  return html`<${Heading} title="Schedules" note="Next runs are in your time zone, ${viewerZone()}." />
     <div class="card">${loaded(resource, ({ schedules }) =>
       schedules.length
         ? table(['Set', 'Name', 'Task', 'Rule', 'Next runs', 'Last run', 'Runs as'], schedules.map(row))

@@ -1,6 +1,6 @@
 // One set: its heat map, operations, drift and settings.
 import { path, setPath } from '../core/client.js';
-import { duration, number } from '../core/format.js';
+import { duration, exactDuration, number, plural } from '../core/format.js';
 import { html } from '../core/html.js';
 import { countsOf, isFinished, isMoving, preferencesText, statusOf } from '../core/operations.js';
 import { PACE, useApi, useRefreshOn } from '../core/resource.js';
@@ -16,6 +16,7 @@ import { ReviewMention } from '../parts/review_mention.js';
 import { Badge, Tally, TASK_RESULTS } from '../parts/status.js';
 import { VersionChanges, Versions } from '../parts/versions.js';
 import { useWaveTexts } from '../parts/waves.js';
+import { Restrictions } from '../restrictions/lists.js';
 import { DriftHistory } from './drift.js';
 import { InstanceDrawer } from './instance.js';
 import { Rehearsal, useOverview } from './overview.js';
@@ -44,6 +45,25 @@ function Operations({ name }) {
   )}</div>`;
 }
 
+/** @param {Api.SetDetails} set @returns {[string, import('../core/html.js').Content][]} */
+const retrySettingsOf = ({ retries, retry_on: patterns = [], retry_delay_seconds: delay, ...set }) => [
+  [
+    'A passing error',
+    retries
+      ? `Is retried up to ${plural(retries, 'time')}${delay ? `, first after ${exactDuration(delay)} and then after longer pauses` : ''}`
+      : 'Is not retried',
+  ],
+  [
+    'Also counts as passing',
+    patterns.length > 0 && patterns.map((pattern) => html`<p><code class="value">${pattern}</code></p>`),
+  ],
+  [
+    'A joiner with such an error',
+    Boolean(retries && set.auto_deploy?.enabled && set.retry_joiners_for_seconds) &&
+      `Is tried again for up to ${exactDuration(Number(set.retry_joiners_for_seconds))}`,
+  ],
+];
+
 /** @param {Api.SetDetails} set @param {string[]} waves @returns {[string, import('../core/html.js').Content][]} */
 const settingsOf = (set, waves) => [
   ['Executor', set.executor],
@@ -61,6 +81,7 @@ const settingsOf = (set, waves) => [
       ? 'When failures are within the tolerance, and under half'
       : 'When every instance has the revision',
   ],
+  ...retrySettingsOf(set),
   ['A failed instance', set.enable_auto_rollback ? 'Rolls back' : 'Stays as it is'],
   ['A failed rollout', set.rollback_on_failure ? 'Rolls back' : 'Stays as it is'],
   [
@@ -123,6 +144,7 @@ const TABS = [
   ['', 'Heat map', HeatMap],
   ['operations', 'Operations', Operations],
   ['drift', 'Drift history', DriftHistory],
+  ['freezes', 'Freezes and exemptions', Restrictions],
   ['settings', 'Settings', Settings],
 ];
 
