@@ -38,6 +38,7 @@ const TOUR = [
   ['#/organization', 'Management account'],
   ['#/accounts/200000000008', 'Not compliant', 'dark'],
   ['#/drift', 'billing-eu', 'dark'],
+  ['#/freezes', 'No freeze is in force or planned'],
   ['#/schedules', 'Asia/Shanghai'],
   ['#/stacks', 'The long-term vault'],
   ['#/stacks/cn-north-4/archive?tab=events', 'Creation complete'],

@@ -1,17 +1,40 @@
 // Retries, checkouts, targeted work and known drift, on real tofu.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { button, card, cell, confirm, expectAccessible, go, hasStatus, shows, signedIn } from '../harness/browser.js';
+import {
+  button,
+  card,
+  cell,
+  confirm,
+  expectAccessible,
+  go,
+  hasStatus,
+  link,
+  shows,
+  signedIn,
+} from '../harness/browser.js';
 import { at, DailySite, idOf, WHY } from '../harness/daily.js';
 
-// Making the file fails once for each line of errors.ACCOUNT, with that line.
+// Making the file fails once for each line of errors.ACCOUNT, with that line. Destroying it
+// fails while its name with ".keep" exists.
 const template = (dir) => `variable "stackfan_account_id" { type = string }
 resource "local_file" "x" {
   filename = "${dir}/made.\${var.stackfan_account_id}"
   content  = "x"
   provisioner "local-exec" { command = "sh fail.sh ${dir}/errors.\${var.stackfan_account_id}" }
+  provisioner "local-exec" {
+    when    = destroy
+    command = "test ! -e \${self.filename}.keep"
+  }
 }
 `;
+
+// The set's page has a badge too.
+async function retried(page) {
+  await page.waitForURL(/operations/);
+  await shows(page.getByRole('heading', { level: 1 }), /^Retr/);
+  await hasStatus(page, 'Complete');
+}
 
 async function retriesWhatIsShown(site, page) {
   site.write('errors.a1', 'broken\n');
@@ -23,6 +46,8 @@ async function retriesWhatIsShown(site, page) {
   await shows(page.locator('details[open]', { hasText: 'Attempt 2' }), 'broken');
   await attempt.locator('summary').click();
   await shows(attempt, 'Rate exceeded');
+  await go(page, '#/');
+  await shows(link(card(page, 'Needs attention'), /failed s in .*b1/), 'broken');
   await go(page, '#/sets/s?tab=settings');
   await shows(card(page, 'Settings'), 'Is retried up to 1 time, first after 1s');
   await shows(card(page, 'Settings'), 'quota.*later');
@@ -36,13 +61,13 @@ async function retriesWhatIsShown(site, page) {
     await shows(dialog.locator('.places'), 'b1');
     await expectAccessible(page);
   });
-  await hasStatus(page, 'Complete');
+  await retried(page);
   assert.equal(await site.states(), 'a1 failed, a2 not_deployed, b1 current');
 
   // The first operation left both a1 and a2 undone.
   await go(page, '#/sets/s?q=a2');
   await confirm(page, 'Retry these', (dialog) => shows(dialog, 'in 1 instance:'));
-  await hasStatus(page, 'Complete');
+  await retried(page);
   assert.equal(await site.states(), 'a1 failed, a2 current, b1 current');
 }
 
@@ -90,6 +115,16 @@ async function showsSingleResources(site, page) {
   await shows(page, 'No drift is ignored');
 }
 
+async function retriesADeletion(site, page) {
+  site.write('made.a2.keep', '');
+  await site.cli(`instances delete s ${at('a2,b1')} --yes`, 1);
+  site.remove('made.a2.keep');
+  await go(page, '#/sets/s?q=a2');
+  await confirm(page, 'Retry these', (dialog) => shows(dialog, 'This destroys 1 instance.'));
+  await retried(page);
+  assert.match(await site.places(), /^a1\S+ b1\S+$/);
+}
+
 test('repairs', async (t) => {
   const site = new DailySite(t, { a1: 'a', a2: 'a', b1: 'b' });
   site.write('f/main.tf', template(site.dir));
@@ -100,4 +135,5 @@ test('repairs', async (t) => {
   await t.test('a filtered map retries only what it shows', () => retriesWhatIsShown(site, page));
   await t.test('a checked-out instance says so, and its lock can be ended', () => showsCheckouts(site, page));
   await t.test('targeted work and known drift are told apart', () => showsSingleResources(site, page));
+  await t.test('a filtered retry of a deletion lists what it destroys', () => retriesADeletion(site, page));
 });

@@ -105,8 +105,8 @@ function TimeFields({ mayRecur, unit }) {
       </select>
       ${recurs && html`<${Field} label="Each starts at (cron)" name="cron" placeholder="0 18 * * 5" maxlength="512" required />`}
       ${kind !== 'until' && html`<${Length} label=${recurs ? 'Each lasts' : 'Lasts'} unit=${unit} />`}
-      ${kind !== 'length' && html`<${Field} label=${recurs ? 'Until (optional)' : 'Until'} name="until" type="datetime-local" required=${!recurs} />`}
       <${Field} label="From (now, if empty)" name="from" type="datetime-local" />
+      ${kind !== 'length' && html`<${Field} label=${recurs ? 'Until (optional)' : 'Until'} name="until" type="datetime-local" required=${!recurs} />`}
       <${Field} label="Time zone" name="zone" list=${zonesId} defaultValue=${viewerZone()} required />
       <datalist id=${zonesId}>${Intl.supportedValuesOf('timeZone').map((zone) => html`<option value=${zone} />`)}</datalist>
     </div>

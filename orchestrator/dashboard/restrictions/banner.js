@@ -22,7 +22,7 @@ const setOf = ({ path, params }) =>
 /** @param {Api.Restriction} freeze */
 const line = (freeze) =>
   html`<div key=${freeze.freeze_id}>
-    <p><strong><${Scope} of=${freeze} /> is frozen${freeze.has_targets && ' in part'}</strong> by <${Creator} of=${freeze} /> <${Until} time=${freeze.period_end_time} />.${freeze.has_targets && html` It covers <${Targets} of=${freeze} />.`}</p>
+    <p><strong><${Scope} of=${freeze} /> is frozen${freeze.has_targets && freeze.covers === 'set' && ' in part'}</strong> by <${Creator} of=${freeze} /> <${Until} time=${freeze.period_end_time} />.${freeze.has_targets && html` It covers <${Targets} of=${freeze} />.`}</p>
     <${Reason} of=${freeze} />
   </div>`;
 

@@ -18,11 +18,12 @@ export function widestScope(caller) {
 }
 
 /** The management account sees "own_sets" only in what a delegated administrator has added. @param {{of: Api.Restriction}} props */
-export function Scope({ of: { covers, stack_set_name: name = '' } }) {
+export function Scope({ of: { covers, stack_set_name: name = '', has_targets: isPart } }) {
   const caller = useContext(CallerContext);
   if (covers === 'set') return html`<a href=${setLink(name)}>${name}</a>`;
-  if (covers === 'home') return 'The whole home';
-  return caller?.role === 'management' ? 'Every service-managed set' : widestScope(caller);
+  if (covers === 'home') return isPart ? 'Part of the home' : 'The whole home';
+  const sets = caller?.role === 'management' ? 'Every service-managed set' : widestScope(caller);
+  return isPart ? `Part of ${sets.toLowerCase()}` : sets;
 }
 
 /** @param {string} noun @param {string[]} [names] */

@@ -105,20 +105,22 @@ function Verdict({ sets }) {
 const namesText = ({ count, first }, noun) =>
   count <= 3 ? first.map((name, i) => html`${i > 0 && ', '}<bdi>${name}</bdi>`) : plural(count, noun);
 
-/** Tofu's errors have a summary, then a place in the template, and last what the provider said. A note on the rollback may follow. @param {string} reason */
+/** Tofu's errors have a summary, then a place in the template, and last what the provider said. Notes on its attempts and its rollback may follow. @param {string} reason */
 function gist(reason) {
   const lines = reason
-    .split(/^(?:Rolled back|Not rolled back|The rollback did not finish)/m)[0]
+    .split(/^(?:It was tried \d|Rolled back|Not rolled back|The rollback did not finish)/m)[0]
     .split('\n')
     .filter((line) => /^\S/.test(line));
   return lines.length > 1 ? `${lines[0]} — ${lines.at(-1)?.replace(/^\+/, '')}` : (lines[0] ?? reason);
 }
 
-/** @param {{name: string, problem: Api.Problem}} props */
-function Problem({ name, problem }) {
+/** @param {{name: string, problem: Api.Problem, hasCheckouts: boolean}} props */
+function Problem({ name, problem, hasCheckouts }) {
   const { state, cause, count, reason, stack_set_operation_id: id } = problem;
+  // A checked-out cell is not found under these two states.
+  const mayBeHidden = hasCheckouts && (state === 'behind' || state === 'not_deployed');
   const onMap = setLink(name, {
-    state,
+    state: mayBeHidden ? `${state},checked_out` : state,
     cause: cause === state ? undefined : cause,
     at: count === 1 && state !== 'not_deployed' ? addressOf(problem) : undefined,
   });
@@ -150,7 +152,11 @@ function Problem({ name, problem }) {
 /** @param {{sets: Api.SetHealth[]}} props */
 function Problems({ sets }) {
   const all = sets.flatMap((set) =>
-    (set.problems ?? []).map((problem) => ({ name: set.stack_set.stack_set_name, problem })),
+    (set.problems ?? []).map((problem) => ({
+      name: set.stack_set.stack_set_name,
+      problem,
+      hasCheckouts: Boolean(set.counts?.checked_out),
+    })),
   );
   all.sort(
     (a, b) =>

@@ -45,12 +45,18 @@ function Operations({ name }) {
   )}</div>`;
 }
 
-/** @param {Api.SetDetails} set @returns {[string, import('../core/html.js').Content][]} */
-const retrySettingsOf = ({ retries, retry_on: patterns = [], retry_delay_seconds: delay, ...set }) => [
+/** The server leaves out a setting that has its default. @param {Api.SetDetails} set @returns {[string, import('../core/html.js').Content][]} */
+const retrySettingsOf = ({
+  retries = 0,
+  retry_on: patterns = [],
+  retry_delay_seconds: delay = 2,
+  retry_joiners_for_seconds: patience = 86_400,
+  auto_deploy: autoDeploy,
+}) => [
   [
     'A passing error',
     retries
-      ? `Is retried up to ${plural(retries, 'time')}${delay ? `, first after ${exactDuration(delay)} and then after longer pauses` : ''}`
+      ? `Is retried up to ${plural(retries, 'time')}, first after ${exactDuration(delay)}. The pause then doubles`
       : 'Is not retried',
   ],
   [
@@ -59,8 +65,7 @@ const retrySettingsOf = ({ retries, retry_on: patterns = [], retry_delay_seconds
   ],
   [
     'A joiner with such an error',
-    Boolean(retries && set.auto_deploy?.enabled && set.retry_joiners_for_seconds) &&
-      `Is tried again for up to ${exactDuration(Number(set.retry_joiners_for_seconds))}`,
+    retries > 0 && autoDeploy?.enabled && `Is tried again for up to ${exactDuration(patience)}`,
   ],
 ];
 
