@@ -79,6 +79,7 @@ add_layer(orchestrator/cli client server api service home tosca modules template
 file(GLOB migrations CONFIGURE_DEPENDS RELATIVE "${CMAKE_SOURCE_DIR}/schema" schema/migrations/*.sql)
 embed_files(schema SCHEMA_MIGRATIONS "${CMAKE_SOURCE_DIR}/schema" ${migrations})
 embed_files(schema SCHEMA_OPENAPI "${CMAKE_SOURCE_DIR}/schema" openapi.json)
+include(cmake/OpenApi.cmake)
 embed_files(schema SCHEMA_TOSCA "${CMAKE_SOURCE_DIR}/schema" tosca_elements.yaml)
 embed_files(cli FILE_SCHEMAS "${CMAKE_SOURCE_DIR}/schema" manifest.schema.json config.schema.json)
 embed_files(workers NOMAD_FILES "${CMAKE_SOURCE_DIR}/deploy/nomad" stackfan-worker.json)

@@ -37,7 +37,6 @@ bool api_method_writes(const char *method)
 
 typedef struct {
     Home *home;
-    const json_t *document;
     const json_t *request;
     const Origin *origin;
     Route route;
@@ -170,8 +169,7 @@ static bool read_args(Exchange *exchange, GError **error)
         g_propagate_error(error, problem);
         return false;
     }
-    bool is_valid =
-        openapi_read_args(exchange->document, exchange->request, &exchange->route, error);
+    bool is_valid = openapi_read_args(exchange->request, &exchange->route, error);
     json_object_del(exchange->route.args, REASON_HEADER);
     json_object_del(exchange->route.args, PROVENANCE_HEADER);
     return is_valid;
@@ -311,12 +309,11 @@ json_t *api_refusal(const GError *error)
                      api_error_to_json(error));
 }
 
-json_t *api_dispatch(Home *home, const json_t *document, const json_t *request,
-                     const Origin *origin)
+json_t *api_dispatch(Home *home, const json_t *request, const Origin *origin)
 {
     g_autoptr(GError) error = NULL;
-    Exchange exchange = {.home = home, .document = document, .request = request, .origin = origin};
-    if (!openapi_find_route(document, request, &exchange.route, &error))
+    Exchange exchange = {.home = home, .request = request, .origin = origin};
+    if (!openapi_find_route(request, &exchange.route, &error))
         return api_refusal(error);
     exchange.entry = describe(&exchange);
     Watch watch = {origin->cancel_fd, .own = -1};

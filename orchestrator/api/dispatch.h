@@ -17,8 +17,7 @@ typedef struct {
 } Origin;
 
 /* `request` is as in openapi.h. Returns {"status", "body"}. Thread-safe. */
-json_t *api_dispatch(Home *home, const json_t *document, const json_t *request,
-                     const Origin *origin);
+json_t *api_dispatch(Home *home, const json_t *request, const Origin *origin);
 json_t *api_refusal(const GError *error);
 
 /* NULL if the operation has no handler. */

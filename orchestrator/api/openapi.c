@@ -1,5 +1,6 @@
 #include "api/openapi.h"
 
+#include "api/openapi_parts.h"
 #include "api/validation.h"
 #include "schema/schema.h"
 #include "support/list.h"
@@ -15,14 +16,19 @@ json_t *openapi_load(void)
     return document;
 }
 
-/* The path's parameters if it fits `pattern`, else NULL. */
-static json_t *match_path(const char *pattern, char **segments, const json_t *operation)
+static bool is_path(const EmbeddedFile *part)
+{
+    return *part->name == '/';
+}
+
+/* The path's parameters if it fits `pattern`, else NULL. Sets *has_slash if it fits only with a
+ * slash in the last one. */
+static json_t *match_path(const char *pattern, char **segments, bool *has_slash)
 {
     g_auto(GStrv) parts = g_strsplit(pattern, "/", -1);
     guint count = g_strv_length(parts);
-    bool has_slash =
-        g_strv_length(segments) == count + 1 && json_flag(operation, "x-slash-in-last-parameter");
-    if (count != g_strv_length(segments) && !has_slash)
+    *has_slash = g_strv_length(segments) == count + 1;
+    if (count != g_strv_length(segments) && !*has_slash)
         return NULL;
     g_autoptr(json_t) values = json_object();
     for (guint i = 0; parts[i]; i++) {
@@ -64,8 +70,7 @@ static json_t *typed_parameter(json_t *text, const json_t *schema)
     return json_incref(text);
 }
 
-static bool take_parameters(const json_t *document, const json_t *request, const Route *route,
-                            GError **error)
+static bool take_parameters(const json_t *request, const Route *route, GError **error)
 {
     g_autoptr(json_t) unread = json_object();
     JSON_EACH_FIELD (name, value,
@@ -75,7 +80,7 @@ static bool take_parameters(const json_t *document, const json_t *request, const
             json_object_set(unread, name, value);
     json_object_update(unread, json_field(request, "query"));
     JSON_EACH (reference, json_field(route->operation, "parameters")) {
-        const json_t *parameter = validation_resolve(document, reference);
+        const json_t *parameter = openapi_resolve(reference);
         const char *name = json_text(parameter, "name");
         const char *place = json_text(parameter, "in");
         const json_t *schema = json_field(parameter, "schema");
@@ -90,7 +95,7 @@ static bool take_parameters(const json_t *document, const json_t *request, const
         json_object_set_new(route->args, name, typed_parameter(given, schema));
         if (g_str_equal(place, "query"))
             json_object_del(unread, name);
-        if (!validation_check(document, schema, json_field(route->args, name), name, error))
+        if (!validation_check(schema, json_field(route->args, name), name, error))
             return false;
     }
     JSON_EACH_FIELD (name, value, unread)
@@ -98,8 +103,7 @@ static bool take_parameters(const json_t *document, const json_t *request, const
     return true;
 }
 
-static bool take_body(const json_t *document, const json_t *request, const Route *route,
-                      GError **error)
+static bool take_body(const json_t *request, const Route *route, GError **error)
 {
     const json_t *content = json_field(json_field(route->operation, "requestBody"), "content");
     const json_t *schema = json_field(json_field(content, "application/json"), "schema");
@@ -109,7 +113,7 @@ static bool take_body(const json_t *document, const json_t *request, const Route
     if (!body)
         return !json_flag(json_field(route->operation, "requestBody"), "required") ||
                fail(error, ERR_NO_BODY, "the request needs a JSON body");
-    if (!validation_check(document, schema, body, NULL, error))
+    if (!validation_check(schema, body, NULL, error))
         return false;
     JSON_EACH_FIELD (name, value, body)
         if (!json_is_null(value))
@@ -117,14 +121,13 @@ static bool take_body(const json_t *document, const json_t *request, const Route
     return true;
 }
 
-bool openapi_read_args(const json_t *document, const json_t *request, Route *route, GError **error)
+bool openapi_read_args(const json_t *request, Route *route, GError **error)
 {
     json_object_update(route->args, json_field(route->operation, "x-args"));
-    return take_parameters(document, request, route, error) &&
-           take_body(document, request, route, error);
+    return take_parameters(request, route, error) && take_body(request, route, error);
 }
 
-bool openapi_find_route(const json_t *document, const json_t *request, Route *route, GError **error)
+bool openapi_find_route(const json_t *request, Route *route, GError **error)
 {
     enum {
         MAX_SEGMENTS = 16
@@ -132,10 +135,11 @@ bool openapi_find_route(const json_t *document, const json_t *request, Route *ro
     const char *path = json_text_or(request, "path", "");
     g_autofree char *method = g_ascii_strdown(json_text_or(request, "method", ""), -1);
     g_auto(GStrv) segments = g_strsplit(path, "/", MAX_SEGMENTS);
-    JSON_EACH_FIELD (pattern, methods, json_field(document, "paths")) {
-        const json_t *operation = json_field(methods, method);
-        json_t *args = operation ? match_path(pattern, segments, operation) : NULL;
-        if (!args)
+    for (const EmbeddedFile *item = SCHEMA_OPENAPI_PARTS; is_path(item); item++) {
+        bool has_slash = false;
+        g_autoptr(json_t) args = match_path(item->name, segments, &has_slash);
+        const json_t *operation = args ? json_field(openapi_part(item->name), method) : NULL;
+        if (!operation || (has_slash && !json_flag(operation, "x-slash-in-last-parameter")))
             continue;
         const char *status =
             json_object_iter_key(json_object_iter(json_field(operation, "responses")));
@@ -144,31 +148,31 @@ bool openapi_find_route(const json_t *document, const json_t *request, Route *ro
                          json_text(operation, "x-action"),
                          json_text_or(operation, "x-access", "action"),
                          (int)strtol(status, NULL, 10),
-                         args};
+                         g_steal_pointer(&args)};
         return true;
     }
     return fail(error, ERR_NOT_FOUND, "there is no route %.20s %.200s",
                 json_text_or(request, "method", ""), path);
 }
 
-GPtrArray *openapi_actions(const json_t *document)
+GPtrArray *openapi_actions(void)
 {
     GPtrArray *actions = strings_new();
-    JSON_EACH_FIELD (pattern, methods, json_field(document, "paths"))
-        JSON_EACH_FIELD (method, operation, methods)
+    for (const EmbeddedFile *item = SCHEMA_OPENAPI_PARTS; is_path(item); item++)
+        JSON_EACH_FIELD (method, operation, openapi_part(item->name))
             if (!json_field(operation, "x-access"))
                 strings_add_once(actions, json_text(operation, "x-action"));
-    json_collect_strings(json_field(document, "x-further-actions"), actions);
+    json_collect_strings(openapi_part("#/x-further-actions"), actions);
     return actions;
 }
 
-GPtrArray *openapi_confinable_actions(const json_t *document)
+GPtrArray *openapi_confinable_actions(void)
 {
     GPtrArray *actions = strings_new();
-    JSON_EACH_FIELD (pattern, methods, json_field(document, "paths"))
-        JSON_EACH_FIELD (method, operation, methods)
+    for (const EmbeddedFile *item = SCHEMA_OPENAPI_PARTS; is_path(item); item++)
+        JSON_EACH_FIELD (method, operation, openapi_part(item->name))
             if (!g_str_equal(json_text_or(operation, "x-limits", "refused"), "refused"))
                 strings_add_once(actions, json_text(operation, "x-action"));
-    json_collect_strings(json_field(document, "x-further-actions"), actions);
+    json_collect_strings(openapi_part("#/x-further-actions"), actions);
     return actions;
 }

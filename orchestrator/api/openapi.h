@@ -4,7 +4,7 @@
 
 #include "support/json.h"
 
-/* Borrows from the document. */
+/* Borrows from the parts of the document, which are never freed. */
 typedef struct {
     const json_t *operation;
     const char *operation_id;
@@ -14,13 +14,13 @@ typedef struct {
     json_t *args; /* owned by the caller; holds the path's parameters, and later all arguments */
 } Route;
 
+/* The whole document, which takes long to parse. */
 json_t *openapi_load(void);
-bool openapi_find_route(const json_t *document, const json_t *request, Route *route,
-                        GError **error);
+bool openapi_find_route(const json_t *request, Route *route, GError **error);
 /* Checks the path, query, headers and body, and merges their fields and the route's x-args into
    route->args. */
-bool openapi_read_args(const json_t *document, const json_t *request, Route *route, GError **error);
+bool openapi_read_args(const json_t *request, Route *route, GError **error);
 /* Every action that a key or user can be allowed. */
-GPtrArray *openapi_actions(const json_t *document);
+GPtrArray *openapi_actions(void);
 /* Those of them that a caller can use under a limit to sets or OUs. */
-GPtrArray *openapi_confinable_actions(const json_t *document);
+GPtrArray *openapi_confinable_actions(void);

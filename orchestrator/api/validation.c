@@ -1,21 +1,9 @@
 #include "api/validation.h"
 
+#include "api/openapi_parts.h"
 #include "support/list.h"
 
 #include <string.h>
-
-const json_t *validation_resolve(const json_t *document, const json_t *node)
-{
-    const char *reference = json_text(node, "$ref");
-    if (!reference)
-        return node;
-    g_auto(GStrv) keys = g_strsplit(reference + strlen("#/"), "/", -1);
-    const json_t *target = document;
-    for (char **key = keys; *key; key++)
-        target = json_field(target, *key);
-    g_assert(target);
-    return target;
-}
 
 typedef struct {
     const char *least;
@@ -57,8 +45,8 @@ static bool check_string(const json_t *schema, const json_t *value, const char *
                         g_utf8_strlen(text, -1), field, error);
 }
 
-static bool check_array(const json_t *document, const json_t *schema, const json_t *value,
-                        const char *field, GError **error)
+static bool check_array(const json_t *schema, const json_t *value, const char *field,
+                        GError **error)
 {
     if (!json_is_array(value))
         return fail(error, ERR_WRONG_TYPE, "%s must be a list", field);
@@ -69,14 +57,14 @@ static bool check_array(const json_t *document, const json_t *schema, const json
         return false;
     JSON_EACH (item, value) {
         g_autofree char *name = g_strdup_printf("%s[%zu]", field, item_index);
-        if (!validation_check(document, json_field(schema, "items"), item, name, error))
+        if (!validation_check(json_field(schema, "items"), item, name, error))
             return false;
     }
     return true;
 }
 
-static bool check_object(const json_t *document, const json_t *schema, const json_t *value,
-                         const char *field, GError **error)
+static bool check_object(const json_t *schema, const json_t *value, const char *field,
+                         GError **error)
 {
     if (!json_is_object(value))
         return fail(error, ERR_WRONG_TYPE, "%s must be an object", field ? field : "the body");
@@ -92,7 +80,7 @@ static bool check_object(const json_t *document, const json_t *schema, const jso
         g_autofree char *name = g_strconcat(prefix, key, NULL);
         if (!json_is_object(member_schema))
             return fail(error, ERR_UNKNOWN_FIELD, "unknown field '%.200s'", name);
-        if (!validation_check(document, member_schema, member, name, error))
+        if (!validation_check(member_schema, member, name, error))
             return false;
     }
     return true;
@@ -107,16 +95,14 @@ static bool blame_origin(const json_t *object, const char *field, GError **error
     return false;
 }
 
-bool validation_check(const json_t *document, const json_t *schema, const json_t *value,
-                      const char *field, GError **error)
+bool validation_check(const json_t *schema, const json_t *value, const char *field, GError **error)
 {
-    schema = validation_resolve(document, schema);
+    schema = openapi_resolve(schema);
     const char *type = json_text(schema, "type");
     if (g_str_equal(type, "object"))
-        return check_object(document, schema, value, field, error) ||
-               blame_origin(value, field, error);
+        return check_object(schema, value, field, error) || blame_origin(value, field, error);
     if (g_str_equal(type, "array"))
-        return check_array(document, schema, value, field, error);
+        return check_array(schema, value, field, error);
     if (g_str_equal(type, "string"))
         return check_string(schema, value, field, error);
     if (g_str_equal(type, "boolean"))

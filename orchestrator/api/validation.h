@@ -3,10 +3,6 @@
 
 #include "support/json.h"
 
-/* Follows a "$ref" within `document`; any other node is returned as it is. */
-const json_t *validation_resolve(const json_t *document, const json_t *node);
-
 /* `field` names the value in errors; NULL is the request's body. Errors quote no value but an
    enum's, since others may be secrets. */
-bool validation_check(const json_t *document, const json_t *schema, const json_t *value,
-                      const char *field, GError **error);
+bool validation_check(const json_t *schema, const json_t *value, const char *field, GError **error);

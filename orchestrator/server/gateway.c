@@ -107,7 +107,7 @@ static json_t *dispatch(const Gateway *gateway, const WireRequest *wire, Origin 
     g_autofree char *base_url = base_url_of(&gateway->home->config->server, wire);
     origin.unreadable = origin.unreadable ? origin.unreadable : unreadable;
     origin.base_url = base_url;
-    return api_dispatch(gateway->home, gateway->document, request, &origin);
+    return api_dispatch(gateway->home, request, &origin);
 }
 
 json_t *gateway_answer(const Gateway *gateway, const WireRequest *wire, const char *address,

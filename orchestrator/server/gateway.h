@@ -7,7 +7,6 @@
 
 typedef struct {
     Home *home;
-    json_t *document;
     RateLimiter *limiter;
     int closing_fd; /* readable once requests under way should give up */
 } Gateway;

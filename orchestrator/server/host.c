@@ -1,7 +1,6 @@
 #include "server/host.h"
 
 #include "api/dispatch.h"
-#include "api/openapi.h"
 #include "api/wire.h"
 #include "service/access/rights.h"
 #include "support/files.h"
@@ -27,7 +26,6 @@ struct Host {
     Fd listener;
     Fd closing;
     Home *home;
-    json_t *document;
     json_t *greeting;
     pthread_t acceptor;
     Pool *connections;
@@ -81,8 +79,7 @@ static void serve_connection(void *data)
     if (!writes)
         dismiss_writer(host);
     Origin origin = {.is_owner = true, .source = "socket", .cancel_fd = fd};
-    g_autoptr(json_t) answer =
-        request ? api_dispatch(host->home, host->document, request, &origin) : NULL;
+    g_autoptr(json_t) answer = request ? api_dispatch(host->home, request, &origin) : NULL;
     if (answer)
         wire_send(fd, answer);
     if (writes)
@@ -144,7 +141,6 @@ Host *host_try_open(const char *home, HomeMode mode, GError **error)
                    .listener = listener,
                    .closing = eventfd(0, EFD_CLOEXEC),
                    .home = g_steal_pointer(&opened),
-                   .document = openapi_load(),
                    .connections = pool_new(MAX_CONNECTIONS, POOL_NO_LIMIT)};
     host->greeting = greeting_for(host->home);
     g_mutex_init(&host->mutex);
@@ -173,7 +169,6 @@ void host_close(Host *host)
     fd_close(&host->listener);
     pool_free(host->connections);
     home_close(host->home);
-    json_decref(host->document);
     json_decref(host->greeting);
     fd_close(&host->closing);
     fd_close(&host->lock);

@@ -1,7 +1,6 @@
 #include "server/http.h"
 
 #include "api/log.h"
-#include "api/openapi.h"
 #include "server/authentication.h"
 #include "server/connections.h"
 #include "server/gateway.h"
@@ -320,8 +319,7 @@ Http *http_start(Home *home, const char *listen, GError **error)
 {
     int rate = home->config->server.rate_limit;
     Http *http = g_new0(Http, 1);
-    http->gateway =
-        (Gateway){home, openapi_load(), rate_limiter_new(rate, 2 * rate), eventfd(0, EFD_CLOEXEC)};
+    http->gateway = (Gateway){home, rate_limiter_new(rate, 2 * rate), eventfd(0, EFD_CLOEXEC)};
     http->connections =
         connections_new(home->config->server.max_connections, home->config->server.idle_timeout);
     if (start_daemon(http, listen, error))
@@ -346,7 +344,6 @@ void http_stop(Http *http)
     g_clear_pointer(&http->daemon, MHD_stop_daemon);
     connections_free(http->connections);
     fd_close(&http->gateway.closing_fd);
-    json_decref(http->gateway.document);
     rate_limiter_free(http->gateway.limiter);
     g_free(http->url);
     g_free(http->certificate);

@@ -134,8 +134,7 @@ static void work_until_signalled(Home *home, Automation *automation, const sigse
 /* Only the API knows the actions, so reading config.yaml cannot check them. */
 static bool check_sso(const Config *config, GError **error)
 {
-    g_autoptr(json_t) document = config->sso ? openapi_load() : NULL;
-    g_autoptr(GPtrArray) actions = openapi_actions(document);
+    g_autoptr(GPtrArray) actions = config->sso ? openapi_actions() : NULL;
     return sso_check_actions(config->sso, actions, error);
 }
 

@@ -118,8 +118,7 @@ Test(rate_limiter, allows_a_burst_and_then_the_rate)
 
 Test(api, the_manual_lists_every_action)
 {
-    g_autoptr(json_t) document = openapi_load();
-    g_autoptr(GPtrArray) actions = openapi_actions(document);
+    g_autoptr(GPtrArray) actions = openapi_actions();
     g_autofree char *manual =
         text_read_file(SOURCE_DIR "/docs/reference/security.md", G_MAXINT, NULL);
     FOR_EACH (const char, action, actions)

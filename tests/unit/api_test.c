@@ -1,6 +1,6 @@
 #include "api/dispatch.h"
 #include "api/openapi.h"
-#include "api/validation.h"
+#include "api/openapi_parts.h"
 #include "expect.h"
 #include "model/settings.h"
 
@@ -21,15 +21,15 @@ Test(api, the_document_and_the_handlers_agree)
 }
 
 /* {name: schema} for each of the route's parameters, its body's fields and its x-args. */
-static json_t *arguments_of(const json_t *document, const json_t *operation)
+static json_t *arguments_of(const json_t *operation)
 {
     const json_t *content = json_field(json_field(operation, "requestBody"), "content");
     const json_t *body =
-        validation_resolve(document, json_field(json_field(content, "application/json"), "schema"));
+        openapi_resolve(json_field(json_field(content, "application/json"), "schema"));
     json_t *arguments = json_object();
     json_object_update(arguments, json_field(body, "properties"));
     JSON_EACH (reference, json_field(operation, "parameters")) {
-        const json_t *parameter = validation_resolve(document, reference);
+        const json_t *parameter = openapi_resolve(reference);
         json_object_set(arguments, json_text(parameter, "name"), json_field(parameter, "schema"));
     }
     JSON_EACH_FIELD (name, value, json_field(operation, "x-args"))
@@ -40,10 +40,10 @@ static json_t *arguments_of(const json_t *document, const json_t *operation)
 }
 
 /* NULL if the route has no such key. */
-static const char *schema_type(const json_t *document, const json_t *arguments, char **path)
+static const char *schema_type(const json_t *arguments, char **path)
 {
-    const json_t *schema = validation_resolve(document, json_field(arguments, path[0]));
-    return path[1] ? schema_type(document, json_field(schema, "properties"), path + 1)
+    const json_t *schema = openapi_resolve(json_field(arguments, path[0]));
+    return path[1] ? schema_type(json_field(schema, "properties"), path + 1)
                    : json_text(schema, "type");
 }
 
@@ -63,7 +63,6 @@ static bool type_fits(FieldType type, const char *name)
 }
 
 typedef struct {
-    const json_t *document;
     const json_t *arguments;
     json_t *unread; /* those of the arguments that no row has taken yet */
     json_t *rows;   /* "TYPE KEY": whether some route has had that key */
@@ -105,15 +104,13 @@ static void check_all_read(const json_t *unread, const char *reader)
 
 static void check_nested(const TableCheck *check, const Field *field)
 {
-    const json_t *schema =
-        validation_resolve(check->document, json_field(check->arguments, field->key));
+    const json_t *schema = openapi_resolve(json_field(check->arguments, field->key));
     if (field->type == FIELD_LIST)
-        schema = validation_resolve(check->document, json_field(schema, "items"));
+        schema = openapi_resolve(json_field(schema, "items"));
     g_autoptr(json_t) unread = json_copy(json_field(schema, "properties"));
     cr_assert_not_null(unread, "%s holds no objects", field->key);
-    check_table(
-        &(TableCheck){check->document, json_field(schema, "properties"), unread, check->rows},
-        field->part());
+    check_table(&(TableCheck){json_field(schema, "properties"), unread, check->rows},
+                field->part());
     check_all_read(unread, field->part()->name);
 }
 
@@ -130,7 +127,7 @@ static void check_table(const TableCheck *check, const RequestType *type)
             continue;
         g_auto(GStrv) path = g_strsplit(field->key, ".", -1);
         g_autofree char *row = g_strjoin(" ", type->name, field->key, NULL);
-        const char *declared = schema_type(check->document, check->arguments, path);
+        const char *declared = schema_type(check->arguments, path);
         cr_expect(!declared || type_fits(field->type, declared), "%s is %s", row, declared);
         json_object_set_new(check->rows, row,
                             json_boolean(declared || json_flag(check->rows, row)));
@@ -138,12 +135,12 @@ static void check_table(const TableCheck *check, const RequestType *type)
     }
 }
 
-static void check_route(const json_t *document, const json_t *operation, json_t *rows)
+static void check_route(const json_t *operation, json_t *rows)
 {
     const Handler *handler = api_find_handler(json_text(operation, "operationId"));
-    g_autoptr(json_t) arguments = arguments_of(document, operation);
+    g_autoptr(json_t) arguments = arguments_of(operation);
     g_autoptr(json_t) unread = json_copy(arguments);
-    TableCheck check = {document, arguments, unread, rows};
+    TableCheck check = {arguments, unread, rows};
     if (handler->request_type)
         check_table(&check, handler->request_type());
     else if (handler->key)
@@ -161,7 +158,7 @@ Test(api, the_document_and_the_requests_agree)
     g_autoptr(json_t) rows = json_object();
     JSON_EACH_FIELD (path, methods, json_field(document, "paths"))
         JSON_EACH_FIELD (method, operation, methods)
-            check_route(document, operation, rows);
+            check_route(operation, rows);
     cr_expect(json_flag(rows, "SetRef stack_set_name"));
     JSON_EACH_FIELD (row, found, rows)
         cr_expect(json_is_true(found), "no route that uses it has the key: %s", row);
@@ -181,10 +178,9 @@ Test(api, a_request_tells_false_from_absent)
 #define DEPLOY "{'method': 'POST', 'path': '/stackfan/v1/stack-sets/s/deployments', "
 #define LIST "{'method': 'GET', 'path': '/v1/stack-sets', "
 
-static bool check(const json_t *document, const json_t *request, Route *route, GError **error)
+static bool check(const json_t *request, Route *route, GError **error)
 {
-    return openapi_find_route(document, request, route, error) &&
-           openapi_read_args(document, request, route, error);
+    return openapi_find_route(request, route, error) && openapi_read_args(request, route, error);
 }
 
 Test(api, requests_are_checked_against_the_document)
@@ -205,17 +201,16 @@ Test(api, requests_are_checked_against_the_document)
          "deployment_targets.domain_ids[0] must be text"},
         {DEPLOY "'body': {'vars_patch': {'set': [{}]}}}", "vars_patch.set[0].name is missing"},
     };
-    g_autoptr(json_t) document = openapi_load();
     Route route = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(json_t) request = parse(rows[i][0]);
         GError *error = NULL;
-        cr_expect_not(check(document, request, &route, &error));
+        cr_expect_not(check(request, &route, &error));
         expect_error(&error, rows[i][1]);
         g_clear_pointer(&route.args, json_decref);
     }
     g_autoptr(json_t) good = parse(DEPLOY "'body': {'skip_unchanged': true, 'vars_patch': null}}");
-    cr_assert(check(document, good, &route, NULL));
+    cr_assert(check(good, &route, NULL));
     expect_text(route.operation_id, "DeploySet");
     cr_expect_eq(route.success_status, 202);
     expect_json(route.args, "{'stack_set_name': 's', 'skip_unchanged': true}");

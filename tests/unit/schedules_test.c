@@ -209,12 +209,11 @@ static void add_schedule_as(const char *user)
     g_autoptr(Credential) credential = credentials_find(store, CREDENTIAL_USER, user, "boss");
     cr_assert(credential);
     g_autoptr(Principal) principal = principals_get(store, credential->id);
-    g_autoptr(json_t) document = openapi_load();
     g_autoptr(json_t) request =
         parse("{'method': 'POST', 'path': '/stackfan/v1/stack-sets/s/schedules',"
               " 'body': {'task': 'redeploy', 'rate': '1h'}}");
     Origin origin = {.principal = principal, .source = "test", .cancel_fd = -1};
-    g_autoptr(json_t) answer = api_dispatch(home, document, request, &origin);
+    g_autoptr(json_t) answer = api_dispatch(home, request, &origin);
     expect_json(json_field(answer, "body"), "{'schedule_name': 'redeploy'}");
 }
 

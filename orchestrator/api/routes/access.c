@@ -21,8 +21,7 @@ FIELDS_OF(AuditRequest, PART(list, ListOptions), FIELD(account_id), FIELD(princi
 
 static GPtrArray *all_actions(void)
 {
-    g_autoptr(json_t) document = openapi_load();
-    return openapi_actions(document);
+    return openapi_actions();
 }
 
 static json_t *create_key(Call *call, const CredentialRequest *request, GError **error)
@@ -59,9 +58,8 @@ static json_t *revoke_user(Call *call, const CredentialRef *ref, GError **error)
 
 static json_t *show_caller(Call *call, GError **error G_GNUC_UNUSED)
 {
-    g_autoptr(json_t) document = openapi_load();
-    g_autoptr(GPtrArray) actions = openapi_actions(document);
-    g_autoptr(GPtrArray) confinable = openapi_confinable_actions(document);
+    g_autoptr(GPtrArray) actions = openapi_actions();
+    g_autoptr(GPtrArray) confinable = openapi_confinable_actions();
     return access_service_show_caller(call, actions, confinable);
 }
 

@@ -63,8 +63,7 @@ static void offer_listed(Completion *completion, const char *list)
 
 static void offer_actions(Completion *completion)
 {
-    g_autoptr(json_t) document = openapi_load();
-    g_autoptr(GPtrArray) actions = openapi_actions(document);
+    g_autoptr(GPtrArray) actions = openapi_actions();
     FOR_EACH (const char, action, actions)
         offer(completion, action, "");
 }
