@@ -37,16 +37,18 @@ static void *read_ids(Row *row)
 
 GPtrArray *task_groups_causes(Store *store, Id operation_id, int limit, const json_t *accounts)
 {
-    /* A cancellation has no cause, and plans lapse for several reasons. */
+    /* A cancellation has no cause, plans lapse for several reasons, and each restriction has its
+     * own. */
     return sql_all(
         store,
         "SELECT json_group_array(id) FROM tasks WHERE operation_id = ?1"
         " AND status IN ('failed', 'skipped', 'cancelled')" AMONG(
-            4, "account_id") " GROUP BY status, cause, CASE WHEN ifnull(cause, ?2) = ?2 THEN "
-                             "reason END"
+            4, "account_id") " GROUP BY status, cause, iif(ifnull(cause, ?2) IN (?2, ?5, ?6, ?7), "
+                             "reason, NULL)"
                              " ORDER BY status = 'failed' DESC, count(*) DESC, min(id) LIMIT ?3",
-        ARGS(ID(operation_id), TEXT(CAUSE_LAPSED), INT(limit), JSON(accounts)), read_ids,
-        (GDestroyNotify)json_decref);
+        ARGS(ID(operation_id), TEXT(CAUSE_LAPSED), INT(limit), JSON(accounts), TEXT(CAUSE_FROZEN),
+             TEXT(CAUSE_EXEMPT), TEXT(CAUSE_CHECKED_OUT)),
+        read_ids, (GDestroyNotify)json_decref);
 }
 
 json_t *task_groups_skips(Store *store, Id operation_id)

@@ -33,8 +33,8 @@ static const struct {
 
 /* Matches the commands outside the group "set" whose NAME operand names a set. */
 #define NAMES_A_SET                                                                                \
-    "^((instances|op|state|schedule|vars) |"                                                       \
-    "(deploy|preview|approve|rollback|drift|reconcile|outputs|report|doctor)$)"
+    "^((instances|op|state|schedule|vars) |(freeze|exempt|lock) (add|list)$|drift ignore|"         \
+    "(deploy|preview|approve|rollback|drift|reconcile|outputs|report|doctor|checkout)$)"
 
 typedef struct {
     const Arguments *before;   /* the line, less the word being typed */
@@ -165,10 +165,15 @@ static void offer_commands(Completion *completion)
     g_autofree char *typed = strings_join(completion->before->words, " ");
     g_autofree char *prefix = g_strconcat(typed, *typed ? " " : "", NULL);
     g_autoptr(GPtrArray) all = commands_all();
+    g_autoptr(GPtrArray) offered = strings_new();
     FOR_EACH (const CliCommand, command, all) {
         if (!g_str_has_prefix(command->name, prefix))
             continue;
         g_auto(GStrv) rest = g_strsplit(command->name + strlen(prefix), " ", 2);
+        /* "drift" is both a command and a group. */
+        if (strings_contain(offered, rest[0]))
+            continue;
+        strings_add(offered, rest[0]);
         /* A group has no summary, so its description is the list of its commands. */
         g_autoptr(GPtrArray) group = commands_in_group(rest[0]);
         g_autofree char *verbs = rest[1] ? strings_join(group, ", ") : NULL;
@@ -193,6 +198,13 @@ static void offer_operand(Completion *completion)
         offer_for_placeholder(completion, operands[index]);
 }
 
+static void offer_words(Completion *completion)
+{
+    if (completion->command)
+        offer_operand(completion);
+    offer_commands(completion);
+}
+
 /* Returns the flag that `option` names if it takes the next word as its value, or FLAG_NONE. */
 static Flag flag_awaiting_value(const char *option)
 {
@@ -214,10 +226,8 @@ static void choose_offers(Completion *completion, const char *previous)
         offer_values(completion, flag);
     else if (is_option)
         offer_flags(completion);
-    else if (completion->command)
-        offer_operand(completion);
     else
-        offer_commands(completion);
+        offer_words(completion);
 }
 
 /* Splits `line` into words. Returns NULL if the cursor is not at a word's end, as in a comment. */

@@ -9,9 +9,6 @@ import { Places } from '../parts/changes.js';
 import { AccountName, Card, Empty, Filter, loaded, Output, Pager, table, useFirst } from '../parts/layout.js';
 import { Badge, TaskBadge, taskStatusOf, TASK_RESULTS } from '../parts/status.js';
 
-/** Instances with one of these causes may each have another freeze, exemption or checkout. */
-const RESTRICTED = ['frozen', 'exempt', 'checked_out'];
-
 /** @param {Api.Cause} cause */
 function causeItem({ count, tasks }) {
   const [{ result, reason = '', cause }] = tasks;
@@ -20,7 +17,7 @@ function causeItem({ count, tasks }) {
     <div class="row">
       <${Badge} status=${cause === 'inoperable' ? cause : taskStatusOf(tasks[0])} />
       <strong>${plural(count, 'instance')}${hasFailed && count > 1 && ', for the same reason'}</strong>
-      ${!hasFailed && html`<span class="muted reason">${count > 1 && RESTRICTED.includes(cause ?? '') && 'The first of them: '}<bdi>${reason}</bdi></span>`}
+      ${!hasFailed && html`<span class="muted reason"><bdi>${reason}</bdi></span>`}
     </div>
     ${cause === 'deferred' && html`<p class="muted">No placeholder stands in for a missing output. The plan is made when the review is applied, and any change then waits for approval.</p>`}
     ${hasFailed && html`<${Output} text=${reason} kind="bad" />`}

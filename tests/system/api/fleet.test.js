@@ -15,6 +15,19 @@ const rowsOf = ({ accounts, regions, cells, states }) =>
     ]),
   );
 
+test("the breakdown gives each exemption's own reason", async (t) => {
+  const site = new FleetSite(t);
+  await site.deployed('s');
+  for (const id of ['a1', 'a2']) await site.cli(`exempt add s --account ${id} --for 1h --reason for-${id}`);
+  await site.cli('deploy s');
+  await site.serve();
+  const answer = await site.call(await site.key('boss'), 'GET', `${SET}/operations/latest/breakdown`);
+  assert.deepEqual(
+    answer.body.causes.map(({ tasks }) => tasks.map((task) => /for-a\d/.exec(task.reason)[0])),
+    [['for-a1'], ['for-a2']],
+  );
+});
+
 test('the overview, the heat map and the breakdown agree with the report', async (t) => {
   const site = new FleetSite(t, { a1: 'a', a2: 'a', a3: 'a', b1: 'b' });
   await site.serve();

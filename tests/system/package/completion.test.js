@@ -37,6 +37,8 @@ test('completion', async (t) => {
     for (const [line, expected] of [
       ['--home /nowhere --json instances cr', ['create']],
       ['help op wat', ['watch']],
+      ['drift ', ['审计', 'baseline', 'ignore', 'ignored', 'unignore']],
+      ['freeze add b', ['baseline']],
       ['deploy --region r1 --description "a b" ', ['审计', 'baseline']],
       ["op logs 'ba", ['baseline']],
       ['deploy baseline --depends-on b', ['baseline']],

@@ -39,9 +39,9 @@ suite('report', () => {
     await site.cli('deploy other --var days=7 --account a2');
     site.place({ a2: null });
     assert.deepEqual((await site.cli('report --format csv')).out.trim().split(/\r?\n/), [
-      'stack_domain_id,account_name,ou_path,account_status,compliant,current,behind,not_deployed,drifted,failed,never_checked,problems,check_failed,inactive,overrides,stated_sources',
-      `"007","'=1+1, ""x""","/a","active",no,1,1,0,0,0,2,"other/r1 behind",0,0,"",""`,
-      '"a2","a2","","departed",no,0,0,0,0,0,0,"s/r1 inactive; other/r1 inactive",0,2,"",""',
+      'stack_domain_id,account_name,ou_path,account_status,compliant,current,behind,not_deployed,drifted,failed,never_checked,problems,check_failed,inactive,overrides,stated_sources,exempt,checked_out,exemptions',
+      `"007","'=1+1, ""x""","/a","active",no,1,1,0,0,0,2,"other/r1 behind",0,0,"","",0,0,""`,
+      '"a2","a2","","departed",no,0,0,0,0,0,0,"s/r1 inactive; other/r1 inactive",0,2,"","",0,0,""',
     ]);
     assert.deepEqual(states(await site.json('report s')), ['007 true current', 'a2 false inactive']);
   });
