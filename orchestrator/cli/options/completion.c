@@ -33,8 +33,8 @@ static const struct {
 
 /* Matches the commands outside the group "set" whose NAME operand names a set. */
 #define NAMES_A_SET                                                                                \
-    "^((instances|op|state|schedule|vars) |"                                                       \
-    "(deploy|preview|approve|rollback|drift|reconcile|outputs|report|doctor)$)"
+    "^((instances|op|state|schedule|vars) |(freeze|exempt|lock) (add|list)$|drift ignore|"         \
+    "(deploy|preview|approve|rollback|drift|reconcile|outputs|report|doctor|checkout)$)"
 
 typedef struct {
     const Arguments *before;   /* the line, less the word being typed */
@@ -63,8 +63,7 @@ static void offer_listed(Completion *completion, const char *list)
 
 static void offer_actions(Completion *completion)
 {
-    g_autoptr(json_t) document = openapi_load();
-    g_autoptr(GPtrArray) actions = openapi_actions(document);
+    g_autoptr(GPtrArray) actions = openapi_actions();
     FOR_EACH (const char, action, actions)
         offer(completion, action, "");
 }
@@ -171,7 +170,7 @@ static void offer_commands(Completion *completion)
         if (!g_str_has_prefix(command->name, prefix))
             continue;
         g_auto(GStrv) rest = g_strsplit(command->name + strlen(prefix), " ", 2);
-        /* A word can be both a command and a group. */
+        /* "drift" is both a command and a group. */
         if (strings_contain(offered, rest[0]))
             continue;
         strings_add(offered, rest[0]);
@@ -199,6 +198,13 @@ static void offer_operand(Completion *completion)
         offer_for_placeholder(completion, operands[index]);
 }
 
+static void offer_words(Completion *completion)
+{
+    if (completion->command)
+        offer_operand(completion);
+    offer_commands(completion);
+}
+
 /* Returns the flag that `option` names if it takes the next word as its value, or FLAG_NONE. */
 static Flag flag_awaiting_value(const char *option)
 {
@@ -220,10 +226,8 @@ static void choose_offers(Completion *completion, const char *previous)
         offer_values(completion, flag);
     else if (is_option)
         offer_flags(completion);
-    else if (completion->command)
-        offer_operand(completion);
     else
-        offer_commands(completion);
+        offer_words(completion);
 }
 
 /* Splits `line` into words. Returns NULL if the cursor is not at a word's end, as in a comment. */
