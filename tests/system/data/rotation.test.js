@@ -109,6 +109,8 @@ describe('rotate-key', { concurrency: 2 }, () => {
     const { authorization_url: url, code_verifier } = expectStatus(await signOn('code-requests'), 200);
     const code = (await provider.visit(url, 'ann')).searchParams.get('code');
     const ann = expectStatus(await signOn('code', { code, code_verifier }), 200);
+    // Each recheck would replace her refresh token, and a kill in the middle of one would lose it.
+    provider.isDown = true;
 
     site.write('t/main.tf', `resource "local_file" "log" {\n filename = "${site.dir}/log"\n content = "x"\n}\n`);
     await site.cli('set create s --template t');
@@ -140,6 +142,7 @@ describe('rotate-key', { concurrency: 2 }, () => {
     );
     // Only her refresh token can find this out.
     provider.people.ann.groups = ['staff', 'later'];
+    provider.isDown = false;
     const [recheck] = await waitUntil(async () => {
       const entries = await site.audit('--action recheck');
       return entries.length && entries;
