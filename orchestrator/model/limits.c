@@ -202,6 +202,28 @@ bool limits_allow_also(const Limits *limits, const char *action, const char *set
     return has_any;
 }
 
+static bool is_covered(const Limits *limits, const char *set_name, const json_t *grant,
+                       const char *pattern)
+{
+    JSON_EACH (other, limits->principal->grants)
+        if (grant_takes_set(other, set_name) && has_units_of(limits->org, other, grant) &&
+            grant_covers(other, grant, pattern))
+            return true;
+    return false;
+}
+
+bool limits_widen_by_rename(const Limits *limits, const char *old_name, const char *new_name)
+{
+    JSON_EACH (grant, limits ? limits->principal->grants : NULL) {
+        g_autoptr(json_t) patterns =
+            grant_takes_set(grant, new_name) ? grant_patterns(grant) : NULL;
+        JSON_EACH (pattern, patterns)
+            if (!is_covered(limits, old_name, grant, json_string_value(pattern)))
+                return true;
+    }
+    return false;
+}
+
 json_t *grant_with_paths(const json_t *grant, const Org *org)
 {
     json_t *copy = json_deep_copy(grant);

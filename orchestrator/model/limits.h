@@ -37,6 +37,8 @@ bool limits_touch_unit(const Limits *limits, const char *set_name, const char *u
    set or account if they are not NULL. */
 bool limits_allow_also(const Limits *limits, const char *action, const char *set_name,
                        const char *account_id);
+/* Whether the caller may be allowed more, by any of its grants, in a set that is renamed so. */
+bool limits_widen_by_rename(const Limits *limits, const char *old_name, const char *new_name);
 /* Such as "the sets app-* in /dev", for a refusal. */
 char *limits_describe(const Limits *limits);
 /* The grant with its OUs as paths, where they still exist. */

@@ -33,6 +33,27 @@ bool grant_allows(const json_t *grant, const char *action)
     return is_allowed && !grant_denies(grant, action);
 }
 
+json_t *grant_patterns(const json_t *grant)
+{
+    json_t *patterns = json_array();
+    JSON_EACH (role, json_field(grant, "roles"))
+        for (const char *const *each = role_patterns(json_string_value(role)); each && *each;
+             each++)
+            json_array_append_new(patterns, json_string(*each));
+    json_array_extend(patterns, json_field(grant, "allow"));
+    return patterns;
+}
+
+/* A pattern that matches another's text, stars included, matches all that the other does. */
+bool grant_covers(const json_t *wide, const json_t *narrow, const char *pattern)
+{
+    JSON_EACH (denial, json_field(wide, "deny"))
+        if (!grant_denies(narrow, json_string_value(denial)))
+            return false;
+    g_autoptr(json_t) patterns = grant_patterns(wide);
+    return first_match(patterns, pattern) != NULL;
+}
+
 bool grant_takes_set(const json_t *grant, const char *set_name)
 {
     const json_t *patterns = json_field(grant, "sets");

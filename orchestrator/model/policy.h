@@ -14,6 +14,10 @@ bool policy_pattern_matches(const char *pattern, const char *action);
 
 bool grant_allows(const json_t *grant, const char *action);
 bool grant_denies(const json_t *grant, const char *action);
+/* Returns the patterns of its roles, and those that it allows. */
+json_t *grant_patterns(const json_t *grant);
+/* Whether `wide` allows each action that matches `pattern`, but for those that `narrow` denies. */
+bool grant_covers(const json_t *wide, const json_t *narrow, const char *pattern);
 bool grant_takes_set(const json_t *grant, const char *set_name);
 bool grant_is_limited(const json_t *grant);
 /* Whether it has only a grant's keys, each with a list of texts. A lost key would widen it. */

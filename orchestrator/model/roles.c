@@ -34,7 +34,7 @@ static const struct {
     {"auditor", PATTERNS(VIEWING, AUDITING)},
 };
 
-static const char *const *patterns_of(const char *role)
+const char *const *role_patterns(const char *role)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(ROLES); i++)
         if (g_strcmp0(ROLES[i].name, role) == 0)
@@ -44,7 +44,7 @@ static const char *const *patterns_of(const char *role)
 
 bool role_allows(const char *role, const char *action)
 {
-    for (const char *const *pattern = patterns_of(role); pattern && *pattern; pattern++)
+    for (const char *const *pattern = role_patterns(role); pattern && *pattern; pattern++)
         if (g_pattern_match_simple(*pattern, action))
             return true;
     return false;
@@ -52,7 +52,7 @@ bool role_allows(const char *role, const char *action)
 
 bool role_check_name(const char *role, GError **error)
 {
-    if (patterns_of(role))
+    if (role_patterns(role))
         return true;
     g_autoptr(GPtrArray) names = strings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(ROLES); i++)

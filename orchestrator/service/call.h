@@ -32,10 +32,13 @@ struct Call {
     const char *base_url; /* the URL by which the client reaches the server; NULL on the socket */
     bool is_from_cli;     /* by its own account, so it may only take rights away */
     bool makes_review;    /* it only plans; see call_check_action */
-    bool is_guest;        /* it makes a review and may not deploy, so its code gets no pass_env */
-    Id breaks_freezes;    /* as in an Operation; see service/restrictions/freeze_breaks.h */
-    int cancel_fd;        /* readable once the client has given up; may be -1 */
-    char *region;         /* of the project that the route names, if it names one */
+    /* It catches up the caller's own operation, whose limits held when that was accepted. The check
+       before each job skips an account that has moved out since. */
+    bool resumes_own_work;
+    bool is_guest;     /* it makes a review and may not deploy, so its code gets no pass_env */
+    Id breaks_freezes; /* as in an Operation; see service/restrictions/freeze_breaks.h */
+    int cancel_fd;     /* readable once the client has given up; may be -1 */
+    char *region;      /* of the project that the route names, if it names one */
     char *lock_key;
     StoreLedger *ledger; /* see call_ledger */
     Schedule *schedule;  /* the calling schedule, whose run is saved with the operation it starts */

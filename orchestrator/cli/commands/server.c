@@ -99,6 +99,28 @@ static bool create_user(Cli *cli, GError **error)
     return user != NULL;
 }
 
+/* A person has a row for each grant. */
+static void add_caller_row(Table *table, const json_t *caller, const json_t *grant)
+{
+    g_autofree char *allow = grant_allowed_text(grant);
+    g_autofree char *limits = grant_limits_text(grant);
+    g_autofree char *deny = list_text(json_field(grant, "deny"));
+    table_cell(table, PLAIN, json_text_or(caller, "access_key", json_text(caller, "user_name")));
+    table_cell(table, PLAIN, json_text(caller, "account_id"));
+    table_cell(table, PLAIN,
+               json_field(caller, "revoke_time") ? "revoked"
+               : json_flag(caller, "expired")    ? "expired"
+               : json_field(caller, "issuer")    ? "sso"
+                                                 : "active");
+    table_time(table, json_text(caller, "create_time"));
+    table_time(table, json_text(caller, "last_use_time"));
+    table_time(table, json_text(caller, "expire_time"));
+    table_cell(table, PLAIN, allow);
+    table_cell(table, PLAIN, deny);
+    table_cell(table, PLAIN, limits);
+    table_cell(table, PLAIN, json_text(caller, "description"));
+}
+
 /* `kind` is "keys" or "users". */
 static bool list_credentials(Cli *cli, const char *kind, GError **error)
 {
@@ -109,23 +131,9 @@ static bool list_credentials(Cli *cli, const char *kind, GError **error)
     Table *table = table_new(
         "NAME\tACCOUNT\tSTATUS\tCREATED\tLAST USED\tEXPIRES\tALLOW\tDENY\tLIMITS\tDESCRIPTION");
     JSON_EACH (item, items) {
-        g_autofree char *allow = grant_allowed_text(item);
-        g_autofree char *limits = grant_limits_text(item);
-        g_autofree char *deny = list_text(json_field(item, "deny"));
-        table_cell(table, PLAIN, json_text_or(item, "access_key", json_text(item, "user_name")));
-        table_cell(table, PLAIN, json_text(item, "account_id"));
-        table_cell(table, PLAIN,
-                   json_field(item, "revoke_time") ? "revoked"
-                   : json_flag(item, "expired")    ? "expired"
-                   : json_field(item, "issuer")    ? "sso"
-                                                   : "active");
-        table_time(table, json_text(item, "create_time"));
-        table_time(table, json_text(item, "last_use_time"));
-        table_time(table, json_text(item, "expire_time"));
-        table_cell(table, PLAIN, allow);
-        table_cell(table, PLAIN, deny);
-        table_cell(table, PLAIN, limits);
-        table_cell(table, PLAIN, json_text(item, "description"));
+        const json_t *grants = json_field(item, "grants");
+        for (size_t i = 0; i < MAX(json_array_size(grants), 1); i++)
+            add_caller_row(table, item, grants ? json_array_get(grants, i) : item);
     }
     table_finish(table, stdout);
     return true;

@@ -161,6 +161,7 @@ static bool settle_database(const Restoring *restoring, const char *source, GErr
     audit(restoring, store, "stackfan:home:restore", source);
     settle_credentials(restoring, store, CREDENTIAL_KEY);
     settle_credentials(restoring, store, CREDENTIAL_USER);
+    tokens_remove_signed_on(store);
     json_object_set_new(restoring->answer, "keys_revoked", json_boolean(restoring->revoke_keys));
     json_put_int(restoring->answer, "stack_sets", statistics_sets(store));
     json_put_int(restoring->answer, "stopped_operations", abandoned.operations);

@@ -83,7 +83,7 @@ static bool read_expiry(const YamlNode *map, gint64 *expire_time, GError **error
     g_autofree char *time = g_strconcat(text, strchr(text, 'T') ? "" : "T00:00:00Z", NULL);
     *expire_time = clock_parse(time);
     return !yaml_has(map, "expires") || *expire_time > 0 ||
-           yaml_fail(map, error,
+           yaml_fail(yaml_get(map, "expires") ? yaml_get(map, "expires") : map, error,
                      "'expires' must be a date or a time, such as 2027-03-01 or "
                      "2027-03-01T18:00:00Z");
 }
@@ -119,9 +119,16 @@ static Issuer *read_issuer(SsoSettings *settings, const YamlNode *map, const cha
                   "loopback");
         return NULL;
     }
-    FOR_EACH (Issuer, known, settings->issuers)
-        if (g_str_equal(issuer_url(known), text))
+    FOR_EACH (Issuer, known, settings->issuers) {
+        if (!g_str_equal(issuer_url(known), text))
+            continue;
+        if (!ca_file || g_strcmp0(ca_file, issuer_ca_file(known)) == 0)
             return known;
+        yaml_fail(map, error,
+                  "an earlier entry has this issuer, with another 'ca_file' or none; give the file "
+                  "there");
+        return NULL;
+    }
     Issuer *issuer = issuer_new(text, ca_file);
     g_ptr_array_add(settings->issuers, issuer);
     return issuer;
@@ -163,6 +170,15 @@ static bool pins_an_owner(const json_t *claims)
     return false;
 }
 
+/* YAML also spells a boolean True or TRUE, and a token never does. */
+static void add_booleans(json_t *patterns)
+{
+    g_autoptr(GPtrArray) given = json_to_strings(patterns);
+    FOR_EACH (const char, pattern, given)
+        if (g_regex_match_simple("^(True|TRUE|False|FALSE)$", pattern, 0, 0))
+            json_array_append_new(patterns, json_string(*pattern == 'T' ? "true" : "false"));
+}
+
 static bool read_claims(const YamlNode *entry, json_t *claims, GError **error)
 {
     const YamlNode *map = yaml_get(entry, "claims");
@@ -172,6 +188,7 @@ static bool read_claims(const YamlNode *entry, json_t *claims, GError **error)
             return yaml_fail(name, error, "each claim needs a name, and only one line");
         if (!read_values(map, name->text, claims, name->text, error))
             return false;
+        add_booleans(json_field(claims, name->text));
     }
     return pins_an_owner(claims) ||
            yaml_fail(map ? map : entry, error,

@@ -102,11 +102,17 @@ static json_t *post(const SsoSettings *settings, const char *endpoint, json_t *f
 
 static bool check_not_refused(const json_t *answer, GError **error)
 {
+    static const char *const operators[] = {"invalid_client", "unauthorized_client",
+                                            "invalid_scope", "unsupported_grant_type", NULL};
+    const char *code = json_text(answer, "error");
     const char *detail = json_text(answer, "error_description");
-    return !json_text(answer, "error") ||
-           fail(error, ERR_UNAUTHENTICATED,
-                "the identity provider refused: %.100s%s%.300s; sign in again",
-                json_text(answer, "error"), detail ? ", " : "", text_or(detail, ""));
+    return !code ||
+           fail(error, ERR_UNAUTHENTICATED, "the identity provider refused: %.100s%s%.300s; %s",
+                code, detail ? ", " : "", text_or(detail, ""),
+                g_strv_contains(operators, code)
+                    ? "the server's operator must check the client's id, secret, scopes and flows, "
+                      "under sso in config.yaml and at the provider"
+                    : "sign in again");
 }
 
 /* Many providers keep the name or the groups out of the ID token, and give them only there. */

@@ -55,6 +55,11 @@ const char *issuer_url(const Issuer *issuer)
     return issuer->url;
 }
 
+const char *issuer_ca_file(const Issuer *issuer)
+{
+    return issuer->ca_file;
+}
+
 static json_t *exchange(const Issuer *issuer, const char *url, const json_t *form,
                         const char *authorization, GError **error)
 {

@@ -10,6 +10,7 @@ typedef struct Issuer Issuer;
 Issuer *issuer_new(const char *url, const char *ca_file);
 void issuer_free(Issuer *issuer);
 const char *issuer_url(const Issuer *issuer);
+const char *issuer_ca_file(const Issuer *issuer);
 
 /* An issuer that cannot be reached, or that answers nonsense, is ERR_UNAVAILABLE. */
 

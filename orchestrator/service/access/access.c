@@ -48,21 +48,21 @@ static bool password_matches(const Credential *user, const char *password)
     return crypto_pwhash_str_verify(user->secret, password, strlen(password)) == 0;
 }
 
-/* The older fields are always there, and the newer ones only if they have something. */
+/* The older fields are always there, and the newer ones only if they have something. A person's
+   grants stay apart, since each has limits of its own. */
 static json_t *public_fields(const Call *call, const Principal *principal)
 {
     json_t *fields =
         json_pack("{ss ss s[] s[]}", principal->kind == PRINCIPAL_KEY ? "access_key" : "user_name",
                   principal->name, "account_id", principal->account_id, "allow", "deny");
-    JSON_EACH (grant, principal->grants) {
-        g_autoptr(json_t) shown = grant_with_paths(grant, call->org);
-        JSON_EACH_FIELD (key, list, shown) {
-            g_autoptr(GPtrArray) items = json_to_strings(json_field(fields, key));
-            JSON_EACH (item, list)
-                strings_add_once(items, json_string_value(item));
-            json_object_set_new(fields, key, items->len ? json_from_strings(items) : NULL);
-        }
-    }
+    g_autoptr(json_t) grants = json_array();
+    JSON_EACH (grant, principal->grants)
+        json_array_append_new(grants, grant_with_paths(grant, call->org));
+    if (principal->issuer)
+        json_object_set(fields, "grants", grants);
+    JSON_EACH_FIELD (key, list, principal->issuer ? NULL : json_array_get(grants, 0))
+        if (json_array_size(list) > 0)
+            json_object_set(fields, key, list);
     json_put_text(fields, "description", principal->description);
     json_put_text(fields, "person", principal->person);
     json_put_text(fields, "issuer", principal->issuer);
@@ -149,9 +149,13 @@ json_t *access_service_create(Call *call, CredentialKind kind, const CredentialR
         return fail_null(error, ERR_INTERNAL, "there is not enough memory to hash the password");
     store_begin_write(call->store);
     g_autoptr(Credential) twin = credentials_find(call->store, kind, principal->name, account_id);
+    g_autoptr(Principal) holder = twin ? principals_get(call->store, twin->id) : NULL;
     if (twin)
-        return fail_null(error, ERR_NAME_TAKEN, "account %s already has a user named '%s'",
-                         account_id, twin->name);
+        return fail_null(error, ERR_NAME_TAKEN, "account %s already has a user named '%s'%s",
+                         account_id, twin->name,
+                         holder && principal_has_expired(holder, now_ms())
+                             ? ", which has expired; 'stackfan user revoke' frees the name"
+                             : "");
     principals_insert(call->store, principal);
     credentials_put(call->store, principal->id, secret);
     audit_fields(call, NULL, public_fields(call, principal));
@@ -171,9 +175,10 @@ json_t *access_service_revoke(Call *call, CredentialKind kind, const CredentialR
     store_begin_write(call->store);
     g_autoptr(GPtrArray) found =
         principals_named(call->store, (PrincipalKind)kind, ref->name, ref->account_id);
+    g_autofree char *person = g_utf8_strdown(ref->name, -1);
     if (kind == CREDENTIAL_USER)
         g_ptr_array_extend_and_steal(
-            found, principals_named(call->store, PRINCIPAL_PERSON, ref->name, ref->account_id));
+            found, principals_named(call->store, PRINCIPAL_PERSON, person, ref->account_id));
     if (found->len == 0)
         return fail_null(
             error, ERR_NOT_FOUND,
@@ -245,6 +250,7 @@ Login *login_issue(Call *call, Principal *principal, int lifetime, const char *s
     if (principal->expire_time)
         login.expire_time = MIN(login.expire_time, principal->expire_time);
     tokens_insert(call->store, login.token, principal->id, login.expire_time);
+    principals_note_use(call->store, principal->id, now_ms());
     last_use_note(principal);
     return g_memdup2(&login, sizeof login);
 }

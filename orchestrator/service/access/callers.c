@@ -13,15 +13,18 @@ bool callers_admit(const Home *home, Principal *principal, GError **error)
         return fail(error, ERR_DENIED, "%s has been revoked", label);
     if (principal_has_expired(principal, now_ms())) {
         g_autoptr(json_t) time = view_time(principal->expire_time);
-        return fail(error, ERR_DENIED, "%s expired at %s", label, json_string_value(time));
+        return fail(error, ERR_DENIED, "%s expired at %s; the home's owner can create another",
+                    label, json_string_value(time));
     }
     if (!principal->issuer)
         return true;
     json_decref(principal->grants);
     principal->grants = sso_grants_of(home->config->sso, principal, now_ms());
     return json_array_size(principal->grants) > 0 ||
-           fail(error, ERR_DENIED, "%s has no role under sso.%s in the server's config.yaml", label,
-                principal->kind == PRINCIPAL_PERSON ? "groups" : "pipelines");
+           fail(error, ERR_DENIED, "%s has no role under sso.%s", label,
+                principal->kind == PRINCIPAL_PERSON ? "groups in the server's config.yaml; join "
+                                                      "one of those groups, and sign on again"
+                                                    : "pipelines in the server's config.yaml");
 }
 
 Principal *callers_find(const Home *home, Store *store, Id principal_id, GError **error)

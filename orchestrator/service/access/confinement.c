@@ -29,7 +29,7 @@ bool confinement_check_set_name(const Call *call, const char *set_name, GError *
 bool confinement_check_account(const Call *call, const char *set_name, const char *account_id,
                                GError **error)
 {
-    return limits_take_account(call->limits, set_name, account_id) ||
+    return call->resumes_own_work || limits_take_account(call->limits, set_name, account_id) ||
            refuse(call, error, "the request reaches an account outside that");
 }
 
@@ -171,7 +171,7 @@ static bool changes_whole_set(const StackSet *set, const Operation *operation)
 bool confinement_check_proposal(const Call *call, const StackSet *set, const Operation *operation,
                                 GError **error)
 {
-    if (!is_confined(call, set))
+    if (!is_confined(call, set) || (call->resumes_own_work && !operation->proposed_revision))
         return true;
     g_autoptr(json_t) all =
         operation_changes_scope(operation) ? operation_all_targets(operation) : NULL;
@@ -181,15 +181,23 @@ bool confinement_check_proposal(const Call *call, const StackSet *set, const Ope
     return !changes_whole_set(set, operation) || confinement_check_whole_set(call, set, error);
 }
 
+/* Finished plans are at stake until they are applied. So is all that a rollout has done, once only
+   its last checks are left. */
+static GPtrArray *accounts_at_stake(const Call *call, const Operation *operation)
+{
+    g_autoptr(GPtrArray) left = confined_accounts_of_tasks(call->store, operation->id, true);
+    return left->len > 0 && !operation_only_reads(operation)
+               ? g_steal_pointer(&left)
+               : confined_accounts_of_tasks(call->store, operation->id, false);
+}
+
 bool confinement_check_remainder(const Call *call, const StackSet *set, const Operation *operation,
                                  GError **error)
 {
     if (!is_confined(call, set))
         return true;
-    /* A preview's tasks have ended, and yet all of them are at stake. */
     bool has_ended = phase_is_finished(operation->phase);
-    if (!has_accounts(call, set,
-                      confined_accounts_of_tasks(call->store, operation->id, !has_ended)))
+    if (!has_accounts(call, set, accounts_at_stake(call, operation)))
         return refuse(call, error, "operation %.8s has work outside that", operation->uuid);
     return (operation->accepted && !has_ended) ||
            confinement_check_proposal(call, set, operation, error);
@@ -236,33 +244,41 @@ bool confinement_check_decision(const Call *call, const StackSet *set, const Ope
            refuse(call, error, "this gate holds back instances outside that");
 }
 
+/* Whether `limits` have the other set wherever the dependency would read it. */
+static bool has_upstream(const Call *call, const StackSet *set, const Limits *limits,
+                         const json_t *dependency)
+{
+    const char *name = json_text(dependency, "set");
+    const char *account_id = json_text(dependency, "stack_domain_id");
+    if (!limits_take_set(limits, name))
+        return false;
+    if (account_id)
+        return limits_take_account(limits, name, account_id);
+    const json_t *own = limits_units(call->limits, set->name);
+    JSON_EACH (unit, own)
+        if (!limits_take_unit(limits, name, json_string_value(unit)))
+            return false;
+    return own || !limits_units(limits, name);
+}
+
 bool confinement_check_dependency(const Call *call, const StackSet *set, const json_t *dependency,
                                   GError **error)
 {
-    if (!call->limits)
+    if (!limits_bind(call->limits))
         return true;
-    const char *name = json_text(dependency, "set");
-    const char *account_id = json_text(dependency, "stack_domain_id");
-    bool has_outputs = json_object_size(json_field(dependency, "outputs")) > 0;
-    /* A review needs no permission to read outputs, within its own limits. */
     g_autoptr(Limits) reading = limits_new(call->principal, call->org, "rf:stackSet:listOutputs");
-    const Limits *const candidates[] = {reading,
-                                        call->makes_review || !has_outputs ? call->limits : NULL};
-    const json_t *own = limits_units(call->limits, set->name);
-    for (size_t i = 0; i < G_N_ELEMENTS(candidates) && candidates[i]; i++) {
-        bool has_all = limits_take_set(candidates[i], name) &&
-                       (account_id ? limits_take_account(candidates[i], name, account_id)
-                                   : own || !limits_units(candidates[i], name));
-        JSON_EACH (unit, account_id ? NULL : own)
-            has_all &= limits_take_unit(candidates[i], name, json_string_value(unit));
-        if (has_all)
-            return true;
-    }
-    return !limits_bind(call->limits) ||
+    bool may_view = has_upstream(call, set, reading, dependency);
+    bool may_act = has_upstream(call, set, call->limits, dependency);
+    /* A template gets sensitive outputs unmasked, so the right to view them is not enough. A review
+       needs no permission to read outputs, within its own limits. */
+    bool is_allowed = json_object_size(json_field(dependency, "outputs")) > 0
+                          ? may_act && (may_view || call->makes_review)
+                          : may_act || may_view;
+    return is_allowed ||
            refuse(call, error,
-                  "may not read the outputs that the dependency on '%s' would take; someone who "
-                  "may must add it",
-                  name);
+                  "the dependency on '%s' reads from outside that; someone who has both sets must "
+                  "add it",
+                  json_text(dependency, "set"));
 }
 
 Limits *confinement_assume(Call *call, const char *action)

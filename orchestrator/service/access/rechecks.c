@@ -56,12 +56,27 @@ static char *refresh_token_of(Store *store, const Principal *person)
     return credentials_secret(store, person->id);
 }
 
+/* Nothing could ever take the roles of someone who signed on while sso.recheck was off. */
+static bool drop_unchecked(Store *store, const Principal *person, GError **error)
+{
+    if (json_array_size(json_field(person->claims, "groups")) == 0)
+        return true;
+    store_begin_write(store);
+    g_autofree char *token = refresh_token_of(store, person);
+    g_autoptr(Principal) stored = principals_get(store, person->id);
+    g_autoptr(GPtrArray) none = strings_new();
+    if (stored && !stored->revoke_time && !(token && *token))
+        set_groups(store, stored, none,
+                   "sso.recheck has no refresh token for this person, who must sign on again");
+    return store_commit(store, error);
+}
+
 static bool recheck(const SsoSettings *settings, Store *store, const Principal *person,
                     GError **error)
 {
     g_autofree char *token = refresh_token_of(store, person);
     if (!token || !*token)
-        return true;
+        return drop_unchecked(store, person, error);
     g_auto(Voucher) voucher = {0};
     g_autoptr(GError) problem = NULL;
     bool is_known = flow_refresh(settings, person->subject, token, &voucher, &problem);
@@ -89,7 +104,7 @@ static void recheck_all(Rechecks *rechecks)
     g_autoptr(GPtrArray) callers =
         store ? principals_list(store, false, PAGE_ALL) : g_ptr_array_new();
     FOR_EACH (const Principal, person, callers)
-        if (!person->revoke_time &&
+        if (!person->revoke_time && person->claims &&
             g_strcmp0(person->issuer, issuer_url(settings->provider)) == 0 &&
             wait_until(rechecks, 0))
             recheck(settings, store, person, error ? NULL : &error);

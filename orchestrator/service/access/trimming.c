@@ -1,9 +1,11 @@
 #include "service/access/trimming.h"
 
+#include "service/access/confinement.h"
 #include "service/access/masking.h"
 #include "store/confined.h"
 #include "store/operations.h"
 #include "support/list.h"
+#include "targeting/rules.h"
 
 #define PARTIAL_NOTICE "It also has instances outside your OUs, which are not shown."
 
@@ -11,6 +13,7 @@
 typedef struct {
     const Limits *limits;
     const char *set_name;
+    const Org *org; /* if set, a condition on tags shows only if an own account meets it */
 } Viewer;
 
 typedef bool (*Shows)(const Viewer *viewer, const json_t *item);
@@ -42,12 +45,32 @@ static bool shows_unit(const Viewer *viewer, const json_t *id)
     return !id || limits_touch_unit(viewer->limits, viewer->set_name, json_string_value(id));
 }
 
+static bool shows_tags(const Viewer *viewer, const json_t *when)
+{
+    if (!viewer->org || !json_field(when, "tags"))
+        return true;
+    JSON_EACH (id, limits_accounts(viewer->limits, viewer->set_name))
+        if (condition_holds(when, org_account(viewer->org, json_string_value(id)),
+                            json_text_or(when, "region", "")))
+            return true;
+    return false;
+}
+
+/* A caller who has the whole set may have written a condition that no account meets yet. */
+static Viewer viewer_of_conditions(const Call *call, const StackSet *set, const json_t *view)
+{
+    bool hides_tags = (conditions_use_tags(json_field(view, "rules")) ||
+                       conditions_use_tags(json_field(view, "waves"))) &&
+                      !confinement_check_whole_set(call, set, NULL);
+    return (Viewer){call->limits, set->name, hides_tags ? call->org : NULL};
+}
+
 /* For a rule or a wave. */
 static bool shows_condition(const Viewer *viewer, const json_t *item)
 {
     const json_t *when = json_field(item, "when");
     return shows_account(viewer, json_field(when, "account")) &&
-           shows_unit(viewer, json_field(when, "ou"));
+           shows_unit(viewer, json_field(when, "ou")) && shows_tags(viewer, when);
 }
 
 static bool shows_dependency(const Viewer *viewer, const json_t *dependency)
@@ -83,7 +106,7 @@ void trim_set(Call *call, const StackSet *set, json_t *view)
     const json_t *accounts = limits_accounts(call->limits, set->name);
     if (!accounts)
         return;
-    Viewer viewer = {call->limits, set->name};
+    Viewer viewer = viewer_of_conditions(call, set, view);
     json_put_int(view, "instance_count",
                  confined_count_instances(call->store, set->id, 0, accounts));
     json_t *scope = own_copy(view, "scope");
@@ -181,7 +204,7 @@ void trim_operation(Call *call, const StackSet *set, const Operation *operation,
     const json_t *accounts = limits_accounts(call->limits, set->name);
     if (!accounts)
         return;
-    Viewer viewer = {call->limits, set->name};
+    Viewer viewer = viewer_of_conditions(call, set, view);
     trim_targets(&viewer, own_copy(view, "deployment_targets"));
     trim_waves(&viewer, view);
     if (!trimming_is_partial(call, set, operation))
@@ -193,7 +216,7 @@ void trim_operation(Call *call, const StackSet *set, const Operation *operation,
 
 void trim_restriction(const Call *call, const StackSet *set, json_t *view)
 {
-    Viewer viewer = {call->limits, set ? set->name : NULL};
+    Viewer viewer = {call->limits, .set_name = set ? set->name : NULL};
     if (limits_units(viewer.limits, viewer.set_name))
         trim_targets(&viewer, own_copy(view, "deployment_targets"));
 }
@@ -212,7 +235,7 @@ void trim_organization(const Call *call, json_t *view)
 {
     if (!limits_units(call->limits, NULL))
         return;
-    Viewer viewer = {call->limits, NULL};
+    Viewer viewer = {.limits = call->limits};
     keep(&viewer, view, "accounts", shows_listed_account);
     keep(&viewer, view, "units", shows_listed_unit);
     keep(&viewer, view, "delegated_admins", shows_account);

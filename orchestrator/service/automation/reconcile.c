@@ -143,6 +143,7 @@ json_t *reconcile_catch_up(Call *call, const OperationRef *ref, GError **error)
     g_autoptr(StackSet) set = call_find_set_to_change(call, &ref->set, error);
     g_auto(CatchUp) catch_up = set ? find_catch_up(call, set) : (CatchUp){0};
     bool is_next = catch_up.original && g_str_equal(catch_up.original->uuid, ref->id);
+    call->resumes_own_work = true;
     return answer_for(ref->set.name, is_next ? start_catch_up(call, set, &catch_up, error) : NULL,
                       waiting, error);
 }

@@ -260,8 +260,9 @@ static bool can_stop_at(Call *call, const StackSet *set, const Operation *operat
 
 bool operation_can_stop(Call *call, const StackSet *set, const Operation *operation, GError **error)
 {
-    return awaits_catching_up(call, operation) ||
-           can_stop_at(call, set, operation, HOLD_NONE, error);
+    return awaits_catching_up(call, operation)
+               ? check_limits_to_stop(call, set, operation, error)
+               : can_stop_at(call, set, operation, HOLD_NONE, error);
 }
 
 bool operation_can_reject(Call *call, const StackSet *set, const Operation *operation,

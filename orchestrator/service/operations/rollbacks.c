@@ -114,7 +114,8 @@ json_t *rollback_service_start(Call *call, const RollbackRequest *request, GErro
         resolved && rollback_choose_goal(call_ledger(call), set, request->revision, &goal, error)
             ? draft_at(call, set, goal.revision, error)
             : NULL;
-    if (!draft || !draft_check_runnable(call, set, draft, error))
+    if (!draft || !dependencies_check_return(call, set, draft->revision, error) ||
+        !draft_check_runnable(call, set, draft, error))
         return NULL;
     g_autoptr(json_t) targets = targets_to_json(resolved->selection->targets);
     g_autoptr(GPtrArray) destinations =

@@ -4,6 +4,7 @@
 #include "engine/jobs.h"
 #include "engine/upstream.h"
 #include "service/sets/draft.h"
+#include "service/sets/rules_and_dependencies.h"
 #include "service/views/views.h"
 #include "store/revisions.h"
 #include "support/process.h"
@@ -26,6 +27,8 @@ static Inputs *compose(Call *call, const StackSet *set, const Instance *instance
     if (!account)
         return fail_null(error, ERR_INVALID,
                          "the account has left, so only its own revision can be checked out");
+    if (!dependencies_check_return(call, set, draft->revision, error))
+        return NULL;
     g_autofree char *reason = NULL;
     json_t *values =
         upstream_values(call->store, set, draft->revision, PLACE_OF(instance), &reason);

@@ -28,8 +28,13 @@ bool review_check_guests(const Home *home, GError **error)
 bool review_admit(Call *call, GError **error)
 {
     g_autoptr(GError) risk = NULL;
-    if (!review_check_guests(call->home, &risk) && !require(call, DEPLOY, risk->message, error))
-        return false;
+    if (!review_check_guests(call->home, &risk) && !require(call, DEPLOY, "", NULL)) {
+        /* Someone who previews everywhere and deploys in a part can still review that part. */
+        limits_free(confinement_assume(call, DEPLOY));
+        if (!require(call, DEPLOY, risk->message, error) ||
+            !confinement_check_action(call, "stackfan:review:create", error))
+            return false;
+    }
     call->is_guest = !require(call, DEPLOY, "", NULL);
     call->makes_review = true;
     return true;

@@ -40,6 +40,11 @@ static GPtrArray *lock_all(const Call *call, GPtrArray *names, GError **error)
 /* Other grants may apply under the new name, and the dependents' revisions are rewritten. */
 static bool check_limits(Call *call, const StackSet *set, const char *name, GError **error)
 {
+    if (limits_widen_by_rename(call->limits, set->name, name))
+        return fail(error, ERR_DENIED,
+                    "you would be allowed more in the set under the name '%s' than under '%s'; "
+                    "someone whose roles are the same for both names must rename it",
+                    name, set->name);
     if (!limits_bind(call->limits))
         return true;
     StackSet renamed = *set;

@@ -215,6 +215,21 @@ bool rules_and_dependencies_revise(Call *call, const StackSet *set, const json_t
     return true;
 }
 
+bool dependencies_check_return(Call *call, const StackSet *set, const Revision *earlier,
+                               GError **error)
+{
+    if (!limits_bind(call->limits))
+        return true;
+    g_autoptr(Revision) latest = revisions_find(call->store, set->id, set->latest_revision);
+    JSON_EACH (dependency, json_field(earlier->rules_and_dependencies, "dependencies"))
+        if (!is_restated(latest ? latest->rules_and_dependencies : NULL, dependency) &&
+            !confinement_check_dependency(call, set, dependency, error)) {
+            g_prefix_error(error, "revision %d: ", earlier->number);
+            return false;
+        }
+    return true;
+}
+
 bool conditions_check_tags_known(const Call *call, const json_t *conditional, GError **error)
 {
     return !conditions_use_tags(conditional) || org_check_tags_known(call->org, error);

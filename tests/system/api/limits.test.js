@@ -104,6 +104,7 @@ test('no route shows or changes anything outside the limits', async (t) => {
   await site.cli('set create app --template t');
   await site.cli('instances create app --ou / --region r1 --max-concurrent 4 --soft');
   await site.cli('deploy app --when ou=/zulu --var v=zulu-rule --account zulu1');
+  await site.cli('deploy app --when tag:zulu=zulu --var v=zulu-rule --account zulu1');
   await site.cli('instances update app --account zulu2 --region r1 --var v=zulu-bad', 1);
   await site.cli('state pull app --account zulu1 --region r1');
   await site.cli('drift app', [0, 1]);
@@ -181,7 +182,9 @@ test('no route shows or changes anything outside the limits', async (t) => {
       sets: sets.map((set) => ({ ...set, update_time: 0, promotion_hold: 0 })),
       names: (await read(SETS)).stack_sets.map((set) => set.stack_set_name),
       schedules: await read('/stackfan/v1/schedules'),
-      restrictions: await Promise.all(['freezes', 'exemptions', 'known-drift', 'locks'].map((kind) => read(`/stackfan/v1/${kind}`))),
+      restrictions: await Promise.all(
+        ['freezes', 'exemptions', 'known-drift', 'locks'].map((kind) => read(`/stackfan/v1/${kind}`)),
+      ),
       history: await read(`${OWN}/app/history`, { stack_domain_id: 'zulu1', region: 'r1' }),
       state: await read(`${OWN}/app/state/versions`, { stack_domain_id: 'zulu1', region: 'r1' }),
       held: await read(`${OWN}/zulu-set/operations/latest/metadata`),
@@ -221,7 +224,7 @@ test('no route shows or changes anything outside the limits', async (t) => {
     assert.deepEqual([marker, finished_tasks.length], [2, 2]);
     assert.deepEqual(
       (await site.get(both, `${OWN}/app/revisions`)).revisions.map((each) => each.instance_count),
-      [0, 2],
+      [0, 0, 2],
     );
     const { instances } = await site.get(both, `${OWN}/app/outputs`);
     assert.deepEqual(
@@ -246,7 +249,9 @@ test('no route shows or changes anything outside the limits', async (t) => {
       ['other sets', bySet, /zulu-(set|new|rule|bad|value)|"app"/],
     ])
       for (const route of ordered)
-        for (const request of ['app', 'zulu-set'].flatMap((set) => requestsFor(route, choicesFor(set, route.operationId === 'EditStates')))) {
+        for (const request of ['app', 'zulu-set'].flatMap((set) =>
+          requestsFor(route, choicesFor(set, route.operationId === 'EditStates')),
+        )) {
           const answer = await site.call(key, ...request);
           const sent = JSON.stringify(request);
           const context = `${route.operationId}, limited to ${label}: ${sent} got ${answer.text}`;
@@ -257,7 +262,11 @@ test('no route shows or changes anything outside the limits', async (t) => {
           assert.doesNotMatch(news, hidden, context);
           assert(answer.status < 500, context);
           if (route['x-limits'] === 'refused') assert([400, 403].includes(answer.status), context);
-          if (answer.status < 400 || answer.status === 403 || /no (review|freeze|exemption|known drift|lock) has|checkout is stale/.test(answer.text))
+          if (
+            answer.status < 400 ||
+            answer.status === 403 ||
+            /no (review|freeze|exemption|known drift|lock) has|checkout is stale/.test(answer.text)
+          )
             answered.add(route.operationId);
           calls++;
           if (answer.status === 202)
@@ -355,10 +364,22 @@ test('a limited caller works within its limits, and reaches no further', async (
     await site.as(dev, 'deploy app-dev --var v=1');
     await site.refuses(dev, 'deploy app-dev --when ou=/zulu --var v=2', /reaches outside/);
     for (const upstream of ['zulu-net.x', 'zulu-none.x', 'app.x@zulu1/r1'])
-      await site.refuses(dev, `deploy app-dev --var-from v=${upstream}`, /may not read the outputs/);
+      await site.refuses(dev, `deploy app-dev --var-from v=${upstream}`, /reads from outside that/);
     await site.refuses(dev, 'set rename app-dev other', /not one of those sets/);
     await site.cli('deploy zulu-net --depends-on app-dev --account d1');
     await site.refuses(dev, 'set rename app-dev app-new', /a set outside your limits depends on/);
+  });
+
+  await t.test('it does not get back a dependency that was taken from it', async () => {
+    await site.cli('set create app-fed --template t --depends-on zulu-net');
+    await site.cli('instances create app-fed --account d1 --region r1');
+    await site.cli('deploy app-fed --drop-dependency zulu-net --skip-unchanged');
+    const fixer = await site.key('boss', '--allow * --set app*');
+    for (const command of [
+      'rollback app-fed --to 1 --yes',
+      'checkout app-fed copy --account d1 --region r1 --read-only --revision 1',
+    ])
+      await site.refuses(fixer, command, /revision 1: .* the dependency on \S+ reads from outside that/);
   });
 
   await t.test('it reviews and applies a manifest of its own sets, and sees no other review', async () => {
@@ -399,6 +420,13 @@ test('a limited caller works within its limits, and reaches no further', async (
     const part = (await site.json('deploy app --var v=3 --ou /dev --wave account=d1,gate', 4)).stack_set_operation_id;
     await site.refuses(low, `approve app ${part}`, /holds back instances outside/);
     await site.cli(`approve app ${part}`);
+
+    // No work is left while the last wave bakes, and yet a stop would keep the revision from promotion.
+    const last = (await site.json('deploy app --var v=last --wave ou=/,bake=1h --no-wait')).stack_set_operation_id;
+    await waitUntil(async () => (await latest('app')).hold === 'bake');
+    await site.refuses(low, `op stop app ${last}`, /has work outside/);
+    await site.cli(`op stop app ${last}`, [0, 1]);
+    await site.cli('deploy app --no-waves');
 
     // These plans are all in /dev, but their revision would become that of every account.
     const preview = (await site.json('preview app --var v=4 --ou /dev')).stack_set_operation_id;
@@ -463,6 +491,19 @@ test('a limited caller works within its limits, and reaches no further', async (
     await waitUntil(async () => (await latest('app')).hold === 'gate');
     site.write('org.yaml', organization('ou-zulu'));
     await site.cli(`approve app ${id}`, [0, 1]);
+    assert.deepEqual(await results('app'), { d1: 'complete', d2: 'denied' });
+    site.write('org.yaml', organization());
+  });
+
+  await t.test('its work is caught up after a freeze, but for an account that has moved out', async () => {
+    const { freeze_id } = await site.json('freeze add app --ou /dev --for 1h --reason why');
+    await site.as(dev, 'instances update app --account d1,d2 --region r1 --var v=9', 4);
+    site.write('org.yaml', organization('ou-zulu'));
+    await site.cli(`freeze remove ${freeze_id}`);
+    await waitUntil(async () => {
+      const { catches_up, status } = await latest('app');
+      return catches_up && !status.endsWith('_IN_PROGRESS');
+    });
     assert.deepEqual(await results('app'), { d1: 'complete', d2: 'denied' });
     site.write('org.yaml', organization());
   });

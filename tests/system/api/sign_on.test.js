@@ -39,6 +39,8 @@ test('people sign on through the provider', async (t) => {
   const groups = `  groups:
     - {group: staff, role: viewer}
     - {group: dev, role: deployer, sets: 'dev-*'}
+    - {group: planners, role: previewer}
+    - {group: lab, role: [deployer, approver], sets: 'dev-lab*'}
     - {group: leads, role: [deployer, approver]}
     - {group: past, role: deployer, expires: 2020-01-01}\n`;
   await site.configure(provider.settings(site) + groups);
@@ -76,6 +78,37 @@ test('people sign on through the provider', async (t) => {
       [true, false],
     );
     assert.match((await site.audit('--action signOn:code'))[0].note, /subject cy, groups staff, dev/);
+  });
+
+  await t.test('several roles do not add up to more, through a dependency or a new name', async () => {
+    const cy = await as('cy');
+    const depend = (outputs) => deploy(cy, 'dev-a', { wiring_patch: { dependencies: [{ set: 'core', outputs }] } });
+    expectStatus(await depend({ v: 'secret' }), 403, undefined, "the dependency on 'core' reads from outside");
+    await site.finish(cy, 'dev-a', await depend({}));
+
+    provider.people.cy.groups.push('lab');
+    await as('cy');
+    const rename = (from, new_name) => site.call(cy, 'POST', `${OWN}/${from}/rename`, { body: { new_name } });
+    expectStatus(await rename('dev-a', 'dev-lab'), 403, undefined, 'would be allowed more');
+    await site.cli('set rename dev-a dev-lab');
+    expectStatus(await rename('dev-lab', 'dev-a'), 200);
+    provider.people.cy.groups.pop();
+    await as('cy');
+    assert.match((await site.cli('user list')).out, /\ncy@.* viewer *\ncy@.* deployer +sets dev-\*/);
+  });
+
+  await t.test('a wider role takes nothing from a narrow one', async () => {
+    person('cy', 'planners', 'dev');
+    const cy = await as('cy');
+    const template_files = [{ path: 'main.tf', content_base64: btoa('variable "v" { default = 0 }') }];
+    const review = (stack_set_name) => {
+      const definition = { stack_set_name, permission_model: 'SERVICE_MANAGED', executor: 'noop', template_files };
+      return site.call(cy, 'POST', '/stackfan/v1/manifest-reviews', { body: { sets: [{ definition, targets: [] }] } });
+    };
+    // With no plan agency, a review needs the right to deploy.
+    assert.equal(typeof (await review('dev-new')).body.review_id, 'string');
+    expectStatus(await review('core'), 403, undefined, 'limited to the sets dev-*');
+    person('cy', 'staff', 'dev');
   });
 
   await t.test('nobody gets in without a current role or a verified name', async () => {
@@ -123,6 +156,13 @@ test('people sign on through the provider', async (t) => {
     provider.tamper = undefined;
   });
 
+  await t.test("a wrong client secret is the operator's to mend, with no restart", async () => {
+    const secret = site.read('home/client.secret');
+    site.write('home/client.secret', 'wrong');
+    expectStatus(await site.post('/device-requests'), 401, undefined, "the server's operator must check the client");
+    site.write('home/client.secret', secret);
+  });
+
   await t.test("the provider's new key is followed, and its old one dropped", async () => {
     const old = provider.key;
     provider.key = newKey('rsa');
@@ -145,8 +185,9 @@ test('people sign on through the provider', async (t) => {
 
   await t.test('the command logs in by the device flow', async () => {
     assert.match((await remotely('set list', 2)).err, /run 'stackfan login --endpoint/);
-    assert.match((await logIn('nobody', 2)).err, /refused: access_denied/);
-    assert.match((await logIn('ann', 0)).out, /^Logged in as person:ann@example.com.*\n {2}deployer, ?approver\n/);
+    const [refused, admitted] = await Promise.all([logIn('nobody', 2), logIn('ann', 0)]);
+    assert.match(refused.err, /refused: access_denied/);
+    assert.match(admitted.out, /^Logged in as person:ann@example.com.*\n {2}deployer, ?approver\n/);
     const [file] = fs.readdirSync(`${site.dir}/laptop/stackfan-logins`);
     assert.equal(fs.statSync(`${site.dir}/laptop/stackfan-logins/${file}`).mode & 0o077, 0);
   });
@@ -188,11 +229,13 @@ test('people sign on through the provider', async (t) => {
       /ann@example.com is no longer allowed rf:stackSet:deploy/,
     );
     await site.cli(`op resume core ${id}`);
-    await site.cli('user revoke ann@example.com --account boss');
+    await site.cli('user revoke Ann@example.com --account boss');
     expectStatus(await site.call(ann, 'GET', SETS), 401);
   });
 
   await t.test('with recheck, a person loses a role without signing on again', async () => {
+    person('old', 'leads');
+    const old = await as('old');
     await site.configure(`${provider.settings(site)}  recheck: 1s\n${groups}`);
     const [cy, bob] = [await as('cy'), await as('bob')];
     const rolesOf = async (who) =>
@@ -206,8 +249,11 @@ test('people sign on through the provider', async (t) => {
     delete provider.people.cy;
     await waitUntil(async () => !(await rolesOf(cy)));
     assert.deepEqual(await rolesOf(bob), ['deployer', 'approver']);
+    assert.equal(await rolesOf(old), undefined, 'someone who signed on with no refresh token keeps no role');
     assert.deepEqual(
-      (await site.audit('--action recheck')).map((entry) => entry.changes[0].after),
+      (await site.audit('--action recheck --principal cy@example.com'))
+        .filter((entry) => !/no refresh token/.test(entry.note))
+        .map((entry) => entry.changes[0].after),
       [[], ['staff']],
     );
   });
@@ -226,6 +272,24 @@ test('people sign on through the provider', async (t) => {
     assert.match((await remotely('set list')).out, /core/);
     assert(!site.log.includes(bob.token));
   });
+
+  await t.test('a restore lists the people, and ends their logins', async () => {
+    await site.cli('backup copy.tar');
+    const restore = async (home, options) => {
+      const { users } = await site.json(`restore copy.tar ${options}`.trim(), 0, {
+        STACKFAN_HOME: `${site.dir}/${home}`,
+      });
+      assert(users.some((user) => user.user_name === 'bob@example.com'));
+      return run([
+        'sqlite3',
+        `${site.dir}/${home}/stackfan.db`,
+        `SELECT group_concat(DISTINCT kind) FROM tokens JOIN principals ON id = principal_id;
+         SELECT count(*) > 0 FROM principals WHERE kind = 'person' AND revoke_time IS NULL`,
+      ]);
+    };
+    assert.equal(await restore('kept', ''), 'user\n1\n');
+    assert.equal(await restore('revoked', '--revoke-keys'), '\n0\n');
+  });
 });
 
 test('a pipeline gets a role by the claims of its ID token', async (t) => {
@@ -235,7 +299,7 @@ test('a pipeline gets a role by the claims of its ID token', async (t) => {
     `    - {name: ${name}, issuer: '${issuer.url}', audience: stackfan, claims: {repository: acme/fleet, ${claims}}, ${more}}\n`;
   const pull = entry('pull', 'event_name: pull_request', 'role: previewer');
   const main = (branch) =>
-    entry('main', `ref: refs/heads/${branch}, protected: true`, 'role: deployer, person_claim: actor');
+    entry('main', `ref: refs/heads/${branch}, protected: True`, 'role: deployer, person_claim: actor');
   const brief = entry('brief', 'ref: refs/tags/*', 'role: deployer, lifetime: 2s');
   const [rsa, weak] = [newKey('rsa'), newKey('rsa', 1024)];
   issuer.keys.unshift(rsa, weak);
@@ -350,6 +414,10 @@ test('config.yaml cannot let in more than was meant', async (t) => {
       `${provider}, groups: [{group: g, allow: '*', deny: rf:stackSet:delte}]`,
       /matches no action/,
       'serve --listen 127.0.0.1:0',
+    ],
+    [
+      `${provider}, ${pipeline('sub: s').replace('ci.example', 'id.example, ca_file: ../org.yaml')}`,
+      /an earlier entry has this issuer/,
     ],
     [pipeline('ref: refs/heads/main'), /anybody's pipeline could match/],
     [pipeline("repository: 'acme*'"), /anybody's pipeline could match/],
