@@ -64,22 +64,24 @@ forge() {
 
 # write_comment LIST_URL ITEMS_URL UPDATE_METHOD AUTHOR
 write_comment() {
-    local marker page id='' count=100 method=POST url=$1
+    local page found id count=100 method=POST url=$1
     # Each manifest of a repository has a comment of its own.
-    marker="<!-- stackfan review of $(jq -rn --arg name "$manifest" '$name | @uri') -->"
+    # shellcheck disable=SC2016 # These are jq's variables.
+    local marker='"<!-- stackfan review of \($manifest | @uri) -->" as $marker |'
     for ((page = 1; count == 100; page++)); do
         forge GET "$1?per_page=100&page=$page" >"$scratch/page"
-        count=$(jq length "$scratch/page")
         # Anyone can post the marker, and could later edit such a comment. So the author must match too.
-        id=$(jq -r --arg marker "$marker" --arg author "$4" '
-            first(.[] | select((.user.login // .author.username) == $author and (.body | startswith($marker))) | .id)
+        found=$(jq -r --arg manifest "$manifest" --arg author "$4" "$marker"'
+            [length, first(.[] | select((.user.login // .author.username) == $author and (.body | startswith($marker))) | .id)]
+            | @tsv
         ' "$scratch/page")
+        read -r count id <<<"$found"
         if [[ -n $id ]]; then
             method=$3 url=$2/$id
             break
         fi
     done
-    jq -Rs --arg marker "$marker" '{body: ($marker + "\n\n" + .)}' "$scratch/review.md" >"$scratch/body"
+    jq -Rs --arg manifest "$manifest" "$marker"'{body: ($marker + "\n\n" + .)}' "$scratch/review.md" >"$scratch/body"
     forge "$method" "$url" --header 'Content-Type: application/json' --data-binary "@$scratch/body" >/dev/null
 }
 
