@@ -58,8 +58,7 @@ json_t *flow_start_code(const SsoSettings *settings, const char *redirect_uri, G
                      "state", state, "code_verifier", verifier);
 }
 
-/* It is read at each use, so that it can change without a restart. Its path is not for strangers.
- */
+/* It is read at each use, so it can change without a restart. Its path is not for strangers. */
 static bool read_secret(const SsoSettings *settings, char **secret, GError **error)
 {
     if (!settings->client_secret_file && !settings->client_secret_env)
@@ -72,6 +71,12 @@ static bool read_secret(const SsoSettings *settings, char **secret, GError **err
            fail(error, ERR_UNAVAILABLE,
                 "the server has no client secret; its operator must check sso.client_secret_%s",
                 settings->client_secret_file ? "file" : "env");
+}
+
+bool flow_check_secret(const SsoSettings *settings, GError **error)
+{
+    g_autofree char *secret = NULL;
+    return read_secret(settings, &secret, error);
 }
 
 static char *basic_authorization(const char *id, const char *secret)

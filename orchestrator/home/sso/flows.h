@@ -34,3 +34,6 @@ bool flow_finish_device(const SsoSettings *settings, const char *device_code, co
    after another failure, the voucher may have a new refresh token, which replaces the old. */
 bool flow_refresh(const SsoSettings *settings, const char *subject, const char *refresh_token,
                   Voucher *voucher, GError **error);
+
+/* Fails if config.yaml names a client secret that cannot be read. */
+bool flow_check_secret(const SsoSettings *settings, GError **error);

@@ -186,6 +186,7 @@ static void mask_messages(Call *call, const StackSet *set, json_t *view)
     masking_apply_to(call, set->name, view, "status_message");
     masking_apply_to(call, set->name, view, "outcome");
     masking_apply_to(call, set->name, view, "lapse");
+    masking_apply_to(call, set->name, view, "waiting_for_executor");
     json_t *notices = own_copy(view, "notices");
     JSON_EACH (notice, notices) {
         g_autofree char *masked = masking_apply(call, set->name, json_string_value(notice), NULL);

@@ -8,6 +8,7 @@
 #include "service/doctor/engine_use_check.h"
 #include "service/doctor/hook_check.h"
 #include "service/doctor/network_check.h"
+#include "service/doctor/sign_on_check.h"
 #include "service/doctor/storage_checks.h"
 #include "service/reviews/permission.h"
 #include "service/sets/draft.h"
@@ -233,6 +234,7 @@ json_t *doctor_check_home(Call *call, const DoctorRequest *request, GError **err
     check_disk(call, checks);
     storage_checks_add(call, checks);
     check_webhooks(call, checks);
+    sign_on_check(call, checks);
     check_planning(call, checks);
     check_own_keys(call, checks);
     check_directory(call, checks, &earlier);

@@ -264,6 +264,10 @@ test('people sign on through the provider', async (t) => {
     await site.configure(provider.settings(site) + groups);
     expectStatus(await site.post('/code-requests'), 503, undefined, 'cannot reach the issuer');
     expectStatus(await site.call(bob, 'GET', SETS), 200);
+    assert.match(
+      (await site.cli('doctor', 1)).out,
+      /sign-on: cannot reach the issuer.*\n.*sign-on: without sso.recheck/,
+    );
     const env = { ...laptop, PASSWORD: 'correct horse' };
     await site.cli('user create spare --account boss --role viewer --password-env PASSWORD', 0, {
       PASSWORD: env.PASSWORD,
