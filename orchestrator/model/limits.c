@@ -214,7 +214,9 @@ static bool is_covered(const Limits *limits, const char *set_name, const json_t 
 
 bool limits_widen_by_rename(const Limits *limits, const char *old_name, const char *new_name)
 {
-    JSON_EACH (grant, limits ? limits->principal->grants : NULL) {
+    if (!limits)
+        return false;
+    JSON_EACH (grant, limits->principal->grants) {
         g_autoptr(json_t) patterns =
             grant_takes_set(grant, new_name) ? grant_patterns(grant) : NULL;
         JSON_EACH (pattern, patterns)

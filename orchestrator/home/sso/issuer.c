@@ -4,6 +4,7 @@
 #include "support/clock.h"
 #include "support/error.h"
 #include "support/http_client.h"
+#include "support/list.h"
 #include "support/lock.h"
 #include "support/rate_limiter.h"
 
@@ -150,8 +151,8 @@ static bool refresh(Issuer *issuer, gint64 seen, GError **error)
         return true;
     if (rate_limiter_take(issuer->fetches, "", g_get_monotonic_time()) == 0) {
         g_autoptr(GError) problem = NULL;
-        g_free(issuer->trouble);
-        issuer->trouble = download(issuer, &problem) ? NULL : g_strdup(problem->message);
+        download(issuer, &problem);
+        string_replace(&issuer->trouble, problem ? problem->message : NULL);
     }
     return !issuer->trouble || fail(error, ERR_UNAVAILABLE, "%s", issuer->trouble);
 }
