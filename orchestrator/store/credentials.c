@@ -6,12 +6,6 @@
     "SELECT id, kind, name, account_id, secret, description, revoke_time"                          \
     " FROM principals JOIN credentials ON principal_id = id WHERE issuer IS NULL"
 
-#define SELECT_WITH_PEOPLE                                                                         \
-    "SELECT id, ?1, name, account_id, secret, iif(kind = 'person', 'single sign-on', "             \
-    "description),"                                                                                \
-    " revoke_time FROM principals LEFT JOIN credentials ON principal_id = id"                      \
-    " WHERE iif(kind = 'person', 'user', kind) = ?1"
-
 /* A spent proof is kept past its expiry, in case the clock is set back. */
 enum {
     SPENT_MARGIN_MILLISECONDS = 24 * 3600 * 1000
@@ -61,13 +55,6 @@ Credential *credentials_find(Store *store, CredentialKind kind, const char *name
                    read_credential);
 }
 
-GPtrArray *credentials_list(Store *store, CredentialKind kind, Page page)
-{
-    return sql_marked(store, PAGED(page, SELECT_WITH_PEOPLE, "id"),
-                      ARGS(TEXT(CREDENTIAL_KIND_NAMES[kind]), PAGE_ARGS(page)), read_credential,
-                      (GDestroyNotify)credential_free, offsetof(Credential, description));
-}
-
 bool credentials_exist(Store *store)
 {
     return sql_int(store, "SELECT 1 FROM principals", ARGS(NO_ARGS));
@@ -87,12 +74,9 @@ void tokens_remove(Store *store, const char *token)
     sql_run(store, "DELETE FROM tokens WHERE hash = ?", ARGS(TEXT(hash)));
 }
 
-void tokens_remove_signed_on(Store *store)
+void tokens_remove_all(Store *store)
 {
-    sql_run(store,
-            "DELETE FROM tokens WHERE principal_id IN"
-            " (SELECT id FROM principals WHERE issuer IS NOT NULL)",
-            ARGS(NO_ARGS));
+    sql_run(store, "DELETE FROM tokens", ARGS(NO_ARGS));
 }
 
 Id tokens_find(Store *store, const char *token)

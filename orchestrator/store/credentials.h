@@ -12,16 +12,13 @@ void credentials_revoke(Store *store, Id principal_id);
 /* Finds none that is revoked. `account_id` may be NULL for a key, whose name is unique. */
 Credential *credentials_find(Store *store, CredentialKind kind, const char *name,
                              const char *account_id);
-/* Newest first, revoked ones included. People count as users here, and may have no secret. */
-GPtrArray *credentials_list(Store *store, CredentialKind kind, Page page);
 /* Whether the home has ever had a caller besides its owner. */
 bool credentials_exist(Store *store);
 
 /* Tokens are stored as keyed hashes. */
 void tokens_insert(Store *store, const char *token, Id principal_id, gint64 expire_time);
 void tokens_remove(Store *store, const char *token);
-/* Ends the logins of all people and pipelines. */
-void tokens_remove_signed_on(Store *store);
+void tokens_remove_all(Store *store);
 /* Returns the id of the token's principal, or 0 if the token is unknown or has expired. */
 Id tokens_find(Store *store, const char *token);
 

@@ -11,9 +11,11 @@
 #include "store/audit.h"
 #include "store/credentials.h"
 #include "store/home_files.h"
+#include "store/principals.h"
 #include "store/sqlite/migration.h"
 #include "store/statistics.h"
 #include "support/bounds.h"
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/list.h"
 #include "support/text.h"
@@ -126,27 +128,26 @@ static void audit(const Restoring *restoring, Store *store, const char *action,
                                       .reason = (char *)restoring->reason});
 }
 
-/* Lists the live credentials, since any may have been revoked after the backup, and revokes them if
-   asked. Revoking a user also ends that user's tokens. */
-static void settle_credentials(const Restoring *restoring, Store *store, CredentialKind kind)
+/* Lists the live keys, or else the users and people, since any may have been revoked after the
+   backup. Revokes them if asked. */
+static void settle_principals(const Restoring *restoring, Store *store, bool keys)
 {
-    bool is_key = kind == CREDENTIAL_KEY;
     json_t *listed = json_array();
-    g_autoptr(GPtrArray) all = credentials_list(store, kind, PAGE_ALL);
-    FOR_EACH (const Credential, credential, all) {
-        if (credential->revoke_time)
+    g_autoptr(GPtrArray) all = principals_list(store, keys, PAGE_ALL);
+    FOR_EACH (const Principal, principal, all) {
+        if (principal->revoke_time || principal_has_expired(principal, now_ms()))
             continue;
         json_array_append_new(listed,
-                              json_pack("{ss ss ss*}", is_key ? "access_key" : "user_name",
-                                        credential->name, "account_id", credential->account_id,
-                                        "description", credential->description));
+                              json_pack("{ss ss ss*}", keys ? "access_key" : "user_name",
+                                        principal->name, "account_id", principal->account_id,
+                                        "description", principal->description));
         if (!restoring->revoke_keys)
             continue;
-        credentials_revoke(store, credential->id);
-        audit(restoring, store, is_key ? "stackfan:key:revoke" : "stackfan:user:revoke",
-              credential->name);
+        credentials_revoke(store, principal->id);
+        audit(restoring, store, keys ? "stackfan:key:revoke" : "stackfan:user:revoke",
+              principal->name);
     }
-    json_object_set_new(restoring->answer, is_key ? "keys" : "users", listed);
+    json_object_set_new(restoring->answer, keys ? "keys" : "users", listed);
 }
 
 static bool settle_database(const Restoring *restoring, const char *source, GError **error)
@@ -159,9 +160,10 @@ static bool settle_database(const Restoring *restoring, const char *source, GErr
     store_begin_write(store);
     Abandoned abandoned = abandon_unfinished(store);
     audit(restoring, store, "stackfan:home:restore", source);
-    settle_credentials(restoring, store, CREDENTIAL_KEY);
-    settle_credentials(restoring, store, CREDENTIAL_USER);
-    tokens_remove_signed_on(store);
+    settle_principals(restoring, store, true);
+    settle_principals(restoring, store, false);
+    /* Any login may have been ended since. */
+    tokens_remove_all(store);
     json_object_set_new(restoring->answer, "keys_revoked", json_boolean(restoring->revoke_keys));
     json_put_int(restoring->answer, "stack_sets", statistics_sets(store));
     json_put_int(restoring->answer, "stopped_operations", abandoned.operations);

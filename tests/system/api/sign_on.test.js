@@ -291,7 +291,7 @@ test('people sign on through the provider', async (t) => {
          SELECT count(*) > 0 FROM principals WHERE kind = 'person' AND revoke_time IS NULL`,
       ]);
     };
-    assert.equal(await restore('kept', ''), 'user\n1\n');
+    assert.equal(await restore('kept', ''), '\n1\n');
     assert.equal(await restore('revoked', '--revoke-keys'), '\n0\n');
   });
 });
