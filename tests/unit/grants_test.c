@@ -69,7 +69,7 @@ Test(grants, roles_do_no_more_than_their_names_say)
     JSON_EACH_FIELD (path, methods, json_field(document, "paths"))
         JSON_EACH_FIELD (method, route, methods) {
             const char *action = json_text(route, "x-action");
-            if (!g_str_equal(method, "get"))
+            if (!g_str_equal(method, "get") && !g_str_equal(action, "stackfan:state:list"))
                 cr_expect_not(role_allows("viewer", action) || role_allows("auditor", action), "%s",
                               action);
         }

@@ -58,8 +58,7 @@ json_t *flow_start_code(const SsoSettings *settings, const char *redirect_uri, G
                      "state", state, "code_verifier", verifier);
 }
 
-/* It is read at each use, so that it can change without a restart. Its path is not for strangers.
- */
+/* It is read at each use, so it can change without a restart. Its path is not for strangers. */
 static bool read_secret(const SsoSettings *settings, char **secret, GError **error)
 {
     if (!settings->client_secret_file && !settings->client_secret_env)
@@ -72,6 +71,12 @@ static bool read_secret(const SsoSettings *settings, char **secret, GError **err
            fail(error, ERR_UNAVAILABLE,
                 "the server has no client secret; its operator must check sso.client_secret_%s",
                 settings->client_secret_file ? "file" : "env");
+}
+
+bool flow_check_secret(const SsoSettings *settings, GError **error)
+{
+    g_autofree char *secret = NULL;
+    return read_secret(settings, &secret, error);
 }
 
 static char *basic_authorization(const char *id, const char *secret)
@@ -102,11 +107,17 @@ static json_t *post(const SsoSettings *settings, const char *endpoint, json_t *f
 
 static bool check_not_refused(const json_t *answer, GError **error)
 {
+    static const char *const operators[] = {"invalid_client", "unauthorized_client",
+                                            "invalid_scope", "unsupported_grant_type", NULL};
+    const char *code = json_text(answer, "error");
     const char *detail = json_text(answer, "error_description");
-    return !json_text(answer, "error") ||
-           fail(error, ERR_UNAUTHENTICATED,
-                "the identity provider refused: %.100s%s%.300s; sign in again",
-                json_text(answer, "error"), detail ? ", " : "", text_or(detail, ""));
+    return !code ||
+           fail(error, ERR_UNAUTHENTICATED, "the identity provider refused: %.100s%s%.300s; %s",
+                code, detail ? ", " : "", text_or(detail, ""),
+                g_strv_contains(operators, code)
+                    ? "the server's operator must check the client's id, secret, scopes and flows, "
+                      "under sso in config.yaml and at the provider"
+                    : "sign in again");
 }
 
 /* Many providers keep the name or the groups out of the ID token, and give them only there. */
