@@ -167,18 +167,19 @@ char *text_hcl_escaped(const char *text)
     return g_string_free(out, FALSE);
 }
 
+static const struct {
+    const char *suffix;
+    int seconds;
+} DURATION_UNITS[] = {{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+
 bool text_parse_days(const char *text, int most_days, int *seconds, GError **error)
 {
-    static const struct {
-        const char *suffix;
-        guint64 seconds;
-    } units[] = {{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
     char *suffix = NULL;
     guint64 count = g_ascii_isdigit(*text) ? g_ascii_strtoull(text, &suffix, 10) : 0;
-    for (size_t i = 0; count > 0 && i < G_N_ELEMENTS(units); i++) {
-        if (g_ascii_strcasecmp(suffix, units[i].suffix) == 0 &&
-            count <= (guint64)most_days * 86400 / units[i].seconds) {
-            *seconds = (int)(count * units[i].seconds);
+    for (size_t i = 0; count > 0 && i < G_N_ELEMENTS(DURATION_UNITS); i++) {
+        if (g_ascii_strcasecmp(suffix, DURATION_UNITS[i].suffix) == 0 &&
+            count <= (guint64)(most_days * 86400LL / DURATION_UNITS[i].seconds)) {
+            *seconds = (int)count * DURATION_UNITS[i].seconds;
             return true;
         }
     }
@@ -198,6 +199,15 @@ char *text_duration(gint64 seconds)
     if (seconds < 3600)
         return g_strdup_printf("%dm%02ds", (int)(seconds / 60), (int)(seconds % 60));
     return g_strdup_printf("%dh%02dm", (int)(seconds / 3600), (int)(seconds / 60 % 60));
+}
+
+char *text_typed_duration(gint64 seconds)
+{
+    size_t unit = G_N_ELEMENTS(DURATION_UNITS) - 1;
+    while (unit > 1 && seconds % DURATION_UNITS[unit].seconds != 0)
+        unit--;
+    return g_strdup_printf("%" G_GINT64_FORMAT "%s", seconds / DURATION_UNITS[unit].seconds,
+                           DURATION_UNITS[unit].suffix);
 }
 
 bool text_parse_bool(const char *text, bool *value)

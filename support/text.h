@@ -34,6 +34,8 @@ bool text_parse_duration(const char *text, int *seconds, GError **error);
 bool text_parse_days(const char *text, int most_days, int *seconds, GError **error);
 /* Formats a duration as "45s", "3m05s" or "2h10m". */
 char *text_duration(gint64 seconds);
+/* Returns it exactly, as text_parse_days reads it: "30d", "62h" or "90s". */
+char *text_typed_duration(gint64 seconds);
 /* Reads true/false, yes/no, on/off or 1/0 in any letter case. */
 bool text_parse_bool(const char *text, bool *value);
 

@@ -10,6 +10,7 @@
 #include "support/text.h"
 #include "workers/executors/tofu/workspace.h"
 
+#include <errno.h>
 #include <glib/gstdio.h>
 #include <sys/wait.h>
 
@@ -27,7 +28,10 @@ bool checkout_dir_claim(const char *directory, GError **error)
     g_autoptr(GPtrArray) names = files_list(directory, NULL);
     if (names ? names->len > 0 : g_file_test(directory, G_FILE_TEST_EXISTS))
         return fail(error, ERR_INVALID, "%s is not an empty directory; name a new one", directory);
-    return files_make_dir(directory, error);
+    /* Tofu lets anyone read the states that it writes. */
+    return files_make_dir(directory, error) &&
+           (g_chmod(directory, 0700) == 0 ||
+            fail(error, ERR_INVALID, "cannot make %s private: %s", directory, g_strerror(errno)));
 }
 
 static bool write_record(const char *directory, const json_t *record, GError **error)

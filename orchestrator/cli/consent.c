@@ -23,11 +23,14 @@ static void print_preview(const Cli *cli, const json_t *instances, bool retain)
 {
     int deleted = 0;
     int resources = 0;
+    int postponed = 0;
     Table *table = table_new(PLACE_HEADINGS "\tRESOURCES\tSKIPPED AS");
     JSON_EACH (instance, instances) {
         table_place(table, instance);
         table_number(table, json_int(instance, "resource_count"));
-        table_cell(table, YELLOW, json_text(instance, "cause"));
+        table_cell(table, YELLOW,
+                   json_text_or(instance, "cause", json_text(instance, "postponed_as")));
+        postponed += json_field(instance, "postponed_as") != NULL;
         deleted += !json_field(instance, "cause");
         resources += json_field(instance, "cause") ? 0 : (int)json_int(instance, "resource_count");
     }
@@ -35,6 +38,8 @@ static void print_preview(const Cli *cli, const json_t *instances, bool retain)
     print(cli->progress, "\nThis deletes %d instance%s of %s and %s %d resource%s.", deleted,
           text_plural(deleted), cli->set_name, retain ? "stops managing" : "destroys", resources,
           text_plural(resources));
+    if (postponed)
+        print(cli->progress, " %d of the instances will go only once released.", postponed);
     int skipped = (int)json_array_size(instances) - deleted;
     if (skipped)
         print(cli->progress, " %d will be skipped, and stay.", skipped);

@@ -175,6 +175,14 @@ GPtrArray *sets_all(Store *store)
                       (GDestroyNotify)stack_set_free, offsetof(StackSet, damage));
 }
 
+GPtrArray *sets_regions_of_stacks(Store *store)
+{
+    return sql_strings(store,
+                       "SELECT DISTINCT stack_region FROM stack_sets WHERE stack_region NOT NULL"
+                       " AND delete_time IS NULL",
+                       ARGS(NO_ARGS));
+}
+
 GPtrArray *sets_list(Store *store, const char *owner_id, bool service_managed_only,
                      ListFilter filter, Page page)
 {

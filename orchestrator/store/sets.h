@@ -25,6 +25,8 @@ char *sets_scope_text(Store *store, Id set_id);
 GPtrArray *sets_with_auto_deploy(Store *store);
 /* Returns every owner's sets. */
 GPtrArray *sets_all(Store *store);
+/* The regions in which any account has a stand-alone stack. */
+GPtrArray *sets_regions_of_stacks(Store *store);
 
 /* Unlike sets_find and sets_list, these two include the sets of stand-alone stacks. The first finds
    the set that has the named stack at `place`. The second lists all with a stack there, newest

@@ -96,8 +96,9 @@ json_t *state_addresses(const json_t *state, const GPtrArray *secrets)
             g_autofree char *address = address_of(resource, instance);
             g_autofree char *masked = text_redact(address, all);
             json_object_set_new(found, address,
-                                json_pack("{ss sO*}", "shown", masked, "attributes",
-                                          json_field(instance, "attributes")));
+                                json_pack("{ss sO* sb}", "shown", masked, "attributes",
+                                          json_field(instance, "attributes"), "is_data",
+                                          g_strcmp0(json_text(resource, "mode"), "data") == 0));
         }
     return found;
 }

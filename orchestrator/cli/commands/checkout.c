@@ -19,6 +19,42 @@ static json_t *send_unlock(Cli *cli, const char *lock_id, GError **error)
     return cli_call(cli, "DELETE", path, NULL, error);
 }
 
+/* A lock that has ended leaves only the directory to close. */
+static json_t *discard(Cli *cli, const json_t *record, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    json_t *answer = send_unlock(cli, json_text(record, "lock_id"), &problem);
+    if (answer)
+        return answer;
+    if (error_kind(problem) != ERR_NOT_FOUND)
+        return fail_null(error, error_kind(problem), "%s", problem->message);
+    return json_pack("{sO sb}", "stack_set_name", json_field(record, "stack_set_name"), "had_ended",
+                     true);
+}
+
+static void print_checkin(Cli *cli, const json_t *record, const json_t *answer)
+{
+    const char *set = json_text(answer, "stack_set_name");
+    const char *account = json_text(record, "stack_domain_id");
+    const char *region = json_text(record, "region");
+    bool changed = json_flag(answer, "changed");
+    if (json_flag(answer, "had_ended"))
+        print(stdout, "The lock on account %s in %s of %s had already ended.\n", account, region,
+              set);
+    else
+        print(stdout, "Unlocked account %s in %s of %s. %s\n", account, region, set,
+              changed ? "Its state is saved. Only a deployment makes it count as current."
+                      : "Its state is as it was.");
+    print(stdout, "%s still holds its values and state. Remove it when you are done.\n",
+          cli->set_name);
+    if (json_flag(answer, "awaits_catching_up") && client_has_server(cli->client))
+        print(stdout, "The server catches up what has passed the instance over.\n");
+    else if (json_flag(answer, "awaits_catching_up"))
+        cli_print_next(cli, "reconcile %s", set);
+    else if (changed)
+        cli_print_next(cli, "preview %s --account %s --region %s", set, account, region);
+}
+
 static void print_checkout(Cli *cli, const json_t *summary)
 {
     const char *end = json_text(json_field(summary, "lock"), "end_time");
@@ -33,6 +69,8 @@ static void print_checkout(Cli *cli, const json_t *summary)
               until);
     else
         print(stdout, "The instance is not locked, so Stackfan may go on changing it.\n");
+    if (!json_text(summary, "keys_file"))
+        print(stdout, "It has no keys, so give tofu your own, for that account and region.\n");
     print_styled(stdout, BOLD, "\nNext:\n");
     g_autofree char *keys =
         json_text(summary, "keys_file") ? shell_word(json_text(summary, "keys_file")) : NULL;
@@ -106,24 +144,13 @@ static bool check_in(Cli *cli, GError **error)
     bool discards = cli_has(cli, FLAG_DISCARD);
     g_autofree char *state = discards ? NULL : checkout_dir_state(record, error);
     g_autoptr(json_t) answer = *error     ? NULL
-                               : discards ? send_unlock(cli, lock_id, error)
+                               : discards ? discard(cli, record, error)
                                           : send_checkin(cli, lock_id, state, error);
     cli->changed = answer != NULL;
     if (!answer || !checkout_dir_close(record, error))
         return false;
-    if (cli_print_json(cli, NULL, answer))
-        return true;
-    const char *set = json_text(answer, "stack_set_name");
-    print(stdout, "Unlocked account %s in %s of %s. %s\n", json_text(record, "stack_domain_id"),
-          json_text(record, "region"), set,
-          json_flag(answer, "changed")
-              ? "Its state is saved, and it counts as behind until it is deployed."
-              : "Its state is as it was.");
-    print(stdout, "%s still holds its values and state. Remove it when you are done.\n",
-          cli->set_name);
-    if (json_flag(answer, "changed"))
-        cli_print_next(cli, "preview %s --account %s --region %s", set,
-                       json_text(record, "stack_domain_id"), json_text(record, "region"));
+    if (!cli_print_json(cli, NULL, answer))
+        print_checkin(cli, record, answer);
     return true;
 }
 

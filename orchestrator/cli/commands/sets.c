@@ -61,9 +61,9 @@ static bool add_setting(const Cli *cli, const Setting *setting, json_t *body, GE
             json_put_int(parent, setting->field, seconds);
         return true;
     case SETTING_TEXTS:
-        json_object_set_new(parent, setting->field,
-                            g_str_equal(text, "none") ? json_array()
-                                                      : arguments_texts(cli->arguments, flag));
+        json_object_set_new(parent, setting->field, arguments_texts(cli->arguments, flag));
+        if (g_str_equal(text, "none") && json_array_size(json_field(parent, setting->field)) == 1)
+            json_array_clear(json_field(parent, setting->field));
         return true;
     default:
         if (setting->choices &&

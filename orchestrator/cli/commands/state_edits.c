@@ -9,6 +9,8 @@
 #include "support/list.h"
 #include "support/text.h"
 
+#include <string.h>
+
 #define EDIT_FLAGS TARGET_FLAGS, FLAG_DRY_RUN, FLAG_BREAK_FREEZE, FLAG_REASON
 
 enum {
@@ -74,6 +76,14 @@ static bool fail_unmatched(const Cli *cli, const char *address, GError **error)
         address, cli->set_name);
 }
 
+/* The server has matched the real address, but shows a key that holds a secret masked. */
+static bool may_cover(const char *given, const char *shown)
+{
+    const char *mask = strstr(shown, TEXT_MASK);
+    return resource_address_covers(given, shown) ||
+           (mask && strncmp(given, shown, (size_t)(mask - shown)) == 0);
+}
+
 static bool check_all_match(const Cli *cli, const json_t *instances, const json_t *addresses,
                             GError **error)
 {
@@ -81,8 +91,7 @@ static bool check_all_match(const Cli *cli, const json_t *instances, const json_
         bool matches = false;
         JSON_EACH (instance, instances)
             JSON_EACH (address, matches ? NULL : json_field(instance, "resources"))
-                matches |=
-                    resource_address_covers(json_string_value(given), json_string_value(address));
+                matches |= may_cover(json_string_value(given), json_string_value(address));
         if (!matches)
             return fail_unmatched(cli, json_string_value(given), error);
     }

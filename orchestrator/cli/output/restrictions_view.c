@@ -58,7 +58,7 @@ char *restriction_time_text(const json_t *restriction)
     if (from)
         g_string_append_printf(text, "from %s ", from);
     g_string_append_printf(text, "until %s", text_or(until, "it is removed"));
-    g_autofree char *length = text_duration(json_int(restriction, "duration_seconds"));
+    g_autofree char *length = text_typed_duration(json_int(restriction, "duration_seconds"));
     if (json_text(restriction, "cron"))
         g_string_append_printf(text, ", and for %s at '%s' %s", length,
                                json_text(restriction, "cron"),

@@ -91,20 +91,28 @@ void review_name_removals(GPtrArray *parts, const json_t *review)
     g_autoptr(json_t) shrunk = json_object();
     size_t sets = 0;
     size_t schedules = 0;
+    size_t freezes = 0;
+    size_t exemptions = 0;
     JSON_EACH (step, json_field(review, "steps")) {
         if (!json_flag(step, "removes"))
             continue;
+        const char *path = json_text_or(step, "path", "");
         if (g_strcmp0(json_text(step, "method"), "DELETE") != 0)
             json_object_set_new(shrunk, name_of(step), json_true());
-        else if (g_regex_match_simple("/stack-sets/[^/]+/schedules/",
-                                      json_text_or(step, "path", ""), 0, 0))
+        else if (g_regex_match_simple("/stack-sets/[^/]+/schedules/", path, 0, 0))
             schedules++;
+        else if (g_str_has_prefix(path, "/stackfan/v1/freezes/"))
+            freezes++;
+        else if (g_str_has_prefix(path, "/stackfan/v1/exemptions/"))
+            exemptions++;
         else
             sets++;
     }
     name_removal(parts, "removes instances from", json_object_size(shrunk), "set");
     name_removal(parts, "deletes", sets, "set");
     name_removal(parts, "removes", schedules, "schedule");
+    name_removal(parts, "ends", freezes, "freeze");
+    name_removal(parts, "ends", exemptions, "exemption");
 }
 
 static void add_destruction(Outline *outline, const json_t *review)

@@ -221,6 +221,14 @@ static bool hold_back_arrivals(Reconciler *reconciler, json_t *waiting, GError *
     return true;
 }
 
+/* Moves the item to the end of the first `*kept`, so that the list can then be cut to those. */
+static void keep_item(GPtrArray *items, guint index, guint *kept)
+{
+    void *item = items->pdata[index];
+    items->pdata[index] = items->pdata[*kept];
+    items->pdata[(*kept)++] = item;
+}
+
 /* Drops the places that may not be changed now. Adds to `waiting` those that are not exempt. */
 static void drop_restricted(const Reconciler *reconciler, GPtrArray *items, json_t *waiting)
 {
@@ -231,10 +239,8 @@ static void drop_restricted(const Reconciler *reconciler, GPtrArray *items, json
             restriction_on_change(call_ledger(reconciler->call), reconciler->set, item->place, 0);
         if (restriction && restriction->kind != RESTRICTION_EXEMPTION)
             json_object_set_new(accounts, item->place.account_id, json_true());
-        if (restriction)
-            continue;
-        items->pdata[item_index] = items->pdata[kept];
-        items->pdata[kept++] = item;
+        if (!restriction)
+            keep_item(items, item_index, &kept);
     }
     g_ptr_array_set_size(items, (int)kept);
     if (json_object_size(accounts) > 0)
@@ -267,21 +273,27 @@ static bool leavers_may_go(const Reconciler *reconciler, bool consent, json_t *w
     return total <= cap;
 }
 
-/* What was built on a set's resources is destroyed before them. */
-static bool dependents_are_gone(const Reconciler *reconciler, json_t *waiting)
+/* What was built on a set's resources is destroyed before them. An exemption can hold that up for
+   months, so the other accounts go on. Returns whether any leavers are left. */
+static bool drop_needed_leavers(const Reconciler *reconciler, json_t *waiting)
 {
     const StackSet *set = reconciler->set;
     if (!destroys_leavers(set))
         return true;
     g_autoptr(json_t) contested = contested_accounts(reconciler->call, set->owner_id, set->name);
     g_autoptr(json_t) held = json_object();
-    FOR_EACH (const Selected, item, reconciler->found->leavers)
+    GPtrArray *leavers = reconciler->found->leavers;
+    guint kept = 0;
+    FOR_EACH (Selected, item, leavers)
         if (json_object_get(contested, item->place.account_id))
             json_object_set_new(held, item->place.account_id, json_true());
+        else
+            keep_item(leavers, item_index, &kept);
+    g_ptr_array_set_size(leavers, (int)kept);
     if (json_object_size(held) > 0)
         waiting_add(waiting, set, "removal", held,
                     g_strdup("A set that depends on this one leaves these accounts first."));
-    return json_object_size(held) == 0;
+    return kept > 0;
 }
 
 static Proposal *propose(Reconciler *reconciler, OperationKind kind, const GPtrArray *items,
@@ -407,7 +419,7 @@ json_t *auto_deploy_advance(Call *call, const StackSet *set, bool consent, json_
     if (found->departed->len > 0)
         return remove_instances(&reconciler, found->departed, true, error);
     if (found->leavers->len > 0 && leavers_may_go(&reconciler, consent, waiting) &&
-        dependents_are_gone(&reconciler, waiting))
+        drop_needed_leavers(&reconciler, waiting))
         return remove_instances(&reconciler, found->leavers, !destroys_leavers(set), error);
     drop_unready_arrivals(&reconciler, consent, waiting);
     return hold_back_arrivals(&reconciler, waiting, error) && found->arrivals->len > 0

@@ -418,11 +418,14 @@ static bool must_restate_overrides(const Comparison *comparison)
     return false;
 }
 
-/* An exempt instance that a deployment has already passed over needs no further one. */
+/* An instance that a deployment has passed over for an exemption needs no further one. */
 static bool is_left_to_catch_up(const Comparison *comparison, const Selected *item)
 {
-    return item->instance->catch_up_id && !draft_is_new(comparison->draft) &&
-           restriction_exempts(call_ledger(comparison->call), comparison->set, item->place);
+    if (!item->instance->catch_up_id || draft_is_new(comparison->draft))
+        return false;
+    Guards guards = guards_read(comparison->set->policy, NULL, NULL);
+    return restriction_excuses(call_ledger(comparison->call), comparison->set, &guards, item->place,
+                               true);
 }
 
 /* The values are checked as the deployment will check them. */

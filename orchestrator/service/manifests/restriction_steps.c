@@ -48,7 +48,7 @@ static char *details_of(const json_t *declared)
         if (*text)
             g_string_append_printf(lines, "\n%s: %s", parts[i][1], text);
     }
-    g_autofree char *length = text_duration(json_int(declared, "duration_seconds"));
+    g_autofree char *length = text_typed_duration(json_int(declared, "duration_seconds"));
     if (json_int(declared, "duration_seconds"))
         g_string_append_printf(lines, "\nfor: %s", length);
     return g_string_free(lines, FALSE);

@@ -1,5 +1,6 @@
 #include "service/operations/deletion_preview.h"
 
+#include "lifecycle/restrictions.h"
 #include "lifecycle/skips.h"
 #include "support/text.h"
 
@@ -18,16 +19,23 @@ void deletion_preview_free(DeletionPreview *preview)
     g_free(preview);
 }
 
-void deletion_preview_add(DeletionPreview *preview, const Operation *operation, const Task *task,
+void deletion_preview_add(DeletionPreview *preview, const Proposal *proposal, const Task *task,
                           const Instance *instance)
 {
+    const Operation *operation = proposal->operation;
     const char *cause = skip_cause(operation, task, instance, task->inactivity);
+    const Restriction *restriction =
+        preview->instances && !cause
+            ? restriction_on_change(call_ledger(proposal->call), proposal->set, PLACE_OF(instance),
+                                    operation->breaks_freezes)
+            : NULL;
     if (preview->instances)
         json_array_append_new(
             preview->instances,
-            json_pack("{ss ss ss si ss*}", "stack_domain_id", instance->account_id, "account_name",
-                      instance->account_name, "region", instance->region, "resource_count",
-                      instance->stack.resource_count, "cause", cause));
+            json_pack("{ss ss ss si ss* ss*}", "stack_domain_id", instance->account_id,
+                      "account_name", instance->account_name, "region", instance->region,
+                      "resource_count", instance->stack.resource_count, "cause", cause,
+                      "postponed_as", restriction ? restriction_cause(restriction) : NULL));
     if (!cause)
         g_checksum_update(preview->sum, (const guchar *)instance->stack.uuid, -1);
 }

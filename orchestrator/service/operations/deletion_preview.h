@@ -1,12 +1,12 @@
 /* What a deletion, or the retry of one, would do: for the caller to consent to. */
 #pragma once
 
-#include "model/records.h"
+#include "service/operations/proposal.h"
 
 typedef struct {
     bool retain;
     json_t *instances; /* each with stack_domain_id, account_name, region, resource_count, and a
-                          cause if it would be skipped */
+                          cause if it would be skipped or postponed_as if it would wait */
     GChecksum *sum;
 } DeletionPreview;
 
@@ -15,8 +15,8 @@ DeletionPreview *deletion_preview_new(bool retain, bool lists);
 void deletion_preview_free(DeletionPreview *preview);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DeletionPreview, deletion_preview_free)
 
-/* `task` is the one that `operation` would have for the instance. */
-void deletion_preview_add(DeletionPreview *preview, const Operation *operation, const Task *task,
+/* `task` is the one that the proposed operation would have for the instance. */
+void deletion_preview_add(DeletionPreview *preview, const Proposal *proposal, const Task *task,
                           const Instance *instance);
 
 /* Identifies the instances. */

@@ -60,7 +60,7 @@ static DeletionPreview *preview_of(const Deletion *deletion, bool lists)
         g_autoptr(Instance) read = NULL;
         const Instance *instance = selected_own_instance(deletion->proposal, item, &read);
         if (instance)
-            deletion_preview_add(preview, operation,
+            deletion_preview_add(preview, deletion->proposal,
                                  &(Task){.inactivity = (char *)account_skip_cause(item->account)},
                                  instance);
     }

@@ -158,7 +158,7 @@ static DeletionPreview *preview_of(const Retry *retry, bool lists)
         g_autoptr(Instance) instance =
             instances_find(retry->proposal->call->store, retry->set->id, PLACE_OF(task));
         if (instance)
-            deletion_preview_add(preview, operation, task, instance);
+            deletion_preview_add(preview, retry->proposal, task, instance);
     }
     return preview;
 }

@@ -12,13 +12,19 @@
 
 #include <string.h>
 
+GPtrArray *addresses_secrets(Call *call, const Stack *stack)
+{
+    GPtrArray *secrets =
+        jobs_secrets((StoreLedger *)call_ledger(call), stack->attempted_inputs_id, stack);
+    g_ptr_array_extend_and_steal(secrets, stacks_hidden_texts(call->store, stack->id));
+    return secrets;
+}
+
 json_t *addresses_in_state(Call *call, const Stack *stack)
 {
     g_autofree char *text = stacks_state(call->store, stack->id);
     g_autoptr(json_t) state = text ? tfstate_decode(text, NULL) : NULL;
-    g_autoptr(GPtrArray) secrets =
-        jobs_secrets((StoreLedger *)call_ledger(call), stack->attempted_inputs_id, stack);
-    g_ptr_array_extend_and_steal(secrets, stacks_hidden_texts(call->store, stack->id));
+    g_autoptr(GPtrArray) secrets = addresses_secrets(call, stack);
     return state_addresses(state, secrets);
 }
 
@@ -35,9 +41,15 @@ static bool fail_unmatched(Call *call, const char *what, const char *address, co
                            GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    JSON_EACH_FIELD (key, entry, call_check_action(call, "stackfan:state:list", NULL) ? seen : NULL)
+    const char *within = NULL;
+    JSON_EACH_FIELD (key, entry,
+                     call_check_action(call, "stackfan:state:list", NULL) ? seen : NULL) {
         g_ptr_array_add(names, (char *)json_text(entry, "shown"));
-    g_autofree char *hint = text_suggest(address, names);
+        if (!within && resource_address_covers(address, key))
+            within = json_text(entry, "shown");
+    }
+    g_autofree char *hint =
+        within ? g_strdup_printf(" Did you mean '%s'?", within) : text_suggest(address, names);
     return fail(error, ERR_INVALID, "'%s' matches %s.%s 'stackfan state list' shows the addresses",
                 address, what, hint);
 }

@@ -6,6 +6,8 @@
 
 /* Returns the stack's state_addresses. It is empty if there is no state. */
 json_t *addresses_in_state(Call *call, const Stack *stack);
+/* The values that must not show in what is said about the stack's state. */
+GPtrArray *addresses_secrets(Call *call, const Stack *stack);
 /* Whether `outer` covers any of those addresses. */
 bool addresses_any_within(const json_t *addresses, const char *outer);
 

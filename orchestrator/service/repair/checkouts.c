@@ -17,8 +17,10 @@ static bool check_allowed(const Call *call, const CheckoutRequest *request, GErr
 {
     if (request->read_only && request->duration_seconds)
         return fail(error, ERR_INVALID, "--read-only takes no lock, so it takes no --for");
+    /* What someone changes who may not check it in would be lost. */
     return call_check_action(call, "rf:stackSet:showTemplate", error) &&
-           (request->read_only || call_check_action(call, "stackfan:lock:change", error)) &&
+           (request->read_only || (call_check_action(call, "stackfan:lock:change", error) &&
+                                   call_check_action(call, "stackfan:state:push", error))) &&
            (!request->with_keys || call_check_action(call, "stackfan:checkout:keys", error));
 }
 
@@ -120,16 +122,26 @@ static bool check_descends(const TfState *present, const TfState *given, GError 
                 "the directory's state is older than the one that was checked out");
 }
 
+static bool has_other_resources(const json_t *addresses, const json_t *than)
+{
+    JSON_EACH_FIELD (address, entry, addresses)
+        if (!json_flag(entry, "is_data") && !json_object_get(than, address))
+            return true;
+    return false;
+}
+
+/* The last good template would make again what is gone. It would also destroy what is new, which
+   may have been imported. */
 static HandEdit kind_of_edit(Call *call, const Instance *instance, const TfState *given)
 {
     g_autoptr(json_t) before = addresses_in_state(call, &instance->stack);
     g_autoptr(json_t) decoded = tfstate_decode(given->text, NULL);
     g_autoptr(GPtrArray) no_secrets = strings_new();
     g_autoptr(json_t) after = state_addresses(decoded, no_secrets);
-    JSON_EACH_FIELD (address, unused, before)
-        if (!json_object_get(after, address))
-            return HAND_EDIT_RESHAPED;
-    return HAND_EDIT_CHANGED;
+    return has_other_resources(before, after) ||
+                   (instance->stack.good_inputs_id && has_other_resources(after, before))
+               ? HAND_EDIT_RESHAPED
+               : HAND_EDIT_CHANGED;
 }
 
 /* Sets *changed if the state is another than the one that was checked out. */
@@ -166,8 +178,8 @@ json_t *checkout_service_return(Call *call, const CheckinRequest *request, GErro
     if (!lock || !set)
         return fail_null(
             error, ERR_NOT_FOUND,
-            "the checkout is stale: its lock has expired, or was removed. If its state "
-            "is still the right one, 'stackfan state push' adopts it");
+            "the checkout is stale: its lock has expired, was removed, or is another home's or "
+            "caller's. If its state is still the right one, 'stackfan state push' adopts it");
     const json_t *targets = json_field(lock->definition, "deployment_targets");
     Place place = {json_string_value(json_array_get(json_field(targets, "domain_ids"), 0)),
                    json_string_value(json_array_get(json_field(targets, "regions"), 0))};
@@ -188,5 +200,6 @@ json_t *checkout_service_return(Call *call, const CheckinRequest *request, GErro
         json_pack("{ss ss ss sb si}", "stack_set_name", set->name, "stack_domain_id",
                   place.account_id, "region", place.region, "changed", changed, "resource_count",
                   instance->stack.resource_count);
+    json_object_set_new(answer, "awaits_catching_up", json_boolean(instance->catch_up_id));
     return call_commit(call, answer, error) ? g_steal_pointer(&answer) : NULL;
 }

@@ -85,8 +85,14 @@ static TfState *edited_state(const Editor *editor, const Instance *instance, GEr
     if (!before)
         return fail_null(error, ERR_CONFLICT, "it has no state that can be read");
     Executor *executor = call_executor(call, editor->set);
-    g_autofree char *after = executor->edit_state(executor, &edit, call->cancel_fd, error);
-    return after ? tfstate_parse(after, error) : NULL;
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *after = executor->edit_state(executor, &edit, call->cancel_fd, &problem);
+    if (after)
+        return tfstate_parse(after, error);
+    /* Tofu may name an instance, whose key can be a secret. */
+    g_autoptr(GPtrArray) secrets = addresses_secrets(call, stack);
+    g_autofree char *message = text_redact(problem->message, secrets);
+    return fail_null(error, error_kind(problem), "%s", message);
 }
 
 static json_t *view_place(const Editor *editor, const Instance *instance)

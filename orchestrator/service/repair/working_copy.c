@@ -45,7 +45,7 @@ static bool gave_up(void *call)
 
 /* Without a lock, the keys are those for plans, where the home has such. */
 static bool put_keys(json_t *copy, Call *call, const StackSet *set, const Instance *instance,
-                     const json_t *values, KeyUse use, GError **error)
+                     const Draft *draft, const json_t *values, KeyUse use, GError **error)
 {
     g_autofree char *person = call_person(call);
     g_autofree char *id = g_uuid_string_random();
@@ -54,7 +54,9 @@ static bool put_keys(json_t *copy, Call *call, const StackSet *set, const Instan
     target.operation_id = id;
     target.requester = person;
     g_autoptr(Job) job = g_new(Job, 1);
-    *job = (Job){.member_owned = set->member_owned, .target = key_request_copy(&target)};
+    *job = (Job){.member_owned = set->member_owned,
+                 .target = key_request_copy(&target),
+                 .template = bundle_ref(draft->template->files)};
     jobs_add_secrets((StoreLedger *)call_ledger(call), 0, &instance->stack, values, job);
     g_autoptr(JobKeys) keys = job_keys_fetch(call->home->cloud, job, gave_up, call, error);
     if (!keys)
@@ -104,7 +106,7 @@ json_t *working_copy_make(Call *call, const StackSet *set, const Instance *insta
     g_autoptr(json_t) copy = view_files(call, draft);
     json_put_text(copy, "variables", variables);
     return !request->with_keys ||
-                   put_keys(copy, call, set, instance, values,
+                   put_keys(copy, call, set, instance, draft, values,
                             request->read_only ? KEYS_TO_PLAN : KEYS_TO_DEPLOY, error)
                ? g_steal_pointer(&copy)
                : NULL;

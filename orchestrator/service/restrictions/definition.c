@@ -4,27 +4,31 @@
 #include "service/reports/instance_grid.h"
 #include "service/restrictions/limits.h"
 #include "store/instances.h"
+#include "store/sets.h"
 #include "support/bounds.h"
 #include "support/clock.h"
 #include "support/list.h"
 #include "support/text.h"
 
+static bool is_operator(const Call *call)
+{
+    return !call_is_delegated(call) && g_str_equal(call->caller.owner_id, call->org->management_id);
+}
+
 Restriction *restriction_new(const Call *call, const StackSet *set, RestrictionKind kind)
 {
-    bool is_operator =
-        !call_is_delegated(call) && g_str_equal(call->caller.owner_id, call->org->management_id);
     gint64 now = now_ms();
-    Restriction restriction = {.uuid = g_uuid_string_random(),
-                               .kind = kind,
-                               .set_id = set ? set->id : 0,
-                               .owner_id =
-                                   set || is_operator ? NULL : g_strdup(call->caller.owner_id),
-                               .of_organization = !set && call_is_delegated(call),
-                               .definition = json_object(),
-                               .reason = g_strdup(text_or(call_reason(call), "")),
-                               .creator = call_person(call),
-                               .create_time = now,
-                               .start_time = now};
+    Restriction restriction = {
+        .uuid = g_uuid_string_random(),
+        .kind = kind,
+        .set_id = set ? set->id : 0,
+        .owner_id = set || is_operator(call) ? NULL : g_strdup(call->caller.owner_id),
+        .of_organization = !set && call_is_delegated(call),
+        .definition = json_object(),
+        .reason = g_strdup(text_or(call_reason(call), "")),
+        .creator = call_person(call),
+        .create_time = now,
+        .start_time = now};
     return g_memdup2(&restriction, sizeof restriction);
 }
 
@@ -37,8 +41,11 @@ static bool read_time(const char *text, GTimeZone *zone, bool is_end, gint64 *ti
             MAX(g_date_time_to_unix(parsed) * 1000 + g_date_time_get_microsecond(parsed) / 1000, 1);
     return parsed || !text ||
            fail(error, ERR_INVALID,
-                "the %s, '%s', is neither a date (2027-01-02) nor a time (2027-01-02T03:04Z)",
-                is_end ? "end" : "start", text);
+                "the %s, '%s', is neither a date (2027-01-02) nor a time (2027-01-02T03:04Z)%s",
+                is_end ? "end" : "start", text,
+                is_end && text_parse_days(text, MAX_RESTRICTION_DAYS, &(int){0}, NULL)
+                    ? "; give a length with --for"
+                    : "");
 }
 
 static bool read_recurrence(Restriction *freeze, const RestrictionRequest *request, GError **error)
@@ -113,10 +120,13 @@ static bool check_regions(Call *call, const StackSet *only, const Targets *targe
 {
     if (targets->regions->len == 0)
         return true;
-    g_autoptr(GPtrArray) sets = only ? g_ptr_array_new() : call_find_sets(call, &(SetRef){0}, NULL);
+    bool is_home = !only && is_operator(call);
+    g_autoptr(GPtrArray) sets = only      ? g_ptr_array_new()
+                                : is_home ? sets_all(call->store)
+                                          : call_find_sets(call, &(SetRef){0}, NULL);
     if (only)
         g_ptr_array_add(sets, (StackSet *)only);
-    g_autoptr(GPtrArray) known = strings_new();
+    g_autoptr(GPtrArray) known = is_home ? sets_regions_of_stacks(call->store) : strings_new();
     FOR_EACH (const StackSet, set, sets) {
         g_autoptr(Scope) scope = scope_from_json(set->scope);
         g_ptr_array_extend_and_steal(known, scope_regions(scope));

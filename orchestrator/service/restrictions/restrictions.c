@@ -6,6 +6,7 @@
 #include "service/repair/addresses.h"
 #include "service/restrictions/limits.h"
 #include "service/views/restriction_views.h"
+#include "store/instances.h"
 #include "store/restrictions.h"
 #include "store/sets.h"
 #include "store/sqlite/damage.h"
@@ -60,6 +61,14 @@ static int count_covered(Call *call, const StackSet *set, const Restriction *res
     g_autoptr(Targets) targets =
         targets_from_json(json_field(restriction->definition, "deployment_targets"));
     int count = 0;
+    /* A manifest may add a thousand that each name one account. */
+    if (targets->account_ids->len > 0 && targets->unit_ids->len == 0) {
+        g_autoptr(GPtrArray) named =
+            instances_in_accounts(call->store, set->id, targets->account_ids);
+        FOR_EACH (const Instance, instance, named)
+            count += restriction_targets_select(targets, call->org, PLACE_OF(instance));
+        return count;
+    }
     EACH_RECORD (const Instance, instance, call_ledger(call), instances, set->id)
         count += restriction_targets_select(targets, call->org, PLACE_OF(instance));
     return count;

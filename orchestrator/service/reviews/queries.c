@@ -42,7 +42,7 @@ static gint64 add_counts(json_t *counts, Store *store, const Operation *preview)
     add_count(counts, "skipped", skipped);
     add_count(counts, "cancelled", sum.counts[TASK_CANCELLED]);
     return skipped - json_int(skips, CAUSE_REGION_DISABLED) - json_int(skips, CAUSE_SUSPENDED) -
-           json_int(skips, CAUSE_MISSING);
+           json_int(skips, CAUSE_MISSING) - json_int(skips, CAUSE_EXEMPT);
 }
 
 static json_t *counts_of_none(Store *store)

@@ -123,6 +123,11 @@ bool set_policy_apply(const Call *call, StackSet *set, const json_t *waves,
                       const json_t *auto_deploy, GError **error)
 {
     json_t *policy = set->policy;
+    JSON_EACH (pattern, json_field(policy, "retry_on"))
+        if (g_strcmp0(json_string_value(pattern), "none") == 0)
+            return fail(error, ERR_INVALID,
+                        "'none' is no pattern for retry_on. To have none, give --retry-on none "
+                        "alone, or drop the manifest's key");
     if (!passing_patterns_check(json_field(policy, "retry_on"), error))
         return false;
     if (waves) {

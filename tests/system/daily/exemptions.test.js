@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { at, DailySite, skips, suite, waitUntil } from '../../harness/daily.js';
+import { at, DailySite, skips, suite, waitUntil, WHY } from '../../harness/daily.js';
 
 const manifest = (lines = '', top = '', days = 30) => `name: m
 ${top}
@@ -111,5 +111,40 @@ suite('exemptions', () => {
     await site.cli(`exempt remove ${id}`);
     await site.cli('reconcile');
     assert.match(await site.refusal(`instances show s ${at('a1')}`), /no instance/);
+  });
+
+  test('a review is complete without an exempt instance, and names what the manifest ends', async (t) => {
+    const site = new DailySite(t);
+    const exemption = '    exemptions: {accounts: a1, for: 30d, reason: migration}';
+    site.write('m.yaml', manifest(exemption));
+    assert.match((await site.cli('apply -f m.yaml')).out, /accounts: a1\n +for: 30d\n/);
+    site.write('m.yaml', manifest(exemption, '', 7));
+    const review = await site.json('apply -f m.yaml --preview');
+    assert.deepEqual([review.status, review.counts.skipped], ['complete', 1]);
+    site.write('m.yaml', manifest());
+    assert.match((await site.cli('apply -f m.yaml --preview')).out, /^Review \w+: ends 1 exemption$/m);
+  });
+
+  test('an exempt home instance does not keep a manifest from its later steps', async (t) => {
+    const site = new DailySite(t);
+    const write = (days) => site.write('m.yaml', manifest('    home_region: r1', '', days).replace('r1}', '[r1, r2]}'));
+    write(30);
+    await site.cli('apply -f m.yaml');
+    await site.cli(`exempt add s ${at('a1')} --for 1d ${WHY}`);
+    write(7);
+    await site.cli('apply -f m.yaml', 4);
+    assert.deepEqual((await site.json('apply -f m.yaml')).steps, []);
+  });
+
+  test('an exempt leaver keeps the set below it in its own account only', async (t) => {
+    const site = new DailySite(t);
+    await site.deployed('base', '--auto-deploy --leavers destroy');
+    await site.deployed('s', '--auto-deploy --leavers destroy --depends-on base');
+    assert.equal((await site.json(`exempt add s --account a1 --for 1d ${WHY}`)).instance_count, 1);
+    site.place({ a1: 'out', a2: 'out' });
+    assert.deepEqual((await site.json('reconcile', 4)).waiting[0].domain_ids, ['a1']);
+    assert.deepEqual([await site.places('base'), await site.places()], ['a1/r1@1', 'a1/r1@1']);
+    const { out } = await site.cli(`instances delete s ${at('a1')}`, 2);
+    assert.match(out, /r1 +0 +exempt\n[^]*1 of the instances will go only once released/);
   });
 });

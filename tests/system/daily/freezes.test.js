@@ -41,6 +41,7 @@ suite('freezes', () => {
       [`freeze add ${WHY}`, /--for DURATION or --until/],
       [`freeze add --until 2020-01-01 ${WHY}`, /in the past/],
       [`freeze add --until soon ${WHY}`, /'soon', is neither a date/],
+      [`freeze add --until 2h ${WHY}`, /give a length with --for/],
       [`freeze add --until 2999-01-01 ${WHY}`, /limit of 3660 days/],
       [`freeze add --for 1h --until 2030-01-01 ${WHY}`, /either/],
       [`freeze add --cron @daily ${WHY}`, /length of each period/],
@@ -52,6 +53,7 @@ suite('freezes', () => {
       [`exempt add s --for 1h ${WHY}`, /name what is exempt/],
       ['freeze remove 12345678', /no freeze has an id/],
       ['deploy s --break-freeze', /needs --reason/],
+      ['set update s --retry-on none --retry-on quota', /'none' is no pattern/],
     ])
       assert.match(await site.refusal(command), message, command);
     assert.deepEqual((await site.json('freeze list')).freezes, []);
@@ -174,6 +176,9 @@ suite('freezes', () => {
     await site.cli('stack create k --region r1 --template t');
     await site.cli('deploy s', 4);
     await asAdmin(`freeze remove ${own.freeze_id}`);
+    await site.cli('stack create far --region r9 --template t');
+    await site.freeze('--region r9');
+    assert.match(await site.refusal('stack delete far --region r9 --yes'), /is frozen by/);
   });
 
   test("catching up ends with its requester's rights", async (t) => {

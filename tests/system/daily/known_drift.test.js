@@ -43,7 +43,10 @@ suite('known drift', () => {
       assert.match(await site.refusal(`drift ignore ignore ${address} ${WHY}`), message);
     await site.cli(`drift ignore ignore local_file.log --for 1d ${WHY}`);
     site.remove('log');
-    assert.match((await site.cli('drift ignore')).out, /Known drift, which is ignored:\n {2}local_file.log \(1 instance\)/);
+    assert.match(
+      (await site.cli('drift ignore')).out,
+      /Known drift, which is ignored:\n {2}local_file.log \(1 instance\)/,
+    );
     assert.deepEqual(site.events('drift.found'), []);
     assert.equal((await site.json('drift ignored ignore')).known_drift[0].address, 'local_file.log');
   });

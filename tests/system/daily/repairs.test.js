@@ -20,7 +20,9 @@ async function deployed(t, options = '') {
   const site = new DailySite(t);
   site.write('f/main.tf', TEMPLATE);
   site.write('f/m/main.tf', 'resource "random_id" "c" { byte_length = 4 }\n');
-  await site.cli(`set create s --template f --max-concurrent 2 --soft ${options}`.trim(), 0, { TOKEN: 'a-secret-value' });
+  await site.cli(`set create s --template f --max-concurrent 2 --soft ${options}`.trim(), 0, {
+    TOKEN: 'a-secret-value',
+  });
   await site.cli('instances create s --ou /a --region r1');
   // Maps each resource's name to its first instance's attributes.
   site.resources = async (account) => {
@@ -36,7 +38,7 @@ suite('hands-on repair', () => {
   test('--replace goes through preview, approval and waves', async (t) => {
     const site = await deployed(t);
     for (const [options, message] of [
-      ['--replace terraform_data.b', /no single resource.* Did you mean/],
+      ['--replace terraform_data.b', /no single resource.* Did you mean 'terraform_data.b\[0\]'/],
       ['--target module.m.random_id.d', /matches nothing in the template/],
       ['--target -destroy', /address/],
       ['--replace terraform_data.a --skip-unchanged', /would skip/],
@@ -73,7 +75,10 @@ suite('hands-on repair', () => {
     const list = async (account) => (await site.cli(`state list s ${at(account)}`)).out.trim().split('\n').sort();
     const all = ['module.m.random_id.c', 'terraform_data.a', 'terraform_data.b[0]', 'terraform_data.b[1]'];
     assert.deepEqual(await list('a1'), all);
-    assert.match(await site.refusal('state rm s terraform_data.a terraform_data.z --yes'), /'terraform_data.z' matches/);
+    assert.match(
+      await site.refusal('state rm s terraform_data.a terraform_data.z --yes'),
+      /'terraform_data.z' matches/,
+    );
     assert.match(await site.refusal('state mv s terraform_data.a random_id.a --yes'), /tofu refuses/);
     const unasked = await site.cli('state rm s terraform_data.b', 2);
     assert.match(unasked.out, /2 instances:[^]*forget terraform_data.b\[0\]\n.*forget terraform_data.b\[1\]/);
@@ -97,10 +102,11 @@ suite('hands-on repair', () => {
 
   test('plain tofu works in a checkout, which locks the instance until it is checked in', async (t) => {
     const site = await deployed(t, '--var-env token=TOKEN');
+    fs.mkdirSync(`${site.dir}/d`, { mode: 0o755 });
     const { lock, initialized } = await site.json(`checkout s ${at('a1')} d --for 1h ${WHY}`);
     assert(initialized);
     await site.tofu('d', 'plan', '-detailed-exitcode');
-    for (const name of ['terraform.tfstate', 'terraform.tfvars'])
+    for (const name of ['.', 'terraform.tfstate', 'terraform.tfvars'])
       assert.equal(fs.statSync(`${site.dir}/d/${name}`).mode & 0o077, 0);
     assert.match(await site.refusal(`checkout s ${at('a1')} e`), /checked out by owner:.* until .*why/);
     assert(!site.exists('e'));
@@ -111,7 +117,7 @@ suite('hands-on repair', () => {
 
     const before = await site.resources('a1');
     await site.tofu('d', 'apply', '-auto-approve', '-replace=module.m.random_id.c');
-    assert.equal((await site.json('checkin d/m')).changed, true);
+    assert.match((await site.cli('checkin d/m')).out, /Its state is saved[^]*Next: stackfan reconcile s/);
     assert.notEqual((await site.resources('a1')).c.hex, before.c.hex);
     assert.doesNotMatch((await site.cli('outputs s')).out + JSON.stringify(await site.audit()), /a-secret-value/);
     assert.match(await site.refusal('checkin d'), /has been checked in/);
@@ -125,6 +131,7 @@ suite('hands-on repair', () => {
     await site.cli(`checkout s ${at('a2')} copy --read-only`);
     await waitUntil(async () => (await site.json('lock list')).locks.length === 0);
     assert.match(await site.refusal('checkin old'), /stale/);
+    assert.match((await site.cli('checkin old --discard')).out, /had already ended/);
     assert.match(await site.refusal('checkin copy'), /read-only/);
     assert.match(await site.refusal('checkin f'), /no directory that 'stackfan checkout' wrote/);
     await site.cli(`checkout s ${at('a1')} new`);
@@ -163,6 +170,8 @@ suite('hands-on repair', () => {
     await site.serve();
     const weak = await site.key('boss', '--allow * --deny stackfan:checkout:keys');
     assert.match((await site.as(weak, `checkout s ${at('a1')} d --keys`, 2)).err, /stackfan:checkout:keys/);
+    const oneWay = await site.key('boss', '--allow * --deny stackfan:state:push');
+    assert.match((await site.as(oneWay, `checkout s ${at('a1')} d`, 2)).err, /stackfan:state:push/);
     await site.as(weak, `checkout s ${at('a1')} plain --read-only`);
     assert(!site.exists('plain/.stackfan-checkout/keys.env'));
     await site.as(await site.key('boss'), `checkout s ${at('a1')} d --keys`);
@@ -171,5 +180,27 @@ suite('hands-on repair', () => {
     assert.match((await site.audit('--result success'))[0].note, /with the account's keys/);
     await site.cli('checkin d');
     assert(!site.exists('d/.stackfan-checkout/keys.env'));
+  });
+
+  test('an earlier template does not destroy what was imported in a checkout', async (t) => {
+    const site = new DailySite(t, { a1: 'a' });
+    const keyed = `variable "token" { sensitive = true }
+resource "terraform_data" "k" { for_each = toset([nonsensitive(var.token)]) }\n`;
+    site.write('f/main.tf', keyed);
+    await site.cli('set create s --template f --var token=a-secret-value');
+    await site.cli(`instances create s ${at('a1')}`);
+    const { out } = await site.cli('state rm s terraform_data.k["a-secret-value"] --dry-run');
+    assert.match(out, /forget terraform_data.k\["<sensitive>"\]/);
+
+    site.write('f/main.tf', `${keyed}resource "terraform_data" "found" {}\n`);
+    await site.cli('deploy s --template f --target terraform_data.k');
+    await site.cli(`checkout s ${at('a1')} d --revision 2`);
+    await run([site.env.STACKFAN_TOFU, 'import', 'terraform_data.found', 'x'], { cwd: `${site.dir}/d`, env: site.env });
+    await site.cli('checkin d');
+    await site.serve();
+    await site.cli('schedule add s --cron @every\t1s --do redeploy');
+    await waitUntil(() => site.logged('schedule_started').length);
+    await site.cli('schedule remove s');
+    assert.equal(skips(await site.json('op watch s', 1)), 'a1 reshaped');
   });
 });
