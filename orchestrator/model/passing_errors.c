@@ -3,8 +3,8 @@
 /* A denied action is left out, since it is nearly always a policy that will stay. Only a role that
    cannot be assumed may just be new. */
 static const char *const KNOWN[] = {
-    /* Throttling. */
-    "throttl(ed|ing)|\\brate ?exceeded|rate.?limit(ed| exceeded)|too ?many ?requests",
+    /* Throttling, but not the name of an argument such as throttling_rate_limit. */
+    "throttl(ed|ing)(?!_)|\\brate ?exceeded|rate.?limit(ed| exceeded)|too ?many ?requests",
     "RequestLimitExceeded|SlowDown|APIGW\\.0308",
     /* A timeout, a broken connection, or a service that is briefly down. */
     "timed out|i/o timeout|handshake timeout|Client\\.Timeout|RequestTimeout|timeout while waiting",
@@ -53,6 +53,11 @@ bool passing_patterns_check(const json_t *patterns, GError **error)
 {
     JSON_EACH (item, patterns) {
         const char *pattern = json_string_value(item);
+        if (g_str_has_prefix(pattern, "(*"))
+            return fail(error, ERR_INVALID,
+                        "the retry_on pattern '%s' may not start with '(*', which changes the "
+                        "limits on matching; leave that part out",
+                        pattern);
         g_autoptr(GError) problem = NULL;
         g_autoptr(GRegex) plain = g_regex_new(pattern, 0, 0, &problem);
         if (!plain)

@@ -5,16 +5,21 @@
 #include <string.h>
 
 #define NAME "[\\p{L}_][\\p{L}\\p{M}\\p{N}_-]*+"
-#define KEY "\\[(?:\\d++|\"(?:[^\"\\\\\\n]|\\\\.)*+\")\\]"
+#define KEY "\\[(?:[0-9]++|\"(?:[^\"\\\\\\n]|\\\\[^\\n])*+\")\\]"
 #define MODULE "module\\." NAME "(?:" KEY ")?"
 #define RESOURCE "(?:data\\.)?(?!module\\.|data\\.)" NAME "\\." NAME "(?:" KEY ")?"
 #define ADDRESS "(?:" MODULE "\\.)*(?:" RESOURCE "|" MODULE ")"
 #define WORD "[A-Za-z0-9_-]++"
 
+static bool check_text(const char *text, GError **error)
+{
+    return (strlen(text) <= MAX_LABEL_BYTES && g_utf8_validate(text, -1, NULL)) ||
+           fail(error, ERR_INVALID, "an address has at most %d bytes, of UTF-8 text",
+                MAX_LABEL_BYTES);
+}
+
 static bool refuse(const char *text, GError **error)
 {
-    if (strlen(text) > MAX_LABEL_BYTES)
-        return fail(error, ERR_INVALID, "an address has at most %d bytes", MAX_LABEL_BYTES);
     bool lacks_quotes = g_regex_match_simple("\\[[^\"\\d]", text, 0, 0);
     return fail(
         error, ERR_INVALID,
@@ -29,16 +34,18 @@ static bool is_whole(const char *pattern, const char *text)
 
 bool resource_address_check(const char *address, GError **error)
 {
-    return (strlen(address) <= MAX_LABEL_BYTES && is_whole("^" ADDRESS "$", address)) ||
-           refuse(address, error);
+    return check_text(address, error) &&
+           (is_whole("^" ADDRESS "$", address) || refuse(address, error));
 }
 
 char *resource_address_split(const char *text, char **attribute, GError **error)
 {
+    if (!check_text(text, error))
+        return NULL;
     g_autoptr(GRegex) form =
         g_regex_new("^(" ADDRESS ")(?::(.*))?$", G_REGEX_DOLLAR_ENDONLY | G_REGEX_DOTALL, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    if (strlen(text) > MAX_LABEL_BYTES || !g_regex_match(form, text, 0, &match)) {
+    if (!g_regex_match(form, text, 0, &match)) {
         refuse(text, error);
         return NULL;
     }

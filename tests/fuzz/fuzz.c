@@ -8,6 +8,7 @@ const FuzzTarget FUZZ_TARGETS[] = {
     {"template", fuzz_template, .raw = false},
     {"variables", fuzz_variables, .raw = false},
     {"address", fuzz_address, .raw = false},
+    {"resource_address", fuzz_resource_address, .raw = true},
     {"ignore", fuzz_ignore, .raw = false},
     {"tosca", fuzz_tosca, .raw = false},
     {"filter", fuzz_filter, .raw = false},

@@ -26,6 +26,7 @@ void fuzz_literal(const char *text);
 void fuzz_template(const char *text);
 void fuzz_variables(const char *text);
 void fuzz_address(const char *text);
+void fuzz_resource_address(const char *text);
 void fuzz_ignore(const char *text);
 void fuzz_tosca(const char *text);
 

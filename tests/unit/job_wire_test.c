@@ -66,7 +66,9 @@ static json_t *full_job(void)
                  JOB_DESTROY,
                  MODE_PREVIEW,
                  g_bytes_new_static("\0\xff", 2),
-                 parse("{'list': []}"),
+                 .only = parse("['a.b']"),
+                 .replace = parse("['a.b[0]']"),
+                 .hooks = parse("{'list': []}"),
                  .itemized = true,
                  .member_owned = true,
                  .template = bundle_new(),
@@ -87,6 +89,8 @@ Test(job_wire, a_job_comes_back_whole_less_its_envelopes)
     g_autoptr(Job) job = job_from_wire(wire, NULL);
     cr_assert(job);
     cr_expect(job->kind == JOB_DESTROY && job->mode == MODE_PREVIEW && job->encrypted);
+    expect_json(job->only, "['a.b']");
+    expect_json(job->replace, "['a.b[0]']");
     job->template = bundle_new();
     g_autofree char *again = text_of(job_to_wire(job, job->template));
     g_autofree char *first = text_of(json_incref(wire));
