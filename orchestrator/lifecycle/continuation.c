@@ -1,5 +1,6 @@
 #include "lifecycle/continuation.h"
 
+#include "lifecycle/samples.h"
 #include "lifecycle/staging.h"
 
 bool task_is_live(const Task *task)
@@ -48,10 +49,37 @@ static bool brings_a_part(const Run *run, const Change *change)
     return true;
 }
 
+/* What an operation has in common with an earlier change. */
+typedef struct {
+    bool brings_a_part;
+    Samples jobs; /* the inputs of its waiting tasks, if it is an operation that catches up */
+} Sharing;
+
+static Sharing sharing_with(const Run *run, const Change *change)
+{
+    Sharing sharing = {.brings_a_part = brings_a_part(run, change)};
+    if (change->overrides && run->operation->catches_up)
+        EACH_RECORD (const Task, task, run->ledger, waiting_tasks, run->operation->id)
+            samples_add(run->ledger, &sharing.jobs, task->inputs_id);
+    return sharing;
+}
+
+/* Whether the instance is to be caught up with new overrides that none of the jobs has. */
+static bool lacks_a_canary(const Run *run, const Instance *instance, const Samples *jobs)
+{
+    Ledger *ledger = run->ledger;
+    g_autoptr(Task) owed = jobs->count && instance->catch_up_id
+                               ? ledger->task_at(ledger, instance->catch_up_id, PLACE_OF(instance))
+                               : NULL;
+    return owed && owed->inputs_id &&
+           !samples_have_new_overrides(ledger, jobs, instance->stack.good_inputs_id,
+                                       owed->inputs_id);
+}
+
 /* Whether the member stays in the earlier change. It does if it waits for overrides that this
- * operation does not bring it, since this operation's checks cannot prove those. `shares` is
- * what brings_a_part says. */
-static bool stays_behind(const Run *run, const Change *earlier, const Member *member, bool shares)
+ * operation does not bring it, since this operation's checks cannot prove those. */
+static bool stays_behind(const Run *run, const Change *earlier, const Member *member,
+                         const Sharing *sharing)
 {
     Ledger *ledger = run->ledger;
     if (!earlier->overrides || earlier->cleared || member->state == MEMBER_REACHED ||
@@ -61,11 +89,15 @@ static bool stays_behind(const Run *run, const Change *earlier, const Member *me
     g_autoptr(Instance) instance = ledger->instance(ledger, run->set->id, PLACE_OF(member));
     if (task && instance && run_finds_newer_overrides(run, task, instance))
         return true;
+    if (!task && instance && member->state == MEMBER_PENDING &&
+        lacks_a_canary(run, instance, &sharing->jobs))
+        return true;
     /* The checks of the operation that it catches up were to count for every member. */
     if (run->operation->catches_up && run->operation->change_id == earlier->id)
         return false;
     /* A canary whose job failed with those overrides joins the new change, and blocks its wave. */
-    return instance && !task_is_live(task) && !(shares && is_owed_by(ledger, earlier, instance)) &&
+    return instance && !task_is_live(task) &&
+           !(sharing->brings_a_part && is_owed_by(ledger, earlier, instance)) &&
            (member->state == MEMBER_PENDING ||
             (instance->stack.last_attempt_ok &&
              has_undeployed_overrides(ledger, run->set->id, instance)));
@@ -78,10 +110,10 @@ static bool leaves_overrides_behind(const Run *run, const Change *change)
     Ledger *ledger = run->ledger;
     if (change->passed || !change->overrides)
         return false;
-    bool shares = brings_a_part(run, change);
+    Sharing sharing = sharing_with(run, change);
     EACH_RECORD (const Member, member, ledger, members, change->id) {
         g_autoptr(Instance) instance =
-            stays_behind(run, change, member, shares)
+            stays_behind(run, change, member, &sharing)
                 ? ledger->instance(ledger, run->set->id, PLACE_OF(member))
                 : NULL;
         if (instance && has_undeployed_overrides(ledger, run->set->id, instance))
@@ -135,7 +167,7 @@ static void absorb(const Run *run, Change *earlier)
     Change *change = run->change;
     bool is_same_revision = earlier->revision == change->revision;
     bool keeps_members = !earlier->cleared || (earlier->owed && is_same_revision);
-    bool shares = brings_a_part(run, earlier);
+    Sharing sharing = sharing_with(run, earlier);
     bool any_stays = false;
     EACH_RECORD (Member, member, ledger, members, earlier->id) {
         g_autoptr(Member) twin = ledger->member(ledger, change->id, PLACE_OF(member));
@@ -145,7 +177,7 @@ static void absorb(const Run *run, Change *earlier)
         member->awaits_canary |= earlier->overrides && !earlier->passed && member->wave == 0 &&
                                  member->state == MEMBER_PENDING &&
                                  g_str_equal(earlier->waves, change->waves);
-        bool stays = stays_behind(run, earlier, member, shares);
+        bool stays = stays_behind(run, earlier, member, &sharing);
         bool is_canary = member->state != MEMBER_PENDING && !is_through(run, earlier, member);
         /* A place stays the canary though it never got a later revision, or a repeated request. */
         bool would_hide_canary =

@@ -32,11 +32,14 @@ static void consider(const Run *run, const Member *member, bool wave_has_room,
     int own = member->wave >= 0 ? member->wave : task ? task->wave : -1;
     if (own >= 0 ? own != wave : !wave_has_room || !(home_wave_mask(run, place) >> wave & 1))
         return;
-    /* One that follows its home instance has a restriction of no place of its own to wait for. */
-    if (!restriction && g_str_equal(cause, CAUSE_HELD_BACK) && *run->guards.home_region)
-        restriction = restriction_on_run(run, (Place){place.account_id, run->guards.home_region});
-    if (restriction && restriction->kind == RESTRICTION_EXEMPTION)
+    /* One that follows its home instance waits for that, whatever has come over its own place. */
+    const Restriction *on_home =
+        task && g_strcmp0(task->cause, CAUSE_HELD_BACK) == 0 && *run->guards.home_region
+            ? restriction_on_run(run, (Place){place.account_id, run->guards.home_region})
+            : NULL;
+    if (on_home && on_home->kind == RESTRICTION_EXEMPTION)
         return;
+    restriction = restriction ? restriction : on_home;
     found->tried += member->state == MEMBER_TRIED;
     if (found->held_by <= 0) {
         found->held_by = restriction ? restriction->id : -1;

@@ -2,24 +2,7 @@
 
 #include "lifecycle/continuation.h"
 #include "lifecycle/outcomes.h"
-
-enum {
-    MOST_SAMPLES = 32
-};
-
-/* The inputs of one wave's members, no two of them with the same overrides. */
-typedef struct {
-    int count;
-    Id inputs[MOST_SAMPLES];
-} Samples;
-
-static void add_sample(Ledger *ledger, Samples *samples, Id inputs_id)
-{
-    for (int i = 0; i < samples->count; i++)
-        if (ledger->same_overrides(ledger, samples->inputs[i], inputs_id))
-            return;
-    samples->inputs[samples->count++] = inputs_id;
-}
+#include "lifecycle/samples.h"
 
 static void take_samples(const Run *run, Samples *waves)
 {
@@ -35,7 +18,7 @@ static void take_samples(const Run *run, Samples *waves)
                        : instance         ? instance->stack.attempted_inputs_id
                                           : 0;
         if (inputs_id)
-            add_sample(ledger, &waves[member->wave], inputs_id);
+            samples_add(ledger, &waves[member->wave], inputs_id);
     }
 }
 
@@ -44,9 +27,8 @@ static void take_samples(const Run *run, Samples *waves)
 static int find_canary_wave(Ledger *ledger, const Samples *waves, const Task *task, Id good)
 {
     for (int wave = 0; wave < (task->wave < 0 ? MAX_WAVES : task->wave); wave++)
-        for (int i = 0; i < waves[wave].count; i++)
-            if (ledger->shares_new_overrides(ledger, waves[wave].inputs[i], good, task->inputs_id))
-                return wave;
+        if (samples_have_new_overrides(ledger, &waves[wave], good, task->inputs_id))
+            return wave;
     return -1;
 }
 
