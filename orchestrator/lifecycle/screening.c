@@ -151,7 +151,7 @@ static bool check_account(const Screening *c)
     if (cause)
         return skip(c, cause, NULL);
     g_autofree char *denial =
-        inactivity && !run->does->forgets
+        inactivity && !run->does->forgets && ledger->inactivity(ledger, c->task->account_id)
             ? NULL
             : ledger->denial(ledger, run->set, run->operation, c->task->account_id);
     if (denial)

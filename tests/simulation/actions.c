@@ -242,7 +242,8 @@ static void push_state(World *world)
                       definition->template_id, false};
     world_tell(world, "owner: push a state with value %d to %s in %s/%s", real.content % 1000,
                SET_NAMES[set], model_place(place).account_id, model_place(place).region);
-    if (!request_push(world, set, place, real) || world_chance(world, 30))
+    Id breaks_freezes = actions_pick_break(world);
+    if (!request_push(world, set, place, real, breaks_freezes) || world_chance(world, 30))
         return;
     world_tell(world, "owner: preview %s", SET_NAMES[set]);
     request_start(world, &(Request){set, KIND_DEPLOY, true,
@@ -253,7 +254,7 @@ static void push_state(World *world)
         return;
     model_engine_settle(world);
     world_tell(world, "owner: push it again");
-    request_push(world, set, place, real);
+    request_push(world, set, place, real, breaks_freezes);
 }
 
 static void reconcile(World *world)

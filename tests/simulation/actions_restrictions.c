@@ -1,4 +1,4 @@
-/* Freezes, exemptions and checkouts, edits of a state, passing errors, and catching up. */
+/* Freezes, exemptions and checkouts, edits of a state, passing errors, catching up and limits. */
 #include "actions.h"
 
 #include "engine.h"
@@ -64,18 +64,23 @@ static Instance *find_editable(World *world, int set, int place)
                : NULL;
 }
 
-static void check_out(World *world)
+static void check_out_at(World *world, int set, int place)
 {
-    int set = world_chance(world, 25);
-    int place = pick_place(world);
     g_autoptr(StackSet) record = world->ledger.set(&world->ledger, set + 1);
     g_autoptr(Instance) instance = find_editable(world, set, place);
     if (!instance || model_restriction(world, set, place, RESTRICTION_CHECKOUT) ||
         hand_edit_meets_a_job(&world->ledger, record, model_place(place)))
         return;
+    restrictions_check_idle(world, set, place);
     world_tell(world, "owner: check out %s in %s/%s", record->name, instance->account_id,
                instance->region);
     add(world, RESTRICTION_CHECKOUT, record->id, area_of(place))->place = place;
+}
+
+static void check_out(World *world)
+{
+    int set = world_chance(world, 25);
+    check_out_at(world, set, pick_place(world));
 }
 
 static void write_state(World *world, int set, const Instance *instance, HandEdit edit)
@@ -136,9 +141,10 @@ static void edit_state(World *world)
     g_autoptr(StackSet) record = world->ledger.set(&world->ledger, set + 1);
     g_autoptr(Instance) instance = find_editable(world, set, place);
     g_autofree char *reason = NULL;
-    if (!instance ||
-        hand_edit_obstacle(&world->ledger, record, instance, actions_pick_break(world), &reason))
+    Id breaks_freezes = instance ? actions_pick_break(world) : 0;
+    if (!instance || hand_edit_obstacle(&world->ledger, record, instance, breaks_freezes, &reason))
         return;
+    restrictions_check_write(world, set, place, breaks_freezes);
     HandEdit edit = world_chance(world, 60) ? HAND_EDIT_RESHAPED : HAND_EDIT_CHANGED;
     world_tell(world, "owner: edit the state of %s in %s/%s, %s", record->name,
                instance->account_id, instance->region, EDIT_NAMES[edit]);
@@ -192,6 +198,71 @@ Id actions_pick_break(World *world)
     return world->restriction_count;
 }
 
+/* The limit can come at any time, so the requests that it would refuse are not left out. */
+static void switch_limit(World *world)
+{
+    world->is_limited = !world->is_limited;
+    world_tell(world, "%s %s", PEOPLE_NAMES[LIMITED_PERSON],
+               world->is_limited ? "is limited to /dev" : "has no limit");
+}
+
+static void deploy_a_revision(World *world)
+{
+    Definition definition = actions_revise(world, 0);
+    world_tell(world, "owner: deploy base");
+    request_start(world, &(Request){0, KIND_DEPLOY, .targets = ~(Area)0, .definition = &definition,
+                                    .plan = WAVES_NOT_GIVEN});
+}
+
+/* Restricts a place whose job is running, or is about to. */
+static void interrupt_a_rollout(World *world)
+{
+    if (request_set_is_idle(world, 0))
+        deploy_a_revision(world);
+    actions_end_jobs(world, world_pick(world, 4));
+    if (world->job_count == 0)
+        return;
+    const ModelJob *job = &world->jobs[world_pick(world, world->job_count)];
+    Id set_id = model_operation(world, job->operation_id)->operation.set_id;
+    int place = (job->place + (world_chance(world, 50) ? 0 : world_pick(world, 5))) % PLACES;
+    RestrictionKind kind = (RestrictionKind)world_pick(world, RESTRICTION_CHECKOUT + 1);
+    world->throttled |= (guint32)world_chance(world, 40) << place;
+    if (kind == RESTRICTION_CHECKOUT) {
+        check_out_at(world, (int)set_id - 1, place);
+        return;
+    }
+    world_tell(world, "owner: %s %s in %s/%s", kind == RESTRICTION_FREEZE ? "freeze" : "exempt",
+               SET_NAMES[set_id - 1], model_place(place).account_id, model_place(place).region);
+    add(world, kind, set_id, area_of(place));
+}
+
+/* What an earlier operation has deployed of the change must stay if this one fails. */
+static void carry_on_with_a_limit(World *world)
+{
+    Area dev = 0;
+    for (int place = 0; place < PLACES; place++)
+        dev |= AREA_BIT(place, DEV);
+    if (!world->is_limited)
+        switch_limit(world);
+    world_tell(world, "%s: deploy base in /dev; rollback on failure", PEOPLE_NAMES[LIMITED_PERSON]);
+    request_start(world, &(Request){0, KIND_DEPLOY, .person = LIMITED_PERSON, .targets = dev,
+                                    .plan = WAVES_NOT_GIVEN, .rollback_on_failure = true});
+}
+
+static bool take_one_of_limits(World *world)
+{
+    int roll = world_pick(world, 100);
+    if (roll < 3)
+        interrupt_a_rollout(world);
+    else if (roll < (world->is_limited ? 10 : 4))
+        switch_limit(world);
+    else if (roll == 10)
+        carry_on_with_a_limit(world);
+    else
+        return false;
+    return true;
+}
+
 bool actions_take_one_of_restrictions(World *world)
 {
     static const struct {
@@ -199,6 +270,8 @@ bool actions_take_one_of_restrictions(World *world)
         void (*take)(World *);
     } actions[] = {{8, restrict_some}, {3, check_out},       {8, release},  {3, catch_up},
                    {2, edit_state},    {2, cancel_catch_up}, {3, throttle}, {1, admit_a_joiner}};
+    if (world->has_limits && take_one_of_limits(world))
+        return true;
     int roll = world_pick(world, 100);
     for (size_t i = 0; i < G_N_ELEMENTS(actions); roll -= actions[i++].weight)
         if (roll < actions[i].weight) {

@@ -144,7 +144,11 @@ static int play(guint64 seed, guint32 dropped, GString *story)
     model_bind_retries(&world.ledger);
     world.has_manifests = seed < WITHOUT_MANIFESTS;
     world.has_restrictions = seed < WITHOUT_RESTRICTIONS;
-    guint64 first = seed % (world.has_manifests ? WITHOUT_RESTRICTIONS : WITHOUT_MANIFESTS) << 8;
+    world.has_limits = seed < WITHOUT_LIMITS;
+    guint64 first = seed % (world.has_restrictions ? WITHOUT_LIMITS
+                            : world.has_manifests  ? WITHOUT_RESTRICTIONS
+                                                   : WITHOUT_MANIFESTS)
+                    << 8;
     world.ledger.page_size = seed % 2 ? 3 : 100;
     world.oracle = &oracle;
     world.story = story;

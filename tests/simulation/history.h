@@ -8,7 +8,8 @@
 /* Added to a seed, these leave actions out of the history. A test that keeps a seed names the
    actions that it was found with, since others would give it another history. */
 enum {
-    WITHOUT_RESTRICTIONS = 800000000, /* nor retries of jobs, nor hands-on repair */
+    WITHOUT_LIMITS = 700000000,       /* of callers; nor restrictions that are aimed at a rollout */
+    WITHOUT_RESTRICTIONS = 800000000, /* none of those, nor retries of jobs, nor hands-on repair */
     WITHOUT_MANIFESTS = 900000000     /* none of those, nor reviews, nor changes of guards */
 };
 

@@ -1,6 +1,8 @@
 /* The model ledger's organization, instances, inputs and history. */
 #include "world.h"
 
+#include "model/rights.h"
+
 static const char *inactivity(Ledger *self, const char *account_id)
 {
     const ModelAccount *account = &WORLD(self)->accounts[account_id[1] - '0'];
@@ -35,13 +37,23 @@ static guint32 wave_mask(Ledger *self, const Operation *operation, Place place)
                : (1U << plan->count) - 1;
 }
 
+bool model_is_beyond_limit(World *world, Id operation_id, int account)
+{
+    return world->is_limited && model_operation(world, operation_id)->actor == LIMITED_PERSON &&
+           (account < 0 || world->accounts[account].unit != DEV);
+}
+
 static char *denial(Ledger *self, const StackSet *set G_GNUC_UNUSED, const Operation *operation,
                     const char *account_id)
 {
     World *world = WORLD(self);
-    return !account_id && world->revoked[model_operation(world, operation->id)->actor]
-               ? g_strdup("its key is revoked")
-               : NULL;
+    if (!account_id)
+        return world->revoked[model_operation(world, operation->id)->actor]
+                   ? g_strdup("its key is revoked")
+                   : NULL;
+    int account = g_str_equal(account_id, EVERY_ACCOUNT) ? -1 : account_id[1] - '0';
+    return model_is_beyond_limit(world, operation->id, account) ? g_strdup("its key is limited")
+                                                                : NULL;
 }
 
 static char *damage(Ledger *self)

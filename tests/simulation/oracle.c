@@ -87,6 +87,8 @@ void oracle_requested(World *world, Id id, const Request *request)
     if (operation_only_reads(operation))
         return;
     reviews_note_request(world, operation);
+    catch_ups_note_request(world, operation);
+    targeting_note_request(world, operation);
     set->watched = has_company(world, operation) ? 0 : id;
     draw_outline(&world->records.sets[request->set], &set->before);
 }
@@ -266,6 +268,8 @@ static void check_ending(World *world, const ModelOperation *model)
     reviews_note_ending(world, model);
     guards_note_ending(world, model);
     catch_ups_note_ending(world, model);
+    limits_note_ending(world, model);
+    targeting_note_ending(world, &model->operation);
     restrictions_check_promotion(world, model);
     spreads_note_ending(world, &model->operation);
     if (!operation_only_reads(&model->operation))
@@ -374,6 +378,7 @@ void oracle_committed(World *world)
             continue;
         const ModelOperation *model = model_operation(world, id);
         check_acceptance(world, model, seen);
+        retries_note_commit(world, model);
         seen->phase = model->operation.phase;
         seen->wave = model->operation.wave;
         if (seen->phase >= PHASE_COMPLETE)

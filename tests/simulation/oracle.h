@@ -70,7 +70,11 @@ typedef struct {
     Id breaks_freezes;    /* as its request, approvals and resumptions have said */
     guint32 finished;     /* the places whose tasks had finished at the last commit */
     int checks_passed[2]; /* gates and health checks, by wave */
+    bool was_cleared;     /* its revision, at the request */
+    bool needs_approval;  /* it catches up a preview that a person approved */
     /* Of its jobs' passing errors: */
+    guint32 touched; /* places in which an attempt has begun to change something */
+    guint32 awaited; /* places that are due another attempt, which nothing has come to prevent */
     int failures[PLACES];
     gint64 failure_times[PLACES];
     guint32 outdated_plans; /* places in which a failed attempt has written a state */
@@ -195,9 +199,19 @@ void guards_note_by_hand(World *world, int set);
 void guards_note_commit(World *world, int index);
 void guards_note_ending(World *world, const ModelOperation *model);
 
+/* oracle_limits.c */
+void limits_check_job(World *world, const ModelJob *job);
+/* For an instance that was removed with no job. */
+void limits_check_removal(World *world, const Operation *operation, int place);
+void limits_note_ending(World *world, const ModelOperation *model);
+
 /* oracle_restrictions.c */
 void restrictions_note_event(World *world, const LifecycleEvent *event);
+/* Fails if a job is changing the instance, which a person takes in hand. */
+void restrictions_check_idle(World *world, int set, int place);
 void restrictions_note_edit(World *world, int set, int place, HandEdit edit);
+/* For a state that a person edits or pushes. */
+void restrictions_check_write(World *world, int set, int place, Id broken_freezes);
 /* Whether the place is exempt, or its home instance is. */
 bool restrictions_excuse(const World *world, int set, int place);
 void restrictions_check_job(World *world, const ModelJob *job);
@@ -206,6 +220,7 @@ void restrictions_note_commit(World *world, int set);
 void restrictions_check_promotion(World *world, const ModelOperation *model);
 
 /* oracle_catch_ups.c */
+void catch_ups_note_request(World *world, const Operation *operation);
 void catch_ups_note_ending(World *world, const ModelOperation *model);
 void catch_ups_note_adoption(World *world, const Operation *preview, int place);
 void catch_ups_note_cancel(World *world, Id id);
@@ -214,6 +229,7 @@ void catch_ups_check_paid(World *world);
 
 /* oracle_retries.c */
 void retries_check_job(World *world, const ModelJob *job);
+void retries_note_commit(World *world, const ModelOperation *model);
 void retries_note_result(World *world, const ModelJob *job);
 
 /* oracle_targeting.c */
@@ -221,6 +237,8 @@ void retries_note_result(World *world, const ModelJob *job);
 /* Whether the job applies only some addresses. */
 bool job_is_targeted(World *world, const ModelJob *job);
 void targeting_check_job(World *world, const ModelJob *job);
+void targeting_note_request(World *world, const Operation *operation);
+void targeting_note_ending(World *world, const Operation *operation);
 void targeting_note_result(World *world, const ModelJob *job);
 
 /* oracle_stages.c */

@@ -45,6 +45,15 @@ static void check_order(World *world, const Operation *operation, const ModelTas
                     task->task.account_id, task->task.region);
 }
 
+/* A catch-up may fail as its original would have. With no request after it, nothing replaces it. */
+static void check_not_dropped(World *world, const Operation *operation, const ModelTask *task)
+{
+    if (operation->catches_up && g_strcmp0(task->task.cause, CAUSE_SUPERSEDED) == 0 &&
+        operation->id == world->oracle->sets[operation->set_id - 1].watched)
+        oracle_fail(world, 14, "%s dropped %s/%s, which nothing has superseded", operation->uuid,
+                    task->task.account_id, task->task.region);
+}
+
 /* Auto-deploy comes back to a joiner after a passing error, after a pause and for a bounded time.
  */
 static void check_joiner(World *world, const Operation *operation, const ModelTask *task)
@@ -64,6 +73,18 @@ static void check_joiner(World *world, const Operation *operation, const ModelTa
                     task->task.account_id, task->task.region);
 }
 
+void catch_ups_note_request(World *world, const Operation *operation)
+{
+    if (!operation->catches_up || !operation->retry_of)
+        return;
+    SeenOperation *all = world->oracle->operations;
+    const Operation *original = &model_operation(world, model_id(operation->retry_of))->operation;
+    all[operation->id].needs_approval =
+        all[original->id].needs_approval ||
+        (original->preview &&
+         !model_operation(world, model_id(original->preview))->operation.origin);
+}
+
 void catch_ups_note_ending(World *world, const ModelOperation *model)
 {
     const Operation *operation = &model->operation;
@@ -75,6 +96,7 @@ void catch_ups_note_ending(World *world, const ModelOperation *model)
         const ModelInstance *instance =
             &model_set(world, operation->set_id)->instances[task->place];
         Id *debt = &debts[task->place];
+        check_not_dropped(world, operation, task);
         check_order(world, operation, task);
         check_joiner(world, operation, task);
         if (settles(operation, task, &model_operation(world, *debt)->operation))
@@ -111,6 +133,27 @@ void catch_ups_note_cancel(World *world, Id id)
     oracle_committed(world);
 }
 
+/* Whether it would get something that may have waves to pass: its creation, overrides, an output of
+ * the other set, or a revision that has not passed its own. */
+static bool may_await_waves(World *world, int index, int place, const Operation *owing)
+{
+    const ModelSet *set = &world->records.sets[index];
+    const ModelInstance *instance = &set->instances[place];
+    const Stack *stack = &model_stack(world, instance->stack_id)->stack;
+    const ModelInputs *good = &world->records.inputs[stack->good_inputs_id];
+    const ModelRevision *revision = &set->revisions[MAX(set->promoted, good->revision)];
+    RevisionState owed = set->revisions[owing->revision].state;
+    /* A later revision has taken over what was left of the owed one's waves. */
+    bool is_taken_over = owing->revision >= set->promoted && owing->revision < set->latest &&
+                         owed.status != REVISION_WITHDRAWN && !owed.cleared;
+    bool has_waves = false;
+    for (Id id = 1; id <= world->records.operation_count; id++)
+        has_waves |= model_operation(world, id)->operation.waves != NULL;
+    return has_waves &&
+           (is_taken_over || !stack->good_inputs_id || instance->override != good->override ||
+            revision->definition.depends || !revision->state.cleared);
+}
+
 /* Whether it rightly waits for a person: for consent, a preview, or the waves of a later request.
  */
 static bool is_excused(World *world, int index, int place, const Operation *owing)
@@ -119,19 +162,19 @@ static bool is_excused(World *world, int index, int place, const Operation *owin
     const ModelInstance *instance = &set->instances[place];
     if (!instance->id || set->restored || !model_is_active(world, place))
         return true;
-    /* The account's other instance may have to go first, and needs an excuse of its own. */
+    /* The account's other instance may have to go first. It has failed, or needs an excuse of its
+     * own. */
     if (set->home && (model_home_of(set, place) == place) == KINDS[owing->kind].removes &&
-        world->oracle->sets[index].debts[place ^ 1])
+        (world->oracle->sets[index].debts[place ^ 1] ||
+         set->instances[place ^ 1].failed_operation_id))
         return true;
     /* What the instance waits for is auto-deploy's to judge. */
     bool arrives = KINDS[owing->kind].advances &&
                    (owing->kind == KIND_AUTO_DEPLOY || owing->revision != set->latest);
     if (!arrives)
         return false;
-    for (Id id = 1; id <= world->records.operation_count; id++)
-        if (model_operation(world, id)->operation.waves)
-            return true;
-    return model_stack(world, instance->stack_id)->stack.adopted ||
+    return may_await_waves(world, index, place, owing) ||
+           model_stack(world, instance->stack_id)->stack.adopted ||
            (instance->dormant && set->home);
 }
 

@@ -64,6 +64,11 @@ static void check_approval(World *world, const ModelJob *job, const Operation *o
         world->oracle->operations[operation->id].is_approved ||
             !((destroys && approval != APPROVAL_NEVER) || (changes && approval == APPROVAL_ALWAYS)),
         2, "which nobody approved");
+    require(world, job,
+            !world->oracle->operations[operation->id].needs_approval ||
+                world->oracle->operations[operation->id].is_approved ||
+                !(destroys || (changes && difference % ENGINE_WEIGHT)),
+            14, "with a new plan in place of one that a person had approved");
     if (!operation->preview ||
         (world->oracle->operations[operation->id].outdated_plans >> job->place & 1))
         return;
@@ -178,6 +183,7 @@ void oracle_job_started(World *world, const ModelJob *job)
         spreads_note_missing_region(world, job);
     restrictions_check_job(world, job);
     retries_check_job(world, job);
+    limits_check_job(world, job);
     if (job->role == JOB_PLANS) {
         seen->planned |= 1U << job->place;
         seen->planned_empty |=

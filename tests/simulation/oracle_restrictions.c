@@ -9,15 +9,21 @@ void restrictions_note_event(World *world, const LifecycleEvent *event)
     seen->breaks_freezes = MAX(seen->breaks_freezes, event->breaks_freezes);
 }
 
+void restrictions_check_idle(World *world, int set, int place)
+{
+    Id stack_id = world->records.sets[set].instances[place].stack_id;
+    for (const ModelJob *job = world->jobs; job < world->jobs + world->job_count; job++)
+        if (job->stack_id == stack_id && job->role < JOB_PLANS)
+            oracle_fail(world, 13, "a state was taken in hand under a job of %s",
+                        model_uuid(job->operation_id));
+}
+
 void restrictions_note_edit(World *world, int set, int place, HandEdit edit)
 {
     SeenSet *seen = &world->oracle->sets[set];
     Id stack_id = world->records.sets[set].instances[place].stack_id;
     SeenStack *stack = &world->oracle->stacks[stack_id];
-    for (const ModelJob *job = world->jobs; job < world->jobs + world->job_count; job++)
-        if (job->stack_id == stack_id && job->role < JOB_PLANS)
-            oracle_fail(world, 13, "a state was edited under a job of %s",
-                        model_uuid(job->operation_id));
+    restrictions_check_idle(world, set, place);
     stack->writes++;
     stack->hand_edit = MAX(stack->hand_edit, edit);
     seen->writes[place]++;
@@ -42,18 +48,45 @@ static Id breaks_freezes(World *world, const Operation *operation)
                : own;
 }
 
+static const Restriction *find_ban_at(World *world, int set, int place, Id broken_freezes)
+{
+    for (RestrictionKind kind = 0; kind <= RESTRICTION_CHECKOUT; kind++) {
+        const Restriction *found = model_restriction(world, set, place, kind);
+        if (found && (kind != RESTRICTION_FREEZE || found->id > broken_freezes))
+            return found;
+    }
+    return NULL;
+}
+
 /* Returns what forbids the operation to work at the place, or NULL. */
 static const Restriction *find_ban(World *world, const Operation *operation, int place,
                                    bool changes)
 {
-    for (RestrictionKind kind = 0; kind <= RESTRICTION_CHECKOUT; kind++) {
-        const Restriction *found =
-            model_restriction(world, (int)operation->set_id - 1, place, kind);
-        if (found && (kind != RESTRICTION_FREEZE ||
-                      (changes && found->id > breaks_freezes(world, operation))))
-            return found;
+    return find_ban_at(world, (int)operation->set_id - 1, place,
+                       changes ? breaks_freezes(world, operation) : G_MAXINT64);
+}
+
+void restrictions_check_write(World *world, int set, int place, Id broken_freezes)
+{
+    const Restriction *ban = find_ban_at(world, set, place, broken_freezes);
+    if (ban)
+        oracle_fail(world, 13, "the state of %s/%s was written, under %s %d",
+                    model_place(place).account_id, model_place(place).region,
+                    RESTRICTION_KIND_NAMES[ban->kind], (int)ban->id);
+}
+
+/* Whether the place has been exempted since the request. It is then no canary. */
+static bool was_exempted(const World *world, const Operation *operation, int place)
+{
+    Area area = AREA_BIT(place, world->accounts[ACCOUNT_AT(place)].unit);
+    for (int id = 1; id <= world->restriction_count; id++) {
+        const ModelRestriction *each = &world->restrictions[id];
+        if (each->record.kind == RESTRICTION_EXEMPTION && (each->area & area) &&
+            each->record.set_id == operation->set_id &&
+            each->record.start_time >= operation->create_time)
+            return true;
     }
-    return NULL;
+    return false;
 }
 
 /* Whether the task, which was passed over, belongs to a wave with checks before `wave`. */
@@ -90,12 +123,8 @@ static void check_canaries(World *world, const ModelJob *job, const ModelOperati
             (world->oracle->sets[set].pushed >> task->place & 1) ||
             (!KINDS[operation->kind].removes && has_it(world, instance, task->task.inputs_id)))
             continue;
-        /* It is no canary once it has been exempted. */
-        bool was_exempted = false;
-        for (int id = 1; id <= world->restriction_count; id++)
-            was_exempted |= world->restrictions[id].record.kind == RESTRICTION_EXEMPTION &&
-                            world->restrictions[id].record.start_time >= operation->create_time;
-        if (!was_exempted && is_canary(world, operation, task, job->wave))
+        if (!was_exempted(world, operation, task->place) &&
+            is_canary(world, operation, task, job->wave))
             oracle_fail(world, 13, "%s went on to wave %d, past its canary %s/%s", operation->uuid,
                         job->wave + 1, task->task.account_id, task->task.region);
     }
@@ -126,8 +155,11 @@ static void check_finished(World *world, const Operation *operation, const Model
 {
     const SeenSet *seen = &world->oracle->sets[operation->set_id - 1];
     const ModelInstance *instance = &model_set(world, operation->set_id)->instances[task->place];
-    if (KINDS[operation->kind].removes && task->task.status == TASK_COMPLETE && !task->had_job &&
-        find_ban(world, operation, task->place, true))
+    bool is_dropped =
+        KINDS[operation->kind].removes && task->task.status == TASK_COMPLETE && !task->had_job;
+    if (is_dropped)
+        limits_check_removal(world, operation, task->place);
+    if (is_dropped && find_ban(world, operation, task->place, true))
         oracle_fail(world, 13, "%s removed %s/%s, which is restricted", operation->uuid,
                     task->task.account_id, task->task.region);
     if (g_strcmp0(task->task.cause, CAUSE_EXEMPT) == 0)
@@ -193,8 +225,10 @@ void restrictions_check_promotion(World *world, const ModelOperation *model)
         const ModelTask *task = model_task_at((ModelOperation *)model, place);
         if (!set->instances[place].id)
             continue;
-        if (restrictions_excuse(world, index, place) && task && cause_postpones(task->task.cause) &&
-            !operation->replaces && !world->damaged_instance)
+        bool is_left_out = task && (g_strcmp0(task->task.cause, CAUSE_EXEMPT) == 0 ||
+                                    g_strcmp0(task->task.cause, CAUSE_HELD_BACK) == 0);
+        if (restrictions_excuse(world, index, place) && is_left_out && !operation->replaces &&
+            !world->damaged_instance)
             exempt++;
         else if (task && task->task.status == TASK_COMPLETE && model_is_active(world, place))
             deployed += !model_restriction(world, index, place, RESTRICTION_EXEMPTION);

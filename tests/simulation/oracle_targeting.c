@@ -1,4 +1,4 @@
-/* Checks promise 16: a targeted apply deploys no revision, and goes round no wave. */
+/* Checks the rest of promise 15: a targeted apply deploys no revision, and goes round no wave. */
 #include "oracle.h"
 
 bool job_is_targeted(World *world, const ModelJob *job)
@@ -31,14 +31,14 @@ void targeting_check_job(World *world, const ModelJob *job)
     if (job->lacks_region)
         return;
     if (seen->needs_waves && !operation->waves)
-        oracle_fail(world, 16, "%s runs without waves, and nobody asked for that", operation->uuid);
+        oracle_fail(world, 15, "%s runs without waves, and nobody asked for that", operation->uuid);
     /* A retry's waves may have passed before it. */
     int own = operation->retry_of || world->disabled ? 0 : find_full_wave(operation, seen);
     /* A place that was pushed since the change began is none of its members. */
     bool is_pushed = world->oracle->sets[operation->set_id - 1].pushed >> job->place & 1;
     int of_change = seen->is_explicit || is_pushed ? 0 : spreads_find_wave_ahead(world, job);
     if (own || of_change)
-        oracle_fail(world, 16, "%s reaches %s/%s before %s has passed wave %d", operation->uuid,
+        oracle_fail(world, 15, "%s reaches %s/%s before %s has passed wave %d", operation->uuid,
                     model_place(job->place).account_id, model_place(job->place).region,
                     own ? "it" : "the whole change", own ? own : of_change);
 }
@@ -54,5 +54,29 @@ void targeting_note_result(World *world, const ModelJob *job)
         (model_stack(world, job->stack_id)->stack.good_inputs_id !=
              world->oracle->stacks[job->stack_id].good_before_targeting ||
          model_set(world, operation->set_id)->promoted > seen->last.promoted))
-        oracle_fail(world, 16, "%s counts as having deployed its revision", operation->uuid);
+        oracle_fail(world, 15, "%s counts as having deployed its revision", operation->uuid);
+}
+
+void targeting_note_request(World *world, const Operation *operation)
+{
+    world->oracle->operations[operation->id].was_cleared =
+        model_set(world, operation->set_id)->revisions[operation->revision].state.cleared;
+    const Operation *original =
+        operation->retry_of ? &model_operation(world, model_id(operation->retry_of))->operation
+                            : operation;
+    if (operation->partial != original->partial || operation->replaces != original->replaces)
+        oracle_fail(world, 15, "%s is for other addresses than %s", operation->uuid,
+                    original->uuid);
+}
+
+void targeting_note_ending(World *world, const Operation *operation)
+{
+    const SeenSet *seen = &world->oracle->sets[operation->set_id - 1];
+    const ModelSet *set = model_set(world, operation->set_id);
+    if (!operation->partial || seen->watched != operation->id)
+        return;
+    if (set->promoted > seen->last.promoted ||
+        set->revisions[operation->revision].state.cleared >
+            world->oracle->operations[operation->id].was_cleared)
+        oracle_fail(world, 15, "%s counts as having proved its revision", operation->uuid);
 }

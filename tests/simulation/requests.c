@@ -442,7 +442,7 @@ static void create_for_push(World *world, int set, int place)
             records->sets[set].scope |= AREA_BIT(place, unit);
 }
 
-bool request_push(World *world, int set, int place, Resources real)
+bool request_push(World *world, int set, int place, Resources real, Id breaks_freezes)
 {
     Ledger *ledger = &world->ledger;
     while (acceptance_continue(ledger, set + 1))
@@ -451,6 +451,10 @@ bool request_push(World *world, int set, int place, Resources real)
     if (has_pending_task(world, set, place) || world->accounts[ACCOUNT_AT(place)].departed ||
         (stored->id && stored->id == world->damaged_instance))
         return refuse(world, "it is busy, gone or damaged");
+    g_autoptr(StackSet) record = ledger->set(ledger, set + 1);
+    if (restriction_on_change(ledger, record, model_place(place), breaks_freezes))
+        return refuse(world, "it is restricted");
+    restrictions_check_write(world, set, place, breaks_freezes);
     if (!stored->id)
         create_for_push(world, set, place);
     g_autoptr(Instance) instance = ledger->instance(ledger, set + 1, model_place(place));

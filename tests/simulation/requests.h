@@ -42,4 +42,4 @@ bool request_set_is_idle(World *world, int set);
 
 /* Pushes a state that tracks `real`, which then is what exists at the place. Returns false if the
    push is refused. */
-bool request_push(World *world, int set, int place, Resources real);
+bool request_push(World *world, int set, int place, Resources real, Id breaks_freezes);

@@ -26,7 +26,8 @@ enum {
     RETRY_DELAY = 4, /* seconds, like the next */
     RETRY_JOINERS_FOR = 300,
     PEOPLE = 3,
-    AUDITOR = PEOPLE, /* an extra person who only approves */
+    LIMITED_PERSON = 2, /* may be limited to /dev */
+    AUDITOR = PEOPLE,   /* an extra person who only approves */
 };
 
 typedef enum {
@@ -305,6 +306,8 @@ typedef struct {
     bool met_damage;
     bool has_manifests;    /* among its actions */
     bool has_restrictions; /* likewise, with retries and hands-on repair */
+    bool has_limits;       /* likewise */
+    bool is_limited;       /* LIMITED_PERSON is, now */
     guint32 throttled;     /* the places whose jobs often meet a passing error */
     int restriction_count;
     ModelRestriction restrictions[MOST_RESTRICTIONS]; /* by id, from 1 */
@@ -368,6 +371,8 @@ int model_upstream_output(World *world, int set, int place);
 /* The same for a review's task, which takes no output that the review would change. */
 int model_output_for_review(World *world, const Task *task, bool *is_deferred);
 ModelGuards model_guards(const ModelSet *set);
+/* Whether the operation's actor lacks the account; or, for -1, some account. */
+bool model_is_beyond_limit(World *world, Id operation_id, int account);
 bool model_is_in_force(const World *world, const ModelRestriction *restriction);
 /* Returns the newest restriction of the kind that is in force at the place, or NULL. */
 const Restriction *model_restriction(const World *world, int set, int place, RestrictionKind kind);

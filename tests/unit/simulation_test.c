@@ -104,6 +104,22 @@ Test(simulation, a_failure_of_an_older_revision_displaces_no_canary)
     run_one(WITHOUT_RESTRICTIONS + 853633);
 }
 
+Test(simulation, a_catch_up_proves_no_overrides_that_its_jobs_lack)
+{
+    run_one(WITHOUT_LIMITS + 56393);
+    run_one(WITHOUT_LIMITS + 62158);
+}
+
+Test(simulation, the_follower_of_an_exempt_home_is_no_frozen_canary)
+{
+    run_one(WITHOUT_LIMITS + 114133);
+}
+
+Test(simulation, a_limited_caller_drops_nothing_in_an_account_that_is_active_again)
+{
+    run_one(23575);
+}
+
 static char *output_of(const char *const *command)
 {
     char *output = NULL;
