@@ -12,7 +12,7 @@ target_compile_definitions(unit PRIVATE SIMULATION_DIR="${CMAKE_CURRENT_BINARY_D
                            LIFECYCLE_LIBRARY="$<TARGET_FILE:lifecycle>")
 
 # add_fault(PROMISE FILE RIGHT WRONG) builds fault_PROMISE: the simulation, with a copy of a
-# lifecycle source in which the text RIGHT reads WRONG.
+# lifecycle source in which the text RIGHT reads WRONG. PROMISE is a number, and may have a suffix.
 function(add_fault promise file right wrong)
   set(original "${CMAKE_SOURCE_DIR}/orchestrator/lifecycle/${file}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${original}")
@@ -62,3 +62,5 @@ add_fault(13 stages.c "if (frozen.held_by) {" "if (frozen.held_by && !can_be_jud
 add_fault(14 screening.c "if (!catch_up_outlasts(run, instance))" "if (instance->id)")
 # A retry applies whatever its new plan shows.
 add_fault(15 steps.c "(approved && ledger->plan_is_remainder(ledger, task->id, approved->task_id))" "approved")
+# A targeted apply deploys its revision.
+add_fault(15_targeted steps.c "succeeded && !run->operation->partial" "succeeded")
