@@ -85,7 +85,6 @@ typedef struct {
     GPtrArray *tallies; /* the original's */
     GPtrArray *ready;
     bool any_released; /* one of them was passed over for a restriction of its own place */
-    bool any_restricted;
 } Survey;
 
 /* Whether an instance that must go before this one in its account is to be caught up too, and
@@ -116,10 +115,8 @@ static void survey_instance(Ledger *ledger, const StackSet *set, const CatchUp *
     const Operation *original = catch_up->original;
     Place place = PLACE_OF(instance);
     if (restriction_on_change(ledger, set, place, 0) ||
-        must_follow(ledger, set, original, place, survey)) {
-        survey->any_restricted = true;
+        must_follow(ledger, set, original, place, survey))
         return;
-    }
     if (ledger->inactivity(ledger, place.account_id) && !operation_traits(original)->forgets)
         return;
     if (catch_up->as_arrival &&
@@ -158,8 +155,7 @@ static bool is_ready(Ledger *ledger, const StackSet *set, CatchUp *catch_up, gin
     /* An instance that cannot be read fails its own task. */
     g_free(ledger->damage(ledger));
     g_ptr_array_sort(survey.ready, compare_failures);
-    bool is_unblocked = original->held_by > 0 ? !ledger->is_in_force(ledger, original->held_by)
-                                              : original->held_by < 0 || !survey.any_restricted;
+    bool is_unblocked = original->held_by <= 0 || !ledger->is_in_force(ledger, original->held_by);
     return survey.ready->len > 0 && (survey.any_released || is_unblocked);
 }
 

@@ -116,7 +116,8 @@ static bool leaves_overrides_behind(const Run *run, const Change *change)
             stays_behind(run, change, member, &sharing)
                 ? ledger->instance(ledger, run->set->id, PLACE_OF(member))
                 : NULL;
-        if (instance && has_undeployed_overrides(ledger, run->set->id, instance))
+        if (instance && (has_undeployed_overrides(ledger, run->set->id, instance) ||
+                         lacks_a_canary(run, instance, &sharing.jobs)))
             return true;
     }
     return false;

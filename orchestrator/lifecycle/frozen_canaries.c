@@ -23,7 +23,7 @@ static void consider(const Run *run, const Member *member, bool wave_has_room,
     const Restriction *restriction = restriction_on_run(run, place);
     g_autoptr(Task) task = ledger->task_at(ledger, run->operation->id, place);
     const char *cause = restriction ? restriction_cause(restriction) : task ? task->cause : NULL;
-    if (!cause_postpones(cause) || g_str_equal(cause, CAUSE_EXEMPT) ||
+    if (!cause || !cause_postpones(cause) || g_str_equal(cause, CAUSE_EXEMPT) ||
         ledger->inactivity(ledger, place.account_id))
         return;
     /* A failure of this very operation stays one. */

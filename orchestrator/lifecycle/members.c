@@ -156,10 +156,14 @@ static void enroll_bystander(const Run *run, const Instance *instance)
         return;
     bool lacks_it = ledger->would_change(ledger, run->set, run->operation->revision, instance);
     g_free(ledger->damage(ledger));
+    /* One that was passed over with new overrides has not had all that the operation brings it. */
+    bool is_owed_more = task && cause_postpones(task->cause) &&
+                        has_undeployed_overrides(ledger, run->set->id, instance);
     if (lacks_it && member->state == MEMBER_REACHED) {
         member->state = MEMBER_PENDING;
         g_clear_pointer(&member->content, g_free);
-    } else if (!lacks_it && member->state == MEMBER_PENDING && has_unproved(run, instance)) {
+    } else if (!lacks_it && !is_owed_more && member->state == MEMBER_PENDING &&
+               has_unproved(run, instance)) {
         member->state = last_job_succeeded(instance) ? MEMBER_REACHED : MEMBER_TRIED;
     }
     if (lacks_it || member->state != MEMBER_PENDING)

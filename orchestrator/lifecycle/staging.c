@@ -114,16 +114,28 @@ static bool has_had_a_job_for(Ledger *ledger, const StackSet *set, const Member 
            g_str_has_prefix(member->content, ledger->inputs(ledger, attempted).hash);
 }
 
+/* An instance that has come since the change last ran is none of its members yet. */
+static bool is_to_join(Ledger *ledger, const StackSet *set, const Change *change, Place place)
+{
+    if (!staging_holds(ledger, set, change, set->latest_revision))
+        return false;
+    g_autoptr(GPtrArray) members = ledger->members(ledger, change->id, 0);
+    g_autoptr(Instance) instance = members->len ? ledger->instance(ledger, set->id, place) : NULL;
+    return instance && instance->stack.good_revision < change->revision &&
+           ledger->would_change(ledger, set, change->revision, instance);
+}
+
 bool staging_has_yet_to_reach(Ledger *ledger, const StackSet *set, Place place)
 {
     g_autoptr(GPtrArray) changes = ledger->changes(ledger, set->id);
     FOR_EACH (const Change, change, changes) {
-        g_autoptr(Member) member = change->removes || change->partial || change->cleared
-                                       ? NULL
-                                       : ledger->member(ledger, change->id, place);
-        if (member && (member->state == MEMBER_PENDING ||
-                       (member->state == MEMBER_TRIED && member->wave != 0 &&
-                        !has_had_a_job_for(ledger, set, member))))
+        if (change->removes || change->partial || change->cleared)
+            continue;
+        g_autoptr(Member) member = ledger->member(ledger, change->id, place);
+        if (member ? member->state == MEMBER_PENDING ||
+                         (member->state == MEMBER_TRIED && member->wave != 0 &&
+                          !has_had_a_job_for(ledger, set, member))
+                   : is_to_join(ledger, set, change, place))
             return true;
     }
     return false;

@@ -208,6 +208,16 @@ void restrictions_note_commit(World *world, int set)
     }
 }
 
+/* Whether the task was in a wave with checks, in which none has completed. */
+static bool leaves_its_wave_unproved(const ModelOperation *model, const ModelTask *task)
+{
+    int wave = task->task.wave;
+    for (int i = 0; i < model->task_count; i++)
+        if (model->tasks[i].task.wave == wave && model->tasks[i].task.status == TASK_COMPLETE)
+            return false;
+    return wave >= 0 && wave < PLANS[model_plan(model->operation.waves)].count;
+}
+
 /* A new revision that has reached every instance but the exempt ones must be promoted. */
 void restrictions_check_promotion(World *world, const ModelOperation *model)
 {
@@ -227,7 +237,8 @@ void restrictions_check_promotion(World *world, const ModelOperation *model)
             continue;
         bool is_left_out = task && (g_strcmp0(task->task.cause, CAUSE_EXEMPT) == 0 ||
                                     g_strcmp0(task->task.cause, CAUSE_HELD_BACK) == 0);
-        if (restrictions_excuse(world, index, place) && is_left_out && !operation->replaces &&
+        if (restrictions_excuse(world, index, place) && is_left_out &&
+            !leaves_its_wave_unproved(model, task) && !operation->replaces &&
             !world->damaged_instance)
             exempt++;
         else if (task && task->task.status == TASK_COMPLETE && model_is_active(world, place))

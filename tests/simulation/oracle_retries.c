@@ -35,6 +35,8 @@ void retries_check_job(World *world, const ModelJob *job)
 static bool may_be_prevented(World *world, const Operation *operation, int place)
 {
     int set = (int)operation->set_id - 1;
+    const ModelStack *stack =
+        model_stack(world, world->records.sets[set].instances[place].stack_id);
     bool is_restricted = false;
     for (RestrictionKind kind = 0; kind <= RESTRICTION_CHECKOUT; kind++)
         is_restricted |= model_restriction(world, set, place, kind) != NULL;
@@ -42,7 +44,8 @@ static bool may_be_prevented(World *world, const Operation *operation, int place
            world->damaged_instance || world->oracle->sets[set].watched != operation->id ||
            model_set(world, operation->set_id)->revisions[operation->revision].definition.depends ||
            (world->oracle->operations[operation->id].disturbed >> ACCOUNT_AT(place) & 1) ||
-           model_stack(world, world->records.sets[set].instances[place].stack_id)->damaged;
+           stack->damaged ||
+           (stack->stack.reshaped && KINDS[operation->kind].inputs == INPUTS_LAST_GOOD);
 }
 
 void retries_note_commit(World *world, const ModelOperation *model)

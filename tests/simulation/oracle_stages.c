@@ -312,8 +312,12 @@ void spreads_note_job(World *world, const ModelJob *job)
                     operation->uuid, value);
     const ModelInputs *inputs = &world->records.inputs[job->inputs_id];
     /* The revision that was given these waves was rolled back to one that also has the value. */
-    if (spread->has_own_waves && !inputs->override &&
-        operation->revision < spread->first_revision && is_staged(operation->kind))
+    const Definition *base =
+        &model_set(world, operation->set_id)->revisions[operation->base_revision].definition;
+    bool is_from_before = operation->revision < spread->first_revision ||
+                          (operation->base_revision < spread->first_revision &&
+                           operation->revision > spread->first_revision && base->value == value);
+    if (spread->has_own_waves && !inputs->override && is_from_before && is_staged(operation->kind))
         spread->is_bound = false;
     /* The value may get its canary back, or get a new one. */
     if ((spread->tried & bit) ||
@@ -325,9 +329,14 @@ void spreads_note_job(World *world, const ModelJob *job)
         oracle_fail(world, 1, "%s spreads value %d, which its canary no longer has",
                     operation->uuid, value);
     /* Each revision may have its own canaries. So may a new request once the first canaries have
-       passed, since it may bring something else that begins at the first wave. */
+       passed, since it may bring something else that begins at the first wave. So may a catch-up
+       that brings back the failed canary of an earlier request. */
+    Id failure = model_set(world, operation->set_id)->instances[job->place].failed_operation_id;
+    bool brings_a_canary = operation->catches_up && job->wave == 0 && failure &&
+                           failure < spread->operation_id && !(spread->tried & bit);
     bool starts_again =
-        !is_or_retries(world, operation, spread->operation_id) && has_passed(world, spread, 0);
+        (brings_a_canary || !is_or_retries(world, operation, spread->operation_id)) &&
+        has_passed(world, spread, 0);
     if (operation->waves && (starts_again || spread->revision != operation->revision))
         spread->exposed = 0;
     if (operation->waves) {

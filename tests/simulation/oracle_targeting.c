@@ -34,9 +34,7 @@ void targeting_check_job(World *world, const ModelJob *job)
         oracle_fail(world, 15, "%s runs without waves, and nobody asked for that", operation->uuid);
     /* A retry's waves may have passed before it. */
     int own = operation->retry_of || world->disabled ? 0 : find_full_wave(operation, seen);
-    /* A place that was pushed since the change began is none of its members. */
-    bool is_pushed = world->oracle->sets[operation->set_id - 1].pushed >> job->place & 1;
-    int of_change = seen->is_explicit || is_pushed ? 0 : spreads_find_wave_ahead(world, job);
+    int of_change = seen->is_explicit ? 0 : spreads_find_wave_ahead(world, job);
     if (own || of_change)
         oracle_fail(world, 15, "%s reaches %s/%s before %s has passed wave %d", operation->uuid,
                     model_place(job->place).account_id, model_place(job->place).region,

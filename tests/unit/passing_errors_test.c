@@ -26,8 +26,8 @@ static const char *const LASTING[] = {
     "api error VpcLimitExceeded: The maximum number of VPCs has been reached.",
     "An argument named \"timeout\" is not expected here.",
     "An argument named \"throttling_rate_limit\" is not expected here.",
-    "Error: Invalid value\n\n  with aws_x.throttled,\n  on throttling.tf line 3, in resource "
-    "\"aws_x\" \"throttled\":\n   3:   note = \"timed out\"\n\nIt is too long.",
+    ("Error: Invalid value\n\n  with aws_x.throttled,\n  on throttling.tf line 3, in resource "
+     "\"aws_x\" \"throttled\":\n   3:   note = \"timed out\"\n\nIt is too long."),
 };
 
 Test(passing_errors, only_errors_that_go_away_by_themselves_pass)

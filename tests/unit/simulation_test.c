@@ -108,11 +108,28 @@ Test(simulation, a_catch_up_proves_no_overrides_that_its_jobs_lack)
 {
     run_one(WITHOUT_LIMITS + 56393);
     run_one(WITHOUT_LIMITS + 62158);
+    run_one(117561);
+    run_one(277193);
 }
 
 Test(simulation, the_follower_of_an_exempt_home_is_no_frozen_canary)
 {
     run_one(WITHOUT_LIMITS + 114133);
+}
+
+Test(simulation, a_suspended_account_keeps_no_other_from_catching_up)
+{
+    run_one(135343);
+}
+
+Test(simulation, a_targeted_apply_takes_no_refused_change_to_a_joiner)
+{
+    run_one(221200);
+}
+
+Test(simulation, a_checked_out_canary_that_lacks_only_its_overrides_holds_its_wave)
+{
+    run_one(277397);
 }
 
 Test(simulation, a_limited_caller_drops_nothing_in_an_account_that_is_active_again)
