@@ -104,6 +104,39 @@ Test(simulation, a_failure_of_an_older_revision_displaces_no_canary)
     run_one(WITHOUT_RESTRICTIONS + 853633);
 }
 
+Test(simulation, a_catch_up_proves_no_overrides_that_its_jobs_lack)
+{
+    run_one(WITHOUT_LIMITS + 56393);
+    run_one(WITHOUT_LIMITS + 62158);
+    run_one(117561);
+    run_one(277193);
+}
+
+Test(simulation, the_follower_of_an_exempt_home_is_no_frozen_canary)
+{
+    run_one(WITHOUT_LIMITS + 114133);
+}
+
+Test(simulation, a_suspended_account_keeps_no_other_from_catching_up)
+{
+    run_one(135343);
+}
+
+Test(simulation, a_targeted_apply_takes_no_refused_change_to_a_joiner)
+{
+    run_one(221200);
+}
+
+Test(simulation, a_checked_out_canary_that_lacks_only_its_overrides_holds_its_wave)
+{
+    run_one(277397);
+}
+
+Test(simulation, a_limited_caller_drops_nothing_in_an_account_that_is_active_again)
+{
+    run_one(23575);
+}
+
 static char *output_of(const char *const *command)
 {
     char *output = NULL;
@@ -116,14 +149,19 @@ static char *output_of(const char *const *command)
 /* See add_fault in tests/simulation/CMakeLists.txt. */
 Test(simulation, each_fault_that_is_put_back_is_caught)
 {
-    static const int promises[] = {1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15};
-    for (size_t i = 0; i < G_N_ELEMENTS(promises); i++) {
-        int promise = promises[i];
-        g_autofree char *program = g_strdup_printf("%s/fault_%d", SIMULATION_DIR, promise);
-        g_autofree char *number = g_strdup_printf("%d", promise);
-        g_autofree char *verdict = g_strdup_printf(" breaks promise %d: ", promise);
-        g_autofree char *story = output_of((const char *[]){program, "1", "2000", number, NULL});
-        cr_expect_not_null(strstr(story, verdict), "fault %d: %s", promise, story);
+    /* The search for a rare fault starts where it was last found, to save time. */
+    static const char *const faults[][2] = {
+        {"1", "1"},  {"2", "1"},    {"3", "1"},  {"4", "1"},  {"5", "1"},
+        {"6", "1"},  {"7", "1611"}, {"9", "1"},  {"10", "1"}, {"11", "1"},
+        {"12", "1"}, {"13", "1"},   {"14", "1"}, {"15", "1"}, {"15_targeted", "1"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        const char *name = faults[i][0];
+        g_autofree char *program = g_strdup_printf("%s/fault_%s", SIMULATION_DIR, name);
+        g_autofree char *promise = g_strndup(name, strcspn(name, "_"));
+        g_autofree char *verdict = g_strdup_printf(" breaks promise %s: ", promise);
+        g_autofree char *story =
+            output_of((const char *[]){program, faults[i][1], "2000", promise, NULL});
+        cr_expect_not_null(strstr(story, verdict), "fault %s: %s", name, story);
     }
 }
 
