@@ -120,7 +120,7 @@ bool approval_take_plans(Run *run)
     else
         run_move(run, PHASE_AWAITING_APPROVAL,
                  run->operation->needs_approval
-                     ? "It catches up an approved preview, with new plans."
+                     ? "It catches up with new plans, after an approved preview or a state's edit."
                  : run->guards.approval == APPROVAL_NEVER
                      ? "More plans failed than the tolerance allows."
                      : NULL);

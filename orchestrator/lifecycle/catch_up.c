@@ -206,13 +206,24 @@ void catch_up_clear(CatchUp *catch_up)
     g_clear_pointer(&catch_up->instances, g_ptr_array_unref);
 }
 
-void catch_up_mark(Ledger *ledger, const Operation *original, Operation *operation)
+/* The operation was asked for before the edit, so its template may not fit the state. */
+static bool meets_a_hand_edit(const Operation *original, const GPtrArray *instances)
+{
+    FOR_EACH (const Instance, instance, instances)
+        if (instance->stack.hand_edit == HAND_EDIT_RESHAPED)
+            return operation_traits(original)->advances;
+    return false;
+}
+
+void catch_up_mark(Ledger *ledger, const Operation *original, const GPtrArray *instances,
+                   Operation *operation)
 {
     g_autoptr(Operation) preview =
         original->preview ? ledger->operation(ledger, original->preview) : NULL;
     operation->catches_up = true;
     operation->needs_approval =
-        operation->retry_of && (original->needs_approval || (preview && !preview->origin));
+        operation->retry_of && (original->needs_approval || (preview && !preview->origin) ||
+                                meets_a_hand_edit(original, instances));
 }
 
 void catch_up_note_request(Ledger *ledger, const Operation *operation)
@@ -226,19 +237,31 @@ void catch_up_note_request(Ledger *ledger, const Operation *operation)
     }
 }
 
+static int forget(Ledger *ledger, const Operation *original)
+{
+    int count = 0;
+    EACH_RECORD (Instance, instance, ledger, passed_over, original->id) {
+        instance->catch_up_id = 0;
+        ledger->save_instance(ledger, instance);
+        count++;
+    }
+    return count;
+}
+
+void catch_up_hand_over(Ledger *ledger, const StackSet *set)
+{
+    g_autoptr(GPtrArray) originals = ledger->to_catch_up(ledger, set->id);
+    FOR_EACH (const Operation, original, originals)
+        if (operation_traits(original)->inputs != INPUTS_LAST_GOOD)
+            forget(ledger, original);
+}
+
 int catch_up_cancel(Ledger *ledger, const char *operation_uuid, const char *person)
 {
     const Moment now = {0};
     Operation *operation = ledger->operation(ledger, operation_uuid);
     g_autoptr(Run) run = operation ? run_new(ledger, operation, &now) : NULL;
-    int count = 0;
-    if (!run)
-        return 0;
-    EACH_RECORD (Instance, instance, ledger, passed_over, operation->id) {
-        instance->catch_up_id = 0;
-        ledger->save_instance(ledger, instance);
-        count++;
-    }
+    int count = run ? forget(ledger, operation) : 0;
     if (count == 0)
         return 0;
     bool may_go_back = !run->set->busy && run->set->latest_revision == operation->proposed_revision;

@@ -31,10 +31,16 @@ CatchUp catch_up_find(Ledger *ledger, const StackSet *set, gint64 now);
 void catch_up_clear(CatchUp *catch_up);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CatchUp, catch_up_clear)
 
-/* Marks a new operation as one that catches `original` up. */
-void catch_up_mark(Ledger *ledger, const Operation *original, Operation *operation);
+/* Marks a new operation as one that catches `original` up, for those instances. A retry needs
+   approval if the original applied an approved preview, or if it meets a state that was reshaped by
+   hand. */
+void catch_up_mark(Ledger *ledger, const Operation *original, const GPtrArray *instances,
+                   Operation *operation);
 /* Its instances wait no longer, whatever becomes of it. */
 void catch_up_note_request(Ledger *ledger, const Operation *operation);
+/* Gives up the set's deployments and deletions that are left to catch up, for a caller who asks for
+   them anew. The set keeps its revision. */
+void catch_up_hand_over(Ledger *ledger, const StackSet *set);
 /* Gives up what a finished operation has left to catch up. If its revision then has reached no
    instance, the set goes back. Returns the number of instances. */
 int catch_up_cancel(Ledger *ledger, const char *operation_uuid, const char *person);

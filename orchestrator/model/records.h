@@ -218,7 +218,7 @@ typedef struct {
 
     /* See lifecycle/catch_up.h: */
     bool catches_up;
-    bool needs_approval;  /* whatever its set says, since it catches up an approved preview */
+    bool needs_approval;  /* whatever its set says; see catch_up_mark */
     Id held_by;           /* the restriction that stopped it at a wave; -1 if that had just ended */
     gint64 catch_up_time; /* no sooner does auto-deploy try its failed joiners again */
 

@@ -78,6 +78,12 @@ GPtrArray *restrictions_of_set(Store *store, Id set_id, RestrictionKind kind)
                                ARGS(ID(set_id), TEXT(RESTRICTION_KIND_NAMES[kind])));
 }
 
+GPtrArray *restrictions_declared(Store *store, const char *uuid)
+{
+    return select_restrictions(store, SELECT_RESTRICTIONS " WHERE uuid = ? AND manifest NOT NULL",
+                               ARGS(TEXT(uuid)));
+}
+
 GPtrArray *restrictions_to_warn_of(Store *store, gint64 now)
 {
     return select_restrictions(

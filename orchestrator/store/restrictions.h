@@ -13,6 +13,8 @@ void restrictions_mark_warned(Store *store, Id restriction_id);
 GPtrArray *restrictions_unended(Store *store, gint64 now);
 /* Those of one set, ended or not. */
 GPtrArray *restrictions_of_set(Store *store, Id set_id, RestrictionKind kind);
+/* The one with that id, if a manifest has declared it. It may have ended. */
+GPtrArray *restrictions_declared(Store *store, const char *uuid);
 /* Exemptions that end soon, and for which no notice has gone out. */
 GPtrArray *restrictions_to_warn_of(Store *store, gint64 now);
 

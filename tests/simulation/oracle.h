@@ -71,7 +71,7 @@ typedef struct {
     guint32 finished;     /* the places whose tasks had finished at the last commit */
     int checks_passed[2]; /* gates and health checks, by wave */
     bool was_cleared;     /* its revision, at the request */
-    bool needs_approval;  /* it catches up a preview that a person approved */
+    bool needs_approval;  /* it catches up an approved preview, or an edited state */
     /* Of its jobs' passing errors: */
     guint32 touched; /* places in which an attempt has begun to change something */
     guint32 awaited; /* places that are due another attempt, which nothing has come to prevent */

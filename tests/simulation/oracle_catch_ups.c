@@ -73,6 +73,19 @@ static void check_joiner(World *world, const Operation *operation, const ModelTa
                     task->task.account_id, task->task.region);
 }
 
+static bool deploys_to_an_edited_state(World *world, const Operation *operation)
+{
+    const ModelOperation *model = model_operation(world, operation->id);
+    const ModelSet *set = model_set(world, operation->set_id);
+    for (int i = 0; KINDS[operation->kind].advances && i < model->task_count; i++) {
+        const ModelInstance *instance = &set->instances[model->tasks[i].place];
+        if (instance->id &&
+            world->oracle->stacks[instance->stack_id].hand_edit == HAND_EDIT_RESHAPED)
+            return true;
+    }
+    return false;
+}
+
 void catch_ups_note_request(World *world, const Operation *operation)
 {
     if (!operation->catches_up || !operation->retry_of)
@@ -80,7 +93,7 @@ void catch_ups_note_request(World *world, const Operation *operation)
     SeenOperation *all = world->oracle->operations;
     const Operation *original = &model_operation(world, model_id(operation->retry_of))->operation;
     all[operation->id].needs_approval =
-        all[original->id].needs_approval ||
+        all[original->id].needs_approval || deploys_to_an_edited_state(world, operation) ||
         (original->preview &&
          !model_operation(world, model_id(original->preview))->operation.origin);
 }

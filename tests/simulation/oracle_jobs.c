@@ -68,7 +68,7 @@ static void check_approval(World *world, const ModelJob *job, const Operation *o
             !world->oracle->operations[operation->id].needs_approval ||
                 world->oracle->operations[operation->id].is_approved ||
                 !(destroys || (changes && difference % ENGINE_WEIGHT)),
-            14, "with a new plan in place of one that a person had approved");
+            14, "with a new plan that a person must see");
     if (!operation->preview ||
         (world->oracle->operations[operation->id].outdated_plans >> job->place & 1))
         return;

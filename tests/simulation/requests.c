@@ -194,6 +194,16 @@ static Request repeat_of(const ModelOperation *earlier, int person)
                      .targets = earlier->targets, .plan = WAVES_NOT_GIVEN};
 }
 
+static void mark_catch_up(World *world, const Operation *original, guint32 places, Operation *draft)
+{
+    Ledger *ledger = &world->ledger;
+    g_autoptr(GPtrArray) instances = list_new(instance_free);
+    for (int place = 0; place < PLACES; place++)
+        if (places >> place & 1)
+            g_ptr_array_add(instances, ledger->instance(ledger, draft->set_id, model_place(place)));
+    catch_up_mark(ledger, original, instances, draft);
+}
+
 /* `only` has a bit for each place of a catch-up, and is 0 for a person's retry. */
 static Id retry(World *world, const StackSet *set, const ModelOperation *earlier,
                 const Request *request, guint32 only)
@@ -217,7 +227,7 @@ static Id retry(World *world, const StackSet *set, const ModelOperation *earlier
     if (!may || (tasks->len == 0 && !retry_has_checks_left(ledger, original)))
         return refuse(world, may ? "nothing to retry" : error->message);
     if (only)
-        catch_up_mark(ledger, original, &draft);
+        mark_catch_up(world, original, only, &draft);
     Operation *operation = store(world, &draft, request);
     model_operation(world, operation->id)->scope_before = earlier->scope_before;
     FOR_EACH (Task, task, tasks) {
@@ -355,7 +365,7 @@ static Id follow_organization(World *world, const StackSet *set, const Request *
     draft.skip_unchanged = request->kind == KIND_AUTO_DEPLOY;
     draft.revision = request->kind == KIND_AUTO_DEPLOY ? set->promoted_revision : 0;
     if (original)
-        catch_up_mark(ledger, original, &draft);
+        mark_catch_up(world, original, places, &draft);
     Operation *operation = store(world, &draft, request);
     for (int place = 0; place < PLACES; place++) {
         g_autoptr(Instance) instance = ledger->instance(ledger, set->id, model_place(place));

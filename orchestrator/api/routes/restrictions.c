@@ -7,6 +7,8 @@
 FIELDS_OF(RestrictionRequest, PART(set, SetRef), FIELD(deployment_targets), FIELD(from),
           FIELD(until), FIELD(duration_seconds), FIELD(cron), FIELD(time_zone), FIELD(address),
           FIELD(reason), FIELD(declared), FIELD(manifest))
+FIELDS_OF(FreezeRemoval, KEY("freeze_id", id), FIELD(by_manifest))
+FIELDS_OF(ExemptionRemoval, KEY("exemption_id", id), FIELD(by_manifest))
 FIELDS_OF(StateEditRequest, PART(set, SetRef), PART(targets, TargetOptions), FIELD(marker),
           FIELD(addresses), FIELD(remove), FIELD(from), FIELD(to), FIELD(stack_instances))
 FIELDS_OF(CheckoutRequest, PART(instance, InstanceRef), FIELD(duration_seconds), FIELD(revision),
@@ -17,10 +19,10 @@ FIELDS_OF(CheckinRequest, FIELD(lock_id), FIELD(state))
 const Handler RESTRICTION_HANDLERS[] = {
     ROUTE("AddFreeze", freeze_service_add, RestrictionRequest, ORG_KNOWN),
     ROUTE("ListFreezes", freeze_service_list, SetRef, ORG_LAST),
-    TEXT_ROUTE("RemoveFreeze", freeze_service_remove, "freeze_id", ORG_LAST),
+    ROUTE("RemoveFreeze", freeze_service_remove, FreezeRemoval, ORG_LAST),
     ROUTE("AddExemption", exemption_service_add, RestrictionRequest, ORG_KNOWN),
     ROUTE("ListExemptions", exemption_service_list, SetRef, ORG_LAST),
-    TEXT_ROUTE("RemoveExemption", exemption_service_remove, "exemption_id", ORG_LAST),
+    ROUTE("RemoveExemption", exemption_service_remove, ExemptionRemoval, ORG_LAST),
     ROUTE("AddKnownDrift", known_drift_service_add, RestrictionRequest, ORG_KNOWN),
     ROUTE("ListKnownDrift", known_drift_service_list, SetRef, ORG_LAST),
     TEXT_ROUTE("RemoveKnownDrift", known_drift_service_remove, "known_drift_id", ORG_LAST),

@@ -74,7 +74,7 @@ static StepResult carry_out(Cli *cli, json_t *step, GError **error)
     cli->changed = true;
     const char *id = json_text(answer, "stack_set_operation_id");
     /* A withdrawal names the operation that it has ended. */
-    if (!id || json_field(json_field(step, "body"), "at_hold")) {
+    if (!id || g_str_has_suffix(json_text(step, "path"), "/stop")) {
         follow_catch_interrupts(false);
         return STEP_DONE;
     }

@@ -340,7 +340,8 @@ static json_t *add_instances(Reconciler *reconciler, const Operation *original, 
     proposal->operation->revision = reconciler->set->promoted_revision;
     proposal->operation->skip_unchanged = true;
     if (original)
-        catch_up_mark(call_ledger(reconciler->call), original, proposal->operation);
+        catch_up_mark(call_ledger(reconciler->call), original, reconciler->resolved->instances,
+                      proposal->operation);
     g_autoptr(GList) drafts = g_hash_table_get_values(reconciler->drafts);
     for (const GList *each = drafts; each; each = each->next) {
         const Draft *draft = each->data;

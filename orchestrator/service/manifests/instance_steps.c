@@ -429,7 +429,8 @@ static bool is_left_to_catch_up(const Comparison *comparison, const Selected *it
 }
 
 /* The values are checked as the deployment will check them. */
-bool manifest_add_deployments(const Comparison *comparison, bool upstream_changes, GError **error)
+bool manifest_add_deployments(const Comparison *comparison, bool upstream_changes, bool takes_over,
+                              GError **error)
 {
     Proposal proposal = {comparison->call, comparison->set,
                          .operation = &(Operation){.kind = KIND_DEPLOY, .subject = KIND_DEPLOY}};
@@ -443,7 +444,8 @@ bool manifest_add_deployments(const Comparison *comparison, bool upstream_change
     Needs needs = {places.items, .override_changes = override_changes};
     FOR_EACH (const Planned, planned, planned_items) {
         needs.active += planned->item->instance != NULL;
-        needs.stale += planned->item->instance && !is_left_to_catch_up(comparison, planned->item) &&
+        needs.stale += planned->item->instance &&
+                       (takes_over || !is_left_to_catch_up(comparison, planned->item)) &&
                        (upstream_changes || !is_current(comparison, planned));
     }
     /* A deployment would skip the instances whose home instance is still to be made. */

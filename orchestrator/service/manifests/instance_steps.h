@@ -22,7 +22,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WantedPlaces, wanted_places_clear)
 bool manifest_destroys_leavers(const StackSet *set);
 void manifest_add_deletions(Call *call, const StackSet *set, const ResolvedTargets *resolved,
                             const Scope *wanted, json_t *steps);
-bool manifest_add_deployments(const Comparison *comparison, bool upstream_changes, GError **error);
+/* With `takes_over`, nothing will be caught up that these steps do not ask for. */
+bool manifest_add_deployments(const Comparison *comparison, bool upstream_changes, bool takes_over,
+                              GError **error);
 /* Adds the steps for a set that the manifest no longer lists. `hint` is added to the details of
    those that remove instances. */
 void manifest_steps_to_remove(Call *call, const StackSet *set, const char *hint, json_t *steps);

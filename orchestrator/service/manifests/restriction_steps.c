@@ -1,9 +1,11 @@
 #include "service/manifests/restriction_steps.h"
 
+#include "lifecycle/ledger.h"
 #include "service/manifests/steps.h"
 #include "service/restrictions/definition.h"
 #include "store/instances.h"
 #include "store/restrictions.h"
+#include "store/sqlite/damage.h"
 #include "support/bounds.h"
 #include "support/text.h"
 
@@ -61,12 +63,16 @@ static void add_step(json_t *steps, const Comparison *comparison, const Restrict
     RestrictionKind kind = restriction->kind;
     g_autofree char *details = details_of(parts);
     g_autofree char *reason = g_strdelimit(g_strdup(restriction->reason), "\r\n", ' ');
-    json_t *step = manifest_add_step(steps, comparison->set->name, body ? "POST" : "DELETE", NULL,
-                                     body, "%s the %s: %s%s", body ? "add" : "end",
-                                     ROUTES[kind].noun, reason, details);
+    json_t *step =
+        manifest_add_step(steps, comparison->set->name, body ? "POST" : "DELETE", NULL,
+                          body ? body : json_pack("{sb}", "by_manifest", true), "%s the %s: %s%s",
+                          body ? "add" : "end", ROUTES[kind].noun, reason, details);
     json_object_set_new(
         step, "path",
         json_sprintf("%s%s%s", ROUTES[kind].path, body ? "" : "/", body ? "" : restriction->uuid));
+    /* One that has run out releases nothing, and so needs no consent. */
+    if (restriction_has_ended(restriction, now_ms()))
+        json_object_set_new(step, "removes", json_false());
 }
 
 static char *digest_of(const json_t *declared)
@@ -116,7 +122,7 @@ static bool add_addition(json_t *steps, const Comparison *comparison, Restrictio
     return true;
 }
 
-/* One that has ended stays known, and is not added again. */
+/* One that has ended stays known while the manifest has it, and is not added again. */
 static bool add_kind(json_t *steps, const Comparison *comparison, RestrictionKind kind,
                      const json_t *items, GError **error)
 {
@@ -138,7 +144,7 @@ static bool add_kind(json_t *steps, const Comparison *comparison, RestrictionKin
     }
     FOR_EACH (const Restriction, each, stored) {
         const char *key = json_text(each->definition, "declared");
-        if (!key || g_hash_table_contains(wanted, key) || restriction_has_ended(each, now_ms()))
+        if (!key || g_hash_table_contains(wanted, key))
             continue;
         if (!call_check_action(comparison->call, ROUTES[kind].permission, error))
             return false;
@@ -147,16 +153,55 @@ static bool add_kind(json_t *steps, const Comparison *comparison, RestrictionKin
     return true;
 }
 
-bool manifest_add_restriction_steps(const Comparison *comparison, json_t *steps, GError **error)
+static bool wants_any(const Comparison *comparison, const Operation *deletion)
+{
+    EACH_RECORD (const Instance, instance, call_ledger(comparison->call), passed_over,
+                 deletion->id) {
+        const Account *account = org_account(comparison->call->org, instance->account_id);
+        if (account && scope_covers(comparison->scope, account, instance->region))
+            return true;
+    }
+    return false;
+}
+
+/* A deletion that waits for its instances' release must not take one that is wanted again. The
+   manifest asks anew for the others. Returns whether it has added a step. */
+static bool call_off_deletions(const Comparison *comparison, json_t *steps)
+{
+    const StackSet *set = comparison->present;
+    if (!set)
+        return false;
+    OVERLOOK_DAMAGE(comparison->call->store);
+    Ledger *ledger = call_ledger(comparison->call);
+    g_autoptr(GPtrArray) originals = ledger->to_catch_up(ledger, set->id);
+    size_t before = json_array_size(steps);
+    FOR_EACH (const Operation, original, originals) {
+        if (!operation_traits(original)->removes || !wants_any(comparison, original))
+            continue;
+        g_autofree char *path = g_strconcat("/operations/", original->uuid, "/stop", NULL);
+        json_t *step = manifest_add_step(steps, set->name, "POST", path, json_object(),
+                                         "call off the rest of the deletion %.8s", original->uuid);
+        json_put_text(step, "stack_set_name", comparison->set->name);
+    }
+    return json_array_size(steps) > before;
+}
+
+bool manifest_add_restriction_steps(const Comparison *comparison, json_t *steps, bool *takes_over,
+                                    GError **error)
 {
     g_autoptr(json_t) own = json_array();
     if (!add_kind(own, comparison, RESTRICTION_FREEZE, comparison->wanted->freezes, error) ||
         !add_kind(own, comparison, RESTRICTION_EXEMPTION, comparison->wanted->exemptions, error))
         return false;
     /* Nothing is released until all that is to be protected is. */
-    for (int removes = 0; removes <= 1; removes++)
-        JSON_EACH (step, own)
-            if (json_flag(step, "removes") == removes)
-                json_array_append(steps, step);
+    JSON_EACH (step, own)
+        if (!json_flag(step, "removes"))
+            json_array_append(steps, step);
+    *takes_over = call_off_deletions(comparison, steps);
+    JSON_EACH (step, own)
+        if (json_flag(step, "removes")) {
+            json_array_append(steps, step);
+            *takes_over = true;
+        }
     return true;
 }

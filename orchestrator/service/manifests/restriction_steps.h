@@ -4,5 +4,7 @@
 
 #include "service/manifests/comparison.h"
 
-/* The steps name the set as it is stored, so they must run before any rename. */
-bool manifest_add_restriction_steps(const Comparison *comparison, json_t *steps, GError **error);
+/* The steps name the set as it is stored, so they must run before any rename. Sets `*takes_over`
+   if they call off any catching up, which the manifest's further steps must then make good. */
+bool manifest_add_restriction_steps(const Comparison *comparison, json_t *steps, bool *takes_over,
+                                    GError **error);

@@ -163,11 +163,13 @@ static bool add_schedule_steps(const Comparison *comparison, GError **error)
 bool manifest_steps_for_set(const Comparison *comparison, bool upstream_changes, StepLists lists,
                             GError **error)
 {
+    bool takes_over = false;
     if (!manifest_check_region_slips(comparison, error) ||
         !manifest_add_guard_steps(comparison, lists.loosenings, error) ||
         !add_settings_step(comparison, error) ||
-        !manifest_add_restriction_steps(
-            comparison, comparison->present ? lists.withdrawals : comparison->steps, error))
+        !manifest_add_restriction_steps(comparison,
+                                        comparison->present ? lists.withdrawals : comparison->steps,
+                                        &takes_over, error))
         return false;
     size_t before = json_array_size(comparison->steps);
     manifest_add_deletions(comparison->call, comparison->set, comparison->resolved,
@@ -177,7 +179,7 @@ bool manifest_steps_for_set(const Comparison *comparison, bool upstream_changes,
         json_array_extend(lists.removals, comparison->steps);
         json_array_clear(comparison->steps);
     }
-    if (!manifest_add_deployments(comparison, upstream_changes, error))
+    if (!manifest_add_deployments(comparison, upstream_changes, takes_over, error))
         return false;
     /* A deletion leaves its mark on the scope. */
     add_scope_step(comparison, removes);

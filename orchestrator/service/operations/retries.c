@@ -217,7 +217,7 @@ json_t *retry_service_catch_up(Call *call, const StackSet *set, const Operation 
     Operation *operation = retry.proposal->operation;
     /* It is still that person's change, so a separate approver must be someone else. */
     string_replace(&operation->requester, original->requester);
-    catch_up_mark(call_ledger(call), original, operation);
+    catch_up_mark(call_ledger(call), original, instances, operation);
     proposal_notice(retry.proposal, "This catches up what operation %.8s had to pass over.",
                     original->uuid);
     return commit(&retry, error);

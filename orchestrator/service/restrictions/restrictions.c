@@ -1,8 +1,9 @@
 #include "service/restrictions/restrictions.h"
 
 #include "engine/engine.h"
-#include "lifecycle/ledger.h"
+#include "lifecycle/catch_up.h"
 #include "service/access/audit_changes.h"
+#include "service/access/confinement.h"
 #include "service/repair/addresses.h"
 #include "service/restrictions/limits.h"
 #include "service/views/restriction_views.h"
@@ -145,14 +146,14 @@ static json_t *list(Call *call, RestrictionKind kind, const SetRef *ref, GError 
     return json_pack("{so}", WORDS[kind].list_key, views);
 }
 
-const Restriction *restriction_service_find(Call *call, RestrictionKind kind, const char *id,
-                                            StackSet **set, GError **error)
+static const Restriction *find_among(Call *call, const GPtrArray *all, RestrictionKind kind,
+                                     const char *id, StackSet **set, GError **error)
 {
     g_autoptr(GPtrArray) sets = call_find_sets(call, &(SetRef){0}, NULL);
     g_autoptr(GHashTable) index = by_id(sets);
     const Restriction *found = NULL;
     int count = 0;
-    FOR_EACH (const Restriction, each, restriction_index_all(call_restrictions(call)))
+    FOR_EACH (const Restriction, each, all)
         if (each->kind == kind && g_str_has_prefix(each->uuid, id) &&
             is_visible(call, index, each)) {
             found = each;
@@ -174,11 +175,33 @@ const Restriction *restriction_service_find(Call *call, RestrictionKind kind, co
     return found;
 }
 
-static json_t *remove_one(Call *call, RestrictionKind kind, const char *id, GError **error)
+const Restriction *restriction_service_find(Call *call, RestrictionKind kind, const char *id,
+                                            StackSet **set, GError **error)
+{
+    return find_among(call, restriction_index_all(call_restrictions(call)), kind, id, set, error);
+}
+
+/* In the same transaction, or a server could first catch up what the manifest is about to undo. */
+static bool hand_over(Call *call, const StackSet *set, GError **error)
+{
+    if (!call_check_action(call, "rf:stackSet:deploy", error) ||
+        !confinement_check_whole_set(call, set, error))
+        return false;
+    OVERLOOK_DAMAGE(call->store);
+    catch_up_hand_over(call_ledger(call), set);
+    return true;
+}
+
+static json_t *remove_one(Call *call, RestrictionKind kind, const RestrictionRemoval *request,
+                          GError **error)
 {
     call_begin_write(call);
     g_autoptr(StackSet) set = NULL;
-    const Restriction *restriction = restriction_service_find(call, kind, id, &set, error);
+    g_autoptr(GPtrArray) declared =
+        request->by_manifest ? restrictions_declared(call->store, request->id) : NULL;
+    const Restriction *restriction =
+        declared ? find_among(call, declared, kind, request->id, &set, error)
+                 : restriction_service_find(call, kind, request->id, &set, error);
     if (!restriction || !restriction_limits_check(call, set, targets_of(restriction), error))
         return NULL;
     g_autoptr(Restriction) own = restriction_new(call, NULL, kind);
@@ -186,6 +209,9 @@ static json_t *remove_one(Call *call, RestrictionKind kind, const char *id, GErr
         return fail_null(
             error, ERR_DENIED,
             "that freeze is the whole home's, so only the management account can end it");
+    if (declared && set && !restriction_has_ended(restriction, now_ms()) &&
+        !hand_over(call, set, error))
+        return NULL;
     g_autoptr(json_t) view = view_restriction(call, set, restriction);
     audit_fields(call, audited_fields(view), NULL);
     restrictions_remove(call->store, restriction->id);
@@ -213,9 +239,9 @@ json_t *freeze_service_list(Call *call, const SetRef *ref, GError **error)
     return list(call, RESTRICTION_FREEZE, ref, error);
 }
 
-json_t *freeze_service_remove(Call *call, const char *id, GError **error)
+json_t *freeze_service_remove(Call *call, const FreezeRemoval *request, GError **error)
 {
-    return remove_one(call, RESTRICTION_FREEZE, id, error);
+    return remove_one(call, RESTRICTION_FREEZE, request, error);
 }
 
 json_t *exemption_service_list(Call *call, const SetRef *ref, GError **error)
@@ -223,9 +249,9 @@ json_t *exemption_service_list(Call *call, const SetRef *ref, GError **error)
     return list(call, RESTRICTION_EXEMPTION, ref, error);
 }
 
-json_t *exemption_service_remove(Call *call, const char *id, GError **error)
+json_t *exemption_service_remove(Call *call, const ExemptionRemoval *request, GError **error)
 {
-    return remove_one(call, RESTRICTION_EXEMPTION, id, error);
+    return remove_one(call, RESTRICTION_EXEMPTION, request, error);
 }
 
 json_t *known_drift_service_list(Call *call, const SetRef *ref, GError **error)
@@ -235,7 +261,7 @@ json_t *known_drift_service_list(Call *call, const SetRef *ref, GError **error)
 
 json_t *known_drift_service_remove(Call *call, const char *id, GError **error)
 {
-    return remove_one(call, RESTRICTION_KNOWN_DRIFT, id, error);
+    return remove_one(call, RESTRICTION_KNOWN_DRIFT, &(RestrictionRemoval){.id = id}, error);
 }
 
 json_t *lock_service_list(Call *call, const SetRef *ref, GError **error)
@@ -245,5 +271,5 @@ json_t *lock_service_list(Call *call, const SetRef *ref, GError **error)
 
 json_t *lock_service_remove(Call *call, const char *id, GError **error)
 {
-    return remove_one(call, RESTRICTION_CHECKOUT, id, error);
+    return remove_one(call, RESTRICTION_CHECKOUT, &(RestrictionRemoval){.id = id}, error);
 }

@@ -3,12 +3,20 @@
 
 #include "service/restrictions/definition.h"
 
+typedef struct {
+    const char *id;
+    bool by_manifest;
+} RestrictionRemoval;
+/* Each route has its own name for the id. */
+typedef RestrictionRemoval FreezeRemoval;
+typedef RestrictionRemoval ExemptionRemoval;
+
 /* Each of these answers with the schema's Restriction. */
 json_t *freeze_service_add(Call *call, const RestrictionRequest *request, GError **error);
 json_t *exemption_service_add(Call *call, const RestrictionRequest *request, GError **error);
 json_t *known_drift_service_add(Call *call, const RestrictionRequest *request, GError **error);
-json_t *freeze_service_remove(Call *call, const char *id, GError **error);
-json_t *exemption_service_remove(Call *call, const char *id, GError **error);
+json_t *freeze_service_remove(Call *call, const FreezeRemoval *request, GError **error);
+json_t *exemption_service_remove(Call *call, const ExemptionRemoval *request, GError **error);
 json_t *known_drift_service_remove(Call *call, const char *id, GError **error);
 json_t *lock_service_remove(Call *call, const char *id, GError **error);
 

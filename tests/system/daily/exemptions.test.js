@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { at, DailySite, skips, suite, waitUntil, WHY } from '../../harness/daily.js';
+import { expectStatus } from '../../harness/server.js';
 
 const manifest = (lines = '', top = '', days = 30) => `name: m
 ${top}
@@ -122,7 +123,10 @@ suite('exemptions', () => {
     const review = await site.json('apply -f m.yaml --preview');
     assert.deepEqual([review.status, review.counts.skipped], ['complete', 1]);
     site.write('m.yaml', manifest());
-    assert.match((await site.cli('apply -f m.yaml --preview')).out, /^Review \w+: ends 1 exemption$/m);
+    assert.match(
+      (await site.cli('apply -f m.yaml --preview')).out,
+      /^Review \w+: ends 1 exemption; has no plan for 1 instance$/m,
+    );
   });
 
   test('an exempt home instance does not keep a manifest from its later steps', async (t) => {
@@ -146,5 +150,68 @@ suite('exemptions', () => {
     assert.deepEqual([await site.places('base'), await site.places()], ['a1/r1@1', 'a1/r1@1']);
     const { out } = await site.cli(`instances delete s ${at('a1')}`, 2);
     assert.match(out, /r1 +0 +exempt\n[^]*1 of the instances will go only once released/);
+  });
+
+  test('a deletion that waits is not caught up once the instance is wanted again', async (t) => {
+    const site = new DailySite(t);
+    const write = (accounts, days) =>
+      site.write('m.yaml', manifest('', '', days).replace('ou: /a', `accounts: ${accounts}`));
+    write('[a1, a2]', 30);
+    await site.cli('apply -f m.yaml');
+    const id = await site.freeze('--account a1');
+    write('a2', 30);
+    await site.cli('apply -f m.yaml --yes', 4);
+    write('[a1, a2]', 7);
+    const [first] = (await site.json('apply -f m.yaml', 4)).steps;
+    assert.match(`${first.description}: ${first.result}`, /^call off the rest of the deletion \w+: done$/);
+    await site.cli(`freeze remove ${id}`);
+    await site.cli('reconcile');
+    assert.equal(await site.places(), 'a1/r1@2 a2/r1@2');
+
+    const again = await site.exempt('a1');
+    await site.cli(`instances delete s ${at('a1')} --yes`);
+    await site.cli(`instances create s ${at('a1')}`);
+    await site.cli(`exempt remove ${again}`);
+    await site.cli('reconcile');
+    assert.equal(await site.places(), 'a1/r1@2 a2/r1@2');
+  });
+
+  test('what a manifest reverts is not caught up when it lifts the freeze too', async (t) => {
+    const site = new DailySite(t);
+    const freeze = 'freezes: {accounts: a1, for: 1d, reason: launch}';
+    site.write('m.yaml', manifest());
+    await site.cli('apply -f m.yaml');
+    site.write('m.yaml', manifest('', freeze, 7));
+    await site.cli('apply -f m.yaml', 4);
+    await site.serve();
+    // The first step alone, which gives the server all the time to come before the second.
+    site.write('m.yaml', manifest('', '', 8));
+    const [{ method, path }] = (await site.json('apply -f m.yaml --dry-run')).steps;
+    expectStatus(await site.call(await site.key('boss'), method, path, { query: { by_manifest: 'true' } }), 200);
+    assert.deepEqual((await site.json('reconcile')).operations, []);
+    assert.equal(await site.places(), 'a1/r1@1 a2/r1@2');
+    await site.cli('apply -f m.yaml');
+    assert.equal(await site.places(), 'a1/r1@3 a2/r1@3');
+  });
+
+  test('a manifest deploys what an exemption that it ends had kept back, and forgets one that ran out', async (t) => {
+    const site = new DailySite(t);
+    const apply = async (text, options = '') => {
+      site.write('m.yaml', text);
+      return (await site.json(`apply -f m.yaml ${options}`.trim())).steps.map(
+        (step) => step.description.split('\n')[0],
+      );
+    };
+    const exemption = (length) => `    exemptions: {accounts: a1, for: ${length}, reason: why}`;
+    await apply(manifest());
+    await apply(manifest(exemption('1d'), '', 7));
+    await apply(manifest('', '', 7), '--yes');
+    assert.equal(await site.places(), 'a1/r1@2 a2/r1@2');
+
+    await apply(manifest(exemption('1s'), '', 7));
+    await waitUntil(async () => (await site.json('exempt list')).exemptions.length === 0);
+    assert.deepEqual(await apply(manifest(exemption('1s'), '', 7)), []);
+    assert.deepEqual(await apply(manifest('', '', 7)), ['end the exemption: why']);
+    assert.deepEqual(await apply(manifest(exemption('1s'), '', 7)), ['add the exemption: why']);
   });
 });

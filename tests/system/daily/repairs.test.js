@@ -203,4 +203,17 @@ resource "terraform_data" "k" { for_each = toset([nonsensitive(var.token)]) }\n`
     await site.cli('schedule remove s');
     assert.equal(skips(await site.json('op watch s', 1)), 'a1 reshaped');
   });
+
+  test('catching up asks before it undoes a move that was made since', async (t) => {
+    const site = new DailySite(t, { a1: 'a' });
+    await site.deployed('s', '', { probe: true });
+    const id = await site.freeze();
+    await site.cli('deploy s --var value=two', 4);
+    await site.cli(`state mv s terraform_data.probe terraform_data.moved --yes --break-freeze ${WHY}`);
+    await site.cli(`freeze remove ${id}`);
+    const [asked] = (await site.json('reconcile', 4)).operations;
+    assert.deepEqual([asked.hold, site.work()], ['approval', ['create a1 r1 one']]);
+    await site.cli(`approve s ${idOf(asked)}`);
+    assert.equal(await site.states(), 'a1 current');
+  });
 });
