@@ -85,7 +85,6 @@ typedef struct {
     GPtrArray *tallies; /* the original's */
     GPtrArray *ready;
     bool any_released; /* one of them was passed over for a restriction of its own place */
-    bool any_restricted;
 } Survey;
 
 /* Whether an instance that must go before this one in its account is to be caught up too, and
@@ -116,10 +115,8 @@ static void survey_instance(Ledger *ledger, const StackSet *set, const CatchUp *
     const Operation *original = catch_up->original;
     Place place = PLACE_OF(instance);
     if (restriction_on_change(ledger, set, place, 0) ||
-        must_follow(ledger, set, original, place, survey)) {
-        survey->any_restricted = true;
+        must_follow(ledger, set, original, place, survey))
         return;
-    }
     if (ledger->inactivity(ledger, place.account_id) && !operation_traits(original)->forgets)
         return;
     if (catch_up->as_arrival &&
@@ -158,8 +155,7 @@ static bool is_ready(Ledger *ledger, const StackSet *set, CatchUp *catch_up, gin
     /* An instance that cannot be read fails its own task. */
     g_free(ledger->damage(ledger));
     g_ptr_array_sort(survey.ready, compare_failures);
-    bool is_unblocked = original->held_by > 0 ? !ledger->is_in_force(ledger, original->held_by)
-                                              : original->held_by < 0 || !survey.any_restricted;
+    bool is_unblocked = original->held_by <= 0 || !ledger->is_in_force(ledger, original->held_by);
     return survey.ready->len > 0 && (survey.any_released || is_unblocked);
 }
 
@@ -210,13 +206,24 @@ void catch_up_clear(CatchUp *catch_up)
     g_clear_pointer(&catch_up->instances, g_ptr_array_unref);
 }
 
-void catch_up_mark(Ledger *ledger, const Operation *original, Operation *operation)
+/* The operation was asked for before the edit, so its template may not fit the state. */
+static bool meets_a_hand_edit(const Operation *original, const GPtrArray *instances)
+{
+    FOR_EACH (const Instance, instance, instances)
+        if (instance->stack.hand_edit == HAND_EDIT_RESHAPED)
+            return operation_traits(original)->advances;
+    return false;
+}
+
+void catch_up_mark(Ledger *ledger, const Operation *original, const GPtrArray *instances,
+                   Operation *operation)
 {
     g_autoptr(Operation) preview =
         original->preview ? ledger->operation(ledger, original->preview) : NULL;
     operation->catches_up = true;
     operation->needs_approval =
-        operation->retry_of && (original->needs_approval || (preview && !preview->origin));
+        operation->retry_of && (original->needs_approval || (preview && !preview->origin) ||
+                                meets_a_hand_edit(original, instances));
 }
 
 void catch_up_note_request(Ledger *ledger, const Operation *operation)
@@ -230,19 +237,31 @@ void catch_up_note_request(Ledger *ledger, const Operation *operation)
     }
 }
 
+static int forget(Ledger *ledger, const Operation *original)
+{
+    int count = 0;
+    EACH_RECORD (Instance, instance, ledger, passed_over, original->id) {
+        instance->catch_up_id = 0;
+        ledger->save_instance(ledger, instance);
+        count++;
+    }
+    return count;
+}
+
+void catch_up_hand_over(Ledger *ledger, const StackSet *set)
+{
+    g_autoptr(GPtrArray) originals = ledger->to_catch_up(ledger, set->id);
+    FOR_EACH (const Operation, original, originals)
+        if (operation_traits(original)->inputs != INPUTS_LAST_GOOD)
+            forget(ledger, original);
+}
+
 int catch_up_cancel(Ledger *ledger, const char *operation_uuid, const char *person)
 {
     const Moment now = {0};
     Operation *operation = ledger->operation(ledger, operation_uuid);
     g_autoptr(Run) run = operation ? run_new(ledger, operation, &now) : NULL;
-    int count = 0;
-    if (!run)
-        return 0;
-    EACH_RECORD (Instance, instance, ledger, passed_over, operation->id) {
-        instance->catch_up_id = 0;
-        ledger->save_instance(ledger, instance);
-        count++;
-    }
+    int count = run ? forget(ledger, operation) : 0;
     if (count == 0)
         return 0;
     bool may_go_back = !run->set->busy && run->set->latest_revision == operation->proposed_revision;

@@ -194,6 +194,16 @@ static Request repeat_of(const ModelOperation *earlier, int person)
                      .targets = earlier->targets, .plan = WAVES_NOT_GIVEN};
 }
 
+static void mark_catch_up(World *world, const Operation *original, guint32 places, Operation *draft)
+{
+    Ledger *ledger = &world->ledger;
+    g_autoptr(GPtrArray) instances = list_new(instance_free);
+    for (int place = 0; place < PLACES; place++)
+        if (places >> place & 1)
+            g_ptr_array_add(instances, ledger->instance(ledger, draft->set_id, model_place(place)));
+    catch_up_mark(ledger, original, instances, draft);
+}
+
 /* `only` has a bit for each place of a catch-up, and is 0 for a person's retry. */
 static Id retry(World *world, const StackSet *set, const ModelOperation *earlier,
                 const Request *request, guint32 only)
@@ -217,7 +227,7 @@ static Id retry(World *world, const StackSet *set, const ModelOperation *earlier
     if (!may || (tasks->len == 0 && !retry_has_checks_left(ledger, original)))
         return refuse(world, may ? "nothing to retry" : error->message);
     if (only)
-        catch_up_mark(ledger, original, &draft);
+        mark_catch_up(world, original, only, &draft);
     Operation *operation = store(world, &draft, request);
     model_operation(world, operation->id)->scope_before = earlier->scope_before;
     FOR_EACH (Task, task, tasks) {
@@ -355,7 +365,7 @@ static Id follow_organization(World *world, const StackSet *set, const Request *
     draft.skip_unchanged = request->kind == KIND_AUTO_DEPLOY;
     draft.revision = request->kind == KIND_AUTO_DEPLOY ? set->promoted_revision : 0;
     if (original)
-        catch_up_mark(ledger, original, &draft);
+        mark_catch_up(world, original, places, &draft);
     Operation *operation = store(world, &draft, request);
     for (int place = 0; place < PLACES; place++) {
         g_autoptr(Instance) instance = ledger->instance(ledger, set->id, model_place(place));
@@ -442,7 +452,7 @@ static void create_for_push(World *world, int set, int place)
             records->sets[set].scope |= AREA_BIT(place, unit);
 }
 
-bool request_push(World *world, int set, int place, Resources real)
+bool request_push(World *world, int set, int place, Resources real, Id breaks_freezes)
 {
     Ledger *ledger = &world->ledger;
     while (acceptance_continue(ledger, set + 1))
@@ -451,6 +461,10 @@ bool request_push(World *world, int set, int place, Resources real)
     if (has_pending_task(world, set, place) || world->accounts[ACCOUNT_AT(place)].departed ||
         (stored->id && stored->id == world->damaged_instance))
         return refuse(world, "it is busy, gone or damaged");
+    g_autoptr(StackSet) record = ledger->set(ledger, set + 1);
+    if (restriction_on_change(ledger, record, model_place(place), breaks_freezes))
+        return refuse(world, "it is restricted");
+    restrictions_check_write(world, set, place, breaks_freezes);
     if (!stored->id)
         create_for_push(world, set, place);
     g_autoptr(Instance) instance = ledger->instance(ledger, set + 1, model_place(place));
