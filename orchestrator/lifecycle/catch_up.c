@@ -102,7 +102,7 @@ static bool must_follow(Ledger *ledger, const StackSet *set, const Operation *or
                                          ? ledger->instance(ledger, set->id, first)
                                          : NULL;
         const KindTraits *owed = owed_to(ledger, leader);
-        if (owed && owed->removes == does->removes &&
+        if (leader && owed && owed->removes == does->removes &&
             (leader->catch_up_id != original->id || restriction_on_change(ledger, set, first, 0)))
             return true;
     }

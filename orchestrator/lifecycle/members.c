@@ -168,7 +168,7 @@ static void enroll_bystander(const Run *run, const Instance *instance)
     }
     if (lacks_it || member->state != MEMBER_PENDING)
         ledger->save_member(ledger, run->change->id, member);
-    else if (member->id && !run->change->overrides)
+    else if (member->id && !run->change->overrides && !is_owed_more)
         ledger->delete_member(ledger, run->change->id, place);
 }
 

@@ -179,8 +179,9 @@ static bool check_not_staged(const Screening *c)
                        !(good && ledger->same_overrides(ledger, good, c->task->inputs_id));
     if (arrives && arrival_awaits_stages(ledger, run->set, c->instance, PLACE_OF(c->task)))
         return leave_behind(c, CAUSE_STAGED, NULL);
-    /* A targeted apply has canaries of its own, so it would take a change round those it has. */
-    if (run->operation->partial && run->operation->waves &&
+    /* A targeted apply has canaries of its own, so it would take a change round those it has.
+       A further attempt takes it nowhere new. */
+    if (run->operation->partial && run->operation->waves && !c->task->retries &&
         staging_has_yet_to_reach(ledger, run->set, PLACE_OF(c->task)))
         return check_unrestricted(c) && skip(c, CAUSE_STAGED, NULL);
     return !brings_more ||

@@ -279,6 +279,31 @@ static void note_overwriting(World *world, const Operation *operation, int place
         spread->pushed &= ~(1U << place);
 }
 
+/* Whether the revision that was given the waves was rolled back to one that also has the value. */
+static bool is_from_before(World *world, const Spread *spread, const Operation *operation,
+                           int value)
+{
+    const ModelRevision *base =
+        &model_set(world, operation->set_id)->revisions[operation->base_revision];
+    return operation->revision < spread->first_revision ||
+           (operation->base_revision < spread->first_revision &&
+            operation->revision > spread->first_revision && base->definition.value == value);
+}
+
+/* Each revision may have its own canaries. So may a new request once the first canaries have
+   passed, since it may bring something else that begins at the first wave. So may a catch-up that
+   brings back the failed canary of an earlier request. */
+static bool starts_again(World *world, const Spread *spread, const ModelJob *job)
+{
+    const Operation *operation = &model_operation(world, job->operation_id)->operation;
+    Id failure = model_set(world, operation->set_id)->instances[job->place].failed_operation_id;
+    bool brings_a_canary = operation->catches_up && job->wave == 0 && failure &&
+                           failure < spread->operation_id && !(spread->tried >> job->place & 1);
+    return spread->revision != operation->revision ||
+           ((brings_a_canary || !is_or_retries(world, operation, spread->operation_id)) &&
+            has_passed(world, spread, 0));
+}
+
 void spreads_note_job(World *world, const ModelJob *job)
 {
     const Operation *operation = &model_operation(world, job->operation_id)->operation;
@@ -311,13 +336,8 @@ void spreads_note_job(World *world, const ModelJob *job)
         oracle_fail(world, 1, "%s finds a new canary for value %d, which was refused and replaced",
                     operation->uuid, value);
     const ModelInputs *inputs = &world->records.inputs[job->inputs_id];
-    /* The revision that was given these waves was rolled back to one that also has the value. */
-    const Definition *base =
-        &model_set(world, operation->set_id)->revisions[operation->base_revision].definition;
-    bool is_from_before = operation->revision < spread->first_revision ||
-                          (operation->base_revision < spread->first_revision &&
-                           operation->revision > spread->first_revision && base->value == value);
-    if (spread->has_own_waves && !inputs->override && is_from_before && is_staged(operation->kind))
+    if (spread->has_own_waves && !inputs->override && is_staged(operation->kind) &&
+        is_from_before(world, spread, operation, value))
         spread->is_bound = false;
     /* The value may get its canary back, or get a new one. */
     if ((spread->tried & bit) ||
@@ -328,16 +348,7 @@ void spreads_note_job(World *world, const ModelJob *job)
         operation->kind == KIND_DEPLOY && model_plan(operation->waves) == spread->plan)
         oracle_fail(world, 1, "%s spreads value %d, which its canary no longer has",
                     operation->uuid, value);
-    /* Each revision may have its own canaries. So may a new request once the first canaries have
-       passed, since it may bring something else that begins at the first wave. So may a catch-up
-       that brings back the failed canary of an earlier request. */
-    Id failure = model_set(world, operation->set_id)->instances[job->place].failed_operation_id;
-    bool brings_a_canary = operation->catches_up && job->wave == 0 && failure &&
-                           failure < spread->operation_id && !(spread->tried & bit);
-    bool starts_again =
-        (brings_a_canary || !is_or_retries(world, operation, spread->operation_id)) &&
-        has_passed(world, spread, 0);
-    if (operation->waves && (starts_again || spread->revision != operation->revision))
+    if (operation->waves && starts_again(world, spread, job))
         spread->exposed = 0;
     if (operation->waves) {
         spread->revision = operation->revision;

@@ -130,6 +130,13 @@ Test(simulation, a_targeted_apply_takes_no_refused_change_to_a_joiner)
 Test(simulation, a_checked_out_canary_that_lacks_only_its_overrides_holds_its_wave)
 {
     run_one(277397);
+    run_one(565970);
+}
+
+Test(simulation, a_targeted_apply_to_a_failed_canary_gets_all_its_attempts)
+{
+    run_one(647532);
+    run_one(699580);
 }
 
 Test(simulation, a_limited_caller_drops_nothing_in_an_account_that_is_active_again)
