@@ -12,8 +12,8 @@ GPtrArray *commands_all(void)
         CHECKOUT_COMMANDS,   IMPORT_COMMANDS,      OPERATION_COMMANDS, REVIEW_COMMANDS,
         AUTOMATION_COMMANDS, RESTRICTION_COMMANDS, APPLY_COMMANDS,     MANIFEST_REVIEW_COMMANDS,
         REPORT_COMMANDS,     STACK_COMMANDS,       PLAN_COMMANDS,      CATALOG_COMMANDS,
-        SERVER_COMMANDS, LOGIN_COMMANDS,    AUDIT_COMMANDS,       BACKUP_COMMANDS,    TOSCA_COMMANDS,
-        SCHEMA_COMMANDS,     WORKER_COMMANDS};
+        SERVER_COMMANDS,     LOGIN_COMMANDS,       AUDIT_COMMANDS,     BACKUP_COMMANDS,
+        TOSCA_COMMANDS,      SCHEMA_COMMANDS,      WORKER_COMMANDS};
     GPtrArray *all = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const CliCommand *command = tables[i]; command->name; command++)

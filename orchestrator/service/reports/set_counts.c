@@ -195,11 +195,12 @@ static CountedBlock *count_block(Kept *kept, const BlockVersion *stored)
     CountedBlock *block = block_new(stored->number, stored->version, instances->len);
     FOR_EACH (const Instance, instance, instances)
         if (limits_take_account(reader->call->limits, reader->set->name, instance->account_id))
-        add_place(block,
-                  (CountedPlace){intern_account(kept, instance->account_id, instance->account_name),
-                                 intern(kept, instance->region),
-                                 standing_of(kept, PLACE_OF(instance), instance)},
-                  instance);
+            add_place(
+                block,
+                (CountedPlace){intern_account(kept, instance->account_id, instance->account_name),
+                               intern(kept, instance->region),
+                               standing_of(kept, PLACE_OF(instance), instance)},
+                instance);
     return block;
 }
 

@@ -42,6 +42,7 @@ fs.writeFileSync(`${home}/org.yaml`, ORG);
 fs.writeFileSync(`${home}/config.yaml`, 'directory: {file: org.yaml}\n');
 const isCompliant = run('--help').includes('preview');
 const hasStacks = run('--help').includes('stack create');
+const hasFreezes = run('--help').includes('freeze add');
 fs.writeFileSync(`${home}/policy.rego`, 'package policy');
 [
   'set create s --template template --var token=fixture-token --description 基线',
@@ -68,6 +69,13 @@ fs.writeFileSync(`${home}/policy.rego`, 'package policy');
     : []),
   'user create auditor --account boss --password-env PASSWORD',
   'key create --account admin',
+  ...(hasFreezes
+    ? [
+        'key create --account boss --role deployer --set s* --ou /prod --person ann',
+        'drift ignore s terraform_data.policy:input --reason scanner',
+        'set update s --retries 1 --retry-on quota',
+      ]
+    : []),
 ].forEach(run);
 
 const reads = [
@@ -92,6 +100,7 @@ const reads = [
       : [],
   )
   .concat(hasStacks ? ['module show part', 'hook pull rule'] : [])
+  .concat(hasFreezes ? ['drift ignored s'] : [])
   .map((command) => `${command} --json`)
   .concat(`state pull s ${A1}`, 'state pull s --account a1 --region r2');
 // A plan expires with time.

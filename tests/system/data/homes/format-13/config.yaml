@@ -1,0 +1,1 @@
+directory: {file: org.yaml}
