@@ -186,7 +186,7 @@ const ALSO_NEEDED = {
   'rf:stack:createExecutionPlan': ['rf:stack:deployStack'],
   'stackfan:schedule:change': ['rf:stackSet:deploy'],
   'stackfan:autoDeploy:reconcile': ['rf:stackSet:createInstances', 'rf:stackSet:deleteInstances'],
-  'stackfan:state:pull': ['rf:stackSet:showTemplate', 'stackfan:lock:change'],
+  'stackfan:state:pull': ['rf:stackSet:showTemplate', 'stackfan:lock:change', 'stackfan:state:push'],
   'stackfan:review:create': ['rf:stackSet:deploy'],
   'stackfan:manifest:plan': ['rf:stackSet:deploy', 'rf:stackSet:showMetadata'],
 };
