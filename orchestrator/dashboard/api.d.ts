@@ -375,7 +375,7 @@ declare namespace Api {
     operation: Operation;
   }
   interface DeletionPreview {
-    stack_instances: (Place & { resource_count: number; cause?: string })[];
+    stack_instances: (Place & { resource_count: number; cause?: string; postponed_as?: string })[];
     digest: string;
   }
 

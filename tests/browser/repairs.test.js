@@ -119,8 +119,13 @@ async function retriesADeletion(site, page) {
   site.write('made.a2.keep', '');
   await site.cli(`instances delete s ${at('a2,b1')} --yes`, 1);
   site.remove('made.a2.keep');
+  const id = await site.freeze('s --account a2');
   await go(page, '#/sets/s?q=a2');
-  await confirm(page, 'Retry these', (dialog) => shows(dialog, 'This destroys 1 instance.'));
+  await confirm(page, 'Retry these', async (dialog) => {
+    await shows(dialog, 'This destroys 1 instance.');
+    await shows(dialog, 'once it is no longer frozen');
+    await site.cli(`freeze remove ${id}`);
+  });
   await retried(page);
   assert.match(await site.places(), /^a1\S+ b1\S+$/);
 }
