@@ -304,6 +304,18 @@ static bool starts_again(World *world, const Spread *spread, const ModelJob *job
             has_passed(world, spread, 0));
 }
 
+/* Whether the place has failed as the value's canary, even before any job could bring it. */
+static bool has_failed_as_canary(World *world, const ModelJob *job, int value)
+{
+    const ModelSet *set =
+        model_set(world, model_operation(world, job->operation_id)->operation.set_id);
+    Id failure = set->instances[job->place].failed_operation_id;
+    const ModelTask *task =
+        failure ? model_task_at(model_operation(world, failure), job->place) : NULL;
+    return job->wave == 0 && task && task->task.wave == 0 &&
+           model_content(world, task->task.inputs_id) % 1000 == value;
+}
+
 void spreads_note_job(World *world, const ModelJob *job)
 {
     const Operation *operation = &model_operation(world, job->operation_id)->operation;
@@ -360,7 +372,7 @@ void spreads_note_job(World *world, const ModelJob *job)
     int wave = spread->is_bound && !((spread->ever | spread->pushed) & bit) && !is_promoted
                    ? find_skipped_wave(world, spread, job->place)
                    : 0;
-    if (wave)
+    if (wave && !has_failed_as_canary(world, job, value))
         oracle_fail(world, 1, "%s takes %s %d to %s/%s, before it has passed wave %d of '%s'",
                     operation->uuid, spread->is_deletion ? "deletion" : "value", value,
                     model_place(job->place).account_id, model_place(job->place).region, wave,
