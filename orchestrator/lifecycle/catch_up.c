@@ -159,13 +159,14 @@ static bool is_ready(Ledger *ledger, const StackSet *set, CatchUp *catch_up, gin
     return survey.ready->len > 0 && (survey.any_released || is_unblocked);
 }
 
-static CatchUp find_own(Ledger *ledger, const StackSet *set, gint64 now)
+static CatchUp find_among(Ledger *ledger, const StackSet *set, gint64 now, bool takes_denied)
 {
     g_autoptr(GPtrArray) originals = ledger->to_catch_up(ledger, set->id);
     CatchUp found = {.instances = list_new(instance_free)};
     FOR_EACH (Operation, original, originals) {
+        g_autofree char *denial = ledger->denial(ledger, set, original, NULL);
         found.original = original;
-        if (is_ready(ledger, set, &found, now)) {
+        if ((denial != NULL) == takes_denied && is_ready(ledger, set, &found, now)) {
             g_ptr_array_steal_index(originals, original_index);
             return found;
         }
@@ -173,6 +174,16 @@ static CatchUp find_own(Ledger *ledger, const StackSet *set, gint64 now)
     }
     found.original = NULL;
     return found;
+}
+
+/* One whose requester has lost the right to it waits for a person, so it comes last. */
+static CatchUp find_own(Ledger *ledger, const StackSet *set, gint64 now)
+{
+    CatchUp found = find_among(ledger, set, now, false);
+    if (found.original)
+        return found;
+    catch_up_clear(&found);
+    return find_among(ledger, set, now, true);
 }
 
 /* Its outputs may be about to change. */

@@ -181,17 +181,19 @@ suite('freezes', () => {
     assert.match(await site.refusal('stack delete far --region r9 --yes'), /is frozen by/);
   });
 
-  test("catching up ends with its requester's rights", async (t) => {
+  test("catching up ends with its requester's rights, and holds up nobody else's", async (t) => {
     const site = new DailySite(t);
     await site.deployed('s');
     await site.serve();
-    const id = await site.freeze('--account a1');
+    const id = await site.freeze();
     const key = await site.key('boss');
-    await site.as(key, 'deploy s --var days=7', 4);
+    await site.cli('deploy s --var days=7 --account a2 --break-freeze --reason why');
+    await site.as(key, 'deploy s --account a1', 4);
+    await site.cli(`instances update s ${at('a2')} --var days=8`, 4);
     await site.cli(`key revoke ${key.access_key}`);
     await site.cli(`freeze remove ${id}`);
     assert.match((await waitUntil(() => site.logged('automation_refused')[0])).message, /revoked/);
-    assert.equal(await site.places(), 'a1/r1@1 a2/r1@2');
+    assert.equal(await site.states(), 'a1 behind, a2 current');
     await site.cli('reconcile');
     assert.equal(await site.places(), 'a1/r1@2 a2/r1@2');
   });
