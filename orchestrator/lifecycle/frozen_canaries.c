@@ -43,7 +43,7 @@ static void consider(const Run *run, const Member *member, bool wave_has_room,
     found->tried += member->state == MEMBER_TRIED;
     if (found->held_by <= 0) {
         found->held_by = restriction ? restriction->id : -1;
-        found->cause = cause;
+        found->cause = g_intern_string(cause); /* it outlives the task */
     }
 }
 
