@@ -28,6 +28,8 @@ export const UNFLIPPED = [
   'tokens',
   'verdicts',
 ];
+/** These are empty in a home with no continuous copy. system/data/replica.test.js damages a file there. */
+export const OF_THE_COPY = ['home_files', 'replica_manifest'];
 
 const set = (name) => `(SELECT id FROM stack_sets WHERE name = '${name}')`;
 const A1 = "(SELECT stack_id FROM instances WHERE account_id = 'a1')";
@@ -356,6 +358,16 @@ export const KINDS = [
     async back(world) {
       await world.cli(`freeze remove ${world.freeze}`);
       await deploysBoth(world);
+    },
+  },
+  {
+    // A key is looked up by its kind, so this one is as good as revoked.
+    table: 'principals',
+    columns: ['kind'],
+    served: [true],
+    async fails(world) {
+      expectStatus(await world.call(world.spare, 'GET', SETS), 401);
+      expectStatus(await world.call(world.caller, 'GET', SETS), 200);
     },
   },
   ...[

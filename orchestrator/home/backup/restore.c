@@ -291,11 +291,12 @@ static json_t *read_copys_manifest(const char *database, GError **error)
                                 "that directory up, and restore the backup");
 }
 
-static bool unpack_copy(const char *database, Vault *vault, const char *directory, GError **error)
+static bool unpack_copy(const char *database, Vault *vault, const char *directory, json_t *left_out,
+                        GError **error)
 {
     g_autoptr(Store) store = store_open_as_it_is(database, vault, error);
     return store && key_record_adopt(store, vault, error) &&
-           carried_files_unpack(store, directory, error);
+           carried_files_unpack(store, directory, left_out, error);
 }
 
 json_t *restore_from_replica(const RestoreRequest *request, const char *url, GError **error)
@@ -321,9 +322,10 @@ json_t *restore_from_replica(const RestoreRequest *request, const char *url, GEr
     g_autofree char *key = NULL;
     g_autoptr(Vault) vault = manifest ? open_key(request, manifest, &key, error) : NULL;
     g_autofree char *shown = litestream_shown_url(url);
-    json_t *answer = vault && unpack_copy(database, vault, work->path, error)
-                         ? settle(request, manifest, work->path, key, vault, shown, error)
-                         : NULL;
+    json_t *answer =
+        vault && unpack_copy(database, vault, work->path, json_field(manifest, "left_out"), error)
+            ? settle(request, manifest, work->path, key, vault, shown, error)
+            : NULL;
     if (!answer)
         return NULL;
     json_object_set_new(answer, "knows_every_job", json_boolean(json_flag(manifest, "holds_jobs")));

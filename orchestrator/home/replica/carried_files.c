@@ -3,6 +3,7 @@
 #include "home/backup/archive.h"
 #include "home/backup/contents.h"
 #include "store/home_files.h"
+#include "store/sqlite/damage.h"
 #include "support/bounds.h"
 #include "support/clock.h"
 #include "support/files.h"
@@ -98,11 +99,18 @@ bool carried_files_end_hold(Store *store, GError **error)
     return store_commit(store, error);
 }
 
-static bool unpack_file(Store *store, const char *name, const char *directory, GError **error)
+static bool unpack_file(Store *store, const char *name, const char *directory, json_t *left_out,
+                        GError **error)
 {
+    DamageCatch catch = damage_catch(store);
     g_autoptr(HomeFile) file = home_files_get(store, name);
+    g_autofree char *damage = damage_caught(&catch);
     if (!store_check(store, error))
         return false;
+    if (damage) {
+        json_array_append_new(left_out, json_sprintf("%s (damaged)", name));
+        return true;
+    }
     if (!file || !backup_name_is_plain(name))
         return fail(error, ERR_INVALID, "the copy's list of the home's files is damaged");
     g_autofree char *path = path_join(directory, name);
@@ -113,11 +121,11 @@ static bool unpack_file(Store *store, const char *name, const char *directory, G
                              error);
 }
 
-bool carried_files_unpack(Store *store, const char *directory, GError **error)
+bool carried_files_unpack(Store *store, const char *directory, json_t *left_out, GError **error)
 {
     g_autoptr(GPtrArray) names = home_files_names(store);
     FOR_EACH (const char, name, names)
-        if (!unpack_file(store, name, directory, error))
+        if (!unpack_file(store, name, directory, left_out, error))
             return false;
     return store_check(store, error);
 }

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import { expectStatus } from '../../harness/server.js';
-import { at, KINDS, reachGate, repeatable, TEMPLATE, UNFLIPPED, valueIn } from '../damages.js';
+import { at, KINDS, OF_THE_COPY, reachGate, repeatable, TEMPLATE, UNFLIPPED, valueIn } from '../damages.js';
 import { flip } from '../flips.js';
 import { REGION } from '../world.js';
 
@@ -90,7 +90,7 @@ function checkCoverage(world) {
   const tables = world
     .query("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%'")
     .map((row) => row.name);
-  const known = new Set([...KINDS.map((kind) => kind.table), ...UNFLIPPED]);
+  const known = new Set([...KINDS.map((kind) => kind.table), ...UNFLIPPED, ...OF_THE_COPY]);
   assert.deepEqual(tables.sort(), [...known].sort(), 'damages.js must say what a flipped bit does in each table');
 }
 

@@ -100,6 +100,7 @@ describe('the continuous copy', { concurrency: 2 }, () => {
   test('a restore from it has the files and the safeguards of one from a backup', async (t) => {
     const site = new Site(t, 'replica:', '');
     site.writeProgram('home/scripts/check.sh', 'echo private-script');
+    site.write('home/notes', 'to be damaged');
     site.write('home/large', '');
     fs.truncateSync(`${site.dir}/home/large`, 65 << 20);
     const key = await site.key('boss');
@@ -108,6 +109,8 @@ describe('the continuous copy', { concurrency: 2 }, () => {
     await site.cli('instances create s --account a1 --region r1');
     site.write('old.key', site.read('home/secret.key'));
     await site.cli('rotate-key --yes');
+    const damage = "UPDATE home_files SET content = x'00' WHERE name = 'home/notes'";
+    execFileSync('sqlite3', [`${site.dir}/home/stackfan.db`, '.timeout 30000', damage]);
     assert.deepEqual(await replicaChecks(site), ['ok', 'warning']);
     site.remove('home/large');
     assert.deepEqual((await site.json('backup b.zip')).left_out, []);
@@ -131,7 +134,7 @@ describe('the continuous copy', { concurrency: 2 }, () => {
     const { json } = await restore(site, '--key kept.key --revoke-keys --json');
     assert.deepEqual(
       [json.knows_every_job, json.left_out, json.keys[0].access_key],
-      [true, [`${site.dir}/home/large`], key.access_key],
+      [true, [`${site.dir}/home/large`, 'home/notes (damaged)'], key.access_key],
     );
     assert.match((await restore(site, '--key kept.key', 2)).err, /is not empty/);
     site.env.STACKFAN_HOME = `${site.dir}/new`;
