@@ -17,6 +17,7 @@ declare namespace Api {
 
   interface Grant {
     roles?: string[];
+    allow?: string[];
     sets?: string[];
     ous?: string[];
   }
@@ -333,6 +334,8 @@ declare namespace Api {
     review_id?: string;
     unreviewed_count?: number;
     held_back?: boolean;
+    /** It also has tasks outside the caller's OUs. */
+    partial?: boolean;
     catches_up?: boolean;
     catch_up_count?: number;
     breaks_freezes?: boolean;

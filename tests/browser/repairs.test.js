@@ -115,6 +115,19 @@ async function showsSingleResources(site, page) {
   await shows(page, 'No drift is ignored');
 }
 
+async function retriesWithinLimits(t, site) {
+  for (const account of ['a2', 'b1']) site.write(`errors.${account}`, 'broken\n');
+  await site.cli(`deploy s ${at('a2,b1')} --replace local_file.x --tolerance 2`, 1);
+  const page = await signedIn(t, site, { user: 'team', grants: '--role deployer --ou /b', address: '#/sets/s?q=b1' });
+  await confirm(page, 'Retry these', async (dialog) => {
+    await shows(dialog, 'in 1 instance:');
+    await shows(dialog, 'It replaces local_file.x');
+  });
+  await retried(page);
+  assert.match(await site.states(), /a2 failed, b1 (current|behind)/);
+  await site.cli(`deploy s ${at('a2')}`);
+}
+
 async function retriesADeletion(site, page) {
   site.write('made.a2.keep', '');
   await site.cli(`instances delete s ${at('a2,b1')} --yes`, 1);
@@ -140,5 +153,6 @@ test('repairs', async (t) => {
   await t.test('a filtered map retries only what it shows', () => retriesWhatIsShown(site, page));
   await t.test('a checked-out instance says so, and its lock can be ended', () => showsCheckouts(site, page));
   await t.test('targeted work and known drift are told apart', () => showsSingleResources(site, page));
+  await t.test('a limited caller retries its own part of an operation', (inner) => retriesWithinLimits(inner, site));
   await t.test('a filtered retry of a deletion lists what it destroys', () => retriesADeletion(site, page));
 });

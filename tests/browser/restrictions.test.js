@@ -191,6 +191,40 @@ async function followsPermissions(t, site) {
   await shows(card(admin, 'Exemptions'), 'Nothing is exempt');
 }
 
+async function keepsToLimits(t, site) {
+  await site.freeze('s --ou /a');
+  await site.freeze('s --ou /a --region r1');
+  await site.cli('set update s --wave account=b1');
+  const held = await site.json('deploy s --var days=9', 4);
+  const grants = '--role viewer --allow stackfan:freeze:change --ou /a';
+  const page = await signedIn(t, site, { user: 'team', grants, address: `#/sets/s/operations/${idOf(held)}` });
+  await shows(page, 'Instances may still wait for it');
+  await shows(card(page, 'Waves'), 'It has none of your instances');
+  assert.doesNotMatch(await page.locator('main').innerText(), /\bb1\b/);
+
+  // With a clock that stands still, no answer grows old.
+  await page.evaluate(() => (performance.now = () => 1e9));
+  const asked = [];
+  page.on('request', (request) => request.url().includes('/organization') && asked.push(request.url()));
+  await go(page, '#/freezes');
+  await shows(card(page, 'Freezes'), 'Only a caller with no limits can end it');
+  await confirm(page, 'Add a freeze', async (dialog) => {
+    await fill(dialog, { Set: 's', 'Account ids': ' , ', Lasts: '1', Reason: 'slip' });
+    assert.equal(await field(dialog, 'The whole home').count(), 0);
+  });
+  await shows(page.getByRole('alert'), 'A field has only commas');
+  await field(page, 'Account ids').fill('a1');
+  await button(page.getByRole('dialog'), 'Add a freeze').click();
+  await shows(card(page, 'Freezes'), 'slip');
+  await shows(card(page, 'Freezes'), 'OU /a; region r1');
+  assert.equal(asked.length, 1);
+
+  const viewer = await signedIn(t, site, { user: 'viewer', grants: '--role viewer', address: '#/freezes' });
+  await shows(card(viewer, 'Freezes'), 'slip');
+  assert.deepEqual([await viewer.getByRole('note').count(), await button(viewer, 'End').count()], [0, 0]);
+  assert.deepEqual(await site.audit('--result denied'), []);
+}
+
 test('freezes and exemptions', async (t) => {
   const site = new DailySite(t, { a1: 'a', a2: 'a', b1: 'b' });
   await site.serve();
@@ -201,4 +235,5 @@ test('freezes and exemptions', async (t) => {
   await t.test('an exempt instance never passes for a current one', () => exemptsAnInstance(site, page));
   await t.test('a question never passes to the next in the list', () => keepsItsSubject(site, page));
   await t.test('each list and button follows its permission', (inner) => followsPermissions(inner, site));
+  await t.test('a limited caller is offered and told only what holds for it', (inner) => keepsToLimits(inner, site));
 });

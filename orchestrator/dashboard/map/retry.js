@@ -1,6 +1,6 @@
 // Retries the instances that a filtered map shows. A retry continues one operation, so it asks which.
 import { useState } from 'preact/hooks';
-import { get, operationPath, path } from '../core/client.js';
+import { get, operationPath, path, post } from '../core/client.js';
 import { number, plural, shortId } from '../core/format.js';
 import { html } from '../core/html.js';
 import { isDeletion, titleOf } from '../core/operations.js';
@@ -8,6 +8,7 @@ import { PACE, useApi, useLoaded } from '../core/resource.js';
 import { addressOf } from '../core/router.js';
 import { useCan } from '../core/session.js';
 import { Doomed, FORCED, steer } from '../operation/actions.js';
+import { resourceSentences } from '../operation/reach.js';
 import { PlaceLinkContext, Places } from '../parts/changes.js';
 import { Action, Option, useSteady } from '../parts/dialog.js';
 import { loaded, Needs, Notice, Time } from '../parts/layout.js';
@@ -53,7 +54,37 @@ function sizeOf(instances) {
     .join(', ');
 }
 
-/** Its field "retry" exists only once the server has said that the retry can work. @param {{name: string, id: string, instances: Api.Instance[]}} props */
+/** @typedef {{operation: Api.Operation, instances: Api.Instance[]}} Subject */
+
+/** @param {Api.Instance[]} instances */
+const placesOf = (instances) => instances.map(({ stack_domain_id, region }) => ({ stack_domain_id, region }));
+
+/** Its field "retry" is what gets sent. @param {Subject} props */
+function Offer({ operation, instances }) {
+  const id = operation.stack_set_operation_id;
+  const deletes = isDeletion(operation);
+  const places = placesOf(instances);
+  const frozen = instances.filter(({ facts }) => facts.freeze).length;
+  return html`<input type="hidden" name="retry" value=${JSON.stringify({ id, places, deletes })} />
+    <p>This continues the ${titleOf(operation).toLowerCase()} <code>${shortId(id)}</code> of <${Time} time=${operation.create_time} exact />${operation.revision && `, with revision ${operation.revision}`}, in ${plural(places.length, 'instance')}:</p>
+    ${deletes ? html`<${Doomed} operation=${operation} only=${places} />` : html`<${PlaceLinkContext.Provider} value=${() => undefined}><${Places} places=${instances} first=${12} /><//>`}
+    ${resourceSentences(operation).map((sentence) => html`<${Notice} tone="warn">${sentence}<//>`)}
+    ${frozen > 0 && html`<${Notice} tone="warn" icon="snow">${number(frozen)} of them ${frozen === 1 ? 'is' : 'are'} frozen, and so cannot run before the freeze ends.<//>`}
+    ${!deletes && instances.some(({ status }) => status === 'INOPERABLE') && html`<${Option} name="force">${FORCED.get('inoperable')}<//>`}`;
+}
+
+/** A caller who may not retry all of an operation may still retry its own instances, so this asks about those. @param {Subject} props */
+function OwnOffer({ operation, instances }) {
+  const route = `${operationPath(operation.stack_set_name, operation.stack_set_operation_id)}/retry-preview`;
+  const resource = useLoaded(
+    route,
+    () => post(route, { stack_instances: placesOf(instances) }),
+    () => PACE.never,
+  );
+  return loaded(resource, () => html`<${Offer} operation=${operation} instances=${instances} />`);
+}
+
+/** Makes an offer only once the server has said that the retry can work. @param {{name: string, id: string, instances: Api.Instance[]}} props */
 function Chosen({ name, id, instances }) {
   const maySee = useCan()('rf:stackSet:showOperation');
   /** @type {import('../core/resource.js').Resource<Api.Operation>} */
@@ -61,15 +92,10 @@ function Chosen({ name, id, instances }) {
   if (!maySee) return html`<${Needs} action="rf:stackSet:showOperation" />`;
   return loaded(resource, (operation) => {
     const offer = operation.actions?.retry;
-    if (offer && !offer.allowed) return html`<${Refusal} label="Retry" offer=${offer} />`;
-    const deletes = isDeletion(operation);
-    const places = instances.map(({ stack_domain_id, region }) => ({ stack_domain_id, region }));
-    const frozen = instances.filter(({ facts }) => facts.freeze).length;
-    return html`<input type="hidden" name="retry" value=${JSON.stringify({ id, places, deletes })} />
-      <p>This continues the ${titleOf(operation).toLowerCase()} <code>${shortId(id)}</code> of <${Time} time=${operation.create_time} exact />${operation.revision && `, with revision ${operation.revision}`}, in ${plural(places.length, 'instance')}:</p>
-      ${deletes ? html`<${Doomed} operation=${operation} only=${places} />` : html`<${PlaceLinkContext.Provider} value=${() => undefined}><${Places} places=${instances} first=${12} /><//>`}
-      ${frozen > 0 && html`<${Notice} tone="warn" icon="snow">${number(frozen)} of them ${frozen === 1 ? 'is' : 'are'} frozen, and so cannot run before the freeze ends.<//>`}
-      ${!deletes && instances.some(({ status }) => status === 'INOPERABLE') && html`<${Option} name="force">${FORCED.get('inoperable')}<//>`}`;
+    if (!offer || offer.allowed) return html`<${Offer} operation=${operation} instances=${instances} />`;
+    return offer.denied && operation.partial
+      ? html`<${OwnOffer} operation=${operation} instances=${instances} />`
+      : html`<${Refusal} label="Retry" offer=${offer} />`;
   });
 }
 

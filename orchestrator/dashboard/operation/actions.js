@@ -126,7 +126,10 @@ export function Doomed({ operation, only }) {
     (preview) => {
       const lines = preview.stack_instances
         .filter((each) => !each.cause)
-        .map((each) => `${each.account_name} in ${each.region}: ${plural(each.resource_count, 'resource')}${each.postponed_as ? `, once it is no longer ${each.postponed_as.replace('_', ' ')}` : ''}`);
+        .map(
+          (each) =>
+            `${each.account_name} in ${each.region}: ${plural(each.resource_count, 'resource')}${each.postponed_as ? `, once it is no longer ${each.postponed_as.replace('_', ' ')}` : ''}`,
+        );
       return html`<${Notice} tone="bad">This ${operation.retain_all_resources ? 'forgets' : 'destroys'} ${plural(lines.length, 'instance')}.<//><${Output} text=${lines.join('\n')} />`;
     },
   )}`;

@@ -50,7 +50,7 @@ export function Waves({ operation, spans }) {
         <p><strong>Wave ${index + 1}:</strong> <span class="muted">${text}</span></p>
         ${isPresent && html`<${Badge} status=${statusOf(operation)} />`}
       </div>
-      ${own.length ? html`<${Tally} counts=${countsIn(own)} order=${TASK_RESULTS} />` : operation.wave && html`<p class="muted">It has no instances.</p>`}
+      ${own.length ? html`<${Tally} counts=${countsIn(own)} order=${TASK_RESULTS} />` : operation.wave && html`<p class="muted">${operation.partial ? 'It has none of your instances.' : 'It has no instances.'}</p>`}
     </div>`;
   });
   return html`<${Card} title="Waves">${items}<//>`;

@@ -7,18 +7,19 @@ import { html } from '../core/html.js';
 import { PACE, useApi } from '../core/resource.js';
 import { CallerContext, useCan } from '../core/session.js';
 import { Action } from '../parts/dialog.js';
-import { widestScope } from './words.js';
+import { mayChangeWideFreezes, widestScope } from './words.js';
 
 /** @typedef {Record<string, string | undefined>} Fields */
 
 const UNIT_SECONDS = { minutes: 60, hours: 3600, days: 86_400 };
 
-/** Undefined if there are none. @param {string} [text] */
+/** Undefined if it is blank. Commas alone are a slip, which must not pass for "everywhere". @param {string} [text] */
 function listOf(text = '') {
   const items = text
     .split(/[,，]/)
     .map((item) => item.trim())
     .filter(Boolean);
+  if (!items.length && text.trim()) throw new Error('a field has only commas; name something there, or empty it');
   return items.length ? items : undefined;
 }
 
@@ -64,10 +65,12 @@ function SetField() {
 /** Nothing is chosen at first, so that nobody freezes everything by oversight. */
 function FreezeScope() {
   const [scope, setScope] = useState('');
+  const caller = useContext(CallerContext);
+  if (!mayChangeWideFreezes(caller)) return html`<${SetField} />`;
   const option = (/** @type {string} */ value, /** @type {string} */ label) =>
     html`<label class="option"><input type="radio" name="scope" required onChange=${() => setScope(value)} /><span>${label}</span></label>`;
   return html`<div class="stack tight" role="radiogroup" aria-label="What to freeze">
-      ${option('all', widestScope(useContext(CallerContext)))}${option('set', 'One set')}
+      ${option('all', widestScope(caller))}${option('set', 'One set')}
     </div>
     ${scope === 'set' && html`<${SetField} />`}`;
 }

@@ -9,7 +9,7 @@ import { Action } from '../parts/dialog.js';
 import { Card, Facts, Heading, loaded, Needs, Notice, Time, useFirst } from '../parts/layout.js';
 import { Badge } from '../parts/status.js';
 import { AddExemption, AddFreeze } from './add.js';
-import { Creator, Periods, Scope, Targets } from './words.js';
+import { Creator, mayChangeWideFreezes, Periods, Scope, Targets } from './words.js';
 
 /**
  * @typedef {object} Kind
@@ -90,8 +90,11 @@ const Details = ({ of }) =>
 /** @param {{kind: Kind, of: Api.Restriction}} props */
 function End({ kind, of }) {
   const id = String(of[kind.id]);
-  if (useContext(CallerContext)?.role !== 'management' && of.covers === 'home')
+  const caller = useContext(CallerContext);
+  if (caller?.role !== 'management' && of.covers === 'home')
     return html`<p class="muted">Only the management account can end it.</p>`;
+  if (of.covers !== 'set' && !mayChangeWideFreezes(caller))
+    return html`<p class="muted">Only a caller with no limits can end it.</p>`;
   return html`<${Action} label="End" kind="danger" question="End the ${kind.noun} ${shortId(id)}?" permission="stackfan:${kind.subject}:change"
     run=${() => remove(`stackfan/v1/${kind.route}/${encodeURIComponent(id)}`)}>
     <div class="ending"><strong><${Scope} of=${of} /></strong><${Details} of=${of} /></div>

@@ -17,6 +17,10 @@ export function widestScope(caller) {
   return callIdentity() === 'DELEGATED_ADMIN' ? 'Every service-managed set' : 'Every set of this account';
 }
 
+/** A freeze of all sets needs a grant with no limits. No role has that permission, so only a grant with patterns counts. @param {Api.Caller} [caller] */
+export const mayChangeWideFreezes = (caller) =>
+  !caller?.grants || caller.grants.some(({ allow, sets, ous }) => allow?.length && !sets?.length && !ous?.length);
+
 /** The management account sees "own_sets" only in what a delegated administrator has added. @param {{of: Api.Restriction}} props */
 export function Scope({ of: { covers, stack_set_name: name = '', has_targets: isPart } }) {
   const caller = useContext(CallerContext);
