@@ -14,5 +14,6 @@ bool carried_files_save(Store *store, const char *home, const Config *config, bo
 /* Notes that jobs no longer wait for the copy, if the manifest says that they do. */
 bool carried_files_end_hold(Store *store, GError **error);
 
-/* Writes the files below `directory`, as backup_file_unpack does. Damaged ones are added to `left_out`. */
+/* Writes the files below `directory`, as backup_file_unpack does. Damaged ones are added to
+ * `left_out`. */
 bool carried_files_unpack(Store *store, const char *directory, json_t *left_out, GError **error);
