@@ -67,7 +67,8 @@ struct Executor {
     bool (*reattach_may_start)(Executor *self, const char *attempt_id);
     /* Optional. Asks a job to stop and save its state. Safe to repeat. */
     void (*cancel)(Executor *self, const char *attempt_id);
-    /* Optional. Ends a job that is still waiting for capacity, as JOB_NOT_STARTED. */
+    /* Optional. Ends a job as JOB_NOT_STARTED if it still waits, as for capacity, an init or keys.
+       One that may have begun to change things runs on. */
     void (*withdraw)(Executor *self, const char *attempt_id);
     /* Optional. Called once the attempt's result is committed, so that its files can be removed. */
     void (*release)(Executor *self, const char *attempt_id);

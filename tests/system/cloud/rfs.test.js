@@ -233,6 +233,41 @@ output "marked" {
     assert.deepEqual(history(cloud), ['create', 'deploy one', 'deploy two']);
   });
 
+  for (const [waitsFor, call, isPlanned] of [
+    ['the stack', 'GetStackMetadata', false],
+    ['its plan', 'GetExecutionPlanMetadata', true],
+  ])
+    test(`a new freeze takes back a job that is still waiting for ${waitsFor}`, async (t) => {
+      const site = await start(t);
+      const { cloud } = site;
+      await site.createSet('rfs');
+      await site.cli(`instances create s ${PROD}`);
+      const preview = isPlanned && (await site.json('preview s --var value=two'));
+      let freeze;
+      cloud.faults.add(async () => (freeze = await site.json('freeze add --for 1h --reason why')), { when: call });
+      const held = await site.json(
+        preview ? `approve s ${preview.stack_set_operation_id}` : 'deploy s --var value=two',
+        4,
+      );
+      assert.deepEqual([held.skipped_tasks.map((task) => task.cause), held.catch_up_count], [['frozen'], 1]);
+      assert(!history(cloud).includes('deploy two'));
+      assert.equal(cloud.stacks.find('a1', NORTH).plans.size, 0);
+
+      await site.cli(`freeze remove ${freeze.freeze_id}`);
+      await site.cli('reconcile', [0, 4]);
+      if (!preview) assert.deepEqual((await show(site)).outputs, { value: 'two' });
+    });
+
+  test('a new freeze lets a job finish that RFS has begun', async (t) => {
+    const site = await start(t);
+    await site.createSet('rfs');
+    const { running, release } = await startHeld(site, `instances create s ${PROD} --json`);
+    await site.cli('freeze add --for 1h --reason why');
+    await waitForPolls(site.cloud);
+    release();
+    expectCounts((await running).json, { complete: 1 });
+  });
+
   test('a stack whose creation timed out is not rolled back, and is still deleted with its instance', async (t) => {
     const site = await start(t, { rfs: { timeout: '3s' } });
     const { cloud } = site;

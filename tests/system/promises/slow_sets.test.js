@@ -183,6 +183,23 @@ suite(
       await site.cli('op stop slow --now');
       await waitUntil(async () => (await site.json('op show slow', [0, 1])).counts.cancelled === 1);
     });
+
+    test('in a job lets a new freeze take that job back, and it is caught up afterwards', async (t) => {
+      const site = new SlowSite(t, { a1: 'a', a2: 'a' });
+      await site.slowSet('slow');
+      site.write('slow/main.tf', 'resource "terraform_data" "it" { input = 2 }\n');
+      const held = await site.json('deploy slow --template slow --wave 1,gate', 4);
+      await site.serveSlowly();
+      await site.cli(`approve slow ${held.stack_set_operation_id} --no-wait`);
+      await site.inits(1);
+      const { freeze_id: id } = await site.json('freeze add --for 1h --reason why');
+      site.remove('hold-init');
+      const ended = await site.json(`op watch slow ${held.stack_set_operation_id}`, [0, 4]);
+      assert.deepEqual([ended.skipped_tasks?.map((task) => task.cause), ended.catch_up_count], [['frozen'], 1]);
+      assert.equal(await site.places('slow'), 'a1/r1@2 a2/r1@1');
+      await site.cli(`freeze remove ${id}`);
+      await site.settles('a1/r1@2 a2/r1@2', 'slow');
+    });
   },
-  7,
+  8,
 );

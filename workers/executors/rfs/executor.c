@@ -56,6 +56,7 @@ static void reattach(Executor *self, const char *attempt_id, Job *job, ResultSin
 typedef struct {
     Runs *runs;
     char *attempt_id;
+    RunStep act;
 } Cancellation;
 
 static void cancel_on_loop(void *data)
@@ -64,14 +65,24 @@ static void cancel_on_loop(void *data)
     g_autofree char *attempt_id = cancellation->attempt_id;
     Run *run = g_hash_table_lookup(cancellation->runs->runs, attempt_id);
     if (run)
-        run_cancel(run);
+        cancellation->act(run);
+}
+
+static void call_off(Executor *self, const char *attempt_id, RunStep act)
+{
+    Cancellation cancellation = {runs_of(self), g_strdup(attempt_id), act};
+    event_loop_post(cancellation.runs->cloud->loop, 0, cancel_on_loop,
+                    g_memdup2(&cancellation, sizeof cancellation));
 }
 
 static void cancel(Executor *self, const char *attempt_id)
 {
-    Cancellation cancellation = {runs_of(self), g_strdup(attempt_id)};
-    event_loop_post(cancellation.runs->cloud->loop, 0, cancel_on_loop,
-                    g_memdup2(&cancellation, sizeof cancellation));
+    call_off(self, attempt_id, run_cancel);
+}
+
+static void withdraw(Executor *self, const char *attempt_id)
+{
+    call_off(self, attempt_id, run_withdraw);
 }
 
 static void detach(Executor *self)
@@ -107,6 +118,7 @@ Executor *rfs_executor_new(const RfsSettings *settings, Cloud *cloud)
                  .reattach = reattach,
                  .reattach_may_start = reattach_may_start,
                  .cancel = cancel,
+                 .withdraw = withdraw,
                  .detach = detach,
                  .accepts = accepts,
                  .free = rfs_free},

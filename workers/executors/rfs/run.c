@@ -317,3 +317,12 @@ void run_cancel(Run *run)
     else
         report(run, job_result_new(run->job->attempt_id, JOB_NOT_STARTED, NULL));
 }
+
+/* A run that has made a plan ends only where it would send, so that its clean-up finds that plan.
+ */
+void run_withdraw(Run *run)
+{
+    run->withdrawn = true;
+    if (!run->maybe_sent && !run->cleanup && !run->held_result)
+        run_cancel(run);
+}

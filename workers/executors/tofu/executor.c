@@ -417,6 +417,15 @@ static void cancel(Executor *self, const char *attempt_id)
         job_dir_interrupt(directory);
 }
 
+static void withdraw(Executor *self, const char *attempt_id)
+{
+    TofuExecutor *executor = (TofuExecutor *)self;
+    LOCK_BLOCK(&executor->lock);
+    Attempt *attempt = g_hash_table_lookup(executor->unlaunched, attempt_id);
+    if (attempt)
+        call_off(attempt);
+}
+
 static bool make_room(Executor *self, const GPtrArray *attempt_ids, int cancel_fd)
 {
     TofuExecutor *executor = (TofuExecutor *)self;
@@ -582,6 +591,7 @@ Executor *tofu_executor_new_hosted(const char *home, const TofuSettings *setting
                  .start = start,
                  .reattach = reattach,
                  .cancel = cancel,
+                 .withdraw = withdraw,
                  .release = release,
                  .sweep = sweep,
                  .detach = detach,
