@@ -35,6 +35,9 @@ bool authenticate(const Home *home, const WireRequest *request, Principal **name
     g_autoptr(Authorization) authorization = NULL;
     g_autofree char *secret = NULL;
     *named = find_named(home, request->headers, &authorization, &secret, error);
+    /* A client takes this refusal of a logout as done. */
+    if (!*named && json_text(request->headers, TOKEN_HEADER))
+        callers_end_refused_login(home, json_text(request->headers, TOKEN_HEADER));
     if (!*named || (authorization && !check_signature(request, authorization, secret, error)))
         return false;
     last_use_note(*named);

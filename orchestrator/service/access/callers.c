@@ -61,3 +61,15 @@ Principal *callers_identify(const Home *home, const char *access_key, const char
     *secret = principal && key ? g_steal_pointer(&key->secret) : NULL;
     return principal;
 }
+
+void callers_end_refused_login(const Home *home, const char *token)
+{
+    g_autoptr(Store) store = home_open_store(home, NULL);
+    Id id = store ? tokens_find(store, token) : 0;
+    g_autoptr(Principal) principal = id ? principals_get(store, id) : NULL;
+    if (!principal || !store_check(store, NULL) || callers_admit(home, principal, NULL))
+        return;
+    store_begin_write(store);
+    tokens_remove(store, token);
+    (void)store_commit(store, NULL);
+}

@@ -13,3 +13,6 @@ bool callers_admit(const Home *home, Principal *principal, GError **error);
    also sets *secret, with which the caller must yet check the signature. */
 Principal *callers_identify(const Home *home, const char *access_key, const char *token,
                             char **secret, GError **error);
+/* Ends the login if its caller has lost its rights, so that it does not work again if they return.
+ */
+void callers_end_refused_login(const Home *home, const char *token);

@@ -399,6 +399,12 @@ test('a pipeline gets a role by the claims of its ID token', async (t) => {
     );
     assert.match(lost.last_error, /pipeline:main has no role/);
     expectStatus(await site.call(merged, 'GET', SETS), 401, undefined, 'has no role');
+
+    // A client takes that answer to a logout as done, so the login must not return with the role.
+    await site.stop('SIGTERM');
+    await site.configure(`  pipelines:\n${main('main')}`);
+    expectStatus(await site.call(merged, 'GET', SETS), 401, undefined, 'log in again');
+    expectStatus(await site.call(await add(MAIN, 'again'), 'GET', SETS), 200);
   });
 });
 
