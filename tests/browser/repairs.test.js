@@ -101,7 +101,16 @@ async function showsSingleResources(site, page) {
   await shows(page, /It is limited to local_file.x.*does not count as having deployed/);
   await shows(page, 'It replaces local_file.x');
 
-  await site.cli(`drift ignore s local_file.x ${WHY}`);
+  await go(page, '#/sets/s?tab=freezes');
+  await confirm(page, 'Ignore drift', async (dialog) => {
+    await dialog.getByLabel('Address').fill('local_file.y');
+    await dialog.getByLabel('Reason').fill('why');
+    await expectAccessible(page);
+  });
+  await shows(page.getByRole('alert'), 'local_file.y');
+  await page.getByLabel('Address').fill('local_file.x');
+  await button(page.getByRole('dialog'), 'Ignore drift').click();
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
   site.remove('made.b1');
   await go(page, `#/sets/s/operations/${idOf(await site.json(`drift s ${at('b1')}`))}`);
   await shows(card(page, 'Drift'), 'Only known drift was found');

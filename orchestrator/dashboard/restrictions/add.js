@@ -1,4 +1,4 @@
-// The questions that add a freeze or an exemption. The server checks what they send.
+// The questions that add a freeze, an exemption or a rule for known drift. The server checks what they send.
 import { useContext, useId, useState } from 'preact/hooks';
 import { post } from '../core/client.js';
 import { valueOf } from '../core/events.js';
@@ -45,6 +45,7 @@ const requestOf = (fields) => ({
   until: fields.until || undefined,
   duration_seconds: fields.length ? Number(fields.length) * Number(fields.unit) : undefined,
   cron: fields.cron,
+  address: fields.address?.trim(),
   // The browser's name for its zone may be one that the server lacks, so it is sent only if it matters.
   time_zone: fields.from || fields.until || fields.cron ? fields.zone : undefined,
 });
@@ -94,22 +95,23 @@ const Length = ({ label, unit }) =>
     <select name="unit" aria-label="Unit">${Object.entries(UNIT_SECONDS).map(([name, seconds]) => html`<option value=${seconds} defaultSelected=${name === unit}>${name}</option>`)}</select>
   </div>`;
 
-/** `unit` is the usual one for its length. @param {{mayRecur?: boolean, unit: string}} props */
-function TimeFields({ mayRecur, unit }) {
-  const [kind, setKind] = useState('length');
+/** `unit` is the usual one for its length. @param {{mayRecur?: boolean, needsNoEnd?: boolean, unit: string}} props */
+function TimeFields({ mayRecur, needsNoEnd, unit }) {
+  const [kind, setKind] = useState(needsNoEnd ? 'open' : 'length');
   const zonesId = useId();
   const recurs = kind === 'recurring';
   return html`<fieldset><legend>When</legend>
     <div class="fields">
       <select class="whole" aria-label="Kind of period" onChange=${(/** @type {Event} */ event) => setKind(valueOf(event))}>
+        ${needsNoEnd && html`<option value="open">Until someone ends it</option>`}
         <option value="length">Once, for a length of time</option>
         <option value="until">Once, until a set time</option>
         ${mayRecur && html`<option value="recurring">Recurring</option>`}
       </select>
       ${recurs && html`<${Field} label="Each starts at (cron)" name="cron" placeholder="0 18 * * 5" maxlength="512" required />`}
-      ${kind !== 'until' && html`<${Length} label=${recurs ? 'Each lasts' : 'Lasts'} unit=${unit} />`}
+      ${(recurs || kind === 'length') && html`<${Length} label=${recurs ? 'Each lasts' : 'Lasts'} unit=${unit} />`}
       <${Field} label="From (now, if empty)" name="from" type="datetime-local" />
-      ${kind !== 'length' && html`<${Field} label=${recurs ? 'Until (optional)' : 'Until'} name="until" type="datetime-local" required=${!recurs} />`}
+      ${(recurs || kind === 'until') && html`<${Field} label=${recurs ? 'Until (optional)' : 'Until'} name="until" type="datetime-local" required=${!recurs} />`}
       <${Field} label="Time zone" name="zone" list=${zonesId} defaultValue=${viewerZone()} required />
       <datalist id=${zonesId}>${Intl.supportedValuesOf('timeZone').map((zone) => html`<option value=${zone} />`)}</datalist>
     </div>
@@ -143,3 +145,15 @@ export function AddExemption({ name, place }) {
     <${TimeFields} unit="days" />
   <//>`;
 }
+
+/** @param {{name?: string}} props */
+export const AddKnownDrift = ({ name }) =>
+  html`<${Action} label="Ignore drift" question=${name ? `Ignore drift in ${name}?` : 'Ignore drift?'} permission="stackfan:knownDrift:change" needsReason
+    run=${(/** @type {Fields} */ fields) => post('stackfan/v1/known-drift', requestOf({ set: name, ...fields }))}>
+    <p>Later checks list this drift apart, and it starts no alarm or repair. A deployment still puts the template's value back.</p>
+    ${!name && html`<${SetField} />`}
+    <${Field} label="Address" name="address" placeholder="aws_s3_bucket.logs:tags.LastScan" maxlength="2048" required />
+    <p class="muted">Name a module or a resource. Add a colon and an attribute to ignore only that.</p>
+    <${TargetFields} legend="Only in (optional)" />
+    <${TimeFields} unit="days" needsNoEnd />
+  <//>`;

@@ -8,7 +8,7 @@ import { CallerContext, useCan } from '../core/session.js';
 import { Action } from '../parts/dialog.js';
 import { Card, Facts, Heading, loaded, Needs, Notice, Time, useFirst } from '../parts/layout.js';
 import { Badge } from '../parts/status.js';
-import { AddExemption, AddFreeze } from './add.js';
+import { AddExemption, AddFreeze, AddKnownDrift } from './add.js';
 import { Creator, mayChangeWideFreezes, Periods, Scope, Targets } from './words.js';
 
 /**
@@ -73,6 +73,7 @@ const KINDS = [
     status: 'ignored',
     none: 'No drift is ignored.',
     ending: 'The next check counts this drift again, and a repair may undo it.',
+    Add: AddKnownDrift,
   },
 ];
 
