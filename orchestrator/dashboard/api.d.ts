@@ -165,6 +165,7 @@ declare namespace Api {
     stack_set_name?: string;
     manifest?: string;
     has_targets: boolean;
+    unused_tags?: string[];
     deployment_targets?: {
       regions?: string[];
       domain_ids?: string[];

@@ -102,7 +102,7 @@ bool targets_select(const Targets *targets, const char *account_id, const GPtrAr
     }
 }
 
-static bool tags_meet(const json_t *tags, const char *condition)
+bool tags_meet(const json_t *tags, const char *condition)
 {
     size_t length = strcspn(condition, "=");
     g_autofree char *key = g_strndup(condition, length);

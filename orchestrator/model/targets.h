@@ -39,6 +39,8 @@ bool targets_select(const Targets *targets, const char *account_id, const GPtrAr
 bool targets_use_tags(const Targets *targets);
 /* Whether an account with these tags (may be NULL) passes the tag conditions. */
 bool targets_allow_tags(const Targets *targets, const json_t *tags);
+/* Whether the tags meet a condition, which is KEY or KEY=VALUE. */
+bool tags_meet(const json_t *tags, const char *condition);
 /* Whether the tags meet every one of a JSON list of conditions, which may be NULL. */
 bool tags_meet_all(const json_t *tags, const json_t *conditions);
 

@@ -387,10 +387,9 @@ static bool select_existing(const Fleet *fleet, Selection *selection, const json
 static void note_unused_tags(const Org *org, Selection *selection, const GPtrArray *conditions)
 {
     FOR_EACH (const char, condition, conditions) {
-        g_autoptr(json_t) one = json_pack("[s]", condition);
         bool used = false;
         for (guint i = 0; !used && i < org->accounts->len; i++)
-            used = tags_meet_all(((Account *)org->accounts->pdata[i])->tags, one);
+            used = tags_meet(((Account *)org->accounts->pdata[i])->tags, condition);
         if (!used)
             g_ptr_array_add(selection->notices,
                             g_strdup_printf("No account has the tag %s.", condition));

@@ -213,9 +213,10 @@ async function keepsToLimits(t, site) {
     assert.equal(await field(dialog, 'The whole home').count(), 0);
   });
   await shows(page.getByRole('alert'), 'A field has only commas');
-  await field(page, 'Account ids').fill('a1');
+  await fill(page, { 'Account ids': 'a1', 'Account tags': 'env=prd' });
   await button(page.getByRole('dialog'), 'Add a freeze').click();
   await shows(card(page, 'Freezes'), 'slip');
+  await shows(card(page, 'Freezes'), 'no account has the tag env=prd');
   await shows(card(page, 'Freezes'), 'OU /a; region r1');
   assert.equal(asked.length, 1);
 

@@ -56,6 +56,7 @@ static bool add(Cli *cli, const Kind *kind, GError **error)
     cli->changed = true;
     if (json_field(added, "instance_count") && json_int(added, "instance_count") == 0)
         print_styled(stderr, YELLOW, "It covers none of the set's present instances.\n");
+    restriction_warn_of_tags(added);
     if (cli_print_json(cli, NULL, added))
         return true;
     g_autofree char *scope = restriction_scope_text(added);

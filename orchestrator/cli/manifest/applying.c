@@ -5,6 +5,7 @@
 #include "cli/follow.h"
 #include "cli/manifest/apply_order.h"
 #include "cli/manifest/apply_view.h"
+#include "cli/output/restrictions_view.h"
 #include "cli/output/summary.h"
 #include "cli/output/waits.h"
 #include "cli/provenance/statement.h"
@@ -72,6 +73,7 @@ static StepResult carry_out(Cli *cli, json_t *step, GError **error)
     if (!answer)
         return error_kind(*error) == ERR_INTERNAL ? STEP_FAILED : STEP_REFUSED;
     cli->changed = true;
+    restriction_warn_of_tags(answer);
     const char *id = json_text(answer, "stack_set_operation_id");
     /* A withdrawal names the operation that it has ended. */
     if (!id || g_str_has_suffix(json_text(step, "path"), "/stop")) {

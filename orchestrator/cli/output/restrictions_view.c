@@ -66,6 +66,13 @@ char *restriction_time_text(const json_t *restriction)
     return g_string_free(text, FALSE);
 }
 
+void restriction_warn_of_tags(const json_t *restriction)
+{
+    JSON_EACH (tag, json_field(restriction, "unused_tags"))
+        print_styled(stderr, YELLOW, "No account has the tag %s; check its spelling.\n",
+                     json_string_value(tag));
+}
+
 void restrictions_print(const json_t *restrictions, const char *id_key)
 {
     Table *table = table_new("ID\tCOVERS\tIN FORCE\tWHEN\tBY\tREASON");
@@ -83,4 +90,7 @@ void restrictions_print(const json_t *restrictions, const char *id_key)
         table_cell(table, PLAIN, json_text(restriction, "reason"));
     }
     table_finish(table, stdout);
+    (void)fflush(stdout);
+    JSON_EACH (restriction, restrictions)
+        restriction_warn_of_tags(restriction);
 }

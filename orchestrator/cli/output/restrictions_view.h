@@ -8,5 +8,7 @@ char *restriction_text(const json_t *restriction, char *(*format_time)(const cha
 /* Says which sets, accounts and regions it covers. */
 char *restriction_scope_text(const json_t *restriction);
 char *restriction_time_text(const json_t *restriction);
+/* Warns, on stderr, of its tags that no account has. */
+void restriction_warn_of_tags(const json_t *restriction);
 /* `id_key` is such as "freeze_id". */
 void restrictions_print(const json_t *restrictions, const char *id_key);

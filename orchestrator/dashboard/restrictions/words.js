@@ -43,7 +43,7 @@ function listed(noun, names = []) {
 const JOINTS = { UNION: ', and also ', INTERSECTION: ', but only ', DIFFERENCE: ', except ' };
 
 /** Such as "OU /prod; region r1". Only for one that has targets. @param {{of: Api.Restriction}} props */
-export function Targets({ of: { deployment_targets: targets } }) {
+export function Targets({ of: { deployment_targets: targets, unused_tags: unused } }) {
   const pathOf = useUnitPaths(Boolean(targets?.organizational_unit_ids));
   if (!targets) return 'some accounts or regions, which you may not see';
   const units = listed('OU', targets.organizational_unit_ids?.map(pathOf));
@@ -53,6 +53,7 @@ export function Targets({ of: { deployment_targets: targets } }) {
     listed('accounts with the tag', targets.tags),
     listed('accounts without the tag', targets.excluded_tags),
     listed('region', targets.regions),
+    unused && html`<strong>${listed('no account has the tag', unused)}</strong>`,
   ];
   return parts.filter(Boolean).map((part, i) => html`${i > 0 && '; '}${part}`);
 }

@@ -25,8 +25,8 @@ static const struct {
 
 static json_t *audited_fields(const json_t *view)
 {
-    static const char *const passing[] = {"in_force", "period_start_time", "period_end_time",
-                                          "has_targets", "create_time"};
+    static const char *const passing[] = {"in_force",    "period_start_time", "period_end_time",
+                                          "has_targets", "unused_tags",       "create_time"};
     json_t *fields = json_copy((json_t *)view);
     for (size_t i = 0; i < G_N_ELEMENTS(passing); i++)
         json_object_del(fields, passing[i]);

@@ -1,8 +1,10 @@
 #include "service/views/restriction_views.h"
 
+#include "model/targets.h"
 #include "service/access/trimming.h"
 #include "service/reports/instance_grid.h"
 #include "service/views/views.h"
+#include "support/list.h"
 
 const char *const RESTRICTION_ID_KEYS[] = {"freeze_id", "exemption_id", "lock_id",
                                            "known_drift_id"};
@@ -24,6 +26,30 @@ json_t *view_restriction_briefly(const Restriction *restriction)
     return view;
 }
 
+static bool is_tag_used(const Call *call, const StackSet *set, const char *condition)
+{
+    FOR_EACH (const Account, account, call->org->accounts)
+        if (tags_meet(account->tags, condition) &&
+            limits_take_account(call->limits, set ? set->name : NULL, account->id))
+            return true;
+    return false;
+}
+
+/* A mistyped tag protects nothing. It is not refused, since accounts may be tagged later. */
+static void put_unused_tags(const Call *call, const StackSet *set, json_t *view)
+{
+    static const char *const keys[] = {"tags", "excluded_tags"};
+    if (!call->org || call->org->tags_unread || !instance_grid_shows_units(call))
+        return;
+    g_autoptr(json_t) unused = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        JSON_EACH (condition, json_field(json_field(view, "deployment_targets"), keys[i]))
+            if (!is_tag_used(call, set, json_string_value(condition)))
+                json_array_append(unused, condition);
+    if (json_array_size(unused) > 0)
+        json_object_set(view, "unused_tags", unused);
+}
+
 json_t *view_restriction(Call *call, const StackSet *set, const Restriction *restriction)
 {
     static const char *const shown[] = {"cron", "time_zone", "duration_seconds", "address",
@@ -41,6 +67,7 @@ json_t *view_restriction(Call *call, const StackSet *set, const Restriction *res
     if (set || restriction->owner_id || instance_grid_shows_units(call))
         json_object_set(view, "deployment_targets", (json_t *)targets);
     trim_restriction(call, set, view);
+    put_unused_tags(call, set, view);
     json_object_set_new(view, "has_targets", json_boolean(targets));
     gint64 now = now_ms();
     g_autoptr(Timetable) timetable = restriction_timetable(definition, NULL);

@@ -59,6 +59,35 @@ suite('freezes', () => {
     assert.deepEqual((await site.json('freeze list')).freezes, []);
   });
 
+  test('a tag that no account has is pointed out, for as long as that is so', async (t) => {
+    const site = new DailySite(t, { a1: { parent: 'a', tags: { env: 'prod' } }, b1: 'b' });
+    await site.deployed('s');
+    const unused = /No account has the tag env=prd\b/;
+    assert.match((await site.cli(`freeze add --tag env=prd --for 1h ${WHY}`)).err, unused);
+    assert.equal((await site.cli(`freeze add --tag env=prod --for 1h ${WHY}`)).err, '');
+    assert.match((await site.cli('freeze list')).err, unused);
+    const exemption = await site.json(`exempt add s --ou /a --exclude-tag evn --for 1h ${WHY}`);
+    assert.deepEqual(exemption.unused_tags, ['evn']);
+
+    site.write(
+      'm.yaml',
+      'sets: [{name: m, template: t, targets: {ou: /a, regions: r1}, ' +
+        'freezes: [{tags: [env=prd], for: 1h, reason: why}]}]\n',
+    );
+    assert.match((await site.cli('apply -f m.yaml --yes', 4)).err, unused);
+
+    site.place({ b1: { tags: { env: 'prd' } } });
+    assert.equal((await site.cli('freeze list')).err, '');
+    // A limited caller learns nothing of other accounts' tags.
+    const key = await site.key('boss', '--role viewer --ou /a');
+    await site.serve();
+    const { freezes } = expectStatus(
+      await site.call(key, 'GET', '/stackfan/v1/freezes', { query: { stack_set_name: 'm' } }),
+      200,
+    );
+    assert.deepEqual(freezes.at(-1).unused_tags, ['env=prd']);
+  });
+
   test('a recurring freeze follows its time zone, and a later one is not yet in force', async (t) => {
     const site = new DailySite(t);
     await site.deployed('s');
