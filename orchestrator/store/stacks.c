@@ -123,6 +123,18 @@ char *stacks_lineage_elsewhere(Store *store, const char *owner_id, const char *l
         ARGS(TEXT(owner_id), TEXT(lineage), TEXT(place.account_id), TEXT(place.region)));
 }
 
+GPtrArray *stacks_sets_with_lineage(Store *store, const char *owner_id, const char *lineage,
+                                    Place place)
+{
+    return sql_strings(
+        store,
+        "SELECT t.name FROM stacks s JOIN instances i ON i.stack_id = s.id"
+        " JOIN stack_sets t ON t.id = i.set_id"
+        " WHERE t.owner_id = ? AND s.lineage = ? AND s.resource_count > 0"
+        " AND i.account_id = ? AND i.region = ?",
+        ARGS(TEXT(owner_id), TEXT(lineage), TEXT(place.account_id), TEXT(place.region)));
+}
+
 Id stacks_find_retained(Store *store, const char *owner_id, const char *set_name,
                         bool service_managed_only, Place place)
 {

@@ -33,6 +33,9 @@ json_t *stacks_events(Store *store, Id stack_id);
    "account A, region R", or NULL. */
 char *stacks_lineage_elsewhere(Store *store, const char *owner_id, const char *lineage,
                                Place place);
+/* The names of the sets whose instances at `place` have such a state. */
+GPtrArray *stacks_sets_with_lineage(Store *store, const char *owner_id, const char *lineage,
+                                    Place place);
 /* The stack last retained at `place` by a set of this name, deleted or not; or 0. */
 Id stacks_find_retained(Store *store, const char *owner_id, const char *set_name,
                         bool service_managed_only, Place place);

@@ -74,6 +74,11 @@ Org *item_org_from_view(const json_t *view, GError **error)
             return NULL;
         account->suspended = g_strcmp0(json_text(given, "status"), "active") != 0;
     }
+    /* A caller who is limited to OUs is shown only the id of the management account. */
+    if (!org_account(org, org->management_id) &&
+        !org_add_account(org, org->management_id, org->management_id, org->root->id, NULL, 0,
+                         error))
+        return NULL;
     return org_link(org, error) ? g_steal_pointer(&org) : NULL;
 }
 

@@ -150,6 +150,14 @@ static bool check_replaceable(const TfState *present, const TfState *pushed, GEr
 static bool check_not_in_use(Call *call, const Instance *instance, const TfState *pushed,
                              GError **error)
 {
+    /* An import looks for this itself, in the sets that its caller has. */
+    g_autoptr(GPtrArray) sets = stacks_sets_with_lineage(call->store, call->caller.owner_id,
+                                                         pushed->lineage, PLACE_OF(instance));
+    FOR_EACH (const char, name, sets)
+        if (!limits_take_set(call->limits, name))
+            return fail(error, ERR_CONSENT,
+                        "a set outside your limits has this state already, and two sets must not "
+                        "manage the same resources; have its instance deleted with --retain first");
     g_autofree char *other = stacks_lineage_elsewhere(call->store, call->caller.owner_id,
                                                       pushed->lineage, PLACE_OF(instance));
     return !other || fail(error, ERR_CONSENT,

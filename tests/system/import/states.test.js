@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { expectHas, expectLacks } from '../../harness/cli.js';
+import { FleetSite } from '../../harness/fleet.js';
 import { ImportSite, resultsOf, stateWith } from './site.js';
 
 test('a list is checked whole, and then adopted and previewed', async (t) => {
@@ -66,4 +67,31 @@ a3,,three.tfstate\n`,
   await site.refused('import states s old/list.csv', 'has another state already');
   await site.cli('set update s --auto-deploy');
   await site.refused('import states s old/list.csv', '--no-auto-deploy');
+});
+
+test('a limited caller imports what is its own, and no state that a set beyond its limits has', async (t) => {
+  const site = new FleetSite(t, { a1: 'a', a2: 'a', b1: 'b' });
+  site.write('p/main.tf', 'resource "terraform_data" "x" { input = "usual" }\n');
+  for (const name of ['app', 'elsewhere']) await site.cli(`set create ${name} --template p`);
+  await site.cli('instances create elsewhere --account a2 --region r1');
+  site.write('taken.tfstate', (await site.cli('state pull elsewhere --account a2 --region r1')).out);
+  site.write('free.tfstate', stateWith('free', 'usual'));
+  const key = await site.key('boss', '--role deployer --allow stackfan:state:* --set app --ou /a');
+  await site.serve();
+  const importRow = async (row, code) => {
+    site.write('list.csv', `account,region,state\n${row}\n`);
+    const { out, err } = await site.as(key, 'import states app list.csv', code);
+    return out + err;
+  };
+
+  expectHas(await importRow('b1,r1,free.tfstate', 2), "unknown account 'b1'");
+  const refusal = await importRow('a2,r1,taken.tfstate', 1);
+  expectHas(refusal, 'a set outside your limits has this state');
+  expectLacks(refusal, 'elsewhere');
+  await importRow('a1,r1,free.tfstate', 0);
+  const { stack_instances: instances } = await site.json('instances list app');
+  assert.deepEqual(
+    instances.map((each) => each.stack_domain_id),
+    ['a1'],
+  );
 });
