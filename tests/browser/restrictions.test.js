@@ -216,7 +216,7 @@ async function keepsToLimits(t, site) {
   await fill(page, { 'Account ids': 'a1', 'Account tags': 'env=prd' });
   await button(page.getByRole('dialog'), 'Add a freeze').click();
   await shows(card(page, 'Freezes'), 'slip');
-  await shows(card(page, 'Freezes'), 'no account has the tag env=prd');
+  await shows(card(page, 'Freezes'), 'none of your accounts has the tag env=prd');
   await shows(card(page, 'Freezes'), 'OU /a; region r1');
   assert.equal(asked.length, 1);
 

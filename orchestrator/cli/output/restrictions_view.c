@@ -69,7 +69,7 @@ char *restriction_time_text(const json_t *restriction)
 void restriction_warn_of_tags(const json_t *restriction)
 {
     JSON_EACH (tag, json_field(restriction, "unused_tags"))
-        print_styled(stderr, YELLOW, "No account has the tag %s; check its spelling.\n",
+        print_styled(stderr, YELLOW, "None of your accounts has the tag %s; check its spelling.\n",
                      json_string_value(tag));
 }
 

@@ -53,7 +53,7 @@ export function Targets({ of: { deployment_targets: targets, unused_tags: unused
     listed('accounts with the tag', targets.tags),
     listed('accounts without the tag', targets.excluded_tags),
     listed('region', targets.regions),
-    unused && html`<strong>${listed('no account has the tag', unused)}</strong>`,
+    unused && html`<strong>${listed('none of your accounts has the tag', unused)}</strong>`,
   ];
   return parts.filter(Boolean).map((part, i) => html`${i > 0 && '; '}${part}`);
 }

@@ -62,7 +62,7 @@ suite('freezes', () => {
   test('a tag that no account has is pointed out, for as long as that is so', async (t) => {
     const site = new DailySite(t, { a1: { parent: 'a', tags: { env: 'prod' } }, b1: 'b' });
     await site.deployed('s');
-    const unused = /No account has the tag env=prd\b/;
+    const unused = /None of your accounts has the tag env=prd\b/;
     assert.match((await site.cli(`freeze add --tag env=prd --for 1h ${WHY}`)).err, unused);
     assert.equal((await site.cli(`freeze add --tag env=prod --for 1h ${WHY}`)).err, '');
     assert.match((await site.cli('freeze list')).err, unused);
