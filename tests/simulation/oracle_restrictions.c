@@ -208,14 +208,27 @@ void restrictions_note_commit(World *world, int set)
     }
 }
 
-/* Whether the task was in a wave with checks, in which none has completed. */
-static bool leaves_its_wave_unproved(const ModelOperation *model, const ModelTask *task)
+/* Whether the wave has checks, and no task has completed in it. */
+static bool leaves_wave_unproved(const ModelOperation *model, int wave)
 {
-    int wave = task->task.wave;
     for (int i = 0; i < model->task_count; i++)
         if (model->tasks[i].task.wave == wave && model->tasks[i].task.status == TASK_COMPLETE)
             return false;
     return wave >= 0 && wave < PLANS[model_plan(model->operation.waves)].count;
+}
+
+/* Whether an earlier rollout ended at a wave with checks, in which this one has completed nothing.
+   That wave is still to be passed, and the first promise counts for more than promotion. */
+static bool leaves_an_owed_wave_unproved(World *world, const ModelOperation *model)
+{
+    for (Id id = 1; id < model->operation.id; id++) {
+        const Operation *earlier = &model_operation(world, id)->operation;
+        if (earlier->set_id == model->operation.set_id && earlier->phase == PHASE_STOPPED &&
+            earlier->accepted && earlier->waves && !earlier->waves_done &&
+            leaves_wave_unproved(model, earlier->wave))
+            return true;
+    }
+    return false;
 }
 
 /* A new revision that has reached every instance but the exempt ones must be promoted. */
@@ -238,7 +251,7 @@ void restrictions_check_promotion(World *world, const ModelOperation *model)
         bool is_left_out = task && (g_strcmp0(task->task.cause, CAUSE_EXEMPT) == 0 ||
                                     g_strcmp0(task->task.cause, CAUSE_HELD_BACK) == 0);
         if (restrictions_excuse(world, index, place) && is_left_out &&
-            !leaves_its_wave_unproved(model, task) && !operation->replaces &&
+            !leaves_wave_unproved(model, task->task.wave) && !operation->replaces &&
             !world->damaged_instance)
             exempt++;
         else if (task && task->task.status == TASK_COMPLETE && model_is_active(world, place))
@@ -246,7 +259,7 @@ void restrictions_check_promotion(World *world, const ModelOperation *model)
         else
             return;
     }
-    if (exempt && deployed)
+    if (exempt && deployed && !leaves_an_owed_wave_unproved(world, model))
         oracle_fail(world, 13, "exempt instances keep the revision of %s from being promoted",
                     operation->uuid);
 }

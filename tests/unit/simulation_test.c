@@ -187,3 +187,8 @@ Test(simulation, the_lifecycle_uses_no_store_json_clock_file_or_thread)
     cr_expect_not_null(strstr(symbols, " U g_free"));
     cr_expect_null(found, "%s", found);
 }
+
+Test(simulation, a_rejected_gate_holds_promotion_while_its_wave_is_exempt)
+{
+    run_one(759965);
+}
