@@ -95,6 +95,11 @@ static ArrivalState examine_home(Ledger *ledger, const StackSet *set, const Inst
                : ARRIVAL_AWAITS_HOME;
 }
 
+bool arrival_awaits_consent(const StackSet *set, bool consent)
+{
+    return set->restored && !consent;
+}
+
 ArrivalState arrival_examine(Ledger *ledger, const StackSet *set, const Instance *instance,
                              Place place, bool consent)
 {
@@ -109,9 +114,7 @@ ArrivalState arrival_examine(Ledger *ledger, const StackSet *set, const Instance
         instance && instance->dormant ? examine_home(ledger, set, instance) : ARRIVAL_READY;
     if (for_home != ARRIVAL_READY)
         return for_home;
-    if (consent || (instance && instance->stack.good_inputs_id))
-        return ARRIVAL_READY;
-    if (!instance && ledger->was_declined(ledger, set->id, place))
+    if (!consent && !instance && ledger->was_declined(ledger, set->id, place))
         return ARRIVAL_DECLINED;
-    return set->restored ? ARRIVAL_AWAITS_CONSENT : ARRIVAL_READY;
+    return arrival_awaits_consent(set, consent) ? ARRIVAL_AWAITS_CONSENT : ARRIVAL_READY;
 }

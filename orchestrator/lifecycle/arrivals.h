@@ -18,11 +18,14 @@ typedef enum {
     ARRIVAL_EXEMPT,
     ARRIVAL_AWAITS_RELEASE, /* it is frozen or checked out */
     ARRIVAL_AWAITS_STAGES,
-    ARRIVAL_AWAITS_CONSENT, /* the home was restored, so the account may have the resources */
+    ARRIVAL_AWAITS_CONSENT, /* the home was restored */
     ARRIVAL_AWAITS_PREVIEW, /* its state was pushed */
     ARRIVAL_AWAITS_HOME,    /* it would only be skipped again, for the account's home instance */
 } ArrivalState;
 
+/* Whether auto-deploy must add, change and remove nothing. After a restore, a joiner may have its
+   resources already, and an old file of the organization makes accounts seem to have left. */
+bool arrival_awaits_consent(const StackSet *set, bool consent);
 ArrivalState arrival_examine(Ledger *ledger, const StackSet *set, const Instance *instance,
                              Place place, bool consent);
 

@@ -95,9 +95,11 @@ static void check_automation(World *world, const ModelJob *job, const Operation 
                 revision == 1 || (set->was_promoted >> revision & 1) ||
                     revision == model_set(world, operation->set_id)->promoted,
                 4, "giving a joiner a revision that was never promoted");
-        require(world, job, operation->retry_of || !model_set(world, operation->set_id)->restored,
-                7, "after a restore, without consent");
     }
+    require(world, job,
+            !KINDS[operation->kind].follows_org || operation->retry_of ||
+                !model_set(world, operation->set_id)->restored,
+            7, "after a restore, without consent");
     const ModelSet *other = &world->records.sets[operation->set_id == 1];
     int output = world->records.inputs[job->inputs_id].output;
     require(world, job,

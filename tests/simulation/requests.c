@@ -337,15 +337,16 @@ static OperationKind reconcile_place(World *world, const StackSet *set, int plac
     if (restriction_on_change(ledger, set, model_place(place), 0) &&
         !model_covers(world, model->scope, place))
         return KIND_COUNT;
-    if (stored->id && account->departed && has_changed)
+    bool may_remove = stored->id && has_changed && !arrival_awaits_consent(set, consent);
+    if (may_remove && account->departed)
         return KIND_AUTO_FORGET;
     if (!model_is_active(world, place) || (stored->id && (stored->status == INSTANCE_INOPERABLE ||
                                                           !(has_changed || stored->dormant))))
         return KIND_COUNT;
     if (!model_covers(world, model->scope, place))
-        return !stored->id || !has_changed ? KIND_COUNT
-               : model->destroys_leavers   ? KIND_AUTO_DELETE
-                                           : KIND_AUTO_FORGET;
+        return !may_remove               ? KIND_COUNT
+               : model->destroys_leavers ? KIND_AUTO_DELETE
+                                         : KIND_AUTO_FORGET;
     g_autoptr(Instance) instance = ledger->instance(ledger, set->id, model_place(place));
     bool waits = stored->dormant &&
                  model->revisions[arrival_revision(ledger, set, instance)].definition.depends &&

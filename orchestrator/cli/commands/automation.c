@@ -187,7 +187,7 @@ const CliCommand AUTOMATION_COMMANDS[] = {
      "checked\nout. Then every set with auto-deploy on, or the one "
      "named, follows the organization.\nExits 4 if something has to wait. --yes destroys leavers' "
      "instances even past the "
-     "set's cap,\nand lets a restored home create instances again.",
+     "set's cap,\nand lets a restored home follow the organization again.",
      "reconcile\nreconcile baseline --yes"},
     {0},
 };

@@ -71,7 +71,13 @@ static void print_advice(const json_t *answer)
               "Never run the original home again. What it deployed after the backup is not in "
               "these states,\nso preview each set before you deploy or serve.\n");
     print(stdout, "Auto-deploy creates no new instance until 'reconcile --yes', since an account "
-                  "that joined\nafter the backup may already have its resources.\n");
+                  "that joined\nafter the backup may already have its resources. It changes and "
+                  "removes none either.\n'reconcile' lists what is waiting.\n");
+    if (json_text(answer, "other_organization_file"))
+        print_styled(stdout, YELLOW,
+                     "The organization's file differs from the backup's, which is now at %s.\n"
+                     "Make sure that the home reads the newer one.\n",
+                     json_text(answer, "other_organization_file"));
     if (json_flag(answer, "needs_replica"))
         print_styled(stdout, YELLOW,
                      "No job starts until Litestream copies this home. Give it a new URL, and not "

@@ -100,20 +100,34 @@ static bool settle_key(const Restoring *restoring, const Config *config, GError 
            config_repoint(restoring->draft, NULL, "key_file", restoring->key_file, error);
 }
 
+static bool are_alike(const char *path, const char *other)
+{
+    g_autoptr(GMappedFile) first = g_mapped_file_new(path, false, NULL);
+    g_autoptr(GMappedFile) second = g_mapped_file_new(other, false, NULL);
+    if (!first || !second)
+        return false;
+    g_autoptr(GBytes) first_bytes = g_mapped_file_get_bytes(first);
+    g_autoptr(GBytes) second_bytes = g_mapped_file_get_bytes(second);
+    return g_bytes_equal(first_bytes, second_bytes);
+}
+
+/* Either file may be the newer, so one that differs is kept for a person to compare. */
 static bool settle_organization(const Restoring *restoring, const Config *config, const char *copy,
                                 GError **error)
 {
     const char *file = config->cloud.directory.file;
-    if (!file || g_file_test(file, G_FILE_TEST_EXISTS) || !g_file_test(copy, G_FILE_TEST_EXISTS))
+    if (!file || !g_file_test(copy, G_FILE_TEST_EXISTS) || are_alike(file, copy))
         return true;
+    bool is_here = g_file_test(file, G_FILE_TEST_EXISTS);
     /* Keep the file's extension, which decides its format. */
     g_autofree char *base = g_path_get_basename(file);
     g_autofree char *name = g_strconcat("restored-", base, NULL);
     g_autofree char *path = path_join(restoring->draft, name);
     g_autofree char *final = path_join(restoring->home, name);
-    json_put_text(restoring->answer, "organization_file", final);
+    json_put_text(restoring->answer, is_here ? "other_organization_file" : "organization_file",
+                  final);
     return files_publish(copy, path, error) &&
-           config_repoint(restoring->draft, "directory", "file", name, error);
+           (is_here || config_repoint(restoring->draft, "directory", "file", name, error));
 }
 
 static void audit(const Restoring *restoring, Store *store, const char *action,

@@ -135,7 +135,8 @@ static void drop_unready_arrivals(Reconciler *reconciler, bool consent, json_t *
             {"stages", "A change that these accounts would get has not passed its waves."},
         [ARRIVAL_AWAITS_CONSENT] =
             {"consent", "The home was restored from a backup, and these accounts may have got "
-                        "their resources since. If so, push their states first."},
+                        "their resources since. If so, push their states first. Check too that the "
+                        "organization is up to date."},
         [ARRIVAL_AWAITS_PREVIEW] =
             {"preview", "States were pushed in these accounts, and no preview has yet found "
                         "them without changes."},
@@ -245,6 +246,19 @@ static void drop_restricted(const Reconciler *reconciler, GPtrArray *items, json
     g_ptr_array_set_size(items, (int)kept);
     if (json_object_size(accounts) > 0)
         waiting_add(waiting, reconciler->set, "release", accounts, g_strdup(WAITS_FOR_RELEASE));
+}
+
+static void drop_removals(const Reconciler *reconciler, json_t *waiting)
+{
+    const Reconciliation *found = reconciler->found;
+    g_autoptr(json_t) accounts = accounts_of(found->leavers);
+    json_object_update_new(accounts, accounts_of(found->departed));
+    g_ptr_array_set_size(found->leavers, 0);
+    g_ptr_array_set_size(found->departed, 0);
+    if (json_object_size(accounts) > 0)
+        waiting_add(waiting, reconciler->set, "consent", accounts,
+                    g_strdup("The home was restored from a backup, and these accounts would lose "
+                             "their instances. Check that the organization is up to date."));
 }
 
 static bool destroys_leavers(const StackSet *set)
@@ -416,6 +430,8 @@ json_t *auto_deploy_advance(Call *call, const StackSet *set, bool consent, json_
     }
     drop_restricted(&reconciler, found->departed, waiting);
     drop_restricted(&reconciler, found->leavers, waiting);
+    if (arrival_awaits_consent(set, consent))
+        drop_removals(&reconciler, waiting);
     /* Nothing can be destroyed in an account that has left the organization. */
     if (found->departed->len > 0)
         return remove_instances(&reconciler, found->departed, true, error);

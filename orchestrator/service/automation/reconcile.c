@@ -16,7 +16,7 @@ static bool accept_restoration(Call *call, StackSet *set, GError **error)
     AuditEntry entry = *call->receipt.entry;
     entry.resource = set->name;
     entry.result = "success";
-    entry.note = "let auto-deploy create instances again, after a restore";
+    entry.note = "let auto-deploy follow the organization again, after a restore";
     store_begin_write(call->store);
     sets_mark_restored(call->store, set->id, false);
     audit_append(call->store, &entry);

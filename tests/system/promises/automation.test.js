@@ -1,6 +1,8 @@
 // Automation never hides a failure or orphans a resource.
 import assert from 'node:assert/strict';
+import path from 'node:path';
 import test from 'node:test';
+import { FleetSite } from '../../harness/fleet.js';
 import {
   at,
   causes,
@@ -143,4 +145,32 @@ suite('automation never hides a failure or orphans a resource', () => {
     await site.settles('a1/r1@1 a2/r1@1');
     assert.deepEqual(site.takeWork(), ['create a2 one']);
   });
+
+  for (const leavers of ['destroy', 'retain'])
+    test(`after a restore, an old organization's file makes auto-deploy ${leavers} nothing`, async (t) => {
+      const site = new FleetSite(t, { a1: 'a', a2: 'out', b1: 'b' });
+      await site.deployed('s', `--auto-deploy --leavers ${leavers}`, { targets: '--ou /a,/b --region r1' });
+      site.place({ a2: 'a', a3: 'a', b1: 'a' });
+      await site.cli('reconcile');
+      await site.cli('backup backup.zip');
+      const before = (await site.operations('s')).length;
+
+      site.place({ a2: 'out', a3: null, b1: 'b' });
+      site.env.STACKFAN_HOME = `${site.dir}/restored`;
+      const restored = await site.json('restore backup.zip --key home/secret.key');
+      assert.match(site.read(path.relative(site.dir, restored.other_organization_file)), /"a3"/);
+      const { operations, waiting } = await site.json('reconcile', 4);
+      assert.deepEqual(operations, []);
+      assert.deepEqual(waiting.map((each) => `${each.reason} ${each.domain_ids.sort()}`).sort(), [
+        'consent a2,a3',
+        'consent b1',
+      ]);
+
+      site.place({ a2: 'a', a3: 'a', b1: 'a' });
+      await site.cli('reconcile --yes');
+      assert.equal((await site.operations('s')).length, before);
+      site.place({ a2: 'out' });
+      await site.cli('reconcile');
+      assert.equal(await site.places(), 'a1/r1@1 a3/r1@1 b1/r1@1');
+    });
 });
