@@ -67,9 +67,11 @@ struct Executor {
     bool (*reattach_may_start)(Executor *self, const char *attempt_id);
     /* Optional. Asks a job to stop and save its state. Safe to repeat. */
     void (*cancel)(Executor *self, const char *attempt_id);
-    /* Optional. Ends a job as JOB_NOT_STARTED if it still waits, as for capacity, an init or keys.
-       One that may have begun to change things runs on. */
+    /* Optional. Ends a job that is still waiting for capacity, as JOB_NOT_STARTED. */
     void (*withdraw)(Executor *self, const char *attempt_id);
+    /* Optional. The same, and also for a job that is being set up, such as by an init. One that may
+       have begun to change things runs on. */
+    void (*recall)(Executor *self, const char *attempt_id);
     /* Optional. Called once the attempt's result is committed, so that its files can be removed. */
     void (*release)(Executor *self, const char *attempt_id);
     /* Optional. Releases every attempt that is not in `live`. Called before any start. */

@@ -86,7 +86,7 @@ static void reattach(Executor *self, const char *attempt_id, Job *job, ResultSin
         self->held->own.reattach(self, attempt_id, job, sink);
 }
 
-/* `own` is the executor's cancel or withdraw, and may be NULL. */
+/* `own` is the executor's cancel, withdraw or recall, and may be NULL. */
 static void call_off(Executor *self, const char *attempt_id,
                      void (*own)(Executor *self, const char *attempt_id))
 {
@@ -108,6 +108,11 @@ static void cancel(Executor *self, const char *attempt_id)
 static void withdraw(Executor *self, const char *attempt_id)
 {
     call_off(self, attempt_id, self->held->own.withdraw);
+}
+
+static void recall(Executor *self, const char *attempt_id)
+{
+    call_off(self, attempt_id, self->held->own.recall);
 }
 
 static void detach(Executor *self)
@@ -153,6 +158,7 @@ JobHold *job_hold_new(const GPtrArray *executors, void (*wake)(void *data), void
         executor->reattach = reattach;
         executor->cancel = cancel;
         executor->withdraw = withdraw;
+        executor->recall = recall;
         executor->detach = detach;
         executor->obstacle = obstacle;
         executor->initializing = initializing;

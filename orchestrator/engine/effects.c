@@ -78,6 +78,8 @@ void effects_run(GPtrArray *effects, HealthChecks *health, ResultSink sink)
             executor->cancel(executor, effect->attempt_id);
         else if (effect->kind == EFFECT_WITHDRAW && executor->withdraw)
             executor->withdraw(executor, effect->attempt_id);
+        else if (effect->kind == EFFECT_RECALL && executor->recall)
+            executor->recall(executor, effect->attempt_id);
         else if (effect->kind == EFFECT_RELEASE && executor->release)
             executor->release(executor, effect->attempt_id);
     }

@@ -9,6 +9,7 @@ typedef enum {
     EFFECT_REATTACH,
     EFFECT_CANCEL,
     EFFECT_WITHDRAW,
+    EFFECT_RECALL,
     EFFECT_RELEASE,
     EFFECT_CHECK_HEALTH,
 } EffectKind;

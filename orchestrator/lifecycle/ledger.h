@@ -88,7 +88,8 @@ typedef enum {
 } Keeping;
 
 typedef enum {
-    CALL_OFF_WITHDRAW, /* cancel the job only if it has not begun */
+    CALL_OFF_WITHDRAW, /* cancel the job only if it is still queued */
+    CALL_OFF_RECALL,   /* cancel it also if it is being set up, and has changed nothing yet */
     CALL_OFF_INTERRUPT,
     CALL_OFF_RELEASE, /* the job's result is stored, so its files may be removed */
 } CallOff;

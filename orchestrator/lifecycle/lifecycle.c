@@ -205,7 +205,7 @@ static void advance(Lifecycle *lifecycle)
     FOR_EACH (Run, run, lifecycle->runs) {
         run->budget = lifecycle->ledger->page_size;
         if (mark != lifecycle->restriction_mark)
-            restriction_withdraw_jobs(run);
+            restriction_recall_jobs(run);
     }
     lifecycle->restriction_mark = mark;
     settle(lifecycle);

@@ -37,13 +37,13 @@ void restriction_skip(Run *run, Task *task, const Restriction *restriction)
     outcome_postpone(run, task, restriction_cause(restriction), reason);
 }
 
-void restriction_withdraw_jobs(const Run *run)
+void restriction_recall_jobs(const Run *run)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, run->running_tasks);
     for (gpointer running = NULL; g_hash_table_iter_next(&iterator, NULL, &running);) {
         const Task *task = running;
         if (restriction_on_run(run, PLACE_OF(task)))
-            run->ledger->call_off(run->ledger, run->set, task->attempt_id, CALL_OFF_WITHDRAW);
+            run->ledger->call_off(run->ledger, run->set, task->attempt_id, CALL_OFF_RECALL);
     }
 }

@@ -18,5 +18,6 @@ bool restriction_excuses(Ledger *ledger, const StackSet *set, const Guards *guar
 
 /* Skips the task, and leaves its instance with the status that it had before the operation. */
 void restriction_skip(Run *run, Task *task, const Restriction *restriction);
-/* Takes back the run's jobs that are still queued, in places that have become restricted. */
-void restriction_withdraw_jobs(const Run *run);
+/* Takes back the run's jobs that have not begun to change things, in places that have become
+ * restricted. */
+void restriction_recall_jobs(const Run *run);

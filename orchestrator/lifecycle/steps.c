@@ -65,6 +65,7 @@ void steps_begin(Run *run, Task *task, Instance *instance, TaskStep step)
         findings_begin(run, task, instance);
     if (holds_stack && step == STEP_MAIN) {
         Stack *stack = &instance->stack;
+        task->before = (AttemptMark){true, stack->last_attempt_ok, stack->attempted_inputs_id};
         stack->attempted_inputs_id = run_work(run, task, stack).inputs_id;
         /* A targeted apply of the good inputs leaves the stack as whole as it was. */
         stack->last_attempt_ok &=
@@ -283,6 +284,17 @@ static bool restore_inoperable(const Run *run, const Task *task, Instance *insta
     return is_inoperable;
 }
 
+/* A job that never ran must not make its stack look tried. A restart loses the earlier mark, and
+   the stack then counts as unfinished until its next job. */
+static void restore_attempt_mark(const Run *run, const Task *task, Stack *stack)
+{
+    if (task->step != STEP_MAIN || !task->before.is_known)
+        return;
+    stack->attempted_inputs_id = task->before.inputs_id;
+    stack->last_attempt_ok = task->before.was_ok;
+    run->ledger->save_stack(run->ledger, stack);
+}
+
 static void end_unfinished(Run *run, Task *task, Instance *instance, const Result *result)
 {
     bool ran = result_ran(result);
@@ -380,8 +392,14 @@ static bool end(Run *run, Task *task, const Result *result, TaskStep *next)
         return false;
     }
     if (again) {
+        restore_attempt_mark(run, task, &instance->stack);
         restore_inoperable(run, task, instance);
         return true;
+    }
+    /* What an earlier attempt has left is rolled back, as if the stop had come in the pause. */
+    if (result->kind == RESULT_NOT_STARTED && task->retries && task->step != STEP_ROLLBACK) {
+        *next = STEP_ROLLBACK;
+        return steps_give_up(run, task);
     }
     bool was_empty =
         task->retries ? task->retry_marks & RETRY_WAS_EMPTY : instance->stack.resource_count == 0;

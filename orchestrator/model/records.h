@@ -48,8 +48,8 @@ typedef struct {
     int latest_revision;
     int promoted_revision;
     int cleared_revision; /* the newest that has no stage left to pass; or 0 */
-    bool restored; /* restored from a backup, and nobody has yet let auto-deploy create instances */
-    bool busy;     /* an operation that deploys is unfinished */
+    bool restored;        /* restored from a backup, and nobody has yet let automation go on */
+    bool busy;            /* an operation that deploys is unfinished */
     gint64 create_time;
     gint64 update_time;
     char *damage; /* only set in a list: why the set cannot be read, and so must not be acted on */
@@ -272,6 +272,13 @@ enum {
     RETRY_REPLANS = 4,   /* the state has changed, so the approved plan no longer applies */
 };
 
+/* What a stack says of its last attempt. */
+typedef struct {
+    bool is_known;
+    bool was_ok;
+    Id inputs_id;
+} AttemptMark;
+
 typedef struct {
     Id id;
     Id operation_id;
@@ -303,6 +310,7 @@ typedef struct {
     unsigned retry_marks;   /* RETRY_ bits */
     gint64 retry_time;      /* if not 0, it is running but has no job, and waits until then */
     gint64 retry_due;       /* the same, but monotonic and not stored */
+    AttemptMark before;     /* its stack's, as the present job found it; not stored */
 } Task;
 
 /* Returns the single "cause" of the API and the store: `inactivity`, `cause` or `failure_group`. */

@@ -63,6 +63,7 @@ static void start_job(Ledger *self, const JobOrder *order, bool reattaches)
 static void call_off(Ledger *self, const StackSet *set, const char *attempt_id, CallOff how)
 {
     static const EffectKind kinds[] = {[CALL_OFF_WITHDRAW] = EFFECT_WITHDRAW,
+                                       [CALL_OFF_RECALL] = EFFECT_RECALL,
                                        [CALL_OFF_INTERRUPT] = EFFECT_CANCEL,
                                        [CALL_OFF_RELEASE] = EFFECT_RELEASE};
     const StoreLedger *ledger = (StoreLedger *)self;

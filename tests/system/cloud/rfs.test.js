@@ -258,6 +258,24 @@ output "marked" {
       if (!preview) assert.deepEqual((await show(site)).outputs, { value: 'two' });
     });
 
+  test('a retry that a stopped operation never starts is followed by the rollback, or by why there is none', async (t) => {
+    const site = await start(t);
+    const { cloud } = site;
+    await site.createSet('rfs', '--retries 1 --retry-on quota --retry-delay 1s');
+    await site.cli(`instances create s ${PROD}`);
+    cloud.ledger.failWhen = failOn('two');
+    const outcomes = cloud.callsTo('ListStackEvents').length;
+    const stopAndFreeze = async () => {
+      await site.cli('op stop s');
+      await site.cli('freeze add --for 1h --reason why');
+    };
+    cloud.faults.add(stopAndFreeze, {
+      when: (call) => call.operation === 'GetStackMetadata' && cloud.callsTo('ListStackEvents').length > outcomes,
+    });
+    const [failed] = (await site.json('deploy s --var value=two', 1)).failed_tasks;
+    assert.match(failed.reason, /no quota[^]*not tried again[^]*Not rolled back: it is frozen/);
+  });
+
   test('a new freeze lets a job finish that RFS has begun', async (t) => {
     const site = await start(t);
     await site.createSet('rfs');

@@ -200,6 +200,31 @@ suite(
       await site.cli(`freeze remove ${id}`);
       await site.settles('a1/r1@2 a2/r1@2', 'slow');
     });
+
+    test('in a job that a freeze takes back leaves a current instance current', async (t) => {
+      const site = new SlowSite(t, { a1: 'a', a2: 'a' });
+      await site.slowSet('slow');
+      const { stack_set_operation_id: id } = await site.json('deploy slow --wave 1,gate', 4);
+      await site.serveSlowly();
+      await site.cli(`approve slow ${id} --no-wait`);
+      await site.inits(1);
+      await site.cli('freeze add --for 1h --reason why');
+      await site.cli(`op watch slow ${id}`, 4);
+      const { facts } = await site.json('instances show slow --account a2 --region r1');
+      assert.equal(facts.state, 'current');
+    });
+
+    test('in a job is waited for by a plain stop', async (t) => {
+      const site = new SlowSite(t, { a1: 'a', a2: 'a' });
+      await site.slowSet('slow');
+      const { stack_set_operation_id: id } = await site.json('deploy slow --wave 1,gate', 4);
+      await site.serveSlowly();
+      await site.cli(`approve slow ${id} --no-wait`);
+      await site.inits(1);
+      await site.cli('op stop slow');
+      site.remove('hold-init');
+      assert.equal((await site.json(`op watch slow ${id}`, [0, 1])).counts.complete, 2);
+    });
   },
-  8,
+  10,
 );

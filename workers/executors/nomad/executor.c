@@ -215,6 +215,7 @@ static Executor *create(const ExecutorSetup *setup, const void *own_settings)
                  .reattach_may_start = reattach_may_start,
                  .cancel = cancel,
                  .withdraw = withdraw,
+                 .recall = withdraw,
                  .release = release,
                  .sweep = sweep,
                  .detach = detach,

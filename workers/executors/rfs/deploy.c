@@ -71,7 +71,7 @@ static char *stamp_of(const Run *run)
 
 static void send_request(Run *run)
 {
-    if (run->withdrawn && !run->maybe_sent) {
+    if (run->recalled && !run->maybe_sent) {
         run_end(run, job_result_new(run->job->attempt_id, JOB_NOT_STARTED, NULL));
         return;
     }

@@ -80,9 +80,9 @@ static void cancel(Executor *self, const char *attempt_id)
     call_off(self, attempt_id, run_cancel);
 }
 
-static void withdraw(Executor *self, const char *attempt_id)
+static void recall(Executor *self, const char *attempt_id)
 {
-    call_off(self, attempt_id, run_withdraw);
+    call_off(self, attempt_id, run_recall);
 }
 
 static void detach(Executor *self)
@@ -118,7 +118,7 @@ Executor *rfs_executor_new(const RfsSettings *settings, Cloud *cloud)
                  .reattach = reattach,
                  .reattach_may_start = reattach_may_start,
                  .cancel = cancel,
-                 .withdraw = withdraw,
+                 .recall = recall,
                  .detach = detach,
                  .accepts = accepts,
                  .free = rfs_free},

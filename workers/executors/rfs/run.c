@@ -320,9 +320,9 @@ void run_cancel(Run *run)
 
 /* A run that has made a plan ends only where it would send, so that its clean-up finds that plan.
  */
-void run_withdraw(Run *run)
+void run_recall(Run *run)
 {
-    run->withdrawn = true;
+    run->recalled = true;
     if (!run->maybe_sent && !run->cleanup && !run->held_result)
         run_cancel(run);
 }

@@ -34,10 +34,10 @@ struct Run {
     Job *job;
     ResultSink sink;
     bool reattached;
-    bool reported;  /* the result is reported, so the next callback only frees the run */
-    bool changing;  /* a call that changes something awaits its answer */
-    bool stopped;   /* a stop was requested; with a clean-up, it waits for `changing` to clear */
-    bool withdrawn; /* the change must not be sent, unless it may have been already */
+    bool reported; /* the result is reported, so the next callback only frees the run */
+    bool changing; /* a call that changes something awaits its answer */
+    bool stopped;  /* a stop was requested; with a clean-up, it waits for `changing` to clear */
+    bool recalled; /* the change must not be sent, unless it may have been already */
     gint64 deadline;
     gint64 waiting_since;
     Credentials *credentials;
@@ -102,7 +102,7 @@ void run_give_up(Run *run, JobOutcome outcome, const char *message);
 /* Gives up from outside the chain of callbacks. The next callback frees the run. */
 void run_cancel(Run *run);
 /* Keeps a run that has not yet sent its change from doing so. */
-void run_withdraw(Run *run);
+void run_recall(Run *run);
 /* Gives up because of an error. Throttling before anything was sent is not a failure: the engine
    starts the job again. */
 void run_fail(Run *run, const GError *error);

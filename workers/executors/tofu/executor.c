@@ -417,7 +417,7 @@ static void cancel(Executor *self, const char *attempt_id)
         job_dir_interrupt(directory);
 }
 
-static void withdraw(Executor *self, const char *attempt_id)
+static void recall(Executor *self, const char *attempt_id)
 {
     TofuExecutor *executor = (TofuExecutor *)self;
     LOCK_BLOCK(&executor->lock);
@@ -591,7 +591,7 @@ Executor *tofu_executor_new_hosted(const char *home, const TofuSettings *setting
                  .start = start,
                  .reattach = reattach,
                  .cancel = cancel,
-                 .withdraw = withdraw,
+                 .recall = recall,
                  .release = release,
                  .sweep = sweep,
                  .detach = detach,
