@@ -73,11 +73,16 @@ static void print_advice(const json_t *answer)
     print(stdout, "Auto-deploy creates no new instance until 'reconcile --yes', since an account "
                   "that joined\nafter the backup may already have its resources. It changes and "
                   "removes none either.\n'reconcile' lists what is waiting.\n");
+    if (json_text(answer, "organization_file"))
+        print_styled(
+            stdout, YELLOW,
+            "Bring the organization's file up to date before you retry or deploy anything.\n");
     if (json_text(answer, "other_organization_file"))
-        print_styled(stdout, YELLOW,
-                     "The organization's file differs from the backup's, which is now at %s.\n"
-                     "Make sure that the home reads the newer one.\n",
-                     json_text(answer, "other_organization_file"));
+        print_styled(
+            stdout, YELLOW,
+            "The organization's file differs from the backup's, which is now at %s.\n"
+            "Make sure that the home reads the newer one before you retry or deploy anything.\n",
+            json_text(answer, "other_organization_file"));
     if (json_flag(answer, "needs_replica"))
         print_styled(stdout, YELLOW,
                      "No job starts until Litestream copies this home. Give it a new URL, and not "

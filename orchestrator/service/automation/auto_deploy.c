@@ -172,9 +172,11 @@ static json_t *unready_accounts(Call *call, const StackSet *set)
     Ledger *ledger = call_ledger(call);
     g_autoptr(GPtrArray) names = ledger->dependencies(ledger, set->id, set->latest_revision);
     g_autoptr(GPtrArray) sets = names->len ? sets_with_auto_deploy(call->store) : g_ptr_array_new();
-    FOR_EACH (const StackSet, other, sets) {
+    FOR_EACH (StackSet, other, sets) {
         if (!g_str_equal(other->owner_id, set->owner_id) || !strings_contain(names, other->name))
             continue;
+        /* What waits only for consent after a restore is still to come. */
+        other->restored = false;
         g_auto(Reconciler) reconciler = reconciler_new(call, other);
         drop_unready_arrivals(&reconciler, false, NULL);
         json_object_update_new(accounts, accounts_of(reconciler.found->arrivals));
@@ -248,19 +250,6 @@ static void drop_restricted(const Reconciler *reconciler, GPtrArray *items, json
         waiting_add(waiting, reconciler->set, "release", accounts, g_strdup(WAITS_FOR_RELEASE));
 }
 
-static void drop_removals(const Reconciler *reconciler, json_t *waiting)
-{
-    const Reconciliation *found = reconciler->found;
-    g_autoptr(json_t) accounts = accounts_of(found->leavers);
-    json_object_update_new(accounts, accounts_of(found->departed));
-    g_ptr_array_set_size(found->leavers, 0);
-    g_ptr_array_set_size(found->departed, 0);
-    if (json_object_size(accounts) > 0)
-        waiting_add(waiting, reconciler->set, "consent", accounts,
-                    g_strdup("The home was restored from a backup, and these accounts would lose "
-                             "their instances. Check that the organization is up to date."));
-}
-
 static bool destroys_leavers(const StackSet *set)
 {
     return g_strcmp0(json_text(json_field(set->policy, "auto_deploy"), "leavers"), "destroy") == 0;
@@ -285,6 +274,26 @@ static bool leavers_may_go(const Reconciler *reconciler, bool consent, json_t *w
                                     "in a day, past the cap of %d.",
                                     (int)total, text_plural(total), (int)cap));
     return total <= cap;
+}
+
+static void drop_removals(const Reconciler *reconciler, json_t *waiting)
+{
+    const Reconciliation *found = reconciler->found;
+    g_autoptr(json_t) accounts = accounts_of(found->leavers);
+    json_object_update_new(accounts, accounts_of(found->departed));
+    bool destroys = found->leavers->len > 0 && destroys_leavers(reconciler->set);
+    if (json_object_size(accounts) > 0)
+        waiting_add(
+            waiting, reconciler->set, "consent", accounts,
+            g_strdup_printf("The home was restored from a backup, and these accounts would "
+                            "lose their instances. %s Check that the organization is up to date.",
+                            destroys ? "The leavers' resources would be destroyed."
+                                     : "Their resources would stay."));
+    /* The same consent lifts the cap, so that is told too. */
+    if (destroys)
+        leavers_may_go(reconciler, false, waiting);
+    g_ptr_array_set_size(found->leavers, 0);
+    g_ptr_array_set_size(found->departed, 0);
 }
 
 /* What was built on a set's resources is destroyed before them. An exemption can hold that up for

@@ -71,8 +71,7 @@ static json_t *advance(Call *call, StackSet *set, const ReconcileRequest *reques
                        GError **error)
 {
     bool follows_org = set->auto_deployer || request->set.name;
-    if (request->consent && (!confinement_check_whole_set(call, set, error) ||
-                             (set->restored && !accept_restoration(call, set, error))))
+    if (request->consent && !confinement_check_whole_set(call, set, error))
         return NULL;
     g_auto(CatchUp) catch_up = find_catch_up(call, set);
     if (catch_up.original && is_within_limits(call, set, &catch_up))
@@ -92,13 +91,23 @@ static bool has_work(Call *call, const StackSet *set)
     return set->auto_deployer || originals->len > 0;
 }
 
+/* All sets get the consent before any starts, so that they keep the order of their dependencies. */
+static bool accept_restorations(Call *call, const GPtrArray *sets, GError **error)
+{
+    FOR_EACH (StackSet, set, sets)
+        if (set->restored && !set->damage && confinement_check_whole_set(call, set, NULL) &&
+            !accept_restoration(call, set, error))
+            return false;
+    return true;
+}
+
 json_t *reconcile_next(Call *call, const ReconcileRequest *request, GError **error)
 {
     if (!auto_deploy_check_allowed(call, error))
         return NULL;
     exemptions_warn(call->home, call->store, now_ms());
     g_autoptr(GPtrArray) sets = call_find_sets(call, &request->set, error);
-    if (!sets)
+    if (!sets || (request->consent && !accept_restorations(call, sets, error)))
         return NULL;
     g_autoptr(json_t) waiting = json_array();
     const char *damage = NULL; /* told once the other sets are done */

@@ -146,6 +146,35 @@ suite('automation never hides a failure or orphans a resource', () => {
     assert.deepEqual(site.takeWork(), ['create a2 one']);
   });
 
+  for (const commands of [['reconcile --yes'], ['reconcile app --yes', 'reconcile net --yes', 'reconcile']])
+    test(`after a restore, '${commands[0]}' lets no set go before the one that it depends on`, async (t) => {
+      const site = new FleetSite(t, { a1: 'a' });
+      site.write('v/main.tf', 'variable "value" { default = "A" }\noutput "o" { value = var.value }\n');
+      for (const name of ['app', 'net', 'idle']) await site.cli(`set create ${name} --template v`);
+      for (const [name, values] of [
+        ['net', '--when ou=/b --var value=B'],
+        ['app', '--var-from value=net.o'],
+      ]) {
+        await site.cli(`instances create ${name} --ou /a,/b --region r1`);
+        await site.cli(`deploy ${name} ${values}`);
+        await site.cli(`set update ${name} --auto-deploy`);
+      }
+      await site.cli('backup backup.zip');
+      site.env.STACKFAN_HOME = `${site.dir}/restored`;
+      await site.cli('restore backup.zip --key home/secret.key');
+      site.place({ a1: 'b' });
+      for (const command of commands) await site.cli(command, [0, 4]);
+      assert.deepEqual((await site.json('outputs app')).instances[0].outputs, { o: 'B' });
+      const consented = (await site.audit()).filter((entry) => entry.note?.endsWith('after a restore'));
+      assert.equal(
+        consented
+          .map((entry) => entry.resource)
+          .sort()
+          .join(),
+        commands[1] ? 'app,net' : 'app,idle,net',
+      );
+    });
+
   for (const leavers of ['destroy', 'retain'])
     test(`after a restore, an old organization's file makes auto-deploy ${leavers} nothing`, async (t) => {
       const site = new FleetSite(t, { a1: 'a', a2: 'out', b1: 'b' });
@@ -165,6 +194,7 @@ suite('automation never hides a failure or orphans a resource', () => {
         'consent a2,a3',
         'consent b1',
       ]);
+      assert.match(waiting[0].message, leavers === 'destroy' ? /would be destroyed/ : /would stay/);
 
       site.place({ a2: 'a', a3: 'a', b1: 'a' });
       await site.cli('reconcile --yes');
