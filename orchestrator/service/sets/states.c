@@ -154,10 +154,12 @@ static bool check_not_in_use(Call *call, const Instance *instance, const TfState
     g_autoptr(GPtrArray) sets = stacks_sets_with_lineage(call->store, call->caller.owner_id,
                                                          pushed->lineage, PLACE_OF(instance));
     FOR_EACH (const char, name, sets)
-        if (!limits_take_set(call->limits, name))
+        if (!limits_take_set(call->limits, name) ||
+            !limits_take_account(call->limits, name, instance->account_id))
             return fail(error, ERR_CONSENT,
                         "a set outside your limits has this state already, and two sets must not "
-                        "manage the same resources; have its instance deleted with --retain first");
+                        "manage the same resources; have its instance deleted with --retain first, "
+                        "or use 'state push --yes'");
     g_autofree char *other = stacks_lineage_elsewhere(call->store, call->caller.owner_id,
                                                       pushed->lineage, PLACE_OF(instance));
     return !other || fail(error, ERR_CONSENT,
