@@ -202,12 +202,16 @@ void outcome_settle_inputs(Run *run, const Task *task, Instance *instance, bool 
     run->ledger->save_stack(run->ledger, stack);
 }
 
-void outcome_mark_changed(const Run *run, Instance *instance, Id operation_id)
+void outcome_supersede(const Run *run, Instance *instance, Id operation_id)
 {
     /* A redeploy of the last good inputs does not supersede a failed rollout, which can still be
      * retried. */
     if (!reapplies(run))
         instance->changed_by = MAX(instance->changed_by, operation_id);
+}
+
+void outcome_end_catch_up(const Run *run, Instance *instance)
+{
     g_autoptr(Operation) owing =
         instance->catch_up_id ? run->ledger->operation_by_id(run->ledger, instance->catch_up_id)
                               : NULL;
@@ -215,6 +219,12 @@ void outcome_mark_changed(const Run *run, Instance *instance, Id operation_id)
                                              operation_traits(owing)->inputs == INPUTS_LAST_GOOD);
     if (does_its_work)
         instance->catch_up_id = 0;
+}
+
+void outcome_mark_changed(const Run *run, Instance *instance, Id operation_id)
+{
+    outcome_supersede(run, instance, operation_id);
+    outcome_end_catch_up(run, instance);
 }
 
 void outcome_mark_reached(Run *run)

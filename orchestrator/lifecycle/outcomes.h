@@ -20,6 +20,11 @@ void outcome_postpone(Run *run, Task *task, const char *cause, const char *reaso
 void outcome_settle_inputs(Run *run, const Task *task, Instance *instance, bool reshaped);
 /* Notes that `operation_id` changed the instance, which supersedes retries of earlier operations.
    The caller saves the instance. */
+void outcome_supersede(const Run *run, Instance *instance, Id operation_id);
+/* Drops the instance's catch-up if the run's work takes its place. The caller saves the instance.
+ */
+void outcome_end_catch_up(const Run *run, Instance *instance);
+/* Does both. */
 void outcome_mark_changed(const Run *run, Instance *instance, Id operation_id);
 /* Notes that the operation has reached an instance. */
 void outcome_mark_reached(Run *run);

@@ -65,7 +65,8 @@ void steps_begin(Run *run, Task *task, Instance *instance, TaskStep step)
         findings_begin(run, task, instance);
     if (holds_stack && step == STEP_MAIN) {
         Stack *stack = &instance->stack;
-        task->before = (AttemptMark){true, stack->last_attempt_ok, stack->attempted_inputs_id};
+        task->before = (AttemptMark){true, stack->last_attempt_ok, stack->attempted_inputs_id,
+                                     instance->changed_by};
         stack->attempted_inputs_id = run_work(run, task, stack).inputs_id;
         /* A targeted apply of the good inputs leaves the stack as whole as it was. */
         stack->last_attempt_ok &=
@@ -73,7 +74,7 @@ void steps_begin(Run *run, Task *task, Instance *instance, TaskStep step)
             g_strcmp0(ledger->inputs(ledger, task->inputs_id).hash, stack->good_hash) == 0;
         ledger->save_stack(ledger, &instance->stack);
         /* Until it succeeds, a retry does not supersede the operation that it retries. */
-        outcome_mark_changed(run, instance, task->as_of);
+        outcome_supersede(run, instance, task->as_of);
     }
     if (holds_stack && step != STEP_ROLLBACK)
         show(run, task, instance, INSTANCE_RUNNING);
@@ -286,13 +287,27 @@ static bool restore_inoperable(const Run *run, const Task *task, Instance *insta
 
 /* A job that never ran must not make its stack look tried. A restart loses the earlier mark, and
    the stack then counts as unfinished until its next job. */
-static void restore_attempt_mark(const Run *run, const Task *task, Stack *stack)
+static void restore_attempt_mark(const Run *run, const Task *task, Instance *instance)
 {
+    Stack *stack = &instance->stack;
     if (task->step != STEP_MAIN || !task->before.is_known)
         return;
     stack->attempted_inputs_id = task->before.inputs_id;
     stack->last_attempt_ok = task->before.was_ok;
     run->ledger->save_stack(run->ledger, stack);
+    /* A later request may have changed the instance meanwhile. */
+    if (instance->changed_by == task->as_of)
+        instance->changed_by = task->before.changed_by;
+    run->ledger->save_instance(run->ledger, instance);
+}
+
+/* This waits for the job's end, since a job that never starts takes no catch-up's place. */
+static void end_catch_up(const Run *run, const Task *task, Instance *instance)
+{
+    if (task->step != STEP_MAIN || !instance->catch_up_id)
+        return;
+    outcome_end_catch_up(run, instance);
+    run->ledger->save_instance(run->ledger, instance);
 }
 
 static void end_unfinished(Run *run, Task *task, Instance *instance, const Result *result)
@@ -391,8 +406,11 @@ static bool end(Run *run, Task *task, const Result *result, TaskStep *next)
         outcome_finish(run, task, TASK_FAILED, CAUSE_DELETED, result->message);
         return false;
     }
+    if (result->kind == RESULT_NOT_STARTED)
+        restore_attempt_mark(run, task, instance);
+    else
+        end_catch_up(run, task, instance);
     if (again) {
-        restore_attempt_mark(run, task, &instance->stack);
         restore_inoperable(run, task, instance);
         return true;
     }
@@ -455,6 +473,8 @@ static bool skip_disabled_region(Run *run, Task *task, const Result *result)
     if (!run->guards.skips_disabled_regions)
         return false;
     g_autoptr(Instance) instance = run_instance(run, task);
+    if (instance && !run_only_reads(run))
+        end_catch_up(run, task, instance);
     if (instance && !run_only_reads(run) && !run->does->removes)
         restore_inoperable(run, task, instance);
     if (!disabled_region_skip(run, task, instance))

@@ -272,11 +272,12 @@ enum {
     RETRY_REPLANS = 4,   /* the state has changed, so the approved plan no longer applies */
 };
 
-/* What a stack says of its last attempt. */
+/* What an instance and its stack say of the last attempt. */
 typedef struct {
     bool is_known;
     bool was_ok;
     Id inputs_id;
+    Id changed_by;
 } AttemptMark;
 
 typedef struct {
@@ -310,7 +311,7 @@ typedef struct {
     unsigned retry_marks;   /* RETRY_ bits */
     gint64 retry_time;      /* if not 0, it is running but has no job, and waits until then */
     gint64 retry_due;       /* the same, but monotonic and not stored */
-    AttemptMark before;     /* its stack's, as the present job found it; not stored */
+    AttemptMark before;     /* as the present job found it; not stored */
 } Task;
 
 /* Returns the single "cause" of the API and the store: `inactivity`, `cause` or `failure_group`. */

@@ -17,11 +17,14 @@ static bool is_settled_unchanged(const KindTraits *does, const KindTraits *owed)
 }
 
 /* Whether the task has done, or taken the place of, what `owing` had left to do. */
-static bool settles(const Operation *operation, const ModelTask *task, const Operation *owing)
+static bool settles(const World *world, const Operation *operation, const ModelTask *task,
+                    const Operation *owing)
 {
     const KindTraits *does = &KINDS[operation->kind];
     const KindTraits *owed = &KINDS[owing->kind];
-    bool has_run = task->had_job || task->task.status == TASK_COMPLETE;
+    bool was_recalled = cause_postpones(task->task.cause) &&
+                        (world->oracle->operations[operation->id].never_started >> task->place & 1);
+    bool has_run = (task->had_job && !was_recalled) || task->task.status == TASK_COMPLETE;
     if (operation->catches_up || (does->overrides && operation->accepted))
         return true;
     /* A redeploy does not bring what a rollout had to leave out. */
@@ -112,7 +115,7 @@ void catch_ups_note_ending(World *world, const ModelOperation *model)
         check_not_dropped(world, operation, task);
         check_order(world, operation, task);
         check_joiner(world, operation, task);
-        if (settles(operation, task, &model_operation(world, *debt)->operation))
+        if (settles(world, operation, task, &model_operation(world, *debt)->operation))
             *debt = 0;
         bool is_doomed = KINDS[model_operation(world, *debt)->operation.kind].removes &&
                          !does->removes && !does->creates;
@@ -175,11 +178,12 @@ static bool is_excused(World *world, int index, int place, const Operation *owin
     const ModelInstance *instance = &set->instances[place];
     if (!instance->id || set->restored || !model_is_active(world, place))
         return true;
-    /* The account's other instance may have to go first. It has failed, or needs an excuse of its
-     * own. */
+    /* The account's other instance may have to go first. It has failed, is in a disabled region, or
+     * needs an excuse of its own. */
     if (set->home && (model_home_of(set, place) == place) == KINDS[owing->kind].removes &&
         (world->oracle->sets[index].debts[place ^ 1] ||
-         set->instances[place ^ 1].failed_operation_id))
+         set->instances[place ^ 1].failed_operation_id ||
+         set->instances[place ^ 1].region_disabled))
         return true;
     /* What the instance waits for is auto-deploy's to judge. */
     bool arrives = KINDS[owing->kind].advances &&

@@ -223,7 +223,8 @@ static bool leaves_an_owed_wave_unproved(World *world, const ModelOperation *mod
 {
     for (Id id = 1; id < model->operation.id; id++) {
         const Operation *earlier = &model_operation(world, id)->operation;
-        if (earlier->set_id == model->operation.set_id && earlier->phase == PHASE_STOPPED &&
+        if (earlier->set_id == model->operation.set_id &&
+            (earlier->phase == PHASE_STOPPED || earlier->phase == PHASE_FAILED) &&
             earlier->accepted && earlier->waves && !earlier->waves_done &&
             leaves_wave_unproved(model, earlier->wave))
             return true;

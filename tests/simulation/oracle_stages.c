@@ -316,12 +316,18 @@ static bool has_failed_as_canary(World *world, const ModelJob *job, int value)
            model_content(world, task->task.inputs_id) % 1000 == value;
 }
 
+static int value_of(World *world, const ModelJob *job)
+{
+    return job->role == JOB_DESTROYS
+               ? deletion_of(world, &model_operation(world, job->operation_id)->operation)
+               : model_content(world, job->inputs_id) % 1000;
+}
+
 void spreads_note_job(World *world, const ModelJob *job)
 {
     const Operation *operation = &model_operation(world, job->operation_id)->operation;
     SeenOperation *seen = &world->oracle->operations[operation->id];
-    int value = job->role == JOB_DESTROYS ? deletion_of(world, operation)
-                                          : model_content(world, job->inputs_id) % 1000;
+    int value = value_of(world, job);
     if (seen->needs_waves && !operation->waves)
         oracle_fail(world, 1, "%s runs without waves, and nobody asked for that", operation->uuid);
     /* A request that names other waves frees earlier changes from theirs. */
@@ -386,10 +392,10 @@ void spreads_note_job(World *world, const ModelJob *job)
 /* A job that never began has exposed nothing, unless an earlier one had. */
 void spreads_note_unstarted(World *world, const ModelJob *job)
 {
-    if (job->role != JOB_APPLIES)
+    if (job->role != JOB_APPLIES && job->role != JOB_DESTROYS)
         return;
     const SeenOperation *seen = &world->oracle->operations[job->operation_id];
-    Spread *spread = spread_of(world, model_content(world, job->inputs_id) % 1000);
+    Spread *spread = spread_of(world, value_of(world, job));
     spread->exposed &= ~(seen->first_exposed & 1U << job->place);
     spread->ever &= ~(seen->first_ever & 1U << job->place);
 }

@@ -188,7 +188,28 @@ Test(simulation, the_lifecycle_uses_no_store_json_clock_file_or_thread)
     cr_expect_null(found, "%s", found);
 }
 
-Test(simulation, a_rejected_gate_holds_promotion_while_its_wave_is_exempt)
+Test(simulation, a_wave_that_did_not_pass_holds_promotion_while_it_is_exempt)
 {
     run_one(759965);
+    run_one(908342);
+}
+
+Test(simulation, a_destroy_that_never_began_uses_up_no_canary)
+{
+    run_one(579170);
+}
+
+Test(simulation, a_catch_up_waits_behind_a_home_region_that_is_disabled)
+{
+    run_one(816708);
+}
+
+Test(simulation, a_job_that_is_rolled_back_still_ends_an_earlier_catch_up)
+{
+    run_one(503106);
+}
+
+Test(simulation, a_recalled_job_leaves_an_earlier_catch_up_in_place)
+{
+    run_one(173133);
 }

@@ -214,6 +214,23 @@ suite(
       assert.equal(facts.state, 'current');
     });
 
+    test('in a job that a freeze takes back leaves an earlier deletion to be caught up', async (t) => {
+      const site = new SlowSite(t, { a1: 'a', a2: 'a' });
+      await site.slowSet('slow');
+      const freeze = async () => (await site.json('freeze add --account a2 --for 1h --reason why')).freeze_id;
+      const freezes = [await freeze()];
+      await site.cli('instances delete slow --account a2 --region r1 --yes', 4);
+      const held = await site.json('deploy slow --wave 1,gate --break-freeze --reason why', 4);
+      await site.serveSlowly();
+      await site.cli(`approve slow ${held.stack_set_operation_id} --no-wait`);
+      await site.inits(1);
+      freezes.push(await freeze());
+      await site.cli(`op watch slow ${held.stack_set_operation_id}`, 4);
+      site.remove('hold-init');
+      for (const id of freezes) await site.cli(`freeze remove ${id}`);
+      await site.settles('a1/r1@1', 'slow');
+    });
+
     test('in a job is waited for by a plain stop', async (t) => {
       const site = new SlowSite(t, { a1: 'a', a2: 'a' });
       await site.slowSet('slow');
@@ -226,5 +243,5 @@ suite(
       assert.equal((await site.json(`op watch slow ${id}`, [0, 1])).counts.complete, 2);
     });
   },
-  10,
+  11,
 );
