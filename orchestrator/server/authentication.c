@@ -7,8 +7,8 @@
 #define TOKEN_HEADER "x-auth-token"
 
 /* Returns the caller named in the headers. If *authorization is set, it is not yet proved. */
-static Principal *find_named(const Home *home, const json_t *headers, Authorization **authorization,
-                             char **secret, GError **error)
+static Principal *find_named(const Home *home, const json_t *headers, bool ends_refused_login,
+                             Authorization **authorization, char **secret, GError **error)
 {
     const char *header = json_text(headers, "authorization");
     const char *token = json_text(headers, TOKEN_HEADER);
@@ -18,8 +18,8 @@ static Principal *find_named(const Home *home, const json_t *headers, Authorizat
     *authorization = header ? authorization_parse(header, error) : NULL;
     if (header && !*authorization)
         return NULL;
-    return callers_identify(home, header ? (*authorization)->access_key : NULL, token, secret,
-                            error);
+    return callers_identify(home, header ? (*authorization)->access_key : NULL, token,
+                            ends_refused_login, secret, error);
 }
 
 static bool check_signature(const WireRequest *request, const Authorization *authorization,
@@ -34,10 +34,8 @@ bool authenticate(const Home *home, const WireRequest *request, Principal **name
 {
     g_autoptr(Authorization) authorization = NULL;
     g_autofree char *secret = NULL;
-    *named = find_named(home, request->headers, &authorization, &secret, error);
-    /* A client takes this refusal of a logout as done. */
-    if (!*named && json_text(request->headers, TOKEN_HEADER))
-        callers_end_refused_login(home, json_text(request->headers, TOKEN_HEADER));
+    /* A client takes a refused logout as done, so the refusal ends the login. */
+    *named = find_named(home, request->headers, true, &authorization, &secret, error);
     if (!*named || (authorization && !check_signature(request, authorization, secret, error)))
         return false;
     last_use_note(*named);
@@ -54,6 +52,6 @@ bool authentication_is_plausible(const Home *home, const json_t *headers)
 {
     g_autoptr(Authorization) authorization = NULL;
     g_autofree char *secret = NULL;
-    g_autoptr(Principal) named = find_named(home, headers, &authorization, &secret, NULL);
+    g_autoptr(Principal) named = find_named(home, headers, false, &authorization, &secret, NULL);
     return named || authentication_is_worker(home, headers);
 }

@@ -111,14 +111,15 @@ json_t *stacks_events(Store *store, Id stack_id)
                 ARGS(ID(stack_id))));
 }
 
+#define FROM_INSTANCES_OF_LINEAGE                                                                  \
+    " FROM stacks s JOIN instances i ON i.stack_id = s.id JOIN stack_sets t ON t.id = i.set_id"    \
+    " WHERE t.owner_id = ? AND s.lineage = ? AND s.resource_count > 0"
+
 char *stacks_lineage_elsewhere(Store *store, const char *owner_id, const char *lineage, Place place)
 {
     return sql_text(
         store,
-        "SELECT printf('account %s, region %s', i.account_id, i.region)"
-        " FROM stacks s JOIN instances i ON i.stack_id = s.id"
-        " JOIN stack_sets t ON t.id = i.set_id"
-        " WHERE t.owner_id = ? AND s.lineage = ? AND s.resource_count > 0"
+        "SELECT printf('account %s, region %s', i.account_id, i.region)" FROM_INSTANCES_OF_LINEAGE
         " AND (i.account_id != ? OR i.region != ?)",
         ARGS(TEXT(owner_id), TEXT(lineage), TEXT(place.account_id), TEXT(place.region)));
 }
@@ -127,11 +128,7 @@ GPtrArray *stacks_sets_with_lineage(Store *store, const char *owner_id, const ch
                                     Place place)
 {
     return sql_strings(
-        store,
-        "SELECT t.name FROM stacks s JOIN instances i ON i.stack_id = s.id"
-        " JOIN stack_sets t ON t.id = i.set_id"
-        " WHERE t.owner_id = ? AND s.lineage = ? AND s.resource_count > 0"
-        " AND i.account_id = ? AND i.region = ?",
+        store, "SELECT t.name" FROM_INSTANCES_OF_LINEAGE " AND i.account_id = ? AND i.region = ?",
         ARGS(TEXT(owner_id), TEXT(lineage), TEXT(place.account_id), TEXT(place.region)));
 }
 

@@ -102,13 +102,9 @@ static bool settle_key(const Restoring *restoring, const Config *config, GError 
 
 static bool are_alike(const char *path, const char *other)
 {
-    g_autoptr(GMappedFile) first = g_mapped_file_new(path, false, NULL);
-    g_autoptr(GMappedFile) second = g_mapped_file_new(other, false, NULL);
-    if (!first || !second)
-        return false;
-    g_autoptr(GBytes) first_bytes = g_mapped_file_get_bytes(first);
-    g_autoptr(GBytes) second_bytes = g_mapped_file_get_bytes(second);
-    return g_bytes_equal(first_bytes, second_bytes);
+    g_autoptr(GBytes) first = files_read(path, MAX_ORG_FILE_BYTES, NULL);
+    g_autoptr(GBytes) second = files_read(other, MAX_ORG_FILE_BYTES, NULL);
+    return first && second && g_bytes_equal(first, second);
 }
 
 /* Either file may be the newer, so one that differs is kept for a person to compare. */

@@ -37,8 +37,15 @@ Principal *callers_find(const Home *home, Store *store, Id principal_id, GError 
     return callers_admit(home, principal, error) ? g_steal_pointer(&principal) : NULL;
 }
 
+static void end_login(Store *store, const char *token)
+{
+    store_begin_write(store);
+    tokens_remove(store, token);
+    (void)store_commit(store, NULL);
+}
+
 Principal *callers_identify(const Home *home, const char *access_key, const char *token,
-                            char **secret, GError **error)
+                            bool ends_refused_login, char **secret, GError **error)
 {
     g_autoptr(Store) store = home_open_store(home, error);
     if (!store)
@@ -55,21 +62,11 @@ Principal *callers_identify(const Home *home, const char *access_key, const char
     GError *problem = NULL;
     Principal *principal = callers_find(home, store, id, &problem);
     if (problem) {
+        if (ends_refused_login && !access_key && error_kind(problem) == ERR_DENIED)
+            end_login(store, token);
         fail_as(&problem, ERR_UNAUTHENTICATED);
         g_propagate_error(error, problem);
     }
     *secret = principal && key ? g_steal_pointer(&key->secret) : NULL;
     return principal;
-}
-
-void callers_end_refused_login(const Home *home, const char *token)
-{
-    g_autoptr(Store) store = home_open_store(home, NULL);
-    Id id = store ? tokens_find(store, token) : 0;
-    g_autoptr(Principal) principal = id ? principals_get(store, id) : NULL;
-    if (!principal || !store_check(store, NULL) || callers_admit(home, principal, NULL))
-        return;
-    store_begin_write(store);
-    tokens_remove(store, token);
-    (void)store_commit(store, NULL);
 }

@@ -10,9 +10,8 @@ Principal *callers_find(const Home *home, Store *store, Id principal_id, GError 
 bool callers_admit(const Home *home, Principal *principal, GError **error);
 
 /* Returns whom a request names by its access key or, if that is NULL, by its token. For a key it
-   also sets *secret, with which the caller must yet check the signature. */
-Principal *callers_identify(const Home *home, const char *access_key, const char *token,
-                            char **secret, GError **error);
-/* Ends the login if its caller has lost its rights, so that it does not work again if they return.
+   also sets *secret, with which the caller must yet check the signature. With `ends_refused_login`,
+   a token whose caller has lost its rights is ended, so that it does not work again if they return.
  */
-void callers_end_refused_login(const Home *home, const char *token);
+Principal *callers_identify(const Home *home, const char *access_key, const char *token,
+                            bool ends_refused_login, char **secret, GError **error);

@@ -11,7 +11,7 @@
 #include "store/sets.h"
 #include "store/sqlite/damage.h"
 
-static bool accept_restoration(Call *call, StackSet *set, GError **error)
+static bool accept_restoration(Call *call, const StackSet *set, GError **error)
 {
     AuditEntry entry = *call->receipt.entry;
     entry.resource = set->name;
@@ -22,7 +22,6 @@ static bool accept_restoration(Call *call, StackSet *set, GError **error)
     audit_append(call->store, &entry);
     bool committed = store_commit(call->store, error);
     store_begin_read(call->store);
-    set->restored = false;
     return committed;
 }
 
@@ -67,8 +66,8 @@ static void note_unreleased(Call *call, const StackSet *set, json_t *waiting)
 }
 
 /* NULL with no error if there is nothing to start. */
-static json_t *advance(Call *call, StackSet *set, const ReconcileRequest *request, json_t *waiting,
-                       GError **error)
+static json_t *advance(Call *call, const StackSet *set, const ReconcileRequest *request,
+                       json_t *waiting, GError **error)
 {
     bool follows_org = set->auto_deployer || request->set.name;
     if (request->consent && !confinement_check_whole_set(call, set, error))
@@ -94,7 +93,7 @@ static bool has_work(Call *call, const StackSet *set)
 /* All sets get the consent before any starts, so that they keep the order of their dependencies. */
 static bool accept_restorations(Call *call, const GPtrArray *sets, GError **error)
 {
-    FOR_EACH (StackSet, set, sets)
+    FOR_EACH (const StackSet, set, sets)
         if (set->restored && !set->damage && confinement_check_whole_set(call, set, NULL) &&
             !accept_restoration(call, set, error))
             return false;

@@ -51,6 +51,16 @@ class SlowSite extends FleetSite {
     return waitUntil(() => this.ledger('init') === count);
   }
 
+  // Returns the id of a deployment of "slow" whose second job waits for an init. A request runs init
+  // before it makes its operation, so the cache goes while that waits at a gate.
+  async deployUntilInit(options = '') {
+    const { stack_set_operation_id: id } = await this.json(`deploy slow --wave 1,gate ${options}`.trim(), 4);
+    await this.serveSlowly();
+    await this.cli(`approve slow ${id} --no-wait`);
+    await this.inits(1);
+    return id;
+  }
+
   // It closes only its own direction of the socket, and so still sees the answer.
   async createAndHangUp(name) {
     const files = ['main.tf', 'slow'].map((path) => ({ path, content_base64: btoa(this.read(`slow/${path}`)) }));
@@ -172,11 +182,7 @@ suite(
     test('in a job keeps neither the server nor op stop --now waiting', async (t) => {
       const site = new SlowSite(t, { a1: 'a', a2: 'a' });
       await site.slowSet('slow');
-      // A request runs init before it makes its operation, so the cache goes while that waits at a gate.
-      const held = await site.json('deploy slow --wave 1,gate', 4);
-      await site.serveSlowly();
-      await site.cli(`approve slow ${held.stack_set_operation_id} --no-wait`);
-      await site.inits(1);
+      await site.deployUntilInit();
       await site.exitsOnSigterm();
       await site.serve();
       await site.inits(2);
@@ -188,26 +194,20 @@ suite(
       const site = new SlowSite(t, { a1: 'a', a2: 'a' });
       await site.slowSet('slow');
       site.write('slow/main.tf', 'resource "terraform_data" "it" { input = 2 }\n');
-      const held = await site.json('deploy slow --template slow --wave 1,gate', 4);
-      await site.serveSlowly();
-      await site.cli(`approve slow ${held.stack_set_operation_id} --no-wait`);
-      await site.inits(1);
-      const { freeze_id: id } = await site.json('freeze add --for 1h --reason why');
+      const id = await site.deployUntilInit('--template slow');
+      const { freeze_id: freeze } = await site.json('freeze add --for 1h --reason why');
       site.remove('hold-init');
-      const ended = await site.json(`op watch slow ${held.stack_set_operation_id}`, [0, 4]);
+      const ended = await site.json(`op watch slow ${id}`, [0, 4]);
       assert.deepEqual([ended.skipped_tasks?.map((task) => task.cause), ended.catch_up_count], [['frozen'], 1]);
       assert.equal(await site.places('slow'), 'a1/r1@2 a2/r1@1');
-      await site.cli(`freeze remove ${id}`);
+      await site.cli(`freeze remove ${freeze}`);
       await site.settles('a1/r1@2 a2/r1@2', 'slow');
     });
 
     test('in a job that a freeze takes back leaves a current instance current', async (t) => {
       const site = new SlowSite(t, { a1: 'a', a2: 'a' });
       await site.slowSet('slow');
-      const { stack_set_operation_id: id } = await site.json('deploy slow --wave 1,gate', 4);
-      await site.serveSlowly();
-      await site.cli(`approve slow ${id} --no-wait`);
-      await site.inits(1);
+      const id = await site.deployUntilInit();
       await site.cli('freeze add --for 1h --reason why');
       await site.cli(`op watch slow ${id}`, 4);
       const { facts } = await site.json('instances show slow --account a2 --region r1');
@@ -220,24 +220,18 @@ suite(
       const freeze = async () => (await site.json('freeze add --account a2 --for 1h --reason why')).freeze_id;
       const freezes = [await freeze()];
       await site.cli('instances delete slow --account a2 --region r1 --yes', 4);
-      const held = await site.json('deploy slow --wave 1,gate --break-freeze --reason why', 4);
-      await site.serveSlowly();
-      await site.cli(`approve slow ${held.stack_set_operation_id} --no-wait`);
-      await site.inits(1);
+      const id = await site.deployUntilInit('--break-freeze --reason why');
       freezes.push(await freeze());
-      await site.cli(`op watch slow ${held.stack_set_operation_id}`, 4);
+      await site.cli(`op watch slow ${id}`, 4);
       site.remove('hold-init');
-      for (const id of freezes) await site.cli(`freeze remove ${id}`);
+      for (const each of freezes) await site.cli(`freeze remove ${each}`);
       await site.settles('a1/r1@1', 'slow');
     });
 
     test('in a job is waited for by a plain stop', async (t) => {
       const site = new SlowSite(t, { a1: 'a', a2: 'a' });
       await site.slowSet('slow');
-      const { stack_set_operation_id: id } = await site.json('deploy slow --wave 1,gate', 4);
-      await site.serveSlowly();
-      await site.cli(`approve slow ${id} --no-wait`);
-      await site.inits(1);
+      const id = await site.deployUntilInit();
       await site.cli('op stop slow');
       site.remove('hold-init');
       assert.equal((await site.json(`op watch slow ${id}`, [0, 1])).counts.complete, 2);
